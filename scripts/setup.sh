@@ -39,6 +39,11 @@ can_cross_build() {
     is_debian && [[ $(uname -m) == x86_64 ]]
 }
 
+# Debian builds Mesa's stand-ins for kernel drivers in its backports.
+has_hardware_drivers() {
+    is_debian && [[ $(uname -m) == x86_64 ]]
+}
+
 say() {
     printf '==> %s\n' "$*" >&2
 }
@@ -68,6 +73,36 @@ install_packages() {
     # One unreachable repository fails the update, but need not stop the installation.
     "${apt[@]}" update || true
     "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# private_apt FOLDER: sets `apt` to a command that keeps its lists and downloads in `state`, below
+# the folder, and takes no package to be installed.
+private_apt() {
+    state=$1/.apt
+    mkdir -p "$state"/{lists,archives}/partial
+    : >"$state/status"
+    # The machine's hooks would act on its own cache.
+    printf '#clear APT::Update::%s;\n' Pre-Invoke Post-Invoke Post-Invoke-Success >"$state/config"
+    apt=(apt-get -qq -c "$state/config" -o "Dir::State=$state" -o "Dir::Cache=$state"
+        -o "Dir::State::status=$state/status" -o "APT::Sandbox::User=$(id -un)"
+        -o Acquire::Languages=none -o Acquire::Retries=3 -o Debug::NoLocking=1)
+}
+
+# finish_unpacking FOLDER PACKAGE...: extracts what private_apt has downloaded for those packages.
+finish_unpacking() {
+    local link
+    find "$1/.apt/archives" -name '*.deb' -print0 |
+        xargs -0 -P "$(nproc)" -I{} dpkg-deb --extract {} "$1"
+    find "$1" -type l -lname '/*' -print0 | while IFS= read -rd '' link; do
+        ln -sfnr "$1$(readlink "$link")" "$link"
+    done
+    rm -r "$1/.apt"
+    echo "${*:2}" >"$1/.packages"
+}
+
+# is_unpacked FOLDER PACKAGE...
+is_unpacked() {
+    [[ $(cat "$1/.packages" 2>/dev/null) == "${*:2}" ]]
 }
 
 # from_conda_forge PACKAGE=VERSION: prints its prefix, or nothing if it is not to be had.
