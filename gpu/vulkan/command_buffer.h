@@ -38,6 +38,8 @@ struct recording_state {
     bool program_counts_statistics;
 
     uint32_t pipeline_names[PIPELINE_KINDS];
+    uint64_t shaders[8];  /* at draw detail, the graphics shader objects, by their stages' bits */
+    bool shaders_changed; /* since pipeline_names[PIPELINE_GRAPHICS] was set */
 };
 
 /* Never freed, only reused, so that a thread can check the one that it remembers. */
