@@ -10,11 +10,13 @@ endif()
 
 set(registry_h ${CMAKE_CURRENT_BINARY_DIR}/vulkan_registry.h)
 add_custom_command(OUTPUT ${registry_h}
-    COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${GPUZONE_VULKAN_REGISTRY}
-            ${CMAKE_CURRENT_SOURCE_DIR}/functions.h ${registry_h}
-    DEPENDS generate.py functions.h ${GPUZONE_VULKAN_REGISTRY}
+    COMMAND Python3::Interpreter -B generate.py ${GPUZONE_VULKAN_REGISTRY} facts.txt functions.h
+            ${registry_h}
+    DEPENDS generate.py facts.py registry.py facts.txt functions.h ${GPUZONE_VULKAN_REGISTRY}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
     VERBATIM)
 add_custom_target(gpuzone_vulkan_registry DEPENDS ${registry_h})
+target_sources(gpuzone PRIVATE shaders.c trampolines.c unknown_commands.c)
 
 target_sources(gpuzone PRIVATE
     batches.c calibration.c chain.c collector.c command_buffer.c commands.c device.c

@@ -12,23 +12,28 @@ struct chain_copy {
     max_align_t structure[];
 };
 
+struct structure_size {
+    uint32_t type;
+    uint32_t size;
+};
+
+static int compare_types(const void *a, const void *b)
+{
+    const struct structure_size *first = a, *second = b;
+    return (first->type > second->type) - (first->type < second->type);
+}
+
 /* 0 if it is unknown. */
 static size_t structure_size(VkStructureType type)
 {
-    static const struct {
-        VkStructureType type;
-        size_t size;
-    } sizes[] = {
 #define ROW(type, structure) {type, sizeof(structure)},
-        ROW(VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, VkLayerDeviceCreateInfo)
-            VULKAN_EXTENSION_STRUCTS(ROW)
-#undef ROW
-    };
-    for (size_t i = 0; i < sizeof sizes / sizeof sizes[0]; i++) {
-        if (sizes[i].type == type)
-            return sizes[i].size;
-    }
-    return 0;
+    static const struct structure_size sizes[] = {VULKAN_EXTENSION_STRUCTS(ROW)};
+    if (type == VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO)
+        return sizeof(VkLayerDeviceCreateInfo);
+    const struct structure_size *found =
+        bsearch(&(struct structure_size){.type = (uint32_t)type}, sizes,
+                sizeof sizes / sizeof sizes[0], sizeof sizes[0], compare_types);
+    return found ? found->size : 0;
 }
 
 bool chain_is_copyable(const void *chain, VkStructureType type)

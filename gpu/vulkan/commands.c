@@ -1,5 +1,6 @@
 /* Every other command that does work: draws, dispatches and transfers get zones at draw detail. */
 #include "cpu/settings.h"
+#include "gpu/vulkan/shaders.h"
 #include "gpu/vulkan/statistics.h"
 
 struct command_count {
@@ -15,6 +16,8 @@ static void command_begin(struct command_buffer *buffer, const char *command, en
     for (; counts[count].key && count < ZONE_MAX_ARGUMENTS; count++)
         arguments[count] = (struct zone_argument){command_buffer_name_id(buffer, counts[count].key),
                                                   counts[count].value};
+    if (pipeline == PIPELINE_GRAPHICS && buffer->state.shaders_changed)
+        shaders_name_draws(buffer);
     uint32_t name = buffer->state.pipeline_names[pipeline];
     command_buffer_zone_begin(
         buffer, (struct zone_start){.scope = scope,
@@ -40,6 +43,17 @@ static inline bool command_note(struct command_buffer *buffer, enum mark_scope s
     return buffer && scope != SCOPE_COUNT && settings.detail == DETAIL_DRAW;
 }
 
+/* The scope of generated commands, which may be draws, dispatches or ray traces. */
+static inline enum mark_scope scope_of_stages(VkShaderStageFlags stages)
+{
+    return stages & GRAPHICS_STAGES ? SCOPE_DRAW : SCOPE_DISPATCH;
+}
+
+static inline enum mark_scope scope_of_bind_point(VkPipelineBindPoint bind_point)
+{
+    return bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS ? SCOPE_DRAW : SCOPE_DISPATCH;
+}
+
 #define COUNT(key, value) {key, value},
 
 /* Below draw detail only a buffer's first command matters, and the rest pass by a jump.
@@ -49,13 +63,14 @@ static inline bool command_note(struct command_buffer *buffer, enum mark_scope s
     static __attribute__((noinline)) void any_##name parameters                           \
     {                                                                                     \
         struct command_buffer *ours = command_buffer_recall(commandBuffer);               \
-        const bool is_timed = command_note(ours, scope);                                  \
+        const enum mark_scope our_scope = scope;                                          \
+        const bool is_timed = command_note(ours, our_scope);                              \
         if (is_timed)                                                                     \
-            command_begin(ours, "vk" #name, scope, pipeline_kind,                         \
+            command_begin(ours, "vk" #name, our_scope, pipeline_kind,                     \
                           (const struct command_count[]){counts{NULL, 0}});               \
         command_buffer_device(ours, commandBuffer)->next.name arguments;                  \
         if (is_timed)                                                                     \
-            command_end(ours, scope);                                                     \
+            command_end(ours, our_scope);                                                 \
     }                                                                                     \
     void hook_##name parameters                                                           \
     {                                                                                     \

@@ -1,5 +1,5 @@
 /* The Vulkan functions that the engine hooks or calls, by their core names.
- * generate.py reads these lists, and adds the aliases and the other commands from vk.xml. */
+ * generate.py reads these lists, and adds the aliases and the other commands of the registry. */
 #ifndef GPUZONE_GPU_VULKAN_FUNCTIONS_H
 #define GPUZONE_GPU_VULKAN_FUNCTIONS_H
 
@@ -43,7 +43,8 @@
     X(QueuePresentKHR, ALWAYS) X(WaitForPresentKHR, ALWAYS) \
     X(AllocateMemory, ALWAYS) X(FreeMemory, ALWAYS) \
     X(CmdEndRendering2EXT, ALWAYS) X(CmdEndRendering2KHR, ALWAYS) \
-    X(CreateShadersEXT, ALWAYS) X(CmdBindShadersEXT, DRAWS) X(WaitForPresent2KHR, ALWAYS)
+    X(CreateShadersEXT, ALWAYS) X(DestroyShaderEXT, DRAWS) X(CmdBindShadersEXT, DRAWS) \
+    X(WaitForPresent2KHR, ALWAYS)
 
 /* Called and not hooked. The commands that the engine records come with VULKAN_COMMANDS. */
 #define DEVICE_CALLS(X) \
@@ -68,7 +69,25 @@ typedef PFN_vkCmdEndRendering2EXT PFN_vkCmdEndRendering2KHR;
 #endif
 #ifdef VULKAN_LACKS_CreateShadersEXT
 VK_DEFINE_NON_DISPATCHABLE_HANDLE(VkShaderEXT)
-typedef struct VkShaderCreateInfoEXT VkShaderCreateInfoEXT;
+#define VK_OBJECT_TYPE_SHADER_EXT ((VkObjectType)1000482000)
+typedef struct VkShaderCreateInfoEXT {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags flags;
+    VkShaderStageFlagBits stage;
+    VkShaderStageFlags nextStage;
+    uint32_t codeType;
+    size_t codeSize;
+    const void *pCode;
+    const char *pName;
+    uint32_t setLayoutCount;
+    const VkDescriptorSetLayout *pSetLayouts;
+    uint32_t pushConstantRangeCount;
+    const VkPushConstantRange *pPushConstantRanges;
+    const VkSpecializationInfo *pSpecializationInfo;
+} VkShaderCreateInfoEXT;
+typedef void(VKAPI_PTR *PFN_vkDestroyShaderEXT)(VkDevice, VkShaderEXT,
+                                                const VkAllocationCallbacks *);
 typedef VkResult(VKAPI_PTR *PFN_vkCreateShadersEXT)(VkDevice, uint32_t,
                                                     const VkShaderCreateInfoEXT *,
                                                     const VkAllocationCallbacks *, VkShaderEXT *);

@@ -1,171 +1,204 @@
-"""Writes the lists that the Vulkan engine takes from the registry, as C macros.
+"""Writes the lists that the Vulkan engine takes from the registry, as C macros. They come from the
+headers' own vk.xml, and from facts.txt for all that is newer.
 
-Usage: generate.py VK_XML FUNCTIONS_H OUTPUT_H
+Usage: generate.py VK_XML FACTS_TXT FUNCTIONS_H OUTPUT_H
 """
 
 import re
 import sys
-import xml.etree.ElementTree as ElementTree
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Iterator
-from xml.etree.ElementTree import Element
+
+from facts import C_TYPES, Facts, c_members, facts_parse, idle_commands
+from registry import KIND_MEMBERS, Registry, children, declaration, is_count, is_work, name_of
 
 # The loader has prototypes for the core and for window systems only.
-EXPORTED_EXTENSIONS = {"VK_KHR_swapchain"}
+EXPORTED_PROVIDERS = {"core", "VK_KHR_swapchain"}
 
-# The first match gives a command's scope, and the kind of pipeline that names its zone.
+# Synchronization, queries, markers and the edges of scopes get no zone.
+UNTIMED = re.compile(
+    r"Cmd(Begin|End|Next|Control|Set|Reset|Wait|PipelineBarrier|Write|Copy(QueryPool|GpaSession))"
+)
+
+# The first match gives any other command's scope, and the kind of pipeline that names its zone.
+# Generated commands may bind pipelines of their own, so none names them.
 TIMED = [
-    (r"CmdDraw|CmdExecuteGeneratedCommands", "SCOPE_DRAW", "PIPELINE_GRAPHICS"),
+    (r"CmdDraw", "SCOPE_DRAW", "PIPELINE_GRAPHICS"),
     (r"CmdTraceRays", "SCOPE_DISPATCH", "PIPELINE_RAY_TRACING"),
-    (r"CmdDispatch(Base|Indirect)?$", "SCOPE_DISPATCH", "PIPELINE_COMPUTE"),
-    (r"CmdDispatch|CmdCu(da)?LaunchKernel", "SCOPE_DISPATCH", "PIPELINE_NONE"),
+    (r"CmdDispatch(Base|Indirect|Tile|$)", "SCOPE_DISPATCH", "PIPELINE_COMPUTE"),
+    (r"CmdExecuteGeneratedCommandsNV", "scope_of_bind_point({pipelineBindPoint})", "PIPELINE_NONE"),
+    (r"CmdExecuteGeneratedCommandsEXT", "scope_of_stages({shaderStages})", "PIPELINE_NONE"),
     (
-        r"Cmd(Copy(?!QueryPool)|Blit|Resolve|Fill|UpdateBuffer|Clear|Decompress"
-        r"|Build(AccelerationStructure|Micromap))",
+        r"Cmd(Copy|Blit|Resolve|Fill|Update|Clear|Decompress|Convert|Build)",
         "SCOPE_TRANSFER",
         "PIPELINE_NONE",
     ),
+    (r"Cmd", "SCOPE_DISPATCH", "PIPELINE_NONE"),
 ]
-COUNT = re.compile(r"Count[XYZ]?$|^(width|height|depth|size|dataSize)$")
 
 
 @dataclass
 class Command:
     name: str
-    element: Element
-    provider: str  # "core" or an extension
+    declarations: list[str] = field(default_factory=list)
+    arguments: list[str] = field(default_factory=list)
+    values: dict[str, str] = field(default_factory=dict)  # C for each one that its zone needs
+    types: list[str] = field(default_factory=list)  # C for those that the headers lack
+
+    def signature(self) -> str:
+        return f"({', '.join(self.declarations)}), ({', '.join(self.arguments)})"
 
 
-def for_vulkan(element: Element) -> bool:
-    return "vulkan" in element.get("api", element.get("supported", "vulkan")).split(",")
+def command_from_headers(registry: Registry, name: str) -> Command:
+    command = Command(name)
+    for parameter in children(registry.commands[name], "param"):
+        argument = name_of(parameter)
+        command.declarations.append(declaration(parameter))
+        command.arguments.append(argument)
+        if is_count(parameter):
+            command.values[argument] = argument
+        for member in registry.read_members(parameter):
+            command.values[member] = f"{argument}->{member}"
+    return command
 
 
-def text_of(element: Element) -> str:
-    return " ".join("".join(element.itertext()).split())
+def command_from_facts(facts: Facts, name: str) -> Command:
+    command = Command(name, ["VkCommandBuffer commandBuffer"], ["commandBuffer"])
+    for index, parameter in enumerate(facts.work[name], 1):
+        letter, *values = parameter.split(":")
+        argument = f"p{index}"
+        command.declarations.append(f"{C_TYPES[letter]} {argument}")
+        command.arguments.append(argument)
+        for key, _, before in (each.partition("@") for each in values):
+            struct = f"struct {name}_{key}"
+            command.values[key] = f"((const {struct} *){argument})->value" if before else argument
+            if before:
+                command.types.append(f"{struct} {{ {c_members(before)} uint32_t value; }};")
+    declared = ", ".join(command.declarations)
+    command.types.append(f"typedef void(VKAPI_PTR *PFN_vk{name})({declared});")
+    return command
 
 
-class Registry:
-    """What vulkan_core.h declares: no platform's and no provisional extension."""
+class Names:
+    """Which names stand for one function. A promotion changes which of them is the registry's main
+    one, so the headers and the facts may differ on that."""
 
-    def __init__(self, root: Element) -> None:
-        self.providers: dict[str, str] = {}
-        for group in root.findall("feature") + root.findall("extensions/extension"):
-            if for_vulkan(group) and not group.get("platform"):
-                provider = "core" if group.tag == "feature" else group.get("name", "")
-                for block in filter(for_vulkan, group.findall("require")):
-                    for item in block:
-                        self.providers.setdefault(item.get("name", ""), provider)
+    def __init__(self, registry: Registry, facts: Facts) -> None:
+        aliases = [*registry.aliases.items(), *facts.aliases.items()]
+        self.extensions = {alias: extension for alias, (_, extension) in aliases}
+        self.groups: dict[str, set[str]] = {}
+        for alias, (name, _) in aliases:
+            group = self.of(alias) | self.of(name)
+            self.groups |= dict.fromkeys(group, group)
 
-        self.commands: dict[str, Command] = {}
-        self.aliases: list[tuple[str, str]] = []
-        for element in filter(for_vulkan, root.findall("commands/command")):
-            name = element.get("name") or element.findtext("proto/name", "")
-            if name not in self.providers:
-                continue
-            if element.get("alias"):
-                self.aliases.append((element.get("alias", "")[2:], name[2:]))
-            else:
-                self.commands[name[2:]] = Command(name[2:], element, self.providers[name])
-
-        self.structs = {
-            element.get("name", ""): element
-            for element in root.findall("types/type[@category='struct']")
-            if element.get("name") in self.providers and not element.get("alias")
-        }
+    def of(self, name: str) -> set[str]:
+        return self.groups.get(name, {name})
 
 
-def parameters(command: Command) -> list[Element]:
-    return list(filter(for_vulkan, command.element.findall("param")))
+def work_commands(registry: Registry, facts: Facts, names: Names) -> Iterator[Command]:
+    for name, element in registry.commands.items():
+        if is_work(element):
+            yield command_from_headers(registry, name)
+    for name in facts.work:
+        if not names.of(name) & registry.commands.keys():
+            yield command_from_facts(facts, name)
 
 
-def signature(command: Command) -> str:
-    declared = ", ".join(text_of(each) for each in parameters(command))
-    passed = ", ".join(each.findtext("name", "") for each in parameters(command))
-    return f"({declared}), ({passed})"
+def alias_rows(members: list[str], names: Names) -> Iterator[str]:
+    for member in members:
+        aliases = names.of(member)
+        # The name that it will have in the core: a KHR command has always moved there unchanged.
+        if member.startswith("Cmd") and member.endswith("KHR"):
+            aliases = aliases | {member.removesuffix("KHR")}
+        for alias in sorted(aliases - set(members)):
+            extension = names.extensions.get(alias)
+            yield f"X({member}, {alias}, " + (f'"{extension}")' if extension else "NULL)")
 
 
-def counts(registry: Registry, command: Command) -> Iterator[str]:
-    for parameter in parameters(command):
-        name, kind = parameter.findtext("name", ""), parameter.findtext("type", "")
-        if "*" not in text_of(parameter) and COUNT.search(name):
-            yield f'COUNT("{name}", {name})'
-        elif kind.endswith("Info2") and kind in registry.structs:
-            if any(each.text == "regionCount" for each in registry.structs[kind].iter("name")):
-                yield f'COUNT("regionCount", {name}->regionCount)'
+def command_row(command: Command) -> str:
+    if UNTIMED.match(command.name):
+        return f"X({command.name}, COMMANDS, {command.signature()}, SCOPE_COUNT, PIPELINE_NONE, )"
+    scope, pipeline = next(rest for pattern, *rest in TIMED if re.match(pattern, command.name))
+    counts = " ".join(
+        f'COUNT("{key}", {value})'
+        for key, value in command.values.items()
+        if key not in KIND_MEMBERS.values()
+    )
+    described = f"{scope.format_map(command.values)}, {pipeline}, {counts}"
+    return f"X({command.name}, TIMED_COMMANDS, {command.signature()}, {described})"
 
 
-def is_work(command: Command) -> bool:
-    tasks = set(command.element.get("tasks", "").split(","))
-    returns_nothing = command.element.findtext("proto/type") == "void"
-    return returns_nothing and bool(tasks & {"action", "synchronization"})
-
-
-def command_row(registry: Registry, command: Command) -> str:
-    for pattern, scope, pipeline in TIMED:
-        if re.match(pattern, command.name):
-            described = f"{scope}, {pipeline}, {' '.join(counts(registry, command))}"
-            return f"X({command.name}, TIMED_COMMANDS, {signature(command)}, {described})"
-    return f"X({command.name}, COMMANDS, {signature(command)}, SCOPE_COUNT, PIPELINE_NONE, )"
-
-
-def prototype_row(command: Command) -> str:
-    returns = command.element.findtext("proto/type")
-    first = parameters(command)[0].findtext("name")
+def prototype_row(registry: Registry, name: str) -> str:
+    command = command_from_headers(registry, name)
+    returns = registry.commands[name].findtext("proto/type")
     keyword = "" if returns == "void" else "return"
-    return f"X({command.name}, {returns}, {keyword}, {first}, {signature(command)})"
+    return f"X({name}, {returns}, {keyword}, {command.arguments[0]}, {command.signature()})"
 
 
-def extension_rows(registry: Registry) -> Iterator[str]:
-    for name, element in registry.structs.items():
-        extended = set(element.get("structextends", "").split(","))
-        if extended & {"VkDeviceCreateInfo", "VkSubmitInfo"}:
-            yield f"X({element.findall('member')[0].get('values')}, {name})"
+def structure_rows(registry: Registry, facts: Facts) -> list[str]:
+    types = {s_type: f"struct {{ {c_members(each)} }}" for s_type, each in facts.structures.items()}
+    for s_type, name in registry.chained_structs():
+        if name in registry.providers:
+            types[s_type] = name
+    return [f"X({s_type}, {each})" for s_type, each in sorted(types.items())]
 
 
 def macro(name: str, comment: str, rows: list[str]) -> str:
     return f"/* {comment} */\n" + " \\\n    ".join([f"#define {name}(X)"] + rows) + "\n\n"
 
 
-def generate(registry: Registry, functions_h: str) -> str:
+def generate(registry: Registry, facts: Facts, functions_h: str) -> str:
     hooks = re.findall(r"X\(([A-Z]\w+), [A-Z_]+\)", functions_h)
     calls = re.findall(r"X\(([A-Z]\w+)\)", functions_h)
-    work = [each for each in registry.commands.values() if is_work(each) and each.name not in hooks]
-    hooked = [registry.commands[name] for name in hooks if name in registry.commands] + work
-    members = set(hooks + calls + [each.name for each in work])
-    known = set(registry.commands) | {alias for _, alias in registry.aliases}
-    aliases = [
-        f'X({name}, {alias}, "{registry.providers["vk" + alias]}")'
-        for name, alias in registry.aliases
-        if name in members and alias not in members
+    names = Names(registry, facts)
+    work = [
+        each for each in work_commands(registry, facts, names) if not names.of(each.name) & {*hooks}
     ]
-    exported = [each for each in hooked if each.provider in EXPORTED_EXTENSIONS | {"core"}]
+    hooked = hooks + [each.name for each in work]
+    structures = structure_rows(registry, facts)
+    known = {*registry.commands, *registry.aliases}
     return (
-        "/* Generated from vk.xml by generate.py. */\n\n"
+        "/* Generated by generate.py. */\n#pragma once\n\n#include <vulkan/vulkan_core.h>\n\n"
         + "".join(f"#define VULKAN_LACKS_{name}\n" for name in hooks if name not in known)
-        + macro("VULKAN_ALIASES", "X(name, alias, the alias's extension)", aliases)
+        + "".join(f"{line}\n" for each in work for line in each.types)
+        + macro(
+            "VULKAN_ALIASES",
+            "X(name, alias, the alias's extension, or NULL if the function was promoted to it)",
+            list(alias_rows(hooked + calls, names)),
+        )
         + macro(
             "VULKAN_COMMANDS",
             "X(name, when it is hooked, parameters, arguments, scope, pipeline, counts)",
-            [command_row(registry, each) for each in work],
+            [command_row(each) for each in work],
+        )
+        + macro(
+            "VULKAN_IDLE_COMMANDS",
+            "X(name), of those that do no work, and whose names do not show that",
+            [f"X({name})" for name in sorted({*idle_commands(registry), *facts.idle})],
         )
         + macro(
             "VULKAN_PROTOTYPES",
             "X(name, result type, return or nothing, first argument, parameters, arguments)",
-            [prototype_row(each) for each in exported],
+            [
+                prototype_row(registry, name)
+                for name in hooked
+                if registry.providers.get("vk" + name) in EXPORTED_PROVIDERS
+            ],
         )
-        + macro("VULKAN_EXTENSION_STRUCTS", "X(sType, type)", list(extension_rows(registry)))
+        + macro("VULKAN_EXTENSION_STRUCTS", "X(sType, type), sorted", structures)
     )
 
 
 def main() -> None:
-    if len(sys.argv) != 4:
+    if len(sys.argv) != 5:
         sys.exit(__doc__)
-    vk_xml, functions_h, output = map(Path, sys.argv[1:])
-    registry = Registry(ElementTree.parse(vk_xml).getroot())
-    if "CmdDraw" not in registry.commands or not is_work(registry.commands["CmdDraw"]):
+    vk_xml, facts_txt, functions_h, output = map(Path, sys.argv[1:])
+    registry = Registry(vk_xml)
+    if not is_work(registry.commands["CmdDraw"]):
         sys.exit(f"{vk_xml} is too old: it does not say which commands are actions")
-    output.write_text(generate(registry, functions_h.read_text("utf-8")), "utf-8")
+    facts = facts_parse(facts_txt.read_text("utf-8"))
+    output.write_text(generate(registry, facts, functions_h.read_text("utf-8")), "utf-8")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 
 #include "cpu/settings.h"
 #include "gpu/vulkan/doors.h"
+#include "gpu/vulkan/unknown_commands.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -17,7 +18,7 @@ static const struct hook hooks[] = {DEVICE_HOOKS(HOOK) VULKAN_COMMANDS(COMMAND) 
 static const struct alias {
     const char *name;
     const char *core_name;
-    const char *extension;
+    const char *extension; /* NULL: the name that a promotion gave to core_name */
 } aliases[] = {
 #define ALIAS(core_name, name, extension) {"vk" #name, "vk" #core_name, extension},
     VULKAN_ALIASES(ALIAS)};
@@ -93,10 +94,11 @@ void device_functions_load(struct device *device, PFN_vkGetDeviceProcAddr next_f
     /* A core name may be answered for a version that the program may not use; an alias whose
      * extension is enabled is always right. */
     for (const struct alias *alias = aliases; alias < aliases + COUNT_OF(aliases); alias++) {
-        if (names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount,
-                          alias->extension))
-            next_set(device, entry_find(alias->core_name),
-                     next_function(device->handle, alias->name));
+        const struct hook *hook = entry_find(alias->core_name);
+        if (alias->extension ? names_contain(info->ppEnabledExtensionNames,
+                                             info->enabledExtensionCount, alias->extension)
+                             : !next_get(device, hook))
+            next_set(device, hook, next_function(device->handle, alias->name));
     }
     device->next.GetDeviceProcAddr = next_function;
 }
@@ -109,12 +111,24 @@ void unknown_device_load(const struct instance *instance)
     }
 }
 
+/* What the program gets for a function that lies below us as `next`. */
+static PFN_vkVoidFunction function_choose(const char *name, PFN_vkVoidFunction next,
+                                          bool dynamic_rendering)
+{
+    if (!next)
+        return NULL;
+    const struct hook *hook = hook_find(name);
+    if (!hook)
+        return unknown_command_wrap(name, next);
+    return is_wanted(hook, dynamic_rendering) ? hook->function : next;
+}
+
 PFN_vkVoidFunction hook_GetDeviceProcAddr(VkDevice handle, const char *name)
 {
     const struct device *device = device_of(handle);
     PFN_vkVoidFunction next = device->next.GetDeviceProcAddr(handle, name);
-    const struct hook *hook = next && device->instance ? hook_find(name) : NULL;
-    return hook && is_wanted(hook, device->abilities.dynamic_rendering) ? hook->function : next;
+    return device->instance ? function_choose(name, next, device->abilities.dynamic_rendering)
+                            : next;
 }
 
 PFN_vkVoidFunction gpuzone_private_vulkan_device_function(VkDevice handle, const char *name)
@@ -129,7 +143,5 @@ PFN_vkVoidFunction gpuzone_private_vulkan_instance_function(VkInstance handle, c
         return NULL;
     if (strcmp(name, "vkDestroyInstance") == 0)
         return (PFN_vkVoidFunction)hook_DestroyInstance;
-    PFN_vkVoidFunction next = instance->next_function(handle, name);
-    const struct hook *hook = next ? hook_find(name) : NULL;
-    return hook && is_wanted(hook, true) ? hook->function : next;
+    return function_choose(name, instance->next_function(handle, name), true);
 }

@@ -3,6 +3,7 @@
 
 #include "cpu/definitions.h"
 #include "gpu/vulkan/queue.h"
+#include "gpu/vulkan/shaders.h"
 
 static void object_free(void *value)
 {
@@ -80,6 +81,8 @@ static struct object *nameable(struct device *device, VkObjectType type, uint64_
 /* An empty name takes the old one away. */
 static void name_set(struct device *device, VkObjectType type, uint64_t handle, const char *name)
 {
+    if (type == VK_OBJECT_TYPE_SHADER_EXT)
+        shader_set_name(device, handle, name);
     struct object *object = nameable(device, type, handle);
     if (!object)
         return;
@@ -117,6 +120,7 @@ DESTROY_HOOK(RenderPass, OBJECT_RENDER_PASS)
 DESTROY_HOOK(Framebuffer, OBJECT_FRAMEBUFFER)
 DESTROY_HOOK(ImageView, OBJECT_IMAGE_VIEW)
 DESTROY_HOOK(ShaderModule, OBJECT_SHADER_MODULE)
+DESTROY_HOOK(ShaderEXT, OBJECT_SHADER)
 DESTROY_HOOK(Pipeline, OBJECT_PIPELINE)
 DESTROY_HOOK(QueryPool, OBJECT_STATISTICS_POOL)
 DESTROY_HOOK(Fence, OBJECT_FENCE)

@@ -1,13 +1,16 @@
-/* Shaders and pipelines: CPU zones for making them, and at draw detail the names of pipelines. */
+/* Shader modules and pipelines: CPU zones for making them, and at draw detail pipelines' names. */
 #include "cpu/definitions.h"
 #include "cpu/settings.h"
 #include "cpu/thread.h"
-#include "format/hash.h"
 #include "gpu/vulkan/chain.h"
-#include "gpu/vulkan/command_buffer.h"
+#include "gpu/vulkan/shaders.h"
 
-#include <inttypes.h>
-#include <stdio.h>
+/* VkPipelineCreateFlags2CreateInfo, which is newer than some of the headers that we build with. */
+#define TYPE_PIPELINE_FLAGS_2 ((VkStructureType)1000470005)
+struct pipeline_flags_2 {
+    VkBaseInStructure base;
+    uint64_t flags;
+};
 
 /* A shader module or a pipeline. The hash is of code alone, so it is the same in every run. */
 struct hashed {
@@ -55,7 +58,7 @@ static uint64_t stage_hash(const struct device *device,
         hash = code_hash(code);
     else if (!stage->module && identifier)
         hash = hash_bytes(0, identifier->pIdentifier, identifier->identifierSize);
-    return hash_bytes(hash, stage->pName, stage->pName ? strlen(stage->pName) : 0);
+    return entry_point_hash(hash, stage->pName);
 }
 
 /* A sum, so that neither the order of stages nor their split into libraries matters. */
@@ -72,10 +75,8 @@ static void pipeline_add(struct device *device, VkPipeline handle,
         hash += stage_hash(device, &stages[i]);
     for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++)
         hash += hash_of(device, OBJECT_PIPELINE, HANDLE_BITS(libraries->pLibraries[i]));
-    char name[32];
-    snprintf(name, sizeof name, "pipeline %012" PRIx64, hash >> 16);
     pipeline->hash = hash;
-    pipeline->hash_name = name_id(name);
+    pipeline->hash_name = name_id(hash_name(hash).text);
 }
 
 /* After a failure those that were not made are null, and the others are the program's to use. */
@@ -91,9 +92,11 @@ static void graphics_pipeline_add(struct device *device, VkPipeline handle,
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     const VkGraphicsPipelineLibraryCreateInfoEXT *parts =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
+    const struct pipeline_flags_2 *flags_2 = chain_find(info->pNext, TYPE_PIPELINE_FLAGS_2);
+    const uint64_t flags = flags_2 ? flags_2->flags : info->flags;
     /* Without shader state of its own, a pipeline's list of stages may be anything. */
-    bool has_stages = !(info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
-                      !(libraries && libraries->libraryCount);
+    bool has_stages =
+        !(flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) && !(libraries && libraries->libraryCount);
     if (parts)
         has_stages =
             parts->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
@@ -167,15 +170,6 @@ VkResult hook_CreateRayTracingPipelinesNV(VkDevice handle, VkPipelineCache cache
     return result;
 }
 
-VkResult hook_CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT *infos,
-                               const VkAllocationCallbacks *allocator, VkShaderEXT *created)
-{
-    VkResult result;
-    API_ZONE("vkCreateShadersEXT", result = device_of(handle)->next.CreateShadersEXT(
-                                       handle, count, infos, allocator, created));
-    return result;
-}
-
 static enum pipeline_kind kind_of(VkPipelineBindPoint bind_point)
 {
     switch (bind_point) {
@@ -200,18 +194,7 @@ void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint bind_point
         buffer->state.pipeline_names[kind_of(bind_point)] =
             name || !pipeline ? name : pipeline->hash_name;
     }
+    if (buffer && bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
+        shaders_unbind(buffer);
     device->next.CmdBindPipeline(handle, bind_point, bound);
-}
-
-/* Shader objects take the place of the pipeline. */
-void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
-                            const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders)
-{
-    const struct device *device = device_of(handle);
-    struct command_buffer *buffer = command_buffer_of(device, handle);
-    for (uint32_t i = 0; buffer && i < count; i++)
-        buffer->state.pipeline_names[stages[i] == VK_SHADER_STAGE_COMPUTE_BIT ? PIPELINE_COMPUTE
-                                                                              : PIPELINE_GRAPHICS] =
-            0;
-    device->next.CmdBindShadersEXT(handle, count, stages, shaders);
 }
