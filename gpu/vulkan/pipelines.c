@@ -5,13 +5,6 @@
 #include "gpu/vulkan/chain.h"
 #include "gpu/vulkan/shaders.h"
 
-/* VkPipelineCreateFlags2CreateInfo, which is newer than some of the headers that we build with. */
-#define TYPE_PIPELINE_FLAGS_2 ((VkStructureType)1000470005)
-struct pipeline_flags_2 {
-    VkBaseInStructure base;
-    uint64_t flags;
-};
-
 /* A shader module or a pipeline. The hash is of code alone, so it is the same in every run. */
 struct hashed {
     struct object object;
@@ -92,11 +85,9 @@ static void graphics_pipeline_add(struct device *device, VkPipeline handle,
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR);
     const VkGraphicsPipelineLibraryCreateInfoEXT *parts =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_GRAPHICS_PIPELINE_LIBRARY_CREATE_INFO_EXT);
-    const struct pipeline_flags_2 *flags_2 = chain_find(info->pNext, TYPE_PIPELINE_FLAGS_2);
-    const uint64_t flags = flags_2 ? flags_2->flags : info->flags;
     /* Without shader state of its own, a pipeline's list of stages may be anything. */
-    bool has_stages =
-        !(flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) && !(libraries && libraries->libraryCount);
+    bool has_stages = !(info->flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR) &&
+                      !(libraries && libraries->libraryCount);
     if (parts)
         has_stages =
             parts->flags & (VK_GRAPHICS_PIPELINE_LIBRARY_PRE_RASTERIZATION_SHADERS_BIT_EXT |
