@@ -27,7 +27,7 @@ def children(element: Element, path: str) -> list[Element]:
 
 
 def name_of(element: Element) -> str:
-    return element.get("name") or element.findtext("name") or element.findtext("proto/name", "")
+    return element.get("name", element.findtext("name", element.findtext("proto/name", "")))
 
 
 def declaration(element: Element) -> str:
@@ -82,7 +82,7 @@ class Registry:
         else:
             self.providers.setdefault(name, "core" if group.tag == "feature" else name_of(group))
         if item.get("offset"):
-            extension = int(item.get("extnumber") or group.get("number", ""))
+            extension = int(item.get("extnumber", group.get("number", "")))
             self.constants[name] = str(10**9 + (extension - 1) * 1000 + int(item.get("offset", "")))
         elif item.get("value"):
             self.constants[name] = item.get("value", "")

@@ -20,8 +20,7 @@ endif()
 gpuzone_add_test(vulkan_current SOURCES current.c LIBRARIES test_vulkan_rig)
 target_include_directories(test_vulkan_current SYSTEM BEFORE PRIVATE ${current}/include)
 target_compile_definitions(test_vulkan_current PRIVATE CURRENT_VULKAN="${current}")
-gpuzone_add_shaders(test_vulkan_current ../vulkan/rig/idle.comp ../vulkan/rig/triangle.vert blank.frag)
+gpuzone_add_shaders(test_vulkan_current ../vulkan/rig/idle.comp ../vulkan/rig/triangle.vert
+                    blank.frag)
 
-add_test(NAME vulkan_facts
-         COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/check_facts.py ${current})
-set_tests_properties(vulkan_facts PROPERTIES ENVIRONMENT PYTHONPATH=${engine})
+add_test(NAME vulkan_facts COMMAND Python3::Interpreter -B ${engine}/check_facts.py ${current})

@@ -7,14 +7,16 @@
 #define PARAMETERS(n) , uint64_t integer##n, float real##n
 #define ARGUMENTS(n) , 0x100000001u * (n), (n) + 0.5f
 #define OTHER_ARGUMENTS(n) , 0, 0
-#define ARE_RIGHT(n) &&integer##n == 0x100000001u * (n) && real##n == (n) + 0.5f
+#define CHECK(n) is_right &= integer##n == 0x100000001u * (n) && real##n == (n) + 0.5f;
 
 static char command_buffer;
 #define HANDLE ((VkCommandBuffer)(void *)&command_buffer)
 
 static VkResult command(VkCommandBuffer handle PAIRS(PARAMETERS))
 {
-    return handle == HANDLE PAIRS(ARE_RIGHT) ? VK_INCOMPLETE : VK_ERROR_UNKNOWN;
+    bool is_right = handle == HANDLE;
+    PAIRS(CHECK)
+    return is_right ? VK_INCOMPLETE : VK_ERROR_UNKNOWN;
 }
 
 static uint32_t entered;

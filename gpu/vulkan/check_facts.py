@@ -1,6 +1,6 @@
-"""Checks gpu/vulkan/facts.txt against a registry, and its shapes against that registry's headers.
+"""Checks facts.txt against a registry, and its shapes against that registry's headers.
 
-Usage: PYTHONPATH=gpu/vulkan check_facts.py PREFIX, which has include/vulkan and share/vulkan.
+Usage: check_facts.py PREFIX, which has include/vulkan and share/vulkan.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import Iterator
 from facts import C_TYPES, Facts, c_members, facts_parse, facts_text
 from registry import STATE_COMMAND, Registry, children, declaration, is_work, name_of
 
-FACTS = Path(__file__).parents[2] / "gpu/vulkan/facts.txt"
+FACTS = Path(__file__).with_name("facts.txt")
 
 # The first two differ in how they align a 64-bit member.
 TARGETS = ["i686-linux-gnu", "armv7-linux-gnueabihf", "x86_64-linux-gnu", "aarch64-linux-gnu"]
@@ -59,7 +59,8 @@ def assertions(facts: Facts, registry: Registry) -> Iterator[str]:
             yield f"struct our_{name} {{ {c_members(facts.structures[s_type])} }};"
             yield same(name, f"sizeof({name})", f"sizeof(struct our_{name})")
     for name in facts.work.keys() & registry.commands.keys():
-        for parameter, fact in zip(children(registry.commands[name], "param")[1:], facts.work[name]):
+        parameters = children(registry.commands[name], "param")[1:]
+        for parameter, fact in zip(parameters, facts.work[name]):
             real = declaration(parameter).removesuffix(name_of(parameter))
             yield same(name, f"sizeof({real})", f"sizeof({C_TYPES[fact[0]]})")
             for member, before in re.findall(r"(\w+)@(\w+)", fact):
