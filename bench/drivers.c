@@ -1,6 +1,10 @@
 /* Tells the loaders, through their variables. */
 #include "bench/drivers.h"
 
+#include "bench/measure.h"
+
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -12,22 +16,34 @@ void bench_choose_vulkan_driver(void)
         setenv("VK_ICD_FILENAMES", manifest ? manifest : swiftshader, 1);
 }
 
-static void set_if_built(const char *variable, const char *library)
+/* Puts a file of the build first in a list, if it was built. */
+static void prepend_built(const char *variable, const char *relative, const char *default_list)
 {
-    if (access(library, R_OK) == 0)
-        setenv(variable, library, 1);
+    const char *moved_build = getenv("GPUZONE_TEST_BUILD");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", moved_build ? moved_build : BENCH_FOLDER "/..", relative);
+    if (access(path, R_OK) != 0)
+        return;
+    const char *rest = getenv(variable);
+    if (!rest || !*rest)
+        rest = default_list;
+    char *list;
+    if (asprintf(&list, "%s%s%s", path, *rest ? ":" : "", rest) < 0)
+        bench_fail("out of memory");
+    setenv(variable, list, 1);
+    free(list);
 }
 
 void bench_turn_vulkan_layer_on(const char *trace)
 {
     setenv("GPUZONE", "1", 1);
     setenv("GPUZONE_OUTPUT", trace, 1);
-    setenv("XDG_DATA_DIRS", BENCH_FOLDER "/../share:/usr/local/share:/usr/share", 1);
+    prepend_built("XDG_DATA_DIRS", "share", "/usr/local/share:/usr/share");
 }
 
 void bench_turn_layers_on(const char *trace)
 {
     bench_turn_vulkan_layer_on(trace);
-    set_if_built("LD_PRELOAD", BENCH_FOLDER "/../lib/libgpuzone-opengl.so");
-    set_if_built("OPENCL_LAYERS", BENCH_FOLDER "/../lib/libgpuzone-opencl.so");
+    prepend_built("LD_PRELOAD", "lib/libgpuzone-opengl.so", "");
+    prepend_built("OPENCL_LAYERS", "lib/libgpuzone-opencl.so", "");
 }

@@ -27,11 +27,24 @@ void bench_fail(const char *format, ...)
     exit(1);
 }
 
+void *bench_allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        bench_fail("out of memory");
+    return memory;
+}
+
 static double read_ns(clockid_t clock)
 {
     struct timespec now;
     clock_gettime(clock, &now);
     return 1e9 * (double)now.tv_sec + (double)now.tv_nsec;
+}
+
+double wall_time_ns(void)
+{
+    return read_ns(CLOCK_MONOTONIC);
 }
 
 double thread_time_ns(void)
@@ -94,10 +107,7 @@ static int compare_doubles(const void *left, const void *right)
 
 static double *copy_of(const double *values, size_t count)
 {
-    double *copy = malloc(count * sizeof *copy);
-    if (!copy)
-        bench_fail("out of memory");
-    return memcpy(copy, values, count * sizeof *copy);
+    return memcpy(bench_allocate(count, sizeof *values), values, count * sizeof *values);
 }
 
 struct summary {
@@ -142,6 +152,13 @@ void print_target(const char *label, const double *values, size_t count, double 
 void print_row(const char *label, const double *values, size_t count)
 {
     print_target(label, values, count, 0);
+}
+
+void print_whole_row(const char *label, const double *values, size_t count)
+{
+    const struct summary row = summarize(values, count);
+    printf("  %-50s %9.0f %9.0f %9.0f %9.0f %9.0f\n", label, row.median, row.low_quartile,
+           row.high_quartile, row.least, row.most);
 }
 
 void print_ratio(const char *label, const double *values, const double *floor, size_t count,

@@ -24,11 +24,22 @@ bool worker_answers(struct worker worker, void *answer, size_t size)
     return read(worker.socket, answer, size) == (ssize_t)size;
 }
 
+void worker_dismiss(struct worker worker)
+{
+    shutdown(worker.socket, SHUT_WR);
+}
+
+void worker_exchange(struct worker worker, const void *request, size_t request_size, void *answer,
+                     size_t answer_size)
+{
+    if (send(worker.socket, request, request_size, MSG_NOSIGNAL) < 0 ||
+        !worker_answers(worker, answer, answer_size))
+        bench_fail("%s: ended early", worker.name);
+}
+
 void worker_ask(struct worker worker, size_t frames, void *answer, size_t size)
 {
-    if (send(worker.socket, &frames, sizeof frames, MSG_NOSIGNAL) < 0 ||
-        !worker_answers(worker, answer, size))
-        bench_fail("%s: ended early", worker.name);
+    worker_exchange(worker, &frames, sizeof frames, answer, size);
 }
 
 void worker_finish(struct worker worker)

@@ -19,7 +19,12 @@ struct worker worker_fork(const char *name);
 /* False if it has ended. */
 bool worker_answers(struct worker worker, void *answer, size_t size);
 
-/* These two fail the run if the worker has failed. */
+/* Tells it to end, and does not wait. */
+void worker_dismiss(struct worker worker);
+
+/* These fail the run if the worker has failed. */
+void worker_exchange(struct worker worker, const void *request, size_t request_size, void *answer,
+                     size_t answer_size);
 void worker_ask(struct worker worker, size_t frames, void *answer, size_t size);
 void worker_finish(struct worker worker);
 
