@@ -11,7 +11,6 @@ file(GENERATE OUTPUT ${data_dir}/vulkan/explicit_layer.d/hostile.json INPUT mani
 
 add_library(test_hostile STATIC use.c)
 target_link_libraries(test_hostile PUBLIC test_support)
-target_compile_definitions(test_hostile PRIVATE HOSTILE_DATA_DIR="${data_dir}")
 add_dependencies(test_hostile hostile_layer)
 
 gpuzone_add_test(hostile_clock SOURCES test_clock.c LIBRARIES hostile_faults test_support)

@@ -18,7 +18,7 @@ void command_use_hostile(struct command *command)
     append(command, "VK_INSTANCE_LAYERS", "", HOSTILE_LAYER);
     /* Some loaders order layers as they find them, and not as the list above has them. */
     if (command_get(command, "VK_LAYER_PATH"))
-        append(command, "VK_LAYER_PATH", "", HOSTILE_DATA_DIR "/vulkan/explicit_layer.d");
+        append(command, "VK_LAYER_PATH", "", path_in_build("tests/share/vulkan/explicit_layer.d"));
     else
-        append(command, "XDG_DATA_DIRS", "/usr/share", HOSTILE_DATA_DIR);
+        append(command, "XDG_DATA_DIRS", "/usr/share", path_in_build("tests/share"));
 }

@@ -1,19 +1,48 @@
 /* Polls the process's own trace, and its threads' states. */
 #include "tests/support/await.h"
 
+#include "tests/support/build_folder.h"
+
+#include <fcntl.h>
 #include <glob.h>
+#include <limits.h>
+#include <spawn.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+/* Needs no shell. The command gets no variable that would have it traced, or load a layer. */
+static FILE *start_converting(pid_t *pid)
+{
+    char program[PATH_MAX];
+    snprintf(program, sizeof program, "%s/bin/gpuzone", host_build_folder());
+    char *arguments[] = {program, "convert", getenv("GPUZONE_OUTPUT"), "--format", "jsonl", "-o", "-", NULL};
+    char *variables[2] = {NULL};
+    for (char **variable = environ; *variable && getenv("GPUZONE_TEST_BUILD"); variable++) {
+        if (strstr(*variable, "LD_LIBRARY_PATH=") == *variable)
+            variables[0] = *variable;
+    }
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0)
+        abort();
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    if (posix_spawn(pid, program, &actions, NULL, arguments, variables) != 0)
+        abort();
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    return fdopen(ends[0], "r");
+}
 
 static size_t count_gpu_zones(const char *kind)
 {
-    static const char convert[] =
-        "exec env -i \"${GPUZONE_TEST_HOST_BUILD:-" TEST_BUILD_DIR "}/bin/gpuzone\" "
-        "convert \"$GPUZONE_OUTPUT\" --format jsonl -o - 2>/dev/null";
-    FILE *lines = popen(convert, "re"); /* NOLINT(cert-env33-c) */
+    pid_t pid;
+    FILE *lines = start_converting(&pid);
     if (!lines)
         abort();
     char field[64];
@@ -21,7 +50,8 @@ static size_t count_gpu_zones(const char *kind)
     size_t count = 0;
     for (char line[4096]; fgets(line, sizeof line, lines);)
         count += strstr(line, "\"type\":\"gpu_zone\"") && strstr(line, field);
-    pclose(lines);
+    fclose(lines);
+    waitpid(pid, NULL, 0);
     return count;
 }
 

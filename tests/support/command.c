@@ -95,6 +95,12 @@ static char **build_environment(const struct command *command)
     return (char **)list;
 }
 
+static unsigned default_timeout_s(void)
+{
+    const char *chosen = getenv("GPUZONE_TEST_TIMEOUT_S");
+    return chosen ? (unsigned)strtoul(chosen, NULL, 10) : DEFAULT_TIMEOUT_S;
+}
+
 struct process command_start(const struct command *command)
 {
     if (!command->arguments[0])
@@ -104,7 +110,7 @@ struct process command_start(const struct command *command)
         .name = command->arguments[0],
         .out_path = test_format("%s/out", folder),
         .err_path = test_format("%s/err", folder),
-        .timeout_s = command->timeout_s ? command->timeout_s : DEFAULT_TIMEOUT_S,
+        .timeout_s = command->timeout_s ? command->timeout_s : default_timeout_s(),
     };
     /* Made here, since under qemu posix_spawn() returns before the child has opened them. */
     file_write(process.out_path, "", 0);

@@ -1,6 +1,8 @@
 /* Failing and skipping, strings that last, paths and scratch files. */
 #include "tests/support/test.h"
 
+#include "tests/support/build_folder.h"
+
 #include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
@@ -105,13 +107,12 @@ const char *path_of_self(void)
 
 const char *path_of_gpuzone(void)
 {
-    const char *host_build = getenv("GPUZONE_TEST_HOST_BUILD");
-    return test_format("%s/bin/gpuzone", host_build ? host_build : TEST_BUILD_DIR);
+    return test_format("%s/bin/gpuzone", host_build_folder());
 }
 
 const char *path_in_build(const char *relative)
 {
-    return test_format("%s/%s", TEST_BUILD_DIR, relative);
+    return test_format("%s/%s", build_folder(), relative);
 }
 
 const char *path_in_source(const char *relative)

@@ -60,7 +60,7 @@ void command_use_validation(struct command *command)
 {
     command_prepend(command, "VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
     command_set(command, "VK_LAYER_SETTINGS_PATH",
-                path_in_source("tests/support/vk_layer_settings.txt"));
+                path_in_build("tests/share/vk_layer_settings.txt"));
 }
 
 void assert_no_validation_message(const struct outcome *outcome)
@@ -72,7 +72,14 @@ void assert_no_validation_message(const struct outcome *outcome)
 void command_hide_layer(struct command *command)
 {
     command_set(command, "XDG_DATA_HOME", scratch_folder());
-    command_set(command, "XDG_DATA_DIRS", "/usr/share");
+    const char *folders = "/usr/share";
+    /* The machine's driver and validation layer may lie in the others. */
+    const char *others = uses_system_drivers() ? getenv("XDG_DATA_DIRS") : NULL;
+    for (char *rest = others ? test_keep(strdup(others)) : NULL, *folder; (folder = strsep(&rest, ":"));) {
+        if (strcmp(folder, "/usr/share") != 0 && !file_exists(test_format("%s/vulkan/implicit_layer.d/gpuzone.json", folder)))
+            folders = test_format("%s:%s", folders, folder);
+    }
+    command_set(command, "XDG_DATA_DIRS", folders);
 }
 
 void command_offer_layer(struct command *command)

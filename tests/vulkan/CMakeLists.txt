@@ -5,12 +5,10 @@ add_library(test_vulkan_prototypes MODULE rig/prototypes.c)
 target_link_libraries(test_vulkan_prototypes PRIVATE gpuzone::vulkan Vulkan::Vulkan)
 
 add_library(test_vulkan_rig STATIC
-    rig/case.c rig/commands.c rig/device.c rig/expect.c rig/objects.c)
+    rig/case.c rig/commands.c rig/device.c rig/expect.c rig/machine.c rig/objects.c rig/own_stamps.c)
 gpuzone_add_shaders(test_vulkan_rig rig/idle.comp rig/other.frag rig/ramp.frag rig/triangle.vert)
 target_link_libraries(test_vulkan_rig
     PUBLIC test_hostile test_support gpuzone::gpuzone Vulkan::Headers Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_definitions(test_vulkan_rig PRIVATE
-    RIG_PROTOTYPES_LIBRARY="$<TARGET_FILE:test_vulkan_prototypes>")
 add_dependencies(test_vulkan_rig test_vulkan_prototypes)
 
 foreach(suite IN ITEMS aliases detail explicit hitches labels lifetime passes programs reuse

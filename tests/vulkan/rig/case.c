@@ -3,6 +3,7 @@
 
 #include "tests/hostile/use.h"
 #include "tests/support/vulkan_stack.h"
+#include "tests/vulkan/rig/machine.h"
 
 #include <fnmatch.h>
 #include <gpuzone/gpuzone.h>
@@ -20,8 +21,11 @@ struct job {
     bool untraced;
 };
 
-static int run_scenario(const struct rig_case *test, enum rig_door door)
+/* hardware_queues is 0 on a software driver. */
+static int run_scenario(const struct rig_case *test, enum rig_door door, uint32_t hardware_queues)
 {
+    rig_on_hardware = hardware_queues > 0;
+    rig_hardware_queues = hardware_queues;
     rig_current_door = door;
     rig_parameter = test->parameter;
     /* The layer needs GPUZONE=1, which has started a recording that this case does not want. */
@@ -38,7 +42,9 @@ static void set_variables(struct command *command, const struct rig_case *test)
     for (size_t i = 0; i < COUNT_OF(test->environment) && test->environment[i]; i++) {
         const char *variable = test->environment[i];
         int length = (int)strcspn(variable, "=");
-        command_set(command, test_format("%.*s", length, variable), variable + length + 1);
+        const char *name = test_format("%.*s", length, variable);
+        if (!rig_on_hardware || strcmp(name, HOSTILE_SETTINGS_VARIABLE) != 0)
+            command_set(command, name, variable + length + 1);
     }
 }
 
@@ -46,10 +52,11 @@ static void build_command(struct job *job)
 {
     struct rig_run *run = &job->run;
     struct command *command = &run->command;
+    const uint32_t queues = machine_admit(run->test);
     command_add(command, path_of_self(), "--scenario", test_format("%zu", job->index),
-                test_format("%d", run->door));
-    command_use_driver(command, run->test->swiftshader ? "swiftshader" : "lavapipe");
-    if (!run->test->no_validation)
+                test_format("%d", run->door), test_format("%u", rig_on_hardware ? queues : 0));
+    command_use_driver(command, run->test->swiftshader && !rig_on_hardware ? "swiftshader" : "lavapipe");
+    if (!run->test->no_validation && this_machine()->has_validation)
         command_use_validation(command);
     if (run->door & (RIG_LAYER | RIG_WRAP_UNDER_LAYER | RIG_PROTOTYPES_UNDER_LAYER))
         command_offer_layer(command);
@@ -65,18 +72,15 @@ static void build_command(struct job *job)
     set_variables(command, run->test);
     if (run->test->prepare)
         run->test->prepare(command);
-    /* It would put them all on one. */
-    if (!run->test->setup.forced_queues)
+    /* The mock would put forced queues all on one. */
+    if (!run->test->setup.forced_queues && !rig_on_hardware)
         command_use_hostile(command);
 }
 
 static void assert_quiet(const char *output)
 {
-    for (const char *line = output; *line; line += strspn(line, "\n")) {
-        if (strstr(line, "note ") != line && strstr(line, "WARNING: lavapipe is not") != line)
-            test_fail("the scenario printed:\n%.6000s", line);
-        line += strcspn(line, "\n");
-    }
+    if (*unexpected_output(output))
+        test_fail("the scenario printed:\n%.6000s", unexpected_output(output));
 }
 
 static void run_job(void **state)
@@ -84,8 +88,11 @@ static void run_job(void **state)
     struct job *job = *state;
     struct rig_run *run = &job->run;
     build_command(job);
-    run->outcome = command_run_ok(&run->command);
+    run->outcome = command_run(&run->command);
     run->end_ns = rig_now_ns();
+    if (!job->untraced)
+        machine_excuse(run);
+    assert_status(&run->outcome, 0);
     if (run->test->message && !job->untraced) {
         assert_contains(test_format("%s%s", run->outcome.out, run->outcome.err),
                         run->test->message);
@@ -123,9 +130,11 @@ static unsigned usual_doors(size_t index)
 
 int rig_main(int argc, char **argv, const struct rig_case *cases, size_t count)
 {
-    if (argc == 4 && strcmp(argv[1], "--scenario") == 0)
+    if (argc == 2 && strcmp(argv[1], MACHINE_OPTION) == 0)
+        rig_tell_machine();
+    if (argc == 5 && strcmp(argv[1], "--scenario") == 0)
         return run_scenario(&cases[strtoul(argv[2], NULL, 10)],
-                            (enum rig_door)strtoul(argv[3], NULL, 10));
+                            (enum rig_door)strtoul(argv[3], NULL, 10), (uint32_t)strtoul(argv[4], NULL, 10));
 
     bool untraced = argc > 2 && strcmp(argv[2], "untraced") == 0;
     struct job *jobs = test_keep(calloc(count * COUNT_OF(door_names), sizeof *jobs));

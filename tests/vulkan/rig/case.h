@@ -11,7 +11,9 @@
  * without gpuzone, which shows whether a message comes from the scenario itself.
  *
  * In every run the child must exit with 0 and print nothing, and each GPU zone must start after
- * its submit began and end before the child did, within its error. */
+ * its submit began and end before the child did, within its error.
+ *
+ * On hardware (see scripts/hardware) the GPU replaces both software drivers, and there is no mock. */
 #ifndef GPUZONE_TESTS_VULKAN_RIG_CASE_H
 #define GPUZONE_TESTS_VULKAN_RIG_CASE_H
 
@@ -39,6 +41,8 @@ struct rig_case {
     unsigned doors;             /* 0: RIG_LAYER | RIG_WRAP; under ASan, one of them */
     bool swiftshader;           /* in place of lavapipe */
     bool no_validation;         /* for a scenario that it would reject, or take too long over */
+    bool needs_validation;      /* skipped on a machine that has none */
+    const char *software_only;  /* why it is skipped on hardware */
     bool starts_itself;         /* recording is off; the trace belongs in $RIG_OUTPUT */
     const char *environment[6]; /* NAME=VALUE */
     void (*prepare)(struct command *command); /* for anything else, such as more layers */

@@ -3,8 +3,6 @@
 
 #include "tests/hostile/hostile.h"
 
-#include <stdio.h>
-
 /* Fills use the upper half of the buffer, and leave the lower to the scenario. */
 enum { FILL_WORDS = 8192 };
 
@@ -149,29 +147,6 @@ void rig_begin_rendering(struct rig *r, VkCommandBuffer cmd, VkRenderingFlags fl
                                   .layerCount = 1,
                                   .viewMask = view_mask};
     r->vk.CmdBeginRendering(cmd, &info);
-}
-
-void rig_stamp(struct rig *r, VkCommandBuffer cmd, const char *zone)
-{
-    if (!r->stamps) {
-        r->stamps = rig_query_pool(r, RIG_MAX_STAMPS, 0);
-        r->vk.ResetQueryPool(r->device, r->stamps, 0, RIG_MAX_STAMPS);
-    }
-    RIG_REQUIRE(r->stamp_count < RIG_MAX_STAMPS);
-    r->vk.CmdWriteTimestamp(cmd, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, r->stamps, r->stamp_count);
-    r->stamp_names[r->stamp_count++] = zone;
-}
-
-void rig_tell_stamps(struct rig *r)
-{
-    for (uint32_t i = 0; i < r->stamp_count; i++) {
-        int64_t time_ns;
-        RIG_OK(r->vk.GetQueryPoolResults(r->device, r->stamps, i, 1, sizeof time_ns, &time_ns,
-                                         sizeof time_ns, VK_QUERY_RESULT_64_BIT));
-        char key[128];
-        snprintf(key, sizeof key, "inside %s", r->stamp_names[i]);
-        rig_tell(key, time_ns);
-    }
 }
 
 VkResult rig_submit(struct rig *r, uint32_t count, const VkCommandBuffer *cmds, VkFence fence)

@@ -1,20 +1,31 @@
 /* Makes and ends a scenario's instance and device, through the door under test. */
 #include "tests/vulkan/rig/scenario.h"
 
+#include "tests/support/build_folder.h"
+
 #include <dlfcn.h>
 #include <gpuzone/vulkan.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 #include <unistd.h>
 
 enum rig_door rig_current_door;
+bool rig_on_hardware;
+uint32_t rig_hardware_queues;
 
 void rig_die(const char *what, const char *file, int line)
 {
     fprintf(stderr, "%s:%d: not true: %s\n", file, line, what);
     _exit(1);
+}
+
+void rig_skip(const char *reason)
+{
+    fprintf(stderr, "%s\n", reason);
+    _exit(RIG_SKIP_STATUS);
 }
 
 void rig_tell(const char *key, int64_t value)
@@ -37,7 +48,9 @@ static bool uses_prototypes(void)
 static void load_entry_points(struct rig_functions *vk)
 {
     if (uses_prototypes()) {
-        void *library = dlopen(RIG_PROTOTYPES_LIBRARY, RTLD_NOW);
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/tests/lib/libtest_vulkan_prototypes.so", build_folder());
+        void *library = dlopen(path, RTLD_NOW);
         RIG_REQUIRE(library);
         void (*load)(struct rig_functions *) = dlsym(library, "rig_load_prototypes");
         load(vk);
@@ -91,6 +104,25 @@ static uint32_t api_version(const struct rig_setup *setup)
     return setup->api_version ? setup->api_version : VK_API_VERSION_1_3;
 }
 
+static VkPhysicalDeviceProperties properties_of(const struct rig *r, VkPhysicalDevice device)
+{
+    VkPhysicalDeviceProperties properties;
+    r->vk.GetPhysicalDeviceProperties(device, &properties);
+    return properties;
+}
+
+/* The first that is no software driver, or else the first. */
+static void choose_device(struct rig *r)
+{
+    VkPhysicalDevice devices[32];
+    uint32_t count = RIG_COUNT(devices);
+    RIG_REQUIRE(r->vk.EnumeratePhysicalDevices(r->instance, &count, devices) >= 0 && count > 0);
+    uint32_t first = 0;
+    while (first < count && properties_of(r, devices[first]).deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+        first++;
+    r->physical_device = devices[first % count];
+}
+
 static void create_instance(struct rig *r, const struct rig_setup *setup)
 {
     const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
@@ -108,9 +140,36 @@ static void create_instance(struct rig *r, const struct rig_setup *setup)
                                 &r->instance));
     load_instance_functions(r);
     r->owns_instance = true;
-    uint32_t count = 1;
-    RIG_REQUIRE(r->vk.EnumeratePhysicalDevices(r->instance, &count, &r->physical_device) >= 0);
-    RIG_REQUIRE(count == 1);
+    choose_device(r);
+}
+
+void rig_tell_machine(void)
+{
+    struct rig r = {0};
+    rig_current_door = RIG_NO_DOOR;
+    create_instance(&r, &(struct rig_setup){0});
+    const VkPhysicalDeviceProperties properties = properties_of(&r, r.physical_device);
+    rig_tell("hardware", properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU ||
+                             properties.limits.timestampPeriod != 1);
+    /* A layer that is listed may still fail to load. */
+    const VkInstanceCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+        .enabledLayerCount = 1,
+        .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"}};
+    VkInstance validated;
+    rig_tell("validation", r.vk.CreateInstance(&info, NULL, &validated) == VK_SUCCESS);
+    _exit(0);
+}
+
+static uint32_t queues_to_ask_for(const struct rig_setup *setup, uint32_t family, uint32_t offered)
+{
+    const uint32_t first_count = setup->forced_queues ? setup->forced_queues : 1;
+    if (!rig_on_hardware)
+        return setup->all_queues ? offered : first_count;
+    const uint32_t needed = setup->all_queues ? rig_hardware_queues : first_count;
+    if (family == 0 && offered < needed)
+        rig_skip("the device's first queue family has too few queues");
+    return family == 0 ? needed : 1;
 }
 
 /* Fills r->queues but for the handles. Returns the number of families. */
@@ -123,18 +182,17 @@ static uint32_t choose_queues(struct rig *r, const struct rig_setup *setup,
     if (setup->all_queues)
         r->vk.GetPhysicalDeviceQueueFamilyProperties(r->physical_device, &count, NULL);
     RIG_REQUIRE(count <= RIG_MAX_QUEUES);
-    uint32_t first_count = setup->forced_queues ? setup->forced_queues : 1;
     r->vk.GetPhysicalDeviceQueueFamilyProperties(r->physical_device, &count, families);
     for (uint32_t family = 0; family < count; family++) {
         infos[family] = (VkDeviceQueueCreateInfo){
             .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
             .queueFamilyIndex = family,
-            .queueCount = setup->all_queues ? families[family].queueCount : first_count,
+            .queueCount = queues_to_ask_for(setup, family, families[family].queueCount),
             .pQueuePriorities = priorities};
         RIG_REQUIRE(r->queue_count + infos[family].queueCount <= RIG_MAX_QUEUES);
         for (uint32_t i = 0; i < infos[family].queueCount; i++)
             r->queues[r->queue_count++] =
-                (struct rig_queue){.family = family, .flags = families[family].queueFlags};
+                (struct rig_queue){.family = family, .flags = families[family].queueFlags, .timestamp_bits = families[family].timestampValidBits};
     }
     return count;
 }

@@ -132,12 +132,14 @@ static void check_lifetimes(const struct rig_run *run)
 static void check_own_stamps(const struct rig_run *run)
 {
     static const char prefix[] = "inside ";
-    int64_t time_ns;
+    int64_t time_ns, stamp_error_ns = 0;
     for (const char *cursor = run->outcome.out, *key; (key = next_note(&cursor, &time_ns));) {
+        if (strcmp(key, "stamp error") == 0)
+            stamp_error_ns = time_ns;
         if (strstr(key, prefix) != key)
             continue;
         yajl_val zone = rig_zone(run, key + strlen(prefix));
-        int64_t error_ns = event_integer(zone, "error_ns");
+        int64_t error_ns = event_integer(zone, "error_ns") + stamp_error_ns;
         assert_before(zone, "starts before the program's timestamp",
                       event_integer(zone, "start_ns") - error_ns, time_ns);
         assert_before(zone, "ends after the program's timestamp", time_ns,

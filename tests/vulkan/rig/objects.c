@@ -67,11 +67,29 @@ void rig_name(struct rig *r, VkObjectType type, uint64_t handle, const char *nam
     RIG_OK(r->vk.SetDebugUtilsObjectNameEXT(r->device, &info));
 }
 
-/* The software drivers' first memory type is mappable and coherent, and suits everything. */
-static VkDeviceMemory allocate(struct rig *r, const VkMemoryRequirements *requirements)
+static VkPhysicalDeviceMemoryProperties memory_properties(const struct rig *r)
+{
+    VkPhysicalDeviceMemoryProperties properties;
+    r->vk.GetPhysicalDeviceMemoryProperties(r->physical_device, &properties);
+    return properties;
+}
+
+static uint32_t memory_type(const struct rig *r, const VkMemoryRequirements *requirements,
+                            VkMemoryPropertyFlags flags)
+{
+    const VkPhysicalDeviceMemoryProperties properties = memory_properties(r);
+    for (uint32_t type = 0;; type++) {
+        RIG_REQUIRE(type < properties.memoryTypeCount);
+        if (requirements->memoryTypeBits >> type & 1 &&
+            (properties.memoryTypes[type].propertyFlags & flags) == flags)
+            return type;
+    }
+}
+
+static VkDeviceMemory allocate(struct rig *r, VkDeviceSize size, uint32_t type)
 {
     const VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                       .allocationSize = requirements->size};
+                                       .allocationSize = size, .memoryTypeIndex = type};
     VkDeviceMemory memory;
     RIG_OK(r->vk.AllocateMemory(r->device, &info, NULL, &memory));
     RIG_OWN(r, DEVICE_MEMORY, memory);
@@ -88,7 +106,9 @@ void rig_make_buffer(struct rig *r)
     RIG_OK(r->vk.CreateBuffer(r->device, &info, NULL, &r->buffer));
     VkMemoryRequirements requirements;
     r->vk.GetBufferMemoryRequirements(r->device, r->buffer, &requirements);
-    VkDeviceMemory memory = allocate(r, &requirements);
+    r->memory_type = memory_type(r, &requirements, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    r->heap = memory_properties(r).memoryTypes[r->memory_type].heapIndex;
+    VkDeviceMemory memory = allocate(r, requirements.size, r->memory_type);
     RIG_OWN(r, BUFFER, r->buffer);
     RIG_OK(r->vk.BindBufferMemory(r->device, r->buffer, memory, 0));
     RIG_OK(r->vk.MapMemory(r->device, memory, 0, VK_WHOLE_SIZE, 0, (void **)&r->words));
@@ -153,7 +173,8 @@ static void make_image(struct rig *r, struct rig_target *target)
     RIG_OK(r->vk.CreateImage(r->device, &image, NULL, &target->image));
     VkMemoryRequirements requirements;
     r->vk.GetImageMemoryRequirements(r->device, target->image, &requirements);
-    RIG_OK(r->vk.BindImageMemory(r->device, target->image, allocate(r, &requirements), 0));
+    const uint32_t type = memory_type(r, &requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
+    RIG_OK(r->vk.BindImageMemory(r->device, target->image, allocate(r, requirements.size, type), 0));
     RIG_OWN(r, IMAGE, target->image);
 
     const VkImageViewCreateInfo view = {

@@ -14,7 +14,8 @@
 #define RIG_REQUIRE(condition) ((condition) ? (void)0 : rig_die(#condition, __FILE__, __LINE__))
 #define RIG_OK(call) RIG_REQUIRE((call) == VK_SUCCESS)
 
-enum { RIG_MAX_QUEUES = 16, RIG_MAX_STAMPS = 64, RIG_WIDTH = 32, RIG_HEIGHT = 16 };
+enum { RIG_MAX_QUEUES = 32, RIG_MAX_STAMPS = 64, RIG_WIDTH = 32, RIG_HEIGHT = 16 };
+enum { RIG_SKIP_STATUS = 77 };
 
 enum rig_door {
     RIG_LAYER = 1,
@@ -31,7 +32,7 @@ enum rig_door {
 struct rig_setup {
     uint32_t api_version; /* below 1.3 implies `bare` */
     bool bare;            /* no features, and no pNext chain */
-    bool all_queues;      /* every queue of every family */
+    bool all_queues;      /* every queue of every family; but see rig_hardware_queues */
     bool aliases;         /* load the KHR and EXT names of core functions */
     /* This many queues of the first family, whatever it offers. SwiftShader offers one, but
      * makes and runs as many as it is asked for. Validation objects to that. */
@@ -47,6 +48,7 @@ struct rig_queue {
     VkQueue handle;
     uint32_t family;
     VkQueueFlags flags;
+    uint32_t timestamp_bits;
     VkCommandPool pool; /* its command buffers can be reset one by one */
 };
 
@@ -68,6 +70,8 @@ struct rig {
     struct rig_queue *queue; /* the one that the helpers use; a scenario may point it at another */
     VkBuffer buffer;         /* 64 KiB, for any transfer, indices and indirect arguments */
     uint32_t *words;         /* its contents */
+    uint32_t memory_type;    /* the buffer's, and its heap */
+    uint32_t heap;
     uint32_t queue_count;
 
     /* The rig's own. */
@@ -85,12 +89,21 @@ struct rig {
 
 extern enum rig_door rig_current_door;
 
+/* The driver is no software one, whose timestamps are CLOCK_MONOTONIC. Also known to checks. */
+extern bool rig_on_hardware;
+/* There, all_queues gives this many of the first family, and one of each other. */
+extern uint32_t rig_hardware_queues;
+
 struct rig *rig_open(const struct rig_setup *setup);
 /* A second device of r's instance. Close it first. */
 struct rig *rig_open_sibling(const struct rig *r, const struct rig_setup *setup);
 /* Waits for the device, which may be lost, and destroys everything. */
 void rig_close(struct rig *r);
 _Noreturn void rig_die(const char *what, const char *file, int line);
+/* For what a hardware driver may lack. On a software driver, the test fails. */
+_Noreturn void rig_skip(const char *reason);
+/* Tells "hardware" and "validation", each as 0 or 1, and exits. */
+_Noreturn void rig_tell_machine(void);
 
 /* Tells the test a number, or the present time: see rig_note() in case.h. */
 void rig_tell(const char *key, int64_t value);
@@ -169,6 +182,9 @@ void rig_begin_rendering(struct rig *r, VkCommandBuffer cmd, VkRenderingFlags fl
 /* Writes a timestamp of the program's own. The test then fails unless a GPU zone of this name
  * encloses it. cmd must run exactly once, and not be in a multiview pass. */
 void rig_stamp(struct rig *r, VkCommandBuffer cmd, const char *zone);
+/* The same for a timestamp that the scenario has read itself, from r->queue. */
+void rig_tell_inside(struct rig *r, const char *zone, uint64_t ticks);
+int64_t rig_ns_between(const struct rig *r, uint64_t from_ticks, uint64_t to_ticks);
 void rig_tell_stamps(struct rig *r);
 
 /* Submitting, to r->queue. */
