@@ -18,21 +18,30 @@ static struct device_facts describe_device(void)
     return facts;
 }
 
+static void list_jobs(void)
+{
+    puts("timestamps");
+    for (size_t i = 0; i < workload.shape_count; i++)
+        puts(workload.shapes[i].name);
+}
+
 /* False if this machine lacks what the job needs. */
 static bool run_job(const char *name, bool quick)
 {
     const struct shape *shape = workload.shapes, *end = shape + workload.shape_count;
     while (shape < end && strcmp(shape->name, name) != 0)
         shape++;
-    struct device_facts facts;
+    struct device_facts facts = {0};
     if (shape < end)
         facts = measure_overhead(shape, quick);
     else if (strcmp(name, "timestamps") == 0)
         facts = compare_timestamps(quick);
     else if (strcmp(name, "device") == 0)
         facts = describe_device();
+    else if (strcmp(name, "list") == 0)
+        list_jobs();
     else
-        bench_fail("usage: gpu_time_%s [--quick] [device | timestamps | SHAPE]", workload.api);
+        bench_fail("usage: gpu_time_%s [--quick] [list | device | timestamps | SHAPE]", workload.api);
     if (*facts.missing)
         printf("%s\n", facts.missing);
     return !*facts.missing;
