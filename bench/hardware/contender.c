@@ -27,9 +27,9 @@ static const struct {
     [SELF_TIMED_AND_TRACED] = {"self-timed and traced", "pass", ZONE_SECONDARY, true},
 };
 
-static const char *const kind_names[ZONE_KINDS] = {
-    "submit", "kernel", "command_buffer", "pass", "label", SECONDARY_NAME, "draw", "dispatch",
-    "transfer"};
+static const char *const kind_names[ZONE_KINDS] = {"submit", "kernel",   "command_buffer",
+                                                   "pass",   "label",    SECONDARY_NAME,
+                                                   "draw",   "dispatch", "transfer"};
 
 static void name_files(struct contender *contender, pid_t pid)
 {

@@ -41,7 +41,8 @@ static bool run_job(const char *name, bool quick)
     else if (strcmp(name, "list") == 0)
         list_jobs();
     else
-        bench_fail("usage: gpu_time_%s [--quick] [list | device | timestamps | SHAPE]", workload.api);
+        bench_fail("usage: gpu_time_%s [--quick] [list | device | timestamps | SHAPE]",
+                   workload.api);
     if (*facts.missing)
         printf("%s\n", facts.missing);
     return !*facts.missing;

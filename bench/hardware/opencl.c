@@ -74,7 +74,8 @@ void workload_open(const struct shape *shape, bool self_timed, struct device_fac
 
     context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
     cl_int status;
-    queue = clCreateCommandQueue(context, device, self_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
+    queue =
+        clCreateCommandQueue(context, device, self_timed ? CL_QUEUE_PROFILING_ENABLE : 0, &status);
     expect_success(status, "clCreateCommandQueue");
     first_event = self_timed ? 0 : KERNELS - 1;
     make_kernel();

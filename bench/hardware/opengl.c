@@ -11,16 +11,20 @@
 enum { LABELLED = 1 };
 enum { MAX_STAMPS = 2 * STAGES * (1 + LABELS_IN_STAGE) };
 
-#define DRAWN \
-    [ZONE_SUBMIT] = 1, [ZONE_PASS] = STAGES, [ZONE_DRAW] = STAGES * DRAWS_PER_STAGE, [ZONE_TRANSFER] = STAGES
+#define DRAWN                                                                        \
+    [ZONE_SUBMIT] = 1, [ZONE_PASS] = STAGES, [ZONE_DRAW] = STAGES * DRAWS_PER_STAGE, \
+    [ZONE_TRANSFER] = STAGES
 
 static const struct shape shapes[] = {
     {"passes", "12 passes, 384 draws", {DRAWN}, 0},
-    {"labels", "12 passes, 60 debug groups, 384 draws",
-     {DRAWN, [ZONE_LABEL] = STAGES * (1 + LABELS_IN_STAGE)}, LABELLED},
+    {"labels",
+     "12 passes, 60 debug groups, 384 draws",
+     {DRAWN, [ZONE_LABEL] = STAGES * (1 + LABELS_IN_STAGE)},
+     LABELLED},
 };
 
-const struct workload workload = {"opengl", shapes, sizeof shapes / sizeof *shapes, &shapes[1], false};
+const struct workload workload = {"opengl", shapes, sizeof shapes / sizeof *shapes, &shapes[1],
+                                  false};
 
 static struct frame {
     GLsync fence;
@@ -59,10 +63,9 @@ void workload_open(const struct shape *shape, bool self_timed, struct device_fac
     has_labels = shape->flags & LABELLED;
     for (size_t i = 0; i < 2; i++)
         framebuffers[i] = framebuffer_create(2 * MAX_SIDE);
-    const GLuint program =
-        program_create(PROFILE_CORE, "color = gl_FragCoord * 0.0001;"
-                                     "for (int i = 0; i < int(time); i++)"
-                                     "    color = color * color.yzwx + 0.1;");
+    const GLuint program = program_create(PROFILE_CORE, "color = gl_FragCoord * 0.0001;"
+                                                        "for (int i = 0; i < int(time); i++)"
+                                                        "    color = color * color.yzwx + 0.1;");
     glUseProgram(program);
     iterations_uniform = glGetUniformLocation(program, "time");
     /* So that no GPU can leave out what a later draw covers. */

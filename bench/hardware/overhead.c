@@ -36,9 +36,11 @@ static void print_results(const struct contender *contenders, const struct resul
         double values[ROUNDS];
         for (size_t round = 0; round < results->rounds; round++) {
             const double us = results->frame_us[i][round];
-            values[round] = i == UNTRACED ? us : 100 * (us / results->frame_us[UNTRACED][round] - 1);
+            values[round] =
+                i == UNTRACED ? us : 100 * (us / results->frame_us[UNTRACED][round] - 1);
         }
-        const bool is_fed = median(results->waiting_share[i], results->rounds) >= least_waiting_share;
+        const bool is_fed =
+            median(results->waiting_share[i], results->rounds) >= least_waiting_share;
         char label[80];
         snprintf(label, sizeof label, "%s, %s%s", contenders[i].worker.name,
                  i == UNTRACED ? "us a frame" : "% more", is_fed ? "" : " (paced by the CPU)");
@@ -76,10 +78,12 @@ struct device_facts measure_overhead(const struct shape *shape, bool quick)
     for (size_t i = 0; i < CONTENDERS; i++)
         contender_finish(&contenders[i], NULL, NULL);
     if (variants)
-        printf("%s; each of %ux%u items and %u iterations\n", shape->description,
-               request.load.side, request.load.side, request.load.iterations);
+        printf("%s; each of %ux%u items and %u iterations\n", shape->description, request.load.side,
+               request.load.side, request.load.iterations);
     for (uint32_t i = 0; i < variants; i++) {
-        print_heading(variants == 1 ? "GPU time" : i ? "GPU time, resubmitted" : "GPU time, re-recorded");
+        print_heading(variants == 1 ? "GPU time"
+                      : i           ? "GPU time, resubmitted"
+                                    : "GPU time, re-recorded");
         print_results(contenders, &results[i], !facts.is_software);
     }
     return facts;

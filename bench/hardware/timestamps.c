@@ -78,8 +78,8 @@ static void print_differences(const char *kind, const struct zones *traced, cons
 
 static void print_context(const struct zones *traced, const struct zones *own)
 {
-    static const char *const labels[] = {"for scale: the program's durations",
-                                         "gpuzone's error_ns", "the program's own error"};
+    static const char *const labels[] = {"for scale: the program's durations", "gpuzone's error_ns",
+                                         "the program's own error"};
     double *values = bench_allocate(own->count, sizeof *values);
     for (size_t row = 0; row < (own->items[0].is_placed ? 3 : 2); row++) {
         for (size_t i = 0; i < own->count; i++)

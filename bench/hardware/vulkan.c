@@ -19,19 +19,30 @@ enum {
 
 static const struct shape shapes[] = {
     {"passes", "one command buffer of 12 passes, 384 draws", {DRAWN(1, STAGES)}, 0},
-    {"labels", "one command buffer of 12 passes, 60 labels, 384 draws",
-     {DRAWN(1, STAGES), [ZONE_LABEL] = STAGES * (1 + LABELS_IN_STAGE)}, LABELLED},
+    {"labels",
+     "one command buffer of 12 passes, 60 labels, 384 draws",
+     {DRAWN(1, STAGES), [ZONE_LABEL] = STAGES * (1 + LABELS_IN_STAGE)},
+     LABELLED},
     {"buffers", "12 command buffers of one pass each, 384 draws", {DRAWN(STAGES, STAGES)}, 0},
-    {"dynamic", "12 command buffers of one pass each, by dynamic rendering, 384 draws",
-     {DRAWN(STAGES, STAGES)}, DYNAMIC},
-    {"secondaries", "one pass of 48 secondaries, 384 draws",
-     {DRAWN(1, 1), [ZONE_SECONDARY] = SECONDARIES}, IN_SECONDARIES},
-    {"compute", "one command buffer of 12 labels, 192 dispatches with barriers",
-     {[ZONE_SUBMIT] = 1, [ZONE_PRIMARY] = 1, [ZONE_LABEL] = STAGES,
-      [ZONE_DISPATCH] = STAGES * DISPATCHES_PER_STAGE}, COMPUTE | LABELLED},
+    {"dynamic",
+     "12 command buffers of one pass each, by dynamic rendering, 384 draws",
+     {DRAWN(STAGES, STAGES)},
+     DYNAMIC},
+    {"secondaries",
+     "one pass of 48 secondaries, 384 draws",
+     {DRAWN(1, 1), [ZONE_SECONDARY] = SECONDARIES},
+     IN_SECONDARIES},
+    {"compute",
+     "one command buffer of 12 labels, 192 dispatches with barriers",
+     {[ZONE_SUBMIT] = 1,
+      [ZONE_PRIMARY] = 1,
+      [ZONE_LABEL] = STAGES,
+      [ZONE_DISPATCH] = STAGES * DISPATCHES_PER_STAGE},
+     COMPUTE | LABELLED},
 };
 
-const struct workload workload = {"vulkan", shapes, sizeof shapes / sizeof *shapes, &shapes[1], true};
+const struct workload workload = {"vulkan", shapes, sizeof shapes / sizeof *shapes, &shapes[1],
+                                  true};
 
 static struct frame {
     VkCommandPool pool;
@@ -192,8 +203,13 @@ static void record_dynamic_pass(const struct frame *frame, VkCommandBuffer cmd)
 static void record_pass(struct frame *frame, VkCommandBuffer cmd)
 {
     static const VkClearValue black;
-    const VkRenderPassBeginInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO, NULL, scene.pass,
-                                        scene.framebuffer, area_of(frame), 1, &black};
+    const VkRenderPassBeginInfo info = {VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
+                                        NULL,
+                                        scene.pass,
+                                        scene.framebuffer,
+                                        area_of(frame),
+                                        1,
+                                        &black};
     const bool in_secondaries = current->flags & IN_SECONDARIES;
     vkCmdBeginRenderPass(cmd, &info,
                          in_secondaries ? VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS

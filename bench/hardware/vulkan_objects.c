@@ -91,7 +91,8 @@ static void make_results(struct scene *scene)
     const VkDescriptorSetLayoutCreateInfo layout = {
         .sType = VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO,
         .bindingCount = 1,
-        .pBindings = &(VkDescriptorSetLayoutBinding){0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL}};
+        .pBindings =
+            &(VkDescriptorSetLayoutBinding){0, type, 1, VK_SHADER_STAGE_COMPUTE_BIT, NULL}};
     MUST(vkCreateDescriptorSetLayout(scene->device, &layout, NULL, &scene->set_layout));
     const VkDescriptorPoolCreateInfo pool = {.sType = VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO,
                                              .maxSets = 1,
@@ -121,9 +122,9 @@ static VkPipelineShaderStageCreateInfo stage_of(VkDevice device, VkShaderStageFl
                                              .stage = stage, .module = module, .pName = "main"};
 }
 
-#define STATE(Name, NAME, ...)                                       \
-    &(const VkPipeline##Name##StateCreateInfo)                       \
-    {                                                                \
+#define STATE(Name, NAME, ...)                                                      \
+    &(const VkPipeline##Name##StateCreateInfo)                                      \
+    {                                                                               \
         .sType = VK_STRUCTURE_TYPE_PIPELINE_##NAME##_STATE_CREATE_INFO, __VA_ARGS__ \
     }
 
@@ -160,7 +161,8 @@ static void make_graphics_pipeline(struct scene *scene)
         .pDynamicState = STATE(Dynamic, DYNAMIC, .dynamicStateCount = 2, .pDynamicStates = dynamic),
         .layout = scene->layout,
         .renderPass = scene->pass};
-    MUST(vkCreateGraphicsPipelines(scene->device, VK_NULL_HANDLE, 1, &info, NULL, &scene->graphics));
+    MUST(
+        vkCreateGraphicsPipelines(scene->device, VK_NULL_HANDLE, 1, &info, NULL, &scene->graphics));
     vkDestroyShaderModule(scene->device, stages[0].module, NULL);
     vkDestroyShaderModule(scene->device, stages[1].module, NULL);
 }
@@ -181,9 +183,11 @@ void scene_make_objects(struct scene *scene, bool dynamic_rendering)
     make_graphics_pipeline(scene);
     const VkComputePipelineCreateInfo compute = {
         .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-        .stage = stage_of(scene->device, VK_SHADER_STAGE_COMPUTE_BIT, churn_comp, sizeof churn_comp),
+        .stage =
+            stage_of(scene->device, VK_SHADER_STAGE_COMPUTE_BIT, churn_comp, sizeof churn_comp),
         .layout = scene->layout};
-    MUST(vkCreateComputePipelines(scene->device, VK_NULL_HANDLE, 1, &compute, NULL, &scene->compute));
+    MUST(vkCreateComputePipelines(scene->device, VK_NULL_HANDLE, 1, &compute, NULL,
+                                  &scene->compute));
     vkDestroyShaderModule(scene->device, compute.stage.module, NULL);
 }
 

@@ -54,21 +54,37 @@ static long positive_number(const char *text)
 
 static void read_options(int argc, char **argv)
 {
-    static const struct option known[] = {
-        {"list", no_argument, NULL, 'l'}, {"output", required_argument, NULL, 'o'},
-        {"quick", no_argument, NULL, 'q'}, {"jobs", required_argument, NULL, 'j'},
-        {"timeout", required_argument, NULL, 't'}, {"help", no_argument, NULL, 'h'}, {0}};
+    static const struct option known[] = {{"list", no_argument, NULL, 'l'},
+                                          {"output", required_argument, NULL, 'o'},
+                                          {"quick", no_argument, NULL, 'q'},
+                                          {"jobs", required_argument, NULL, 'j'},
+                                          {"timeout", required_argument, NULL, 't'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {0}};
     const long cores = sysconf(_SC_NPROCESSORS_ONLN);
     options.jobs = cores < 1 ? 1 : cores < MAX_JOBS ? cores : MAX_JOBS;
     for (int option; (option = getopt_long(argc, argv, "o:h", known, NULL)) != -1;) {
         switch (option) {
-        case 'l': options.list = true; break;
-        case 'o': options.output = optarg; break;
-        case 'q': options.quick = true; break;
-        case 'j': options.jobs = positive_number(optarg); break;
-        case 't': options.timeout_s = positive_number(optarg); break;
-        case 'h': puts(usage); exit(0);
-        default: die("%s", usage);
+        case 'l':
+            options.list = true;
+            break;
+        case 'o':
+            options.output = optarg;
+            break;
+        case 'q':
+            options.quick = true;
+            break;
+        case 'j':
+            options.jobs = positive_number(optarg);
+            break;
+        case 't':
+            options.timeout_s = positive_number(optarg);
+            break;
+        case 'h':
+            puts(usage);
+            exit(0);
+        default:
+            die("%s", usage);
         }
     }
     options.parts = &argv[optind];
@@ -100,9 +116,10 @@ static void plan_benchmarks(struct plan *plan, const char *api)
         die("gpu_time_%s cannot run here:\n%s", api, listing.output);
     for (const char *job; (job = strsep(&listing.output, "\n")) && *job;) {
         const char *group = strcmp(job, "timestamps") == 0 ? "" : "time/";
-        plan_add(plan, (struct step){text_of("%s/%s%s", api, group, job),
-                                     .arguments = {benchmark_of(api), options.quick ? "--quick" : job,
-                                                   options.quick ? job : NULL}});
+        plan_add(plan,
+                 (struct step){text_of("%s/%s%s", api, group, job),
+                               .arguments = {benchmark_of(api), options.quick ? "--quick" : job,
+                                             options.quick ? job : NULL}});
     }
 }
 
@@ -116,7 +133,8 @@ static void plan_tests(struct plan *plan)
         const char *name = starts_with(test, "contract_")
                                ? text_of("%s/tests/contract", second)
                                : text_of("%.*s/tests/%s", (int)(second - test - 1), test, second);
-        plan_add(plan, (struct step){name, .arguments = {text_of("build/tests/bin/test_%s", test), pattern}});
+        plan_add(plan, (struct step){
+                           name, .arguments = {text_of("build/tests/bin/test_%s", test), pattern}});
     }
 }
 
@@ -185,8 +203,9 @@ static void describe_api(struct plan *plans, const char *api)
 static void describe_validation(void)
 {
     const struct step probe = run_quietly("build/tests/bin/test_vulkan_programs", "--machine");
-    results_add("Vulkan's validation layer: %s\n",
-                strstr(probe.output, "note 1 validation") ? "in use" : "missing, so the tests run without it");
+    results_add("Vulkan's validation layer: %s\n", strstr(probe.output, "note 1 validation")
+                                                       ? "in use"
+                                                       : "missing, so the tests run without it");
 }
 
 static void make_plans(struct plan *plans, char *const *apis)
@@ -209,8 +228,9 @@ int main(int argc, char **argv)
     static struct plan plans[PLANS];
     const double start_s = now_s();
     read_options(argc, argv);
-    const char *output =
-        options.output[0] == '/' ? options.output : text_of("%s/%s", get_current_dir_name(), options.output);
+    const char *output = options.output[0] == '/'
+                             ? options.output
+                             : text_of("%s/%s", get_current_dir_name(), options.output);
     const char *carried = surroundings_enter();
     setenv("GPUZONE_TEST_TIMEOUT_S", text_of("%ld", options.timeout_s), 1);
     steps_prepare(4 * (double)options.timeout_s);

@@ -19,7 +19,9 @@ static const char *ending_of(const struct step *step)
 
 void report_program(struct step *step)
 {
-    const enum verdict verdict = step->status == 0 ? PASSED : step->status == EXIT_SKIPPED ? SKIPPED : FAILED;
+    const enum verdict verdict = step->status == 0              ? PASSED
+                                 : step->status == EXIT_SKIPPED ? SKIPPED
+                                                                : FAILED;
     totals[verdict]++;
     results_add("\n%s: %s (%.0f s)\n", step->name, verdict_names[verdict], step->took_s);
     results_quote(step->output, PROGRAM_LIMIT);
@@ -66,7 +68,8 @@ void report_tests(struct step *step)
     struct test_case test;
     for (char *rest = text_of("%s", step->output); next_case(&rest, step, &test);)
         counts[test.verdict]++;
-    const bool is_broken = !counts[FAILED] && (step->status != 0 || counts[PASSED] + counts[SKIPPED] == 0);
+    const bool is_broken =
+        !counts[FAILED] && (step->status != 0 || counts[PASSED] + counts[SKIPPED] == 0);
     counts[FAILED] += is_broken;
     results_add("\n%s: %zu passed, %zu failed, %zu skipped (%.0f s)\n", step->name, counts[PASSED],
                 counts[FAILED], counts[SKIPPED], step->took_s);
@@ -81,7 +84,9 @@ void report_tests(struct step *step)
         if (strcmp(test.message, last_message) == 0)
             results_quote("(the same)", MESSAGE_LIMIT);
         else
-            results_quote(test.message, messages[test.verdict]++ < MESSAGES_PER_PROGRAM ? MESSAGE_LIMIT : MESSAGE_LIMIT / 5);
+            results_quote(test.message, messages[test.verdict]++ < MESSAGES_PER_PROGRAM
+                                            ? MESSAGE_LIMIT
+                                            : MESSAGE_LIMIT / 5);
         last_message = test.message;
     }
     for (size_t i = 0; i < VERDICTS; i++)

@@ -111,8 +111,10 @@ const char *surroundings_enter(void)
 
     const char *missing = link_missing_libraries();
     const char *libraries = variable_or("LD_LIBRARY_PATH", "");
-    setenv("LD_LIBRARY_PATH",
-           text_of("%s/build/lib:%s/missing%s%s", scratch, scratch, *libraries ? ":" : "", libraries), 1);
+    setenv(
+        "LD_LIBRARY_PATH",
+        text_of("%s/build/lib:%s/missing%s%s", scratch, scratch, *libraries ? ":" : "", libraries),
+        1);
     const char *data = variable_or("XDG_DATA_DIRS", "/usr/local/share:/usr/share");
     if (strstr(missing, "libVkLayer_khronos_validation"))
         data = text_of("%s:%s/build/carried/share", data, scratch);

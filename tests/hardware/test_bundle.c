@@ -6,7 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#define ODD_CLOCK "period=52.0833,bits=36,valid_bits=36,offset=123456789,drift_ppm=150,calibration=ext"
+#define ODD_CLOCK \
+    "period=52.0833,bits=36,valid_bits=36,offset=123456789,drift_ppm=150,calibration=ext"
 
 static const char *bundle;
 
@@ -14,7 +15,8 @@ static int pack_and_move(void **state)
 {
     (void)state;
     const char *packed = scratch_path("packed");
-    const struct outcome outcome = run_program(path_in_source("scripts/pack-bundle"), path_in_build("."), packed);
+    const struct outcome outcome =
+        run_program(path_in_source("scripts/pack-bundle"), path_in_build("."), packed);
     assert_status(&outcome, 0);
     bundle = scratch_path("moved: here");
     return rename(packed, bundle);
@@ -76,7 +78,8 @@ static void each_carried_library_has_a_licence(void **state)
     const char *index = file_read(in_bundle("licences/index.txt"), NULL);
     assert_contains(names, "libvulkan.so.1\n");
     assert_lacks(names, "libc.so");
-    assert_int_equal(count_occurrences(index, ".txt; source package "), count_occurrences(names, "\n"));
+    assert_int_equal(count_occurrences(index, ".txt; source package "),
+                     count_occurrences(names, "\n"));
     assert_contains(file_read(in_bundle("licences/libvulkan1.txt"), NULL), "Apache");
     assert_true(file_exists(in_bundle("licences/Apache-2.0")));
 }
@@ -103,14 +106,16 @@ static void replace_test_program(const char *name, const char *script)
 static void hang_loses_nothing_and_results_keep_no_secret(void **state)
 {
     (void)state;
-    replace_test_program("labels", "echo '[ RUN      ] first'; echo '[       OK ] first'\n"
-                                   "echo '[ RUN      ] second'; echo 'skipped: a reason'\n"
-                                   "echo '[  SKIPPED ] second'; echo '[ RUN      ] third'\n"
-                                   "echo on $(uname -n), $SUDO_USER: $HOME/a $TMPDIR/b /mnt/plans/c /usr/lib/d\n"
-                                   "exec sleep 600\n");
+    replace_test_program(
+        "labels", "echo '[ RUN      ] first'; echo '[       OK ] first'\n"
+                  "echo '[ RUN      ] second'; echo 'skipped: a reason'\n"
+                  "echo '[  SKIPPED ] second'; echo '[ RUN      ] third'\n"
+                  "echo on $(uname -n), $SUDO_USER: $HOME/a $TMPDIR/b /mnt/plans/c /usr/lib/d\n"
+                  "exec sleep 600\n");
     replace_test_program("passes", "echo '[ RUN      ] only'; echo '[       OK ] only'; exit 3\n");
     replace_test_program("reuse", "exit 0\n");
-    struct command command = bundle_command("--timeout", "1", "tests/labels", "tests/passes", "tests/reuse");
+    struct command command =
+        bundle_command("--timeout", "1", "tests/labels", "tests/passes", "tests/reuse");
     /* With so short a limit, a real driver might not open its device in time. */
     const char *benchmark = in_bundle("bench/gpu_time_vulkan"), *aside = in_bundle("aside");
     assert_int_equal(rename(benchmark, aside), 0);
@@ -120,7 +125,8 @@ static void hang_loses_nothing_and_results_keep_no_secret(void **state)
     const char *results = results_of(&command, 1);
     assert_int_equal(rename(aside, benchmark), 0);
     assert_contains(results, "vulkan/tests/labels: 1 passed, 1 failed, 1 skipped");
-    assert_contains(results, "  skipped: second\n    skipped: a reason\n  FAILED: third\n    it hung");
+    assert_contains(results,
+                    "  skipped: second\n    skipped: a reason\n  FAILED: third\n    it hung");
     assert_contains(results, "on HOST, USER: HOME/a TMP/b .../c /usr/lib/d\n");
     assert_contains(results, "vulkan/tests/passes: 1 passed, 1 failed");
     assert_contains(results, "vulkan/tests/reuse: 0 passed, 1 failed");
@@ -193,7 +199,8 @@ static void bundle_runs_in_a_bare_root(void **state)
 {
     (void)state;
     const char *packed = scratch_path("gpuzone-hardware"), *root = scratch_path("root");
-    const struct outcome packing = run_program(path_in_source("scripts/hardware"), path_in_build("."), "--bundle", packed);
+    const struct outcome packing =
+        run_program(path_in_source("scripts/hardware"), path_in_build("."), "--bundle", packed);
     assert_status(&packing, 0);
     struct command command = {.timeout_s = 1500};
     command_add(&command, path_in_source("tests/hardware/bare_root.sh"), root,

@@ -19,7 +19,8 @@ static FILE *start_converting(pid_t *pid)
 {
     char program[PATH_MAX];
     snprintf(program, sizeof program, "%s/bin/gpuzone", host_build_folder());
-    char *arguments[] = {program, "convert", getenv("GPUZONE_OUTPUT"), "--format", "jsonl", "-o", "-", NULL};
+    char *arguments[] = {program, "convert", getenv("GPUZONE_OUTPUT"), "--format", "jsonl", "-o",
+                         "-",     NULL};
     char *variables[2] = {NULL};
     for (char **variable = environ; *variable && getenv("GPUZONE_TEST_BUILD"); variable++) {
         if (strstr(*variable, "LD_LIBRARY_PATH=") == *variable)

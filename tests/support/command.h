@@ -25,7 +25,8 @@ struct command {
     } variables[COMMAND_MAX_VARIABLES];
     size_t variable_count;
     const char *folder; /* NULL: the test's working folder */
-    /* Past it, the process group is killed and the test fails. 0: GPUZONE_TEST_TIMEOUT_S, or 180. */
+    /* Past it, the process group is killed and the test fails. 0: GPUZONE_TEST_TIMEOUT_S, or 180.
+     */
     unsigned timeout_s;
 };
 

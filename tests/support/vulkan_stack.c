@@ -75,8 +75,10 @@ void command_hide_layer(struct command *command)
     const char *folders = "/usr/share";
     /* The machine's driver and validation layer may lie in the others. */
     const char *others = uses_system_drivers() ? getenv("XDG_DATA_DIRS") : NULL;
-    for (char *rest = others ? test_keep(strdup(others)) : NULL, *folder; (folder = strsep(&rest, ":"));) {
-        if (strcmp(folder, "/usr/share") != 0 && !file_exists(test_format("%s/vulkan/implicit_layer.d/gpuzone.json", folder)))
+    for (char *rest = others ? test_keep(strdup(others)) : NULL, *folder;
+         (folder = strsep(&rest, ":"));) {
+        if (strcmp(folder, "/usr/share") != 0 &&
+            !file_exists(test_format("%s/vulkan/implicit_layer.d/gpuzone.json", folder)))
             folders = test_format("%s:%s", folders, folder);
     }
     command_set(command, "XDG_DATA_DIRS", folders);

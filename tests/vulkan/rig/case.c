@@ -55,7 +55,8 @@ static void build_command(struct job *job)
     const uint32_t queues = machine_admit(run->test);
     command_add(command, path_of_self(), "--scenario", test_format("%zu", job->index),
                 test_format("%d", run->door), test_format("%u", rig_on_hardware ? queues : 0));
-    command_use_driver(command, run->test->swiftshader && !rig_on_hardware ? "swiftshader" : "lavapipe");
+    command_use_driver(command,
+                       run->test->swiftshader && !rig_on_hardware ? "swiftshader" : "lavapipe");
     if (!run->test->no_validation && this_machine()->has_validation)
         command_use_validation(command);
     if (run->door & (RIG_LAYER | RIG_WRAP_UNDER_LAYER | RIG_PROTOTYPES_UNDER_LAYER))
@@ -134,7 +135,8 @@ int rig_main(int argc, char **argv, const struct rig_case *cases, size_t count)
         rig_tell_machine();
     if (argc == 5 && strcmp(argv[1], "--scenario") == 0)
         return run_scenario(&cases[strtoul(argv[2], NULL, 10)],
-                            (enum rig_door)strtoul(argv[3], NULL, 10), (uint32_t)strtoul(argv[4], NULL, 10));
+                            (enum rig_door)strtoul(argv[3], NULL, 10),
+                            (uint32_t)strtoul(argv[4], NULL, 10));
 
     bool untraced = argc > 2 && strcmp(argv[2], "untraced") == 0;
     struct job *jobs = test_keep(calloc(count * COUNT_OF(door_names), sizeof *jobs));

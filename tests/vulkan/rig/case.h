@@ -13,7 +13,8 @@
  * In every run the child must exit with 0 and print nothing, and each GPU zone must start after
  * its submit began and end before the child did, within its error.
  *
- * On hardware (see scripts/hardware) the GPU replaces both software drivers, and there is no mock. */
+ * On hardware (see scripts/hardware) the GPU replaces both software drivers, and there is no mock.
+ */
 #ifndef GPUZONE_TESTS_VULKAN_RIG_CASE_H
 #define GPUZONE_TESTS_VULKAN_RIG_CASE_H
 

@@ -118,7 +118,8 @@ static void choose_device(struct rig *r)
     uint32_t count = RIG_COUNT(devices);
     RIG_REQUIRE(r->vk.EnumeratePhysicalDevices(r->instance, &count, devices) >= 0 && count > 0);
     uint32_t first = 0;
-    while (first < count && properties_of(r, devices[first]).deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
+    while (first < count &&
+           properties_of(r, devices[first]).deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU)
         first++;
     r->physical_device = devices[first % count];
 }
@@ -152,49 +153,60 @@ void rig_tell_machine(void)
     rig_tell("hardware", properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU ||
                              properties.limits.timestampPeriod != 1);
     /* A layer that is listed may still fail to load. */
-    const VkInstanceCreateInfo info = {
-        .sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
-        .enabledLayerCount = 1,
-        .ppEnabledLayerNames = (const char *[]){"VK_LAYER_KHRONOS_validation"}};
+    const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
+                                       .enabledLayerCount = 1,
+                                       .ppEnabledLayerNames =
+                                           (const char *[]){"VK_LAYER_KHRONOS_validation"}};
     VkInstance validated;
     rig_tell("validation", r.vk.CreateInstance(&info, NULL, &validated) == VK_SUCCESS);
     _exit(0);
 }
 
-static uint32_t queues_to_ask_for(const struct rig_setup *setup, uint32_t family, uint32_t offered)
+static uint32_t queues_to_ask_for(const struct rig_setup *setup, uint32_t family,
+                                  const VkQueueFamilyProperties *offer)
 {
     const uint32_t first_count = setup->forced_queues ? setup->forced_queues : 1;
     if (!rig_on_hardware)
-        return setup->all_queues ? offered : first_count;
+        return setup->all_queues ? offer->queueCount : first_count;
+    if (family > 0)
+        return offer->queueFlags &
+                       (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT | VK_QUEUE_TRANSFER_BIT)
+                   ? 1
+                   : 0;
     const uint32_t needed = setup->all_queues ? rig_hardware_queues : first_count;
-    if (family == 0 && offered < needed)
+    if (offer->queueCount < needed)
         rig_skip("the device's first queue family has too few queues");
-    return family == 0 ? needed : 1;
+    return needed;
 }
 
-/* Fills r->queues but for the handles. Returns the number of families. */
+/* Fills r->queues but for the handles. Returns the number of families in use. */
 static uint32_t choose_queues(struct rig *r, const struct rig_setup *setup,
                               VkDeviceQueueCreateInfo *infos)
 {
     static const float priorities[RIG_MAX_QUEUES];
     VkQueueFamilyProperties families[RIG_MAX_QUEUES];
-    uint32_t count = 1;
+    uint32_t count = 1, used = 0;
     if (setup->all_queues)
         r->vk.GetPhysicalDeviceQueueFamilyProperties(r->physical_device, &count, NULL);
     RIG_REQUIRE(count <= RIG_MAX_QUEUES);
     r->vk.GetPhysicalDeviceQueueFamilyProperties(r->physical_device, &count, families);
     for (uint32_t family = 0; family < count; family++) {
-        infos[family] = (VkDeviceQueueCreateInfo){
-            .sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
-            .queueFamilyIndex = family,
-            .queueCount = queues_to_ask_for(setup, family, families[family].queueCount),
-            .pQueuePriorities = priorities};
-        RIG_REQUIRE(r->queue_count + infos[family].queueCount <= RIG_MAX_QUEUES);
-        for (uint32_t i = 0; i < infos[family].queueCount; i++)
+        const uint32_t queues = queues_to_ask_for(setup, family, &families[family]);
+        if (queues == 0)
+            continue;
+        infos[used++] =
+            (VkDeviceQueueCreateInfo){.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
+                                      .queueFamilyIndex = family,
+                                      .queueCount = queues,
+                                      .pQueuePriorities = priorities};
+        RIG_REQUIRE(r->queue_count + queues <= RIG_MAX_QUEUES);
+        for (uint32_t i = 0; i < queues; i++)
             r->queues[r->queue_count++] =
-                (struct rig_queue){.family = family, .flags = families[family].queueFlags, .timestamp_bits = families[family].timestampValidBits};
+                (struct rig_queue){.family = family,
+                                   .flags = families[family].queueFlags,
+                                   .timestamp_bits = families[family].timestampValidBits};
     }
-    return count;
+    return used;
 }
 
 static void fetch_queues(struct rig *r)

@@ -89,7 +89,8 @@ static uint32_t memory_type(const struct rig *r, const VkMemoryRequirements *req
 static VkDeviceMemory allocate(struct rig *r, VkDeviceSize size, uint32_t type)
 {
     const VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                       .allocationSize = size, .memoryTypeIndex = type};
+                                       .allocationSize = size,
+                                       .memoryTypeIndex = type};
     VkDeviceMemory memory;
     RIG_OK(r->vk.AllocateMemory(r->device, &info, NULL, &memory));
     RIG_OWN(r, DEVICE_MEMORY, memory);
@@ -106,7 +107,9 @@ void rig_make_buffer(struct rig *r)
     RIG_OK(r->vk.CreateBuffer(r->device, &info, NULL, &r->buffer));
     VkMemoryRequirements requirements;
     r->vk.GetBufferMemoryRequirements(r->device, r->buffer, &requirements);
-    r->memory_type = memory_type(r, &requirements, VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
+    r->memory_type =
+        memory_type(r, &requirements,
+                    VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT);
     r->heap = memory_properties(r).memoryTypes[r->memory_type].heapIndex;
     VkDeviceMemory memory = allocate(r, requirements.size, r->memory_type);
     RIG_OWN(r, BUFFER, r->buffer);
@@ -174,7 +177,8 @@ static void make_image(struct rig *r, struct rig_target *target)
     VkMemoryRequirements requirements;
     r->vk.GetImageMemoryRequirements(r->device, target->image, &requirements);
     const uint32_t type = memory_type(r, &requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-    RIG_OK(r->vk.BindImageMemory(r->device, target->image, allocate(r, requirements.size, type), 0));
+    RIG_OK(
+        r->vk.BindImageMemory(r->device, target->image, allocate(r, requirements.size, type), 0));
     RIG_OWN(r, IMAGE, target->image);
 
     const VkImageViewCreateInfo view = {

@@ -31,10 +31,12 @@ int64_t rig_ns_between(const struct rig *r, uint64_t from_ticks, uint64_t to_tic
 static int64_t host_time_of(struct rig *r, uint64_t ticks, int64_t *error_ns)
 {
     const PFN_vkGetCalibratedTimestampsEXT read_clock =
-        (PFN_vkGetCalibratedTimestampsEXT)r->vk.GetDeviceProcAddr(r->device, "vkGetCalibratedTimestampsEXT");
+        (PFN_vkGetCalibratedTimestampsEXT)r->vk.GetDeviceProcAddr(r->device,
+                                                                  "vkGetCalibratedTimestampsEXT");
     if (!read_clock)
         rig_skip("the program's own timestamps need VK_EXT_calibrated_timestamps");
-    const VkCalibratedTimestampInfoEXT info = {.sType = VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT,
+    const VkCalibratedTimestampInfoEXT info = {.sType =
+                                                   VK_STRUCTURE_TYPE_CALIBRATED_TIMESTAMP_INFO_EXT,
                                                .timeDomain = VK_TIME_DOMAIN_DEVICE_EXT};
     int64_t time_ns = 0;
     *error_ns = INT64_MAX;
@@ -44,7 +46,8 @@ static int64_t host_time_of(struct rig *r, uint64_t ticks, int64_t *error_ns)
         RIG_OK(read_clock(r->device, 1, &info, &now_ticks, &deviation));
         const int64_t half_ns = (rig_now_ns() - before_ns) / 2;
         const int64_t age_ns = rig_ns_between(r, ticks, now_ticks);
-        const int64_t bound_ns = half_ns + age_ns * MAX_DRIFT_PPM / 1000000 + rig_ns_between(r, 0, 2);
+        const int64_t bound_ns =
+            half_ns + age_ns * MAX_DRIFT_PPM / 1000000 + rig_ns_between(r, 0, 2);
         if (bound_ns < *error_ns) {
             *error_ns = bound_ns;
             time_ns = before_ns + half_ns - age_ns;

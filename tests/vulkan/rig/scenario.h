@@ -91,7 +91,7 @@ extern enum rig_door rig_current_door;
 
 /* The driver is no software one, whose timestamps are CLOCK_MONOTONIC. Also known to checks. */
 extern bool rig_on_hardware;
-/* There, all_queues gives this many of the first family, and one of each other. */
+/* There, all_queues gives this many of the first family, and one of each other that can copy. */
 extern uint32_t rig_hardware_queues;
 
 struct rig *rig_open(const struct rig_setup *setup);
