@@ -98,7 +98,8 @@ static void check_shader_hashes(const struct rig_run *run)
     assert_string_equal(draw_name(&run->timeline, 2), name);
 
     struct command again = run->command;
-    command_use_driver(&again, "swiftshader");
+    if (!rig_on_hardware)
+        command_use_driver(&again, "swiftshader");
     const char *path = command_record(&again);
     command_run_ok(&again);
     struct timeline other = timeline_load(path);
@@ -362,7 +363,7 @@ static const struct rig_case cases[] = {
      .losses = "statistics_skipped=2", .check = check_only_last_pass_is_counted},
     {"statistics are skipped on a device without them", counted_work, .swiftshader = true,
      .environment = {STATISTICS}, .zones = "submit=2 command_buffer=2 pass=4",
-     .losses = "statistics_skipped=4"},
+     .losses = "statistics_skipped=4", .software_only = "it needs a device with no statistics"},
 };
 
 RIG_MAIN(cases)

@@ -40,17 +40,21 @@ static void check_slow_calls(const struct rig_run *run)
                         "vkWaitSemaphores=1");
     yajl_val queue = timeline_only(&run->timeline, .type = "queue");
     assert_string_equal(event_string(queue, "name"), "Vulkan graphics queue 0.0");
-    assert_contains(event_string(queue, "device"), "llvmpipe (LLVM");
-    assert_contains(event_string(queue, "driver"), "Mesa");
+    if (!rig_on_hardware) {
+        assert_contains(event_string(queue, "device"), "llvmpipe (LLVM");
+        assert_contains(event_string(queue, "driver"), "Mesa");
+    }
     assert_true(event_flag(queue, "calibrated"));
 }
 
 static void allocations(struct rig *r)
 {
+    rig_tell("heap", r->heap);
     VkDeviceMemory memory[2];
     for (uint32_t i = 0; i < 2; i++) {
         const VkMemoryAllocateInfo info = {.sType = VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
-                                           .allocationSize = (VkDeviceSize)(i + 1) * MIB};
+                                           .allocationSize = (VkDeviceSize)(i + 1) * MIB,
+                                           .memoryTypeIndex = r->memory_type};
         RIG_OK(r->vk.AllocateMemory(r->device, &info, NULL, &memory[i]));
     }
     RIG_SUBMIT(r, rig_record(r, "a", 0));
@@ -68,7 +72,8 @@ static void check_heap_counter(const struct rig_run *run)
     assert_int_equal(timeline_count(&run->timeline, .type = "counter"), COUNT_OF(values));
     for (size_t i = 0; i < COUNT_OF(values); i++) {
         yajl_val counter = timeline_nth(&run->timeline, i, .type = "counter");
-        assert_string_equal(event_string(counter, "name"), test_format("%s heap 0", device));
+        assert_string_equal(event_string(counter, "name"),
+                            test_format("%s heap %d", device, (int)rig_note(run, "heap")));
         assert_string_equal(event_string(counter, "unit"), "bytes");
         assert_int_equal(event_integer(counter, "value"), values[i]);
     }
@@ -298,7 +303,8 @@ static const struct rig_case cases[] = {
                .device_extensions = {"VK_KHR_swapchain"}},
      .doors = RIG_LAYER | RIG_WRAP | RIG_PROTOTYPES, .swiftshader = true,
      .environment = {"GPUZONE_FRAMES=2-3"}, .zones = "submit=5 command_buffer=2 label=2",
-     .edges = "<b b> <c c>", .check = check_presents},
+     .edges = "<b b> <c c>", .check = check_presents,
+     .software_only = "its swapchain is made to SwiftShader's limits"},
 };
 
 RIG_MAIN(cases)

@@ -116,12 +116,12 @@ static void own_timestamps(struct rig *r)
     rig_label_end(r, cmd);
     RIG_SUBMIT(r, rig_end(r, cmd));
     rig_wait(r);
-    int64_t times[2];
+    uint64_t times[2];
     RIG_OK(r->vk.GetQueryPoolResults(r->device, pool, 0, 2, sizeof times, times, sizeof times[0],
                                      VK_QUERY_RESULT_64_BIT));
-    rig_tell("inside a", times[0]);
-    rig_tell("inside a", times[1]);
-    rig_tell("length", times[1] - times[0]);
+    rig_tell_inside(r, "a", times[0]);
+    rig_tell_inside(r, "a", times[1]);
+    rig_tell("length", rig_ns_between(r, times[0], times[1]));
 }
 
 static void check_own_timestamps(const struct rig_run *run)
@@ -197,6 +197,35 @@ static void check_eight_queues(const struct rig_run *run)
         assert_contains(queues, test_format("Vulkan graphics queue 0.%d=75", index));
 }
 
+/* On hardware, that is also the queues for compute alone and for transfers alone. */
+static void every_family(struct rig *r)
+{
+    int used = 0;
+    for (r->queue = r->queues; r->queue < r->queues + r->queue_count; r->queue++) {
+        if (!r->queue->timestamp_bits)
+            continue;
+        VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+        gpu_zone_begin(cmd, "a");
+        rig_fill(r, cmd);
+        gpu_zone_end(cmd);
+        rig_end(r, cmd);
+        for (int i = 0; i < 2; i++) {
+            RIG_SUBMIT(r, cmd);
+            rig_wait(r);
+        }
+        used++;
+    }
+    r->queue = r->queues;
+    rig_tell("queues", used);
+}
+
+static void check_every_family(const struct rig_run *run)
+{
+    const char *queues = rig_tally(run, "queue", .kind = "zone");
+    assert_int_equal(count_occurrences(queues, "=2"), rig_note(run, "queues"));
+    assert_int_equal(rig_count(run, "a"), 2 * rig_note(run, "queues"));
+}
+
 static void queue_by_version2(struct rig *r)
 {
     const VkDeviceQueueInfo2 info = {.sType = VK_STRUCTURE_TYPE_DEVICE_QUEUE_INFO_2};
@@ -208,9 +237,10 @@ static const struct rig_case cases[] = {
     {"every door gives the same trace", ordinary, .doors = RIG_ALL_DOORS, ORDINARY,
      .check = check_nothing_is_doubled},
     {"a driver with no calibration gives the same trace", ordinary, .swiftshader = true, ORDINARY,
-     .check = check_nothing_is_doubled},
+     .software_only = "it needs a driver with no calibration", .check = check_nothing_is_doubled},
     {"validation sees what gpuzone injects", provoke_validation,
-     .doors = RIG_LAYER | RIG_WRAP | RIG_PROTOTYPES, .zones = "", .message = "vkCmdWriteTimestamp"},
+     .doors = RIG_LAYER | RIG_WRAP | RIG_PROTOTYPES, .zones = "", .message = "vkCmdWriteTimestamp",
+     .needs_validation = true},
     {"a Vulkan 1.0 program is traced", ordinary,
      .setup = {VK_API_VERSION_1_0, .edit_instance = drop_application_info,
                .edit_device = seal_enabled_features},
@@ -228,6 +258,8 @@ static const struct rig_case cases[] = {
      .zones = "submit=1 command_buffer=1 pass=1 label=1", .check = check_own_timestamps},
     {"several instances and devices are traced", several_devices, .doors = RIG_LAYER | RIG_WRAP,
      .zones = "submit=8 command_buffer=8 label=8", .check = check_four_queues},
+    {"every queue family is timed", every_family, .setup = {.all_queues = true}, .doors = RIG_LAYER,
+     .swiftshader = true, .check = check_every_family},
     {"eight queues share a family", eight_queues, .setup = {.all_queues = true},
      .environment = {"GPUZONE_TEST_HOSTILE=queues=8"},
      .zones = "submit=400 command_buffer=400 label=600", .check = check_eight_queues},
