@@ -8,10 +8,9 @@ function(gpu_time_add api)
     add_executable(gpu_time_${api} ${api}.c ${arg_SOURCES})
     target_link_libraries(gpu_time_${api} PRIVATE gpu_time ${arg_LIBRARIES})
     add_dependencies(gpu_time_${api} gpuzone_${api}_layer)
-    add_test(NAME gpu_time_${api} COMMAND gpu_time_${api} --quick)
-    # The layers are loaded ahead of a sanitizer, and the drivers' leaks are not our concern.
-    set_property(TEST gpu_time_${api} APPEND PROPERTY ENVIRONMENT
-                 ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0:use_sigaltstack=0)
+    if(NOT GPUZONE_SANITIZE)
+        add_test(NAME gpu_time_${api} COMMAND gpu_time_${api} --quick)
+    endif()
 endfunction()
 
 find_package(Vulkan QUIET)

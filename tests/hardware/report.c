@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { PROGRAM_LIMIT = 6000, MESSAGE_LIMIT = 700, MESSAGES_PER_PROGRAM = 12 };
+enum { PROGRAM_LIMIT = 6000, MESSAGE_LIMIT = 700, FULL_MESSAGES = 12 };
 enum verdict { PASSED, FAILED, SKIPPED, VERDICTS };
 
 static const char *const verdict_names[] = {"passed", "FAILED", "skipped"};
@@ -52,6 +52,8 @@ static bool next_case(char **rest, const struct step *step, struct test_case *te
             if (strstr(line, ends[verdict]))
                 return true;
         }
+        if (!*test->message && (starts_with(line, "failed: ") || starts_with(line, "skipped: ")))
+            line = strchr(line, ' ') + 1;
         /* A scenario's notes and the place of test_fail() would crowd out the cause. */
         if (!starts_with(line, "note ") && !strstr(line, "support/test.c:") &&
             strlen(test->message) <= MESSAGE_LIMIT)
@@ -80,11 +82,11 @@ void report_tests(struct step *step)
     for (char *rest = step->output; next_case(&rest, step, &test);) {
         if (test.verdict == PASSED)
             continue;
-        results_add("  %s: %s\n", verdict_names[test.verdict], test.name);
-        if (strcmp(test.message, last_message) == 0)
-            results_quote("(the same)", MESSAGE_LIMIT);
-        else
-            results_quote(test.message, messages[test.verdict]++ < MESSAGES_PER_PROGRAM
+        const bool is_repeated = *test.message && strcmp(test.message, last_message) == 0;
+        results_add("  %s%s: %s\n", verdict_names[test.verdict], is_repeated ? " likewise" : "",
+                    test.name);
+        if (!is_repeated)
+            results_quote(test.message, messages[test.verdict]++ < FULL_MESSAGES
                                             ? MESSAGE_LIMIT
                                             : MESSAGE_LIMIT / 5);
         last_message = test.message;

@@ -125,8 +125,7 @@ static void hang_loses_nothing_and_results_keep_no_secret(void **state)
     const char *results = results_of(&command, 1);
     assert_int_equal(rename(aside, benchmark), 0);
     assert_contains(results, "vulkan/tests/labels: 1 passed, 1 failed, 1 skipped");
-    assert_contains(results,
-                    "  skipped: second\n    skipped: a reason\n  FAILED: third\n    it hung");
+    assert_contains(results, "  skipped: second\n    a reason\n  FAILED: third\n    it hung");
     assert_contains(results, "on HOST, USER: HOME/a TMP/b .../c /usr/lib/d\n");
     assert_contains(results, "vulkan/tests/passes: 1 passed, 1 failed");
     assert_contains(results, "vulkan/tests/reuse: 0 passed, 1 failed");

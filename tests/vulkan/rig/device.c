@@ -254,11 +254,21 @@ static void create_device(struct rig *r, const struct rig_setup *setup)
     rig_make_buffer(r);
 }
 
+static void skip_without_statistics(const struct rig *r)
+{
+    VkPhysicalDeviceFeatures features;
+    r->vk.GetPhysicalDeviceFeatures(r->physical_device, &features);
+    if (!features.pipelineStatisticsQuery)
+        rig_skip("the device has no pipeline statistics");
+}
+
 struct rig *rig_open(const struct rig_setup *setup)
 {
     struct rig *r = calloc(1, sizeof *r);
     RIG_REQUIRE(r);
     create_instance(r, setup);
+    if (rig_on_hardware && getenv("GPUZONE_PIPELINE_STATS"))
+        skip_without_statistics(r);
     create_device(r, setup);
     return r;
 }

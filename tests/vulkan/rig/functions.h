@@ -9,7 +9,8 @@
 #define RIG_INSTANCE_FUNCTIONS(X) \
     X(CreateDevice, ) X(DestroyInstance, ) X(EnumeratePhysicalDevices, ) X(GetDeviceProcAddr, ) \
     X(GetPhysicalDeviceMemoryProperties, ) X(GetPhysicalDeviceProperties, ) \
-    X(GetPhysicalDeviceQueueFamilyProperties, ) X(DestroySurfaceKHR, )
+    X(GetPhysicalDeviceQueueFamilyProperties, ) X(GetPhysicalDeviceFeatures, ) \
+    X(DestroySurfaceKHR, )
 
 #define RIG_DEVICE_FUNCTIONS(X) \
     X(AllocateCommandBuffers, ) X(AllocateMemory, ) X(BeginCommandBuffer, ) X(BindBufferMemory, ) \

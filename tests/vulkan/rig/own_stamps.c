@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* A hardware clock's rate is taken to be this near to its period. */
-enum { MAX_DRIFT_PPM = 200, CLOCK_TRIES = 8 };
+/* What a hardware clock is allowed: a rate that is off, and steps of many ticks at once. */
+enum { MAX_DRIFT_PPM = 200, MAX_STEP_NS = 1024, CLOCK_TRIES = 8 };
 
 void rig_stamp(struct rig *r, VkCommandBuffer cmd, const char *zone)
 {
@@ -46,8 +46,7 @@ static int64_t host_time_of(struct rig *r, uint64_t ticks, int64_t *error_ns)
         RIG_OK(read_clock(r->device, 1, &info, &now_ticks, &deviation));
         const int64_t half_ns = (rig_now_ns() - before_ns) / 2;
         const int64_t age_ns = rig_ns_between(r, ticks, now_ticks);
-        const int64_t bound_ns =
-            half_ns + age_ns * MAX_DRIFT_PPM / 1000000 + rig_ns_between(r, 0, 2);
+        const int64_t bound_ns = half_ns + age_ns * MAX_DRIFT_PPM / 1000000 + MAX_STEP_NS;
         if (bound_ns < *error_ns) {
             *error_ns = bound_ns;
             time_ns = before_ns + half_ns - age_ns;
