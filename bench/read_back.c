@@ -49,12 +49,11 @@ static bool refuse_loss(void *counts, const struct trace_loss *loss)
     bench_fail("the run does not count: %" PRIu64 " lost to %s", loss->count, loss->cause);
 }
 
-void read_back_with(const char *path, struct trace_visitor visitor, void *context)
+void read_back_with(const char *path, const struct trace_visitor *visitor, void *context)
 {
-    visitor.loss = refuse_loss;
     struct trace_error error;
     struct trace *trace = trace_open(path, NULL, NULL, &error);
-    if (!trace || !trace_read(trace, &visitor, context, &error))
+    if (!trace || !trace_read(trace, visitor, context, &error))
         bench_fail("%s: %s", path, error.message);
     trace_close(trace);
     unlink(path);
@@ -65,12 +64,13 @@ struct trace_counts read_back(const char *path)
     const struct trace_visitor visitor = {.cpu_zone = count_cpu_zone,
                                           .gpu_zone = count_gpu_zone,
                                           .frame = count_frame,
-                                          .sample = count_sample};
+                                          .sample = count_sample,
+                                          .loss = refuse_loss};
     struct stat file;
     if (stat(path, &file) != 0)
         bench_fail("%s: %m", path);
     struct trace_counts counts = {.bytes = (uint64_t)file.st_size};
-    read_back_with(path, visitor, &counts);
+    read_back_with(path, &visitor, &counts);
     return counts;
 }
 

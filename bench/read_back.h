@@ -20,8 +20,8 @@ const char *bench_trace_path(void);
 /* Counts and then removes a trace. Fails the run if it records any loss. */
 struct trace_counts read_back(const char *path);
 
-/* The same for counts of your own. */
-void read_back_with(const char *path, struct trace_visitor visitor, void *context);
+/* Reads a trace with a visitor of your own, and then removes it. */
+void read_back_with(const char *path, const struct trace_visitor *visitor, void *context);
 
 /* Fails the run unless the two are equal. */
 void expect_count(const char *what, uint64_t found, uint64_t expected);

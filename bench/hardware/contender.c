@@ -5,6 +5,7 @@
 #include "bench/measure.h"
 #include "bench/read_back.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,6 +85,7 @@ struct turn_answer contender_turn(struct contender *contender, struct turn_reque
 }
 
 struct tally {
+    struct contender *contender;
     uint64_t counts[ZONE_KINDS];
     gpu_zone_fn *each;
     void *context;
@@ -100,6 +102,14 @@ static bool count_zone(void *context, const struct trace_gpu_zone *zone)
     return true;
 }
 
+static bool note_loss(void *context, const struct trace_loss *loss)
+{
+    struct contender *contender = ((struct tally *)context)->contender;
+    snprintf(contender->flaw, sizeof contender->flaw, "%" PRIu64 " lost to %s", loss->count,
+             loss->cause);
+    return true;
+}
+
 void contender_finish(struct contender *contender, gpu_zone_fn *each, void *context)
 {
     worker_finish(contender->worker);
@@ -107,12 +117,14 @@ void contender_finish(struct contender *contender, gpu_zone_fn *each, void *cont
         unlink(contender->trace_path);
         return;
     }
-    struct tally tally = {.each = each, .context = context};
-    read_back_with(contender->trace_path, (struct trace_visitor){.gpu_zone = count_zone}, &tally);
-    for (size_t i = 0; i < roles[contender->role].kind_end; i++) {
-        char what[64];
-        snprintf(what, sizeof what, "%s zones (%s)", kind_names[i], contender->worker.name);
-        expect_count(what, tally.counts[i], contender->frames * contender->shape->zones[i]);
+    struct tally tally = {contender, .each = each, .context = context};
+    read_back_with(contender->trace_path,
+                   &(struct trace_visitor){.gpu_zone = count_zone, .loss = note_loss}, &tally);
+    for (size_t i = 0; i < roles[contender->role].kind_end && !*contender->flaw; i++) {
+        const uint64_t expected = contender->frames * contender->shape->zones[i];
+        if (tally.counts[i] != expected)
+            snprintf(contender->flaw, sizeof contender->flaw, "%" PRIu64 " %s zones of %" PRIu64,
+                     tally.counts[i], kind_names[i], expected);
     }
 }
 

@@ -23,6 +23,7 @@ struct contender {
     uint64_t frames;
     char trace_path[64];
     char own_zones_path[64]; /* as turns_serve() writes it, for SELF_TIMED_AND_TRACED */
+    char flaw[128];          /* why its trace is not whole, or empty */
 };
 
 /* Call first in main(): a contender's process is this program again, and ends in here. */
@@ -33,8 +34,8 @@ struct contender contender_start(enum role role, const struct shape *shape);
 struct device_facts contender_facts(const struct contender *contender);
 struct turn_answer contender_turn(struct contender *contender, struct turn_request request);
 
-/* Lets it end. Then fails the run unless its trace, if it has one, holds each zone of each frame
- * and no loss. `each` is given those zones, unless it is NULL. */
+/* Lets it end. Sets `flaw` unless its trace, if it has one, holds each zone of each frame and no
+ * loss. `each` is given those zones, unless it is NULL. */
 typedef void gpu_zone_fn(void *context, const struct trace_gpu_zone *zone);
 void contender_finish(struct contender *contender, gpu_zone_fn *each, void *context);
 

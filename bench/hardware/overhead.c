@@ -33,6 +33,11 @@ static void print_results(const struct contender *contenders, const struct resul
                           bool has_target)
 {
     for (size_t i = 0; i < CONTENDERS; i++) {
+        if (*contenders[i].flaw) {
+            printf("  %s: no figure, since its trace has %s\n", contenders[i].worker.name,
+                   contenders[i].flaw);
+            continue;
+        }
         double values[ROUNDS];
         for (size_t round = 0; round < results->rounds; round++) {
             const double us = results->frame_us[i][round];
@@ -85,6 +90,10 @@ struct device_facts measure_overhead(const struct shape *shape, bool quick)
                       : i           ? "GPU time, resubmitted"
                                     : "GPU time, re-recorded");
         print_results(contenders, &results[i], !facts.is_software);
+    }
+    for (size_t i = 0; i < CONTENDERS; i++) {
+        if (*contenders[i].flaw)
+            bench_fail("a trace is not whole");
     }
     return facts;
 }

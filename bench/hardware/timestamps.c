@@ -135,6 +135,8 @@ struct device_facts compare_timestamps(bool quick)
     struct zones own = zones_create(capacity);
     contender_finish(&contender, keep_zone, &traced);
     read_own_zones(contender.own_zones_path, &own);
+    if (*contender.flaw)
+        bench_fail("the run does not count: its trace has %s", contender.flaw);
 
     printf("%s; a tick of %g ns, %u bits\n", shape->description, facts.period_ns,
            facts.timestamp_bits);

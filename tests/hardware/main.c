@@ -35,7 +35,6 @@ static struct {
     bool quick;
     long jobs;
     long timeout_s;
-    char **parts;
 } options = {.output = "gpuzone-results.txt", .timeout_s = 30};
 
 struct plan {
@@ -52,7 +51,8 @@ static long positive_number(const char *text)
     return number;
 }
 
-static void read_options(int argc, char **argv)
+/* Returns the parts that were asked for, with NULL after them. */
+static char **read_options(int argc, char **argv)
 {
     static const struct option known[] = {{"list", no_argument, NULL, 'l'},
                                           {"output", required_argument, NULL, 'o'},
@@ -87,7 +87,7 @@ static void read_options(int argc, char **argv)
             die("%s", usage);
         }
     }
-    options.parts = &argv[optind];
+    return &argv[optind];
 }
 
 static struct step run_quietly(const char *program, const char *argument)
@@ -208,18 +208,18 @@ static void describe_validation(void)
                                                        : "missing, so the tests run without it");
 }
 
-static void make_plans(struct plan *plans, char *const *apis)
+static void make_plans(struct plan *plans, char *const *apis, char *const *parts)
 {
     plan_add(&plans[DOCTOR], (struct step){"doctor", .arguments = {"build/bin/gpuzone", "doctor"}});
     for (char *const *api = apis; *api; api++)
         plan_benchmarks(&plans[BENCHMARKS], *api);
     plan_tests(&plans[TESTS]);
-    for (char **part = options.parts; *part; part++) {
+    for (char *const *part = parts; *part; part++) {
         if (count_steps(plans, *part) == 0)
             die("no part's name holds '%s': see --list", *part);
     }
-    if (*options.parts)
-        keep_steps(plans, options.parts, true);
+    if (*parts)
+        keep_steps(plans, parts, true);
 }
 
 int main(int argc, char **argv)
@@ -227,14 +227,14 @@ int main(int argc, char **argv)
     static char *const apis[] = {HARDWARE_APIS NULL};
     static struct plan plans[PLANS];
     const double start_s = now_s();
-    read_options(argc, argv);
+    char *const *parts = read_options(argc, argv);
     const char *output = options.output[0] == '/'
                              ? options.output
                              : text_of("%s/%s", get_current_dir_name(), options.output);
     const char *carried = surroundings_enter();
     setenv("GPUZONE_TEST_TIMEOUT_S", text_of("%ld", options.timeout_s), 1);
     steps_prepare(4 * (double)options.timeout_s);
-    make_plans(plans, apis);
+    make_plans(plans, apis, parts);
     if (options.list) {
         for (const struct plan *plan = plans; plan < plans + PLANS; plan++) {
             for (size_t i = 0; i < plan->count; i++)

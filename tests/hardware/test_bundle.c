@@ -163,6 +163,20 @@ static void timestamps_agree_on_a_clock_of_the_devices_own(void **state)
     assert_contains(outcome.out, "zones agree with the program's timestamps");
 }
 
+static void detail_that_loses_zones_gets_no_figure(void **state)
+{
+    (void)state;
+    struct command command = on_odd_clock("bench/gpu_time_vulkan", "--quick");
+    command_add(&command, "secondaries");
+    /* Only draw detail takes so many timestamps. */
+    command_set(&command, HOSTILE_SETTINGS_VARIABLE, "unmarked_barriers,zero_every=1500");
+    const struct outcome outcome = command_run(&command);
+    assert_status(&outcome, 1);
+    assert_contains(outcome.out, "pass detail, % more");
+    assert_contains(outcome.out, "draw detail: no figure");
+    assert_lacks(outcome.out, "draw detail, % more");
+}
+
 static const char *rig_output(const struct command *command)
 {
     const struct outcome outcome = command_run_ok(command);
@@ -224,6 +238,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(hang_loses_nothing_and_results_keep_no_secret),
         cmocka_unit_test(mistyped_part_is_refused),
         cmocka_unit_test(timestamps_agree_on_a_clock_of_the_devices_own),
+        cmocka_unit_test(detail_that_loses_zones_gets_no_figure),
         cmocka_unit_test(rig_runs_on_hardware_and_skips_what_it_cannot),
         cmocka_unit_test(missing_validation_skips_only_what_needs_it),
     };
