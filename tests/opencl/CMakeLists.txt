@@ -9,7 +9,6 @@ target_link_libraries(test_opencl_mock PRIVATE gpuzone_opencl_headers hostile_fa
 
 add_library(test_opencl_rig STATIC rig.c)
 target_link_libraries(test_opencl_rig PUBLIC test_cases gpuzone_opencl_headers ${OPENCL_LOADER})
-target_compile_definitions(test_opencl_rig PUBLIC OPENCL_MOCK="$<TARGET_FILE:test_opencl_mock>")
 add_dependencies(test_opencl_rig test_opencl_mock gpuzone_opencl_layer)
 
 foreach(suite IN ITEMS clocks commands completion hiding programs record zones)
@@ -25,8 +24,6 @@ target_compile_definitions(heat_compiled_out PRIVATE GPUZONE_COMPILE_OUT)
 target_link_libraries(heat_compiled_out PRIVATE gpuzone_opencl_headers ${OPENCL_LOADER})
 
 foreach(suite IN ITEMS programs record)
-    target_compile_definitions(test_opencl_${suite} PRIVATE SAMPLE="$<TARGET_FILE:heat>"
-        SAMPLE_COMPILED_OUT="$<TARGET_FILE:heat_compiled_out>")
     add_dependencies(test_opencl_${suite} heat heat_compiled_out)
 endforeach()
 

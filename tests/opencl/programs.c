@@ -81,7 +81,7 @@ static void assert_sample_zones(struct run *run, size_t kernels)
 static void sample_is_traced_with_and_without_the_layer(void **state)
 {
     (void)state;
-    const char *const arguments[] = {SAMPLE, NULL};
+    const char *const arguments[] = {path_in_build("samples/heat"), NULL};
     struct command command = plain(arguments);
     struct run bare = {.trace_path = command_record(&command)};
     bare.outcome = command_run_ok(&command);
@@ -92,7 +92,7 @@ static void sample_is_traced_with_and_without_the_layer(void **state)
     assert_sample_zones(&layered, 240);
     assert_string_equal(layered.outcome.out, bare.outcome.out);
 
-    command = plain((const char *[]){SAMPLE_COMPILED_OUT, NULL});
+    command = plain((const char *[]){path_in_build("tests/bin/heat_compiled_out"), NULL});
     const char *trace_path = command_record(&command);
     assert_string_equal(command_run_ok(&command).out, bare.outcome.out);
     assert_false(file_exists(trace_path));

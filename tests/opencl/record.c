@@ -108,7 +108,7 @@ static void a_program_started_by_an_opencl_program_is_traced(void **state)
 {
     (void)state;
     struct command command = recording(path_of_gpuzone(), NULL);
-    command_set(&command, "OPENCL_LAYERS", OPENCL_MOCK);
+    command_set(&command, "OPENCL_LAYERS", path_of_mock());
     command_add(&command, path_of_self(), "fill", "fill");
     run_fills(&command, 2);
 }
@@ -185,7 +185,7 @@ static void a_back_end_that_is_left_out_says_so(void **state)
 
     command = recording(tool, NULL);
     command_set(&command, "LD_LIBRARY_PATH", test_format("%s/lib", build));
-    command_add(&command, SAMPLE);
+    command_add(&command, path_in_build("samples/heat"));
     outcome = command_run_ok(&command);
     assert_int_equal(count_occurrences(outcome.err, "was built without OpenCL"), 1);
     assert_contains(outcome.err, "lost 60 (unknown_device)");

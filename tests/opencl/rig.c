@@ -9,6 +9,11 @@
 #include <string.h>
 #include <unistd.h>
 
+const char *path_of_mock(void)
+{
+    return path_in_build("tests/lib/libtest_opencl_mock.so");
+}
+
 void command_use_opencl(struct command *command, bool with_layer)
 {
     const char *icd = getenv("GPUZONE_TEST_OPENCL_ICD");
@@ -22,7 +27,7 @@ void command_use_opencl(struct command *command, bool with_layer)
     command_set(command, "OPENCL_LAYERS",
                 with_layer ? path_in_build("lib/libgpuzone-opencl.so") : NULL);
     if (command_get(command, "MOCK_CLOCK") || command_get(command, "MOCK_FAULT"))
-        command_prepend(command, "OPENCL_LAYERS", OPENCL_MOCK);
+        command_prepend(command, "OPENCL_LAYERS", path_of_mock());
     command_excuse_leaks(command, "tests/opencl/known_leaks.txt");
     /* LLVM, inside PoCL, puts a signal stack of its own in place of the sanitizer's. */
     command_prepend(command, "ASAN_OPTIONS", "use_sigaltstack=0");

@@ -7,6 +7,9 @@
 
 #include <gpuzone/opencl.h>
 
+/* The layer of mock.c. */
+const char *path_of_mock(void);
+
 /* PoCL, or the ICD file that GPUZONE_TEST_OPENCL_ICD names; skips the test if it is missing.
  * If the command sets MOCK_CLOCK or MOCK_FAULT, the layer of mock.c goes below ours. */
 void command_use_opencl(struct command *command, bool with_layer);
