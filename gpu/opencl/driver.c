@@ -74,6 +74,14 @@ cl_command_queue event_queue(cl_event event)
                                                                                             : queue;
 }
 
+cl_device_id queue_device(cl_command_queue queue)
+{
+    cl_device_id device;
+    return driver.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL)
+               ? NULL
+               : device;
+}
+
 cl_platform_id device_platform(cl_device_id device)
 {
     cl_platform_id platform;

@@ -18,6 +18,7 @@ bool driver_load(void);
 
 /* Each gives NULL or 0 if the driver refuses. */
 cl_command_queue event_queue(cl_event event);
+cl_device_id queue_device(cl_command_queue queue);
 cl_platform_id device_platform(cl_device_id device);
 cl_ulong event_time(cl_event event, cl_profiling_info which);
 

@@ -1,7 +1,7 @@
 /* Hooks for extension functions, which bypass the loader's table: the program looks them up, and
  * each platform has its own. */
 #include "cpu/notice.h"
-#include "gpu/opencl/enqueue.h"
+#include "gpu/opencl/command_buffers.h"
 #include "gpu/opencl/hooks.h"
 #include "gpu/opencl/profiling.h"
 
@@ -9,29 +9,23 @@
 #define EACH_COPY(X) X(0) X(1) X(2) X(3)
 #define COPIES 4
 
-/* The extensions' own declarations are provisional, or missing from some versions of the headers.
- */
-typedef cl_int(CL_API_CALL *command_buffer_runner)(cl_uint queue_count, cl_command_queue *queues,
-                                                   void *buffer, WAITS_AND_EVENT);
+/* Some versions of the headers lack these. */
 typedef cl_int(CL_API_CALL *memory_copier)(cl_command_queue queue, cl_bool blocking, void *to,
                                            const void *from, size_t size, WAITS_AND_EVENT);
 typedef cl_int(CL_API_CALL *memory_filler)(cl_command_queue queue, void *to, const void *pattern,
                                            size_t pattern_size, size_t size, WAITS_AND_EVENT);
 
-enum extension { CREATE_QUEUE, RUN_COMMAND_BUFFER, COPY_MEMORY, FILL_MEMORY, EXTENSION_COUNT };
+enum extension {
+    CREATE_QUEUE,
+    CREATE_BUFFER,
+    REMAP_BUFFER,
+    ENQUEUE_BUFFER,
+    COPY_MEMORY,
+    FILL_MEMORY,
+    EXTENSION_COUNT
+};
 
 static void *_Atomic originals[EXTENSION_COUNT][COPIES];
-
-static cl_int run_command_buffer(command_buffer_runner run, cl_uint queue_count,
-                                 cl_command_queue *queues, void *buffer, WAITS_AND_EVENT)
-{
-    ENQUEUE_BEGIN(call, "clEnqueueCommandBufferKHR", NULL);
-    if (enqueue_returned(&call, run(queue_count, queues, buffer, PASS_WAITS_AND_EVENT(call))))
-        call.submission.zone.scope = SCOPE_COMMAND_BUFFER;
-    /* A driver may enqueue its commands one by one, and give the event of the last. */
-    call.submission.command.bracket.latest_ns = 0;
-    return enqueue_end(&call);
-}
 
 static cl_int copy_memory(memory_copier copy, cl_command_queue queue, cl_bool blocking, void *to,
                           const void *from, size_t size, WAITS_AND_EVENT)
@@ -59,11 +53,20 @@ static cl_int fill_memory(memory_filler fill, cl_command_queue queue, void *to, 
     {                                                                                              \
         return profiling_create_queue(originals[CREATE_QUEUE][n], context, device, list, error);   \
     }                                                                                              \
-    static cl_int run_command_buffer_##n(cl_uint count, cl_command_queue *queues, void *buffer,    \
-                                         WAITS_AND_EVENT)                                          \
+    static void *create_buffer_##n(CREATE_BUFFER_PARAMETERS)                                       \
     {                                                                                              \
-        return run_command_buffer(originals[RUN_COMMAND_BUFFER][n], count, queues, buffer,         \
-                                  wait_count, waits, event);                                       \
+        return command_buffer_create(originals[CREATE_BUFFER][n], queue_count, queues, properties, \
+                                     error);                                                       \
+    }                                                                                              \
+    static void *remap_buffer_##n(REMAP_BUFFER_PARAMETERS)                                         \
+    {                                                                                              \
+        return command_buffer_remap(originals[REMAP_BUFFER][n], buffer, automatic, queue_count,    \
+                                    queues, handle_count, handles, new_handles, error);            \
+    }                                                                                              \
+    static cl_int enqueue_buffer_##n(ENQUEUE_BUFFER_PARAMETERS)                                    \
+    {                                                                                              \
+        return command_buffer_enqueue(originals[ENQUEUE_BUFFER][n], queue_count, queues, buffer,   \
+                                      wait_count, waits, event);                                   \
     }                                                                                              \
     static cl_int copy_memory_##n(cl_command_queue queue, cl_bool blocking, void *to,              \
                                   const void *from, size_t size, WAITS_AND_EVENT)                  \
@@ -79,12 +82,17 @@ static cl_int fill_memory(memory_filler fill, cl_command_queue queue, void *to, 
     }
 EACH_COPY(DEFINE_COPY)
 
-#define LIST_COPY(n) {create_queue_##n, run_command_buffer_##n, copy_memory_##n, fill_memory_##n},
+#define LIST_COPY(n)                                          \
+    {create_queue_##n,   create_buffer_##n, remap_buffer_##n, \
+     enqueue_buffer_##n, copy_memory_##n,   fill_memory_##n},
 static void *const hooks[COPIES][EXTENSION_COUNT] = {EACH_COPY(LIST_COPY)};
 
 static const char *const names[EXTENSION_COUNT] = {"clCreateCommandQueueWithPropertiesKHR",
+                                                   "clCreateCommandBufferKHR",
+                                                   "clRemapCommandBufferKHR",
                                                    "clEnqueueCommandBufferKHR",
-                                                   "clEnqueueMemcpyINTEL", "clEnqueueMemFillINTEL"};
+                                                   "clEnqueueMemcpyINTEL",
+                                                   "clEnqueueMemFillINTEL"};
 
 static void *hook_for(enum extension extension, void *original)
 {

@@ -25,7 +25,7 @@ static struct request *request_of(cl_command_queue queue)
     return handle_map_find(&requests, 0, (uintptr_t)queue);
 }
 
-static bool hides_profiling(cl_command_queue queue)
+bool profiling_is_hidden(cl_command_queue queue)
 {
     const struct request *request = request_of(queue);
     return request && request->hides_profiling;
@@ -142,7 +142,7 @@ static cl_int hook_clGetCommandQueueInfo(cl_command_queue queue, cl_command_queu
     if (request && request->is_list && name == CL_QUEUE_PROPERTIES_ARRAY)
         return answer_with_list(queue, request, size, value, size_out);
     cl_int error = driver.clGetCommandQueueInfo(queue, name, size, value, size_out);
-    if (!error && value && name == CL_QUEUE_PROPERTIES && hides_profiling(queue)) {
+    if (!error && value && name == CL_QUEUE_PROPERTIES && profiling_is_hidden(queue)) {
         cl_command_queue_properties flags;
         memcpy(&flags, value, sizeof flags);
         flags &= ~(cl_command_queue_properties)CL_QUEUE_PROFILING_ENABLE;
@@ -172,7 +172,7 @@ static cl_int hook_clSetCommandQueueProperty(cl_command_queue queue,
 static cl_int hook_clGetEventProfilingInfo(cl_event event, cl_profiling_info name, size_t size,
                                            void *value, size_t *size_out)
 {
-    if (hides_any && hides_profiling(event_queue(event)))
+    if (hides_any && profiling_is_hidden(event_queue(event)))
         return CL_PROFILING_INFO_NOT_AVAILABLE;
     return driver.clGetEventProfilingInfo(event, name, size, value, size_out);
 }

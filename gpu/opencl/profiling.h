@@ -4,6 +4,8 @@
 
 #include "gpu/opencl/api.h"
 
+#include <stdbool.h>
+
 typedef cl_command_queue(CL_API_CALL *queue_creator)(cl_context context, cl_device_id device,
                                                      const cl_queue_properties *properties,
                                                      cl_int *error);
@@ -12,6 +14,9 @@ typedef cl_command_queue(CL_API_CALL *queue_creator)(cl_context context, cl_devi
 cl_command_queue profiling_create_queue(queue_creator create, cl_context context,
                                         cl_device_id device, const cl_queue_properties *properties,
                                         cl_int *error);
+
+/* Whether the queue has profiling that the program did not ask for. Takes any handle. */
+bool profiling_is_hidden(cl_command_queue queue);
 
 void profiling_reset_in_child(void);
 

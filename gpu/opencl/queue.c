@@ -59,12 +59,11 @@ static uint32_t device_text(cl_device_id device, cl_device_info which)
 /* Leaves the queue QUEUE_OPENING, which keeps the collector away. */
 static struct queue *queue_open(cl_command_queue handle, enum loss_cause *cause)
 {
-    cl_device_id device;
+    cl_device_id device = queue_device(handle);
     cl_command_queue_properties properties;
     *cause = LOSS_UNKNOWN_DEVICE;
-    if (driver.clGetCommandQueueInfo(handle, CL_QUEUE_DEVICE, sizeof device, &device, NULL) ||
-        driver.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties, &properties,
-                                     NULL))
+    if (!device || driver.clGetCommandQueueInfo(handle, CL_QUEUE_PROPERTIES, sizeof properties,
+                                                &properties, NULL))
         return NULL;
     *cause = LOSS_OUT_OF_MEMORY;
     struct queue *queue = unused_queue();
