@@ -9,6 +9,16 @@
 
 #include <CL/cl_layer.h>
 
+/* Version 1.0.1 of the layers' protocol, which older headers lack. */
+#ifndef CL_LAYER_PROPERTIES_LIST_END
+cl_int CL_API_CALL clInitLayerWithProperties(cl_uint num_entries,
+                                             const cl_icd_dispatch *target_dispatch,
+                                             cl_uint *num_entries_ret,
+                                             const cl_icd_dispatch **layer_dispatch_ret,
+                                             const cl_properties *properties);
+cl_int CL_API_CALL clDeinitLayer(void);
+#endif
+
 #define DISPATCH_ENTRIES ((cl_uint)(sizeof(cl_icd_dispatch) / sizeof(void *)))
 
 #endif

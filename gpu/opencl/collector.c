@@ -71,7 +71,7 @@ static bool is_open(const struct queue *queue)
 /* With collect_lock. Returns whether the queue had any commands. */
 static bool queue_collect(struct queue *queue, enum reach reach)
 {
-    if (!is_open(queue))
+    if (!is_open(queue) || driver_is_closed())
         return false;
     take_fresh(queue);
     bool had_commands = queue->first_watched < queue->watched.count;
@@ -149,11 +149,12 @@ static void before_stop(void)
     }
 }
 
-static void at_exit(void)
+void opencl_finish(void)
 {
-    poller_stop(&poller);
-    /* In a forked child, merely asking whether it records would start a trace. */
-    if (session_start_deferred || !session_is_recording())
+    /* By a second call, the driver's own exit handlers may have run. In a forked child, merely
+     * asking whether it records would start a trace. */
+    if (session_is_abandoned || !poller_stop(&poller) || session_start_deferred ||
+        !session_is_recording())
         return;
     const int64_t deadline_ns = os_monotonic_ns() + EXIT_WAIT_NS;
     collect_all(REACH_DUE);
@@ -173,6 +174,6 @@ static void in_child(void)
 void opencl_watch_process(void)
 {
     static struct engine engine = {
-        .before_stop = before_stop, .at_exit = at_exit, .in_child = in_child};
+        .before_stop = before_stop, .at_exit = opencl_finish, .in_child = in_child};
     engine_watch_process(&engine);
 }

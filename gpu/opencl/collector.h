@@ -14,4 +14,7 @@ void opencl_expect_work(struct queue *queue);
  * events go when they would have without us. Does nothing if another thread is at it. */
 void opencl_catch_up(struct queue *queue);
 
+/* At exit, or when the loader shuts down: ends the thread, and waits a little for what is left. */
+void opencl_finish(void);
+
 #endif

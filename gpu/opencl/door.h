@@ -11,4 +11,7 @@
  * engine's hooks in their place, if the layer is on. */
 GPUZONE_EXPORT_ void gpuzone_private_opencl_hook(cl_icd_dispatch *table);
 
+/* The loader is about to unload the drivers. Collects what is left, and never calls them again. */
+GPUZONE_EXPORT_ void gpuzone_private_opencl_close(void);
+
 #endif

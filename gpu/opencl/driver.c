@@ -22,7 +22,7 @@
 
 #define OPTIONAL_FUNCTIONS(X) X(clGetDeviceAndHostTimer) X(clReleaseDevice) X(clRetainDevice)
 
-enum source { SOURCE_UNKNOWN, SOURCE_LAYER, SOURCE_LOADER, SOURCE_NONE };
+enum source { SOURCE_UNKNOWN, SOURCE_LAYER, SOURCE_LOADER, SOURCE_NONE, SOURCE_CLOSED };
 
 cl_icd_dispatch driver;
 static _Atomic enum source source;
@@ -64,7 +64,17 @@ bool driver_load(void)
 #undef LOAD
         settle(&table, SOURCE_LOADER);
     }
-    return source != SOURCE_NONE;
+    return source < SOURCE_NONE;
+}
+
+void driver_close(void)
+{
+    source = SOURCE_CLOSED;
+}
+
+bool driver_is_closed(void)
+{
+    return source == SOURCE_CLOSED;
 }
 
 cl_command_queue event_queue(cl_event event)

@@ -13,8 +13,12 @@ extern cl_icd_dispatch driver;
  * those would lead back into the hooks. */
 bool driver_use_layer(const cl_icd_dispatch *next);
 
-/* For the explicit calls. False if there is no layer, and no loader either. */
+/* For the explicit calls. False if there is no layer and no loader, or the loader has shut down. */
 bool driver_load(void);
+
+/* When the loader shuts down. No function of `driver` may be called after it. */
+void driver_close(void);
+bool driver_is_closed(void);
 
 /* Each gives NULL or 0 if the driver refuses. */
 cl_command_queue event_queue(cl_event event);

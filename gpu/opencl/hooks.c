@@ -2,6 +2,7 @@
 #include "gpu/opencl/hooks.h"
 
 #include "gpu/engine.h"
+#include "gpu/opencl/collector.h"
 #include "gpu/opencl/door.h"
 
 void gpuzone_private_opencl_hook(cl_icd_dispatch *table)
@@ -13,4 +14,10 @@ void gpuzone_private_opencl_hook(cl_icd_dispatch *table)
     hook_queues(table);
     hook_transfers(table);
     hook_waits(table);
+}
+
+void gpuzone_private_opencl_close(void)
+{
+    opencl_finish();
+    driver_close();
 }

@@ -14,7 +14,9 @@ static bool has_driver(bool counts_loss)
     bool is_there = driver_load();
     if (!is_there && counts_loss)
         loss_explain(LOSS_UNKNOWN_DEVICE, &told,
-                     "OpenCL zones are lost: the loader, libOpenCL.so.1, cannot be loaded");
+                     driver_is_closed()
+                         ? "OpenCL zones are lost: the loader has shut down"
+                         : "OpenCL zones are lost: the loader, libOpenCL.so.1, cannot be loaded");
     return is_there;
 }
 

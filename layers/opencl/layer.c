@@ -1,4 +1,5 @@
-/* The loader layer: it speaks the loader's protocol, and leaves the rest to the engine. */
+/* The loader layer: it speaks the loader's protocols, and leaves the rest to the engine. A loader
+ * calls clInitLayer (version 1.0.0), or clInitLayerWithProperties and clDeinitLayer (1.0.1). */
 #include "gpu/opencl/door.h"
 
 #include <dlfcn.h>
@@ -51,10 +52,8 @@ static void keep_callable(const void *loader, const cl_icd_dispatch *table)
 }
 
 /* The loader may be older or newer than our headers, so only the entries of both are touched. */
-GPUZONE_EXPORT_ cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
-                                               const cl_icd_dispatch *target_dispatch,
-                                               cl_uint *num_entries_ret,
-                                               const cl_icd_dispatch **layer_dispatch_ret)
+static cl_int init(const void *loader, cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
+                   cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
 {
     static cl_icd_dispatch table;
     if (!target_dispatch || !num_entries_ret || !layer_dispatch_ret)
@@ -62,9 +61,35 @@ GPUZONE_EXPORT_ cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
     cl_uint count = num_entries < DISPATCH_ENTRIES ? num_entries : DISPATCH_ENTRIES;
     memset(&table, 0, sizeof table);
     memcpy(&table, target_dispatch, count * sizeof(void *));
-    keep_callable(__builtin_return_address(0), &table);
+    keep_callable(loader, &table);
     gpuzone_private_opencl_hook(&table);
     *num_entries_ret = count;
     *layer_dispatch_ret = &table;
+    return CL_SUCCESS;
+}
+
+GPUZONE_EXPORT_ cl_int CL_API_CALL clInitLayer(cl_uint num_entries,
+                                               const cl_icd_dispatch *target_dispatch,
+                                               cl_uint *num_entries_ret,
+                                               const cl_icd_dispatch **layer_dispatch_ret)
+{
+    return init(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret,
+                layer_dispatch_ret);
+}
+
+GPUZONE_EXPORT_ cl_int CL_API_CALL clInitLayerWithProperties(
+    cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
+    const cl_icd_dispatch **layer_dispatch_ret, const cl_properties *properties)
+{
+    /* None is defined yet, and an unknown one must be refused. */
+    if (properties && *properties)
+        return CL_INVALID_PROPERTY;
+    return init(__builtin_return_address(0), num_entries, target_dispatch, num_entries_ret,
+                layer_dispatch_ret);
+}
+
+GPUZONE_EXPORT_ cl_int CL_API_CALL clDeinitLayer(void)
+{
+    gpuzone_private_opencl_close();
     return CL_SUCCESS;
 }
