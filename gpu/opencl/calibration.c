@@ -83,7 +83,7 @@ static bool probe_read(void *context, struct clock_sample *sample)
         return false;
     sample->when.latest_ns = os_monotonic_ns();
     driver.clFlush(calibration->probe_queue);
-    while (event_status(marker) > CL_COMPLETE &&
+    while (!event_time(marker, CL_PROFILING_COMMAND_END) &&
            os_monotonic_ns() - sample->when.latest_ns < EXIT_WAIT_NS / 4)
         os_sleep_ns(PROBE_POLL_NS);
     sample->ticks = event_time(marker, CL_PROFILING_COMMAND_QUEUED);

@@ -10,8 +10,12 @@ void opencl_watch_process(void);
 /* Call after adding a command to the queue, or with NULL if there is just a queue to look after. */
 void opencl_expect_work(struct queue *queue);
 
-/* On a thread of the program's, best just after a wait: times are then bounded by that, and the
- * events go when they would have without us. Does nothing if another thread is at it. */
+/* On a thread of the program's, just after it has waited for that submit: times are then bounded by
+ * the wait, and the events go when they would have without us. Asks about no later command, since
+ * that may block. Does nothing if another thread is at it. */
+void opencl_collect_through(struct queue *queue, uint64_t last_number);
+
+/* The same where no wait was seen. */
 void opencl_catch_up(struct queue *queue);
 
 /* At exit, or when the loader shuts down: ends the thread, and waits a little for what is left. */

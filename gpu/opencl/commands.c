@@ -162,10 +162,11 @@ void command_declare(struct queue *queue, struct command *command)
 
 /* Some drivers fill in the first two from another clock, or not at all. Those become 0, which costs
  * the zone two arguments and leaves its edges alone. */
-static struct command_times times_of(const struct command *command, uint64_t seen_ticks)
+static struct command_times times_of(const struct command *command, uint64_t end,
+                                     uint64_t seen_ticks)
 {
     cl_event event = command->event;
-    struct command_times times = {.end = event_time(event, CL_PROFILING_COMMAND_END)};
+    struct command_times times = {.end = end ? end : event_time(event, CL_PROFILING_COMMAND_END)};
     const bool is_marker = command->role == COMMAND_BEGIN || command->role == COMMAND_END;
     times.start = is_marker ? times.end : event_time(event, CL_PROFILING_COMMAND_START);
     if (command->role != COMMAND_WORK && command->role != COMMAND_PAST_EVENT &&
@@ -187,7 +188,7 @@ static struct command_times times_of(const struct command *command, uint64_t see
 static enum loss_cause times_take(struct queue *queue, struct command *command,
                                   struct command_times *times, uint64_t seen_ticks, bool may_probe)
 {
-    *times = times_of(command, seen_ticks);
+    *times = times_of(command, times->end, seen_ticks);
     if (!times->start && !times->end)
         return LOSS_NO_TIMESTAMPS;
     calibration_note(&queue->calibration, command, times, seen_ticks, may_probe);
@@ -221,6 +222,7 @@ void commands_collect(struct queue *queue, struct ended_commands *ended, bool ma
     const uint64_t seen_ticks = clock_ticks();
     for (size_t i = 0; i < count; i++) {
         struct command *command = &ended->commands[i];
+        times[i].end = ended->ends[i];
         causes[i] = ended->has_failed[i]
                         ? LOSS_COMMAND_FAILED
                         : times_take(queue, command, &times[i], seen_ticks, may_probe);

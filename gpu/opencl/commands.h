@@ -60,6 +60,7 @@ void commands_rest(struct queue *queue);
 /* Commands that have ended. They share one reading of the clock, and one hold of the lock. */
 struct ended_commands {
     struct command commands[ENDED_MAX];
+    uint64_t ends[ENDED_MAX]; /* 0: not read yet */
     bool has_failed[ENDED_MAX];
     size_t count;
 };

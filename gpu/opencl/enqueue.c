@@ -63,9 +63,9 @@ static struct origin submit(struct enqueue *call)
     if (call->cpu_zone && work.number)
         zone_submitted(work);
     if (call->blocks)
-        opencl_catch_up(call->timed_on);
+        opencl_collect_through(call->timed_on, work.number);
     queue_done(call->timed_on);
-    return (struct origin){call->timed_on, work, submission->ticks};
+    return (struct origin){call->timed_on, work, submission->ticks, work.number};
 }
 
 cl_int enqueue_end(struct enqueue *call)

@@ -8,7 +8,8 @@
 struct origin {
     struct queue *queue; /* NULL: unknown */
     struct submit_id work;
-    uint64_t ticks; /* on entry to the enqueue */
+    uint64_t ticks;       /* on entry to the enqueue */
+    uint64_t last_number; /* the queue's last submit by then */
 };
 
 /* Call for every new event, if only with an unknown origin, since handles are reused. */

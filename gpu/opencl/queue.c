@@ -56,6 +56,16 @@ static uint32_t device_text(cl_device_id device, cl_device_info which)
     return driver.clGetDeviceInfo(device, which, sizeof text, text, NULL) ? 0 : name_id(text);
 }
 
+static enum runtime runtime_of(cl_device_id device)
+{
+    char name[64];
+    cl_platform_id platform = device_platform(device);
+    return platform &&
+                   !driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL)
+               ? runtime_of_platform(name)
+               : RUNTIME_OTHER;
+}
+
 /* Leaves the queue QUEUE_OPENING, which keeps the collector away. */
 static struct queue *queue_open(cl_command_queue handle, enum loss_cause *cause)
 {
@@ -72,6 +82,8 @@ static struct queue *queue_open(cl_command_queue handle, enum loss_cause *cause)
 
     queue->handle = handle;
     queue->references = 1;
+    queue->runtime = runtime_of(device);
+    queue->stalled_since_ns = 0;
     queue->has_profiling = properties & CL_QUEUE_PROFILING_ENABLE;
     queue->is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     queue->last_number = queue->last_work = queue->last_awaited = 0;

@@ -8,6 +8,7 @@
 #include "cpu/definitions.h"
 #include "gpu/opencl/calibration.h"
 #include "gpu/opencl/commands.h"
+#include "gpu/opencl/runtime.h"
 
 enum queue_state {
     QUEUE_UNUSED,
@@ -26,6 +27,7 @@ struct queue {
     atomic_uint users; /* explicit calls under way, which keep an adopted queue */
     cl_command_queue handle;
     unsigned number;
+    _Atomic enum runtime runtime;
     bool has_profiling;
     bool is_out_of_order;
     struct track track;  /* written under `lock` */
@@ -49,6 +51,7 @@ struct queue {
     command_list watched; /* oldest first, from first_watched on */
     size_t first_watched;
     int64_t next_search_ns;
+    int64_t stalled_since_ns; /* when the oldest was first found pending; 0: it was not */
     struct calibration calibration;
 };
 

@@ -15,16 +15,21 @@ static cl_int hook_clFlush(cl_command_queue handle)
     return error;
 }
 
-/* Only the first wait for that work gets an arrow. */
-static struct submit_id take_last_work(struct queue *queue)
+/* What a clFinish waits for. */
+struct awaited {
+    uint64_t last_number;
+    struct submit_id work; /* for an arrow, which only the first wait for that work gets */
+};
+
+static struct awaited take_awaited(struct queue *queue)
 {
     os_lock(&queue->lock);
-    struct submit_id work = {queue->track.id, queue->last_work};
+    struct awaited awaited = {queue->last_number, {queue->track.id, queue->last_work}};
     if (queue->last_awaited == queue->last_work)
-        work.number = 0;
+        awaited.work.number = 0;
     queue->last_awaited = queue->last_work;
     os_unlock(&queue->lock);
-    return work;
+    return awaited;
 }
 
 static cl_int hook_clFinish(cl_command_queue handle)
@@ -32,12 +37,12 @@ static cl_int hook_clFinish(cl_command_queue handle)
     static gpuzone_site site = API_SITE("clFinish");
     uint64_t zone = thread_zone_begin(&site);
     struct queue *queue = queue_find(handle);
-    struct submit_id work = queue && zone ? take_last_work(queue) : (struct submit_id){0};
+    const struct awaited awaited = queue ? take_awaited(queue) : (struct awaited){0};
     cl_int error = driver.clFinish(handle);
     if (queue)
-        opencl_catch_up(queue);
-    if (error == CL_SUCCESS && work.number)
-        zone_waited_for(work);
+        opencl_collect_through(queue, awaited.last_number);
+    if (error == CL_SUCCESS && zone && awaited.work.number)
+        zone_waited_for(awaited.work);
     thread_zone_end(zone);
     return error;
 }
@@ -48,14 +53,18 @@ static cl_int hook_clWaitForEvents(cl_uint count, const cl_event *events)
     static gpuzone_site site = API_SITE("clWaitForEvents");
     uint64_t zone = thread_zone_begin(&site);
     cl_int error = driver.clWaitForEvents(count, events);
-    struct queue *collected = NULL;
+    struct origin latest = {0}; /* of a run of events from one queue */
     for (cl_uint i = 0; error == CL_SUCCESS && i < count; i++) {
-        struct origin origin = origin_of(events[i]);
-        if (origin.queue && origin.queue != collected)
-            opencl_catch_up(collected = origin.queue);
+        const struct origin origin = origin_of(events[i]);
+        if (latest.queue && origin.queue != latest.queue)
+            opencl_collect_through(latest.queue, latest.last_number);
+        if (origin.queue != latest.queue || origin.last_number > latest.last_number)
+            latest = origin;
         if (zone && origin.work.number)
             zone_waited_for(origin.work);
     }
+    if (latest.queue)
+        opencl_collect_through(latest.queue, latest.last_number);
     thread_zone_end(zone);
     return error;
 }
@@ -83,6 +92,7 @@ static void fence_note(struct fence *fence, bool is_barrier)
     struct queue *queue = fence->queue;
     const submit_list *list = &fence->waits_for;
     os_lock(&queue->lock);
+    fence->origin.last_number = queue->last_number;
     fence->origin.work = list->count ? list->items[list->count - 1]
                                      : (struct submit_id){queue->track.id, queue->last_work};
     for (size_t i = 0; (is_barrier || !queue->is_out_of_order) && i < list->count; i++) {

@@ -95,6 +95,13 @@ void gpuzone_opencl_end_v1(cl_command_queue target)
     queue_done(queue);
 }
 
+/* Drivers go on saying CL_SUBMITTED while a command runs. On the runtimes that we know, asking
+ * would disturb the program. */
+static bool may_have_started(const struct queue *queue, cl_event event)
+{
+    return queue->runtime != RUNTIME_OTHER || event_status(event) < CL_QUEUED;
+}
+
 void gpuzone_opencl_event_zone_v1(cl_event event, const char *name, gpuzone_site *site)
 {
     if (!session_is_recording() || !frame_is_detailed(0) || !has_driver(true))
@@ -108,7 +115,7 @@ void gpuzone_opencl_event_zone_v1(cl_event event, const char *name, gpuzone_site
     struct origin origin = origin_of(event);
     if (origin.queue == queue) {
         submission.ticks = submission.command.enqueued_ticks = origin.ticks;
-    } else if (event_status(event) <= CL_RUNNING) {
+    } else if (may_have_started(queue, event)) {
         submission.command.role = COMMAND_PAST_EVENT;
     }
     driver.clRetainEvent(event);
