@@ -2,6 +2,7 @@
 #include "gpu/opencl/commands.h"
 
 #include "cpu/losses.h"
+#include "cpu/thread.h"
 #include "gpu/fixed_name.h"
 #include "gpu/opencl/collector.h"
 
@@ -23,21 +24,44 @@ static void mark_work(struct marks *marks, const struct zone_start *zone)
     marks_end(marks, EDGE(STAMP_OWN), zone->scope);
 }
 
+/* A stamp with a key is not the next one for a begin that awaits that. No zone takes these two as
+ * arguments, since none has their scope. */
+static void mark_event_out_of_turn(struct marks *marks, const struct zone_start *zone)
+{
+    marks_time_argument(marks, SCOPE_SUBMIT, FIXED_NAME("start_ns"));
+    marks_begin(marks, EDGE(STAMP_PREVIOUS), zone);
+    marks_time_argument(marks, SCOPE_SUBMIT, FIXED_NAME("end_ns"));
+    marks_end(marks, EDGE(STAMP_PREVIOUS), SCOPE_ZONE);
+}
+
+/* Out of order, a later command need not wait for our marker. */
+static struct edge marker_edge(const struct queue *queue, enum command_role role)
+{
+    return (struct edge){.stamp = STAMP_OWN,
+                         .approximate = queue->runtime == RUNTIME_AMD ||
+                                        (role == COMMAND_BEGIN && queue->is_out_of_order)};
+}
+
 static void mark(struct queue *queue, const struct submission *submission)
 {
-    enum command_role role = submission->command.role;
-    /* Out of order, a later command need not wait for our marker. */
-    struct edge edge = {.stamp = STAMP_OWN,
-                        .approximate = role == COMMAND_BEGIN && queue->is_out_of_order};
-    marks_clear(&queue->marks);
+    const enum command_role role = submission->command.role;
+    struct marks *marks = &queue->marks;
+    marks_clear(marks);
+    queue->ends_in_event_zone = role == COMMAND_EVENT || role == COMMAND_PAST_EVENT;
+    if (!queue->ends_in_event_zone)
+        queue->awaiting_zones = 0;
     if (role == COMMAND_WORK) {
-        mark_work(&queue->marks, &submission->zone);
-        return;
+        mark_work(marks, &submission->zone);
+    } else if (role == COMMAND_BEGIN) {
+        marks_begin(marks, marker_edge(queue, role), &submission->zone);
+    } else if (role == COMMAND_END) {
+        marks_end(marks, marker_edge(queue, role), SCOPE_ZONE);
+    } else if (queue->awaiting_zones) {
+        mark_event_out_of_turn(marks, &submission->zone);
+    } else {
+        marks_begin(marks, EDGE(STAMP_OWN), &submission->zone);
+        marks_end(marks, EDGE(STAMP_OWN), SCOPE_ZONE);
     }
-    if (role != COMMAND_END)
-        marks_begin(&queue->marks, edge, &submission->zone);
-    if (role != COMMAND_BEGIN)
-        marks_end(&queue->marks, edge, SCOPE_ZONE);
 }
 
 static void write_dependencies(struct queue *queue, uint64_t number, const submit_list *list)
@@ -140,6 +164,34 @@ void queue_mark_untimed(struct queue *queue, enum command_role role, struct edge
         marks_end(&queue->marks, edge, SCOPE_ZONE);
     track_submit(&queue->track, 0, 0, clock_ticks(), &queue->marks);
     os_unlock(&queue->lock);
+}
+
+void queue_begin_at_next_command(struct queue *queue, const char *name, uint32_t site)
+{
+    struct zone_start zone = {
+        .scope = SCOPE_ZONE, .site = site, .tid = thread_id(), .ticks = clock_ticks()};
+    os_lock(&queue->lock);
+    zone.name = name ? name_id_cached(&queue->names, name) : 0;
+    marks_clear(&queue->marks);
+    marks_begin(&queue->marks, EDGE(STAMP_NEXT), &zone);
+    track_submit(&queue->track, 0, zone.tid, zone.ticks, &queue->marks);
+    queue->awaiting_zones++;
+    os_unlock(&queue->lock);
+}
+
+/* An empty zone within another that is empty so far shares whichever stamp that one gets. */
+bool queue_end_at_last_command(struct queue *queue)
+{
+    os_lock(&queue->lock);
+    const bool is_empty = queue->awaiting_zones > 0;
+    const bool can_share = is_empty ? --queue->awaiting_zones > 0 : !queue->ends_in_event_zone;
+    if (can_share) {
+        marks_clear(&queue->marks);
+        marks_end(&queue->marks, EDGE(is_empty ? STAMP_NEXT : STAMP_PREVIOUS), SCOPE_ZONE);
+        track_submit(&queue->track, 0, 0, clock_ticks(), &queue->marks);
+    }
+    os_unlock(&queue->lock);
+    return can_share;
 }
 
 static void submit_past_event(struct queue *queue, struct command *command, uint64_t ticks)

@@ -50,6 +50,11 @@ struct submit_id command_submit(struct queue *queue, struct submission *submissi
 /* A zone's edge that has no command. */
 void queue_mark_untimed(struct queue *queue, enum command_role role, struct edge edge);
 
+/* A zone's edges that are those of the first and the last command within it. The end returns false,
+ * and marks nothing, if it needs a marker instead. */
+void queue_begin_at_next_command(struct queue *queue, const char *name, uint32_t site);
+bool queue_end_at_last_command(struct queue *queue);
+
 /* These need collect_lock. */
 
 /* For an idle queue: gives back its share of the limit on those. */

@@ -108,13 +108,25 @@ static void *hook_for(enum extension extension, void *original)
     return original;
 }
 
+static atomic_bool hides_work;
+
+bool extensions_hide_work(void)
+{
+    return hides_work;
+}
+
 static void *hooked(const char *name, void *original)
 {
-    for (enum extension each = 0; original && each < EXTENSION_COUNT; each++) {
-        if (strcmp(name, names[each]) == 0)
-            return hook_for(each, original);
-    }
-    return original;
+    if (!original)
+        return NULL;
+    enum extension found = 0;
+    while (found < EXTENSION_COUNT && strcmp(name, names[found]) != 0)
+        found++;
+    void *function = found < EXTENSION_COUNT ? hook_for(found, original) : original;
+    /* A command buffer's event may be that of its last command alone. */
+    if (found == ENQUEUE_BUFFER || (function == original && strstr(name, "clEnqueue") == name))
+        hides_work = true;
+    return function;
 }
 
 static void *hook_clGetExtensionFunctionAddress(const char *name)

@@ -17,4 +17,7 @@ void hook_queues(cl_icd_dispatch *table);
 void hook_transfers(cl_icd_dispatch *table);
 void hook_waits(cl_icd_dispatch *table);
 
+/* Whether the program has looked up a function whose work we do not time from start to end. */
+bool extensions_hide_work(void);
+
 #endif

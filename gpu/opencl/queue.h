@@ -40,9 +40,11 @@ struct queue {
     struct marks marks;
     uint64_t last_ticks; /* of the last submit */
     uint64_t last_number;
-    uint64_t last_work;    /* the last submit that began a zone */
-    uint64_t last_awaited; /* the last that clFinish has an arrow from */
-    submit_list barred_by; /* what barriers since last_work wait for */
+    uint64_t last_work;      /* the last submit that began a zone */
+    uint64_t last_awaited;   /* the last that clFinish has an arrow from */
+    submit_list barred_by;   /* what barriers since last_work wait for */
+    unsigned awaiting_zones; /* open ones whose begin takes the next stamp */
+    bool ends_in_event_zone; /* so the last stamp may be of any earlier command */
     command_list fresh;
     size_t allowance; /* of commands that count as in flight, and are yet to come */
 

@@ -1,8 +1,9 @@
-/* The explicit calls: zones between two markers of ours, and zones for the program's events. */
+/* The explicit calls: zones around commands, and zones for the program's events. */
 #include "cpu/definitions.h"
 #include "cpu/losses.h"
 #include "cpu/thread.h"
 #include "gpu/engine.h"
+#include "gpu/opencl/hooks.h"
 #include "gpu/opencl/origins.h"
 #include "gpu/opencl/queue.h"
 
@@ -70,15 +71,25 @@ static void enqueue_edge(struct queue *queue, enum command_role role, const char
         command_submit(queue, &submission);
 }
 
+/* Whether every command from now on gets its times, in the order of execution. A zone then needs no
+ * markers, which cost the driver work and on AMD have a neighbour's time. */
+static bool times_every_command(const struct queue *queue)
+{
+    return queue->state == QUEUE_COUNTED && !queue->is_out_of_order &&
+           settings.frames.last == UINT64_MAX && !extensions_hide_work();
+}
+
 void gpuzone_opencl_begin_v1(cl_command_queue target, const char *name, gpuzone_site *site)
 {
     struct queue *queue = session_is_recording() && has_driver(true) ? timed_queue(target) : NULL;
     if (!queue)
         return;
-    if (frame_is_detailed(0))
-        enqueue_edge(queue, COMMAND_BEGIN, name, site_id(site));
-    else
+    if (!frame_is_detailed(0))
         queue_mark_untimed(queue, COMMAND_BEGIN, EDGE(STAMP_HIDDEN));
+    else if (times_every_command(queue))
+        queue_begin_at_next_command(queue, name, site_id(site));
+    else
+        enqueue_edge(queue, COMMAND_BEGIN, name, site_id(site));
     queue_done(queue);
 }
 
@@ -90,7 +101,7 @@ void gpuzone_opencl_end_v1(cl_command_queue target)
     struct queue *queue = queue_acquire(target, &cause);
     if (!queue)
         return;
-    if (queue->has_profiling)
+    if (queue->has_profiling && !(times_every_command(queue) && queue_end_at_last_command(queue)))
         enqueue_edge(queue, COMMAND_END, NULL, 0);
     queue_done(queue);
 }
