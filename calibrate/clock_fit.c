@@ -12,11 +12,14 @@
 #define MAX_SUBMIT_BRACKETS 49152
 #define EARLY_SAMPLES 16        /* by which the claimed period is judged */
 #define POOR_CALIBRATION_NS 2e5 /* bounds so wide that the submits may do better */
+#define EDGE_STAMPS 2           /* a command's start and end */
 #define NEIGHBOUR_NS 1000000000 /* how long a jump may go unnoticed among wide windows */
 
 struct clock_fit {
     struct epochs by_samples;
     struct epochs by_submits;
+    struct epochs second_clock; /* by the submits whose edges no sample explains */
+    bool may_have_second_clock;
     struct clock_sample early[EARLY_SAMPLES];
     size_t sample_count;
     uint64_t last_sample_ticks;
@@ -43,8 +46,10 @@ static void start_over(struct clock_fit *fit, struct counter counter)
 struct clock_fit *clock_fit_create(double period_ns, unsigned valid_bits)
 {
     struct clock_fit *fit = calloc(1, sizeof *fit);
-    if (fit)
+    if (fit) {
         start_over(fit, counter_as_claimed(period_ns, valid_bits));
+        fit->second_clock = fit->by_submits;
+    }
     return fit;
 }
 
@@ -53,12 +58,18 @@ void clock_fit_expect_overlap(struct clock_fit *fit)
     fit->stale.submits_overlap = true;
 }
 
+void clock_fit_expect_second_clock(struct clock_fit *fit)
+{
+    fit->may_have_second_clock = true;
+}
+
 void clock_fit_destroy(struct clock_fit *fit)
 {
     if (!fit)
         return;
     epochs_release(&fit->by_samples);
     epochs_release(&fit->by_submits);
+    epochs_release(&fit->second_clock);
     stale_release(&fit->stale);
     free(fit);
 }
@@ -92,12 +103,23 @@ bool clock_fit_add_sample(struct clock_fit *fit, struct clock_sample sample)
     return file_sample(fit, &sample) && (fit->sample_count != EARLY_SAMPLES || check_period(fit));
 }
 
+static struct submit edges_of(const struct submit *submit)
+{
+    const size_t count = submit->count < EDGE_STAMPS ? submit->count : EDGE_STAMPS;
+    return (struct submit){submit->stamps + submit->count - count, count, submit->when, NULL};
+}
+
 bool clock_fit_add_submit(struct clock_fit *fit, const uint64_t *stamps, size_t count,
                           struct time_window when)
 {
     struct submit submit = {stamps, count, when, NULL};
     if (count == 0 || !window_is_valid(when))
         return true;
+    if (fit->may_have_second_clock && fit->by_samples.count > 0 &&
+        !epochs_admitting(&fit->by_samples, stamps[count - 1], when)) {
+        const struct submit edges = edges_of(&submit);
+        return epochs_add(&fit->second_clock, &edges);
+    }
     return stale_clean(&fit->stale, &fit->by_submits, &submit) &&
            epochs_add(&fit->by_submits, &submit);
 }
@@ -106,7 +128,8 @@ bool clock_fit_finish(struct clock_fit *fit)
 {
     stale_finish(&fit->stale);
     if ((fit->sample_count < EARLY_SAMPLES && !check_period(fit)) ||
-        !epochs_finish(&fit->by_samples) || !epochs_finish(&fit->by_submits))
+        !epochs_finish(&fit->by_samples) || !epochs_finish(&fit->by_submits) ||
+        !epochs_finish(&fit->second_clock))
         return false;
     /* A software driver's counter is the host clock, and its stamps should come out unchanged. */
     for (size_t i = 0; i < fit->by_samples.count; i++) {
@@ -262,6 +285,23 @@ static bool is_past_limit(const struct epochs *epochs, struct time_window when)
     return epochs->full && when.latest_ns > epochs->items[epochs->count - 1].seen.latest_ns;
 }
 
+static void convert_on_second_clock(const struct clock_fit *fit, const struct submit *submit,
+                                    struct fitted_time *times)
+{
+    const struct submit edges = edges_of(submit);
+    const struct reading reading = read_best(&fit->second_clock, &edges);
+    if (reading.walked.found < edges.count)
+        return;
+    const size_t first_edge = submit->count - edges.count;
+    convert(&reading, &edges, times + first_edge);
+    /* The two fits have errors of their own, which must not put the stamps out of order. */
+    for (size_t i = 0; i < first_edge; i++) {
+        const int64_t excess_ns = times[i].ns - times[first_edge].ns;
+        if (times[i].error_ns >= 0 && excess_ns > 0)
+            times[i] = (struct fitted_time){times[first_edge].ns, times[i].error_ns + excess_ns};
+    }
+}
+
 void clock_fit_apply(struct clock_fit *fit, const uint64_t *stamps, size_t count,
                      struct time_window when, struct fitted_time *times)
 {
@@ -281,4 +321,6 @@ void clock_fit_apply(struct clock_fit *fit, const uint64_t *stamps, size_t count
                                    walk_all(&own_axis, &submit, own_reach), true};
     if (reading.walked.found > 0)
         convert(&reading, &submit, times);
+    if (fit->second_clock.count > 0 && count > 0 && times[count - 1].error_ns < 0)
+        convert_on_second_clock(fit, &submit, times);
 }

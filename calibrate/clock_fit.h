@@ -22,6 +22,10 @@ void clock_fit_destroy(struct clock_fit *fit);
 /* Says that submits may overlap, and so that one can truly repeat another's stamps. */
 void clock_fit_expect_overlap(struct clock_fit *fit);
 
+/* Says that a submit's last two stamps may be on another clock than the samples and its earlier
+ * stamps. That clock is fitted to those submits alone. */
+void clock_fit_expect_second_clock(struct clock_fit *fit);
+
 /* Evidence comes roughly in the order of latest_ns, and may hold anything.
  * Both return false if out of memory. */
 

@@ -32,9 +32,12 @@ static void describe_queue(struct trace *trace, const struct stream *stream, str
     queue->id = id;
     queue->track = track;
     queue->fit = clock_fit_create(period_ns, valid_bits < 64 ? (unsigned)valid_bits : 64);
-    /* One OpenCL event may be given several zones. */
-    if (check_memory(&trace->report, queue->fit) && api == GPU_API_OPENCL)
-        clock_fit_expect_overlap(queue->fit);
+    if (!check_memory(&trace->report, queue->fit) || api != GPU_API_OPENCL)
+        return;
+    /* One OpenCL event may be given several zones, and a runtime may time the commands that it runs
+     * on the host by another clock than the GPU's. */
+    clock_fit_expect_overlap(queue->fit);
+    clock_fit_expect_second_clock(queue->fit);
 }
 
 static void add_sample(struct trace *trace, const struct stream *stream, struct fields *in)

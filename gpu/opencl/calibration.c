@@ -47,7 +47,7 @@ static void write_newest(struct calibration *calibration)
         os_lock(calibration->track_lock);
         track_clock_sample(calibration->track, calibration->newest);
         os_unlock(calibration->track_lock);
-        calibration->is_written = true;
+        calibration->is_written = calibration->has_written_any = true;
     }
 }
 
@@ -141,13 +141,16 @@ static void judge_timer(struct calibration *calibration, const struct command *c
     const int64_t age_ns = clock_ns_between(command->enqueued_ticks, clock_ticks());
     const int64_t now_ns = os_monotonic_ns();
     struct time_window when = {now_ns - age_ns, now_ns};
-    uint64_t time = times->end;
+    uint64_t queued = times->queued;
     if (!command->enqueued_ticks) {
         probe(calibration, command->event);
         when = (struct time_window){calibration->newest.when.earliest_ns, os_monotonic_ns()};
-        time = calibration->newest.ticks;
+        queued = calibration->newest.ticks;
     }
-    calibration->timer = timer_agrees(timer, time, when) ? TIMER_TRUSTED : TIMER_NONE;
+    calibration->trusts_queued = timer_agrees(timer, queued, when);
+    const bool agrees = calibration->trusts_queued ||
+                        (command->enqueued_ticks && timer_agrees(timer, times->end, when));
+    calibration->timer = agrees ? TIMER_TRUSTED : TIMER_NONE;
     if (calibration->timer == TIMER_TRUSTED) {
         calibration->newest = timer;
     } else if (calibration->newest.ticks == timer.ticks) {
@@ -167,13 +170,35 @@ static void offer_bracket(struct calibration *calibration, struct clock_sample b
     }
 }
 
+static void judge_early_times(struct calibration *calibration, const struct command *command,
+                              struct command_times *times, uint64_t seen_ticks)
+{
+    if (!times->queued && !times->submitted)
+        return;
+    const uint64_t longest_ns = (uint64_t)with_drift(
+        command->enqueued_ticks ? clock_ns_between(command->enqueued_ticks, seen_ticks)
+                                : os_monotonic_ns());
+    const bool leads_to_start = times->queued && times->start - times->queued <= longest_ns;
+    if (leads_to_start && command->enqueued_ticks)
+        calibration->trusts_queued = true;
+    /* A probe's samples are queued times too. */
+    const bool is_probed = !command->enqueued_ticks && calibration->timer == TIMER_NONE;
+    if (!leads_to_start && !calibration->trusts_queued && !is_probed)
+        times->queued = 0;
+    const uint64_t waited_ns = times->queued && !leads_to_start ? times->submitted - times->queued
+                                                                : times->start - times->submitted;
+    if (times->submitted < times->queued || waited_ns > longest_ns)
+        times->submitted = 0;
+}
+
 void calibration_note(struct calibration *calibration, const struct command *command,
-                      const struct command_times *times, uint64_t seen_ticks, bool may_probe)
+                      struct command_times *times, uint64_t seen_ticks, bool may_probe)
 {
     if (!session_is_recording())
         return;
     if (calibration->timer == TIMER_UNPROVEN)
         judge_timer(calibration, command, times);
+    judge_early_times(calibration, command, times, seen_ticks);
     calibration->has_worked = true;
     if (command->bracket.latest_ns) {
         if (calibration->timer == TIMER_NONE && times->queued)
@@ -187,6 +212,30 @@ void calibration_note(struct calibration *calibration, const struct command *com
         if (calibration->timer == TIMER_NONE)
             probe(calibration, command->event);
     }
+    /* The reader tells a second clock from the first by the samples that came before. */
+    if (!calibration->has_written_any)
+        write_newest(calibration);
+}
+
+static bool boottime_read(void *unused, struct clock_sample *sample)
+{
+    (void)unused;
+    sample->ticks = (uint64_t)os_boottime_ns();
+    return true;
+}
+
+/* The value is kept while it holds, so that its error is the same in every command. */
+int64_t calibration_slept_ns(struct calibration *calibration)
+{
+    struct clock_sample sample;
+    if (llabs(os_boottime_ns() - os_monotonic_ns() - calibration->slept_ns) > NS_PER_MS &&
+        clock_sample_best(boottime_read, NULL, &sample)) {
+        const int64_t slept_ns =
+            (int64_t)sample.ticks - sample.when.earliest_ns - window_width_ns(sample.when) / 2;
+        if (llabs(slept_ns - calibration->slept_ns) > NS_PER_MS)
+            calibration->slept_ns = slept_ns;
+    }
+    return calibration->slept_ns;
 }
 
 static struct {

@@ -23,6 +23,9 @@ struct calibration {
     bool is_written;
     bool has_worked; /* since the timer was read */
     bool is_probe_owed;
+    bool trusts_queued; /* queued times have been seen to be on the clock of a timer or a start */
+    bool has_written_any;
+    int64_t slept_ns;
     struct clock_schedule schedule;
     uint64_t due_ticks; /* by that schedule */
     cl_command_queue probe_queue;
@@ -43,9 +46,14 @@ void calibration_close(struct calibration *calibration);
 bool calibration_is_fresh(const struct calibration *calibration);
 
 /* Learns from a command that was seen complete just now, at `seen_ticks`. Without `may_probe`, one
- * whose enqueue was not seen needs the calibration to be fresh. */
+ * whose enqueue was not seen needs the calibration to be fresh.
+ * Some drivers take the queued and submitted times from a clock that nothing else uses. Those
+ * become 0, which costs the zone two arguments and leaves its edges alone. */
 void calibration_note(struct calibration *calibration, const struct command *command,
-                      const struct command_times *times, uint64_t seen_ticks, bool may_probe);
+                      struct command_times *times, uint64_t seen_ticks, bool may_probe);
+
+/* How far CLOCK_BOOTTIME is ahead of CLOCK_MONOTONIC; 0 if the machine has not been suspended. */
+int64_t calibration_slept_ns(struct calibration *calibration);
 
 /* Writes the best sample since the last call, and may probe. A last call reads the timer even if it
  * is not due. */

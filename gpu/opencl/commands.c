@@ -212,37 +212,50 @@ void command_declare(struct queue *queue, struct command *command)
         submit_past_event(queue, command, clock_ticks());
 }
 
-/* Some drivers fill in the first two from another clock, or not at all. Those become 0, which costs
- * the zone two arguments and leaves its edges alone. */
-static struct command_times times_of(const struct command *command, uint64_t end,
-                                     uint64_t seen_ticks)
+static bool is_marker(const struct command *command)
+{
+    return command->role == COMMAND_BEGIN || command->role == COMMAND_END;
+}
+
+/* Asks only for what is needed, and is not known yet. */
+static void times_read(const struct queue *queue, const struct command *command,
+                       struct command_times *times)
 {
     cl_event event = command->event;
-    struct command_times times = {.end = end ? end : event_time(event, CL_PROFILING_COMMAND_END)};
-    const bool is_marker = command->role == COMMAND_BEGIN || command->role == COMMAND_END;
-    times.start = is_marker ? times.end : event_time(event, CL_PROFILING_COMMAND_START);
-    if (command->role != COMMAND_WORK && command->role != COMMAND_PAST_EVENT &&
-        !command->bracket.latest_ns)
-        return times;
-    const uint64_t longest_ns = (uint64_t)with_drift(
-        command->enqueued_ticks ? clock_ns_between(command->enqueued_ticks, seen_ticks)
-                                : os_monotonic_ns());
-    times.queued = event_time(event, CL_PROFILING_COMMAND_QUEUED);
-    if (times.start - times.queued > longest_ns)
-        times.queued = 0;
-    if (command->role == COMMAND_WORK)
-        times.submitted = event_time(event, CL_PROFILING_COMMAND_SUBMIT);
-    if (times.submitted < times.queued || times.start - times.submitted > longest_ns)
-        times.submitted = 0;
-    return times;
+    const bool is_work = command->role == COMMAND_WORK, is_amd = queue->runtime == RUNTIME_AMD;
+    if (!times->end)
+        times->end = event_time(event, CL_PROFILING_COMMAND_END);
+    times->start = is_marker(command) ? times->end : event_time(event, CL_PROFILING_COMMAND_START);
+    if (is_work || is_amd || command->role == COMMAND_PAST_EVENT || command->bracket.latest_ns ||
+        queue->calibration.timer == TIMER_UNPROVEN)
+        times->queued = event_time(event, CL_PROFILING_COMMAND_QUEUED);
+    if (is_work || is_amd)
+        times->submitted = event_time(event, CL_PROFILING_COMMAND_SUBMIT);
+}
+
+/* Puts AMD's times on CLOCK_MONOTONIC. A command that runs on the host starts as it is submitted,
+ * so one that seems to have waited for as long as the machine has slept ran on the GPU. */
+static void times_mend_amd(struct queue *queue, const struct command *command,
+                           struct command_times *times)
+{
+    const int64_t slept_ns = calibration_slept_ns(&queue->calibration);
+    if (slept_ns && times->submitted && (int64_t)(times->start - times->submitted) > slept_ns / 2) {
+        times->start -= (uint64_t)slept_ns;
+        times->end -= (uint64_t)slept_ns;
+    }
+    /* A marker has the end of the command before it, however long ago that was. */
+    if (is_marker(command) && times->end < times->queued)
+        times->start = times->end = times->queued;
 }
 
 static enum loss_cause times_take(struct queue *queue, struct command *command,
                                   struct command_times *times, uint64_t seen_ticks, bool may_probe)
 {
-    *times = times_of(command, times->end, seen_ticks);
+    times_read(queue, command, times);
     if (!times->start && !times->end)
         return LOSS_NO_TIMESTAMPS;
+    if (queue->runtime == RUNTIME_AMD)
+        times_mend_amd(queue, command, times);
     calibration_note(&queue->calibration, command, times, seen_ticks, may_probe);
     if (command->role == COMMAND_PAST_EVENT) {
         uint64_t ticks;
@@ -274,7 +287,7 @@ void commands_collect(struct queue *queue, struct ended_commands *ended, bool ma
     const uint64_t seen_ticks = clock_ticks();
     for (size_t i = 0; i < count; i++) {
         struct command *command = &ended->commands[i];
-        times[i].end = ended->ends[i];
+        times[i] = (struct command_times){.end = ended->ends[i]};
         causes[i] = ended->has_failed[i]
                         ? LOSS_COMMAND_FAILED
                         : times_take(queue, command, &times[i], seen_ticks, may_probe);
