@@ -93,7 +93,7 @@ static void check_by_submits(const struct run *run)
 #define TIMER "MOCK_FAULT=timer"
 
 static const struct traced_case cases[] = {
-    {"PoCL's own clock", naps, .check = check_calibrated},
+    {"the driver's own clock", naps, .check = check_calibrated},
     {"a fast clock, by brackets", naps, check_calibrated, .environment = {FAST}},
     {"a fast clock, by the timer", naps, check_calibrated, .environment = {FAST, TIMER}},
     {"a slow clock, by brackets", naps, check_calibrated, WITH_LAYER, .environment = {SLOW}},

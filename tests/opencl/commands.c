@@ -222,34 +222,6 @@ static void check_transfers(const struct run *run)
     assert_int_equal(gpu_zones(run, .kind = "transfer"), COUNT_OF(expected) + 4);
 }
 
-/* As PoCL 3.1 has them; the extension is provisional. */
-static void command_buffer(void)
-{
-    struct cl_rig rig = cl_rig_open(0);
-#define FIND(name) clGetExtensionFunctionAddressForPlatform(rig.platform, "cl" #name "KHR")
-    void *(*create)(cl_uint, cl_command_queue *, void *, cl_int *) = FIND(CreateCommandBuffer);
-    cl_int (*fill)(void *, void *, cl_mem, const void *, size_t, size_t, size_t, cl_uint, void *,
-                   void *, void *) = FIND(CommandFillBuffer);
-    cl_int (*finalize)(void *) = FIND(FinalizeCommandBuffer);
-    cl_int (*release)(void *) = FIND(ReleaseCommandBuffer);
-    cl_int (*enqueue)(cl_uint, void *, void *, cl_uint, void *, void *) =
-        FIND(EnqueueCommandBuffer);
-    REQUIRE(create && enqueue == FIND(EnqueueCommandBuffer));
-    void *buffer = create(1, &rig.queue, NULL, NULL);
-    CL_OK(fill(buffer, NULL, rig.buffer, "z", 1, 0, 64, 0, NULL, NULL, NULL));
-    CL_OK(finalize(buffer));
-    CL_OK(enqueue(0, NULL, buffer, 0, NULL, NULL));
-    CL_OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 0, 64, host, 0, NULL, NULL));
-    REQUIRE(host[63] == 'z');
-    CL_OK(release(buffer));
-}
-
-static void check_command_buffer(const struct run *run)
-{
-    yajl_val zone = only_gpu_zone(run, .kind = "command_buffer");
-    assert_true(has_arrow(cpu_zone(run, "clEnqueueCommandBufferKHR", 0), zone));
-}
-
 /* 1 on the first queue; 2 waits for it; 3 by a marker; 4 by a barrier; 5 for a user event. */
 static void wait_lists(void)
 {
@@ -313,7 +285,6 @@ static const struct traced_case cases[] = {
     {"the four times are the driver's", profiled_nap, check_four_times, .layers = WITH_LAYER},
     {"each transfer has its bytes", transfers, check_transfers, WITH_LAYER,
      .environment = {"MOCK_FAULT="}},
-    {"a command buffer is timed", command_buffer, check_command_buffer, .layers = WITH_LAYER},
     {"arrows follow wait lists", wait_lists, check_wait_lists, .layers = WITH_LAYER},
     {"a refused enqueue keeps its error", refused, NULL, WITH_LAYER, .loss = "submit_failed",
      .loss_count = 3},

@@ -70,6 +70,20 @@ static void failing(void)
     CL_OK(clFinish(rig.queue));
 }
 
+/* A failed command has no end time, so only its status can show that it is over. */
+static void failing_long_before_exit(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    cl_event gate = cl_rig_user_event(&rig), doomed;
+    cl_rig_fill(&rig, rig.queue, 1, gate, &doomed);
+    CL_OK(clSetUserEventStatus(gate, -1));
+    cl_uint held, references;
+    CL_OK(clGetEventInfo(doomed, CL_EVENT_REFERENCE_COUNT, sizeof held, &held, NULL));
+    for (references = held; references == held && held > 1; usleep(1000))
+        CL_OK(
+            clGetEventInfo(doomed, CL_EVENT_REFERENCE_COUNT, sizeof references, &references, NULL));
+}
+
 static void all_released_early(void)
 {
     struct cl_rig rig = cl_rig_open(0);
@@ -284,17 +298,21 @@ static void check_very_many_held(const struct run *run)
 
 static const struct traced_case cases[] = {
     {"pending commands hold up no other, even at SIGKILL", killed_behind_pending, check_nap,
-     WITH_LAYER, .loss = "never_finished", .loss_count = HELD, .signal = SIGKILL},
+     WITH_LAYER, .environment = {NEEDS("out_of_order")}, .loss = "never_finished",
+     .loss_count = HELD, .signal = SIGKILL},
     {"a command overtakes one that waits for a user event", overtaking, check_overtaking,
-     .layers = WITH_LAYER},
+     WITH_LAYER, .environment = {NEEDS("out_of_order")}},
     {"a failed command is counted, and holds up no other", failing, check_nap, WITH_LAYER,
      .loss = "command_failed", .loss_count = 1},
+    {"a failed command's event is let go", failing_long_before_exit, NULL, WITH_LAYER,
+     .environment = {NEEDS("pocl")}, .loss = "command_failed", .loss_count = 1},
     {"event and queue may be released before the command runs", all_released_early, check_nap,
      .layers = WITH_LAYER},
     {"exit does not wait for ever, and names what never finished", exit_with_work_held,
      check_unfinished, WITH_LAYER, .loss = "never_finished", .loss_count = 1},
     {"a callback may enqueue", callback, check_callback, .layers = WITH_LAYER},
-    {"many threads share a queue", many_threads, check_many_threads, .layers = WITH_LAYER},
+    {"many threads share a queue", many_threads, check_many_threads, WITH_LAYER,
+     .environment = {NEEDS("out_of_order")}},
     {"hundreds of queues come and go", many_queues, .check = check_many_queues},
     {"a forked child leaves the parent's work alone", fork_with_work_held, check_nap,
      .layers = WITH_LAYER},

@@ -8,25 +8,22 @@
  *   no_markers     markers are refused
  * With neither timer it is an old platform, on which making that call would crash.
  * MOCK_KERNEL_NAME is the name of every kernel. */
-#include "gpu/opencl/api.h"
 #include "tests/hostile/settings.h"
+#include "tests/opencl/mock_layer.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-#define EXPORT __attribute__((visibility("default")))
 #define OTHER_CLOCK_NS UINT64_C(77000000000)
 
-static const cl_icd_dispatch *next;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct hostile_clock device_clock;
 
 static bool has_fault(const char *name)
 {
-    const char *faults = getenv("MOCK_FAULT");
-    return faults && strstr(faults, name);
+    return variable_contains("MOCK_FAULT", name);
 }
 
 /* The clock of PoCL's events. */
@@ -123,12 +120,7 @@ static cl_int get_kernel_info(cl_kernel kernel, cl_kernel_info name, size_t size
     const char *text = getenv("MOCK_KERNEL_NAME");
     if (!text || name != CL_KERNEL_FUNCTION_NAME)
         return next->clGetKernelInfo(kernel, name, size, value, size_out);
-    size_t length = strlen(text) + 1;
-    if (size_out)
-        *size_out = length;
-    if (value && size >= length)
-        memcpy(value, text, length);
-    return value && size < length ? CL_INVALID_VALUE : CL_SUCCESS;
+    return answer_text(text, size, value, size_out);
 }
 
 static void *find_extension(cl_platform_id platform, const char *name)
@@ -142,18 +134,7 @@ static void *find_extension(cl_platform_id platform, const char *name)
     return next->clGetExtensionFunctionAddressForPlatform(platform, name);
 }
 
-EXPORT cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
-                             size_t *param_value_size_ret)
-{
-    (void)param_value_size_ret;
-    if (param_name != CL_LAYER_API_VERSION || param_value_size < sizeof(cl_layer_api_version))
-        return CL_INVALID_VALUE;
-    *(cl_layer_api_version *)param_value = CL_LAYER_API_VERSION_100;
-    return CL_SUCCESS;
-}
-
-EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
-                          cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
+const cl_icd_dispatch *mock_start(void)
 {
     static const cl_icd_dispatch table = {
         .clCreateCommandQueue = create_queue,
@@ -168,11 +149,8 @@ EXPORT cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dis
     };
     struct settings settings = DEFAULT_SETTINGS;
     const char *text = getenv("MOCK_CLOCK");
-    if (num_entries < DISPATCH_ENTRIES || (text && !settings_apply(&settings, text)))
+    if (text && !settings_apply(&settings, text))
         abort();
     hostile_clock_start(&device_clock, settings.clock, raw_now_ns());
-    next = target_dispatch;
-    *num_entries_ret = DISPATCH_ENTRIES;
-    *layer_dispatch_ret = &table;
-    return CL_SUCCESS;
+    return &table;
 }

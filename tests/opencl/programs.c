@@ -13,6 +13,7 @@ static struct command plain(const char *const *arguments)
 
 static struct run recorded(const char *const *arguments)
 {
+    opencl_need("layers");
     struct run run = {.trace_path = scratch_path("trace.gpuz")};
     struct command command =
         plain((const char *[]){path_of_gpuzone(), "record", "-o", run.trace_path, "--", NULL});
@@ -50,6 +51,7 @@ static void ffmpeg_runs_270_kernels_to_the_same_result(void **state)
 {
     (void)state;
     need_program("ffmpeg");
+    opencl_need("images");
     /* clang-format off */
     const char *const arguments[] = {
         "ffmpeg", "-nostdin", "-init_hw_device", "opencl=o:0.0", "-filter_hw_device", "o",

@@ -22,13 +22,15 @@ static void *layer_function(const char *name)
     return function;
 }
 
-static void only_the_two_entry_points_are_exported(void **state)
+static void only_the_entry_points_are_exported(void **state)
 {
     (void)state;
     const char *symbols = run_program("nm", "--dynamic", "--defined-only", layer_path()).out;
-    assert_int_equal(count_occurrences(symbols, " T "), 2);
+    assert_int_equal(count_occurrences(symbols, " T "), 4);
     assert_contains(symbols, " T clGetLayerInfo");
-    assert_contains(symbols, " T clInitLayer");
+    assert_contains(symbols, " T clInitLayer\n");
+    assert_contains(symbols, " T clInitLayerWithProperties");
+    assert_contains(symbols, " T clDeinitLayer");
 }
 
 static void questions_are_answered_within_their_size(void **state)
@@ -84,12 +86,27 @@ static void tables_of_any_length_are_respected(void **state)
     assert_ptr_not_equal(table->clEnqueueNDRangeKernel, table->clGetPlatformIDs);
 }
 
+static void unknown_properties_are_refused(void **state)
+{
+    (void)state;
+    static const cl_icd_dispatch target;
+    const cl_icd_dispatch *table = NULL;
+    cl_uint count = 0;
+    __typeof__(&clInitLayerWithProperties) init = layer_function("clInitLayerWithProperties");
+    assert_int_equal(init(3, &target, &count, &table, (cl_properties[]){1, 1, 0}),
+                     CL_INVALID_PROPERTY);
+    assert_null(table);
+    assert_int_equal(init(3, &target, &count, &table, (cl_properties[]){0}), CL_SUCCESS);
+    assert_int_equal(count, 3);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(only_the_two_entry_points_are_exported),
+        cmocka_unit_test(only_the_entry_points_are_exported),
         cmocka_unit_test(questions_are_answered_within_their_size),
         cmocka_unit_test(tables_of_any_length_are_respected),
+        cmocka_unit_test(unknown_properties_are_refused),
     };
     unsetenv("GPUZONE_DISABLE");
     unsetenv("GPUZONE_API");

@@ -33,6 +33,7 @@ static struct command recording(const char *tool, const char *apis)
 
 static struct outcome run_fills(struct command *command, size_t expected)
 {
+    opencl_need("layers");
     struct outcome outcome = command_run_ok(command);
     struct run run = {.timeline = timeline_load(test_format("%s/out.gpuz", command->folder))};
     assert_int_equal(gpu_zones(&run, .name = "clEnqueueFillBuffer"), expected);

@@ -14,7 +14,7 @@ const char *path_of_mock(void)
     return path_in_build("tests/lib/libtest_opencl_mock.so");
 }
 
-void command_use_opencl(struct command *command, bool with_layer)
+static void command_use_driver_alone(struct command *command)
 {
     const char *icd = getenv("GPUZONE_TEST_OPENCL_ICD");
     if (!icd && !uses_system_drivers())
@@ -24,14 +24,49 @@ void command_use_opencl(struct command *command, bool with_layer)
     if (icd)
         command_set(command, "OCL_ICD_VENDORS", icd);
     command_set(command, "POCL_CACHE_DIR", path_in_build("tests/pocl-cache"));
-    command_set(command, "OPENCL_LAYERS",
-                with_layer ? path_in_build("lib/libgpuzone-opencl.so") : NULL);
-    if (command_get(command, "MOCK_CLOCK") || command_get(command, "MOCK_FAULT"))
-        command_prepend(command, "OPENCL_LAYERS", path_of_mock());
     command_excuse_leaks(command, "tests/opencl/known_leaks.txt");
     /* LLVM, inside PoCL, puts a signal stack of its own in place of the sanitizer's. */
     command_prepend(command, "ASAN_OPTIONS", "use_sigaltstack=0");
     command_prepend(command, "TSAN_OPTIONS", "ignore_noninstrumented_modules=1");
+}
+
+/* The loader is tried with a mock, so that a fault of our own layer is no reason to skip. */
+void opencl_need(const char *ability)
+{
+    static char abilities[256];
+    if (!getenv("GPUZONE_TEST_OPENCL_ICD") && !uses_system_drivers())
+        return;
+    if (!*abilities) {
+        struct command command = {0};
+        command_add(&command, path_in_build("tests/bin/opencl_abilities"));
+        command_use_driver_alone(&command);
+        command_set(&command, "OPENCL_LAYERS", path_of_mock());
+        snprintf(abilities, sizeof abilities, "\n%s", command_run_ok(&command).out);
+    }
+    if (!strstr(abilities, test_format("\n%s\n", ability)))
+        test_skip("it needs what this OpenCL driver or loader lacks: %s", ability);
+}
+
+void command_use_opencl(struct command *command, bool with_layer)
+{
+    const bool has_mock = command_get(command, "MOCK_CLOCK") || command_get(command, "MOCK_FAULT");
+    const bool has_mock_runtime = command_get(command, "MOCK_RUNTIME");
+    opencl_need("device");
+    if (with_layer || has_mock || has_mock_runtime)
+        opencl_need("layers");
+    if (has_mock || has_mock_runtime)
+        opencl_need("pocl");
+    if (command_get(command, "OPENCL_NEEDS"))
+        opencl_need(command_get(command, "OPENCL_NEEDS"));
+
+    command_use_driver_alone(command);
+    command_set(command, "OPENCL_LAYERS",
+                with_layer ? path_in_build("lib/libgpuzone-opencl.so") : NULL);
+    if (has_mock_runtime)
+        command_prepend(command, "OPENCL_LAYERS",
+                        path_in_build("tests/lib/libtest_opencl_mock_runtime.so"));
+    if (has_mock)
+        command_prepend(command, "OPENCL_LAYERS", path_of_mock());
 }
 
 bool has_arrow(yajl_val from, yajl_val to)
@@ -124,14 +159,47 @@ static void nap(void *microseconds)
     child_tell("ended", child_now_ns());
 }
 
+static cl_kernel kernel_build(cl_context context, const char *name, const char *rest)
+{
+    const char *source[] = {"kernel void ", name, rest};
+    cl_program program = clCreateProgramWithSource(context, COUNT_OF(source), source, NULL, NULL);
+    CL_OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+    cl_kernel kernel = clCreateKernel(program, name, NULL);
+    CL_OK(clReleaseProgram(program));
+    return kernel;
+}
+
+static bool has_native_kernels(cl_command_queue queue)
+{
+    cl_device_id device;
+    cl_device_exec_capabilities abilities;
+    CL_OK(clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof device, &device, NULL));
+    CL_OK(clGetDeviceInfo(device, CL_DEVICE_EXECUTION_CAPABILITIES, sizeof abilities, &abilities,
+                          NULL));
+    return abilities & CL_EXEC_NATIVE_KERNEL;
+}
+
 void cl_rig_nap(cl_command_queue queue, unsigned microseconds, cl_event *event)
 {
-    CL_OK(clEnqueueNativeKernel(queue, nap, &microseconds, sizeof microseconds, 0, NULL, NULL, 0,
-                                NULL, event));
+    if (has_native_kernels(queue)) {
+        CL_OK(clEnqueueNativeKernel(queue, nap, &microseconds, sizeof microseconds, 0, NULL, NULL,
+                                    0, NULL, event));
+        return;
+    }
+    cl_context context;
+    CL_OK(clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof context, &context, NULL));
+    cl_kernel kernel = kernel_build(context, "nothing", "(void) {}");
+    child_tell("no nap", child_now_ns());
+    CL_OK(clEnqueueTask(queue, kernel, 0, NULL, event));
+    CL_OK(clReleaseKernel(kernel));
 }
 
 void assert_holds_nap(const struct run *run, yajl_val zone, size_t index)
 {
+    if (strstr(run->outcome.out, "<no nap>")) {
+        assert_not_after(zone, run_told(run, "no nap", index), event_integer(zone, "start_ns"));
+        return;
+    }
     assert_not_after(zone, event_integer(zone, "start_ns"), run_told(run, "began", index));
     assert_not_after(zone, run_told(run, "ended", index), event_integer(zone, "end_ns"));
 }
@@ -151,12 +219,7 @@ void cl_rig_end_user_event(cl_event event, cl_int status)
 
 cl_kernel cl_rig_kernel(const struct cl_rig *rig, const char *name)
 {
-    const char *source[] = {"kernel void ", name, "(global int *n) { atomic_inc(n); }"};
-    cl_program program =
-        clCreateProgramWithSource(rig->context, COUNT_OF(source), source, NULL, NULL);
-    CL_OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
-    cl_kernel kernel = clCreateKernel(program, name, NULL);
+    cl_kernel kernel = kernel_build(rig->context, name, "(global int *n) { atomic_inc(n); }");
     CL_OK(clSetKernelArg(kernel, 0, sizeof rig->buffer, &rig->buffer));
-    CL_OK(clReleaseProgram(program));
     return kernel;
 }

@@ -11,8 +11,13 @@
 const char *path_of_mock(void);
 
 /* PoCL, or the ICD file that GPUZONE_TEST_OPENCL_ICD names; skips the test if it is missing.
- * If the command sets MOCK_CLOCK or MOCK_FAULT, the layer of mock.c goes below ours. */
+ * If the command sets MOCK_CLOCK or MOCK_FAULT, the layer of mock.c goes below ours, and for
+ * MOCK_RUNTIME that of mock_runtime.c. Both need PoCL. */
 void command_use_opencl(struct command *command, bool with_layer);
+
+/* Skips the test unless abilities.c prints that word. The macro is for a case's environment. */
+void opencl_need(const char *ability);
+#define NEEDS(ability) "OPENCL_NEEDS=" ability
 
 #define OPENCL_MAIN(cases)                                                         \
     int main(int argc, char **argv)                                                \
@@ -52,7 +57,8 @@ void cl_rig_close(struct cl_rig *rig);
 void cl_rig_fill(const struct cl_rig *rig, cl_command_queue queue, size_t bytes, cl_event after,
                  cl_event *event);
 
-/* A native kernel that sleeps, and tells "began" and "ended" by the host's clock. */
+/* A native kernel that sleeps, and tells "began" and "ended" by the host's clock. A device without
+ * those runs an empty kernel, of which only the time of its enqueue is known. */
 void cl_rig_nap(cl_command_queue queue, unsigned microseconds, cl_event *event);
 
 cl_event cl_rig_user_event(const struct cl_rig *rig);

@@ -2,6 +2,7 @@
 #include "tests/opencl/rig.h"
 
 #include <semaphore.h>
+#include <string.h>
 #include <unistd.h>
 
 static void in_order(void)
@@ -26,6 +27,61 @@ static void check_in_order(const struct run *run)
     assert_int_equal(gpu_zones(run, .kind = NULL), run->with_layer ? 4 : 1);
 }
 
+static void around_commands(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    cl_event earlier;
+    cl_rig_fill(&rig, rig.queue, 1, NULL, &earlier);
+    gpu_zone_begin(rig.queue, "outer");
+    gpu_zone_begin(rig.queue, "empty");
+    gpu_zone_end(rig.queue);
+    GPUZONE_OPENCL_EVENT_ZONE(earlier, "earlier");
+    cl_rig_fill(&rig, rig.queue, 2, NULL, NULL);
+    gpu_zone_begin(rig.queue, "inner");
+    cl_rig_fill(&rig, rig.queue, 3, NULL, NULL);
+    CL_OK(clFinish(rig.queue));
+    gpu_zone_end(rig.queue);
+    gpu_zone_end(rig.queue);
+    CL_OK(clReleaseEvent(earlier));
+    cl_rig_close(&rig);
+}
+
+static void assert_spans(yajl_val zone, yajl_val first, yajl_val last)
+{
+    assert_int_equal(event_integer(zone, "start_ns"), event_integer(first, "start_ns"));
+    assert_int_equal(event_integer(zone, "end_ns"), event_integer(last, "end_ns"));
+}
+
+static void check_around_commands(const struct run *run)
+{
+    assert_spans(only_gpu_zone(run, .name = "outer"), transfer_of(run, 2), transfer_of(run, 3));
+    assert_spans(only_gpu_zone(run, .name = "inner"), transfer_of(run, 3), transfer_of(run, 3));
+    assert_int_equal(event_duration_ns(only_gpu_zone(run, .name = "empty")), 0);
+    yajl_val earlier = only_gpu_zone(run, .name = "earlier");
+    assert_not_after(earlier, event_integer(earlier, "end_ns"),
+                     event_integer(transfer_of(run, 1), "end_ns"));
+}
+
+static void ending_in_event_zone(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    cl_event first;
+    gpu_zone_begin(rig.queue, "both");
+    cl_rig_fill(&rig, rig.queue, 1, NULL, &first);
+    cl_rig_nap(rig.queue, 10000, NULL);
+    GPUZONE_OPENCL_EVENT_ZONE(first, "first");
+    gpu_zone_end(rig.queue);
+    CL_OK(clFinish(rig.queue) | clReleaseEvent(first));
+    cl_rig_close(&rig);
+}
+
+static void check_ending_in_event_zone(const struct run *run)
+{
+    yajl_val zone = only_gpu_zone(run, .name = "both");
+    assert_not_after(zone, event_integer(only_gpu_zone(run, .kind = "kernel"), "end_ns"),
+                     event_integer(zone, "end_ns"));
+}
+
 /* With a barrier for the begin, the wait would never return. */
 static void out_of_order(void)
 {
@@ -46,7 +102,8 @@ static void check_out_of_order(const struct run *run)
 {
     yajl_val zone = only_gpu_zone(run, .kind = "zone");
     assert_true(event_flag(zone, "approximate"));
-    assert_not_after(zone, run_told(run, "ended", 0), event_integer(zone, "end_ns"));
+    const char *key = strstr(run->outcome.out, "<ended>") ? "ended" : "no nap";
+    assert_not_after(zone, run_told(run, key, 0), event_integer(zone, "end_ns"));
 }
 
 static void event_zones(void)
@@ -237,9 +294,16 @@ static void check_zones_in_callbacks(const struct run *run)
 }
 
 static const struct traced_case cases[] = {
-    {"a zone holds its own commands and no others", in_order, .check = check_in_order},
-    {"out of order, a zone is approximate and bars nothing", out_of_order,
-     .check = check_out_of_order},
+    {"a zone holds its own commands and no others", in_order, check_in_order,
+     .environment = {NEEDS("native_kernels")}},
+    {"a zone's edges are its commands'", around_commands, check_around_commands,
+     .layers = WITH_LAYER},
+    {"such a zone enqueues no marker", around_commands, check_around_commands, WITH_LAYER,
+     .environment = {"MOCK_FAULT=no_markers"}},
+    {"an earlier event's zone does not cut a zone short", ending_in_event_zone,
+     check_ending_in_event_zone, .layers = WITH_LAYER},
+    {"out of order, a zone is approximate and bars nothing", out_of_order, check_out_of_order,
+     .environment = {NEEDS("out_of_order")}},
     {"an event's zone is its command's", event_zones, .check = check_event_zones},
     {"an event's zone is its command's, by the timer", event_zones, check_event_zones,
      .environment = {"MOCK_FAULT=timer", "MOCK_CLOCK=offset=-99999999999,drift_ppm=200"}},
@@ -250,17 +314,18 @@ static const struct traced_case cases[] = {
     {"a callback may give its event a zone", zones_in_callbacks, .check = check_zones_in_callbacks},
     {"one event may have several zones", zones_of_one_event, .check = check_zones_of_one_event},
     {"an event that runs on is unfinished", running_at_stop, check_hung, WITHOUT_LAYER,
-     .loss = "never_finished", .loss_count = 1},
+     .environment = {NEEDS("native_kernels")}, .loss = "never_finished", .loss_count = 1},
     {"a queue with no profiling is explained", no_profiling, NULL, WITHOUT_LAYER,
      .loss = "no_timestamps", .loss_count = 2, .message = "CL_QUEUE_PROFILING_ENABLE"},
     {"what is no queue or command is explained", no_target, .loss = "unknown_device",
      .loss_count = 3, .message = "needs a command queue"},
-    {"a refused marker costs one zone", in_order, .environment = {"MOCK_FAULT=no_markers"},
-     .loss = "submit_failed", .loss_count = 1},
+    {"a refused marker costs one zone", in_order, NULL, WITHOUT_LAYER,
+     .environment = {"MOCK_FAULT=no_markers"}, .loss = "submit_failed", .loss_count = 1},
     {"GPUZONE_API keeps the layer off, and zones on", as_if_no_layer, check_only_the_zone,
      WITH_LAYER, .environment = {"GPUZONE_API=vulkan,opengl"}},
     {"a mistyped GPUZONE_API is named", in_order, check_in_order, WITH_LAYER,
-     .environment = {"GPUZONE_API=cuda"}, .message = "GPUZONE_API=cuda is ignored"},
+     .environment = {"GPUZONE_API=cuda", NEEDS("native_kernels")},
+     .message = "GPUZONE_API=cuda is ignored"},
     {"the layer is off without GPUZONE=1", in_order, NULL, WITH_LAYER, .environment = {"GPUZONE=0"},
      .leaves_no_trace = true},
 };
