@@ -7,6 +7,9 @@
 
 enum { MOST_DEVICES = 64 };
 
+/* Profiling is slow if it makes a small command take this much longer, in both ways. */
+enum { SLOW_FACTOR = 2, SLOW_BY_NS = 2000 };
+
 static const struct {
     const char *loader;
     const char *own_tool; /* that shows whether the driver works */
@@ -129,6 +132,35 @@ static void judge_trace(struct exam *exam, const struct job_result *result)
                     "the output of doctor --json.");
 }
 
+/* The layer turns profiling on in every queue. rusticl is named whatever the figures, since copies
+ * that it does on the host do not show what its kernels lose. */
+static void judge_profiling(struct exam *exam, int device)
+{
+    struct job_result result;
+    const struct job_request request = {
+        .kind = GPU_API_OPENCL, .device = device, .times_profiling = true};
+    runner_run(&exam->runner, &request, TRACING_OFF, &result);
+    const struct job_answer *answer = &result.answer;
+    if (answer->end != JOB_DONE) {
+        blame_driver(exam, GPU_API_OPENCL, &result);
+        return;
+    }
+    const int64_t plain_ns = answer->plain_command_ns, profiled_ns = answer->profiled_command_ns;
+    const char *figures = exam_text(exam, "A small copy takes %s with profiling, and %s without.",
+                                    time_text(profiled_ns).text, time_text(plain_ns).text);
+    const bool is_rusticl = strcmp(answer->platform, "rusticl") == 0;
+    if (!is_rusticl &&
+        (profiled_ns < SLOW_FACTOR * plain_ns || profiled_ns - plain_ns < SLOW_BY_NS)) {
+        FOUND(exam, OK, "profiling_cheap", figures);
+        return;
+    }
+    FOUND(exam, NOTE, "profiling_slows",
+          exam_text(exam, "Tracing turns profiling on, which slows %s%s. %s", answer->platform,
+                    is_rusticl ? ": it then runs one command at a time" : "", figures),
+          .remedy = "Trust each command's own time, but not the gaps between them. To time the "
+                    "CPU's side undisturbed, leave OpenCL out with record --api.");
+}
+
 static void check_device(struct exam *exam, enum gpu_api api, int device, bool has_layer)
 {
     struct job_result result;
@@ -146,6 +178,8 @@ static void check_device(struct exam *exam, enum gpu_api api, int device, bool h
     judge_timestamps(exam, &result.answer);
     if (has_layer && result.answer.timestamp_bits)
         judge_trace(exam, &result);
+    if (api == GPU_API_OPENCL)
+        judge_profiling(exam, device);
 }
 
 static bool check_layer(struct exam *exam, enum gpu_api api)

@@ -24,6 +24,11 @@ int __lsan_is_turned_off(void)
     return job != NULL;
 }
 
+const struct job_request *job_request(void)
+{
+    return &job->request;
+}
+
 void job_step(const char *name)
 {
     SET_TEXT(job->answer.step, name);

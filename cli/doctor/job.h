@@ -18,6 +18,7 @@ enum { JOB_COUNT_DEVICES = -1, JOB_SUBMITS = 8 };
 struct job_request {
     unsigned kind;
     int device;
+    bool times_profiling; /* OpenCL: after the usual work */
     char library[PATH_MAX];
 };
 
@@ -41,6 +42,8 @@ struct job_answer {
     uint32_t timestamp_bits;
     uint32_t untimed_families; /* of queues */
     double period_ns;
+    char platform[256]; /* these three are OpenCL's */
+    int64_t plain_command_ns, profiled_command_ns;
 };
 
 struct job {
@@ -55,6 +58,8 @@ _Noreturn void job_main(const char *descriptor);
 void job_vulkan(struct job_answer *answer, int device);
 void job_opengl(struct job_answer *answer, int device);
 void job_opencl(struct job_answer *answer, int device);
+
+const struct job_request *job_request(void);
 
 /* These end the job if the library or the function is missing. */
 void job_open_loader(const char *name);

@@ -1,31 +1,79 @@
-/* The OpenCL job: counts the devices, or describes one and writes a buffer to it a few times. */
+/* The OpenCL job: counts the devices, or describes one and writes a buffer to it a few times. It
+ * may also measure what profiling costs. */
 #include "cli/doctor/job.h"
 
 #include "cli/base.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <CL/cl_ext.h>
 
-enum { BUFFER_SIZE = 4096, TIME_BITS = 64 };
+enum { BUFFER_SIZE = 4096, TIME_BITS = 64, COPY_SIZE = 64, COPIES = 100, ROUNDS = 9 };
 
-static void work(cl_device_id device)
+static cl_command_queue queue_open(cl_context context, cl_device_id device,
+                                   cl_command_queue_properties flags)
+{
+    cl_int error = CL_SUCCESS;
+    cl_command_queue queue = CALL(clCreateCommandQueue, context, device, flags, &error);
+    job_check(error);
+    return queue;
+}
+
+static void write_buffer(cl_command_queue queue, cl_mem buffer)
 {
     static const char bytes[BUFFER_SIZE];
-    cl_int error = CL_SUCCESS;
-    cl_context context = CALL(clCreateContext, NULL, 1, &device, NULL, NULL, &error);
-    job_check(error);
-    cl_command_queue queue = CALL(clCreateCommandQueue, context, device, 0, &error);
-    job_check(error);
-    cl_mem buffer = CALL(clCreateBuffer, context, CL_MEM_READ_WRITE, sizeof bytes, NULL, &error);
-    job_check(error);
     for (int i = 0; i < JOB_SUBMITS; i++) {
         job_check(CALL(clEnqueueWriteBuffer, queue, buffer, CL_FALSE, 0, sizeof bytes, bytes, 0,
                        NULL, NULL));
         job_check(CALL(clFinish, queue));
+    }
+}
+
+static int64_t now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+/* Keeps the least time of a copy, which other work on the machine is least likely to have spoiled.
+ */
+static void time_copies(cl_command_queue queue, cl_mem buffer, bool with_events, int64_t *least_ns)
+{
+    __typeof__(&clEnqueueCopyBuffer) copy = job_function("clEnqueueCopyBuffer");
+    cl_event events[COPIES];
+    const int64_t start_ns = now_ns();
+    for (int i = 0; i < COPIES; i++)
+        job_check(copy(queue, buffer, buffer, 0, COPY_SIZE, COPY_SIZE, 0, NULL,
+                       with_events ? &events[i] : NULL));
+    job_check(CALL(clFinish, queue));
+    const int64_t each_ns = (now_ns() - start_ns) / COPIES + 1;
+    if (!*least_ns || each_ns < *least_ns)
+        *least_ns = each_ns;
+    for (int i = 0; with_events && i < COPIES; i++)
+        job_check(CALL(clReleaseEvent, events[i]));
+}
+
+static void work(struct job_answer *answer, cl_device_id device)
+{
+    cl_int error = CL_SUCCESS;
+    cl_context context = CALL(clCreateContext, NULL, 1, &device, NULL, NULL, &error);
+    job_check(error);
+    cl_command_queue queue = queue_open(context, device, 0);
+    cl_mem buffer = CALL(clCreateBuffer, context, CL_MEM_READ_WRITE, BUFFER_SIZE, NULL, &error);
+    job_check(error);
+    write_buffer(queue, buffer);
+    if (job_request()->times_profiling) {
+        cl_command_queue profiled = queue_open(context, device, CL_QUEUE_PROFILING_ENABLE);
+        for (int round = 0; round < ROUNDS; round++) {
+            time_copies(queue, buffer, false, &answer->plain_command_ns);
+            time_copies(profiled, buffer, true, &answer->profiled_command_ns);
+        }
+        job_check(CALL(clReleaseCommandQueue, profiled));
     }
     job_check(CALL(clReleaseMemObject, buffer));
     job_check(CALL(clReleaseCommandQueue, queue));
@@ -43,7 +91,9 @@ static void use_device(struct job_answer *answer, cl_platform_id platform, cl_de
          &resolution_ns, NULL);
     SET_TEXT(answer->calibration,
              resolution_ns ? "clGetDeviceAndHostTimer" : "CL_PROFILING_COMMAND_QUEUED");
-    work(device);
+    CALL(clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof answer->platform, answer->platform,
+         NULL);
+    work(answer, device);
 }
 
 /* Devices are numbered through all platforms. */

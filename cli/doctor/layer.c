@@ -87,9 +87,9 @@ bool layer_check_loaded(struct exam *exam, enum gpu_api api, const char *library
                            "loader says why. A configuration of vkconfig can exclude layers.",
         [GPU_API_OPENGL] = "LD_PRELOAD has no effect here: look for a sandbox or a security module "
                            "that forbids it.",
-        [GPU_API_OPENCL] =
-            "Use a libOpenCL.so.1 that knows OPENCL_LAYERS, such as ocl-icd 2.3 or later, "
-            "in place of one that came with a driver or a toolkit.",
+        [GPU_API_OPENCL] = "Use a libOpenCL.so.1 that knows OPENCL_LAYERS, such as ocl-icd 2.3 or "
+                           "later or Khronos's own, "
+                           "in place of one that came with a driver or a toolkit.",
     };
     const char *real = exam_keep(exam, realpath(library, NULL));
     if (real && strcmp(answer->layer, real) == 0)

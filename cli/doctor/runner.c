@@ -122,6 +122,7 @@ static void read_answer(const struct run *run, struct job_result *result)
     TERMINATE(answer->layer);
     TERMINATE(answer->device);
     TERMINATE(answer->calibration);
+    TERMINATE(answer->platform);
 
     const off_t most = sizeof result->printed - 1;
     const off_t size = lseek(run->log_file, 0, SEEK_END);

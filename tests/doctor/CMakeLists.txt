@@ -10,4 +10,4 @@ gpuzone_add_test(doctor SOURCES drivers.c installation.c main.c surroundings.c v
                  LIBRARIES test_hostile)
 target_compile_definitions(test_doctor PRIVATE FAULT_LIBRARY="$<TARGET_FILE:doctor_fault>"
     SAMPLE_PROGRAM="$<TARGET_FILE:sample_program_without_gpuzone>")
-add_dependencies(test_doctor doctor_fault sample_program_without_gpuzone)
+add_dependencies(test_doctor doctor_fault test_opencl_mock_runtime sample_program_without_gpuzone)

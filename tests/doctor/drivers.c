@@ -165,6 +165,29 @@ static void loader_without_layers_is_a_problem(void **state)
     assert_problem(document, "layer_ignored", "libgpuzone-opencl.so", "ocl-icd 2.3");
 }
 
+static yajl_val visit_runtime(const char *habits)
+{
+    struct command command = visit_command(DOCTOR "--api opencl");
+    command_set(&command, "OPENCL_LAYERS",
+                path_in_build("tests/lib/libtest_opencl_mock_runtime.so"));
+    command_set(&command, "MOCK_RUNTIME", habits);
+    return visit_by(&command, 0);
+}
+
+static void runtime_that_profiling_slows_is_named(void **state)
+{
+    (void)state;
+    assert_contains(
+        event_string(finding(visit_runtime("amd,slow_profiling"), "profiling_slows", "note"),
+                     "text"),
+        "slows AMD Accelerated Parallel Processing. A small copy");
+    assert_contains(
+        event_string(finding(visit_runtime("rusticl,slow_plain"), "profiling_slows", "note"),
+                     "text"),
+        "slows rusticl: it then runs one command at a time");
+    finding(visit_runtime("slow_plain"), "profiling_cheap", "ok");
+}
+
 int test_drivers(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +202,7 @@ int test_drivers(void)
         cmocka_unit_test(hanging_driver_is_a_finding),
         cmocka_unit_test(interruption_leaves_no_job_or_folder_behind),
         cmocka_unit_test(loader_without_layers_is_a_problem),
+        cmocka_unit_test(runtime_that_profiling_slows_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
