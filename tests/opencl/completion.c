@@ -298,10 +298,10 @@ static void check_very_many_held(const struct run *run)
 
 static const struct traced_case cases[] = {
     {"pending commands hold up no other, even at SIGKILL", killed_behind_pending, check_nap,
-     WITH_LAYER, .environment = {NEEDS("out_of_order")}, .loss = "never_finished",
-     .loss_count = HELD, .signal = SIGKILL},
+     WITH_LAYER, .environment = {NEEDS("overtaking")}, .loss = "never_finished", .loss_count = HELD,
+     .signal = SIGKILL},
     {"a command overtakes one that waits for a user event", overtaking, check_overtaking,
-     WITH_LAYER, .environment = {NEEDS("out_of_order")}},
+     WITH_LAYER, .environment = {NEEDS("overtaking")}},
     {"a failed command is counted, and holds up no other", failing, check_nap, WITH_LAYER,
      .loss = "command_failed", .loss_count = 1},
     {"a failed command's event is let go", failing_long_before_exit, NULL, WITH_LAYER,

@@ -141,11 +141,14 @@ static void check_one_track(const struct run *run)
 }
 
 static const struct traced_case cases[] = {
-    {"queues made from flags", from_flags, .check = check_all_timed},
-    {"queues made from lists", from_lists, .check = check_all_timed},
+    {"queues made from flags", from_flags, check_all_timed,
+     .environment = {NEEDS("no_times_without_profiling")}},
+    {"queues made from lists", from_lists, check_all_timed,
+     .environment = {NEEDS("no_times_without_profiling")}},
     {"queues made by the extension", from_extension, check_all_timed,
      .environment = {"MOCK_FAULT="}},
-    {"a retained queue stays one queue", retained_queue, .check = check_one_track},
+    {"a retained queue stays one queue", retained_queue, check_one_track,
+     .environment = {NEEDS("no_times_without_profiling")}},
     {"OpenCL 1.0 turns profiling on and off", changing_its_mind, check_all_timed, WITH_LAYER,
      .environment = {"MOCK_FAULT="}},
     {"a driver that refuses profiling still gives a queue", one_plain_queue, NULL, WITH_LAYER,

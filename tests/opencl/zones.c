@@ -303,7 +303,7 @@ static const struct traced_case cases[] = {
     {"an earlier event's zone does not cut a zone short", ending_in_event_zone,
      check_ending_in_event_zone, .layers = WITH_LAYER},
     {"out of order, a zone is approximate and bars nothing", out_of_order, check_out_of_order,
-     .environment = {NEEDS("out_of_order")}},
+     .environment = {NEEDS("overtaking")}},
     {"an event's zone is its command's", event_zones, .check = check_event_zones},
     {"an event's zone is its command's, by the timer", event_zones, check_event_zones,
      .environment = {"MOCK_FAULT=timer", "MOCK_CLOCK=offset=-99999999999,drift_ppm=200"}},
