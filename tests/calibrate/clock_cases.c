@@ -200,6 +200,27 @@ static void garbage_keeps_the_promises(void **state)
     assert_true(possible > 1000);
 }
 
+static void edges_on_a_second_clock_are_fitted_apart(void **state)
+{
+    (void)state;
+    const uint64_t ahead = 3600 * SECOND;
+    const uint64_t stamps[] = {START + 10 * MS, START + 11 * MS + ahead, START + 13 * MS + ahead};
+    const struct time_window when = {START + 10 * MS, START + 14 * MS};
+    struct fitted_time times[3];
+    struct clock_fit *fit = sampled_fit(START, 64, 64);
+    clock_fit_expect_second_clock(fit);
+    convert_last(fit, stamps, 3, when, times);
+    assert_int_equal(times[0].ns, stamps[0]);
+    assert_covers(times[1], START + 11 * MS);
+    assert_in_range(times[2].ns - times[1].ns, 2 * MS - 2000, 2 * MS + 2000);
+
+    /* One wild edge is no clock. */
+    fit = sampled_fit(START, 64, 64);
+    clock_fit_expect_second_clock(fit);
+    convert_last(fit, (uint64_t[]){stamps[0], stamps[1] - ahead, stamps[2]}, 3, when, times);
+    assert_true(times[2].error_ns < 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -210,6 +231,7 @@ int main(void)
         cmocka_unit_test(bad_stamps_spare_their_neighbours),
         cmocka_unit_test(a_repeat_is_stale_and_a_new_value_is_a_reset),
         cmocka_unit_test(a_reset_before_every_submit_loses_nothing),
+        cmocka_unit_test(edges_on_a_second_clock_are_fitted_apart),
         cmocka_unit_test(garbage_keeps_the_promises),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

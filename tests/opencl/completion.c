@@ -56,7 +56,8 @@ static void check_overtaking(const struct run *run)
     assert_not_after(second, event_integer(second, "end_ns"), opened_ns - 30000000);
 }
 
-/* No cl_rig_close(): PoCL itself keeps what failed. */
+/* What a failure does to the rest of the queue is up to the driver. No cl_rig_close(): PoCL itself
+ * keeps what failed. */
 static void failing(void)
 {
     struct cl_rig rig = cl_rig_open(0);
@@ -84,6 +85,7 @@ static void failing_long_before_exit(void)
             clGetEventInfo(doomed, CL_EVENT_REFERENCE_COUNT, sizeof references, &references, NULL));
 }
 
+/* On AMD the queue's release would wait for the gate. */
 static void all_released_early(void)
 {
     struct cl_rig rig = cl_rig_open(0);
@@ -132,6 +134,7 @@ static void callback(void)
     CL_OK(clSetEventCallback(event, CL_COMPLETE, enqueue_in_callback, &rig));
     CL_OK(clReleaseEvent(event));
     cl_rig_end_user_event(gate, CL_COMPLETE);
+    CL_OK(clFlush(first));
     pthread_barrier_wait(&called_back);
     CL_OK(clFinish(rig.queue));
     CL_OK(clReleaseCommandQueue(first));
@@ -202,7 +205,7 @@ static void check_many_queues(const struct run *run)
 }
 
 /* The child's exit handlers include ours, which must neither wait for the parent's work nor join
- * the parent's thread. */
+ * the parent's thread. Other drivers' handlers do not survive a fork. */
 static void fork_with_work_held(void)
 {
     struct cl_rig rig = cl_rig_open(0);
@@ -227,6 +230,7 @@ static void run_kernels(const struct cl_rig *rig, cl_kernel kernel, int rounds)
         cl_event last;
         for (int i = 1; i <= ROUND; i++)
             CL_OK(clEnqueueTask(rig->queue, kernel, 0, NULL, i == ROUND ? &last : NULL));
+        CL_OK(clFlush(rig->queue));
         for (cl_int status = CL_QUEUED; status != CL_COMPLETE; usleep(200))
             CL_OK(clGetEventInfo(last, CL_EVENT_COMMAND_EXECUTION_STATUS, 4, &status, NULL));
         CL_OK(clReleaseEvent(last));
@@ -303,19 +307,19 @@ static const struct traced_case cases[] = {
     {"a command overtakes one that waits for a user event", overtaking, check_overtaking,
      WITH_LAYER, .environment = {NEEDS("overtaking")}},
     {"a failed command is counted, and holds up no other", failing, check_nap, WITH_LAYER,
-     .loss = "command_failed", .loss_count = 1},
+     .environment = {NEEDS("pocl")}, .loss = "command_failed", .loss_count = 1},
     {"a failed command's event is let go", failing_long_before_exit, NULL, WITH_LAYER,
      .environment = {NEEDS("pocl")}, .loss = "command_failed", .loss_count = 1},
     {"event and queue may be released before the command runs", all_released_early, check_nap,
-     .layers = WITH_LAYER},
+     WITH_LAYER, .environment = {NEEDS("pocl")}},
     {"exit does not wait for ever, and names what never finished", exit_with_work_held,
      check_unfinished, WITH_LAYER, .loss = "never_finished", .loss_count = 1},
     {"a callback may enqueue", callback, check_callback, .layers = WITH_LAYER},
     {"many threads share a queue", many_threads, check_many_threads, WITH_LAYER,
      .environment = {NEEDS("out_of_order")}},
     {"hundreds of queues come and go", many_queues, .check = check_many_queues},
-    {"a forked child leaves the parent's work alone", fork_with_work_held, check_nap,
-     .layers = WITH_LAYER},
+    {"a forked child leaves the parent's work alone", fork_with_work_held, check_nap, WITH_LAYER,
+     .environment = {NEEDS("pocl")}},
     {"many kernels take no more memory than a tenth of them", many_kernels, check_many, WITH_LAYER,
      .is_huge = true},
     {"held commands are timed up to the limit, and counted past it", very_many_held,

@@ -266,6 +266,7 @@ static void CL_CALLBACK zone_on_completion(cl_event event, cl_int status, void *
     REQUIRE(status == CL_COMPLETE);
     usleep(100);
     GPUZONE_OPENCL_EVENT_ZONE(event, "called back");
+    CL_OK(clReleaseEvent(event));
     sem_post(called);
 }
 
@@ -279,7 +280,6 @@ static void zones_in_callbacks(void)
     for (int i = 0; i < BURST_SIZE; i++) {
         cl_rig_fill(&rig, rig.queue, 1, gate, &event);
         CL_OK(clSetEventCallback(event, CL_COMPLETE, zone_on_completion, &called));
-        CL_OK(clReleaseEvent(event));
     }
     cl_rig_end_user_event(gate, CL_COMPLETE);
     CL_OK(clFinish(rig.queue));
