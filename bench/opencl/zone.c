@@ -1,6 +1,7 @@
 /* What an OpenCL zone costs, recorded and collected, with the small kernel that it times. Tracy's
  * zone is that of one command's event, so its like is GPUZONE_OPENCL_EVENT_ZONE, or the layer's
- * own. The pair can span many commands, which takes two markers, and so has a floor of its own. */
+ * own. The pair can span many commands, which without the layer takes two markers, and so has a
+ * floor of its own. */
 #include "bench/contest.h"
 #include "bench/measure.h"
 #include "bench/opencl/work.h"
@@ -10,6 +11,8 @@
 #include <gpuzone/opencl.h>
 
 enum { ZONES = 500 };
+
+#define LAYER_VARIABLES "GPUZONE=1", "GPUZONE_OUTPUT=bench-%p.gpuz", "OPENCL_LAYERS=" LAYER_PATH
 
 static struct work work;
 static void (*tracy_zones)(const struct work *work, int count);
@@ -99,6 +102,12 @@ static void traced_close(uint64_t frames)
     expect_count("zones", bench_recording_stop().gpu_zones, frames * ZONES);
 }
 
+/* Each kernel has the layer's zone too. */
+static void layer_pair_close(uint64_t frames)
+{
+    traced_close(2 * frames);
+}
+
 static bool tracy_open(void)
 {
     void *module = tracy_load("tracy_opencl");
@@ -123,7 +132,7 @@ static void tracy_close(uint64_t frames)
 
 int main(int argc, char **argv)
 {
-    enum { BARE, TRACY, EVENT, LAYER, PAIR, MARKERS, COUNT };
+    enum { BARE, TRACY, EVENT, LAYER, LAYER_PAIR, PAIR, MARKERS, COUNT };
     struct contender all[COUNT] = {
         [BARE] = {.name = "bare calls", .open = bare_open, .frame = bare_frame},
         [TRACY] = {.name = "Tracy", .open = tracy_open, .frame = tracy_frame, .close = tracy_close},
@@ -132,11 +141,15 @@ int main(int argc, char **argv)
                    .frame = event_frame,
                    .close = traced_close},
         [LAYER] = {.name = "the layer's zone",
-                   .variables = {"GPUZONE=1", "GPUZONE_OUTPUT=bench-%p.gpuz",
-                                 "OPENCL_LAYERS=" LAYER_PATH},
+                   .variables = {LAYER_VARIABLES},
                    .open = bare_open,
                    .frame = layer_frame,
                    .close = traced_close},
+        [LAYER_PAIR] = {.name = "the pair under the layer",
+                        .variables = {LAYER_VARIABLES},
+                        .open = bare_open,
+                        .frame = pair_frame,
+                        .close = layer_pair_close},
         [PAIR] = {.name = "the pair",
                   .open = traced_open,
                   .frame = pair_frame,
@@ -155,7 +168,7 @@ int main(int argc, char **argv)
     for (int i = TRACY; i <= PAIR; i++)
         contest_print_ratios(&contest, &all[i], &all[BARE], 0);
     for (int i = EVENT; i <= PAIR; i++)
-        contest_print_ratios(&contest, &all[i], &all[TRACY], i == LAYER ? 0 : 1);
+        contest_print_ratios(&contest, &all[i], &all[TRACY], i == LAYER || i == LAYER_PAIR ? 0 : 1);
     contest_print_ratios(&contest, &all[MARKERS], &all[TRACY], 0);
     contest_print_ratios(&contest, &all[PAIR], &all[MARKERS], 0);
     return 0;

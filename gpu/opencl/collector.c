@@ -211,6 +211,8 @@ static void before_stop(void)
         os_lock(&queue->collect_lock);
         for (size_t i = queue->first_watched; is_open(queue) && i < queue->watched.count; i++)
             command_declare(queue, &queue->watched.items[i]);
+        if (is_open(queue))
+            queue_declare_empty_zones(queue);
         os_unlock(&queue->collect_lock);
     }
 }

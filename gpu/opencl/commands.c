@@ -12,26 +12,29 @@
 /* Queues count their commands this many at a time, so that their threads share nothing. */
 #define ALLOWANCE 250
 
+/* Past this, an empty zone gets a marker, which takes the held marks with it. */
+#define MAX_HELD_SIZE 4096
+
 static atomic_size_t in_flight;
 
-/* Stamps have to rise, so the begin lets the two earlier times go by. */
-static void mark_work(struct marks *marks, const struct zone_start *zone)
+static void take_held_marks(struct queue *queue)
 {
+    marks_append(&queue->marks, &queue->held_marks, 0);
+    queue->marks.failed |= queue->held_marks.failed;
+    marks_clear(&queue->held_marks);
+}
+
+/* Stamps have to rise, so the begin lets the two earlier times go by. The command's zone comes
+ * first, since arrows join a submit's first zone. */
+static void mark_work(struct queue *queue, const struct zone_start *zone)
+{
+    struct marks *marks = &queue->marks;
     marks_begin(marks, EDGE(STAMP_NEXT), zone);
+    take_held_marks(queue);
     marks_time_argument(marks, zone->scope, FIXED_NAME("queued_ns"));
     marks_time_argument(marks, zone->scope, FIXED_NAME("submitted_ns"));
     marks_stamp(marks);
     marks_end(marks, EDGE(STAMP_OWN), zone->scope);
-}
-
-/* A stamp with a key is not the next one for a begin that awaits that. No zone takes these two as
- * arguments, since none has their scope. */
-static void mark_event_out_of_turn(struct marks *marks, const struct zone_start *zone)
-{
-    marks_time_argument(marks, SCOPE_SUBMIT, FIXED_NAME("start_ns"));
-    marks_begin(marks, EDGE(STAMP_PREVIOUS), zone);
-    marks_time_argument(marks, SCOPE_SUBMIT, FIXED_NAME("end_ns"));
-    marks_end(marks, EDGE(STAMP_PREVIOUS), SCOPE_ZONE);
 }
 
 /* Out of order, a later command need not wait for our marker. */
@@ -48,20 +51,21 @@ static void mark(struct queue *queue, const struct submission *submission)
     struct marks *marks = &queue->marks;
     marks_clear(marks);
     queue->ends_in_event_zone = role == COMMAND_EVENT || role == COMMAND_PAST_EVENT;
-    if (!queue->ends_in_event_zone)
-        queue->awaiting_zones = 0;
-    if (role == COMMAND_WORK) {
-        mark_work(marks, &submission->zone);
-    } else if (role == COMMAND_BEGIN) {
-        marks_begin(marks, marker_edge(queue, role), &submission->zone);
-    } else if (role == COMMAND_END) {
-        marks_end(marks, marker_edge(queue, role), SCOPE_ZONE);
-    } else if (queue->awaiting_zones) {
-        mark_event_out_of_turn(marks, &submission->zone);
-    } else {
+    if (queue->ends_in_event_zone) {
         marks_begin(marks, EDGE(STAMP_OWN), &submission->zone);
         marks_end(marks, EDGE(STAMP_OWN), SCOPE_ZONE);
+        return;
     }
+    queue->empty_zones = 0;
+    if (role == COMMAND_WORK) {
+        mark_work(queue, &submission->zone);
+        return;
+    }
+    take_held_marks(queue);
+    if (role == COMMAND_BEGIN)
+        marks_begin(marks, marker_edge(queue, role), &submission->zone);
+    else
+        marks_end(marks, marker_edge(queue, role), SCOPE_ZONE);
 }
 
 static void write_dependencies(struct queue *queue, uint64_t number, const submit_list *list)
@@ -158,6 +162,7 @@ void queue_mark_untimed(struct queue *queue, enum command_role role, struct edge
 {
     os_lock(&queue->lock);
     marks_clear(&queue->marks);
+    take_held_marks(queue);
     if (role == COMMAND_BEGIN)
         marks_begin(&queue->marks, edge, &(struct zone_start){.scope = SCOPE_ZONE});
     else
@@ -172,26 +177,36 @@ void queue_begin_at_next_command(struct queue *queue, const char *name, uint32_t
         .scope = SCOPE_ZONE, .site = site, .tid = thread_id(), .ticks = clock_ticks()};
     os_lock(&queue->lock);
     zone.name = name ? name_id_cached(&queue->names, name) : 0;
-    marks_clear(&queue->marks);
-    marks_begin(&queue->marks, EDGE(STAMP_NEXT), &zone);
-    track_submit(&queue->track, 0, zone.tid, zone.ticks, &queue->marks);
-    queue->awaiting_zones++;
+    marks_begin(&queue->held_marks, EDGE(STAMP_NEXT), &zone);
+    queue->empty_zones++;
     os_unlock(&queue->lock);
 }
 
 /* An empty zone within another that is empty so far shares whichever stamp that one gets. */
 bool queue_end_at_last_command(struct queue *queue)
 {
+    bool is_marked;
     os_lock(&queue->lock);
-    const bool is_empty = queue->awaiting_zones > 0;
-    const bool can_share = is_empty ? --queue->awaiting_zones > 0 : !queue->ends_in_event_zone;
-    if (can_share) {
+    if (queue->empty_zones) {
+        is_marked = --queue->empty_zones > 0 && queue->held_marks.bytes.count < MAX_HELD_SIZE;
+        if (is_marked)
+            marks_end(&queue->held_marks, EDGE(STAMP_NEXT), SCOPE_ZONE);
+    } else if ((is_marked = !queue->ends_in_event_zone)) {
         marks_clear(&queue->marks);
-        marks_end(&queue->marks, EDGE(is_empty ? STAMP_NEXT : STAMP_PREVIOUS), SCOPE_ZONE);
+        marks_end(&queue->marks, EDGE(STAMP_PREVIOUS), SCOPE_ZONE);
         track_submit(&queue->track, 0, 0, clock_ticks(), &queue->marks);
     }
     os_unlock(&queue->lock);
-    return can_share;
+    return is_marked;
+}
+
+void queue_declare_empty_zones(struct queue *queue)
+{
+    os_lock(&queue->lock);
+    if (queue->held_marks.bytes.count)
+        track_submit(&queue->track, 0, 0, clock_ticks(), &queue->held_marks);
+    marks_clear(&queue->held_marks);
+    os_unlock(&queue->lock);
 }
 
 static void submit_past_event(struct queue *queue, struct command *command, uint64_t ticks)

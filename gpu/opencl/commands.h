@@ -55,6 +55,9 @@ void queue_mark_untimed(struct queue *queue, enum command_role role, struct edge
 void queue_begin_at_next_command(struct queue *queue, const char *name, uint32_t site);
 bool queue_end_at_last_command(struct queue *queue);
 
+/* The recording or the queue is about to end: writes the begins that still wait for a command. */
+void queue_declare_empty_zones(struct queue *queue);
+
 /* These need collect_lock. */
 
 /* For an idle queue: gives back its share of the limit on those. */

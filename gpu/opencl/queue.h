@@ -43,7 +43,8 @@ struct queue {
     uint64_t last_work;      /* the last submit that began a zone */
     uint64_t last_awaited;   /* the last that clFinish has an arrow from */
     submit_list barred_by;   /* what barriers since last_work wait for */
-    unsigned awaiting_zones; /* open ones whose begin takes the next stamp */
+    struct marks held_marks; /* edges that go into the next command's submit */
+    unsigned empty_zones;    /* open ones that have no command yet */
     bool ends_in_event_zone; /* so the last stamp may be of any earlier command */
     command_list fresh;
     size_t allowance; /* of commands that count as in flight, and are yet to come */

@@ -62,6 +62,26 @@ static void check_around_commands(const struct run *run)
                      event_integer(transfer_of(run, 1), "end_ns"));
 }
 
+static void check_around_commands_in_a_cut(const struct run *run)
+{
+    const char *cut = scratch_path("cut.gpuz");
+    assert_int_equal(run_gpuzone("convert", run->trace_path, "--name", "outer", "-o", cut).status,
+                     0);
+    struct timeline timeline = timeline_load(cut);
+    yajl_val whole = only_gpu_zone(run, .name = "outer");
+    assert_spans(timeline_only(&timeline, .type = "gpu_zone"), whole, whole);
+    assert_no_loss(&timeline);
+    timeline_free(&timeline);
+}
+
+static void begun_and_no_more(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    gpu_zone_begin(rig.queue, "released");
+    gpu_zone_begin(cl_rig_queue(&rig, 0), "left at exit");
+    CL_OK(clReleaseCommandQueue(rig.queue));
+}
+
 static void ending_in_event_zone(void)
 {
     struct cl_rig rig = cl_rig_open(0);
@@ -298,6 +318,10 @@ static const struct traced_case cases[] = {
      .environment = {NEEDS("native_kernels")}},
     {"a zone's edges are its commands'", around_commands, check_around_commands,
      .layers = WITH_LAYER},
+    {"such a zone outlives a cut", around_commands, check_around_commands_in_a_cut,
+     .layers = WITH_LAYER},
+    {"a zone with no command and no end is counted", begun_and_no_more, NULL, WITH_LAYER,
+     .loss = "no_work", .loss_count = 2},
     {"such a zone enqueues no marker", around_commands, check_around_commands, WITH_LAYER,
      .environment = {"MOCK_FAULT=no_markers"}},
     {"an earlier event's zone does not cut a zone short", ending_in_event_zone,
