@@ -1,6 +1,6 @@
-/* Prints a word for each thing that the first device, and its loader, can do. OPENCL_LAYERS must
- * name one layer. */
-#include "gpu/opencl/api.h"
+/* Prints a word for each thing that the tests' device, and its loader, can do, after the numbers of
+ * its platform and of itself. OPENCL_LAYERS must name one layer. */
+#include "tests/opencl/device.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -55,13 +55,12 @@ static void tell_refusing_times(cl_context context, cl_mem buffer)
 
 int main(void)
 {
-    cl_platform_id platform;
-    if (clGetPlatformIDs(1, &platform, NULL) ||
-        clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL))
+    const struct chosen_device chosen = device_choose();
+    if (!(device = chosen.device))
         return 0;
-    puts("device");
+    printf("%u %u\ndevice\n", chosen.platform_index, chosen.device_index);
     char name[256] = "";
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    clGetPlatformInfo(chosen.platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     if (strcmp(name, "Portable Computing Language") == 0)
         puts("pocl");
     if (dlopen(getenv("OPENCL_LAYERS"), RTLD_LAZY | RTLD_NOLOAD))

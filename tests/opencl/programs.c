@@ -34,7 +34,9 @@ static void clpeak_runs_20002_kernels(void **state)
 {
     (void)state;
     need_program("clpeak");
-    struct run run = recorded((const char *[]){"clpeak", "--kernel-latency", NULL});
+    const struct device_numbers numbers = opencl_device_numbers();
+    struct run run = recorded((const char *[]){"clpeak", "--platform", numbers.platform, "--device",
+                                               numbers.device, "--kernel-latency", NULL});
     assert_contains(run.outcome.out, "Kernel launch latency");
     assert_contains(run.outcome.err, "20002 GPU zones in 20002 submits on 1 queue");
     assert_int_equal(gpu_zones(&run, .kind = "kernel", .name = "global_bandwidth_v1_local_offset"),
@@ -52,9 +54,11 @@ static void ffmpeg_runs_270_kernels_to_the_same_result(void **state)
     (void)state;
     need_program("ffmpeg");
     opencl_need("images");
+    const struct device_numbers numbers = opencl_device_numbers();
+    const char *device = test_format("opencl=o:%s.%s", numbers.platform, numbers.device);
     /* clang-format off */
     const char *const arguments[] = {
-        "ffmpeg", "-nostdin", "-init_hw_device", "opencl=o:0.0", "-filter_hw_device", "o",
+        "ffmpeg", "-nostdin", "-init_hw_device", device, "-filter_hw_device", "o",
         "-f", "lavfi", "-i", "testsrc2=s=320x240:d=1:r=30",
         "-vf", "format=yuv420p,hwupload,avgblur_opencl=3,unsharp_opencl,hwdownload,format=yuv420p",
         "-f", "md5", "-", NULL};

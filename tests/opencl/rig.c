@@ -1,6 +1,7 @@
 /* The loader's variables, and short ways to make objects and enqueue commands. */
 #include "tests/opencl/rig.h"
 
+#include "tests/opencl/device.h"
 #include "tests/support/vulkan_stack.h"
 #include <pthread.h>
 
@@ -30,21 +31,38 @@ static void command_use_driver_alone(struct command *command)
     command_prepend(command, "TSAN_OPTIONS", "ignore_noninstrumented_modules=1");
 }
 
-/* The loader is tried with a mock, so that a fault of our own layer is no reason to skip. */
-void opencl_need(const char *ability)
+/* What abilities.c prints; NULL for the PoCL that the tests were written for. The loader is tried
+ * with a mock, so that a fault of our own layer is no reason to skip. */
+static const char *abilities(void)
 {
-    static char abilities[256];
+    static char text[256];
     if (!getenv("GPUZONE_TEST_OPENCL_ICD") && !uses_system_drivers())
-        return;
-    if (!*abilities) {
+        return NULL;
+    if (!*text) {
         struct command command = {0};
         command_add(&command, path_in_build("tests/bin/opencl_abilities"));
         command_use_driver_alone(&command);
+        if (!file_exists(path_of_mock()))
+            test_fail("there is no %s", path_of_mock());
         command_set(&command, "OPENCL_LAYERS", path_of_mock());
-        snprintf(abilities, sizeof abilities, "\n%s", command_run_ok(&command).out);
+        snprintf(text, sizeof text, "%s\n", command_run_ok(&command).out);
     }
-    if (!strstr(abilities, test_format("\n%s\n", ability)))
+    return text;
+}
+
+void opencl_need(const char *ability)
+{
+    if (abilities() && !strstr(abilities(), test_format("\n%s\n", ability)))
         test_skip("it needs what this OpenCL driver or loader lacks: %s", ability);
+}
+
+struct device_numbers opencl_device_numbers(void)
+{
+    opencl_need("device");
+    char *rest;
+    const unsigned long platform = strtoul(abilities() ? abilities() : "0 0", &rest, 10);
+    return (struct device_numbers){test_format("%lu", platform),
+                                   test_format("%lu", strtoul(rest, NULL, 10))};
 }
 
 void command_use_opencl(struct command *command, bool with_layer)
@@ -105,14 +123,15 @@ cl_command_queue cl_rig_queue(const struct cl_rig *rig, cl_command_queue_propert
     return queue;
 }
 
-static struct cl_rig first_device;
+static struct cl_rig shared;
 
 static void find_device(void)
 {
-    CL_OK(clGetPlatformIDs(1, &first_device.platform, NULL));
-    CL_OK(clGetDeviceIDs(first_device.platform, CL_DEVICE_TYPE_ALL, 1, &first_device.device, NULL));
+    const struct chosen_device chosen = device_choose();
+    shared.platform = chosen.platform;
+    REQUIRE(shared.device = chosen.device);
     /* PoCL shuts its devices down with the last context, which races with the next one. */
-    first_device.context = clCreateContext(NULL, 1, &first_device.device, NULL, NULL, NULL);
+    shared.context = clCreateContext(NULL, 1, &shared.device, NULL, NULL, NULL);
 }
 
 struct cl_rig cl_rig_open(cl_command_queue_properties properties)
@@ -120,7 +139,7 @@ struct cl_rig cl_rig_open(cl_command_queue_properties properties)
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static char zeroes[CL_RIG_BUFFER_SIZE];
     pthread_once(&once, find_device);
-    struct cl_rig rig = first_device;
+    struct cl_rig rig = shared;
     REQUIRE(rig.context = clCreateContext(NULL, 1, &rig.device, NULL, NULL, NULL));
     rig.buffer = clCreateBuffer(rig.context, CL_MEM_COPY_HOST_PTR, sizeof zeroes, zeroes, NULL);
     REQUIRE(rig.buffer);

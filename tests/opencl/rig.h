@@ -19,6 +19,12 @@ void command_use_opencl(struct command *command, bool with_layer);
 void opencl_need(const char *ability);
 #define NEEDS(ability) "OPENCL_NEEDS=" ability
 
+/* Which device the tests use, for programs that must be told. */
+struct device_numbers {
+    const char *platform, *device;
+};
+struct device_numbers opencl_device_numbers(void);
+
 #define OPENCL_MAIN(cases)                                                         \
     int main(int argc, char **argv)                                                \
     {                                                                              \
