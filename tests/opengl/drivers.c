@@ -12,9 +12,10 @@ void command_use_gl_driver(struct command *command, enum gl_driver driver)
         command_set(command, "GALLIUM_DRIVER", driver == ON_ZINK ? "zink" : "llvmpipe");
         command_set(command, "MESA_LOADER_DRIVER_OVERRIDE", driver == ON_ZINK ? "zink" : NULL);
     }
+#ifdef TEST_CHECKS_LEAKS
     /* A driver that is unloaded seems to leak what its globals held. */
-    if (*TEST_KEEP_LOADED)
-        command_set(command, "LD_PRELOAD", TEST_KEEP_LOADED);
+    command_set(command, "LD_PRELOAD", path_in_build("tests/lib/libtest_keep_loaded.so"));
+#endif
     command_excuse_leaks(command, "tests/opengl/known_leaks.txt");
     command_host_foreign_program(command);
 }

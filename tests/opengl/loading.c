@@ -7,6 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ONE path_in_build("tests/lib/gl_one/libtest_gl_one.so")
+#define TWO path_in_build("tests/lib/gl_two/libtest_gl_two.so")
+#define WRAPPER path_in_build("tests/lib/libtest_gl_wrapper.so")
+#define PLUG_IN path_in_build("tests/lib/libtest_gl_plug_in.so")
+#define BARE_PLUG_IN path_in_build("tests/lib/libtest_gl_bare_plug_in.so")
+#define LAYERED_PLUG_IN path_in_build("tests/lib/libtest_gl_layered_plug_in.so")
+#define POINTERS path_in_build("tests/lib/libtest_gl_pointers.so")
+#define POINTERS_USER path_in_build("tests/lib/libtest_gl_pointers_user.so")
+#define POINTERS_PROGRAM path_in_build("tests/bin/test_gl_pointers_program")
+
 static void *opened(const char *path)
 {
     void *library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
@@ -208,6 +218,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(library_stays_protected),
         cmocka_unit_test(lookups_do_not_see_what_is_out_of_their_scope),
     };
+    if (argc == 1)
+        setenv("TEST_GL_LIBRARY", ONE, true); /* for pointers.c */
     for (int i = 1; i + 1 < argc; i += 2)
         step(argv[i], argv[i + 1]);
     return argc > 1 ? 0 : cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
  * the variable is that of another such library. */
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #pragma GCC visibility push(default)
@@ -16,7 +17,7 @@ static void (**const volatile table[])(unsigned mask) = {&glClear};
 
 void plug_in_load(void)
 {
-    void *found = dlsym(dlopen(ONE, RTLD_LAZY), "glClear");
+    void *found = dlsym(dlopen(getenv("TEST_GL_LIBRARY"), RTLD_LAZY), "glClear");
     *table[0] = (void (*)(unsigned))found;
 }
 
