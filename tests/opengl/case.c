@@ -1,10 +1,13 @@
 /* Running cases, and the pieces that scenarios share. */
 #include "tests/opengl/case.h"
 
+#include "tests/support/vulkan_stack.h"
+
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
+const char *needs_llvmpipe;
 const struct gl_case *this_case;
 struct outcome this_outcome;
 
@@ -51,6 +54,8 @@ void pause_ms(int ms)
 static void case_run(void **state)
 {
     this_case = *state;
+    if (needs_llvmpipe && uses_system_drivers())
+        test_skip("%s", needs_llvmpipe);
     const char *trace = scratch_path("case.gpuz");
     struct command command = {0};
     command_add(&command, path_of_self(), "--scenario", this_case->name);

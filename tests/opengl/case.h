@@ -32,6 +32,9 @@ struct gl_case {
 /* With no argument runs every case; with one, those that match the pattern. */
 int cases_main(int argc, char **argv, const struct gl_case *cases, size_t count);
 
+/* Set before that, by a suite that is skipped on the machine's own driver: the reason. */
+extern const char *needs_llvmpipe;
+
 /* The one that is running, in the scenario and in the check. */
 extern const struct gl_case *this_case;
 extern struct outcome this_outcome;

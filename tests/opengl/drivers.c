@@ -7,7 +7,9 @@
 
 void command_use_gl_driver(struct command *command, enum gl_driver driver)
 {
-    if (driver == ON_ZINK || !uses_system_drivers()) {
+    if (driver == ON_ZINK && uses_system_drivers())
+        test_skip("it is for Zink on lavapipe, and not for the machine's own driver");
+    if (!uses_system_drivers()) {
         command_set(command, "LIBGL_ALWAYS_SOFTWARE", "1");
         command_set(command, "GALLIUM_DRIVER", driver == ON_ZINK ? "zink" : "llvmpipe");
         command_set(command, "MESA_LOADER_DRIVER_OVERRIDE", driver == ON_ZINK ? "zink" : NULL);

@@ -335,5 +335,6 @@ int main(int argc, char **argv)
         LAYER(results_at_exit),
         LAYER(results_at_stop),
     };
+    needs_llvmpipe = "the mock needs timestamps that are CLOCK_MONOTONIC, as llvmpipe's are";
     return cases_main(argc, argv, cases, COUNT_OF(cases));
 }

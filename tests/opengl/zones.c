@@ -2,6 +2,8 @@
 #include "tests/opengl/case.h"
 #include "tests/support/await.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { FRAMES = 10 };
@@ -169,7 +171,7 @@ static void refused_debug_groups(void)
     struct headless scene = scene_open();
     GLint limit;
     glGetIntegerv(GL_MAX_DEBUG_GROUP_STACK_DEPTH, &limit);
-    REQUIRE(limit == 64);
+    printf("%d", limit);
     glPushDebugGroup(GL_DEBUG_SOURCE_API, 0, -1, "bad source");
     REQUIRE(glGetError() == GL_INVALID_ENUM);
     for (int i = 0; i < limit; i++)
@@ -183,7 +185,7 @@ static void refused_debug_groups(void)
 static void refused_debug_groups_check(const struct timeline *timeline)
 {
     assert_no_loss(timeline);
-    assert_zones(timeline, 63, .kind = "label");
+    assert_zones(timeline, strtoul(this_outcome.out, NULL, 10) - 1, .kind = "label");
 }
 
 int main(int argc, char **argv)
