@@ -18,7 +18,8 @@ endif()
 
 set(glad ${CMAKE_CURRENT_BINARY_DIR}/glad)
 set(extensions GL_AMD_query_buffer_object GL_ARB_compatibility GL_ARB_query_buffer_object
-               GL_ARB_sync GL_ARB_timer_query GL_EXT_disjoint_timer_query GL_KHR_debug)
+               GL_ARB_sync GL_ARB_timer_query GL_EXT_disjoint_timer_query GL_KHR_debug
+               GL_KHR_context_flush_control)
 list(JOIN extensions , extensions)
 add_custom_command(OUTPUT ${glad}/src/gl.c ${glad}/include/glad/gl.h
     COMMAND ${GPUZONE_GLAD_PYTHON} -m glad --quiet --reproducible --merge
@@ -29,8 +30,8 @@ target_include_directories(gpuzone_glad SYSTEM PUBLIC ${glad}/include)
 target_compile_options(gpuzone_glad PRIVATE -w)
 
 target_sources(gpuzone PRIVATE
-    context.c door.c explicit.c lifetime.c passes.c queries.c results.c systems.c zones.c
-    $<TARGET_OBJECTS:gpuzone_glad>)
+    context.c door.c explicit.c legacy.c lifetime.c passes.c polls.c queries.c results.c systems.c
+    zones.c $<TARGET_OBJECTS:gpuzone_glad>)
 target_include_directories(gpuzone SYSTEM PRIVATE ${glad}/include)
 add_dependencies(gpuzone gpuzone_glad)
 target_compile_definitions(gpuzone PRIVATE GPUZONE_OPENGL_VERSION="${PROJECT_VERSION}")

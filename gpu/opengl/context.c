@@ -33,7 +33,7 @@ static bool is_used(const char *name)
         "glBindBuffer",  "glDeleteQueries",       "glGenQueries",        "glGetInteger64v",
         "glGetIntegerv", "glGetQueryObjectui64v", "glGetQueryObjectuiv", "glGetQueryiv",
         "glGetString",   "glGetStringi",          "glIsBuffer",          "glIsQuery",
-        "glQueryCounter"};
+        "glPopAttrib",   "glPushAttrib",          "glQueryCounter"};
     for (size_t i = 0; i < sizeof used / sizeof *used; i++) {
         const size_t length = strlen(used[i]);
         if (strncmp(name, used[i], length) == 0 &&
@@ -58,6 +58,11 @@ static GLint integer(const GladGLContext *gl, GLenum name)
     GLint value = 0;
     gl->GetIntegerv(name, &value);
     return value;
+}
+
+GLint context_integer(const struct context *context, GLenum name)
+{
+    return integer(&context->gl, name);
 }
 
 static bool is_legacy(const GladGLContext *gl, int version)
@@ -115,7 +120,11 @@ static void capabilities_find(struct context *context)
     context->can.es = loader.version.es;
     description->device = name_id((const char *)get_string(GL_RENDERER));
     description->driver = name_id(version);
-    context->can.is_mesa = loader.version.number >= 30 && strstr(version, "Mesa");
+    context->can.is_mesa = strstr(version, "Mesa") != NULL;
+    context->can.be_borrowed = context->can.is_mesa && loader.version.number >= 30;
+    context->can.pixel_buffers = loader.version.number >= (loader.version.es ? 30 : 21);
+    if (context->can.is_mesa)
+        glthreads_find(&context->glthreads);
 
     GLint bits = 0;
     if (loader.version.es ? load_es(context, &loader) : load_desktop(context, &loader))
@@ -124,6 +133,8 @@ static void capabilities_find(struct context *context)
         description->valid_bits = (uint32_t)bits;
         context->can.untimed = LOSS_NONE;
     }
+    context->can.flushes_on_release =
+        !gl->KHR_context_flush_control || integer(gl, GL_CONTEXT_RELEASE_BEHAVIOR) != GL_NONE;
     /* The stack starts with a group of its own. */
     if (gl->KHR_debug)
         context->can.max_debug_groups = (unsigned)integer(gl, GL_MAX_DEBUG_GROUP_STACK_DEPTH) - 1;

@@ -8,19 +8,24 @@
 #include "cpu/shared_events.h"
 #include "gpu/handle_map.h"
 #include "gpu/opengl/door.h"
+#include "gpu/opengl/systems.h"
 #include "gpu/track.h"
 
 #include <glad/gl.h>
 
 #define ZONE_MAX_DEPTH 1024u
 #define FINGERPRINT_NAMES 4
+#define POLL_HISTORY 10
 
 struct capabilities {
     enum loss_cause untimed; /* why no zone can be timed, or LOSS_NONE */
     bool legacy;             /* has display lists and glBegin(), and lets a program pick names */
     bool es;
     bool query_buffers;
-    bool is_mesa; /* and of version 3.0 or later */
+    bool pixel_buffers;
+    bool flushes_on_release;
+    bool is_mesa;
+    bool be_borrowed; /* it is Mesa's, and of version 3.0 or later: it needs no drawable */
     unsigned max_debug_groups;
 };
 
@@ -36,6 +41,20 @@ struct query_ring {
     uint64_t issued;
     uint64_t read;
     GLuint fingerprint[FINGERPRINT_NAMES];
+};
+
+/* Counts of stamps, as in the ring. */
+struct polls {
+    uint64_t flushed;
+    uint64_t perhaps_flushed; /* issued before a call that may flush */
+    uint64_t issued;          /* at the last poll */
+    uint64_t due_ticks;       /* when a call that flushes or waits next brings a poll */
+    uint64_t overdue_ticks;   /* when the begin of a zone does */
+
+    uint64_t history[POLL_HISTORY]; /* what was perhaps flushed, in each of the last periods */
+    uint64_t periods;
+    int64_t period_ns;
+    int64_t period_end_ns;
 };
 
 struct zone_stack {
@@ -69,7 +88,9 @@ struct context {
     struct name_cache zone_names;
     struct step step;
 
-    bool work_is_stamped; /* no command has come since a stamp */
+    bool stamp_precedes_flush;  /* a call that may flush has come since the last stamp */
+    bool stamp_missed_vertices; /* the last stamp may have overtaken some */
+    unsigned stamps_before_accesses;
     bool has_surface;
     bool in_primitive;
     bool primitive_guessed;
@@ -80,10 +101,12 @@ struct context {
     unsigned pass_framebuffer;
 
     struct clock_schedule samples;
-    uint64_t poll_due_ticks;
-    uint64_t polled_issued;
-    bool disjoint_owed;  /* to the program: we read the flag, which cleared it */
-    uint64_t used_ticks; /* without the layer */
+    bool sampled_with_none_read;
+    struct polls polls;
+    struct glthreads glthreads;
+    bool stamps_were_replayed; /* by a display list */
+    bool disjoint_owed;        /* to the program: we read the flag, which cleared it */
+    uint64_t used_ticks;       /* without the layer */
 
     /* Under the lock in lifetime.c. */
     struct context *next;
@@ -104,6 +127,8 @@ static inline bool context_is_blocked(const struct context *context)
 {
     return context->in_primitive || context->in_list;
 }
+
+GLint context_integer(const struct context *context, GLenum name);
 
 /* For the current context. NULL if out of memory. */
 struct context *context_create(struct gl_identity identity, bool watched);

@@ -29,10 +29,13 @@ struct gl_system {
 
 #define WORK_BIT(scope) (1u << (scope))
 
-/* The part of a context that the layer reads, so that most draws need no call. */
+/* The part of a context that the layer uses, so that most draws need no call. */
 struct gl_watch {
     unsigned wanted_work; /* a WORK_BIT for each scope whose next command matters */
     bool has_disjoint_flag;
+    bool has_new_work;     /* since the last stamp: a draw, dispatch, clear or blit */
+    bool has_untimed_work; /* likewise: an upload, copy or other command that gets no zone */
+    bool holds_vertices; /* the last draw was in immediate mode, so Mesa may not have made it yet */
 };
 
 #define GL_COMMAND_MAX_ARGUMENTS 3
@@ -45,7 +48,17 @@ struct gl_command {
 };
 
 /* Calls that the engine wants to hear of, before or after they are passed on. */
-enum gl_call { GL_CALL_FLUSH, GL_CALL_WAIT, GL_CALL_SWAP };
+enum gl_call {
+    GL_CALL_FLUSH,
+    GL_CALL_FINISH,
+    GL_CALL_SWAP,
+    GL_CALL_IDLE_SWAP, /* of a surface with no back buffer to show: it flushes nothing */
+    GL_CALL_READ_PIXELS,
+    /* These flush or not, as the driver needs. Only the first ends a pass. */
+    GL_CALL_WAIT,
+    GL_CALL_SYNC,   /* makes or awaits a fence, or maps a buffer for reading */
+    GL_CALL_ACCESS, /* asks about a query, or maps for writing: there may be one for each draw */
+};
 
 /* Stretches in which no timestamp may be issued. */
 enum gl_bracket { GL_BRACKET_PRIMITIVE, GL_BRACKET_LIST, GL_BRACKET_EXECUTED_LIST };

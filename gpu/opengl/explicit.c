@@ -4,7 +4,7 @@
 #include "gpu/engine.h"
 #include "gpu/opengl/lifetime.h"
 #include "gpu/opengl/passes.h"
-#include "gpu/opengl/results.h"
+#include "gpu/opengl/polls.h"
 #include "gpu/opengl/zones.h"
 
 #include <gpuzone/opengl.h>
@@ -70,5 +70,5 @@ void gpuzone_opengl_collect(void)
     enum loss_cause cause;
     struct context *context = current_unless_idle(false, &cause).context;
     if (context)
-        results_poll(context);
+        poll_on_request(context);
 }

@@ -4,7 +4,9 @@
 
 #include "cpu/losses.h"
 #include "gpu/engine.h"
+#include "gpu/opengl/legacy.h"
 #include "gpu/opengl/passes.h"
+#include "gpu/opengl/polls.h"
 #include "gpu/opengl/results.h"
 #include "gpu/opengl/systems.h"
 #include "gpu/opengl/zones.h"
@@ -134,7 +136,7 @@ void lifetime_leave(struct gl_watch *watch)
     bool usable = !context->can.untimed && is_still_current(context);
     if (usable) {
         passes_pause(context);
-        results_poll(context);
+        poll_before_release(context);
     }
     os_lock(&contexts.lock);
     bool doomed = context->doomed;
@@ -164,7 +166,7 @@ static void drain_unbound(struct loan loan, bool exiting)
     const struct context *context = loan.context;
     const struct gl_system *system = context->identity.system;
     if (context->queries.read < context->queries.issued && session_is_recording() &&
-        (context->can.is_mesa || !system->borrows_only_from_mesa))
+        (context->can.be_borrowed || !system->borrows_only_from_mesa))
         system->borrow(context->identity, exiting, drain_loan, &loan);
 }
 
@@ -212,19 +214,19 @@ static struct context *guess(struct gl_identity identity)
     return current.guessed;
 }
 
-static void list_mode_ask(struct context *context)
-{
-    GLint list = 0;
-    if (context->can.legacy)
-        context->gl.GetIntegerv(GL_LIST_INDEX, &list);
-    /* A store would stall the wider load that soon follows. */
-    if (context->in_list != (list != 0))
-        context->in_list = list != 0;
-}
-
 static bool may_be_replaced(uint64_t used_ticks, uint64_t now_ticks)
 {
     return now_ticks - used_ticks >= current.replacement_ticks;
+}
+
+/* Checking the fingerprint waits for glthread, so Mesa's threads answer where they can. None of
+ * them need be this context's, so the fingerprint still has the last word before a poll. */
+static bool is_replaced(struct context *context, bool begins_zone)
+{
+    const uint64_t now_ticks = clock_ticks();
+    const bool will_poll = begins_zone && now_ticks >= context->polls.overdue_ticks;
+    return may_be_replaced(context->used_ticks, now_ticks) &&
+           (will_poll || !glthreads_vouch(&context->glthreads)) && !fingerprint_matches(context);
 }
 
 static __attribute__((noinline)) struct context *ask_for_current(bool adopt, enum loss_cause *cause)
@@ -233,8 +235,7 @@ static __attribute__((noinline)) struct context *ask_for_current(bool adopt, enu
     current.replacement_ticks = clock_ticks_in(QUICKEST_REPLACEMENT_NS);
     *cause = identity.handle ? LOSS_OUT_OF_MEMORY : LOSS_NO_CONTEXT;
     struct context *context = identity.handle ? guess(identity) : NULL;
-    if (context && may_be_replaced(context->used_ticks, clock_ticks()) &&
-        !fingerprint_matches(context)) {
+    if (context && is_replaced(context, adopt)) {
         retire(context);
         context = NULL;
     }
@@ -255,7 +256,8 @@ struct current_context context_current(bool adopt, enum loss_cause *cause)
     if (!context)
         return (struct current_context){NULL, now_ticks};
     context->used_ticks = current.used_ticks = now_ticks;
-    list_mode_ask(context);
+    if (context->can.legacy)
+        legacy_prepare(context);
     if (!context->queries.fingerprint[0] && !context->in_list)
         fingerprint_leave(context);
     return (struct current_context){context, now_ticks};

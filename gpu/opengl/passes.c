@@ -4,13 +4,16 @@
 
 #include "cpu/settings.h"
 #include "gpu/fixed_name.h"
-#include "gpu/opengl/results.h"
+#include "gpu/opengl/polls.h"
 #include "gpu/opengl/zones.h"
 
 #include <stdio.h>
 
 /* Names are kept for good, and a program may make framebuffers without end. */
 #define LAST_NUMBERED_FRAMEBUFFER 999u
+
+/* Stamps between two flushes. Below draw detail, a program must not get one for each draw. */
+#define MOST_BEFORE_ACCESSES 4u
 
 #define ALL_WORK (WORK_BIT(SCOPE_DRAW) | WORK_BIT(SCOPE_DISPATCH) | WORK_BIT(SCOPE_TRANSFER))
 
@@ -28,7 +31,7 @@ static uint32_t known_name(struct context *context, const char *name)
 /* Before edges that begin a zone. One reading of the clock serves the poll and the stamp. */
 static void step_begin(struct context *context, uint64_t now_ticks)
 {
-    context->step.ticks = results_poll_lazily(context, now_ticks) ? 0 : now_ticks;
+    context->step.ticks = poll_if_overdue(context, now_ticks) ? 0 : now_ticks;
 }
 
 static bool pass_is_current(const struct context *context)
@@ -52,10 +55,31 @@ static void commit(struct context *context)
     passes_arm(context);
 }
 
+static bool is_label(enum mark_scope scope)
+{
+    return scope == SCOPE_LABEL || scope == SCOPE_QUEUE_LABEL;
+}
+
+/* Whether a zone's work was all stamped before a flush. One more stamp would be alone in its batch,
+ * and make the driver submit where it had nothing to. The program's own zones end where it says. */
+static bool has_ended(const struct context *context, enum mark_scope scope)
+{
+    return context->stamp_precedes_flush && scope != SCOPE_ZONE && !context->watch.has_new_work &&
+           !(is_label(scope) && context->watch.has_untimed_work);
+}
+
+static void close_innermost(struct context *context, enum mark_scope scope)
+{
+    if (has_ended(context, scope))
+        zone_close_in_hindsight(context, scope);
+    else
+        zone_close(context, scope);
+}
+
 static void close_if_open(struct context *context, enum mark_scope scope)
 {
     if (zone_is_open(context, scope))
-        zone_close(context, scope);
+        close_innermost(context, scope);
 }
 
 /* A context with no surface cannot swap, so it has a submit per flush instead. */
@@ -113,7 +137,6 @@ bool work_begin(struct gl_watch *watch, const struct gl_command *command, const 
     struct context *context = context_of(watch);
     if (context_is_blocked(context))
         return false;
-    context->work_is_stamped = false;
     step_begin(context, clock_ticks());
     frame_open(context);
     if (settings.detail >= DETAIL_PASS)
@@ -145,7 +168,25 @@ void named_zone_close(struct context *context, enum mark_scope scope, uint64_t n
     context->step.ticks = now_ticks;
     if (!pass_is_current(context))
         close_if_open(context, SCOPE_PASS);
-    zone_close(context, scope);
+    close_innermost(context, scope);
+    commit(context);
+}
+
+static bool has_work_to_stamp(const struct context *context)
+{
+    const bool in_label =
+        zone_is_timed(context, SCOPE_LABEL) || zone_is_timed(context, SCOPE_QUEUE_LABEL);
+    return context->step.stamp_owed ||
+           (context->watch.has_new_work && zone_is_timed(context, SCOPE_SUBMIT)) ||
+           (context->watch.has_untimed_work && in_label);
+}
+
+/* Gives the zones that stay open a stamp to end at, in case no more work follows. */
+static void stamp_before_flush(struct context *context)
+{
+    if (has_work_to_stamp(context))
+        zones_stamp(context);
+    context->stamp_precedes_flush = !has_work_to_stamp(context);
     commit(context);
 }
 
@@ -155,32 +196,35 @@ void call_before(struct gl_watch *watch, enum gl_call call)
     /* None of these calls is legal in a primitive, so a guess that one is open was wrong. */
     if (context->primitive_guessed)
         bracket_close(watch, GL_BRACKET_PRIMITIVE);
-    close_if_open(context, SCOPE_PASS);
-    if (call == GL_CALL_SWAP)
-        frame_open(context);
-    if (call == GL_CALL_SWAP || !context->has_surface)
-        close_if_open(context, SCOPE_SUBMIT);
-    /* At submit detail the next command will not be heard of. */
-    context->work_is_stamped |= context->step.stamped && settings.detail > DETAIL_SUBMIT;
-    commit(context);
+    if (call == GL_CALL_ACCESS) {
+        if (has_work_to_stamp(context) && context->stamps_before_accesses++ >= MOST_BEFORE_ACCESSES)
+            return;
+    } else if (call != GL_CALL_SYNC) {
+        context->stamps_before_accesses = 0;
+        close_if_open(context, SCOPE_PASS);
+        if (call == GL_CALL_SWAP)
+            frame_open(context);
+        if (call == GL_CALL_SWAP || !context->has_surface)
+            close_if_open(context, SCOPE_SUBMIT);
+    }
+    stamp_before_flush(context);
 }
 
 void call_after(struct gl_watch *watch, enum gl_call call)
 {
     struct context *context = context_of(watch);
-    if (call == GL_CALL_SWAP)
+    if (call == GL_CALL_SWAP || call == GL_CALL_IDLE_SWAP)
         frame_presented(&context->presenter);
-    if (call == GL_CALL_WAIT)
-        results_poll_lazily(context, clock_ticks());
-    else
-        results_poll(context);
+    if (call == GL_CALL_SWAP || call == GL_CALL_READ_PIXELS || call == GL_CALL_WAIT)
+        watch->has_untimed_work = true;
+    if (call == GL_CALL_FLUSH || call == GL_CALL_FINISH || call == GL_CALL_SWAP ||
+        call == GL_CALL_READ_PIXELS)
+        watch->holds_vertices = false;
+    poll_after_call(context, call);
 }
 
 void passes_pause(struct context *context)
 {
-    if (context->step.stamp_owed ||
-        (zone_is_timed(context, SCOPE_SUBMIT) && !context->work_is_stamped))
-        zones_stamp(context);
     call_before(&context->watch, GL_CALL_FLUSH);
 }
 
@@ -220,6 +264,8 @@ void bracket_close(struct gl_watch *watch, enum gl_bracket bracket)
     context->list_in_primitive = false;
     if (context_is_blocked(context))
         return;
+    watch->holds_vertices = bracket == GL_BRACKET_PRIMITIVE;
+    watch->has_new_work |= bracket == GL_BRACKET_PRIMITIVE || context->list_executes;
     close_if_open(context, SCOPE_DRAW);
     if (context->step.stamp_owed)
         zones_stamp(context);
@@ -268,6 +314,8 @@ void group_pop(struct gl_watch *watch, enum mark_scope scope)
 
 void framebuffer_bound(struct gl_watch *watch, unsigned framebuffer)
 {
+    if (context_of(watch)->framebuffer != framebuffer)
+        watch->holds_vertices = false;
     context_of(watch)->framebuffer = framebuffer;
     passes_arm(context_of(watch));
 }

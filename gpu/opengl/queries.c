@@ -80,6 +80,13 @@ enum loss_cause queries_reserve(struct context *context)
     return LOSS_NONE;
 }
 
+void queries_abandon(struct query_ring *ring)
+{
+    free(ring->slots);
+    ring->slots = NULL;
+    ring->capacity = 0;
+}
+
 bool query_is_ours(struct gl_watch *watch, unsigned name)
 {
     return handle_map_find(&context_of(watch)->names, NAME_QUERY, name) != NULL;

@@ -20,6 +20,9 @@ static inline bool queries_are_ready(const struct query_ring *ring)
 /* Makes them so, or says why not. */
 enum loss_cause queries_reserve(struct context *context);
 
+/* Leaves every name to whoever else uses it. No stamp may be pending. */
+void queries_abandon(struct query_ring *ring);
+
 bool query_is_ours(struct gl_watch *watch, unsigned name);
 
 /* Frees the name for the program. The slot gets another when it is next used. */

@@ -2,8 +2,8 @@
 #include "gpu/opengl/results.h"
 
 #include "gpu/engine.h"
+#include "gpu/opengl/legacy.h"
 
-#define LAZY_GAP_NS (20 * NS_PER_MS)
 #define RUN_STAMPS 64u
 #define DRAIN_PAUSE_NS (NS_PER_MS / 4)
 
@@ -80,14 +80,19 @@ static void run_read(struct context *context, uint64_t limit, uint64_t seen_tick
         track_results_lost(&context->track, ring->read, LOSS_DEVICE_LOST);
 }
 
-/* Nothing says when it happened, so it spoils every stamp not yet read and every open zone. */
-static void timer_disturbed(struct context *context)
+static void pending_lose(struct context *context, enum loss_cause cause)
 {
     struct query_ring *ring = &context->queries;
     for (; ring->read < ring->issued; ring->read++) {
         if (!query_of_stamp(ring, ring->read)->settled)
-            track_results_lost(&context->track, ring->read + 1, LOSS_DISJOINT);
+            track_results_lost(&context->track, ring->read + 1, cause);
     }
+}
+
+/* Nothing says when it happened, so it spoils every stamp not yet read and every open zone. */
+static void timer_disturbed(struct context *context)
+{
+    pending_lose(context, LOSS_DISJOINT);
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
         context->zones[scope].spoiled = context->zones[scope].depth;
     context->samples = (struct clock_schedule){0};
@@ -128,6 +133,23 @@ static uint64_t first_unavailable(const struct context *context, uint64_t limit)
     return stamp;
 }
 
+/* A stamp that a display list has issued again is later than those that follow it in the ring.
+ * Reading it may wait for the GPU, once in the life of a context. */
+static bool is_any_replayed(const struct context *context, uint64_t ready)
+{
+    const struct query_ring *ring = &context->queries;
+    const uint32_t bits = context->track.description.valid_bits;
+    uint64_t value = 0;
+    for (uint64_t stamp = ring->read; stamp < ready; stamp++) {
+        const uint64_t previous = value;
+        context->gl.GetQueryObjectui64v(query_of_stamp(ring, stamp)->name, GL_QUERY_RESULT, &value);
+        /* A step back by most of the counter's range is a wrap. */
+        if (value < previous && (previous - value) >> (bits < 64 ? bits - 1 : 63) == 0)
+            return true;
+    }
+    return false;
+}
+
 static void read_before(struct context *context, uint64_t limit)
 {
     struct query_ring *ring = &context->queries;
@@ -138,50 +160,36 @@ static void read_before(struct context *context, uint64_t limit)
     uint64_t seen_ticks = clock_ticks();
     if (ready > ring->read && disjoint_take(context))
         timer_disturbed(context);
+    if (legacy_may_miss_lists(context) && is_any_replayed(context, ready)) {
+        context->stamps_were_replayed = true;
+        pending_lose(context, LOSS_QUERY_TAKEN);
+        queries_abandon(ring);
+    }
     while (ring->read < ready)
         run_read(context, ready, seen_ticks);
     query_buffer_restore(context, buffer);
 }
 
-static bool can_read(const struct context *context)
+void results_collect(struct context *context, uint64_t limit)
 {
-    return context->queries.issued && !context->can.untimed && !context_is_blocked(context);
-}
-
-static void poll_schedule(struct context *context)
-{
-    context->poll_due_ticks = clock_ticks() + clock_ticks_in(LAZY_GAP_NS);
-    context->polled_issued = context->queries.issued;
-}
-
-static void poll_before(struct context *context, uint64_t limit)
-{
-    uint64_t was_read = context->queries.read;
-    read_before(context, limit);
-    poll_schedule(context);
-    if (context->queries.read == was_read)
+    const uint64_t was_read = context->queries.read;
+    if (was_read == context->queries.issued)
         return;
+    read_before(context, limit);
+    const bool has_read = context->queries.read > was_read;
     const int64_t now_ns = os_monotonic_ns();
-    if (now_ns >= clock_schedule_due_ns(&context->samples, SAMPLE_GAP_NS))
+    /* Work that was held back runs all at once, and may be the last: it needs a sample after it. */
+    if (now_ns >= clock_schedule_due_ns(&context->samples, SAMPLE_GAP_NS) ||
+        (has_read && context->sampled_with_none_read)) {
         sample_now(context, now_ns);
-}
-
-void results_poll(struct context *context)
-{
-    if (can_read(context))
-        poll_before(context, context->queries.issued);
-}
-
-void results_poll_old(struct context *context)
-{
-    if (can_read(context))
-        poll_before(context, context->polled_issued);
+        context->sampled_with_none_read = !has_read;
+    }
 }
 
 void results_drain(struct context *context, int64_t deadline_ns)
 {
     const struct query_ring *ring = &context->queries;
-    if (!can_read(context))
+    if (!results_can_be_read(context))
         return;
     read_before(context, ring->issued);
     while (ring->read < ring->issued && session_is_recording() && os_monotonic_ns() < deadline_ns) {
@@ -196,7 +204,6 @@ void results_drain(struct context *context, int64_t deadline_ns)
 void results_prepare(struct context *context)
 {
     disjoint_take(context);
-    poll_schedule(context);
     sample_now(context, os_monotonic_ns());
 }
 

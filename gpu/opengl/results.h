@@ -4,24 +4,13 @@
 
 #include "gpu/opengl/queries.h"
 
-#define LAZY_GAP_STAMPS 2048u
-
-/* Reads what is ready. Asking a driver about a stamp flushes it, so this is for where the program
- * has flushed. */
-void results_poll(struct context *context);
-
-/* For anywhere else: reads stamps that are old enough to have been flushed. */
-void results_poll_old(struct context *context);
-
-/* Does that now and then. Takes the present time, and returns whether that has gone stale. */
-static inline bool results_poll_lazily(struct context *context, uint64_t now_ticks)
+static inline bool results_can_be_read(const struct context *context)
 {
-    const bool is_due = context->queries.issued - context->polled_issued >= LAZY_GAP_STAMPS ||
-                        now_ticks >= context->poll_due_ticks;
-    if (is_due)
-        results_poll_old(context);
-    return is_due;
+    return context->queries.issued && !context->can.untimed && !context_is_blocked(context);
 }
+
+/* Reads those before `limit` that are ready, and samples the clock if that is due. */
+void results_collect(struct context *context, uint64_t limit);
 
 /* Polls until nothing is pending or the deadline has come, and takes a last clock sample. */
 void results_drain(struct context *context, int64_t deadline_ns);

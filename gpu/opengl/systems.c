@@ -1,7 +1,17 @@
-/* Finds EGL and GLX among the libraries that the program has loaded, and keeps them loaded. */
+/* Finds EGL and GLX among the libraries that the program has loaded, and keeps them loaded.
+ * Finds Mesa's threads in /proc. */
 #include "gpu/opengl/systems.h"
 
 #include "cpu/os.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#define TASKS "/proc/self/task/"
 
 #define SYSTEM_COUNT 2
 
@@ -83,4 +93,64 @@ bool systems_current_is_unchanged(void)
 void systems_reset_in_child(void)
 {
     os_mutex_init(&lock);
+}
+
+/* Up to a constant. */
+static unsigned long process_threads(void)
+{
+    const int saved_errno = errno;
+    struct stat tasks;
+    const unsigned long links = stat(TASKS, &tasks) == 0 ? (unsigned long)tasks.st_nlink : 0;
+    errno = saved_errno;
+    return links;
+}
+
+/* Mesa names it as "program:gl0". */
+static bool names_glthread(const char *path)
+{
+    char name[32] = "";
+    FILE *file = fopen(path, "re");
+    const bool is_read = file && fgets(name, sizeof name, file);
+    if (file)
+        fclose(file);
+    return is_read && strstr(name, ":gl0\n");
+}
+
+void glthreads_find(struct glthreads *threads)
+{
+    const int saved_errno = errno;
+    const size_t capacity = sizeof threads->ids / sizeof *threads->ids;
+    size_t count = 0;
+    glob_t paths;
+    if (glob(TASKS "*/comm", GLOB_NOSORT, NULL, &paths) == 0) {
+        for (size_t i = 0; i < paths.gl_pathc; i++) {
+            const char *path = paths.gl_pathv[i];
+            if (names_glthread(path))
+                threads->ids[count++ % capacity] =
+                    (uint32_t)strtoul(path + strlen(TASKS), NULL, 10);
+        }
+        globfree(&paths);
+    }
+    threads->exist = count > 0;
+    threads->count = count <= capacity ? (unsigned)count : 0;
+    threads->process_threads = process_threads();
+    errno = saved_errno;
+}
+
+/* A thread that has been joined stays listed for a moment, and is then one too many beside its
+ * successor. That is why they are counted first. */
+bool glthreads_vouch(struct glthreads *threads)
+{
+    const struct glthreads before = *threads;
+    if (!before.count)
+        return false;
+    threads->process_threads = process_threads();
+    threads->count = 0;
+    for (unsigned i = 0; i < before.count; i++) {
+        char path[sizeof TASKS + 10];
+        snprintf(path, sizeof path, TASKS "%u", before.ids[i]);
+        if (os_exists(path))
+            threads->ids[threads->count++] = before.ids[i];
+    }
+    return threads->count == before.count && threads->process_threads == before.process_threads;
 }

@@ -1,4 +1,5 @@
-/* Asking EGL and GLX for the current context, in a program that runs without the layer. */
+/* What the engine finds out without calling OpenGL: the current context, in a program that runs
+ * without the layer, and Mesa's threads. */
 #ifndef GPUZONE_GPU_OPENGL_SYSTEMS_H
 #define GPUZONE_GPU_OPENGL_SYSTEMS_H
 
@@ -12,5 +13,21 @@ struct gl_identity systems_current(void);
 bool systems_current_is_unchanged(void);
 
 void systems_reset_in_child(void);
+
+/* Mesa may run a context's commands on a thread, "glthread", which lives as long as the context.
+ * Nothing says whose a thread is, so these are all that there were when a context was first seen.
+ */
+struct glthreads {
+    bool exist;
+    unsigned count; /* 0 if there were too many */
+    uint32_t ids[16];
+    unsigned long process_threads;
+};
+
+void glthreads_find(struct glthreads *threads);
+
+/* True if they show that the context is still the one that was seen. After a false, the caller
+ * must check that by other means: the threads that have ended are forgotten. */
+bool glthreads_vouch(struct glthreads *threads);
 
 #endif

@@ -5,21 +5,27 @@
 #include "cpu/losses.h"
 #include "cpu/session.h"
 #include "cpu/thread.h"
-#include "gpu/opengl/results.h"
+#include "gpu/opengl/polls.h"
+#include "gpu/opengl/queries.h"
 
 static __attribute__((noinline)) enum loss_cause stamp_prepare(struct context *context)
 {
     if (context->queries.issued == 0)
-        results_prepare(context);
+        polls_start(context);
     context->step.ticks = 0;
     return queries_reserve(context);
+}
+
+static inline struct edge edge_at_last_stamp(const struct context *context, enum mark_stamp stamp)
+{
+    return (struct edge){.stamp = stamp, .approximate = context->stamp_missed_vertices};
 }
 
 static inline struct edge edge_take(struct context *context, bool is_end)
 {
     struct query_ring *ring = &context->queries;
     if (context->step.stamped)
-        return EDGE(STAMP_PREVIOUS);
+        return edge_at_last_stamp(context, STAMP_PREVIOUS);
     if (context->can.untimed)
         return EDGE_LOST(context->can.untimed);
     if (context_is_blocked(context)) {
@@ -36,7 +42,10 @@ static inline struct edge edge_take(struct context *context, bool is_end)
     struct query *query = query_of_stamp(ring, ring->issued++);
     query->settled = false;
     context->gl.QueryCounter(query->name, GL_TIMESTAMP);
-    return EDGE(STAMP_OWN);
+    context->watch.has_new_work = context->watch.has_untimed_work = false;
+    context->stamp_precedes_flush = false;
+    context->stamp_missed_vertices = context->watch.holds_vertices && context->can.is_mesa;
+    return edge_at_last_stamp(context, STAMP_OWN);
 }
 
 static bool zone_is_wanted(const struct context *context, enum mark_scope scope)
@@ -100,7 +109,7 @@ void zone_close(struct context *context, enum mark_scope scope)
 void zone_close_in_hindsight(struct context *context, enum mark_scope scope)
 {
     if (zone_pop(context, scope))
-        marks_end(&context->step.marks, EDGE(STAMP_PREVIOUS), scope);
+        marks_end(&context->step.marks, edge_at_last_stamp(context, STAMP_PREVIOUS), scope);
 }
 
 void zones_stamp(struct context *context)

@@ -7,8 +7,12 @@
 
 typedef unsigned egl_boolean;
 
+enum { EGL_LARGEST_PBUFFER = 0x3058, EGL_SINGLE_BUFFER = 0x3085, EGL_RENDER_BUFFER = 0x3086 };
+
 EXPORTED int32_t eglClientWaitSync(void *display, void *sync, int32_t flags, uint64_t timeout);
 EXPORTED int32_t eglClientWaitSyncKHR(void *display, void *sync, int32_t flags, uint64_t timeout);
+EXPORTED void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes);
+EXPORTED void *eglCreateSyncKHR(void *display, unsigned type, const int32_t *attributes);
 EXPORTED egl_boolean eglDestroyContext(void *display, void *context);
 EXPORTED gl_function eglGetProcAddress(const char *name);
 EXPORTED egl_boolean eglMakeCurrent(void *display, void *draw, void *read, void *context);
@@ -22,9 +26,12 @@ EXPORTED egl_boolean eglTerminate(void *display);
 EXPORTED egl_boolean eglWaitClient(void);
 EXPORTED egl_boolean eglWaitGL(void);
 void *eglGetCurrentContext(void);
+egl_boolean eglQuerySurface(void *display, void *surface, int32_t attribute, int32_t *value);
 
 static HOOK(eglClientWaitSync);
 static HOOK(eglClientWaitSyncKHR);
+static HOOK(eglCreateSync);
+static HOOK(eglCreateSyncKHR);
 static HOOK(eglDestroyContext);
 HOOK(eglGetProcAddress);
 static HOOK(eglMakeCurrent);
@@ -36,10 +43,13 @@ static HOOK(eglTerminate);
 static HOOK(eglWaitClient);
 static HOOK(eglWaitGL);
 static struct hook hook_eglGetCurrentContext = {.name = "eglGetCurrentContext"};
+static struct hook hook_eglQuerySurface = {.name = "eglQuerySurface"};
 
 static struct hook *const hooks[] = {
     &hook_eglClientWaitSync,
     &hook_eglClientWaitSyncKHR,
+    &hook_eglCreateSync,
+    &hook_eglCreateSyncKHR,
     &hook_eglDestroyContext,
     &hook_eglGetProcAddress,
     &hook_eglMakeCurrent,
@@ -137,36 +147,62 @@ egl_boolean eglTerminate(void *display)
     return NEXT(eglTerminate)(display);
 }
 
-#define RETURN_ANNOUNCED(name, call, ...)                             \
-    egl_boolean result;                                               \
-    ANNOUNCED(#name, call, result = NEXT(name)(__VA_ARGS__), result); \
+/* Only a pbuffer answers for EGL_LARGEST_PBUFFER; any other surface leaves the value alone. */
+static enum gl_call swap_kind(void *display, void *surface)
+{
+    int32_t largest = -1, buffer = 0;
+    NEXT(eglQuerySurface)(display, surface, EGL_LARGEST_PBUFFER, &largest);
+    NEXT(eglQuerySurface)(display, surface, EGL_RENDER_BUFFER, &buffer);
+    return largest != -1 || buffer == EGL_SINGLE_BUFFER ? GL_CALL_IDLE_SWAP : GL_CALL_SWAP;
+}
+
+#define RETURN_ANNOUNCED(name, call, outcome, ...)                             \
+    egl_boolean result;                                                        \
+    ANNOUNCED(#name, call, result = NEXT(name)(__VA_ARGS__), result, outcome); \
     return result
+
+#define RETURN_SWAPPED(name, ...) \
+    RETURN_ANNOUNCED(name, GL_CALL_SWAP, swap_kind(display, surface), __VA_ARGS__)
 
 egl_boolean eglSwapBuffers(void *display, void *surface)
 {
-    RETURN_ANNOUNCED(eglSwapBuffers, GL_CALL_SWAP, display, surface);
+    RETURN_SWAPPED(eglSwapBuffers, display, surface);
 }
 
 egl_boolean eglSwapBuffersWithDamageEXT(void *display, void *surface, const int32_t *rects,
                                         int32_t count)
 {
-    RETURN_ANNOUNCED(eglSwapBuffersWithDamageEXT, GL_CALL_SWAP, display, surface, rects, count);
+    RETURN_SWAPPED(eglSwapBuffersWithDamageEXT, display, surface, rects, count);
 }
 
 egl_boolean eglSwapBuffersWithDamageKHR(void *display, void *surface, const int32_t *rects,
                                         int32_t count)
 {
-    RETURN_ANNOUNCED(eglSwapBuffersWithDamageKHR, GL_CALL_SWAP, display, surface, rects, count);
+    RETURN_SWAPPED(eglSwapBuffersWithDamageKHR, display, surface, rects, count);
 }
 
 egl_boolean eglWaitClient(void)
 {
-    RETURN_ANNOUNCED(eglWaitClient, GL_CALL_FLUSH, );
+    RETURN_ANNOUNCED(eglWaitClient, GL_CALL_WAIT, GL_CALL_WAIT, );
 }
 
 egl_boolean eglWaitGL(void)
 {
-    RETURN_ANNOUNCED(eglWaitGL, GL_CALL_FLUSH, );
+    RETURN_ANNOUNCED(eglWaitGL, GL_CALL_WAIT, GL_CALL_WAIT, );
+}
+
+void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes)
+{
+    void *result;
+    MAY_FLUSH(GL_CALL_SYNC, result = NEXT(eglCreateSync)(display, type, attributes));
+    return result;
+}
+
+void *eglCreateSyncKHR(void *display, unsigned type, const int32_t *attributes)
+{
+    void *result;
+    MAY_FLUSH(GL_CALL_SYNC, result = NEXT(eglCreateSyncKHR)(display, type, attributes));
+    return result;
 }
 
 int32_t eglClientWaitSync(void *display, void *sync, int32_t flags, uint64_t timeout)

@@ -35,14 +35,25 @@ void context_created(struct gl_identity context);
             door->cpu_zone_end(start_ticks);                                  \
     } while (0)
 
-/* The same, and tells the engine before and, if `succeeded` is then true, after. */
-#define ANNOUNCED(name, call, statement, succeeded) \
-    do {                                            \
-        if (watch)                                  \
-            door->before_call(watch, call);         \
-        TIMED(name, statement);                     \
-        if (watch && (succeeded))                   \
-            door->after_call(watch, call);          \
+/* The same, and tells the engine before what `call` it is, and if `succeeded` what it proved to be.
+ */
+#define ANNOUNCED(name, call, statement, succeeded, outcome) \
+    do {                                                     \
+        if (watch)                                           \
+            door->before_call(watch, call);                  \
+        TIMED(name, statement);                              \
+        if (watch && (succeeded))                            \
+            door->after_call(watch, outcome);                \
+    } while (0)
+
+/* Tells the engine of a call that gets no CPU zone. */
+#define MAY_FLUSH(call, statement)          \
+    do {                                    \
+        if (watch)                          \
+            door->before_call(watch, call); \
+        statement;                          \
+        if (watch)                          \
+            door->after_call(watch, call);  \
     } while (0)
 
 #endif

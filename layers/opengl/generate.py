@@ -17,7 +17,8 @@ VENDOR = "(ARB|EXT|KHR|OES|NV|AMD|ANGLE|APPLE|OVR)?"
 # The first pattern that matches a name, less its vendor, gives the role.
 ROLES = [
     (r"(Multi)?Draw(Arrays|Elements|RangeElements|TransformFeedback|MeshTasks)\w*", "DRAW"),
-    (r"DrawPixels|CopyPixels|Bitmap|Rect[dfis]v?|EvalMesh[12]", "DRAW"),
+    (r"DrawPixels|CopyPixels|Bitmap", "DRAW"),
+    (r"Rect[dfis]v?|EvalMesh[12]", "IMMEDIATE_DRAW"),
     (r"CallLists?", "CALL_LIST"),
     (r"DispatchCompute\w*", "DISPATCH"),
     (r"Clear|ClearBuffer(iv|uiv|fv|fi)|BlitFramebuffer", "CLEAR"),
@@ -26,9 +27,16 @@ ROLES = [
     (r"Finish", "FINISH"),
     (r"Flush", "FLUSH"),
     (r"ClientWaitSync", "CLIENT_WAIT"),
-    (r"Readn?Pixels|Getn?(Compressed)?Tex(ture)?(Sub)?Image|Get(Named)?BufferSubData", "READ_BACK"),
+    (r"FenceSync", "FENCE"),
+    (r"SignalSemaphore", "SIGNAL"),
+    (r"GetQueryObjectu?i(64)?v", "QUERY_RESULT"),
+    (r"Readn?Pixels", "READ_PIXELS"),
+    (r"Getn?(Compressed)?Tex(ture)?(Sub)?Image|Get(Named)?BufferSubData", "READ_BACK"),
     (r"Map(Named)?Buffer", "MAP"),
     (r"Map(Named)?BufferRange", "MAP_RANGE"),
+    (r"(Compressed|Copy)?(Multi)?Tex(ture)?(Sub)?Image[123]D|Generate\w*Mipmap", "UNTIMED"),
+    (r"(Copy)?(Named)?Buffer(Sub)?Data|CopyImageSubData|Wait(Sync|Semaphore)", "UNTIMED"),
+    (r"Accum|Draw(Texture|VkImage|Commands\w*)|(Stencil|Cover)\w+Path(Instanced)?", "UNTIMED"),
     (r"CompileShader|SpecializeShader|LinkProgram|ProgramBinary", "COMPILE"),
     (r"CreateShaderProgramv", "CREATE_PROGRAM"),
     (r"Begin", "BEGIN"),
@@ -51,7 +59,7 @@ ROLES = [
     (r"Get(Boolean|Integer|Integer64|Float)v", "GET"),
 ]
 
-WORK_ROLES = {"DRAW", "CALL_LIST", "DISPATCH", "CLEAR", "TRANSFER"}
+WORK_ROLES = {"DRAW", "IMMEDIATE_DRAW", "CALL_LIST", "DISPATCH", "CLEAR", "TRANSFER"}
 COUNTS = re.compile(r"(instance|prim|draw)?count|num_groups_[xyz]", re.IGNORECASE)
 MAX_ARGUMENTS = 3
 

@@ -139,10 +139,11 @@ int glXMakeCurrentReadSGI(void *display, x_id draw, x_id read, void *context)
 
 void glXSwapBuffers(void *display, x_id drawable)
 {
-    ANNOUNCED("glXSwapBuffers", GL_CALL_SWAP, NEXT(glXSwapBuffers)(display, drawable), true);
+    ANNOUNCED("glXSwapBuffers", GL_CALL_SWAP, NEXT(glXSwapBuffers)(display, drawable), true,
+              GL_CALL_SWAP);
 }
 
 void glXWaitGL(void)
 {
-    ANNOUNCED("glXWaitGL", GL_CALL_FLUSH, NEXT(glXWaitGL)(), true);
+    ANNOUNCED("glXWaitGL", GL_CALL_WAIT, NEXT(glXWaitGL)(), true, GL_CALL_WAIT);
 }

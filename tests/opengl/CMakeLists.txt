@@ -19,7 +19,7 @@ add_library(test_gl_cases STATIC case.c)
 target_link_libraries(test_gl_cases PUBLIC test_gl_drivers test_gl_headless gpuzone Threads::Threads
                       ${CMAKE_DL_LIBS})
 
-foreach(suite IN ITEMS contexts harmless zones)
+foreach(suite IN ITEMS contexts flushes harmless zones)
     gpuzone_add_test(opengl_${suite} SOURCES ${suite}.c LIBRARIES test_gl_cases)
 endforeach()
 
@@ -76,6 +76,15 @@ target_link_libraries(test_gl_finish_at_exit PRIVATE ${CMAKE_DL_LIBS})
 gpuzone_add_test(opengl_programs SOURCES programs.c ../programs/x_server.c
                  LIBRARIES test_gl_drivers ${CMAKE_DL_LIBS})
 add_dependencies(test_opengl_programs glx_program ripples ripples_with_layer test_gl_finish_at_exit)
+
+# The hardware drivers are built for x86-64.
+if(NOT CMAKE_CROSSCOMPILING)
+    add_executable(gl_metered_program metered_program.c gbm_window.c meters.c)
+    target_link_libraries(gl_metered_program PRIVATE gpuzone test_gl_headless ${CMAKE_DL_LIBS})
+    target_link_options(gl_metered_program PRIVATE LINKER:--export-dynamic)
+    gpuzone_add_test(opengl_undisturbed SOURCES undisturbed.c LIBRARIES test_gl_drivers)
+    add_dependencies(test_opengl_undisturbed gl_metered_program)
+endif()
 
 if(TARGET test_contract)
     gpuzone_add_test(contract_opengl SOURCES contract_adapter.c
