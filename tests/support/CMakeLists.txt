@@ -19,7 +19,7 @@ target_compile_definitions(test_support PRIVATE
     TEST_ASAN_RUNTIME="${asan_runtime}"
     TEST_KEEP_LOADED="$<TARGET_FILE:test_keep_loaded>")
 add_dependencies(test_support test_keep_loaded)
-configure_file(vk_layer_settings.txt ${PROJECT_BINARY_DIR}/tests/share/ COPYONLY)
+configure_file(vk_layer_settings.txt ${PROJECT_BINARY_DIR}/tests/share/vk_layer_settings.txt COPYONLY)
 set(uses gpuzone_vulkan_layer)
 if(NOT CMAKE_CROSSCOMPILING)
     list(APPEND uses gpuzone_cli)
