@@ -73,6 +73,9 @@ static inline void os_order_for_fork(void)
 /* Whether malloc() is not the C library's, and so may be calling us with its lock held. */
 bool os_allocator_is_replaced(void);
 
+/* Gives the system the free pages of the heap. Other threads' malloc() may wait meanwhile. */
+void os_heap_trim(void);
+
 /* Calls the program's sink. errno is kept, and a cancellation of the thread has to wait. */
 int os_call_sink(int (*sink)(void *context, const void *data, size_t size), void *context,
                  const void *data, size_t size);

@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/futex.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -178,6 +179,11 @@ void *__libc_calloc(size_t count, size_t size);
 
 /* By calloc(), which making a thread calls. An executable that is not position-independent moves
  * a function by merely taking its address, as Debian's Python does with malloc(). */
+void os_heap_trim(void)
+{
+    malloc_trim(0);
+}
+
 bool os_allocator_is_replaced(void)
 {
     void *(*volatile used)(size_t, size_t) = calloc; /* else the compiler knows that they differ */

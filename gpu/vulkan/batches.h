@@ -5,6 +5,9 @@
 #include "gpu/vulkan/chain.h"
 #include "gpu/vulkan/submission.h"
 
+#define TYPE_GROUP VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO
+#define TYPE_TIMELINE VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO
+
 struct batches {
     bool is_version_2;
     uint32_t count;
@@ -28,13 +31,13 @@ bool batch_semaphore(const struct batches *batches, uint32_t batch, bool signals
 /* Whether command buffers can be added: its device masks may lie behind an unknown structure. */
 bool batch_can_grow(const struct batches *batches, uint32_t batch);
 
-/* The batches with the submissions' lineups in place of their command buffers. They point into the
- * queue, the submissions and `copies`. False if out of memory. */
-bool batches_rewrite(const struct batches *batches, struct queue *queue,
-                     struct submission *submissions, struct chain_copy **copies,
-                     struct batches *rewritten);
-
 VkResult batches_submit(const struct batches *batches, const struct device *device, VkQueue queue,
                         VkFence fence);
+
+/* Submits them with the submissions' lineups in place of their command buffers, and with a signal
+ * for `signalled`, which is one of those or NULL. False, with nothing submitted, if out of memory.
+ */
+bool batches_submit_rewritten(const struct batches *batches, struct submission *submissions,
+                              struct submission *signalled, VkFence fence, VkResult *result);
 
 #endif

@@ -3,7 +3,7 @@
 
 #include "cpu/session.h"
 #include "gpu/vulkan/collector.h"
-#include "gpu/vulkan/submit.h"
+#include "gpu/vulkan/own_submits.h"
 
 #include <stdio.h>
 

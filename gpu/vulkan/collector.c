@@ -4,13 +4,14 @@
 #include "gpu/engine.h"
 #include "gpu/vulkan/calibration.h"
 #include "gpu/vulkan/command_buffer.h"
-#include "gpu/vulkan/submission.h"
+#include "gpu/vulkan/completion.h"
+#include "gpu/vulkan/idle_memory.h"
 
 #define POLL_NS (4 * NS_PER_MS)
 #define IDLE_SAMPLE_GAP_NS NS_PER_S
 
 /* Without calibration the clock is bounded by how soon completion is seen, so this often the
- * thread blocks on a fence. */
+ * thread blocks on a signal. */
 #define TIGHT_BOUND_GAP_NS (20 * NS_PER_MS)
 #define TIGHT_BOUND_WAIT_NS (20 * NS_PER_MS)
 
@@ -21,9 +22,11 @@ static struct {
 
 enum patience {
     POLL_ONLY,
-    WAIT_FOR_PROVEN, /* work that the program saw finish: only our fence can be behind */
+    WAIT_BRIEFLY,
+    /* With the rest, there will be no second chance. */
+    WAIT_FOR_PROVEN, /* work that the program saw finish: only our signal can be behind */
     WAIT_FOR_ALL,
-    DEVICE_IS_IDLE, /* the same, and what has no fence is complete by the rules of the API */
+    DEVICE_IS_IDLE, /* the same, and what has no signal is complete by the rules of the API */
 };
 
 /* The first submission that can show the ones up to it to be complete. */
@@ -31,7 +34,7 @@ static struct submission *first_witness(struct queue *queue, enum patience patie
 {
     os_lock(&queue->lock);
     struct submission *each = queue->oldest;
-    while (each && !each->has_fence && !each->seen_ticks && !queue->device->lost &&
+    while (each && !each->has_signal && !each->seen_ticks && !queue->device->lost &&
            (each->next || patience != DEVICE_IS_IDLE))
         each = each->next;
     *proven = each && each->seen_ticks;
@@ -39,45 +42,28 @@ static struct submission *first_witness(struct queue *queue, enum patience patie
     return each;
 }
 
-static bool is_complete(const struct submission *witness, int64_t timeout_ns)
+/* False if a copy of its results is still to come. */
+static bool oldest_retire(struct queue *queue, enum patience patience, int64_t deadline_ns)
 {
-    struct device *device = witness->queue->device;
-    if (!witness->has_fence || device->lost)
-        return true;
-    VkResult result = timeout_ns > 0
-                          ? device->next.WaitForFences(device->handle, 1, &witness->fence, VK_TRUE,
-                                                       (uint64_t)timeout_ns)
-                          : device->next.GetFenceStatus(device->handle, witness->fence);
-    return device_note(device, result) == VK_SUCCESS || device->lost;
-}
-
-static void fence_recycle(struct submission *submission)
-{
-    struct device *device = submission->queue->device;
-    if (!submission->has_fence || device->lost ||
-        device->next.ResetFences(device->handle, 1, &submission->fence) == VK_SUCCESS)
-        return;
-    device->next.DestroyFence(device->handle, submission->fence, NULL);
-    submission->fence = VK_NULL_HANDLE;
-}
-
-static void retire_through(struct queue *queue, const struct submission *witness, uint64_t ticks)
-{
-    for (bool done = false; !done;) {
-        os_lock(&queue->lock);
-        struct submission *submission = queue->oldest;
-        queue->oldest = submission->next;
-        if (queue->first_unseen == submission)
-            queue->first_unseen = submission->next;
-        os_unlock(&queue->lock);
-
-        done = submission == witness;
-        uint64_t seen_ticks = submission->seen_ticks;
-        submission_write_results(submission, seen_ticks && seen_ticks < ticks ? seen_ticks : ticks);
-        fence_recycle(submission);
-        submission_release(submission);
-        queue->in_flight--;
+    struct submission *submission = queue->oldest;
+    submission_read(submission);
+    if (submission->late_copy &&
+        !completion_wait(submission->late_copy,
+                         patience == POLL_ONLY ? 0 : deadline_ns - os_monotonic_ns())) {
+        if (patience <= WAIT_BRIEFLY)
+            return false;
+        submission->read_failure = LOSS_SIMULTANEOUS_USE;
     }
+    os_lock(&queue->lock);
+    queue->oldest = submission->next;
+    os_unlock(&queue->lock);
+    if (submission->is_recorded)
+        submission_write_results(submission, submission->seen_ticks);
+    queue->timed_in_flight -= submission->is_recorded;
+    completion_recycle(submission);
+    submission_release(submission);
+    queue->in_flight--;
+    return true;
 }
 
 /* With the collector's lock. Returns whether anything was complete. */
@@ -89,11 +75,16 @@ static bool queue_collect(struct queue *queue, enum patience patience, int64_t d
     /* A bound, so that a queue that is fed as fast as this runs does not starve the others. */
     for (unsigned left = queue->in_flight;
          left > 0 && (witness = first_witness(queue, patience, &proven)); left--) {
-        bool waits = patience >= WAIT_FOR_ALL || (patience == WAIT_FOR_PROVEN && proven);
-        if (!is_complete(witness, waits ? deadline_ns - os_monotonic_ns() : 0))
+        const bool waits = patience != POLL_ONLY && (patience != WAIT_FOR_PROVEN || proven);
+        if (witness->has_signal &&
+            !completion_wait(witness, waits ? deadline_ns - os_monotonic_ns() : 0))
             break;
-        retire_through(queue, witness, clock_ticks());
-        any = true;
+        progress_seen((struct progress){queue, witness->number}, clock_ticks());
+        for (bool is_last = false; !is_last; any = true) {
+            is_last = queue->oldest == witness;
+            if (!oldest_retire(queue, patience, deadline_ns))
+                return any;
+        }
     }
     return any;
 }
@@ -129,7 +120,7 @@ static bool device_collect(struct device *device, enum patience patience, int64_
 bool collector_wait(struct queue *queue, int64_t deadline_ns)
 {
     os_lock(&queue->device->collector.lock);
-    queue_collect(queue, WAIT_FOR_ALL, deadline_ns);
+    queue_collect(queue, WAIT_BRIEFLY, deadline_ns);
     os_unlock(&queue->device->collector.lock);
     return queue->in_flight == 0;
 }
@@ -147,7 +138,7 @@ static bool wait_for_tight_bound(struct device *device)
         if (!queue->in_flight)
             continue;
         os_lock(&collector->lock);
-        bool any = queue_collect(queue, WAIT_FOR_ALL, now_ns + TIGHT_BOUND_WAIT_NS);
+        bool any = queue_collect(queue, WAIT_BRIEFLY, now_ns + TIGHT_BOUND_WAIT_NS);
         os_unlock(&collector->lock);
         if (any)
             collector->last_wait_ns = now_ns;
@@ -197,7 +188,7 @@ static bool device_poll(void *context)
     if (any && !device->collector.has_collected)
         engine_watch_process(&engine);
     device->collector.has_collected |= any;
-    return any || has_work_in_flight(device);
+    return idle_memory_free(device) || any || has_work_in_flight(device);
 }
 
 void collector_expect_work(struct device *device)

@@ -1,4 +1,4 @@
-/* Learning that submissions are complete, from fences of our own. Never touches a queue. */
+/* Putting complete submissions in the trace. Never touches a queue. */
 #ifndef GPUZONE_GPU_VULKAN_COLLECTOR_H
 #define GPUZONE_GPU_VULKAN_COLLECTOR_H
 

@@ -12,7 +12,7 @@
 
 struct command_pool {
     struct object object;
-    struct shelf *shelf;
+    struct recording_pool *recordings;
     bool is_protected;
     struct command_buffer *buffers;
 };
@@ -34,7 +34,7 @@ struct command_buffer *command_buffer_look_up(VkCommandBuffer handle)
 
 static void command_pool_release(struct object *object)
 {
-    shelf_give_back(((struct command_pool *)object)->shelf);
+    recording_pool_give_back(((struct command_pool *)object)->recordings);
 }
 
 VkResult hook_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *info,
@@ -49,8 +49,8 @@ VkResult hook_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *
     if (!pool)
         return result;
     pool->is_protected = info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT;
-    pool->shelf = shelf_take(&device->families[info->queueFamilyIndex]);
-    if (pool->shelf) {
+    pool->recordings = recording_pool_take(&device->families[info->queueFamilyIndex]);
+    if (pool->recordings) {
         pool->object.release = command_pool_release;
     } else {
         object_destroy(device, OBJECT_COMMAND_POOL, HANDLE_BITS(*created));
@@ -177,14 +177,14 @@ VkResult hook_ResetCommandBuffer(VkCommandBuffer handle, VkCommandBufferResetFla
 static enum loss_cause refusal_of(const struct command_buffer *buffer,
                                   VkCommandBufferUsageFlags usage)
 {
-    const struct family *family = buffer->pool->shelf->family;
+    const struct family *family = buffer->pool->recordings->family;
     if (family->refusal)
         return family->refusal;
     if (buffer->pool->is_protected)
         return LOSS_PROTECTED;
-    /* Only on one queue, with resets of its own, do a buffer's executions take turns. */
+    /* A secondary could run twice within one pass, where no reset fits. */
     if (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT &&
-        (buffer->is_secondary || family->queue_count > 1 || family->reads_on_host))
+        (buffer->is_secondary || !family->route.allows_simultaneous))
         return LOSS_SIMULTANEOUS_USE;
     if (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT &&
         !(session_is_recording() && frame_is_detailed(RECORDING_LEAD_FRAMES)))
@@ -194,29 +194,27 @@ static enum loss_cause refusal_of(const struct command_buffer *buffer,
 
 static void recording_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
 {
-    struct recording_state *state = &buffer->state;
-    *state = (struct recording_state){
+    struct recording *recording = buffer->recording;
+    buffer->state = (struct recording_state){
         .refusal = refusal_of(buffer, info->flags),
-        .simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
+        /* RADV drains the GPU after each command buffer that holds a stamp, secondaries too. */
+        .stamps_edges = buffer->is_secondary ? settings.detail == DETAIL_DRAW
+                                             : recording->pool->family->route.stamps_primaries,
         .place = PLACE_LEADING,
         .stamped = true,
         .view_count = 1,
     };
-    buffer->recording->tid = thread_id();
-    buffer->recording->ticks = clock_ticks();
+    recording->simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
+    recording->tid = thread_id();
+    recording->ticks = clock_ticks();
     const VkCommandBufferInheritanceInfo *inherited =
         buffer->is_secondary ? info->pInheritanceInfo : NULL;
-    bool in_pass = inherited && info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT;
-    if (in_pass || !buffer->device->abilities.dynamic_rendering)
-        command_buffer_note_command(buffer);
     if (inherited)
-        state->program_counts_statistics = inherited->pipelineStatistics != 0;
-    if (in_pass) {
+        buffer->state.program_counts_statistics = inherited->pipelineStatistics != 0;
+    if (inherited && info->flags & VK_COMMAND_BUFFER_USAGE_RENDER_PASS_CONTINUE_BIT)
         pass_inherit(buffer, inherited);
-        /* The primary cannot stamp around it there. */
-        buffer->recording->stamps_its_own_edges =
-            settings.detail >= DETAIL_PASS && command_buffer_stamp(buffer);
-    }
+    else if (!buffer->device->abilities.dynamic_rendering)
+        command_buffer_open(buffer);
 }
 
 VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBeginInfo *info)
@@ -227,24 +225,35 @@ VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBe
     if (!buffer)
         return result;
     recording_drop(buffer);
-    if (result == VK_SUCCESS && (buffer->recording = recording_create(buffer->pool->shelf)))
+    if (result != VK_SUCCESS)
+        return result;
+    buffer->recording = recording_create(buffer->pool->recordings);
+    if (buffer->recording)
         recording_begin(buffer, info);
+    else
+        device_note_out_of_memory(device);
     return result;
+}
+
+static void recording_end(struct command_buffer *buffer)
+{
+    struct recording *recording = buffer->recording;
+    const struct recording_state *state = &buffer->state;
+    if (state->place == PLACE_LEADING)
+        recording->leading_size = recording->marks.bytes.count;
+    recording->ends_suspended = state->place == PLACE_SUSPENDED;
+    recording->ends_stamped = recording->ends_suspended
+                                  ? state->stamped
+                                  : state->stamps_edges && command_buffer_stamp(buffer);
+    /* Secondaries with queries are not for simultaneous use, and so neither is their primary. */
+    recording->simultaneous &= recording->secondaries.count == 0;
 }
 
 VkResult hook_EndCommandBuffer(VkCommandBuffer handle)
 {
     struct device *device = device_of(handle);
     struct command_buffer *buffer = command_buffer_of(device, handle);
-    if (buffer) {
-        struct recording *recording = buffer->recording;
-        recording->ends_suspended = buffer->state.place == PLACE_SUSPENDED;
-        if (buffer->state.place == PLACE_LEADING)
-            recording->leading_size = recording->marks.bytes.count;
-        if (recording->stamps_its_own_edges)
-            recording->ends_stamped = command_buffer_stamp(buffer);
-        else
-            recording->ends_stamped = recording->ends_suspended && buffer->state.stamped;
-    }
+    if (buffer)
+        recording_end(buffer);
     return device->next.EndCommandBuffer(handle);
 }

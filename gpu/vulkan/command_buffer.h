@@ -23,7 +23,7 @@ enum place {
 /* Starts afresh with each recording. */
 struct recording_state {
     enum loss_cause refusal; /* why it can have no queries */
-    bool simultaneous;
+    bool stamps_edges;       /* of the command buffer itself */
     enum place place;
     bool stamped;        /* no work follows the last stamp; known only outside PLACE_OPEN */
     uint32_t view_count; /* slots that a query takes here */
@@ -94,14 +94,15 @@ static inline const struct device *command_buffer_device(const struct command_bu
     return buffer ? buffer->device : device_of(handle);
 }
 
-/* Call before a command that may not stand between a suspended pass and its resumption. */
+/* Leaves PLACE_LEADING for a place where a stamp is legal, and takes the first if one is wanted. */
+void command_buffer_open(struct command_buffer *buffer);
+
+/* Call before passing on a command that may not stand between a suspended pass and its resumption.
+ */
 static inline void command_buffer_note_command(struct command_buffer *buffer)
 {
-    if (buffer->state.place != PLACE_LEADING)
-        return;
-    buffer->state.place = PLACE_OPEN;
-    buffer->recording->leading_size = buffer->recording->marks.bytes.count;
-    buffer->recording->has_commands = true;
+    if (buffer->state.place == PLACE_LEADING)
+        command_buffer_open(buffer);
 }
 
 void command_buffers_reset_in_child(void);
@@ -113,7 +114,7 @@ bool command_buffer_stamp(struct command_buffer *buffer);
 
 static inline uint32_t command_buffer_name_id(const struct command_buffer *buffer, const char *name)
 {
-    return name_id_cached(&buffer->recording->shelf->names, name);
+    return name_id_cached(&buffer->recording->pool->names, name);
 }
 
 static inline void command_buffer_write_stamp(const struct command_buffer *buffer,

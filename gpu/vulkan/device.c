@@ -7,6 +7,7 @@
 #include "gpu/vulkan/device_request.h"
 #include "gpu/vulkan/doors.h"
 #include "gpu/vulkan/hooks.h"
+#include "gpu/vulkan/query_route.h"
 #include "gpu/vulkan/queue.h"
 #include "gpu/vulkan/recording.h"
 
@@ -44,14 +45,8 @@ bool command_buffer_allocate(struct device *device, VkCommandPool pool, VkComman
 
 static void family_init(struct family *family, const VkQueueFamilyProperties *properties)
 {
-    const VkQueueFlags copies = VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT;
-    const VkQueueFlags resets =
-        copies | QUEUE_VIDEO_DECODE | QUEUE_VIDEO_ENCODE | QUEUE_OPTICAL_FLOW;
     family->flags = properties->queueFlags;
-    family->valid_bits =
-        family->flags & (resets | VK_QUEUE_TRANSFER_BIT) ? properties->timestampValidBits : 0;
-    family->reads_on_host = !(family->flags & copies);
-    family->resets_on_host = !(family->flags & resets);
+    family->valid_bits = properties->timestampValidBits;
     os_mutex_init(&family->lock);
     os_mutex_init(&family->host_read_lock);
 }
@@ -81,16 +76,6 @@ static bool families_create(struct device *device, VkPhysicalDevice physical_dev
     return device->families != NULL;
 }
 
-static enum loss_cause family_refusal(const struct family *family)
-{
-    const struct device_abilities *abilities = &family->device->abilities;
-    if (abilities->several_devices)
-        return LOSS_DEVICE_GROUP;
-    if (!family->valid_bits)
-        return LOSS_NO_TIMESTAMPS;
-    return family->resets_on_host && !abilities->host_query_reset ? LOSS_NO_HOST_RESET : LOSS_NONE;
-}
-
 /* A second device of the same model gets counters of its own. */
 static void heaps_name(struct device *device, const char *device_name)
 {
@@ -115,6 +100,8 @@ static void device_set_up(struct device *device, const struct door *door,
     /* An ability counts only with its functions. The others need none beyond Vulkan 1.0, but for
      * calibration, which looks for its own. */
     device->abilities.host_query_reset &= device->next.ResetQueryPool != NULL;
+    device->abilities.timeline_semaphores &=
+        device->next.GetSemaphoreCounterValue && device->next.WaitSemaphores;
     calibration_choose(device, physical_device);
 
     const struct track_description description = {
@@ -124,9 +111,12 @@ static void device_set_up(struct device *device, const struct door *door,
         .period_ns = request->properties.limits.timestampPeriod,
     };
     bool has_all_queues = queues_create(device, &request->info, &description);
-    for (uint32_t i = 0; i < device->family_count; i++)
-        device->families[i].refusal =
-            has_all_queues ? family_refusal(&device->families[i]) : LOSS_OUT_OF_MEMORY;
+    for (uint32_t i = 0; i < device->family_count; i++) {
+        family_choose_route(&device->families[i], request);
+        if (!has_all_queues)
+            device->families[i].refusal = LOSS_OUT_OF_MEMORY;
+    }
+    device->is_software = request->properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU;
     device->model = description.device;
     collector_add_device(device);
     device->instance->next.GetPhysicalDeviceMemoryProperties(physical_device, &device->memory);
@@ -157,7 +147,7 @@ static void device_leave(struct device *device, bool is_idle)
     objects_destroy_all(device);
     free(device->queues.items);
     for (uint32_t i = 0; i < device->family_count; i++) {
-        shelves_destroy(&device->families[i]);
+        recording_pools_destroy(&device->families[i]);
         queries_destroy(&device->families[i]);
     }
     presenter_release(&device->presenter);
@@ -194,7 +184,7 @@ VkResult gpuzone_private_vulkan_create_device(const struct door *door,
     }
 
     struct device_request request;
-    device_request_make(&request, device, physical_device, info);
+    device_request_make(&request, device->instance, physical_device, info);
     VkResult result =
         create_below(door, device->instance, physical_device, &request.info, allocator, handle);
     if (result != VK_SUCCESS && request.changed) {

@@ -17,23 +17,38 @@
 
 enum query_kind { QUERY_STAMP, QUERY_STATISTICS, QUERY_KINDS };
 
+#define CHUNK_SIZE_CLASSES 5u
+
+/* See queries.h. The counts are also read without the family's lock. */
+struct query_stock {
+    struct query_block *blocks[QUERY_KINDS][CHUNK_SIZE_CLASSES]; /* those with a free chunk */
+    VkCommandPool reset_pool;
+    atomic_uint slots;
+    atomic_uint lent_slots;
+    atomic_uint destroyed_pools; /* their handles may come back as others' */
+};
+
+/* See query_route.h. */
+struct query_route {
+    bool resets_on_host;
+    bool copies_results;   /* on the GPU, always */
+    bool stamps_primaries; /* their edges, inside them */
+    bool allows_simultaneous;
+};
+
 struct family {
     struct device *device;
     uint32_t index;
     VkQueueFlags flags;
     uint32_t valid_bits;
     uint32_t queue_count; /* that the program created */
-    bool resets_on_host;
-    bool reads_on_host;
+    struct query_route route;
     enum loss_cause refusal; /* why nothing here can be timed */
 
-    os_mutex lock; /* for the stock of queries and shelves */
-    VkCommandPool reset_pool;
-    ARRAY(struct query_block *) query_blocks;
-    struct query_chunk *free_chunks[QUERY_KINDS];
-    atomic_uint lent_chunks; /* read without the lock */
-    struct shelf *shelves;   /* all of them */
-    struct shelf *free_shelves;
+    os_mutex lock; /* for the next three */
+    struct query_stock stock;
+    struct recording_pool *recording_pools; /* all of them */
+    struct recording_pool *free_recording_pools;
 
     os_mutex host_read_lock; /* for recording->unread, and the results that it leads to */
 };
@@ -48,14 +63,21 @@ struct collector {
     struct device *next_device;
 };
 
+/* See idle_memory.h. */
+struct idle_memory {
+    atomic_bool is_expected;
+    unsigned trims_owed;
+    int64_t last_trim_ns;
+};
+
 /* What was enabled at creation, by the program or by us. */
 struct device_abilities {
     bool dynamic_rendering;
     bool host_query_reset;
+    bool timeline_semaphores;
     bool statistics;
     bool several_devices;
     bool tile_shading;
-    bool inherited_viewports;
     const char *calibration_suffix; /* "KHR", "EXT" or NULL */
 };
 
@@ -69,7 +91,8 @@ struct device {
     atomic_bool lost;
     atomic_bool
         ran_out_of_memory; /* so an object may be unknown through no fault of the program's */
-    bool abandoned;  /* destroyed with work unfinished: our Vulkan objects must be left alone */
+    bool abandoned; /* destroyed with work unfinished: our Vulkan objects must be left alone */
+    bool is_software;
     uint32_t model;  /* a name */
     unsigned number; /* from 1, among the live devices of that model */
 
@@ -80,6 +103,7 @@ struct device {
     uint32_t family_count;
     ARRAY(struct queue *) queues;
     struct collector collector;
+    struct idle_memory idle_memory;
     os_mutex signal_lock; /* for what fences and semaphores know */
     struct presenter presenter;
 

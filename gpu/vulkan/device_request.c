@@ -1,4 +1,4 @@
-/* Enabling calibrated timestamps, host query reset and pipeline statistics, on a copy. */
+/* Enabling the extensions and features that the engine uses, on a copy. */
 #include "gpu/vulkan/device_request.h"
 
 #include "cpu/settings.h"
@@ -12,6 +12,7 @@
 #define TYPE_FEATURES_2 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2
 #define TYPE_VULKAN_1_2 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES
 #define TYPE_HOST_RESET VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES
+#define TYPE_TIMELINE VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES
 
 /* What the physical device has, as far as this instance may use it. */
 struct offer {
@@ -96,34 +97,61 @@ static void *writable(struct device_request *request, VkStructureType type)
     return copy;
 }
 
-/* A program that has the feature on may still have left out its extension. */
-static void host_query_reset_add(struct device_request *request, const struct offer *offer,
-                                 bool has_feature)
+/* A feature of Vulkan 1.2 that an extension brought first, in a structure of its own. */
+struct feature {
+    const char *extension;
+    VkStructureType type;
+    size_t offset;        /* in that structure */
+    size_t offset_in_1_2; /* in VkPhysicalDeviceVulkan12Features */
+};
+
+static const struct feature host_query_reset = {
+    VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, TYPE_HOST_RESET,
+    offsetof(VkPhysicalDeviceHostQueryResetFeatures, hostQueryReset),
+    offsetof(VkPhysicalDeviceVulkan12Features, hostQueryReset)};
+
+static const struct feature timeline_semaphore = {
+    VK_KHR_TIMELINE_SEMAPHORE_EXTENSION_NAME, TYPE_TIMELINE,
+    offsetof(VkPhysicalDeviceTimelineSemaphoreFeatures, timelineSemaphore),
+    offsetof(VkPhysicalDeviceVulkan12Features, timelineSemaphore)};
+
+static bool flag_is_set(const void *structure, size_t offset)
 {
-    VkPhysicalDeviceHostQueryResetFeatures *feature = &request->host_query_reset;
-    bool is_core = offer->api_version >= VK_API_VERSION_1_2;
-    if (!offer->get_features || !(is_core || offers(offer, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME)))
+    return structure && *(const VkBool32 *)((const char *)structure + offset);
+}
+
+static bool feature_is_on(const void *chain, const struct feature *feature)
+{
+    return flag_is_set(chain_find(chain, TYPE_VULKAN_1_2), feature->offset_in_1_2) ||
+           flag_is_set(chain_find(chain, feature->type), feature->offset);
+}
+
+/* `ours` is a zeroed structure of the feature's type. A program that has the feature on may still
+ * have left out its extension. */
+static void feature_add(struct device_request *request, const struct offer *offer,
+                        const struct feature *feature, void *ours)
+{
+    const bool is_core = offer->api_version >= VK_API_VERSION_1_2;
+    if (!offer->get_features || !(is_core || offers(offer, feature->extension)))
         return;
-    feature->sType = TYPE_HOST_RESET;
+    memcpy(ours, &feature->type, sizeof feature->type);
     offer->get_features(offer->handle,
-                        &(VkPhysicalDeviceFeatures2){TYPE_FEATURES_2, .pNext = feature});
-    if (!feature->hostQueryReset ||
-        !(is_core || extension_add(request, offer, VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME)) ||
-        has_feature)
+                        &(VkPhysicalDeviceFeatures2){TYPE_FEATURES_2, .pNext = ours});
+    if (!flag_is_set(ours, feature->offset) ||
+        !(is_core || extension_add(request, offer, feature->extension)) ||
+        feature_is_on(request->info.pNext, feature))
         return;
 
     /* The feature may stand in a chain only once. */
-    if (chain_find(request->info.pNext, TYPE_VULKAN_1_2)) {
-        VkPhysicalDeviceVulkan12Features *features = writable(request, TYPE_VULKAN_1_2);
-        if (features)
-            features->hostQueryReset = VK_TRUE;
-    } else if (chain_find(request->info.pNext, TYPE_HOST_RESET)) {
-        feature = writable(request, TYPE_HOST_RESET);
-        if (feature)
-            feature->hostQueryReset = VK_TRUE;
+    const bool has_1_2 = chain_find(request->info.pNext, TYPE_VULKAN_1_2);
+    if (has_1_2 || chain_find(request->info.pNext, feature->type)) {
+        char *copy = writable(request, has_1_2 ? TYPE_VULKAN_1_2 : feature->type);
+        if (copy)
+            *(VkBool32 *)(copy + (has_1_2 ? feature->offset_in_1_2 : feature->offset)) = VK_TRUE;
     } else {
-        feature->pNext = (void *)request->info.pNext;
-        request->info.pNext = feature;
+        memcpy((char *)ours + offsetof(VkBaseInStructure, pNext), &request->info.pNext,
+               sizeof request->info.pNext);
+        request->info.pNext = ours;
         request->changed = true;
     }
 }
@@ -156,6 +184,7 @@ static void driver_describe(struct device_request *request, const struct offer *
     if (offer->get_properties && (offer->api_version >= VK_API_VERSION_1_2 ||
                                   offers(offer, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)))
         offer->get_properties(offer->handle, &properties);
+    request->driver_id = driver.driverID;
     if (driver.driverName[0])
         snprintf(request->driver, sizeof request->driver, "%s%s%s", driver.driverName,
                  driver.driverInfo[0] ? " " : "", driver.driverInfo);
@@ -164,32 +193,20 @@ static void driver_describe(struct device_request *request, const struct offer *
                  request->properties.driverVersion);
 }
 
-static bool needs_host_reset(const struct device *device)
-{
-    for (uint32_t i = 0; i < device->family_count; i++) {
-        const struct family *family = &device->families[i];
-        if (family->queue_count && family->valid_bits && family->resets_on_host)
-            return true;
-    }
-    return false;
-}
-
-void device_request_make(struct device_request *request, const struct device *device,
+void device_request_make(struct device_request *request, const struct instance *instance,
                          VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info)
 {
     *request = (struct device_request){.info = *info};
-    device->instance->next.GetPhysicalDeviceProperties(physical_device, &request->properties);
-    struct offer offer =
-        offer_get(device->instance, physical_device, request->properties.apiVersion);
+    instance->next.GetPhysicalDeviceProperties(physical_device, &request->properties);
+    struct offer offer = offer_get(instance, physical_device, request->properties.apiVersion);
     driver_describe(request, &offer);
 
-    struct device_abilities had = device_abilities_of(info);
     /* EXT even beside the program's KHR: a loader before 1.3.231 finds no KHR time domains. */
     if (!extension_add(request, &offer, EXT_CALIBRATION))
         extension_add(request, &offer, KHR_CALIBRATION);
-    if (needs_host_reset(device))
-        host_query_reset_add(request, &offer, had.host_query_reset);
-    if (!had.statistics && settings.pipeline_statistics)
+    feature_add(request, &offer, &host_query_reset, &request->host_query_reset);
+    feature_add(request, &offer, &timeline_semaphore, &request->timeline_semaphore);
+    if (settings.pipeline_statistics && !device_abilities_of(info).statistics)
         statistics_add(request, &offer);
     free(offer.extensions);
 }
@@ -206,8 +223,6 @@ struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)
     const VkPhysicalDeviceFeatures2 *features2 = chain_find(chain, TYPE_FEATURES_2);
     const VkPhysicalDeviceFeatures *features =
         features2 ? &features2->features : info->pEnabledFeatures;
-    const VkPhysicalDeviceVulkan12Features *v1_2 = chain_find(chain, TYPE_VULKAN_1_2);
-    const VkPhysicalDeviceHostQueryResetFeatures *reset = chain_find(chain, TYPE_HOST_RESET);
     const VkPhysicalDeviceVulkan13Features *v1_3 =
         chain_find(chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
     const VkPhysicalDeviceDynamicRenderingFeatures *dynamic =
@@ -223,11 +238,11 @@ struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)
     return (struct device_abilities){
         .dynamic_rendering =
             (v1_3 && v1_3->dynamicRendering) || (dynamic && dynamic->dynamicRendering),
-        .host_query_reset = (v1_2 && v1_2->hostQueryReset) || (reset && reset->hostQueryReset),
+        .host_query_reset = feature_is_on(chain, &host_query_reset),
+        .timeline_semaphores = feature_is_on(chain, &timeline_semaphore),
         .statistics = features && features->pipelineStatisticsQuery && !has_mesh_shaders,
         .several_devices = group && group->physicalDeviceCount > 1,
         .tile_shading = enables(info, "VK_QCOM_tile_shading"),
-        .inherited_viewports = enables(info, "VK_NV_inherited_viewport_scissor"),
         .calibration_suffix = enables(info, EXT_CALIBRATION) ? "EXT" : khr,
     };
 }

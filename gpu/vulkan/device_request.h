@@ -9,16 +9,18 @@ struct device_request {
     VkDeviceCreateInfo info; /* points into the rest */
     bool changed;
     VkPhysicalDeviceProperties properties;
+    VkDriverId driver_id; /* 0 if it does not say */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
 
     ARRAY(const char *) extensions;
     VkPhysicalDeviceFeatures features;
     VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
+    VkPhysicalDeviceTimelineSemaphoreFeatures timeline_semaphore;
     struct chain_copy *copies;
 };
 
-/* Adds only what is supported, and leaves out whatever cannot be added. Needs device->families. */
-void device_request_make(struct device_request *request, const struct device *device,
+/* Adds only what is supported, and leaves out whatever cannot be added. */
+void device_request_make(struct device_request *request, const struct instance *instance,
                          VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info);
 void device_request_free(struct device_request *request);
 

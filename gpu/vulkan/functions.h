@@ -49,7 +49,8 @@
 /* Called and not hooked. The commands that the engine records come with VULKAN_COMMANDS. */
 #define DEVICE_CALLS(X) \
     X(GetDeviceQueue) X(GetDeviceQueue2) X(CreateFence) X(ResetQueryPool) X(CreateBuffer) \
-    X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) X(MapMemory)
+    X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) X(MapMemory) \
+    X(GetSemaphoreCounterValue)
 
 #define INSTANCE_CALLS(X) \
     X(DestroyInstance) X(CreateDevice) X(EnumerateDeviceExtensionProperties) \

@@ -85,11 +85,13 @@ void pass_inherit(struct command_buffer *buffer, const VkCommandBufferInheritanc
     buffer->state.in_pass = true;
     buffer->state.render_pass = inherited->renderPass;
     buffer->state.subpass = inherited->subpass;
-    close_if_tiled(buffer);
     if (inherited->renderPass)
         views_from_render_pass(buffer);
     else if (rendering)
         buffer->state.view_count = view_count_of(rendering->viewMask);
+    buffer->state.stamps_edges &= !buffer->device->abilities.tile_shading;
+    command_buffer_open(buffer);
+    close_if_tiled(buffer);
 }
 
 static void zone_begin(struct command_buffer *buffer, uint32_t name, VkExtent2D extent)

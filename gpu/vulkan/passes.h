@@ -4,7 +4,7 @@
 
 #include "gpu/vulkan/command_buffer.h"
 
-/* For a secondary that continues a pass. */
+/* Opens a secondary that continues a pass. */
 void pass_inherit(struct command_buffer *buffer, const VkCommandBufferInheritanceInfo *inherited);
 
 #endif

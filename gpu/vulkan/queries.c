@@ -1,20 +1,44 @@
-/* Query pools, cut into chunks. */
+/* Query pools, each cut into chunks of one size. */
 #include "gpu/vulkan/queries.h"
 
-#define BLOCK_CHUNKS 16u
+#define MAX_BLOCK_SLOTS 1024u
+#define MAX_BLOCK_CHUNKS 128u
 
 struct query_block {
+    struct query_block *next; /* in its list of the stock, which it is in while a chunk is free */
+    struct query_block **list;
+    struct query_chunk *free_chunks;
     VkQueryPool pool;
-    struct query_chunk chunks[BLOCK_CHUNKS];
+    uint32_t chunk_count;
+    uint32_t lent_count;
+    bool has_lent; /* since the last trim */
+    struct query_chunk chunks[];
 };
 
-static bool block_create(struct family *family, enum query_kind kind)
+/* Each size is four times the last. */
+static uint32_t capacity_of(unsigned size_class)
+{
+    return 1u << 2 * size_class;
+}
+
+static unsigned size_class_for(uint32_t slots)
+{
+    unsigned size_class = 0;
+    while (size_class + 1 < CHUNK_SIZE_CLASSES && capacity_of(size_class) < slots)
+        size_class++;
+    return size_class;
+}
+
+static bool block_create(struct family *family, enum query_kind kind, unsigned size_class)
 {
     const struct device *device = family->device;
+    const uint32_t capacity = capacity_of(size_class);
+    const uint32_t fitting = MAX_BLOCK_SLOTS / capacity;
+    const uint32_t count = fitting < MAX_BLOCK_CHUNKS ? fitting : MAX_BLOCK_CHUNKS;
     VkQueryPoolCreateInfo info = {
         .sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
         .queryType = VK_QUERY_TYPE_TIMESTAMP,
-        .queryCount = BLOCK_CHUNKS * CHUNK_SLOTS,
+        .queryCount = count * capacity,
     };
     if (kind == QUERY_STATISTICS) {
         info.queryType = VK_QUERY_TYPE_PIPELINE_STATISTICS;
@@ -22,148 +46,232 @@ static bool block_create(struct family *family, enum query_kind kind)
                                   VK_QUERY_PIPELINE_STATISTIC_FRAGMENT_SHADER_INVOCATIONS_BIT |
                                   VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT;
     }
-    struct query_block *block = array_reserve(&family->query_blocks, 1)
-                                    ? aligned_alloc(_Alignof(struct query_block), sizeof *block)
-                                    : NULL;
-    if (!block ||
-        device->next.CreateQueryPool(device->handle, &info, NULL, &block->pool) != VK_SUCCESS) {
+    struct query_block *block =
+        aligned_alloc(_Alignof(struct query_block), sizeof *block + count * sizeof *block->chunks);
+    VkQueryPool pool;
+    if (!block || device->next.CreateQueryPool(device->handle, &info, NULL, &pool) != VK_SUCCESS) {
         free(block);
         return false;
     }
-    family->query_blocks.items[family->query_blocks.count++] = block;
-    for (uint32_t i = BLOCK_CHUNKS; i-- > 0;) {
-        block->chunks[i] = (struct query_chunk){.next = family->free_chunks[kind],
-                                                .used = {block->pool, i * CHUNK_SLOTS, 0}};
-        family->free_chunks[kind] = &block->chunks[i];
+    *block = (struct query_block){
+        .list = &family->stock.blocks[kind][size_class], .pool = pool, .chunk_count = count};
+    for (uint32_t i = count; i-- > 0;) {
+        block->chunks[i] = (struct query_chunk){.next = block->free_chunks,
+                                                .block = block,
+                                                .used = {pool, i * capacity, 0},
+                                                .capacity = capacity};
+        block->free_chunks = &block->chunks[i];
     }
+    *block->list = block;
+    family->stock.slots += info.queryCount;
     return true;
 }
 
-static bool reset_buffer_record(struct family *family, struct query_chunk *chunk)
+static uint32_t block_slots(const struct query_block *block)
 {
-    struct device *device = family->device;
-    VkCommandBuffer buffer;
-    if ((!family->reset_pool && !command_pool_create(family, &family->reset_pool)) ||
-        !command_buffer_allocate(device, family->reset_pool, &buffer))
-        return false;
-    const VkCommandBufferBeginInfo info = {
-        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
-        .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
-    };
-    if (device->next.BeginCommandBuffer(buffer, &info) == VK_SUCCESS) {
-        device->next.CmdResetQueryPool(buffer, chunk->used.pool, chunk->used.first, CHUNK_SLOTS);
-        if (device->next.EndCommandBuffer(buffer) == VK_SUCCESS)
-            chunk->reset = buffer;
-    }
-    if (!chunk->reset)
-        device->next.FreeCommandBuffers(device->handle, family->reset_pool, 1, &buffer);
-    return chunk->reset != NULL;
+    return block->chunk_count * block->chunks[0].capacity;
 }
 
-static struct query_chunk *chunk_take(struct family *family, enum query_kind kind, bool for_program)
+static void block_destroy(struct family *family, struct query_block *block)
 {
+    const struct device *device = family->device;
     os_lock(&family->lock);
+    for (uint32_t i = 0; i < block->chunk_count && !device->abandoned; i++) {
+        if (block->chunks[i].reset)
+            device->next.FreeCommandBuffers(device->handle, family->stock.reset_pool, 1,
+                                            &block->chunks[i].reset);
+    }
+    family->stock.slots -= block_slots(block);
+    family->stock.destroyed_pools++;
+    os_unlock(&family->lock);
+    if (!device->abandoned)
+        device->next.DestroyQueryPool(device->handle, block->pool, NULL);
+    free(block);
+}
+
+static struct query_chunk *chunk_take(struct family *family, enum query_kind kind, uint32_t slots)
+{
+    const unsigned size_class = size_class_for(slots);
+    struct query_block **list = &family->stock.blocks[kind][size_class];
     struct query_chunk *chunk = NULL;
-    if (family->free_chunks[kind] || block_create(family, kind))
-        chunk = family->free_chunks[kind];
-    if (chunk && for_program && !family->resets_on_host && !chunk->reset &&
-        !reset_buffer_record(family, chunk))
-        chunk = NULL;
-    if (chunk) {
-        family->free_chunks[kind] = chunk->next;
-        family->lent_chunks++;
+    os_lock(&family->lock);
+    if (*list || block_create(family, kind, size_class)) {
+        struct query_block *block = *list;
+        chunk = block->free_chunks;
+        block->free_chunks = chunk->next;
+        block->lent_count++;
+        block->has_lent = true;
+        if (!block->free_chunks)
+            *list = block->next;
+        family->stock.lent_slots += chunk->capacity;
     }
     os_unlock(&family->lock);
     return chunk;
 }
 
-bool query_slots_take(struct query_slots *slots, struct family *family, enum query_kind kind,
-                      uint32_t count, bool for_program, struct query_range *range)
+static void chunks_give_back(struct query_chunk **chunks, struct family *family)
 {
-    struct query_chunk *chunk = slots->chunks[kind];
-    if (!chunk || chunk->used.count + count > CHUNK_SLOTS) {
-        chunk = slots->spare[kind];
-        if (chunk)
-            slots->spare[kind] = chunk->next;
-        else if (!(chunk = chunk_take(family, kind, for_program)))
-            return false;
-        chunk->next = slots->chunks[kind];
-        slots->chunks[kind] = chunk;
+    if (!*chunks)
+        return;
+    os_lock(&family->lock);
+    while (*chunks) {
+        struct query_chunk *chunk = *chunks;
+        struct query_block *block = chunk->block;
+        *chunks = chunk->next;
+        if (!block->free_chunks) {
+            block->next = *block->list;
+            *block->list = block;
+        }
+        chunk->used.count = 0;
+        chunk->next = block->free_chunks;
+        block->free_chunks = chunk;
+        block->lent_count--;
+        family->stock.lent_slots -= chunk->capacity;
     }
-    *range = (struct query_range){chunk->used.pool, chunk->used.first + chunk->used.count, count};
-    chunk->used.count += count;
+    os_unlock(&family->lock);
+}
+
+static void resetter_record(struct family *family, struct query_chunk *chunk)
+{
+    struct device *device = family->device;
+    VkCommandPool *pool = &family->stock.reset_pool;
+    VkCommandBuffer buffer;
+    if ((!*pool && !command_pool_create(family, pool)) ||
+        !command_buffer_allocate(device, *pool, &buffer))
+        return;
+    const VkCommandBufferBeginInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO,
+        .flags = VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT,
+    };
+    if (device->next.BeginCommandBuffer(buffer, &info) == VK_SUCCESS) {
+        device->next.CmdResetQueryPool(buffer, chunk->used.pool, chunk->used.first,
+                                       chunk->capacity);
+        if (device->next.EndCommandBuffer(buffer) == VK_SUCCESS)
+            chunk->reset = buffer;
+    }
+    if (!chunk->reset)
+        device->next.FreeCommandBuffers(device->handle, *pool, 1, &buffer);
+}
+
+/* Makes a chunk with enough room the newest. A recording's chunks grow, so that a small one wastes
+ * little, and a large one has few ranges to reset and read. */
+static bool chunk_add(struct query_slots *slots, struct family *family, struct slot_request request)
+{
+    struct query_chunk **newest = &slots->chunks[request.kind];
+    struct query_chunk **spare = &slots->spare[request.kind];
+    if (!*spare || (*spare)->capacity < request.count) {
+        const uint32_t grown = (*newest ? (*newest)->capacity : 0) + 1 + request.expects_more;
+        struct query_chunk *fresh =
+            chunk_take(family, request.kind, grown > request.count ? grown : request.count);
+        if (!fresh)
+            return false;
+        fresh->next = *spare;
+        *spare = fresh;
+    }
+    struct query_chunk *chunk = *spare;
+    if (request.needs_resetter && !chunk->reset) {
+        os_lock(&family->lock);
+        resetter_record(family, chunk);
+        os_unlock(&family->lock);
+        if (!chunk->reset)
+            return false;
+    }
+    *spare = chunk->next;
+    chunk->next = *newest;
+    *newest = chunk;
     return true;
 }
 
-/* The last ends on top, so that the next taker finds them in a row again. Returns how many. */
-static unsigned chunks_move(struct query_chunk **from, struct query_chunk **to)
+bool query_slots_take(struct query_slots *slots, struct family *family, struct slot_request request,
+                      struct query_range *range)
 {
-    unsigned count = 0;
-    for (; *from; count++) {
-        struct query_chunk *chunk = *from;
-        *from = chunk->next;
-        chunk->used.count = 0;
-        chunk->next = *to;
-        *to = chunk;
-    }
-    return count;
+    struct query_chunk *chunk = slots->chunks[request.kind];
+    if ((!chunk || chunk->used.count + request.count > chunk->capacity) &&
+        !chunk_add(slots, family, request))
+        return false;
+    struct query_range *used = &slots->chunks[request.kind]->used;
+    *range = (struct query_range){used->pool, used->first + used->count, request.count};
+    used->count += request.count;
+    return true;
 }
 
 void query_slots_recycle(struct query_slots *slots, struct family *family)
 {
     for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
-        if (slots->spare[kind]) {
-            struct query_chunk *unused = NULL;
-            chunks_move(&slots->spare[kind], &unused);
-            os_lock(&family->lock);
-            family->lent_chunks -= chunks_move(&unused, &family->free_chunks[kind]);
-            os_unlock(&family->lock);
+        chunks_give_back(&slots->spare[kind], family);
+        while (slots->chunks[kind]) {
+            struct query_chunk *chunk = slots->chunks[kind];
+            slots->chunks[kind] = chunk->next;
+            chunk->used.count = 0;
+            chunk->next = slots->spare[kind];
+            slots->spare[kind] = chunk;
         }
-        chunks_move(&slots->chunks[kind], &slots->spare[kind]);
     }
 }
 
 void query_slots_give_back(struct query_slots *slots, struct family *family)
 {
-    /* The second time finds them all unused. */
-    query_slots_recycle(slots, family);
-    query_slots_recycle(slots, family);
+    for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
+        chunks_give_back(&slots->spare[kind], family);
+        chunks_give_back(&slots->chunks[kind], family);
+    }
+}
+
+/* The first block of a list stays unless `all` go, since making a pool can take a system call.
+ * Returns the number of slots that went. */
+static size_t idle_blocks_destroy(struct family *family, struct query_block **list, bool all)
+{
+    struct query_block *idle = NULL;
+    os_lock(&family->lock);
+    for (struct query_block **link = list; *link;) {
+        struct query_block *block = *link;
+        if (all || (link != list && !block->lent_count && !block->has_lent)) {
+            *link = block->next;
+            block->next = idle;
+            idle = block;
+        } else {
+            block->has_lent = false;
+            link = &block->next;
+        }
+    }
+    os_unlock(&family->lock);
+    size_t slots = 0;
+    while (idle) {
+        struct query_block *block = idle;
+        idle = block->next;
+        slots += block_slots(block);
+        block_destroy(family, block);
+    }
+    return slots;
+}
+
+static size_t stock_shrink(struct family *family, bool all)
+{
+    size_t slots = 0;
+    for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
+        for (unsigned size_class = 0; size_class < CHUNK_SIZE_CLASSES; size_class++)
+            slots += idle_blocks_destroy(family, &family->stock.blocks[kind][size_class], all);
+    }
+    return slots;
+}
+
+size_t queries_trim(struct family *family)
+{
+    return stock_shrink(family, false);
 }
 
 void queries_destroy(struct family *family)
 {
     const struct device *device = family->device;
-    if (family->reset_pool && !device->abandoned)
-        device->next.DestroyCommandPool(device->handle, family->reset_pool, NULL);
-    for (size_t i = 0; i < family->query_blocks.count; i++) {
-        if (!device->abandoned)
-            device->next.DestroyQueryPool(device->handle, family->query_blocks.items[i]->pool,
-                                          NULL);
-        free(family->query_blocks.items[i]);
-    }
-    free(family->query_blocks.items);
-}
-
-static bool follows(struct query_range before, struct query_range after)
-{
-    return before.pool == after.pool && before.first + before.count == after.first;
+    stock_shrink(family, true);
+    if (family->stock.reset_pool && !device->abandoned)
+        device->next.DestroyCommandPool(device->handle, family->stock.reset_pool, NULL);
 }
 
 void query_ranges_add(query_ranges *ranges, struct query_range range)
 {
-    if (ranges->count > 0 && follows(ranges->items[ranges->count - 1], range))
+    if (ranges->count > 0 && query_range_follows(ranges->items[ranges->count - 1], range))
         ranges->items[ranges->count - 1].count += range.count;
     else
         ranges->items[ranges->count++] = range;
-}
-
-const struct query_chunk *query_chunks_join(const struct query_chunk *chunk,
-                                            struct query_range *range)
-{
-    *range = chunk->used;
-    for (chunk = chunk->next; chunk && follows(chunk->used, *range); chunk = chunk->next) {
-        range->first = chunk->used.first;
-        range->count += chunk->used.count;
-    }
-    return chunk;
 }

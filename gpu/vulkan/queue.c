@@ -32,10 +32,13 @@ static void queue_release(struct object *object)
     const struct device *device = queue->device;
     if (queue->command_pool && !device->abandoned)
         device->next.DestroyCommandPool(device->handle, queue->command_pool, NULL);
+    if (queue->timeline && !device->abandoned)
+        device->next.DestroySemaphore(device->handle, queue->timeline, NULL);
     ring_destroy(&queue->ring, device);
     track_destroy(&queue->track);
     marks_free(&queue->marks);
     free(queue->batches.items);
+    free(queue->signals.items);
 }
 
 static VkQueue queue_handle(const struct device *device, const VkDeviceQueueCreateInfo *info,
@@ -71,6 +74,7 @@ static bool queue_create(struct device *device, const VkDeviceQueueCreateInfo *i
     queue->handle = handle;
     queue->index = index;
     os_mutex_init(&queue->submit_lock);
+    os_mutex_init(&queue->spacer_lock);
     os_mutex_init(&queue->lock);
     description.valid_bits = queue->family->valid_bits;
     track_init(&queue->track, &description);
@@ -101,6 +105,7 @@ void queue_add_in_flight(struct queue *queue, struct submission *submission)
     if (!queue->first_unseen)
         queue->first_unseen = submission;
     queue->in_flight++;
+    queue->timed_in_flight += submission->is_recorded;
     os_unlock(&queue->lock);
 }
 
@@ -113,6 +118,8 @@ void progress_seen(struct progress progress, uint64_t ticks)
     for (; queue->first_unseen && queue->first_unseen->number <= progress.number;
          queue->first_unseen = queue->first_unseen->next)
         queue->first_unseen->seen_ticks = ticks;
+    if (queue->finished < progress.number)
+        queue->finished = progress.number;
     os_unlock(&queue->lock);
 }
 

@@ -3,6 +3,7 @@
 #define GPUZONE_GPU_VULKAN_QUEUE_H
 
 #include "gpu/track.h"
+#include "gpu/vulkan/idle_list.h"
 #include "gpu/vulkan/ring.h"
 
 struct queue {
@@ -17,20 +18,29 @@ struct queue {
 
     /* Held across the driver's submit. Uncontended, unless the queue is internally synchronized. */
     os_mutex submit_lock;
-    uint64_t last_number;         /* given out; those of failed submits are not reused */
-    _Atomic uint64_t last_submit; /* the last of the program's that succeeded */
+    uint64_t last_number;              /* given out; those of failed submits are not reused */
+    _Atomic uint64_t last_submit;      /* the last of the program's that succeeded */
+    VkSemaphore timeline;              /* see completion.h; made before it is first needed */
+    struct recording_pool *recordings; /* for stamps of our own */
+    struct marks marks;
+    ARRAY(uint8_t) batches; /* these two hold what the driver is given */
+    ARRAY(uint8_t) signals;
+
+    os_mutex spacer_lock;
     VkCommandPool command_pool;
     struct ring ring;
-    struct marks marks;
-    ARRAY(uint8_t) batches;
 
     /* Never held across a call to the driver. */
     os_mutex lock;
     struct submission *oldest; /* in flight, in the order submitted */
     struct submission *newest;
     struct submission *first_unseen; /* the first that no wait has proved complete */
-    struct submission *free;
+    struct idle_list idle;
     atomic_uint in_flight;
+    atomic_uint timed_in_flight; /* without the late copies */
+    _Atomic uint64_t finished;   /* the last submission that anything has shown to be complete */
+
+    uint64_t signalled; /* the timeline's value, as the collector last saw it */
 };
 
 static inline struct queue *queue_of(const struct device *device, VkQueue handle)
@@ -63,7 +73,7 @@ void queue_renamed(struct queue *queue);
 /* Hands a submission to the collector. */
 void queue_add_in_flight(struct queue *queue, struct submission *submission);
 
-/* A wait of the program's has shown that work to be complete, which narrows the clock's bounds. */
+/* A wait has shown that work to be complete, which narrows the clock's bounds. */
 void progress_seen(struct progress progress, uint64_t ticks);
 
 /* Before the objects go, since submissions refer to recordings. */

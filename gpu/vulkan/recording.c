@@ -1,75 +1,53 @@
-/* The life of recordings, and of the shelves that keep them for reuse. */
+/* The life of recordings, and of the pools that keep them for reuse. */
 #include "gpu/vulkan/recording.h"
+
+#include "gpu/vulkan/idle_memory.h"
+#include "gpu/vulkan/query_route.h"
 
 /* Reusing a recording saves growing its arrays and taking its queries again; a huge one is not
  * worth its memory. */
-#define MAX_SHELVED 1024u
+#define MAX_IDLE 1024u
 #define MAX_KEPT_MARKS ((size_t)256 * 1024)
 
-struct shelf *shelf_take(struct family *family)
+struct recording_pool *recording_pool_take(struct family *family)
 {
     os_lock(&family->lock);
-    struct shelf *shelf = family->free_shelves;
-    if (shelf) {
-        family->free_shelves = shelf->next_free;
-    } else if ((shelf = calloc(1, sizeof *shelf))) {
-        shelf->family = family;
-        shelf->next = family->shelves;
-        family->shelves = shelf;
+    struct recording_pool *pool = family->free_recording_pools;
+    if (pool) {
+        family->free_recording_pools = pool->next_free;
+    } else if ((pool = calloc(1, sizeof *pool))) {
+        pool->family = family;
+        os_mutex_init(&pool->lock);
+        pool->next = family->recording_pools;
+        family->recording_pools = pool;
     }
     os_unlock(&family->lock);
-    return shelf;
+    return pool;
 }
 
-void shelf_give_back(struct shelf *shelf)
+void recording_pool_give_back(struct recording_pool *pool)
 {
-    os_lock(&shelf->family->lock);
-    shelf->next_free = shelf->family->free_shelves;
-    shelf->family->free_shelves = shelf;
-    os_unlock(&shelf->family->lock);
+    os_lock(&pool->family->lock);
+    pool->next_free = pool->family->free_recording_pools;
+    pool->family->free_recording_pools = pool;
+    os_unlock(&pool->family->lock);
 }
 
-/* The one returned last, so that a steady loop stays with a few, whatever a burst has left. */
-static struct recording *shelf_pop(struct shelf *shelf)
+struct recording *recording_create(struct recording_pool *pool)
 {
-    if (shelf->returned) {
-        struct recording *const first = atomic_exchange(&shelf->returned, NULL);
-        struct recording *last = first;
-        while (last->next_free)
-            last = last->next_free;
-        last->next_free = shelf->ready;
-        shelf->ready = first;
-    }
-    struct recording *recording = shelf->ready;
-    if (recording) {
-        shelf->ready = recording->next_free;
-        shelf->count--;
-    }
-    return recording;
-}
-
-static void shelf_push(struct shelf *shelf, struct recording *recording)
-{
-    shelf->count++;
-    recording->next_free = shelf->returned;
-    while (!atomic_compare_exchange_weak(&shelf->returned, &recording->next_free, recording))
-        continue;
-}
-
-struct recording *recording_create(struct shelf *shelf)
-{
-    struct recording *recording = shelf_pop(shelf);
-    if (!recording && !(recording = calloc(1, sizeof *recording))) {
-        device_note_out_of_memory(shelf->family->device);
+    os_lock(&pool->lock);
+    struct recording *recording = idle_list_pop(&pool->idle);
+    os_unlock(&pool->lock);
+    if (!recording && !(recording = calloc(1, sizeof *recording)))
         return NULL;
-    }
-    recording->shelf = shelf;
+    recording->pool = pool;
     atomic_store_explicit(&recording->references, 1, memory_order_relaxed);
     return recording;
 }
 
-static void recording_free(struct recording *recording)
+static void recording_free(struct recording *recording, struct family *family)
 {
+    query_slots_give_back(&recording->slots, family);
     marks_free(&recording->marks);
     for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++)
         free(recording->results[kind].items);
@@ -85,10 +63,24 @@ static void recording_clear(struct recording *recording)
     *recording = (struct recording){
         .marks = recording->marks,
         .slots = recording->slots,
-        .last_submission = recording->last_submission,
         .results = {recording->results[QUERY_STAMP], recording->results[QUERY_STATISTICS]},
         .secondaries = recording->secondaries,
     };
+}
+
+/* False if it is not worth keeping. */
+static bool recording_keep(struct recording *recording, struct recording_pool *pool)
+{
+    if (recording->marks.bytes.capacity > MAX_KEPT_MARKS || !query_chunks_may_be_kept(pool->family))
+        return false;
+    query_slots_recycle(&recording->slots, pool->family);
+    recording_clear(recording);
+    os_lock(&pool->lock);
+    const bool has_room = pool->idle.count < MAX_IDLE;
+    if (has_room)
+        idle_list_push(&pool->idle, &recording->idle_link);
+    os_unlock(&pool->lock);
+    return has_room;
 }
 
 void recording_release(struct recording *recording)
@@ -97,31 +89,30 @@ void recording_release(struct recording *recording)
         return;
     for (size_t i = 0; i < recording->secondaries.count; i++)
         recording_release(recording->secondaries.items[i]);
-
-    struct shelf *shelf = recording->shelf;
-    if (shelf->count < MAX_SHELVED && recording->marks.bytes.capacity <= MAX_KEPT_MARKS &&
-        query_chunks_may_be_kept(shelf->family)) {
-        query_slots_recycle(&recording->slots, shelf->family);
-        recording_clear(recording);
-        shelf_push(shelf, recording);
-    } else {
-        query_slots_give_back(&recording->slots, shelf->family);
-        recording_free(recording);
-    }
+    struct family *family = recording->pool->family;
+    if (!recording_keep(recording, recording->pool))
+        recording_free(recording, family);
+    if (query_stock_is_large(family))
+        idle_memory_expect(family->device);
 }
 
 bool recording_take_slots(struct recording *recording, enum query_kind kind, uint32_t count,
                           uint32_t read, struct query_range *range)
 {
+    const struct slot_request request = {
+        .kind = kind,
+        .count = count,
+        .expects_more = !recording->is_ours,
+        .needs_resetter = !recording->is_ours && recording_may_be_reset_on_gpu(recording)};
     if (!array_reserve(&recording->results[kind], 1) ||
-        !query_slots_take(&recording->slots, recording->shelf->family, kind, count, true, range))
+        !query_slots_take(&recording->slots, recording->pool->family, request, range))
         return false;
     query_ranges_add(&recording->results[kind],
                      (struct query_range){range->pool, range->first, read});
     recording->result_slots[kind] += read;
+    const struct query_chunk *chunk = recording->slots.chunks[kind];
     if (kind == QUERY_STAMP)
-        recording->stamps_in_a_row =
-            read == count ? CHUNK_SLOTS - recording->slots.chunks[kind]->used.count : 0;
+        recording->stamps_in_a_row = read == count ? chunk->capacity - chunk->used.count : 0;
     return true;
 }
 
@@ -149,13 +140,32 @@ void recording_splice(struct recording *recording, struct recording *secondary, 
     recording->marks.failed |= !whole;
 }
 
-void shelves_destroy(struct family *family)
+static void recordings_free(struct idle_list list, struct family *family)
 {
-    while (family->shelves) {
-        struct shelf *shelf = family->shelves;
-        family->shelves = shelf->next;
-        for (struct recording *recording; (recording = shelf_pop(shelf));)
-            recording_free(recording);
-        free(shelf);
+    for (struct recording *recording; (recording = idle_list_pop(&list));)
+        recording_free(recording, family);
+}
+
+void recording_pools_trim(struct family *family)
+{
+    /* Pools are only ever added, at the head. */
+    os_lock(&family->lock);
+    struct recording_pool *pool = family->recording_pools;
+    os_unlock(&family->lock);
+    for (; pool; pool = pool->next) {
+        os_lock(&pool->lock);
+        const struct idle_list stale = idle_list_take_stale(&pool->idle);
+        os_unlock(&pool->lock);
+        recordings_free(stale, family);
+    }
+}
+
+void recording_pools_destroy(struct family *family)
+{
+    while (family->recording_pools) {
+        struct recording_pool *pool = family->recording_pools;
+        family->recording_pools = pool->next;
+        recordings_free(pool->idle, family);
+        free(pool);
     }
 }

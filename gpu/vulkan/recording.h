@@ -5,29 +5,32 @@
 
 #include "cpu/definitions.h"
 #include "gpu/marks.h"
+#include "gpu/vulkan/idle_list.h"
 #include "gpu/vulkan/queries.h"
 
-/* What a command pool records with, so that threads with a pool each share no lock. It outlives the
- * pool, as recordings do, and then serves another. */
-struct shelf {
+/* What a command pool records with, so that threads with a command pool each share no lock. It
+ * outlives the command pool, as recordings do, and then serves another. */
+struct recording_pool {
     struct family *family;
-    struct shelf *next, *next_free;
+    struct recording_pool *next, *next_free;
     struct name_cache names;
-    struct recording *ready;            /* for the pool's thread */
-    struct recording *_Atomic returned; /* by any thread */
-    atomic_uint count;                  /* of both */
+    os_mutex lock;
+    struct idle_list idle;
 };
 
 /* NULL if out of memory. */
-struct shelf *shelf_take(struct family *family);
-void shelf_give_back(struct shelf *shelf);
-void shelves_destroy(struct family *family);
+struct recording_pool *recording_pool_take(struct family *family);
+void recording_pool_give_back(struct recording_pool *pool);
+
+/* Frees the recordings that have been idle since the last call. */
+void recording_pools_trim(struct family *family);
+void recording_pools_destroy(struct family *family);
 
 /* Constant from the end of the command buffer, but where noted. */
 struct recording {
+    struct idle_link idle_link;
     atomic_uint references;
-    struct shelf *shelf;
-    struct recording *next_free;
+    struct recording_pool *pool;
 
     uint32_t tid; /* who began it, and when */
     uint64_t ticks;
@@ -40,22 +43,26 @@ struct recording {
     /* Those with queries, at any depth. */
     ARRAY(struct recording *) secondaries;
 
-    /* The marks up to here came before any command, and share the stamp before the buffer. */
+    /* The marks up to here came before any command, and share the last stamp before them. */
     size_t leading_size;
     bool has_commands; /* if not, a suspended pass stays suspended across it */
     bool resumes;      /* its first command resumes a pass */
     bool ends_suspended;
+    /* Its first stamp precedes all its work. That stamp has no mark here: whoever runs the
+     * recording adds one, before the edges that share it. */
+    bool begins_stamped;
     bool ends_stamped; /* no work follows its last stamp */
-    bool stamps_its_own_edges;
+    bool simultaneous; /* it may be submitted again while it is pending */
+    bool is_ours;      /* it stands for one stamp in a spacer */
 
     /* Changed at submit. Only one queue at a time may submit a recording that has queries. */
-    struct submission *last_submission; /* kept when the recording is reused */
-    uint64_t last_submit;
-    struct part *unread; /* on a family that is read on the host: its last execution */
+    uint64_t last_number;    /* of the last submission that ran it, if it is simultaneous */
+    unsigned copied_submits; /* how many more of its submits take the GPU's route */
+    struct batch_entry *_Atomic unread; /* its last execution, until the host has read that */
 };
 
 /* NULL if out of memory. */
-struct recording *recording_create(struct shelf *shelf);
+struct recording *recording_create(struct recording_pool *pool);
 
 static inline struct recording *recording_retain(struct recording *recording)
 {
@@ -79,6 +86,13 @@ static inline struct recording *recording_member(struct recording *recording, si
     if (!recording || index > recording->secondaries.count)
         return NULL;
     return index ? recording->secondaries.items[index - 1] : recording;
+}
+
+/* The number of 64-bit results of one execution: its stamps, then its statistics. */
+static inline size_t recording_result_count(const struct recording *recording)
+{
+    return recording->result_slots[QUERY_STAMP] +
+           recording->result_slots[QUERY_STATISTICS] * STATISTICS_VALUES;
 }
 
 /* Takes `count` slots, of which the first `read` will be read. */

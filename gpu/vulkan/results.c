@@ -1,120 +1,153 @@
-/* Reading a submission's results, from the ring or on the host, and putting them in order. */
+/* Gathering a submission's results, from its queries and from the GPU's copies of them. */
 #include "gpu/vulkan/submission.h"
 
-/* Without the wait flag: the work is complete, and no driver call of ours may block on it. */
-static void ranges_read(struct submission *submission, const query_ranges *ranges, size_t result)
+/* Where an entry's results of one kind go. NULL if there is no memory for them. */
+static uint64_t *results_place(const struct batch_entry *entry, enum query_kind kind)
 {
-    struct device *device = submission->queue->device;
-    for (size_t i = 0; i < ranges->count; i++) {
-        struct query_range range = ranges->items[i];
-        VkResult status = device->next.GetQueryPoolResults(
-            device->handle, range.pool, range.first, range.count, range.count * sizeof(uint64_t),
-            submission->host_results.items + result, sizeof(uint64_t), VK_QUERY_RESULT_64_BIT);
-        submission->is_spoiled |= device_note(device, status) != VK_SUCCESS;
-        result += range.count;
+    struct submission *submission = entry->submission;
+    const size_t stamp_count = submission->result_count[QUERY_STAMP];
+    if (!array_reserve(&submission->results,
+                       stamp_count + submission->result_count[QUERY_STATISTICS])) {
+        submission->read_failure = LOSS_OUT_OF_MEMORY;
+        return NULL;
+    }
+    return submission->results.items + (kind == QUERY_STATISTICS ? stamp_count : 0) +
+           entry->first_result[kind];
+}
+
+/* Without the wait flag: the work is complete, and no driver call of ours may block on it. */
+static void queries_read(const struct batch_entry *entry, enum query_kind kind)
+{
+    struct device *device = entry->submission->queue->device;
+    const query_ranges *ranges = &entry->recording->results[kind];
+    const size_t stride = values_per_slot(kind) * sizeof(uint64_t);
+    uint64_t *place = results_place(entry, kind);
+    for (size_t i = 0; place && !device->lost && i < ranges->count; i++) {
+        const struct query_range range = ranges->items[i];
+        const VkResult result = device->next.GetQueryPoolResults(
+            device->handle, range.pool, range.first, range.count, range.count * stride, place,
+            stride, VK_QUERY_RESULT_64_BIT);
+        if (device_note(device, result) != VK_SUCCESS)
+            entry->submission->read_failure =
+                result == VK_NOT_READY ? LOSS_IMPOSSIBLE_TIME : LOSS_OUT_OF_MEMORY;
+        place += (size_t)range.count * values_per_slot(kind);
     }
 }
 
-/* This and part_read() need the family's host_read_lock. */
-static void part_set_unread(struct part *part, bool unread)
+static bool entry_is_unread(const struct batch_entry *entry)
+{
+    return entry->recording && entry->recording->unread == entry;
+}
+
+/* This and entry_read() need the family's host_read_lock. */
+static void entry_link(const struct batch_entry *entry, struct batch_entry *unread)
 {
     struct recording *member;
-    for (size_t i = 0; (member = recording_member(part->recording, i)); i++) {
-        if (unread && recording_has_queries(member))
-            member->unread = part;
-        else if (member->unread == part)
-            member->unread = NULL;
+    for (size_t i = 0; (member = recording_member(entry->recording, i)); i++)
+        member->unread = unread;
+}
+
+/* Unlinks it last: a submit that finds no link takes no lock before it resets the queries. */
+static void entry_read(const struct batch_entry *entry)
+{
+    for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++)
+        queries_read(entry, kind);
+    entry_link(entry, NULL);
+}
+
+void submission_set_unread(struct submission *submission)
+{
+    /* No lock: nothing else can reach these entries, nor, until they have run, the recordings. */
+    for (size_t i = 0; i < submission->entries.count; i++) {
+        struct batch_entry *entry = &submission->entries.items[i];
+        if (entry->has_results && !entry->copy && recording_has_queries(entry->recording))
+            entry_link(entry, entry);
     }
 }
 
-/* Families that are read on the host have no statistics. */
-static void part_read(struct part *part)
+static void unread_entries_settle(struct submission *submission, bool read)
 {
-    if (part->has_results && !part->is_read)
-        ranges_read(part->submission, &part->recording->results[QUERY_STAMP], part->first_result);
-    part->is_read = true;
-    part_set_unread(part, false);
+    struct family *family = submission->queue->family;
+    os_lock(&family->host_read_lock);
+    for (size_t i = 0; i < submission->entries.count; i++) {
+        const struct batch_entry *entry = &submission->entries.items[i];
+        if (entry_is_unread(entry) && read)
+            entry_read(entry);
+        else if (entry_is_unread(entry))
+            entry_link(entry, NULL);
+    }
+    os_unlock(&family->host_read_lock);
 }
 
-/* It has queries, so it is not for simultaneous use, so its last execution is over. */
-void recording_read_pending(struct recording *recording)
+void submission_forget_unread(struct submission *submission)
 {
-    if (!recording_has_queries(recording))
-        return;
-    os_lock(&recording->shelf->family->host_read_lock);
+    unread_entries_settle(submission, false);
+}
+
+void submission_read(struct submission *submission)
+{
+    unread_entries_settle(submission, true);
+}
+
+void recording_read_last_execution(struct recording *recording)
+{
+    struct family *family = recording->pool->family;
     const struct recording *member;
     for (size_t i = 0; (member = recording_member(recording, i)); i++) {
-        if (member->unread)
-            part_read(member->unread);
-    }
-    os_unlock(&recording->shelf->family->host_read_lock);
-}
-
-void submission_set_unread(struct submission *submission, bool unread)
-{
-    struct family *family = submission->queue->family;
-    if (!family->reads_on_host)
-        return;
-    os_lock(&family->host_read_lock);
-    for (size_t i = 0; i < submission->parts.count; i++)
-        part_set_unread(&submission->parts.items[i], unread);
-    os_unlock(&family->host_read_lock);
-}
-
-/* NULL if they cannot be had. */
-static const uint64_t *results_of(struct submission *submission)
-{
-    struct family *family = submission->queue->family;
-    if (!family->reads_on_host)
-        return submission->region.values;
-    os_lock(&family->host_read_lock);
-    ranges_read(submission, &submission->spacer_stamps, 0);
-    for (size_t i = 0; i < submission->parts.count; i++)
-        part_read(&submission->parts.items[i]);
-    os_unlock(&family->host_read_lock);
-    return submission->is_spoiled ? NULL : submission->host_results.items;
-}
-
-/* The spacers' stamps are copied as one range, and here take their places between the parts'. */
-static struct track_results results_in_order(struct submission *submission, const uint64_t *results)
-{
-    uint64_t *stamp = submission->stamps.items;
-    uint64_t *value = submission->values.items;
-    const uint64_t *spacer = results;
-    for (size_t i = 0; i < submission->parts.count; i++) {
-        const struct part *part = &submission->parts.items[i];
-        if (part->has_spacer)
-            *stamp++ = *spacer++;
-        if (!part->has_results)
+        if (!member->unread)
             continue;
-        size_t stamp_count = part->recording->result_slots[QUERY_STAMP];
-        size_t value_count = part->recording->result_slots[QUERY_STATISTICS] * STATISTICS_VALUES;
-        memcpy(stamp, results + part->first_result, stamp_count * sizeof *stamp);
-        memcpy(value, results + part->first_result + stamp_count, value_count * sizeof *value);
-        stamp += stamp_count;
-        value += value_count;
+        os_lock(&family->host_read_lock);
+        if (member->unread)
+            entry_read(member->unread);
+        os_unlock(&family->host_read_lock);
     }
-    *stamp++ = *spacer;
-    return (struct track_results){
-        submission->stamps.items, (size_t)(stamp - submission->stamps.items),
-        submission->values.items, (size_t)(value - submission->values.items)};
+}
+
+void recording_hand_to_gpu(struct recording *recording, const struct submission *copier,
+                           enum loss_cause cause)
+{
+    struct family *family = recording->pool->family;
+    os_lock(&family->host_read_lock);
+    struct batch_entry *entry = recording->unread;
+    if (entry && copier) {
+        entry->copy = copier->entries.items[0].copy;
+        entry->submission->late_copy = copier;
+    } else if (entry) {
+        entry->submission->read_failure = cause;
+    }
+    recording->unread = NULL;
+    os_unlock(&family->host_read_lock);
+}
+
+static void copy_take(const struct batch_entry *entry)
+{
+    const uint64_t *copy = entry->copy;
+    for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
+        const size_t count = entry->recording->result_slots[kind] * values_per_slot(kind);
+        uint64_t *place = results_place(entry, kind);
+        if (place)
+            memcpy(place, copy, count * sizeof *copy);
+        copy += count;
+    }
 }
 
 void submission_write_results(struct submission *submission, uint64_t ticks)
 {
     struct queue *queue = submission->queue;
-    /* After a loss, mapped memory is undefined, whatever the fences say. */
-    const uint64_t *results = queue->device->lost ? NULL : results_of(submission);
-    enum loss_cause cause = LOSS_NONE;
-    if (!results)
-        cause = queue->device->lost ? LOSS_DEVICE_LOST : LOSS_IMPOSSIBLE_TIME;
-    else if (!array_reserve(&submission->stamps, submission->result_count) ||
-             !array_reserve(&submission->values, submission->result_count))
-        cause = LOSS_OUT_OF_MEMORY;
-    if (cause) {
-        track_results_lost(&queue->track, submission->number, cause);
+    /* After a loss, mapped memory is undefined, whatever the signals say. */
+    if (queue->device->lost)
+        submission->read_failure = LOSS_DEVICE_LOST;
+    for (size_t i = 0; i < submission->entries.count && !submission->read_failure; i++) {
+        if (submission->entries.items[i].copy)
+            copy_take(&submission->entries.items[i]);
+    }
+    if (submission->read_failure) {
+        track_results_lost(&queue->track, submission->number, submission->read_failure);
         return;
     }
-    const struct track_results ordered = results_in_order(submission, results);
-    track_results(&queue->track, submission->number, ticks, &ordered);
+    const uint64_t *stamps = submission->results.items;
+    const size_t stamp_count = submission->result_count[QUERY_STAMP];
+    track_results(&queue->track, submission->number, ticks,
+                  &(struct track_results){stamps, stamp_count, stamps + stamp_count,
+                                          submission->result_count[QUERY_STATISTICS]});
 }

@@ -143,6 +143,12 @@ void region_release(struct region *region)
     *region = (struct region){.segment = NULL};
 }
 
+void ring_trim(struct ring *ring, const struct device *device)
+{
+    if (ring->total_size > SEGMENT_SIZE)
+        idle_segment_take(ring, device, SIZE_MAX);
+}
+
 void ring_destroy(struct ring *ring, const struct device *device)
 {
     while (ring->segments) {

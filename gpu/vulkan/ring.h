@@ -5,7 +5,7 @@
 
 #include "gpu/vulkan/device.h"
 
-/* Starts as zero. Used by one submitting thread at a time. */
+/* Starts as zero. One thread at a time. */
 struct ring {
     struct segment *segments; /* the one being filled comes first */
     size_t total_size;
@@ -28,6 +28,9 @@ enum loss_cause ring_take(struct ring *ring, struct device *device, size_t count
 
 /* Any thread. */
 void region_release(struct region *region);
+
+/* Frees the segments that hold no region, unless the ring is as small as it gets. */
+void ring_trim(struct ring *ring, const struct device *device);
 
 void ring_destroy(struct ring *ring, const struct device *device);
 

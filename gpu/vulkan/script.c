@@ -3,6 +3,38 @@
 
 _Static_assert(sizeof(struct step) == 40, "no padding on any ABI");
 
+static bool step_continues(const struct step *last, const struct step *step)
+{
+    if (last->action != step->action || !query_range_follows(last->range, step->range))
+        return false;
+    return step->action == STEP_RESET ||
+           (step->action == STEP_COPY &&
+            last->offset + (VkDeviceSize)last->range.count * last->stride == step->offset);
+}
+
+static struct step *last_step(const struct script *script)
+{
+    return script->steps.count ? &script->steps.items[script->steps.count - 1] : NULL;
+}
+
+void script_add(struct script *script, struct step step)
+{
+    struct step *last = last_step(script);
+    if (last && step_continues(last, &step))
+        last->range.count += step.range.count;
+    else
+        script->failed |= !array_push(&script->steps, step);
+}
+
+bool script_end_spacer(struct script *script)
+{
+    const struct step *last = last_step(script);
+    if (!last || last->action == STEP_END_SPACER)
+        return false;
+    script_add(script, (struct step){.action = STEP_END_SPACER});
+    return true;
+}
+
 static void step_record(const struct step *step, const struct device_functions *next,
                         VkCommandBuffer spacer)
 {
@@ -18,8 +50,7 @@ static void step_record(const struct step *step, const struct device_functions *
                                 range.first);
         break;
     case STEP_COPY:
-        /* Waiting here is the GPU's: every one of these queries was written earlier in the batch.
-         */
+        /* Waiting here is the GPU's: each of these queries is written earlier on this queue. */
         next->CmdCopyQueryPoolResults(spacer, range.pool, range.first, range.count, step->buffer,
                                       step->offset, step->stride,
                                       VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT);
@@ -49,12 +80,14 @@ static bool spacer_add(struct script *script, struct device *device, VkCommandPo
            array_push(&script->spacers, spacer);
 }
 
-bool script_record(struct script *script, struct device *device, VkCommandPool pool)
+bool script_record(struct script *script, const struct family *family, VkCommandPool pool)
 {
+    struct device *device = family->device;
+    const unsigned destroyed_pools = family->stock.destroyed_pools;
     const script_steps steps = script->steps;
     if (script->failed)
         return false;
-    if (steps.count == script->recorded.count &&
+    if (destroyed_pools == script->destroyed_pools && steps.count == script->recorded.count &&
         memcmp(steps.items, script->recorded.items, steps.count * sizeof *steps.items) == 0)
         return true;
     script_forget(script);
@@ -73,11 +106,15 @@ bool script_record(struct script *script, struct device *device, VkCommandPool p
     }
     script->steps = script->recorded;
     script->recorded = steps;
+    script->destroyed_pools = destroyed_pools;
     return true;
 }
 
-void script_free(struct script *script)
+void script_free(struct script *script, const struct device *device, VkCommandPool pool)
 {
+    if (script->spacers.count && !device->abandoned)
+        device->next.FreeCommandBuffers(device->handle, pool, (uint32_t)script->spacers.count,
+                                        script->spacers.items);
     free(script->steps.items);
     free(script->recorded.items);
     free(script->spacers.items);

@@ -24,11 +24,12 @@ struct step {
 
 typedef ARRAY(struct step) script_steps;
 
-/* Starts as zero. Its functions but the last need the command pool's lock. */
+/* Starts as zero. The functions that take the command pool need its lock. */
 struct script {
     script_steps steps;
     bool failed; /* a step did not fit in memory */
     script_steps recorded;
+    unsigned destroyed_pools; /* the family's count when those were recorded */
     ARRAY(VkCommandBuffer) spacers;
 };
 
@@ -38,13 +39,14 @@ static inline void script_begin(struct script *script)
     script->failed = false;
 }
 
-static inline void script_add(struct script *script, struct step step)
-{
-    script->failed |= !array_push(&script->steps, step);
-}
+/* A reset or copy joins the step before it, if it follows on. */
+void script_add(struct script *script, struct step step);
+
+/* False if there has been no step since the last. */
+bool script_end_spacer(struct script *script);
 
 /* Leaves the steps in the first of `spacers`. */
-bool script_record(struct script *script, struct device *device, VkCommandPool pool);
+bool script_record(struct script *script, const struct family *family, VkCommandPool pool);
 
 /* A buffer that it names is going away, and another may get the same handle. */
 static inline void script_forget(struct script *script)
@@ -52,7 +54,6 @@ static inline void script_forget(struct script *script)
     script->recorded.count = 0;
 }
 
-/* The spacers go with their command pool. */
-void script_free(struct script *script);
+void script_free(struct script *script, const struct device *device, VkCommandPool pool);
 
 #endif

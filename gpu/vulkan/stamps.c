@@ -31,13 +31,27 @@ struct edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end)
     return (struct edge){.stamp = STAMP_PREVIOUS, .approximate = state->place == PLACE_CLOSED};
 }
 
+static void leading_end(struct command_buffer *buffer)
+{
+    buffer->state.place = PLACE_OPEN;
+    buffer->recording->leading_size = buffer->recording->marks.bytes.count;
+    buffer->recording->has_commands = true;
+}
+
+void command_buffer_open(struct command_buffer *buffer)
+{
+    leading_end(buffer);
+    if (!buffer->state.refusal && (buffer->state.stamps_edges || buffer->recording->leading_size))
+        buffer->recording->begins_stamped = stamp_write(buffer);
+}
+
 void command_buffer_note_resume(struct command_buffer *buffer)
 {
     if (buffer->state.place == PLACE_LEADING) {
-        command_buffer_note_command(buffer);
+        leading_end(buffer);
         buffer->recording->resumes = true;
         /* It could run twice within one pass, where no reset fits. */
-        if (buffer->state.simultaneous && !buffer->state.refusal)
+        if (buffer->recording->simultaneous && !buffer->state.refusal)
             buffer->state.refusal = LOSS_SIMULTANEOUS_USE;
     }
     buffer->state.place = PLACE_OPEN;

@@ -18,10 +18,10 @@ void statistics_begin(struct command_buffer *buffer, enum mark_scope scope)
 {
     struct recording_state *state = &buffer->state;
     struct recording *recording = buffer->recording;
-    if (!settings.pipeline_statistics || !(recording->shelf->family->flags & VK_QUEUE_GRAPHICS_BIT))
+    if (!settings.pipeline_statistics || !(recording->pool->family->flags & VK_QUEUE_GRAPHICS_BIT))
         return;
     if (state->refusal || state->place == PLACE_CLOSED ||
-        !(recording->shelf->family->flags & VK_QUEUE_COMPUTE_BIT) ||
+        !(recording->pool->family->flags & VK_QUEUE_COMPUTE_BIT) ||
         !buffer->device->abilities.statistics || state->program_counts_statistics ||
         !recording_take_slots(recording, QUERY_STATISTICS, state->view_count, state->view_count,
                               &state->statistics)) {

@@ -1,12 +1,11 @@
 /* The submit hooks: from the program's batches to submissions in flight. */
-#include "gpu/vulkan/submit.h"
-
 #include "cpu/losses.h"
 #include "cpu/thread.h"
 #include "gpu/vulkan/batches.h"
 #include "gpu/vulkan/calibration.h"
 #include "gpu/vulkan/collector.h"
 #include "gpu/vulkan/command_buffer.h"
+#include "gpu/vulkan/query_route.h"
 #include "gpu/vulkan/signals.h"
 
 struct call {
@@ -15,7 +14,8 @@ struct call {
     uint64_t ticks; /* at its entry; 0 while recording is off */
     struct submission *submissions;
     struct submission *last_timed;
-    bool lacks_resets; /* for want of memory */
+    bool needs_gpu_resets;
+    bool lacks_spacers; /* for want of memory */
 };
 
 static enum loss_cause batch_refusal(const struct call *call, uint32_t batch)
@@ -27,33 +27,30 @@ static enum loss_cause batch_refusal(const struct call *call, uint32_t batch)
     return batch_can_grow(&call->batches, batch) ? LOSS_NONE : LOSS_DEVICE_GROUP;
 }
 
-/* The first of the batch's recordings that has queries, or NULL. */
-static struct recording *first_with_queries(const struct call *call, uint32_t batch)
+static const struct command_buffer *buffer_at(const struct call *call, uint32_t batch,
+                                              uint32_t index)
 {
-    for (uint32_t i = 0; i < batch_command_buffer_count(&call->batches, batch); i++) {
-        const struct command_buffer *buffer =
-            command_buffer_of(call->queue->device, batch_command_buffer(&call->batches, batch, i));
-        if (buffer && recording_has_queries(buffer->recording))
-            return buffer->recording;
-    }
-    return NULL;
+    return command_buffer_of(call->queue->device,
+                             batch_command_buffer(&call->batches, batch, index));
 }
 
-static bool has_queries(const struct call *call)
+static void recordings_prepare(struct call *call)
 {
     for (uint32_t batch = 0; batch < call->batches.count; batch++) {
-        if (first_with_queries(call, batch))
-            return true;
+        for (uint32_t i = 0; i < batch_command_buffer_count(&call->batches, batch); i++) {
+            const struct command_buffer *buffer = buffer_at(call, batch, i);
+            if (!buffer || !recording_has_queries(buffer->recording))
+                continue;
+            recording_prepare_submit(buffer->recording, call->queue);
+            call->needs_gpu_resets |= recording_is_reset_on_gpu(buffer->recording);
+        }
     }
-    return false;
 }
 
 static struct submission *submission_prepare(struct call *call, uint32_t batch, uint64_t number)
 {
-    uint32_t count = batch_command_buffer_count(&call->batches, batch);
-    const struct recording *first = first_with_queries(call, batch);
-    struct submission *submission =
-        submission_take(call->queue, count, first ? first->last_submission : NULL);
+    const uint32_t count = batch_command_buffer_count(&call->batches, batch);
+    struct submission *submission = submission_take(call->queue, count);
     if (!submission)
         return NULL;
     submission->batch = batch;
@@ -61,16 +58,12 @@ static struct submission *submission_prepare(struct call *call, uint32_t batch, 
     submission->is_recorded = call->ticks != 0;
     submission->is_detailed = submission->is_recorded && frame_is_detailed(0);
     submission->cause = batch_refusal(call, batch);
+    struct batch_plan plan = {.submission = submission};
     for (uint32_t i = 0; i < count; i++) {
-        const struct command_buffer *buffer =
-            command_buffer_of(call->queue->device, batch_command_buffer(&call->batches, batch, i));
-        submission->parts.items[submission->parts.count++] = (struct part){
-            .submission = submission,
-            .recording = buffer ? recording_retain(buffer->recording) : NULL,
-            .name = buffer ? buffer->object.name : 0,
-        };
+        const struct command_buffer *buffer = buffer_at(call, batch, i);
+        batch_plan_add(&plan, buffer ? buffer->recording : NULL, buffer ? buffer->object.name : 0);
     }
-    submission_plan(submission);
+    batch_plan_end(&plan);
     if (submission_line_up(submission))
         return submission;
     submission_release(submission);
@@ -81,6 +74,7 @@ static void call_prepare(struct call *call)
 {
     struct submission **end = &call->submissions;
     struct progress progress = queue_progress(call->queue);
+    recordings_prepare(call);
     for (uint32_t batch = 0; batch < call->batches.count; batch++) {
         if (batch_command_buffer_count(&call->batches, batch) > 0) {
             *end = submission_prepare(call, batch, ++call->queue->last_number);
@@ -90,7 +84,7 @@ static void call_prepare(struct call *call)
                     call->last_timed = *end;
                 end = &(*end)->next;
             } else {
-                call->lacks_resets = true;
+                call->lacks_spacers = true;
                 loss_count(LOSS_OUT_OF_MEMORY, 1);
             }
         }
@@ -99,34 +93,29 @@ static void call_prepare(struct call *call)
     }
 }
 
-/* Our fence goes with the call where the program passed none, and else follows it. */
+/* The one result that is ours: running queries that were not reset would be illegal. */
+static bool call_is_refused(const struct call *call)
+{
+    return call->lacks_spacers && call->needs_gpu_resets;
+}
+
 static VkResult call_submit(struct call *call, VkFence fence)
 {
     struct queue *queue = call->queue;
-    struct device *device = queue->device;
-    struct chain_copy *copies = NULL;
-    struct batches batches = call->batches;
-    if (call->submissions &&
-        !batches_rewrite(&call->batches, queue, call->submissions, &copies, &batches)) {
+    VkResult result;
+    if (call->submissions && !call_is_refused(call)) {
+        if (batches_submit_rewritten(&call->batches, call->submissions, call->last_timed, fence,
+                                     &result))
+            return result;
         for (struct submission *each = call->submissions; each; each = each->next)
             each->cause = each->cause ? each->cause : LOSS_OUT_OF_MEMORY;
         call->last_timed = NULL;
-        call->lacks_resets = true;
+        call->lacks_spacers = true;
     }
-    /* The one result that is ours: running queries that were not reset would be illegal. */
-    if (call->lacks_resets && has_queries(call)) {
-        chain_copies_free(&copies);
+    if (call_is_refused(call))
         return VK_ERROR_OUT_OF_HOST_MEMORY;
-    }
-    VkFence ours = call->last_timed ? call->last_timed->fence : VK_NULL_HANDLE;
-    VkResult result =
-        device_note(device, batches_submit(&batches, device, queue->handle, fence ? fence : ours));
-    chain_copies_free(&copies);
-    if (result == VK_SUCCESS && ours)
-        call->last_timed->has_fence =
-            !fence || device_note(device, device->next.QueueSubmit(queue->handle, 0, NULL, ours)) ==
-                          VK_SUCCESS;
-    return result;
+    return device_note(queue->device,
+                       batches_submit(&call->batches, queue->device, queue->handle, fence));
 }
 
 /* What it contains is written now, so that the trace of a hang shows what never finished. */
@@ -177,7 +166,7 @@ static void call_roll_back(struct call *call)
     while (call->submissions) {
         struct submission *submission = call->submissions;
         call->submissions = submission->next;
-        loss_count(call->lacks_resets ? LOSS_OUT_OF_MEMORY : LOSS_SUBMIT_FAILED, 1);
+        loss_count(call->lacks_spacers ? LOSS_OUT_OF_MEMORY : LOSS_SUBMIT_FAILED, 1);
         submission_release(submission);
     }
 }
@@ -218,30 +207,4 @@ VkResult hook_QueueSubmit2(VkQueue handle, uint32_t count, const VkSubmitInfo2 *
 {
     static gpuzone_site site = API_SITE("vkQueueSubmit2");
     return submit(handle, (struct batches){true, count, infos}, fence, &site);
-}
-
-bool queue_submit_probe(struct queue *queue)
-{
-    struct submission *probe = submission_take(queue, 0, NULL);
-    if (!probe)
-        return false;
-    probe->number = ++queue->last_number;
-    probe->is_recorded = true;
-    submission_plan(probe);
-    submission_line_up(probe);
-    const VkSubmitInfo info = {.sType = VK_STRUCTURE_TYPE_SUBMIT_INFO,
-                               .commandBufferCount = 1,
-                               .pCommandBuffers = probe->script.spacers.items};
-    uint64_t ticks = clock_ticks();
-    if (probe->cause ||
-        device_note(queue->device, queue->device->next.QueueSubmit(queue->handle, 1, &info,
-                                                                   probe->fence)) != VK_SUCCESS) {
-        submission_release(probe);
-        return false;
-    }
-    probe->has_fence = true;
-    submission_marks(probe, &queue->marks);
-    track_submit(&queue->track, probe->number, 0, ticks, &queue->marks);
-    queue_add_in_flight(queue, probe);
-    return true;
 }

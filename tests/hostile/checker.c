@@ -112,10 +112,12 @@ static void check_command(struct player *player, const struct command *command)
     case COMMAND_RESET:
         require_family(player, command, VK_QUEUE_VIDEO_DECODE_BIT_KHR);
         reset_queries(command->range);
+        report_line("reset\n");
         break;
     case COMMAND_COPY:
         require_family(player, command, 0);
         copy_queries(player, command);
+        report_line("copy\n");
         break;
     case COMMAND_BEGIN_PASS:
         player->pass = command;

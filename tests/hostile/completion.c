@@ -109,6 +109,81 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_ResetFences(VkDevice device, uint32_t
     return device_of(device)->ResetFences(device, count, fences);
 }
 
+struct timeline_signal {
+    uint64_t value;
+    struct queue *queue;
+    uint64_t submit;
+    int64_t submit_ns;
+};
+
+void semaphore_attach(VkSemaphore handle, uint64_t value, struct queue *queue)
+{
+    struct timeline_semaphore *semaphore = FIND(SEMAPHORE, handle);
+    if (!semaphore)
+        return;
+    struct timeline_signal *signals = semaphore->object.array;
+    /* It doubles whenever the count is a power of two. */
+    if (!(semaphore->count & (semaphore->count - 1))) {
+        semaphore->object.array = allocate((2 * semaphore->count + 1) * sizeof *signals);
+        if (signals)
+            memcpy(semaphore->object.array, signals, semaphore->count * sizeof *signals);
+        free(signals);
+        signals = semaphore->object.array;
+    }
+    signals[semaphore->count++] =
+        (struct timeline_signal){value, queue, queue->submitted, queue->submit_ns};
+}
+
+/* The most, up to `value`, that no delay holds back. If the driver has reached that value, the work
+ * up to there is reported. */
+static uint64_t undelayed_value(VkSemaphore handle, uint64_t value, bool is_reached)
+{
+    LOCKED;
+    struct timeline_semaphore *semaphore = FIND(SEMAPHORE, handle);
+    const struct timeline_signal *signals = semaphore->object.array;
+    for (size_t i = semaphore->reported_count; i < semaphore->count && signals[i].value <= value;
+         i++) {
+        if (is_delayed(signals[i].queue, signals[i].submit, signals[i].submit_ns))
+            return signals[i].value - 1;
+        if (is_reached) {
+            results_settle(signals[i].queue, signals[i].submit);
+            semaphore->reported_count++;
+        }
+    }
+    return value;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_GetSemaphoreCounterValue(VkDevice handle,
+                                                                    VkSemaphore semaphore,
+                                                                    uint64_t *value)
+{
+    const struct device *device = device_of(handle);
+    VkResult result = device->GetSemaphoreCounterValue(handle, semaphore, value);
+    if (result == VK_SUCCESS)
+        *value = undelayed_value(semaphore, *value, true);
+    return is_lost(device) ? VK_ERROR_DEVICE_LOST : result;
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_WaitSemaphores(VkDevice handle,
+                                                          const VkSemaphoreWaitInfo *info,
+                                                          uint64_t timeout_ns)
+{
+    const struct device *device = device_of(handle);
+    if (timeout_ns == UINT64_MAX || info->semaphoreCount != 1)
+        return device->WaitSemaphores(handle, info, timeout_ns);
+    int64_t begin_ns = hostile_now_ns();
+    while (undelayed_value(*info->pSemaphores, *info->pValues, false) < *info->pValues) {
+        if ((uint64_t)(hostile_now_ns() - begin_ns) >= timeout_ns)
+            return VK_TIMEOUT;
+        pause_in("vkWaitSemaphores");
+    }
+    VkResult result =
+        is_lost(device) ? VK_ERROR_DEVICE_LOST : device->WaitSemaphores(handle, info, timeout_ns);
+    if (result == VK_SUCCESS)
+        undelayed_value(*info->pSemaphores, *info->pValues, true);
+    return is_lost(device) ? VK_ERROR_DEVICE_LOST : result;
+}
+
 static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueWaitIdle(VkQueue handle)
 {
     struct queue *queue = (struct queue *)handle;
@@ -132,6 +207,8 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_DeviceWaitIdle(VkDevice handle)
 }
 
 const struct hook completion_hooks[] = {
-    HOOK(GetFenceStatus), HOOK(WaitForFences),  HOOK(ResetFences),
-    HOOK(QueueWaitIdle),  HOOK(DeviceWaitIdle), {0},
+    HOOK(GetFenceStatus), HOOK(WaitForFences),
+    HOOK(ResetFences),    HOOK(QueueWaitIdle),
+    HOOK(DeviceWaitIdle), HOOK(GetSemaphoreCounterValue),
+    HOOK(WaitSemaphores), {0},
 };

@@ -20,6 +20,7 @@
     X(DestroyDevice) X(GetDeviceQueue) X(DeviceWaitIdle) X(SetDebugUtilsObjectNameEXT) \
     X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(QueueBindSparse) X(QueuePresentKHR) \
     X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(WaitForFences) \
+    X(CreateSemaphore) X(DestroySemaphore) X(GetSemaphoreCounterValue) X(WaitSemaphores) \
     X(CreateBuffer) X(DestroyBuffer) X(BindBufferMemory) X(BindBufferMemory2) \
     X(AllocateMemory) X(FreeMemory) X(MapMemory) X(UnmapMemory) \
     X(CreateQueryPool) X(DestroyQueryPool) X(ResetQueryPool) X(GetQueryPoolResults) \
@@ -98,6 +99,13 @@ struct memory {
     struct object object;
     char *mapping;
     VkDeviceSize mapped_offset;
+};
+
+/* Its array holds the signals that were submitted: see completion.c. */
+struct timeline_semaphore {
+    struct object object;
+    size_t count;
+    size_t reported_count;
 };
 
 struct query {
@@ -261,6 +269,9 @@ VkResult queue_drain(struct queue *queue);
 
 /* The fence stands for the queue's latest submit. */
 void fence_attach(VkFence handle, struct queue *queue);
+
+/* That value of the semaphore, if it is a timeline, stands for the queue's latest submit. */
+void semaphore_attach(VkSemaphore handle, uint64_t value, struct queue *queue);
 
 /* checker.c; the caller holds the lock. */
 

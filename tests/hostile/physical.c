@@ -48,8 +48,11 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_EnumerateDeviceExtensionProperties(
     return result;
 }
 
-static void claim_period(VkPhysicalDeviceLimits *limits)
+static void claim_properties(VkPhysicalDeviceProperties *properties)
 {
+    VkPhysicalDeviceLimits *limits = &properties->limits;
+    if (settings.discrete)
+        properties->deviceType = VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU;
     if (settings.clock.period > 0)
         limits->timestampPeriod = (float)settings.clock.period;
     if (settings.valid_bits == 0)
@@ -60,14 +63,14 @@ static VKAPI_ATTR void VKAPI_CALL
 hook_GetPhysicalDeviceProperties(VkPhysicalDevice physical, VkPhysicalDeviceProperties *properties)
 {
     instance_of(physical)->GetPhysicalDeviceProperties(physical, properties);
-    claim_period(&properties->limits);
+    claim_properties(properties);
 }
 
 static VKAPI_ATTR void VKAPI_CALL hook_GetPhysicalDeviceProperties2(
     VkPhysicalDevice physical, VkPhysicalDeviceProperties2 *properties)
 {
     instance_of(physical)->GetPhysicalDeviceProperties2(physical, properties);
-    claim_period(&properties->properties.limits);
+    claim_properties(&properties->properties);
 }
 
 VkBool32 *host_reset_feature(const void *chain)
@@ -98,6 +101,9 @@ hook_GetPhysicalDeviceFeatures2(VkPhysicalDevice physical, VkPhysicalDeviceFeatu
         VkBool32 *protected_memory = protected_feature(link);
         if (host_reset && settings.hide_host_reset)
             *host_reset = VK_FALSE;
+        if (link->sType == VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES &&
+            settings.hide_timelines)
+            ((VkPhysicalDeviceTimelineSemaphoreFeatures *)link)->timelineSemaphore = VK_FALSE;
         if (protected_memory && settings.family == FAMILY_PROTECTED)
             *protected_memory = VK_TRUE;
     }

@@ -57,6 +57,7 @@ static VkResult admit(struct queue *queue, bool has_work, VkFence fence)
     bool idle = true;
     for (size_t i = 0; i < QUEUE_SLOTS; i++)
         idle &= device->queues[i].reported >= device->queues[i].last_work;
+    report_line("submit %d\n", has_work);
     queue->submitted++;
     queue->submit_ns = hostile_now_ns();
     if (has_work)
@@ -74,8 +75,14 @@ static void check_submit(struct queue *queue, const VkSubmitInfo *batch)
         find_in_chain(batch->pNext, VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO);
     if (group && group->commandBufferCount != batch->commandBufferCount)
         report_violation("mask_count", "vkQueueSubmit");
+    if (group && group->signalSemaphoreCount != batch->signalSemaphoreCount)
+        report_violation("mask_count", "vkQueueSubmit");
+    const VkTimelineSemaphoreSubmitInfo *values =
+        find_in_chain(batch->pNext, VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
     LOCKED;
     check_batch(queue, batch->pCommandBuffers, batch->commandBufferCount);
+    for (uint32_t i = 0; values && i < values->signalSemaphoreValueCount; i++)
+        semaphore_attach(batch->pSignalSemaphores[i], values->pSignalSemaphoreValues[i], queue);
 }
 
 static void check_submit2(struct queue *queue, const VkSubmitInfo2 *batch)
@@ -86,6 +93,9 @@ static void check_submit2(struct queue *queue, const VkSubmitInfo2 *batch)
     LOCKED;
     check_batch(queue, buffers, batch->commandBufferInfoCount);
     free(buffers);
+    for (uint32_t i = 0; i < batch->signalSemaphoreInfoCount; i++)
+        semaphore_attach(batch->pSignalSemaphoreInfos[i].semaphore,
+                         batch->pSignalSemaphoreInfos[i].value, queue);
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueSubmit(VkQueue handle, uint32_t count,

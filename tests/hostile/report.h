@@ -7,7 +7,7 @@
  *   not_reset          a write to a query that was not reset
  *   never_written      a copy of a query that was not written
  *   wrong_family       a reset or copy of queries on a family that forbids it
- *   mask_count         a device group's masks are not one per command buffer
+ *   mask_count         a device group's masks are not one per command buffer and signal
  *   foreign_barrier    a barrier that is neither the program's nor only to the host
  *   failed_recording   a submit of a command buffer whose recording failed
  *   unoffered_domain   a calibration in a time domain that was not offered
@@ -17,6 +17,9 @@
  *   stamp NUMBER TRUE_NS FALSE  one was read; FALSE is 1 if it was made zero or stale
  *   fill DATA FIRST NEXT END    a vkCmdFillBuffer was submitted just before timestamp NEXT, in a
  *                               batch that holds those from FIRST up to END
+ *   submit HAS_WORK             a call of vkQueueSubmit or vkQueueSubmit2 was passed on
+ *   copy                        a vkCmdCopyQueryPoolResults was submitted
+ *   reset                       a vkCmdResetQueryPool was submitted
  *   execute COUNT               a vkCmdExecuteCommands was recorded
  *   injected FUNCTION           that call was made to fail */
 #ifndef GPUZONE_TESTS_HOSTILE_REPORT_H

@@ -30,6 +30,7 @@ static void forget(VkObjectType type, uint64_t handle)
     }
 
 DESTROY_HOOK(DestroyFence, VkFence, FENCE)
+DESTROY_HOOK(DestroySemaphore, VkSemaphore, SEMAPHORE)
 DESTROY_HOOK(DestroyBuffer, VkBuffer, BUFFER)
 DESTROY_HOOK(FreeMemory, VkDeviceMemory, DEVICE_MEMORY)
 DESTROY_HOOK(DestroyQueryPool, VkQueryPool, QUERY_POOL)
@@ -48,6 +49,22 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateFence(VkDevice device,
                                                        VkFence *fence)
 {
     return FAIL_OR_CREATE(CreateFence, device, info, allocator, fence);
+}
+
+static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateSemaphore(VkDevice device,
+                                                           const VkSemaphoreCreateInfo *info,
+                                                           const VkAllocationCallbacks *allocator,
+                                                           VkSemaphore *handle)
+{
+    const struct object *owner = &device_of(device)->object;
+    const VkSemaphoreTypeCreateInfo *type =
+        find_in_chain(info->pNext, VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+    VkResult result = FAIL_OR_CREATE(CreateSemaphore, device, info, allocator, handle);
+    if (result == VK_SUCCESS && type && type->semaphoreType == VK_SEMAPHORE_TYPE_TIMELINE) {
+        LOCKED;
+        ADD(SEMAPHORE, *handle, owner, sizeof(struct timeline_semaphore));
+    }
+    return result;
 }
 
 static VKAPI_ATTR VkResult VKAPI_CALL hook_CreateBuffer(VkDevice device,
@@ -231,6 +248,7 @@ static VKAPI_ATTR void VKAPI_CALL hook_FreeCommandBuffers(VkDevice device, VkCom
 
 const struct hook resource_hooks[] = {
     HOOK(CreateFence),        HOOK(DestroyFence),
+    HOOK(CreateSemaphore),    HOOK(DestroySemaphore),
     HOOK(CreateBuffer),       HOOK(DestroyBuffer),
     HOOK(AllocateMemory),     HOOK(FreeMemory),
     HOOK(BindBufferMemory),   HOOK(BindBufferMemory2),

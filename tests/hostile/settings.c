@@ -34,6 +34,8 @@ static const struct setting known[] = {
     {FIELD(queues)},
     {FIELD(group)},
     {FIELD(hide_host_reset)},
+    {FIELD(hide_timelines)},
+    {FIELD(discrete)},
     {FIELD(hide_reset_function)},
     {FIELD(vendor_extensions)},
     {FIELD(refuse_additions)},

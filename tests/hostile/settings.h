@@ -32,11 +32,15 @@ struct settings {
     int64_t queues; /* in each family; they share one real queue, so none may wait for a later */
     int64_t group;  /* the device is a group of two */
     int64_t hide_host_reset;
+    int64_t hide_timelines;      /* timelineSemaphore is not offered */
+    int64_t discrete;            /* the device claims to be no software driver */
     int64_t hide_reset_function; /* vkResetQueryPool is not found, whatever was enabled */
     int64_t vendor_extensions;   /* offers those that limit what a layer may record */
     int64_t refuse_additions;    /* vkCreateDevice fails, given calibration or hostQueryReset */
 
-    int64_t delay_ms;     /* fences and idle waits report work this long after its submit */
+    /* Work is reported this long after its submit: by fences and idle waits, and by timeline
+     * semaphores unless they are waited for with no timeout, as only programs do. */
+    int64_t delay_ms;
     int64_t forbid_waits; /* the thread that sets this must not wait for delayed work */
     struct trigger fail_allocation;
     int64_t spare; /* allocations go uncounted, and so does all use of pools that are made now */

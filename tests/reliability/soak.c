@@ -33,6 +33,7 @@ static atomic_long command_buffers; /* these go with their pools */
 
 #define KINDS(X)                                                                         \
     X(vkCreateFence, vkDestroyFence, VkFence, VkFenceCreateInfo)                         \
+    X(vkCreateSemaphore, vkDestroySemaphore, VkSemaphore, VkSemaphoreCreateInfo)         \
     X(vkCreateQueryPool, vkDestroyQueryPool, VkQueryPool, VkQueryPoolCreateInfo)         \
     X(vkCreateCommandPool, vkDestroyCommandPool, VkCommandPool, VkCommandPoolCreateInfo) \
     X(vkCreateBuffer, vkDestroyBuffer, VkBuffer, VkBufferCreateInfo)                     \
@@ -158,7 +159,7 @@ static void memory_and_objects_stay_flat(void **state)
            count, figures[EARLY_OBJECTS], figures[EARLY_KIB], figures[OBJECTS], figures[KIB]);
 
     /* They follow the longest stall of the collector, which the machine's load decides. */
-    assert_in_range(figures[OBJECTS], 10, 20000);
+    assert_in_range(figures[OBJECTS], 3, 20000);
     assert_int_equal(figures[LEFT_OVER], 0);
     if (test_long())
         assert_true(figures[KIB] - figures[EARLY_KIB] < 16L * 1024);

@@ -108,6 +108,7 @@ struct process command_start(const struct command *command)
     const char *folder = scratch_folder();
     struct process process = {
         .name = command->arguments[0],
+        .may_hang = command->may_hang,
         .out_path = test_format("%s/out", folder),
         .err_path = test_format("%s/err", folder),
         .timeout_s = command->timeout_s ? command->timeout_s : default_timeout_s(),
@@ -149,6 +150,8 @@ struct outcome process_wait(const struct process *process)
     for (unsigned polls = 0; !(ended = wait4(process->pid, &status, WNOHANG, &usage)); polls++) {
         if (polls == process->timeout_s * POLLS_PER_S) {
             kill(-process->pid, SIGKILL);
+            if (process->may_hang)
+                continue;
             waitpid(process->pid, NULL, 0);
             test_fail("%s ran for over %u s\n%s%s", process->name, process->timeout_s,
                       file_read(process->out_path, NULL), file_read(process->err_path, NULL));

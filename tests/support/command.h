@@ -28,6 +28,7 @@ struct command {
     /* Past it, the process group is killed and the test fails. 0: GPUZONE_TEST_TIMEOUT_S, or 180.
      */
     unsigned timeout_s;
+    bool may_hang; /* it is then killed, and the test goes on */
 };
 
 struct outcome {
@@ -46,6 +47,7 @@ struct process {
     const char *out_path;
     const char *err_path;
     unsigned timeout_s;
+    bool may_hang; /* it is then killed, and the test goes on */
 };
 
 #define command_add(command, ...) command_add_list(command, (const char *[]){__VA_ARGS__, NULL})

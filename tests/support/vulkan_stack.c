@@ -26,13 +26,20 @@ bool driver_is_overridden(void)
     return getenv("GPUZONE_TEST_ICD") || uses_system_drivers();
 }
 
+#define SWIFTSHADER_MANIFEST "/usr/lib/chromium/vk_swiftshader_icd.json"
+
+bool has_swiftshader(void)
+{
+    return !getenv("GPUZONE_TEST_HOST_BUILD") && file_exists(SWIFTSHADER_MANIFEST);
+}
+
 static void command_use_manifest(struct command *command, const char *name)
 {
     const char *manifest;
     if (strcmp(name, "lavapipe") == 0)
         manifest = lavapipe_manifest();
     else if (strcmp(name, "swiftshader") == 0)
-        manifest = "/usr/lib/chromium/vk_swiftshader_icd.json";
+        manifest = SWIFTSHADER_MANIFEST;
     else
         test_fail("no driver is called %s", name);
     if (strcmp(name, "swiftshader") == 0 && getenv("GPUZONE_TEST_HOST_BUILD"))

@@ -8,6 +8,7 @@
  * GPUZONE_TEST_ICD names a manifest to use in place of lavapipe: a newer one, or hardware's. */
 void command_use_driver(struct command *command, const char *name);
 bool driver_is_overridden(void);
+bool has_swiftshader(void);
 
 /* GPUZONE_TEST_SYSTEM_DRIVERS: each loader's own choice replaces lavapipe, llvmpipe and PoCL. */
 bool uses_system_drivers(void);

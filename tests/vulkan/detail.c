@@ -309,7 +309,11 @@ static void statistics_with_multiview(struct rig *r)
 
 static void check_views_are_summed(const struct rig_run *run)
 {
-    assert_triangles(run, 0, 2);
+    yajl_val views = timeline_nth(&run->timeline, 0, .kind = "pass");
+    /* NVIDIA's GPUs run a vertex shader once for all views. */
+    assert_in_range(event_integer(views, "args.vertex_invocations"), rig_on_hardware ? 3 : 6, 6);
+    assert_in_range(event_integer(views, "args.fragment_invocations"), 2 * PIXELS,
+                    2 * PIXELS * 5 / 4);
     assert_triangles(run, 1, 1);
 }
 
@@ -346,20 +350,25 @@ static const struct rig_case cases[] = {
      .environment = {"GPUZONE_FRAMES=2"}, .swiftshader = true,
      .zones = "submit=4 command_buffer=1 label=1", .approximate = "b=1"},
 
-    {"statistics count invocations", counted_work,
+    {"statistics count invocations", counted_work, .needs_lavapipe = true,
      .environment = {STATISTICS, "GPUZONE_DETAIL=draw"},
      .zones = "submit=2 command_buffer=2 pass=4 draw=8 dispatch=2", .check = check_counted_work},
-    {"statistics add up the parts of a pass", statistics_of_parts, .environment = {STATISTICS},
-     .zones = "submit=1 command_buffer=2 pass=2", .check = check_parts_are_summed},
-    {"statistics add up the views of a pass", statistics_with_multiview,
+    /* Told that lavapipe is hardware, gpuzone reads on the host. Nothing is pending by then. */
+    {"statistics may be read on the host", counted_work, .doors = RIG_LAYER,
+     .environment = {STATISTICS, "GPUZONE_DETAIL=draw", "GPUZONE_TEST_HOSTILE=discrete"},
+     .zones = "submit=2 command_buffer=2 pass=4 draw=8 dispatch=2", .check = check_counted_work},
+    {"statistics add up the parts of a pass", statistics_of_parts, .needs_lavapipe = true,
+     .environment = {STATISTICS}, .zones = "submit=1 command_buffer=2 pass=2",
+     .check = check_parts_are_summed},
+    {"statistics add up the views of a pass", statistics_with_multiview, .needs_lavapipe = true,
      .environment = {STATISTICS}, .zones = "submit=1 command_buffer=1 pass=2",
      .check = check_views_are_summed},
-    {"statistics give way to the program's", own_statistics,
+    {"statistics give way to the program's", own_statistics, .needs_lavapipe = true,
      .setup = {.edit_device = enable_statistics}, .environment = {STATISTICS},
      .zones = "submit=1 command_buffer=1 pass=3", .losses = "statistics_skipped=2",
      .check = check_only_last_pass_is_counted},
-    {"statistics skip passes with secondaries", statistics_with_secondaries,
-     .environment = {STATISTICS}, .zones = "submit=1 command_buffer=3 pass=3",
+    {"statistics skip passes with secondaries", statistics_with_secondaries, .needs_lavapipe = true,
+     .environment = {STATISTICS}, .zones = "submit=1 command_buffer=1 pass=3",
      .losses = "statistics_skipped=2", .check = check_only_last_pass_is_counted},
     {"statistics are skipped on a device without them", counted_work, .swiftshader = true,
      .environment = {STATISTICS}, .zones = "submit=2 command_buffer=2 pass=4",

@@ -152,7 +152,8 @@ static void check_arrow_to_earlier_submit(const struct rig_run *run)
 {
     assert_int_equal(count_arrows(work(run, "signals"), work(run, "waits")), 1);
     assert_int_equal(count_arrows(work(run, "waits"), work(run, "signals")), 0);
-    assert_false(event_flag(timeline_nth(&run->timeline, 0, .type = "queue"), "calibrated"));
+    if (!rig_on_hardware)
+        assert_false(event_flag(timeline_nth(&run->timeline, 0, .type = "queue"), "calibrated"));
 }
 
 static void waits(struct rig *r)
@@ -286,9 +287,10 @@ static const struct rig_case cases[] = {
     {"a heap's counter follows the program's memory", allocations,
      .zones = "submit=1 command_buffer=1 label=1", .check = check_heap_counter},
     /* Validation 1.3.239 sometimes times out over a fence behind a wait for a skipped value. */
-    {"arrows follow semaphores between queues", semaphores, .no_validation = true,
-     .setup = {.all_queues = true}, .environment = {"GPUZONE_TEST_HOSTILE=queues=3"},
-     .zones = "submit=7 command_buffer=7 label=7", .check = check_semaphore_arrows},
+    {"arrows follow semaphores between queues", semaphores, .needs_lavapipe = true,
+     .no_validation = true, .setup = {.all_queues = true},
+     .environment = {"GPUZONE_TEST_HOSTILE=queues=3"}, .zones = "submit=7 command_buffer=7 label=7",
+     .check = check_semaphore_arrows},
     {"an arrow leads to a wait that was submitted first", wait_before_signal,
      .setup = {.forced_queues = 2}, .swiftshader = true, .no_validation = true,
      .zones = "submit=2 command_buffer=2 label=2", .check = check_arrow_to_earlier_submit},

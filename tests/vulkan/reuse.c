@@ -66,12 +66,14 @@ static void check_frames(const struct rig_run *run)
         assert_true(event_integer(zone, "start_ns") >= event_integer(zone, "submit_ns"));
 }
 
-/* Between gpuzone and the loader, this counts the query pools that are made. */
+/* Between gpuzone and the loader, this counts the query pools that are made and destroyed. */
 static struct {
     PFN_vkGetInstanceProcAddr instance_function;
     PFN_vkGetDeviceProcAddr device_function;
     PFN_vkCreateQueryPool create;
+    PFN_vkDestroyQueryPool destroy;
     int pools;
+    atomic_int destroyed;
 } counter;
 
 static VkResult counted_create(VkDevice device, const VkQueryPoolCreateInfo *info,
@@ -81,9 +83,20 @@ static VkResult counted_create(VkDevice device, const VkQueryPoolCreateInfo *inf
     return counter.create(device, info, allocator, pool);
 }
 
+static void counted_destroy(VkDevice device, VkQueryPool pool,
+                            const VkAllocationCallbacks *allocator)
+{
+    counter.destroy(device, pool, allocator);
+    counter.destroyed++;
+}
+
 static PFN_vkVoidFunction counted_device_function(VkDevice device, const char *name)
 {
     PFN_vkVoidFunction function = counter.device_function(device, name);
+    if (strcmp(name, "vkDestroyQueryPool") == 0) {
+        counter.destroy = (PFN_vkDestroyQueryPool)function;
+        return (PFN_vkVoidFunction)counted_destroy;
+    }
     if (strcmp(name, "vkCreateQueryPool") != 0)
         return function;
     counter.create = (PFN_vkCreateQueryPool)function;
@@ -105,7 +118,8 @@ static struct rig *open_counted(const struct rig *plain)
     return rig_open(&(struct rig_setup){.bare = true});
 }
 
-/* As many stamps as a query pool of ours has. Never submitted, so that no timing plays a part. */
+/* As many stamps as a query pool of ours has, in chunks of four sizes. Never submitted, so that no
+ * timing plays a part. */
 static void record_a_pool_of_stamps(struct rig *r, VkCommandBuffer cmd)
 {
     rig_restart(r, cmd, 0);
@@ -137,6 +151,40 @@ static void record_in_many_pools(struct rig *plain)
             r, rig_allocate(r, rig_pool(r, r->queue->family), VK_COMMAND_BUFFER_LEVEL_PRIMARY));
     rig_close(r);
     rig_tell("pools", counter.pools);
+}
+
+/* 4,096 buffers with four stamps each fill 32 pools. */
+static void record_many_small_buffers(struct rig *plain)
+{
+    struct rig *r = open_counted(plain);
+    for (int i = 0; i < 4096; i++)
+        rig_record(r, "a", 0);
+    rig_close(r);
+    rig_tell("pools", counter.pools);
+}
+
+/* Never submitted, so nothing but the reset wakes gpuzone's thread. If the pools stay, the test
+ * runs out of time. */
+static void idle_after_a_burst(struct rig *plain)
+{
+    enum { SIZES_OF_CHUNK = 5 };
+    struct rig *r = open_counted(plain);
+    for (int round = 0; round < 2; round++) {
+        for (int i = 0; i < BURST; i++) {
+            VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+            for (int label = 0; label < 200; label++)
+                rig_labelled_fill(r, cmd, "never run");
+            rig_end(r, cmd);
+        }
+        RIG_REQUIRE(counter.pools - counter.destroyed > 2 * SIZES_OF_CHUNK);
+        RIG_OK(r->vk.ResetCommandPool(r->device, r->queue->pool, 0));
+        while (counter.pools - counter.destroyed > SIZES_OF_CHUNK)
+            nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
+        RIG_SUBMIT(r, rig_record(r, "a", 0));
+        rig_wait(r);
+    }
+    rig_close(r);
+    RIG_REQUIRE(counter.destroyed == counter.pools);
 }
 
 static void check_pools(const struct rig_run *run)
@@ -171,10 +219,14 @@ static const struct rig_case cases[] = {
     {"frames may change their shape", frames_change_shape, .swiftshader = true,
      .check = check_frames},
     {"a burst of buffers does not multiply the queries", record_after_a_burst, .doors = RIG_NO_DOOR,
-     .no_validation = true, .parameter = 2, .zones = "", .check = check_pools},
+     .no_validation = true, .parameter = 4, .zones = "", .check = check_pools},
     {"idle command pools keep a limited number of queries", record_in_many_pools,
      .doors = RIG_NO_DOOR, .no_validation = true, .parameter = 34, .zones = "",
      .check = check_pools},
+    {"small buffers take few queries", record_many_small_buffers, .doors = RIG_NO_DOOR,
+     .no_validation = true, .parameter = 33, .zones = "", .check = check_pools},
+    {"idle query pools are destroyed", idle_after_a_burst, .doors = RIG_NO_DOOR,
+     .no_validation = true, .zones = "submit=2 command_buffer=2 label=2"},
     {"commands are not hooked below draw detail", count_hooked_commands, .setup = {.bare = true},
      .parameter = 0, .zones = "", .check = check_hooked},
     {"commands are hooked at draw detail", count_hooked_commands, .setup = {.bare = true},

@@ -188,35 +188,79 @@ static void ignored_inheritance(struct rig *r)
     RIG_SUBMIT(r, rig_end(r, cmd));
 }
 
+/* Consecutive ones have no stamp between them, so they share their edges. */
+static void simultaneous_in_a_row(struct rig *r)
+{
+    VkCommandBuffer twice = secondary_fill(r, "twice", "lost", SIMULTANEOUS);
+    VkCommandBuffer cmd = rig_begin(r, "main", 0);
+    EXECUTE(r, cmd, twice, twice);
+    EXECUTE(r, cmd, twice);
+    RIG_SUBMIT(r, rig_end(r, cmd));
+}
+
+/* Nothing shows that the middle one is not within a suspended pass, so it has no stamp. */
+static void labels_without_commands(struct rig *r)
+{
+    VkCommandBuffer hollow = rig_begin_secondary(r, "hollow", 0, NULL);
+    rig_label(r, hollow, "b");
+    rig_label_end(r, hollow);
+    VkCommandBuffer cmd = rig_begin(r, "main", 0);
+    EXECUTE(r, cmd, secondary_fill(r, "one", "a", 0), rig_end(r, hollow),
+            secondary_fill(r, "two", "c", 0));
+    RIG_SUBMIT(r, rig_end(r, cmd));
+}
+
+/* A secondary has a zone of its own only at this detail. */
+#define DRAW .environment = {"GPUZONE_DETAIL=draw"}
+
 static const struct rig_case cases[] = {
     {"secondaries outside passes are spliced in", outside_passes,
-     .zones = "submit=2 command_buffer=8 label=8",
+     .zones = "submit=2 command_buffer=2 label=8",
+     .edges = "<main <around <a a> <b b> around> <c c> main> <main <a a> main>"},
+    {"secondaries outside passes have zones", outside_passes, DRAW,
+     .zones = "submit=2 command_buffer=8 label=8 transfer=6",
      .edges = "<main <around <one <a a> one> <two <b b> two> around> <three <c c> three> main> "
               "<main <one <a a> one> main>"},
     {"secondaries inside a pass are spliced in", inside_a_pass,
-     .zones = "submit=1 command_buffer=3 pass=1 label=2",
+     .zones = "submit=1 command_buffer=1 pass=1 label=2",
+     .edges = "<main <pass <a a> <b b> pass> main>"},
+    {"secondaries inside a pass have zones", inside_a_pass, DRAW,
+     .zones = "submit=1 command_buffer=3 pass=1 label=2 draw=2",
      .edges = "<main <pass <one <a a> one> <two <b b> two> pass> main>"},
     {"a secondary serves several primaries", shared_and_recorded_again,
-     .zones = "submit=3 command_buffer=6 label=3", .edges = "<a a> <a a> <b b>"},
-    {"a simultaneous secondary is timed from outside", simultaneous_outside_passes,
-     .zones = "submit=1 command_buffer=4 label=1", .losses = "simultaneous_use=2",
+     .zones = "submit=3 command_buffer=3 label=3", .edges = "<a a> <a a> <b b>"},
+    {"a secondary may hold only labels", labels_without_commands,
+     .zones = "submit=1 command_buffer=1 label=3", .edges = "<main <a a> <b b> <c c> main>"},
+    {"a secondary that holds only labels has a zone", labels_without_commands, DRAW,
+     .zones = "submit=1 command_buffer=4 label=3 transfer=2",
+     .edges = "<main <one <a a> one> <hollow <b b> hollow> <two <c c> two> main>"},
+    {"a simultaneous secondary's labels are counted", simultaneous_outside_passes,
+     .zones = "submit=1 command_buffer=1 label=1", .losses = "simultaneous_use=2",
+     .edges = "<main <a a> main>"},
+    {"a simultaneous secondary is timed from outside", simultaneous_outside_passes, DRAW,
+     .zones = "submit=1 command_buffer=4 label=1 transfer=1", .losses = "simultaneous_use=4",
      .edges = "<main <twice twice> <once <a a> once> <twice twice> main>"},
-    {"a simultaneous secondary runs twice in a pass", simultaneous_inside_a_pass,
-     .zones = "submit=2 command_buffer=6 pass=2", .losses = "simultaneous_use=4",
+    {"simultaneous secondaries in one command share their edges", simultaneous_in_a_row, DRAW,
+     .zones = "submit=1 command_buffer=4", .losses = "simultaneous_use=6", .approximate = "twice=2",
+     .edges = "<main <twice <twice twice> twice> <twice twice> main>"},
+    {"a simultaneous secondary runs twice in a pass", simultaneous_inside_a_pass, DRAW,
+     .zones = "submit=2 command_buffer=6 pass=2", .losses = "simultaneous_use=8",
      .approximate = "twice=4", .edges = "<pass <twice <twice twice> twice> pass>"},
     {"edges among secondaries move outwards", edges_among_secondaries,
-     .zones = "submit=1 command_buffer=3 pass=1 label=2 zone=3", .approximate = "across=1 within=1",
+     .zones = "submit=1 command_buffer=1 pass=1 label=2 zone=3", .approximate = "across=1 within=1",
      .edges = "<pass <within <a a> <b b> across> <inline inline> pass>"},
     {"the second subpass may hold the secondaries", secondaries_in_second_subpass,
-     .zones = "submit=1 command_buffer=2 pass=1 label=1 zone=1", .approximate = "across=1",
+     .zones = "submit=1 command_buffer=1 pass=1 label=1 zone=1", .approximate = "across=1",
      .edges = "<pass <across <a a> across> pass>"},
     {"dynamic rendering may hold secondaries", dynamic_rendering,
-     .zones = "submit=1 command_buffer=2 pass=1 label=1 zone=1", .approximate = "within=1",
+     .zones = "submit=1 command_buffer=1 pass=1 label=1 zone=1", .approximate = "within=1",
      .edges = "<pass <within <a a> within> pass>"},
     {"a secondary may hold dynamic rendering", pass_in_a_secondary,
+     .zones = "submit=1 command_buffer=1 pass=1", .edges = "<main <pass pass> main>"},
+    {"a secondary that holds dynamic rendering has a zone", pass_in_a_secondary, DRAW,
      .zones = "submit=1 command_buffer=2 pass=1", .edges = "<main <one <pass pass> one> main>"},
     {"ignored inheritance is not read", ignored_inheritance, .no_validation = true,
-     .zones = "submit=1 command_buffer=2 label=1"},
+     .zones = "submit=1 command_buffer=1 label=1"},
 };
 
 RIG_MAIN(cases)

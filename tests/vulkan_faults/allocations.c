@@ -10,9 +10,7 @@
 #include <stdlib.h>
 
 /* A case's parameter. */
-enum { AND_ALL_AFTER = 1, ON_HOST = 2 };
-
-enum { ZONES_PER_DEVICE = 3 * ZONES_PER_WORK };
+enum { AND_ALL_AFTER = 1, ON_HOST = 2, BARE = 4, SUBMITS_ONLY = 8, ADDED_FAMILY = 16 };
 
 static struct rig *first_device;
 
@@ -49,7 +47,9 @@ static void work_on_new_device(void)
 {
     struct rig maker = *first_device;
     maker.vk.CreateDevice = create_unspared;
-    struct rig *r = rig_open_sibling(&maker, &(struct rig_setup){.all_queues = true});
+    struct rig *r =
+        rig_open_sibling(&maker, &(struct rig_setup){.all_queues = rig_parameter & ADDED_FAMILY,
+                                                     .bare = rig_parameter & BARE});
     VkFence fence = rig_fence(r);
     use_added_family(r);
     hostile_set(r, "spare=0");
@@ -107,7 +107,8 @@ static void fail_each_allocation(struct rig *r)
 static void check_device(const struct rig_run *run, int64_t device, bool had_failure)
 {
     struct timeline timeline = timeline_load(test_format("%s.%" PRId64, run->trace_path, device));
-    int64_t missing = ZONES_PER_DEVICE - (int64_t)timeline_count(&timeline, .type = "gpu_zone");
+    const int64_t zones = run->test->parameter & SUBMITS_ONLY ? 2 : ZONES_PER_WORK;
+    int64_t missing = 3 * zones - (int64_t)timeline_count(&timeline, .type = "gpu_zone");
     int64_t counted = timeline_losses(&timeline, "out_of_memory");
     bool adds_up = run->test->parameter & ON_HOST ? missing == 0 || (missing > 0 && counted > 0)
                                                   : missing == counted;
@@ -122,7 +123,8 @@ static void check_device(const struct rig_run *run, int64_t device, bool had_fai
 static void nothing_is_lost_silently(const struct rig_run *run)
 {
     int64_t devices = rig_note(run, "devices");
-    assert_true(devices > 10);
+    /* Even on the host's route there are a query pool and a semaphore to make. */
+    assert_true(devices > 2);
     for (int64_t device = 1; device <= devices; device++)
         check_device(run, device, device < devices);
 }
@@ -134,11 +136,16 @@ static const struct rig_case cases[] = {
     {"the driver refuses one", EACH("")},
     {"the driver refuses the rest", EACH(""), .parameter = AND_ALL_AFTER},
     {"the driver refuses one, with no calibration", EACH("calibration=none"), .doors = RIG_LAYER},
-    {"the driver refuses one on a transfer queue", EACH("family=transfer"), .doors = RIG_WRAP},
-    {"malloc refuses one", EACH(""), .parameter = ON_HOST, .doors = RIG_LAYER | RIG_WRAP},
+    {"the driver refuses one on a transfer queue", EACH("family=transfer"), .doors = RIG_WRAP,
+     .parameter = ADDED_FAMILY},
+    {"the driver refuses one, with no timelines", EACH("hide_timelines"), .parameter = BARE},
+    {"the driver refuses one for spacers", fail_each_allocation,
+     HOSTILE("spare", "GPUZONE_DETAIL=submit"), .parameter = SUBMITS_ONLY,
+     .check = nothing_is_lost_silently},
+    {"malloc refuses one", EACH(""), .parameter = ON_HOST},
     {"malloc refuses the rest", EACH(""), .parameter = ON_HOST | AND_ALL_AFTER},
     {"malloc refuses one on a transfer queue", EACH("family=transfer,calibration=none"),
-     .parameter = ON_HOST, .doors = RIG_WRAP},
+     .parameter = ON_HOST | ADDED_FAMILY, .doors = RIG_WRAP},
 };
 
 RIG_MAIN(cases)

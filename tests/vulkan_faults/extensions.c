@@ -81,9 +81,16 @@ static void inside_then_outside_a_pass(struct rig *r)
     RIG_SUBMIT(r, rig_end(r, cmd));
 }
 
-static void only_outside_is_split(const struct rig_run *run)
+static void no_command_is_split(const struct rig_run *run)
 {
-    assert_contains(hostile_log(run), "execute 2\nexecute 1\nexecute 1\n");
+    assert_contains(hostile_log(run), "execute 2\nexecute 2\n");
+}
+
+static void only_the_inside_is_approximate(const struct rig_run *run)
+{
+    assert_true(event_flag(rig_zone(run, "one"), "approximate"));
+    assert_true(event_flag(rig_zone(run, "a"), "approximate"));
+    assert_false(event_flag(rig_zone(run, "render pass"), "approximate"));
 }
 
 /* Validation may be older than the extension, and the scenarios leave out its structures. */
@@ -97,18 +104,18 @@ static const struct rig_case cases[] = {
      .zones = "submit=1 command_buffer=1 pass=1 label=2 zone=1", .approximate = "a=1 around=1",
      .edges = "<pass <around <a a> around> pass> <after after>"},
     {"tile shading moves a secondary's edges too", secondary_per_tile,
-     WITH(HOSTILE_TILE_SHADING, "GPUZONE_DETAIL=pass"),
-     .zones = "submit=1 command_buffer=2 pass=1 label=1", .approximate = "a=1 one=1",
-     .edges = "<pass <one <a a> one> pass>"},
+     WITH(HOSTILE_TILE_SHADING, "GPUZONE_DETAIL=draw"),
+     .zones = "submit=1 command_buffer=2 pass=1 label=1 draw=1", .approximate = "*",
+     .edges = "<pass <one <a a> one> pass>", .check = only_the_inside_is_approximate},
     {"tile shading allows no statistics in a pass", dispatch_per_tile,
      WITH(HOSTILE_TILE_SHADING, "GPUZONE_DETAIL=draw", "GPUZONE_PIPELINE_STATS=1"),
      .zones = "submit=1 command_buffer=1 pass=1 dispatch=1", .approximate = "*",
      .losses = "statistics_skipped=2"},
     {"secondaries that may inherit viewports run in one command", inside_then_outside_a_pass,
-     WITH(VK_NV_INHERITED_VIEWPORT_SCISSOR_EXTENSION_NAME, "GPUZONE_DETAIL=pass"),
-     .zones = "submit=1 command_buffer=5 pass=1 label=2",
+     WITH(VK_NV_INHERITED_VIEWPORT_SCISSOR_EXTENSION_NAME, "GPUZONE_DETAIL=draw"),
+     .zones = "submit=1 command_buffer=5 pass=1 label=2 draw=2 transfer=2",
      .edges = "<pass <one <a a> one> <two <b b> two> pass> <three three> <four four>",
-     .check = only_outside_is_split},
+     .check = no_command_is_split},
 };
 
 RIG_MAIN(cases)

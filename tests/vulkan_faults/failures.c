@@ -81,7 +81,8 @@ static void label_spans_a_refused_submit(struct rig *r)
     }
 }
 
-/* The program's fence makes gpuzone follow each submit with an empty one, for its own. */
+/* With no timeline semaphores, gpuzone follows each of these with an empty submit, for its fence.
+ */
 static void submit_with_fences(struct rig *r)
 {
     use_added_family(r);
@@ -127,6 +128,8 @@ static void recover_on_a_new_device(struct rig *r)
 static const struct rig_case cases[] = {
     {"late completion", complete_late, HOSTILE(""), .zones = WORK_ZONES(300)},
     {"late completion on a transfer queue", complete_late, TRANSFER, .zones = WORK_ZONES(300)},
+    {"late completion, by fences", complete_late, HOSTILE("hide_timelines"), .setup.bare = true,
+     .zones = WORK_ZONES(300)},
     {"late probes of the clock", submit_with_fences, HOSTILE("calibration=none,delay_ms=150"),
      .zones = WORK_ZONES(3)},
     {"exit with work in flight", exit_with_work_held, HOSTILE(""), .zones = WORK_ZONES(1),
@@ -142,10 +145,12 @@ static const struct rig_case cases[] = {
      .zones = WORK_ZONES(3), .losses = "submit_failed=3"},
     {"a label across refused submits", label_spans_a_refused_submit, REFUSES, HOSTILE(""),
      .zones = "submit=2 command_buffer=2 label=1", .losses = "submit_failed=2"},
-    {"one follow-up submit is refused", submit_with_fences, HOSTILE("fail_empty_submit=2"),
-     .zones = WORK_ZONES(3), REFUSES, .check = a_submit_failed},
-    {"every follow-up submit is refused", submit_with_fences, HOSTILE("fail_empty_submit=1+"),
-     .zones = WORK_ZONES(3), REFUSES, .check = a_submit_failed},
+    {"one follow-up submit is refused", submit_with_fences,
+     HOSTILE("hide_timelines,fail_empty_submit=2"), .setup.bare = true, .zones = WORK_ZONES(3),
+     REFUSES, .check = a_submit_failed},
+    {"every follow-up submit is refused", submit_with_fences,
+     HOSTILE("hide_timelines,fail_empty_submit=1+"), .setup.bare = true, .zones = WORK_ZONES(3),
+     REFUSES, .check = a_submit_failed},
     {"a probe of the clock is refused", submit_with_fences,
      HOSTILE("calibration=none,fail_submit=1"), .zones = WORK_ZONES(3), REFUSES,
      .check = a_submit_failed},

@@ -19,6 +19,7 @@ struct job {
     struct rig_run run;
     size_t index;
     bool untraced;
+    bool swiftshader;
 };
 
 /* hardware_queues is 0 on a software driver. */
@@ -55,8 +56,7 @@ static void build_command(struct job *job)
     const uint32_t queues = machine_admit(run->test);
     command_add(command, path_of_self(), "--scenario", test_format("%zu", job->index),
                 test_format("%d", run->door), test_format("%u", rig_on_hardware ? queues : 0));
-    command_use_driver(command,
-                       run->test->swiftshader && !rig_on_hardware ? "swiftshader" : "lavapipe");
+    command_use_driver(command, job->swiftshader && !rig_on_hardware ? "swiftshader" : "lavapipe");
     if (!run->test->no_validation && this_machine()->has_validation)
         command_use_validation(command);
     if (run->door & (RIG_LAYER | RIG_WRAP_UNDER_LAYER | RIG_PROTOTYPES_UNDER_LAYER))
@@ -70,6 +70,8 @@ static void build_command(struct job *job)
     }
     if (job->untraced)
         command_set(command, "GPUZONE_DISABLE", "1");
+    /* It is then compared with an untraced run: see machine_excuse(). */
+    command->may_hang = rig_on_hardware;
     set_variables(command, run->test);
     if (run->test->prepare)
         run->test->prepare(command);
@@ -129,6 +131,14 @@ static unsigned usual_doors(size_t index)
     return index % 2 ? RIG_WRAP : RIG_LAYER;
 }
 
+/* gpuzone has the GPU copy results on lavapipe, and reads them on the host on SwiftShader. So that
+ * a case meets both routes, its second door has the second driver. */
+static bool meets_other_route(const struct rig_case *test, enum rig_door door)
+{
+    return door == RIG_WRAP && !test->doors && !test->swiftshader && !test->needs_lavapipe &&
+           !driver_is_overridden() && has_swiftshader();
+}
+
 int rig_main(int argc, char **argv, const struct rig_case *cases, size_t count)
 {
     if (argc == 2 && strcmp(argv[1], MACHINE_OPTION) == 0)
@@ -145,11 +155,16 @@ int rig_main(int argc, char **argv, const struct rig_case *cases, size_t count)
     for (size_t i = 0; i < count; i++) {
         unsigned doors = cases[i].doors ? cases[i].doors : usual_doors(i);
         for (unsigned bit = 0; bit < COUNT_OF(door_names); bit++) {
-            const char *name = test_format("%s (%s)", cases[i].name, door_names[bit]);
+            const bool other_route = meets_other_route(&cases[i], 1u << bit);
+            const char *name = test_format("%s (%s%s)", cases[i].name, door_names[bit],
+                                           other_route ? ", SwiftShader" : "");
             if (!((untraced ? RIG_NO_DOOR : doors) & 1u << bit) ||
                 (argc > 1 && fnmatch(argv[1], name, 0) != 0))
                 continue;
-            jobs[used] = (struct job){{.test = &cases[i], .door = 1u << bit}, i, untraced};
+            jobs[used] = (struct job){{.test = &cases[i], .door = 1u << bit},
+                                      i,
+                                      untraced,
+                                      cases[i].swiftshader || other_route};
             tests[used] = (struct CMUnitTest){name, run_job, NULL, free_job, &jobs[used]};
             used++;
         }

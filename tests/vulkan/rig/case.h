@@ -41,6 +41,7 @@ struct rig_case {
 
     unsigned doors;             /* 0: RIG_LAYER | RIG_WRAP; under ASan, one of them */
     bool swiftshader;           /* in place of lavapipe */
+    bool needs_lavapipe;        /* else the second of the usual doors runs on SwiftShader */
     bool no_validation;         /* for a scenario that it would reject, or take too long over */
     bool needs_validation;      /* skipped on a machine that has none */
     bool starts_itself;         /* recording is off; the trace belongs in $RIG_OUTPUT */

@@ -1,0 +1,21 @@
+/* Learning that a queue's work is complete, from a signal of our own: a timeline semaphore that
+ * takes the submissions' numbers, or where the device has none, a fence. The program's fences are
+ * not ours to poll. */
+#ifndef GPUZONE_GPU_VULKAN_COMPLETION_H
+#define GPUZONE_GPU_VULKAN_COMPLETION_H
+
+#include "gpu/vulkan/submission.h"
+
+/* Makes the queue's semaphore, or the submission's fence, if need be. Needs the submit lock. */
+bool completion_provide(struct submission *submission);
+
+/* For a submission that has a signal. Also true if the device is lost. The collector's only. */
+bool completion_wait(const struct submission *submission, int64_t timeout_ns);
+
+/* Readies the fence of a complete submission for its next use. */
+void completion_recycle(struct submission *submission);
+
+/* Whether the submissions up to this one are known to be complete. Never waits. */
+bool queue_has_finished(struct queue *queue, uint64_t number);
+
+#endif
