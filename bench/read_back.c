@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,10 +44,13 @@ static bool count_sample(void *counts, const struct trace_sample *sample)
     return true;
 }
 
-static bool refuse_loss(void *counts, const struct trace_loss *loss)
+static bool count_loss(void *context, const struct trace_loss *loss)
 {
-    (void)counts;
-    bench_fail("the run does not count: %" PRIu64 " lost to %s", loss->count, loss->cause);
+    struct trace_counts *counts = context;
+    if (!counts->allowed_loss || strcmp(loss->cause, counts->allowed_loss) != 0)
+        bench_fail("the run does not count: %" PRIu64 " lost to %s", loss->count, loss->cause);
+    counts->lost += loss->count;
+    return true;
 }
 
 void read_back_with(const char *path, const struct trace_visitor *visitor, void *context)
@@ -61,15 +65,20 @@ void read_back_with(const char *path, const struct trace_visitor *visitor, void 
 
 struct trace_counts read_back(const char *path)
 {
+    return read_back_losing(path, NULL);
+}
+
+struct trace_counts read_back_losing(const char *path, const char *cause)
+{
     const struct trace_visitor visitor = {.cpu_zone = count_cpu_zone,
                                           .gpu_zone = count_gpu_zone,
                                           .frame = count_frame,
                                           .sample = count_sample,
-                                          .loss = refuse_loss};
+                                          .loss = count_loss};
     struct stat file;
     if (stat(path, &file) != 0)
         bench_fail("%s: %m", path);
-    struct trace_counts counts = {.bytes = (uint64_t)file.st_size};
+    struct trace_counts counts = {.bytes = (uint64_t)file.st_size, .allowed_loss = cause};
     read_back_with(path, &visitor, &counts);
     return counts;
 }

@@ -12,6 +12,8 @@ struct trace_counts {
     uint64_t frames;
     uint64_t samples;
     uint64_t bytes;
+    const char *allowed_loss;
+    uint64_t lost;
 };
 
 /* A file of this process's own in the working folder, since /tmp may not be a disk. */
@@ -19,6 +21,9 @@ const char *bench_trace_path(void);
 
 /* Counts and then removes a trace. Fails the run if it records any loss. */
 struct trace_counts read_back(const char *path);
+
+/* The same, but losses of that cause, unless it is NULL, are counted. */
+struct trace_counts read_back_losing(const char *path, const char *cause);
 
 /* Reads a trace with a visitor of your own, and then removes it. */
 void read_back_with(const char *path, const struct trace_visitor *visitor, void *context);

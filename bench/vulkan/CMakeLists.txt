@@ -13,5 +13,8 @@ gpuzone_add_shaders(vulkan_frames triangle.vert)
 
 bench_add(vulkan_layer SOURCES layer.c)
 target_compile_definitions(bench_vulkan_layer PRIVATE
-    FRAMES_PROGRAM="$<TARGET_FILE:vulkan_frames>")
+    FRAMES_PROGRAM="$<TARGET_FILE:vulkan_frames>" SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 add_dependencies(bench_vulkan_layer gpuzone_vulkan_layer vulkan_frames)
+
+bench_add(vulkan_memory SOURCES memory.c gpu.c LIBRARIES Vulkan::Vulkan)
+add_dependencies(bench_vulkan_memory gpuzone_vulkan_layer)

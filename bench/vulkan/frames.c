@@ -150,6 +150,7 @@ int main(int argc, char **argv)
     /* Mesa's overlay complains of each submit, as it reads its results only at a present. */
     if (overlay && !freopen("/dev/null", "w", stderr))
         return 1;
+    heap_keep();
     gpu_open(&gpu, vkGetInstanceProcAddr, overlay ? "VK_LAYER_MESA_overlay" : NULL,
              argc > 2 && !overlay);
     pass_create();

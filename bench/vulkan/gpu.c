@@ -36,11 +36,14 @@ static void physical_device_choose(struct gpu *gpu)
         bench_fail("%s has no graphics queue", gpu->name);
 }
 
+void heap_keep(void)
+{
+    mallopt(M_TRIM_THRESHOLD, 1 << 28);
+}
+
 void gpu_open(struct gpu *gpu, PFN_vkGetInstanceProcAddr get_function, const char *layer,
               bool dynamic_rendering)
 {
-    /* Else a software driver's heap shrinks and grows each frame, and page faults hide all else. */
-    mallopt(M_TRIM_THRESHOLD, 1 << 28);
     *gpu = (struct gpu){.get_function = get_function};
     const char *const extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
     const VkApplicationInfo application = {.sType = VK_STRUCTURE_TYPE_APPLICATION_INFO,
@@ -62,8 +65,12 @@ void gpu_open(struct gpu *gpu, PFN_vkGetInstanceProcAddr get_function, const cha
     const VkPhysicalDeviceDynamicRenderingFeatures feature = {
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES,
         .dynamicRendering = VK_TRUE};
+    const VkPhysicalDeviceTimelineSemaphoreFeatures timelines = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES,
+        .pNext = dynamic_rendering ? (void *)&feature : NULL,
+        .timelineSemaphore = VK_TRUE};
     const VkDeviceCreateInfo device = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                       .pNext = dynamic_rendering ? &feature : NULL,
+                                       .pNext = &timelines,
                                        .queueCreateInfoCount = 1,
                                        .pQueueCreateInfos = &queue};
     MUST(INSTANCE_FUNCTION(gpu, vkCreateDevice)(gpu->physical_device, &device, NULL, &gpu->device));

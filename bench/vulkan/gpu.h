@@ -15,7 +15,8 @@
     X(CreateShaderModule) X(DestroyShaderModule) X(CreatePipelineLayout) \
     X(DestroyPipelineLayout) X(CreateGraphicsPipelines) X(DestroyPipeline) \
     X(CmdBeginRenderPass) X(CmdEndRenderPass) X(CmdBindPipeline) X(CmdDraw) \
-    X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT)
+    X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT) \
+    X(CreateSemaphore) X(DestroySemaphore) X(SignalSemaphore)
 /* clang-format on */
 
 struct gpu {
@@ -40,6 +41,9 @@ struct commands {
 
 void expect_success(VkResult result, const char *call);
 #define MUST(call) expect_success(call, #call)
+
+/* Else a software driver's heap shrinks and grows each frame, and page faults hide all else. */
+void heap_keep(void);
 
 /* `layer` is an explicit one, or NULL. */
 void gpu_open(struct gpu *gpu, PFN_vkGetInstanceProcAddr get_function, const char *layer,

@@ -29,33 +29,38 @@ struct contender {
 };
 
 struct plan {
+    const char *driver; /* a hardware one, with no GPU; NULL: the usual */
     int threads;
     size_t rounds;
     size_t frames; /* in a turn */
 };
 
-static void contender_exec(const struct contender *contender, int threads)
+static void contender_exec(const struct contender *contender, struct plan plan)
 {
     char text[16];
-    snprintf(text, sizeof text, "%d", threads);
+    snprintf(text, sizeof text, "%d", plan.threads);
     setenv("VK_LAYER_MESA_OVERLAY_CONFIG", "gpu_timing,no_display", 1);
-    /* The overlay leaks, and is unloaded before a suppression could name it. */
-    if (!contender->detail)
+    /* These leak, and are unloaded before a suppression could name them. */
+    if (!contender->detail || plan.driver)
         setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
     if (contender->detail) {
         setenv("GPUZONE_DETAIL", contender->detail, 1);
         bench_turn_vulkan_layer_on(contender->trace);
     }
-    execl(FRAMES_PROGRAM, "vulkan_frames", text, contender->variant, (char *)NULL);
+    if (plan.driver)
+        execl(SOURCE_FOLDER "/scripts/on-hardware-driver", "on-hardware-driver", plan.driver,
+              FRAMES_PROGRAM, text, contender->variant, (char *)NULL);
+    else
+        execl(FRAMES_PROGRAM, "vulkan_frames", text, contender->variant, (char *)NULL);
     _exit(127);
 }
 
-static void contender_start(struct contender *contender, size_t index, int threads)
+static void contender_start(struct contender *contender, size_t index, struct plan plan)
 {
     snprintf(contender->trace, sizeof contender->trace, "%zu-%s", index, bench_trace_path());
     contender->worker = worker_fork(contender->label);
     if (contender->worker.pid == 0)
-        contender_exec(contender, threads);
+        contender_exec(contender, plan);
 }
 
 static struct frames_cost take_turn(const struct contender *contender, size_t frames)
@@ -65,19 +70,23 @@ static struct frames_cost take_turn(const struct contender *contender, size_t fr
     return cost;
 }
 
+/* With no GPU to write its timestamps, a zone is in the trace as a loss. */
 static void contender_finish(const struct contender *contender, struct plan plan)
 {
     worker_finish(contender->worker);
-    if (contender->detail)
-        expect_count("GPU zones", read_back(contender->trace).gpu_zones,
-                     (uint64_t)plan.frames * (TURNS + 1) *
-                         (1 + (uint64_t)plan.threads * contender->zones_per_buffer));
+    if (!contender->detail)
+        return;
+    const struct trace_counts counts =
+        read_back_losing(contender->trace, plan.driver ? "impossible_time" : NULL);
+    expect_count("GPU zones", counts.gpu_zones + counts.lost,
+                 (uint64_t)plan.frames * (TURNS + 1) *
+                     (1 + (uint64_t)plan.threads * contender->zones_per_buffer));
 }
 
 static void run_round(struct contender *all, size_t count, struct plan plan, size_t round)
 {
     for (size_t i = 0; i < count; i++) {
-        contender_start(&all[i], i, plan.threads);
+        contender_start(&all[i], i, plan);
         take_turn(&all[i], plan.frames); /* to warm up */
         all[i].record_ns[round] = all[i].total_ns[round] = 0;
     }
@@ -107,18 +116,19 @@ static void compare(struct plan plan)
          .zones_per_buffer = 2 + FRAME_LABELS},
         {.label = "Mesa's overlay", .variant = "overlay"},
     };
-    const size_t count = access(OVERLAY_MANIFEST, R_OK) == 0 ? 5 : 4;
+    const size_t count = !plan.driver && access(OVERLAY_MANIFEST, R_OK) == 0 ? 5 : 4;
     for (size_t round = 0; round < plan.rounds; round++)
         run_round(all, count, plan, round);
 
     char text[96];
-    snprintf(text, sizeof text, "The Vulkan layer, %d recording thread%s", plan.threads,
+    snprintf(text, sizeof text, "The Vulkan layer on %s, %d recording thread%s",
+             plan.driver ? plan.driver : "the usual driver", plan.threads,
              plan.threads > 1 ? "s" : "");
     print_heading(text);
     print_row("no layer: recording and submitting, ns", all[0].total_ns, plan.rounds);
     for (const struct contender *each = all + 1; each < all + count; each++) {
         print_ratio(each->label, each->total_ns, all[0].total_ns, plan.rounds,
-                    plan.threads == 1 ? each->limit : 0);
+                    plan.threads == 1 && !plan.driver ? each->limit : 0);
         print_ratio("  recording alone", each->record_ns, all[0].record_ns, plan.rounds, 0);
     }
 }
@@ -127,8 +137,15 @@ int main(int argc, char **argv)
 {
     const bool quick = quick_run(argc, argv);
     bench_choose_vulkan_driver();
-    if (!quick)
-        compare((struct plan){1, ROUNDS, 100});
-    compare(quick ? (struct plan){2, 1, 1} : (struct plan){MOST_THREADS, ROUNDS, 9});
+    static const char *const drivers[] = {NULL, "radv", "nvk"};
+    const bool has_drivers = access(SOURCE_FOLDER "/build-drivers/.packages", R_OK) == 0;
+    if (!has_drivers)
+        puts("RADV and NVK are left out: see scripts/hardware-drivers");
+    for (size_t i = 0; i < (has_drivers ? sizeof drivers / sizeof drivers[0] : 1); i++) {
+        if (!quick)
+            compare((struct plan){drivers[i], 1, ROUNDS, 100});
+        compare(quick ? (struct plan){drivers[i], 2, 1, 1}
+                      : (struct plan){drivers[i], MOST_THREADS, ROUNDS, 9});
+    }
     return 0;
 }

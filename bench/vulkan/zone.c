@@ -45,6 +45,7 @@ static void contender_open(struct contender *contender, PFN_vkGetInstanceProcAdd
                            record_fn *record)
 {
     contender->record = record;
+    heap_keep();
     gpu_open(&contender->gpu, get_function, NULL, false);
     contender->commands = commands_create(&contender->gpu);
 }
