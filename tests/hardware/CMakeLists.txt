@@ -1,12 +1,13 @@
-# hardware_check, and the list of what scripts/bundle packs with it. The target `hardware` builds all
+# hardware_check, and the list of what scripts/pack-bundle packs with it. The target `hardware` builds all
 # of that.
 
 # The tests that say something of a driver, and need no other program. The longest come first.
 # Of the aliases, only the cases that start with "a" use the driver.
 set(vulkan_tests vulkan_lifetime vulkan_detail contract_vulkan vulkan_labels vulkan_passes
     vulkan_programs vulkan_explicit vulkan_secondaries vulkan_hitches vulkan_reuse vulkan_aliases:a*)
-set(opengl_tests contract_opengl opengl_contexts opengl_harmless opengl_zones)
-set(opencl_tests contract_opencl opencl_commands opencl_completion opencl_hiding opencl_zones)
+set(opengl_tests contract_opengl opengl_contexts opengl_harmless opengl_zones opengl_flushes)
+set(opencl_tests contract_opencl opencl_commands opencl_completion opencl_hiding opencl_zones
+    opencl_clocks)
 
 set(apis "")
 set(tests "")

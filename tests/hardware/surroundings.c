@@ -80,6 +80,29 @@ static const char *variable_or(const char *name, const char *fallback)
     return value && *value ? value : fallback;
 }
 
+/* The Khronos loader also takes drivers from this variable, and the bundle's loader does not. */
+static void keep_named_opencl_drivers(void)
+{
+    if (!*variable_or("OCL_ICD_FILENAMES", "") || getenv("OCL_ICD_VENDORS") ||
+        mkdir("vendors", 0700) != 0)
+        return;
+    size_t count = 0;
+    char *names = text_of("%s", getenv("OCL_ICD_FILENAMES"));
+    for (const char *name; (name = strsep(&names, ":"));) {
+        FILE *file = *name ? fopen(text_of("vendors/%zu.icd", count++), "we") : NULL;
+        if (*name && (!file || fprintf(file, "%s\n", name) < 0 || fclose(file) != 0))
+            die("cannot write in %s: %m", scratch);
+    }
+    glob_t installed = {0};
+    glob("/etc/OpenCL/vendors/*.icd", 0, NULL, &installed);
+    for (size_t i = 0; i < installed.gl_pathc; i++) {
+        if (symlink(installed.gl_pathv[i], text_of("vendors/%zu.icd", count++)) != 0)
+            die("cannot make a link in %s: %m", scratch);
+    }
+    globfree(&installed);
+    setenv("OCL_ICD_VENDORS", text_of("%s/vendors", scratch), 1);
+}
+
 static void forget_gpuzone_variables(void)
 {
     for (size_t i = 0; environ[i];) {
@@ -119,6 +142,8 @@ const char *surroundings_enter(void)
     if (strstr(missing, "libVkLayer_khronos_validation"))
         data = text_of("%s:%s/build/carried/share", data, scratch);
     setenv("XDG_DATA_DIRS", data, 1);
+    if (strstr(missing, "libOpenCL."))
+        keep_named_opencl_drivers();
     forget_gpuzone_variables();
     setenv("GPUZONE_TEST_BUILD", text_of("%s/build", scratch), 1);
     setenv("GPUZONE_TEST_SYSTEM_DRIVERS", "1", 1);
