@@ -88,7 +88,7 @@ static inline bool time_parse(const char *text, int64_t *ns)
 
 static inline bool duration_parse(const char *text, int64_t *ns)
 {
-    int64_t parsed;
+    int64_t parsed = 0;
     if (!time_parse(text, &parsed) || parsed == 0)
         return false;
     *ns = parsed;

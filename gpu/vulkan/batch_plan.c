@@ -83,16 +83,21 @@ void batch_plan_end(struct batch_plan *plan)
 struct marking {
     const struct submission *submission;
     struct marks *marks;
+    size_t scanned;       /* the last answer of next_with_commands() */
     size_t stamps_marked; /* the opening stamps of the entries before this index have their marks */
     bool stamped;         /* no work follows the last stamp */
 };
 
-static size_t next_with_commands(const struct submission *submission, size_t from)
+/* The count if there is none. `from` never goes back. */
+static size_t next_with_commands(struct marking *marking, size_t from)
 {
-    while (from < submission->entries.count &&
-           !entry_has_commands(&submission->entries.items[from]))
-        from++;
-    return from;
+    const struct submission *submission = marking->submission;
+    if (marking->scanned < from)
+        marking->scanned = from;
+    while (marking->scanned < submission->entries.count &&
+           !entry_has_commands(&submission->entries.items[marking->scanned]))
+        marking->scanned++;
+    return marking->scanned;
 }
 
 static void opening_stamp_mark(struct marking *marking, size_t index)
@@ -133,7 +138,7 @@ static void command_buffer_mark(struct marking *marking, size_t index)
     if (entry_has_commands(entry))
         marking->stamped = entry_ends_stamped(entry);
     if (!marking->stamped)
-        opening_stamp_mark(marking, next_with_commands(submission, index + 1));
+        opening_stamp_mark(marking, next_with_commands(marking, index + 1));
     if (has_command_buffer_zones(submission))
         marks_end(marking->marks, edge_here(marking, true), SCOPE_COMMAND_BUFFER);
 }
@@ -141,7 +146,8 @@ static void command_buffer_mark(struct marking *marking, size_t index)
 void submission_marks(const struct submission *submission, struct marks *marks)
 {
     /* The plan saw to it that the first work has an opening stamp, and the last a closing one. */
-    struct marking marking = {submission, marks, next_with_commands(submission, 0) + 1, true};
+    struct marking marking = {submission, marks, .stamped = true};
+    marking.stamps_marked = next_with_commands(&marking, 0) + 1;
     marks_clear(marks);
     marks_begin(marks, EDGE(STAMP_OWN), &(struct zone_start){.scope = SCOPE_SUBMIT});
     for (size_t i = 0; i < submission->entries.count; i++) {

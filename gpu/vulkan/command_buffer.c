@@ -195,11 +195,10 @@ static enum loss_cause refusal_of(const struct command_buffer *buffer,
 static void recording_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
 {
     struct recording *recording = buffer->recording;
+    const struct query_route *route = &recording->pool->family->route;
     buffer->state = (struct recording_state){
         .refusal = refusal_of(buffer, info->flags),
-        /* RADV drains the GPU after each command buffer that holds a stamp, secondaries too. */
-        .stamps_edges = buffer->is_secondary ? settings.detail == DETAIL_DRAW
-                                             : recording->pool->family->route.stamps_primaries,
+        .stamps_edges = buffer->is_secondary ? route->stamps_secondaries : route->stamps_primaries,
         .place = PLACE_LEADING,
         .stamped = true,
         .view_count = 1,

@@ -33,6 +33,7 @@ struct query_route {
     bool resets_on_host;
     bool copies_results;   /* on the GPU, always */
     bool stamps_primaries; /* their edges, inside them */
+    bool stamps_secondaries;
     bool allows_simultaneous;
 };
 
@@ -78,6 +79,7 @@ struct device_abilities {
     bool statistics;
     bool several_devices;
     bool tile_shading;
+    bool performance_queries;
     const char *calibration_suffix; /* "KHR", "EXT" or NULL */
 };
 

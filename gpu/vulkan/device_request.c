@@ -243,6 +243,7 @@ struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)
         .statistics = features && features->pipelineStatisticsQuery && !has_mesh_shaders,
         .several_devices = group && group->physicalDeviceCount > 1,
         .tile_shading = enables(info, "VK_QCOM_tile_shading"),
+        .performance_queries = enables(info, VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME),
         .calibration_suffix = enables(info, EXT_CALIBRATION) ? "EXT" : khr,
     };
 }

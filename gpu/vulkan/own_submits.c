@@ -34,22 +34,30 @@ bool queue_submit_probe(struct queue *queue)
     return true;
 }
 
-/* A submit of its own, so that it does not wait for what the program's next batch waits for. */
-void queue_submit_late_copy(struct queue *queue, struct recording *recording)
+void late_copy_add(struct queue *queue, struct submission **copier, struct recording *recording)
 {
-    struct submission *copier = submission_take(queue, 0);
-    enum loss_cause cause = LOSS_OUT_OF_MEMORY;
-    if (copier) {
-        copier->entries.items[copier->entries.count++] = (struct batch_entry){
-            .submission = copier, .recording = recording_retain(recording), .has_results = true};
-        cause = submission_line_up_copy(copier);
-    }
+    if (!*copier)
+        *copier = submission_take(queue, 0);
+    const struct batch_entry entry = {*copier, recording, .has_results = true};
+    if (*copier && array_push(&(*copier)->entries, entry))
+        recording_retain(recording);
+    else
+        recording_hand_to_gpu(recording, NULL, LOSS_OUT_OF_MEMORY);
+}
+
+/* A submit of its own, so that it does not wait for what the program's next batch waits for. */
+void late_copy_submit(struct submission *copier)
+{
+    enum loss_cause cause = submission_line_up_copy(copier);
     if (!cause && !submit_alone(copier))
         cause = LOSS_SUBMIT_FAILED;
     /* Before the collector gets the copier, which it frees once that is complete. */
-    recording_hand_to_gpu(recording, cause ? NULL : copier, cause);
-    if (!cause)
-        queue_add_in_flight(queue, copier);
-    else if (copier)
+    for (size_t i = 0; i < copier->entries.count; i++) {
+        const struct batch_entry *entry = &copier->entries.items[i];
+        recording_hand_to_gpu(entry->recording, cause ? NULL : entry, cause);
+    }
+    if (cause)
         submission_release(copier);
+    else
+        queue_add_in_flight(copier->queue, copier);
 }

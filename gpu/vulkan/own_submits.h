@@ -8,8 +8,9 @@
 /* Submits one stamp and nothing else. Only before the program has the queue. */
 bool queue_submit_probe(struct queue *queue);
 
-/* Has the GPU save the results of the recording's last execution, which the host was to read, but
- * which may still be running as the next is submitted. Needs the submit lock. */
-void queue_submit_late_copy(struct queue *queue, struct recording *recording);
+/* A late copy has the GPU save results that the host was to read, but whose execution may still be
+ * running as the next is submitted. *copier starts as NULL. Both need the queue's submit lock. */
+void late_copy_add(struct queue *queue, struct submission **copier, struct recording *recording);
+void late_copy_submit(struct submission *copier);
 
 #endif

@@ -223,10 +223,13 @@ void hook_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info)
 {
     struct device *device = device_of(handle);
     struct command_buffer *buffer = command_buffer_of(device, handle);
-    if (buffer && info->flags & VK_RENDERING_RESUMING_BIT)
+    if (buffer && info->flags & VK_RENDERING_RESUMING_BIT) {
+        /* The last stamp is another command buffer's, and work may have followed it there. */
+        buffer->state.stamped &= buffer->state.place != PLACE_LEADING;
         command_buffer_note_resume(buffer);
-    else if (buffer)
+    } else if (buffer) {
         zone_begin(buffer, rendering_name(device, info), info->renderArea.extent);
+    }
     device->next.CmdBeginRendering(handle, info);
     if (!buffer)
         return;

@@ -12,6 +12,9 @@
  * than to be surprised by it. */
 #define COPIED_SUBMITS_AFTER_OVERLAP 16
 
+/* Until a recording has its number, a second use in the same call must find it pending. */
+#define NUMBER_TO_COME UINT64_MAX
+
 #define FLAGS_THAT_COPY (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)
 #define FLAGS_THAT_RESET \
     (FLAGS_THAT_COPY | QUEUE_VIDEO_DECODE | QUEUE_VIDEO_ENCODE | QUEUE_OPTICAL_FLOW)
@@ -45,11 +48,15 @@ void family_choose_route(struct family *family, const struct device_request *req
 {
     const bool can_copy = family->flags & FLAGS_THAT_COPY;
     const bool copies = can_copy && reads_block(&request->properties);
+    /* A performance query may have to be a command buffer's first and last command. */
+    const bool edges_are_free = !family->device->abilities.performance_queries;
     family->route = (struct query_route){
         .resets_on_host = family->device->abilities.host_query_reset && !copies,
         .copies_results = copies,
-        .stamps_primaries =
-            settings.detail >= DETAIL_PASS || stamps_cost_less_than_spacers(request->driver_id),
+        .stamps_primaries = edges_are_free && (settings.detail >= DETAIL_PASS ||
+                                               stamps_cost_less_than_spacers(request->driver_id)),
+        /* RADV drains the GPU after each command buffer that holds a stamp, secondaries too. */
+        .stamps_secondaries = edges_are_free && settings.detail == DETAIL_DRAW,
         /* Only on one queue, with copies between them, do a buffer's executions take turns. */
         .allows_simultaneous = can_copy && family->queue_count == 1,
     };
@@ -69,21 +76,21 @@ static void recording_reset_on_host(struct recording *recording, const struct de
     }
 }
 
-void recording_prepare_submit(struct recording *recording, struct queue *queue)
+void recording_prepare_submit(struct recording *recording, struct queue *queue,
+                              struct submission **copier)
 {
     if (!recording_has_queries(recording))
         return;
     if (recording->simultaneous && !queue->family->route.copies_results &&
         !queue_has_finished(queue, recording->last_number)) {
         recording->copied_submits = COPIED_SUBMITS_AFTER_OVERLAP;
-        if (recording->unread)
-            queue_submit_late_copy(queue, recording);
+        if (recording->unread && recording->last_number != NUMBER_TO_COME)
+            late_copy_add(queue, copier, recording);
     } else {
         recording->copied_submits -= recording->copied_submits > 0;
         recording_read_last_execution(recording);
     }
     if (!recording_is_reset_on_gpu(recording))
         recording_reset_on_host(recording, queue->device);
-    /* Until it has its number, a second use in the same call must find it pending. */
-    recording->last_number = UINT64_MAX;
+    recording->last_number = NUMBER_TO_COME;
 }

@@ -13,10 +13,11 @@
 /* Sets the family's route and refusal. Needs the device's abilities. */
 void family_choose_route(struct family *family, const struct device_request *request);
 
-/* Call with the queue's submit lock for each recording of a submit, before any is planned. Saves
- * the results of its last execution, chooses the route of the next, and resets it if the host may.
- */
-void recording_prepare_submit(struct recording *recording, struct queue *queue);
+/* Call with the queue's submit lock for each recording of a submit, before any is planned. Chooses
+ * its route, and resets it if the host may. The results of its last execution are read now, or else
+ * left to `copier`: see late_copy_add(). */
+void recording_prepare_submit(struct recording *recording, struct queue *queue,
+                              struct submission **copier);
 
 static inline bool recording_is_copied_on_gpu(const struct recording *recording)
 {

@@ -103,15 +103,15 @@ void recording_read_last_execution(struct recording *recording)
     }
 }
 
-void recording_hand_to_gpu(struct recording *recording, const struct submission *copier,
+void recording_hand_to_gpu(struct recording *recording, const struct batch_entry *copy,
                            enum loss_cause cause)
 {
     struct family *family = recording->pool->family;
     os_lock(&family->host_read_lock);
     struct batch_entry *entry = recording->unread;
-    if (entry && copier) {
-        entry->copy = copier->entries.items[0].copy;
-        entry->submission->late_copy = copier;
+    if (entry && copy) {
+        entry->copy = copy->copy;
+        entry->submission->late_copy = copy->submission;
     } else if (entry) {
         entry->submission->read_failure = cause;
     }

@@ -7,6 +7,7 @@ struct secondaries {
     struct command_buffer *parent;
     const VkCommandBuffer *handles;
     uint32_t count;
+    uint32_t scanned;       /* the last answer of next_with_commands() */
     uint32_t stamps_marked; /* the opening stamps of those before this index have their marks */
 };
 
@@ -20,12 +21,14 @@ static const struct recording *recording_at(const struct secondaries *list, uint
     return secondary ? secondary->recording : &unknown[device->abilities.dynamic_rendering];
 }
 
-/* The count if there is none. */
-static uint32_t next_with_commands(const struct secondaries *list, uint32_t from)
+/* The count if there is none. `from` never goes back. */
+static uint32_t next_with_commands(struct secondaries *list, uint32_t from)
 {
-    while (from < list->count && !recording_at(list, from)->has_commands)
-        from++;
-    return from;
+    if (list->scanned < from)
+        list->scanned = from;
+    while (list->scanned < list->count && !recording_at(list, list->scanned)->has_commands)
+        list->scanned++;
+    return list->scanned;
 }
 
 static void opening_stamp_mark(struct secondaries *list, uint32_t index)
@@ -124,7 +127,7 @@ static void command_prepare(struct secondaries *list)
 void hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCommandBuffer *handles)
 {
     struct device *device = device_of(handle);
-    struct secondaries list = {command_buffer_of(device, handle), handles, count, 0};
+    struct secondaries list = {command_buffer_of(device, handle), handles, count, 0, 0};
     if (list.parent)
         command_prepare(&list);
     device->next.CmdExecuteCommands(handle, count, handles);

@@ -165,7 +165,7 @@ static bool own_stamps_provide(struct submission *submission)
         if (used == submission->own_stamps.count && !own_stamp_create(submission))
             return false;
         entry->recording = recording_retain(submission->own_stamps.items[used++]);
-        recording_prepare_submit(entry->recording, submission->queue);
+        recording_prepare_submit(entry->recording, submission->queue, NULL);
     }
     return true;
 }
@@ -271,7 +271,7 @@ enum loss_cause submission_line_up_copy(struct submission *submission)
     const enum loss_cause cause = resources_provide(submission, &copied_count);
     if (cause)
         return cause;
-    copy_steps_add(submission, 0, 1);
+    copy_steps_add(submission, 0, submission->entries.count);
     script_add(&submission->script, (struct step){.action = STEP_SHOW_TO_HOST});
     spacer_end(submission);
     return spacers_record(submission) ? LOSS_NONE : LOSS_OUT_OF_MEMORY;

@@ -103,7 +103,7 @@ void submission_marks(const struct submission *submission, struct marks *marks);
  * the program's command buffers will write. False if not even that is possible. */
 bool submission_line_up(struct submission *submission);
 
-/* Lines up one spacer, which copies what the only entry's recording wrote when it last ran. */
+/* Lines up one spacer, which copies what the entries' recordings wrote when they last ran. */
 enum loss_cause submission_line_up_copy(struct submission *submission);
 
 /* results.c */
@@ -118,8 +118,9 @@ void submission_forget_unread(struct submission *submission);
 void recording_read_last_execution(struct recording *recording);
 
 /* The recording's last execution is not for the host to read, since the GPU is about to reset its
- * queries: `copier` saves the results, or else they are lost for that cause. */
-void recording_hand_to_gpu(struct recording *recording, const struct submission *copier,
+ * queries: `copy`, an entry of a late copy, saves the results, or else they are lost for that
+ * cause. */
+void recording_hand_to_gpu(struct recording *recording, const struct batch_entry *copy,
                            enum loss_cause cause);
 
 /* Reads what is left for the host to read of a complete submission. Its late_copy is then final. */

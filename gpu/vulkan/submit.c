@@ -5,6 +5,7 @@
 #include "gpu/vulkan/calibration.h"
 #include "gpu/vulkan/collector.h"
 #include "gpu/vulkan/command_buffer.h"
+#include "gpu/vulkan/own_submits.h"
 #include "gpu/vulkan/query_route.h"
 #include "gpu/vulkan/signals.h"
 
@@ -36,15 +37,18 @@ static const struct command_buffer *buffer_at(const struct call *call, uint32_t 
 
 static void recordings_prepare(struct call *call)
 {
+    struct submission *copier = NULL;
     for (uint32_t batch = 0; batch < call->batches.count; batch++) {
         for (uint32_t i = 0; i < batch_command_buffer_count(&call->batches, batch); i++) {
             const struct command_buffer *buffer = buffer_at(call, batch, i);
             if (!buffer || !recording_has_queries(buffer->recording))
                 continue;
-            recording_prepare_submit(buffer->recording, call->queue);
+            recording_prepare_submit(buffer->recording, call->queue, &copier);
             call->needs_gpu_resets |= recording_is_reset_on_gpu(buffer->recording);
         }
     }
+    if (copier)
+        late_copy_submit(copier);
 }
 
 static struct submission *submission_prepare(struct call *call, uint32_t batch, uint64_t number)

@@ -144,7 +144,7 @@ static uint64_t undelayed_value(VkSemaphore handle, uint64_t value, bool is_reac
     for (size_t i = semaphore->reported_count; i < semaphore->count && signals[i].value <= value;
          i++) {
         if (is_delayed(signals[i].queue, signals[i].submit, signals[i].submit_ns))
-            return signals[i].value - 1;
+            return i ? signals[i - 1].value : 0;
         if (is_reached) {
             results_settle(signals[i].queue, signals[i].submit);
             semaphore->reported_count++;

@@ -1,7 +1,7 @@
 /* What the mock driver claims: its extensions, features, clock, queue families and groups. */
 #include "tests/hostile/layer.h"
 
-enum { MAX_ADDED_EXTENSIONS = 4 };
+enum { MAX_ADDED_EXTENSIONS = 5 };
 
 static bool is_hidden(const char *extension)
 {
@@ -41,6 +41,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_EnumerateDeviceExtensionProperties(
         list[total++] = (VkExtensionProperties){HOSTILE_KHR_CALIBRATION, 1};
     if (settings.vendor_extensions) {
         list[total++] = (VkExtensionProperties){HOSTILE_TILE_SHADING, 2};
+        list[total++] = (VkExtensionProperties){VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME, 1};
         list[total++] = (VkExtensionProperties){VK_NV_INHERITED_VIEWPORT_SCISSOR_EXTENSION_NAME, 1};
     }
     VkResult result = enumerate(list, total, sizeof *list, count, output);

@@ -187,6 +187,26 @@ static void suspend_with_secondary_contents(struct rig *r)
     RIG_SUBMIT(r, cmds[0], cmds[1]);
 }
 
+/* The middle buffer has no stamp, so the last one before the label's end precedes its work. */
+static void empty_share_of_a_suspended_pass(struct rig *r)
+{
+    const VkRenderingFlags contents = VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT;
+    VkCommandBuffer secondary = rig_begin_rendering_secondary(r, NULL, SUSPENDING, 0);
+    rig_stamp(r, secondary, "work");
+    rig_end(r, secondary);
+    VkCommandBuffer cmds[] = {rig_begin(r, "one", 0), rig_begin(r, "two", 0),
+                              rig_begin(r, "three", 0)};
+    gpu_zone_begin(cmds[0], "work");
+    rig_begin_rendering(r, cmds[0], contents | SUSPENDING, 0);
+    r->vk.CmdExecuteCommands(cmds[0], 1, &secondary);
+    r->vk.CmdEndRendering(cmds[0]);
+    rig_begin_rendering(r, cmds[1], contents | RESUMING | SUSPENDING, 0);
+    r->vk.CmdEndRendering(cmds[1]);
+    gpu_zone_end(cmds[2]);
+    part(r, cmds[2], RESUMING, "three");
+    RIG_SUBMIT(r, rig_end(r, cmds[0]), rig_end(r, cmds[1]), rig_end(r, cmds[2]));
+}
+
 /* Validation 1.4.341 takes any command of those secondaries to come after the suspension. */
 static void spare_newer_validation(struct command *command)
 {
@@ -272,6 +292,9 @@ static const struct rig_case cases[] = {
     {"a suspended pass's secondaries give exact edges", suspend_with_secondary_contents,
      .environment = {"GPUZONE_DETAIL=draw"}, .prepare = spare_newer_validation,
      .zones = "submit=1 command_buffer=4 pass=1", .edges = "<one <pass one> pass> two>"},
+    {"a share of a suspended pass may be empty", empty_share_of_a_suspended_pass,
+     .prepare = spare_newer_validation, .zones = "submit=1 command_buffer=3 pass=1 zone=1",
+     .approximate = "one=1 three=1 two=1 work=1"},
     {"a simultaneous buffer may resume a pass twice", simultaneous_resumption,
      .zones = "submit=1 command_buffer=4 pass=1", .losses = "simultaneous_use=2",
      .approximate = "*", .edges = "<one <pass <twice twice> pass> two>"},

@@ -93,6 +93,20 @@ static void only_the_inside_is_approximate(const struct rig_run *run)
     assert_false(event_flag(rig_zone(run, "render pass"), "approximate"));
 }
 
+static void two_primaries(struct rig *r)
+{
+    VkCommandBuffer cmds[] = {rig_begin(r, "one", 0), rig_begin(r, "two", 0)};
+    for (uint32_t i = 0; i < RIG_COUNT(cmds); i++)
+        rig_fill(r, cmds[i]);
+    RIG_SUBMIT(r, rig_end(r, cmds[0]), rig_end(r, cmds[1]));
+}
+
+/* Stamps in the buffers would be four. */
+static void three_spacers_hold_the_stamps(const struct rig_run *run)
+{
+    assert_int_equal(count_occurrences(hostile_log(run), "stamp "), 3);
+}
+
 /* Validation may be older than the extension, and the scenarios leave out its structures. */
 #define WITH(extension, ...)                                                           \
     HOSTILE("vendor_extensions", __VA_ARGS__), .setup.device_extensions = {extension}, \
@@ -111,6 +125,10 @@ static const struct rig_case cases[] = {
      WITH(HOSTILE_TILE_SHADING, "GPUZONE_DETAIL=draw", "GPUZONE_PIPELINE_STATS=1"),
      .zones = "submit=1 command_buffer=1 pass=1 dispatch=1", .approximate = "*",
      .losses = "statistics_skipped=2"},
+    {"a performance query may be a buffer's first and last command", two_primaries,
+     WITH(VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME, "GPUZONE_DETAIL=pass"), .doors = RIG_LAYER,
+     .zones = "submit=1 command_buffer=2", .edges = "<one one> <two two>",
+     .check = three_spacers_hold_the_stamps},
     {"secondaries that may inherit viewports run in one command", inside_then_outside_a_pass,
      WITH(VK_NV_INHERITED_VIEWPORT_SCISSOR_EXTENSION_NAME, "GPUZONE_DETAIL=draw"),
      .zones = "submit=1 command_buffer=5 pass=1 label=2 draw=2 transfer=2",

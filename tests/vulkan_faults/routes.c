@@ -37,6 +37,17 @@ static void resubmit_when_pending(struct rig *r)
         run_with_fence(r, cmd);
 }
 
+static void resubmit_many_when_pending(struct rig *r)
+{
+    VkCommandBuffer cmds[RUNS / 2];
+    for (size_t i = 0; i < RUNS / 2; i++)
+        cmds[i] = record_work(r, SIMULTANEOUS);
+    hostile_set(r, "delay_ms=3600000");
+    for (int i = 0; i < 2; i++)
+        RIG_OK(rig_submit(r, RUNS / 2, cmds, VK_NULL_HANDLE));
+    hostile_set(r, "delay_ms=0");
+}
+
 static void first_copy_is_refused(struct rig *r)
 {
     VkCommandBuffer cmd = record_work(r, SIMULTANEOUS);
@@ -130,6 +141,11 @@ static void asks_for_fences(const struct rig_run *run)
     assert_asked(run, false, false, 2 * (size_t)RUNS);
 }
 
+static void asks_for_one_submit(const struct rig_run *run)
+{
+    assert_asked(run, true, true, 2 + 1);
+}
+
 /* One submit saves the first execution. The last ones are the host's again. */
 static void asks_for_a_while(const struct rig_run *run)
 {
@@ -169,6 +185,8 @@ static const struct rig_case cases[] = {
 
     {"the GPU copies for a buffer that is pending", resubmit_when_pending, ON_HOST(""), ALL_RUNS,
      .check = asks_for_a_while},
+    {"one submit copies for all that are pending", resubmit_many_when_pending, ON_HOST(""),
+     .zones = "submit=2 command_buffer=40 label=40 zone=40", .check = asks_for_one_submit},
     {"so it does with no timelines", resubmit_when_pending, ON_HOST("hide_timelines"), ALL_RUNS,
      .setup.bare = true},
     {"so it does with no host reset", resubmit_when_pending, ON_HOST("hide_host_reset"), ALL_RUNS,
