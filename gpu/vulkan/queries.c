@@ -59,7 +59,8 @@ static bool block_create(struct family *family, enum query_kind kind, unsigned s
         block->chunks[i] = (struct query_chunk){.next = block->free_chunks,
                                                 .block = block,
                                                 .used = {pool, i * capacity, 0},
-                                                .capacity = capacity};
+                                                .capacity = capacity,
+                                                .dirty_count = capacity};
         block->free_chunks = &block->chunks[i];
     }
     *block->list = block;
@@ -193,6 +194,28 @@ bool query_slots_take(struct query_slots *slots, struct family *family, struct s
     *range = (struct query_range){used->pool, used->first + used->count, request.count};
     used->count += request.count;
     return true;
+}
+
+void query_slots_reset_on_host(const struct query_slots *slots, const struct device *device)
+{
+    for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
+        for (struct query_chunk *chunk = slots->chunks[kind]; chunk; chunk = chunk->next) {
+            if (chunk->dirty_count)
+                device->next.ResetQueryPool(device->handle, chunk->used.pool, chunk->used.first,
+                                            chunk->dirty_count);
+            chunk->dirty_count = 0;
+        }
+    }
+}
+
+void query_slots_set_dirty(const struct query_slots *slots)
+{
+    for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
+        for (struct query_chunk *chunk = slots->chunks[kind]; chunk; chunk = chunk->next) {
+            if (chunk->dirty_count < chunk->used.count)
+                chunk->dirty_count = chunk->used.count;
+        }
+    }
 }
 
 void query_slots_recycle(struct query_slots *slots, struct family *family)

@@ -34,6 +34,7 @@ struct query_chunk {
     struct query_block *block;
     struct query_range used;
     uint32_t capacity;
+    uint32_t dirty_count; /* from the first slot: the rest are known to be reset */
     /* Resets the chunk. Where the GPU may have to do that, it exists before the chunk is used, so
      * that even a submit that we cannot time, for want of memory, is legal. */
     VkCommandBuffer reset;
@@ -55,6 +56,12 @@ struct slot_request {
 /* Never waits for the GPU. */
 bool query_slots_take(struct query_slots *slots, struct family *family, struct slot_request request,
                       struct query_range *range);
+
+/* Resets those that need it. None may be pending. */
+void query_slots_reset_on_host(const struct query_slots *slots, const struct device *device);
+
+/* Call when those in use are about to be submitted. */
+void query_slots_set_dirty(const struct query_slots *slots);
 
 /* Frees the slots, and keeps the chunks that were in use for the next use, which then takes no lock
  * and gets the same slots. */

@@ -63,17 +63,14 @@ void family_choose_route(struct family *family, const struct device_request *req
     family->refusal = family_refusal(family);
 }
 
-static void recording_reset_on_host(struct recording *recording, const struct device *device)
+void recording_reset_once_read(struct recording *recording)
 {
+    /* The queries of a simultaneous one may be about to get a late copy. */
+    if (recording_may_be_reset_on_gpu(recording))
+        return;
     const struct recording *member;
-    for (size_t i = 0; (member = recording_member(recording, i)); i++) {
-        for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
-            for (const struct query_chunk *chunk = member->slots.chunks[kind]; chunk;
-                 chunk = chunk->next)
-                device->next.ResetQueryPool(device->handle, chunk->used.pool, chunk->used.first,
-                                            chunk->used.count);
-        }
-    }
+    for (size_t i = 0; (member = recording_member(recording, i)); i++)
+        query_slots_reset_on_host(&member->slots, recording->pool->family->device);
 }
 
 void recording_prepare_submit(struct recording *recording, struct queue *queue,
@@ -90,7 +87,11 @@ void recording_prepare_submit(struct recording *recording, struct queue *queue,
         recording->copied_submits -= recording->copied_submits > 0;
         recording_read_last_execution(recording);
     }
-    if (!recording_is_reset_on_gpu(recording))
-        recording_reset_on_host(recording, queue->device);
+    const struct recording *member;
+    for (size_t i = 0; (member = recording_member(recording, i)); i++) {
+        if (!recording_is_reset_on_gpu(recording))
+            query_slots_reset_on_host(&member->slots, queue->device);
+        query_slots_set_dirty(&member->slots);
+    }
     recording->last_number = NUMBER_TO_COME;
 }

@@ -19,6 +19,10 @@ void family_choose_route(struct family *family, const struct device_request *req
 void recording_prepare_submit(struct recording *recording, struct queue *queue,
                               struct submission **copier);
 
+/* Call once the host has read its results. If that is on our thread, the next submit is spared the
+ * reset. */
+void recording_reset_once_read(struct recording *recording);
+
 static inline bool recording_is_copied_on_gpu(const struct recording *recording)
 {
     return recording->pool->family->route.copies_results || recording->copied_submits > 0;

@@ -1,4 +1,5 @@
 /* Gathering a submission's results, from its queries and from the GPU's copies of them. */
+#include "gpu/vulkan/query_route.h"
 #include "gpu/vulkan/submission.h"
 
 /* Where an entry's results of one kind go. NULL if there is no memory for them. */
@@ -52,6 +53,8 @@ static void entry_read(const struct batch_entry *entry)
 {
     for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++)
         queries_read(entry, kind);
+    if (!entry->submission->read_failure && !entry->submission->queue->device->lost)
+        recording_reset_once_read(entry->recording);
     entry_link(entry, NULL);
 }
 
