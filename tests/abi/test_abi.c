@@ -12,7 +12,7 @@ static const struct library {
     {"libgpuzone.so", "^gpuzone_[a-z0-9_]+@@GPUZONE_"},
     {"libVkLayer_gpuzone.so", "^vkNegotiateLoaderLayerInterfaceVersion$"},
     {"libgpuzone-opengl.so", "^(e?gl[A-Z][A-Za-z0-9_]*|dlsym|XCloseDisplay)$"},
-    {"libgpuzone-opencl.so", "^cl(GetLayerInfo|InitLayer)$"},
+    {"libgpuzone-opencl.so", "^cl(GetLayerInfo|InitLayer|InitLayerWithProperties|DeinitLayer)$"},
 };
 
 static const char *path_of(const char *file)
