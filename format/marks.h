@@ -11,7 +11,7 @@
 #define MARK_OP_MASK 3u
 #define MARK_STAMP_SHIFT 2u
 #define MARK_STAMP_MASK 7u
-#define MARK_APPROXIMATE 0x20u /* the edge was moved to where a stamp is legal, or may miss work */
+#define MARK_APPROXIMATE 0x20u /* the edge was moved to a legal place, or may miss work */
 
 enum mark_op {
     /* name (0: the scope's usual one), site (or 0), recording tid, fixed recording time in ticks,

@@ -7,6 +7,7 @@
 #include "bench/vulkan/frames.h"
 #include "bench/worker.h"
 
+#include <dlfcn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -47,6 +48,10 @@ static void contender_exec(const struct contender *contender, struct plan plan)
         setenv("GPUZONE_DETAIL", contender->detail, 1);
         bench_turn_vulkan_layer_on(contender->trace);
     }
+    /* A sanitizer's runtime must come before the stand-in for the kernel. */
+    Dl_info sanitizer;
+    if (dladdr(dlsym(RTLD_DEFAULT, "__asan_init"), &sanitizer))
+        setenv("GPUZONE_TEST_PRELOAD", sanitizer.dli_fname, 1);
     if (plan.driver)
         execl(SOURCE_FOLDER "/scripts/on-hardware-driver", "on-hardware-driver", plan.driver,
               FRAMES_PROGRAM, text, contender->variant, (char *)NULL);

@@ -29,7 +29,8 @@ static unsigned size_class_for(uint32_t slots)
     return size_class;
 }
 
-static bool block_create(struct family *family, enum query_kind kind, unsigned size_class)
+static struct query_block *block_create(struct family *family, enum query_kind kind,
+                                        unsigned size_class)
 {
     const struct device *device = family->device;
     const uint32_t capacity = capacity_of(size_class);
@@ -51,7 +52,7 @@ static bool block_create(struct family *family, enum query_kind kind, unsigned s
     VkQueryPool pool;
     if (!block || device->next.CreateQueryPool(device->handle, &info, NULL, &pool) != VK_SUCCESS) {
         free(block);
-        return false;
+        return NULL;
     }
     *block = (struct query_block){
         .list = &family->stock.blocks[kind][size_class], .pool = pool, .chunk_count = count};
@@ -65,7 +66,7 @@ static bool block_create(struct family *family, enum query_kind kind, unsigned s
     }
     *block->list = block;
     family->stock.slots += info.queryCount;
-    return true;
+    return block;
 }
 
 static uint32_t block_slots(const struct query_block *block)
@@ -96,8 +97,8 @@ static struct query_chunk *chunk_take(struct family *family, enum query_kind kin
     struct query_block **list = &family->stock.blocks[kind][size_class];
     struct query_chunk *chunk = NULL;
     os_lock(&family->lock);
-    if (*list || block_create(family, kind, size_class)) {
-        struct query_block *block = *list;
+    struct query_block *block = *list ? *list : block_create(family, kind, size_class);
+    if (block) {
         chunk = block->free_chunks;
         block->free_chunks = chunk->next;
         block->lent_count++;

@@ -29,8 +29,8 @@ void recording_pools_destroy(struct family *family);
 /* Constant from the end of the command buffer, but where noted. */
 struct recording {
     struct idle_link idle_link;
-    atomic_uint references;
     struct recording_pool *pool;
+    atomic_uint references;
 
     uint32_t tid; /* who began it, and when */
     uint64_t ticks;
