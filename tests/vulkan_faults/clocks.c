@@ -190,7 +190,7 @@ static const struct rig_case cases[] = {
     {"an unknown time domain", frames, ONE_DOOR(SCALED ",domains=unknown", QUICK),
      .check = within_5_us},
     {"only the device's time domain", frames, CLOCK(SCALED ",domains=device", QUICK),
-     .check = within_5_us},
+     .needs_lavapipe = true, .check = within_5_us},
     {"calibration by the KHR name", frames, CLOCK(SCALED ",calibration=khr", QUICK),
      .check = within_5_us},
     {"both names over an old loader", one_submit, CLOCK("calibration=both", QUICK),
