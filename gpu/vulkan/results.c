@@ -40,7 +40,7 @@ static bool entry_is_unread(const struct batch_entry *entry)
     return entry->recording && entry->recording->unread == entry;
 }
 
-/* This and entry_read() need the family's host_read_lock. */
+/* Once the submission is in flight, this and entry_read() need the family's host_read_lock. */
 static void entry_link(const struct batch_entry *entry, struct batch_entry *unread)
 {
     struct recording *member;
