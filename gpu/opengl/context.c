@@ -65,6 +65,12 @@ GLint context_integer(const struct context *context, GLenum name)
     return integer(&context->gl, name);
 }
 
+/* The binding is one that glthread keeps a copy of. */
+bool context_has_pack_buffer(const struct context *context)
+{
+    return context->can.pixel_buffers && context_integer(context, GL_PIXEL_PACK_BUFFER_BINDING);
+}
+
 static bool is_legacy(const GladGLContext *gl, int version)
 {
     if (version >= 30 && integer(gl, GL_CONTEXT_FLAGS) & GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT)

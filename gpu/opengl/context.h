@@ -16,6 +16,7 @@
 #define ZONE_MAX_DEPTH 1024u
 #define FINGERPRINT_NAMES 4
 #define POLL_HISTORY 10
+#define FENCE_HISTORY 8
 
 struct capabilities {
     enum loss_cause untimed; /* why no zone can be timed, or LOSS_NONE */
@@ -55,6 +56,12 @@ struct polls {
     uint64_t periods;
     int64_t period_ns;
     int64_t period_end_ns;
+    int64_t polled_ns;
+
+    struct {
+        const void *handle;
+        uint64_t issued;
+    } fences[FENCE_HISTORY]; /* the newest first */
 };
 
 struct zone_stack {
@@ -88,9 +95,10 @@ struct context {
     struct name_cache zone_names;
     struct step step;
 
-    bool stamp_precedes_flush;  /* a call that may flush has come since the last stamp */
-    bool stamp_missed_vertices; /* the last stamp may have overtaken some */
+    bool stamp_precedes_flush; /* a call that may flush has come since the last stamp */
+    bool stamp_precedes_read;  /* so has a read-back into the program's memory */
     unsigned stamps_before_accesses;
+    uint64_t accesses_due_ticks; /* when one gets a stamp however many have */
     bool has_surface;
     bool in_primitive;
     bool primitive_guessed;
@@ -104,6 +112,7 @@ struct context {
     bool sampled_with_none_read;
     struct polls polls;
     struct glthreads glthreads;
+    bool has_zones_in_lists;
     bool stamps_were_replayed; /* by a display list */
     bool disjoint_owed;        /* to the program: we read the flag, which cleared it */
     uint64_t used_ticks;       /* without the layer */
@@ -127,6 +136,17 @@ static inline bool context_is_blocked(const struct context *context)
 {
     return context->in_primitive || context->in_list;
 }
+
+/* Mesa gathers the vertices of immediate mode, and a stamp overtakes them. Deleting no queries has
+ * them drawn, goes into no display list, and does not wait for glthread. */
+static inline void context_draw_held_vertices(const struct context *context)
+{
+    if (context->can.legacy && context->can.is_mesa)
+        context->gl.DeleteQueries(0, NULL);
+}
+
+/* If so, a read-back is only queued. */
+bool context_has_pack_buffer(const struct context *context);
 
 GLint context_integer(const struct context *context, GLenum name);
 

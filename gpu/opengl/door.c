@@ -5,6 +5,7 @@
 #include "gpu/engine.h"
 #include "gpu/opengl/lifetime.h"
 #include "gpu/opengl/passes.h"
+#include "gpu/opengl/polls.h"
 #include "gpu/opengl/results.h"
 
 static const struct gl_door door = {
@@ -16,6 +17,8 @@ static const struct gl_door door = {
     .cpu_zone_end = thread_zone_end,
     .before_call = call_before,
     .after_call = call_after,
+    .fence_made = polls_fence_made,
+    .fence_signalled = polls_fence_signalled,
     .work_begin = work_begin,
     .work_end = work_end,
     .bracket_open = bracket_open,

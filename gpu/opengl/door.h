@@ -33,9 +33,8 @@ struct gl_system {
 struct gl_watch {
     unsigned wanted_work; /* a WORK_BIT for each scope whose next command matters */
     bool has_disjoint_flag;
-    bool has_new_work;     /* since the last stamp: a draw, dispatch, clear or blit */
-    bool has_untimed_work; /* likewise: an upload, copy or other command that gets no zone */
-    bool holds_vertices; /* the last draw was in immediate mode, so Mesa may not have made it yet */
+    bool has_new_work;  /* since the last stamp: a draw, upload, copy or the like */
+    bool may_have_work; /* likewise: a swap or a map, for which the GPU copies or not */
 };
 
 #define GL_COMMAND_MAX_ARGUMENTS 3
@@ -54,10 +53,10 @@ enum gl_call {
     GL_CALL_SWAP,
     GL_CALL_IDLE_SWAP, /* of a surface with no back buffer to show: it flushes nothing */
     GL_CALL_READ_PIXELS,
-    /* These flush or not, as the driver needs. Only the first ends a pass. */
+    /* These flush or not, as the driver needs. The last does not end a pass. */
+    GL_CALL_READ_BACK, /* of a texture or a buffer */
     GL_CALL_WAIT,
-    GL_CALL_SYNC,   /* makes or awaits a fence, or maps a buffer for reading */
-    GL_CALL_ACCESS, /* asks about a query, or maps for writing: there may be one for each draw */
+    GL_CALL_ACCESS, /* of a fence, a query or a buffer: there may be one for each draw */
 };
 
 /* Stretches in which no timestamp may be issued. */
@@ -79,6 +78,10 @@ struct gl_door {
 
     void (*before_call)(struct gl_watch *watch, enum gl_call call);
     void (*after_call)(struct gl_watch *watch, enum gl_call call);
+
+    /* Within the call that makes a fence, and one that finds it signalled. */
+    void (*fence_made)(struct gl_watch *watch, const void *fence);
+    void (*fence_signalled)(struct gl_watch *watch, const void *fence);
 
     /* Returns whether work_end() must follow the command. */
     bool (*work_begin)(struct gl_watch *watch, const struct gl_command *command,

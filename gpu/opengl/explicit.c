@@ -25,9 +25,9 @@ static bool is_idle(void)
     return false;
 }
 
-static struct current_context current_unless_idle(bool adopt, enum loss_cause *cause)
+static struct current_context current_unless_idle(const gpuzone_site *begin, enum loss_cause *cause)
 {
-    return is_idle() ? (struct current_context){NULL, 0} : context_current(adopt, cause);
+    return is_idle() ? (struct current_context){NULL, 0} : context_current(begin, cause);
 }
 
 void gpuzone_opengl_begin_v1(struct gpuzone_gl *target, const char *name, gpuzone_site *site)
@@ -35,7 +35,7 @@ void gpuzone_opengl_begin_v1(struct gpuzone_gl *target, const char *name, gpuzon
     static atomic_bool told;
     (void)target;
     enum loss_cause cause = LOSS_NONE;
-    const struct current_context current = current_unless_idle(true, &cause);
+    const struct current_context current = current_unless_idle(site, &cause);
     if (current.context) {
         const struct zone_start zone = {.scope = SCOPE_ZONE,
                                         .name = name_id_cached(&current.context->zone_names, name),
@@ -55,7 +55,7 @@ void gpuzone_opengl_end_v1(struct gpuzone_gl *target)
 {
     (void)target;
     enum loss_cause cause;
-    const struct current_context current = current_unless_idle(false, &cause);
+    const struct current_context current = current_unless_idle(NULL, &cause);
     struct context *context = current.context;
     if (homeless_zones && !(context && zone_is_open(context, SCOPE_ZONE)))
         homeless_zones--;
@@ -68,7 +68,7 @@ void gpuzone_opengl_end_v1(struct gpuzone_gl *target)
 void gpuzone_opengl_collect(void)
 {
     enum loss_cause cause;
-    struct context *context = current_unless_idle(false, &cause).context;
+    struct context *context = current_unless_idle(NULL, &cause).context;
     if (context)
         poll_on_request(context);
 }

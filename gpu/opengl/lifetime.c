@@ -242,14 +242,14 @@ static __attribute__((noinline)) struct context *ask_for_current(bool adopt, enu
     return !context && identity.handle && adopt ? add(identity, false) : context;
 }
 
-struct current_context context_current(bool adopt, enum loss_cause *cause)
+struct current_context context_current(const gpuzone_site *begin, enum loss_cause *cause)
 {
     uint64_t now_ticks = clock_ticks();
     if (current.watched)
         return (struct current_context){current.watched, now_ticks};
     if (!current.guessed || current.removals != removals.count ||
         may_be_replaced(current.used_ticks, now_ticks) || !systems_current_is_unchanged()) {
-        current.guessed = ask_for_current(adopt, cause);
+        current.guessed = ask_for_current(begin != NULL, cause);
         now_ticks = clock_ticks();
     }
     struct context *context = current.guessed;
@@ -257,7 +257,7 @@ struct current_context context_current(bool adopt, enum loss_cause *cause)
         return (struct current_context){NULL, now_ticks};
     context->used_ticks = current.used_ticks = now_ticks;
     if (context->can.legacy)
-        legacy_prepare(context);
+        legacy_prepare(context, begin && !__atomic_load_n(&begin->id, __ATOMIC_RELAXED));
     if (!context->queries.fingerprint[0] && !context->in_list)
         fingerprint_leave(context);
     return (struct current_context){context, now_ticks};
@@ -270,7 +270,7 @@ static void wind_up_current(int64_t patience_ns)
     os_unlock(&contexts.lock);
     enum loss_cause cause;
     struct context *context =
-        any && session_is_recording() ? context_current(false, &cause).context : NULL;
+        any && session_is_recording() ? context_current(NULL, &cause).context : NULL;
     if (context && is_still_current(context))
         wind_up(context, patience_ns);
 }

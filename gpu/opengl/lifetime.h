@@ -16,7 +16,8 @@ struct current_context {
     uint64_t now_ticks;
 };
 
-/* One that is new is taken on only if `adopt`. With none, *cause says why. */
-struct current_context context_current(bool adopt, enum loss_cause *cause);
+/* One that is new is taken on only at the site of a zone's begin; `begin` is otherwise NULL.
+ * With none, *cause says why. */
+struct current_context context_current(const gpuzone_site *begin, enum loss_cause *cause);
 
 #endif

@@ -5,6 +5,7 @@
 #include "cpu/settings.h"
 #include "gpu/fixed_name.h"
 #include "gpu/opengl/polls.h"
+#include "gpu/opengl/results.h"
 #include "gpu/opengl/zones.h"
 
 #include <stdio.h>
@@ -12,8 +13,10 @@
 /* Names are kept for good, and a program may make framebuffers without end. */
 #define LAST_NUMBERED_FRAMEBUFFER 999u
 
-/* Stamps between two flushes. Below draw detail, a program must not get one for each draw. */
-#define MOST_BEFORE_ACCESSES 4u
+/* Below draw detail, a program must not get a stamp for each draw. So between two flushes only so
+ * many accesses get one, and after those one in each gap. */
+#define MOST_BEFORE_ACCESSES 16u
+#define ACCESS_GAP_NS NS_PER_MS
 
 #define ALL_WORK (WORK_BIT(SCOPE_DRAW) | WORK_BIT(SCOPE_DISPATCH) | WORK_BIT(SCOPE_TRANSFER))
 
@@ -65,13 +68,13 @@ static bool is_label(enum mark_scope scope)
 static bool has_ended(const struct context *context, enum mark_scope scope)
 {
     return context->stamp_precedes_flush && scope != SCOPE_ZONE && !context->watch.has_new_work &&
-           !(is_label(scope) && context->watch.has_untimed_work);
+           !(is_label(scope) && context->watch.may_have_work);
 }
 
 static void close_innermost(struct context *context, enum mark_scope scope)
 {
     if (has_ended(context, scope))
-        zone_close_in_hindsight(context, scope);
+        zone_close_in_hindsight(context, scope, is_label(scope) && context->stamp_precedes_read);
     else
         zone_close(context, scope);
 }
@@ -177,8 +180,8 @@ static bool has_work_to_stamp(const struct context *context)
     const bool in_label =
         zone_is_timed(context, SCOPE_LABEL) || zone_is_timed(context, SCOPE_QUEUE_LABEL);
     return context->step.stamp_owed ||
-           (context->watch.has_new_work && zone_is_timed(context, SCOPE_SUBMIT)) ||
-           (context->watch.has_untimed_work && in_label);
+           (context->watch.has_new_work && (in_label || zone_is_timed(context, SCOPE_SUBMIT))) ||
+           (context->watch.may_have_work && in_label);
 }
 
 /* Gives the zones that stay open a stamp to end at, in case no more work follows. */
@@ -190,6 +193,17 @@ static void stamp_before_flush(struct context *context)
     commit(context);
 }
 
+static bool access_gets_stamp(struct context *context)
+{
+    const uint64_t now_ticks = clock_ticks();
+    if (context->stamps_before_accesses < MOST_BEFORE_ACCESSES)
+        context->stamps_before_accesses++;
+    else if (now_ticks < context->accesses_due_ticks)
+        return false;
+    context->accesses_due_ticks = now_ticks + clock_ticks_in(ACCESS_GAP_NS);
+    return true;
+}
+
 void call_before(struct gl_watch *watch, enum gl_call call)
 {
     struct context *context = context_of(watch);
@@ -197,9 +211,9 @@ void call_before(struct gl_watch *watch, enum gl_call call)
     if (context->primitive_guessed)
         bracket_close(watch, GL_BRACKET_PRIMITIVE);
     if (call == GL_CALL_ACCESS) {
-        if (has_work_to_stamp(context) && context->stamps_before_accesses++ >= MOST_BEFORE_ACCESSES)
+        if (has_work_to_stamp(context) && !access_gets_stamp(context))
             return;
-    } else if (call != GL_CALL_SYNC) {
+    } else {
         context->stamps_before_accesses = 0;
         close_if_open(context, SCOPE_PASS);
         if (call == GL_CALL_SWAP)
@@ -215,11 +229,15 @@ void call_after(struct gl_watch *watch, enum gl_call call)
     struct context *context = context_of(watch);
     if (call == GL_CALL_SWAP || call == GL_CALL_IDLE_SWAP)
         frame_presented(&context->presenter);
-    if (call == GL_CALL_SWAP || call == GL_CALL_READ_PIXELS || call == GL_CALL_WAIT)
-        watch->has_untimed_work = true;
-    if (call == GL_CALL_FLUSH || call == GL_CALL_FINISH || call == GL_CALL_SWAP ||
-        call == GL_CALL_READ_PIXELS)
-        watch->holds_vertices = false;
+    watch->may_have_work |= call == GL_CALL_SWAP;
+    if ((call == GL_CALL_READ_PIXELS || call == GL_CALL_READ_BACK) &&
+        results_can_be_read(context)) {
+        const bool is_queued = context_has_pack_buffer(context);
+        watch->has_new_work |= is_queued;
+        context->stamp_precedes_read |= !is_queued;
+        if (is_queued)
+            call = GL_CALL_WAIT;
+    }
     poll_after_call(context, call);
 }
 
@@ -231,7 +249,7 @@ void passes_pause(struct context *context)
 void passes_finish(struct context *context)
 {
     if (zone_is_open(context, SCOPE_SUBMIT))
-        zone_close_in_hindsight(context, SCOPE_SUBMIT);
+        zone_close_in_hindsight(context, SCOPE_SUBMIT, false);
     commit(context);
 }
 
@@ -264,7 +282,6 @@ void bracket_close(struct gl_watch *watch, enum gl_bracket bracket)
     context->list_in_primitive = false;
     if (context_is_blocked(context))
         return;
-    watch->holds_vertices = bracket == GL_BRACKET_PRIMITIVE;
     watch->has_new_work |= bracket == GL_BRACKET_PRIMITIVE || context->list_executes;
     close_if_open(context, SCOPE_DRAW);
     if (context->step.stamp_owed)
@@ -314,8 +331,6 @@ void group_pop(struct gl_watch *watch, enum mark_scope scope)
 
 void framebuffer_bound(struct gl_watch *watch, unsigned framebuffer)
 {
-    if (context_of(watch)->framebuffer != framebuffer)
-        watch->holds_vertices = false;
     context_of(watch)->framebuffer = framebuffer;
     passes_arm(context_of(watch));
 }

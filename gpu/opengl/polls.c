@@ -9,6 +9,9 @@
 /* How long after one of the program's flushes or waits the next is counted on to bring a poll. */
 #define OVERDUE_NS NS_PER_S
 
+/* A counter of 36 bits wraps in 69 s, and a stamp that is read later than that cannot be placed. */
+#define LONGEST_PERIOD_NS (4 * NS_PER_S)
+
 /* radeonsi submits a batch that reaches 80 KiB, which this many stamps exceed by themselves. */
 #define STAMPS_OVER_A_BATCH 4096u
 
@@ -27,8 +30,9 @@ static bool has_clock(const struct context *context)
 static void schedule(struct context *context)
 {
     struct polls *polls = &context->polls;
+    polls->polled_ns = os_monotonic_ns();
     const int64_t gap_ns =
-        clock_schedule_due_ns(&context->samples, SAMPLE_GAP_NS) + NS_PER_MS - os_monotonic_ns();
+        clock_schedule_due_ns(&context->samples, SAMPLE_GAP_NS) + NS_PER_MS - polls->polled_ns;
     const bool waits_for_sample = has_clock(context) && gap_ns > SHORTEST_GAP_NS;
     polls->due_ticks = clock_ticks() + clock_ticks_in(waits_for_sample ? gap_ns : SHORTEST_GAP_NS);
     polls->overdue_ticks = polls->due_ticks;
@@ -56,7 +60,7 @@ static uint64_t perhaps_flushed(const struct context *context)
 }
 
 /* The stamps that may have been flushed POLL_HISTORY periods ago are presumed to be by now. Only
- * periods with a poll count, so a pause in the middle of a frame is one however long it is. */
+ * periods with a poll count, so a pause in the middle of a frame is one, unless it is very long. */
 static uint64_t history_advance(struct context *context)
 {
     struct polls *polls = &context->polls;
@@ -67,7 +71,7 @@ static uint64_t history_advance(struct context *context)
     uint64_t *entry = &polls->history[polls->periods++ % POLL_HISTORY];
     const uint64_t presumed = *entry;
     *entry = perhaps_flushed(context);
-    return presumed;
+    return now_ns - polls->polled_ns > LONGEST_PERIOD_NS ? *entry : presumed;
 }
 
 void poll_unprompted(struct context *context)
@@ -82,7 +86,7 @@ void poll_unprompted(struct context *context)
     const uint64_t presumed = history_advance(context);
     poll_before(context, later(known, presumed));
     /* A stamp that old and not done was probably flushed only by our asking. */
-    if (presumed > known && ring->read < presumed)
+    if (presumed > known && ring->read < presumed && 4 * polls->period_ns <= LONGEST_PERIOD_NS)
         polls->period_ns *= 4;
 }
 
@@ -98,15 +102,6 @@ static void poll_after_flush(struct context *context)
     polls->flushed = context->queries.issued;
 }
 
-/* A read into a buffer object is only queued. The binding is one that glthread keeps a copy of. */
-static bool pixels_go_to_buffer(const struct context *context)
-{
-    GLint buffer = 0;
-    if (context->can.pixel_buffers)
-        context->gl.GetIntegerv(GL_PIXEL_PACK_BUFFER_BINDING, &buffer);
-    return buffer != 0;
-}
-
 void poll_after_call(struct context *context, enum gl_call call)
 {
     struct polls *polls = &context->polls;
@@ -116,7 +111,7 @@ void poll_after_call(struct context *context, enum gl_call call)
         polls->perhaps_flushed = context->queries.issued;
     /* A poll after a read is not free: radeonsi flushes once for every 20 such. */
     const bool is_free = call == GL_CALL_FINISH || call == GL_CALL_SWAP;
-    if (is_free || (call == GL_CALL_READ_PIXELS && !pixels_go_to_buffer(context)))
+    if (is_free || call == GL_CALL_READ_PIXELS)
         polls->flushed = context->queries.issued;
     if (is_free)
         poll_before(context, polls->flushed);
@@ -145,7 +140,27 @@ void poll_before_release(struct context *context)
                                         : later(polls->flushed, polls->perhaps_flushed));
     polls->flushed = context->queries.issued;
     polls->overdue_ticks = clock_ticks() + clock_ticks_in(OVERDUE_NS);
-    context->watch.holds_vertices = false;
+}
+
+void polls_fence_made(struct gl_watch *watch, const void *fence)
+{
+    struct context *context = context_of(watch);
+    struct polls *polls = &context->polls;
+    memmove(polls->fences + 1, polls->fences, sizeof polls->fences - sizeof *polls->fences);
+    polls->fences[0].handle = fence;
+    polls->fences[0].issued = context->queries.issued;
+}
+
+void polls_fence_signalled(struct gl_watch *watch, const void *fence)
+{
+    struct polls *polls = &context_of(watch)->polls;
+    /* The GPU has caught up, as after glFinish(). */
+    if (fence == polls->fences[0].handle)
+        context_of(watch)->stamps_before_accesses = 0;
+    for (size_t i = 0; i < FENCE_HISTORY; i++) {
+        if (polls->fences[i].handle == fence)
+            polls->flushed = later(polls->flushed, polls->fences[i].issued);
+    }
 }
 
 void poll_on_request(struct context *context)

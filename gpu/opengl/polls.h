@@ -17,6 +17,10 @@ void poll_before_release(struct context *context);
 void poll_on_request(struct context *context);
 void poll_unprompted(struct context *context);
 
+/* These two are described in door.h. */
+void polls_fence_made(struct gl_watch *watch, const void *fence);
+void polls_fence_signalled(struct gl_watch *watch, const void *fence);
+
 /* Before a zone begins. Takes the present time, and returns whether that has gone stale. */
 static inline bool poll_if_overdue(struct context *context, uint64_t now_ticks)
 {

@@ -16,16 +16,11 @@ static __attribute__((noinline)) enum loss_cause stamp_prepare(struct context *c
     return queries_reserve(context);
 }
 
-static inline struct edge edge_at_last_stamp(const struct context *context, enum mark_stamp stamp)
-{
-    return (struct edge){.stamp = stamp, .approximate = context->stamp_missed_vertices};
-}
-
 static inline struct edge edge_take(struct context *context, bool is_end)
 {
     struct query_ring *ring = &context->queries;
     if (context->step.stamped)
-        return edge_at_last_stamp(context, STAMP_PREVIOUS);
+        return EDGE(STAMP_PREVIOUS);
     if (context->can.untimed)
         return EDGE_LOST(context->can.untimed);
     if (context_is_blocked(context)) {
@@ -41,11 +36,11 @@ static inline struct edge edge_take(struct context *context, bool is_end)
         context->step.ticks = clock_ticks();
     struct query *query = query_of_stamp(ring, ring->issued++);
     query->settled = false;
+    context_draw_held_vertices(context);
     context->gl.QueryCounter(query->name, GL_TIMESTAMP);
-    context->watch.has_new_work = context->watch.has_untimed_work = false;
-    context->stamp_precedes_flush = false;
-    context->stamp_missed_vertices = context->watch.holds_vertices && context->can.is_mesa;
-    return edge_at_last_stamp(context, STAMP_OWN);
+    context->watch.has_new_work = context->watch.may_have_work = false;
+    context->stamp_precedes_flush = context->stamp_precedes_read = false;
+    return EDGE(STAMP_OWN);
 }
 
 static bool zone_is_wanted(const struct context *context, enum mark_scope scope)
@@ -106,10 +101,11 @@ void zone_close(struct context *context, enum mark_scope scope)
         marks_end(&context->step.marks, edge_take(context, true), scope);
 }
 
-void zone_close_in_hindsight(struct context *context, enum mark_scope scope)
+void zone_close_in_hindsight(struct context *context, enum mark_scope scope, bool is_approximate)
 {
+    const struct edge edge = {.stamp = STAMP_PREVIOUS, .approximate = is_approximate};
     if (zone_pop(context, scope))
-        marks_end(&context->step.marks, edge_at_last_stamp(context, STAMP_PREVIOUS), scope);
+        marks_end(&context->step.marks, edge, scope);
 }
 
 void zones_stamp(struct context *context)

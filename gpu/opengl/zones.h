@@ -9,7 +9,7 @@ void zone_open(struct context *context, const struct zone_start *zone);
 void zone_close(struct context *context, enum mark_scope scope);
 
 /* Closes it at the last stamp. Needs no current context. */
-void zone_close_in_hindsight(struct context *context, enum mark_scope scope);
+void zone_close_in_hindsight(struct context *context, enum mark_scope scope, bool is_approximate);
 
 /* Takes a stamp, if none is taken yet, for ends that have no other. */
 void zones_stamp(struct context *context);

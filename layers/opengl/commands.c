@@ -22,66 +22,56 @@
     if (has_zone)                                                                                \
         door->work_end(watch, &command);
 
-#define TELL(function, ...) (watch ? door->function(watch, __VA_ARGS__) : (void)0)
-
-/* Mesa gathers the vertices of immediate mode, and draws them before any other kind of draw. */
-#define HOLDS(vertices) watch->holds_vertices = vertices
-
-#define DRAW(name, arguments, ...) \
-    WORK(name, arguments, SCOPE_DRAW, true, __VA_ARGS__, HOLDS(false))
-#define IMMEDIATE_DRAW(name, arguments, ...) \
-    WORK(name, arguments, SCOPE_DRAW, true, __VA_ARGS__, HOLDS(true))
-#define CLEAR(name, arguments, ...) \
-    WORK(name, arguments, SCOPE_TRANSFER, true, __VA_ARGS__, HOLDS(false))
+#define DRAW(name, arguments, ...) WORK(name, arguments, SCOPE_DRAW, true, __VA_ARGS__, )
+#define CLEAR(name, arguments, ...) WORK(name, arguments, SCOPE_TRANSFER, true, __VA_ARGS__, )
 #define TRANSFER(name, arguments, ...) WORK(name, arguments, SCOPE_TRANSFER, false, __VA_ARGS__, )
-#define DISPATCH(name, arguments, ...) \
-    WORK(name, arguments, SCOPE_DISPATCH, false, __VA_ARGS__, HOLDS(false))
+#define DISPATCH(name, arguments, ...) WORK(name, arguments, SCOPE_DISPATCH, false, __VA_ARGS__, )
 #define CALL_LIST(name, arguments, ...) \
     WORK(name, arguments, SCOPE_DRAW, true, __VA_ARGS__, door->list_called(watch))
-#define UNTIMED(name, arguments, last) \
-    AFTER(name, arguments, if (watch) watch->has_untimed_work = true)
+#define UNTIMED(name, arguments, last) AFTER(name, arguments, if (watch) watch->has_new_work = true)
 
 #define ANNOUNCE(name, arguments, call) ANNOUNCED(#name, call, NEXT(name) arguments, true, call);
 #define FLUSH(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_FLUSH)
 #define FINISH(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_FINISH)
 #define READ_PIXELS(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_READ_PIXELS)
-#define READ_BACK(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_WAIT)
+#define READ_BACK(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_READ_BACK)
 #define COMPILE(name, arguments, last) TIMED(#name, NEXT(name) arguments);
-#define SIGNAL(name, arguments, last) MAY_FLUSH(GL_CALL_SYNC, NEXT(name) arguments);
-#define QUERY_RESULT(name, arguments, last) MAY_FLUSH(GL_CALL_ACCESS, NEXT(name) arguments);
+#define SIGNAL(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
+#define QUERY_RESULT(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
 
 #define CREATE_PROGRAM(name, arguments, last)    \
     GLuint result;                               \
     TIMED(#name, result = NEXT(name) arguments); \
     return result;
 
-#define FENCE(name, arguments, last)                        \
-    GLsync result;                                          \
-    MAY_FLUSH(GL_CALL_SYNC, result = NEXT(name) arguments); \
+#define FENCE(name, arguments, last)                                    \
+    GLsync result;                                                      \
+    MAY_FLUSH(result = NEXT(name) arguments; TELL(fence_made, result)); \
     return result;
 
-/* Makes the call for its `result`, in a CPU zone if it `waits`. */
-#define WAIT(name, arguments, waits, may_flush)                                            \
-    __typeof__(name arguments) result;                                                     \
-    if (waits)                                                                             \
-        ANNOUNCED(#name, GL_CALL_SYNC, result = NEXT(name) arguments, true, GL_CALL_SYNC); \
-    else if (may_flush)                                                                    \
-        MAY_FLUSH(GL_CALL_ACCESS, result = NEXT(name) arguments);                          \
-    else                                                                                   \
-        result = NEXT(name) arguments;
+/* Runs the statement, in a CPU zone if it `waits`. */
+#define WAIT(name, statement, waits, may_flush)                            \
+    if (waits)                                                             \
+        ANNOUNCED(#name, GL_CALL_ACCESS, statement, true, GL_CALL_ACCESS); \
+    else if (may_flush)                                                    \
+        MAY_FLUSH(statement);                                              \
+    else                                                                   \
+        statement;
 
-#define CLIENT_WAIT(name, arguments, timeout)  \
-    WAIT(name, arguments, (timeout) > 0, true) \
+#define CLIENT_WAIT(name, arguments, timeout)                                         \
+    GLenum result;                                                                    \
+    WAIT(name, result = fence_outcome(p0, NEXT(name) arguments), (timeout) > 0, true) \
     return result;
 
 /* A map that need not keep a buffer's contents in order gives the driver no reason to flush. */
 #define MAP_FREELY \
     (GL_MAP_UNSYNCHRONIZED_BIT | GL_MAP_INVALIDATE_BUFFER_BIT | GL_MAP_INVALIDATE_RANGE_BIT)
 
-#define MAP_RANGE(name, arguments, access)                                  \
-    WAIT(name, arguments, (access)&GL_MAP_READ_BIT, !((access)&MAP_FREELY)) \
-    if (watch)                                                              \
-        watch->has_untimed_work = true;                                     \
+#define MAP_RANGE(name, arguments, access)                                                      \
+    void *result;                                                                               \
+    WAIT(name, result = NEXT(name) arguments, (access)&GL_MAP_READ_BIT, !((access)&MAP_FREELY)) \
+    if (watch)                                                                                  \
+        watch->may_have_work = true;                                                            \
     return result;
 
 #define MAP(name, arguments, access) \
@@ -131,6 +121,13 @@
         *(data) = 1;
 
 // NOLINTEND(bugprone-macro-parentheses)
+
+static GLenum fence_outcome(GLsync fence, GLenum outcome)
+{
+    if (outcome == GL_ALREADY_SIGNALED || outcome == GL_CONDITION_SATISFIED)
+        TELL(fence_signalled, fence);
+    return outcome;
+}
 
 static void list_open(GLuint list, GLenum mode)
 {

@@ -7,7 +7,12 @@
 
 typedef unsigned egl_boolean;
 
-enum { EGL_LARGEST_PBUFFER = 0x3058, EGL_SINGLE_BUFFER = 0x3085, EGL_RENDER_BUFFER = 0x3086 };
+enum {
+    EGL_LARGEST_PBUFFER = 0x3058,
+    EGL_SINGLE_BUFFER = 0x3085,
+    EGL_RENDER_BUFFER = 0x3086,
+    EGL_CONDITION_SATISFIED = 0x30F6,
+};
 
 EXPORTED int32_t eglClientWaitSync(void *display, void *sync, int32_t flags, uint64_t timeout);
 EXPORTED int32_t eglClientWaitSyncKHR(void *display, void *sync, int32_t flags, uint64_t timeout);
@@ -194,14 +199,14 @@ egl_boolean eglWaitGL(void)
 void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes)
 {
     void *result;
-    MAY_FLUSH(GL_CALL_SYNC, result = NEXT(eglCreateSync)(display, type, attributes));
+    MAY_FLUSH(result = NEXT(eglCreateSync)(display, type, attributes); TELL(fence_made, result));
     return result;
 }
 
 void *eglCreateSyncKHR(void *display, unsigned type, const int32_t *attributes)
 {
     void *result;
-    MAY_FLUSH(GL_CALL_SYNC, result = NEXT(eglCreateSyncKHR)(display, type, attributes));
+    MAY_FLUSH(result = NEXT(eglCreateSyncKHR)(display, type, attributes); TELL(fence_made, result));
     return result;
 }
 
@@ -209,6 +214,8 @@ int32_t eglClientWaitSync(void *display, void *sync, int32_t flags, uint64_t tim
 {
     int32_t result;
     TIMED("eglClientWaitSync", result = NEXT(eglClientWaitSync)(display, sync, flags, timeout));
+    if (result == EGL_CONDITION_SATISFIED)
+        TELL(fence_signalled, sync);
     return result;
 }
 
@@ -217,5 +224,7 @@ int32_t eglClientWaitSyncKHR(void *display, void *sync, int32_t flags, uint64_t 
     int32_t result;
     TIMED("eglClientWaitSyncKHR",
           result = NEXT(eglClientWaitSyncKHR)(display, sync, flags, timeout));
+    if (result == EGL_CONDITION_SATISFIED)
+        TELL(fence_signalled, sync);
     return result;
 }

@@ -25,6 +25,8 @@ void binding_after(struct binding wanted, bool succeeded);
 void context_destroying(struct gl_identity context);
 void context_created(struct gl_identity context);
 
+#define TELL(function, ...) (watch ? door->function(watch, __VA_ARGS__) : (void)0)
+
 /* Runs the statement, in a CPU zone if the thread's context is traced. */
 #define TIMED(name, statement)                                                \
     do {                                                                      \
@@ -47,13 +49,13 @@ void context_created(struct gl_identity context);
     } while (0)
 
 /* Tells the engine of a call that gets no CPU zone. */
-#define MAY_FLUSH(call, statement)          \
-    do {                                    \
-        if (watch)                          \
-            door->before_call(watch, call); \
-        statement;                          \
-        if (watch)                          \
-            door->after_call(watch, call);  \
+#define MAY_FLUSH(statement)                          \
+    do {                                              \
+        if (watch)                                    \
+            door->before_call(watch, GL_CALL_ACCESS); \
+        statement;                                    \
+        if (watch)                                    \
+            door->after_call(watch, GL_CALL_ACCESS);  \
     } while (0)
 
 #endif

@@ -17,8 +17,7 @@ VENDOR = "(ARB|EXT|KHR|OES|NV|AMD|ANGLE|APPLE|OVR)?"
 # The first pattern that matches a name, less its vendor, gives the role.
 ROLES = [
     (r"(Multi)?Draw(Arrays|Elements|RangeElements|TransformFeedback|MeshTasks)\w*", "DRAW"),
-    (r"DrawPixels|CopyPixels|Bitmap", "DRAW"),
-    (r"Rect[dfis]v?|EvalMesh[12]", "IMMEDIATE_DRAW"),
+    (r"DrawPixels|CopyPixels|Bitmap|Rect[dfis]v?|EvalMesh[12]", "DRAW"),
     (r"CallLists?", "CALL_LIST"),
     (r"DispatchCompute\w*", "DISPATCH"),
     (r"Clear|ClearBuffer(iv|uiv|fv|fi)|BlitFramebuffer", "CLEAR"),
@@ -59,7 +58,7 @@ ROLES = [
     (r"Get(Boolean|Integer|Integer64|Float)v", "GET"),
 ]
 
-WORK_ROLES = {"DRAW", "IMMEDIATE_DRAW", "CALL_LIST", "DISPATCH", "CLEAR", "TRANSFER"}
+WORK_ROLES = {"DRAW", "CALL_LIST", "DISPATCH", "CLEAR", "TRANSFER"}
 COUNTS = re.compile(r"(instance|prim|draw)?count|num_groups_[xyz]", re.IGNORECASE)
 MAX_ARGUMENTS = 3
 

@@ -68,6 +68,29 @@ static void no_clock_samples(void)
 #define wrong_unit_check offset_and_drift_check
 #define no_clock_samples_check offset_and_drift_check
 
+/* As a streaming buffer has. */
+static void fence_for_each_draw(void)
+{
+    enum { DRAWS = 1000 };
+    struct headless scene = scene_open();
+    glEnable(GL_RASTERIZER_DISCARD);
+    draw();
+    const int64_t start_ns = hostile_now_ns();
+    for (int i = 0; i < DRAWS; i++) {
+        draw();
+        glDeleteSync(glFenceSync(GL_SYNC_GPU_COMMANDS_COMPLETE, 0));
+    }
+    const int64_t elapsed_ms = (hostile_now_ns() - start_ns) / 1000000;
+    REQUIRE(mock_gl()->stamps > 0 && mock_gl()->stamps < 20 + 2 * elapsed_ms);
+    scene_close(&scene);
+}
+
+static void fence_for_each_draw_check(const struct timeline *timeline)
+{
+    assert_no_loss(timeline);
+    assert_zones(timeline, 1, .kind = "pass");
+}
+
 static bool program_sees_disjoint(void)
 {
     GLint flag = -1;
@@ -320,6 +343,7 @@ int main(int argc, char **argv)
         LAYER(wrap_at_32_bits),
         LAYER(wrong_unit),
         LAYER(no_clock_samples),
+        LAYER(fence_for_each_draw),
         LAYER(disjoint, .detail = "submit"),
         LAYER(no_counter_bits, .detail = "submit"),
         LAYER(no_timer_extension, .detail = "submit"),

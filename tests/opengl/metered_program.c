@@ -71,10 +71,12 @@ static void query_and_swap(void)
 {
     GLuint query, any;
     glGenQueries(1, &query);
-    glBeginQuery(GL_ANY_SAMPLES_PASSED, query);
-    METERED(glDrawArrays(GL_TRIANGLES, 0, 3));
-    glEndQuery(GL_ANY_SAMPLES_PASSED);
-    METERED(glGetQueryObjectuiv(query, GL_QUERY_RESULT, &any));
+    for (int i = 0; i < 8; i++) {
+        glBeginQuery(GL_ANY_SAMPLES_PASSED, query);
+        METERED(glDrawArrays(GL_TRIANGLES, 0, 3));
+        glEndQuery(GL_ANY_SAMPLES_PASSED);
+        METERED(glGetQueryObjectuiv(query, GL_QUERY_RESULT, &any));
+    }
     swap_window();
     glDeleteQueries(1, &query);
 }
@@ -102,6 +104,15 @@ static void read_pixels(void)
 static void read_and_swap(void)
 {
     read_pixels();
+    swap_window();
+}
+
+static void read_in_a_group_and_swap(void)
+{
+    METERED(glPushDebugGroup(GL_DEBUG_SOURCE_APPLICATION, 0, 5, "group"));
+    METERED(glDrawArrays(GL_TRIANGLES, 0, 3));
+    read_pixels();
+    METERED(glPopDebugGroup());
     swap_window();
 }
 
@@ -136,6 +147,7 @@ static const struct ending {
     {"query and swap", query_and_swap, WINDOW},
     {"map and swap", map_and_swap, WINDOW},
     {"read and swap", read_and_swap, WINDOW},
+    {"read in a group and swap", read_in_a_group_and_swap, WINDOW},
     {"finish", finish, PBUFFER},
     {"read", read_pixels, NO_SURFACE},
     {"fence", await_fence, NO_SURFACE},

@@ -94,6 +94,13 @@ static void generate(GLsizei count, GLuint *names)
     mock.live_queries += count;
 }
 
+static void stamp(GLuint query, GLenum target)
+{
+    REAL("glQueryCounter", stamp);
+    next(query, target);
+    mock.stamps++;
+}
+
 static const GLubyte *get_string(GLenum name)
 {
     REAL("glGetString", get_string);
@@ -132,6 +139,7 @@ EXPORTED function eglGetProcAddress(const char *name)
         {"glGetQueryObjectuiv", (function)get_availability},
         {"glGetQueryiv", (function)get_query},
         {"glGetString", (function)get_string},
+        {"glQueryCounter", (function)stamp},
     };
     for (size_t i = 0; i < sizeof mocks / sizeof *mocks; i++) {
         size_t length = strlen(mocks[i].name);

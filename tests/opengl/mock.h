@@ -21,6 +21,7 @@ struct mock_gl {
 
     long live_queries;
     long reads_that_would_wait;
+    long stamps;
     long timer_calls;
 };
 
