@@ -61,6 +61,12 @@ void marks_append(struct marks *marks, const struct marks *from, size_t moved_si
     }
 }
 
+void marks_set_edges(struct marks *marks, struct edge edge)
+{
+    for (size_t at = 0; at < marks->bytes.count; at += mark_size(marks->bytes.items + at))
+        marks->bytes.items[at] = mark_head(marks->bytes.items[at] & MARK_OP_MASK, edge);
+}
+
 void marks_append_hidden(struct marks *marks, const struct marks *from)
 {
     size_t open[SCOPE_COUNT] = {0};

@@ -111,6 +111,9 @@ struct edge edge_moved_outwards(bool is_end);
  * moved outwards, since work has come between. */
 void marks_append(struct marks *marks, const struct marks *from, size_t moved_size);
 
+/* Gives every mark that edge. Neither it nor theirs may be STAMP_LOST. */
+void marks_set_edges(struct marks *marks, struct edge edge);
+
 /* Appends only what keeps zones paired across `from`, whose own zones are filtered out. */
 void marks_append_hidden(struct marks *marks, const struct marks *from);
 

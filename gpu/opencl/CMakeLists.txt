@@ -6,7 +6,7 @@ if(NOT (GPUZONE_OPENCL AND GPUZONE_OPENCL_INCLUDE_DIR))
 endif()
 
 target_sources(gpuzone PRIVATE
-    calibration.c collector.c command_buffers.c commands.c driver.c enqueue.c extensions.c hooks.c
+    calibration.c collector.c command_buffers.c commands.c driver.c edges.c enqueue.c extensions.c hooks.c
     kernels.c origins.c profiling.c queue.c transfers.c waits.c zones.c)
 
 # For everything that is built against OpenCL, with or without linking its loader.

@@ -12,25 +12,16 @@
 /* Queues count their commands this many at a time, so that their threads share nothing. */
 #define ALLOWANCE 250
 
-/* Past this, an empty zone gets a marker, which takes the held marks with it. */
-#define MAX_HELD_SIZE 4096
-
 static atomic_size_t in_flight;
-
-static void take_held_marks(struct queue *queue)
-{
-    marks_append(&queue->marks, &queue->held_marks, 0);
-    queue->marks.failed |= queue->held_marks.failed;
-    marks_clear(&queue->held_marks);
-}
 
 /* Stamps have to rise, so the begin lets the two earlier times go by. The command's zone comes
  * first, since arrows join a submit's first zone. */
-static void mark_work(struct queue *queue, const struct zone_start *zone)
+static void mark_work(struct queue *queue, const struct submission *submission)
 {
+    const struct zone_start *zone = &submission->zone;
     struct marks *marks = &queue->marks;
     marks_begin(marks, EDGE(STAMP_NEXT), zone);
-    take_held_marks(queue);
+    edges_give_to_work(&queue->edges, marks, submission->ticks);
     marks_time_argument(marks, zone->scope, FIXED_NAME("queued_ns"));
     marks_time_argument(marks, zone->scope, FIXED_NAME("submitted_ns"));
     marks_stamp(marks);
@@ -41,7 +32,7 @@ static void mark_work(struct queue *queue, const struct zone_start *zone)
 static struct edge marker_edge(const struct queue *queue, enum command_role role)
 {
     return (struct edge){.stamp = STAMP_OWN,
-                         .approximate = queue->runtime == RUNTIME_AMD ||
+                         .approximate = queue->runtime == RUNTIME_AMD || role == COMMAND_LATE_END ||
                                         (role == COMMAND_BEGIN && queue->is_out_of_order)};
 }
 
@@ -50,18 +41,17 @@ static void mark(struct queue *queue, const struct submission *submission)
     const enum command_role role = submission->command.role;
     struct marks *marks = &queue->marks;
     marks_clear(marks);
-    queue->ends_in_event_zone = role == COMMAND_EVENT || role == COMMAND_PAST_EVENT;
-    if (queue->ends_in_event_zone) {
+    if (role == COMMAND_EVENT || role == COMMAND_PAST_EVENT) {
+        queue->edges.last_is_unknown = true;
         marks_begin(marks, EDGE(STAMP_OWN), &submission->zone);
         marks_end(marks, EDGE(STAMP_OWN), SCOPE_ZONE);
         return;
     }
-    queue->empty_zones = 0;
     if (role == COMMAND_WORK) {
-        mark_work(queue, &submission->zone);
+        mark_work(queue, submission);
         return;
     }
-    take_held_marks(queue);
+    edges_give_to_marker(&queue->edges, marks);
     if (role == COMMAND_BEGIN)
         marks_begin(marks, marker_edge(queue, role), &submission->zone);
     else
@@ -162,7 +152,7 @@ void queue_mark_untimed(struct queue *queue, enum command_role role, struct edge
 {
     os_lock(&queue->lock);
     marks_clear(&queue->marks);
-    take_held_marks(queue);
+    edges_give_to_marker(&queue->edges, &queue->marks);
     if (role == COMMAND_BEGIN)
         marks_begin(&queue->marks, edge, &(struct zone_start){.scope = SCOPE_ZONE});
     else
@@ -177,35 +167,32 @@ void queue_begin_at_next_command(struct queue *queue, const char *name, uint32_t
         .scope = SCOPE_ZONE, .site = site, .tid = thread_id(), .ticks = clock_ticks()};
     os_lock(&queue->lock);
     zone.name = name ? name_id_cached(&queue->names, name) : 0;
-    marks_begin(&queue->held_marks, EDGE(STAMP_NEXT), &zone);
-    queue->empty_zones++;
+    edges_begin(&queue->edges, &zone);
     os_unlock(&queue->lock);
 }
 
-/* An empty zone within another that is empty so far shares whichever stamp that one gets. */
-bool queue_end_at_last_command(struct queue *queue)
+static void write_marks_alone(struct queue *queue)
 {
-    bool is_marked;
-    os_lock(&queue->lock);
-    if (queue->empty_zones) {
-        is_marked = --queue->empty_zones > 0 && queue->held_marks.bytes.count < MAX_HELD_SIZE;
-        if (is_marked)
-            marks_end(&queue->held_marks, EDGE(STAMP_NEXT), SCOPE_ZONE);
-    } else if ((is_marked = !queue->ends_in_event_zone)) {
-        marks_clear(&queue->marks);
-        marks_end(&queue->marks, EDGE(STAMP_PREVIOUS), SCOPE_ZONE);
+    if (queue->marks.bytes.count || queue->marks.failed)
         track_submit(&queue->track, 0, 0, clock_ticks(), &queue->marks);
-    }
+}
+
+enum zone_end queue_end_at_last_command(struct queue *queue)
+{
+    os_lock(&queue->lock);
+    marks_clear(&queue->marks);
+    const enum zone_end end = edges_end(&queue->edges, &queue->marks);
+    write_marks_alone(queue);
     os_unlock(&queue->lock);
-    return is_marked;
+    return end;
 }
 
 void queue_declare_empty_zones(struct queue *queue)
 {
     os_lock(&queue->lock);
-    if (queue->held_marks.bytes.count)
-        track_submit(&queue->track, 0, 0, clock_ticks(), &queue->held_marks);
-    marks_clear(&queue->held_marks);
+    marks_clear(&queue->marks);
+    edges_give_up(&queue->edges, &queue->marks);
+    write_marks_alone(queue);
     os_unlock(&queue->lock);
 }
 
@@ -229,7 +216,8 @@ void command_declare(struct queue *queue, struct command *command)
 
 static bool is_marker(const struct command *command)
 {
-    return command->role == COMMAND_BEGIN || command->role == COMMAND_END;
+    return command->role == COMMAND_BEGIN || command->role == COMMAND_END ||
+           command->role == COMMAND_LATE_END;
 }
 
 /* Asks only for what is needed, and is not known yet. */

@@ -4,6 +4,7 @@
 #define GPUZONE_GPU_OPENCL_COMMANDS_H
 
 #include "gpu/opencl/driver.h"
+#include "gpu/opencl/edges.h"
 #include "gpu/track.h"
 
 struct queue;
@@ -12,7 +13,8 @@ enum command_role {
     COMMAND_WORK,  /* a zone, with the times at which it was queued and submitted */
     COMMAND_BEGIN, /* a marker of ours, whose end is a zone's edge */
     COMMAND_END,
-    COMMAND_EVENT, /* a zone for an event of the program's */
+    COMMAND_LATE_END, /* see END_NEEDS_LATE_MARKER */
+    COMMAND_EVENT,    /* a zone for an event of the program's */
     /* The same if it has started, and its enqueue was not seen. No zone may start before its
      * submit, so the submit is written only once the event can tell when that was. */
     COMMAND_PAST_EVENT,
@@ -50,10 +52,9 @@ struct submit_id command_submit(struct queue *queue, struct submission *submissi
 /* A zone's edge that has no command. */
 void queue_mark_untimed(struct queue *queue, enum command_role role, struct edge edge);
 
-/* A zone's edges that are those of the first and the last command within it. The end returns false,
- * and marks nothing, if it needs a marker instead. */
+/* A zone's edges that are those of the first and the last command within it. */
 void queue_begin_at_next_command(struct queue *queue, const char *name, uint32_t site);
-bool queue_end_at_last_command(struct queue *queue);
+enum zone_end queue_end_at_last_command(struct queue *queue);
 
 /* The recording or the queue is about to end: writes the begins that still wait for a command. */
 void queue_declare_empty_zones(struct queue *queue);

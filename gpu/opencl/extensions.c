@@ -123,8 +123,10 @@ static void *hooked(const char *name, void *original)
     while (found < EXTENSION_COUNT && strcmp(name, names[found]) != 0)
         found++;
     void *function = found < EXTENSION_COUNT ? hook_for(found, original) : original;
-    /* A command buffer's event may be that of its last command alone. */
-    if (found == ENQUEUE_BUFFER || (function == original && strstr(name, "clEnqueue") == name))
+    /* A command buffer's event may be that of its last command alone. A program that looks each
+     * function up as it needs it may be in a zone by the enqueue. */
+    if (found == CREATE_BUFFER || found == ENQUEUE_BUFFER ||
+        (function == original && strstr(name, "clEnqueue") == name))
         hides_work = true;
     return function;
 }

@@ -88,8 +88,7 @@ static struct queue *queue_open(cl_command_queue handle, enum loss_cause *cause)
     queue->is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     queue->last_number = queue->last_work = queue->last_awaited = 0;
     queue->barred_by.count = 0;
-    queue->empty_zones = 0;
-    queue->ends_in_event_zone = false;
+    queue->edges.last_is_unknown = false;
     queue->lull_ticks = clock_ticks_in(LULL_NS);
     queue->next_bracket_ticks = 0;
     char name[32];

@@ -40,12 +40,10 @@ struct queue {
     struct marks marks;
     uint64_t last_ticks; /* of the last submit */
     uint64_t last_number;
-    uint64_t last_work;      /* the last submit that began a zone */
-    uint64_t last_awaited;   /* the last that clFinish has an arrow from */
-    submit_list barred_by;   /* what barriers since last_work wait for */
-    struct marks held_marks; /* edges that go into the next command's submit */
-    unsigned empty_zones;    /* open ones that have no command yet */
-    bool ends_in_event_zone; /* so the last stamp may be of any earlier command */
+    uint64_t last_work;    /* the last submit that began a zone */
+    uint64_t last_awaited; /* the last that clFinish has an arrow from */
+    submit_list barred_by; /* what barriers since last_work wait for */
+    struct edges edges;
     command_list fresh;
     size_t allowance; /* of commands that count as in flight, and are yet to come */
 

@@ -101,8 +101,12 @@ void gpuzone_opencl_end_v1(cl_command_queue target)
     struct queue *queue = queue_acquire(target, &cause);
     if (!queue)
         return;
-    if (queue->has_profiling && !(times_every_command(queue) && queue_end_at_last_command(queue)))
-        enqueue_edge(queue, COMMAND_END, NULL, 0);
+    if (queue->has_profiling) {
+        const enum zone_end end =
+            times_every_command(queue) ? queue_end_at_last_command(queue) : END_NEEDS_MARKER;
+        if (end != END_MARKED)
+            enqueue_edge(queue, end == END_NEEDS_MARKER ? COMMAND_END : COMMAND_LATE_END, NULL, 0);
+    }
     queue_done(queue);
 }
 

@@ -45,11 +45,13 @@ static void *buffer_for(const struct cl_rig *rig, cl_command_queue queue)
 static void in_a_zone(void)
 {
     struct cl_rig rig = cl_rig_open(0);
-    const buffer_enqueuer enqueue = FIND(&rig, EnqueueCommandBuffer);
-    REQUIRE(enqueue == FIND(&rig, EnqueueCommandBuffer));
+    gpu_zone_begin(rig.queue, "begun before any lookup");
     void *buffer = buffer_for(&rig, rig.queue);
     gpu_zone_begin(rig.queue, "around");
+    const buffer_enqueuer enqueue = FIND(&rig, EnqueueCommandBuffer);
+    REQUIRE(enqueue == FIND(&rig, EnqueueCommandBuffer));
     CL_OK(enqueue(0, NULL, buffer, 0, NULL, NULL));
+    gpu_zone_end(rig.queue);
     gpu_zone_end(rig.queue);
     char last;
     CL_OK(clEnqueueReadBuffer(rig.queue, rig.buffer, CL_TRUE, 63, 1, &last, 0, NULL, NULL));
@@ -66,6 +68,8 @@ static void check_in_a_zone(const struct run *run)
         zone));
     assert_true(event_integer(only_gpu_zone(run, .name = "around"), "start_ns") <
                 event_integer(zone, "start_ns"));
+    assert_int_equal(event_flag(only_gpu_zone(run, .name = "around"), "approximate"), false);
+    assert_true(event_flag(only_gpu_zone(run, .name = "begun before any lookup"), "approximate"));
 }
 
 /* Each of two kinds of queue runs a buffer of each kind. */

@@ -1,6 +1,8 @@
 /* The explicit calls, in what is particular to OpenCL; tests/contract has the rest. */
 #include "tests/opencl/rig.h"
+#include "tests/support/await.h"
 
+#include <pthread.h>
 #include <semaphore.h>
 #include <string.h>
 #include <unistd.h>
@@ -41,6 +43,8 @@ static void around_commands(void)
     cl_rig_fill(&rig, rig.queue, 3, NULL, NULL);
     CL_OK(clFinish(rig.queue));
     gpu_zone_end(rig.queue);
+    gpu_zone_begin(rig.queue, "empty too");
+    gpu_zone_end(rig.queue);
     gpu_zone_end(rig.queue);
     CL_OK(clReleaseEvent(earlier));
     cl_rig_close(&rig);
@@ -57,6 +61,7 @@ static void check_around_commands(const struct run *run)
     assert_spans(only_gpu_zone(run, .name = "outer"), transfer_of(run, 2), transfer_of(run, 3));
     assert_spans(only_gpu_zone(run, .name = "inner"), transfer_of(run, 3), transfer_of(run, 3));
     assert_int_equal(event_duration_ns(only_gpu_zone(run, .name = "empty")), 0);
+    assert_int_equal(event_duration_ns(only_gpu_zone(run, .name = "empty too")), 0);
     yajl_val earlier = only_gpu_zone(run, .name = "earlier");
     assert_not_after(earlier, event_integer(earlier, "end_ns"),
                      event_integer(transfer_of(run, 1), "end_ns"));
@@ -100,6 +105,49 @@ static void check_ending_in_event_zone(const struct run *run)
     yajl_val zone = only_gpu_zone(run, .name = "both");
     assert_not_after(zone, event_integer(only_gpu_zone(run, .kind = "kernel"), "end_ns"),
                      event_integer(zone, "end_ns"));
+    assert_true(event_flag(zone, "approximate"));
+}
+
+static void *read_blocking(void *argument)
+{
+    const struct cl_rig *rig = argument;
+    char byte;
+    CL_OK(clEnqueueReadBuffer(rig->queue, rig->buffer, CL_TRUE, 0, 1, &byte, 0, NULL, NULL));
+    return NULL;
+}
+
+/* The read is enqueued before each zone, and returns before its command or after it. */
+static void beside_a_blocking_thread(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    for (size_t is_late = 0; is_late < 2; is_late++) {
+        pthread_t reader;
+        cl_event gate = cl_rig_user_event(&rig);
+        cl_rig_fill(&rig, rig.queue, 2, gate, NULL);
+        REQUIRE(!pthread_create(&reader, NULL, read_blocking, &rig));
+        await_other_threads_asleep();
+        gpu_zone_begin(rig.queue, is_late ? "read is late" : "read is early");
+        if (is_late)
+            cl_rig_fill(&rig, rig.queue, 4, NULL, NULL);
+        cl_rig_end_user_event(gate, CL_COMPLETE);
+        REQUIRE(!pthread_join(reader, NULL));
+        if (!is_late)
+            cl_rig_fill(&rig, rig.queue, 3, NULL, NULL);
+        gpu_zone_end(rig.queue);
+        CL_OK(clFinish(rig.queue));
+    }
+    cl_rig_close(&rig);
+}
+
+static void check_beside_a_blocking_thread(const struct run *run)
+{
+    yajl_val early = only_gpu_zone(run, .name = "read is early");
+    assert_spans(early, transfer_of(run, 3), transfer_of(run, 3));
+    assert_false(event_flag(early, "approximate"));
+    yajl_val late = only_gpu_zone(run, .name = "read is late"), own = transfer_of(run, 4);
+    assert_int_equal(event_integer(late, "start_ns"), event_integer(own, "start_ns"));
+    assert_not_after(late, event_integer(own, "end_ns"), event_integer(late, "end_ns"));
+    assert_true(event_flag(late, "approximate"));
 }
 
 /* With a barrier for the begin, the wait would never return. */
@@ -326,6 +374,8 @@ static const struct traced_case cases[] = {
      .environment = {"MOCK_FAULT=no_markers"}},
     {"an earlier event's zone does not cut a zone short", ending_in_event_zone,
      check_ending_in_event_zone, .layers = WITH_LAYER},
+    {"another thread's blocking call is not a zone's edge", beside_a_blocking_thread,
+     check_beside_a_blocking_thread, WITH_LAYER, .environment = {NEEDS("pocl")}},
     {"out of order, a zone is approximate and bars nothing", out_of_order, check_out_of_order,
      .environment = {NEEDS("overtaking")}},
     {"an event's zone is its command's", event_zones, .check = check_event_zones},
