@@ -76,7 +76,8 @@ def command_from_facts(facts: Facts, name: str) -> Command:
             if before:
                 command.types.append(f"{struct} {{ {c_members(before)} uint32_t value; }};")
     declared = ", ".join(command.declarations)
-    command.types.append(f"typedef void(VKAPI_PTR *PFN_vk{name})({declared});")
+    command.types.append(f"typedef void(VKAPI_PTR *{name}_function)({declared});")
+    command.types.append(f"#define PFN_vk{name} {name}_function")
     return command
 
 
@@ -98,7 +99,10 @@ class Names:
 
 def work_commands(registry: Registry, facts: Facts, names: Names) -> Iterator[Command]:
     for name, element in registry.commands.items():
-        if is_work(element):
+        # vkCmdDispatchTileQCOM gained a parameter after it was published.
+        if name in facts.work and len(facts.work[name]) >= len(children(element, "param")):
+            yield command_from_facts(facts, name)
+        elif is_work(element):
             yield command_from_headers(registry, name)
     for name in facts.work:
         if not names.of(name) & registry.commands.keys():

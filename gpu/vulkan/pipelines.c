@@ -12,12 +12,6 @@ struct hashed {
     uint32_t hash_name;
 };
 
-static uint64_t hash_of(const struct device *device, enum object_type type, uint64_t handle)
-{
-    const struct hashed *hashed = object_find(device, type, handle);
-    return hashed ? hashed->hash : 0;
-}
-
 static uint64_t code_hash(const VkShaderModuleCreateInfo *info)
 {
     return hash_bytes(0, info->pCode, info->codeSize);
@@ -39,6 +33,7 @@ VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo
     return result;
 }
 
+/* 0 if the stage has no code, as it may not in a pipeline that is made from binaries. */
 static uint64_t stage_hash(const struct device *device,
                            const VkPipelineShaderStageCreateInfo *stage)
 {
@@ -46,12 +41,14 @@ static uint64_t stage_hash(const struct device *device,
         chain_find(stage->pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
     const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *identifier = chain_find(
         stage->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
-    uint64_t hash = hash_of(device, OBJECT_SHADER_MODULE, HANDLE_BITS(stage->module));
+    const struct hashed *module =
+        object_find(device, OBJECT_SHADER_MODULE, HANDLE_BITS(stage->module));
+    uint64_t hash = module ? module->hash : 0;
     if (!stage->module && code)
         hash = code_hash(code);
     else if (!stage->module && identifier)
         hash = hash_bytes(0, identifier->pIdentifier, identifier->identifierSize);
-    return entry_point_hash(hash, stage->pName);
+    return hash ? entry_point_hash(hash, stage->pName) : 0;
 }
 
 /* A sum, so that neither the order of stages nor their split into libraries matters. */
@@ -64,10 +61,19 @@ static void pipeline_add(struct device *device, VkPipeline handle,
     if (!pipeline)
         return;
     uint64_t hash = 0;
-    for (uint32_t i = 0; i < stage_count; i++)
-        hash += stage_hash(device, &stages[i]);
-    for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++)
-        hash += hash_of(device, OBJECT_PIPELINE, HANDLE_BITS(libraries->pLibraries[i]));
+    for (uint32_t i = 0; i < stage_count; i++) {
+        const uint64_t part = stage_hash(device, &stages[i]);
+        if (!part)
+            return;
+        hash += part;
+    }
+    for (uint32_t i = 0; libraries && i < libraries->libraryCount; i++) {
+        const struct hashed *library =
+            object_find(device, OBJECT_PIPELINE, HANDLE_BITS(libraries->pLibraries[i]));
+        if (!library || !library->hash_name)
+            return;
+        hash += library->hash;
+    }
     pipeline->hash = hash;
     pipeline->hash_name = name_id(hash_name(hash).text);
 }

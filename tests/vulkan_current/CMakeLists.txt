@@ -24,3 +24,5 @@ gpuzone_add_shaders(test_vulkan_current ../vulkan/rig/idle.comp ../vulkan/rig/tr
                     blank.frag)
 
 add_test(NAME vulkan_facts COMMAND Python3::Interpreter -B ${engine}/check_facts.py ${current})
+add_test(NAME vulkan_grown_command COMMAND Python3::Interpreter -B
+         ${CMAKE_CURRENT_SOURCE_DIR}/grown_command.py ${current}/share/vulkan/registry/vk.xml)
