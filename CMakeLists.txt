@@ -25,6 +25,7 @@ include(cmake/static.cmake)
 if(GPUZONE_BUILD_TOOL OR GPUZONE_BUILD_TESTS)
     add_subdirectory(calibrate)
     add_subdirectory(trace)
+    add_subdirectory(analysis)
     add_subdirectory(cli)
 endif()
 

@@ -19,7 +19,7 @@ add_executable(gpuzone_cli ${sources}
     ${generated}/perfetto.pb-c.c)
 set_target_properties(gpuzone_cli PROPERTIES OUTPUT_NAME gpuzone)
 target_include_directories(gpuzone_cli SYSTEM PRIVATE ${generated} ${UTHASH_INCLUDE_DIR})
-target_link_libraries(gpuzone_cli PRIVATE gpuzone_trace PkgConfig::YAJL PkgConfig::PROTOBUF_C m)
+target_link_libraries(gpuzone_cli PRIVATE gpuzone_analysis PkgConfig::YAJL PkgConfig::PROTOBUF_C)
 
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 target_compile_definitions(gpuzone_cli PRIVATE

@@ -1,4 +1,4 @@
-/* What every part of the command uses: messages, and memory that cannot fail. */
+/* What every part of the command uses: messages and texts. */
 #include "cli/base.h"
 
 #include "cli/command.h"
@@ -126,11 +126,11 @@ void out_of_memory(void)
     exit(STATUS_UNUSABLE);
 }
 
-void *allocated(void *memory)
+void temporary_file_failed(const char *folder, int error)
 {
-    if (!memory)
-        out_of_memory();
-    return memory;
+    say("cannot use a temporary file in %s: %s; TMPDIR chooses another folder", folder,
+        strerror(error));
+    exit(STATUS_UNUSABLE);
 }
 
 char *text_format(const char *format, ...)
@@ -140,17 +140,6 @@ char *text_format(const char *format, ...)
     char *text = format_list(format, arguments);
     va_end(arguments);
     return text;
-}
-
-void array_extend(void *items_address, size_t *count, size_t *capacity, size_t index,
-                  size_t item_size)
-{
-    if (!array_reserve(items_address, capacity, index + 1, item_size))
-        out_of_memory();
-    char *items = NULL;
-    memcpy(&items, items_address, sizeof items);
-    memset(items + *count * item_size, 0, (index + 1 - *count) * item_size);
-    *count = index + 1;
 }
 
 struct short_text double_text(double value)

@@ -1,14 +1,12 @@
-/* What every part of the command uses: messages, and memory that cannot fail. */
+/* What every part of the command uses: messages and texts. */
 #ifndef GPUZONE_CLI_BASE_H
 #define GPUZONE_CLI_BASE_H
 
-#include "trace/array.h"
+#include "analysis/base.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* One line on stderr. Whatever in it could steer a terminal, or is not UTF-8, shows as \xNN. */
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
@@ -44,20 +42,7 @@ struct short_text double_text(double value);
 const char *plural(uint64_t count);
 bool ends_with(const char *text, const char *ending);
 
-/* These end the command, with a message, when memory runs out. The caller frees the result. */
-_Noreturn void out_of_memory(void);
-__attribute__((returns_nonnull)) void *allocated(void *memory);
+/* The caller frees it. */
 __attribute__((format(printf, 1, 2), returns_nonnull)) char *text_format(const char *format, ...);
-void array_extend(void *items_address, size_t *count, size_t *capacity, size_t index,
-                  size_t item_size);
-
-/* The address of an item of an ARRAY, which is lengthened with zeroed items until it has one at
- * that index. That may move them all. */
-#define ARRAY_AT(array, index)                                                                 \
-    ((index) < (array).count ? (void)0                                                         \
-                             : array_extend(&(array).items, &(array).count, &(array).capacity, \
-                                            (index), sizeof *(array).items),                   \
-     &(array).items[index])
-#define ARRAY_APPEND(array, item) (ARRAY_PUSH(&(array), item) ? (void)0 : out_of_memory())
 
 #endif

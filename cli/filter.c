@@ -178,6 +178,10 @@ static bool has_switch(struct sieve *sieve, const struct trace_switch *event)
       has_moment(sieve, event->thread->process, event->time_ns) && has_name(sieve, event->pool)) \
     X(sample, trace_sample, has_moment(sieve, event->thread->process, event->time_ns))           \
     X(context_switch, trace_switch, has_switch(sieve, event))                                    \
+    X(thread_time, trace_thread_time,                                                            \
+      has_span(sieve, event->thread->process, event->start_ns, event->end_ns))                   \
+    X(gpu_busy, trace_gpu_busy,                                                                  \
+      has_span(sieve, event->queue->process, event->start_ns, event->end_ns))                    \
     X(wakeup, trace_wakeup, has_moment(sieve, event->thread->process, event->time_ns))
 
 #define DEFINE_SIFTER(callback, type, is_kept)                                          \

@@ -23,8 +23,6 @@ enum column_type {
     COLUMN_CHANGE, /* double; 0.05 shows as +5.0% */
 };
 
-#define NO_TIME INT64_MIN
-
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that rows read best */
 struct column {
     const char *key;     /* for scripts */

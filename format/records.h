@@ -39,8 +39,10 @@ enum record_type {
     RECORD_LOSS = 8,        /* enum loss_cause, the source's total so far */
 
     /* In STREAM_SHARED. */
-    RECORD_FRAME = 9,    /* name: ends a frame of that series, and begins the next. The first
-                            frame of a series begins with the recording */
+    RECORD_FRAME = 9,    /* name, tid, queue, number: ends a frame of that series, and begins
+                            the next. The first frame of a series begins with the recording. All
+                            but the name may be 0 or left out: the thread that ended it, the queue
+                            whose work it shows, and its number, if not one more than the last */
     RECORD_COUNTER = 10, /* name, unit (a name), int value */
 
     /* In STREAM_THREAD, about the innermost open zone. */
@@ -93,8 +95,8 @@ enum record_type {
 
     /* In STREAM_SHARED. They pair by name, and such a series has gaps. A begin also ends the open
      * frame; an end with none is LOSS_UNMATCHED_END; one left open is unfinished. */
-    RECORD_FRAME_BEGIN = 29, /* name */
-    RECORD_FRAME_END = 30,   /* name */
+    RECORD_FRAME_BEGIN = 29, /* as RECORD_FRAME; the number is of the frame that it begins */
+    RECORD_FRAME_END = 30,   /* as RECORD_FRAME */
 
     /* In STREAM_QUEUE, between that submit and its results. */
     RECORD_QUEUE_ARGUMENT = 31, /* submit, key (a name), double value: an argument of the zone that
@@ -144,6 +146,13 @@ enum record_type {
 
     /* A note whose block has source 0. The last for a source holds. */
     RECORD_SHIFT = 46, /* fixed source, int ns to add to its times, their uncertainty in ns */
+
+    /* In STREAM_THREAD. */
+    RECORD_THREAD_TIME = 47, /* ns that the thread has run, how often it has slept, and how often
+                                it was preempted: each in all its life */
+
+    /* In STREAM_QUEUE, of a queue that holds commands back until it is flushed, as OpenGL's do. */
+    RECORD_QUEUE_FLUSH = 48, /* no fields: a call began that hands all earlier submits to the GPU */
 };
 
 #define TEXT_MAX_SIZE                                                                          \

@@ -206,6 +206,26 @@ struct trace_gpu_zone {
     bool approximate; /* an edge was moved to where a stamp is legal */
 };
 
+/* Time in which a queue had work, by what its timestamps prove. Only OpenGL queues have these:
+ * their zones stay open between flushes, while the GPU has nothing to do. They do not overlap. */
+struct trace_gpu_busy {
+    const struct trace_queue *queue;
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t submit_ns; /* when the work was issued; within the frame that issued it */
+    uint32_t submit_tid;
+};
+
+/* What a thread did between two readings of its CPU clock. */
+struct trace_thread_time {
+    const struct trace_thread *thread;
+    int64_t start_ns;
+    int64_t end_ns;
+    int64_t cpu_ns;       /* at most the whole */
+    uint64_t sleeps;      /* how often it gave up its core, */
+    uint64_t preemptions; /* and how often that was taken from it */
+};
+
 struct trace_frame {
     const struct trace_process *process;
     uint32_t series; /* an index: one per process and name */
@@ -213,7 +233,10 @@ struct trace_frame {
     uint64_t number; /* from 1 within the series */
     int64_t start_ns;
     int64_t end_ns;
-    bool unfinished; /* it was begun explicitly, and was open when the recording ended */
+    bool unfinished;   /* it was begun explicitly, and was open when the recording ended */
+    uint32_t tid;      /* the thread that ended it; 0 if unknown */
+    const char *queue; /* the name of the queue whose work it shows; may be empty */
+    bool ends_on_gpu;  /* a GPU zone's end is its end, so its work is what ran in it */
 };
 
 enum trace_counter_kind {
@@ -371,6 +394,8 @@ struct trace_visitor {
     bool (*wakeup)(void *context, const struct trace_wakeup *wakeup);
     bool (*info)(void *context, const struct trace_info *info);
     bool (*core)(void *context, const struct trace_core *core);
+    bool (*thread_time)(void *context, const struct trace_thread_time *time);
+    bool (*gpu_busy)(void *context, const struct trace_gpu_busy *busy);
 };
 
 #endif

@@ -11,6 +11,9 @@ struct frame_start {
     const char *name;
     int64_t ns;
     uint64_t gaps; /* of the stream, by then */
+    uint32_t tid;  /* these two as in the last record */
+    uint64_t queue_id;
+    const char *queue;
     bool is_open;  /* by a RECORD_FRAME_BEGIN */
     bool is_known; /* in a snapshot, the first frame's start is not */
 };
@@ -32,6 +35,7 @@ static struct frame_start *start_of(struct reading *reading, const struct stream
         start->next = state->starts;
         start->series = series;
         start->name = name;
+        start->queue = "";
         start->ns = stream->is_cut ? 0 : stream->source->start_ns;
         start->is_known = !stream->is_cut;
         state->starts = start;
@@ -49,10 +53,28 @@ static void end_frame(struct reading *reading, const struct stream *stream,
                                       ++start->series->count,
                                       start->ns,
                                       later(start->ns, ns),
-                                      unfinished};
+                                      unfinished,
+                                      start->tid,
+                                      start->queue,
+                                      false};
     /* Across a gap, many frames would pass for one slow one. */
     if (start->gaps == state->gaps)
         DELIVER(reading, frame, &frame);
+}
+
+static const char *queue_name(struct trace *trace, const struct source *source, uint64_t id)
+{
+    for (MAP_EACH(stream, stream, &trace->streams)) {
+        if (stream->source == source && stream->queue && stream->queue->fit &&
+            stream->queue->id == id)
+            return stream->queue->track.name;
+    }
+    return "";
+}
+
+static uint64_t optional_uint(struct fields *in)
+{
+    return fields_left(in) ? get_uint(in) : 0;
 }
 
 static void read_frame(struct reading *reading, const struct stream *stream, struct record *record)
@@ -60,9 +82,15 @@ static void read_frame(struct reading *reading, const struct stream *stream, str
     const struct source *source = stream->source;
     const struct shared_state *state = stream->state;
     const char *name = name_text(reading->trace, source, get_uint(&record->fields), UNNAMED);
+    const uint32_t tid = (uint32_t)optional_uint(&record->fields);
+    const uint64_t queue_id = optional_uint(&record->fields);
     struct frame_start *start = record->fields.overrun ? NULL : start_of(reading, stream, name);
     if (!start)
         return;
+    if (queue_id != start->queue_id)
+        start->queue = queue_id ? queue_name(reading->trace, source, queue_id) : "";
+    start->queue_id = queue_id;
+    start->tid = tid;
     const int64_t ns = later(start->ns, source_ns(source, record->ticks));
     if (record->type == RECORD_FRAME ? start->is_known : start->is_open)
         end_frame(reading, stream, start, ns, false);

@@ -58,6 +58,29 @@ static void annotate_zone(struct reading *reading, const struct stream *stream,
         loss_count_unmatched(reading, stream->source, LOSS_NO_ZONE);
 }
 
+static void read_thread_time(const struct moment *moment, struct record *record)
+{
+    struct thread_state *state = moment->stream->state;
+    const struct cpu_clock_reading last = state->last_reading;
+    struct cpu_clock_reading now = {.ns = moment->ns, .cpu_ns = get_uint(&record->fields)};
+    now.sleeps = get_uint(&record->fields);
+    now.preemptions = get_uint(&record->fields);
+    if (record->fields.overrun)
+        return;
+    state->last_reading = now;
+    if (!last.ns || now.ns <= last.ns || now.cpu_ns < last.cpu_ns || now.sleeps < last.sleeps ||
+        now.preemptions < last.preemptions)
+        return;
+    const uint64_t whole_ns = (uint64_t)(now.ns - last.ns), cpu_ns = now.cpu_ns - last.cpu_ns;
+    const struct trace_thread_time time = {&moment->stream->thread->track,
+                                           last.ns,
+                                           now.ns,
+                                           (int64_t)(cpu_ns < whole_ns ? cpu_ns : whole_ns),
+                                           now.sleeps - last.sleeps,
+                                           now.preemptions - last.preemptions};
+    DELIVER(moment->reading, thread_time, &time);
+}
+
 static const struct {
     void (*read)(const struct moment *moment, struct record *record);
     bool is_of_thread; /* its event names the thread that wrote it */
@@ -75,6 +98,7 @@ static const struct {
     [RECORD_WAKEUP] = {read_wakeup, false},
     [RECORD_LOAD] = {read_load, false},
     [RECORD_POWER] = {read_power, false},
+    [RECORD_THREAD_TIME] = {read_thread_time, true},
 };
 
 static void take_record(struct reading *reading, struct stream *stream, struct record *record)

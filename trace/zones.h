@@ -28,6 +28,10 @@ struct thread_state {
     struct fiber *fiber;
     bool announced;
     bool is_past_snapshot;
+    struct cpu_clock_reading {
+        int64_t ns; /* 0: there is none */
+        uint64_t cpu_ns, sleeps, preemptions;
+    } last_reading;
 };
 
 /* What a record of a thread's stream is about, besides its fields. */

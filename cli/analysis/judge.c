@@ -1,8 +1,8 @@
 /* Finds a window's deciding thread, its cause, and the zones that bear it out. */
 #include "cli/analysis/judge.h"
 
+#include "analysis/ranks.h"
 #include "cli/analysis/wording.h"
-#include "cli/ranks.h"
 
 #include <string.h>
 

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CLI_ANALYSIS_OUTLINE_H
 #define GPUZONE_CLI_ANALYSIS_OUTLINE_H
 
-#include "cli/analysis/distribution.h"
+#include "analysis/distribution.h"
 #include "cli/analysis/explain.h"
 #include "cli/analysis/queue_use.h"
 

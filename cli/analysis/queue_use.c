@@ -1,8 +1,8 @@
 /* When a queue was busy, and which zone each moment belongs to: a sweep along the zones' starts. */
 #include "cli/analysis/queue_use.h"
 
-#include "cli/analysis/distribution.h"
-#include "cli/ranks.h"
+#include "analysis/distribution.h"
+#include "analysis/ranks.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_ANALYSIS_QUEUE_USE_H
 #define GPUZONE_CLI_ANALYSIS_QUEUE_USE_H
 
-#include "cli/analysis/spans.h"
+#include "analysis/spans.h"
 #include "trace/events.h"
 
 /* A label or a zone of the program's, which may stay open while the queue is idle. */

@@ -3,10 +3,10 @@
 #ifndef GPUZONE_CLI_ANALYSIS_SCENE_H
 #define GPUZONE_CLI_ANALYSIS_SCENE_H
 
-#include "cli/analysis/activity.h"
-#include "cli/analysis/nesting.h"
+#include "analysis/activity.h"
+#include "analysis/dictionary.h"
+#include "analysis/nesting.h"
 #include "cli/analysis/outline.h"
-#include "cli/dictionary.h"
 
 /* One thread in one window. */
 struct thread_time {

@@ -2,10 +2,10 @@
 #ifndef GPUZONE_CLI_ANALYSIS_TALLY_H
 #define GPUZONE_CLI_ANALYSIS_TALLY_H
 
-#include "cli/analysis/nesting.h"
+#include "analysis/dictionary.h"
+#include "analysis/nesting.h"
 #include "cli/analysis/queue_use.h"
 #include "cli/analysis/stats.h"
-#include "cli/dictionary.h"
 
 /* A row's name is NULL until its first event. */
 

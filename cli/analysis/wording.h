@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_ANALYSIS_WORDING_H
 #define GPUZONE_CLI_ANALYSIS_WORDING_H
 
-#include "cli/dictionary.h"
+#include "analysis/dictionary.h"
 #include "cli/texts.h"
 
 #include <inttypes.h>

@@ -2,8 +2,8 @@
 #ifndef GPUZONE_CLI_COMPARE_ALIGNMENT_H
 #define GPUZONE_CLI_COMPARE_ALIGNMENT_H
 
+#include "analysis/dictionary.h"
 #include "cli/base.h"
-#include "cli/dictionary.h"
 #include "cli/output.h"
 #include "trace/hosts.h"
 

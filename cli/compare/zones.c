@@ -1,7 +1,8 @@
 /* Finds each instance's place in the tree of names, and keeps a bounded sample of durations. */
 #include "cli/compare/zones.h"
 
-#include "cli/ranks.h"
+#include "analysis/ranks.h"
+#include "cli/base.h"
 #include "format/hash.h"
 
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_COMPARE_ZONES_H
 #define GPUZONE_CLI_COMPARE_ZONES_H
 
-#include "cli/dictionary.h"
+#include "analysis/dictionary.h"
 #include "cli/input.h"
 
 /* All of them, up to a limit; then one at random from each stretch of `stride`, still in order. */

@@ -371,6 +371,33 @@ static bool write_frame(void *json, const struct trace_frame *frame)
     json_uint(json, "number", frame->number);
     put_span(json, frame->start_ns, frame->end_ns);
     json_bool(json, "unfinished", frame->unfinished);
+    if (frame->tid)
+        json_uint(json, "tid", frame->tid);
+    if (frame->queue[0])
+        json_string(json, "queue", frame->queue);
+    if (frame->ends_on_gpu)
+        json_string(json, "ends_on", "gpu");
+    return end_line(json);
+}
+
+static bool write_thread_time(void *json, const struct trace_thread_time *time)
+{
+    begin_line(json, "thread_time", NULL, time->thread->process);
+    json_uint(json, "tid", time->thread->tid);
+    put_span(json, time->start_ns, time->end_ns);
+    json_int(json, "cpu_ns", time->cpu_ns);
+    json_uint(json, "sleeps", time->sleeps);
+    json_uint(json, "preemptions", time->preemptions);
+    return end_line(json);
+}
+
+static bool write_gpu_busy(void *json, const struct trace_gpu_busy *busy)
+{
+    begin_line(json, "gpu_busy", NULL, busy->queue->process);
+    json_string(json, "queue", busy->queue->name);
+    put_span(json, busy->start_ns, busy->end_ns);
+    json_int(json, "submit_ns", busy->submit_ns);
+    json_uint(json, "submit_tid", busy->submit_tid);
     return end_line(json);
 }
 
@@ -433,6 +460,8 @@ static bool write_jsonl(struct input *input, struct output *output)
         .wakeup = write_wakeup,
         .info = write_info,
         .core = write_core,
+        .thread_time = write_thread_time,
+        .gpu_busy = write_gpu_busy,
     };
     struct json json;
     json_open(&json, output);

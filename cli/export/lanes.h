@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_EXPORT_LANES_H
 #define GPUZONE_CLI_EXPORT_LANES_H
 
-#include "cli/ranks.h"
+#include "analysis/ranks.h"
 
 struct span {
     int64_t start_ns;

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_EXPORT_PERFETTO_H
 #define GPUZONE_CLI_EXPORT_PERFETTO_H
 
-#include "cli/dictionary.h"
+#include "analysis/dictionary.h"
 #include "cli/export/timeline.h"
 
 #include <perfetto.pb-c.h>

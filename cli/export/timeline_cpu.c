@@ -1,6 +1,7 @@
 /* The tracks on which slices nest as the program made them, and those of locks. */
 #include "cli/export/timeline_state.h"
 
+#include "cli/base.h"
 #include "cli/texts.h"
 
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_EXPORT_TIMELINE_STATE_H
 #define GPUZONE_CLI_EXPORT_TIMELINE_STATE_H
 
-#include "cli/dictionary.h"
+#include "analysis/dictionary.h"
 #include "cli/export/flames.h"
 #include "cli/export/timeline.h"
 

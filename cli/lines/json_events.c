@@ -1,6 +1,7 @@
 /* Turns one parsed line of JSON Lines into an event. docs/output.md lists the fields. */
 #include "cli/lines/json_events.h"
 
+#include "cli/base.h"
 #include "cli/lines/json_fields.h"
 
 #include <math.h>
@@ -271,7 +272,8 @@ static void read_frame(struct line line)
                                 .series = series->index,
                                 .name = series->name,
                                 .number = whole_or(line, "number", 0),
-                                .unfinished = flag(line, "unfinished")};
+                                .unfinished = flag(line, "unfinished"),
+                                .queue = ""};
     read_span(line, &frame.start_ns, &frame.end_ns);
     EMIT(line.events, frame, &frame);
 }

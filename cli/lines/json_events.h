@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_LINES_JSON_EVENTS_H
 #define GPUZONE_CLI_LINES_JSON_EVENTS_H
 
-#include "cli/dictionary.h"
+#include "analysis/dictionary.h"
 #include "trace/events.h"
 
 #include <yajl/yajl_tree.h>

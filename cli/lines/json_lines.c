@@ -1,6 +1,7 @@
 /* Reads our JSON Lines as a trace: the file and its lines. json_events.c makes the events. */
 #include "cli/lines/json_lines.h"
 
+#include "cli/base.h"
 #include "cli/lines/json_events.h"
 #include "format/file.h"
 

@@ -1,8 +1,8 @@
 /* Keeps the longest bars of a stretch of time, and writes as many as fit. */
 #include "cli/report/excerpt.h"
 
-#include "cli/analysis/spans.h"
-#include "cli/dictionary.h"
+#include "analysis/dictionary.h"
+#include "analysis/spans.h"
 
 #include <limits.h>
 #include <stdlib.h>

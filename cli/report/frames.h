@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_REPORT_FRAMES_H
 #define GPUZONE_CLI_REPORT_FRAMES_H
 
-#include "cli/analysis/distribution.h"
+#include "analysis/distribution.h"
 #include "cli/report/page.h"
 
 /* Consecutive frames. The longest is known by number, so that no hitch is averaged away. */

@@ -1,7 +1,7 @@
 /* Chooses the stretches to draw, and turns the events in them into bars. */
 #include "cli/report/survey.h"
 
-#include "cli/analysis/spans.h"
+#include "analysis/spans.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,6 @@
 set(cli ${PROJECT_SOURCE_DIR}/cli)
 gpuzone_add_test(analysis_sums
-    SOURCES test_sums.c ${cli}/base.c ${cli}/analysis/distribution.c ${cli}/analysis/spans.c
-    LIBRARIES gpuzone_trace m)
+    SOURCES test_sums.c ${cli}/base.c LIBRARIES gpuzone_analysis)
 gpuzone_add_test(analysis_stats SOURCES test_stats.c LIBRARIES test_support test_builder)
 gpuzone_add_test(analysis_explain SOURCES test_explain.c LIBRARIES test_support test_builder)
 

@@ -1,6 +1,6 @@
 /* Distributions and sets of moments, against plain arrays. */
-#include "cli/analysis/distribution.h"
-#include "cli/analysis/spans.h"
+#include "analysis/distribution.h"
+#include "analysis/spans.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

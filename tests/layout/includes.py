@@ -22,7 +22,8 @@ RULES: dict[str, list[str]] = {
     "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", PUBLIC],
     "layers/opencl": [OWN, "gpu/opencl/", "gpu/*", PUBLIC],
     "trace": ["trace/", "calibrate/", "format/"],
-    "cli": ["cli/", "trace/", "calibrate/", "format/"],
+    "analysis": ["analysis/", "trace/events.h", "trace/array.h"],
+    "cli": ["cli/", "analysis/", "trace/", "calibrate/", "format/"],
     "samples": ["samples/", PUBLIC],
 }
 UNRULED = ("tests", "bench")  # they may include anything, and nothing may include them

@@ -31,10 +31,10 @@ set(exporters chrome.c flames.c jsonl.c lanes.c perfetto.c perfetto_system.c
 list(TRANSFORM exporters PREPEND ${cli}/export/)
 add_library(test_fuzz_input STATIC
     fuzz_export.c fuzz_input.c ${exporters} ${cli}/base.c ${cli}/json.c
-    ${cli}/dictionary.c ${cli}/texts.c ${generated}/perfetto.pb-c.c)
+    ${cli}/texts.c ${generated}/perfetto.pb-c.c)
 target_include_directories(test_fuzz_input SYSTEM PRIVATE ${generated} ${UTHASH_INCLUDE_DIR})
 target_link_libraries(test_fuzz_input
-    PRIVATE gpuzone_trace PkgConfig::YAJL PkgConfig::PROTOBUF_C PkgConfig::UTF8PROC m)
+    PRIVATE gpuzone_analysis PkgConfig::YAJL PkgConfig::PROTOBUF_C PkgConfig::UTF8PROC)
 gpuzone_add_test(trace_fuzz SOURCES fuzz_test.c fuzz_reader.c
                  LIBRARIES test_fuzz_input test_transcript PkgConfig::UTF8PROC)
 

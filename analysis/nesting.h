@@ -1,10 +1,10 @@
 /* Self times of the zones of one thread, which arrive children first. It needs only depths, so it
  * also works on JSON Lines from which some zones were taken. */
-#ifndef GPUZONE_CLI_ANALYSIS_NESTING_H
-#define GPUZONE_CLI_ANALYSIS_NESTING_H
+#ifndef GPUZONE_ANALYSIS_NESTING_H
+#define GPUZONE_ANALYSIS_NESTING_H
 
-#include "cli/analysis/distribution.h"
-#include "cli/base.h"
+#include "analysis/base.h"
+#include "analysis/distribution.h"
 #include "trace/events.h"
 
 /* Zones that wait for their parent. */

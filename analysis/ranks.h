@@ -1,8 +1,8 @@
 /* What a GPU zone's kind says of its place among others. */
-#ifndef GPUZONE_CLI_RANKS_H
-#define GPUZONE_CLI_RANKS_H
+#ifndef GPUZONE_ANALYSIS_RANKS_H
+#define GPUZONE_ANALYSIS_RANKS_H
 
-#include "cli/base.h"
+#include "analysis/base.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* A set of moments in bounded memory. */
-#include "cli/analysis/spans.h"
+#include "analysis/spans.h"
 
-#include "cli/analysis/distribution.h"
+#include "analysis/distribution.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* What a thread does in a CPU zone, told by the names that the layers give to API calls. */
-#ifndef GPUZONE_CLI_ANALYSIS_ACTIVITY_H
-#define GPUZONE_CLI_ANALYSIS_ACTIVITY_H
+#ifndef GPUZONE_ANALYSIS_ACTIVITY_H
+#define GPUZONE_ANALYSIS_ACTIVITY_H
 
 enum activity {
     ACTIVITY_WORK, /* a zone of the program's */

@@ -1,7 +1,5 @@
 /* Durations in bounded memory: a sorted list, and then a histogram of 64 buckets per doubling. */
-#include "cli/analysis/distribution.h"
-
-#include "cli/base.h"
+#include "analysis/distribution.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* A hash map from a number and a name. A node, its value and its key are one allocation. */
-#include "cli/dictionary.h"
+#include "analysis/dictionary.h"
 
 #include <stdalign.h>
 

@@ -1,9 +1,9 @@
 /* A set of moments, as sorted spans that do not touch. To bound its memory, short gaps that lie
  * far behind its end are closed: their length still counts exactly, but their place is lost. */
-#ifndef GPUZONE_CLI_ANALYSIS_SPANS_H
-#define GPUZONE_CLI_ANALYSIS_SPANS_H
+#ifndef GPUZONE_ANALYSIS_SPANS_H
+#define GPUZONE_ANALYSIS_SPANS_H
 
-#include "cli/base.h"
+#include "analysis/base.h"
 
 struct span {
     int64_t start_ns, end_ns;
@@ -15,16 +15,6 @@ struct spans {
     struct span *items;
     size_t count, capacity;
 };
-
-static inline int64_t least_of(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t most_of(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
 
 /* In any order, but cheapest near the end. An empty span adds nothing. */
 void spans_add(struct spans *spans, int64_t start_ns, int64_t end_ns);

@@ -1,8 +1,8 @@
 /* uthash, for values that start with an entry and are keyed by a number and a name. */
-#ifndef GPUZONE_CLI_DICTIONARY_H
-#define GPUZONE_CLI_DICTIONARY_H
+#ifndef GPUZONE_ANALYSIS_DICTIONARY_H
+#define GPUZONE_ANALYSIS_DICTIONARY_H
 
-#include "cli/base.h"
+#include "analysis/base.h"
 
 struct entry {
     const char *name; /* a copy */

@@ -1,10 +1,9 @@
 /* Durations in bounded memory. The count, total, min and max are exact. Percentiles are exact up
  * to DISTRIBUTION_EXACT values, and within 0.8% after that: 512 bytes per doubling of the range. */
-#ifndef GPUZONE_CLI_ANALYSIS_DISTRIBUTION_H
-#define GPUZONE_CLI_ANALYSIS_DISTRIBUTION_H
+#ifndef GPUZONE_ANALYSIS_DISTRIBUTION_H
+#define GPUZONE_ANALYSIS_DISTRIBUTION_H
 
-#include <stddef.h>
-#include <stdint.h>
+#include "analysis/base.h"
 
 enum { DISTRIBUTION_EXACT = 128, DISTRIBUTION_BITS = 6 };
 
@@ -18,12 +17,6 @@ struct distribution {
     uint32_t first_bucket;
     uint32_t bucket_count;
 };
-
-static inline int64_t saturating_sum(int64_t a, int64_t b)
-{
-    int64_t sum;
-    return __builtin_add_overflow(a, b, &sum) ? (b < 0 ? INT64_MIN + 1 : INT64_MAX) : sum;
-}
 
 static inline uint32_t distribution_bucket(int64_t value)
 {

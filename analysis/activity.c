@@ -1,7 +1,7 @@
 /* What a thread does in a CPU zone. */
-#include "cli/analysis/activity.h"
+#include "analysis/activity.h"
 
-#include "cli/base.h"
+#include "analysis/base.h"
 
 #include <fnmatch.h>
 

@@ -1,0 +1,22 @@
+/* Memory that cannot fail. */
+#include "analysis/base.h"
+
+#include <string.h>
+
+void *allocated(void *memory)
+{
+    if (!memory)
+        out_of_memory();
+    return memory;
+}
+
+void array_extend(void *items_address, size_t *count, size_t *capacity, size_t index,
+                  size_t item_size)
+{
+    if (!array_reserve(items_address, capacity, index + 1, item_size))
+        out_of_memory();
+    char *items = NULL;
+    memcpy(&items, items_address, sizeof items);
+    memset(items + *count * item_size, 0, (index + 1 - *count) * item_size);
+    *count = index + 1;
+}
