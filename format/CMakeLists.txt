@@ -1,1 +1,1 @@
-add_library(gpuzone_format OBJECT pack.c)
+add_library(gpuzone_format OBJECT busy.c pack.c)

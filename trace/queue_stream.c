@@ -1,11 +1,22 @@
 /* Reads a STREAM_QUEUE: hands its submits and results to the pairing, and delivers what is ready.
  */
+#include "trace/gpu_busy.h"
 #include "trace/gpu_pairing.h"
 #include "trace/losses.h"
 
+struct queue_state {
+    struct pairing pairing;
+    struct gpu_busy busy;
+};
+
+static struct gpu_busy *busy_of(const struct stream *stream)
+{
+    return &((struct queue_state *)stream->state)->busy;
+}
+
 static struct pairing *pairing_of(struct reading *reading, const struct stream *stream)
 {
-    struct pairing *pairing = stream->state;
+    struct pairing *pairing = &((struct queue_state *)stream->state)->pairing;
     pairing->reading = reading;
     pairing->stream = stream;
     return pairing;
@@ -27,9 +38,12 @@ static void read_submit(struct pairing *pairing, struct record *record)
     struct submit_record submit;
     if (get_submit(&record->fields, &submit)) {
         pairing_add_submit(pairing, &submit, record->ticks);
+        gpu_busy_add_submit(busy_of(pairing->stream), pairing->reading, pairing->stream, &submit,
+                            record->ticks);
     } else {
         count_damage(pairing);
         pairing_break(pairing);
+        busy_log_break(&busy_of(pairing->stream)->log);
     }
 }
 
@@ -53,7 +67,8 @@ static void read_results(struct pairing *pairing, struct record *record)
 {
     struct reading *reading = pairing->reading;
     const struct stream *stream = pairing->stream;
-    struct submit *submit = map_find(&reading->submits, stream, get_uint(&record->fields));
+    const uint64_t id = get_uint(&record->fields);
+    struct submit *submit = map_find(&reading->submits, stream, id);
     if (!submit)
         return;
     uint8_t cause = get_results(&record->fields, submit->counts, &reading->stamps, reading->report);
@@ -65,6 +80,8 @@ static void read_results(struct pairing *pairing, struct record *record)
         fit_times(stream, submit, record->ticks, &reading->stamps);
     if (cause == LOSS_DAMAGED && submit->waits.count == 0)
         loss_count(reading, stream->source, LOSS_DAMAGED); /* no zone will show it */
+    gpu_busy_add_results(busy_of(stream), reading, stream, id,
+                         cause ? NULL : reading->stamps.times.items, submit->counts.stamps);
     pairing_settle(pairing, submit, cause, &reading->stamps);
 }
 
@@ -114,6 +131,9 @@ static void read_queue(struct reading *reading, struct stream *stream, struct re
         case RECORD_QUEUE_ARGUMENT:
             read_argument(pairing, &record.fields);
             break;
+        case RECORD_QUEUE_FLUSH:
+            busy_log_flush(&busy_of(stream)->log, source_ns(stream->source, record.ticks));
+            break;
         default:
             break;
         }
@@ -124,15 +144,17 @@ static void break_queue(struct reading *reading, struct stream *stream)
 {
     struct pairing *pairing = pairing_of(reading, stream);
     pairing_break(pairing);
+    busy_log_break(&busy_of(stream)->log);
     deliver_ready(pairing);
 }
 
 static void finish_queue(struct reading *reading, struct stream *stream)
 {
     struct pairing *pairing = pairing_of(reading, stream);
+    gpu_busy_finish(busy_of(stream), reading, stream);
     pairing_finish(pairing);
     deliver_ready(pairing);
 }
 
-const struct stream_reader queue_stream_reader = {sizeof(struct pairing), .read = read_queue,
+const struct stream_reader queue_stream_reader = {sizeof(struct queue_state), .read = read_queue,
                                                   .gap = break_queue, .finish = finish_queue};

@@ -30,6 +30,7 @@ static void describe_queue(struct trace *trace, const struct stream *stream, str
         return;
     }
     queue->id = id;
+    queue->holds_back = api == GPU_API_OPENGL;
     queue->track = track;
     queue->fit = clock_fit_create(period_ns, valid_bits < 64 ? (unsigned)valid_bits : 64);
     if (!check_memory(&trace->report, queue->fit) || api != GPU_API_OPENCL)

@@ -84,6 +84,7 @@ static void read_frame(struct reading *reading, const struct stream *stream, str
     const char *name = name_text(reading->trace, source, get_uint(&record->fields), UNNAMED);
     const uint32_t tid = (uint32_t)optional_uint(&record->fields);
     const uint64_t queue_id = optional_uint(&record->fields);
+    const uint64_t number = optional_uint(&record->fields);
     struct frame_start *start = record->fields.overrun ? NULL : start_of(reading, stream, name);
     if (!start)
         return;
@@ -92,13 +93,18 @@ static void read_frame(struct reading *reading, const struct stream *stream, str
     start->queue_id = queue_id;
     start->tid = tid;
     const int64_t ns = later(start->ns, source_ns(source, record->ticks));
+    const bool begins = record->type == RECORD_FRAME_BEGIN;
+    if (number && !begins)
+        start->series->count = number - 1;
     if (record->type == RECORD_FRAME ? start->is_known : start->is_open)
         end_frame(reading, stream, start, ns, false);
     else if (record->type == RECORD_FRAME_END)
         loss_count_unmatched(reading, source, LOSS_UNMATCHED_END);
+    if (number)
+        start->series->count = number - begins;
     start->ns = ns;
     start->gaps = state->gaps;
-    start->is_open = record->type == RECORD_FRAME_BEGIN;
+    start->is_open = begins;
     start->is_known = true;
 }
 

@@ -73,6 +73,7 @@ struct queue {
     char *numbered_name;
     ARRAY(struct trace_argument) arguments;
     bool has_zones;
+    bool holds_back; /* its commands, until it is flushed */
 };
 
 struct stream {
