@@ -22,6 +22,16 @@ int64_t os_boottime_ns(void);
 /* Whether the processor's counter, which gpuzone_ticks_() reads, is steady across cores. */
 bool os_counter_is_trusted(void);
 
+/* What the calling thread has done in all its life. */
+struct os_thread_usage {
+    uint64_t cpu_ns;
+    uint64_t sleeps; /* voluntary context switches */
+    uint64_t preemptions;
+};
+
+/* Takes two system calls. False if either is refused. */
+bool os_thread_usage(struct os_thread_usage *usage);
+
 /* The process. Text is cut to fit, and empty if unknown. */
 
 uint32_t os_process_id(void);

@@ -15,6 +15,7 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -40,6 +41,21 @@ int64_t os_realtime_ns(void)
 int64_t os_boottime_ns(void)
 {
     return clock_ns(CLOCK_BOOTTIME);
+}
+
+/* The times of getrusage() are only as fresh as the scheduler's last tick. */
+bool os_thread_usage(struct os_thread_usage *usage)
+{
+    const int saved_errno = errno;
+    struct rusage counts;
+    struct timespec cpu;
+    const bool is_known =
+        getrusage(RUSAGE_THREAD, &counts) == 0 && clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu) == 0;
+    if (is_known)
+        *usage = (struct os_thread_usage){(uint64_t)(cpu.tv_sec * NS_PER_S + cpu.tv_nsec),
+                                          (uint64_t)counts.ru_nvcsw, (uint64_t)counts.ru_nivcsw};
+    errno = saved_errno;
+    return is_known;
 }
 
 static void read_line(const char *path, char *line, size_t size)

@@ -27,13 +27,17 @@ static void write_locked(enum record_type type, const uint8_t *fields, const uin
         stream_write(stream, type, clock_ticks(), fields, (size_t)(end - fields));
 }
 
-/* `count` is NULL for a series that does not decide which frame the process is in. */
-static void frame_write(enum record_type type, uint32_t series_name, uint64_t *count)
+/* Within the thread's stream. `count` is NULL for a series that does not decide which frame the
+ * process is in. */
+static void frame_write(enum record_type type, uint32_t series_name, uint32_t queue,
+                        uint64_t *count)
 {
-    uint8_t fields[VARINT_MAX];
+    uint8_t fields[3 * VARINT_MAX];
+    const uint8_t *end = put_uint(put_uint(put_uint(fields, series_name), thread_own_id()), queue);
     session_note_outside_allocator();
+    thread_read_cpu_clock();
     os_lock(&shared.lock);
-    write_locked(type, fields, put_uint(fields, series_name));
+    write_locked(type, fields, end);
     if (count && ++*count > shared.frames_ended)
         shared.frames_ended = *count;
     os_unlock(&shared.lock);
@@ -41,11 +45,10 @@ static void frame_write(enum record_type type, uint32_t series_name, uint64_t *c
 
 static void frame_called(enum record_type type, const char *name)
 {
-    if (!gpuzone_recording_() || !thread_enter())
+    if (!thread_enter_stream())
         return;
-    if (session_is_recording())
-        frame_write(type, name_id(name ? name : "frame"),
-                    !name && type != RECORD_FRAME_BEGIN ? &shared.marks : NULL);
+    frame_write(type, name_id(name ? name : "frame"), 0,
+                !name && type != RECORD_FRAME_BEGIN ? &shared.marks : NULL);
     thread_leave();
 }
 
@@ -69,9 +72,9 @@ void gpuzone_frame_end(const char *name)
     frame_called(RECORD_FRAME_END, name);
 }
 
-void frame_presented(struct presenter *presenter)
+void frame_presented(struct presenter *presenter, uint32_t queue)
 {
-    if (!session_is_recording())
+    if (!thread_enter_stream())
         return;
     os_lock(&shared.lock);
     if (!presenter->number) {
@@ -85,7 +88,9 @@ void frame_presented(struct presenter *presenter)
         *presenter = (struct presenter){number, name_id(name)};
     }
     os_unlock(&shared.lock);
-    frame_write(RECORD_FRAME, presenter->name, presenter->number == 1 ? &shared.presents : NULL);
+    frame_write(RECORD_FRAME, presenter->name, queue,
+                presenter->number == 1 ? &shared.presents : NULL);
+    thread_leave();
 }
 
 void presenter_release(struct presenter *presenter)

@@ -10,7 +10,8 @@ struct presenter {
     uint32_t name;
 };
 
-void frame_presented(struct presenter *presenter);
+/* `queue` is the id of the track whose work the frame shows, or 0. */
+void frame_presented(struct presenter *presenter, uint32_t queue);
 
 /* Lets the next presenter continue the series. */
 void presenter_release(struct presenter *presenter);

@@ -9,6 +9,9 @@
 
 #include <gpuzone/events.h>
 
+/* The least time between two readings of a thread's CPU clock, which take a microsecond or two. */
+#define READING_GAP_NS (NS_PER_MS / 2)
+
 /* Its limit is 0, so nothing is ever stored in it. */
 static gpuzone_chunk no_chunk;
 
@@ -17,6 +20,7 @@ __thread struct thread_introduction thread_introduction;
 
 static __thread struct {
     struct stream *stream;
+    uint64_t reading_due_ticks;
     uint64_t fiber;
     uint32_t fiber_name;
     uint32_t fiber_group;
@@ -111,6 +115,26 @@ static void fiber_write(void)
     stream_write(self.stream, RECORD_FIBER, ordered_ticks(), fields, (size_t)(end - fields));
 }
 
+static void cpu_clock_write(void)
+{
+    struct os_thread_usage usage;
+    const bool is_known = os_thread_usage(&usage);
+    const uint64_t ticks = clock_ticks();
+    self.reading_due_ticks = ticks + clock_ticks_in(READING_GAP_NS);
+    if (!is_known)
+        return;
+    uint8_t fields[3 * VARINT_MAX];
+    uint8_t *end =
+        put_uint(put_uint(put_uint(fields, usage.cpu_ns), usage.sleeps), usage.preemptions);
+    stream_write(self.stream, RECORD_THREAD_TIME, ticks, fields, (size_t)(end - fields));
+}
+
+void thread_read_cpu_clock(void)
+{
+    if (clock_ticks() >= self.reading_due_ticks)
+        cpu_clock_write();
+}
+
 /* While guarded. False if nothing can be recorded. */
 static bool own_stream_prepare(void)
 {
@@ -129,6 +153,7 @@ static bool own_stream_prepare(void)
         thread_refresh_name();
         if (self.fiber)
             fiber_write();
+        cpu_clock_write();
     }
     return state != STREAM_OFF;
 }
@@ -152,10 +177,10 @@ void thread_write_edge(uint32_t site, uint64_t ticks)
         self.late_zones--;
 }
 
-static uint64_t zone_begin(gpuzone_site *site, bool end_first)
+static void zone_begin(gpuzone_site *site, bool end_first)
 {
     if (!thread_enter_stream())
-        return 0;
+        return;
     uint32_t id = site_id(site);
     /* Last, so that our own set-up is not part of the zone. */
     uint64_t ticks = clock_ticks();
@@ -163,18 +188,35 @@ static uint64_t zone_begin(gpuzone_site *site, bool end_first)
         thread_write_edge(0, ticks);
     thread_write_edge(id, ticks);
     thread_leave();
-    return ticks;
 }
 
+/* The CPU clock is read outside the zone, at both ends, so that a short call stays short. */
 uint64_t thread_zone_begin(gpuzone_site *site)
 {
-    return zone_begin(site, false);
+    if (!thread_enter_stream())
+        return 0;
+    const uint32_t id = site_id(site);
+    uint64_t ticks = clock_ticks();
+    if (ticks >= self.reading_due_ticks) {
+        cpu_clock_write();
+        ticks = clock_ticks();
+    }
+    thread_write_edge(id, ticks);
+    thread_leave();
+    return ticks;
 }
 
 void thread_zone_end(uint64_t start_ticks)
 {
-    if (start_ticks)
-        gpuzone_end_();
+    if (!start_ticks)
+        return;
+    const uint64_t ticks = clock_ticks();
+    if (!thread_enter_stream())
+        return;
+    thread_write_edge(0, ticks);
+    if (ticks >= self.reading_due_ticks)
+        cpu_clock_write();
+    thread_leave();
 }
 
 void gpuzone_begin_v1(gpuzone_site *site)

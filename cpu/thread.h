@@ -23,7 +23,8 @@
         thread_zone_end(api_start_ticks);                              \
     } while (0)
 
-/* Returns the zone's start, or 0 if it is not recorded. */
+/* A zone for a call of an API, with the thread's CPU clock read at its edges where that is due.
+ * Returns the zone's start, or 0 if it is not recorded. */
 uint64_t thread_zone_begin(gpuzone_site *site);
 
 /* Ends the innermost zone, given what its begin returned. */
@@ -69,6 +70,9 @@ struct stream *thread_enter_stream(void);
 
 /* Between those two: a zone's begin, or its end if `site` is 0. */
 void thread_write_edge(uint32_t site, uint64_t ticks);
+
+/* Between those two: records the thread's CPU time, unless that was done a moment ago. */
+void thread_read_cpu_clock(void);
 
 /* The fiber that the thread is in, or 0. */
 uint64_t thread_fiber(void);

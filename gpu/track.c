@@ -124,6 +124,13 @@ void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t t
     track_unlock(track);
 }
 
+void track_flush(struct track *track)
+{
+    const struct stream_room room = record_open(track, 0);
+    if (room.fields)
+        record_close(track, room, RECORD_QUEUE_FLUSH, clock_ticks(), room.fields);
+}
+
 void track_dependency(struct track *track, uint64_t number, struct submit_id waited_for)
 {
     const struct stream_room room = record_open(track, FIELDS(3));

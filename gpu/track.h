@@ -44,6 +44,9 @@ void track_clock_sample(struct track *track, struct clock_sample sample);
 void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t ticks,
                   const struct marks *marks);
 
+/* For a queue that holds its submits back: a call is about to hand them all to the GPU. */
+void track_flush(struct track *track);
+
 /* Between the submit and its results. */
 void track_dependency(struct track *track, uint64_t number, struct submit_id waited_for);
 

@@ -124,7 +124,7 @@ static bool is_still_current(const struct context *context)
 
 static void wind_up(struct context *context, int64_t patience_ns)
 {
-    passes_pause(context);
+    passes_pause(context, true);
     passes_finish(context);
     results_drain(context, os_monotonic_ns() + patience_ns);
 }
@@ -135,7 +135,7 @@ void lifetime_leave(struct gl_watch *watch)
     current.watched = NULL;
     bool usable = !context->can.untimed && is_still_current(context);
     if (usable) {
-        passes_pause(context);
+        passes_pause(context, context->can.flushes_on_release);
         poll_before_release(context);
     }
     os_lock(&contexts.lock);

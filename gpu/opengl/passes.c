@@ -193,6 +193,11 @@ static void stamp_before_flush(struct context *context)
     commit(context);
 }
 
+static bool is_swap(enum gl_call call)
+{
+    return call == GL_CALL_SWAP || call == GL_CALL_IDLE_SWAP;
+}
+
 static bool access_gets_stamp(struct context *context)
 {
     const uint64_t now_ticks = clock_ticks();
@@ -204,46 +209,69 @@ static bool access_gets_stamp(struct context *context)
     return true;
 }
 
-void call_before(struct gl_watch *watch, enum gl_call call)
+static void stamp_before_call(struct context *context, enum gl_call call)
 {
-    struct context *context = context_of(watch);
     /* None of these calls is legal in a primitive, so a guess that one is open was wrong. */
     if (context->primitive_guessed)
-        bracket_close(watch, GL_BRACKET_PRIMITIVE);
+        bracket_close(&context->watch, GL_BRACKET_PRIMITIVE);
     if (call == GL_CALL_ACCESS) {
         if (has_work_to_stamp(context) && !access_gets_stamp(context))
             return;
     } else {
         context->stamps_before_accesses = 0;
         close_if_open(context, SCOPE_PASS);
-        if (call == GL_CALL_SWAP)
+        if (is_swap(call))
             frame_open(context);
-        if (call == GL_CALL_SWAP || !context->has_surface)
+        if (is_swap(call) || !context->has_surface)
             close_if_open(context, SCOPE_SUBMIT);
     }
     stamp_before_flush(context);
 }
 
+/* Tells the reader where the driver's batches end: the GPU may be idle between two of them. */
+static void flush_record(struct context *context)
+{
+    if (context->stamps_at_flush_record == context->queries.issued || context->in_primitive)
+        return;
+    context->stamps_at_flush_record = context->queries.issued;
+    track_flush(&context->track);
+}
+
+static bool is_read(const struct context *context, enum gl_call call)
+{
+    return (call == GL_CALL_READ_PIXELS || call == GL_CALL_READ_BACK) &&
+           results_can_be_read(context);
+}
+
+void call_before(struct gl_watch *watch, enum gl_call call)
+{
+    struct context *context = context_of(watch);
+    stamp_before_call(context, call);
+    if (is_read(context, call))
+        context->read_is_queued = context_has_pack_buffer(context);
+    if (call == GL_CALL_FLUSH || call == GL_CALL_FINISH || call == GL_CALL_SWAP ||
+        (call == GL_CALL_READ_PIXELS && is_read(context, call) && !context->read_is_queued))
+        flush_record(context);
+}
+
 void call_after(struct gl_watch *watch, enum gl_call call)
 {
     struct context *context = context_of(watch);
-    if (call == GL_CALL_SWAP || call == GL_CALL_IDLE_SWAP)
-        frame_presented(&context->presenter);
+    if (is_swap(call))
+        frame_presented(&context->presenter, context->track.id);
     watch->may_have_work |= call == GL_CALL_SWAP;
-    if ((call == GL_CALL_READ_PIXELS || call == GL_CALL_READ_BACK) &&
-        results_can_be_read(context)) {
-        const bool is_queued = context_has_pack_buffer(context);
-        watch->has_new_work |= is_queued;
-        context->stamp_precedes_read |= !is_queued;
-        if (is_queued)
+    if (is_read(context, call)) {
+        watch->has_new_work |= context->read_is_queued;
+        context->stamp_precedes_read |= !context->read_is_queued;
+        if (context->read_is_queued)
             call = GL_CALL_WAIT;
     }
     poll_after_call(context, call);
 }
 
-void passes_pause(struct context *context)
+void passes_pause(struct context *context, bool will_flush)
 {
-    call_before(&context->watch, GL_CALL_FLUSH);
+    call_before(&context->watch, will_flush ? GL_CALL_FLUSH : GL_CALL_WAIT);
 }
 
 void passes_finish(struct context *context)

@@ -9,8 +9,9 @@
 void named_zone_open(struct context *context, const struct zone_start *zone, uint64_t now_ticks);
 void named_zone_close(struct context *context, enum mark_scope scope, uint64_t now_ticks);
 
-/* Ends the pass, and stamps the end of the work so far, since no more may follow. */
-void passes_pause(struct context *context);
+/* Ends the pass, and stamps the end of the work so far, since no more may follow. `will_flush`:
+ * the driver is about to hand that work to the GPU. */
+void passes_pause(struct context *context, bool will_flush);
 
 /* Ends the frame at the last stamp. Needs no current context. */
 void passes_finish(struct context *context);

@@ -41,12 +41,24 @@ VkResult hook_AcquireNextImage2KHR(VkDevice handle, const VkAcquireNextImageInfo
     return device_note(device, result);
 }
 
+/* The track whose work a present shows: the first that it waits for, or else its own queue's. */
+static uint32_t shown_track(struct device *device, VkQueue handle, const VkPresentInfoKHR *info)
+{
+    const struct queue *shown = queue_of(device, handle);
+    for (uint32_t i = info->waitSemaphoreCount; i-- > 0;) {
+        const struct queue *signaller = binary_semaphore_forget(device, info->pWaitSemaphores[i]);
+        shown = signaller ? signaller : shown;
+    }
+    return shown ? shown->track.id : 0;
+}
+
 VkResult hook_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
 {
     struct device *device = device_of(handle);
+    const uint32_t track = shown_track(device, handle, info);
     VkResult result;
     API_ZONE("vkQueuePresentKHR", result = device->next.QueuePresentKHR(handle, info));
-    frame_presented(&device->presenter);
+    frame_presented(&device->presenter, track);
     return device_note(device, result);
 }
 

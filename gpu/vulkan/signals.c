@@ -94,14 +94,16 @@ VkResult hook_CreateSemaphore(VkDevice handle, const VkSemaphoreCreateInfo *info
     return result;
 }
 
-void binary_semaphore_forget(struct device *device, VkSemaphore handle)
+struct queue *binary_semaphore_forget(struct device *device, VkSemaphore handle)
 {
     struct semaphore *semaphore = semaphore_of(device, handle);
     if (!semaphore)
-        return;
+        return NULL;
     os_lock(&device->signal_lock);
+    struct queue *signaller = semaphore->binary_signal.queue;
     semaphore->binary_signal.queue = NULL;
     os_unlock(&device->signal_lock);
+    return signaller;
 }
 
 /* Order within a queue shows by itself. */

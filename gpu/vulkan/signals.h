@@ -6,7 +6,8 @@
 
 /* With no queue in `progress`, it stands for no work of ours any more. */
 void fence_note(struct device *device, VkFence handle, struct progress progress);
-void binary_semaphore_forget(struct device *device, VkSemaphore handle);
+/* Returns the queue whose work it stood for, or NULL. */
+struct queue *binary_semaphore_forget(struct device *device, VkSemaphore handle);
 
 /* Before the batch is submitted. */
 void timeline_signals_note(struct device *device, const struct batches *batches, uint32_t batch,

@@ -161,13 +161,14 @@ static enum gl_call swap_kind(void *display, void *surface)
     return largest != -1 || buffer == EGL_SINGLE_BUFFER ? GL_CALL_IDLE_SWAP : GL_CALL_SWAP;
 }
 
-#define RETURN_ANNOUNCED(name, call, outcome, ...)                             \
-    egl_boolean result;                                                        \
-    ANNOUNCED(#name, call, result = NEXT(name)(__VA_ARGS__), result, outcome); \
+#define RETURN_ANNOUNCED(name, call, ...)                                   \
+    egl_boolean result;                                                     \
+    ANNOUNCED(#name, call, result = NEXT(name)(__VA_ARGS__), result, call); \
     return result
 
-#define RETURN_SWAPPED(name, ...) \
-    RETURN_ANNOUNCED(name, GL_CALL_SWAP, swap_kind(display, surface), __VA_ARGS__)
+#define RETURN_SWAPPED(name, ...)                                                      \
+    const enum gl_call kind = watch ? swap_kind(display, surface) : GL_CALL_IDLE_SWAP; \
+    RETURN_ANNOUNCED(name, kind, __VA_ARGS__)
 
 egl_boolean eglSwapBuffers(void *display, void *surface)
 {
@@ -188,12 +189,12 @@ egl_boolean eglSwapBuffersWithDamageKHR(void *display, void *surface, const int3
 
 egl_boolean eglWaitClient(void)
 {
-    RETURN_ANNOUNCED(eglWaitClient, GL_CALL_WAIT, GL_CALL_WAIT, );
+    RETURN_ANNOUNCED(eglWaitClient, GL_CALL_WAIT, );
 }
 
 egl_boolean eglWaitGL(void)
 {
-    RETURN_ANNOUNCED(eglWaitGL, GL_CALL_WAIT, GL_CALL_WAIT, );
+    RETURN_ANNOUNCED(eglWaitGL, GL_CALL_WAIT, );
 }
 
 void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes)
