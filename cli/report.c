@@ -16,7 +16,7 @@ struct report {
     struct filter filter;
     struct explain_options explain;
     /* A verdict needs every zone, so a pattern applies only to an input of the tables' own. */
-    struct input *input, *named_input, *base_input;
+    struct input *named_input;
     struct findings findings;
 };
 
@@ -60,40 +60,41 @@ static bool can_open_twice(const char *path)
     return false;
 }
 
+static bool examine(struct run *run, struct filter filter, struct explain_options explain)
+{
+    filter.name = NULL;
+    run->input = input_open_filtered(run->path, &filter);
+    return run->input && explanation_make(run->input, explain, &run->explanation) &&
+           stats_gather(run->input, &run->stats);
+}
+
 static bool compare(struct report *report)
 {
     struct findings *findings = &report->findings;
-    const struct comparison_request request = {.paths = {&findings->base_path, &findings->path},
+    struct run *base = &findings->base;
+    const struct comparison_request request = {.paths = {&base->path, &findings->run.path},
                                                .run_counts = {1, 1},
                                                .filter = &report->filter,
                                                .threshold = COMPARISON_THRESHOLD};
-    if (!can_open_twice(findings->base_path) || !can_open_twice(findings->path) ||
-        !comparison_make(&request, &findings->comparison))
-        return false;
-    report->base_input = input_open_filtered(findings->base_path, &report->filter);
-    return report->base_input && survey_frame_times(report->base_input, &findings->base_survey);
+    return can_open_twice(base->path) && can_open_twice(findings->run.path) &&
+           comparison_make(&request, &findings->comparison) &&
+           examine(base, report->filter, (struct explain_options){.worst = 1}) &&
+           survey_frame_times(base->input, &base->survey);
 }
 
 static bool gather(struct report *report)
 {
     struct findings *findings = &report->findings;
-    struct filter every_name = report->filter;
-    every_name.name = NULL;
-    if ((report->filter.name && !can_open_twice(findings->path)) ||
-        (findings->base_path && !compare(report)))
+    struct run *run = &findings->run;
+    if ((report->filter.name && !can_open_twice(run->path)) ||
+        (findings->base.path && !compare(report)) || !examine(run, report->filter, report->explain))
         return false;
-    report->input = input_open_filtered(findings->path, &every_name);
-    if (!report->input || !explanation_make(report->input, report->explain, &findings->explanation))
-        return false;
-    findings->zero_ns = input_start_ns(report->input);
     if (report->filter.name) {
-        report->named_input = input_open_filtered(findings->path, &report->filter);
-        if (!report->named_input)
+        report->named_input = input_open_filtered(run->path, &report->filter);
+        if (!report->named_input || !stats_gather(report->named_input, &findings->named_stats))
             return false;
     }
-    return stats_gather(report->named_input ? report->named_input : report->input,
-                        &findings->stats) &&
-           survey_make(report->input, &findings->explanation, &findings->survey);
+    return survey_make(run->input, &run->explanation, &run->survey);
 }
 
 static bool stop_reading(void *context, const struct trace_process *process)
@@ -112,20 +113,26 @@ static void close_input(struct input *input, bool losses_were_told)
         input_close(input);
 }
 
+static void run_free(struct run *run, bool losses_were_told)
+{
+    survey_free(&run->survey);
+    if (run->stats.texts)
+        stats_free(&run->stats);
+    if (run->explanation.texts)
+        explanation_free(&run->explanation);
+    close_input(run->input, losses_were_told);
+}
+
 static void report_free(struct report *report)
 {
     struct findings *findings = &report->findings;
-    survey_free(&findings->survey);
-    survey_free(&findings->base_survey);
-    if (findings->stats.texts)
-        stats_free(&findings->stats);
-    if (findings->explanation.texts)
-        explanation_free(&findings->explanation);
+    if (findings->named_stats.texts)
+        stats_free(&findings->named_stats);
     comparison_free(&findings->comparison);
     free(findings->filter);
-    close_input(report->base_input, true);
+    run_free(&findings->base, true);
     close_input(report->named_input, true);
-    close_input(report->input, findings->base_path);
+    run_free(&findings->run, findings->base.path);
 }
 
 static int run_report(const struct invocation *invocation)
@@ -135,9 +142,9 @@ static int run_report(const struct invocation *invocation)
     if (!check_paths(invocation) || !filter_parse(&values[OPTION_FILTER], &report.filter) ||
         !option_number("frame", values[OPTION_FRAME], 1, UINT64_MAX, &report.explain.frame))
         return STATUS_UNUSABLE;
-    report.findings.path = invocation->operands[invocation->operand_count - 1];
+    report.findings.run.path = invocation->operands[invocation->operand_count - 1];
     if (invocation->operand_count == SIDE_COUNT)
-        report.findings.base_path = invocation->operands[SIDE_BASE];
+        report.findings.base.path = invocation->operands[SIDE_BASE];
     report.findings.frame_was_chosen = report.explain.frame;
     report.findings.filter = describe_filter(values);
 

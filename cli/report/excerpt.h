@@ -1,11 +1,18 @@
 /* What lies in one stretch of a trace, for a timeline. It keeps the longest bars, and of the others
- * only their number and roughly where they were. */
+ * only their number and roughly where they were. Likewise it keeps only the busiest rows. */
 #ifndef GPUZONE_CLI_REPORT_EXCERPT_H
 #define GPUZONE_CLI_REPORT_EXCERPT_H
 
 #include "cli/report/page.h"
 
-enum row_type { ROW_FRAMES, ROW_THREAD, ROW_TRACK, ROW_QUEUE, ROW_TYPE_COUNT };
+/* A queue's unfinished work has a row of its own, or it would seem to hold what did finish. */
+enum row_type { ROW_FRAMES, ROW_THREAD, ROW_TRACK, ROW_QUEUE, ROW_IN_FLIGHT, ROW_TYPE_COUNT };
+
+/* A bit for each of the equal parts of an excerpt's time. */
+enum { CELL_COUNT = 512, CELLS_PER_DIGIT = 4 };
+struct cells {
+    uint8_t digits[CELL_COUNT / CELLS_PER_DIGIT];
+};
 
 /* Its strings and process must last as long as the excerpt. */
 struct row_owner {
@@ -20,8 +27,8 @@ struct bar {
     const char *name; /* is copied */
     const char *kind;
     int64_t start_ns, end_ns;
-    uint32_t depth; /* orders bars with equal edges */
-    bool unfinished;
+    uint32_t depth;      /* orders bars with equal edges */
+    uint64_t unfinished; /* how many zones that never ended it stands for; else 0 */
     uint32_t submit_tid; /* these two of GPU work; else 0 */
     int64_t submit_ns;
 };
@@ -29,9 +36,12 @@ struct bar {
 /* Starts as zeros, but for the first two. */
 struct excerpt {
     int64_t from_ns, to_ns;
-    ARRAY(struct row *) rows[ROW_TYPE_COUNT];
+    struct row *rows;                       /* a uthash table */
+    ARRAY(uint8_t) has_met[ROW_TYPE_COUNT]; /* a bit for each owner, also of a dropped row */
+    uint64_t owner_count;
+    struct cells dropped; /* where the rows that were dropped had bars */
     ARRAY(struct kept_bar) bars;
-    int64_t too_short_ns; /* a bar must be longer than this, once any has been left out */
+    int64_t shortest_ns; /* that a bar may be; it rises as the room runs out */
     uint64_t left_out;
 };
 

@@ -6,8 +6,6 @@
 
 enum {
     SCENE_BYTES = 250000,
-    STATS_TABLE_BYTES = 80000,
-    DIFF_TABLE_BYTES = 50000,
     EVIDENCE_BYTES = 6000,
     LIST_BYTES = 16000,
     LIST_COUNT = 5,
@@ -16,14 +14,13 @@ enum {
     /* Three arrays of at most 4,096 items, of five numbers or two. */
     FRAME_TIMES_BYTES = 4096 * (5 + 2 + 2) * 21,
     VERDICT_BYTES = 2 * OVERRUN_BYTES + VERDICT_TABLE_COUNT * (EVIDENCE_BYTES + OVERRUN_BYTES),
-    PAGE_BYTES = 100000, /* the markup, style, scripts and single values */
+    PAGE_BYTES = 150000, /* the markup, style, scripts and single values */
+    LEAST_TABLE_BYTES = 1500000,
 };
 _Static_assert(MOST_SCENES *(SCENE_BYTES + OVERRUN_BYTES) + (WORST_SHOWN + 1) * VERDICT_BYTES +
-                       STATS_TABLE_COUNT * (STATS_TABLE_BYTES + OVERRUN_BYTES) +
-                       VERDICT_COUNT * (DIFF_TABLE_BYTES + OVERRUN_BYTES) +
                        LIST_COUNT * (LIST_BYTES + OVERRUN_BYTES) + FRAME_TIMES_BYTES + PAGE_BYTES <
-                   5000000,
-               "a report stays under 5 MB");
+                   MOST_FILE_BYTES - LEAST_TABLE_BYTES,
+               "the other parts always leave room for the tables");
 
 static void write_verdict(struct page *page, const struct verdict *verdict)
 {
@@ -80,16 +77,10 @@ static void write_device(struct page *page, const void *items, size_t index)
 
 static void write_explanation(struct page *page, const struct explanation *explanation)
 {
-    const struct table leftovers = leftovers_table(explanation);
-    json_uint(&page->json, "pid", explanation->pid);
-    page_name(page, "process", explanation->process);
-    page_name(page, "series", explanation->series);
-    json_uint(&page->json, "hitches", explanation->hitch_count);
     if (explanation->verdicts.count)
         write_verdict(page, explanation->verdicts.items);
     write_list(page, "endings", write_note, explanation->endings.items, explanation->endings.count);
     write_list(page, "notes", write_note, explanation->notes.items, explanation->notes.count);
-    page_table(page, "leftovers", &leftovers, LIST_BYTES);
 }
 
 static void write_scenes(struct page *page, struct survey *survey, int64_t zero_ns)
@@ -114,60 +105,80 @@ static void write_scenes(struct page *page, struct survey *survey, int64_t zero_
     json_end_array(json);
 }
 
-static void write_stats(struct page *page, const struct stats *stats)
+/* A row for each run. The one that the page describes is the last. */
+static void write_headlines(struct page *page, const struct findings *findings)
 {
-    struct table tables[STATS_TABLE_COUNT];
-    stats_tables(stats, tables);
-    json_int(&page->json, "duration", stats->end_ns - stats->start_ns);
-    json_begin_object(&page->json, "stats");
-    for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
-        page_table(page, tables[i].key, &tables[i], STATS_TABLE_BYTES);
-    json_end_object(&page->json);
-}
-
-/* Without its folders, which are no business of whoever gets the page. */
-static void write_file_name(struct page *page, const char *key, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    page_name(page, key, slash ? slash + 1 : strcmp(path, "-") == 0 ? "standard input" : path);
+    struct headline headlines[SIDE_COUNT];
+    size_t count = 0;
+    if (findings->base.path)
+        headlines[count++] = run_headline(&findings->base);
+    headlines[count++] = run_headline(&findings->run);
+    const struct table table = headlines_table(headlines, count);
+    page_table(page, table.key, &table, LIST_BYTES);
 }
 
 static void write_diff(struct page *page, const struct findings *findings)
 {
     const struct comparison *comparison = &findings->comparison;
+    const struct explanation *base = &findings->base.explanation;
     struct json *json = &page->json;
     char *summary = comparison_summary(comparison);
     json_begin_object(json, "diff");
-    write_file_name(page, "file", findings->base_path);
     page_sentence(page, "summary", summary);
     json_bool(json, "hasLosses", comparison->has_losses);
-    frame_times_write(page, "frames", &findings->base_survey.frames);
-    json_begin_array(json, "tables");
-    for (enum change_verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
-        const struct table table = comparison_table(comparison, verdict);
-        page_table(page, NULL, &table, DIFF_TABLE_BYTES);
-    }
+    write_list(page, "baseEndings", write_note, base->endings.items, base->endings.count);
+    frame_times_write(page, "baseFrames", &findings->base.survey.frames);
+    json_begin_array(json, "tableKeys");
+    for (enum change_verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
+        json_string(json, NULL, comparison_table(comparison, verdict).key);
     json_end_array(json);
     json_end_object(json);
     free(summary);
 }
 
+/* The other tables are about the run as a whole, which a pattern must not change. */
+static bool lists_names(const struct table *table)
+{
+    static const char *const keys[] = {"gpu_zones", "cpu_zones", "slices",   "locks",
+                                       "pools",     "counters",  "functions"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (strcmp(table->key, keys[i]) == 0)
+            return true;
+    return false;
+}
+
+static void write_tables(struct page *page, const struct findings *findings)
+{
+    struct table whole[STATS_TABLE_COUNT], named[STATS_TABLE_COUNT];
+    stats_tables(&findings->run.stats, whole);
+    stats_tables(findings->named_stats.texts ? &findings->named_stats : &findings->run.stats,
+                 named);
+    ARRAY(struct table) tables = {0};
+    for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
+        ARRAY_APPEND(tables, lists_names(&whole[i]) ? named[i] : whole[i]);
+    ARRAY_APPEND(tables, leftovers_table(&findings->run.explanation));
+    for (enum change_verdict verdict = 0; findings->base.path && verdict < VERDICT_COUNT; verdict++)
+        ARRAY_APPEND(tables, comparison_table(&findings->comparison, verdict));
+    page_fill_with_tables(page, "tables", tables.items, tables.count);
+    free(tables.items);
+}
+
 void findings_write(struct findings *findings, struct output *output)
 {
-    struct survey *survey = &findings->survey;
+    struct survey *survey = &findings->run.survey;
     struct page page;
     page_begin(&page, output);
     json_string(&page.json, "version", CLI_VERSION);
-    write_file_name(&page, "file", findings->path);
     page_sentence(&page, "filter", findings->filter);
     json_bool(&page.json, "frameWasChosen", findings->frame_was_chosen);
+    write_headlines(&page, findings);
     write_list(&page, "processes", write_process, survey->processes.items, survey->processes.count);
     write_list(&page, "devices", write_device, survey->queues.items, survey->queues.count);
-    write_explanation(&page, &findings->explanation);
-    write_stats(&page, &findings->stats);
+    write_explanation(&page, &findings->run.explanation);
     frame_times_write(&page, "frames", &survey->frames);
-    write_scenes(&page, survey, findings->zero_ns);
-    if (findings->base_path)
+    write_scenes(&page, survey, input_start_ns(findings->run.input));
+    if (findings->base.path)
         write_diff(&page, findings);
+    write_tables(&page, findings);
     page_end(&page);
 }

@@ -2,19 +2,15 @@
 #ifndef GPUZONE_CLI_REPORT_FINDINGS_H
 #define GPUZONE_CLI_REPORT_FINDINGS_H
 
-#include "cli/analysis/stats.h"
 #include "cli/compare/comparison.h"
-#include "cli/report/survey.h"
+#include "cli/report/run.h"
 
 struct findings {
-    const char *path;
-    const char *base_path; /* NULL: there is nothing to compare with */
-    char *filter;          /* the options that chose a part of the trace, or NULL */
+    struct run run;
+    struct run base; /* its path is NULL if there is nothing to compare with */
+    char *filter;    /* the options that chose a part of the trace, or NULL */
     bool frame_was_chosen;
-    int64_t zero_ns; /* the start of the trace */
-    struct stats stats;
-    struct explanation explanation;
-    struct survey survey, base_survey;
+    struct stats named_stats; /* of what --name keeps; zeros without that */
     struct comparison comparison;
 };
 

@@ -81,7 +81,6 @@ void frame_times_write(struct page *page, const char *key, const struct frame_ti
         return;
     json_begin_object(json, key);
     json_uint(json, "count", times->distribution.count);
-    json_int(json, "median", distribution_percentile(&times->distribution, 50));
     write_bins(json, &times->distribution);
     if (times->groups.count)
         write_groups(json, times);

@@ -7,6 +7,12 @@
 
 #define DATA_MARK "{{DATA}}"
 
+enum {
+    WHOLE_NAME_BYTES = 4000, /* in tables, if that costs no row */
+    /* For the row that crosses the last limit, and the headings of tables that get no room. */
+    SPARE_BYTES = 50000,
+};
+
 extern const unsigned char report_page[]; /* from embed.cmake */
 
 static const char *data_place(void)
@@ -22,17 +28,24 @@ static void write_data(void *context, const char *text, size_t size)
     struct page *page = context;
     for (const char *c = text; c < text + size; c++) {
         size_t length = *c == '<' ? strlen(escaped) : 1;
-        output_write(page->json.output, *c == '<' ? escaped : c, length);
+        if (page->json.output)
+            output_write(page->json.output, *c == '<' ? escaped : c, length);
         page->size += length;
     }
 }
 
-void page_begin(struct page *page, struct output *output)
+/* With no output, the page only counts bytes. */
+static void open_data(struct page *page, struct output *output)
 {
-    *page = (struct page){0};
-    output_write(output, report_page, (size_t)(data_place() - (const char *)report_page));
+    *page = (struct page){.name_bytes = NAME_BYTES};
     json_open(&page->json, output);
     yajl_gen_config(page->json.generator, yajl_gen_print_callback, write_data, page);
+}
+
+void page_begin(struct page *page, struct output *output)
+{
+    output_write(output, report_page, (size_t)(data_place() - (const char *)report_page));
+    open_data(page, output);
     json_begin_object(&page->json, NULL);
 }
 
@@ -61,7 +74,7 @@ static void put_text(struct page *page, const char *key, const char *text, size_
 
 void page_name(struct page *page, const char *key, const char *name)
 {
-    put_text(page, key, name ? name : "", NAME_BYTES);
+    put_text(page, key, name ? name : "", page->name_bytes);
 }
 
 void page_sentence(struct page *page, const char *key, const char *sentence)
@@ -118,4 +131,55 @@ void page_table(struct page *page, const char *key, const struct table *table, s
     json_end_array(json);
     json_end_object(json);
     free(shown.items);
+}
+
+struct table_need {
+    const struct table *table;
+    size_t bytes; /* exact if it fits the room */
+};
+
+static int least_need_first(const void *left, const void *right)
+{
+    const struct table_need *a = left, *b = right;
+    return a->bytes != b->bytes ? COMPARE(a->bytes, b->bytes) : COMPARE(a->table, b->table);
+}
+
+/* Returns the sum of the needs. */
+static size_t measure_tables(struct table_need *needs, size_t count, size_t name_bytes, size_t room)
+{
+    size_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct page trial;
+        open_data(&trial, NULL);
+        trial.name_bytes = name_bytes;
+        page_table(&trial, NULL, needs[i].table, room);
+        json_close(&trial.json);
+        total += needs[i].bytes = trial.size;
+    }
+    return total;
+}
+
+void page_fill_with_tables(struct page *page, const char *key, const struct table *tables,
+                           size_t count)
+{
+    const size_t limit = MOST_FILE_BYTES - strlen((const char *)report_page) - SPARE_BYTES;
+    const size_t room = limit - page->size;
+    struct table_need *needs = allocated(calloc(count, sizeof *needs));
+    for (size_t i = 0; i < count; i++)
+        needs[i].table = &tables[i];
+    const bool all_fit = measure_tables(needs, count, WHOLE_NAME_BYTES, room) < room;
+    if (all_fit)
+        page->name_bytes = WHOLE_NAME_BYTES;
+    else
+        measure_tables(needs, count, NAME_BYTES, room);
+
+    /* Small tables go first, and leave to the others what they do not use. */
+    qsort(needs, count, sizeof *needs, least_need_first);
+    json_begin_object(&page->json, key);
+    for (size_t i = 0; i < count; i++) {
+        const size_t share = page->size < limit ? (limit - page->size) / (count - i) : 0;
+        page_table(page, needs[i].table->key, needs[i].table, all_fit ? room : share);
+    }
+    json_end_object(&page->json);
+    free(needs);
 }

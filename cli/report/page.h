@@ -7,10 +7,12 @@
 
 /* Longer texts are cut. Escaped, a byte can become six. */
 enum { NAME_BYTES = 200, SENTENCE_BYTES = 1000 };
+enum { MOST_FILE_BYTES = 5000000 };
 
 struct page {
     struct json json;
     size_t size;        /* of the data so far */
+    size_t name_bytes;  /* where names are cut */
     uint64_t cut_texts; /* how many were too long */
 };
 
@@ -24,5 +26,9 @@ void page_sentence(struct page *page, const char *key, const char *sentence);
 
 /* The table's first rows, until they have taken `bytes`. */
 void page_table(struct page *page, const char *key, const struct table *table, size_t bytes);
+/* The last member: the tables by their keys, in all the room that the file has left. Those that
+ * cannot be whole get equal shares. */
+void page_fill_with_tables(struct page *page, const char *key, const struct table *tables,
+                           size_t count);
 
 #endif

@@ -57,32 +57,65 @@ static bool on_lock_wait(void *context, const struct trace_lock_wait *wait)
                                 .unfinished = use->unfinished});
 }
 
-static bool add_gpu_bar(struct survey *survey, const struct trace_gpu_zone *gpu, bool unfinished)
+static struct row_owner queue_row(const struct trace_queue *queue, enum row_type type)
+{
+    return (struct row_owner){type, queue->index, queue->process, queue->name, 0};
+}
+
+static struct bar gpu_bar(const struct trace_gpu_zone *gpu)
 {
     static const char *const outermost_first[] = {"submit", "command_buffer", "label", "zone",
                                                   "pass"};
-    const struct trace_queue *queue = gpu->queue;
-    struct bar bar = {gpu->zone.name, gpu->kind,       gpu->zone.start_ns, gpu->zone.end_ns, 0,
-                      unfinished,     gpu->submit_tid, gpu->submit_ns};
+    struct bar bar = {gpu->zone.name,
+                      gpu->kind,
+                      gpu->zone.start_ns,
+                      gpu->zone.end_ns,
+                      .submit_tid = gpu->submit_tid,
+                      .submit_ns = gpu->submit_ns};
     while (bar.depth < COUNT_OF(outermost_first) &&
            strcmp(gpu->kind, outermost_first[bar.depth]) != 0)
         bar.depth++;
-    if (unfinished) {
-        bar.start_ns = gpu->submit_ns;
-        bar.end_ns = most_of(gpu->submit_ns, queue->process->end_ns);
-    }
-    return add_bar(
-        survey, (struct row_owner){ROW_QUEUE, queue->index, queue->process, queue->name, 0}, bar);
+    return bar;
 }
 
 static bool on_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 {
-    return add_gpu_bar(context, gpu, false);
+    return add_bar(context, queue_row(gpu->queue, ROW_QUEUE), gpu_bar(gpu));
 }
 
+/* A deep queue leaves thousands of these, so zones of one name share a bar, from the first one's
+ * submit to the end. The last bar takes all further names. */
 static bool on_unfinished_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 {
-    return add_gpu_bar(context, gpu, true);
+    struct survey *survey = context;
+    struct in_flight *work = ARRAY_AT(survey->in_flight, gpu->queue->index);
+    work->queue = gpu->queue;
+    struct bar *bar = work->bars, *const last = &work->bars[COUNT_OF(work->bars) - 1];
+    while (bar < last && bar->unfinished &&
+           (strcmp(bar->name, gpu->zone.name) != 0 || strcmp(bar->kind, gpu->kind) != 0))
+        bar++;
+    if (!bar->unfinished) {
+        *bar = gpu_bar(gpu);
+        bar->name = allocated(strdup(bar == last ? "all other names" : gpu->zone.name));
+        bar->kind = bar == last ? "zone" : gpu->kind;
+        bar->start_ns = gpu->submit_ns;
+        bar->end_ns = most_of(gpu->submit_ns, gpu->queue->process->end_ns);
+    }
+    bar->submit_ns = bar->start_ns = least_of(bar->start_ns, gpu->submit_ns);
+    bar->unfinished++;
+    return true;
+}
+
+static void add_work_in_flight(struct survey *survey)
+{
+    for (size_t i = 0; i < survey->in_flight.count; i++) {
+        const struct in_flight *work = &survey->in_flight.items[i];
+        for (size_t b = 0; b < COUNT_OF(work->bars) && work->bars[b].unfinished; b++) {
+            add_bar(survey, queue_row(work->queue, ROW_IN_FLIGHT), work->bars[b]);
+            free((void *)work->bars[b].name);
+        }
+    }
+    free(survey->in_flight.items);
 }
 
 static bool on_frame(void *context, const struct trace_frame *frame)
@@ -129,23 +162,26 @@ static void add_scene(struct survey *survey, struct scene scene)
     survey->scenes[survey->scene_count++] = scene;
 }
 
-/* The last moments of the process that left something open: a few frames, or else a tenth. */
+/* The last moments of the process that left something open: a few frames, or else a tenth.
+ * They reach back to before the first work that never finished, where a hang began. */
 static void add_ending(struct survey *survey, const struct explanation *explanation)
 {
     const int64_t start_ns = survey->start_ns;
-    int64_t end_ns = survey->end_ns;
+    int64_t end_ns = survey->end_ns, stuck_ns = end_ns;
     const struct trace_frame *typical = &explanation->typical;
     for (size_t i = 0; i < explanation->leftovers.count; i++) {
         const struct leftover *leftover = &explanation->leftovers.items[i];
         if (strcmp(leftover->state, "last_finished") != 0)
             end_ns = least_of(end_ns, leftover->start_ns + leftover->before_end_ns);
+        if (strcmp(leftover->state, "in_flight") == 0)
+            stuck_ns = least_of(stuck_ns, leftover->start_ns);
     }
     int64_t length_ns = typical->number ? saturating_sum(typical->end_ns - typical->start_ns,
                                                          typical->end_ns - typical->start_ns)
                                         : (end_ns - start_ns) / 10;
+    const int64_t from_ns = most_of(start_ns, least_of(stuck_ns, end_ns) - length_ns);
     if (end_ns > start_ns)
-        add_scene(survey, (struct scene){"end", .start_ns = most_of(start_ns, end_ns - length_ns),
-                                         .end_ns = end_ns});
+        add_scene(survey, (struct scene){"end", .start_ns = from_ns, .end_ns = end_ns});
 }
 
 static void choose_scenes(struct survey *survey, const struct input *input,
@@ -182,7 +218,9 @@ bool survey_make(struct input *input, const struct explanation *explanation, str
                                                  .frame = on_frame};
     survey->series = explanation->series ? explanation->series_index : INPUT_NO_SERIES;
     choose_scenes(survey, input, explanation);
-    return input_read(input, &visitor, survey);
+    const bool whole = input_read(input, &visitor, survey);
+    add_work_in_flight(survey);
+    return whole;
 }
 
 bool survey_frame_times(struct input *input, struct survey *survey)

@@ -17,10 +17,17 @@ struct scene {
     struct excerpt excerpt;
 };
 
+/* What a queue was given and was not seen to finish. */
+struct in_flight {
+    const struct trace_queue *queue;
+    struct bar bars[8];
+};
+
 /* Starts as zeros. It points into the input and the explanation. */
 struct survey {
     ARRAY(const struct trace_process *) processes;
     ARRAY(const struct trace_queue *) queues;
+    ARRAY(struct in_flight) in_flight; /* by queue; only during the reading */
     uint32_t series;
     int64_t start_ns, end_ns; /* of the part of the trace that is read */
     struct frame_times frames;

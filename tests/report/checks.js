@@ -12,6 +12,19 @@ const press = (selector, text) => all(selector).find((n) => n.textContent.starts
 const figure = (label) =>
   all(".figure").find((node) => node.lastChild.textContent === label).firstChild.textContent;
 const TIMELINE = "#timelines canvas";
+const sortBy = (table, heading) => press(`[data-table=${table}] th button`, heading);
+const selected = (chart = "#timelines") => texts(`${chart} .details span`);
+const sides = (label) => [...all(".runs tbody tr").find((row) => row.firstChild.textContent === label)
+  .querySelectorAll("td")].map((cell) => cell.textContent);
+
+function search(section, text) {
+  one(`${section} input`).value = text;
+  one(`${section} input`).dispatchEvent(new page.Event("input"));
+}
+
+function type(selector, ...keys) {
+  for (const key of keys) one(selector).dispatchEvent(new page.KeyboardEvent("keydown", {key}));
+}
 
 function same(found, wanted) {
   const [a, b] = [found, wanted].map((value) => JSON.stringify(value));
@@ -27,6 +40,10 @@ function send(selector, type, x, y, more) {
   const box = one(selector).getBoundingClientRect();
   const Event = type === "wheel" ? page.WheelEvent : page.PointerEvent;
   one(selector).dispatchEvent(new Event(type, {clientX: box.left + x, clientY: box.top + y, ...more}));
+}
+
+function tap(selector, x, y) {
+  for (const step of ["pointerdown", "pointerup", "click"]) send(selector, step, x, y, {pointerType: "touch"});
 }
 
 // The tips that a pointer finds on a canvas, by their first lines, with where each was first seen.
@@ -57,18 +74,16 @@ const checks = {
   },
 
   sorts_and_searches_tables() {
-    const sortBy = (heading) => press("[data-table=cpu_zones] th button", heading);
     same(column("cpu_zones", "name"), ["draw", "audio", "update"]);
-    sortBy("max");
+    sortBy("cpu_zones", "max");
     same(column("cpu_zones", "max_ns"), ["31.0 ms", "6.00 ms", "3.00 ms"]);
-    sortBy("max");
+    sortBy("cpu_zones", "max");
     same(column("cpu_zones", "name"), ["audio", "draw", "update"]);
-    sortBy("zone");
-    sortBy("zone");
+    sortBy("cpu_zones", "zone");
+    sortBy("cpu_zones", "zone");
     same(column("cpu_zones", "name"), ["update", "draw", "audio"]);
     same(texts("[aria-sort=descending]"), ["zone"]);
-    one("#zones input").value = "AUD";
-    one("#zones input").dispatchEvent(new page.Event("input"));
+    search("#zones", "AUD");
     same(texts("#zones [data-key=name]"), ["audio"]);
   },
 
@@ -83,7 +98,7 @@ const checks = {
     send(canvas, "click", hitch.x, hitch.y);
     holds(".tabs [aria-pressed=true]", "Frame 40");
     one("#over-run .zoom-in").click();
-    same(texts("#over-run .range"), ["frames 26 to 75"]);
+    same(texts("#over-run .range"), ["frames 20 to 70"]); // frame 40 stays where it was
   },
 
   zooms_and_moves_a_timeline() {
@@ -103,7 +118,7 @@ const checks = {
     holds("#timelines .range", "(6.67 ms)");
     send(TIMELINE, "dblclick", x + 5, y);
     same(range(), "2.90 ms to 5.10 ms (2.20 ms)");
-    one(TIMELINE).dispatchEvent(new page.KeyboardEvent("keydown", {key: "ArrowRight"}));
+    type(TIMELINE, "ArrowRight");
     same(range(), "3.34 ms to 5.54 ms (2.20 ms)");
     send(TIMELINE, "pointerdown", x, y);
     send(TIMELINE, "pointermove", x + 5000, y, {buttons: 1});
@@ -127,6 +142,10 @@ const checks = {
     same(["path", "base_median_ns", "new_median_ns", "change"].map((key) => column("slower", key)),
          [["light"], ["2.00 ms"], ["3.00 ms"], ["+50.0%"]]);
     same(column("gpu_zones", "total_ns"), ["300 ms", "100 ms"]);
+    same(texts(".runs thead th"), ["Base", "New"]);
+    same(["file", "frames", "median frame", "GPU busy"].map(sides),
+         [["trace0.gpuz", "trace1.gpuz"], ["100", "100"], ["10.0 ms", "10.0 ms"], ["29.1%", "38.8%"]]);
+    same(texts("h2.part"), ["The new run: trace1.gpuz"]);
   },
 
   shows_a_crash_and_losses() {
@@ -178,11 +197,158 @@ const checks = {
   },
 
   says_what_was_left_out() {
-    holds("[data-table=cpu_zones] .left-out", "of 2,400 rows");
+    holds("[data-table=cpu_zones] .left-out", "of 2,400 rows. Sorting and search do not see them");
     holds(".scene .left-out", "least busy tracks");
     holds("footer", "very long names");
     same(column("cpu_zones", "name")[0].slice(-5), "<<...");
     same(page.document.documentElement.scrollWidth <= page.innerWidth, true);
+  },
+
+  calls_equal_runs_good() {
+    holds("#diff.good .title", "No regression");
+  },
+
+  says_that_nothing_was_compared() {
+    same(texts("#diff.warn .title"), ["Nothing was compared"]);
+    same(one("#diff").textContent.includes("No regression"), false);
+    same(sides("frames"), ["100", "-"]);
+  },
+
+  says_that_the_new_run_hung() {
+    same(texts("#diff.bad .title"), ["The new run did not end cleanly"]);
+    same(one("#diff").textContent.includes("No regression"), false);
+    same(sides("ending"), ["clean", "not clean"]);
+  },
+
+  says_that_the_base_run_hung() {
+    same(texts("#diff.warn .title"), ["The base run did not end cleanly"]);
+    same(sections().includes("ending"), false);
+  },
+
+  keeps_open_zones_in_sight_of_a_deep_queue() {
+    same(column("open", "name"), ["load level", "wait for GPU"]);
+    holds(".tabs [aria-pressed=true]", "The end29.0 ms"); // from two frames before the first submit
+    const bars = sweep(TIMELINE, {step: 20});
+    same(bars.get("wait for GPU").lines[0], "CPU zone, unfinished after 1.00 ms");
+    same(bars.get("pass 0").lines[0], "pass, unfinished after 9.00 ms");
+    same(bars.get("pass 0").lines[1].startsWith("the first of 300 was submitted at"), true);
+    same(bars.get("all other names").lines[1].startsWith("the first of 6,900 was"), true);
+    // What finished is on another track than what was submitted before it ran.
+    const tracks = ["done", "pass 0"].map((name) => {
+      tap(TIMELINE, bars.get(name).x, bars.get(name).y);
+      return selected().at(-1);
+    });
+    same(tracks, ["on graphics", "on in flight: graphics"]);
+  },
+
+  sorts_and_searches_every_row() {
+    same(texts("#zones .left-out"), []);
+    sortBy("cpu_zones", "count");
+    same(column("cpu_zones", "name")[0], "zone 4999");
+    search("#zones", "zone 4998");
+    same(column("cpu_zones", "total_ns"), ["2.00 us"]);
+    search("#zones", "absent");
+    same(texts("#zones .no-match:not([hidden])"), ["No row matches."]);
+    search("#zones", "");
+    press("#zones .more", "Show 500 more of 5,000");
+    same(column("cpu_zones", "name").length, 515);
+  },
+
+  // "light" begins at 3 ms, and was submitted at 1 ms.
+  draws_the_submit_line_from_its_true_time() {
+    press(".tabs button", "Typical");
+    const {x, y} = sweep(TIMELINE, {}).get("light"), pen = one(TIMELINE).getContext("2d");
+    const LEFT = 190, width = one(TIMELINE).clientWidth - LEFT;
+    let start, end;
+    pen.moveTo = (...point) => (start = point);
+    pen.lineTo = (...point) => (end = point);
+    const near = (a, b) => same(Math.abs(a - b) < 0.5 ? b : a, b);
+    tap(TIMELINE, x, y);
+    near(start[0], LEFT + (width * (1 + 10 / 6)) / (10 + 20 / 6));
+    const threadY = start[1];
+    type(TIMELINE, "Enter"); // shows 2.9 ms to 5.1 ms, and so the last twentieth of the line
+    near(start[0], LEFT);
+    near(start[1], end[1] - (end[1] - threadY) / 20);
+  },
+
+  keeps_the_headline_under_a_pattern() {
+    same(["duration", "frames", "hitches", "GPU busy"].map(figure), ["1.03 s", "100", "1", "29.1%"]);
+    same(column("queues", "busy_share"), ["29.1%"]);
+    same(texts("#zones [data-key=name]"), ["shadow"]);
+  },
+
+  reaches_zones_by_keyboard() {
+    const after = (...keys) => (type(TIMELINE, ...keys), selected()[0]);
+    press(".tabs button", "Typical");
+    same(all("canvas").map((canvas) => canvas.tabIndex), [0, 0, 0]);
+    same(after("Enter").startsWith("frame "), true);
+    same([after("ArrowDown"), after("ArrowRight"), after("ArrowLeft", "ArrowLeft")], ["draw", "audio", "update"]);
+    same([after("PageDown"), after("ArrowRight")], ["shadow", "light"]);
+    same(selected(), ["light", "pass, 2.00 ms", "at 3.00 ms", "began 2.00 ms after its submit", "on graphics"]);
+    same(one("#timelines .details").ariaLive, "polite");
+    same(after("Enter", "ArrowLeft"), "shadow");
+    type(TIMELINE, "Escape");
+    same(selected(), []);
+
+    type("#over-run canvas", "Enter", "ArrowLeft", "ArrowLeft");
+    same(selected("#over-run")[0], "Frame 38: 10.0 ms");
+    type("#over-run canvas", "ArrowDown", "Enter");
+    holds(".tabs [aria-pressed=true]", "Frame 40");
+    type("#histogram canvas", "Enter", "ArrowRight");
+    same(selected("#histogram")[1], "1 frame (1.0%)");
+  },
+
+  reaches_zones_and_cut_names_by_touch() {
+    const name = one("[data-table=cpu_zones] button.name"), prefix = name.textContent.replace(/draw$/, "");
+    const isCut = () => name.firstChild.scrollWidth > name.firstChild.clientWidth;
+    same([prefix.length, name.tabIndex, isCut()], [90, 0, true]);
+    name.click();
+    same([isCut(), name.ariaExpanded], [false, "true"]);
+
+    press(".tabs button", "Typical");
+    const {x, y} = sweep(TIMELINE, {step: 10}).get(`${prefix}light`);
+    tap(TIMELINE, x, y);
+    send(TIMELINE, "pointerleave", x, y, {pointerType: "touch"});
+    same([selected()[0], selected().at(-1)], [`${prefix}light`, `on ${prefix}graphics`]);
+    one("#timelines [aria-label='Earlier zone']").click();
+    same(selected()[0], `${prefix}shadow`);
+    tap(TIMELINE, 50, y - 19);
+    same(selected(), [`${prefix}graphics`]);
+  },
+
+  draws_deep_threads() {
+    const canvas = one(TIMELINE), scroller = one(".timeline");
+    same([canvas.clientHeight < page.innerHeight, scroller.scrollHeight > 64 * 64 * 19], [true, true]);
+    same(texts(".scene .left-out"), []);
+    same(sweep(TIMELINE, {step: 400}).has("diffuse"), true);
+    type(TIMELINE, "Enter", ...Array(64).fill("PageDown"), ...Array(63).fill("ArrowDown"));
+    same([selected()[0], selected().at(-1)], ["level 63", "on worker 63"]);
+    const {x, y} = sweep(TIMELINE, {step: 700}).get("level 62"), ratio = page.devicePixelRatio;
+    same(canvas.getContext("2d").getImageData(x * ratio, y * ratio, 1, 1).data[3], 255);
+  },
+
+  keeps_the_busiest_of_many_fibers() {
+    press(".tabs button", "Whole run");
+    holds(".scene .left-out", "those of the 199,922 least busy tracks");
+    type(TIMELINE, "Enter", "PageDown");
+    same([selected()[0], selected().at(-1)], ["finish", "on main"]);
+  },
+
+  fits_long_names() {
+    holds("[data-key=detail]", "deferred_pipeline.cpp:1234");
+    for (const tab of all(".tabs button")) {
+      tab.click();
+      type(TIMELINE, "Enter", "ArrowDown");
+      same(page.document.documentElement.scrollWidth <= page.innerWidth, true);
+      // Text that has been squeezed has few letters on each of its lines.
+      const walker = page.document.createTreeWalker(page.document.body, NodeFilter.SHOW_TEXT);
+      while (walker.nextNode()) {
+        const range = page.document.createRange(), text = walker.currentNode.data;
+        range.selectNode(walker.currentNode);
+        const lines = new Set([...range.getClientRects()].map((box) => box.top)).size;
+        if (lines > 1 + Math.ceil(text.length / 15)) throw new Error(`${lines} lines: ${text}`);
+      }
+    }
   },
 };
 
@@ -192,7 +358,7 @@ onload = () => {
     page = frame.contentWindow;
     page.onerror = (message) => (result = message);
     try {
-      checks[frame.id]();
+      checks[frame.id.replace(/_at_\d+$/, "")]();
       for (const tab of all(".tabs button")) tab.click();
       holds("footer", "gpuzone");
     } catch (error) {

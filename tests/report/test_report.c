@@ -7,12 +7,13 @@
 
 enum { MOST_BYTES = 5000000 };
 
-/* The name is also that of its check in checks.js. */
+/* The name is also that of its check in checks.js, up to any "_at_". */
 static struct page {
     const char *name;
     enum trace_kind traces[2];
     bool compares;
     const char *options[3];
+    unsigned width; /* 0: 1,280 pixels */
 } pages[] = {
     {"shows_the_verdict_and_figures", .traces = {GAME}},
     {"sorts_and_searches_tables", .traces = {GAME}},
@@ -28,6 +29,20 @@ static struct page {
     {"keeps_names_as_text", .traces = {GAME, HOSTILE}, .compares = true},
     {"keeps_the_hitch_of_a_long_run", .traces = {LONG_RUN}},
     {"says_what_was_left_out", .traces = {LONG_NAMES}},
+    {"calls_equal_runs_good", .traces = {GAME, GAME}, .compares = true},
+    {"says_that_nothing_was_compared", .traces = {GAME, CPU_ONLY}, .compares = true},
+    {"says_that_the_new_run_hung", .traces = {GAME, HUNG_GAME}, .compares = true},
+    {"says_that_the_base_run_hung", .traces = {HUNG_GAME, GAME}, .compares = true},
+    {"keeps_open_zones_in_sight_of_a_deep_queue", .traces = {HUNG_GAME}},
+    {"sorts_and_searches_every_row", .traces = {MANY_NAMES}},
+    {"draws_the_submit_line_from_its_true_time", .traces = {GAME}},
+    {"keeps_the_headline_under_a_pattern", .traces = {GAME}, .options = {"--name=shadow"}},
+    {"reaches_zones_by_keyboard", .traces = {GAME}},
+    {"reaches_zones_and_cut_names_by_touch", .traces = {WORDY_GAME}, .width = 375},
+    {"draws_deep_threads", .traces = {DEEP_THREADS}},
+    {"fits_long_names_at_375", .traces = {GAME, WORDY_GAME}, .compares = true, .width = 375},
+    {"fits_long_names_at_768", .traces = {GAME, WORDY_GAME}, .compares = true, .width = 768},
+    {"fits_long_names_at_1280", .traces = {GAME, WORDY_GAME}, .compares = true},
 };
 
 /* Returns a document that holds every page in a frame, and runs the checks. */
@@ -44,8 +59,8 @@ static const char *write_pages(const char *folder)
         command_add(&command, "-o", test_format("%s/%s.html", folder, page->name));
         command_add_list(&command, page->options);
         command_run_ok(&command);
-        html = test_format("%s<iframe width=1200 height=800 id=%s src=%s.html></iframe>", html,
-                           page->name, page->name);
+        html = test_format("%s<iframe width=%u height=800 id=%s src=%s.html></iframe>", html,
+                           page->width ? page->width : 1280, page->name, page->name);
     }
     const char *path = test_format("%s/all.html", folder);
     file_write(path, html, strlen(html));
@@ -92,7 +107,7 @@ static void stays_small_and_self_contained(void **state)
     for (size_t i = 0; i < COUNT_OF(traces); i++) {
         struct outcome outcome = run_gpuzone("report", traces[1 - i], traces[i], "-o", "-");
         assert_status(&outcome, 0);
-        assert_in_range(outcome.out_size, 500000, MOST_BYTES);
+        assert_in_range(outcome.out_size, MOST_BYTES * 95 / 100, MOST_BYTES);
         assert_int_equal(count_occurrences(outcome.out, "</script"), 2);
         assert_contains(outcome.out, "default-src 'none'");
         assert_lacks(outcome.out, "://");

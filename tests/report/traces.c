@@ -22,13 +22,22 @@ struct program {
 
 static const char *named(const struct program *program, const char *name)
 {
+    if (program->kind == WORDY_GAME)
+        return test_format(WORDY_PREFIX "%s", name);
     return program->kind == HOSTILE ? HOSTILE_NAME : name;
 }
 
 static void work(struct program *program, const char *name, int64_t ns)
 {
-    builder_zone(program->thread, named(program, name), program->now, program->now + ns);
-    program->now += ns;
+    const struct trace_site site = {.name = named(program, name),
+                                    .file = "src/render/deferred_pipeline.cpp",
+                                    .function = "run",
+                                    .line = 1234};
+    if (program->kind == WORDY_GAME)
+        builder_begin_at(program->thread, &site, program->now);
+    else
+        builder_begin(program->thread, site.name, program->now);
+    builder_end(program->thread, program->now += ns);
 }
 
 static void play(struct program *program)
@@ -57,6 +66,59 @@ static void crash(struct program *program)
                      program->now + 2 * MS);
     builder_submit(program->queue, PID, program->now);
     work(program, "parse", 5 * MS);
+}
+
+static void hang(struct program *program)
+{
+    const int64_t start = program->now;
+    builder_gpu_zone(program->queue, SCOPE_PASS, "done", start + 2 * MS, start + 4 * MS);
+    builder_results(program->queue, builder_submit(program->queue, PID, start), start + 4 * MS);
+    builder_begin(program->thread, "load level", start);
+    for (int submit = 0; submit < 300; submit++) {
+        for (int pass = 0; pass < 30; pass++)
+            builder_gpu_zone(program->queue, SCOPE_PASS, test_format("pass %d", pass), 0, 0);
+        builder_submit(program->queue, PID, start + MS + submit * US);
+    }
+    program->now = start + 9 * MS;
+    builder_begin(program->thread, "wait for GPU", program->now);
+    work(program, "poll", MS);
+}
+
+static void use_many_names(struct program *program)
+{
+    for (int i = 0; i < 5000; i++)
+        work(program, test_format("zone %d", i), (5000 - i) * US);
+    work(program, "zone 4999", 1);
+}
+
+static void nest_deeply(struct program *program)
+{
+    struct builder_stream *queue = builder_queue(program->source, GPU_API_OPENCL, "compute");
+    builder_gpu_zone(queue, SCOPE_KERNEL, "diffuse", START, START + 10 * MS);
+    builder_results(queue, builder_submit(queue, PID, START), START + 10 * MS);
+    for (unsigned i = 0; i < 64; i++) {
+        struct builder_stream *thread =
+            builder_thread(program->source, PID + 1 + i, test_format("worker %u", i));
+        for (int depth = 0; depth < 64; depth++)
+            builder_begin(thread, test_format("level %d", depth), START + depth * (50 * US));
+        for (int depth = 64; depth-- > 0;)
+            builder_end(thread, START + 10 * MS - depth * (50 * US));
+    }
+    program->now += 10 * MS;
+}
+
+static void use_many_fibers(struct program *program)
+{
+    const uint64_t name = builder_name(program->source, "fiber");
+    work(program, "start", US / 10);
+    for (uint64_t fiber = 1; fiber <= 200000; fiber++) {
+        BUILDER_UINTS(program->thread, program->now, RECORD_FIBER, fiber, name, 0);
+        work(program, "job", US);
+        BUILDER_UINTS(program->thread, program->now, RECORD_FIBER, 0, 0, 0);
+        if (fiber % 100 == 0)
+            builder_frame(program->source, "screen", program->now);
+    }
+    work(program, "finish", 10 * MS);
 }
 
 static void compute(struct program *program)
@@ -127,10 +189,18 @@ static void build(const char *path, enum trace_kind kind)
         run_long(&program);
     else if (kind == LONG_NAMES)
         use_long_names(&program);
+    else if (kind == MANY_NAMES)
+        use_many_names(&program);
+    else if (kind == DEEP_THREADS)
+        nest_deeply(&program);
+    else if (kind == MANY_FIBERS)
+        use_many_fibers(&program);
     else if (kind != EMPTY)
         play(&program);
     if (kind == CRASHED_GAME)
         crash(&program);
+    else if (kind == HUNG_GAME)
+        hang(&program);
     else
         builder_stop(program.source, program.now);
     builder_close(builder);

@@ -8,16 +8,27 @@ enum trace_kind {
     GAME,
     SLOWER_GAME,  /* "light" takes 3 ms */
     CRASHED_GAME, /* it dies in "load level" with "last pass" in flight, and has lost events */
-    COMPUTE,      /* 20 kernels of 5 ms and no frames; "read input" leaves the GPU idle 50 ms */
+    /* It is killed in "wait for GPU" within "load level", with 300 submits of 30 passes in flight.
+     * The first of them was made before the last passes that finished. */
+    HUNG_GAME,
+    WORDY_GAME, /* every name has WORDY_PREFIX, and the CPU zones have source locations */
+    COMPUTE,    /* 20 kernels of 5 ms and no frames; "read input" leaves the GPU idle 50 ms */
     CPU_ONLY,
     EMPTY,
     HOSTILE,    /* every name is HOSTILE_NAME */
     LONG_RUN,   /* 50,000 frames of 1 ms; frame 31,234 takes 40 ms, and holds 30,000 zones */
     HUGE_RUN,   /* the same with 400,000 frames, or in long tests 10 million */
     LONG_NAMES, /* thousands of names of 2,000 bytes, all of which need escaping, on 100 threads */
+    MANY_NAMES, /* "zone 0" to "zone 4999", ever shorter; but the last is called most often */
+    /* 64 threads, "worker 0" and on, each 64 zones deep: "level 0" to "level 63". And a kernel. */
+    DEEP_THREADS,
+    /* 200,000 fibers with a short zone each. "main" has a short zone early, and a long one last. */
+    MANY_FIBERS,
     TRACE_KIND_COUNT
 };
 
+#define WORDY_PREFIX \
+    "engine::render::DeferredPipeline<Clustered,std::vector<PointLight,AlignedAllocator<64>>>::"
 #define HOSTILE_NAME "</script><!--<script><img src=x>&amp;\"'\\{{DATA}}\x1b[31m\xe2\x80\xae"
 
 const char *trace_of(enum trace_kind kind);

@@ -1,8 +1,9 @@
 // What all parts of the page use. Names reach the document only as text nodes, through element().
 const data = JSON.parse(document.getElementById("data").textContent);
+const LONGEST_UNCUT_NAME = 60, KEPT_ENDING = 12;
 
 // `tag` is "name.class.class". Children may be nested in arrays, and false ones are skipped.
-function element(tag, properties, ...children) {
+function element(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const node = Object.assign(document.createElement(name), properties);
   if (classes.length) node.className = classes.join(" ");
@@ -15,7 +16,9 @@ const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 const countText = (count) => count.toLocaleString("en-US");
 const counted = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 
+/** @returns {[number, string]} */
 function timeUnit(ns) {
+  /** @type {[number, string][]} */
   const units = [[1e9, "s"], [1e6, "ms"], [1e3, "us"]];
   return units.find(([size]) => Math.abs(ns) >= size * 0.9995) ?? [1, "ns"];
 }
@@ -49,13 +52,24 @@ function leftOut(...parts) {
   return element("p.left-out", {}, "Left out to keep this file small: ", parts);
 }
 
+// A long name is cut until it is pressed: in the middle, since such names often begin alike. It is
+// a button, so that keys and fingers reach it too.
+function nameView(name) {
+  if (name.length <= LONGEST_UNCUT_NAME) return element("span.name", {}, name);
+  const letters = [...name], ending = letters.splice(-KEPT_ENDING);
+  const button = element("button.name", {title: name, ariaExpanded: false},
+    [letters, ending].map((part) => element("span", {}, part.join(""))));
+  button.onclick = () => (button.ariaExpanded = button.ariaExpanded === "false");
+  return button;
+}
+
 const tip = element("div", {id: "tip", hidden: true});
 
 function showTip(event, lines) {
   tip.hidden = !lines;
   if (!lines) return;
   tip.replaceChildren(...present(lines).map((line) => element("div", {}, line)));
-  tip.style.left = tip.style.top = 0;
+  tip.style.left = tip.style.top = "0";
   tip.style.left = `${clamp(event.clientX + 14, 0, innerWidth - tip.offsetWidth - 20)}px`;
   const below = event.clientY + 18, fits = below + tip.offsetHeight < innerHeight;
   tip.style.top = `${fits ? below : event.clientY - tip.offsetHeight - 10}px`;

@@ -1,17 +1,47 @@
-// A canvas with a horizontal axis that can be zoomed and moved. A subclass gives paint(), and
-// find(x, y): what is at a point, as {lines, from, to, open}, of which only the tip's lines are due.
+// A canvas with a horizontal axis that can be zoomed and moved. Whatever it draws can be pointed at,
+// or selected by a click, a tap or the keys. Its readout describes the selection in text.
+
+/**
+ * Something drawn. A subclass adds what it needs to know it again.
+ * @typedef {{lines: any[], from: number, to: number, open?: () => void, [more: string]: any}} Item
+ */
+
+const MOUSE_REACH = 2, FINGER_REACH = 12; // pixels by which a point may miss
+const DARK_MODE = matchMedia("(prefers-color-scheme: dark)");
+const MOVE_SIGNS = {ArrowLeft: "\u2190", ArrowRight: "\u2192", ArrowUp: "\u2191", ArrowDown: "\u2193",
+                    PageUp: "\u21c8", PageDown: "\u21ca"};
+
 class Chart {
-  constructor({label, least, most, narrowest, height, left}) {
-    Object.assign(this, {least, most, narrowest, height, left, from: least, to: most});
-    this.canvas = element("canvas", {role: "img", ariaLabel: label});
-    this.canvas.style.height = `${height}px`;
+  // `moves` names the keys that lead from one item to another.
+  constructor({label, hint, moves, least, most, narrowest = most - least, height, left}) {
+    this.least = this.from = least;
+    this.most = this.to = most;
+    this.narrowest = narrowest;
+    this.height = height;
+    this.left = left;
+    this.moves = moves;
+    /** @type {Item} */ this.hovered = null;
+    /** @type {Item} */ this.selected = null;
+    /** @type {HTMLCanvasElement} */
+    this.canvas = element("canvas", {role: "application", ariaLabel: `${label}. ${hint}`, tabIndex: 0});
     this.pen = this.canvas.getContext("2d");
     this.range = element("span.range.soft");
-    this.canvas.onpointermove = (event) => this.point(event);
-    this.canvas.onpointerleave = () => this.point(null);
-    new ResizeObserver(() => this.draw()).observe(this.canvas);
-    matchMedia("(prefers-color-scheme: dark)").onchange = () => this.draw();
+    this.hint = element("p.soft", {}, hint);
+    this.details = element("div.details", {ariaLive: "polite"}, this.hint);
+    this.steps = element("div.steps", {hidden: true}, Object.entries(MOVE_SIGNS).map(([key, sign]) =>
+      moves[key] && element("button", {ariaLabel: moves[key], onclick: () => this.move(key)}, sign)));
+    this.readout = element("div.readout", {}, this.details, this.steps);
+    this.listen();
   }
+
+  // A subclass gives these four.
+  paint() {}
+  /** @returns {Item} what is at a point */
+  find(_x, _y, _reach) { return null; }
+  /** @returns {Item} where the keys begin */
+  firstItem() { return null; }
+  /** @returns {Item} where one of `moves` leads */
+  neighbour(_item, _key) { return null; }
 
   get span() { return this.to - this.from; }
   get plotWidth() { return Math.max(this.width - this.left, 1); }
@@ -19,9 +49,12 @@ class Chart {
   valueAt(x) { return this.from + ((x - this.left) / this.plotWidth) * this.span; }
   color(name) { return this.style.getPropertyValue(`--${name}`); }
 
-  placeOf(event) {
+  valueUnder(event) { return this.valueAt(event.clientX - this.canvas.getBoundingClientRect().left); }
+
+  itemUnder(event) {
     const box = this.canvas.getBoundingClientRect();
-    return [event.clientX - box.left, event.clientY - box.top];
+    return this.find(event.clientX - box.left, event.clientY - box.top,
+                     this.isTouched ? FINGER_REACH : MOUSE_REACH);
   }
 
   show(from, span) {
@@ -31,68 +64,135 @@ class Chart {
     this.draw();
   }
 
-  zoom(factor, about = this.from + this.span / 2) {
+  // About the selection, or else the middle.
+  zoom(factor, about = this.middleOf(this.selected ?? this)) {
     factor = Math.min(factor, this.span / this.narrowest);
     this.show(about - (about - this.from) / factor, this.span / factor);
   }
 
+  // Of the part that is in view.
+  middleOf({from, to}) { return (clamp(from, this.from, this.to) + clamp(to, this.from, this.to)) / 2; }
+
+  fit({from, to}) {
+    const span = Math.max((to - from) * 1.1, this.narrowest);
+    this.show((from + to - span) / 2, span);
+  }
+
+  /** @param {Item} item */
+  select(item) {
+    this.selected = item;
+    this.steps.hidden = !item;
+    this.details.replaceChildren(...(item
+      ? present([item.lines, item.track]).map((line) => element("span", {}, line)) : [this.hint]));
+    if (item?.open) this.details.append(element("button", {onclick: item.open}, "Show its timeline"));
+    this.draw();
+  }
+
+  /** @param {Item} item */
+  reveal(item) {
+    if (item.to <= this.from || item.from >= this.to) this.show(item.from - this.span / 2, this.span);
+  }
+
+  move(key) {
+    const item = this.selected ? this.neighbour(this.selected, key) : this.firstItem();
+    if (!item) return;
+    this.reveal(item);
+    this.select(item);
+  }
+
+  // Until something is selected, left and right move the view.
+  actionOf(key) {
+    const {selected, from, span} = this;
+    const panning = span < this.most - this.least && {ArrowLeft: -1, ArrowRight: 1}[key];
+    if (panning && !selected) return () => this.show(from + (panning * span) / 5, span);
+    if (this.moves[key] || (key === "Enter" && !selected)) return () => this.move(key);
+    return {
+      "+": () => this.zoom(2),
+      "-": () => this.zoom(0.5),
+      0: () => this.show(this.least, Infinity),
+      Enter: selected?.open ?? (() => this.fit(selected)),
+      Escape: () => this.select(null),
+    }[key];
+  }
+
+  press(event) {
+    const action = !event.ctrlKey && !event.metaKey && !event.altKey && this.actionOf(event.key);
+    if (!action) return;
+    event.preventDefault();
+    action();
+  }
+
   point(event) {
+    this.isTouched = event ? event.pointerType === "touch" : this.isTouched;
     if (this.drag && event?.buttons) {
       const moved = event.clientX - this.drag.x;
-      this.drag.moved ||= Math.abs(moved) > 3;
+      this.drag.moved ||= Math.abs(moved) > (this.isTouched ? FINGER_REACH : 3);
       this.show(this.drag.from - (moved / this.plotWidth) * this.span, this.span);
       event = null;
     }
-    this.hovered = event && this.find(...this.placeOf(event));
+    this.hovered = event && !this.isTouched ? this.itemUnder(event) : null;
     this.canvas.style.cursor = this.hovered?.open ? "pointer" : "";
     showTip(event, this.hovered?.lines);
     this.draw();
+  }
+
+  // A finger cannot point first, so its tap only selects.
+  click(event) {
+    if (this.drag?.moved) return;
+    this.select(this.itemUnder(event));
+    if (!this.isTouched) this.selected?.open?.();
   }
 
   // A plain turn of the wheel is left to the page, which must stay easy to scroll.
   turn(event) {
     const perUnit = event.deltaMode ? 16 : 1;
     if (event.ctrlKey || event.metaKey)
-      this.zoom(2 ** clamp((-event.deltaY * perUnit) / 100, -1, 1), this.valueAt(this.placeOf(event)[0]));
+      this.zoom(2 ** clamp((-event.deltaY * perUnit) / 100, -1, 1), this.valueUnder(event));
     else if (Math.abs(event.deltaX) > Math.abs(event.deltaY))
       this.show(this.from + ((event.deltaX * perUnit) / this.plotWidth) * this.span, this.span);
     else return;
     event.preventDefault();
   }
 
-  // Makes it zoomable, and returns the buttons for that.
-  controls() {
+  listen() {
     const {canvas} = this;
-    const actions = {
-      "+": () => this.zoom(2),
-      "-": () => this.zoom(0.5),
-      0: () => this.show(this.least, Infinity),
-      ArrowLeft: () => this.show(this.from - this.span / 5, this.span),
-      ArrowRight: () => this.show(this.from + this.span / 5, this.span),
-    };
-    canvas.tabIndex = 0;
-    canvas.onkeydown = (event) => event.ctrlKey || event.metaKey || actions[event.key]?.();
+    canvas.onkeydown = (event) => this.press(event);
     canvas.addEventListener("wheel", (event) => this.turn(event), {passive: false});
-    canvas.onpointerdown = (event) => (this.drag = {x: event.clientX, from: this.from});
-    addEventListener("pointerup", () => setTimeout(() => (this.drag = null)));
-    canvas.onclick = (event) => this.drag?.moved || this.find(...this.placeOf(event))?.open?.();
-    canvas.ondblclick = (event) => {
-      const [x, y] = this.placeOf(event), found = this.find(x, y), length = found?.to - found?.from;
-      if (length > 0) this.show(found.from - length / 20, length * 1.1);
-      else this.zoom(2, this.valueAt(x));
+    canvas.onpointermove = (event) => this.point(event);
+    canvas.onpointerleave = () => this.point(null);
+    canvas.onpointerdown = (event) => {
+      this.isTouched = event.pointerType === "touch";
+      this.drag = {x: event.clientX, from: this.from, moved: false};
     };
-    return [
-      this.range,
-      element("button.zoom-out", {onclick: actions["-"], ariaLabel: "Zoom out"}, "\u2212"),
-      element("button.zoom-in", {onclick: actions["+"], ariaLabel: "Zoom in"}, "+"),
-      element("button.zoom-reset", {onclick: actions[0]}, "Reset"),
-    ];
+    for (const type of ["pointerup", "pointercancel"])
+      addEventListener(type, () => setTimeout(() => (this.drag = null)));
+    canvas.onclick = (event) => this.click(event);
+    canvas.ondblclick = (event) => {
+      const item = this.itemUnder(event);
+      if (item?.to > item?.from) this.fit(item);
+      else this.zoom(2, this.valueUnder(event));
+    };
+    // Later, since drawing may change the height, which an observer must not do.
+    new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(canvas);
+    DARK_MODE.addEventListener("change", () => this.draw());
   }
+
+  controls() {
+    const button = (name, key, text, ariaLabel) =>
+      element(`button.${name}`, {onclick: () => this.actionOf(key)(), ariaLabel}, text);
+    return element("div.controls", {}, this.range, button("zoom-out", "-", "\u2212", "Zoom out"),
+      button("zoom-in", "+", "+", "Zoom in"), button("zoom-reset", "0", "Reset", "Reset the zoom"));
+  }
+
+  // Sets whatever depends on the width.
+  layOut() {}
 
   draw() {
     this.width = this.canvas.clientWidth;
     if (!this.width) return;
+    this.layOut();
     this.style = getComputedStyle(this.canvas);
+    this.canvas.style.height = `${this.height}px`;
     this.canvas.width = Math.round(this.width * devicePixelRatio);
     this.canvas.height = Math.round(this.height * devicePixelRatio);
     this.pen.scale(devicePixelRatio, devicePixelRatio);
@@ -113,12 +213,13 @@ class Chart {
   }
 
   // Cut to `room`, if that is given. Else it is left out where it would cross an edge.
-  text(color, text, x, y, {align = 0, room} = {}) {
+  text(color, text, x, y, {align = 0, room = Infinity} = {}) {
     const widthOf = (part) => this.pen.measureText(part).width;
-    let letters = [...text];
-    while (letters.length && widthOf(text) > room) {
-      letters = letters.slice(0, Math.min(letters.length - 1, (letters.length * room) / widthOf(text)));
-      text = letters.length > 2 ? `${letters.join("")}\u2026` : "";
+    const letters = [...text];
+    for (let kept = letters.length; text && widthOf(text) > room;) {
+      kept = Math.min(kept - 1, Math.floor((kept * room) / widthOf(text)));
+      const ending = kept < 12 ? [] : letters.slice(-Math.min(kept >> 1, KEPT_ENDING));
+      text = kept > 2 ? [...letters.slice(0, kept - ending.length), "\u2026", ...ending].join("") : "";
     }
     x -= align * widthOf(text);
     this.pen.fillStyle = color;

@@ -10,6 +10,8 @@ class ColumnChart extends Chart {
 
   yOf(value) { return this.floor - Math.min(value / this.top, 1) * (this.floor - 18); }
 
+  isChosen(from) { return from === this.hovered?.from || from === this.selected?.from; }
+
   paintScale(top, textOf) {
     const step = roundStep(top / 5);
     this.top = Math.max(top, 1);
@@ -31,26 +33,34 @@ class ColumnChart extends Chart {
 
 class FrameChart extends ColumnChart {
   // `openers` maps the number of a frame that has a timeline to the function that shows it.
-  constructor(frames, openers) {
+  constructor(frames, median, openers) {
     const groups = frames.groups.map(([first, count, mean, longest, longestNs]) =>
       ({first, count, mean, longest, longestNs, end: first + count}));
     super({label: "Frame times over the run", narrowest: 10 * groups[0].count,
+           hint: "Click or tap a frame, or press Enter and then the arrow keys.",
+           moves: {ArrowLeft: "Earlier frame", ArrowRight: "Later frame",
+                   ArrowUp: "Earlier hitch", ArrowDown: "Later hitch"},
            least: Math.min(...groups.map((group) => group.first)),
            most: Math.max(...groups.map((group) => group.end))});
-    Object.assign(this, {groups, openers, median: frames.median});
+    for (const group of groups) group.isHitch = group.longestNs > HITCH_FACTOR * median;
+    this.groups = groups;
+    this.median = median;
+    this.openers = openers;
   }
 
+  groupsInView() { return this.groups.filter((group) => group.end > this.from && group.first < this.to); }
+
   paint() {
-    const seen = this.groups.filter((group) => group.end > this.from && group.first < this.to);
+    const seen = this.groupsInView();
     // A few giants, such as a first frame that loads all, must not flatten the others.
     const times = seen.map((group) => group.longestNs).sort((a, b) => b - a);
     const ceiling = Math.max(8 * this.median, times[Math.floor(times.length / 30)] ?? 0);
     const top = times[0] > 2 * ceiling ? ceiling : Math.max(times[0] ?? 0, this.median);
     this.paintScale(top, (ns, step) => momentText(ns, step, top));
-    const isHitch = (group) => group.longestNs > HITCH_FACTOR * this.median;
+    const isHitch = (group) => group.isHitch;
     // Hitches go last, so that no neighbour in the same pixel covers one.
     for (const group of [...seen.filter((group) => !isHitch(group)), ...seen.filter(isHitch)]) {
-      const color = group === this.hovered?.group ? "text" : isHitch(group) ? "bad" : "bar";
+      const color = this.isChosen(group.first) ? "text" : isHitch(group) ? "bad" : "bar";
       this.paintColumn(this.color(color), group.first, group.end, group.longestNs);
     }
     for (const group of seen.filter((group) => this.openerIn(group))) {
@@ -82,19 +92,30 @@ class FrameChart extends ColumnChart {
     return [...this.openers].find(([number]) => number >= group.first && number < group.end)?.[1];
   }
 
-  // The longest within two pixels, or a hitch among thousands of frames could not be pointed at.
-  find(x) {
-    const reach = this.plotWidth / this.span > 4 ? 0 : 2;
+  // The longest within reach, or a hitch among thousands of frames could not be pointed at.
+  find(x, _y, reach) {
+    if (this.plotWidth / this.span > 2 * reach) reach = 0;
     const near = this.groups.filter((group) =>
       group.end > this.valueAt(x - reach) && group.first <= this.valueAt(x + reach));
-    if (x < this.left || !near.length) return null;
-    const group = near.reduce((a, b) => (b.longestNs > a.longestNs ? b : a));
-    const open = this.openerIn(group);
-    return {group, open, lines: [
+    return x < this.left ? null : this.longestItem(near);
+  }
+
+  firstItem() { return this.longestItem(this.groupsInView()); }
+
+  neighbour(item, key) {
+    const index = this.groups.indexOf(item.group), isEarlier = ["ArrowLeft", "ArrowUp"].includes(key);
+    const onward = isEarlier ? this.groups.slice(0, index).reverse() : this.groups.slice(index + 1);
+    const wantsHitch = ["ArrowUp", "ArrowDown"].includes(key);
+    return this.longestItem(present([onward.find((group) => group.isHitch || !wantsHitch)]));
+  }
+
+  longestItem(groups) {
+    if (!groups.length) return null;
+    const group = groups.reduce((a, b) => (b.longestNs > a.longestNs ? b : a));
+    return {group, open: this.openerIn(group), from: group.first, to: group.end, lines: [
       `Frame ${group.longest}: ${timeText(group.longestNs)}`,
       group.count > 1 &&
         `the longest of frames ${group.first} to ${group.end - 1}, whose mean is ${timeText(group.mean)}`,
-      open && "Click for its timeline",
     ]};
   }
 }
@@ -106,7 +127,8 @@ class Histogram extends ColumnChart {
     const logOf = (ns) => Math.log10(Math.max(ns, 1));
     const logs = sides.flatMap((side) => side.bins.map(([ns]) => logOf(ns)));
     const least = Math.min(...logs) - 0.07, most = Math.max(...logs) + 0.07;
-    super({label: "Histogram of frame times", least, most, left: 40});
+    super({label: "Histogram of frame times", least, most, left: 40, hint: "Click or tap a column.",
+           moves: {ArrowLeft: "Shorter frames", ArrowRight: "Longer frames"}});
     this.step = (most - least) / COLUMNS;
     this.sides = sides.map((side) => {
       const counts = Array(COLUMNS).fill(0);
@@ -121,8 +143,7 @@ class Histogram extends ColumnChart {
     const [own, base] = this.sides;
     this.paintScale(Math.max(...this.sides.flatMap((side) => side.percents)), (share) => `${share}%`);
     own.percents.forEach((percent, i) => {
-      const isHitch = 10 ** this.edge(i + 0.5) > HITCH_FACTOR * own.median;
-      const color = i === this.hovered?.column ? "text" : isHitch ? "bad" : "bar";
+      const color = this.isChosen(this.edge(i)) ? "text" : "bar";
       if (percent) this.paintColumn(this.color(color), this.edge(i), this.edge(i + 1), percent);
     });
     this.pen.strokeStyle = this.color("text");
@@ -148,10 +169,19 @@ class Histogram extends ColumnChart {
     }
   }
 
-  find(x) {
-    const column = Math.floor((this.valueAt(x) - this.least) / this.step);
+  find(x) { return this.itemOf(Math.floor((this.valueAt(x) - this.least) / this.step)); }
+
+  items() { return present(this.sides[0].counts.map((_, column) => this.itemOf(column))); }
+  firstItem() { return this.items()[0]; }
+
+  neighbour({from}, key) {
+    return key === "ArrowLeft" ? this.items().filter((item) => item.from < from).at(-1)
+                               : this.items().find((item) => item.from > from);
+  }
+
+  itemOf(column) {
     if (!this.sides.some((side) => side.counts[column])) return null;
-    return {column, lines: [
+    return {from: this.edge(column), to: this.edge(column + 1), lines: [
       `${timeText(10 ** this.edge(column))} to ${timeText(10 ** this.edge(column + 1))}`,
       this.sides.map((side, i) => `${i ? "base: " : ""}${counted(side.counts[column], "frame")} ` +
                                   `(${side.percents[column].toFixed(1)}%)`),

@@ -1,5 +1,7 @@
 // Puts the page together from `data`, which findings.c writes.
-const {stats} = data;
+const {tables} = data;
+// Of the run that the page describes.
+const headline = (key) => cellOf(data.runs, data.runs.rows.at(-1), key);
 
 function section(id, title, tone, ...children) {
   if (!present(children).length) return null;
@@ -17,39 +19,23 @@ function listView(list, tag) {
 function header() {
   const distinct = (texts) => [...new Set(texts.filter(Boolean))].slice(0, 3).join(", ");
   const facts = [
-    data.diff ? `${data.file}, against ${data.diff.file}` : data.file,
+    data.diff ? `new: ${headline("file")}` : headline("file"),
+    data.diff && `base: ${cellOf(data.runs, data.runs.rows[0], "file")}`,
     data.processes.count > 1 && `${countText(data.processes.count)} processes`,
     distinct(data.processes.items.map((process) => process.host)),
     distinct(data.devices.items),
     data.filter && `only${data.filter}`,
   ];
-  document.title = `${data.process || data.file}: gpuzone report`;
-  return element("header", {}, element("h1", {}, data.process || data.file),
+  const name = headline("process") || headline("file");
+  document.title = `${name}: gpuzone report`;
+  return element("header", {}, element("h1", {}, nameView(name)),
     element("p.soft", {}, present(facts).join(" \u00b7 ")));
 }
 
 function figures() {
-  const series = stats.frames.rows.find((row) =>
-    row[0] === data.series && cellNumber(cellOf(stats.frames, row, "pid") ?? [0, data.pid]) === data.pid);
-  const ofFrames = (key) => series && cellText(cellOf(stats.frames, series, key));
-  const events = (type) => cellText(stats.events.rows.find((row) => row[0] === type)?.[1]);
-  const [queue] = stats.queues.rows;
-  const all = [
-    ["duration", timeText(data.duration)],
-    ["frames", ofFrames("count")],
-    ["FPS", ofFrames("fps")],
-    ["1% low FPS", ofFrames("low_1_percent_fps")],
-    ["median frame", ofFrames("median_ns")],
-    ["longest frame", ofFrames("max_ns")],
-    ["hitches", series && countText(data.hitches)],
-    [stats.queues.rowCount > 1 ? "busiest queue" : "GPU busy",
-     queue && cellText(cellOf(stats.queues, queue, "busy_share"))],
-    ["GPU zones", !series && events("gpu_zone")],
-    ["CPU zones", !series && events("cpu_zone")],
-    ["threads", !series && events("thread")],
-  ];
-  return element("div.figures", {}, all.map(([label, value]) =>
-    value && element("div.figure", {}, element("b", {}, value), label)));
+  return element("div.figures", {}, data.runs.columns.map(({key, heading}) =>
+    Array.isArray(headline(key)) &&
+      element("div.figure", {}, element("b", {}, cellText(headline(key))), heading)));
 }
 
 function verdictText(verdict) {
@@ -63,17 +49,17 @@ function evidence(verdict, scope = "") {
     verdict.tables.map((table) => tableView({...table, title: titles[table.key] + scope})));
 }
 
-function diffSection({summary, tables, hasLosses}) {
-  const isRegression = tables.some((table) => table.key === "slower" && table.rowCount);
-  return section("diff", "Comparison", isRegression ? "bad" : "good",
-    element("p.title", {}, summary),
-    element("p.soft", {}, `${data.file} against ${data.diff.file}. Times are medians. ` +
-                          `The rest of this page is about ${data.file}.`),
-    hasLosses && element("p.left-out", {}, "Some events were lost in recording, and are not compared."),
-    tables.map((table) => table.rowCount && ["unclear", "unchanged"].includes(table.key)
-      ? element("details", {}, element("summary", {}, `${table.title} (${countText(table.rowCount)})`),
-                tableView({...table, title: ""}))
-      : tableView(table)));
+// Apart, so that no amount of GPU work can hide what the CPU was in.
+function leftoversView(table) {
+  const isOfGpu = (row) => ["in_flight", "last_finished"].includes(cellOf(table, row, "state"));
+  const [cpu, gpu] = [false, true].map((wanted) => table.rows.filter((row) => isOfGpu(row) === wanted));
+  const part = (key, title, rows, rowCount) => {
+    const isUsed = (_, i) => rows.some((row) => !["", "-"].includes(row[i]));
+    return tableView({key, title, rowCount, columns: table.columns.filter(isUsed),
+                      rows: rows.map((row) => row.filter(isUsed))});
+  };
+  return [part("open", "Open on the CPU", cpu, cpu.length),
+          part("in_flight", "On the GPU", gpu, table.rowCount - cpu.length)];
 }
 
 function sceneName({scope, frame, start}) {
@@ -88,13 +74,11 @@ function sceneView(scene) {
   const view = element("div.scene", {},
     scene.verdict && verdictText(scene.verdict),
     element("div.tools", {}, element("span.soft", {}, `Times count from ${zero}.`), timeline.controls()),
-    timeline.canvas,
-    element("p.soft", {}, "Ctrl and the wheel zoom, dragging moves, a double click fits a zone."),
+    timeline.scroller,
+    timeline.readout,
     scene.barsLeftOut && leftOut(counted(scene.barsLeftOut, "zone"), ", the shortest",
       scene.rowsLeftOut && ` and those of the ${counted(scene.rowsLeftOut, "least busy track")}`,
       ". Grey strips show where. A report of less time (--frames, --from, --to) holds more."),
-    timeline.tooDeep && element("p.left-out", {},
-      `Not drawn: ${counted(timeline.tooDeep, "zone")} nested deeper than ${MOST_LANES}.`),
     scene.verdict && evidence(scene.verdict));
   return {view, timeline};
 }
@@ -121,7 +105,7 @@ function goToScene(index) {
 function verdictsView() {
   const index = scenes.findIndex((scene) => scene.verdict), worst = scenes[index];
   const label = !worst?.frame ? "The GPU's longest idle time"
-    : data.frameWasChosen ? "The chosen frame" : data.hitches && "Its worst frame";
+    : data.frameWasChosen ? "The chosen frame" : cellNumber(headline("hitch_count")) > 0 && "Its worst frame";
   return [
     element("div.verdicts", {},
       element("div", {}, element("h3", {}, "The run"), verdictText(data.verdict)),
@@ -134,50 +118,49 @@ function verdictsView() {
 function framesView(frames, charts) {
   const openers = new Map(scenes.map((scene, i) => [scene.frame, () => goToScene(i)]));
   openers.delete(0);
-  const overRun = new FrameChart(frames, openers);
-  const histogram = new Histogram(frames, data.diff?.frames);
+  const overRun = new FrameChart(frames, cellNumber(headline("median_ns")), openers);
+  const histogram = new Histogram(frames, data.diff?.baseFrames);
   const grouped = overRun.groups[0].count;
   charts.push(overRun, histogram);
   return [
     element("div.charts", {},
       element("div", {id: "over-run"},
-        element("div.tools", {}, element("h3", {}, "Over the run"), overRun.controls()), overRun.canvas),
+        element("div.tools", {}, element("h3", {}, "Over the run"), overRun.controls()),
+        overRun.canvas, overRun.readout),
       element("div", {id: "histogram"},
         element("div.tools", {}, element("h3", {}, "Share of frames, by time",
-          data.diff?.frames && " (outline: base)")), histogram.canvas)),
+          data.diff?.baseFrames && " (outline: base)")),
+        histogram.canvas, histogram.readout)),
     element("p.soft", {}, `The dotted line is the median, and red is over ${HITCH_FACTOR} times that. ` +
       "Click a frame marked \u25bc for its timeline.",
       grouped > 1 && ` Each column is the longest of ${countText(grouped)} frames.`),
   ];
 }
 
-function zonesView() {
-  const search = element("input", {type: "search", placeholder: "Find a name", ariaLabel: "Find a name"});
-  const views = present(["gpu_zones", "cpu_zones", "slices", "functions"].map((key) =>
-    tableView(stats[key], search)));
-  return views.length && [
-    element("div.tools", {}, element("span.soft", {}, "Click a heading to sort."), search), views];
-}
-
 function build() {
-  const charts = [], tablesOf = (...keys) => keys.map((key) => tableView(stats[key]));
-  const isEmpty = !scenes.length && !stats.functions.rowCount;
-  const sections = present([
-    section("ending", "It did not end cleanly", "bad", listView(data.endings, "p"), tableView(data.leftovers)),
-    section("losses", "Data was lost", "warn", stats.losses.rowCount &&
-      [element("p", {}, "The figures on this page lack these events."), tableView({...stats.losses, title: ""})]),
-    data.diff && diffSection(data.diff),
+  const charts = [], tablesOf = (...keys) => keys.map((key) => tables[key]);
+  const viewsOf = (...keys) => tablesOf(...keys).map((table) => tableView(table));
+  const isEmpty = !scenes.length && !tables.functions.rowCount;
+  const comparison = data.diff && comparisonView(data.diff);
+  const ofRun = present([
+    section("ending", "It did not end cleanly", "bad", listView(data.endings, "p"),
+      leftoversView(tables.leftovers)),
+    section("losses", "Data was lost", "warn", tables.losses.rowCount &&
+      [element("p", {}, "The figures on this page lack these events."), tableView({...tables.losses, title: ""})]),
     section("verdict", "Verdict", "", data.verdict && verdictsView(),
       listView(data.notes, "p.soft"), isEmpty && element("p", {}, "There are no zones or frames to show.")),
-    section("frames", "Frame times", "", data.frames && framesView(data.frames, charts), tablesOf("frames")),
+    section("frames", "Frame times", "", data.frames && framesView(data.frames, charts), viewsOf("frames")),
     section("timelines", "Timelines", "", scenes.length && [element("div.tabs", {}, tabs), stage]),
-    section("zones", "Passes and zones", "", zonesView()),
-    section("resources", "Resources", "", tablesOf("queues", "locks", "pools", "counters")),
-    section("contents", "In the trace", "", tablesOf("events")),
+    section("zones", "Passes and zones", "",
+      searchableViews(tablesOf("gpu_zones", "cpu_zones", "slices", "functions"))),
+    section("resources", "Resources", "", searchableViews(tablesOf("queues", "locks", "pools", "counters"))),
+    section("contents", "In the trace", "", viewsOf("events")),
   ]);
-  document.body.append(header(),
-    element("nav", {}, sections.map((node) => element("a", {href: `#${node.id}`}, node.dataset.title))),
-    figures(), ...sections, tip,
+  const ofBoth = present([comparison && section("diff", "Comparison", comparison.tone, comparison.view)]);
+  const link = (node) => element("a", {href: `#${node.id}`}, node.dataset.title);
+  document.body.append(header(), element("nav", {}, [...ofBoth, ...ofRun].map(link)), ...present([
+    ofBoth, comparison && element("h2.part", {}, `The new run: ${headline("file")}`),
+    figures(), ofRun, tip]),
     element("footer", {}, `Made by gpuzone ${data.version}.`,
       data.cutTexts && leftOut("the ends of very long names, which show as \"...\".")));
   charts.forEach((chart) => chart.draw());

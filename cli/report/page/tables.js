@@ -1,5 +1,5 @@
 // Sortable tables. A cell is its text, or its text and the number to sort it by.
-const FIRST_ROWS = 15;
+const FIRST_ROWS = 15, MORE_ROWS = 500; // a browser takes seconds to lay out thousands
 const GAUGED_COLUMNS = ["total_ns", "wait_total_ns", "self_share", "duration_ns"];
 const PROSE_COLUMNS = ["meaning", "detail"];
 
@@ -12,18 +12,16 @@ function cellOf(table, row, key) {
 
 function sortedRows(rows, index, isText, sign) {
   const order = isText
-    ? (a, b) => a.localeCompare(b, "en", {numeric: true})
-    : (a, b) => (cellNumber(a) > cellNumber(b)) - (cellNumber(a) < cellNumber(b));
+    ? new Intl.Collator("en", {numeric: true}).compare
+    : (a, b) => Math.sign(cellNumber(a) - cellNumber(b)) || 0;
   return [...rows].sort((a, b) => sign * order(a[index], b[index]));
 }
 
 function cellElement(cell, column, largest) {
-  const node = element("td", {}, cellText(cell));
+  const text = column.key === "detail" ? cell.replace(/^\/.*\/(?=[^/]+:\d+$)/, "") : cellText(cell);
+  const node = !column.isText ? element("td", {}, text) : element("td.text", {},
+    PROSE_COLUMNS.includes(column.key) ? element("span.prose", {}, text) : nameView(text));
   node.dataset.key = column.key;
-  node.classList.toggle("text", column.isText);
-  node.classList.toggle("prose", PROSE_COLUMNS.includes(column.key));
-  if (column.isText && cell.length > 30) node.title = cell;
-  if (column.key === "detail") node.textContent = cell.replace(/^\/.*\/(?=[^/]+:\d+$)/, "");
   if (GAUGED_COLUMNS.includes(column.key) && largest > 0) {
     node.classList.add("gauge");
     node.style.setProperty("--share", `${Math.max(0, (100 * cellNumber(cell)) / largest)}%`);
@@ -34,19 +32,24 @@ function cellElement(cell, column, largest) {
 // `search`, if given, is an input whose text a row must hold.
 function tableView(table, search) {
   if (!table.rowCount) return null;
-  const largest = table.columns.map((_, i) => Math.max(...table.rows.map((r) => cellNumber(r[i]))));
-  const body = element("tbody");
-  const more = element("button.more", {onclick: () => fill((showsAll = !showsAll))});
-  let rows = table.rows, showsAll = false;
+  const largest = table.columns.map((_, i) =>
+    table.rows.reduce((most, row) => Math.max(most, cellNumber(row[i])), 0));
+  const body = element("tbody"), more = element("button.more");
+  const none = element("p.soft.no-match", {}, "No row matches.");
+  let {rows} = table;
 
-  function fill() {
-    const wanted = search?.value.toLowerCase() ?? "";
-    const found = rows.filter((row) =>
+  function fill(count = FIRST_ROWS) {
+    const wanted = search?.value.toLowerCase();
+    const found = !wanted ? rows : rows.filter((row) =>
       row.some((cell, i) => table.columns[i].isText && cell.toLowerCase().includes(wanted)));
-    body.replaceChildren(...found.slice(0, showsAll ? undefined : FIRST_ROWS).map((row) =>
+    body.replaceChildren(...found.slice(0, count).map((row) =>
       element("tr", {}, row.map((cell, i) => cellElement(cell, table.columns[i], largest[i])))));
+    const rest = found.length - count;
+    none.hidden = !wanted || found.length > 0;
     more.hidden = found.length <= FIRST_ROWS;
-    more.textContent = showsAll ? "Show fewer" : `Show all ${countText(found.length)}`;
+    more.textContent = rest <= 0 ? "Show fewer"
+      : `Show ${rest > MORE_ROWS ? `${MORE_ROWS} more of` : "all"} ${countText(found.length)}`;
+    more.onclick = () => fill(rest <= 0 ? FIRST_ROWS : count + MORE_ROWS);
   }
 
   function sortBy(index) {
@@ -55,21 +58,30 @@ function tableView(table, search) {
     headings.forEach((heading) => heading.removeAttribute("aria-sort"));
     headings[index].ariaSort = rises ? "ascending" : "descending";
     rows = sortedRows(table.rows, index, isText, rises ? 1 : -1);
-    fill();
+    fill(Math.max(body.children.length, FIRST_ROWS));
   }
 
   const headings = table.columns.map((column, i) =>
     element(column.isText ? "th.text" : "th", {scope: "col"},
-      element("button", {onclick: () => sortBy(i)}, column.heading)));
+      column.heading && element("button", {onclick: () => sortBy(i)}, column.heading)));
   const missing = table.rowCount - table.rows.length;
   const view = element("div.table", {},
     table.title && element("h3", {}, table.title),
     element("div.scroll", {},
       element("table", {}, element("thead", {}, element("tr", {}, headings)), body)),
-    more,
-    missing && leftOut(`the last ${countText(missing)} of ${counted(table.rowCount, "row")}.`));
+    none, more,
+    missing && leftOut(`the last ${countText(missing)} of ${counted(table.rowCount, "row")}. `,
+                       "Sorting and search do not see them; --name brings them back."));
   view.dataset.table = table.key;
-  search?.addEventListener("input", fill);
+  search?.addEventListener("input", () => fill());
   fill();
   return view;
+}
+
+// Tables under one search box.
+function searchableViews(tables, viewOf = tableView) {
+  const search = element("input", {type: "search", placeholder: "Find a name", ariaLabel: "Find a name"});
+  return tables.some((table) => table.rowCount) && [
+    element("div.tools", {}, element("span.soft", {}, "Click a heading to sort."), search),
+    tables.map((table) => viewOf(table, search))];
 }
