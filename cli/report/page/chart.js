@@ -98,6 +98,7 @@ class Chart {
     if (!item) return;
     this.reveal(item);
     this.select(item);
+    this.readout.scrollIntoView({block: "nearest"});
   }
 
   // Until something is selected, left and right move the view.
