@@ -37,7 +37,7 @@ static const struct command_option options[] = {
     [OPTION_THRESHOLD] = {"threshold", 0, "PERCENT", .help = "the change that matters; default: 5%",
                           .accepts = is_percentage, .expected = "a percentage, such as 5 or 2.5%"},
     [OPTION_MIN_CHANGE] = {"min-change", 0, "TIME",
-                           .help = "a zone must also change by this much, as in 10us",
+                           .help = "a cost must also change by this much, as in 10us",
                            .accepts = is_time, .expected = TIME_FORMS},
     [OPTION_ALL] = {"all", .help = "list every zone, unchanged ones too"},
     [OPTION_MARKDOWN] = {"markdown", .help = "print Markdown, for a pull request"},
@@ -70,7 +70,7 @@ static void print_json(struct output *output, const struct comparison *compariso
     struct json json;
     json_open(&json, output);
     json_begin_object(&json, NULL);
-    json_bool(&json, "regression", comparison->counts[VERDICT_SLOWER] > 0);
+    json_bool(&json, "regression", comparison->is_regression);
     json_double(&json, "threshold", comparison->threshold);
     json_uint(&json, "base_run_count", comparison->run_counts[SIDE_BASE]);
     json_uint(&json, "new_run_count", comparison->run_counts[SIDE_NEW]);
@@ -108,12 +108,12 @@ static int compare(struct comparison_request *request, const char *const *values
     struct comparison comparison;
     if (!comparison_make(request, &comparison))
         return STATUS_UNUSABLE;
-    const size_t *counts = comparison.counts;
     int status = STATUS_UNUSABLE;
-    if (counts[VERDICT_NEW] + counts[VERDICT_MISSING] == comparison.zone_count)
-        say("the two sides have no zone in common, so nothing can be compared");
+    if (!comparison.compared_count)
+        say("the two sides have no zone in common, so nothing can be compared%s",
+            comparison.stopped_cleanly ? "" : "; a run crashed, hung or was killed");
     else if (print(&comparison, values))
-        status = counts[VERDICT_SLOWER] ? STATUS_FINDING : STATUS_DONE;
+        status = comparison.is_regression ? STATUS_FINDING : STATUS_DONE;
     comparison_free(&comparison);
     return status;
 }
@@ -156,8 +156,9 @@ static int diff(const struct invocation *invocation)
 
 const struct command diff_command = {
     .name = "diff",
-    .summary = "Compare runs, and exit with 1 if a zone got slower",
-    .description = "Zones and frames are matched by kind, by name and by the names around them. A "
+    .summary = "Compare runs, and exit with 1 if something costs more",
+    .description = "A cost is time per frame, or per run where there are no frames. Zones, queues "
+                   "and frames are matched by kind, by name and by the names around them. A "
                    "regression is a change that is over the threshold and is not noise. Several "
                    "runs a side tell slower code from a slower machine.",
     .usage = "BASE NEW [OPTION]...",

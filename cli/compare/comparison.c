@@ -1,210 +1,11 @@
-/* Reads the runs, estimates each zone's change, and gives the verdicts. */
+/* Gives each zone its figures and its verdict. */
 #include "cli/compare/comparison.h"
 
-#include "cli/compare/statistics.h"
-#include "cli/compare/zones.h"
+#include "cli/compare/study.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-/* The chance that noise makes any zone at all look slower. With as much for faster, all intervals
- * hold together 95% of the time. */
-#define SHIFT_RISK 0.02
-#define TAIL_RISK 0.005
-
-/* However unlike the zones' changes are, they explain no more than this many thresholds. */
-#define MOST_UNREST 1.5
-
-enum { LEAST_FOR_TAIL = 100, LEAST_FOR_UNREST = 20 };
-enum measure { MEASURE_SHIFT, MEASURE_TAIL, MEASURE_COUNT };
-
-/* A figure of each run. */
-struct moments {
-    unsigned count;
-    double mean, squares; /* as Welford keeps them */
-};
-
-/* One zone on one side. */
-struct tally {
-    uint64_t count;
-    struct moments measures[MEASURE_COUNT];
-    double by_chance; /* summed over the runs */
-    ARRAY(double) medians, tails;
-    double *values; /* only with one run a side: in order, and then sorted */
-    struct sample sample;
-};
-
-struct evidence {
-    struct tally sides[SIDE_COUNT];
-    struct estimate estimates[MEASURE_COUNT];
-};
-
-struct study {
-    const struct comparison_request *request;
-    struct zones zones;
-    ARRAY(struct evidence) evidence; /* by zone */
-    bool is_by_instance;
-};
-
-static void moments_add(struct moments *moments, double value)
-{
-    double step = value - moments->mean;
-    moments->mean += step / ++moments->count;
-    moments->squares += step * (value - moments->mean);
-}
-
-static double log_of(double ns)
-{
-    return log(fmax(ns, 1));
-}
-
-static void tally_run(struct tally *tally, const struct durations *durations, bool keeps_sample)
-{
-    size_t count = durations->kept.count;
-    double *values = allocated(calloc(2 * count, sizeof *values));
-    double *sorted = values + count;
-    for (size_t i = 0; i < count; i++) {
-        sorted[i] = (double)durations->kept.items[i];
-        values[i] = log_of(sorted[i]);
-    }
-    sort_values(sorted, count);
-    ARRAY_APPEND(tally->medians, sorted[quantile_index(count, 0.5)]);
-    ARRAY_APPEND(tally->tails, sorted[quantile_index(count, TAIL_QUANTILE)]);
-    for (size_t i = 0; i < count; i++)
-        sorted[i] = log_of(sorted[i]);
-
-    const struct sample sample = {values, sorted, count};
-    tally->count += durations->count;
-    tally->by_chance += trimmed_mean_variance(&sample);
-    moments_add(&tally->measures[MEASURE_SHIFT], trimmed_mean(&sample));
-    if (count >= LEAST_FOR_TAIL)
-        moments_add(&tally->measures[MEASURE_TAIL], sorted[quantile_index(count, TAIL_QUANTILE)]);
-    if (keeps_sample) {
-        tally->values = values;
-        tally->sample = sample;
-    } else {
-        free(values);
-    }
-}
-
-static bool read_run(struct study *study, enum side side, const char *path, bool *has_losses)
-{
-    struct input *input = input_open_filtered(path, study->request->filter);
-    if (!input)
-        return false;
-    if (input_is_json_lines(input))
-        say("%s is JSON Lines, but a comparison needs the .gpuz trace", path);
-    bool whole = !input_is_json_lines(input) && matched_zones_read(&study->zones, input);
-    *has_losses |= input_has_losses(input);
-    input_close(input);
-    for (size_t i = 0; whole && i < study->zones.all.values.count; i++) {
-        const struct durations *durations =
-            &((struct zone *)dictionary_at(&study->zones.all, i))->durations;
-        struct evidence *evidence = ARRAY_AT(study->evidence, i);
-        if (durations->count)
-            tally_run(&evidence->sides[side], durations, study->is_by_instance);
-    }
-    return whole;
-}
-
-static bool is_measured(const struct evidence *evidence, enum measure measure)
-{
-    return evidence->sides[SIDE_BASE].measures[measure].count &&
-           evidence->sides[SIDE_NEW].measures[measure].count;
-}
-
-static double risk_per_zone(const struct study *study, enum measure measure)
-{
-    double count = 0;
-    for (size_t i = 0; i < study->evidence.count; i++)
-        count += is_measured(&study->evidence.items[i], measure);
-    return (measure == MEASURE_TAIL ? TAIL_RISK : SHIFT_RISK) / fmax(count, 1);
-}
-
-/* A whole run of a zone can be a little off, by where its data fell in memory, say. One run cannot
- * show that, but many zones can: their changes then differ by more than their intervals explain.
- * Returns the reach of an interval for that alone. */
-static double unrest(const struct study *study, enum measure measure, double limit)
-{
-    ARRAY(double) changes = {0};
-    ARRAY(double) reaches = {0};
-    for (size_t i = 0; i < study->evidence.count; i++) {
-        const struct estimate *estimate = &study->evidence.items[i].estimates[measure];
-        if (is_measured(&study->evidence.items[i], measure) &&
-            isfinite(estimate->high - estimate->low)) {
-            ARRAY_APPEND(changes, estimate->value);
-            ARRAY_APPEND(reaches, (estimate->high - estimate->low) / 2);
-        }
-    }
-    double excess = 0;
-    if (changes.count >= LEAST_FOR_UNREST) {
-        double usual = median_of(changes.items, changes.count);
-        for (size_t i = 0; i < changes.count; i++)
-            changes.items[i] = fabs(changes.items[i] - usual);
-        double seen = limit * median_of(changes.items, changes.count) / normal_limit(0.25);
-        double explained = median_of(reaches.items, reaches.count);
-        excess = sqrt(fmax(seen * seen - explained * explained, 0));
-    }
-    free(changes.items);
-    free(reaches.items);
-    return fmin(excess, MOST_UNREST * log1p(study->request->threshold));
-}
-
-static void estimate_by_instance(struct study *study, enum measure measure)
-{
-    double limit = normal_limit(risk_per_zone(study, measure));
-    for (size_t i = 0; i < study->evidence.count; i++) {
-        struct evidence *each = &study->evidence.items[i];
-        if (is_measured(each, measure))
-            each->estimates[measure] =
-                (measure == MEASURE_TAIL ? tail_shift_between : shift_between)(
-                    &each->sides[SIDE_BASE].sample, &each->sides[SIDE_NEW].sample, limit);
-    }
-    double reach = unrest(study, measure, limit);
-    for (size_t i = 0; i < study->evidence.count; i++) {
-        struct estimate *estimate = &study->evidence.items[i].estimates[measure];
-        estimate->low = estimate->value - hypot(estimate->value - estimate->low, reach);
-        estimate->high = estimate->value + hypot(estimate->high - estimate->value, reach);
-    }
-}
-
-static struct scatter scatter_of(const struct evidence *evidence, enum measure measure)
-{
-    const struct tally *base = &evidence->sides[SIDE_BASE];
-    const struct tally *new = &evidence->sides[SIDE_NEW];
-    if (!is_measured(evidence, measure))
-        return (struct scatter){0};
-    unsigned freedom = base->measures[measure].count + new->measures[measure].count - 2;
-    double squares = base->measures[measure].squares + new->measures[measure].squares;
-    return (struct scatter){freedom ? squares / freedom : 0, freedom,
-                            (base->by_chance + new->by_chance) /
-                                (double)(base->medians.count + new->medians.count)};
-}
-
-static void estimate_by_run(struct study *study, enum measure measure)
-{
-    size_t count = study->evidence.count;
-    struct scatter *scatters = allocated(calloc(count + 1, sizeof *scatters));
-    for (size_t i = 0; i < count; i++)
-        scatters[i] = scatter_of(&study->evidence.items[i], measure);
-    scatters_moderate(scatters, count);
-    double risk = risk_per_zone(study, measure);
-    for (size_t i = 0; i < count; i++) {
-        struct evidence *each = &study->evidence.items[i];
-        if (!is_measured(each, measure))
-            continue;
-        const struct moments *base = &each->sides[SIDE_BASE].measures[measure];
-        const struct moments *new = &each->sides[SIDE_NEW].measures[measure];
-        double error = sqrt(scatters[i].variance * (1.0 / base->count + 1.0 / new->count));
-        double reach = base->count + new->count > 2
-                           ? student_limit(risk, scatters[i].freedom) * error
-                           : INFINITY;
-        double change = new->mean - base->mean;
-        each->estimates[measure] = (struct estimate){change, change - reach, change + reach};
-    }
-    free(scatters);
-}
 
 /* Rounded, so that a change of exactly the threshold is not over it. */
 static double change_of(double shift)
@@ -212,31 +13,208 @@ static double change_of(double shift)
     return isfinite(shift) ? round(expm1(shift) * 1e6) / 1e6 + 0.0 : NAN;
 }
 
-static int64_t time_of(double *figures, size_t count)
+static int64_t time_of(double ns)
 {
-    return count ? (int64_t)median_of(figures, count) : NO_TIME;
+    return (int64_t)fmin(round(ns), 0x1p62);
 }
 
-static bool counts(const struct comparison_request *request, double change, int64_t base_ns)
+static int64_t median_time(double *figures, size_t count)
+{
+    return count ? time_of(median_of(figures, count)) : NO_TIME;
+}
+
+static void set_costs(const struct study *study, const struct evidence *evidence,
+                      enum measure measure, struct zone_change *zone)
+{
+    double costs_ns[SIDE_COUNT];
+    double calls[SIDE_COUNT];
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct cost_tally *tally = &evidence->sides[side].costs[evidence->unit];
+        costs_ns[side] = study_level(study, side, &tally->measures[measure]);
+        calls[side] = study_level(study, side, &tally->calls);
+    }
+    const struct estimate *estimate = &evidence->estimates[measure];
+    const double count_shift = log(calls[SIDE_NEW] / calls[SIDE_BASE]);
+    zone->basis = measure == MEASURE_TRIMMED ? "trimmed" : "mean";
+    zone->base_cost_ns = time_of(costs_ns[SIDE_BASE]);
+    zone->new_cost_ns = time_of(costs_ns[SIDE_NEW]);
+    zone->cost_change_ns = zone->new_cost_ns - zone->base_cost_ns;
+    zone->change = change_of(estimate->value);
+    zone->change_low = change_of(estimate->low);
+    zone->change_high = change_of(estimate->high);
+    zone->base_calls = round(calls[SIDE_BASE] * 1e6) / 1e6;
+    zone->new_calls = round(calls[SIDE_NEW] * 1e6) / 1e6;
+    zone->calls_change = change_of(count_shift);
+    zone->base_call_ns =
+        calls[SIDE_BASE] > 0 ? time_of(costs_ns[SIDE_BASE] / calls[SIDE_BASE]) : NO_TIME;
+    zone->new_call_ns =
+        calls[SIDE_NEW] > 0 ? time_of(costs_ns[SIDE_NEW] / calls[SIDE_NEW]) : NO_TIME;
+    zone->call_change = change_of(estimate->value - count_shift);
+    zone->run_change_ns = costs_ns[SIDE_NEW] - costs_ns[SIDE_BASE];
+    if (evidence->unit == PER_FRAME && !study->lacks_frames)
+        zone->run_change_ns *= study->frame_counts[SIDE_BASE];
+}
+
+static bool matters(const struct comparison_request *request, double change, int64_t base_ns)
 {
     return fabs(change) > request->threshold &&
            fabs(change) * fmax((double)base_ns, 1) >= (double)request->min_change_ns;
 }
 
-/* Tails are the first to suffer from a busy machine, so there the whole interval must be over. */
-static enum change_verdict judge(const struct comparison_request *request,
-                                 const struct zone_change *zone)
+static enum change_verdict judge_cost(const struct comparison_request *request,
+                                      const struct zone_change *zone)
 {
-    if (!zone->base_count || !zone->new_count)
-        return zone->base_count ? VERDICT_MISSING : VERDICT_NEW;
-    bool is_large = counts(request, zone->change, zone->base_median_ns);
-    if ((is_large && zone->change_low > 0) ||
-        (zone->p95_change_low > 0 && counts(request, zone->p95_change_low, zone->base_p95_ns)))
+    if (!matters(request, zone->change, zone->base_cost_ns))
+        return VERDICT_UNCHANGED;
+    return zone->change_low > 0    ? VERDICT_SLOWER
+           : zone->change_high < 0 ? VERDICT_FASTER
+                                   : VERDICT_UNCLEAR;
+}
+
+static bool is_decided(enum change_verdict verdict)
+{
+    return verdict == VERDICT_SLOWER || verdict == VERDICT_FASTER;
+}
+
+/* Tails are the first to suffer from a busy machine, so there the whole interval must be over.
+ * Work that only moved between calls has another tail, but also another count or other short
+ * calls. */
+static enum change_verdict judge_tail(const struct comparison_request *request,
+                                      const struct evidence *evidence,
+                                      const struct zone_change *zone)
+{
+    const enum role role = evidence->zone->role;
+    const double trimmed = change_of(evidence->estimates[MEASURE_TRIMMED].value);
+    if (evidence->has_unfair_tail || role == ROLE_QUEUE || role == ROLE_ALL_QUEUES ||
+        fabs(zone->calls_change) > request->threshold)
+        return VERDICT_UNCHANGED;
+    const double median = (double)zone->new_median_ns / fmax((double)zone->base_median_ns, 1) - 1;
+    const double leeway = role == ROLE_FRAMES ? INFINITY : request->threshold;
+    if (zone->p95_change_low > 0 && matters(request, zone->p95_change_low, zone->base_p95_ns) &&
+        fmin(trimmed, median) >= -leeway)
         return VERDICT_SLOWER;
-    if ((is_large && zone->change_high < 0) ||
-        (zone->p95_change_high < 0 && counts(request, zone->p95_change_high, zone->base_p95_ns)))
+    if (zone->p95_change_high < 0 && matters(request, zone->p95_change_high, zone->base_p95_ns) &&
+        fmax(trimmed, median) <= leeway)
         return VERDICT_FASTER;
-    return is_large ? VERDICT_UNCLEAR : VERDICT_UNCHANGED;
+    return VERDICT_UNCHANGED;
+}
+
+/* The mean is the cost, but a few outliers can blur it. The trimmed mean then decides, if it tells
+ * of a change that the mean allows. */
+static void judge(const struct study *study, const struct evidence *evidence,
+                  struct zone_change *zone)
+{
+    set_costs(study, evidence, MEASURE_MEAN, zone);
+    if (isnan(zone->change)) {
+        zone->outcome = zone->base_call_ns == NO_TIME ? VERDICT_NEW : VERDICT_MISSING;
+        return;
+    }
+    zone->outcome = judge_cost(study->request, zone);
+    struct zone_change trimmed = *zone;
+    set_costs(study, evidence, MEASURE_TRIMMED, &trimmed);
+    trimmed.outcome = judge_cost(study->request, &trimmed);
+    if (!is_decided(zone->outcome) && is_decided(trimmed.outcome) &&
+        !(trimmed.change < zone->change_low || trimmed.change > zone->change_high))
+        *zone = trimmed;
+
+    const enum change_verdict tail = judge_tail(study->request, evidence, zone);
+    if (zone->outcome != VERDICT_SLOWER && is_decided(tail) && tail != zone->outcome) {
+        set_costs(study, evidence, MEASURE_MEAN, zone);
+        zone->outcome = tail;
+        zone->basis = "p95";
+    }
+}
+
+static struct zone_change describe(const struct study *study, struct evidence *evidence)
+{
+    struct side_tally *base = &evidence->sides[SIDE_BASE];
+    struct side_tally *new = &evidence->sides[SIDE_NEW];
+    const struct estimate *tail = &evidence->estimates[MEASURE_TAIL];
+    struct zone_change change = {
+        .per = evidence->unit == PER_FRAME ? "frame" : "run",
+        .base_count = base->count,
+        .new_count = new->count,
+        .base_median_ns = median_time(base->medians.items, base->medians.count),
+        .new_median_ns = median_time(new->medians.items, new->medians.count),
+        .base_p95_ns = median_time(base->tails.items, base->tails.count),
+        .new_p95_ns = median_time(new->tails.items, new->tails.count),
+        .p95_change = change_of(tail->value),
+        .p95_change_low = change_of(tail->low),
+        .p95_change_high = change_of(tail->high),
+    };
+    judge(study, evidence, &change);
+    return change;
+}
+
+/* A zone whose change is that of its thread's sleep, as a frame cap's is. */
+static bool sleeps(const struct evidence *evidence, const struct zone_change *zone)
+{
+    const double base_ns = evidence->sides[SIDE_BASE].sleep_ns;
+    const double new_ns = evidence->sides[SIDE_NEW].sleep_ns;
+    return evidence->unit == PER_FRAME && zone->cost_change_ns &&
+           (new_ns - base_ns) / (double)zone->cost_change_ns >= 0.5 &&
+           (double)most_of(zone->base_cost_ns, zone->new_cost_ns) >= fmax(base_ns, new_ns) / 2;
+}
+
+/* Whether the frame, or else the run, changed by at least half as much as the wait did. */
+static bool whole_follows(const struct study *study, const struct zone_change *whole,
+                          const struct zone_change *wait)
+{
+    const bool is_sure = isnan(whole->change_low) ? fabs(whole->change) > study->request->threshold
+                                                  : whole->change_low * whole->change_high > 0;
+    return is_sure && (whole->change > 0) == (wait->outcome == VERDICT_SLOWER) &&
+           fabs(whole->run_change_ns) >= fabs(wait->run_change_ns) / 2;
+}
+
+static void excuse_waits(const struct study *study, struct zone_change *changes)
+{
+    const struct zone_change *whole = &changes[study->zones.whole->entry.index];
+    for (size_t i = 0; i < study->evidence.count; i++) {
+        const struct evidence *each = &study->evidence.items[i];
+        if (is_decided(changes[i].outcome) &&
+            (each->zone->role == ROLE_WAIT || sleeps(each, &changes[i])) &&
+            !whole_follows(study, whole, &changes[i]))
+            changes[i].outcome = VERDICT_WAITING;
+    }
+}
+
+static bool is_one_sided(const struct zone_change *zone)
+{
+    return zone->outcome == VERDICT_NEW || zone->outcome == VERDICT_MISSING;
+}
+
+/* Among a run's few submits, one long new kernel looks like an outlier. But its name shows that it
+ * is no noise, so it decides for its parents and its queue, unless it only replaces other work. */
+static void count_new_gpu_work(const struct study *study, struct zone_change *changes)
+{
+    double *added_ns = allocated(calloc(study->evidence.count, sizeof *added_ns));
+    for (size_t i = 0; i < study->evidence.count; i++) {
+        const struct evidence *each = &study->evidence.items[i];
+        const struct zone *zone = each->zone;
+        const bool is_sporadic =
+            changes[i].outcome == VERDICT_NEW &&
+            each->sides[SIDE_NEW].medians.count < study->request->run_counts[SIDE_NEW];
+        if (!each->is_row || !zone->queue || !is_one_sided(&changes[i]) || is_sporadic ||
+            (zone->parent && study->evidence.items[zone->parent->entry.index].is_row &&
+             is_one_sided(&changes[zone->parent->entry.index])))
+            continue;
+        /* What went away counts double, since renamed work has noise of its own. */
+        const double ns = changes[i].run_change_ns * (changes[i].outcome == VERDICT_NEW ? 1 : 2);
+        added_ns[zone->queue->entry.index] += ns;
+        added_ns[study->zones.all_queues->entry.index] += ns;
+        for (const struct zone *above = zone->parent; above; above = above->parent)
+            added_ns[above->entry.index] += ns;
+    }
+    for (size_t i = 0; i < study->evidence.count; i++) {
+        struct zone_change *zone = &changes[i];
+        if (zone->outcome == VERDICT_UNCLEAR && zone->change > 0 &&
+            study->evidence.items[i].unit == PER_RUN &&
+            added_ns[i] > study->request->threshold * (double)zone->base_cost_ns) {
+            zone->outcome = VERDICT_SLOWER;
+            zone->basis = "new work";
+        }
+    }
+    free(added_ns);
 }
 
 static char *interval_text(const struct zone_change *zone)
@@ -248,86 +226,46 @@ static char *interval_text(const struct zone_change *zone)
     return text_format("%+.1f%% to %+.1f%%", 100 * zone->change_low, 100 * zone->change_high);
 }
 
-static struct zone_change describe(const struct study *study, const struct zone *zone)
-{
-    static const char *const verdicts[] = {"slower", "faster",  "unclear",
-                                           "new",    "missing", "unchanged"};
-    struct evidence *evidence = &study->evidence.items[zone->entry.index];
-    struct tally *base = &evidence->sides[SIDE_BASE];
-    struct tally *new = &evidence->sides[SIDE_NEW];
-    struct estimate *estimates = evidence->estimates;
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        if (!is_measured(evidence, measure))
-            estimates[measure] = (struct estimate){NAN, NAN, NAN};
-    struct zone_change change = {
-        .kind = text_format("%s", zone->kind),
-        .name = text_format("%s", zone->name),
-        .path = zone_path(zone),
-        .base_count = base->count,
-        .new_count = new->count,
-        .base_median_ns = time_of(base->medians.items, base->medians.count),
-        .new_median_ns = time_of(new->medians.items, new->medians.count),
-        .base_p95_ns = time_of(base->tails.items, base->tails.count),
-        .new_p95_ns = time_of(new->tails.items, new->tails.count),
-        .change = change_of(estimates[MEASURE_SHIFT].value),
-        .change_low = change_of(estimates[MEASURE_SHIFT].low),
-        .change_high = change_of(estimates[MEASURE_SHIFT].high),
-        .p95_change = change_of(estimates[MEASURE_TAIL].value),
-        .p95_change_low = change_of(estimates[MEASURE_TAIL].low),
-        .p95_change_high = change_of(estimates[MEASURE_TAIL].high),
-    };
-    change.interval = interval_text(&change);
-    change.outcome = judge(study->request, &change);
-    change.verdict = verdicts[change.outcome];
-    return change;
-}
-
-static double weight_of(const struct zone_change *zone)
-{
-    if (!zone->base_count)
-        return (double)zone->new_count * (double)zone->new_median_ns;
-    double base_ns = (double)zone->base_count * (double)zone->base_median_ns;
-    return zone->new_count ? base_ns * fabs(zone->change) : base_ns;
-}
-
 static int compare_zones(const void *first, const void *second)
 {
     const struct zone_change *a = first;
     const struct zone_change *b = second;
     int order = COMPARE(a->outcome, b->outcome);
-    order = order ? order : COMPARE(weight_of(b), weight_of(a));
+    order = order ? order : COMPARE(round(fabs(b->run_change_ns)), round(fabs(a->run_change_ns)));
     order = order ? order : strcmp(a->path, b->path);
     return order ? order : strcmp(a->kind, b->kind);
 }
 
 static void conclude(struct study *study, struct comparison *comparison)
 {
-    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
-        (study->is_by_instance ? estimate_by_instance : estimate_by_run)(study, measure);
-    comparison->zones = allocated(calloc(study->evidence.count + 1, sizeof *comparison->zones));
-    for (size_t i = 0; i < study->evidence.count; i++) {
-        const struct tally *sides = study->evidence.items[i].sides;
-        if (!sides[SIDE_BASE].count && !sides[SIDE_NEW].count)
-            continue;
-        struct zone_change change = describe(study, dictionary_at(&study->zones.all, i));
-        comparison->zones[comparison->zone_count++] = change;
-        comparison->counts[change.outcome]++;
-    }
-    qsort(comparison->zones, comparison->zone_count, sizeof *comparison->zones, compare_zones);
-}
+    const size_t count = study->evidence.count;
+    struct zone_change *changes = allocated(calloc(count, sizeof *changes));
+    for (size_t i = 0; i < count; i++)
+        changes[i] = describe(study, &study->evidence.items[i]);
+    excuse_waits(study, changes);
+    count_new_gpu_work(study, changes);
 
-static void study_free(struct study *study)
-{
-    for (size_t i = 0; i < study->evidence.count; i++) {
-        for (enum side side = 0; side < SIDE_COUNT; side++) {
-            struct tally *tally = &study->evidence.items[i].sides[side];
-            free(tally->medians.items);
-            free(tally->tails.items);
-            free(tally->values);
-        }
+    comparison->zones = changes;
+    for (size_t i = 0; i < count; i++) {
+        const struct zone *zone = study->evidence.items[i].zone;
+        if (!study->evidence.items[i].is_row)
+            continue;
+        struct zone_change *row = &changes[comparison->zone_count++];
+        *row = changes[i];
+        row->verdict = verdict_name(row->outcome);
+        row->kind = text_format("%s", zone->kind);
+        row->name = text_format("%s", zone->name);
+        row->path = zone_path(zone);
+        row->interval = interval_text(row);
+        row->note = strcmp(row->basis, "mean") == 0 ? NULL : row->basis;
+        comparison->counts[row->outcome]++;
+        comparison->compared_count += !is_one_sided(row);
     }
-    free(study->evidence.items);
-    matched_zones_free(&study->zones);
+    qsort(changes, comparison->zone_count, sizeof *changes, compare_zones);
+    comparison->is_per_frame = !study->lacks_frames;
+    comparison->is_regression =
+        comparison->counts[VERDICT_SLOWER] ||
+        (comparison->unclean_counts[SIDE_NEW] && !comparison->unclean_counts[SIDE_BASE]);
 }
 
 bool comparison_make(const struct comparison_request *request, struct comparison *comparison)
@@ -335,15 +273,12 @@ bool comparison_make(const struct comparison_request *request, struct comparison
     const size_t *runs = request->run_counts;
     *comparison = (struct comparison){.run_counts = {runs[SIDE_BASE], runs[SIDE_NEW]},
                                       .threshold = request->threshold};
-    struct study study = {.request = request,
-                          .is_by_instance = runs[SIDE_BASE] == 1 && runs[SIDE_NEW] == 1};
-    bool whole = true;
-    for (enum side side = 0; side < SIDE_COUNT; side++)
-        for (size_t i = 0; whole && i < runs[side]; i++)
-            whole = read_run(&study, side, request->paths[side][i], &comparison->has_losses);
-    comparison->stopped_cleanly = !study.zones.has_unclean_end;
-    if (whole)
+    struct study study = {.request = request};
+    const bool whole = study_read(&study, comparison);
+    if (whole) {
+        study_estimate(&study);
         conclude(&study, comparison);
+    }
     study_free(&study);
     return whole;
 }

@@ -1,4 +1,4 @@
-/* Estimates by ranks, which outliers and several peaks do not upset, and Student's t for runs. */
+/* Averages and percentiles with their errors, and Student's t. */
 #include "cli/compare/statistics.h"
 
 #include "cli/base.h"
@@ -9,7 +9,6 @@
 enum { BISECTIONS = 48, LEAST_BATCHES = 8, MOST_BATCHES = 16, LEAST_BATCH = 4, MOST_FREEDOM = 200 };
 
 #define TRIMMED_SHARE 0.2
-#define WIDEST_SHIFT 64.0   /* no two durations are further apart */
 #define LEAST_VARIANCE 1e-8 /* runs that agree to 0.01% are taken as equal */
 
 static int compare_values(const void *a, const void *b)
@@ -33,25 +32,55 @@ double median_of(double *values, size_t count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
-static size_t trimmed_count(const struct sample *sample)
+/* Of the logarithm of the mean, by the scatter of so many batches. */
+static double variance_by_batches(const double *sums, uint64_t stride, uint64_t count, double mean,
+                                  size_t batches)
 {
-    return (size_t)(TRIMMED_SHARE * (double)sample->count);
+    const size_t sum_count = (size_t)((count + stride - 1) / stride);
+    double squares = 0;
+    for (size_t batch = 0, next = 0; batch < batches; batch++) {
+        const size_t end = sum_count * (batch + 1) / batches;
+        const double size = (double)((end == sum_count ? count : end * stride) - next * stride);
+        double excess = -size * mean;
+        for (; next < end; next++)
+            excess += sums[next];
+        squares += excess * excess / size;
+    }
+    return batches > 1 && mean > 0 ? squares / (double)(batches - 1) / (double)count / (mean * mean)
+                                   : 0;
 }
 
-double trimmed_mean(const struct sample *sample)
+struct average mean_of(const double *sums, uint64_t stride, uint64_t count)
 {
-    size_t trimmed = trimmed_count(sample);
-    double sum = 0;
-    for (size_t i = trimmed; i < sample->count - trimmed; i++)
-        sum += sample->sorted[i];
-    return sum / (double)(sample->count - 2 * trimmed);
+    const size_t sum_count = (size_t)((count + stride - 1) / stride);
+    const size_t batches = sum_count < LEAST_BATCH * MOST_BATCHES ? sum_count : MOST_BATCHES;
+    double mean = 0;
+    for (size_t i = 0; i < sum_count; i++)
+        mean += sums[i];
+    mean /= (double)count;
+    return (struct average){mean, variance_by_batches(sums, stride, count, mean, batches),
+                            variance_by_batches(sums, stride, count, mean, sum_count),
+                            (unsigned)batches - 1};
 }
 
-double trimmed_mean_variance(const struct sample *sample)
+/* Each value becomes its influence, so that the plain mean of them all is the trimmed mean, and
+ * has its variance too (Tukey and McLaughlin). */
+struct average trimmed_mean_of(double *values, size_t count)
 {
-    size_t trimmed = trimmed_count(sample);
-    double range = sample->sorted[sample->count - 1 - trimmed] - sample->sorted[trimmed];
-    return 0.4 * range * range / (double)sample->count; /* the factor is that of a normal */
+    double *sorted = allocated(calloc(count, sizeof *sorted));
+    size_t positive = 0;
+    for (size_t i = 0; i < count; i++)
+        if (values[i] > 0)
+            sorted[positive++] = values[i];
+    sort_values(sorted, positive);
+    const size_t trimmed = (size_t)(TRIMMED_SHARE * (double)positive);
+    const double share = trimmed ? (double)trimmed / (double)positive : 0;
+    const double cap = trimmed ? sorted[positive - 1 - trimmed] : 0;
+    free(sorted);
+    for (size_t i = 0; trimmed && i < count; i++)
+        if (values[i] > 0)
+            values[i] = (fmin(values[i], cap) - share * cap) / (1 - share);
+    return mean_of(values, 1, count);
 }
 
 /* The least x within the bounds at which a function that never falls reaches the goal. */
@@ -99,30 +128,26 @@ double student_limit(double probability, unsigned freedom)
     return sqrt(freedom) * tan(bisect(student_within, &freedom, 1 - 2 * probability, 0, M_PI_2));
 }
 
-static double share_below(const struct sample *sample, double value)
+double reach_between(struct average base, struct average new, double probability, double most_drift)
 {
-    size_t low = 0;
-    for (size_t high = sample->count; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (sample->sorted[middle] < value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return (double)low / (double)sample->count;
-}
-
-static double is_in_tail(const struct sample *sample, double value)
-{
-    return value > sample->sorted[quantile_index(sample->count, TAIL_QUANTILE)];
+    const double variance = base.variance + new.variance;
+    if (variance <= 0)
+        return 0;
+    /* Welch's freedom. */
+    const double freedom =
+        variance * variance /
+        (base.variance * base.variance / base.freedom + new.variance *new.variance / new.freedom);
+    const double limit = student_limit(probability, (unsigned)fmax(round(freedom), 1));
+    return fmin(limit * sqrt(variance),
+                hypot(limit * sqrt(base.by_chance + new.by_chance), most_drift));
 }
 
 /* Instances that follow each other tend to be alike: clocks ramp, and other programs come and go.
- * This is the number of independent ones that they are worth, by how much a score varies between
- * stretches of the run. */
-static double effective_count(const struct sample *sample, double limit,
-                              double (*score)(const struct sample *sample, double value))
+ * This is the number of independent ones that they are worth, by how much the tail's share varies
+ * between stretches of the run. */
+static double effective_count(const struct sample *sample, double limit)
 {
+    const double tail = sample->sorted[quantile_index(sample->count, TAIL_QUANTILE)];
     size_t batches = sample->count / LEAST_BATCH;
     batches = batches < MOST_BATCHES ? batches : MOST_BATCHES;
     double count = (double)sample->count;
@@ -136,7 +161,7 @@ static double effective_count(const struct sample *sample, double limit,
         double size = (double)(end - next);
         double batch_sum = 0;
         for (; next < end; next++) {
-            double points = score(sample, sample->in_order[next]);
+            double points = sample->in_order[next] > tail;
             batch_sum += points;
             squares += points * points;
         }
@@ -153,47 +178,6 @@ static double effective_count(const struct sample *sample, double limit,
     return count * overall / between / (widening * widening);
 }
 
-struct sides {
-    const struct sample *base, *new;
-};
-
-static double differences_up_to(double shift, const void *context)
-{
-    const struct sides *sides = context;
-    size_t pairs = 0;
-    size_t below = 0;
-    for (size_t i = 0; i < sides->base->count; i++) {
-        while (below < sides->new->count &&
-               sides->new->sorted[below] - sides->base->sorted[i] <= shift)
-            below++;
-        pairs += below;
-    }
-    return (double)pairs;
-}
-
-/* Ranks count from 1. */
-static double difference_of_rank(const struct sides *sides, double rank)
-{
-    if (rank < 1 || rank > (double)(sides->base->count * sides->new->count))
-        return rank < 1 ? -INFINITY : INFINITY;
-    return bisect(differences_up_to, sides, rank, -WIDEST_SHIFT, WIDEST_SHIFT);
-}
-
-struct estimate shift_between(const struct sample *base, const struct sample *new, double limit)
-{
-    const struct sides sides = {base, new};
-    double pairs = (double)(base->count * new->count);
-    double middle = (pairs + 1) / 2;
-    double variance = 1 / effective_count(base, limit, share_below) +
-                      1 / effective_count(new, limit, share_below);
-    double reach = limit * pairs * sqrt((variance + 1 / pairs) / 12); /* as Mann and Whitney's U */
-    return (struct estimate){
-        (difference_of_rank(&sides, floor(middle)) + difference_of_rank(&sides, ceil(middle))) / 2,
-        difference_of_rank(&sides, floor(middle - reach)),
-        difference_of_rank(&sides, ceil(middle + reach)),
-    };
-}
-
 static double tail_value(const struct sample *sample, double offset)
 {
     double quantile = TAIL_QUANTILE + offset;
@@ -204,8 +188,8 @@ struct estimate tail_shift_between(const struct sample *base, const struct sampl
                                    double limit)
 {
     const double variance = TAIL_QUANTILE * (1 - TAIL_QUANTILE);
-    double base_error = sqrt(variance / effective_count(base, limit, is_in_tail));
-    double new_error = sqrt(variance / effective_count(new, limit, is_in_tail));
+    double base_error = sqrt(variance / effective_count(base, limit));
+    double new_error = sqrt(variance / effective_count(new, limit));
     /* The two reaches add up to `limit` errors of the difference. */
     double scale = limit * hypot(base_error, new_error) / (base_error + new_error);
     return (struct estimate){

@@ -1,8 +1,9 @@
-/* The statistics of a comparison. All values are logarithms, so a difference is a ratio. */
+/* The statistics of a comparison. Estimates are logarithms, so a difference is a ratio. */
 #ifndef GPUZONE_CLI_COMPARE_STATISTICS_H
 #define GPUZONE_CLI_COMPARE_STATISTICS_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #define TAIL_QUANTILE 0.95
 
@@ -11,7 +12,7 @@ struct estimate {
     double value, low, high;
 };
 
-/* One zone's durations in one run. */
+/* The logarithms of one zone's durations in one run. */
 struct sample {
     const double *in_order;
     const double *sorted;
@@ -23,17 +24,32 @@ void sort_values(double *values, size_t count);
 size_t quantile_index(size_t count, double quantile);
 /* Sorts the values, of which there is at least one. */
 double median_of(double *values, size_t count);
-/* The mean of the middle 60%, and about how much that varies by chance alone. */
-double trimmed_mean(const struct sample *sample);
-double trimmed_mean_variance(const struct sample *sample);
+
+/* An average of the values of one run. Its variances are those of its logarithm. */
+struct average {
+    double value;
+    double variance;  /* by how much it differs between batches of the run, so with any drift */
+    double by_chance; /* if the values were independent */
+    unsigned freedom; /* of the first; 0: unknown */
+};
+
+enum { AVERAGE_MEAN, AVERAGE_TRIMMED, AVERAGE_COUNT };
+
+/* Of `count` values in order, at least 1, given as the sums of `stride` at a time. */
+struct average mean_of(const double *sums, uint64_t stride, uint64_t count);
+/* Without the largest fifth of the values that are not 0, since a busy machine only ever adds time.
+ * Overwrites the values. */
+struct average trimmed_mean_of(double *values, size_t count);
 
 /* What a standard normal, or Student's t, exceeds with this probability. */
 double normal_limit(double probability);
 double student_limit(double probability, unsigned freedom);
 
-/* From one run a side, with intervals of `limit` standard errors. The first is the median of all
- * differences between a new value and a base one (Hodges and Lehmann). */
-struct estimate shift_between(const struct sample *base, const struct sample *new, double limit);
+/* How far the interval of the logarithm of two averages' ratio reaches, if it may fail on either
+ * side with this probability. Drift explains at most `most_drift` of it. */
+double reach_between(struct average base, struct average new, double probability,
+                     double most_drift);
+/* From one run a side, with an interval of `limit` standard errors. */
 struct estimate tail_shift_between(const struct sample *base, const struct sample *new,
                                    double limit);
 

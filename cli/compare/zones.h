@@ -1,15 +1,17 @@
-/* The zones of several runs, matched by name and nesting, with their durations in the last run. */
+/* The zones of several runs, matched by name and nesting, with their costs in the last run. */
 #ifndef GPUZONE_CLI_COMPARE_ZONES_H
 #define GPUZONE_CLI_COMPARE_ZONES_H
 
 #include "analysis/dictionary.h"
-#include "cli/input.h"
+#include "cli/compare/costs.h"
 
-/* All of them, up to a limit; then one at random from each stretch of `stride`, still in order. */
-struct durations {
-    ARRAY(int64_t) kept;
-    uint64_t count;
-    uint64_t stride;
+enum role {
+    ROLE_WORK,
+    ROLE_WAIT,       /* a CPU zone that only waits */
+    ROLE_FRAMES,     /* a series of frames, each of which is one call */
+    ROLE_QUEUE,      /* a queue's busy time, a piece for each submit */
+    ROLE_ALL_QUEUES, /* the pieces of them all */
+    ROLE_WHOLE,      /* one call as long as the run. It is no row: waits are held against it */
 };
 
 struct zone {
@@ -18,17 +20,26 @@ struct zone {
     unsigned depth;
     const char *kind;
     const char *name;
-    struct durations durations;
+    enum role role;
+    const struct zone *queue; /* of a GPU zone, the one that it last ran on */
+
+    /* Of the last run. */
+    struct costs costs;
+    uint32_t thread; /* of a CPU zone, 1 + the index of the one that it last ran on */
+    double sleep_ns; /* per frame, in which that thread neither ran nor was in a known wait */
 };
 
 /* Starts as zeros. */
 struct zones {
     struct dictionary all, kinds;
-    uint64_t random;
-    bool has_unclean_end; /* of a process, in any run */
+    struct zone *whole, *all_queues;
+
+    /* Of the last run. */
+    struct counted_frames frames;
+    bool stopped_cleanly, finished_gpu_work;
 };
 
-/* Replaces the durations by those of this run, and adds the zones that are new. */
+/* Replaces the costs by those of this run, and adds the zones that are new. */
 bool matched_zones_read(struct zones *zones, struct input *input);
 void matched_zones_free(struct zones *zones);
 

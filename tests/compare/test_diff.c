@@ -66,11 +66,12 @@ static void zones_are_matched_by_name_and_nesting(void **state)
                                          GAME(50, 12000, 10000, .extra = "fresh"), "--csv");
     assert_status(&outcome, 1);
     assert_contains(outcome.out, "\nzones,slower,cpu_zone,step,render > step,50,50,10000,12000,"
-                                 "0.2,0.2,0.2,10000,12000,,,\n");
+                                 "0.2,0.2,0.2,10000,12000,,,,"
+                                 "frame,mean,10000,12000,2000,1,1,0,10000,12000,0.2\n");
     assert_contains(outcome.out, ",faster,pass,pass,lamp > pass,50,50,20000,10000,-0.5,-0.5,-0.5,");
     assert_contains(outcome.out, ",unchanged,cpu_zone,step,physics > step,50,50,7000,7000,0,0,0,");
     assert_contains(outcome.out, ",unchanged,pass,pass,sun > pass,");
-    assert_contains(outcome.out, ",unchanged,frame,frame,frame,50,50,1000000,1000000,");
+    assert_contains(outcome.out, ",unchanged,frame,frame,frame,49,49,1000000,1000000,");
     assert_contains(outcome.out, ",new,cpu_zone,fresh,fresh,0,50,,500,");
     assert_contains(outcome.out, ",missing,cpu_zone,old,old,50,0,500,,");
 }
@@ -97,20 +98,22 @@ static void only_a_significant_change_over_the_threshold_fails(void **state)
 static void hitches_are_a_regression_though_the_median_stays(void **state)
 {
     (void)state;
-    struct outcome outcome = run_gpuzone("diff", GAME(2000, 10000, 20000, .hitch_ns = 0),
-                                         GAME(2000, 10000, 20000, .hitch_ns = 30000), "--csv");
+    struct outcome outcome = run_gpuzone("diff", GAME(2001, 10000, 20000, .hitch_ns = 0),
+                                         GAME(2001, 10000, 20000, .hitch_ns = 3000), "--csv");
     assert_status(&outcome, 1);
-    assert_contains(outcome.out, "render > step,2000,2000,10000,10000,0,0,0,10000,40000,3,3,3\n");
+    assert_contains(outcome.out, "render > step,2001,2001,10000,10000,0.03,");
+    assert_contains(outcome.out, ",10000,13000,0.3,0.3,0.3,frame,p95,10000,10300,300,");
 }
 
 static void long_run_is_sampled_evenly_and_counted_exactly(void **state)
 {
     (void)state;
     struct outcome outcome =
-        run_gpuzone("diff", GAME(20000, 10000, 20000, .hitch_ns = 5000),
-                    GAME(9000, 11000, 20000, .hitch_ns = 5500), "--csv", "--name=step");
+        run_gpuzone("diff", GAME(20001, 10000, 20000, .hitch_ns = 5000),
+                    GAME(9001, 11000, 20000, .hitch_ns = 5500), "--csv", "--name=step");
     assert_status(&outcome, 1);
-    assert_contains(outcome.out, "render > step,20000,9000,10000,11000,0.1,0.1,0.1,15000,16500,");
+    assert_contains(outcome.out, "render > step,20001,9001,10000,11000,0.1,");
+    assert_contains(outcome.out, ",15000,16500,0.1,0.1,0.1,frame,mean,10500,11550,");
     assert_int_equal(count_occurrences(outcome.out, "\nzones,"), 2);
 }
 
@@ -149,7 +152,7 @@ static void names_stay_text_and_losses_are_mentioned(void **state)
     const char *base = GAME(20, 10000, 20000, .loses = true);
     const char *new = GAME(20, 20000, 20000, .extra = "=1+1|\033[2J</script>");
     struct outcome text = run_gpuzone("diff", base, new);
-    assert_contains(text.out, "Regression over 5%: 1 slower, 0 faster, 0 unclear, 8 unchanged");
+    assert_contains(text.out, "Regression over 5%: 1 slower, 0 faster, 0 unclear, 9 unchanged");
     assert_contains(text.out, "10.0 us  20.0 us  +100.0%  +100.0% to +100.0%");
     assert_contains(text.out, "=1+1|\\x1b[2J</script>");
     assert_contains(text.err, "lost 3 (protected)");
@@ -161,12 +164,11 @@ static void names_stay_text_and_losses_are_mentioned(void **state)
     assert_contains(
         markdown,
         "### Slower\n\n"
-        "| zone | kind | base | new | change | interval | p95 | base count | new count |\n"
-        "|---|---|--:|--:|--:|---|--:|--:|--:|\n"
-        "| render &gt; step | cpu\\_zone | 10.0 us | 20.0 us | +100.0% | +100.0% to +100.0% | - | "
-        "20 "
-        "| 20 "
-        "|\n\n");
+        "| zone | kind | per | base | new | change | interval | base calls | new calls | per call "
+        "| p95 |\n|---|---|---|--:|--:|--:|---|--:|--:|--:|--:|\n"
+        "| render &gt; step | cpu\\_zone | frame | 10.0 us | 20.0 us | +100.0% | +100.0% to "
+        "+100.0% "
+        "| 1 | 1 | +100.0% | - |\n\n");
     assert_contains(markdown, "| =1+1\\|\\\\x1b\\[2J&lt;/script&gt; |");
     assert_contains(markdown, "were lost");
     assert_contains(run_gpuzone("diff", base, new, "--csv").out, ",\"'=1+1|");
@@ -183,8 +185,17 @@ static void a_crash_is_part_of_the_verdict(void **state)
     const char *whole = GAME(20, 10000, 3000, .crashes = false);
     const char *crashed = GAME(20, 10000, 3000, .crashes = true);
     assert_lacks(run_gpuzone("diff", whole, whole, "--markdown").out, "crashed");
-    assert_contains(run_gpuzone("diff", whole, crashed, "--markdown").out, "A run crashed");
+    struct outcome outcome = run_gpuzone("diff", whole, crashed, "--markdown");
+    assert_status(&outcome, 1);
+    assert_contains(outcome.out, "**Regression in how the run ended: 0 slower");
+    assert_contains(outcome.out, "A run crashed, hung or was killed, on the new side.");
+    assert_contains(run_gpuzone("diff", whole, crashed, "--json").out, "\"regression\":true");
     assert_contains(run_gpuzone("diff", crashed, whole, "--json").out, "\"stopped_cleanly\":false");
+
+    outcome = run_gpuzone("diff", crashed, crashed);
+    assert_status(&outcome, 0);
+    assert_contains(outcome.out, "Incomplete, ");
+    assert_lacks(outcome.out, "No regression");
 }
 
 static void deep_recursion_is_compared(void **state)

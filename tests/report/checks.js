@@ -139,8 +139,8 @@ const checks = {
   compares_two_traces() {
     same(sections()[0], "diff");
     holds("#diff.bad .title", "Regression");
-    same(["path", "base_median_ns", "new_median_ns", "change"].map((key) => column("slower", key)),
-         [["light"], ["2.00 ms"], ["3.00 ms"], ["+50.0%"]]);
+    same(["path", "base_cost_ns", "new_cost_ns", "change"].map((key) => column("slower", key)),
+         [["graphics", "light"], ["3.00 ms", "2.00 ms"], ["4.00 ms", "3.00 ms"], ["+33.3%", "+50.0%"]]);
     same(column("gpu_zones", "total_ns"), ["300 ms", "100 ms"]);
     same(texts(".runs thead th"), ["Base", "New"]);
     same(["file", "frames", "median frame", "GPU busy"].map(sides),

@@ -1,0 +1,300 @@
+/* Estimates each zone's change, with an interval that allows for the noise that the runs show. */
+#include "cli/compare/study.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* The chance that noise makes any zone at all look slower. The two averages mostly err together,
+ * so with as much for faster, all intervals hold about 95% of the time. */
+#define COST_RISK 0.02
+#define TAIL_RISK 0.005
+
+/* However unlike the zones' changes are, they explain no more than this many thresholds. */
+#define MOST_UNREST 1.5
+/* Nor does drift within a run explain more than a doubling. */
+#define MOST_DRIFT M_LN2
+/* Counts that scatter by more than so many of Poisson's variances have really changed. */
+#define MOST_DISPERSION 4
+
+enum {
+    LEAST_VALUES = 8, /* of both runs together */
+    LEAST_FOR_UNREST = 20,
+    LEAST_FIXED_COUNTS = 3,
+    MOST_CHANGED_COUNTS = 3,
+    LEAST_NOISY_COUNTS = 12,
+};
+
+static const struct cost_tally *cost_of(const struct evidence *evidence, enum side side)
+{
+    return &evidence->sides[side].costs[evidence->unit];
+}
+
+static bool is_measured(const struct evidence *evidence, enum measure measure)
+{
+    return cost_of(evidence, SIDE_BASE)->measures[measure].count &&
+           cost_of(evidence, SIDE_NEW)->measures[measure].count;
+}
+
+static double risk_per_zone(const struct study *study, enum measure measure)
+{
+    double count = 0;
+    for (size_t i = 0; i < study->evidence.count; i++)
+        count += study->evidence.items[i].is_row && is_measured(&study->evidence.items[i], measure);
+    return (measure == MEASURE_TAIL ? TAIL_RISK : COST_RISK) / fmax(count, 1);
+}
+
+/* What a cost per frame can differ by only because one side's runs are longer: a warm-up, say,
+ * is then divided among more frames. */
+static double length_shift(const struct study *study, const struct evidence *evidence)
+{
+    return evidence->unit == PER_FRAME && !study->lacks_frames
+               ? fabs(log(study->frame_counts[SIDE_NEW] / study->frame_counts[SIDE_BASE]))
+               : 0;
+}
+
+static double count_shift(const struct evidence *evidence)
+{
+    return cost_of(evidence, SIDE_NEW)->calls.mean - cost_of(evidence, SIDE_BASE)->calls.mean;
+}
+
+/* Of count_shift(), if calls came at random. */
+static double poisson_variance(const struct evidence *evidence)
+{
+    return 1 / (double)evidence->sides[SIDE_BASE].count +
+           1 / (double)evidence->sides[SIDE_NEW].count;
+}
+
+struct count_change {
+    double shift, variance;
+};
+
+static int compare_count_changes(const void *a, const void *b)
+{
+    return COMPARE(((const struct count_change *)a)->shift,
+                   ((const struct count_change *)b)->shift);
+}
+
+/* One run without frames has one count of each zone, so only the other zones can tell how steady
+ * counts are. Returns their variance as a share of Poisson's: 0 if most are the same in both runs,
+ * and 1 if too few tell. Counts that changed by one ratio, as a kernel's and its call's do, are
+ * one witness. */
+static double count_dispersion(const struct study *study)
+{
+    ARRAY(struct count_change) changes = {0};
+    ARRAY(double) surprises = {0};
+    size_t fixed = 0;
+    for (size_t i = 0; i < study->evidence.count; i++) {
+        const struct evidence *each = &study->evidence.items[i];
+        if (each->unit != PER_RUN || each->zone->role != ROLE_WORK ||
+            !is_measured(each, MEASURE_MEAN))
+            continue;
+        const struct count_change change = {count_shift(each), poisson_variance(each)};
+        if (change.shift == 0)
+            fixed++;
+        else
+            ARRAY_APPEND(changes, change);
+    }
+    if (changes.count)
+        qsort(changes.items, changes.count, sizeof *changes.items, compare_count_changes);
+    for (size_t i = 0; i < changes.count; i++) {
+        const struct count_change *change = &changes.items[i];
+        if (i == 0 || change->shift - change[-1].shift > 1e-9)
+            ARRAY_APPEND(surprises, fabs(change->shift) / sqrt(change->variance));
+    }
+    double dispersion = 1;
+    if (surprises.count <= MOST_CHANGED_COUNTS && fixed >= LEAST_FIXED_COUNTS * surprises.count)
+        dispersion = 0;
+    else if (surprises.count >= LEAST_NOISY_COUNTS)
+        dispersion = pow(median_of(surprises.items, surprises.count) / normal_limit(0.25), 2);
+    free(changes.items);
+    free(surprises.items);
+    return fmin(dispersion, MOST_DISPERSION);
+}
+
+/* A run with a single value is taken to scatter as the other run does. */
+static struct average average_of(const struct evidence *evidence, enum side side,
+                                 enum measure measure)
+{
+    const enum side other = side == SIDE_BASE ? SIDE_NEW : SIDE_BASE;
+    struct average average = cost_of(evidence, side)->averages[measure];
+    if (!average.freedom) {
+        average = cost_of(evidence, other)->averages[measure];
+        average.variance *= average.freedom + 1;
+        average.by_chance *= average.freedom + 1;
+    }
+    return average;
+}
+
+/* Of a frame's cost, which holds the noise of its count; or else of a call's. */
+static struct estimate average_shift(const struct study *study, const struct evidence *evidence,
+                                     enum measure measure, double risk)
+{
+    const struct average *base = &cost_of(evidence, SIDE_BASE)->averages[measure];
+    const struct average *new = &cost_of(evidence, SIDE_NEW)->averages[measure];
+    const double shift = cost_of(evidence, SIDE_NEW)->measures[measure].mean -
+                         cost_of(evidence, SIDE_BASE)->measures[measure].mean -
+                         (evidence->unit == PER_RUN ? count_shift(evidence) : 0);
+    const double reach = base->freedom + new->freedom + 2 < LEAST_VALUES
+                             ? INFINITY
+                             : reach_between(average_of(evidence, SIDE_BASE, measure),
+                                             average_of(evidence, SIDE_NEW, measure), risk,
+                                             MOST_DRIFT + length_shift(study, evidence));
+    return (struct estimate){shift, shift - reach, shift + reach};
+}
+
+/* From a call's change to the run's. A count may be off by `limit` of Poisson's errors, but its
+ * noise explains no more than its own change. */
+static struct estimate with_count(struct estimate call, const struct evidence *evidence,
+                                  double limit)
+{
+    const double calls = count_shift(evidence);
+    const double shift = call.value + calls;
+    const double reach = call.high - call.value;
+    const double both = hypot(reach, limit * sqrt(poisson_variance(evidence)));
+    return (struct estimate){shift, shift - fmin(both, reach + fmax(calls, 0)),
+                             shift + fmin(both, reach + fmax(-calls, 0))};
+}
+
+/* A whole run of a zone can be a little off, by where its data fell in memory, say. One run cannot
+ * show that, but many zones can: their changes then differ by more than their intervals explain.
+ * Returns the reach of an interval for that alone. */
+static double unrest(const struct study *study, enum measure measure, double limit)
+{
+    ARRAY(double) changes = {0};
+    ARRAY(double) reaches = {0};
+    for (size_t i = 0; i < study->evidence.count; i++) {
+        const struct estimate *estimate = &study->evidence.items[i].estimates[measure];
+        if (isfinite(estimate->high - estimate->low)) {
+            ARRAY_APPEND(changes, estimate->value);
+            ARRAY_APPEND(reaches, (estimate->high - estimate->low) / 2);
+        }
+    }
+    double excess = 0;
+    if (changes.count >= LEAST_FOR_UNREST) {
+        double usual = median_of(changes.items, changes.count);
+        for (size_t i = 0; i < changes.count; i++)
+            changes.items[i] = fabs(changes.items[i] - usual);
+        double seen = limit * median_of(changes.items, changes.count) / normal_limit(0.25);
+        double explained = median_of(reaches.items, reaches.count);
+        excess = sqrt(fmax(seen * seen - explained * explained, 0));
+    }
+    free(changes.items);
+    free(reaches.items);
+    return fmin(excess, MOST_UNREST * log1p(study->request->threshold));
+}
+
+static void widen(struct estimate *estimate, double reach)
+{
+    estimate->low = estimate->value - hypot(estimate->value - estimate->low, reach);
+    estimate->high = estimate->value + hypot(estimate->high - estimate->value, reach);
+}
+
+static void estimate_within_runs(struct study *study, enum measure measure)
+{
+    const double risk = risk_per_zone(study, measure);
+    const double limit = normal_limit(risk);
+    const double count_limit = limit * sqrt(count_dispersion(study));
+    for (size_t i = 0; i < study->evidence.count; i++) {
+        struct evidence *each = &study->evidence.items[i];
+        if (is_measured(each, measure))
+            each->estimates[measure] =
+                measure == MEASURE_TAIL ? tail_shift_between(&each->sides[SIDE_BASE].sample,
+                                                             &each->sides[SIDE_NEW].sample, limit)
+                                        : average_shift(study, each, measure, risk);
+    }
+    const double reach = unrest(study, measure, limit);
+    for (size_t i = 0; i < study->evidence.count; i++) {
+        struct evidence *each = &study->evidence.items[i];
+        widen(&each->estimates[measure], reach);
+        if (measure != MEASURE_TAIL && each->unit == PER_RUN && is_measured(each, measure))
+            each->estimates[measure] = with_count(each->estimates[measure], each, count_limit);
+    }
+}
+
+static struct scatter scatter_of(const struct evidence *evidence, enum measure measure)
+{
+    const struct cost_tally *base = cost_of(evidence, SIDE_BASE);
+    const struct cost_tally *new = cost_of(evidence, SIDE_NEW);
+    if (!is_measured(evidence, measure))
+        return (struct scatter){0};
+    const size_t average = measure == MEASURE_TAIL ? MEASURE_TRIMMED : measure;
+    unsigned freedom = base->measures[measure].count + new->measures[measure].count - 2;
+    double squares = base->measures[measure].squares + new->measures[measure].squares;
+    return (struct scatter){freedom ? squares / freedom : 0, freedom,
+                            (base->averages[average].by_chance + new->averages[average].by_chance) /
+                                (base->calls.count + new->calls.count)};
+}
+
+static struct estimate shift_between_runs(const struct study *study,
+                                          const struct evidence *evidence, enum measure measure,
+                                          struct scatter scatter, double risk)
+{
+    double levels[SIDE_COUNT];
+    double variance = 0;
+    double within_runs = 0;
+    unsigned runs = 0;
+    for (enum side side = 0; side < SIDE_COUNT; side++) {
+        const struct cost_tally *cost = cost_of(evidence, side);
+        const struct moments *moments = &cost->measures[measure];
+        const double count = moments->count;
+        runs += moments->count;
+        variance += scatter.variance / count;
+        levels[side] = moments->mean;
+        if (measure == MEASURE_TAIL)
+            continue;
+        levels[side] = log(study_level(study, side, moments));
+        variance += 1 / count - 1 / (double)study->request->run_counts[side]; /* runs without it */
+        within_runs += cost->averages[measure].variance / (count * count);
+    }
+    const double shift = levels[SIDE_NEW] - levels[SIDE_BASE];
+    if (runs <= 2)
+        return (struct estimate){shift, -INFINITY, INFINITY};
+    const double limit = student_limit(risk, scatter.freedom);
+    const double reach =
+        limit * sqrt(variance) + fmin(limit * sqrt(within_runs), length_shift(study, evidence));
+    return (struct estimate){shift, shift - reach, shift + reach};
+}
+
+static void estimate_between_runs(struct study *study, enum measure measure)
+{
+    const size_t count = study->evidence.count;
+    struct scatter *scatters = allocated(calloc(count + 1, sizeof *scatters));
+    for (size_t i = 0; i < count; i++)
+        if (study->evidence.items[i].is_row)
+            scatters[i] = scatter_of(&study->evidence.items[i], measure);
+    scatters_moderate(scatters, count);
+    const double risk = risk_per_zone(study, measure);
+    for (size_t i = 0; i < count; i++) {
+        struct evidence *each = &study->evidence.items[i];
+        if (is_measured(each, measure))
+            each->estimates[measure] = shift_between_runs(
+                study, each, measure, each->is_row ? scatters[i] : scatter_of(each, measure), risk);
+    }
+    free(scatters);
+}
+
+static bool has_calls(const struct evidence *evidence)
+{
+    return evidence->sides[SIDE_BASE].count || evidence->sides[SIDE_NEW].count;
+}
+
+void study_estimate(struct study *study)
+{
+    size_t queue_count = 0;
+    for (size_t i = 0; i < study->evidence.count; i++) {
+        struct evidence *each = &study->evidence.items[i];
+        const enum role role = each->zone->role;
+        queue_count += role == ROLE_QUEUE && has_calls(each);
+        each->is_row = role != ROLE_WHOLE && has_calls(each);
+        each->unit =
+            role == ROLE_FRAMES || (each->recurs && !study->lacks_frames) ? PER_FRAME : PER_RUN;
+        for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+            each->estimates[measure] = (struct estimate){NAN, NAN, NAN};
+    }
+    study->evidence.items[study->zones.all_queues->entry.index].is_row &= queue_count != 1;
+
+    const size_t *runs = study->request->run_counts;
+    for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
+        (runs[SIDE_BASE] == 1 && runs[SIDE_NEW] == 1 ? estimate_within_runs
+                                                     : estimate_between_runs)(study, measure);
+}
