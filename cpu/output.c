@@ -203,7 +203,7 @@ static int copy_take(struct output_copy *copy, uint64_t drained_ticks)
 /* The writer is late with a snapshot, and the hitch may be in the part that is about to go. */
 static void hitch_hold(void)
 {
-    if (!output.holds_hitch && copy_take(&output.held, 0) == 0)
+    if (!output.holds_hitch && copy_take(&output.held, clock_ticks()) == 0)
         output.holds_hitch = true;
     else
         notice("a slow frame is not saved: the flight recorder has moved past it");

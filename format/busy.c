@@ -136,12 +136,13 @@ static bool span_before(const struct busy_log *log, size_t index, bool holds_bac
         return false;
     /* A stamp that ran before the next was issued shows a flush that no record does. */
     const bool is_split = holds_back && (to->follows_flush || from->gpu_ns < to->issue_ns);
-    const struct busy_stamp *issuer = from->begins_zone ? from : to;
+    const struct busy_stamp *issuer = from->begins_zone || !holds_back ? from : to;
     *span = (struct busy_span){
         .start_ns = is_split ? later(from->gpu_ns, handed_over_ns(log, index)) : from->gpu_ns,
         .end_ns = to->gpu_ns,
         .submit_ns = issuer->issue_ns,
         .tid = issuer->tid,
+        .continues = from->follows_work,
         .may_join_next = to->is_command_edge,
     };
     return span->start_ns < span->end_ns;

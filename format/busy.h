@@ -43,6 +43,7 @@ struct busy_span {
     int64_t start_ns, end_ns;
     int64_t submit_ns; /* when its work was issued */
     uint32_t tid;
+    bool continues;     /* a zone was open before its start too */
     bool may_join_next; /* if the next starts at its end, it is more of the same pass */
 };
 

@@ -71,6 +71,12 @@ static inline uint64_t get_uint(struct fields *in)
     return 0;
 }
 
+/* For a trailing field that older records lack: it is 0 then. */
+static inline uint64_t get_optional_uint(struct fields *in)
+{
+    return fields_left(in) ? get_uint(in) : 0;
+}
+
 static inline int64_t get_int(struct fields *in)
 {
     uint64_t value = get_uint(in);

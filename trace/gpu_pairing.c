@@ -118,9 +118,62 @@ static void join_submit(struct pairing *pairing, struct marking *marking, struct
                    (struct submit_name){stream->source, stream->queue->id, marking->origin.id});
 }
 
+/* Gives the zone its end, and no longer waits for a mark. */
+static void close_zone(struct pairing *pairing, struct gpu_zone *zone, uint8_t stamp, uint8_t cause)
+{
+    if (is_timed(zone)) {
+        const bool begin_awaits = zone->began_on_next && zone->sequence >= pairing->stamped_begins;
+        wait_for_stamp(pairing, (struct wait){zone, .purpose = WAIT_END},
+                       stamp == STAMP_PREVIOUS && begin_awaits ? STAMP_NEXT : stamp, cause);
+    }
+    release(pairing, zone);
+}
+
+static void close_endless(struct pairing *pairing, struct endless *endless, uint8_t stamp,
+                          uint8_t cause)
+{
+    while (endless->zones) {
+        struct gpu_zone *zone = endless->zones;
+        endless->zones = zone->next;
+        close_zone(pairing, zone, stamp, cause);
+    }
+    endless->submits_before = endless->submits;
+    endless->submits = 0;
+}
+
+/* A label that is never ended must not swallow all later work. One in a command buffer ends with
+ * its submit. One on the queue is there to span submits, so it lasts until the next that is never
+ * ended; the last of them lasts as many submits as the one before it, or one. */
+static void close_endless_at_submit_end(struct pairing *pairing, const struct mark *end)
+{
+    for (unsigned i = 0; i < LABEL_SCOPES; i++) {
+        struct endless *endless = &pairing->endless[i];
+        if (!endless->zones)
+            continue;
+        endless->submits++;
+        const bool is_last = endless->cursor.run == pairing->stream->queue->labels[i].runs.count;
+        if (SCOPE_LABEL + i != SCOPE_QUEUE_LABEL ||
+            (is_last && endless->submits >= endless->submits_before))
+            close_endless(pairing, endless, end->stamp, end->cause);
+    }
+}
+
+/* NULL unless this is the begin of a label that is never ended. */
+static struct endless *endless_of(struct pairing *pairing, const struct mark *begin)
+{
+    if (!is_label_scope(begin->scope))
+        return NULL;
+    const unsigned i = begin->scope - SCOPE_LABEL;
+    struct endless *endless = &pairing->endless[i];
+    return label_is_endless(&pairing->stream->queue->labels[i], &endless->cursor) ? endless : NULL;
+}
+
 static void begin_zone(struct pairing *pairing, struct marking *marking, const struct mark *mark)
 {
     struct scope_stack *stack = &pairing->scopes[mark->scope];
+    struct endless *endless = endless_of(pairing, mark);
+    if (endless && endless->submits)
+        close_endless(pairing, endless, STAMP_PREVIOUS, LOSS_NONE);
     if (stack->depth == MAX_DEPTH) {
         stack->too_deep++;
         if (mark->stamp != STAMP_HIDDEN)
@@ -134,8 +187,13 @@ static void begin_zone(struct pairing *pairing, struct marking *marking, const s
     zone->origin = marking->origin;
     zone->waits = 1;
     zone->began_on_next = mark->stamp == STAMP_NEXT;
-    LL_PREPEND(stack->innermost, zone);
-    stack->depth++;
+    zone->is_endless = endless != NULL;
+    if (endless) {
+        LL_PREPEND(endless->zones, zone);
+    } else {
+        LL_PREPEND(stack->innermost, zone);
+        stack->depth++;
+    }
     if (zone->hidden)
         return;
     wait_for_stamp(pairing, (struct wait){zone, .purpose = WAIT_BEGIN}, mark->stamp, mark->cause);
@@ -143,12 +201,13 @@ static void begin_zone(struct pairing *pairing, struct marking *marking, const s
         join_submit(pairing, marking, zone, mark);
 }
 
-static void close_innermost(struct pairing *pairing, struct scope_stack *stack)
+static void close_innermost(struct pairing *pairing, struct scope_stack *stack, uint8_t stamp,
+                            uint8_t cause)
 {
     struct gpu_zone *zone = stack->innermost;
     stack->innermost = zone->next;
     stack->depth--;
-    release(pairing, zone);
+    close_zone(pairing, zone, stamp, cause);
 }
 
 static void end_zone(struct pairing *pairing, const struct mark *mark)
@@ -164,13 +223,10 @@ static void end_zone(struct pairing *pairing, const struct mark *mark)
             loss_count_unmatched(pairing->reading, pairing->stream->source, LOSS_UNMATCHED_END);
         return;
     }
-    if (is_timed(zone)) {
-        bool begin_awaits = zone->began_on_next && zone->sequence >= pairing->stamped_begins;
-        uint8_t stamp = mark->stamp == STAMP_PREVIOUS && begin_awaits ? STAMP_NEXT : mark->stamp;
-        zone->approximate |= mark->approximate;
-        wait_for_stamp(pairing, (struct wait){zone, .purpose = WAIT_END}, stamp, mark->cause);
-    }
-    close_innermost(pairing, stack);
+    zone->approximate |= mark->approximate && is_timed(zone);
+    close_innermost(pairing, stack, mark->stamp, mark->cause);
+    if (mark->scope == SCOPE_SUBMIT)
+        close_endless_at_submit_end(pairing, mark);
 }
 
 /* For a MARK_STAMP or MARK_VALUE. A value is the last one that the submit has taken. */
@@ -296,11 +352,11 @@ static void abandon_marks(struct pairing *pairing, uint8_t begin_cause, uint8_t 
     for (struct scope_stack *stack = pairing->scopes; stack < pairing->scopes + SCOPE_COUNT;
          stack++) {
         stack->too_deep = 0;
-        while (stack->innermost) {
-            set_edge(&stack->innermost->end, lost_stamp(end_cause));
-            close_innermost(pairing, stack);
-        }
+        while (stack->innermost)
+            close_innermost(pairing, stack, STAMP_LOST, end_cause);
     }
+    for (size_t i = 0; i < LABEL_SCOPES; i++)
+        close_endless(pairing, &pairing->endless[i], STAMP_LOST, end_cause);
 }
 
 void pairing_break(struct pairing *pairing)
@@ -312,14 +368,20 @@ void pairing_break(struct pairing *pairing)
     pairing->last.time = lost_stamp(LOSS_DAMAGED);
 }
 
-void pairing_finish(struct pairing *pairing)
+void pairing_finish(struct pairing *pairing, bool is_in_flight)
 {
+    /* In a snapshot, one that has not outlasted a submit is more likely just open. */
+    for (struct endless *each = pairing->endless; each < pairing->endless + LABEL_SCOPES; each++) {
+        if (each->submits || !is_in_flight)
+            close_endless(pairing, each, STAMP_PREVIOUS, LOSS_NONE);
+    }
+    const uint8_t cause = is_in_flight ? CAUSE_IN_FLIGHT : LOSS_NEVER_FINISHED;
     /* Results that may lie in a gap are no sign of a hang. */
     while (pairing->pending) {
         struct submit *submit = pairing->pending;
-        pairing_settle(pairing, submit,
-                       submit->gaps == pairing->gaps ? LOSS_NEVER_FINISHED : LOSS_DAMAGED, NULL);
+        pairing_settle(pairing, submit, submit->gaps == pairing->gaps ? cause : LOSS_DAMAGED, NULL);
     }
-    abandon_marks(pairing, LOSS_NO_WORK, LOSS_NEVER_ENDED);
+    abandon_marks(pairing, is_in_flight ? cause : LOSS_NO_WORK,
+                  is_in_flight ? cause : LOSS_NEVER_ENDED);
     free(pairing->awaiting_next.items);
 }

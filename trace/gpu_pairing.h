@@ -39,11 +39,20 @@ struct scope_stack {
     uint64_t too_deep; /* zones open within it that are not kept */
 };
 
+/* The labels of one scope that will never be ended, and have not been given an end yet. */
+struct endless {
+    struct label_cursor cursor;
+    struct gpu_zone *zones;
+    uint64_t submits;        /* that have ended since they began */
+    uint64_t submits_before; /* that the labels before them lasted */
+};
+
 /* Starts as zeros, but for the first two. */
 struct pairing {
     struct reading *reading;
     const struct stream *stream;
     struct scope_stack scopes[SCOPE_COUNT];
+    struct endless endless[LABEL_SCOPES];
     struct submit *pending;
     wait_list awaiting_next; /* of the next stamp to be taken */
     struct gpu_zone *ready;  /* for gpu_zones_deliver() */
@@ -71,7 +80,8 @@ void pairing_settle(struct pairing *pairing, struct submit *submit, uint8_t caus
 /* Marks are missing here: all that is open is lost. */
 void pairing_break(struct pairing *pairing);
 
-/* Makes every zone ready, and frees the rest. */
-void pairing_finish(struct pairing *pairing);
+/* Makes every zone ready, and frees the rest. With `is_in_flight`, what is open or pending is left
+ * out, and is no loss. */
+void pairing_finish(struct pairing *pairing, bool is_in_flight);
 
 #endif

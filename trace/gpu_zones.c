@@ -4,6 +4,7 @@
 #include "trace/attributes.h"
 #include "trace/losses.h"
 #include "trace/names.h"
+#include "trace/snapshots.h"
 
 #include <utlist.h>
 
@@ -89,7 +90,7 @@ int gpu_zone_argument(struct reading *reading, const struct source *source, stru
 
 bool is_unfinished(uint8_t cause)
 {
-    return cause == LOSS_NEVER_FINISHED || cause == LOSS_DEVICE_LOST;
+    return cause == LOSS_NEVER_FINISHED || cause == LOSS_DEVICE_LOST || cause == CAUSE_IN_FLIGHT;
 }
 
 static uint8_t cause_of_loss(const struct gpu_zone *zone)
@@ -116,8 +117,12 @@ static void deliver(struct reading *reading, const struct stream *stream,
                     const struct gpu_zone *zone)
 {
     uint8_t cause = cause_of_loss(zone);
+    if (cause == CAUSE_IN_FLIGHT || (!cause && zone->sums_cause == CAUSE_IN_FLIGHT))
+        return;
     if (cause || zone->sums_cause)
         loss_count(reading, stream->source, cause ? cause : zone->sums_cause);
+    else if (zone->is_endless && !source_runs_on(stream->source))
+        loss_count(reading, stream->source, LOSS_NEVER_ENDED);
     if (cause && !is_unfinished(cause))
         return;
 
@@ -136,7 +141,7 @@ static void deliver(struct reading *reading, const struct stream *stream,
         .submit_tid = zone->origin.tid,
         .record_ns = zone->record_tid ? zone->record_ns : zone->origin.ns,
         .record_tid = zone->record_tid ? zone->record_tid : zone->origin.tid,
-        .approximate = zone->approximate,
+        .approximate = zone->approximate || (zone->is_endless && !cause),
     };
     announce_queue(reading, stream->queue);
     if (cause) {

@@ -5,6 +5,9 @@
 #include "trace/flows.h"
 #include "trace/reading.h"
 
+/* In place of a loss's cause: the recording ran on, so the stamp or mark may have come later. */
+#define CAUSE_IN_FLIGHT UINT8_MAX
+
 /* What became of a stamp. */
 struct stamp_time {
     int64_t ns;
@@ -38,6 +41,7 @@ struct gpu_zone {
     uint8_t sums_cause; /* why its summed arguments are lost, if they are */
     bool approximate;
     bool hidden;
+    bool is_endless;    /* a label whose end is a guess */
     bool began_on_next; /* with STAMP_NEXT */
     ARRAY(struct gpu_argument) arguments;
     struct flow_lists flows;

@@ -7,17 +7,30 @@
 
 #define FIRST_SPARE_ID 5000000u
 
-/* A snapshot starts with the earliest thing that it holds. */
 static bool knows_its_start(const struct source *source)
 {
     return source->described && !source->is_snapshot;
+}
+
+/* Every stream is whole from when the flight recorder began the file. The window reaches back to
+ * the start of the first frame, which may be the hitch, but not for a slow series beside the main
+ * one: most of that time is gone. */
+static uint64_t window_start_ticks(const struct source *source)
+{
+    const uint64_t frame_ticks =
+        source->main_frame_ticks ? source->main_frame_ticks : source->other_frame_ticks;
+    return frame_ticks && frame_ticks < source->snapshot_ticks ? frame_ticks
+                                                               : source->snapshot_ticks;
 }
 
 static void settle_source_times(struct trace *trace)
 {
     for (MAP_EACH(source, source, &trace->sources)) {
         if (!knows_its_start(source))
-            source->first_ticks = source->snapshot_ticks ? source->snapshot_ticks : UINT64_MAX;
+            source->first_ticks = source->snapshot_ticks ? window_start_ticks(source) : UINT64_MAX;
+        /* A snapshot's ending is written once it has been copied, which takes time. */
+        if (source->drained_ticks && source->drained_ticks < source->last_ticks)
+            source->last_ticks = source->drained_ticks;
     }
     for (MAP_EACH(stream, stream, &trace->streams)) {
         struct source *source = stream->source;

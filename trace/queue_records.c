@@ -48,6 +48,7 @@ bool get_submit(struct fields *in, struct submit_record *submit)
     struct fields marks = submit->marks = get_bytes(in, get_uint(in));
     for (struct mark mark; get_mark(&marks, &mark);) {
         submit->has_begins |= mark.op == MARK_BEGIN;
+        submit->has_labels |= is_label_scope(mark.scope);
         if (mark.stamp == STAMP_OWN && mark.op == MARK_VALUE)
             submit->counts.values++;
         else if (mark.stamp == STAMP_OWN)

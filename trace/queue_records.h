@@ -36,6 +36,7 @@ struct submit_record {
     struct fields marks;
     struct result_counts counts;
     bool has_begins;
+    bool has_labels; /* their begins or ends */
 };
 
 /* False if it is malformed, in any of its marks too. */

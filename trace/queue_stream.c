@@ -3,10 +3,12 @@
 #include "trace/gpu_busy.h"
 #include "trace/gpu_pairing.h"
 #include "trace/losses.h"
+#include "trace/snapshots.h"
 
 struct queue_state {
     struct pairing pairing;
     struct gpu_busy busy;
+    int64_t longest_ns; /* from a submit to its results; known only if the source runs on */
 };
 
 static struct gpu_busy *busy_of(const struct stream *stream)
@@ -71,6 +73,10 @@ static void read_results(struct pairing *pairing, struct record *record)
     struct submit *submit = map_find(&reading->submits, stream, id);
     if (!submit)
         return;
+    struct queue_state *state = stream->state;
+    if (source_runs_on(stream->source))
+        state->longest_ns = later(state->longest_ns, source_ns(stream->source, record->ticks) -
+                                                         source_ns(stream->source, submit->ticks));
     uint8_t cause = get_results(&record->fields, submit->counts, &reading->stamps, reading->report);
     if (cause == LOSS_DAMAGED)
         warn_of_malformed(reading, stream);
@@ -148,11 +154,22 @@ static void break_queue(struct reading *reading, struct stream *stream)
     deliver_ready(pairing);
 }
 
+/* Whether what is pending at the stream's end is only so because the trace was taken then. */
+static bool is_in_flight(const struct stream *stream)
+{
+    const struct queue_state *state = stream->state;
+    const struct submit *oldest = state->pairing.pending;
+    while (oldest && oldest->gaps != state->pairing.gaps)
+        oldest = oldest->next;
+    return source_runs_on(stream->source) && !stream->ended &&
+           !(oldest && snapshot_shows_hang(stream, oldest->ticks, state->longest_ns));
+}
+
 static void finish_queue(struct reading *reading, struct stream *stream)
 {
     struct pairing *pairing = pairing_of(reading, stream);
     gpu_busy_finish(busy_of(stream), reading, stream);
-    pairing_finish(pairing);
+    pairing_finish(pairing, is_in_flight(stream));
     deliver_ready(pairing);
 }
 

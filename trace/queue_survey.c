@@ -1,4 +1,4 @@
-/* Feeds each queue's clock_fit. It pairs no marks: only the number of stamps matters here. */
+/* Feeds each queue's clock_fit. It pairs no marks but those of labels. */
 #include "trace/queue_survey.h"
 
 #include "format/apis.h"
@@ -52,13 +52,36 @@ static void add_sample(struct trace *trace, const struct stream *stream, struct 
     check_memory(&trace->report, clock_fit_add_sample(queue->fit, sample));
 }
 
+void queue_survey_gap(const struct stream *stream)
+{
+    for (size_t i = 0; i < LABEL_SCOPES && stream->queue; i++)
+        open_labels_forget(&stream->queue->labels[i]);
+}
+
+static void pair_labels(struct report *report, struct queue *queue, struct fields marks)
+{
+    for (struct mark mark; get_mark(&marks, &mark);) {
+        if (!is_label_scope(mark.scope))
+            continue;
+        struct open_labels *labels = &queue->labels[mark.scope - SCOPE_LABEL];
+        if (mark.op == MARK_BEGIN)
+            check_memory(report, open_labels_begin(labels));
+        else if (mark.op == MARK_END)
+            open_labels_end(labels);
+    }
+}
+
 static void add_submit(struct queue_survey *survey, const struct stream *stream,
                        struct record *record)
 {
     struct report *report = &survey->trace->report;
     struct submit_record fields;
-    if (!get_submit(&record->fields, &fields))
+    if (!get_submit(&record->fields, &fields)) {
+        queue_survey_gap(stream);
         return;
+    }
+    if (fields.has_labels)
+        pair_labels(report, stream->queue, fields.marks);
     stream->queue->has_zones |= fields.has_begins;
     if (fields.counts.stamps == 0 ||
         !check_limit(report, map_count(&survey->submits), MAX_PENDING_SUBMITS, "submits in flight"))

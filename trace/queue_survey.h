@@ -1,4 +1,5 @@
-/* The survey of the queues: what they are, the evidence on their clocks, and their dependencies. */
+/* The survey of the queues: what they are, the evidence on their clocks, their dependencies, and
+ * which of their labels never end. */
 #ifndef GPUZONE_TRACE_QUEUE_SURVEY_H
 #define GPUZONE_TRACE_QUEUE_SURVEY_H
 
@@ -14,6 +15,9 @@ struct queue_survey {
 /* Passes over malformed records: a reading counts those. */
 void queue_survey_record(struct queue_survey *survey, const struct stream *stream,
                          struct record *record);
+
+/* Records of the stream, which may be of any kind, are missing here. */
+void queue_survey_gap(const struct stream *stream);
 
 /* Fits the clocks, and frees the survey. */
 void queue_survey_finish(struct queue_survey *survey);

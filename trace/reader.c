@@ -41,6 +41,8 @@ static void free_stream(struct stream *stream)
         return;
     if (stream->queue->fit)
         clock_fit_destroy(stream->queue->fit);
+    for (size_t i = 0; i < LABEL_SCOPES; i++)
+        free(stream->queue->labels[i].runs.items);
     free(stream->queue->arguments.items);
     free(stream->queue->numbered_name);
     free(stream->queue);

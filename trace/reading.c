@@ -7,6 +7,7 @@
 #include "trace/losses.h"
 #include "trace/names.h"
 #include "trace/slices.h"
+#include "trace/snapshots.h"
 #include "trace/system.h"
 
 static const struct stream_reader *const readers[UINT8_MAX + 1] = {
@@ -135,7 +136,9 @@ static void end_block(struct reading *reading, struct stream *stream)
         readers[stream->kind]->gap(reading, stream);
     }
     if (!stream_next_block(&progress->place)) {
-        finish_stream(reading, stream);
+        /* What a snapshot's pending GPU work means depends on how the threads end. */
+        if (!stream->queue || !source_runs_on(stream->source))
+            finish_stream(reading, stream);
         return;
     }
     free(progress->payload);

@@ -72,19 +72,14 @@ static const char *queue_name(struct trace *trace, const struct source *source, 
     return "";
 }
 
-static uint64_t optional_uint(struct fields *in)
-{
-    return fields_left(in) ? get_uint(in) : 0;
-}
-
 static void read_frame(struct reading *reading, const struct stream *stream, struct record *record)
 {
     const struct source *source = stream->source;
     const struct shared_state *state = stream->state;
     const char *name = name_text(reading->trace, source, get_uint(&record->fields), UNNAMED);
-    const uint32_t tid = (uint32_t)optional_uint(&record->fields);
-    const uint64_t queue_id = optional_uint(&record->fields);
-    const uint64_t number = optional_uint(&record->fields);
+    const uint32_t tid = (uint32_t)get_optional_uint(&record->fields);
+    const uint64_t queue_id = get_optional_uint(&record->fields);
+    uint64_t number = get_optional_uint(&record->fields);
     struct frame_start *start = record->fields.overrun ? NULL : start_of(reading, stream, name);
     if (!start)
         return;
@@ -94,6 +89,9 @@ static void read_frame(struct reading *reading, const struct stream *stream, str
     start->tid = tid;
     const int64_t ns = later(start->ns, source_ns(source, record->ticks));
     const bool begins = record->type == RECORD_FRAME_BEGIN;
+    /* Recorders that give the thread also restate each series' number, so this one is new. */
+    if (!number && tid && record->type == RECORD_FRAME && !start->is_known)
+        number = 1;
     if (number && !begins)
         start->series->count = number - 1;
     if (record->type == RECORD_FRAME ? start->is_known : start->is_open)

@@ -5,6 +5,7 @@
 #include "trace/hosts.h"
 #include "trace/queue_survey.h"
 #include "trace/scan.h"
+#include "trace/snapshots.h"
 #include "trace/tracks.h"
 
 static void finish_host_clocks(struct trace *trace)
@@ -25,7 +26,7 @@ static bool is_needed(const struct stream *stream, const struct block *block)
     case STREAM_THREAD:
         return is_outer || stream->source->has_queues;
     case STREAM_SHARED:
-        return is_outer;
+        return is_outer || stream->source->snapshot_ticks;
     default:
         return stream->kind == STREAM_QUEUE;
     }
@@ -55,7 +56,7 @@ static uint64_t skip_zones(struct records *records)
     return run.ticks;
 }
 
-static void survey_block(struct queue_survey *queues, struct stream *stream,
+static void survey_block(struct queue_survey *queues, struct map *frames, struct stream *stream,
                          const struct block *block)
 {
     struct records records = records_of(queues->trace, stream, block);
@@ -75,9 +76,13 @@ static void survey_block(struct queue_survey *queues, struct stream *stream,
             survey_thread_record(queues->trace, stream->source, &record);
         else if (stream->kind == STREAM_QUEUE)
             queue_survey_record(queues, stream, &record);
+        else if (stream->source->snapshot_ticks)
+            snapshot_note_frame(queues->trace, frames, stream->source, &record);
     }
-    if (records.in.overrun)
+    if (records.in.overrun) {
         stream_break(stream);
+        queue_survey_gap(stream);
+    }
 }
 
 void trace_survey(struct trace *trace)
@@ -86,19 +91,24 @@ void trace_survey(struct trace *trace)
     hosts_align(trace);
 
     struct queue_survey queues = {.trace = trace};
+    struct map frames = {0};
     struct block_cursor cursor = {0};
     for (struct block block; block_file_next(&trace->file, &cursor, &block);) {
         struct stream *stream = stream_find(trace, &block.header);
-        if (!stream || stream_advance(stream, &block) == BLOCK_REPEATED)
+        const enum block_order order = stream ? stream_advance(stream, &block) : BLOCK_REPEATED;
+        if (order == BLOCK_REPEATED)
             continue;
+        if (order == BLOCK_AFTER_GAP)
+            queue_survey_gap(stream);
         if (!is_needed(stream, &block))
             stream_break(stream);
         else if (block_file_load(&trace->file, &block))
-            survey_block(&queues, stream, &block);
+            survey_block(&queues, &frames, stream, &block);
         if (block.offset == stream->last_offset)
             stream_release(stream);
     }
     queue_survey_finish(&queues);
+    map_clear(&frames);
 
     if (!trace->report.failed)
         tracks_settle(trace);

@@ -5,6 +5,7 @@
 #include "trace/memory.h"
 #include "trace/names.h"
 #include "trace/slices.h"
+#include "trace/snapshots.h"
 #include "trace/system.h"
 
 static inline int64_t advance(const struct stream *stream, struct zone_stack *stack, uint64_t ticks)
@@ -194,6 +195,8 @@ static void finish_thread(struct reading *reading, struct stream *stream)
 {
     struct thread_state *state = state_of(stream);
     fiber_leave(reading, stream, stream->end_ns);
+    if (state->own.innermost && source_runs_on(stream->source))
+        snapshot_note_open_zones(stream->source, &state->own.innermost->event);
     state->own.now_ns = later(state->own.now_ns, stream->end_ns);
     zones_abandon(reading, &state->own);
 }

@@ -5,6 +5,7 @@
 #include "calibrate/clock_fit.h"
 #include "calibrate/tick_map.h"
 #include "trace/compression.h"
+#include "trace/endless_labels.h"
 #include "trace/limits.h"
 #include "trace/map.h"
 
@@ -35,6 +36,10 @@ struct source {
     /* Of a flight recorder, or 0: when it began this file, and up to when an end may be missing. */
     uint64_t snapshot_ticks, unpaired_ticks;
     uint64_t drained_ticks; /* of a snapshot, or 0: up to when it holds every thread */
+    /* snapshots.c sets these three, or leaves them 0: when the first whole frame began, of `frame`
+     * or `present` and of other series, and how long an OpenGL call had lasted at the end. */
+    uint64_t main_frame_ticks, other_frame_ticks;
+    int64_t opengl_wait_ns;
     int64_t start_ns, end_ns;
     uint64_t damage; /* places found while opening */
     bool stopped_cleanly;
@@ -72,6 +77,7 @@ struct queue {
     uint64_t id;
     char *numbered_name;
     ARRAY(struct trace_argument) arguments;
+    struct open_labels labels[LABEL_SCOPES];
     bool has_zones;
     bool holds_back; /* its commands, until it is flushed */
 };

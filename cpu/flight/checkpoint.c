@@ -36,7 +36,7 @@ static struct past *past_of(uint32_t stream)
 static void past_free(struct past *past)
 {
     bytes_free(&past->parts);
-    bytes_free(&past->gpu_time.lone_stamps);
+    bytes_free(&past->gpu_time.log_memory);
     bytes_free(&past->lasting.bytes);
     bytes_free(&past->current.bytes);
     for (size_t i = 0; i < past_fact_list_count(past); i++)

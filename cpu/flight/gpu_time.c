@@ -1,26 +1,45 @@
-/* Works out from a queue's records how long it was busy, and tells cpu/flight/hitch.c. */
+/* Works out from a queue's records how long it was busy, and tells cpu/flight/hitch.c. The reader
+ * fits clocks to a whole trace; here the last sample of each has to do. */
 #include "cpu/flight/gpu_time.h"
 
 #include "cpu/clock.h"
 #include "cpu/flight/hitch.h"
 #include "format/marks.h"
-#include "format/records.h"
 
-/* Results may be this far out of order, and still be joined to their neighbours. */
-#define LONE_STAMP_COUNT 1024u
+/* How far a true stamp may seem to lie outside the time from its issue to its reading. */
+#define CLOCK_SLACK_NS NS_PER_MS
 
-struct lone_stamp {
-    uint64_t submit;
-    uint64_t submit_ticks;
-    uint64_t stamp;
-    bool follows_work; /* a zone was open since the stamp before */
-};
+/* Where a clock that need not match the host's is taken to start, with room to either side. */
+#define OWN_CLOCK_START_NS ((int64_t)1 << 60)
 
-void gpu_time_describe(struct gpu_time *queue, uint32_t stream, struct fields fields)
+static struct {
+    uint64_t ticks;
+    int64_t ns;
+} host_sample;
+
+void gpu_time_note_host_clock(uint64_t ticks, struct fields fields)
 {
-    queue->stream = stream;
-    get_uint(&fields); /* its id */
+    host_sample.ticks = ticks;
+    host_sample.ns = (int64_t)get_uint(&fields);
+}
+
+static int64_t ns_at(uint64_t ticks)
+{
+    return host_sample.ns + clock_ns_between(host_sample.ticks, ticks) -
+           clock_ns_between(ticks, host_sample.ticks);
+}
+
+static uint64_t ticks_at(int64_t ns)
+{
+    return ns >= host_sample.ns ? host_sample.ticks + clock_ticks_in(ns - host_sample.ns)
+                                : host_sample.ticks - clock_ticks_in(host_sample.ns - ns);
+}
+
+static void describe(struct gpu_time *queue, struct fields fields)
+{
+    queue->id = (uint32_t)get_uint(&fields);
     const uint64_t api = get_uint(&fields);
+    queue->holds_back = api == GPU_API_OPENGL;
     queue->has_lone_stamps = api == GPU_API_OPENGL || api == GPU_API_CUSTOM;
     for (int skipped = 0; skipped < 3; skipped++)
         get_uint(&fields);
@@ -29,63 +48,102 @@ void gpu_time_describe(struct gpu_time *queue, uint32_t stream, struct fields fi
     queue->stamp_mask = bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX;
 }
 
-/* Labels do not count as work: one may span many frames, and idle time with them. */
-bool gpu_time_note_submit(struct gpu_time *queue, struct fields fields)
+/* OpenGL names the submits that are frames. */
+static bool begins_frame(struct fields marks)
 {
-    if (!queue->has_lone_stamps)
-        return false;
-    get_uint(&fields); /* the submit */
-    get_uint(&fields); /* its thread */
-    struct fields marks = get_bytes(&fields, get_uint(&fields));
-    bool follows_work = false;
-    while (fields_left(&marks) >= MARK_HEADER_SIZE && !marks.overrun) {
+    while (fields_left(&marks) >= MARK_HEADER_SIZE) {
         const uint8_t *header = get_bytes(&marks, MARK_HEADER_SIZE).next;
-        const unsigned op = header[0] & MARK_OP_MASK;
-        const bool is_work = header[1] == SCOPE_SUBMIT || header[1] == SCOPE_ZONE;
-        const unsigned stamp = header[0] >> MARK_STAMP_SHIFT & MARK_STAMP_MASK;
         struct fields own = get_bytes(&marks, header[2]);
-        /* OpenGL names the submits that are frames, and the first holds the program's start-up. */
-        if (stamp == STAMP_OWN)
-            follows_work = queue->open_zones > 0 && queue->frames_begun != 1;
-        if (header[1] == SCOPE_SUBMIT && op == MARK_BEGIN && stamp != STAMP_LOST && get_uint(&own))
-            queue->frames_begun++;
-        if (is_work && op == MARK_BEGIN)
-            queue->open_zones++;
-        else if (is_work && op == MARK_END && queue->open_zones)
-            queue->open_zones--;
+        if (header[1] == SCOPE_SUBMIT && (header[0] & MARK_OP_MASK) == MARK_BEGIN)
+            return get_uint(&own) != 0;
     }
-    return follows_work;
+    return false;
 }
 
-static void work_note(const struct gpu_time *queue, uint64_t stamp_ticks, uint64_t submit_ticks,
-                      uint64_t done_ticks, bool continues)
+static bool lone_submit_note(struct gpu_time *queue, uint64_t ticks, struct fields fields)
 {
-    double busy_ns = (double)stamp_ticks * queue->period_ns;
-    /* Anything longer is a bad stamp. */
-    if (busy_ns >= 0 && busy_ns <= 1.01 * (double)clock_ns_between(submit_ticks, done_ticks))
-        hitch_note_gpu_work(queue->stream, submit_ticks, (int64_t)busy_ns, continues);
+    const uint64_t submit = get_uint(&fields);
+    const uint32_t tid = (uint32_t)get_uint(&fields);
+    const struct fields marks = get_bytes(&fields, get_uint(&fields));
+    struct busy_log *log = &queue->log;
+    if (log->count == log->capacity) {
+        if (!bytes_extend(&queue->log_memory, sizeof *log->stamps))
+            return false;
+        log->stamps = (void *)queue->log_memory.data;
+        log->capacity++;
+    }
+    const int64_t ns = ns_at(ticks);
+    if (begins_frame(marks) && ++queue->frames_begun == 2)
+        queue->started_up_ns = ns;
+    busy_log_submit(log, submit, tid, ns, marks);
+    return true;
 }
 
-/* The queue was busy from one stamp to the next if a zone was open. */
-static bool lone_stamp_note(struct gpu_time *queue, const struct listed_record *submit,
+bool gpu_time_note(struct gpu_time *queue, uint64_t type, uint64_t ticks, struct fields fields)
+{
+    if (type == RECORD_QUEUE) {
+        describe(queue, fields);
+    } else if (type == RECORD_QUEUE_FLUSH) {
+        busy_log_flush(&queue->log, ns_at(ticks));
+    } else if (type == RECORD_QUEUE_CLOCK && queue->holds_back) {
+        queue->last_stamp = get_uint(&fields);
+        queue->last_stamp_ns = (int64_t)get_uint(&fields);
+    }
+    return type != RECORD_QUEUE_SUBMIT || !queue->has_lone_stamps ||
+           lone_submit_note(queue, ticks, fields);
+}
+
+static void work_note(struct gpu_work work, double busy_ns)
+{
+    /* Anything longer is a bad stamp. */
+    const double most_ns = 1.01 * (double)clock_ns_between(work.submit_ticks, work.done_ticks);
+    if (!(busy_ns >= 0 && busy_ns <= most_ns))
+        return;
+    work.busy_ns = (int64_t)busy_ns;
+    hitch_note_gpu_work(work);
+}
+
+/* Steps from the last stamp or sample. Where that gives no time within the bounds, which are above
+ * 0, the clock starts again at `restart_ns`, and this stamp has BUSY_NO_TIME. */
+static int64_t stamp_place(struct gpu_time *queue, uint64_t stamp, struct time_window bounds,
+                           int64_t restart_ns)
+{
+    const uint64_t forward = (stamp - queue->last_stamp) & queue->stamp_mask;
+    const uint64_t back = (queue->last_stamp - stamp) & queue->stamp_mask;
+    const double step_ns = (forward <= back ? (double)forward : -(double)back) * queue->period_ns;
+    const bool is_first = !queue->last_stamp_ns;
+    const bool fits = !is_first && step_ns >= (double)(bounds.earliest_ns - queue->last_stamp_ns) &&
+                      step_ns <= (double)(bounds.latest_ns - queue->last_stamp_ns);
+    queue->last_stamp = stamp;
+    queue->last_stamp_ns = fits ? queue->last_stamp_ns + (int64_t)step_ns : restart_ns;
+    return fits || is_first ? queue->last_stamp_ns : BUSY_NO_TIME;
+}
+
+static void lone_stamp_note(struct gpu_time *queue, uint64_t submit, uint64_t submit_ticks,
                             uint64_t done_ticks, struct fields fields)
 {
-    if (get_uint(&fields) != 1)
-        return true;
-    if (!queue->lone_stamps.size &&
-        !bytes_extend(&queue->lone_stamps, LONE_STAMP_COUNT * sizeof(struct lone_stamp)))
-        return false;
-    struct lone_stamp *stamps = (void *)queue->lone_stamps.data;
-    stamps[submit->key % LONE_STAMP_COUNT] = (struct lone_stamp){
-        submit->key, submit->ticks, (uint64_t)get_int(&fields), submit->note != 0};
-    for (uint64_t id = submit->key; id - submit->key < 2; id++) {
-        const struct lone_stamp *from = &stamps[(id - 1) % LONE_STAMP_COUNT];
-        const struct lone_stamp *to = &stamps[id % LONE_STAMP_COUNT];
-        if (from->submit == id - 1 && to->submit == id && to->follows_work)
-            work_note(queue, (to->stamp - from->stamp) & queue->stamp_mask, from->submit_ticks,
-                      done_ticks, from->follows_work);
+    int64_t gpu_ns = BUSY_NO_TIME;
+    if (get_uint(&fields) == 1) {
+        const uint64_t stamp = (uint64_t)get_int(&fields);
+        const int64_t issue_ns = ns_at(submit_ticks);
+        const struct time_window lifetime = {issue_ns - CLOCK_SLACK_NS,
+                                             ns_at(done_ticks) + CLOCK_SLACK_NS};
+        const struct time_window any = {1, 2 * OWN_CLOCK_START_NS};
+        gpu_ns = queue->holds_back ? stamp_place(queue, stamp, lifetime, issue_ns)
+                                   : stamp_place(queue, stamp, any, OWN_CLOCK_START_NS);
     }
-    return true;
+    struct busy_span spans[2];
+    const size_t count = busy_log_settle(&queue->log, submit, gpu_ns, queue->holds_back, spans);
+    queue->may_join &= count > 0;
+    for (const struct busy_span *span = spans; span < spans + count; span++) {
+        /* A context's first frame holds its start-up. */
+        if (queue->frames_begun == 1 || span->submit_ns < queue->started_up_ns)
+            continue;
+        work_note((struct gpu_work){queue->id, ticks_at(span->submit_ns), done_ticks,
+                                    .continues = span->continues, .joins = queue->may_join},
+                  (double)(span->end_ns - span->start_ns));
+        queue->may_join = span->may_join_next;
+    }
 }
 
 /* From its first stamp, or the end of the work before if that is later, to its last stamp. */
@@ -102,17 +160,17 @@ static void span_note(struct gpu_time *queue, uint64_t submit_ticks, uint64_t do
     uint64_t span = (last - first) & queue->stamp_mask;
     uint64_t since_previous = (last - queue->last_stamp) & queue->stamp_mask;
     queue->last_stamp = last;
-    work_note(queue, since_previous < span ? since_previous : span, submit_ticks, done_ticks,
-              false);
+    work_note((struct gpu_work){queue->id, submit_ticks, done_ticks, .continues = false},
+              (double)(since_previous < span ? since_previous : span) * queue->period_ns);
 }
 
-bool gpu_time_note_results(struct gpu_time *queue, const struct listed_record *submit,
-                           uint64_t ticks, struct fields fields)
+void gpu_time_note_results(struct gpu_time *queue, uint64_t submit_ticks, uint64_t ticks,
+                           struct fields fields)
 {
-    get_uint(&fields); /* the submit */
-    get_uint(&fields); /* the cause */
+    const uint64_t submit = get_uint(&fields);
+    get_uint(&fields); /* the cause, with which there are no stamps */
     if (queue->has_lone_stamps)
-        return lone_stamp_note(queue, submit, ticks, fields);
-    span_note(queue, submit->ticks, ticks, fields);
-    return true;
+        lone_stamp_note(queue, submit, submit_ticks, ticks, fields);
+    else
+        span_note(queue, submit_ticks, ticks, fields);
 }

@@ -14,13 +14,6 @@
 #define QUEUE_SLOTS 64u
 #define MAX_UNPLACED 8192u
 
-struct gpu_work {
-    uint32_t stream;
-    uint64_t submit_ticks;
-    int64_t busy_ns;
-    bool continues;
-};
-
 struct frame_work {
     uint32_t stream;
     uint64_t frame;
@@ -30,7 +23,7 @@ struct frame_work {
 static os_mutex lock = OS_MUTEX_INIT;
 
 static struct {
-    uint32_t series_names[2]; /* other series may well be slower than the limit by design */
+    uint32_t series_names[2]; /* others, such as a second window's, may be slow by design */
     uint64_t last_marks[2];
     uint64_t counted_series; /* the first of the two to be seen */
     uint64_t marks[RECENT_FRAMES];
@@ -90,14 +83,16 @@ void hitch_note_frame(uint64_t start_ticks, uint64_t end_ticks)
     os_unlock(&lock);
 }
 
-void hitch_note_gpu_work(uint32_t stream, uint64_t submit_ticks, int64_t busy_ns, bool continues)
+void hitch_note_gpu_work(struct gpu_work work)
 {
     os_lock(&lock);
-    if (hitch.unplaced_count < MAX_UNPLACED)
-        hitch.unplaced[hitch.unplaced_count++] =
-            (struct gpu_work){stream, submit_ticks, busy_ns, continues};
+    struct gpu_work *last = hitch.unplaced_count ? &hitch.unplaced[hitch.unplaced_count - 1] : NULL;
+    if (work.joins && last && last->stream == work.stream)
+        last->busy_ns += work.busy_ns;
+    else if (hitch.unplaced_count < MAX_UNPLACED)
+        hitch.unplaced[hitch.unplaced_count++] = work;
     else
-        judge(busy_ns);
+        judge(work.busy_ns);
     os_unlock(&lock);
 }
 
@@ -132,7 +127,8 @@ static void work_place(const struct gpu_work *work)
         is_too_old)
         *sum = (struct frame_work){work->stream, frame, 0};
     sum->busy_ns += work->busy_ns;
-    if (frame > 0 || hitch.frame_count == 0)
+    /* A frame that outlasts its work is judged by its length, and one that never ends is none. */
+    if (hitch.frame_count == 0 || (frame > 0 && frame < hitch.frame_count))
         judge(sum->busy_ns);
 }
 
@@ -152,7 +148,7 @@ void hitch_place_work(uint64_t written_ticks)
     os_lock(&lock);
     size_t kept = 0;
     for (size_t i = 0; i < hitch.unplaced_count; i++) {
-        if (hitch.unplaced[i].submit_ticks < written_ticks)
+        if (hitch.unplaced[i].done_ticks < written_ticks)
             work_place(&hitch.unplaced[i]);
         else
             hitch.unplaced[kept++] = hitch.unplaced[i];

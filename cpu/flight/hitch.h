@@ -12,8 +12,17 @@ void hitch_reset_in_child(void);
 
 void hitch_note_frame_mark(uint64_t series_name, uint64_t ticks);
 void hitch_note_frame(uint64_t start_ticks, uint64_t end_ticks);
-/* `continues`: it is a further part of the work before it. */
-void hitch_note_gpu_work(uint32_t stream, uint64_t submit_ticks, int64_t busy_ns, bool continues);
+
+struct gpu_work {
+    uint32_t stream;
+    uint64_t submit_ticks;
+    uint64_t done_ticks;
+    int64_t busy_ns;
+    bool continues; /* it is a further part of the work before it */
+    bool joins;     /* and surely of the same frame */
+};
+
+void hitch_note_gpu_work(struct gpu_work work);
 void hitch_note_bytes(size_t size);
 
 /* Judges the GPU's work. Every frame that ended before `written_ticks` has been noted. */

@@ -101,50 +101,68 @@ static bool definitions_note(struct past *past, uint64_t type, uint64_t ticks, s
         return fact_note(past, type, first_field(fields), ticks, fields);
     if (type == RECORD_INFO || type == RECORD_CORE || type == RECORD_QUEUE_INFO)
         return fact_note(past, type, first_field(fields) >> 32, ticks, fields);
+    if (type == RECORD_HOST_CLOCK)
+        gpu_time_note_host_clock(ticks, fields);
     uint64_t key = type == RECORD_HOST_CLOCK ? past->clock_samples++ % 2 : first_field(fields);
     return replace(&past->current, type, key, ticks, fields);
 }
 
-static bool shared_note(struct past *past, uint64_t type, uint64_t ticks, struct fields fields)
+/* Keeps a series' last record, with its frame's number added. Its `note` counts the ended frames.
+ */
+static bool frame_note(struct past *past, uint64_t type, uint64_t ticks, struct fields fields)
 {
-    uint64_t name = first_field(fields);
-    if (type == RECORD_FRAME && settings.hitch_ns)
+    const uint64_t name = get_uint(&fields);
+    struct listed_record *last = record_list_find(&past->current, RECORD_FRAME_BEGIN, name);
+    const bool is_open = last != NULL;
+    if (!last)
+        last = record_list_find(&past->current, RECORD_FRAME, name);
+    if (!last)
+        last = record_list_find(&past->current, RECORD_FRAME_END, name);
+    if (settings.hitch_ns && type == RECORD_FRAME)
         hitch_note_frame_mark(name, ticks);
-    if (type == RECORD_FRAME_BEGIN || type == RECORD_FRAME_END) {
-        struct listed_record *begin = record_list_find(&past->current, RECORD_FRAME_BEGIN, name);
-        if (begin && settings.hitch_ns)
-            hitch_note_frame(begin->ticks, ticks);
-        record_list_remove(&past->current, begin);
-    }
-    return type == RECORD_FRAME_END || replace(&past->current, type, name, ticks, fields);
+    else if (settings.hitch_ns && is_open)
+        hitch_note_frame(last->ticks, ticks);
+    const uint64_t ended = (last ? last->note : 0) + (is_open || type == RECORD_FRAME);
+    record_list_remove(&past->current, last);
+
+    uint8_t numbered[4 * VARINT_MAX];
+    uint8_t *end = put_uint(put_uint(numbered, name), get_optional_uint(&fields)); /* its thread */
+    end = put_uint(end, get_optional_uint(&fields));                               /* its queue */
+    end = put_uint(end, ended + (type == RECORD_FRAME_BEGIN));
+    if (!keep_recent(&past->current, type, name, ticks, (struct fields){numbered, end, false}))
+        return false;
+    record_list_last(&past->current)->note = ended;
+    return true;
 }
 
-/* Submits stay until their results come, so that a long hang still shows what never finished. */
+static bool shared_note(struct past *past, uint64_t type, uint64_t ticks, struct fields fields)
+{
+    if (type == RECORD_FRAME || type == RECORD_FRAME_BEGIN || type == RECORD_FRAME_END)
+        return frame_note(past, type, ticks, fields);
+    return replace(&past->current, type, first_field(fields), ticks, fields);
+}
+
+/* Submits stay until their results come, so that a long hang still shows what never finished.
+ * Flushes do not: the reader infers those of pending submits from their marks. */
 static bool queue_note(struct past *past, uint64_t type, uint64_t ticks, struct fields fields)
 {
-    uint64_t submit = first_field(fields);
-    if (type == RECORD_QUEUE) {
-        gpu_time_describe(&past->gpu_time, past->next.stream, fields);
+    const uint64_t submit = first_field(fields);
+    if (settings.hitch_ns && !gpu_time_note(&past->gpu_time, type, ticks, fields))
+        return false;
+    if (type == RECORD_QUEUE)
         return replace(&past->lasting, type, 0, ticks, fields);
-    }
     if (type == RECORD_QUEUE_CLOCK)
         return replace(&past->current, type, past->clock_samples++ % 2, ticks, fields);
-    bool whole = true;
-    if (type == RECORD_QUEUE_SUBMIT) {
-        const bool follows_work =
-            settings.hitch_ns && gpu_time_note_submit(&past->gpu_time, fields);
-        whole = !submit || keep_recent(&past->current, type, submit, ticks, fields);
-        if (submit && whole)
-            record_list_last(&past->current)->note = follows_work;
-    }
+    if (type == RECORD_QUEUE_SUBMIT)
+        return !submit || keep_recent(&past->current, type, submit, ticks, fields);
     if (type == RECORD_QUEUE_RESULTS) {
         struct listed_record *pending =
             record_list_find(&past->current, RECORD_QUEUE_SUBMIT, submit);
         if (pending && settings.hitch_ns)
-            whole = gpu_time_note_results(&past->gpu_time, pending, ticks, fields);
+            gpu_time_note_results(&past->gpu_time, pending->ticks, ticks, fields);
         record_list_remove(&past->current, pending);
     }
-    return whole;
+    return true;
 }
 
 bool past_note(struct past *past, uint64_t type, uint64_t ticks, struct fields fields)
