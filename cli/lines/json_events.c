@@ -1,28 +1,19 @@
 /* Turns one parsed line of JSON Lines into an event. docs/output.md lists the fields. */
 #include "cli/lines/json_events.h"
 
-#include "cli/base.h"
-#include "cli/lines/json_fields.h"
+#include "cli/lines/json_owners.h"
+#include "format/hash.h"
+#include "trace/limits.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-
-struct known_thread {
-    struct entry entry;
-    struct trace_thread thread;
-    unsigned announced_in;
-};
-
-struct known_queue {
-    struct entry entry;
-    struct trace_queue queue;
-    unsigned announced_in;
-};
 
 struct known_track {
     struct entry entry;
     struct trace_track track;
+    unsigned announced_in;
 };
 
 struct known_site {
@@ -35,269 +26,319 @@ struct known_frame {
     struct trace_stack_frame frame;
 };
 
+struct known_series {
+    struct entry entry;
+    uint64_t frame_count;
+};
+
+enum group_kind { GROUP_THREAD, GROUP_FIBER, GROUP_TRACK, GROUP_NAMED };
+
 static const struct trace_attributes no_attributes = {
     "", "", TRACE_NO_COLOR, TRACE_NO_CORE, TRACE_NO_CORE, {0}};
 
-#define EMIT(events, callback, event)                                                   \
-    do {                                                                                \
-        if ((events)->visitor->callback && !(events)->stopped && !(events)->bad_field)  \
-            (events)->stopped = !(events)->visitor->callback((events)->context, event); \
-    } while (0)
-
-static struct line owned_by(struct line line, const char *pid_key)
+static void join_group(struct line line, enum group_kind kind, uint64_t id)
 {
-    uint32_t pid = (uint32_t)whole_or(line, pid_key, 0);
-    line.owner = dictionary_get(&line.events->processes, pid, "", sizeof *line.owner);
-    if (!line.owner->process.name)
-        line.owner->process = (struct trace_process){.index = line.owner->entry.index,
-                                                     .pid = pid,
-                                                     .os_pid = pid,
-                                                     .name = "",
-                                                     .host = "",
-                                                     .session = "",
-                                                     .start_ns = MAX_NS,
-                                                     .stopped_cleanly = true};
-    return line;
+    line.entry->group = hash_word(hash_word(0, line.owner->entry.number << 2 | kind), id);
 }
 
-/* `name` is the thread's, if the line tells it. */
-static const struct trace_thread *thread_with(struct line line, uint64_t fiber, const char *tid_key,
-                                              const char *name)
+static void join_named(struct line line, const char *name)
 {
-    uint32_t tid = fiber ? 0 : (uint32_t)whole_or(line, tid_key, 0);
-    char *key = fiber ? text_format("%llu", (unsigned long long)fiber) : NULL;
-    struct known_thread *known = dictionary_get(
-        &line.events->threads, line.owner->entry.number << 32 | tid, key ? key : "", sizeof *known);
-    free(key);
-    if (!known->thread.name)
-        known->thread = (struct trace_thread){
-            known->entry.index, tid, &line.owner->process, "", fiber, "", tid};
-    known->thread.name = name ? name : known->thread.name;
-    if (known->announced_in != line.events->reading)
-        EMIT(line.events, thread, &known->thread);
-    known->announced_in = line.events->reading;
-    return &known->thread;
+    join_group(line, GROUP_NAMED, hash_bytes(0, name, strlen(name)));
 }
 
-static const struct trace_thread *thread_named(struct line line, const char *tid_key,
-                                               const char *name)
+static void join_thread(struct line line, const struct trace_thread *thread, uint32_t depth)
 {
-    return thread_with(line, whole_or(line, "fiber_id", 0), tid_key, name);
+    join_group(line, thread->fiber ? GROUP_FIBER : GROUP_THREAD, thread->fiber + thread->tid);
+    line.entry->depth = depth;
 }
 
-static const struct trace_thread *thread_of(struct line line)
+static int64_t moment_of(struct line line, const char *key)
 {
-    return thread_named(line, "tid", NULL);
+    return line.entry->start_ns = line.entry->end_ns = lived_at(line, time_of(line, key));
 }
 
-static const struct trace_queue *queue_of(struct line line, const char *name_key)
+static void read_span(struct line line, int64_t *start_ns, int64_t *end_ns)
 {
-    struct known_queue *known = dictionary_get(&line.events->queues, line.owner->entry.number,
-                                               text_or(line, name_key, NULL), sizeof *known);
-    if (!known->queue.name)
-        known->queue = (struct trace_queue){.index = known->entry.index,
-                                            .process = &line.owner->process,
-                                            .api = kept_text(line, "api", "custom"),
-                                            .name = known->entry.name,
-                                            .device = kept_text(line, "device", ""),
-                                            .driver = kept_text(line, "driver", ""),
-                                            .calibrated = flag(line, "calibrated")};
-    if (known->announced_in != line.events->reading)
-        EMIT(line.events, queue, &known->queue);
-    known->announced_in = line.events->reading;
-    return &known->queue;
+    *start_ns = moment_of(line, "start_ns");
+    *end_ns = line.entry->end_ns = lived_at(line, time_of(line, "end_ns"));
+    if (*end_ns < *start_ns)
+        reject_field(line, "end_ns", "no less than start_ns");
 }
 
-static const struct trace_site *site_named(struct line line, const char *name)
+static const struct trace_site *site_with(struct json_events *events, struct trace_site site)
 {
-    uint32_t number = (uint32_t)whole_or(line, "line", 0);
-    struct known_site *known = dictionary_get(&line.events->sites, number, name, sizeof *known);
-    if (!known->site.name)
-        known->site =
-            (struct trace_site){known->entry.index, known->entry.name, kept_text(line, "file", ""),
-                                kept_text(line, "function", ""), number};
+    const uint64_t place = hash_word(hash_word(hash_word(0, site.line), (uintptr_t)site.file),
+                                     (uintptr_t)site.function);
+    struct known_site *known = dictionary_get(&events->sites, place, site.name, sizeof *known);
+    site.index = known->entry.index;
+    site.name = known->entry.name;
+    known->site = site;
     return &known->site;
 }
 
-static const struct trace_site *zone_site_of(struct line line)
+static const struct trace_site *site_of(struct line line, const char *name)
 {
-    yajl_val name = field(line, "zone", yajl_t_string);
-    return name ? site_named(line, name->u.string) : NULL;
+    return site_with(line.events,
+                     (struct trace_site){0, name, kept_text(line, "file", ""),
+                                         kept_text(line, "function", ""), id_of(line, "line")});
 }
 
-static const struct entry *series_of(struct line line, struct dictionary *series, uint64_t kind)
+/* A line gives only the name of the zone around it. */
+static const struct trace_site *zone_site_of(struct line line)
 {
-    return dictionary_get(series, kind << 32 | line.owner->entry.number, text_or(line, "name", ""),
-                          sizeof(struct entry));
+    const struct trace_site site = {0, text_or(line, "zone", ""), "", "", 0};
+    return has_field(line, "zone") ? site_with(line.events, site) : NULL;
+}
+
+static const struct trace_site *lock_site_of(struct line line, const char *lock_name)
+{
+    const struct trace_site *site = site_of(line, lock_name);
+    return site->file[0] ? site : NULL;
+}
+
+static struct known_series *series_of(struct line line, struct dictionary *series, uint64_t kind)
+{
+    const char *name = text_or(line, "name", "");
+    join_named(line, name);
+    return dictionary_get(series, kind << 32 | line.owner->entry.number, name,
+                          sizeof(struct known_series));
+}
+
+/* One for each function, and one for each line of it. */
+static const struct trace_stack_frame *stack_frame_of(struct line line)
+{
+    struct dictionary *frames = &line.events->frames;
+    struct trace_stack_frame frame = {.function = text_or(line, "function", NULL),
+                                      .module = kept_text(line, "module", ""),
+                                      .file = kept_text(line, "file", ""),
+                                      .line = id_of(line, "line")};
+    text_or(line, "address", "");
+    uint64_t key = hash_word(0, (uintptr_t)frame.module);
+    struct known_frame *known = dictionary_get(frames, key, frame.function, sizeof *known);
+    frame.function = known->entry.name;
+    frame.function_index = known->entry.index;
+    key = hash_word(hash_word(key, (uintptr_t)frame.file), frame.line);
+    known = dictionary_get(frames, key, frame.function, sizeof *known);
+    frame.index = known->entry.index;
+    known->frame = frame;
+    return &known->frame;
+}
+
+static struct trace_stack stack_of(struct line line)
+{
+    const size_t count = object_count(line, "stack");
+    for (size_t i = 0; i < count; i++)
+        *ARRAY_AT(line.events->stack, i) = stack_frame_of(object_at(line, "stack", i));
+    return (struct trace_stack){line.events->stack.items, count};
 }
 
 static struct trace_zone zone_of(struct line line, const char *default_name)
 {
-    const struct trace_site *site = site_named(line, text_or(line, "name", default_name));
-    return (struct trace_zone){.site = site, .name = site->name, .attributes = &no_attributes};
+    line.events->attributes = (struct trace_attributes){
+        text_or(line, "text", ""), kept_text(line, "category", ""), color_field(line),
+        core_of(line, "core"),     core_of(line, "end_core"),       stack_of(line)};
+    struct trace_zone zone = {.site = site_of(line, text_or(line, "name", default_name)),
+                              .flows = flows_of(line),
+                              .attributes = &line.events->attributes};
+    zone.name = zone.site->name;
+    zone.argument_count = arguments_of(line, &zone.arguments);
+    return zone;
 }
 
-static struct trace_cpu_zone cpu_zone_of(struct line line, bool is_instant)
+static const struct trace_track *track_of(struct line line, uint64_t id)
 {
-    struct trace_cpu_zone cpu = {.zone = zone_of(line, is_instant ? "" : NULL),
-                                 .thread = thread_of(line),
-                                 .depth = (uint32_t)whole_or(line, "depth", 0),
-                                 .unfinished = flag(line, "unfinished"),
-                                 .tid = (uint32_t)whole_or(line, "tid", 0),
-                                 .suspended_ns = time_or(line, "suspended_ns", 0)};
-    cpu.end_tid = (uint32_t)whole_or(line, "end_tid", cpu.tid);
-    if (is_instant)
-        cpu.zone.start_ns = cpu.zone.end_ns = moment(line, "time_ns");
-    else
-        read_span(line, &cpu.zone.start_ns, &cpu.zone.end_ns);
-    return cpu;
-}
-
-static struct trace_gpu_zone gpu_zone_of(struct line line, int64_t start_ns)
-{
-    struct trace_gpu_zone gpu = {.zone = zone_of(line, NULL),
-                                 .queue = queue_of(line, "queue"),
-                                 .kind = kept_text(line, "kind", "zone"),
-                                 .submit_ns = time_or(line, "submit_ns", start_ns),
-                                 .submit_tid = (uint32_t)whole_or(line, "submit_tid", 0),
-                                 .record_tid = (uint32_t)whole_or(line, "record_tid", 0),
-                                 .error_ns = time_or(line, "error_ns", 0),
-                                 .approximate = flag(line, "approximate")};
-    gpu.submit = whole_or(line, "submit", (uint64_t)gpu.submit_ns);
-    gpu.record_ns = time_or(line, "record_ns", gpu.submit_ns);
-    return gpu;
-}
-
-static struct trace_lock_use lock_use_of(struct line line)
-{
-    const struct entry *series = series_of(line, &line.events->lock_series, 0);
-    struct trace_lock_use use = {.series = series->index,
-                                 .name = series->name,
-                                 .lock = whole_or(line, "lock_id", 0),
-                                 .thread = thread_of(line),
-                                 .tid = (uint32_t)whole_or(line, "tid", 0),
-                                 .zone_site = zone_site_of(line),
-                                 .shared = flag(line, "shared"),
-                                 .unfinished = flag(line, "unfinished")};
-    read_span(line, &use.start_ns, &use.end_ns);
-    return use;
-}
-
-static void read_process(struct line line)
-{
-    struct trace_process *process = &line.owner->process;
-    process->name = kept_text(line, "name", "");
-    process->host = kept_text(line, "host", "");
-    process->stopped_cleanly = !field(line, "stopped_cleanly", yajl_t_false);
-    if (!field(line, "start_ns", yajl_t_number))
-        return;
-    read_span(line, &process->start_ns, &process->end_ns);
-    line.owner->has_extent = true;
-}
-
-static void read_thread(struct line line)
-{
-    thread_named(line, "tid", kept_text(line, "name", ""));
-}
-
-static void read_queue(struct line line)
-{
-    queue_of(line, "name");
-}
-
-static void read_cpu_zone(struct line line)
-{
-    struct trace_cpu_zone cpu = cpu_zone_of(line, false);
-    EMIT(line.events, cpu_zone, &cpu);
-}
-
-static const struct trace_track *track_of(struct line line)
-{
-    const uint64_t id = whole_or(line, "track_id", 0);
-    char *key = text_format("%llu", (unsigned long long)id);
-    struct known_track *known =
-        dictionary_get(&line.events->tracks, line.owner->entry.number, key, sizeof *known);
-    free(key);
+    char key[sizeof "4294967295"];
+    snprintf(key, sizeof key, "%" PRIu32, line.owner->process.pid);
+    struct known_track *known = dictionary_get(&line.events->tracks, id, key, sizeof *known);
+    const char *name = kept_text(line, "track", "");
     if (!known->track.name)
-        known->track = (struct trace_track){known->entry.index, &line.owner->process, NULL,
-                                            kept_text(line, "track", ""), id};
+        known->track =
+            (struct trace_track){known->entry.index, &line.owner->process, NULL, name, id};
+    if (known->announced_in != line.events->reading)
+        EMIT(line.events, track, &known->track);
+    known->announced_in = line.events->reading;
+    join_group(line, GROUP_TRACK, id);
     return &known->track;
 }
 
-static void read_fiber_run(struct line line)
+static uint32_t depth_of(struct line line)
 {
-    struct trace_fiber_run run = {.thread = thread_with(line, 0, "tid", NULL),
-                                  .fiber = thread_of(line)};
-    read_span(line, &run.start_ns, &run.end_ns);
-    EMIT(line.events, fiber_run, &run);
+    const uint64_t depth = whole_or(line, "depth", UNKNOWN_DEPTH);
+    if (depth > MAX_DEPTH && has_field(line, "depth"))
+        reject_field(line, "depth", "a whole number from 0 to 262144");
+    return (uint32_t)depth;
 }
 
-static void read_slice(struct line line)
+/* Or a slice, an instant or a message. */
+static struct trace_cpu_zone cpu_zone_of(struct line line)
 {
-    struct trace_cpu_zone slice = cpu_zone_of(line, false);
-    slice.track = track_of(line);
-    EMIT(line.events, slice, &slice);
+    const char *type = text_or(line, "type", NULL);
+    const bool is_slice = strcmp(type, "slice") == 0;
+    const bool has_length = is_slice || strcmp(type, "cpu_zone") == 0;
+    struct trace_cpu_zone cpu = {.zone = zone_of(line, has_length ? NULL : ""),
+                                 .thread = thread_of(line),
+                                 .parent = line.parent,
+                                 .depth = line.parent ? line.parent->depth + 1 : 0,
+                                 .unfinished = flag_or(line, "unfinished", false),
+                                 .tid = id_of(line, "tid"),
+                                 .suspended_ns = time_or(line, "suspended_ns", 0),
+                                 .track_id = whole_or(line, "track_id", 0)};
+    cpu.end_tid = has_field(line, "end_tid") ? id_of(line, "end_tid") : cpu.tid;
+    join_thread(line, cpu.thread, has_length ? depth_of(line) : LEAF_DEPTH);
+    if (is_slice || (!has_length && cpu.track_id))
+        cpu.track = track_of(line, cpu.track_id);
+    if (has_length)
+        read_span(line, &cpu.zone.start_ns, &cpu.zone.end_ns);
+    else
+        cpu.zone.start_ns = cpu.zone.end_ns = moment_of(line, "time_ns");
+    return cpu;
+}
+
+/* It is delivered at the address that its children had as their parent. */
+static void read_cpu_zone(struct line line)
+{
+    struct trace_cpu_zone alone;
+    struct trace_cpu_zone *cpu = line.entry->open ? line.entry->open : &alone;
+    *cpu = cpu_zone_of(line);
+    if (cpu->track)
+        EMIT(line.events, slice, cpu);
+    else
+        EMIT(line.events, cpu_zone, cpu);
 }
 
 static void read_instant(struct line line)
 {
-    struct trace_cpu_zone instant = cpu_zone_of(line, true);
+    struct trace_cpu_zone instant = cpu_zone_of(line);
     EMIT(line.events, instant, &instant);
 }
 
 static void read_message(struct line line)
 {
-    struct trace_message message = {cpu_zone_of(line, true), TRACE_SEVERITY_INFO,
-                                    kept_text(line, "severity", "info")};
+    static const char *const names[] = {"trace", "debug", "info", "warning",
+                                        "error", "fatal", NULL};
+    const unsigned severity = choice_or(line, "severity", names, "info");
+    struct trace_message message = {cpu_zone_of(line), severity, names[severity]};
     EMIT(line.events, message, &message);
+}
+
+static void read_fiber_run(struct line line)
+{
+    struct trace_fiber_run run = {.thread = thread_with(line, 0, id_of(line, "tid")),
+                                  .fiber = thread_of(line),
+                                  .parent = line.parent};
+    read_span(line, &run.start_ns, &run.end_ns);
+    name_fiber(line, run.fiber, run.start_ns);
+    join_thread(line, run.thread, LEAF_DEPTH);
+    EMIT(line.events, fiber_run, &run);
+}
+
+static void read_thread_time(struct line line)
+{
+    struct trace_thread_time time = {.thread = thread_of(line),
+                                     .cpu_ns = time_of(line, "cpu_ns"),
+                                     .sleeps = whole_or(line, "sleeps", 0),
+                                     .preemptions = whole_or(line, "preemptions", 0)};
+    read_span(line, &time.start_ns, &time.end_ns);
+    if (time.cpu_ns > time.end_ns - time.start_ns)
+        reject_field(line, "cpu_ns", "no more than the time from start_ns to end_ns");
+    EMIT(line.events, thread_time, &time);
+}
+
+/* Which of a queue's zones with the same times is the outer: by kind, and where kinds can nest
+ * either way, the one that was recorded first. */
+static uint64_t gpu_rank(const struct trace_gpu_zone *gpu)
+{
+    static const struct {
+        const char *kind;
+        uint64_t level;
+    } levels[] = {{"submit", 0}, {"command_buffer", 1}, {"zone", 2}, {"label", 2}, {"pass", 2}};
+    uint64_t level = 3;
+    for (size_t i = 0; i < COUNT_OF(levels); i++)
+        if (strcmp(gpu->kind, levels[i].kind) == 0)
+            level = levels[i].level;
+    return level << 62 | (uint64_t)gpu->record_ns << 1 | (strcmp(gpu->kind, "pass") == 0);
+}
+
+static struct trace_gpu_zone gpu_zone_of(struct line line, int64_t start_ns)
+{
+    struct trace_gpu_zone gpu = {.zone = zone_of(line, NULL),
+                                 .queue = queue_of(line),
+                                 .kind = kept_text(line, "kind", "zone"),
+                                 .submit_ns = time_or(line, "submit_ns", start_ns),
+                                 .submit_tid = id_of(line, "submit_tid"),
+                                 .record_tid = id_of(line, "record_tid"),
+                                 .error_ns = time_or(line, "error_ns", 0),
+                                 .approximate = flag_or(line, "approximate", false)};
+    gpu.submit = whole_or(line, "submit", (uint64_t)gpu.submit_ns);
+    gpu.record_ns = time_or(line, "record_ns", gpu.submit_ns);
+    join_named(line, text_or(line, "queue", ""));
+    line.entry->rank = gpu_rank(&gpu);
+    return gpu;
 }
 
 static void read_gpu_zone(struct line line)
 {
-    struct trace_gpu_zone gpu = gpu_zone_of(line, moment(line, "start_ns"));
+    struct trace_gpu_zone gpu = gpu_zone_of(line, time_of(line, "start_ns"));
     read_span(line, &gpu.zone.start_ns, &gpu.zone.end_ns);
     EMIT(line.events, gpu_zone, &gpu);
 }
 
 static void read_unfinished_gpu_zone(struct line line)
 {
-    struct trace_gpu_zone gpu = gpu_zone_of(line, moment(line, "submit_ns"));
+    struct trace_gpu_zone gpu = gpu_zone_of(line, moment_of(line, "submit_ns"));
     EMIT(line.events, unfinished_gpu_zone, &gpu);
+}
+
+static void read_gpu_busy(struct line line)
+{
+    struct trace_gpu_busy busy = {.queue = queue_of(line), .submit_tid = id_of(line, "submit_tid")};
+    read_span(line, &busy.start_ns, &busy.end_ns);
+    busy.submit_ns = time_or(line, "submit_ns", busy.start_ns);
+    EMIT(line.events, gpu_busy, &busy);
 }
 
 static void read_frame(struct line line)
 {
-    const struct entry *series = series_of(line, &line.events->frame_series, 0);
+    static const char *const sides[] = {"cpu", "gpu", NULL};
+    struct known_series *series = series_of(line, &line.events->frame_series, 0);
     struct trace_frame frame = {.process = &line.owner->process,
-                                .series = series->index,
-                                .name = series->name,
-                                .number = whole_or(line, "number", 0),
-                                .unfinished = flag(line, "unfinished"),
-                                .queue = ""};
+                                .series = series->entry.index,
+                                .name = series->entry.name,
+                                .number = whole_or(line, "number", ++series->frame_count),
+                                .unfinished = flag_or(line, "unfinished", false),
+                                .tid = id_of(line, "tid"),
+                                .queue = kept_text(line, "queue", ""),
+                                .ends_on_gpu = choice_or(line, "ends_on", sides, "cpu")};
+    if (frame.number == 0)
+        reject_field(line, "number", "a whole number from 1");
     read_span(line, &frame.start_ns, &frame.end_ns);
+    line.entry->rank = whole_or(line, "number", 0);
     EMIT(line.events, frame, &frame);
 }
 
 static void read_series_value(struct line line, enum trace_counter_kind kind, const char *key)
 {
-    int32_t core = (int32_t)whole_or(line, "core", (uint32_t)TRACE_NO_CORE);
-    uint64_t place = kind == TRACE_LOAD ? TRACE_POWER + 1 + (uint64_t)(uint16_t)core : kind;
-    const struct entry *series = series_of(line, &line.events->counter_series, place);
+    const int32_t core = core_of(line, "core");
+    const uint64_t place = kind == TRACE_LOAD ? TRACE_POWER + 1 + (uint64_t)(uint16_t)core : kind;
+    const struct entry *series = &series_of(line, &line.events->counter_series, place)->entry;
     yajl_val value = field(line, key, yajl_t_number);
     if (!value || !isfinite(value->u.number.d)) {
-        line.events->bad_field = key;
+        reject_field(line, key, "a finite number");
         return;
     }
+    if (kind == TRACE_LOAD && (value->u.number.d < 0 || value->u.number.d > 1))
+        reject_field(line, key, "a number from 0 to 1");
     struct trace_counter counter = {.process = &line.owner->process,
                                     .series = series->index,
                                     .name = series->name,
                                     .unit = kept_text(line, "unit", ""),
-                                    .time_ns = moment(line, "time_ns"),
+                                    .time_ns = moment_of(line, "time_ns"),
                                     .value = value->u.number.i,
                                     .double_value = value->u.number.d,
                                     .is_double = !YAJL_IS_INTEGER(value),
-                                    .color = TRACE_NO_COLOR,
-                                    .category = "",
+                                    .is_line = strcmp(text_or(line, "style", ""), "line") == 0,
+                                    .color = color_field(line),
+                                    .category = kept_text(line, "category", ""),
                                     .kind = kind,
                                     .core = core};
     EMIT(line.events, counter, &counter);
@@ -318,6 +359,23 @@ static void read_power(struct line line)
     read_series_value(line, TRACE_POWER, "watts");
 }
 
+static struct trace_lock_use lock_use_of(struct line line)
+{
+    const struct entry *series = &series_of(line, &line.events->lock_series, 0)->entry;
+    struct trace_lock_use use = {.series = series->index,
+                                 .name = series->name,
+                                 .lock = whole_or(line, "lock_id", 0),
+                                 .thread = thread_of(line),
+                                 .tid = id_of(line, "tid"),
+                                 .site = lock_site_of(line, series->name),
+                                 .zone_site = zone_site_of(line),
+                                 .shared = flag_or(line, "shared", false),
+                                 .unfinished = flag_or(line, "unfinished", false),
+                                 .flows = flows_of(line)};
+    read_span(line, &use.start_ns, &use.end_ns);
+    return use;
+}
+
 static void read_lock_hold(struct line line)
 {
     struct trace_lock_use hold = lock_use_of(line);
@@ -326,87 +384,99 @@ static void read_lock_hold(struct line line)
 
 static void read_lock_wait(struct line line)
 {
-    struct json_events *events = line.events;
-    struct trace_lock_wait wait = {.use = lock_use_of(line), .obtained = flag(line, "obtained")};
-    yajl_val holders = field(line, "holders", yajl_t_array);
-    for (; holders && wait.holder_count < holders->u.array.len; wait.holder_count++) {
-        line.object = holders->u.array.values[wait.holder_count];
-        struct trace_lock_holder holder = {thread_of(line), (uint32_t)whole_or(line, "tid", 0),
-                                           NULL, zone_site_of(line), time_or(line, "held_ns", 0)};
-        *ARRAY_AT(events->holders, wait.holder_count) = holder;
+    struct trace_lock_wait wait = {.use = lock_use_of(line),
+                                   .parent = line.parent,
+                                   .obtained = flag_or(line, "obtained", false),
+                                   .holder_count = object_count(line, "holders")};
+    for (size_t i = 0; i < wait.holder_count; i++) {
+        const struct line holder = object_at(line, "holders", i);
+        *ARRAY_AT(line.events->holders, i) = (struct trace_lock_holder){
+            thread_of(holder), id_of(holder, "tid"), lock_site_of(holder, wait.use.name),
+            zone_site_of(holder), time_or(holder, "held_ns", 0)};
     }
-    wait.holders = events->holders.items;
-    EMIT(events, lock_wait, &wait);
+    wait.holders = line.events->holders.items;
+    join_thread(line, wait.use.thread, LEAF_DEPTH);
+    EMIT(line.events, lock_wait, &wait);
 }
 
 static void read_memory(struct line line)
 {
-    const struct entry *pool = series_of(line, &line.events->pools, 0);
-    const char *action = text_or(line, "action", NULL);
+    static const char *const actions[] = {
+        [TRACE_ALLOC] = "alloc", [TRACE_FREE] = "free", [TRACE_KEPT] = "kept", NULL};
+    const struct entry *pool = &series_of(line, &line.events->pools, 0)->entry;
     struct trace_memory memory = {.series = pool->index,
                                   .pool = pool->name,
                                   .thread = thread_of(line),
-                                  .action = strcmp(action, "alloc") == 0  ? TRACE_ALLOC
-                                            : strcmp(action, "free") == 0 ? TRACE_FREE
-                                                                          : TRACE_KEPT,
-                                  .time_ns = moment(line, "time_ns"),
+                                  .tid = id_of(line, "tid"),
+                                  .zone_site = zone_site_of(line),
+                                  .action = choice_or(line, "action", actions, NULL),
+                                  .time_ns = moment_of(line, "time_ns"),
+                                  .address = strtoull(text_or(line, "address", ""), NULL, 16),
                                   .size = whole_or(line, "size", 0),
                                   .bytes_in_use = whole_or(line, "bytes_in_use", 0),
                                   .live_count = whole_or(line, "live_count", 0)};
+    /* At one time, frees come first, as in a reallocation; the counts show each sort's order. */
+    line.entry->rank = memory.action == TRACE_FREE ? (uint64_t)INT64_MAX - memory.live_count
+                                                   : (uint64_t)INT64_MAX + memory.live_count;
     EMIT(line.events, memory, &memory);
-}
-
-static const struct trace_stack_frame *stack_frame_of(struct line line)
-{
-    const char *module = kept_text(line, "module", "");
-    struct known_frame *known = dictionary_get(&line.events->frames, (uintptr_t)module,
-                                               text_or(line, "function", NULL), sizeof *known);
-    uint32_t index = known->entry.index;
-    known->frame = (struct trace_stack_frame){index, index, known->entry.name, module, "", 0, 0};
-    return &known->frame;
 }
 
 static void read_sample(struct line line)
 {
-    struct json_events *events = line.events;
     struct trace_sample sample = {.thread = thread_of(line),
-                                  .time_ns = moment(line, "time_ns"),
-                                  .core = TRACE_NO_CORE,
+                                  .time_ns = moment_of(line, "time_ns"),
+                                  .core = core_of(line, "core"),
                                   .kind = kept_text(line, "name", "cpu"),
                                   .unit = kept_text(line, "unit", ""),
-                                  .weight = whole_or(line, "weight", 1)};
-    yajl_val stack = field(line, "stack", yajl_t_array);
-    for (; stack && sample.stack.count < stack->u.array.len; sample.stack.count++) {
-        line.object = stack->u.array.values[sample.stack.count];
-        *ARRAY_AT(events->stack, sample.stack.count) = stack_frame_of(line);
-    }
-    sample.stack.frames = events->stack.items;
-    EMIT(events, sample, &sample);
+                                  .weight = whole_or(line, "weight", 1),
+                                  .stack = stack_of(line)};
+    EMIT(line.events, sample, &sample);
 }
 
-static const struct trace_thread *thread_if_any(struct line line, const char *pid, const char *tid)
+static const struct trace_thread *thread_if_any(struct line line, const char *pid_key,
+                                                const char *tid_key)
 {
-    return whole_or(line, tid, 0) ? thread_named(owned_by(line, pid), tid, NULL) : NULL;
+    id_of(line, pid_key);
+    const uint32_t tid = id_of(line, tid_key);
+    if (!tid)
+        return NULL;
+    line = owned_by(line, pid_key);
+    moment_of(line, "time_ns");
+    return thread_with(line, 0, tid);
 }
 
 static void read_switch(struct line line)
 {
-    bool knows_since = field(line, "to_since_ns", yajl_t_number);
-    struct trace_switch event = {.time_ns = time_or(line, "time_ns", -1),
-                                 .core = TRACE_NO_CORE,
+    struct trace_switch event = {.time_ns = moment_of(line, "time_ns"),
+                                 .core = core_of(line, "core"),
                                  .from = thread_if_any(line, "from_pid", "from_tid"),
                                  .to = thread_if_any(line, "to_pid", "to_tid"),
                                  .state = kept_text(line, "from_state", "unknown"),
-                                 .from_since_ns = -1,
-                                 .to_since_ns = knows_since ? time_or(line, "to_since_ns", 0) : -1};
+                                 .from_since_ns = time_or(line, "from_since_ns", -1),
+                                 .to_since_ns = time_or(line, "to_since_ns", -1)};
     EMIT(line.events, context_switch, &event);
 }
 
 static void read_wakeup(struct line line)
 {
-    struct trace_wakeup wakeup = {moment(line, "time_ns"), TRACE_NO_CORE,
+    struct trace_wakeup wakeup = {moment_of(line, "time_ns"), core_of(line, "core"),
                                   thread_if_any(line, "waker_pid", "waker_tid"), thread_of(line)};
     EMIT(line.events, wakeup, &wakeup);
+}
+
+static void read_info(struct line line)
+{
+    struct trace_info info = {&line.owner->process, kept_text(line, "name", ""),
+                              kept_text(line, "value", "")};
+    EMIT(line.events, info, &info);
+}
+
+static void read_core(struct line line)
+{
+    struct trace_core core = {&line.owner->process, id_of(line, "core"), id_of(line, "package"),
+                              id_of(line, "die"), id_of(line, "physical_core")};
+    line.entry->rank = core.core;
+    EMIT(line.events, core, &core);
 }
 
 static void read_loss(struct line line)
@@ -414,49 +484,96 @@ static void read_loss(struct line line)
     struct trace_loss loss = {line.owner ? &line.owner->process : NULL,
                               kept_text(line, "cause", NULL), kept_text(line, "meaning", ""),
                               whole_or(line, "count", 0)};
+    line.entry->group = line.owner ? line.owner->entry.number : UINT64_MAX;
     EMIT(line.events, loss, &loss);
 }
 
 static const struct {
     const char *type;
     void (*read)(struct line line);
+    enum stage stage;
     bool may_lack_owner;
 } readers[] = {
-    {"cpu_zone", read_cpu_zone, false},
-    {"gpu_zone", read_gpu_zone, false},
-    {"frame", read_frame, false},
-    {"counter", read_counter, false},
-    {"load", read_load, false},
-    {"power", read_power, false},
-    {"lock_hold", read_lock_hold, false},
-    {"lock_wait", read_lock_wait, false},
-    {"memory", read_memory, false},
-    {"sample", read_sample, false},
-    {"slice", read_slice, false},
-    {"fiber_run", read_fiber_run, false},
-    {"instant", read_instant, false},
-    {"message", read_message, false},
-    {"context_switch", read_switch, true},
-    {"wakeup", read_wakeup, false},
-    {"process", read_process, false},
-    {"thread", read_thread, false},
-    {"fiber", read_thread, false},
-    {"queue", read_queue, false},
-    {"unfinished_gpu_zone", read_unfinished_gpu_zone, false},
-    {"loss", read_loss, true},
+    {"cpu_zone", read_cpu_zone, STAGE_NESTED, false},
+    {"gpu_zone", read_gpu_zone, STAGE_GPU, false},
+    {"gpu_busy", read_gpu_busy, STAGE_GPU, false},
+    {"thread_time", read_thread_time, STAGE_MOMENT, false},
+    {"frame", read_frame, STAGE_MOMENT, false},
+    {"counter", read_counter, STAGE_MOMENT, false},
+    {"load", read_load, STAGE_MOMENT, false},
+    {"power", read_power, STAGE_MOMENT, false},
+    {"lock_hold", read_lock_hold, STAGE_RELEASE, false},
+    {"lock_wait", read_lock_wait, STAGE_NESTED, false},
+    {"memory", read_memory, STAGE_MOMENT, false},
+    {"sample", read_sample, STAGE_MOMENT, false},
+    {"slice", read_cpu_zone, STAGE_NESTED, false},
+    {"fiber_run", read_fiber_run, STAGE_NESTED, false},
+    {"instant", read_instant, STAGE_NESTED, false},
+    {"message", read_message, STAGE_NESTED, false},
+    {"context_switch", read_switch, STAGE_MOMENT, true},
+    {"wakeup", read_wakeup, STAGE_MOMENT, false},
+    {"process", read_process, STAGE_DEFINITION, false},
+    {"thread", read_thread, STAGE_DEFINITION, false},
+    {"fiber", read_thread, STAGE_DEFINITION, false},
+    {"queue", read_queue, STAGE_DEFINITION, false},
+    {"info", read_info, STAGE_INFO, false},
+    {"core", read_core, STAGE_INFO, false},
+    {"unfinished_gpu_zone", read_unfinished_gpu_zone, STAGE_UNFINISHED, false},
+    {"loss", read_loss, STAGE_LOSS, true},
 };
 
-void json_events_deliver(struct json_events *events, yajl_val object)
+static bool read_line(struct line line)
 {
-    struct line line = {events, object, NULL};
     const char *type = text_or(line, "type", NULL);
     for (size_t i = 0; i < COUNT_OF(readers); i++) {
         if (strcmp(type, readers[i].type) == 0) {
-            bool has_owner = !readers[i].may_lack_owner || whole_or(line, "pid", 0);
+            const bool has_owner = !readers[i].may_lack_owner || id_of(line, "pid");
+            line.entry->stage = (uint8_t)readers[i].stage;
             readers[i].read(has_owner ? owned_by(line, "pid") : line);
-            return;
+            return true;
         }
     }
+    return false;
+}
+
+bool json_events_survey(struct json_events *events, yajl_val object, struct line_entry *entry)
+{
+    events->has_pid = events->lacks_pid = false;
+    return read_line((struct line){.events = events, .object = object, .entry = entry});
+}
+
+void json_events_deliver(struct json_events *events, yajl_val object,
+                         const struct line_entry *entry, const struct trace_cpu_zone *parent)
+{
+    struct line_entry copy = *entry;
+    read_line((struct line){.events = events, .object = object, .entry = &copy, .parent = parent});
+}
+
+struct trace_cpu_zone *json_events_open(struct json_events *events, yajl_val object,
+                                        const struct trace_cpu_zone *parent)
+{
+    const struct line line = {
+        .events = events, .object = object, .entry = &(struct line_entry){0}, .parent = parent};
+    struct trace_cpu_zone *cpu = allocated(malloc(sizeof *cpu));
+    *cpu = cpu_zone_of(owned_by(line, "pid"));
+    cpu->zone = (struct trace_zone){cpu->zone.site, cpu->zone.start_ns, cpu->zone.start_ns,
+                                    .name = cpu->zone.name, .attributes = &no_attributes};
+    return cpu;
+}
+
+static void forget_indices(struct json_events *events)
+{
+    struct dictionary *all[] = {&events->tracks,       &events->sites,          &events->frames,
+                                &events->frame_series, &events->counter_series, &events->pools,
+                                &events->lock_series};
+    for (size_t i = 0; i < COUNT_OF(all); i++)
+        dictionary_free(all[i]);
+}
+
+void json_events_end_survey(struct json_events *events)
+{
+    owners_end_survey(events);
+    forget_indices(events);
 }
 
 void json_events_begin(struct json_events *events, const struct trace_visitor *visitor,
@@ -464,23 +581,21 @@ void json_events_begin(struct json_events *events, const struct trace_visitor *v
 {
     events->visitor = visitor;
     events->context = context;
-    events->is_observing = events->reading++ == 0;
+    events->reading++;
     events->stopped = false;
-    for (DICTIONARY_EACH(known_process, known, &events->processes)) {
-        if (known->process.start_ns > known->process.end_ns)
-            known->process.end_ns = known->process.start_ns = 0;
-        EMIT(events, process, &known->process);
-    }
+    for (DICTIONARY_EACH(known_series, series, &events->frame_series))
+        series->frame_count = 0;
+    for (size_t i = 0; i < events->process_order.count; i++)
+        EMIT(events, process, events->process_order.items[i]);
 }
 
 void json_events_free(struct json_events *events)
 {
-    struct dictionary *all[] = {
-        &events->processes,   &events->threads, &events->queues,       &events->sites,
-        &events->frames,      &events->texts,   &events->frame_series, &events->counter_series,
-        &events->lock_series, &events->pools,   &events->tracks};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        dictionary_free(all[i]);
+    forget_indices(events);
+    owners_free(events);
+    dictionary_free(&events->texts);
     free(events->stack.items);
     free(events->holders.items);
+    free(events->arguments.items);
+    free(events->flows.items);
 }

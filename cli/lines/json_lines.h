@@ -1,5 +1,6 @@
-/* Reads our JSON Lines as a trace. Any lines may have been taken out: a process, thread or queue
- * that no line defines is made up from its events. The functions are those of trace/reader.h. */
+/* Reads our JSON Lines as a trace. The lines may be in any order, and any may have been taken out:
+ * a process, thread or queue that no line defines is made up from its events. Memory follows the
+ * number of lines, at about 70 bytes each. The functions are those of trace/reader.h. */
 #ifndef GPUZONE_CLI_LINES_JSON_LINES_H
 #define GPUZONE_CLI_LINES_JSON_LINES_H
 
