@@ -127,6 +127,10 @@ static int convert(const struct invocation *invocation)
           output_check(conversion.path, conversion.may_replace)))
         return STATUS_UNUSABLE;
 
+    if (conversion.filter.step && conversion.exporter == &gpuz_exporter) {
+        say("a .gpuz file cannot hold the frames of --step; give that option when you read it");
+        return STATUS_UNUSABLE;
+    }
     struct input *input = input_open_filtered(conversion.input_path, &conversion.filter);
     if (!input)
         return STATUS_UNUSABLE;

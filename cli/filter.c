@@ -8,7 +8,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { VALUE_FROM, VALUE_TO, VALUE_FRAMES, VALUE_SERIES, VALUE_PID, VALUE_NAME };
+enum { VALUE_FROM, VALUE_TO, VALUE_FRAMES, VALUE_SERIES, VALUE_STEP, VALUE_PID, VALUE_NAME };
 
 bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
                    uint64_t *number)
@@ -51,14 +51,17 @@ static bool parse_frames(const char *value, struct filter *filter)
 bool filter_parse_range(const char *const *values, struct filter *filter)
 {
     *filter = (struct filter){0};
-    uint64_t pid = 0;
     if (!parse_time("from", values[VALUE_FROM], true, &filter->from_ns) ||
         !parse_time("to", values[VALUE_TO], false, &filter->to_ns) ||
-        !parse_frames(values[VALUE_FRAMES], filter) ||
-        !option_number("pid", values[VALUE_PID], 1, UINT32_MAX, &pid))
+        !parse_frames(values[VALUE_FRAMES], filter))
         return false;
-    filter->pid = (uint32_t)pid;
     filter->series = values[VALUE_SERIES];
+    filter->step = values[VALUE_STEP];
+    filter->processes = values[VALUE_PID];
+    if (filter->step && filter->series) {
+        say("--series and --step exclude each other: the steps replace every series of frames");
+        return false;
+    }
     if (filter->to_ns && filter->to_ns <= filter->from_ns) {
         say("--to is '%s', but must be later than --from", values[VALUE_TO]);
         return false;
@@ -75,15 +78,18 @@ bool filter_parse(const char *const *values, struct filter *filter)
 
 bool filter_keeps_all(const struct filter *filter)
 {
-    return !filter->from_ns && !filter->to_ns && !filter->first_frame && !filter->pid &&
-           !filter->name;
+    return !filter->from_ns && !filter->to_ns && !filter->first_frame && !filter->step &&
+           !filter->processes && !filter->name;
 }
 
-/* A name such as operator[] matches itself too. */
+bool pattern_matches(const char *pattern, const char *name)
+{
+    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
+}
+
 bool selection_has_name(const struct selection *selection, const char *name)
 {
-    return !selection->name || strcmp(selection->name, name) == 0 ||
-           fnmatch(selection->name, name, 0) == 0;
+    return !selection->name || pattern_matches(selection->name, name);
 }
 
 /* A series with a name of the program's, such as its audio's, often has the most frames. */

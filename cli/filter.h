@@ -21,7 +21,8 @@
     {"to", 0, "TIME", .help = "only what begins before this time"}, \
     {"frames", 0, "RANGE", .help = "only the time of frames A-B, A or A-"}, \
     {"series", 0, "NAME", .help = "the series of frames that counts, where there are several"}, \
-    {"pid", 0, "PID", .help = "only this process"}
+    {"step", 0, "PATTERN", .help = "each end of a zone, label or call of this name ends a frame"}, \
+    {"pid", 0, "PID", .help = "only this process, by id or name; may be repeated, for runs that each have one", .is_list = true}
 #define FILTER_OPTIONS FILTER_RANGE_OPTIONS, \
     {"name", 0, "PATTERN", .help = "only zones, counters, locks and pools of this name; * ? and [] as in the shell"}
 /* clang-format on */
@@ -33,7 +34,8 @@ struct filter {
     uint64_t first_frame;
     uint64_t last_frame;
     const char *series;
-    uint32_t pid;
+    const char *step;
+    const char *processes; /* pids and names, with commas between */
     const char *name;
 };
 
@@ -56,8 +58,11 @@ struct selection {
     uint32_t pid;
     const char *name;
     const char *series; /* it drops no frames */
+    const char *step;   /* its steps take the place of the trace's frames */
 };
 
+/* As in the shell, but a name such as operator[] matches itself too. */
+bool pattern_matches(const char *pattern, const char *name);
 bool selection_has_name(const struct selection *selection, const char *name);
 
 /* The series of frames that counts is the one with the greatest claim. 0 is none. */

@@ -2,9 +2,12 @@
 #include "cli/input.h"
 
 #include "cli/base.h"
+#include "cli/input_processes.h"
+#include "cli/input_series.h"
 #include "cli/lines/json_lines.h"
 #include "cli/pipes.h"
 #include "cli/progress.h"
+#include "cli/steps.h"
 #include "cli/table.h"
 #include "format/file.h"
 
@@ -25,7 +28,8 @@ struct input {
     struct json_lines *lines;
     int64_t start_ns, end_ns;
     struct selection selection;
-    bool is_filtered, has_chosen_process, lacks_name;
+    struct steps steps; /* they have a pattern once they are found */
+    bool is_filtered, lacks_name;
     const struct trace_visitor *visitor;
     ARRAY(struct loss_total) losses; /* over all processes */
 };
@@ -54,21 +58,45 @@ static bool read_through(struct input *input, struct sieve *sieve)
     if (progress_begin("reading", input->start_ns, input->end_ns))
         sieve->note_time = progress_set;
     struct trace_error error;
-    bool whole = input->is_filtered || sieve->note_time
-                     ? read_raw(input, &sieve_visitor, sieve, &error)
-                     : read_raw(input, sieve->kept, sieve->context, &error);
+    bool whole;
+    if (input->steps.pattern) {
+        struct stepper stepper = {*sieve, &input->steps};
+        const struct trace_visitor visitor = steps_begin(&input->steps);
+        whole = read_raw(input, &visitor, &stepper, &error);
+        *sieve = stepper.sieve;
+    } else if (input->is_filtered || sieve->note_time) {
+        whole = read_raw(input, &sieve_visitor, sieve, &error);
+    } else {
+        whole = read_raw(input, sieve->kept, sieve->context, &error);
+    }
     progress_end();
     if (!whole && error.message[0])
         say("%s: %s", input->path, error.message);
     return whole;
 }
 
+/* All that the chosen process has, whatever its time and name. */
+static bool read_process(struct input *input, const struct trace_visitor *visitor, void *context)
+{
+    struct sieve sieve = {
+        .selection = {.from_ns = INT64_MIN, .to_ns = INT64_MAX, .pid = input->selection.pid},
+        .kept = visitor,
+        .dropped = &nobody,
+        .context = context};
+    return read_through(input, &sieve);
+}
+
+struct roll_call {
+    const char *wanted; /* NULL once a process is that */
+    ARRAY(const struct trace_process *) processes;
+};
+
 static bool note_process(void *context, const struct trace_process *process)
 {
-    struct input *input = context;
-    input->start_ns = process->start_ns < input->start_ns ? process->start_ns : input->start_ns;
-    input->end_ns = process->end_ns > input->end_ns ? process->end_ns : input->end_ns;
-    input->has_chosen_process |= process->pid == input->selection.pid;
+    struct roll_call *call = context;
+    ARRAY_APPEND(call->processes, process);
+    if (call->wanted && !process->is_observed && process_is_listed(process, call->wanted))
+        call->wanted = NULL;
     return true;
 }
 
@@ -76,85 +104,54 @@ static bool note_process(void *context, const struct trace_process *process)
 static bool wants_more_processes(void *context, const struct trace_thread *thread)
 {
     (void)thread;
-    const struct input *input = context;
-    return input->selection.pid && !input->has_chosen_process;
+    const struct roll_call *call = context;
+    return call->wanted;
 }
 
-static bool find_extent(struct input *input)
+/* Also finds the ends of the trace. */
+static bool select_process(struct input *input, const char *list)
 {
     static const struct trace_visitor visitor = {.process = note_process,
                                                  .thread = wants_more_processes};
+    struct roll_call call = {.wanted = list};
     struct trace_error error;
-    input->start_ns = INT64_MAX;
-    if (!read_raw(input, &visitor, input, &error) && error.message[0]) {
+    bool found = read_raw(input, &visitor, &call, &error) || !error.message[0];
+    if (!found)
         say("%s: %s", input->path, error.message);
-        return false;
+    input->start_ns = call.processes.count ? INT64_MAX : 0;
+    for (size_t i = 0; i < call.processes.count; i++) {
+        input->start_ns = least_of(input->start_ns, call.processes.items[i]->start_ns);
+        input->end_ns = most_of(input->end_ns, call.processes.items[i]->end_ns);
     }
-    if (input->start_ns > input->end_ns)
-        input->start_ns = input->end_ns;
-    if (!input->selection.pid || input->has_chosen_process)
-        return true;
-    say("%s has no process %" PRIu32, input->path, input->selection.pid);
+    if (found && list) {
+        const struct trace_process *process =
+            process_listed(call.processes.items, call.processes.count, list, input->path);
+        input->selection.pid = process ? process->pid : 0;
+        found = process;
+    }
+    free(call.processes.items);
+    return found;
+}
+
+static bool find_steps(struct input *input)
+{
+    struct steps steps = {.pattern = input->selection.step};
+    const bool whole = read_process(input, &steps_finder, &steps);
+    input->steps = steps;
+    if (!whole || steps_settle(&input->steps))
+        return whole;
+    say("%s: no zone, label or call that ends matches --step '%s'; stats lists their names",
+        input->path, steps.pattern);
     return false;
-}
-
-struct series_tally {
-    uint64_t claim;
-    uint64_t count, first, last;
-    bool reaches_range;
-    int64_t start_ns, end_ns; /* of its frames within the range */
-};
-
-struct frame_survey {
-    const struct selection *selection;
-    uint64_t first, last;
-    ARRAY(struct series_tally) series;
-    uint32_t main;
-};
-
-static bool tally_frame(void *context, const struct trace_frame *frame)
-{
-    struct frame_survey *survey = context;
-    struct series_tally *tally = ARRAY_AT(survey->series, frame->series);
-    if (tally->count++ == 0)
-        tally->first = frame->number;
-    tally->last = frame->number;
-    tally->claim = selection_series_claim(survey->selection, frame->name, tally->count);
-    if (frame->number < survey->first || frame->number > survey->last)
-        return true;
-    if (!tally->reaches_range)
-        tally->start_ns = frame->start_ns;
-    tally->end_ns = frame->end_ns;
-    tally->reaches_range = true;
-    return true;
-}
-
-static bool survey_frames(struct input *input, struct frame_survey *survey)
-{
-    static const struct trace_visitor visitor = {.frame = tally_frame};
-    struct sieve sieve = {.selection = {INT64_MIN, INT64_MAX, input->selection.pid, NULL, NULL},
-                          .kept = &visitor,
-                          .dropped = &nobody,
-                          .context = survey};
-    survey->selection = &input->selection;
-    bool whole = read_through(input, &sieve);
-    uint64_t most = 0;
-    survey->main = INPUT_NO_SERIES;
-    for (uint32_t i = 0; i < survey->series.count; i++) {
-        if (survey->series.items[i].claim > most) {
-            most = survey->series.items[i].claim;
-            survey->main = i;
-        }
-    }
-    return whole;
 }
 
 bool input_main_series(struct input *input, uint32_t *series)
 {
-    struct frame_survey survey = {0};
-    bool whole = survey_frames(input, &survey);
-    free(survey.series.items);
-    *series = survey.main;
+    struct series_survey survey = {.selection = &input->selection};
+    const bool whole = read_process(input, &series_surveyor, &survey);
+    const struct series_tally *tally = series_survey_main(&survey);
+    *series = tally ? (uint32_t)(tally - survey.series.items) : INPUT_NO_SERIES;
+    series_survey_free(&survey);
     return whole;
 }
 
@@ -177,24 +174,29 @@ static bool narrow_to(struct input *input, const struct series_tally *tally)
 
 static bool select_frames(struct input *input, const struct filter *filter)
 {
-    struct frame_survey survey = {.first = filter->first_frame, .last = filter->last_frame};
-    bool whole = survey_frames(input, &survey);
-    if (whole && survey.main == INPUT_NO_SERIES && filter->series)
+    struct series_survey survey = {
+        .selection = &input->selection, .first = filter->first_frame, .last = filter->last_frame};
+    const bool whole = read_process(input, &series_surveyor, &survey);
+    const struct series_tally *tally = whole ? series_survey_main(&survey) : NULL;
+    if (whole && !tally && filter->series)
         say("%s has no series of frames named '%s'; stats lists them", input->path, filter->series);
-    else if (whole && survey.main == INPUT_NO_SERIES)
-        say("%s has no frames; --from and --to choose by time", input->path);
-    bool found = whole && survey.main != INPUT_NO_SERIES &&
-                 (!filter->first_frame || narrow_to(input, &survey.series.items[survey.main]));
-    free(survey.series.items);
+    else if (whole && !tally)
+        say("%s has no frames; --step makes them from a zone, and --from and --to choose by time",
+            input->path);
+    const bool found = tally && (!filter->first_frame || narrow_to(input, tally));
+    series_survey_free(&survey);
     return found;
 }
 
 static bool select_part(struct input *input, const struct filter *filter)
 {
-    input->selection =
-        (struct selection){INT64_MIN, INT64_MAX, filter->pid, filter->name, filter->series};
+    input->selection = (struct selection){.from_ns = INT64_MIN,
+                                          .to_ns = INT64_MAX,
+                                          .name = filter->name,
+                                          .series = filter->series,
+                                          .step = filter->step};
     input->is_filtered = !filter_keeps_all(filter);
-    if (!find_extent(input))
+    if (!select_process(input, filter->processes) || (filter->step && !find_steps(input)))
         return false;
     if (filter->from_ns)
         input->selection.from_ns = input->start_ns + (int64_t)filter->from_ns;
@@ -324,6 +326,7 @@ void input_close(struct input *input)
         say("warning: %s: lost %" PRIu64 " (%s): %s", input->path, total->count, total->cause,
             total->meaning);
     }
+    steps_free(&input->steps);
     trace_close(input->trace);
     json_lines_close(input->lines);
     free(input->losses.items);

@@ -1,8 +1,9 @@
 /* A trace that a command reads: a .gpuz file or our JSON Lines, told apart by their contents. Its
  * errors, warnings, losses and progress go to stderr from here, so no command can keep quiet.
  *
- * From JSON Lines, a CPU zone has its `depth` but no `parent`, and events have only the fields
- * that analysis needs: no arguments, flows or attributes. */
+ * JSON Lines give the same events, in an order of their own. They cannot tell an argument that is
+ * a pointer from a string, nor a whole double from an integer, and a `zone_site` has only its name.
+ */
 #ifndef GPUZONE_CLI_INPUT_H
 #define GPUZONE_CLI_INPUT_H
 
@@ -14,7 +15,8 @@ struct input;
 /* NULL if the file is unusable. `path` must last; "-" is standard input. */
 struct input *input_open(const char *path);
 /* The same, and every reading delivers only what the filter keeps. Also NULL if the trace lacks
- * the process, the frames or the time that it asks for. The pattern must outlive the input. */
+ * the process, the frames, the steps or the time that it asks for. Its texts must outlive the
+ * input. */
 struct input *input_open_filtered(const char *path, const struct filter *filter);
 
 /* As trace_read(); any number of times. */
@@ -39,8 +41,9 @@ const struct selection *input_selection(const struct input *input);
 int64_t input_start_ns(const struct input *input);
 int64_t input_end_ns(const struct input *input);
 
-/* The series that --frames counts in: of the chosen process, by selection_series_claim(). Takes
- * a reading. *series is INPUT_NO_SERIES if there are no frames. */
+/* The series that --frames counts in: of the chosen process, by selection_series_claim(); but
+ * of presents, an OpenGL program's own rather than its driver's. Takes a reading. *series is
+ * INPUT_NO_SERIES if there are no frames. */
 #define INPUT_NO_SERIES UINT32_MAX
 bool input_main_series(struct input *input, uint32_t *series);
 

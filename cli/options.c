@@ -113,7 +113,8 @@ static bool settle_value(const struct command_option *option, const char **value
 enum options_result options_parse(const struct command *command, int argc, char **argv,
                                   struct invocation *invocation)
 {
-    static ARRAY(struct given_option) given; /* lasts as long as the command */
+    static ARRAY(struct given_option) given; /* these last as long as the command */
+    static ARRAY(char *) lists;
     struct getopt_tables tables = {0};
     getopt_tables_fill(&tables, command);
     *invocation = (struct invocation){0};
@@ -131,7 +132,13 @@ enum options_result options_parse(const struct command *command, int argc, char 
         const char *value = optarg ? optarg : option->implied;
         const struct given_option each = {(size_t)(option - command->options),
                                           option->value_name ? value : "1"};
-        invocation->values[each.index] = each.value;
+        const char **kept = &invocation->values[each.index];
+        if (option->is_list && *kept) {
+            ARRAY_APPEND(lists, text_format("%s,%s", *kept, each.value));
+            *kept = lists.items[lists.count - 1];
+        } else {
+            *kept = each.value;
+        }
         ARRAY_APPEND(given, each);
     }
     invocation->given = given.items;
