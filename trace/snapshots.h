@@ -12,7 +12,8 @@ static inline bool source_runs_on(const struct source *source)
 }
 
 /* For the survey: takes each record of the shared stream of a flight recorder's source, and notes
- * there when its first whole frames began. `marks` starts as zeros, and is the caller's to clear. */
+ * there when its first whole frames began. `marks` starts as zeros, and is the caller's to clear.
+ */
 void snapshot_note_frame(struct trace *trace, struct map *marks, struct source *source,
                          struct record *record);
 

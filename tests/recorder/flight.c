@@ -125,6 +125,8 @@ static void a_time_keeps_at_least_that_much(void **state)
     const char *last_mark = command_run_ok(&command).out;
     struct tally tally = tally_trace(trace);
     assert_true(number_in(last_mark, 2) - tally.first_frame_start_ns >= 300 * MS);
+    assert_int_equal(tally.last_frame_number, 250);
+    assert_true(tally.start_ns <= tally.first_frame_start_ns);
     assert_in_range(tally.frames, 1, 2 * (300 / 5 + 2));
     assert_in_range(tally.last_frame_end_ns, number_in(last_mark, 0) - MS,
                     number_in(last_mark, 1) + MS);
@@ -229,6 +231,20 @@ static void work_whose_stamps_come_alone_is_judged(void **state)
     assert_int_equal(hitches_on_custom_queue("apart"), 0);
 }
 
+static void work_for_another_window_is_no_hitch_once_the_frames_have_stopped(void **state)
+{
+    (void)state;
+    assert_int_equal(hitches_on_custom_queue("after the last frame"), 0);
+}
+
+static void begun_frames_keep_their_numbers(void **state)
+{
+    (void)state;
+    const struct tally tally = tally_trace(kept_of("begins_frames"));
+    assert_int_equal(tally.frames, 1);
+    assert_int_equal(tally.last_frame_number, 4);
+}
+
 static void kept_records_match_a_plain_list(void **state)
 {
     (void)state;
@@ -276,6 +292,8 @@ int main(void)
         cmocka_unit_test(one_slow_frame_among_100000_is_caught),
         cmocka_unit_test(snapshots_of_hitches_are_capped_and_none_is_made_without_one),
         cmocka_unit_test(work_whose_stamps_come_alone_is_judged),
+        cmocka_unit_test(work_for_another_window_is_no_hitch_once_the_frames_have_stopped),
+        cmocka_unit_test(begun_frames_keep_their_numbers),
         cmocka_unit_test(kept_records_match_a_plain_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -169,9 +169,11 @@ static int many_tracks(const char *argument)
 /* Four stamps, 10 ms apart. The zones nest, or else have a gap between them. */
 static int custom_queue(const char *shape)
 {
-    const bool nests = strcmp(shape, "nested") == 0;
+    const bool nests = strcmp(shape, "apart") != 0;
     gpuzone_queue *queue;
     REQUIRE(gpuzone_queue_create(NULL, &queue) == GPUZONE_OK);
+    if (strcmp(shape, "after the last frame") == 0)
+        gpuzone_frame_mark();
     GPUZONE_QUEUE_BEGIN(queue, 0, "first");
     if (!nests)
         gpuzone_queue_end(queue, 1);
@@ -184,6 +186,20 @@ static int custom_queue(const char *shape)
     for (uint32_t query = 0; query < 4; query++)
         gpuzone_queue_timestamp(queue, query, (uint64_t)query * 10000000);
     gpuzone_queue_destroy(queue);
+    return 0;
+}
+
+static int begins_frames(const char *argument)
+{
+    (void)argument;
+    for (int frame = 1; frame <= 4; frame++) {
+        gpuzone_frame_begin("job");
+        gpuzone_frame_end("job");
+        if (frame == 3) {
+            gpuzone_flush();
+            work(500000);
+        }
+    }
     return 0;
 }
 
@@ -201,7 +217,14 @@ static int annotates(const char *argument)
 }
 
 const struct scenario flight_scenarios[] = {
-    {"annotates", annotates},   {"custom_queue", custom_queue}, {"many_tracks", many_tracks},
-    {"hands_over", hands_over}, {"long_run", long_run},         {"paced", paced},
-    {"hangs", hangs},           {"hitches", hitches},           {NULL, NULL},
+    {"annotates", annotates},
+    {"custom_queue", custom_queue},
+    {"many_tracks", many_tracks},
+    {"hands_over", hands_over},
+    {"long_run", long_run},
+    {"paced", paced},
+    {"hangs", hangs},
+    {"hitches", hitches},
+    {"begins_frames", begins_frames},
+    {NULL, NULL},
 };

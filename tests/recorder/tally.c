@@ -14,7 +14,7 @@
 
 static bool on_process(void *context, const struct trace_process *process)
 {
-    (void)process;
+    ((struct tally *)context)->start_ns = process->start_ns;
     ((struct tally *)context)->processes++;
     return true;
 }
@@ -49,6 +49,7 @@ static bool on_frame(void *context, const struct trace_frame *frame)
     struct tally *tally = context;
     if (tally->frames++ == 0)
         tally->first_frame_start_ns = frame->start_ns;
+    tally->last_frame_number = frame->number;
     tally->last_frame_end_ns = frame->end_ns;
     if (frame->end_ns - frame->start_ns > tally->longest_frame_ns)
         tally->longest_frame_ns = frame->end_ns - frame->start_ns;

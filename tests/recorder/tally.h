@@ -16,6 +16,8 @@ struct tally {
     size_t zone_kinds;
     uint64_t processes;
     uint64_t frames;
+    uint64_t last_frame_number;
+    int64_t start_ns; /* of the last process */
     int64_t first_frame_start_ns;
     int64_t last_frame_end_ns;
     int64_t longest_frame_ns;

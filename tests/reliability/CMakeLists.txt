@@ -1,3 +1,8 @@
+if(TARGET gpuzone_opengl_layer)
+    gpuzone_add_test(reliability_opengl SOURCES opengl.c
+                     LIBRARIES test_gl_drivers test_gl_headless gpuzone)
+endif()
+
 if(NOT TARGET gpuzone_vulkan)
     return()
 endif()

@@ -113,6 +113,22 @@ static void there_is_no_snapshot(const struct rig_run *run)
     assert_false(file_exists(snapshot_of(run)));
 }
 
+static void hangs_and_is_saved(struct rig *r)
+{
+    hostile_set(r, HOLD);
+    submit_named(r, "culprit", "endless loop");
+    usleep(1100000);
+    RIG_REQUIRE(gpuzone_snapshot() == GPUZONE_OK);
+    _exit(0);
+}
+
+static void snapshot_names_the_hung_work(const struct rig_run *run)
+{
+    struct rig_run snapshot = {.timeline = timeline_load(snapshot_of(run))};
+    hung_work_is_named(&snapshot);
+    timeline_free(&snapshot.timeline);
+}
+
 static const struct rig_case cases[] = {
     {"finished work outlives _exit", dies_after_work, HOSTILE(""), .zones = WORK_ZONES(20)},
     {"finished work outlives exec", dies_after_work, HOSTILE("calibration=none"), .parameter = 1,
@@ -123,6 +139,8 @@ static const struct rig_case cases[] = {
     {"a hang outlasts the flight recorder", hangs, HOSTILE("", "GPUZONE_KEEP=1M"),
      .parameter = 1000000, .doors = RIG_LAYER, .zones = "", .losses = "never_finished=3",
      .check = hung_work_is_named},
+    {"a snapshot names a hang", hangs_and_is_saved, HOSTILE(""), .doors = RIG_LAYER, .zones = "",
+     .losses = "never_finished=3", .check = snapshot_names_the_hung_work},
     {"a fork with work in flight", forks, HOSTILE(""), .zones = WORK_ZONES(2)},
     {"slow GPU work is a hitch", gpu_hitch, .parameter = 1, .environment = {"GPUZONE_ON_HITCH=1s"},
      .doors = RIG_LAYER, .swiftshader = true, .no_validation = true,

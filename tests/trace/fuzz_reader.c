@@ -16,6 +16,8 @@ uint64_t fuzz_event_count;
 struct digest {
     uint64_t hash;
     uint32_t processes, threads, queues, tracks;
+    const struct trace_queue *busy_queue; /* of the last busy time */
+    int64_t busy_end_ns;
 };
 
 static void add_text(struct digest *digest, const char *text)
@@ -122,8 +124,20 @@ static bool on_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
     return on_unfinished(context, gpu);
 }
 
+static bool on_gpu_busy(void *context, const struct trace_gpu_busy *busy)
+{
+    struct digest *digest = context;
+    REQUIRE(busy->queue->index < digest->queues && strcmp(busy->queue->api, "opengl") == 0);
+    REQUIRE(busy->start_ns < busy->end_ns);
+    REQUIRE(busy->queue != digest->busy_queue || digest->busy_end_ns <= busy->start_ns);
+    digest->busy_queue = busy->queue;
+    digest->busy_end_ns = busy->end_ns;
+    return add_event(digest, "", busy->start_ns, busy->end_ns);
+}
+
 static bool on_frame(void *context, const struct trace_frame *frame)
 {
+    add_text(context, frame->queue);
     return add_event(context, frame->name, frame->start_ns, frame->end_ns);
 }
 
@@ -151,6 +165,12 @@ static bool add_on_thread(struct digest *digest, const struct trace_thread *thre
 {
     REQUIRE(!thread || thread->index < digest->threads);
     return add_event(digest, thread ? thread->name : "", start_ns, end_ns);
+}
+
+static bool on_thread_time(void *context, const struct trace_thread_time *time)
+{
+    REQUIRE(0 <= time->cpu_ns && time->cpu_ns <= time->end_ns - time->start_ns);
+    return add_on_thread(context, time->thread, time->start_ns, time->end_ns);
 }
 
 static bool on_fiber_run(void *context, const struct trace_fiber_run *run)
@@ -222,6 +242,8 @@ static uint64_t digest_file(const char *path, unsigned check)
         .cpu_zone = on_cpu_zone,
         .gpu_zone = on_gpu_zone,
         .unfinished_gpu_zone = on_unfinished,
+        .gpu_busy = on_gpu_busy,
+        .thread_time = on_thread_time,
         .frame = on_frame,
         .counter = on_counter,
         .loss = on_loss,

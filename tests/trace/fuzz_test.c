@@ -4,6 +4,7 @@
 #include "tests/trace/fuzz_input.h"
 #include "tests/trace/transcript.h"
 
+#include "format/fields.h"
 #include "format/pool.h"
 
 #include <stdio.h>
@@ -103,6 +104,40 @@ static struct input make_gpu_seed(void)
     return input;
 }
 
+/* A snapshot of frames that each leak two labels, with the last stamp still pending. */
+static struct input make_opengl_seed(void)
+{
+    struct scene scene = scene_begin();
+    struct builder_stream *queue = builder_queue(scene.source, GPU_API_OPENGL, "context");
+    builder_record(builder_definitions(scene.source), 1500, RECORD_STREAM_START, NULL, 0);
+    for (int64_t ns = 1000; ns <= 4000; ns += 1000) {
+        const struct builder_mark marks[] = {
+            {MARK_BEGIN, SCOPE_SUBMIT, "frame", .result = ns + 100},
+            {MARK_BEGIN, SCOPE_LABEL, "group", .result = ns + 200},
+            {MARK_BEGIN, SCOPE_QUEUE_LABEL, "marker", .result = ns + 300},
+            {MARK_END, SCOPE_SUBMIT, .result = ns + 400},
+        };
+        uint64_t last = 0;
+        for (size_t i = 0; i < COUNT_OF(marks); i++) {
+            builder_mark(queue, marks[i]);
+            last = builder_submit(queue, 8, ns + (int64_t)i);
+        }
+        builder_record(queue, ns + 50, RECORD_QUEUE_FLUSH, NULL, 0);
+        for (uint64_t submit = last - 3; submit <= last - (ns == 4000); submit++)
+            builder_results(queue, submit, ns + 500);
+        RECORD(scene.thread, ns, THREAD_TIME, UINT(ns / 2), UINT(ns / 1000), UINT(0));
+        RECORD(builder_shared(scene.source), ns, FRAME, NAME("present"), UINT(8),
+               UINT(builder_next_header(queue).stream), UINT(ns));
+    }
+    builder_begin(scene.thread, "glFinish", 4600);
+    uint8_t drained[8];
+    put_fixed(drained, 5000);
+    builder_record(builder_definitions(scene.source), 5000, RECORD_STREAM_END, drained,
+                   sizeof drained);
+    builder_close(scene.builder);
+    return input_of(scene.path);
+}
+
 static void mutate(struct input seed)
 {
     fuzz_event_count = 0;
@@ -128,6 +163,7 @@ static void mutate(struct input seed)
 TEST(mutated_traces_keep_the_readers_promises)
 {
     mutate(make_gpu_seed());
+    mutate(make_opengl_seed());
     mutate(make_cpu_seed(false));
     mutate(make_cpu_seed(true));
 }
@@ -135,7 +171,8 @@ TEST(mutated_traces_keep_the_readers_promises)
 int main(int argc, char **argv)
 {
     if (argc == 2) {
-        const struct input seeds[] = {make_gpu_seed(), make_cpu_seed(false), make_cpu_seed(true)};
+        const struct input seeds[] = {make_gpu_seed(), make_opengl_seed(), make_cpu_seed(false),
+                                      make_cpu_seed(true)};
         for (size_t i = 0; i < COUNT_OF(seeds); i++)
             file_write(test_format("%s/seed%zu", argv[1], i), seeds[i].bytes, seeds[i].size);
         return 0;

@@ -122,6 +122,15 @@ static bool on_unfinished(void *context, const struct trace_gpu_zone *gpu)
     return print_gpu_rest(printer, gpu);
 }
 
+static bool on_busy(void *context, const struct trace_gpu_busy *busy)
+{
+    struct printer *printer = context;
+    fprintf(printer->events, "busy %" PRId64 "-%" PRId64 " issued %" PRId64 "\n", busy->start_ns,
+            busy->end_ns, busy->submit_ns);
+    return fprintf(printer->details, "on queue %u by %u\n", busy->queue->index, busy->submit_tid) >
+           0;
+}
+
 static bool on_frame(void *context, const struct trace_frame *frame)
 {
     struct printer *printer = context;
@@ -163,6 +172,7 @@ static void print_trace(struct trace *trace, struct transcript *transcript)
         .cpu_zone = on_cpu_zone,
         .gpu_zone = on_gpu_zone,
         .unfinished_gpu_zone = on_unfinished,
+        .gpu_busy = on_busy,
         .frame = on_frame,
         .counter = on_counter,
         .loss = on_loss,

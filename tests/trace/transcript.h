@@ -2,7 +2,8 @@
  *
  *   cpu NAME START-END[ in PARENT][ unfinished][ KEY=VALUE]...[ >N]...[ <N]...
  *   KIND NAME START-END #SUBMIT[ approximate], and the same arguments and flows
- *   unfinished KIND NAME #SUBMIT
+ *   unfinished KIND NAME #SUBMIT       busy START-END issued TIME
+ *   ran THREAD START-END for CPU_NS sleeps COUNT preemptions COUNT
  *   frame NAME NUMBER START-END        counter NAME TIME VALUE UNIT        loss PID CAUSE COUNT
  *   slice, instant and each SEVERITY: as cpu, then [ on track INDEX][ 'TEXT'][ ^FUNCTION]...
  *   hold|wait NAME START-END by THREAD[ shared][ unfinished][ for HOLDER:NS]...

@@ -106,8 +106,19 @@ static bool on_info(void *context, const struct trace_info *info)
     return fprintf(printer->events, "info %s: %s\n", info->key, info->value) > 0;
 }
 
+static bool on_thread_time(void *context, const struct trace_thread_time *time)
+{
+    struct printer *printer = context;
+    return fprintf(printer->events,
+                   "ran %u %" PRId64 "-%" PRId64 " for %" PRId64 " sleeps %" PRIu64
+                   " preemptions %" PRIu64 "\n",
+                   time->thread->tid, time->start_ns, time->end_ns, time->cpu_ns, time->sleeps,
+                   time->preemptions) > 0;
+}
+
 void visit_cpu_side(struct trace_visitor *visitor)
 {
+    visitor->thread_time = on_thread_time;
     visitor->info = on_info;
     visitor->track = on_track;
     visitor->fiber_renamed = on_renamed;
