@@ -5,7 +5,10 @@
 
 #include <ctype.h>
 
-#define SHORTEST_HANG_NS INT64_C(1000000000)
+/* Well over the second after a hitch at which its snapshot is taken: the next frame may be slow
+ * too.
+ */
+#define SHORTEST_HANG_NS INT64_C(1500000000)
 
 struct first_mark {
     struct map_entry entry; /* by source and name */

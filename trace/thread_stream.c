@@ -195,8 +195,9 @@ static void finish_thread(struct reading *reading, struct stream *stream)
 {
     struct thread_state *state = state_of(stream);
     fiber_leave(reading, stream, stream->end_ns);
-    if (state->own.innermost && source_runs_on(stream->source))
-        snapshot_note_open_zones(stream->source, &state->own.innermost->event);
+    /* A reading that was stopped is not at the stream's end. */
+    if (source_runs_on(stream->source) && !reading->report->failed)
+        snapshot_note_open_zones(stream->source, innermost_of(&state->own));
     state->own.now_ns = later(state->own.now_ns, stream->end_ns);
     zones_abandon(reading, &state->own);
 }

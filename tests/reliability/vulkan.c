@@ -117,7 +117,7 @@ static void hangs_and_is_saved(struct rig *r)
 {
     hostile_set(r, HOLD);
     submit_named(r, "culprit", "endless loop");
-    usleep(1100000);
+    usleep(1600000);
     RIG_REQUIRE(gpuzone_snapshot() == GPUZONE_OK);
     _exit(0);
 }

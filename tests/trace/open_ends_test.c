@@ -130,10 +130,10 @@ TEST(work_in_flight_in_a_snapshot_is_no_loss_unless_it_is_overdue)
     assert_contains(healthy.details, " 100-2900000000\n");
 
     scene = with_pending_work(GPU_API_VULKAN, 900 * MS);
-    assert_string_equal(without_submits(snapshot_at(&scene, 3500 * MS).events), "");
+    assert_string_equal(without_submits(snapshot_at(&scene, 3600 * MS).events), "");
 
     scene = with_pending_work(GPU_API_VULKAN, MS);
-    assert_string_equal(without_submits(snapshot_at(&scene, 3500 * MS).events),
+    assert_string_equal(without_submits(snapshot_at(&scene, 3600 * MS).events),
                         "unfinished pass pending #2\nunfinished zone open #2\n"
                         "loss 7 never_finished 2\n");
 }
@@ -149,6 +149,34 @@ TEST(an_opengl_queue_is_hung_only_if_a_call_waits_for_it)
         assert_int_equal(count_occurrences(events, "unfinished pass pending"), i < 2);
         assert_int_equal(count_occurrences(events, "loss"), i < 2);
     }
+}
+
+static bool stop(void *context, const struct trace_cpu_zone *zone)
+{
+    (void)context, (void)zone;
+    return false;
+}
+
+static bool stop_at_unfinished(void *context, const struct trace_gpu_zone *gpu)
+{
+    (void)context, (void)gpu;
+    return false;
+}
+
+TEST(a_call_in_which_a_reading_was_stopped_is_no_sign_of_a_hang)
+{
+    struct scene scene = with_pending_work(GPU_API_OPENGL, MS);
+    builder_begin(scene.thread, "glFinish", MS);
+    builder_zone(scene.thread, "in the driver", 2 * MS, 3 * MS);
+    builder_flush(scene.thread);
+    builder_end(scene.thread, 4 * MS);
+    snapshot_at(&scene, 9000 * MS);
+    struct trace_error error;
+    struct trace *trace = trace_open(scene.path, NULL, NULL, &error);
+    assert_false(trace_read(trace, &(struct trace_visitor){.cpu_zone = stop}, NULL, &error));
+    const struct trace_visitor unfinished = {.unfinished_gpu_zone = stop_at_unfinished};
+    assert_true(trace_read(trace, &unfinished, NULL, &error));
+    trace_close(trace);
 }
 
 TEST(a_snapshots_window_holds_its_first_frame_and_frames_keep_their_numbers)
@@ -182,6 +210,7 @@ int main(void)
         cmocka_unit_test(endless_labels_do_not_pile_up),
         cmocka_unit_test(work_in_flight_in_a_snapshot_is_no_loss_unless_it_is_overdue),
         cmocka_unit_test(an_opengl_queue_is_hung_only_if_a_call_waits_for_it),
+        cmocka_unit_test(a_call_in_which_a_reading_was_stopped_is_no_sign_of_a_hang),
         cmocka_unit_test(a_snapshots_window_holds_its_first_frame_and_frames_keep_their_numbers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
