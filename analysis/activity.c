@@ -12,10 +12,12 @@ static const struct {
 } calls[] = {
     {"vk@(QueuePresent|AcquireNextImage|WaitForPresent)*", ACTIVITY_PRESENT},
     {"@(glX|egl)SwapBuffers*", ACTIVITY_PRESENT},
+    {"first draw after swap", ACTIVITY_FIRST_DRAW},
     {"vk@(WaitForFences|WaitSemaphores|QueueWaitIdle|DeviceWaitIdle)*", ACTIVITY_FENCE},
     {"@(gl|cl)Finish", ACTIVITY_FENCE},
     {"@(gl|egl)ClientWaitSync*", ACTIVITY_FENCE},
-    {"@(glXWaitGL|eglWaitGL|eglWaitClient|clWaitForEvents|clEnqueueWrite*)", ACTIVITY_FENCE},
+    {"@(glXWaitGL|eglWaitGL|eglWaitClient|clWaitForEvents|clEnqueueWrite*|clEnqueueSVMMemcpy)",
+     ACTIVITY_FENCE},
     {"@(vkGetQueryPoolResults|clEnqueue@(Read|Map|SVMMap)*)", ACTIVITY_READ_BACK},
     {"gl@(Read?(n)Pixels|Get*Tex*Image|Get*BufferSubData|Map*Buffer|GetQueryObject)*",
      ACTIVITY_READ_BACK},

@@ -1,6 +1,7 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
+find_package(Threads REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
@@ -19,7 +20,8 @@ add_executable(gpuzone_cli ${sources}
     ${generated}/perfetto.pb-c.c)
 set_target_properties(gpuzone_cli PROPERTIES OUTPUT_NAME gpuzone)
 target_include_directories(gpuzone_cli SYSTEM PRIVATE ${generated} ${UTHASH_INCLUDE_DIR})
-target_link_libraries(gpuzone_cli PRIVATE gpuzone_analysis PkgConfig::YAJL PkgConfig::PROTOBUF_C)
+target_link_libraries(gpuzone_cli
+    PRIVATE gpuzone_analysis PkgConfig::YAJL PkgConfig::PROTOBUF_C Threads::Threads)
 
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 target_compile_definitions(gpuzone_cli PRIVATE

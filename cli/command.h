@@ -51,6 +51,7 @@ struct command {
 extern const struct command record_command;
 extern const struct command convert_command;
 extern const struct command stats_command;
+extern const struct command frames_command;
 extern const struct command explain_command;
 extern const struct command diff_command;
 extern const struct command merge_command;

@@ -1,6 +1,6 @@
 /* gpuzone explain: why the run and its worst frames were slow, and what a crash left open. */
-#include "cli/analysis/explain.h"
-#include "cli/analysis/answer.h"
+#include "cli/explain/explain.h"
+#include "cli/answer.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -62,7 +62,7 @@ static void print_summary(struct output *output, const struct explanation *expla
     output_print(output, "%s (pid %" PRIu64 "): ", name, explanation->pid);
     free(name);
     if (explanation->series)
-        output_print(output, "%s frame%s, %s of them over 1.5 times the typical one\n",
+        output_print(output, "%s frame%s, %s of them over 1.5 times their neighbours\n",
                      count_text(explanation->frame_count).text, plural(explanation->frame_count),
                      explanation->hitch_count ? count_text(explanation->hitch_count).text : "none");
     else
@@ -75,6 +75,8 @@ static void print_text(struct output *output, const struct explanation *explanat
         print_summary(output, explanation);
     else
         output_print(output, "The trace holds no process.\n");
+    const struct table hitches = hitches_table(explanation);
+    print_table(output, &hitches, 0);
     for (size_t i = 0; i < explanation->endings.count; i++) {
         output_print(output, "%s", i ? "" : "\n");
         print_paragraph(output, 0, explanation->endings.items[i].text);
@@ -97,13 +99,14 @@ static void print_text(struct output *output, const struct explanation *explanat
     }
 }
 
-enum { SUMMARY, ENDINGS, LEFTOVERS, NOTES, WHOLE_TABLE_COUNT };
+enum { SUMMARY, ENDINGS, LEFTOVERS, NOTES, HITCHES, WHOLE_TABLE_COUNT };
 
 static void tables_of_whole(const struct explanation *explanation, struct table *tables)
 {
     tables[SUMMARY] = TABLE("summary", NULL, summary_columns, explanation, 1);
     tables[ENDINGS] = TABLE("endings", NULL, note_columns, explanation->endings.items,
                             explanation->endings.count);
+    tables[HITCHES] = hitches_table(explanation);
     tables[LEFTOVERS] = leftovers_table(explanation);
     tables[NOTES] =
         TABLE("notes", NULL, note_columns, explanation->notes.items, explanation->notes.count);
@@ -165,8 +168,8 @@ static int run_explain(const struct invocation *invocation)
         return STATUS_UNUSABLE;
 
     struct explanation explanation;
-    bool made =
-        explanation_make(answer.input, (struct explain_options){frame, worst}, &explanation);
+    bool made = explanation_make(
+        answer.input, (struct explain_options){.frame = frame, .worst = worst}, &explanation);
     if (made && answer.form == ANSWER_JSON)
         print_json(&answer, &explanation);
     else if (made && answer.form == ANSWER_CSV)

@@ -13,8 +13,8 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &record_command, &convert_command, &stats_command,    &explain_command, &diff_command,
-    &merge_command,  &report_command,  &snapshot_command, &doctor_command,
+    &record_command, &convert_command, &stats_command,  &frames_command,   &explain_command,
+    &diff_command,   &merge_command,   &report_command, &snapshot_command, &doctor_command,
 };
 
 static const struct command *command_find(const char *name)

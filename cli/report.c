@@ -65,7 +65,7 @@ static bool examine(struct run *run, struct filter filter, struct explain_option
     filter.name = NULL;
     run->input = input_open_filtered(run->path, &filter);
     return run->input && explanation_make(run->input, explain, &run->explanation) &&
-           stats_gather(run->input, &run->stats);
+           stats_gather(run->input, false, &run->stats);
 }
 
 static bool compare(struct report *report)
@@ -91,7 +91,8 @@ static bool gather(struct report *report)
         return false;
     if (report->filter.name) {
         report->named_input = input_open_filtered(run->path, &report->filter);
-        if (!report->named_input || !stats_gather(report->named_input, &findings->named_stats))
+        if (!report->named_input ||
+            !stats_gather(report->named_input, false, &findings->named_stats))
             return false;
     }
     return survey_make(run->input, &run->explanation, &run->survey);

@@ -1,13 +1,14 @@
 /* gpuzone stats: counts and times of everything in a trace. */
-#include "cli/analysis/stats.h"
-#include "cli/analysis/answer.h"
+#include "cli/stats/stats.h"
+#include "cli/answer.h"
 
-enum { OPTION_TOP = ANSWER_OPTION_COUNT, OPTION_FILTER };
+enum { OPTION_TOP = ANSWER_OPTION_COUNT, OPTION_BY_SIZE, OPTION_FILTER };
 enum { DEFAULT_TOP = 25 };
 
 static const struct command_option options[] = {
     ANSWER_OPTIONS,
     [OPTION_TOP] = {"top", 0, "N", .help = "rows per table of text, 0 for all; default: 25"},
+    [OPTION_BY_SIZE] = {"by-size", .help = "a row for each dispatch size of a kernel or pipeline"},
     [OPTION_FILTER] = FILTER_OPTIONS,
 };
 
@@ -57,7 +58,7 @@ static int run_stats(const struct invocation *invocation)
         return STATUS_UNUSABLE;
 
     struct stats stats;
-    bool whole = stats_gather(answer.input, &stats);
+    bool whole = stats_gather(answer.input, invocation->values[OPTION_BY_SIZE], &stats);
     if (whole)
         print(&answer, &stats, top);
     stats_free(&stats);

@@ -336,6 +336,18 @@ void table_print_csv(struct output *output, const struct table *tables, size_t c
     free(keys.items);
 }
 
+void table_print_csv_rows(struct output *output, const struct table *table)
+{
+    for (size_t row = 0; row < table->row_count; row++) {
+        output_print(output, "%s", table->key);
+        for (size_t column = 0; column < table->column_count; column++) {
+            output_write(output, ",", 1);
+            print_csv_cell(output, table, row, table->columns[column].key);
+        }
+        output_write(output, "\n", 1);
+    }
+}
+
 void table_print_json_members(struct json *json, const struct table *table, size_t row)
 {
     for (size_t column = 0; column < table->column_count; column++) {

@@ -59,6 +59,8 @@ void table_print_markdown(struct output *output, const struct table *table, size
 /* For scripts, with every row, and times in nanoseconds. CSV is one rectangle: its first column
  * is the table's key, and the others are those of all the tables. */
 void table_print_csv(struct output *output, const struct table *tables, size_t count);
+/* More rows, under the header of one table with the same columns. */
+void table_print_csv_rows(struct output *output, const struct table *table);
 /* An array of objects, as a member of the open object. */
 void table_print_json(struct json *json, const struct table *table);
 /* One row's cells, as members of the open object. */

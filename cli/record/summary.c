@@ -1,7 +1,7 @@
 /* The lines with which `record` ends: what was recorded, what was lost and how to view it. */
 #include "cli/record/summary.h"
 
-#include "cli/analysis/queue_use.h"
+#include "analysis/gpu_time.h"
 #include "cli/base.h"
 #include "cli/input.h"
 #include "format/apis.h"

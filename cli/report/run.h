@@ -2,8 +2,8 @@
 #ifndef GPUZONE_CLI_REPORT_RUN_H
 #define GPUZONE_CLI_REPORT_RUN_H
 
-#include "cli/analysis/stats.h"
 #include "cli/report/survey.h"
+#include "cli/stats/stats.h"
 
 /* Starts as zeros, but for the path. No pattern of names applies to any of it. */
 struct run {

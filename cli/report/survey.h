@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_REPORT_SURVEY_H
 #define GPUZONE_CLI_REPORT_SURVEY_H
 
-#include "cli/analysis/explain.h"
+#include "cli/explain/explain.h"
 #include "cli/report/excerpt.h"
 #include "cli/report/frames.h"
 

@@ -38,7 +38,7 @@ static void every_figure_is_as_built(void **state)
     (void)state;
     struct outcome stats = run_gpuzone("stats", trace, "--json");
     assert_query(stats, ".cpu_zones[1] | [.[]]",
-                 "['inner',7,100,50500000,50500000,10000,500000,950000,990000,1000000,0]");
+                 "['inner',7,100,50500000,50500000,10000,500000,950000,990000,1000000,0,505000]");
     assert_query(stats, ".cpu_zones[0] | [.name,.self_ns]", "['outer',349500000]");
     assert_query(stats, "[.gpu_zones[] | .name,.total_ns,.self_ns]",
                  "['submit',300000000,100000000,'shadows',200000000,200000000]");

@@ -1,0 +1,290 @@
+/* Adds up a thread's calls and rests in a window. */
+#include "analysis/breakdown.h"
+
+#include "analysis/thread_time.h"
+#include "analysis/waits.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Whatever had the most time, by a count that is exact for a few. */
+struct leaders {
+    struct {
+        uint64_t key;
+        int64_t ns;
+    } items[MOST_HOLDERS];
+};
+
+static void leaders_add(struct leaders *leaders, uint64_t key, int64_t ns)
+{
+    size_t index = 0;
+    for (size_t i = 0; i < MOST_HOLDERS; i++) {
+        if (leaders->items[i].ns && leaders->items[i].key == key) {
+            leaders->items[i].ns = saturating_sum(leaders->items[i].ns, ns);
+            return;
+        }
+        index = leaders->items[i].ns < leaders->items[index].ns ? i : index;
+    }
+    if (ns > leaders->items[index].ns) {
+        leaders->items[index].key = key;
+        leaders->items[index].ns = ns;
+    }
+}
+
+static uint64_t leaders_first(const struct leaders *leaders, uint64_t otherwise)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < MOST_HOLDERS; i++)
+        best = leaders->items[i].ns > leaders->items[best].ns ? i : best;
+    return leaders->items[best].ns ? leaders->items[best].key : otherwise;
+}
+
+struct adding {
+    struct model *model;
+    const struct window *window;
+    struct leaders *queues;
+    struct spans submitted;
+    int64_t *ns;
+    int64_t queue_busy_in_calls_ns;
+};
+
+static int64_t portion(int64_t ns, int64_t part, int64_t whole)
+{
+    return part >= whole ? ns : (int64_t)((double)ns * (double)part / (double)whole);
+}
+
+static void add_wait(struct adding *sum, const struct call_row *call, int64_t from_ns,
+                     int64_t to_ns)
+{
+    struct model *model = sum->model;
+    const struct awaited awaited = awaited_by(model, call, sum->window->queue);
+    struct spans busy = {0};
+    int64_t busy_ns = 0, stuck_from_ns = to_ns;
+    bool is_blind = false;
+    for (size_t i = awaited.count; i-- > 0;) {
+        const struct holder holder = awaited.holders[i];
+        const struct queue_facts *facts = &model->queues.items[holder.queue];
+        queue_busy_spans(model, holder.queue, from_ns, least_of(to_ns, holder.until_ns), &busy);
+        const int64_t added_ns = spans_total(&busy) - busy_ns;
+        leaders_add(sum->queues, holder.queue, added_ns);
+        busy_ns += added_ns;
+        is_blind |= facts->misses_drawing;
+    }
+    free(busy.items);
+    /* A call that returned did not wait for work that never finished. */
+    const struct queue_facts *stuck = process_unfinished_queue(model, sum->window->process);
+    if (stuck && !call->has_returned)
+        stuck_from_ns = least_of(to_ns, most_of(from_ns, stuck->unfinished_ns));
+    const int64_t stuck_ns = least_of(to_ns - stuck_from_ns, to_ns - from_ns - busy_ns);
+    int64_t idle_ns = to_ns - from_ns - busy_ns - stuck_ns;
+
+    /* An OpenGL driver may compile on a thread of its own, for which the next call then waits. */
+    if (call->api && strcmp(call->api, "opengl") == 0) {
+        const int64_t compile_ns = least_of(
+            idle_ns, ledger_time_within(&model->compiling, call->at.group >> 32, from_ns, to_ns));
+        sum->ns[PART_COMPILE] += compile_ns;
+        idle_ns -= compile_ns;
+    }
+    const bool presents = call->activity == ACTIVITY_PRESENT || awaited.is_behind_display;
+    sum->ns[presents ? PART_PRESENT_BUSY : PART_WAIT_BUSY] += busy_ns;
+    sum->ns[presents ? PART_PRESENT_IDLE : PART_WAIT_IDLE] += idle_ns;
+    sum->ns[PART_IN_FLIGHT] += stuck_ns;
+    sum->ns[PART_BLIND] += is_blind ? busy_ns + idle_ns : 0;
+    sum->ns[PART_READ_BACK] += call->activity == ACTIVITY_READ_BACK ? to_ns - from_ns : 0;
+    sum->ns[PART_OWN_WAIT] += presents ? 0 : spans_within(&sum->submitted, from_ns, to_ns);
+}
+
+/* Returns the time that they leave free. */
+static int64_t add_calls(struct adding *sum)
+{
+    const struct window *window = sum->window;
+    int64_t free_ns = window->end_ns - window->start_ns, own_compile_ns = 0;
+    struct call_row call;
+    for (struct cursor calls =
+             ledger_across(&sum->model->calls, window->thread, window->start_ns, window->end_ns);
+         cursor_next(&calls, &call);) {
+        const int64_t from_ns = most_of(call.at.ns, window->start_ns);
+        const int64_t to_ns = least_of(call.at.end_ns, window->end_ns);
+        /* A submit may not return until its work has run, which is no overlap. */
+        sum->queue_busy_in_calls_ns += queue_busy_ns(sum->model, window->queue, from_ns, to_ns);
+        if (call.activity == ACTIVITY_SUBMIT)
+            continue;
+        free_ns -= to_ns - from_ns;
+        if (call.activity == ACTIVITY_LOCK)
+            sum->ns[PART_LOCK] += to_ns - from_ns;
+        else if (call.activity == ACTIVITY_COMPILE)
+            own_compile_ns += to_ns - from_ns;
+        else
+            add_wait(sum, &call, from_ns, to_ns);
+    }
+    sum->ns[PART_COMPILE] += own_compile_ns;
+    sum->ns[PART_CPU_BUSY] = own_compile_ns;
+    return free_ns;
+}
+
+/* The part of a rest that lies in the window. */
+static struct rest_row rest_within(struct model *model, const struct window *window,
+                                   struct rest_row rest)
+{
+    if (rest.at.ns >= window->start_ns && rest.at.end_ns <= window->end_ns)
+        return rest;
+    rest.at.ns = most_of(rest.at.ns, window->start_ns);
+    rest.at.end_ns = least_of(rest.at.end_ns, window->end_ns);
+    const int64_t free_ns = thread_free_ns(model, window->thread, rest.at.ns, rest.at.end_ns);
+    rest.sleep_ns = portion(rest.sleep_ns, free_ns, rest.free_ns);
+    rest.preempted_ns = portion(rest.preempted_ns, free_ns, rest.free_ns);
+    rest.free_ns = free_ns;
+    return rest;
+}
+
+/* Returns the free time for which the CPU time is known. */
+static int64_t add_rests(struct adding *sum)
+{
+    const struct window *window = sum->window;
+    int64_t clocked_ns = 0;
+    struct rest_row whole;
+    for (struct cursor rests =
+             ledger_across(&sum->model->rests, window->thread, window->start_ns, window->end_ns);
+         cursor_next(&rests, &whole);) {
+        const struct rest_row rest = rest_within(sum->model, window, whole);
+        clocked_ns += rest.is_clocked ? rest.free_ns : 0;
+        sum->ns[PART_PREEMPTED] += rest.preempted_ns;
+        if (!rest.sleep_ns)
+            continue;
+        sum->ns[PART_SLEEP] += rest.sleep_ns;
+        sum->ns[PART_DOUBTFUL] += rest.awaits == MAY_AWAIT_THREAD ? rest.sleep_ns : 0;
+        sum->ns[PART_SLEEP_BUSY] += portion(
+            rest.sleep_ns, queue_busy_ns(sum->model, window->queue, rest.at.ns, rest.at.end_ns),
+            rest.at.end_ns - rest.at.ns);
+    }
+    return clocked_ns;
+}
+
+static struct breakdown own_breakdown(struct model *model, const struct window *window,
+                                      struct leaders *queues)
+{
+    struct breakdown result = {{0}};
+    int64_t *ns = result.ns;
+    struct adding sum = {model, window, queues, .ns = ns};
+    const int64_t from_ns = window->start_ns, to_ns = window->end_ns;
+    queue_submitted_spans(model, window->queue, from_ns, to_ns, &sum.submitted);
+    const int64_t free_ns = add_calls(&sum);
+    const int64_t clocked_ns = add_rests(&sum);
+    ns[PART_WHOLE] = to_ns - from_ns;
+    ns[PART_SLEEP] = least_of(ns[PART_SLEEP], free_ns);
+    const int64_t untraced_ns =
+        least_of(free_ns, ns[PART_WHOLE] -
+                              ledger_time_within(&model->traced, window->thread, from_ns, to_ns));
+    /* Where between two readings it slept is not known; outside its zones is likelier. */
+    ns[PART_UNTRACED] = most_of(0, untraced_ns - ns[PART_SLEEP]);
+    ns[PART_ZONES] = free_ns - ns[PART_SLEEP] - ns[PART_UNTRACED];
+    ns[PART_UNCLOCKED] = least_of(ns[PART_UNTRACED], most_of(0, free_ns - clocked_ns));
+    ns[PART_CPU_BUSY] += ns[PART_ZONES] + ns[PART_UNTRACED];
+
+    ns[PART_GPU_BUSY] = most_of(0, process_busy_ns(model, window->process, from_ns, to_ns));
+    ns[PART_SUBMITTED] = spans_total(&sum.submitted);
+    free(sum.submitted.items);
+    if (window->queue != NO_QUEUE && !model->queues.items[window->queue].misses_drawing) {
+        ns[PART_QUEUE_BUSY] = queue_busy_ns(model, window->queue, from_ns, to_ns);
+        ns[PART_OVERLAP] =
+            most_of(0, ns[PART_QUEUE_BUSY] - sum.queue_busy_in_calls_ns - ns[PART_SLEEP_BUSY]);
+    }
+    const struct queue_facts *stuck = process_unfinished_queue(model, window->process);
+    if (stuck)
+        ns[PART_UNFINISHED] = most_of(0, to_ns - most_of(from_ns, stuck->unfinished_ns));
+    return result;
+}
+
+/* Puts what the awaited thread did in the place of the time that was spent waiting for it. */
+static void follow(struct model *model, const struct window *window, const struct rest_row *rest,
+                   int64_t lent_ns, struct leaders *queues, int64_t *ns)
+{
+    const int64_t slept_ns = rest->is_clocked ? lent_ns : 0;
+    ns[PART_SLEEP_BUSY] -= portion(ns[PART_SLEEP_BUSY], slept_ns, most_of(1, ns[PART_SLEEP]));
+    ns[rest->is_clocked ? PART_SLEEP : PART_UNTRACED] -= lent_ns;
+    ns[PART_UNCLOCKED] = least_of(ns[PART_UNCLOCKED], ns[PART_UNTRACED]);
+    ns[PART_LENT] += lent_ns;
+    if (rest->awaits == AWAITS_COMPILER) {
+        ns[PART_COMPILE] += lent_ns;
+        return;
+    }
+    const struct thread_facts *facts = model_thread(model, rest->awaited);
+    const struct window stretch = {window->process,
+                                   most_of(rest->at.ns, rest->awaited_to_ns - lent_ns),
+                                   least_of(rest->at.end_ns, rest->awaited_to_ns),
+                                   rest->awaited,
+                                   facts && facts->queue != NO_QUEUE ? facts->queue : window->queue,
+                                   false};
+    int64_t left_ns = lent_ns;
+    if (stretch.start_ns < stretch.end_ns) {
+        const struct breakdown other = own_breakdown(model, &stretch, queues);
+        for (int part = 0; part < PART_GPU_BUSY; part++) {
+            if (part == PART_WHOLE || part == PART_CPU_BUSY)
+                continue;
+            const int64_t scaled_ns =
+                (int64_t)((double)other.ns[part] * (double)lent_ns / (double)other.ns[PART_WHOLE]);
+            ns[part] += scaled_ns;
+            left_ns -= part < PARTS_OF_WHOLE ? scaled_ns : 0;
+        }
+    }
+    ns[rest->is_clocked ? PART_SLEEP : PART_UNTRACED] += left_ns;
+}
+
+struct account account_of(struct model *model, const struct window *window)
+{
+    struct leaders queues = {0}, threads = {0};
+    struct account account = {.own = own_breakdown(model, window, &queues)};
+    account.followed = account.own;
+    struct rest_row whole;
+    for (struct cursor rests =
+             ledger_across(&model->rests, window->thread, window->start_ns, window->end_ns);
+         cursor_next(&rests, &whole);) {
+        if (whole.awaits != AWAITS_THREAD && whole.awaits != AWAITS_COMPILER)
+            continue;
+        const struct rest_row rest = rest_within(model, window, whole);
+        int64_t *ns = account.followed.ns;
+        const int64_t lent_ns = rest.is_clocked ? least_of(rest.sleep_ns, ns[PART_SLEEP])
+                                                : least_of(rest.free_ns, ns[PART_UNTRACED]);
+        follow(model, window, &rest, lent_ns, &queues, ns);
+        leaders_add(&threads, rest.awaited, lent_ns);
+    }
+    account.awaited = leaders_first(&threads, NO_THREAD);
+    account.holding_queue = (uint32_t)leaders_first(&queues, window->queue);
+    return account;
+}
+
+int64_t lower_median(int64_t *values, size_t count)
+{
+    /* They are few, and this is faster than qsort() by far. */
+    for (size_t i = 1; i < count; i++) {
+        const int64_t value = values[i];
+        size_t place = i;
+        for (; place > 0 && values[place - 1] > value; place--)
+            values[place] = values[place - 1];
+        values[place] = value;
+    }
+    return count ? values[(count - 1) / 2] : 0;
+}
+
+struct breakdown breakdown_median(const struct breakdown *const *breakdowns, size_t count)
+{
+    struct breakdown median;
+    int64_t values[MOST_COMPARED];
+    for (int part = 0; part < PART_COUNT; part++) {
+        for (size_t i = 0; i < count; i++)
+            values[i] = breakdowns[i]->ns[part];
+        median.ns[part] = lower_median(values, count);
+    }
+    return median;
+}
+
+struct breakdown breakdown_growth(const struct breakdown *actual, const struct breakdown *base)
+{
+    struct breakdown growth;
+    for (int part = 0; part < PART_COUNT; part++)
+        growth.ns[part] = most_of(0, actual->ns[part] - base->ns[part]);
+    growth.ns[PART_WHOLE] = 0;
+    for (int part = 0; part < PARTS_OF_WHOLE; part++)
+        growth.ns[PART_WHOLE] = saturating_sum(growth.ns[PART_WHOLE], growth.ns[part]);
+    return growth;
+}

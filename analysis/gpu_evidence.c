@@ -1,0 +1,226 @@
+/* Builds the tree of a queue's work, and walks down it to the dearest. */
+#include "analysis/gpu_evidence.h"
+
+#include "analysis/gpu_time.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A name that the layers make up says less than any of the program's around it. */
+static bool is_named(const struct gpu_name *name)
+{
+    if (name->rank <= RANK_COMMAND_BUFFER)
+        return false;
+    return name->rank == RANK_LABEL ||
+           fnmatch("@(render pass|?(default )framebuffer?( +([0-9]))|pipeline +([0-9a-f])|"
+                   "@(vk|gl|cl)[[:upper:]]*)",
+                   name->entry.name, FNM_EXTMATCH) != 0;
+}
+
+static struct gpu_node *node_of(struct gpu_evidence *evidence, const struct gpu_node *parent,
+                                const struct gpu_name *name)
+{
+    const uint64_t key = (uint64_t)(parent ? parent->entry.index + 1 : 0) << 32 | name->entry.index;
+    struct gpu_node *node = dictionary_get(&evidence->nodes, key, "", sizeof *node);
+    if (!node->name)
+        *node = (struct gpu_node){node->entry, name, parent, .is_named = is_named(name)};
+    return node;
+}
+
+struct open_node {
+    struct gpu_node *node;
+    int64_t end_ns;
+};
+
+struct open_nodes {
+    struct open_node *items;
+    size_t count, capacity;
+};
+
+/* A zone lies in the innermost named one that holds all of it. */
+static void add_zone(struct gpu_evidence *evidence, struct open_nodes *open,
+                     const struct gpu_zone_row *zone, int64_t ns)
+{
+    enum { MOST_DEPTH = 64 };
+    const size_t window = evidence->window_count;
+    while (open->count && open->items[open->count - 1].end_ns < zone->at.end_ns)
+        open->count--;
+    size_t inside = open->count;
+    while (inside > 0 && !open->items[inside - 1].node->is_named)
+        inside--;
+    struct gpu_node *node =
+        node_of(evidence, inside ? open->items[inside - 1].node : NULL, zone->name);
+    struct gpu_amount *amount = ARRAY_AT(node->by_window, window);
+    *amount = (struct gpu_amount){saturating_sum(amount->ns, ns),
+                                  saturating_sum(amount->unnamed_ns, ns), amount->count + 1};
+    for (size_t i = inside; node->is_named && i < open->count; i++) {
+        struct gpu_amount *around = &open->items[i].node->by_window.items[window];
+        around->unnamed_ns -= least_of(around->unnamed_ns, ns);
+    }
+    if (open->count < MOST_DEPTH)
+        ARRAY_APPEND(*open, ((struct open_node){node, zone->at.end_ns}));
+    evidence->error_ns = most_of(evidence->error_ns, zone->error_ns);
+    if (window > 0)
+        return;
+    if (!node->first.name)
+        node->first = *zone;
+    node->last_end_ns = most_of(node->last_end_ns, zone->at.end_ns);
+    if (!node->longest.name ||
+        zone->at.end_ns - zone->at.ns > node->longest.at.end_ns - node->longest.at.ns)
+        node->longest = *zone;
+}
+
+void gpu_evidence_add(struct gpu_evidence *evidence, struct model *model, uint32_t queue,
+                      const struct window *window, bool is_frame)
+{
+    const bool by_submit = is_frame && !window->ends_on_gpu;
+    struct spans busy = {0};
+    (by_submit ? queue_submitted_spans : queue_busy_spans)(model, queue, window->start_ns,
+                                                           window->end_ns, &busy);
+    struct open_nodes open = {0};
+    struct gpu_zone_row zone;
+    struct cursor zones =
+        ledger_between(&model->gpu_zones, queue, is_frame ? window->start_ns : INT64_MIN,
+                       busy.count ? busy.items[busy.count - 1].end_ns : INT64_MIN);
+    while (cursor_next(&zones, &zone)) {
+        if (by_submit ? zone.submit_ns >= window->start_ns && zone.submit_ns < window->end_ns
+                      : zone.at.end_ns > window->start_ns)
+            add_zone(evidence, &open, &zone,
+                     is_frame ? spans_within(&busy, zone.at.ns, zone.at.end_ns)
+                              : queue_busy_ns(model, queue, most_of(zone.at.ns, window->start_ns),
+                                              least_of(zone.at.end_ns, window->end_ns)));
+    }
+    free(open.items);
+    free(busy.items);
+    evidence->window_count++;
+}
+
+static struct gpu_amount median_amount(const struct gpu_node *node, size_t first, size_t end)
+{
+    int64_t ns[MOST_COMPARED] = {0}, unnamed_ns[MOST_COMPARED] = {0}, counts[MOST_COMPARED] = {0};
+    for (size_t i = first; i < end && i < node->by_window.count; i++) {
+        ns[i - first] = node->by_window.items[i].ns;
+        unnamed_ns[i - first] = node->by_window.items[i].unnamed_ns;
+        counts[i - first] = node->by_window.items[i].count;
+    }
+    return (struct gpu_amount){lower_median(ns, end - first), lower_median(unnamed_ns, end - first),
+                               lower_median(counts, end - first)};
+}
+
+int64_t gpu_node_growth_ns(const struct gpu_evidence *evidence, const struct gpu_node *node)
+{
+    return node ? most_of(0, node->actual.ns - (evidence->has_base ? node->typical.ns : 0)) : 0;
+}
+
+static int64_t weight_of(const struct gpu_evidence *evidence, const struct gpu_node *node)
+{
+    if (!node || node->is_named)
+        return gpu_node_growth_ns(evidence, node);
+    return most_of(0,
+                   node->actual.unnamed_ns - (evidence->has_base ? node->typical.unnamed_ns : 0));
+}
+
+/* The weightiest of a node's children, of each sort. */
+struct rivals {
+    const struct gpu_node *named, *unnamed[RANK_LEAF + 1];
+    int64_t named_total_ns;
+};
+
+static struct rivals rivals_below(const struct gpu_evidence *evidence,
+                                  const struct gpu_node *parent)
+{
+    struct rivals rivals = {0};
+    for (DICTIONARY_EACH(gpu_node, node, &evidence->nodes)) {
+        const struct gpu_node **best =
+            node->is_named ? &rivals.named : &rivals.unnamed[node->name->rank];
+        if (node->parent != parent)
+            continue;
+        if (node->is_named)
+            rivals.named_total_ns =
+                saturating_sum(rivals.named_total_ns, weight_of(evidence, node));
+        if (weight_of(evidence, node) > weight_of(evidence, *best))
+            *best = node;
+    }
+    return rivals;
+}
+
+/* The innermost that is no small part of what holds it. A framebuffer says more than a command. */
+static const struct gpu_node *best_unnamed(const struct gpu_evidence *evidence,
+                                           const struct rivals *rivals)
+{
+    const struct gpu_node *best = NULL;
+    for (enum rank rank = RANK_SUBMIT; rank <= RANK_LEAF; rank++) {
+        const struct gpu_node *node = rivals->unnamed[rank];
+        const int64_t ns = weight_of(evidence, node), best_ns = weight_of(evidence, best);
+        const bool is_in_framebuffer = best && best->name->rank == RANK_PASS &&
+                                       strcmp(best->name->entry.name, "render pass") != 0;
+        if (ns > (is_in_framebuffer ? best_ns : best_ns / 7))
+            best = node;
+    }
+    return best;
+}
+
+/* Goes down into a zone's dearest child if that is most of it, or if the zone is around nearly all
+ * and so says nothing. */
+static const struct gpu_node *find_culprit(const struct gpu_evidence *evidence)
+{
+    const struct gpu_node *culprit = NULL;
+    for (bool is_around_all = true;;) {
+        const struct rivals rivals = rivals_below(evidence, culprit);
+        const struct gpu_node *unnamed = best_unnamed(evidence, &rivals);
+        const int64_t named_ns = weight_of(evidence, rivals.named);
+        const int64_t unnamed_ns = weight_of(evidence, unnamed);
+        const int64_t whole_ns = weight_of(evidence, culprit);
+        /* What a submit has besides its named zones is the sum of many things. */
+        const bool is_sum = unnamed && unnamed->name->rank <= RANK_COMMAND_BUFFER;
+        if (!rivals.named || unnamed_ns > (is_sum ? rivals.named_total_ns : named_ns))
+            return culprit ? culprit : unnamed;
+        const bool is_most = named_ns >= whole_ns / 10 * 6;
+        if (!is_most && !(is_around_all && rivals.named_total_ns >= whole_ns / 10 * 6 &&
+                          named_ns >= whole_ns / 7))
+            return culprit;
+        is_around_all = is_around_all && named_ns >= (rivals.named_total_ns + unnamed_ns) / 10 * 8;
+        culprit = rivals.named;
+    }
+}
+
+static bool has_multiplied(const struct gpu_evidence *evidence, const struct gpu_node *node)
+{
+    const int64_t more = node->actual.count - node->typical.count;
+    return evidence->has_base && more > 1 && more >= node->typical.count / 2;
+}
+
+static const struct gpu_node *find_swarm(const struct gpu_evidence *evidence)
+{
+    const struct gpu_node *culprit = evidence->culprit, *swarm = NULL;
+    if (!culprit || has_multiplied(evidence, culprit))
+        return culprit;
+    for (DICTIONARY_EACH(gpu_node, node, &evidence->nodes)) {
+        const int64_t least_ns =
+            most_of(gpu_node_growth_ns(evidence, culprit) / 2, gpu_node_growth_ns(evidence, swarm));
+        if (node->parent == (culprit->is_named ? culprit : NULL) &&
+            has_multiplied(evidence, node) && gpu_node_growth_ns(evidence, node) >= least_ns)
+            swarm = node;
+    }
+    return swarm;
+}
+
+void gpu_evidence_finish(struct gpu_evidence *evidence, enum gpu_measure measure)
+{
+    const size_t count = evidence->window_count;
+    evidence->has_base = measure == GPU_FIRST_GROWTH;
+    for (DICTIONARY_EACH(gpu_node, node, &evidence->nodes)) {
+        node->actual = median_amount(node, 0, measure == GPU_MEDIANS ? count : 1);
+        node->typical = median_amount(node, 1, count);
+    }
+    evidence->culprit = find_culprit(evidence);
+    evidence->swarm = find_swarm(evidence);
+}
+
+void gpu_evidence_free(struct gpu_evidence *evidence)
+{
+    for (DICTIONARY_EACH(gpu_node, node, &evidence->nodes))
+        free(node->by_window.items);
+    dictionary_free(&evidence->nodes);
+}

@@ -1,0 +1,126 @@
+/* What `gpuzone explain` finds, as plain data. Its strings last as long as the input and the
+ * explanation, and hold users' names unescaped. docs/analysis.md gives the rules. */
+#ifndef GPUZONE_CLI_EXPLAIN_EXPLAIN_H
+#define GPUZONE_CLI_EXPLAIN_EXPLAIN_H
+
+#include "analysis/frames.h"
+#include "cli/input.h"
+#include "cli/table.h"
+
+/* One use of the deciding thread's time. The uses add up to the whole. */
+struct time_use {
+    const char *use;  /* for scripts */
+    const char *name; /* for people */
+    int64_t duration_ns;
+    int64_t typical_ns; /* NO_TIME with nothing to compare it to; so too below */
+};
+
+/* A CPU zone's self time, a GPU zone's time, a wait for a lock, or a sampled function. */
+struct suspect {
+    const char *name;
+    const char *kind;  /* "cpu_zone", "lock_wait", "function", or a GPU zone's kind */
+    const char *track; /* its thread or queue */
+    int64_t duration_ns, typical_ns;
+    double count, typical_count; /* NAN where there is none */
+    const char *detail; /* who held the lock, or where the zone is in the source; or NULL */
+    int64_t growth_ns;
+};
+
+/* Of the GPU work that mattered: "record", "submit", "execute" and "wait". */
+struct step {
+    const char *step;
+    const char *name;
+    const char *track;
+    int64_t start_ns;
+    int64_t offset_ns;   /* the same, from the verdict's start */
+    int64_t duration_ns; /* or NO_TIME */
+};
+
+struct verdict {
+    const char *scope; /* "run", "frame" or "idle" */
+    uint64_t frame;    /* its number, or 0 */
+    int64_t start_ns, end_ns;
+    int64_t duration_ns; /* of a run with frames: the typical frame's */
+    int64_t typical_ns;
+    int64_t gpu_busy_ns;
+    enum cause cause;
+    const char *cause_key;
+    const char *culprit; /* the name of the zone or lock; or NULL */
+    const char *thread;  /* the deciding one; or NULL */
+    const char *heading; /* "Frame 40 took 52.1 ms, 3.1 times the typical 16.7 ms" */
+    const char *title;   /* "GPU-bound" */
+    const char *reason;  /* a sentence or two of evidence */
+    ARRAY(struct time_use) uses;
+    ARRAY(struct suspect) suspects;
+    ARRAY(struct step) chain;
+};
+
+/* Something that a crash, a hang or a lost device left open, or the last thing to finish. */
+struct leftover {
+    const char *state; /* "last_finished", "in_flight", "open", "waiting" or "holding" */
+    const char *name;
+    const char *kind;
+    const char *track;
+    uint64_t pid;
+    uint64_t submit; /* its number on the queue, or 0 */
+    uint64_t count;  /* of GPU zones in flight with that name; the other members are the first's */
+    int64_t start_ns;
+    int64_t before_end_ns; /* how long before its process's last sign of life it was left so */
+    const char *detail;    /* or NULL */
+    uint32_t depth;
+};
+
+/* The hitches that have one cause. */
+struct hitch_group {
+    const char *cause;
+    uint64_t count;
+    int64_t excess_ns; /* over their neighbours, together */
+    uint64_t worst_frame;
+    int64_t worst_ns;
+};
+
+struct note {
+    const char *text;
+};
+
+struct explanation {
+    uint64_t pid; /* of the process that was judged; 0 if the trace has none */
+    const char *process;
+    const char *series; /* NULL if it has no frames */
+    uint32_t series_index;
+    uint64_t frame_count;
+    uint64_t hitch_count;       /* frames over 1.5 times their neighbours */
+    struct trace_frame typical; /* one of the median length; its number is 0 if there is none */
+
+    /* The run's first. Then the worst frames, or the GPU's longest idle times, longest first. */
+    ARRAY(struct verdict) verdicts;
+    ARRAY(struct hitch_group) hitches;
+    ARRAY(struct note) endings; /* a sentence per process or queue that ended badly */
+    ARRAY(struct leftover) leftovers;
+    ARRAY(struct note) notes; /* what limits or qualifies the verdicts */
+    struct dictionary *texts;
+};
+
+struct explain_options {
+    uint64_t frame;          /* judge this one in place of the worst; or 0 */
+    size_t worst;            /* how many to judge, at most EXPLAIN_MOST_WORST */
+    frame_taker *take_frame; /* gets each row of the series that is judged; may be NULL */
+    void *context;
+};
+enum { EXPLAIN_MOST_WORST = 100 };
+
+/* Two readings. A failure has been explained on stderr. Free it whatever this returns. */
+bool explanation_make(struct input *input, struct explain_options options,
+                      struct explanation *explanation);
+void explanation_free(struct explanation *explanation);
+
+/* The evidence of a verdict: its uses, suspects and chain. */
+enum { VERDICT_TABLE_COUNT = 3 };
+void verdict_tables(const struct verdict *verdict, struct table tables[VERDICT_TABLE_COUNT]);
+struct table leftovers_table(const struct explanation *explanation);
+struct table hitches_table(const struct explanation *explanation);
+
+/* For people: "GPU-bound". */
+const char *cause_title(enum cause cause);
+
+#endif

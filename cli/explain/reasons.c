@@ -1,0 +1,297 @@
+/* Puts the evidence for a verdict into words. */
+#include "analysis/gpu_time.h"
+#include "cli/explain/verdicts.h"
+#include "cli/explain/wording.h"
+
+#include <string.h>
+
+#define SAY(...) WORDS(wording->texts, __VA_ARGS__)
+
+static const char *against(const struct wording *wording, int64_t ns, int64_t typical_ns)
+{
+    if (!wording->finding->row.has_grown)
+        return SAY("%s", time_text(ns).text);
+    return SAY("%s (typically %s)", time_text(ns).text,
+               typical_ns ? time_text(typical_ns).text : "none");
+}
+
+static const char *parts_time(const struct wording *wording, enum part first, enum part last)
+{
+    int64_t ns = 0;
+    int64_t typical_ns = 0;
+    for (enum part part = first; part <= last; part++) {
+        ns += wording->finding->row.actual.ns[part];
+        typical_ns += wording->finding->row.typical.ns[part];
+    }
+    return against(wording, ns, typical_ns);
+}
+
+static const char *part_time(const struct wording *wording, enum part part)
+{
+    return parts_time(wording, part, part);
+}
+
+static int64_t actual_ns(const struct wording *wording, enum part part)
+{
+    return wording->finding->row.actual.ns[part];
+}
+
+/* Whether the part is at least that share of what is to be explained. */
+static bool matters(const struct wording *wording, enum part part, int percent)
+{
+    const struct breakdown growth = finding_growth(wording->finding);
+    return growth.ns[part] > 0 && growth.ns[part] >= growth.ns[PART_WHOLE] / 100 * percent;
+}
+
+static const char *thread_subject(const struct wording *wording, thread_key key)
+{
+    const struct thread_facts *facts = model_thread(wording->model, key);
+    if (facts && facts->thread->name[0])
+        return SAY("Thread '%s'", facts->thread->name);
+    return (uint32_t)key ? SAY("Thread %" PRIu32, (uint32_t)key) : "The program";
+}
+
+static const char *who(const struct wording *wording)
+{
+    return thread_subject(wording, finding_thread(wording->finding));
+}
+
+static const char *count_words(const struct wording *wording, int64_t count, int64_t typical_count)
+{
+    return SAY("its count went from %s to %s", count_text((uint64_t)typical_count).text,
+               count_text((uint64_t)count).text);
+}
+
+/* As in "'vkWaitForFences' within 'render'". */
+static const char *culprit_words(const struct wording *wording, const char *otherwise)
+{
+    const struct lead *culprit = wording->finding->culprit;
+    if (!culprit)
+        return otherwise;
+    const char *name = culprit->subject->entry.name;
+    if (!culprit->share->within)
+        return SAY("'%s'", name);
+    return SAY("'%s' %s '%s'", name,
+               culprit->subject->activity == ACTIVITY_SAMPLE ? "of" : "within",
+               culprit->share->within);
+}
+
+static const struct queue_facts *own_queue(const struct wording *wording)
+{
+    const uint32_t queue = wording->finding->row.window.queue;
+    return queue == NO_QUEUE ? NULL : &wording->model->queues.items[queue];
+}
+
+static const char *gpu_busy_words(const struct wording *wording)
+{
+    const struct queue_facts *queue = own_queue(wording);
+    const double whole_ns = (double)most_of(1, actual_ns(wording, PART_WHOLE));
+    const double share = (double)actual_ns(wording, PART_GPU_BUSY) / whole_ns;
+    const double own_share = (double)actual_ns(wording, PART_QUEUE_BUSY) / whole_ns;
+    if (process_busy_ns(wording->model, wording->finding->row.window.process, 0, 0) == NO_TIME ||
+        actual_ns(wording, PART_UNFINISHED) > 0)
+        return "";
+    if (queue && queue->misses_drawing && matters(wording, PART_BLIND, 10))
+        return SAY(" It waited %s for the driver, which draws on the CPU.",
+                   part_time(wording, PART_BLIND));
+    if (share == 0)
+        return " The GPU was idle throughout.";
+    if (queue && !queue->misses_drawing && share - own_share >= 0.25)
+        return SAY(
+            " Its queue, '%s', was busy for %.0f%% of the time; it did not wait for the others.",
+            queue->queue->name, 100 * own_share);
+    if (share < 0.01)
+        return " The GPU was nearly idle, busy for under 1% of the time.";
+    return SAY(" The GPU was %sbusy for %.0f%% of the time.", share < 0.1 ? "nearly idle, " : "",
+               100 * (share < 1 ? share : 1));
+}
+
+static const char *gpu_reason(const struct wording *wording)
+{
+    const struct gpu_evidence *gpu = &wording->finding->gpu;
+    const char *reason = SAY("The GPU was busy for %s.", part_time(wording, PART_GPU_BUSY));
+    const struct gpu_node *work = gpu->culprit, *swarm = gpu->swarm;
+    if (work)
+        reason = SAY("%s '%s' on '%s' took %s%s", reason, work->name->entry.name,
+                     work->name->queue->name, against(wording, work->actual.ns, work->typical.ns),
+                     swarm ? "" : ".");
+    if (swarm == work && swarm)
+        reason =
+            SAY("%s: %s.", reason, count_words(wording, swarm->actual.count, swarm->typical.count));
+    else if (swarm)
+        reason = SAY("%s, with more of '%s': %s.", reason, swarm->name->entry.name,
+                     count_words(wording, swarm->actual.count, swarm->typical.count));
+    const int64_t waited_ns =
+        actual_ns(wording, PART_WAIT_BUSY) + actual_ns(wording, PART_PRESENT_BUSY);
+    if (waited_ns < actual_ns(wording, PART_WHOLE) / 4)
+        return SAY("%s That queue had next to no idle time, so it could go no faster.", reason);
+    return SAY("%s %s waited for %s of the GPU's time.", reason, who(wording),
+               time_text(waited_ns).text);
+}
+
+static const char *cpu_reason(const struct wording *wording)
+{
+    const struct finding *finding = wording->finding;
+    const struct lead *culprit = finding->culprit;
+    const char *reason =
+        SAY("%s worked for %s", who(wording), parts_time(wording, PART_ZONES, PART_UNTRACED));
+    if (culprit)
+        reason =
+            SAY("%s, and %s %s in %s itself", reason,
+                culprit->subject->activity == ACTIVITY_SAMPLE ? "was sampled for" : "spent",
+                against(wording, culprit->ns, culprit->typical_ns), culprit_words(wording, ""));
+    else if (finding->module)
+        reason = SAY("%s, and was sampled for %s in '%s'", reason,
+                     against(wording, finding->module->ns, finding->module->typical_ns),
+                     finding->module->subject->entry.name);
+    else if (matters(wording, PART_UNTRACED, 50) && !matters(wording, PART_PREEMPTED, 80))
+        reason = SAY("%s, between its traced calls; zones or --sample would say on what", reason);
+    if (culprit && finding->row.has_grown && culprit->typical_count > 0 &&
+        culprit->count > 2 * culprit->typical_count)
+        reason =
+            SAY("%s: %s", reason, count_words(wording, culprit->count, culprit->typical_count));
+    if (matters(wording, PART_PREEMPTED, 20))
+        reason = SAY("%s. For %s of that it was ready, but other threads had the cores", reason,
+                     time_text(actual_ns(wording, PART_PREEMPTED)).text);
+    return SAY("%s.%s", reason, gpu_busy_words(wording));
+}
+
+static const char *sleep_reason(const struct wording *wording)
+{
+    const struct finding *finding = wording->finding;
+    const char *place =
+        finding->culprit ? SAY("in %s", culprit_words(wording, "")) : "outside any traced call";
+    const char *why =
+        finding->row.pace == PACE_CAPPED ? "The sleep makes up for the work, as under a frame cap."
+        : finding->row.pace == PACE_STEADY
+            ? "The frames keep a steady beat, as under a frame cap."
+            : "That may be a timer, a file, another thread, or a call that is not traced.";
+    return SAY("%s slept for %s %s, and worked for %s. %s%s", who(wording),
+               part_time(wording, PART_SLEEP), place, parts_time(wording, PART_ZONES, PART_COMPILE),
+               why, gpu_busy_words(wording));
+}
+
+static const char *stall_reason(const struct wording *wording)
+{
+    return SAY("%s waited for %s, mostly in %s. It worked for %s and the GPU for %s, but both "
+               "at once for only %s.",
+               who(wording), parts_time(wording, PART_WAIT_BUSY, PART_WAIT_IDLE),
+               culprit_words(wording, "short waits"),
+               time_text(actual_ns(wording, PART_ZONES) + actual_ns(wording, PART_UNTRACED)).text,
+               time_text(actual_ns(wording, PART_QUEUE_BUSY)).text,
+               time_text(actual_ns(wording, PART_OVERLAP)).text);
+}
+
+static const char *lock_reason(const struct wording *wording)
+{
+    const struct lead *culprit = wording->finding->culprit;
+    const char *holder = culprit ? holder_words(wording->texts, &culprit->share->holder) : NULL;
+    return SAY("%s waited %s for locks, mostly for %s. That lock was %s.", who(wording),
+               part_time(wording, PART_LOCK), culprit_words(wording, "many"),
+               holder ? holder : "held by no traced thread");
+}
+
+static const char *compile_reason(const struct wording *wording)
+{
+    const struct finding *finding = wording->finding;
+    const char *call = culprit_words(wording, "short calls");
+    if (matters(wording, PART_CPU_BUSY, 50))
+        return SAY("%s spent %s compiling, mostly in %s.", who(wording),
+                   part_time(wording, PART_COMPILE), call);
+    return SAY("%s waited %s for compiling on other threads, mostly in %s.",
+               thread_subject(wording, finding->row.window.thread),
+               part_time(wording, PART_COMPILE), call);
+}
+
+static const char *in_flight_reason(const struct wording *wording)
+{
+    const struct queue_facts *queue =
+        process_unfinished_queue(wording->model, wording->finding->row.window.process);
+    const char *reason =
+        SAY("'%s' on '%s' was in flight for the last %s, and was never seen to finish.",
+            queue->unfinished->entry.name, queue->queue->name, part_time(wording, PART_UNFINISHED));
+    if (!actual_ns(wording, PART_IN_FLIGHT))
+        return reason;
+    return SAY("%s %s waited for %s of that.", reason, who(wording),
+               part_time(wording, PART_IN_FLIGHT));
+}
+
+static const char *unclear_hint(const struct wording *wording, enum part first)
+{
+    if (first == PART_UNTRACED && matters(wording, PART_UNCLOCKED, 40))
+        return "The trace does not say whether it worked or slept; zones or --sample would.";
+    if (first == PART_WAIT_IDLE)
+        return "The driver, the display, another program or work that is not in the trace held it "
+               "up.";
+    if (first == PART_SLEEP)
+        return matters(wording, PART_DOUBTFUL, 40)
+                   ? "It may have waited for another thread, which worked meanwhile."
+                   : "It may have waited for the GPU, in a call that is not traced.";
+    return "No one cause stands out.";
+}
+
+static const char *unclear_reason(const struct wording *wording)
+{
+    const uint32_t queue = wording->finding->row.account.holding_queue;
+    if (matters(wording, PART_BLIND, 25))
+        return SAY("%s waited %s for the driver, and worked for %s. This driver's GPU times cannot "
+                   "decide why: %s draws on the CPU, outside of its timestamps. On Zink they are "
+                   "true.",
+                   who(wording), part_time(wording, PART_BLIND),
+                   parts_time(wording, PART_ZONES, PART_COMPILE),
+                   queue == NO_QUEUE ? "it" : wording->model->queues.items[queue].queue->device);
+    const struct breakdown growth = finding_growth(wording->finding);
+    enum part first = PART_ZONES;
+    enum part second = PART_UNTRACED;
+    for (enum part part = PART_UNTRACED; part < PARTS_OF_WHOLE; part++) {
+        if (growth.ns[part] > growth.ns[first]) {
+            second = first;
+            first = part;
+        } else if (growth.ns[part] > growth.ns[second]) {
+            second = part;
+        }
+    }
+    const char *reason =
+        SAY("%s spent %s %s", who(wording), part_time(wording, first), time_use_name(first));
+    if (growth.ns[second] > growth.ns[first] / 3)
+        return SAY("%s and %s %s: no one cause stands out.%s", reason, part_time(wording, second),
+                   time_use_name(second), gpu_busy_words(wording));
+    return SAY("%s. %s%s", reason, unclear_hint(wording, first), gpu_busy_words(wording));
+}
+
+static const char *cause_reason(const struct wording *wording)
+{
+    switch (wording->finding->row.cause) {
+    case CAUSE_GPU:
+        return gpu_reason(wording);
+    case CAUSE_CPU:
+        return cpu_reason(wording);
+    case CAUSE_SLEEP:
+        return sleep_reason(wording);
+    case CAUSE_PRESENT:
+        return SAY("%s spent %s presenting, mostly in %s.%s", who(wording),
+                   parts_time(wording, PART_PRESENT_BUSY, PART_PRESENT_IDLE),
+                   culprit_words(wording, "short calls"), gpu_busy_words(wording));
+    case CAUSE_STALL:
+        return stall_reason(wording);
+    case CAUSE_LOCK:
+        return lock_reason(wording);
+    case CAUSE_COMPILE:
+        return compile_reason(wording);
+    case CAUSE_IN_FLIGHT:
+        return in_flight_reason(wording);
+    default:
+        return unclear_reason(wording);
+    }
+}
+
+const char *finding_reason(const struct wording *wording)
+{
+    const struct frame_row *row = &wording->finding->row;
+    if (!matters(wording, PART_LENT, 10) || row->cause == CAUSE_COMPILE ||
+        row->account.awaited == NO_THREAD)
+        return cause_reason(wording);
+    return SAY("%s waited %s for '%s', whose time counts in its place. %s",
+               thread_subject(wording, row->window.thread), part_time(wording, PART_LENT),
+               thread_key_words(wording, row->account.awaited), cause_reason(wording));
+}
