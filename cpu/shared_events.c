@@ -3,6 +3,7 @@
 
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
+#include "cpu/losses.h"
 #include "cpu/session.h"
 #include "cpu/stream.h"
 #include "cpu/thread.h"
@@ -10,15 +11,24 @@
 
 #include <stdio.h>
 
-#define LAST_PRESENTER 64u
+#define MAX_WINDOWS 1024u
+
+/* The frames of one window. */
+struct series {
+    uint64_t window;
+    const void *presenter; /* the last; NULL: a new window may take the series */
+    uint32_t name;
+};
 
 static struct {
     os_mutex lock;
     uint64_t marks;
     uint64_t presents;
-    uint64_t presenters; /* a bit for each that is taken */
     _Atomic uint64_t frames_ended;
+    size_t series_count;
 } shared = {.lock = OS_MUTEX_INIT};
+
+static struct series all_series[MAX_WINDOWS]; /* under the same lock */
 
 static void write_locked(enum record_type type, const uint8_t *fields, const uint8_t *end)
 {
@@ -72,32 +82,58 @@ void gpuzone_frame_end(const char *name)
     frame_called(RECORD_FRAME_END, name);
 }
 
-void frame_presented(struct presenter *presenter, uint32_t queue)
+/* With the lock. The window's own series, else the first that is free. NULL if none is. */
+static struct series *series_of(uint64_t window)
+{
+    struct series *free_series = NULL;
+    for (struct series *each = all_series + shared.series_count; each-- > all_series;) {
+        if (each->window == window)
+            return each;
+        free_series = each->presenter ? free_series : each;
+    }
+    if (free_series || shared.series_count == MAX_WINDOWS)
+        return free_series;
+    char name[32] = "present";
+    if (shared.series_count)
+        snprintf(name, sizeof name, "present %zu", shared.series_count + 1);
+    all_series[shared.series_count].name = name_id(name);
+    return &all_series[shared.series_count++];
+}
+
+void frame_presented(uint64_t window, const void *presenter, uint32_t queue)
 {
     if (!thread_enter_stream())
         return;
     os_lock(&shared.lock);
-    if (!presenter->number) {
-        unsigned number = 1;
-        while (number < LAST_PRESENTER && shared.presenters >> (number - 1) & 1)
-            number++;
-        shared.presenters |= (uint64_t)1 << (number - 1);
-        char name[32] = "present";
-        if (number > 1)
-            snprintf(name, sizeof name, "present %u", number);
-        *presenter = (struct presenter){number, name_id(name)};
-    }
+    struct series *series = series_of(window);
+    const uint32_t name = series ? series->name : 0;
+    if (series)
+        *series = (struct series){window, presenter, name};
     os_unlock(&shared.lock);
-    frame_write(RECORD_FRAME, presenter->name, queue,
-                presenter->number == 1 ? &shared.presents : NULL);
+    if (series)
+        frame_write(RECORD_FRAME, name, queue, series == all_series ? &shared.presents : NULL);
+    else
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
     thread_leave();
 }
 
-void presenter_release(struct presenter *presenter)
+void presenter_destroyed(const void *presenter)
 {
     os_lock(&shared.lock);
-    if (presenter->number)
-        shared.presenters &= ~((uint64_t)1 << (presenter->number - 1));
+    for (size_t i = 0; i < shared.series_count; i++) {
+        if (all_series[i].presenter == presenter)
+            all_series[i].presenter = NULL;
+    }
+    os_unlock(&shared.lock);
+}
+
+void window_destroyed(uint64_t window)
+{
+    os_lock(&shared.lock);
+    for (size_t i = 0; i < shared.series_count; i++) {
+        if (all_series[i].window == window)
+            all_series[i] = (struct series){.name = all_series[i].name};
+    }
     os_unlock(&shared.lock);
 }
 
@@ -123,6 +159,7 @@ void shared_events_open(void)
     os_lock(&shared.lock);
     shared.marks = shared.presents = 0;
     shared.frames_ended = 0;
+    shared.series_count = 0;
     os_unlock(&shared.lock);
 }
 

@@ -4,17 +4,17 @@
 
 #include <stdint.h>
 
-/* Something that presents, such as a device: each has a series of frames. Starts as zero. */
-struct presenter {
-    unsigned number;
-    uint32_t name;
-};
+/* Ends a frame in a window's series: `present`, `present 2` and so on. `window` is the API's
+ * handle, and `presenter` the context, swapchain or device that drew it; neither is 0. `queue` is
+ * the id of the track whose work the frame shows, or 0. */
+void frame_presented(uint64_t window, const void *presenter, uint32_t queue);
 
-/* `queue` is the id of the track whose work the frame shows, or 0. */
-void frame_presented(struct presenter *presenter, uint32_t queue);
+/* Its windows keep their series if they present again before a new window does. Not every window's
+ * end can be seen, and one that replaces it is to continue its series. */
+void presenter_destroyed(const void *presenter);
 
-/* Lets the next presenter continue the series. */
-void presenter_release(struct presenter *presenter);
+/* The next new window continues its series. */
+void window_destroyed(uint64_t window);
 
 /* The number of the frame in progress, from 1: by marks or by presents, whichever is further. */
 uint64_t frame_current(void);

@@ -26,6 +26,7 @@ static __thread struct {
     uint32_t fiber_group;
     uint32_t tid;
     uint32_t given_name;
+    uint32_t call_count;
     uint32_t late_zones; /* open ones that began after the exit */
     bool guarded;
     bool exit_put_off;
@@ -129,8 +130,14 @@ static void cpu_clock_write(void)
     stream_write(self.stream, RECORD_THREAD_TIME, ticks, fields, (size_t)(end - fields));
 }
 
+uint32_t thread_call_count(void)
+{
+    return self.call_count;
+}
+
 void thread_read_cpu_clock(void)
 {
+    self.call_count++;
     if (clock_ticks() >= self.reading_due_ticks)
         cpu_clock_write();
 }
@@ -196,6 +203,7 @@ uint64_t thread_zone_begin(gpuzone_site *site)
     if (!thread_enter_stream())
         return 0;
     const uint32_t id = site_id(site);
+    self.call_count++;
     uint64_t ticks = clock_ticks();
     if (ticks >= self.reading_due_ticks) {
         cpu_clock_write();

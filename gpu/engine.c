@@ -6,6 +6,8 @@
 #include "cpu/settings.h"
 #include "format/apis.h"
 
+atomic_bool opengl_swaps_are_traced;
+
 void engine_watch_process(struct engine *engine)
 {
     if (!atomic_exchange(&engine->is_watching, true)) {

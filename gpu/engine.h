@@ -29,6 +29,10 @@ void engine_watch_process(struct engine *engine);
 /* Counts one loss, and gives the advice on stderr unless *told. Nothing while recording is off. */
 void loss_explain(enum loss_cause cause, atomic_bool *told, const char *advice);
 
+/* The OpenGL layer has seen a context, and so ends a frame at each swap. The presents of a driver
+ * that runs OpenGL on Vulkan are then those same frames again. */
+extern atomic_bool opengl_swaps_are_traced;
+
 /* Whether GPUZONE, GPUZONE_DISABLE and GPUZONE_API leave the API's layer on. Exported for the
  * layers, and changes with every version. */
 GPUZONE_EXPORT_ bool gpuzone_private_layer_is_on(enum gpu_api api);

@@ -29,7 +29,9 @@ struct totals {
     uint64_t cpu_zones;
     uint64_t gpu_zones;
     uint64_t submits;
-    uint64_t frames;
+    uint64_t frames;         /* of every series */
+    uint64_t marked_frames;  /* of the series `frame`, */
+    uint64_t present_frames; /* and of `present` */
     uint64_t queues;
     uint64_t samples;
     uint64_t switches;
@@ -83,8 +85,9 @@ static bool count_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 static bool count_frame(void *context, const struct trace_frame *frame)
 {
     struct totals *totals = context;
-    (void)frame;
     totals->frames++;
+    totals->marked_frames += strcmp(frame->name, "frame") == 0;
+    totals->present_frames += strcmp(frame->name, "present") == 0;
     return true;
 }
 
@@ -102,16 +105,26 @@ static bool count_switch(void *totals, const struct trace_switch *event)
     return true;
 }
 
+/* Those that --frames counts. A second window, say, has the same frames again in another series. */
+static uint64_t main_frames(const struct totals *totals)
+{
+    return totals->marked_frames ? totals->marked_frames : totals->present_frames;
+}
+
 static void say_totals(const char *path, const struct totals *totals)
 {
+    const uint64_t frames = main_frames(totals) ? main_frames(totals) : totals->frames;
     say("recorded %.3f s of %" PRIu64 " process%s in %s",
         ((double)totals->end_ns - (double)totals->start_ns) / 1e9, totals->processes,
         totals->processes == 1 ? "" : "es", path);
     say("%" PRIu64 " CPU zone%s, %" PRIu64 " frame%s, %" PRIu64 " GPU zone%s in %" PRIu64
         " submit%s on %" PRIu64 " queue%s",
-        totals->cpu_zones, plural(totals->cpu_zones), totals->frames, plural(totals->frames),
-        totals->gpu_zones, plural(totals->gpu_zones), totals->submits, plural(totals->submits),
-        totals->queues, plural(totals->queues));
+        totals->cpu_zones, plural(totals->cpu_zones), frames, plural(frames), totals->gpu_zones,
+        plural(totals->gpu_zones), totals->submits, plural(totals->submits), totals->queues,
+        plural(totals->queues));
+    if (totals->frames > frames)
+        say("those are the frames of `%s`; other series have %" PRIu64 " more",
+            totals->marked_frames ? "frame" : "present", totals->frames - frames);
     if (totals->samples || totals->switches)
         say("%" PRIu64 " sample%s, %" PRIu64 " context switch%s", totals->samples,
             plural(totals->samples), totals->switches, totals->switches == 1 ? "" : "es");
@@ -147,6 +160,14 @@ static void say_no_gpu_work(const struct totals *totals, bool has_losses, unsign
     }
     if (apis != API_SET_ALL && getenv("GPUZONE_API"))
         say("only %s was traced; see --api", getenv("GPUZONE_API"));
+}
+
+static void say_no_frames(const struct totals *totals)
+{
+    say("warning: --frames had no frames to count, so the whole run was frame 1");
+    say("end frames with gpuzone_frame_mark()%s, or record without --frames and give --step to "
+        "`gpuzone frames`",
+        totals->used_apis >> GPU_API_VULKAN & 1 ? " or VK_EXT_frame_boundary" : "");
 }
 
 static void say_how_to_view(const char *path)
@@ -189,6 +210,9 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole, unsig
         say("recorded nothing; %s is an empty trace", place);
     if (totals.gpu_zones == 0 && (totals.processes || is_whole))
         say_no_gpu_work(&totals, has_losses, apis);
+    const char *range = getenv("GPUZONE_FRAMES");
+    if (range && *range && totals.processes && !main_frames(&totals))
+        say_no_frames(&totals);
     input_close(input);
     if (totals.processes && !has_losses)
         say("nothing was lost");

@@ -1,4 +1,5 @@
 /* The hooks through which the program waits, or makes commands wait for each other. */
+#include "cpu/polling.h"
 #include "cpu/session.h"
 #include "gpu/opencl/collector.h"
 #include "gpu/opencl/enqueue.h"
@@ -66,6 +67,18 @@ static cl_int hook_clWaitForEvents(cl_uint count, const cl_event *events)
     if (latest.queue)
         opencl_collect_through(latest.queue, latest.last_number);
     thread_zone_end(zone);
+    return error;
+}
+
+static cl_int hook_clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *value,
+                                  size_t *actual_size)
+{
+    const cl_int error = driver.clGetEventInfo(event, name, size, value, actual_size);
+    if (error == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value) {
+        cl_int status;
+        memcpy(&status, value, sizeof status);
+        polling_note((uintptr_t)event, status <= CL_COMPLETE);
+    }
     return error;
 }
 
@@ -168,6 +181,7 @@ void hook_waits(cl_icd_dispatch *table)
     HOOK(table, clFlush);
     HOOK(table, clFinish);
     HOOK(table, clWaitForEvents);
+    HOOK(table, clGetEventInfo);
     HOOK(table, clEnqueueMarker);
     HOOK(table, clEnqueueMarkerWithWaitList);
     HOOK(table, clEnqueueBarrierWithWaitList);

@@ -31,7 +31,7 @@ target_compile_options(gpuzone_glad PRIVATE -w)
 
 target_sources(gpuzone PRIVATE
     context.c door.c explicit.c legacy.c lifetime.c passes.c polls.c queries.c results.c systems.c
-    zones.c $<TARGET_OBJECTS:gpuzone_glad>)
+    windows.c zones.c $<TARGET_OBJECTS:gpuzone_glad>)
 target_include_directories(gpuzone SYSTEM PRIVATE ${glad}/include)
 add_dependencies(gpuzone gpuzone_glad)
 target_compile_definitions(gpuzone PRIVATE GPUZONE_OPENGL_VERSION="${PROJECT_VERSION}")

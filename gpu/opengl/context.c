@@ -175,7 +175,7 @@ static void keep(void *value)
 
 void context_free(struct context *context)
 {
-    presenter_release(&context->presenter);
+    presenter_destroyed(context);
     track_destroy(&context->track);
     handle_map_clear(&context->names, keep);
     marks_free(&context->step.marks);

@@ -85,7 +85,6 @@ struct context {
     GladGLContext gl; /* only the functions that context.c lists */
     struct capabilities can;
     struct track track;
-    struct presenter presenter;
 
     struct query_ring queries;
     struct handle_map names; /* our queries, and the labels of framebuffers */
@@ -109,6 +108,10 @@ struct context {
     bool list_in_primitive;
     unsigned framebuffer;
     unsigned pass_framebuffer;
+    unsigned read_framebuffer;
+    bool has_swapped; /* a window. Since then, or since another was bound, no command has used */
+    bool window_is_undrawn; /* the window as the framebuffer for drawing, */
+    bool window_is_unread;  /* or as either */
 
     struct clock_schedule samples;
     bool sampled_with_none_read;

@@ -1,5 +1,6 @@
 /* The table that the layer calls. */
 #include "cpu/notice.h"
+#include "cpu/polling.h"
 #include "cpu/settings.h"
 #include "cpu/thread.h"
 #include "gpu/engine.h"
@@ -7,6 +8,7 @@
 #include "gpu/opengl/passes.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/results.h"
+#include "gpu/opengl/windows.h"
 
 static const struct gl_door door = {
     .enter = lifetime_enter,
@@ -17,6 +19,11 @@ static const struct gl_door door = {
     .cpu_zone_end = thread_zone_end,
     .before_call = call_before,
     .after_call = call_after,
+    .window_swapped = window_swapped,
+    .window_changed = window_changed,
+    .window_destroyed = window_destroyed,
+    .first_draw_begin = first_draw_begin,
+    .fence_polled = polling_note,
     .fence_made = polls_fence_made,
     .fence_signalled = polls_fence_signalled,
     .work_begin = work_begin,
@@ -27,6 +34,7 @@ static const struct gl_door door = {
     .group_push = group_push,
     .group_pop = group_pop,
     .framebuffer_bound = framebuffer_bound,
+    .read_framebuffer_bound = read_framebuffer_bound,
     .framebuffer_deleted = framebuffer_deleted,
     .framebuffer_labelled = framebuffer_labelled,
     .query_is_ours = query_is_ours,

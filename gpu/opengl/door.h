@@ -31,7 +31,8 @@ struct gl_system {
 
 /* The part of a context that the layer uses, so that most draws need no call. */
 struct gl_watch {
-    unsigned wanted_work; /* a WORK_BIT for each scope whose next command matters */
+    unsigned wanted_work;     /* a WORK_BIT for each scope whose next command matters */
+    bool may_wait_for_window; /* the next draw, clear or blit needs first_draw_begin() */
     bool has_disjoint_flag;
     bool has_new_work;  /* since the last stamp: a draw, upload, copy or the like */
     bool may_have_work; /* likewise: a swap or a map, for which the GPU copies or not */
@@ -62,6 +63,11 @@ enum gl_call {
 /* Stretches in which no timestamp may be issued. */
 enum gl_bracket { GL_BRACKET_PRIMITIVE, GL_BRACKET_LIST, GL_BRACKET_EXECUTED_LIST };
 
+enum gl_window_use {
+    GL_WINDOW_IF_BOUND, /* by a command on the framebuffers that are bound */
+    GL_WINDOW_BY_NAME, /* by one that names the default framebuffer, or asks for its buffer's age */
+};
+
 /* A gl_watch is always that of the calling thread's current context. */
 struct gl_door {
     /* After a context was made current. NULL if it cannot be traced. */
@@ -78,6 +84,19 @@ struct gl_door {
 
     void (*before_call)(struct gl_watch *watch, enum gl_call call);
     void (*after_call)(struct gl_watch *watch, enum gl_call call);
+
+    /* After a swap, which needs no context: `watch` may be NULL. */
+    void (*window_swapped)(struct gl_watch *watch, uint64_t window);
+    /* The context is now current with another window than before. */
+    void (*window_changed)(struct gl_watch *watch);
+    void (*window_destroyed)(uint64_t window);
+
+    /* Before a call that may be the first since a swap to need the window's next buffer. Returns
+     * the start of a CPU zone, or 0. */
+    uint64_t (*first_draw_begin)(struct gl_watch *watch, enum gl_window_use use);
+
+    /* After a call that asks, without blocking, whether a fence is signalled. */
+    void (*fence_polled)(uint64_t fence, bool is_signalled);
 
     /* Within the call that makes a fence, and one that finds it signalled. */
     void (*fence_made)(struct gl_watch *watch, const void *fence);
@@ -97,6 +116,7 @@ struct gl_door {
     void (*group_pop)(struct gl_watch *watch, enum mark_scope scope);
 
     void (*framebuffer_bound)(struct gl_watch *watch, unsigned framebuffer);
+    void (*read_framebuffer_bound)(struct gl_watch *watch, unsigned framebuffer);
     void (*framebuffer_deleted)(struct gl_watch *watch, unsigned framebuffer);
     void (*framebuffer_labelled)(struct gl_watch *watch, unsigned framebuffer, const char *text,
                                  int length);

@@ -110,6 +110,7 @@ struct gl_watch *lifetime_enter(struct gl_identity identity, bool has_surface)
         loss_count(LOSS_OUT_OF_MEMORY, 1);
         return NULL;
     }
+    opengl_swaps_are_traced = true;
     context->has_surface = has_surface;
     passes_arm(context);
     current.watched = context;

@@ -6,6 +6,7 @@
 #include "gpu/fixed_name.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/results.h"
+#include "gpu/opengl/windows.h"
 #include "gpu/opengl/zones.h"
 
 #include <stdio.h>
@@ -257,9 +258,10 @@ void call_before(struct gl_watch *watch, enum gl_call call)
 void call_after(struct gl_watch *watch, enum gl_call call)
 {
     struct context *context = context_of(watch);
-    if (is_swap(call))
-        frame_presented(&context->presenter, context->track.id);
-    watch->may_have_work |= call == GL_CALL_SWAP;
+    if (call == GL_CALL_SWAP) {
+        watch->may_have_work = context->has_swapped = true;
+        window_changed(watch);
+    }
     if (is_read(context, call)) {
         watch->has_new_work |= context->read_is_queued;
         context->stamp_precedes_read |= !context->read_is_queued;
@@ -361,6 +363,7 @@ void framebuffer_bound(struct gl_watch *watch, unsigned framebuffer)
 {
     context_of(watch)->framebuffer = framebuffer;
     passes_arm(context_of(watch));
+    windows_arm(context_of(watch));
 }
 
 void framebuffer_deleted(struct gl_watch *watch, unsigned framebuffer)
@@ -370,6 +373,8 @@ void framebuffer_deleted(struct gl_watch *watch, unsigned framebuffer)
     /* Its name may come back as another framebuffer's, with another label. */
     if (framebuffer && context->pass_framebuffer == framebuffer)
         context->pass_framebuffer = UINT32_MAX;
+    if (context->read_framebuffer == framebuffer)
+        context->read_framebuffer = 0;
     framebuffer_bound(watch, context->framebuffer == framebuffer ? 0 : context->framebuffer);
 }
 

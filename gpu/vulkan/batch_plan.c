@@ -3,6 +3,7 @@
 
 #include "cpu/losses.h"
 #include "cpu/settings.h"
+#include "gpu/fixed_name.h"
 
 static bool has_command_buffer_zones(const struct submission *submission)
 {
@@ -149,7 +150,11 @@ void submission_marks(const struct submission *submission, struct marks *marks)
     struct marking marking = {submission, marks, .stamped = true};
     marking.stamps_marked = next_with_commands(&marking, 0) + 1;
     marks_clear(marks);
-    marks_begin(marks, EDGE(STAMP_OWN), &(struct zone_start){.scope = SCOPE_SUBMIT});
+    const struct zone_argument after_acquire = {FIXED_NAME("after_acquire"), 1};
+    marks_begin(marks, EDGE(STAMP_OWN),
+                &(struct zone_start){.scope = SCOPE_SUBMIT,
+                                     .arguments = &after_acquire,
+                                     .argument_count = submission->follows_acquire});
     for (size_t i = 0; i < submission->entries.count; i++) {
         opening_stamp_mark(&marking, i);
         if (!submission->entries.items[i].is_ours)

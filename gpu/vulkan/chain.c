@@ -1,4 +1,4 @@
-/* Copying the start of a chain of VkDeviceCreateInfo or VkSubmitInfo. */
+/* Copying the start of a chain of VkDeviceCreateInfo, or of what is given to a queue. */
 #include "gpu/vulkan/chain.h"
 
 #include "vulkan_registry.h"
@@ -65,6 +65,21 @@ void *chain_make_writable(const void **chain, VkStructureType type, struct chain
         }
     }
     return NULL;
+}
+
+void chain_remove(const void **chain, VkStructureType type, struct chain_copy **copies)
+{
+    const VkBaseInStructure *unwanted = chain_find(*chain, type);
+    if (!unwanted)
+        return;
+    if (unwanted == *chain) {
+        *chain = unwanted->pNext;
+    } else if ((unwanted = chain_make_writable(chain, type, copies))) {
+        VkBaseInStructure *before = (VkBaseInStructure *)*chain;
+        while (before->pNext != unwanted)
+            before = (VkBaseInStructure *)before->pNext;
+        before->pNext = unwanted->pNext;
+    }
 }
 
 void chain_copies_free(struct chain_copy **copies)

@@ -24,6 +24,9 @@ struct chain_copy;
  */
 void *chain_make_writable(const void **chain, VkStructureType type, struct chain_copy **copies);
 
+/* Takes the structure of that type out in the same way, or else leaves *chain as it was. */
+void chain_remove(const void **chain, VkStructureType type, struct chain_copy **copies);
+
 void chain_copies_free(struct chain_copy **copies);
 
 #endif

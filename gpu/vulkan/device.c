@@ -6,6 +6,7 @@
 #include "gpu/vulkan/collector.h"
 #include "gpu/vulkan/device_request.h"
 #include "gpu/vulkan/doors.h"
+#include "gpu/vulkan/frame_boundary.h"
 #include "gpu/vulkan/hooks.h"
 #include "gpu/vulkan/query_route.h"
 #include "gpu/vulkan/queue.h"
@@ -94,6 +95,7 @@ static void device_set_up(struct device *device, const struct door *door,
 {
     device->objects = (struct handle_map)HANDLE_MAP_INIT(device->buckets);
     os_mutex_init(&device->signal_lock);
+    device->marked.window = (uintptr_t)device;
     device->set_loader_data = door->set_loader_data;
     device->abilities = device_abilities_of(&request->info);
     device_functions_load(device, door->next_device_function, &request->info);
@@ -150,7 +152,7 @@ static void device_leave(struct device *device, bool is_idle)
         recording_pools_destroy(&device->families[i]);
         queries_destroy(&device->families[i]);
     }
-    presenter_release(&device->presenter);
+    presenter_destroyed(device);
     handle_map_remove(&dispatchables, DISPATCH_DEVICE, dispatch_key(device->handle));
 }
 
@@ -183,6 +185,10 @@ VkResult gpuzone_private_vulkan_create_device(const struct door *door,
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
 
+    struct driver_device_info known;
+    device->emulates_frame_boundary =
+        frame_boundary_hide(&known, device->instance, physical_device, info);
+    info = &known.info;
     struct device_request request;
     device_request_make(&request, device->instance, physical_device, info);
     VkResult result =
@@ -196,6 +202,7 @@ VkResult gpuzone_private_vulkan_create_device(const struct door *door,
         device_set_up(device, door, physical_device, &request);
     }
     device_request_free(&request);
+    driver_device_info_free(&known);
     if (result != VK_SUCCESS) {
         device_free(device);
         return result;

@@ -71,6 +71,16 @@ struct idle_memory {
     int64_t last_trim_ns;
 };
 
+/* The series in which VK_EXT_frame_boundary ends frames: that of the device's first window, or the
+ * device's own until it has one. Under the device's signal_lock. */
+struct marked_series {
+    uint64_t window;
+    const void *swapchain; /* the window's newest; NULL: the next to be made brings its window */
+    bool has_ended;        /* a frame, by a mark */
+    uint64_t last_frame_id;
+    unsigned presents_owed; /* of frames that a submit has ended already */
+};
+
 /* What was enabled at creation, by the program or by us. */
 struct device_abilities {
     bool dynamic_rendering;
@@ -107,7 +117,8 @@ struct device {
     struct collector collector;
     struct idle_memory idle_memory;
     os_mutex signal_lock; /* for what fences and semaphores know */
-    struct presenter presenter;
+    struct marked_series marked;
+    bool emulates_frame_boundary; /* the program enabled it, and the driver knows nothing of it */
 
     VkPhysicalDeviceMemoryProperties memory;
     uint32_t heap_names[VK_MAX_MEMORY_HEAPS];

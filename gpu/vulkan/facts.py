@@ -21,7 +21,7 @@ HEAD = """\
 #   work NAME PARAMETER...      an action or synchronization command; its command buffer is left out
 #   idle NAME                   any other command, unless it is a vkCmdSet, vkCmdBind or vkCmdPush
 #   alias NAME OF EXTENSION     of a device's function
-#   structures SHAPE STYPE...   that extend VkDeviceCreateInfo or VkSubmitInfo
+#   structures SHAPE STYPE...   that extend VkDeviceCreateInfo, or what is given to a queue
 #
 # A shape lists types, each with its repeats: b, s, u and q are unsigned integers of 8, 16, 32 and
 # 64 bits, i is signed, f is a float and p a pointer. A parameter is a type, then ":NAME" if it is a
@@ -37,7 +37,8 @@ C_TYPES = {
     "f": "float",
     "p": "const void *",
 }
-LETTERS = {c_type: letter for letter, c_type in C_TYPES.items()} | {"char": "b", "size_t": "p"}
+LETTERS = {c_type: letter for letter, c_type in C_TYPES.items()}
+LETTERS |= {"char": "b", "size_t": "p", "GgpFrameToken": "q"}
 
 
 @dataclass
@@ -87,7 +88,7 @@ def type_letters(registry: Registry, name: str) -> str:
         return type_letters(registry, element.findtext("type", ""))
     inner = member_letters(registry, registry.members(name))
     # With members of one size there is no padding, so they can stand for the structure.
-    if category != "struct" or len(set(inner)) != 1:
+    if category != "struct" or len(set(inner.replace("i", "u"))) != 1:
         sys.exit(f"{name} cannot be given a shape")
     return inner
 

@@ -38,9 +38,9 @@
     X(CreateSemaphore, ALWAYS) X(DestroySemaphore, ALWAYS) X(SignalSemaphore, ALWAYS) \
     X(ResetFences, ALWAYS) X(DestroyFence, ALWAYS) X(GetFenceStatus, ALWAYS) \
     X(WaitForFences, ALWAYS) X(WaitSemaphores, ALWAYS) X(QueueWaitIdle, ALWAYS) \
-    X(DeviceWaitIdle, ALWAYS) X(GetQueryPoolResults, ALWAYS) \
+    X(DeviceWaitIdle, ALWAYS) X(GetQueryPoolResults, ALWAYS) X(GetSemaphoreCounterValue, ALWAYS) \
     X(CreateSwapchainKHR, ALWAYS) X(AcquireNextImageKHR, ALWAYS) X(AcquireNextImage2KHR, ALWAYS) \
-    X(QueuePresentKHR, ALWAYS) X(WaitForPresentKHR, ALWAYS) \
+    X(QueuePresentKHR, ALWAYS) X(WaitForPresentKHR, ALWAYS) X(DestroySwapchainKHR, ALWAYS) \
     X(AllocateMemory, ALWAYS) X(FreeMemory, ALWAYS) \
     X(CmdEndRendering2EXT, ALWAYS) X(CmdEndRendering2KHR, ALWAYS) \
     X(CreateShadersEXT, ALWAYS) X(DestroyShaderEXT, DRAWS) X(CmdBindShadersEXT, DRAWS) \
@@ -49,13 +49,13 @@
 /* Called and not hooked. The commands that the engine records come with VULKAN_COMMANDS. */
 #define DEVICE_CALLS(X) \
     X(GetDeviceQueue) X(GetDeviceQueue2) X(CreateFence) X(ResetQueryPool) X(CreateBuffer) \
-    X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) X(MapMemory) \
-    X(GetSemaphoreCounterValue)
+    X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) X(MapMemory)
 
 #define INSTANCE_CALLS(X) \
     X(DestroyInstance) X(CreateDevice) X(EnumerateDeviceExtensionProperties) \
     X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceFeatures) \
-    X(GetPhysicalDeviceQueueFamilyProperties) X(GetPhysicalDeviceMemoryProperties)
+    X(GetPhysicalDeviceQueueFamilyProperties) X(GetPhysicalDeviceMemoryProperties) \
+    X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFeatures2KHR) X(DestroySurfaceKHR)
 
 /* clang-format on */
 

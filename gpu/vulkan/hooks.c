@@ -3,6 +3,7 @@
 
 #include "cpu/settings.h"
 #include "gpu/vulkan/doors.h"
+#include "gpu/vulkan/frame_boundary.h"
 #include "gpu/vulkan/unknown_commands.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
@@ -143,5 +144,9 @@ PFN_vkVoidFunction gpuzone_private_vulkan_instance_function(VkInstance handle, c
         return NULL;
     if (strcmp(name, "vkDestroyInstance") == 0)
         return (PFN_vkVoidFunction)hook_DestroyInstance;
-    return function_choose(name, instance->next_function(handle, name), true);
+    PFN_vkVoidFunction next = instance->next_function(handle, name);
+    if (next && strcmp(name, "vkDestroySurfaceKHR") == 0)
+        return (PFN_vkVoidFunction)hook_DestroySurfaceKHR;
+    PFN_vkVoidFunction offer = instance->offers_frame_boundary ? frame_boundary_hook(name) : NULL;
+    return next && offer ? offer : function_choose(name, next, true);
 }

@@ -85,7 +85,8 @@ static PFN_vkVoidFunction route_above_device(const char *name, const void *handl
 {
     if (handle) {
         const struct instance *instance = own_instance(handle);
-        return instance ? instance_function(instance->handle, name) : loader_function(name);
+        PFN_vkVoidFunction hook = instance ? instance_function(instance->handle, name) : NULL;
+        return hook ? hook : loader_function(name);
     }
     if (strcmp(name, "vkCreateInstance") != 0 && strcmp(name, "vkGetInstanceProcAddr") != 0)
         return loader_function(name);

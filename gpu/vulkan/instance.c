@@ -1,6 +1,7 @@
 /* Creating and destroying instances. */
 #include "gpu/vulkan/instance.h"
 
+#include "cpu/settings.h"
 #include "gpu/vulkan/device.h"
 #include "gpu/vulkan/doors.h"
 
@@ -56,6 +57,10 @@ static VkResult instance_create(struct instance *instance, const struct door *do
     const VkApplicationInfo *application = info->pApplicationInfo;
     instance->api_version =
         application && application->apiVersion ? application->apiVersion : VK_API_VERSION_1_0;
+    const char *engine = application && application->pEngineName ? application->pEngineName : "";
+    instance->runs_opengl = strcmp(engine, "mesa zink") == 0 || strcmp(engine, "ANGLE") == 0;
+    /* A program that ships with the hooks, and is not being recorded, sees the driver as it is. */
+    instance->offers_frame_boundary = settings.start_at_load || gpuzone_recording_();
     instance->has_properties2_extension =
         names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, PROPERTIES2);
     if (instance->api_version < VK_API_VERSION_1_1 && !instance->has_properties2_extension &&

@@ -10,6 +10,8 @@ struct instance {
     bool through_layer;
     uint32_t api_version;
     bool has_properties2_extension;
+    bool offers_frame_boundary;
+    bool runs_opengl; /* it belongs to a driver that runs OpenGL on Vulkan */
     PFN_vkGetInstanceProcAddr next_function;
     struct instance_functions next;
 };
@@ -31,6 +33,8 @@ static inline struct instance *instance_of(const void *handle)
 }
 
 void hook_DestroyInstance(VkInstance handle, const VkAllocationCallbacks *allocator);
+void hook_DestroySurfaceKHR(VkInstance handle, VkSurfaceKHR surface,
+                            const VkAllocationCallbacks *allocator);
 
 bool names_contain(const char *const *names, uint32_t count, const char *name);
 

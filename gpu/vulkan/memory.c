@@ -1,6 +1,7 @@
 /* Device memory: CPU zones for allocating and binding it, and the bytes in use per heap. */
 #include "cpu/thread.h"
 #include "gpu/fixed_name.h"
+#include "gpu/vulkan/frames.h"
 #include "gpu/vulkan/signals.h"
 
 struct memory {
@@ -61,8 +62,11 @@ VkResult hook_QueueBindSparse(VkQueue handle, uint32_t count, const VkBindSparse
         timeline_signals_note(device, &(struct batches){.count = 1, .infos = &signals}, 0,
                               (struct progress){NULL, 0});
     }
+    struct frame_marks marks;
+    infos = frame_marks_take(&marks, device, infos, count, sizeof *infos);
     VkResult result;
     API_ZONE("vkQueueBindSparse",
              result = device->next.QueueBindSparse(handle, count, infos, fence));
+    frame_marks_submitted(&marks, device, handle, result);
     return device_note(device, result);
 }

@@ -23,6 +23,7 @@ enum object_type {
     OBJECT_FENCE,
     OBJECT_SEMAPHORE,
     OBJECT_MEMORY,
+    OBJECT_SWAPCHAIN,
 };
 
 /* The first member of each object's state. */

@@ -1,5 +1,6 @@
-/* Swapchains: CPU zones for their calls, and a frame per present. */
+/* Swapchains: CPU zones for their calls, and what a present shows. */
 #include "cpu/thread.h"
+#include "gpu/vulkan/frames.h"
 #include "gpu/vulkan/signals.h"
 
 VkResult hook_CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
@@ -9,6 +10,8 @@ VkResult hook_CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR
     VkResult result;
     API_ZONE("vkCreateSwapchainKHR",
              result = device->next.CreateSwapchainKHR(handle, info, allocator, created));
+    if (result == VK_SUCCESS)
+        swapchain_created(device, *created, info->surface);
     return device_note(device, result);
 }
 
@@ -21,6 +24,13 @@ static struct device *acquire_prepare(VkDevice handle, VkSemaphore semaphore, Vk
     return device;
 }
 
+static VkResult acquire_finish(struct device *device, VkSemaphore semaphore, VkResult result)
+{
+    if (result == VK_SUCCESS || result == VK_SUBOPTIMAL_KHR)
+        binary_semaphore_note_acquire(device, semaphore);
+    return device_note(device, result);
+}
+
 VkResult hook_AcquireNextImageKHR(VkDevice handle, VkSwapchainKHR swapchain, uint64_t timeout,
                                   VkSemaphore semaphore, VkFence fence, uint32_t *index)
 {
@@ -28,7 +38,7 @@ VkResult hook_AcquireNextImageKHR(VkDevice handle, VkSwapchainKHR swapchain, uin
     VkResult result;
     API_ZONE("vkAcquireNextImageKHR", result = device->next.AcquireNextImageKHR(
                                           handle, swapchain, timeout, semaphore, fence, index));
-    return device_note(device, result);
+    return acquire_finish(device, semaphore, result);
 }
 
 VkResult hook_AcquireNextImage2KHR(VkDevice handle, const VkAcquireNextImageInfoKHR *info,
@@ -38,7 +48,7 @@ VkResult hook_AcquireNextImage2KHR(VkDevice handle, const VkAcquireNextImageInfo
     VkResult result;
     API_ZONE("vkAcquireNextImage2KHR",
              result = device->next.AcquireNextImage2KHR(handle, info, index));
-    return device_note(device, result);
+    return acquire_finish(device, info->semaphore, result);
 }
 
 /* The track whose work a present shows: the first that it waits for, or else its own queue's. */
@@ -56,9 +66,13 @@ VkResult hook_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
 {
     struct device *device = device_of(handle);
     const uint32_t track = shown_track(device, handle, info);
+    struct frame_marks marks;
+    info = frame_marks_take(&marks, device, info, 1, sizeof *info);
     VkResult result;
     API_ZONE("vkQueuePresentKHR", result = device->next.QueuePresentKHR(handle, info));
-    frame_presented(&device->presenter, track);
+    for (uint32_t i = 0; i < info->swapchainCount; i++)
+        swapchain_presented(device, info->pSwapchains[i], &marks, track);
+    frame_marks_free(&marks);
     return device_note(device, result);
 }
 

@@ -31,4 +31,14 @@ PROTOTYPE(CreateDevice, VkResult, return, physical_device,
           (VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info,
            const VkAllocationCallbacks *allocator, VkDevice *device),
           (physical_device, info, allocator, device))
+PROTOTYPE(DestroySurfaceKHR, void, , instance,
+          (VkInstance instance, VkSurfaceKHR surface, const VkAllocationCallbacks *allocator),
+          (instance, surface, allocator))
+PROTOTYPE(EnumerateDeviceExtensionProperties, VkResult, return, physical_device,
+          (VkPhysicalDevice physical_device, const char *layer, uint32_t *count,
+           VkExtensionProperties *extensions),
+          (physical_device, layer, count, extensions))
+PROTOTYPE(GetPhysicalDeviceFeatures2, void, , physical_device,
+          (VkPhysicalDevice physical_device, VkPhysicalDeviceFeatures2 *features),
+          (physical_device, features))
 /* clang-format on */

@@ -22,6 +22,7 @@ struct queue {
     _Atomic uint64_t last_submit;      /* the last of the program's that succeeded */
     VkSemaphore timeline;              /* see completion.h; made before it is first needed */
     struct recording_pool *recordings; /* for stamps of our own */
+    bool waits_for_acquire; /* by a batch with no command buffers, which holds up the next */
     struct marks marks;
     ARRAY(uint8_t) batches; /* these two hold what the driver is given */
     ARRAY(uint8_t) signals;

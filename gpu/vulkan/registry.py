@@ -14,6 +14,15 @@ KIND_MEMBERS = {
     "VkGeneratedCommandsInfoNV": "pipelineBindPoint",
 }
 
+# The structures whose chains the engine changes, on a copy.
+COPIED_CHAINS = {
+    "VkDeviceCreateInfo",
+    "VkSubmitInfo",
+    "VkSubmitInfo2",
+    "VkBindSparseInfo",
+    "VkPresentInfoKHR",
+}
+
 # Commands that set state are named so. unknown_commands.c goes by the same rule.
 STATE_COMMAND = re.compile(r"Cmd(Set|Bind|Push)")
 
@@ -95,7 +104,7 @@ class Registry:
         for name, element in self.types.items():
             extended = set(element.get("structextends", "").split(","))
             is_required = name in self.providers or name in self.platform_names
-            if is_required and extended & {"VkDeviceCreateInfo", "VkSubmitInfo"}:
+            if is_required and extended & COPIED_CHAINS:
                 yield int(self.constants[self.members(name)[0].get("values", "")]), name
 
     def read_members(self, parameter: Element) -> Iterator[str]:

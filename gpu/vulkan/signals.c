@@ -21,6 +21,7 @@ struct timeline_point {
 struct semaphore {
     struct object object;
     bool is_timeline;
+    atomic_bool follows_acquire;
     struct progress binary_signal;
     uint64_t reached;                     /* values up to this stand for no known work */
     ARRAY(struct timeline_point) signals; /* by value */
@@ -102,8 +103,27 @@ struct queue *binary_semaphore_forget(struct device *device, VkSemaphore handle)
     os_lock(&device->signal_lock);
     struct queue *signaller = semaphore->binary_signal.queue;
     semaphore->binary_signal.queue = NULL;
+    semaphore->follows_acquire = false;
     os_unlock(&device->signal_lock);
     return signaller;
+}
+
+void binary_semaphore_note_acquire(struct device *device, VkSemaphore handle)
+{
+    struct semaphore *semaphore = semaphore_of(device, handle);
+    if (semaphore)
+        semaphore->follows_acquire = true;
+}
+
+bool batch_waits_for_acquire(struct device *device, const struct batches *batches, uint32_t batch)
+{
+    struct semaphore_use use;
+    for (uint32_t i = 0; batch_semaphore(batches, batch, false, i, &use); i++) {
+        const struct semaphore *semaphore = semaphore_of(device, use.semaphore);
+        if (semaphore && semaphore->follows_acquire)
+            return true;
+    }
+    return false;
 }
 
 /* Order within a queue shows by itself. */
@@ -212,12 +232,15 @@ void batch_semaphores_note(struct queue *queue, const struct batches *batches, u
             if (!signals && is_tracked)
                 wait_note(semaphore, use.value, queue_progress(queue));
             semaphore->binary_signal = queue_progress(signals ? queue : NULL);
+            semaphore->follows_acquire =
+                signals && !semaphore->is_timeline && queue->waits_for_acquire;
             os_unlock(&device->signal_lock);
         }
     }
 }
 
-void timeline_seen(struct device *device, VkSemaphore handle, uint64_t value, uint64_t ticks)
+void timeline_seen(struct device *device, VkSemaphore handle, uint64_t value, uint64_t ticks,
+                   bool in_zone)
 {
     struct semaphore *semaphore = semaphore_of(device, handle);
     if (!semaphore)
@@ -227,12 +250,12 @@ void timeline_seen(struct device *device, VkSemaphore handle, uint64_t value, ui
     struct timeline_point *found = signal_for(semaphore, value);
     if (found) {
         signal = *found;
-        found->is_linked = true;
+        found->is_linked |= in_zone;
     }
     os_unlock(&device->signal_lock);
     /* A lower value may have come from outside the process, so only the exact one is proof. */
     if (signal.value == value && signal.follows_all_work)
         progress_seen(signal.progress, ticks);
-    if (signal.progress.queue && !signal.is_linked)
+    if (in_zone && signal.progress.queue && !signal.is_linked)
         zone_waited_for(submit_id_of(signal.progress));
 }

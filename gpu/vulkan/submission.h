@@ -39,6 +39,7 @@ struct submission {
     bool is_recorded;      /* recording is on */
     bool is_detailed;      /* within GPUZONE_FRAMES */
     enum loss_cause cause; /* why a recorded one is not timed */
+    bool follows_acquire;  /* it waits for a swapchain's image */
     bool has_signal;       /* else it is complete when a later one is */
 
     ARRAY(struct batch_entry) entries;

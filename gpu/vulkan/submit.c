@@ -5,6 +5,7 @@
 #include "gpu/vulkan/calibration.h"
 #include "gpu/vulkan/collector.h"
 #include "gpu/vulkan/command_buffer.h"
+#include "gpu/vulkan/frames.h"
 #include "gpu/vulkan/own_submits.h"
 #include "gpu/vulkan/query_route.h"
 #include "gpu/vulkan/signals.h"
@@ -151,8 +152,11 @@ static void call_commit(struct call *call, VkFence fence)
     for (uint32_t batch = 0; batch < call->batches.count; batch++) {
         struct submission *submission = call->submissions;
         bool is_tracked = submission && submission->batch == batch;
+        queue->waits_for_acquire |= batch_waits_for_acquire(queue->device, &call->batches, batch);
         if (is_tracked) {
             call->submissions = submission->next;
+            submission->follows_acquire = queue->waits_for_acquire;
+            queue->waits_for_acquire = false;
             queue->last_submit = submission->number;
             submission_write(submission, call->ticks);
             if (call->ticks)
@@ -178,6 +182,9 @@ static void call_roll_back(struct call *call)
 static VkResult submit(VkQueue handle, struct batches batches, VkFence fence, gpuzone_site *site)
 {
     struct device *device = device_of(handle);
+    struct frame_marks marks;
+    const size_t size = batches.is_version_2 ? sizeof(VkSubmitInfo2) : sizeof(VkSubmitInfo);
+    batches.infos = frame_marks_take(&marks, device, batches.infos, batches.count, size);
     struct call call = {
         .queue = queue_of(device, handle), .batches = batches, .ticks = thread_zone_begin(site)};
     VkResult result;
@@ -197,6 +204,7 @@ static VkResult submit(VkQueue handle, struct batches batches, VkFence fence, gp
         result = batches_submit(&batches, device, handle, fence);
     }
     thread_zone_end(call.ticks);
+    frame_marks_submitted(&marks, device, handle, result);
     return result;
 }
 

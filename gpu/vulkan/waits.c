@@ -1,4 +1,5 @@
 /* The calls in which the program waits for the GPU. */
+#include "cpu/polling.h"
 #include "cpu/thread.h"
 #include "gpu/vulkan/signals.h"
 
@@ -11,9 +12,11 @@ VkResult hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fenc
 {
     static gpuzone_site site = API_SITE("vkWaitForFences");
     struct device *device = device_of(handle);
-    uint64_t zone = thread_zone_begin(&site);
+    uint64_t zone = timeout ? thread_zone_begin(&site) : 0;
     VkResult result =
         device_note(device, device->next.WaitForFences(handle, count, fences, all, timeout));
+    if (!timeout && count)
+        polling_note(HANDLE_BITS(fences[0]), result != VK_TIMEOUT);
     uint64_t ticks = clock_ticks();
     for (uint32_t i = 0; result == VK_SUCCESS && (all || count == 1) && i < count; i++)
         fence_seen(device, fences[i], ticks, zone != 0);
@@ -25,21 +28,33 @@ VkResult hook_GetFenceStatus(VkDevice handle, VkFence fence)
 {
     struct device *device = device_of(handle);
     VkResult result = device_note(device, device->next.GetFenceStatus(handle, fence));
+    polling_note(HANDLE_BITS(fence), result != VK_NOT_READY);
     if (result == VK_SUCCESS)
         fence_seen(device, fence, clock_ticks(), false);
     return result;
+}
+
+VkResult hook_GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, uint64_t *value)
+{
+    struct device *device = device_of(handle);
+    VkResult result = device->next.GetSemaphoreCounterValue(handle, semaphore, value);
+    if (result == VK_SUCCESS)
+        polling_note_counter(HANDLE_BITS(semaphore), *value);
+    return device_note(device, result);
 }
 
 VkResult hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout)
 {
     static gpuzone_site site = API_SITE("vkWaitSemaphores");
     struct device *device = device_of(handle);
-    uint64_t zone = thread_zone_begin(&site);
+    uint64_t zone = timeout ? thread_zone_begin(&site) : 0;
     VkResult result = device_note(device, device->next.WaitSemaphores(handle, info, timeout));
+    if (!timeout && info->semaphoreCount)
+        polling_note(HANDLE_BITS(info->pSemaphores[0]), result != VK_TIMEOUT);
     uint64_t ticks = clock_ticks();
     bool all = !(info->flags & VK_SEMAPHORE_WAIT_ANY_BIT) || info->semaphoreCount == 1;
-    for (uint32_t i = 0; zone && result == VK_SUCCESS && all && i < info->semaphoreCount; i++)
-        timeline_seen(device, info->pSemaphores[i], info->pValues[i], ticks);
+    for (uint32_t i = 0; result == VK_SUCCESS && all && i < info->semaphoreCount; i++)
+        timeline_seen(device, info->pSemaphores[i], info->pValues[i], ticks, zone != 0);
     thread_zone_end(zone);
     return result;
 }
@@ -95,6 +110,8 @@ VkResult hook_GetQueryPoolResults(VkDevice handle, VkQueryPool pool, uint32_t fi
     uint64_t zone = flags & VK_QUERY_RESULT_WAIT_BIT ? thread_zone_begin(&site) : 0;
     VkResult result =
         device->next.GetQueryPoolResults(handle, pool, first, count, size, data, stride, flags);
+    if (!(flags & VK_QUERY_RESULT_WAIT_BIT))
+        polling_note(HANDLE_BITS(pool) + first, result != VK_NOT_READY);
     thread_zone_end(zone);
     return device_note(device, result);
 }

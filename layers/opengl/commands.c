@@ -9,28 +9,36 @@
 #define UNPACK(...) __VA_ARGS__
 
 /* Below draw detail, only the first command of a pass calls the engine. */
-#define WORK(name, arguments, scope, uses_framebuffer, keys, values, then)                       \
-    static const struct gl_command command = {#name, scope, uses_framebuffer, {UNPACK keys}};    \
-    bool has_zone = watch && watch->wanted_work & WORK_BIT(scope) &&                             \
-                    door->work_begin(watch, &command,                                            \
-                                     (const uint64_t[GL_COMMAND_MAX_ARGUMENTS]){UNPACK values}); \
-    NEXT(name) arguments;                                                                        \
-    if (watch) {                                                                                 \
-        watch->has_new_work = true;                                                              \
-        then;                                                                                    \
-    }                                                                                            \
-    if (has_zone)                                                                                \
+#define WORK(name, arguments, scope, uses_framebuffer, names_window, keys, values, then)           \
+    static const struct gl_command command = {#name, scope, uses_framebuffer, {UNPACK keys}};      \
+    bool has_zone = watch && watch->wanted_work & WORK_BIT(scope) &&                               \
+                    door->work_begin(watch, &command,                                              \
+                                     (const uint64_t[GL_COMMAND_MAX_ARGUMENTS]){UNPACK values});   \
+    FIRST_DRAW((uses_framebuffer) ? watch->may_wait_for_window : (names_window),                   \
+               (uses_framebuffer) ? GL_WINDOW_IF_BOUND : GL_WINDOW_BY_NAME, NEXT(name) arguments); \
+    if (watch) {                                                                                   \
+        watch->has_new_work = true;                                                                \
+        then;                                                                                      \
+    }                                                                                              \
+    if (has_zone)                                                                                  \
         door->work_end(watch, &command);
 
-#define DRAW(name, arguments, ...) WORK(name, arguments, SCOPE_DRAW, true, __VA_ARGS__, )
-#define CLEAR(name, arguments, ...) WORK(name, arguments, SCOPE_TRANSFER, true, __VA_ARGS__, )
-#define TRANSFER(name, arguments, ...) WORK(name, arguments, SCOPE_TRANSFER, false, __VA_ARGS__, )
-#define DISPATCH(name, arguments, ...) WORK(name, arguments, SCOPE_DISPATCH, false, __VA_ARGS__, )
+#define DRAW(name, arguments, ...) WORK(name, arguments, SCOPE_DRAW, true, false, __VA_ARGS__, )
+#define CLEAR(name, arguments, ...) \
+    WORK(name, arguments, SCOPE_TRANSFER, true, false, __VA_ARGS__, )
+#define TRANSFER(name, arguments, ...) \
+    WORK(name, arguments, SCOPE_TRANSFER, false, false, __VA_ARGS__, )
+#define CLEAR_NAMED(name, arguments, ...) \
+    WORK(name, arguments, SCOPE_TRANSFER, false, p0 == 0, __VA_ARGS__, )
+#define BLIT_NAMED(name, arguments, ...) \
+    WORK(name, arguments, SCOPE_TRANSFER, false, p0 == 0 || p1 == 0, __VA_ARGS__, )
+#define DISPATCH(name, arguments, ...) \
+    WORK(name, arguments, SCOPE_DISPATCH, false, false, __VA_ARGS__, )
 #define CALL_LIST(name, arguments, ...) \
-    WORK(name, arguments, SCOPE_DRAW, true, __VA_ARGS__, door->list_called(watch))
+    WORK(name, arguments, SCOPE_DRAW, true, false, __VA_ARGS__, door->list_called(watch))
 #define UNTIMED(name, arguments, last) AFTER(name, arguments, if (watch) watch->has_new_work = true)
 
-#define ANNOUNCE(name, arguments, call) ANNOUNCED(#name, call, NEXT(name) arguments, true, call);
+#define ANNOUNCE(name, arguments, call) ANNOUNCED(#name, call, NEXT(name) arguments, true);
 #define FLUSH(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_FLUSH)
 #define FINISH(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_FINISH)
 #define READ_PIXELS(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_READ_PIXELS)
@@ -50,18 +58,25 @@
     return result;
 
 /* Runs the statement, in a CPU zone if it `waits`. */
-#define WAIT(name, statement, waits, may_flush)                            \
-    if (waits)                                                             \
-        ANNOUNCED(#name, GL_CALL_ACCESS, statement, true, GL_CALL_ACCESS); \
-    else if (may_flush)                                                    \
-        MAY_FLUSH(statement);                                              \
-    else                                                                   \
+#define WAIT(name, statement, waits, may_flush)            \
+    if (waits)                                             \
+        ANNOUNCED(#name, GL_CALL_ACCESS, statement, true); \
+    else if (may_flush)                                    \
+        MAY_FLUSH(statement);                              \
+    else                                                   \
         statement;
 
 #define CLIENT_WAIT(name, arguments, timeout)                                         \
     GLenum result;                                                                    \
     WAIT(name, result = fence_outcome(p0, NEXT(name) arguments), (timeout) > 0, true) \
+    if (watch && (timeout) == 0)                                                      \
+        door->fence_polled((uintptr_t)p0, result != GL_TIMEOUT_EXPIRED);              \
     return result;
+
+#define GET_SYNC(name, arguments, values)                    \
+    NEXT(name) arguments;                                    \
+    if (watch && p1 == GL_SYNC_STATUS && p2 > 0 && (values)) \
+        door->fence_polled((uintptr_t)p0, *(values) != GL_UNSIGNALED);
 
 /* A map that need not keep a buffer's contents in order gives the driver no reason to flush. */
 #define MAP_FREELY \
@@ -87,7 +102,9 @@
 
 #define BEGIN(name, arguments, last) \
     BEFORE(name, arguments, TELL(bracket_open, GL_BRACKET_PRIMITIVE))
-#define END(name, arguments, last) AFTER(name, arguments, TELL(bracket_close, GL_BRACKET_PRIMITIVE))
+#define END(name, arguments, last)                                                    \
+    FIRST_DRAW(watch->may_wait_for_window, GL_WINDOW_IF_BOUND, NEXT(name) arguments); \
+    TELL(bracket_close, GL_BRACKET_PRIMITIVE);
 #define NEW_LIST(name, arguments, last) BEFORE(name, arguments, list_open(p0, p1))
 #define END_LIST(name, arguments, last) AFTER(name, arguments, TELL(bracket_close, GL_BRACKET_LIST))
 
@@ -145,6 +162,8 @@ static void framebuffer_bind(GLenum target, GLuint framebuffer)
 {
     if (target == GL_FRAMEBUFFER || target == GL_DRAW_FRAMEBUFFER)
         TELL(framebuffer_bound, framebuffer);
+    if (target == GL_FRAMEBUFFER || target == GL_READ_FRAMEBUFFER)
+        TELL(read_framebuffer_bound, framebuffer);
 }
 
 static void object_label(GLenum type, GLuint object, GLsizei length, const GLchar *text)

@@ -11,7 +11,9 @@ enum {
     EGL_LARGEST_PBUFFER = 0x3058,
     EGL_SINGLE_BUFFER = 0x3085,
     EGL_RENDER_BUFFER = 0x3086,
+    EGL_TIMEOUT_EXPIRED = 0x30F5,
     EGL_CONDITION_SATISFIED = 0x30F6,
+    EGL_BUFFER_AGE = 0x313D,
 };
 
 EXPORTED int32_t eglClientWaitSync(void *display, void *sync, int32_t flags, uint64_t timeout);
@@ -19,8 +21,11 @@ EXPORTED int32_t eglClientWaitSyncKHR(void *display, void *sync, int32_t flags, 
 EXPORTED void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes);
 EXPORTED void *eglCreateSyncKHR(void *display, unsigned type, const int32_t *attributes);
 EXPORTED egl_boolean eglDestroyContext(void *display, void *context);
+EXPORTED egl_boolean eglDestroySurface(void *display, void *surface);
 EXPORTED gl_function eglGetProcAddress(const char *name);
 EXPORTED egl_boolean eglMakeCurrent(void *display, void *draw, void *read, void *context);
+EXPORTED egl_boolean eglQuerySurface(void *display, void *surface, int32_t attribute,
+                                     int32_t *value);
 EXPORTED egl_boolean eglReleaseThread(void);
 EXPORTED egl_boolean eglSwapBuffers(void *display, void *surface);
 EXPORTED egl_boolean eglSwapBuffersWithDamageEXT(void *display, void *surface, const int32_t *rects,
@@ -31,15 +36,16 @@ EXPORTED egl_boolean eglTerminate(void *display);
 EXPORTED egl_boolean eglWaitClient(void);
 EXPORTED egl_boolean eglWaitGL(void);
 void *eglGetCurrentContext(void);
-egl_boolean eglQuerySurface(void *display, void *surface, int32_t attribute, int32_t *value);
 
 static HOOK(eglClientWaitSync);
 static HOOK(eglClientWaitSyncKHR);
 static HOOK(eglCreateSync);
 static HOOK(eglCreateSyncKHR);
 static HOOK(eglDestroyContext);
+static HOOK(eglDestroySurface);
 HOOK(eglGetProcAddress);
 static HOOK(eglMakeCurrent);
+static HOOK(eglQuerySurface);
 static HOOK(eglReleaseThread);
 static HOOK(eglSwapBuffers);
 static HOOK(eglSwapBuffersWithDamageEXT);
@@ -48,7 +54,6 @@ static HOOK(eglTerminate);
 static HOOK(eglWaitClient);
 static HOOK(eglWaitGL);
 static struct hook hook_eglGetCurrentContext = {.name = "eglGetCurrentContext"};
-static struct hook hook_eglQuerySurface = {.name = "eglQuerySurface"};
 
 static struct hook *const hooks[] = {
     &hook_eglClientWaitSync,
@@ -56,8 +61,10 @@ static struct hook *const hooks[] = {
     &hook_eglCreateSync,
     &hook_eglCreateSyncKHR,
     &hook_eglDestroyContext,
+    &hook_eglDestroySurface,
     &hook_eglGetProcAddress,
     &hook_eglMakeCurrent,
+    &hook_eglQuerySurface,
     &hook_eglReleaseThread,
     &hook_eglSwapBuffers,
     &hook_eglSwapBuffersWithDamageEXT,
@@ -123,7 +130,7 @@ gl_function eglGetProcAddress(const char *name)
 
 egl_boolean eglMakeCurrent(void *display, void *draw, void *read, void *context)
 {
-    const struct binding wanted = {{&egl, display, context}, draw != NULL};
+    const struct binding wanted = {{&egl, display, context}, (uintptr_t)draw};
     binding_before(wanted);
     egl_boolean result = NEXT(eglMakeCurrent)(display, draw, read, context);
     binding_after(wanted, result);
@@ -152,6 +159,20 @@ egl_boolean eglTerminate(void *display)
     return NEXT(eglTerminate)(display);
 }
 
+egl_boolean eglDestroySurface(void *display, void *surface)
+{
+    window_destroying((uintptr_t)surface);
+    return NEXT(eglDestroySurface)(display, surface);
+}
+
+egl_boolean eglQuerySurface(void *display, void *surface, int32_t attribute, int32_t *value)
+{
+    egl_boolean result;
+    FIRST_DRAW(attribute == EGL_BUFFER_AGE, GL_WINDOW_BY_NAME,
+               result = NEXT(eglQuerySurface)(display, surface, attribute, value));
+    return result;
+}
+
 /* Only a pbuffer answers for EGL_LARGEST_PBUFFER; any other surface leaves the value alone. */
 static enum gl_call swap_kind(void *display, void *surface)
 {
@@ -161,14 +182,18 @@ static enum gl_call swap_kind(void *display, void *surface)
     return largest != -1 || buffer == EGL_SINGLE_BUFFER ? GL_CALL_IDLE_SWAP : GL_CALL_SWAP;
 }
 
-#define RETURN_ANNOUNCED(name, call, ...)                                   \
-    egl_boolean result;                                                     \
-    ANNOUNCED(#name, call, result = NEXT(name)(__VA_ARGS__), result, call); \
+#define RETURN_SWAPPED(name, ...)                                                    \
+    const uint64_t window = (uintptr_t)surface;                                      \
+    const enum gl_call kind =                                                        \
+        window_is_current(window) ? swap_kind(display, surface) : GL_CALL_IDLE_SWAP; \
+    egl_boolean result;                                                              \
+    SWAPPED(#name, window, kind, result = NEXT(name)(__VA_ARGS__), result, kind);    \
     return result
 
-#define RETURN_SWAPPED(name, ...)                                                      \
-    const enum gl_call kind = watch ? swap_kind(display, surface) : GL_CALL_IDLE_SWAP; \
-    RETURN_ANNOUNCED(name, kind, __VA_ARGS__)
+#define RETURN_WAITED(name)                                        \
+    egl_boolean result;                                            \
+    ANNOUNCED(#name, GL_CALL_WAIT, result = NEXT(name)(), result); \
+    return result
 
 egl_boolean eglSwapBuffers(void *display, void *surface)
 {
@@ -189,12 +214,12 @@ egl_boolean eglSwapBuffersWithDamageKHR(void *display, void *surface, const int3
 
 egl_boolean eglWaitClient(void)
 {
-    RETURN_ANNOUNCED(eglWaitClient, GL_CALL_WAIT, );
+    RETURN_WAITED(eglWaitClient);
 }
 
 egl_boolean eglWaitGL(void)
 {
-    RETURN_ANNOUNCED(eglWaitGL, GL_CALL_WAIT, );
+    RETURN_WAITED(eglWaitGL);
 }
 
 void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes)
@@ -211,21 +236,24 @@ void *eglCreateSyncKHR(void *display, unsigned type, const int32_t *attributes)
     return result;
 }
 
+#define RETURN_FENCE_OUTCOME(name)                                          \
+    int32_t result;                                                         \
+    if (timeout)                                                            \
+        TIMED(#name, result = NEXT(name)(display, sync, flags, timeout));   \
+    else                                                                    \
+        result = NEXT(name)(display, sync, flags, timeout);                 \
+    if (!timeout && watch)                                                  \
+        door->fence_polled((uintptr_t)sync, result != EGL_TIMEOUT_EXPIRED); \
+    if (result == EGL_CONDITION_SATISFIED)                                  \
+        TELL(fence_signalled, sync);                                        \
+    return result
+
 int32_t eglClientWaitSync(void *display, void *sync, int32_t flags, uint64_t timeout)
 {
-    int32_t result;
-    TIMED("eglClientWaitSync", result = NEXT(eglClientWaitSync)(display, sync, flags, timeout));
-    if (result == EGL_CONDITION_SATISFIED)
-        TELL(fence_signalled, sync);
-    return result;
+    RETURN_FENCE_OUTCOME(eglClientWaitSync);
 }
 
 int32_t eglClientWaitSyncKHR(void *display, void *sync, int32_t flags, uint64_t timeout)
 {
-    int32_t result;
-    TIMED("eglClientWaitSyncKHR",
-          result = NEXT(eglClientWaitSyncKHR)(display, sync, flags, timeout));
-    if (result == EGL_CONDITION_SATISFIED)
-        TELL(fence_signalled, sync);
-    return result;
+    RETURN_FENCE_OUTCOME(eglClientWaitSyncKHR);
 }

@@ -46,7 +46,7 @@ static void *library_open(void)
 static void forget_binding(void)
 {
     watch = NULL;
-    bound = (struct binding){.has_surface = false};
+    bound = (struct binding){.surface = 0};
 }
 
 /* Threads may race here, to the same result. A lock could deadlock with the dynamic loader's. */
@@ -73,7 +73,7 @@ static bool changes_nothing(struct binding wanted)
     if (!wanted.context.handle)
         return wanted.context.system != bound.context.system;
     return wanted.context.handle == bound.context.handle &&
-           wanted.context.system == bound.context.system && wanted.has_surface == bound.has_surface;
+           wanted.context.system == bound.context.system && !wanted.surface == !bound.surface;
 }
 
 void binding_before(struct binding wanted)
@@ -87,11 +87,14 @@ void binding_before(struct binding wanted)
 void binding_after(struct binding wanted, bool succeeded)
 {
     int saved_errno = errno;
-    if (succeeded && !changes_nothing(wanted))
+    const uint64_t last_surface = bound.surface;
+    if (succeeded && (wanted.context.handle || !changes_nothing(wanted)))
         bound = wanted;
     if (bound.context.handle && !watch) {
         engine_load();
-        watch = door ? door->enter(bound.context, bound.has_surface) : NULL;
+        watch = door ? door->enter(bound.context, bound.surface != 0) : NULL;
+    } else if (watch && bound.surface != last_surface) {
+        door->window_changed(watch);
     }
     errno = saved_errno;
 }
@@ -100,6 +103,17 @@ void context_destroying(struct gl_identity context)
 {
     if (door)
         door->destroy(context);
+}
+
+void window_destroying(uint64_t window)
+{
+    if (door)
+        door->window_destroyed(window);
+}
+
+bool window_is_current(uint64_t window)
+{
+    return watch && bound.surface == window;
 }
 
 void context_created(struct gl_identity context)

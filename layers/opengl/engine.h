@@ -14,7 +14,7 @@ bool engine_may_load(void);
 
 struct binding {
     struct gl_identity context; /* a NULL handle: none */
-    bool has_surface;
+    uint64_t surface;           /* the one for drawing; 0: none */
 };
 
 /* Around a call that is to change the thread's binding. Neither changes the outcome that EGL
@@ -24,6 +24,10 @@ void binding_after(struct binding wanted, bool succeeded);
 
 void context_destroying(struct gl_identity context);
 void context_created(struct gl_identity context);
+void window_destroying(uint64_t window);
+
+/* Whether the thread's context draws into it. */
+bool window_is_current(uint64_t window);
 
 #define TELL(function, ...) (watch ? door->function(watch, __VA_ARGS__) : (void)0)
 
@@ -37,15 +41,34 @@ void context_created(struct gl_identity context);
             door->cpu_zone_end(start_ticks);                                  \
     } while (0)
 
-/* The same, and tells the engine before what `call` it is, and if `succeeded` what it proved to be.
- */
-#define ANNOUNCED(name, call, statement, succeeded, outcome) \
-    do {                                                     \
-        if (watch)                                           \
-            door->before_call(watch, call);                  \
-        TIMED(name, statement);                              \
-        if (watch && (succeeded))                            \
-            door->after_call(watch, outcome);                \
+/* The same, and tells the engine what `call` it is: before, and again if it has `succeeded`. */
+#define ANNOUNCED(name, call, statement, succeeded) \
+    do {                                            \
+        TELL(before_call, call);                    \
+        TIMED(name, statement);                     \
+        if (succeeded)                              \
+            TELL(after_call, call);                 \
+    } while (0)
+
+/* The same for a swap of `window`, which ends a frame, and is afterwards told as `outcome`. */
+#define SWAPPED(name, window, call, statement, succeeded, outcome) \
+    do {                                                           \
+        TELL(before_call, call);                                   \
+        TIMED(name, statement);                                    \
+        if (door && (succeeded)) {                                 \
+            door->window_swapped(watch, window);                   \
+            TELL(after_call, outcome);                             \
+        }                                                          \
+    } while (0)
+
+/* Runs the statement, in a CPU zone if it `may_wait` for the window's next buffer. */
+#define FIRST_DRAW(may_wait, use, statement)                              \
+    do {                                                                  \
+        const uint64_t first_draw_ticks =                                 \
+            watch && (may_wait) ? door->first_draw_begin(watch, use) : 0; \
+        statement;                                                        \
+        if (first_draw_ticks)                                             \
+            door->cpu_zone_end(first_draw_ticks);                         \
     } while (0)
 
 /* Tells the engine of a call that gets no CPU zone. */

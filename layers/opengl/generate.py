@@ -21,11 +21,13 @@ ROLES = [
     (r"CallLists?", "CALL_LIST"),
     (r"DispatchCompute\w*", "DISPATCH"),
     (r"Clear|ClearBuffer(iv|uiv|fv|fi)|BlitFramebuffer", "CLEAR"),
-    (r"ClearNamedFramebuffer\w+|BlitNamedFramebuffer|ClearTex(Sub)?Image", "TRANSFER"),
-    (r"Clear(Named)?Buffer(Sub)?Data", "TRANSFER"),
+    (r"ClearNamedFramebuffer\w+", "CLEAR_NAMED"),
+    (r"BlitNamedFramebuffer", "BLIT_NAMED"),
+    (r"Clear(Named)?Buffer(Sub)?Data|ClearTex(Sub)?Image", "TRANSFER"),
     (r"Finish", "FINISH"),
     (r"Flush", "FLUSH"),
     (r"ClientWaitSync", "CLIENT_WAIT"),
+    (r"GetSynciv", "GET_SYNC"),
     (r"FenceSync", "FENCE"),
     (r"SignalSemaphore", "SIGNAL"),
     (r"GetQueryObjectu?i(64)?v", "QUERY_RESULT"),
@@ -58,7 +60,7 @@ ROLES = [
     (r"Get(Boolean|Integer|Integer64|Float)v", "GET"),
 ]
 
-WORK_ROLES = {"DRAW", "CALL_LIST", "DISPATCH", "CLEAR", "TRANSFER"}
+WORK_ROLES = {"DRAW", "CALL_LIST", "DISPATCH", "CLEAR", "CLEAR_NAMED", "BLIT_NAMED", "TRANSFER"}
 COUNTS = re.compile(r"(instance|prim|draw)?count|num_groups_[xyz]", re.IGNORECASE)
 MAX_ARGUMENTS = 3
 

@@ -4,40 +4,59 @@
 
 typedef unsigned long x_id;
 
+enum { GLX_BACK_BUFFER_AGE = 0x20F4 };
+
 EXPORTED void *glXCreateContext(void *display, void *visual, void *share, int direct);
 EXPORTED void *glXCreateContextAttribsARB(void *display, void *config, void *share, int direct,
                                           const int *attributes);
 EXPORTED void *glXCreateNewContext(void *display, void *config, int type, void *share, int direct);
 EXPORTED void glXDestroyContext(void *display, void *context);
+EXPORTED void glXDestroyWindow(void *display, x_id window);
 EXPORTED gl_function glXGetProcAddress(const char *name);
 EXPORTED gl_function glXGetProcAddressARB(const char *name);
 EXPORTED int glXMakeContextCurrent(void *display, x_id draw, x_id read, void *context);
 EXPORTED int glXMakeCurrent(void *display, x_id drawable, void *context);
 EXPORTED int glXMakeCurrentReadSGI(void *display, x_id draw, x_id read, void *context);
+EXPORTED void glXQueryDrawable(void *display, x_id drawable, int attribute, unsigned *value);
 EXPORTED void glXSwapBuffers(void *display, x_id drawable);
 EXPORTED void glXWaitGL(void);
 EXPORTED int XCloseDisplay(void *display);
+EXPORTED int XDestroyWindow(void *display, x_id window);
 void *glXGetCurrentContext(void);
 
 static HOOK(glXCreateContext);
 static HOOK(glXCreateContextAttribsARB);
 static HOOK(glXCreateNewContext);
 static HOOK(glXDestroyContext);
+static HOOK(glXDestroyWindow);
 static HOOK(glXGetProcAddress);
 HOOK(glXGetProcAddressARB);
 static HOOK(glXMakeContextCurrent);
 static HOOK(glXMakeCurrent);
 static HOOK(glXMakeCurrentReadSGI);
+static HOOK(glXQueryDrawable);
 static HOOK(glXSwapBuffers);
 static HOOK(glXWaitGL);
 static HOOK(XCloseDisplay);
+static HOOK(XDestroyWindow);
 static struct hook hook_glXGetCurrentContext = {.name = "glXGetCurrentContext"};
 
 static struct hook *const hooks[] = {
-    &hook_XCloseDisplay,         &hook_glXCreateContext,      &hook_glXCreateContextAttribsARB,
-    &hook_glXCreateNewContext,   &hook_glXDestroyContext,     &hook_glXGetProcAddress,
-    &hook_glXGetProcAddressARB,  &hook_glXMakeContextCurrent, &hook_glXMakeCurrent,
-    &hook_glXMakeCurrentReadSGI, &hook_glXSwapBuffers,        &hook_glXWaitGL,
+    &hook_XCloseDisplay,
+    &hook_XDestroyWindow,
+    &hook_glXCreateContext,
+    &hook_glXCreateContextAttribsARB,
+    &hook_glXCreateNewContext,
+    &hook_glXDestroyContext,
+    &hook_glXDestroyWindow,
+    &hook_glXGetProcAddress,
+    &hook_glXGetProcAddressARB,
+    &hook_glXMakeContextCurrent,
+    &hook_glXMakeCurrent,
+    &hook_glXMakeCurrentReadSGI,
+    &hook_glXQueryDrawable,
+    &hook_glXSwapBuffers,
+    &hook_glXWaitGL,
 };
 
 const struct hook_list glx_hooks = HOOK_LIST(hooks);
@@ -115,11 +134,23 @@ void glXDestroyContext(void *display, void *context)
     NEXT(glXDestroyContext)(display, context);
 }
 
-#define RETURN_BINDING(name, draw, ...)                                    \
-    const struct binding wanted = {{&glx, display, context}, (draw) != 0}; \
-    binding_before(wanted);                                                \
-    int result = NEXT(name)(__VA_ARGS__);                                  \
-    binding_after(wanted, result);                                         \
+int XDestroyWindow(void *display, x_id window)
+{
+    window_destroying(window);
+    return NEXT(XDestroyWindow)(display, window);
+}
+
+void glXDestroyWindow(void *display, x_id window)
+{
+    window_destroying(window);
+    NEXT(glXDestroyWindow)(display, window);
+}
+
+#define RETURN_BINDING(name, draw, ...)                             \
+    const struct binding wanted = {{&glx, display, context}, draw}; \
+    binding_before(wanted);                                         \
+    int result = NEXT(name)(__VA_ARGS__);                           \
+    binding_after(wanted, result);                                  \
     return result
 
 int glXMakeContextCurrent(void *display, x_id draw, x_id read, void *context)
@@ -137,13 +168,21 @@ int glXMakeCurrentReadSGI(void *display, x_id draw, x_id read, void *context)
     RETURN_BINDING(glXMakeCurrentReadSGI, draw, display, draw, read, context);
 }
 
+void glXQueryDrawable(void *display, x_id drawable, int attribute, unsigned *value)
+{
+    FIRST_DRAW(attribute == GLX_BACK_BUFFER_AGE, GL_WINDOW_BY_NAME,
+               NEXT(glXQueryDrawable)(display, drawable, attribute, value));
+}
+
+/* Only the swap of the current drawable is sure to flush. */
 void glXSwapBuffers(void *display, x_id drawable)
 {
-    ANNOUNCED("glXSwapBuffers", GL_CALL_SWAP, NEXT(glXSwapBuffers)(display, drawable), true,
-              GL_CALL_SWAP);
+    SWAPPED("glXSwapBuffers", drawable,
+            window_is_current(drawable) ? GL_CALL_SWAP : GL_CALL_IDLE_SWAP,
+            NEXT(glXSwapBuffers)(display, drawable), true, GL_CALL_SWAP);
 }
 
 void glXWaitGL(void)
 {
-    ANNOUNCED("glXWaitGL", GL_CALL_WAIT, NEXT(glXWaitGL)(), true, GL_CALL_WAIT);
+    ANNOUNCED("glXWaitGL", GL_CALL_WAIT, NEXT(glXWaitGL)(), true);
 }

@@ -357,6 +357,48 @@ static void trace_without_gpu_work_comes_with_its_reason(void **state)
     }
 }
 
+static const char *summary_of_frames(const char *const *series, size_t count)
+{
+    const char *folder = scratch_folder();
+    struct builder *builder = builder_create(test_format("%s/part.gpuz", folder));
+    struct builder_source *process = builder_process(builder, 1, "game", 1000);
+    builder_zone(builder_thread(process, 1, "main"), "vkQueueSubmit", 1010, 1020);
+    for (size_t i = 0; i < 3 * count; i++)
+        builder_frame(process, series[i % count], 1100 + 10 * (int64_t)i);
+    builder_stop(process, 2000);
+    builder_close(builder);
+    struct command command = recording(folder, "mv part.gpuz \"$GPUZONE_OUTPUT\"");
+    command_set(&command, "GPUZONE_FRAMES", "2-3");
+    return command_run_ok(&command).err;
+}
+
+static void second_window_adds_no_frames_to_the_summary(void **state)
+{
+    (void)state;
+    const char *summary = summary_of_frames((const char *[]){"present", "present 2"}, 2);
+    assert_contains(summary, " 3 frames,");
+    assert_contains(summary, "the frames of `present`; other series have 3 more");
+    assert_lacks(summary, "no frames to count");
+}
+
+static void frame_range_without_frames_warns(void **state)
+{
+    (void)state;
+    const char *summary = summary_of_frames(NULL, 0);
+    assert_contains(summary, "--frames had no frames to count");
+    assert_contains(summary, "VK_EXT_frame_boundary");
+    assert_contains(summary, "--step");
+    assert_contains(summary_of_frames((const char *[]){"audio"}, 1), "no frames to count");
+
+    struct command command = {.folder = scratch_folder()};
+    command_add(&command, path_of_gpuzone(), "record", "--frames", "5", "--", TEST_PROGRAM, "zones",
+                "1");
+    summary = command_run_ok(&command).err;
+    assert_contains(summary, "--frames had no frames to count");
+    assert_lacks(summary, "VK_EXT_frame_boundary");
+    assert_lacks(record_script(scratch_folder(), "\"$0\" zones 1").err, "no frames to count");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -377,6 +419,8 @@ int main(void)
         cmocka_unit_test(parts_are_kept_if_the_output_cannot_be_written),
         cmocka_unit_test(empty_trace_comes_with_its_reason),
         cmocka_unit_test(trace_without_gpu_work_comes_with_its_reason),
+        cmocka_unit_test(second_window_adds_no_frames_to_the_summary),
+        cmocka_unit_test(frame_range_without_frames_warns),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,6 @@
 /* What the layer makes of each kind of command, and the arrows between them. */
 #include "tests/opencl/rig.h"
+#include "tests/support/polling.h"
 
 #include <string.h>
 
@@ -276,6 +277,67 @@ static void refused(void)
     cl_rig_close(&rig);
 }
 
+static void blocking_or_not(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    int word = 0;
+    for (cl_bool blocks = CL_FALSE; blocks <= CL_TRUE; blocks++) {
+        CL_OK(clEnqueueWriteBuffer(rig.queue, rig.buffer, blocks, 0, 4, &word, 0, NULL, NULL));
+        CL_OK(clEnqueueReadBuffer(rig.queue, rig.buffer, blocks, 0, 4, &word, 0, NULL, NULL));
+        void *mapping = clEnqueueMapBuffer(rig.queue, rig.buffer, blocks, CL_MAP_READ, 0, 4, 0,
+                                           NULL, NULL, NULL);
+        CL_OK(clEnqueueUnmapMemObject(rig.queue, rig.buffer, mapping, 0, NULL, NULL));
+    }
+    CL_OK(clFinish(rig.queue));
+    cl_rig_close(&rig);
+}
+
+static void check_blocking_or_not(const struct run *run)
+{
+    static const char *const calls[] = {"clEnqueueWriteBuffer", "clEnqueueReadBuffer",
+                                        "clEnqueueMapBuffer"};
+    for (size_t i = 0; i < COUNT_OF(calls); i++) {
+        assert_null(event_field(cpu_zone(run, calls[i], 0), "args.blocking"));
+        assert_int_equal(event_integer(cpu_zone(run, calls[i], 1), "args.blocking"), 1);
+    }
+    assert_null(event_field(cpu_zone(run, "clEnqueueUnmapMemObject", 1), "args.blocking"));
+}
+
+struct gated_fill {
+    cl_event gate, fill;
+};
+
+static bool fill_is_done(void *work)
+{
+    cl_int status;
+    CL_OK(clGetEventInfo(((struct gated_fill *)work)->fill, CL_EVENT_COMMAND_EXECUTION_STATUS,
+                         sizeof status, &status, NULL));
+    return status == CL_COMPLETE;
+}
+
+static void gate_open(void *work)
+{
+    cl_rig_end_user_event(((struct gated_fill *)work)->gate, CL_COMPLETE);
+}
+
+static void polls(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    for (enum between_polls between = POLLS_SPIN; between <= POLLS_WORK; between++) {
+        struct gated_fill work = {.gate = cl_rig_user_event(&rig)};
+        cl_rig_fill(&rig, rig.queue, 1, work.gate, &work.fill);
+        CL_OK(clFlush(rig.queue));
+        poll_until_done(between, fill_is_done, gate_open, &work);
+        CL_OK(clReleaseEvent(work.fill));
+    }
+    cl_rig_close(&rig);
+}
+
+static void check_polls(const struct run *run)
+{
+    assert_polled(&run->timeline, 2);
+}
+
 static const struct traced_case cases[] = {
     {"a kernel has its name and work sizes", kernels, check_kernels, .layers = WITH_LAYER},
     {"a kernel's name may be long", long_name, check_long_name, WITH_LAYER,
@@ -286,6 +348,9 @@ static const struct traced_case cases[] = {
     {"each transfer has its bytes", transfers, check_transfers, WITH_LAYER,
      .environment = {"MOCK_FAULT="}},
     {"arrows follow wait lists", wait_lists, check_wait_lists, .layers = WITH_LAYER},
+    {"only a call that blocks says so", blocking_or_not, check_blocking_or_not,
+     .layers = WITH_LAYER},
+    {"polling is a wait, unless there is work between", polls, check_polls, .layers = WITH_LAYER},
     {"a refused enqueue keeps its error", refused, NULL, WITH_LAYER, .loss = "submit_failed",
      .loss_count = 3},
 };

@@ -26,6 +26,7 @@ endforeach()
 add_library(test_gl_mock SHARED mock.c)
 target_link_libraries(test_gl_mock PRIVATE hostile_faults ${CMAKE_DL_LIBS})
 gpuzone_add_test(opengl_faults SOURCES faults.c LIBRARIES test_gl_mock test_gl_cases hostile_faults)
+gpuzone_add_test(opengl_waits SOURCES waits.c LIBRARIES test_gl_mock test_gl_cases)
 
 # The layer tells implementations apart by their folders.
 foreach(name IN ITEMS one two)
@@ -67,15 +68,18 @@ endforeach()
 add_executable(ripples_with_layer ${PROJECT_SOURCE_DIR}/samples/opengl/main.c)
 target_link_libraries(ripples_with_layer PRIVATE gpuzone::opengl test_gl_headless)
 
-add_executable(glx_program glx_program.c)
-target_link_libraries(glx_program PRIVATE gpuzone test_gl_headless OpenGL::GLX X11::X11)
+foreach(program IN ITEMS glx_program windows_program)
+    add_executable(${program} ${program}.c)
+    target_link_libraries(${program} PRIVATE gpuzone test_gl_headless OpenGL::GLX X11::X11)
+endforeach()
 
 add_library(test_gl_finish_at_exit MODULE finish_at_exit.c)
 target_link_libraries(test_gl_finish_at_exit PRIVATE ${CMAKE_DL_LIBS})
 
 gpuzone_add_test(opengl_programs SOURCES programs.c ../programs/x_server.c
                  LIBRARIES test_gl_drivers ${CMAKE_DL_LIBS})
-add_dependencies(test_opengl_programs glx_program ripples ripples_with_layer test_gl_finish_at_exit)
+add_dependencies(test_opengl_programs glx_program windows_program ripples ripples_with_layer
+                 test_gl_finish_at_exit)
 
 # The hardware drivers are built for x86-64.
 if(NOT CMAKE_CROSSCOMPILING)

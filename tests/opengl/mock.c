@@ -1,6 +1,7 @@
 /* Stands in for the functions through which a timer is seen. */
 #include "tests/opengl/mock.h"
 
+#define GL_GLEXT_PROTOTYPES
 #include <GL/gl.h>
 #include <dlfcn.h>
 #include <string.h>
@@ -124,6 +125,20 @@ static void get_integer(GLenum name, GLint *value)
 EXPORTED void glGetIntegerv(GLenum pname, GLint *params)
 {
     get_integer(pname, params);
+}
+
+EXPORTED GLenum glClientWaitSync(GLsync sync, GLbitfield flags, GLuint64 timeout)
+{
+    REAL("glClientWaitSync", glClientWaitSync);
+    return mock.fences_are_pending ? GL_TIMEOUT_EXPIRED : next(sync, flags, timeout);
+}
+
+EXPORTED void glGetSynciv(GLsync sync, GLenum pname, GLsizei count, GLsizei *length, GLint *values)
+{
+    REAL("glGetSynciv", glGetSynciv);
+    next(sync, pname, count, length, values);
+    if (mock.fences_are_pending)
+        *values = GL_UNSIGNALED;
 }
 
 EXPORTED function eglGetProcAddress(const char *name)

@@ -5,6 +5,7 @@
 
 #include "tests/hostile/clock.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 /* All zero is the real driver. */
@@ -18,6 +19,7 @@ struct mock_gl {
     bool nothing_available;
     int64_t available_until_ns; /* later stamps are not */
     bool context_lost;
+    atomic_bool fences_are_pending; /* any thread may clear this */
 
     long live_queries;
     long reads_that_would_wait;

@@ -100,8 +100,12 @@ static void run_glmark2(void **state, const char *program, const char *swap)
     assert_int_equal(count_zones(&timeline, "opengl", "draw"), 40);
     if (*state == &zink)
         assert_vulkan_draws_lie_within_gl_frames(&timeline);
-    else
-        assert_int_equal(timeline_count(&timeline, .type = "frame"), 20);
+    assert_int_equal(timeline_count(&timeline, .type = "frame"), 20);
+    timeline_each (frame, &timeline, .type = "frame") {
+        assert_string_equal(event_string(frame, "name"), "present");
+        assert_int_equal(event_integer(frame, "tid"), event_integer(frame, "pid"));
+        assert_contains(event_string(frame, "queue"), "OpenGL");
+    }
     timeline_free(&timeline);
 }
 
@@ -170,6 +174,30 @@ static void glx_with_and_without_the_layer(void **state)
     }
 }
 
+static void each_window_has_a_series(void **state)
+{
+    const char *trace = scratch_path("windows.gpuz");
+    struct command command = recording(state, trace, "pass");
+    command_add(&command, path_in_build("tests/bin/windows_program"));
+    assert_contains(command_run_ok(&command).err, " 6 frames,");
+    struct timeline timeline = timeline_load(trace);
+    assert_int_equal(timeline_count(&timeline, .type = "frame", .name = "present"), 6);
+    assert_int_equal(timeline_count(&timeline, .type = "frame", .name = "present 2"), 8);
+
+    /* In all but each context's first frame, the window's first clear comes after the flush. */
+    size_t first_draws = 0;
+    const char *last = "";
+    timeline_each (zone, &timeline, .type = "cpu_zone") {
+        if (strcmp(event_string(zone, "name"), "first draw after swap") == 0) {
+            assert_string_equal(last, "glFlush");
+            first_draws++;
+        }
+        last = event_string(zone, "name");
+    }
+    assert_int_equal(first_draws, 12);
+    timeline_free(&timeline);
+}
+
 static size_t count_entries(const char *folder)
 {
     size_t count = 0;
@@ -234,6 +262,7 @@ int main(int argc, char **argv)
         ON(glmark2_es2, llvmpipe),
         ON(glmark2_pixels, llvmpipe),
         ON(glx_with_and_without_the_layer, llvmpipe),
+        ON(each_window_has_a_series, llvmpipe),
         cmocka_unit_test(sample_with_no_set_up),
         cmocka_unit_test(sample_with_the_layer_linked),
         cmocka_unit_test(inert_without_opengl),

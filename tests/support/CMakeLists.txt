@@ -12,7 +12,7 @@ target_link_libraries(test_keep_loaded PRIVATE ${CMAKE_DL_LIBS})
 add_library(test_await STATIC await.c build_folder.c)
 target_compile_definitions(test_await PRIVATE TEST_BUILD_DIR="${PROJECT_BINARY_DIR}")
 
-add_library(test_support STATIC command.c hardware_driver.c test.c timeline.c vulkan_stack.c)
+add_library(test_support STATIC command.c hardware_driver.c test.c polling.c timeline.c vulkan_stack.c)
 target_link_libraries(test_support PUBLIC test_await PkgConfig::CMOCKA PkgConfig::YAJL)
 target_compile_definitions(test_support PRIVATE
     TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}"

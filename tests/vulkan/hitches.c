@@ -1,11 +1,12 @@
 /* The CPU's side of a Vulkan trace: zones for slow calls, frames, memory, arrows and names. */
+#include "tests/support/polling.h"
 #include "tests/vulkan/rig/case.h"
 
 #include "tests/hostile/hostile.h"
 
 #include <string.h>
 
-enum { PRESENTS = 5, MIB = 1 << 20 };
+enum { MIB = 1 << 20 };
 
 static void slow_calls(struct rig *r)
 {
@@ -210,75 +211,60 @@ static void check_sparse_arrows(const struct rig_run *run)
     assert_int_equal(count_arrows(work(run, "signals"), call(run, "vkWaitSemaphores", 1)), 1);
 }
 
-static VkSwapchainKHR make_swapchain(struct rig *r, VkSurfaceKHR surface)
+struct gated_work {
+    struct rig *r;
+    VkSemaphore gate, done;
+    VkFence fence;
+    int way;
+};
+
+enum { BY_FENCE_STATUS, BY_FENCE_WAIT, BY_SEMAPHORE_WAIT, BY_COUNTER, WAYS_TO_POLL };
+
+static bool work_is_done(void *argument)
 {
-    const VkSwapchainCreateInfoKHR info = {.sType = VK_STRUCTURE_TYPE_SWAPCHAIN_CREATE_INFO_KHR,
-                                           .surface = surface,
-                                           .minImageCount = 2,
-                                           .imageFormat = VK_FORMAT_B8G8R8A8_UNORM,
-                                           .imageExtent = {1280, 720},
-                                           .imageArrayLayers = 1,
-                                           .imageUsage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT,
-                                           .preTransform = VK_SURFACE_TRANSFORM_IDENTITY_BIT_KHR,
-                                           .compositeAlpha = VK_COMPOSITE_ALPHA_OPAQUE_BIT_KHR,
-                                           .presentMode = VK_PRESENT_MODE_FIFO_KHR};
-    VkSwapchainKHR swapchain;
-    RIG_OK(r->vk.CreateSwapchainKHR(r->device, &info, NULL, &swapchain));
-    return swapchain;
+    const struct gated_work *work = argument;
+    const struct rig *r = work->r;
+    uint64_t value = 1;
+    const VkSemaphoreWaitInfo info = {
+        VK_STRUCTURE_TYPE_SEMAPHORE_WAIT_INFO, NULL, 0, 1, &work->done, &value};
+    switch (work->way) {
+    case BY_FENCE_STATUS:
+        return r->vk.GetFenceStatus(r->device, work->fence) == VK_SUCCESS;
+    case BY_FENCE_WAIT:
+        return r->vk.WaitForFences(r->device, 1, &work->fence, VK_TRUE, 0) == VK_SUCCESS;
+    case BY_SEMAPHORE_WAIT:
+        return r->vk.WaitSemaphores(r->device, &info, 0) == VK_SUCCESS;
+    default:
+        RIG_OK(r->vk.GetSemaphoreCounterValue(r->device, work->done, &value));
+        return value == 1;
+    }
 }
 
-static void present_one(struct rig *r, VkSwapchainKHR swapchain, const char *label)
+static void gate_open(void *argument)
 {
-    VkImage images[8];
-    uint32_t count = RIG_COUNT(images);
-    RIG_OK(r->vk.GetSwapchainImagesKHR(r->device, swapchain, &count, NULL));
-    RIG_REQUIRE(count <= RIG_COUNT(images));
-    RIG_OK(r->vk.GetSwapchainImagesKHR(r->device, swapchain, &count, images));
-    VkSemaphore acquired = rig_semaphore(r, VK_SEMAPHORE_TYPE_BINARY);
-    VkSemaphore drawn = rig_semaphore(r, VK_SEMAPHORE_TYPE_BINARY);
-    uint32_t index;
-    RIG_OK(r->vk.AcquireNextImageKHR(r->device, swapchain, UINT64_MAX, acquired, VK_NULL_HANDLE,
-                                     &index));
-
-    const VkImageMemoryBarrier barrier = {
-        .sType = VK_STRUCTURE_TYPE_IMAGE_MEMORY_BARRIER,
-        .newLayout = VK_IMAGE_LAYOUT_PRESENT_SRC_KHR,
-        .image = images[index],
-        .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, 1}};
-    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
-    rig_labelled_fill(r, cmd, label);
-    r->vk.CmdPipelineBarrier(cmd, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
-                             VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, HOSTILE_OWN_BARRIER, 0, NULL, 0,
-                             NULL, 1, &barrier);
-    rig_submit_synced(r, rig_end(r, cmd), (struct rig_sync){.wait = acquired, .signal = drawn});
-    const VkPresentInfoKHR info = {
-        VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, NULL, 1, &drawn, 1, &swapchain, &index, NULL};
-    RIG_OK(r->vk.QueuePresentKHR(r->queue->handle, &info));
+    const struct gated_work *work = argument;
+    rig_signal(work->r, work->gate, 1);
 }
 
-static void presents(struct rig *r)
+static void polls(struct rig *r)
 {
-    const VkHeadlessSurfaceCreateInfoEXT info = {
-        .sType = VK_STRUCTURE_TYPE_HEADLESS_SURFACE_CREATE_INFO_EXT};
-    VkSurfaceKHR surface;
-    RIG_OK(r->vk.CreateHeadlessSurfaceEXT(r->instance, &info, NULL, &surface));
-    VkSwapchainKHR swapchain = make_swapchain(r, surface);
-    for (char label[] = "a"; label[0] < 'a' + PRESENTS; label[0]++)
-        present_one(r, swapchain, label);
-    rig_wait(r);
-    r->vk.DestroySwapchainKHR(r->device, swapchain, NULL);
-    r->vk.DestroySurfaceKHR(r->instance, surface, NULL);
+    for (int way = 0; way < WAYS_TO_POLL; way++) {
+        struct gated_work work = {r, rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE),
+                                  rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE), rig_fence(r), way};
+        rig_submit_synced(r, NULL,
+                          (struct rig_sync){work.gate, 1, work.done, 1, work.fence, false});
+        poll_until_done(POLLS_SLEEP, work_is_done, gate_open, &work);
+        rig_wait(r);
+        for (int i = 0; i < 10; i++)
+            RIG_REQUIRE(work_is_done(&work));
+    }
 }
 
-static void check_presents(const struct rig_run *run)
+static void check_polls(const struct rig_run *run)
 {
-    assert_string_equal(rig_tally(run, "name", .type = "frame"), "present=5");
-    assert_string_equal(rig_tally(run, "name", .type = "cpu_zone"),
-                        "vkAcquireNextImageKHR=5 vkAllocateMemory=1 vkCreateSwapchainKHR=1 "
-                        "vkDeviceWaitIdle=1 vkQueuePresentKHR=5 vkQueueSubmit=5 vkQueueWaitIdle=1");
-    for (size_t i = 0; i < PRESENTS; i++)
-        assert_true(event_encloses(timeline_nth(&run->timeline, i, .type = "frame"),
-                                   call(run, "vkQueueSubmit", i)));
+    assert_polled(&run->timeline, WAYS_TO_POLL);
+    assert_int_equal(timeline_count(&run->timeline, .name = "vkWaitForFences"), 0);
+    assert_int_equal(timeline_count(&run->timeline, .name = "vkWaitSemaphores"), 0);
 }
 
 static const struct rig_case cases[] = {
@@ -300,13 +286,7 @@ static const struct rig_case cases[] = {
     {"a wait for a sparse bind has no arrow from later work", sparse_signal, .no_validation = true,
      .setup = {.all_queues = true}, .environment = {"GPUZONE_TEST_HOSTILE=queues=2"},
      .zones = "submit=2 command_buffer=2 label=2", .check = check_sparse_arrows},
-    {"each present ends a frame", presents,
-     .setup = {.instance_extensions = {"VK_KHR_surface", "VK_EXT_headless_surface"},
-               .device_extensions = {"VK_KHR_swapchain"}},
-     .doors = RIG_LAYER | RIG_WRAP | RIG_PROTOTYPES, .swiftshader = true,
-     .environment = {"GPUZONE_FRAMES=2-3"}, .zones = "submit=5 command_buffer=2 label=2",
-     .edges = "<b b> <c c>", .check = check_presents,
-     .software_only = "its swapchain is made to SwiftShader's limits"},
+    {"polling is one wait, and has no zones", polls, .no_validation = true, .check = check_polls},
 };
 
 RIG_MAIN(cases)

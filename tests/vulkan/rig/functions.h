@@ -10,7 +10,7 @@
     X(CreateDevice, ) X(DestroyInstance, ) X(EnumeratePhysicalDevices, ) X(GetDeviceProcAddr, ) \
     X(GetPhysicalDeviceMemoryProperties, ) X(GetPhysicalDeviceProperties, ) \
     X(GetPhysicalDeviceQueueFamilyProperties, ) X(GetPhysicalDeviceFeatures, ) \
-    X(DestroySurfaceKHR, )
+    X(DestroySurfaceKHR, ) X(EnumerateDeviceExtensionProperties, ) X(GetPhysicalDeviceFeatures2, )
 
 #define RIG_DEVICE_FUNCTIONS(X) \
     X(AllocateCommandBuffers, ) X(AllocateMemory, ) X(BeginCommandBuffer, ) X(BindBufferMemory, ) \
@@ -33,7 +33,7 @@
     X(GetFenceStatus, ) X(GetImageMemoryRequirements, ) X(GetQueryPoolResults, ) X(MapMemory, ) \
     X(QueueSubmit, ) X(QueueSubmit2, KHR) X(QueueWaitIdle, ) X(ResetCommandBuffer, ) \
     X(ResetCommandPool, ) X(ResetFences, ) X(ResetQueryPool, EXT) X(SignalSemaphore, KHR) \
-    X(WaitForFences, ) X(WaitSemaphores, KHR) \
+    X(WaitForFences, ) X(WaitSemaphores, KHR) X(GetSemaphoreCounterValue, KHR) X(QueueBindSparse, ) \
     X(AcquireNextImageKHR, ) X(CreateSwapchainKHR, ) X(DestroySwapchainKHR, ) \
     X(GetSwapchainImagesKHR, ) X(QueuePresentKHR, )
 

@@ -1,0 +1,48 @@
+/* A swap may return at once, and leave the wait for vsync to the first command that needs a buffer
+ * of the window. Mesa fetches one as soon as the window is either framebuffer of a command, and
+ * other drivers need not until it is drawn into, so the first of each gets a zone. */
+#include "gpu/opengl/windows.h"
+
+#include "cpu/thread.h"
+
+void windows_arm(struct context *context)
+{
+    context->watch.may_wait_for_window =
+        (context->window_is_undrawn && context->framebuffer == 0) ||
+        (context->window_is_unread && context->read_framebuffer == 0);
+}
+
+void window_swapped(struct gl_watch *watch, uint64_t window)
+{
+    static const char no_context;
+    if (watch)
+        frame_presented(window, context_of(watch), context_of(watch)->track.id);
+    else
+        frame_presented(window, &no_context, 0);
+}
+
+void window_changed(struct gl_watch *watch)
+{
+    struct context *context = context_of(watch);
+    context->window_is_undrawn = context->window_is_unread =
+        context->has_swapped && context->has_surface;
+    windows_arm(context);
+}
+
+uint64_t first_draw_begin(struct gl_watch *watch, enum gl_window_use use)
+{
+    static gpuzone_site site = API_SITE("first draw after swap");
+    struct context *context = context_of(watch);
+    if (!context->window_is_undrawn || (context->in_list && !context->list_executes))
+        return 0;
+    context->window_is_undrawn = use == GL_WINDOW_IF_BOUND && context->framebuffer != 0;
+    context->window_is_unread = false;
+    windows_arm(context);
+    return thread_zone_begin(&site);
+}
+
+void read_framebuffer_bound(struct gl_watch *watch, unsigned framebuffer)
+{
+    context_of(watch)->read_framebuffer = framebuffer;
+    windows_arm(context_of(watch));
+}

@@ -1,0 +1,99 @@
+/* The readings of a thread's CPU clock that come with frames. */
+#include "tests/api/round_trip.h"
+
+#include <errno.h>
+#include <gpuzone/gpuzone.h>
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { STRETCH_NS = 4000000, GAP_NS = 500000 };
+
+static int64_t cpu_now_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
+}
+
+/* One frame of work and one of sleep. Returns the CPU time of the second, and a little more. */
+static int64_t work_then_sleep(void)
+{
+    gpuzone_frame_mark();
+    for (const int64_t end_ns = cpu_now_ns() + STRETCH_NS; cpu_now_ns() < end_ns;)
+        continue;
+    const int64_t start_ns = cpu_now_ns();
+    gpuzone_frame_mark();
+    usleep(STRETCH_NS / 1000);
+    gpuzone_frame_mark();
+    return cpu_now_ns() - start_ns;
+}
+
+static void assert_work_then_sleep(const struct timeline *timeline, int tid, int64_t sleep_cpu_ns)
+{
+    const size_t readings = timeline_count(timeline, .type = "thread_time");
+    assert_in_range(readings, 2, 3);
+    yajl_val work = timeline_nth(timeline, readings - 2, .type = "thread_time");
+    yajl_val sleep = timeline_nth(timeline, readings - 1, .type = "thread_time");
+    expect(work, "'tid':%d", tid);
+    assert_true(event_integer(work, "cpu_ns") >= STRETCH_NS * 9 / 10);
+    assert_true(event_integer(sleep, "cpu_ns") <= sleep_cpu_ns);
+    assert_true(event_integer(sleep, "sleeps") >= 1);
+    assert_int_equal(count(timeline, "frame", "'tid':%d", tid), 3);
+}
+
+static void each_recording_tells_work_from_sleep(void **state)
+{
+    (void)state;
+    for (int recording = 0; recording < 2; recording++) {
+        trip_start();
+        const int64_t sleep_cpu_ns = work_then_sleep();
+        assert_work_then_sleep(trip_finish(), getpid(), sleep_cpu_ns);
+    }
+}
+
+static void forked_child_has_a_clock_of_its_own(void **state)
+{
+    (void)state;
+    const char *folder = scratch_folder();
+    const gpuzone_options options = {.struct_size = sizeof options,
+                                     .output_path = test_format("%s/%%p.gpuz", folder)};
+    assert_int_equal(gpuzone_start(&options), GPUZONE_OK);
+    gpuzone_frame_mark();
+    const pid_t child = fork();
+    if (child == 0) {
+        work_then_sleep();
+        _exit((int)gpuzone_stop());
+    }
+    int status;
+    assert_int_equal(waitpid(child, &status, 0), child);
+    assert_int_equal(gpuzone_stop(), GPUZONE_OK);
+    assert_int_equal(status, 0);
+    assert_work_then_sleep(trip_load(test_format("%s/%d.gpuz", folder, child)), child, INT64_MAX);
+}
+
+static void quick_frames_share_readings_and_keep_errno(void **state)
+{
+    (void)state;
+    trip_start();
+    const long long start_ns = now_ns();
+    for (int i = 0; i < 5000; i++) {
+        errno = EDOM;
+        gpuzone_frame_mark();
+        assert_int_equal(errno, EDOM);
+    }
+    /* The gap is by a first estimate of the tick counter's rate. */
+    const long long most = (now_ns() - start_ns) / (GAP_NS / 2);
+    assert_in_range(timeline_count(trip_finish(), .type = "thread_time"), 0, most);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_recording_tells_work_from_sleep),
+        cmocka_unit_test(forked_child_has_a_clock_of_its_own),
+        cmocka_unit_test(quick_frames_share_readings_and_keep_errno),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
