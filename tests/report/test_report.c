@@ -40,6 +40,7 @@ static struct page {
     {"reaches_zones_by_keyboard", .traces = {GAME}},
     {"reaches_zones_and_cut_names_by_touch", .traces = {WORDY_GAME}, .width = 375},
     {"draws_deep_threads", .traces = {DEEP_THREADS}},
+    {"keeps_the_busiest_of_many_fibers", .traces = {MANY_FIBERS}},
     {"fits_long_names_at_375", .traces = {GAME, WORDY_GAME}, .compares = true, .width = 375},
     {"fits_long_names_at_768", .traces = {GAME, WORDY_GAME}, .compares = true, .width = 768},
     {"fits_long_names_at_1280", .traces = {GAME, WORDY_GAME}, .compares = true},
@@ -115,6 +116,16 @@ static void stays_small_and_self_contained(void **state)
     }
 }
 
+static void takes_no_memory_for_fibers_that_are_gone(void **state)
+{
+    (void)state;
+    const struct outcome stats = run_gpuzone("stats", trace_of(MANY_FIBERS));
+    const struct outcome report = run_gpuzone("report", trace_of(MANY_FIBERS), "-o", "-");
+    assert_status(&stats, 0);
+    assert_status(&report, 0);
+    assert_in_range(report.peak_memory_kib, 1, 2 * stats.peak_memory_kib);
+}
+
 static void tells_of_losses_once(void **state)
 {
     (void)state;
@@ -161,6 +172,7 @@ int main(void)
 {
     const struct CMUnitTest command_tests[] = {
         cmocka_unit_test(stays_small_and_self_contained),
+        cmocka_unit_test(takes_no_memory_for_fibers_that_are_gone),
         cmocka_unit_test(tells_of_losses_once),
         cmocka_unit_test(refuses_bad_usage_before_writing),
         cmocka_unit_test(replaces_a_file_only_when_asked),
