@@ -117,16 +117,25 @@ static void write_headlines(struct page *page, const struct findings *findings)
     page_table(page, table.key, &table, LIST_BYTES);
 }
 
+/* Good only if there was something to compare, and nothing leaves a doubt. */
+static const char *tone_of(const struct comparison *comparison)
+{
+    if (comparison->is_regression || comparison->unclean_counts[SIDE_NEW])
+        return "bad";
+    const bool is_sure = comparison->compared_count && comparison->stopped_cleanly &&
+                         !comparison->has_losses && !comparison->counts[VERDICT_UNCLEAR];
+    return is_sure ? "good" : "warn";
+}
+
 static void write_diff(struct page *page, const struct findings *findings)
 {
     const struct comparison *comparison = &findings->comparison;
-    const struct explanation *base = &findings->base.explanation;
     struct json *json = &page->json;
     char *summary = comparison_summary(comparison);
     json_begin_object(json, "diff");
     page_sentence(page, "summary", summary);
+    json_string(json, "tone", tone_of(comparison));
     json_bool(json, "hasLosses", comparison->has_losses);
-    write_list(page, "baseEndings", write_note, base->endings.items, base->endings.count);
     frame_times_write(page, "baseFrames", &findings->base.survey.frames);
     json_begin_array(json, "tableKeys");
     for (enum change_verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)

@@ -209,19 +209,19 @@ const checks = {
   },
 
   says_that_nothing_was_compared() {
-    same(texts("#diff.warn .title"), ["Nothing was compared"]);
+    holds("#diff.warn .title", "Nothing was compared");
     same(one("#diff").textContent.includes("No regression"), false);
     same(sides("frames"), ["100", "-"]);
   },
 
   says_that_the_new_run_hung() {
-    same(texts("#diff.bad .title"), ["The new run did not end cleanly"]);
+    holds("#diff.bad .title", "hung or was killed, on the new side");
     same(one("#diff").textContent.includes("No regression"), false);
     same(sides("ending"), ["clean", "not clean"]);
   },
 
   says_that_the_base_run_hung() {
-    same(texts("#diff.warn .title"), ["The base run did not end cleanly"]);
+    holds("#diff.warn .title", "hung or was killed, on the base side");
     same(sections().includes("ending"), false);
   },
 

@@ -141,7 +141,6 @@ function build() {
   const charts = [], tablesOf = (...keys) => keys.map((key) => tables[key]);
   const viewsOf = (...keys) => tablesOf(...keys).map((table) => tableView(table));
   const isEmpty = !scenes.length && !tables.functions.rowCount;
-  const comparison = data.diff && comparisonView(data.diff);
   const ofRun = present([
     section("ending", "It did not end cleanly", "bad", listView(data.endings, "p"),
       leftoversView(tables.leftovers)),
@@ -156,10 +155,10 @@ function build() {
     section("resources", "Resources", "", searchableViews(tablesOf("queues", "locks", "pools", "counters"))),
     section("contents", "In the trace", "", viewsOf("events")),
   ]);
-  const ofBoth = present([comparison && section("diff", "Comparison", comparison.tone, comparison.view)]);
+  const ofBoth = present([data.diff && section("diff", "Comparison", data.diff.tone, comparisonView(data.diff))]);
   const link = (node) => element("a", {href: `#${node.id}`}, node.dataset.title);
   document.body.append(header(), element("nav", {}, [...ofBoth, ...ofRun].map(link)), ...present([
-    ofBoth, comparison && element("h2.part", {}, `The new run: ${headline("file")}`),
+    ofBoth, data.diff && element("h2.part", {}, `The new run: ${headline("file")}`),
     figures(), ofRun, tip]),
     element("footer", {}, `Made by gpuzone ${data.version}.`,
       data.cutTexts && leftOut("the ends of very long names, which show as \"...\".")));
