@@ -63,6 +63,8 @@ static bool can_open_twice(const char *path)
 static bool examine(struct run *run, struct filter filter, struct explain_options explain)
 {
     filter.name = NULL;
+    explain.take_frame = frame_times_add;
+    explain.context = &run->frames;
     run->input = input_open_filtered(run->path, &filter);
     return run->input && explanation_make(run->input, explain, &run->explanation) &&
            stats_gather(run->input, false, &run->stats);
@@ -78,8 +80,7 @@ static bool compare(struct report *report)
                                                .threshold = COMPARISON_THRESHOLD};
     return can_open_twice(base->path) && can_open_twice(findings->run.path) &&
            comparison_make(&request, &findings->comparison) &&
-           examine(base, report->filter, (struct explain_options){.worst = 1}) &&
-           survey_frame_times(base->input, &base->survey);
+           examine(base, report->filter, (struct explain_options){.worst = 1});
 }
 
 static bool gather(struct report *report)
@@ -95,7 +96,7 @@ static bool gather(struct report *report)
             !stats_gather(report->named_input, false, &findings->named_stats))
             return false;
     }
-    return survey_make(run->input, &run->explanation, &run->survey);
+    return survey_make(run->input, &run->explanation, &findings->survey);
 }
 
 static bool stop_reading(void *context, const struct trace_process *process)
@@ -116,7 +117,7 @@ static void close_input(struct input *input, bool losses_were_told)
 
 static void run_free(struct run *run, bool losses_were_told)
 {
-    survey_free(&run->survey);
+    frame_times_free(&run->frames);
     if (run->stats.texts)
         stats_free(&run->stats);
     if (run->explanation.texts)
@@ -127,6 +128,7 @@ static void run_free(struct run *run, bool losses_were_told)
 static void report_free(struct report *report)
 {
     struct findings *findings = &report->findings;
+    survey_free(&findings->survey);
     if (findings->named_stats.texts)
         stats_free(&findings->named_stats);
     comparison_free(&findings->comparison);

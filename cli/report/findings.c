@@ -11,11 +11,11 @@ enum {
     LIST_COUNT = 5,
     /* A part stops only after the item that crosses its limit. */
     OVERRUN_BYTES = 6 * SENTENCE_BYTES + 1000,
-    /* Three arrays of at most 4,096 items, of five numbers or two. */
-    FRAME_TIMES_BYTES = 4096 * (5 + 2 + 2) * 21,
+    /* Three arrays of at most 4,096 items, of ten numbers or two. */
+    FRAME_TIMES_BYTES = 4096 * (10 + 2 + 2) * 21,
     VERDICT_BYTES = 2 * OVERRUN_BYTES + VERDICT_TABLE_COUNT * (EVIDENCE_BYTES + OVERRUN_BYTES),
     PAGE_BYTES = 150000, /* the markup, style, scripts and single values */
-    LEAST_TABLE_BYTES = 1500000,
+    LEAST_TABLE_BYTES = 1000000,
 };
 _Static_assert(MOST_SCENES *(SCENE_BYTES + OVERRUN_BYTES) + (WORST_SHOWN + 1) * VERDICT_BYTES +
                        LIST_COUNT * (LIST_BYTES + OVERRUN_BYTES) + FRAME_TIMES_BYTES + PAGE_BYTES <
@@ -136,7 +136,7 @@ static void write_diff(struct page *page, const struct findings *findings)
     page_sentence(page, "summary", summary);
     json_string(json, "tone", tone_of(comparison));
     json_bool(json, "hasLosses", comparison->has_losses);
-    frame_times_write(page, "baseFrames", &findings->base.survey.frames);
+    frame_times_write(page, "baseFrames", &findings->base.frames, false);
     json_begin_array(json, "tableKeys");
     for (enum change_verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         json_string(json, NULL, comparison_table(comparison, verdict).key);
@@ -165,6 +165,7 @@ static void write_tables(struct page *page, const struct findings *findings)
     ARRAY(struct table) tables = {0};
     for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
         ARRAY_APPEND(tables, lists_names(&whole[i]) ? named[i] : whole[i]);
+    ARRAY_APPEND(tables, hitches_table(&findings->run.explanation));
     ARRAY_APPEND(tables, leftovers_table(&findings->run.explanation));
     for (enum change_verdict verdict = 0; findings->base.path && verdict < VERDICT_COUNT; verdict++)
         ARRAY_APPEND(tables, comparison_table(&findings->comparison, verdict));
@@ -174,7 +175,7 @@ static void write_tables(struct page *page, const struct findings *findings)
 
 void findings_write(struct findings *findings, struct output *output)
 {
-    struct survey *survey = &findings->run.survey;
+    struct survey *survey = &findings->survey;
     struct page page;
     page_begin(&page, output);
     json_string(&page.json, "version", CLI_VERSION);
@@ -184,7 +185,7 @@ void findings_write(struct findings *findings, struct output *output)
     write_list(&page, "processes", write_process, survey->processes.items, survey->processes.count);
     write_list(&page, "devices", write_device, survey->queues.items, survey->queues.count);
     write_explanation(&page, &findings->run.explanation);
-    frame_times_write(&page, "frames", &survey->frames);
+    frame_times_write(&page, "frames", &findings->run.frames, true);
     write_scenes(&page, survey, input_start_ns(findings->run.input));
     if (findings->base.path)
         write_diff(&page, findings);

@@ -4,6 +4,7 @@
 
 #include "cli/compare/comparison.h"
 #include "cli/report/run.h"
+#include "cli/report/survey.h"
 
 struct findings {
     struct run run;
@@ -11,6 +12,7 @@ struct findings {
     char *filter;    /* the options that chose a part of the trace, or NULL */
     bool frame_was_chosen;
     struct stats named_stats; /* of what --name keeps; zeros without that */
+    struct survey survey;
     struct comparison comparison;
 };
 

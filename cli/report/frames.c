@@ -9,10 +9,9 @@ static void join(struct frame_group *group, const struct frame_group *next)
 {
     group->count += next->count;
     group->total_ns = saturating_sum(group->total_ns, next->total_ns);
-    if (next->longest_ns > group->longest_ns) {
+    group->hitch_count += next->hitch_count;
+    if (next->longest.duration_ns > group->longest.duration_ns)
         group->longest = next->longest;
-        group->longest_ns = next->longest_ns;
-    }
 }
 
 static void halve(struct frame_times *times)
@@ -26,21 +25,47 @@ static void halve(struct frame_times *times)
     }
 }
 
-void frame_times_add(struct frame_times *times, const struct trace_frame *frame)
+bool frame_times_add(void *context, const struct frame_row *row)
 {
-    if (frame->unfinished)
-        return;
-    const int64_t ns = frame->end_ns - frame->start_ns;
-    const struct frame_group alone = {frame->number, 1, frame->number, ns, ns};
+    struct frame_times *times = context;
+    const struct frame_group alone = {.first = row->frame,
+                                      .count = 1,
+                                      .hitch_count = row->hitch,
+                                      .total_ns = row->duration_ns,
+                                      .longest = {row->frame, row->cause, row->duration_ns,
+                                                  row->cpu_busy_ns, row->cpu_wait_ns,
+                                                  row->gpu_busy_ns}};
     const size_t count = times->groups.count;
-    distribution_add(&times->distribution, ns);
+    distribution_add(&times->distribution, row->duration_ns);
     if (count && times->groups.items[count - 1].count < UINT64_C(1) << times->halvings) {
         join(&times->groups.items[count - 1], &alone);
-        return;
+        return true;
     }
     if (count == MOST_GROUPS)
         halve(times);
     ARRAY_APPEND(times->groups, alone);
+    return true;
+}
+
+static void write_time(struct json *json, int64_t ns)
+{
+    if (ns == NO_TIME)
+        json_null(json, NULL);
+    else
+        json_int(json, NULL, ns);
+}
+
+/* A group names its cause by its place here. */
+static void write_causes(struct json *json)
+{
+    json_begin_array(json, "causes");
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+        json_begin_object(json, NULL);
+        json_string(json, "key", cause_key(cause));
+        json_string(json, "title", cause_title(cause));
+        json_end_object(json);
+    }
+    json_end_array(json);
 }
 
 static void write_groups(struct json *json, const struct frame_times *times)
@@ -52,8 +77,13 @@ static void write_groups(struct json *json, const struct frame_times *times)
         json_uint(json, NULL, group->first);
         json_uint(json, NULL, group->count);
         json_int(json, NULL, group->total_ns / (int64_t)group->count);
-        json_uint(json, NULL, group->longest);
-        json_int(json, NULL, group->longest_ns);
+        json_uint(json, NULL, group->hitch_count);
+        json_uint(json, NULL, group->longest.frame);
+        json_uint(json, NULL, group->longest.cause);
+        write_time(json, group->longest.duration_ns);
+        write_time(json, group->longest.cpu_busy_ns);
+        write_time(json, group->longest.cpu_wait_ns);
+        write_time(json, group->longest.gpu_busy_ns);
         json_end_array(json);
     }
     json_end_array(json);
@@ -74,7 +104,8 @@ static void write_bins(struct json *json, const struct distribution *distributio
     json_end_array(json);
 }
 
-void frame_times_write(struct page *page, const char *key, const struct frame_times *times)
+void frame_times_write(struct page *page, const char *key, const struct frame_times *times,
+                       bool over_run)
 {
     struct json *json = &page->json;
     if (!times->distribution.count)
@@ -82,8 +113,10 @@ void frame_times_write(struct page *page, const char *key, const struct frame_ti
     json_begin_object(json, key);
     json_uint(json, "count", times->distribution.count);
     write_bins(json, &times->distribution);
-    if (times->groups.count)
+    if (over_run) {
+        write_causes(json);
         write_groups(json, times);
+    }
     json_end_object(json);
 }
 

@@ -1,14 +1,21 @@
-/* One series' frame times, over the run and as a distribution, in bounded memory. */
+/* One series' rows, as `gpuzone frames` lists them: over the run and as a distribution of times, in
+ * bounded memory. */
 #ifndef GPUZONE_CLI_REPORT_FRAMES_H
 #define GPUZONE_CLI_REPORT_FRAMES_H
 
 #include "analysis/distribution.h"
+#include "cli/explain/explain.h"
 #include "cli/report/page.h"
 
-/* Consecutive frames. The longest is known by number, so that no hitch is averaged away. */
+/* Consecutive frames. The longest is kept whole, so that no hitch is averaged away. */
 struct frame_group {
-    uint64_t first, count, longest;
-    int64_t total_ns, longest_ns;
+    uint64_t first, count, hitch_count;
+    int64_t total_ns;
+    struct {
+        uint64_t frame;
+        enum cause cause;
+        int64_t duration_ns, cpu_busy_ns, cpu_wait_ns, gpu_busy_ns;
+    } longest;
 };
 
 /* Starts as zeros. */
@@ -18,8 +25,11 @@ struct frame_times {
     struct distribution distribution;
 };
 
-void frame_times_add(struct frame_times *times, const struct trace_frame *frame);
-void frame_times_write(struct page *page, const char *key, const struct frame_times *times);
+/* Its context is a struct frame_times. */
+frame_taker frame_times_add;
+/* Nothing if there are no frames. Without `over_run`, only the distribution. */
+void frame_times_write(struct page *page, const char *key, const struct frame_times *times,
+                       bool over_run);
 void frame_times_free(struct frame_times *times);
 
 #endif

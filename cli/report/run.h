@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_REPORT_RUN_H
 #define GPUZONE_CLI_REPORT_RUN_H
 
-#include "cli/report/survey.h"
+#include "cli/report/frames.h"
 #include "cli/stats/stats.h"
 
 /* Starts as zeros, but for the path. No pattern of names applies to any of it. */
@@ -11,7 +11,7 @@ struct run {
     struct input *input;
     struct stats stats;
     struct explanation explanation;
-    struct survey survey;
+    struct frame_times frames;
 };
 
 /* Picked from the stats and the explanation, never computed anew. NAN and NO_TIME do not apply. */

@@ -120,12 +120,9 @@ static void add_work_in_flight(struct survey *survey)
 
 static bool on_frame(void *context, const struct trace_frame *frame)
 {
-    struct survey *survey = context;
-    if (frame->series == survey->series)
-        frame_times_add(&survey->frames, frame);
     char name[32];
     snprintf(name, sizeof name, "frame %" PRIu64, frame->number);
-    return add_bar(survey,
+    return add_bar(context,
                    (struct row_owner){ROW_FRAMES, frame->series, frame->process, frame->name, 0},
                    (struct bar){name, "frame", frame->start_ns, frame->end_ns,
                                 .unfinished = frame->unfinished});
@@ -216,18 +213,9 @@ bool survey_make(struct input *input, const struct explanation *explanation, str
                                                  .gpu_zone = on_gpu_zone,
                                                  .unfinished_gpu_zone = on_unfinished_gpu_zone,
                                                  .frame = on_frame};
-    survey->series = explanation->series ? explanation->series_index : INPUT_NO_SERIES;
     choose_scenes(survey, input, explanation);
     const bool whole = input_read(input, &visitor, survey);
     add_work_in_flight(survey);
-    return whole;
-}
-
-bool survey_frame_times(struct input *input, struct survey *survey)
-{
-    static const struct trace_visitor visitor = {.frame = on_frame};
-    bool whole = input_main_series(input, &survey->series) && input_read(input, &visitor, survey);
-    survey->frames.groups.count = 0;
     return whole;
 }
 
@@ -235,7 +223,6 @@ void survey_free(struct survey *survey)
 {
     for (size_t i = 0; i < survey->scene_count; i++)
         excerpt_free(&survey->scenes[i].excerpt);
-    frame_times_free(&survey->frames);
     free(survey->processes.items);
     free(survey->queues.items);
 }

@@ -1,10 +1,9 @@
-/* What the page draws, from one reading: frame times, and timelines of the moments that matter. */
+/* What the page draws from one reading: timelines of the moments that matter. */
 #ifndef GPUZONE_CLI_REPORT_SURVEY_H
 #define GPUZONE_CLI_REPORT_SURVEY_H
 
 #include "cli/explain/explain.h"
 #include "cli/report/excerpt.h"
-#include "cli/report/frames.h"
 
 /* With the typical frame, the end and the whole run. */
 enum { WORST_SHOWN = 5, MOST_SCENES = WORST_SHOWN + 3 };
@@ -28,16 +27,12 @@ struct survey {
     ARRAY(const struct trace_process *) processes;
     ARRAY(const struct trace_queue *) queues;
     ARRAY(struct in_flight) in_flight; /* by queue; only during the reading */
-    uint32_t series;
-    int64_t start_ns, end_ns; /* of the part of the trace that is read */
-    struct frame_times frames;
+    int64_t start_ns, end_ns;          /* of the part of the trace that is read */
     struct scene scenes[MOST_SCENES];
     size_t scene_count;
 };
 
 bool survey_make(struct input *input, const struct explanation *explanation, struct survey *survey);
-/* Only the distribution of the main series' frame times. */
-bool survey_frame_times(struct input *input, struct survey *survey);
 void survey_free(struct survey *survey);
 
 #endif

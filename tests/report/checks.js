@@ -46,6 +46,11 @@ function tap(selector, x, y) {
   for (const step of ["pointerdown", "pointerup", "click"]) send(selector, step, x, y, {pointerType: "touch"});
 }
 
+function redColumns(selector) {
+  const {width, height} = one(selector), {data} = one(selector).getContext("2d").getImageData(0, 0, width, height);
+  return [...Array(width * height).keys()].filter((i) => data[4 * i] > data[4 * i + 1] + 120).map((i) => i % width);
+}
+
 // The tips that a pointer finds on a canvas, by their first lines, with where each was first seen.
 function sweep(selector, {ys, step = 30}) {
   const found = new Map(), {clientWidth, clientHeight} = one(selector);
@@ -89,9 +94,12 @@ const checks = {
 
   draws_frame_times() {
     const canvas = "#over-run canvas", hitch = sweep(canvas, {ys: [99], step: 5}).get("Frame 40: 40.0 ms");
-    const line = one(canvas).getContext("2d").getImageData(0, 150, one(canvas).width, 1).data;
-    const reds = [...Array(line.length / 4).keys()].filter((x) => line[4 * x] > line[4 * x + 2] + 80);
-    same(reds.length > 0 && reds.every((x) => Math.abs(x - hitch.x) < 10), true);
+    same(hitch.lines, ["a hitch: CPU-bound", "CPU busy 40.0 ms", "CPU wait 0 ns", "GPU busy 3.00 ms"]);
+    const reds = redColumns(canvas);
+    same(reds.length > 0 && reds.every((x) => Math.abs(x - hitch.x) < 15), true);
+    same(["cause", "count", "excess_ns", "worst_frame"].map((key) => column("hitches", key)),
+         [["CPU-bound"], ["1"], ["30.0 ms"], ["40"]]);
+    same([column("causes", "name"), column("causes", "count")], [["CPU-bound"], ["100"]]);
     same([...sweep("#histogram canvas", {ys: [99], step: 4}).values()].map((tip) => tip.lines[0]),
          ["99 frames (99.0%)", "1 frame (1.0%)"]);
     press(".tabs button", "Typical");
@@ -99,6 +107,11 @@ const checks = {
     holds(".tabs [aria-pressed=true]", "Frame 40");
     one("#over-run .zoom-in").click();
     same(texts("#over-run .range"), ["frames 20 to 70"]); // frame 40 stays where it was
+  },
+
+  marks_no_hitch_at_a_change_of_scene() {
+    same([figure("hitches"), column("frames", "hitch_count")], ["0", ["0"]]);
+    same([redColumns("#over-run canvas"), redColumns("#histogram canvas")], [[], []]);
   },
 
   zooms_and_moves_a_timeline() {

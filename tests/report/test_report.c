@@ -18,6 +18,7 @@ static struct page {
     {"shows_the_verdict_and_figures", .traces = {GAME}},
     {"sorts_and_searches_tables", .traces = {GAME}},
     {"draws_frame_times", .traces = {GAME}},
+    {"marks_no_hitch_at_a_change_of_scene", .traces = {TWO_SCENES}},
     {"zooms_and_moves_a_timeline", .traces = {GAME}},
     {"applies_filters", .traces = {GAME}, .options = {"--frames=50-59", "--name=sh*"}},
     {"draws_a_chosen_frame", .traces = {GAME}, .options = {"--frame=7"}},

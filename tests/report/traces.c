@@ -46,7 +46,8 @@ static void play(struct program *program)
         builder_queue(program->source, GPU_API_VULKAN, named(program, "graphics"));
     const int64_t light_ns = program->kind == SLOWER_GAME ? 3 * MS : 2 * MS;
     for (int frame = 1; frame <= 100; frame++) {
-        work(program, "update", frame == 40 ? 31 * MS : MS);
+        const bool is_slow = program->kind == TWO_SCENES ? frame > 60 : frame == 40;
+        work(program, "update", is_slow ? 31 * MS : MS);
         const int64_t start = program->now + MS;
         builder_gpu_zone(queue, SCOPE_PASS, named(program, "shadow"), start, start + MS);
         builder_gpu_zone(queue, SCOPE_PASS, named(program, "light"), start + MS,

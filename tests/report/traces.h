@@ -24,6 +24,8 @@ enum trace_kind {
     DEEP_THREADS,
     /* 200,000 fibers with a short zone each. "main" has a short zone early, and a long one last. */
     MANY_FIBERS,
+    TWO_SCENES, /* as GAME, but "update" takes 30 ms more in each frame from 61 on, and not before
+                 */
     TRACE_KIND_COUNT
 };
 

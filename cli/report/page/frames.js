@@ -1,5 +1,5 @@
 // Frame times over the run, and as a histogram.
-const HITCH_FACTOR = 1.5; // as in `explain`
+const HITCH_MARK = "\u25cf", TIMELINE_MARK = "\u25bc";
 
 // Upright bars on a scale from 0.
 class ColumnChart extends Chart {
@@ -8,7 +8,7 @@ class ColumnChart extends Chart {
     this.floor = this.height - 22;
   }
 
-  yOf(value) { return this.floor - Math.min(value / this.top, 1) * (this.floor - 18); }
+  yOf(value) { return this.floor - Math.min(value / this.top, 1) * (this.floor - 24); }
 
   isChosen(from) { return from === this.hovered?.from || from === this.selected?.from; }
 
@@ -34,18 +34,27 @@ class ColumnChart extends Chart {
 class FrameChart extends ColumnChart {
   // `openers` maps the number of a frame that has a timeline to the function that shows it.
   constructor(frames, median, openers) {
-    const groups = frames.groups.map(([first, count, mean, longest, longestNs]) =>
-      ({first, count, mean, longest, longestNs, end: first + count}));
+    const groups = frames.groups.map(([first, count, mean, hitches, longest, cause, longestNs, ...parts]) =>
+      ({first, count, mean, hitches, longest, cause: frames.causes[cause], longestNs, parts, end: first + count}));
     super({label: "Frame times over the run", narrowest: 10 * groups[0].count,
            hint: "Click or tap a frame, or press Enter and then the arrow keys.",
            moves: {ArrowLeft: "Earlier frame", ArrowRight: "Later frame",
                    ArrowUp: "Earlier hitch", ArrowDown: "Later hitch"},
            least: Math.min(...groups.map((group) => group.first)),
            most: Math.max(...groups.map((group) => group.end))});
-    for (const group of groups) group.isHitch = group.longestNs > HITCH_FACTOR * median;
     this.groups = groups;
     this.median = median;
     this.openers = openers;
+  }
+
+  legend() {
+    const entry = (mark, color, text) =>
+      element("span", {}, element("span", {style: `color: var(--${color})`}, mark), ` ${text}`);
+    return element("p.legend.soft", {},
+      [...new Set(this.groups.map((group) => group.cause))].map(({key, title}) =>
+        entry("\u25a0", `cause-${key}`, title)),
+      this.groups.some((group) => group.hitches) && entry(HITCH_MARK, "bad", "hitch"),
+      entry(TIMELINE_MARK, "text", "has a timeline"), entry("\u22ef", "text", "median"));
   }
 
   groupsInView() { return this.groups.filter((group) => group.end > this.from && group.first < this.to); }
@@ -57,17 +66,12 @@ class FrameChart extends ColumnChart {
     const ceiling = Math.max(8 * this.median, times[Math.floor(times.length / 30)] ?? 0);
     const top = times[0] > 2 * ceiling ? ceiling : Math.max(times[0] ?? 0, this.median);
     this.paintScale(top, (ns, step) => momentText(ns, step, top));
-    const isHitch = (group) => group.isHitch;
     // Hitches go last, so that no neighbour in the same pixel covers one.
-    for (const group of [...seen.filter((group) => !isHitch(group)), ...seen.filter(isHitch)]) {
-      const color = this.isChosen(group.first) ? "text" : isHitch(group) ? "bad" : "bar";
+    for (const group of [...seen].sort((a, b) => a.hitches - b.hitches)) {
+      const color = this.isChosen(group.first) ? "text" : `cause-${group.cause.key}`;
       this.paintColumn(this.color(color), group.first, group.end, group.longestNs);
     }
-    for (const group of seen.filter((group) => this.openerIn(group))) {
-      const [x, width] = this.extent(group.first, group.end);
-      this.text(this.color("text"), "\u25bc", clamp(x + width / 2, 0, this.width - 6),
-                this.yOf(group.longestNs) - 8, {align: 0.5});
-    }
+    for (const group of seen) this.paintMarks(group);
     this.paintOverflows(seen.filter((group) => group.longestNs > this.top));
     for (let x = this.left; x < this.width; x += 7)
       this.box(this.color("text"), x, Math.round(this.yOf(this.median)), 3, 1);
@@ -78,13 +82,21 @@ class FrameChart extends ColumnChart {
       `frames ${countText(Math.floor(this.from))} to ${countText(Math.ceil(this.to) - 1)}`;
   }
 
+  paintMarks(group) {
+    const [left, width] = this.extent(group.first, group.end), x = Math.min(left + width / 2, this.width - 6);
+    const y = this.yOf(group.longestNs) - 7;
+    if (group.hitches) this.text(this.color("bad"), HITCH_MARK, x, y, {align: 0.5});
+    if (this.openerIn(group))
+      this.text(this.color("text"), TIMELINE_MARK, x, group.hitches ? y - 10 : y, {align: 0.5});
+  }
+
   // A column that is cut gets a gap, and its time where there is room.
   paintOverflows(groups) {
     const places = groups.map((group) => this.extent(group.first, group.end));
     places.forEach(([x, width], i) => {
       const y = this.yOf(this.top) + 8, room = (places[i + 1]?.[0] ?? this.width) - x - width;
       this.box(this.color("card"), x, y, Math.max(width, 1.5), 3);
-      if (room > 50) this.text(this.color("bad"), timeText(groups[i].longestNs), x + width + 4, y);
+      if (room > 50) this.text(this.color("text"), timeText(groups[i].longestNs), x + width + 4, y);
     });
   }
 
@@ -106,7 +118,7 @@ class FrameChart extends ColumnChart {
     const index = this.groups.indexOf(item.group), isEarlier = ["ArrowLeft", "ArrowUp"].includes(key);
     const onward = isEarlier ? this.groups.slice(0, index).reverse() : this.groups.slice(index + 1);
     const wantsHitch = ["ArrowUp", "ArrowDown"].includes(key);
-    return this.longestItem(present([onward.find((group) => group.isHitch || !wantsHitch)]));
+    return this.longestItem(present([onward.find((group) => group.hitches || !wantsHitch)]));
   }
 
   longestItem(groups) {
@@ -114,8 +126,11 @@ class FrameChart extends ColumnChart {
     const group = groups.reduce((a, b) => (b.longestNs > a.longestNs ? b : a));
     return {group, open: this.openerIn(group), from: group.first, to: group.end, lines: [
       `Frame ${group.longest}: ${timeText(group.longestNs)}`,
-      group.count > 1 &&
-        `the longest of frames ${group.first} to ${group.end - 1}, whose mean is ${timeText(group.mean)}`,
+      group.count === 1 && group.hitches ? `a hitch: ${group.cause.title}` : group.cause.title,
+      ["CPU busy", "CPU wait", "GPU busy"].map((part, i) =>
+        group.parts[i] !== null && `${part} ${timeText(group.parts[i])}`),
+      group.count > 1 && `the longest of frames ${group.first} to ${group.end - 1} ` +
+                         `(mean ${timeText(group.mean)}, hitches: ${countText(group.hitches)})`,
     ]};
   }
 }
@@ -143,7 +158,7 @@ class Histogram extends ColumnChart {
     const [own, base] = this.sides;
     this.paintScale(Math.max(...this.sides.flatMap((side) => side.percents)), (share) => `${share}%`);
     own.percents.forEach((percent, i) => {
-      const color = this.isChosen(this.edge(i)) ? "text" : "bar";
+      const color = this.isChosen(this.edge(i)) ? "text" : "soft";
       if (percent) this.paintColumn(this.color(color), this.edge(i), this.edge(i + 1), percent);
     });
     this.pen.strokeStyle = this.color("text");

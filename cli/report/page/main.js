@@ -126,15 +126,20 @@ function framesView(frames, charts) {
     element("div.charts", {},
       element("div", {id: "over-run"},
         element("div.tools", {}, element("h3", {}, "Over the run"), overRun.controls()),
-        overRun.canvas, overRun.readout),
+        overRun.canvas, overRun.legend(), overRun.readout),
       element("div", {id: "histogram"},
         element("div.tools", {}, element("h3", {}, "Share of frames, by time",
           data.diff?.baseFrames && " (outline: base)")),
         histogram.canvas, histogram.readout)),
-    element("p.soft", {}, `The dotted line is the median, and red is over ${HITCH_FACTOR} times that. ` +
-      "Click a frame marked \u25bc for its timeline.",
-      grouped > 1 && ` Each column is the longest of ${countText(grouped)} frames.`),
+    grouped > 1 && element("p.soft", {}, `Each column is the longest of ${countText(grouped)} frames.`),
+    tableView({...withCauseTitles(tables.hitches), title: "Hitches by cause"}),
   ];
+}
+
+// With the legend's words for the causes in its first column.
+function withCauseTitles(table) {
+  const titleOf = (key) => data.frames?.causes.find((cause) => cause.key === key)?.title ?? key;
+  return {...table, rows: table.rows.map(([key, ...rest]) => [titleOf(key), ...rest])};
 }
 
 function build() {
@@ -148,7 +153,8 @@ function build() {
       [element("p", {}, "The figures on this page lack these events."), tableView({...tables.losses, title: ""})]),
     section("verdict", "Verdict", "", data.verdict && verdictsView(),
       listView(data.notes, "p.soft"), isEmpty && element("p", {}, "There are no zones or frames to show.")),
-    section("frames", "Frame times", "", data.frames && framesView(data.frames, charts), viewsOf("frames")),
+    section("frames", "Frame times", "", data.frames && framesView(data.frames, charts),
+      tableView(withCauseTitles(tables.causes)), viewsOf("frames")),
     section("timelines", "Timelines", "", scenes.length && [element("div.tabs", {}, tabs), stage]),
     section("zones", "Passes and zones", "",
       searchableViews(tablesOf("gpu_zones", "cpu_zones", "slices", "functions"))),
