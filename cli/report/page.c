@@ -1,6 +1,7 @@
 /* Writes the page around its data, and the texts and tables in that. */
 #include "cli/report/page.h"
 
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -59,7 +60,8 @@ void page_end(struct page *page)
 
 static void put_text(struct page *page, const char *key, const char *text, size_t most)
 {
-    char *plain = plain_text(text);
+    char *start = allocated(strndup(text, most + MB_LEN_MAX));
+    char *plain = plain_text(start);
     size_t size = strlen(plain);
     bool is_cut = size > most;
     if (is_cut)
@@ -68,6 +70,7 @@ static void put_text(struct page *page, const char *key, const char *text, size_
     char *kept = text_format("%.*s%s", (int)size, plain, is_cut ? "..." : "");
     json_string(&page->json, key, kept);
     page->cut_texts += is_cut;
+    free(start);
     free(plain);
     free(kept);
 }
@@ -135,7 +138,7 @@ void page_table(struct page *page, const char *key, const struct table *table, s
 
 struct table_need {
     const struct table *table;
-    size_t bytes; /* exact if it fits the room */
+    size_t bytes;
 };
 
 static int least_need_first(const void *left, const void *right)
@@ -144,19 +147,15 @@ static int least_need_first(const void *left, const void *right)
     return a->bytes != b->bytes ? COMPARE(a->bytes, b->bytes) : COMPARE(a->table, b->table);
 }
 
-/* Returns the sum of the needs. */
-static size_t measure_tables(struct table_need *needs, size_t count, size_t name_bytes, size_t room)
+/* Exact if it is below `most`. */
+static size_t table_bytes(const struct table *table, size_t name_bytes, size_t most)
 {
-    size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct page trial;
-        open_data(&trial, NULL);
-        trial.name_bytes = name_bytes;
-        page_table(&trial, NULL, needs[i].table, room);
-        json_close(&trial.json);
-        total += needs[i].bytes = trial.size;
-    }
-    return total;
+    struct page trial;
+    open_data(&trial, NULL);
+    trial.name_bytes = name_bytes;
+    page_table(&trial, NULL, table, most);
+    json_close(&trial.json);
+    return trial.size;
 }
 
 void page_fill_with_tables(struct page *page, const char *key, const struct table *tables,
@@ -164,15 +163,16 @@ void page_fill_with_tables(struct page *page, const char *key, const struct tabl
 {
     const size_t limit = MOST_FILE_BYTES - strlen((const char *)report_page) - SPARE_BYTES;
     const size_t room = limit - page->size;
+    size_t whole_bytes = 0;
+    for (size_t i = 0; i < count && whole_bytes < room; i++)
+        whole_bytes += table_bytes(&tables[i], WHOLE_NAME_BYTES, room - whole_bytes);
+    const bool all_fit = whole_bytes < room;
+    page->name_bytes = all_fit ? WHOLE_NAME_BYTES : NAME_BYTES;
+
     struct table_need *needs = allocated(calloc(count, sizeof *needs));
     for (size_t i = 0; i < count; i++)
-        needs[i].table = &tables[i];
-    const bool all_fit = measure_tables(needs, count, WHOLE_NAME_BYTES, room) < room;
-    if (all_fit)
-        page->name_bytes = WHOLE_NAME_BYTES;
-    else
-        measure_tables(needs, count, NAME_BYTES, room);
-
+        needs[i] = (struct table_need){&tables[i],
+                                       all_fit ? 0 : table_bytes(&tables[i], NAME_BYTES, room)};
     /* Small tables go first, and leave to the others what they do not use. */
     qsort(needs, count, sizeof *needs, least_need_first);
     json_begin_object(&page->json, key);

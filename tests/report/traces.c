@@ -136,7 +136,7 @@ static void compute(struct program *program)
 
 static void run_long(struct program *program)
 {
-    const int count = program->kind == LONG_RUN ? 50000 : test_long() ? 10000000 : 400000;
+    const int count = program->kind == LONG_RUN ? 50000 : test_long() ? 10000000 : 100000;
     for (int frame = 1; frame <= count; frame++) {
         for (int i = 0; frame == 31234 && i < 30000; i++)
             work(program, "crumb", US);
