@@ -89,12 +89,13 @@ static enum change_verdict judge_tail(const struct comparison_request *request,
         fabs(zone->calls_change) > request->threshold)
         return VERDICT_UNCHANGED;
     const double median = (double)zone->new_median_ns / fmax((double)zone->base_median_ns, 1) - 1;
-    const double leeway = role == ROLE_FRAMES ? INFINITY : request->threshold;
+    const bool others_fell = fmin(fmin(trimmed, median), zone->change) < -request->threshold;
+    const bool others_rose = fmax(fmax(trimmed, median), zone->change) > request->threshold;
     if (zone->p95_change_low > 0 && matters(request, zone->p95_change_low, zone->base_p95_ns) &&
-        fmin(trimmed, median) >= -leeway)
+        (!others_fell || role == ROLE_FRAMES)) /* stutter is a fault at any frame rate */
         return VERDICT_SLOWER;
     if (zone->p95_change_high < 0 && matters(request, zone->p95_change_high, zone->base_p95_ns) &&
-        fmax(trimmed, median) <= leeway)
+        !others_rose)
         return VERDICT_FASTER;
     return VERDICT_UNCHANGED;
 }
@@ -146,14 +147,17 @@ static struct zone_change describe(const struct study *study, struct evidence *e
     return change;
 }
 
-/* A zone whose change is that of its thread's sleep, as a frame cap's is. */
+/* Whether the zone's change is one of sleep, as a frame cap's is. Where the zone is longer, it is
+ * most of its thread's sleep; and either that changed with it, or the thread hardly ran. */
 static bool sleeps(const struct evidence *evidence, const struct zone_change *zone)
 {
-    const double base_ns = evidence->sides[SIDE_BASE].sleep_ns;
-    const double new_ns = evidence->sides[SIDE_NEW].sleep_ns;
-    return evidence->unit == PER_FRAME && zone->cost_change_ns &&
-           (new_ns - base_ns) / (double)zone->cost_change_ns >= 0.5 &&
-           (double)most_of(zone->base_cost_ns, zone->new_cost_ns) >= fmax(base_ns, new_ns) / 2;
+    const bool grew = zone->cost_change_ns > 0;
+    const struct thread_use *more = &evidence->sides[grew ? SIDE_NEW : SIDE_BASE].thread_use;
+    const struct thread_use *less = &evidence->sides[grew ? SIDE_BASE : SIDE_NEW].thread_use;
+    const double half_ns = fabs((double)zone->cost_change_ns) / 2;
+    return evidence->unit == PER_FRAME && more->sleep_ns > 0 &&
+           (double)most_of(zone->base_cost_ns, zone->new_cost_ns) >= more->sleep_ns / 2 &&
+           (more->sleep_ns - less->sleep_ns >= half_ns || more->awake_ns < half_ns);
 }
 
 /* Whether the frame, or else the run, changed by at least half as much as the wait did. */
@@ -183,33 +187,45 @@ static bool is_one_sided(const struct zone_change *zone)
     return zone->outcome == VERDICT_NEW || zone->outcome == VERDICT_MISSING;
 }
 
-/* Among a run's few submits, one long new kernel looks like an outlier. But its name shows that it
- * is no noise, so it decides for its parents and its queue, unless it only replaces other work. */
+/* What a new or missing GPU zone adds to those around it. What went away counts double, since
+ * renamed work has noise of its own. New work that comes only now and then may be noise itself. */
+static double added_cost_ns(const struct study *study, const struct zone_change *changes,
+                            const struct evidence *evidence)
+{
+    const struct zone *zone = evidence->zone;
+    const struct zone_change *change = &changes[zone->entry.index];
+    if (!evidence->is_row || !zone->queue || !is_one_sided(change) ||
+        (zone->parent && study->evidence.items[zone->parent->entry.index].is_row &&
+         is_one_sided(&changes[zone->parent->entry.index])))
+        return 0;
+    if (change->outcome == VERDICT_MISSING)
+        return 2 * (double)change->cost_change_ns;
+    const bool is_steady =
+        evidence->sides[SIDE_NEW].medians.count == study->request->run_counts[SIDE_NEW] &&
+        change->new_calls >= LEAST_CALLS_PER_FRAME;
+    return is_steady ? (double)change->cost_change_ns : 0;
+}
+
+/* A long new kernel can look like an outlier among its queue's submits, or like a busy machine. But
+ * its name shows that it is neither, so it decides for its parents and its queue. */
 static void count_new_gpu_work(const struct study *study, struct zone_change *changes)
 {
-    double *added_ns = allocated(calloc(study->evidence.count, sizeof *added_ns));
+    double(*added_ns)[COST_UNIT_COUNT] = allocated(calloc(study->evidence.count, sizeof *added_ns));
     for (size_t i = 0; i < study->evidence.count; i++) {
         const struct evidence *each = &study->evidence.items[i];
-        const struct zone *zone = each->zone;
-        const bool is_sporadic =
-            changes[i].outcome == VERDICT_NEW &&
-            each->sides[SIDE_NEW].medians.count < study->request->run_counts[SIDE_NEW];
-        if (!each->is_row || !zone->queue || !is_one_sided(&changes[i]) || is_sporadic ||
-            (zone->parent && study->evidence.items[zone->parent->entry.index].is_row &&
-             is_one_sided(&changes[zone->parent->entry.index])))
+        const double ns = added_cost_ns(study, changes, each);
+        if (ns == 0)
             continue;
-        /* What went away counts double, since renamed work has noise of its own. */
-        const double ns = changes[i].run_change_ns * (changes[i].outcome == VERDICT_NEW ? 1 : 2);
-        added_ns[zone->queue->entry.index] += ns;
-        added_ns[study->zones.all_queues->entry.index] += ns;
-        for (const struct zone *above = zone->parent; above; above = above->parent)
-            added_ns[above->entry.index] += ns;
+        added_ns[each->zone->queue->entry.index][each->unit] += ns;
+        added_ns[study->zones.all_queues->entry.index][each->unit] += ns;
+        for (const struct zone *above = each->zone->parent; above; above = above->parent)
+            added_ns[above->entry.index][each->unit] += ns;
     }
     for (size_t i = 0; i < study->evidence.count; i++) {
         struct zone_change *zone = &changes[i];
         if (zone->outcome == VERDICT_UNCLEAR && zone->change > 0 &&
-            study->evidence.items[i].unit == PER_RUN &&
-            added_ns[i] > study->request->threshold * (double)zone->base_cost_ns) {
+            added_ns[i][study->evidence.items[i].unit] >
+                study->request->threshold * (double)zone->base_cost_ns) {
             zone->outcome = VERDICT_SLOWER;
             zone->basis = "new work";
         }
@@ -262,7 +278,6 @@ static void conclude(struct study *study, struct comparison *comparison)
         comparison->compared_count += !is_one_sided(row);
     }
     qsort(changes, comparison->zone_count, sizeof *changes, compare_zones);
-    comparison->is_per_frame = !study->lacks_frames;
     comparison->is_regression =
         comparison->counts[VERDICT_SLOWER] ||
         (comparison->unclean_counts[SIDE_NEW] && !comparison->unclean_counts[SIDE_BASE]);

@@ -74,7 +74,6 @@ struct comparison {
     size_t run_counts[SIDE_COUNT];
     double threshold;
     bool has_losses;
-    bool is_per_frame;                 /* every run has frames */
     size_t compared_count;             /* the zones that both sides have; 0: no verdict at all */
     size_t unclean_counts[SIDE_COUNT]; /* runs that crashed, were killed or left GPU work hanging */
     bool stopped_cleanly;              /* there are none */

@@ -165,6 +165,9 @@ void costs_per_frame(const struct costs *costs, const struct counted_frames *fra
         values[count + cost->stretch] = cost->drawn_ns;
     }
     average_both(&frames->lengths, values, averages);
+    /* The drawn frames of a long run tell little of a zone that is in few. */
+    if (frames->lengths.stride > 1 && costs->by_frame.count < count / 4)
+        averages[AVERAGE_TRIMMED] = averages[AVERAGE_MEAN];
 }
 
 void series_averages(const struct series *series, struct average averages[AVERAGE_COUNT])

@@ -43,13 +43,18 @@ static double risk_per_zone(const struct study *study, enum measure measure)
     return (measure == MEASURE_TAIL ? TAIL_RISK : COST_RISK) / fmax(count, 1);
 }
 
-/* What a cost per frame can differ by only because one side's runs are longer: a warm-up, say,
- * is then divided among more frames. */
-static double length_shift(const struct study *study, const struct evidence *evidence)
+static double length_shift(const struct study *study)
 {
-    return evidence->unit == PER_FRAME && !study->lacks_frames
-               ? fabs(log(study->frame_counts[SIDE_NEW] / study->frame_counts[SIDE_BASE]))
-               : 0;
+    return study->lacks_frames
+               ? 0
+               : log(study->frame_counts[SIDE_NEW] / study->frame_counts[SIDE_BASE]);
+}
+
+/* What an uneven cost per frame can differ by only because one side's runs are longer: a warm-up,
+ * say, is then divided among more frames. */
+static double dilution(const struct study *study, const struct evidence *evidence)
+{
+    return evidence->unit == PER_FRAME ? fabs(length_shift(study)) : 0;
 }
 
 static double count_shift(const struct evidence *evidence)
@@ -74,11 +79,24 @@ static int compare_count_changes(const void *a, const void *b)
                    ((const struct count_change *)b)->shift);
 }
 
+/* How many of Poisson's errors the squared surprises allow a count, at this risk. The largest
+ * tenth may be real changes; without it, a normal's squares average 0.623. */
+static double limit_by_surprises(double *squares, size_t count, double risk)
+{
+    const size_t kept = count - count / 10;
+    double sum = 0;
+    sort_values(squares, count);
+    for (size_t i = 0; i < kept; i++)
+        sum += squares[i];
+    return sqrt(fmin(sum / (double)kept / 0.623, MOST_DISPERSION)) *
+           student_limit(risk, (unsigned)(kept * 2 / 3));
+}
+
 /* One run without frames has one count of each zone, so only the other zones can tell how steady
- * counts are. Returns their variance as a share of Poisson's: 0 if most are the same in both runs,
- * and 1 if too few tell. Counts that changed by one ratio, as a kernel's and its call's do, are
- * one witness. */
-static double count_dispersion(const struct study *study)
+ * counts are. Returns how many of Poisson's errors a count may be off by: none if most are the same
+ * in both runs, and as for random arrivals if too few tell. Counts that changed by one ratio, as a
+ * kernel's and its call's do, are one witness. */
+static double count_limit_at(const struct study *study, double risk)
 {
     ARRAY(struct count_change) changes = {0};
     ARRAY(double) surprises = {0};
@@ -99,16 +117,16 @@ static double count_dispersion(const struct study *study)
     for (size_t i = 0; i < changes.count; i++) {
         const struct count_change *change = &changes.items[i];
         if (i == 0 || change->shift - change[-1].shift > 1e-9)
-            ARRAY_APPEND(surprises, fabs(change->shift) / sqrt(change->variance));
+            ARRAY_APPEND(surprises, change->shift * change->shift / change->variance);
     }
-    double dispersion = 1;
+    double limit = normal_limit(risk);
     if (surprises.count <= MOST_CHANGED_COUNTS && fixed >= LEAST_FIXED_COUNTS * surprises.count)
-        dispersion = 0;
+        limit = 0;
     else if (surprises.count >= LEAST_NOISY_COUNTS)
-        dispersion = pow(median_of(surprises.items, surprises.count) / normal_limit(0.25), 2);
+        limit = limit_by_surprises(surprises.items, surprises.count, risk);
     free(changes.items);
     free(surprises.items);
-    return fmin(dispersion, MOST_DISPERSION);
+    return limit;
 }
 
 /* A run with a single value is taken to scatter as the other run does. */
@@ -138,7 +156,7 @@ static struct estimate average_shift(const struct study *study, const struct evi
                              ? INFINITY
                              : reach_between(average_of(evidence, SIDE_BASE, measure),
                                              average_of(evidence, SIDE_NEW, measure), risk,
-                                             MOST_DRIFT + length_shift(study, evidence));
+                                             MOST_DRIFT + dilution(study, evidence));
     return (struct estimate){shift, shift - reach, shift + reach};
 }
 
@@ -191,9 +209,11 @@ static void widen(struct estimate *estimate, double reach)
 
 static void estimate_within_runs(struct study *study, enum measure measure)
 {
-    const double risk = risk_per_zone(study, measure);
+    /* Drift is hard to gauge within a run, so here the two averages share their risk. */
+    const double risk =
+        risk_per_zone(study, measure) / (measure == MEASURE_TAIL ? 1 : AVERAGE_COUNT);
     const double limit = normal_limit(risk);
-    const double count_limit = limit * sqrt(count_dispersion(study));
+    const double count_limit = count_limit_at(study, risk_per_zone(study, measure));
     for (size_t i = 0; i < study->evidence.count; i++) {
         struct evidence *each = &study->evidence.items[i];
         if (is_measured(each, measure))
@@ -251,7 +271,7 @@ static struct estimate shift_between_runs(const struct study *study,
         return (struct estimate){shift, -INFINITY, INFINITY};
     const double limit = student_limit(risk, scatter.freedom);
     const double reach =
-        limit * sqrt(variance) + fmin(limit * sqrt(within_runs), length_shift(study, evidence));
+        limit * sqrt(variance) + fmin(limit * sqrt(within_runs), dilution(study, evidence));
     return (struct estimate){shift, shift - reach, shift + reach};
 }
 
@@ -273,9 +293,33 @@ static void estimate_between_runs(struct study *study, enum measure measure)
     free(scatters);
 }
 
+/* Outside frames, a count may follow the length of the run, as that of a clean-up does. */
+static void allow_for_length(const struct study *study, struct evidence *evidence)
+{
+    if (evidence->unit != PER_RUN || study->lacks_frames)
+        return;
+    const double length = length_shift(study);
+    const double calls = count_shift(evidence);
+    for (size_t i = 0; i < AVERAGE_COUNT; i++) {
+        evidence->estimates[i].low -= fmax(fmin(length, calls), 0);
+        evidence->estimates[i].high -= fmin(fmax(length, calls), 0);
+    }
+}
+
 static bool has_calls(const struct evidence *evidence)
 {
     return evidence->sides[SIDE_BASE].count || evidence->sides[SIDE_NEW].count;
+}
+
+/* A zone that only one side has within frames can be compared only per run. */
+static enum cost_unit unit_of(const struct study *study, const struct evidence *evidence)
+{
+    if (evidence->zone->role == ROLE_FRAMES)
+        return PER_FRAME;
+    for (enum side side = 0; side < SIDE_COUNT; side++)
+        if (evidence->sides[side].count && !evidence->sides[side].costs[PER_FRAME].calls.count)
+            return PER_RUN;
+    return evidence->recurs && !study->lacks_frames ? PER_FRAME : PER_RUN;
 }
 
 void study_estimate(struct study *study)
@@ -286,8 +330,7 @@ void study_estimate(struct study *study)
         const enum role role = each->zone->role;
         queue_count += role == ROLE_QUEUE && has_calls(each);
         each->is_row = role != ROLE_WHOLE && has_calls(each);
-        each->unit =
-            role == ROLE_FRAMES || (each->recurs && !study->lacks_frames) ? PER_FRAME : PER_RUN;
+        each->unit = unit_of(study, each);
         for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
             each->estimates[measure] = (struct estimate){NAN, NAN, NAN};
     }
@@ -297,4 +340,6 @@ void study_estimate(struct study *study)
     for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
         (runs[SIDE_BASE] == 1 && runs[SIDE_NEW] == 1 ? estimate_within_runs
                                                      : estimate_between_runs)(study, measure);
+    for (size_t i = 0; i < study->evidence.count; i++)
+        allow_for_length(study, &study->evidence.items[i]);
 }

@@ -6,6 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+/* With more batches, a slow drift would show less; with fewer, intervals would be wider. */
+enum { MEAN_BATCHES = 12 };
 enum { BISECTIONS = 48, LEAST_BATCHES = 8, MOST_BATCHES = 16, LEAST_BATCH = 4, MOST_FREEDOM = 200 };
 
 #define TRIMMED_SHARE 0.2
@@ -53,7 +55,7 @@ static double variance_by_batches(const double *sums, uint64_t stride, uint64_t 
 struct average mean_of(const double *sums, uint64_t stride, uint64_t count)
 {
     const size_t sum_count = (size_t)((count + stride - 1) / stride);
-    const size_t batches = sum_count < LEAST_BATCH * MOST_BATCHES ? sum_count : MOST_BATCHES;
+    const size_t batches = sum_count / LEAST_BATCH < LEAST_BATCHES ? sum_count : MEAN_BATCHES;
     double mean = 0;
     for (size_t i = 0; i < sum_count; i++)
         mean += sums[i];

@@ -6,8 +6,6 @@
 
 enum { LEAST_FOR_TAIL = 100 };
 
-/* A zone with most of its calls outside frames still recurs if it has so many per frame. */
-#define LEAST_CALLS_PER_FRAME 0.25
 /* More calls than this share outside frames would make a tail depend on the run's length. */
 #define MOST_OUTSIDE_FOR_TAIL 0.025
 
@@ -85,7 +83,8 @@ static void tally_zone(struct study *study, enum side side, const struct zone *z
     if (!costs->calls.count)
         return;
     tally->count += costs->calls.count;
-    tally->sleep_ns += zone->sleep_ns / (double)runs[side];
+    tally->thread_use.sleep_ns += zone->thread_use.sleep_ns / (double)runs[side];
+    tally->thread_use.awake_ns += zone->thread_use.awake_ns / (double)runs[side];
     tally_costs(tally, zone, &study->zones.frames);
     tally_durations(tally, &costs->calls, runs[SIDE_BASE] == 1 && runs[SIDE_NEW] == 1);
 

@@ -13,6 +13,9 @@ enum measure {
     MEASURE_COUNT
 };
 
+/* A zone with so many is steady work, whatever else it does outside frames. */
+#define LEAST_CALLS_PER_FRAME 0.25
+
 enum cost_unit { PER_FRAME, PER_RUN, COST_UNIT_COUNT };
 
 /* The logarithm of one figure, over the runs that have it. */
@@ -33,7 +36,7 @@ struct side_tally {
     uint64_t count;
     struct cost_tally costs[COST_UNIT_COUNT];
     ARRAY(double) medians, tails; /* of each run */
-    double sleep_ns;              /* the mean of the runs' */
+    struct thread_use thread_use; /* the mean of the runs' */
     double *durations;            /* only with one run a side: what `sample` points into */
     struct sample sample;
 };

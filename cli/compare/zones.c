@@ -1,18 +1,17 @@
 /* Finds each instance's place in the tree of names, and what it costs. */
 #include "cli/compare/zones.h"
 
-#include "analysis/activity.h"
-#include "analysis/ranks.h"
-#include "analysis/spans.h"
+#include "analysis/gpu_time.h"
 #include "cli/base.h"
 #include "format/hash.h"
 
 #include <fnmatch.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Zones below MOST_DEPTH are matched by their name and their ancestors down to there. */
-enum { MOST_DEPTH = 64, MOST_UNSETTLED = 8192 };
+enum { MOST_DEPTH = 64 };
 
 struct open_zone {
     struct zone *zone;
@@ -26,34 +25,37 @@ typedef ARRAY(struct open_zone) nest;
 
 struct thread {
     nest open;
-    int64_t sleep_ns; /* in the counted frames: its time off the CPU, less its waits */
+    thread_key key;
+    int64_t waited_ns; /* in the counted frames */
+    struct thread_use use;
 };
 
-/* A GPU zone whose cost is not yet known, since its queue's busy time may be delivered after it. */
-struct unsettled {
+/* A GPU zone, which waits for the end of the reading, when its queue's busy time is known. */
+struct gpu_call {
+    struct place at;
     struct zone *zone; /* NULL if the filter leaves it out */
-    int64_t start_ns, end_ns;
     int64_t issued_ns;
+    uint32_t queue;
     bool counts_for_queue, may_idle, is_label;
 };
 
 struct queue {
     struct zone *zone; /* NULL if the filter leaves its process out */
     nest open;
-    struct spans busy, work, labels;
-    ARRAY(struct unsettled) unsettled;
-    int64_t settled_to_ns;
+    int64_t counted_to_ns;
 };
 
-enum site_use { SITE_UNSEEN, SITE_WORKS, SITE_WAITS };
+enum site_name { NAME_UNSEEN, NAME_OF_WORK, NAME_OF_WAIT };
 
 struct run {
+    struct model model; /* first, for model_visitor; it gets only the GPU's events and CPU times */
     struct zones *zones;
     const struct selection *selection;
     ARRAY(struct thread) threads;
     ARRAY(nest) tracks;
     ARRAY(struct queue) queues;
-    ARRAY(enum site_use) sites;
+    ARRAY(enum site_name) sites;
+    struct ledger gpu_calls;
 };
 
 static struct zone *zone_get(struct run *run, const struct zone *parent, const char *kind,
@@ -82,21 +84,18 @@ static struct zone *zone_with_role(struct run *run, enum role role, const char *
 }
 
 /* An API's wait, or a zone that the program has named as one. */
-static bool names_a_wait(const char *name)
+static bool is_wait(struct run *run, const struct trace_zone *zone)
 {
-    static const char pattern[] = "@(*@(wait|sleep|vsync|throttl)*|*@(frame|fps)*@(limit|pacing)*|"
-                                  "limit*@(frame|fps)*|?(*@(frame|fps)?(?))@(cap|idle|limiter))";
-    const enum activity activity = activity_of(name);
-    return activity == ACTIVITY_PRESENT || activity == ACTIVITY_FENCE ||
-           activity == ACTIVITY_READ_BACK ||
-           (activity == ACTIVITY_WORK && fnmatch(pattern, name, FNM_EXTMATCH | FNM_CASEFOLD) == 0);
-}
-
-static bool is_wait(struct run *run, const struct trace_site *site)
-{
-    if (*ARRAY_AT(run->sites, site->index) == SITE_UNSEEN)
-        run->sites.items[site->index] = names_a_wait(site->name) ? SITE_WAITS : SITE_WORKS;
-    return run->sites.items[site->index] == SITE_WAITS;
+    static const char waits[] = "@(*@(wait|sleep|vsync|throttl)*|*@(frame|fps)*@(limit|pacing)*|"
+                                "limit*@(frame|fps)*|?(*@(frame|fps)?(?))@(cap|idle|limiter))";
+    enum site_name *known = ARRAY_AT(run->sites, zone->site->index);
+    if (*known == NAME_UNSEEN)
+        *known = fnmatch(waits, zone->site->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? NAME_OF_WAIT
+                                                                                    : NAME_OF_WORK;
+    const enum activity activity = model_activity_of(&run->model, zone);
+    return activity == ACTIVITY_WORK
+               ? *known == NAME_OF_WAIT
+               : activity == ACTIVITY_FIRST_DRAW || activity_waits_for_device(activity);
 }
 
 static const struct zone *parent_of(struct run *run, nest *open, const struct trace_cpu_zone *event,
@@ -123,9 +122,9 @@ static void close_cpu_zone(struct run *run, const struct trace_cpu_zone *event, 
 {
     const char *kind = event->track ? "slice" : "cpu_zone";
     struct thread *thread = event->track ? NULL : ARRAY_AT(run->threads, event->thread->index);
-    nest *open = thread ? &thread->open : ARRAY_AT(run->tracks, event->track->index);
+    nest *open = event->track ? ARRAY_AT(run->tracks, event->track->index) : &thread->open;
     const int64_t ns = event->zone.end_ns - event->zone.start_ns;
-    const bool waits = is_wait(run, event->zone.site);
+    const bool waits = is_wait(run, &event->zone);
     int64_t waited_ns = 0;
     if (open->count > event->depth) {
         waited_ns = least_of(open->items[event->depth].waited_ns, ns);
@@ -139,13 +138,14 @@ static void close_cpu_zone(struct run *run, const struct trace_cpu_zone *event, 
         int64_t *around_ns = &open->items[open->count - 1].waited_ns;
         *around_ns = saturating_sum(*around_ns, waits ? ns : waited_ns);
     }
-    if (thread && waits && counted_frames_hold(&run->zones->frames, event->zone.start_ns))
-        thread->sleep_ns = saturating_sum(thread->sleep_ns, waited_ns - ns);
+    if (!event->track && waits && counted_frames_hold(&run->zones->frames, event->zone.start_ns))
+        thread->waited_ns = saturating_sum(thread->waited_ns, ns - waited_ns);
     if (!is_kept || event->unfinished)
         return;
     struct zone *zone = zone_get(run, parent, kind, event->zone.site->name);
-    zone->role = waits ? ROLE_WAIT : ROLE_WORK;
-    zone->thread = thread ? event->thread->index + 1 : 0;
+    if (waits)
+        zone->role = ROLE_WAIT;
+    zone->thread = event->track ? 0 : event->thread->index + 1;
     costs_add(&zone->costs, &run->zones->frames,
               (struct call){event->zone.start_ns, ns, waits ? ns : ns - waited_ns, true});
 }
@@ -162,14 +162,32 @@ static bool skip_cpu_zone(void *context, const struct trace_cpu_zone *event)
     return true;
 }
 
-static bool take_thread_time(void *context, const struct trace_thread_time *time)
+static bool take_thread(void *context, const struct trace_thread *thread)
 {
     struct run *run = context;
-    const int64_t ns = time->end_ns - time->start_ns;
-    int64_t *sleep_ns = &ARRAY_AT(run->threads, time->thread->index)->sleep_ns;
-    if (counted_frames_hold(&run->zones->frames, time->start_ns + ns / 2))
-        *sleep_ns = saturating_sum(*sleep_ns, ns - time->cpu_ns);
+    ARRAY_AT(run->threads, thread->index)->key = thread_key_of(thread->process, thread->tid);
     return true;
+}
+
+static struct thread_use use_of(struct run *run, const struct thread *thread)
+{
+    const struct counted_frames *frames = &run->zones->frames;
+    double sleep_ns = 0;
+    double clocked_ns = 0;
+    struct rest_row row;
+    for (struct cursor rows = ledger_between(&run->model.clocks, thread->key, INT64_MIN, INT64_MAX);
+         cursor_next(&rows, &row);) {
+        const int64_t ns = row.at.end_ns - row.at.ns;
+        if (counted_frames_hold(frames, row.at.ns + ns / 2)) {
+            sleep_ns += (double)row.sleep_ns;
+            clocked_ns += (double)ns;
+        }
+    }
+    const double count = (double)frames->lengths.count;
+    return clocked_ns > 0
+               ? (struct thread_use){fmax(sleep_ns - (double)thread->waited_ns, 0) / count,
+                                     (clocked_ns - sleep_ns) / count}
+               : (struct thread_use){0};
 }
 
 static bool lies_in(const struct trace_gpu_zone *event, const struct open_zone *outer)
@@ -199,32 +217,28 @@ static struct zone *place_gpu_zone(struct run *run, nest *open, const struct tra
 }
 
 /* Each zone in turn brings its queue the busy time up to its own end, so none counts twice. */
-static void settle(struct run *run, struct queue *queue, size_t count)
+static void count_gpu_call(struct run *run, const struct gpu_call *gpu)
 {
     const struct counted_frames *frames = &run->zones->frames;
-    const struct spans *busy = queue->busy.count   ? &queue->busy
-                               : queue->work.count ? &queue->work
-                                                   : &queue->labels;
-    struct zone *const sums[] = {queue->zone, run->zones->all_queues};
-    struct unsettled *items = queue->unsettled.items;
-    for (size_t i = 0; i < count; i++) {
-        const struct unsettled *gpu = &items[i];
-        const int64_t ns = gpu->end_ns - gpu->start_ns;
-        const int64_t cost_ns = gpu->may_idle ? spans_within(busy, gpu->start_ns, gpu->end_ns) : ns;
-        if (gpu->zone)
-            costs_add(&gpu->zone->costs, frames,
-                      (struct call){gpu->issued_ns, ns, cost_ns, gpu->is_label});
-        if (gpu->end_ns <= queue->settled_to_ns || (gpu->is_label && queue->work.count))
-            continue;
-        const int64_t added_ns = spans_within(busy, queue->settled_to_ns, gpu->end_ns);
-        queue->settled_to_ns = gpu->end_ns;
-        for (size_t j = 0; j < COUNT_OF(sums) && gpu->counts_for_queue; j++)
-            costs_add(&sums[j]->costs, frames,
-                      (struct call){gpu->issued_ns, added_ns, added_ns, false});
+    const int64_t ns = gpu->at.end_ns - gpu->at.ns;
+    if (gpu->zone) {
+        const int64_t cost_ns =
+            gpu->may_idle ? queue_busy_ns(&run->model, gpu->queue, gpu->at.ns, gpu->at.end_ns) : ns;
+        costs_add(&gpu->zone->costs, frames,
+                  (struct call){gpu->issued_ns, ns, cost_ns, gpu->is_label});
     }
-    queue->unsettled.count -= count;
-    if (count)
-        memmove(items, items + count, queue->unsettled.count * sizeof *items);
+    struct queue *queue = &run->queues.items[gpu->queue];
+    if (gpu->at.end_ns <= queue->counted_to_ns ||
+        (gpu->is_label && run->model.queues.items[gpu->queue].has_whole_work))
+        return;
+    const int64_t added_ns =
+        queue_busy_ns(&run->model, gpu->queue, queue->counted_to_ns, gpu->at.end_ns);
+    const struct call piece = {gpu->issued_ns, added_ns, added_ns, gpu->is_label};
+    queue->counted_to_ns = gpu->at.end_ns;
+    if (gpu->counts_for_queue) {
+        costs_add(&queue->zone->costs, frames, piece);
+        costs_add(&run->zones->all_queues->costs, frames, piece);
+    }
 }
 
 /* Work counts in the frame that issued it, even if it ran after the filter's time. */
@@ -238,21 +252,19 @@ static void add_gpu_zone(struct run *run, const struct trace_gpu_zone *event, bo
     const enum rank rank = rank_of(event->kind);
     struct zone *zone = place_gpu_zone(run, &queue->open, event, rank);
     zone->queue = queue->zone;
-    struct unsettled gpu = {
-        .start_ns = event->zone.start_ns,
-        .end_ns = event->zone.end_ns,
+    struct gpu_call gpu = {
+        .at = {0, event->zone.start_ns, event->zone.end_ns},
+        .queue = event->queue->index,
         .issued_ns = frames->end_on_gpu ? event->zone.start_ns : event->submit_ns,
         .is_label = rank == RANK_LABEL,
         .may_idle =
             rank == RANK_LABEL || (rank != RANK_LEAF && strcmp(event->queue->api, "opengl") == 0)};
     gpu.counts_for_queue = is_kept || counted_frames_hold(frames, gpu.issued_ns) ||
-                           (gpu.start_ns < selection->to_ns && gpu.end_ns > selection->from_ns);
+                           (gpu.at.ns < selection->to_ns && gpu.at.end_ns > selection->from_ns);
     if (is_kept || (gpu.counts_for_queue && selection_has_name(selection, event->zone.name)))
         gpu.zone = zone;
-    spans_add(gpu.is_label ? &queue->labels : &queue->work, gpu.start_ns, gpu.end_ns);
-    ARRAY_APPEND(queue->unsettled, gpu);
-    if (queue->unsettled.count == MOST_UNSETTLED)
-        settle(run, queue, MOST_UNSETTLED / 2);
+    model_add_gpu_zone(&run->model, event, NULL);
+    ledger_add(&run->gpu_calls, &gpu);
 }
 
 static bool take_gpu_zone(void *context, const struct trace_gpu_zone *event)
@@ -267,19 +279,12 @@ static bool skip_gpu_zone(void *context, const struct trace_gpu_zone *event)
     return true;
 }
 
-static bool take_gpu_busy(void *context, const struct trace_gpu_busy *busy)
-{
-    struct run *run = context;
-    spans_add(&ARRAY_AT(run->queues, busy->queue->index)->busy, busy->start_ns, busy->end_ns);
-    return true;
-}
-
 static bool take_queue(void *context, const struct trace_queue *event)
 {
     struct run *run = context;
     struct queue *queue = ARRAY_AT(run->queues, event->index);
     queue->zone = zone_with_role(run, ROLE_QUEUE, "queue", event->name);
-    queue->settled_to_ns = INT64_MIN;
+    queue->counted_to_ns = INT64_MIN;
     return true;
 }
 
@@ -310,25 +315,31 @@ static bool take_process(void *context, const struct trace_process *process)
 
 static void finish(struct run *run)
 {
-    for (size_t i = 0; i < run->queues.count; i++) {
-        struct queue *queue = &run->queues.items[i];
-        settle(run, queue, queue->unsettled.count);
-        free(queue->open.items);
-        free(queue->unsettled.items);
-        free(queue->busy.items);
-        free(queue->work.items);
-        free(queue->labels.items);
-    }
-    const uint64_t frame_count = run->zones->frames.lengths.count;
+    model_finish(&run->model, false);
+    ledger_sort(&run->gpu_calls);
+    struct gpu_call gpu;
+    for (struct cursor calls = ledger_all(&run->gpu_calls); cursor_next(&calls, &gpu);)
+        count_gpu_call(run, &gpu);
+
+    ledger_sort(&run->model.clocks);
+    for (size_t i = 0; i < run->threads.count; i++)
+        run->threads.items[i].use = use_of(run, &run->threads.items[i]);
     for (DICTIONARY_EACH(zone, zone, &run->zones->all)) {
-        if (zone->thread && frame_count)
-            zone->sleep_ns = (double)most_of(run->threads.items[zone->thread - 1].sleep_ns, 0) /
-                             (double)frame_count;
+        if (zone->thread && zone->thread <= run->threads.count)
+            zone->thread_use = run->threads.items[zone->thread - 1].use;
         const bool is_sum =
             zone->role == ROLE_FRAMES || zone->role == ROLE_QUEUE || zone->role == ROLE_ALL_QUEUES;
         if (is_sum && !selection_has_name(run->selection, zone->name))
             costs_free(&zone->costs);
     }
+}
+
+static void run_free(struct run *run)
+{
+    model_free(&run->model);
+    ledger_free(&run->gpu_calls);
+    for (size_t i = 0; i < run->queues.count; i++)
+        free(run->queues.items[i].open.items);
     for (size_t i = 0; i < run->threads.count; i++)
         free(run->threads.items[i].open.items);
     for (size_t i = 0; i < run->tracks.count; i++)
@@ -344,7 +355,7 @@ static void forget_run(struct zones *zones)
     for (DICTIONARY_EACH(zone, zone, &zones->all)) {
         costs_free(&zone->costs);
         zone->thread = 0;
-        zone->sleep_ns = 0;
+        zone->thread_use = (struct thread_use){0};
     }
     counted_frames_free(&zones->frames);
     zones->stopped_cleanly = zones->finished_gpu_work = true;
@@ -352,26 +363,31 @@ static void forget_run(struct zones *zones)
 
 bool matched_zones_read(struct zones *zones, struct input *input)
 {
-    static const struct trace_visitor kept = {.process = take_process,
-                                              .queue = take_queue,
-                                              .cpu_zone = take_cpu_zone,
-                                              .slice = take_cpu_zone,
-                                              .thread_time = take_thread_time,
-                                              .gpu_zone = take_gpu_zone,
-                                              .gpu_busy = take_gpu_busy,
-                                              .unfinished_gpu_zone = take_unfinished,
-                                              .frame = take_frame};
-    static const struct trace_visitor dropped = {.cpu_zone = skip_cpu_zone,
-                                                 .slice = skip_cpu_zone,
-                                                 .gpu_zone = skip_gpu_zone,
-                                                 .gpu_busy = take_gpu_busy};
+    const struct trace_visitor kept = {.process = take_process,
+                                       .thread = take_thread,
+                                       .queue = take_queue,
+                                       .cpu_zone = take_cpu_zone,
+                                       .slice = take_cpu_zone,
+                                       .thread_time = model_visitor.thread_time,
+                                       .gpu_zone = take_gpu_zone,
+                                       .gpu_busy = model_visitor.gpu_busy,
+                                       .unfinished_gpu_zone = take_unfinished,
+                                       .frame = take_frame};
+    const struct trace_visitor dropped = {.cpu_zone = skip_cpu_zone,
+                                          .slice = skip_cpu_zone,
+                                          .gpu_zone = skip_gpu_zone,
+                                          .gpu_busy = model_visitor.gpu_busy};
     forget_run(zones);
-    struct run run = {.zones = zones, .selection = input_selection(input)};
+    struct run run = {.zones = zones,
+                      .selection = input_selection(input),
+                      .gpu_calls = LEDGER_OF(struct gpu_call)};
+    model_init(&run.model, run.selection->pid);
     zones->whole = zone_with_role(&run, ROLE_WHOLE, "whole", "");
     zones->all_queues = zone_with_role(&run, ROLE_ALL_QUEUES, "queues", "all queues");
     const bool whole =
         counted_frames_read(&zones->frames, input) && input_read_both(input, &kept, &dropped, &run);
     finish(&run);
+    run_free(&run);
 
     const int64_t start_ns = most_of(input_start_ns(input), run.selection->from_ns);
     const int64_t ns = most_of(least_of(input_end_ns(input), run.selection->to_ns) - start_ns, 0);

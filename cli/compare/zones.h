@@ -14,6 +14,12 @@ enum role {
     ROLE_WHOLE,      /* one call as long as the run. It is no row: waits are held against it */
 };
 
+/* Of a thread's time per frame. Zeros if the trace does not tell. */
+struct thread_use {
+    double sleep_ns; /* outside the zones that are known as waits */
+    double awake_ns;
+};
+
 struct zone {
     struct entry entry; /* by its parent, kind and name */
     const struct zone *parent;
@@ -26,7 +32,7 @@ struct zone {
     /* Of the last run. */
     struct costs costs;
     uint32_t thread; /* of a CPU zone, 1 + the index of the one that it last ran on */
-    double sleep_ns; /* per frame, in which that thread neither ran nor was in a known wait */
+    struct thread_use thread_use;
 };
 
 /* Starts as zeros. */

@@ -1,4 +1,5 @@
 gpuzone_add_test(diff SOURCES test_diff.c LIBRARIES test_cli_support)
+gpuzone_add_test(diff_costs SOURCES test_diff_costs.c LIBRARIES test_cli_support m)
 gpuzone_add_test(diff_rates SOURCES test_diff_rates.c LIBRARIES test_support test_builder m)
 gpuzone_add_test(merge SOURCES test_merge.c LIBRARIES test_cli_support)
 gpuzone_add_test(slice SOURCES test_slice.c LIBRARIES test_cli_support)

@@ -52,7 +52,9 @@ static void write_calls(struct builder_stream *thread, const struct noise *noise
                         int64_t *ns)
 {
     zone->owed += zone->calls * (noise->of_count ? exp(noise->of_count * normal()) : 1);
-    for (int left = (int)lround(zone->owed); left > 0; left--, zone->owed--) {
+    const double count = round(zone->owed);
+    zone->owed -= count;
+    for (int i = 0; i < (int)count; i++) {
         zone->drift = 0.9 * zone->drift + sqrt(1 - 0.9 * 0.9) * normal();
         double level = zone->offset + noise->of_drift * zone->drift + noise->of_instance * normal();
         double factor = uniform() < noise->outliers ? 1 + 19 * uniform() : 1;
