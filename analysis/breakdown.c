@@ -250,6 +250,11 @@ struct account account_of(struct model *model, const struct window *window)
     }
     account.awaited = leaders_first(&threads, NO_THREAD);
     account.holding_queue = (uint32_t)leaders_first(&queues, window->queue);
+    /* An OpenGL driver may run on a queue of Vulkan's, whose names mean nothing to the program. */
+    if (has_api(model, window->queue, "opengl") &&
+        has_api(model, account.holding_queue, "vulkan") &&
+        account.own.ns[PART_QUEUE_BUSY] >= account.own.ns[PART_GPU_BUSY] / 2)
+        account.holding_queue = window->queue;
     return account;
 }
 

@@ -190,6 +190,11 @@ static inline bool model_absorbs(struct model *model, const struct trace_cpu_zon
     return true;
 }
 
+static inline bool has_api(const struct model *model, uint32_t queue, const char *api)
+{
+    return queue != NO_QUEUE && strcmp(model->queues.items[queue].queue->api, api) == 0;
+}
+
 enum activity model_activity_of(struct model *model, const struct trace_zone *zone);
 
 /* Taking a free lock takes a moment too. */

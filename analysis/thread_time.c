@@ -241,7 +241,7 @@ static void find_own_queues(struct model *model)
                 ++*(tie.is_wait ? &waits : &submits);
             facts->submits += submits;
             /* Beneath OpenGL there may be a queue of Vulkan's, which the program does not know. */
-            if (facts->swaps && strcmp(model->queues.items[queue].queue->api, "opengl") == 0)
+            if (facts->swaps && has_api(model, queue, "opengl"))
                 waits = UINT64_MAX;
             waits = waits < LEAST_WAITS ? 0 : waits;
             int order = facts->queue == NO_QUEUE ? 1 : COMPARE(waits, most_waits);

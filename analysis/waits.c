@@ -21,8 +21,7 @@ static void add_holder(struct awaited *awaited, uint32_t queue, int64_t until_ns
 
 static bool serves(const struct model *model, uint32_t queue, const struct call_row *call)
 {
-    return queue != NO_QUEUE &&
-           (!call->api || strcmp(model->queues.items[queue].queue->api, call->api) == 0);
+    return call->api ? has_api(model, queue, call->api) : queue != NO_QUEUE;
 }
 
 /* An OpenGL call waits for the current context, and a blocking transfer for its own queue: the one

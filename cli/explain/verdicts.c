@@ -54,9 +54,11 @@ void verdict_set_cause(struct verdict *verdict, enum cause cause)
 thread_key finding_thread(const struct finding *finding)
 {
     const struct breakdown growth = finding_growth(finding);
-    const bool was_lent = growth.ns[PART_LENT] > growth.ns[PART_WHOLE] / 2;
-    return was_lent && finding->row.account.awaited != NO_THREAD ? finding->row.account.awaited
-                                                                 : finding->row.window.thread;
+    const struct frame_row *row = &finding->row;
+    const bool is_of_gpu = row->cause == CAUSE_GPU || row->cause == CAUSE_PRESENT;
+    const bool was_lent =
+        growth.ns[PART_LENT] > growth.ns[PART_WHOLE] / 2 && row->account.awaited != NO_THREAD;
+    return was_lent && !is_of_gpu ? row->account.awaited : row->window.thread;
 }
 
 const char *thread_key_words(const struct wording *wording, thread_key key)
