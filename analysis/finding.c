@@ -149,7 +149,8 @@ static void find_leads(struct finding *finding, const struct cpu_evidence *evide
                 columns.ns[side][i] = most_of(0, shares->on[side].ns);
                 columns.ns[BOTH_SIDES][i] =
                     saturating_sum(columns.ns[BOTH_SIDES][i], columns.ns[side][i]);
-                columns.counts[side][i] = (int64_t)shares->on[side].count;
+                columns.counts[side][i] =
+                    most_of((int64_t)shares->on[side].count, shares->on[side].ns > 0);
                 if (!columns.examples[side] && shares->on[side].thread)
                     columns.examples[side] = &shares->on[side];
             }

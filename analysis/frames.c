@@ -8,7 +8,7 @@
 #include <string.h>
 
 static const double GROWN_RATIO = 1.2, HITCH_RATIO = 1.5;
-enum { LEAST_NEIGHBOURS = 3, RING_SIZE = 2 * NEIGHBOURS + 1 };
+enum { LEAST_NEIGHBOURS = NEIGHBOURS / 2 + 1, RING_SIZE = 2 * NEIGHBOURS + 1 };
 
 /* For a frame that does not say which thread ended it: the one that had just presented. In a
  * program with no GPU, the one that was last to finish something that it began in the frame. */

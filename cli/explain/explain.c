@@ -51,6 +51,16 @@ static const struct frame_row *sample_nearest(const struct frame_rows *samples, 
     return best;
 }
 
+/* Leaves out those of other scenes, so that the medians are of frames like the typical one. */
+static void keep_alike(struct frame_rows *samples, int64_t ns)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < samples->count; i++)
+        if (llabs(samples->items[i].duration_ns - ns) <= ns / 4)
+            samples->items[kept++] = samples->items[i];
+    samples->count = kept;
+}
+
 /* The run has the cause of most of its ordinary frames, or none. */
 static void head_run(const struct frame_survey *survey, int64_t median_ns,
                      struct explanation *explanation)
@@ -144,9 +154,13 @@ static void note_series(struct inquiry *inquiry)
 static bool explain_frames(struct inquiry *inquiry, uint32_t series)
 {
     struct explanation *explanation = inquiry->explanation;
-    const struct frame_survey *survey = &inquiry->survey;
-    const int64_t median_ns = distribution_percentile(&survey->times, 50);
-    const struct frame_rows *samples = &survey->causes[frame_survey_commonest(survey)].samples;
+    struct frame_survey *survey = &inquiry->survey;
+    /* Of two frames, the one that is no start-up. */
+    const int64_t median_ns = survey->sums.count == 2 && survey->start_up.is_start_up
+                                  ? survey->sums.total_ns - survey->start_up.duration_ns
+                                  : distribution_percentile(&survey->times, 50);
+    struct frame_rows *samples = &survey->causes[frame_survey_commonest(survey)].samples;
+    keep_alike(samples, sample_nearest(samples, median_ns)->duration_ns);
     const struct frame_row *example = sample_nearest(samples, median_ns);
     explanation->typical = (struct trace_frame){.process = example->window.process,
                                                 .series = series,

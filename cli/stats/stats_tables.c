@@ -70,11 +70,11 @@ static const struct column queue_columns[] = {
 static const struct column gpu_zone_columns[] = {
     COLUMN(struct zone_stats, name, TEXT, "zone"),
     COLUMN(struct zone_stats, kind, TEXT, "kind"),
+    COLUMN_IF_VARIED(struct zone_stats, size, TEXT, "size"),
     PID(struct zone_stats),
     COLUMN_IF_VARIED(struct zone_stats, queue, TEXT, "queue"),
     ZONE_TIMES,
     PER_FRAME,
-    COLUMN_IF_VARIED(struct zone_stats, size, TEXT, "size"),
 };
 
 static const struct column cpu_zone_columns[] = {

@@ -173,6 +173,40 @@ static void overlapping_kernels_count_once(void **state)
                  "[20,'z',70,'b',15,'a',5]");
 }
 
+/* An OpenGL frame ends last, and so comes after its passes. */
+static void a_pass_that_starts_with_its_frame_keeps_its_time(void **state)
+{
+    (void)state;
+    const char *path = scratch_path("frames.gpuz");
+    struct builder *builder = builder_create(path);
+    struct builder_source *game = builder_process(builder, 7, "game", 1000 * MS);
+    struct builder_stream *queue = builder_queue(game, GPU_API_OPENGL, "context");
+    builder_gpu_begin(queue, SCOPE_SUBMIT, "frame", 1001 * MS);
+    builder_gpu_zone(queue, SCOPE_PASS, "scene", 1001 * MS, 1021 * MS);
+    builder_results(queue, builder_submit(queue, 7, 1000 * MS), 1030 * MS);
+    builder_gpu_end(queue, SCOPE_SUBMIT, 1022 * MS);
+    builder_results(queue, builder_submit(queue, 7, 1001 * MS), 1030 * MS);
+    builder_stop(game, 1030 * MS);
+    builder_close(builder);
+    assert_query(run_gpuzone("stats", path, "--json"), "[.gpu_zones[] | .name,.self_ns]",
+                 "['frame',1000000,'scene',20000000]");
+}
+
+#define KERNEL(start, end, size)                                                                 \
+    ON_OPENCL("'name':'k','kind':'kernel','start_ns':" #start ",'end_ns':" #end ",'args':{" size \
+              "}")
+
+static void a_kernel_splits_by_its_size(void **state)
+{
+    (void)state;
+    const char *lines = lines_of(KERNEL(0, 10, "'global_x':64,'global_y':2,'local_x':8") KERNEL(
+        10, 90, "'global_x':512,'global_y':2") KERNEL(90, 95, "'global_x':64,'global_y':2"));
+    const char *query = "[.gpu_zones[] | .name,.size,.count,.total_ns]";
+    assert_query(run_gpuzone("stats", lines, "--json", "--by-size"), query,
+                 "['k','512x2',1,80,'k','64x2',2,15]");
+    assert_query(run_gpuzone("stats", lines, "--json"), query, "['k',null,3,95]");
+}
+
 static void locks_memory_and_samples_add_up(void **state)
 {
     (void)state;
@@ -223,6 +257,8 @@ int main(void)
         cmocka_unit_test(memory_from_before_the_cut_is_still_in_use),
         cmocka_unit_test(json_lines_give_what_the_trace_gives),
         cmocka_unit_test(overlapping_kernels_count_once),
+        cmocka_unit_test(a_pass_that_starts_with_its_frame_keeps_its_time),
+        cmocka_unit_test(a_kernel_splits_by_its_size),
         cmocka_unit_test(locks_memory_and_samples_add_up),
         cmocka_unit_test(names_stay_plain_text),
     };

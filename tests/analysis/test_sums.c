@@ -1,5 +1,6 @@
 /* Distributions and sets of moments, against plain arrays. */
 #include "analysis/distribution.h"
+#include "analysis/ledger.h"
 #include "analysis/spans.h"
 
 #include <setjmp.h>
@@ -68,10 +69,37 @@ static void overlap_counts_once_in_bounded_memory(void **state)
     free(spans.items);
 }
 
+static void a_ledger_sorts_and_finds_more_than_it_keeps_in_memory(void **state)
+{
+    (void)state;
+    static const int64_t counts[] = {0, 100, 8192, 16384, 100003};
+    for (size_t c = 0; c < COUNT_OF(counts); c++) {
+        const int64_t count = counts[c];
+        struct ledger ledger = LEDGER_OF(struct place);
+        for (int64_t i = 0; i < count; i++) {
+            const int64_t number = i * 7919 % count;
+            ledger_add(&ledger,
+                       &(struct place){(uint64_t)number % 3, number * 10, number * 10 + 4});
+        }
+        ledger_unite(&ledger);
+        assert_int_equal(ledger.count, count);
+        assert_in_range(ledger.capacity, 0, 16384);
+        struct place last = {0, -1, 0}, place;
+        for (struct cursor all = ledger_all(&ledger); cursor_next(&all, &place); last = place)
+            assert_true(place_compare(&last, &place) < 0);
+        for (int64_t number = 0; number + 6 < count; number += 97)
+            assert_int_equal(ledger_time_within(&ledger, (uint64_t)number % 3, number * 10 + 1,
+                                                number * 10 + 62),
+                             3 + 4 + 2);
+        ledger_free(&ledger);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(percentiles_are_within_1_percent_at_every_scale),
+        cmocka_unit_test(a_ledger_sorts_and_finds_more_than_it_keeps_in_memory),
         cmocka_unit_test(overlap_counts_once_in_bounded_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,0 +1,344 @@
+/* The model's rules, each on a run that would fool a simpler one. */
+#include "tests/analysis/story.h"
+
+enum { FRAMES = 40, ODD = 20 };
+
+#define EACH_FRAME(number) \
+    int number = 1;        \
+    (number) <= FRAMES;    \
+    (number)++
+
+static struct outcome explain(const char *trace)
+{
+    return run_gpuzone("explain", trace, "--json");
+}
+
+#define RUN ".verdicts[0] | [.cause,.culprit]"
+#define WORST ".verdicts[1] | [.frame,.cause,.culprit]"
+
+static void a_frames_row_has_presentmons_figures(void **state)
+{
+    (void)state;
+    story_begin();
+    submit("graphics", "a", 2, 3, 5, "");
+    const int last = submit("compute", "b", 4, 6, 13, "");
+    zone(MAIN, "vkAcquireNextImageKHR", 0, 1);
+    zone(MAIN, "glReadPixels", 5, 6);
+    zone(MAIN, "vkQueuePresentKHR", 8, 10);
+    end_frame(10);
+    wait_for(last, 10, 13);
+    end_frame(20);
+    const char *trace = story_end(20);
+    assert_query(run_gpuzone("frames", trace, "--json"),
+                 "[.frames[] | .frame,(.duration_ns,.cpu_busy_ns,.cpu_wait_ns,.gpu_latency_ns,"
+                 ".gpu_busy_ns,.gpu_wait_ns | if . then ./1e6 else . end)]",
+                 "[1,10,6,4,3,9,1,2,10,7,3,null,null,null]");
+    assert_query(run_gpuzone("stats", trace, "--json"),
+                 "[.frames[0] | .cpu_busy_ns,.cpu_wait_ns,.gpu_busy_ns,.gpu_wait_ns | ./1e6]",
+                 "[13,7,9,1]");
+    assert_contains(run_gpuzone("frames", trace, "--csv").out,
+                    "table,series,frame,start_ns,duration_ns,cpu_busy_ns,cpu_wait_ns,"
+                    "gpu_latency_ns,gpu_busy_ns,gpu_wait_ns,cause,typical_ns,hitch,pid\n"
+                    "frames,frame,1,1000000000,10000000,6000000,4000000,3000000,9000000,1000000,");
+    story_begin();
+    assert_contains(run_gpuzone("frames", story_end(1)).err, "--step");
+}
+
+/* In the odd frame the last two grow, the cheapest by less. */
+static const char *sibling_passes(bool has_label)
+{
+    static const char *const names[] = {"shadows", "gbuffer", "lighting", "bloom"};
+    static const double usual[] = {4, 5, 6, 3.8}, odd[] = {4, 5, 26, 18.8};
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const double *times = number == ODD ? odd : usual, start = now;
+        const double end = now + times[0] + times[1] + times[2] + times[3];
+        wait_for(submit("graphics", NULL, start, start, end, ""), start, end);
+        if (has_label)
+            work("graphics", "label", "scene", start, start, end, "");
+        for (size_t i = 0; i < COUNT_OF(names); now += times[i++])
+            work("graphics", "pass", names[i], start, now, now + times[i], "");
+        now = end_frame(end);
+    }
+    return story_end(now);
+}
+
+static void the_dearest_of_sibling_passes_is_blamed(void **state)
+{
+    (void)state;
+    for (int has_label = 0; has_label < 2; has_label++) {
+        const struct outcome outcome = explain(sibling_passes(has_label));
+        assert_query(outcome, RUN, "['gpu','lighting']");
+        assert_query(outcome, WORST, "[20,'gpu','lighting']");
+    }
+}
+
+static void more_dispatches_show_as_a_count(void **state)
+{
+    (void)state;
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const int count = number == ODD ? 102 : 2;
+        const double start = now, end = start + 4 + 0.25 * count;
+        wait_for(submit("compute", NULL, start, start, end, ""), start, end);
+        work("compute", "dispatch", "blur", start, start, start + 4, "");
+        for (int i = 0; i < count; i++)
+            work("compute", "dispatch", "particles", start, start + 4 + 0.25 * i,
+                 start + 4.25 + 0.25 * i, "");
+        now = end_frame(end);
+    }
+    const struct outcome outcome = explain(story_end(now));
+    assert_query(outcome, WORST, "[20,'gpu','particles']");
+    assert_contains(outcome.out, "its count went from 2 to 102");
+    assert_query(outcome,
+                 ".verdicts[1] | [(.suspects[] | select(.name == 'particles') | .count,"
+                 ".typical_count),(.chain[] | select(.step == 'execute').duration_ns)]",
+                 "[102,2,25500000]");
+}
+
+/* Two frames in flight: the work that holds frame 20 up is that of frame 19. */
+static void a_hitch_is_traced_to_the_frame_that_submitted_it(void **state)
+{
+    (void)state;
+    story_begin();
+    double now = 0, free_at = 0;
+    int earlier = 0;
+    for (EACH_FRAME(number)) {
+        const double earlier_end = free_at, start = fmax(free_at, now + 1);
+        free_at = start + (number == ODD - 1 ? 50 : 10);
+        const int arrow =
+            submit("graphics", number == ODD - 1 ? "fog" : "scene", now + 1, start, free_at, "");
+        if (earlier)
+            wait_for(earlier, now + 1, earlier_end);
+        earlier = arrow;
+        now = end_frame(fmax(now + 1, earlier_end));
+    }
+    assert_query(
+        explain(story_end(free_at)),
+        ".verdicts[1] | [.frame,.culprit,(.chain[] | select(.step == 'submit').offset_ns)]",
+        "[20,'fog',-9000000]");
+}
+
+static void a_background_queue_holds_nothing_up(void **state)
+{
+    (void)state;
+    static const struct {
+        double work, wait;
+        const char *verdict;
+    } cases[] = {{9, 1, "['cpu','think']"}, {1, 9, "['unclear',null]"}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        story_begin();
+        for (EACH_FRAME(number)) {
+            const double start = 10.0 * (number - 1), worked = start + cases[i].work;
+            submit("background", "bake", start, start, start + 5, "");
+            submit("background", "bake", start, start + 5, start + 10, "");
+            zone(MAIN, "think", start, worked);
+            wait_for(submit("graphics", "scene", worked, start + 9.5, start + 10, ""), worked,
+                     start + 10);
+            end_frame(start + 10);
+        }
+        assert_query(explain(story_end(10 * FRAMES)), RUN, cases[i].verdict);
+    }
+}
+
+static void a_wait_is_followed_from_queue_to_queue(void **state)
+{
+    (void)state;
+    story_begin();
+    for (EACH_FRAME(number)) {
+        const double start = 10.0 * (number - 1);
+        submit("background", "bake", start, start, start + 10, "");
+        const int first = submit("compute", "simulate", start, start, start + 8, "");
+        wait_for(submit("graphics", "scene", start, start + 8, start + 10,
+                        test_format(",'flows_in':[%d]", first)),
+                 start, start + 10);
+        end_frame(start + 10);
+    }
+    assert_query(explain(story_end(10 * FRAMES)), RUN, "['gpu','simulate']");
+}
+
+static void a_fence_behind_vsync_is_a_wait_on_present(void **state)
+{
+    (void)state;
+    story_begin();
+    for (EACH_FRAME(number)) {
+        const double start = 16.0 * (number - 1);
+        wait_for(submit("graphics", "scene", start, start + 12, start + 16,
+                        ",'args':{'after_acquire':1}"),
+                 start, start + 16);
+        end_frame(start + 16);
+    }
+    assert_query(explain(story_end(16 * FRAMES)), RUN, "['present','vkWaitForFences']");
+}
+
+static void a_first_draw_waits_on_present_only_if_it_sleeps(void **state)
+{
+    (void)state;
+    for (int sleeps = 0; sleeps < 2; sleeps++) {
+        story_begin();
+        for (EACH_FRAME(number)) {
+            const double start = 16.0 * (number - 1);
+            zone(MAIN, "first draw after swap", start, start + 14);
+            clocked(start, start + 14, sleeps ? 0.1 : 14);
+            clocked(start + 14, start + 16, 2);
+            end_frame(start + 16);
+        }
+        assert_query(explain(story_end(16 * FRAMES)), ".verdicts[0].cause",
+                     sleeps ? "'present'" : "'cpu'");
+    }
+}
+
+/* The work is most of each frame, and less of it would shorten none. */
+static void a_frame_cap_is_no_cpu_work(void **state)
+{
+    (void)state;
+    story_begin();
+    for (EACH_FRAME(number)) {
+        const double start = 16.0 * (number - 1), worked = 10 + number * 7 % 5 * 0.5;
+        zone(MAIN, "think", start, start + worked);
+        zone(MAIN, "limit", start + worked, start + 16);
+        clocked(start, start + 16, worked);
+        end_frame(start + 16);
+    }
+    const char *trace = story_end(16 * FRAMES);
+    assert_query(explain(trace), RUN, "['sleep',null]");
+    assert_query(run_gpuzone("frames", trace, "--json", "--frames", "5"),
+                 ".frames[0] | [.cpu_busy_ns,.cpu_wait_ns]", "[10000000,6000000]");
+}
+
+static void a_transfer_waits_only_if_it_blocks(void **state)
+{
+    (void)state;
+    story_begin();
+    zone(MAIN, "clEnqueueReadBuffer", 0, 3);
+    tell("cpu_zone", 3, 10, "'tid':1,'name':'clEnqueueWriteBuffer','args':{'blocking':1}");
+    end_frame(10);
+    assert_query(run_gpuzone("frames", story_end(10), "--json"),
+                 ".frames[0] | [.cpu_busy_ns,.cpu_wait_ns]", "[3000000,7000000]");
+}
+
+/* The main thread sleeps in the odd frame, while a worker is in that zone until `worker_end`. */
+static const char *sleep_beside(const char *name, double worker_end, bool has_clock)
+{
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const double length = number == ODD ? 60 : 10;
+        zone(MAIN, "vkQueuePresentKHR", now + length - 0.1, now + length);
+        if (has_clock)
+            clocked(now, now + length, 10);
+        if (number == ODD)
+            zone(WORKER, name, now + 5, now + worker_end);
+        now = end_frame(now + length);
+    }
+    return story_end(now);
+}
+
+static void a_sleep_is_followed_to_the_thread_that_ended_it(void **state)
+{
+    (void)state;
+    const char *query = ".verdicts[1] | [.cause,.culprit,.thread]";
+    for (int has_clock = 0; has_clock < 2; has_clock++) {
+        assert_query(explain(sleep_beside("vkCreateComputePipelines", 55, has_clock)), query,
+                     "['compile','vkCreateComputePipelines','worker']");
+        assert_query(explain(sleep_beside("animate", 55, has_clock)), query,
+                     "['cpu','animate','worker']");
+        assert_query(explain(sleep_beside("vkCreateComputePipelines", 95, has_clock)), query,
+                     has_clock ? "['sleep',null,'main']" : "['unclear',null,'main']");
+    }
+}
+
+static void sample(int tid, const char *function, double at)
+{
+    tell("sample", at, at,
+         test_format("'tid':%d,'name':'cpu','time_ns':%lld,'weight':1000000,'unit':'ns','stack':"
+                     "[{'function':'%s','module':'/usr/bin/game'}]",
+                     tid, ns_of(at), function));
+}
+
+/* As under Zink, where the driver's thread presents and submits more often than the program's. */
+static void samples_name_the_programs_own_work(void **state)
+{
+    (void)state;
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const int length = number == ODD ? 60 : 10;
+        zone(WORKER, "vkAcquireNextImageKHR", now, now + 1);
+        zone(WORKER, "vkQueuePresentKHR", now + 1, now + length + 0.5);
+        zone(MAIN, "glXSwapBuffers", now + length - 9, now + length);
+        clocked(now, now + length, length - 9);
+        for (int i = 0; i < length - 9; i++)
+            sample(MAIN, i ? "run_script" : "draw", now + i);
+        for (int i = 0; i < length; i++)
+            sample(WORKER, "spin", now + i);
+        tell("frame", now, now + length, test_format("'name':'present','number':%d", number));
+        now += length;
+    }
+    assert_query(explain(story_end(now)), ".verdicts[1] | [.frame,.cause,.culprit,.thread]",
+                 "[20,'cpu','run_script','main']");
+}
+
+static void a_change_of_scene_is_no_hitch_and_warm_up_hides_none(void **state)
+{
+    (void)state;
+    story_begin();
+    double now = 0;
+    for (int number = 1; number <= 200; number++) {
+        const double length = number <= 5 ? 500 : number == 50 ? 40 : number > 100 ? 50 : 10;
+        zone(MAIN, number <= 5 ? "load" : "think", now, now + length);
+        if (number == 150)
+            zone(MAIN, "glLinkProgram", now + length, now + length + 30);
+        now = end_frame(now + length + (number == 150 ? 30 : 0));
+    }
+    const char *trace = story_end(now);
+    const struct outcome outcome = explain(trace);
+    assert_query(outcome, "[.hitch_count,(.verdicts[1:][] | .frame,.culprit)]",
+                 "[7,1,'load',150,'glLinkProgram',50,'think']");
+    assert_query(outcome, "[.hitches[] | .cause,.count,.worst_frame]",
+                 "['cpu',6,1,'compile',1,150]");
+    assert_query(run_gpuzone("frames", trace, "--json"), "[.frames[] | select(.hitch == 1).frame]",
+                 "[1,2,3,4,5,50,150]");
+    assert_query(run_gpuzone("stats", trace, "--json"),
+                 "[.frames[0].hitch_count,([.causes[].count] | add)]", "[7,200]");
+}
+
+static void a_deep_queue_leaves_the_open_zones_in_sight(void **state)
+{
+    (void)state;
+    story_begin();
+    submit("graphics", "scene", 0, 0, 1, "");
+    for (int i = 0; i < 3000; i++)
+        tell("unfinished_gpu_zone", 0, 0,
+             test_format("'queue':'graphics','kind':'%s','name':'%s','submit':%d,'submit_ns':%lld",
+                         i % 2 ? "pass" : "submit", i % 2 ? "water" : "submit", 2 + i / 2,
+                         ns_of(2 + i / 2 * 0.001)));
+    tell("cpu_zone", 5, 100, "'tid':1,'name':'vkQueueWaitIdle','unfinished':true");
+    const struct outcome outcome = explain(story_end(100));
+    assert_query(outcome, "[.leftovers[1:][] | .name,.count]",
+                 "['submit',1,'water',1,'vkQueueWaitIdle',1,'submit',1499,'water',1499]");
+    assert_query(outcome, RUN, "['in_flight','water']");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_frames_row_has_presentmons_figures),
+        cmocka_unit_test(the_dearest_of_sibling_passes_is_blamed),
+        cmocka_unit_test(more_dispatches_show_as_a_count),
+        cmocka_unit_test(a_hitch_is_traced_to_the_frame_that_submitted_it),
+        cmocka_unit_test(a_background_queue_holds_nothing_up),
+        cmocka_unit_test(a_wait_is_followed_from_queue_to_queue),
+        cmocka_unit_test(a_fence_behind_vsync_is_a_wait_on_present),
+        cmocka_unit_test(a_first_draw_waits_on_present_only_if_it_sleeps),
+        cmocka_unit_test(a_frame_cap_is_no_cpu_work),
+        cmocka_unit_test(a_transfer_waits_only_if_it_blocks),
+        cmocka_unit_test(a_sleep_is_followed_to_the_thread_that_ended_it),
+        cmocka_unit_test(samples_name_the_programs_own_work),
+        cmocka_unit_test(a_change_of_scene_is_no_hitch_and_warm_up_hides_none),
+        cmocka_unit_test(a_deep_queue_leaves_the_open_zones_in_sight),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
