@@ -73,6 +73,7 @@ bool filter_parse(const char *const *values, struct filter *filter)
 {
     bool parsed = filter_parse_range(values, filter);
     filter->name = values[VALUE_NAME];
+    filter->takes_name = true;
     return parsed;
 }
 
@@ -108,14 +109,22 @@ static bool has_process(const struct sieve *sieve, const struct trace_process *p
 }
 
 /* What only touches a bound is outside, so that one frame does not bring its neighbours. */
+bool time_range_has(struct time_range range, int64_t start_ns, int64_t end_ns)
+{
+    return start_ns < range.to_ns && (end_ns > range.from_ns || start_ns == range.from_ns);
+}
+
 static bool has_span(struct sieve *sieve, const struct trace_process *process, int64_t start_ns,
                      int64_t end_ns)
 {
     if (sieve->note_time && ++sieve->events % 256 == 0)
         sieve->note_time(end_ns);
     const struct selection *selection = &sieve->selection;
-    return has_process(sieve, process) && start_ns < selection->to_ns &&
-           (end_ns > selection->from_ns || start_ns == selection->from_ns);
+    return has_process(sieve, process) &&
+           time_range_has((struct time_range){selection->from_ns, selection->to_ns}, start_ns,
+                          end_ns) &&
+           (process->index >= sieve->range_count ||
+            time_range_has(sieve->ranges[process->index], start_ns, end_ns));
 }
 
 static bool has_moment(struct sieve *sieve, const struct trace_process *process, int64_t ns)

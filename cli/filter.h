@@ -37,6 +37,7 @@ struct filter {
     const char *step;
     const char *processes; /* pids and names, with commas between */
     const char *name;
+    bool takes_name; /* the command has --name, so the pattern that a cut was made with applies */
 };
 
 /* `values` are those of FILTER_OPTIONS, in a row; for filter_parse_range(), of
@@ -69,9 +70,19 @@ bool selection_has_name(const struct selection *selection, const char *name);
 uint64_t selection_series_claim(const struct selection *selection, const char *name,
                                 uint64_t frame_count);
 
+struct time_range {
+    int64_t from_ns, to_ns;
+};
+
+/* Whether any of that time lies in the range. */
+bool time_range_has(struct time_range range, int64_t start_ns, int64_t end_ns);
+
 /* The context of sieve_visitor, which hands each event to one of two visitors. */
 struct sieve {
     struct selection selection;
+    const struct time_range
+        *ranges; /* by process: what was cut out of each, as in a merge of cuts */
+    size_t range_count;
     const struct trace_visitor *kept;
     const struct trace_visitor *dropped;
     void *context;                 /* for both */

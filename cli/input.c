@@ -10,6 +10,7 @@
 #include "cli/steps.h"
 #include "cli/table.h"
 #include "format/file.h"
+#include "trace/cuts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,7 +29,9 @@ struct input {
     struct json_lines *lines;
     int64_t start_ns, end_ns;
     struct selection selection;
-    struct steps steps; /* they have a pattern once they are found */
+    struct time_range held;          /* all of time, unless every process was cut */
+    ARRAY(struct time_range) ranges; /* by process, if any was cut */
+    struct steps steps;              /* they have a pattern once they are found */
     bool is_filtered, lacks_name;
     const struct trace_visitor *visitor;
     ARRAY(struct loss_total) losses; /* over all processes */
@@ -108,26 +111,77 @@ static bool wants_more_processes(void *context, const struct trace_thread *threa
     return call->wanted;
 }
 
-/* Also finds the ends of the trace. */
-static bool select_process(struct input *input, const char *list)
+/* False if the reading failed. */
+static bool call_roll(struct input *input, struct roll_call *call)
 {
     static const struct trace_visitor visitor = {.process = note_process,
                                                  .thread = wants_more_processes};
-    struct roll_call call = {.wanted = list};
     struct trace_error error;
-    bool found = read_raw(input, &visitor, &call, &error) || !error.message[0];
-    if (!found)
-        say("%s: %s", input->path, error.message);
-    input->start_ns = call.processes.count ? INT64_MAX : 0;
-    for (size_t i = 0; i < call.processes.count; i++) {
-        input->start_ns = least_of(input->start_ns, call.processes.items[i]->start_ns);
-        input->end_ns = most_of(input->end_ns, call.processes.items[i]->end_ns);
+    call->processes.count = 0;
+    if (read_raw(input, &visitor, call, &error) || !error.message[0])
+        return true;
+    say("%s: %s", input->path, error.message);
+    return false;
+}
+
+/* Finds the ends of the trace, and of what was cut out of it. Returns the filter of the cut, if it
+ * is all one cut. */
+static struct trace_cut find_extent(struct input *input, const struct roll_call *call)
+{
+    const struct trace_cut uncut = {.from_ns = INT64_MIN, .to_ns = INT64_MAX};
+    struct trace_cut first = uncut;
+    bool is_one_cut = true;
+    input->start_ns = call->processes.count ? INT64_MAX : 0;
+    input->held = (struct time_range){INT64_MIN, INT64_MAX};
+    for (size_t i = 0; i < call->processes.count; i++) {
+        const struct trace_process *process = call->processes.items[i];
+        if (process->is_observed && input->trace)
+            continue;
+        struct trace_cut cut = uncut;
+        cut.start_ns = process->start_ns;
+        cut.end_ns = process->end_ns;
+        input->is_filtered |= input->trace && trace_cut_of(input->trace, process, &cut);
+        input->start_ns = least_of(input->start_ns, cut.start_ns);
+        input->end_ns = most_of(input->end_ns, cut.end_ns);
+        const struct time_range range = {cut.from_ns, cut.to_ns};
+        ARRAY_APPEND(input->ranges, range);
+        first = i == 0 ? cut : first;
+        is_one_cut &= cut.start_ns == first.start_ns && cut.end_ns == first.end_ns &&
+                      cut.os_pid == first.os_pid;
+        input->held = i == 0 ? range
+                             : (struct time_range){least_of(input->held.from_ns, cut.from_ns),
+                                                   most_of(input->held.to_ns, cut.to_ns)};
     }
-    if (found && list) {
-        const struct trace_process *process =
-            process_listed(call.processes.items, call.processes.count, list, input->path);
-        input->selection.pid = process ? process->pid : 0;
-        found = process;
+    return is_one_cut ? first : uncut;
+}
+
+static bool select_process(struct input *input, const struct roll_call *call, const char *list)
+{
+    const struct trace_process *process =
+        process_listed(call->processes.items, call->processes.count, list, input->path);
+    input->selection.pid = process ? process->pid : 0;
+    return process;
+}
+
+/* Settles all but the times. The options that were given win over those of a cut. */
+static bool select_contents(struct input *input, const struct filter *filter)
+{
+    struct roll_call call = {.wanted = filter->processes};
+    bool found = call_roll(input, &call);
+    const struct trace_cut cut = find_extent(input, &call);
+    input->selection =
+        (struct selection){.from_ns = input->held.from_ns,
+                           .to_ns = input->held.to_ns,
+                           .name = filter->name || !filter->takes_name ? filter->name : cut.name,
+                           .series = filter->series || filter->step ? filter->series : cut.series,
+                           .step = filter->step};
+    if (found && filter->processes) {
+        found = select_process(input, &call, filter->processes);
+    } else if (found && cut.os_pid) {
+        char *list = text_format("%" PRIu32, cut.os_pid);
+        call.wanted = list;
+        found = call_roll(input, &call) && select_process(input, &call, list);
+        free(list);
     }
     free(call.processes.items);
     return found;
@@ -135,7 +189,7 @@ static bool select_process(struct input *input, const char *list)
 
 static bool find_steps(struct input *input)
 {
-    struct steps steps = {.pattern = input->selection.step};
+    struct steps steps = {.pattern = input->selection.step, .held = input->held};
     const bool whole = read_process(input, &steps_finder, &steps);
     input->steps = steps;
     if (!whole || steps_settle(&input->steps))
@@ -147,7 +201,7 @@ static bool find_steps(struct input *input)
 
 bool input_main_series(struct input *input, uint32_t *series)
 {
-    struct series_survey survey = {.selection = &input->selection};
+    struct series_survey survey = {.selection = &input->selection, .held = input->held};
     const bool whole = read_process(input, &series_surveyor, &survey);
     const struct series_tally *tally = series_survey_main(&survey);
     *series = tally ? (uint32_t)(tally - survey.series.items) : INPUT_NO_SERIES;
@@ -158,6 +212,10 @@ bool input_main_series(struct input *input, uint32_t *series)
 static bool narrow_to(struct input *input, const struct series_tally *tally)
 {
     struct selection *selection = &input->selection;
+    if (!tally->first) {
+        say("%s was cut to a time without frames", input->path);
+        return false;
+    }
     if (!tally->reaches_range) {
         say("%s has only frames %" PRIu64 " to %" PRIu64, input->path, tally->first, tally->last);
         return false;
@@ -174,8 +232,10 @@ static bool narrow_to(struct input *input, const struct series_tally *tally)
 
 static bool select_frames(struct input *input, const struct filter *filter)
 {
-    struct series_survey survey = {
-        .selection = &input->selection, .first = filter->first_frame, .last = filter->last_frame};
+    struct series_survey survey = {.selection = &input->selection,
+                                   .held = input->held,
+                                   .first = filter->first_frame,
+                                   .last = filter->last_frame};
     const bool whole = read_process(input, &series_surveyor, &survey);
     const struct series_tally *tally = whole ? series_survey_main(&survey) : NULL;
     if (whole && !tally && filter->series)
@@ -188,25 +248,33 @@ static bool select_frames(struct input *input, const struct filter *filter)
     return found;
 }
 
-static bool select_part(struct input *input, const struct filter *filter)
+static bool select_times(struct input *input, const struct filter *filter)
 {
-    input->selection = (struct selection){.from_ns = INT64_MIN,
-                                          .to_ns = INT64_MAX,
-                                          .name = filter->name,
-                                          .series = filter->series,
-                                          .step = filter->step};
-    input->is_filtered = !filter_keeps_all(filter);
-    if (!select_process(input, filter->processes) || (filter->step && !find_steps(input)))
-        return false;
+    struct selection *selection = &input->selection;
     if (filter->from_ns)
-        input->selection.from_ns = input->start_ns + (int64_t)filter->from_ns;
+        selection->from_ns =
+            most_of(selection->from_ns, input->start_ns + (int64_t)filter->from_ns);
     if (filter->to_ns)
-        input->selection.to_ns = input->start_ns + (int64_t)filter->to_ns;
-    if (input->selection.from_ns > input->end_ns) {
+        selection->to_ns = least_of(selection->to_ns, input->start_ns + (int64_t)filter->to_ns);
+    if (filter->from_ns && selection->from_ns > input->end_ns) {
         say("--from lies past the end of %s, which lasts %s", input->path,
             time_text(input->end_ns - input->start_ns).text);
         return false;
     }
+    if (selection->from_ns < selection->to_ns || (!filter->from_ns && !filter->to_ns))
+        return true;
+    say("%s was cut to the time from %s to %s, and --from and --to lie outside it", input->path,
+        time_text(most_of(input->held.from_ns, input->start_ns) - input->start_ns).text,
+        time_text(least_of(input->held.to_ns, input->end_ns) - input->start_ns).text);
+    return false;
+}
+
+static bool select_part(struct input *input, const struct filter *filter)
+{
+    input->is_filtered = !filter_keeps_all(filter);
+    if (!select_contents(input, filter) || !select_times(input, filter) ||
+        (filter->step && !find_steps(input)))
+        return false;
     return (!filter->first_frame && !filter->series) || select_frames(input, filter);
 }
 
@@ -273,8 +341,12 @@ bool input_read_both(struct input *input, const struct trace_visitor *kept,
     input->losses.count = 0;
     being_read = input;
 
-    struct sieve sieve = {
-        .selection = input->selection, .kept = &counting, .dropped = dropped, .context = context};
+    struct sieve sieve = {.selection = input->selection,
+                          .ranges = input->ranges.items,
+                          .range_count = input->ranges.count,
+                          .kept = &counting,
+                          .dropped = dropped,
+                          .context = context};
     const bool whole = read_through(input, &sieve);
     input->lacks_name = whole && input->selection.name && !sieve.met_name;
     if (!whole)
@@ -329,6 +401,7 @@ void input_close(struct input *input)
     steps_free(&input->steps);
     trace_close(input->trace);
     json_lines_close(input->lines);
+    free(input->ranges.items);
     free(input->losses.items);
     free(input);
 }

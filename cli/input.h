@@ -12,7 +12,8 @@
 
 struct input;
 
-/* NULL if the file is unusable. `path` must last; "-" is standard input. */
+/* A cut is read through the filter that made it, which a further one only narrows.
+ * NULL if the file is unusable. `path` must last; "-" is standard input. */
 struct input *input_open(const char *path);
 /* The same, and every reading delivers only what the filter keeps. Also NULL if the trace lacks
  * the process, the frames, the steps or the time that it asks for. Its texts must outlive the

@@ -20,6 +20,8 @@ static bool tally_frame(void *context, const struct trace_frame *frame)
     tally->count++;
     if (!frame->tid && starts_with(frame->name, "present"))
         ARRAY_APPEND(tally->present_ends, frame->end_ns);
+    if (!time_range_has(survey->held, frame->start_ns, frame->end_ns))
+        return true;
     tally->first = tally->first ? tally->first : frame->number;
     tally->last = frame->number;
     if (frame->number < survey->first || frame->number > survey->last)

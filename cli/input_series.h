@@ -17,10 +17,11 @@ struct series_tally {
     time_list present_ends;   /* if it is of presents whose thread is not known */
 };
 
-/* The context of series_surveyor. Starts as zeros, but for the first three. */
+/* The context of series_surveyor. Starts as zeros, but for the first four. */
 struct series_survey {
     const struct selection *selection;
-    uint64_t first, last;              /* the range */
+    struct time_range held; /* a cut has all frames, and what is in them only for this time */
+    uint64_t first, last;   /* the range */
     ARRAY(struct series_tally) series; /* by index */
     ARRAY(time_list) swap_ends;        /* by process */
 };

@@ -34,6 +34,8 @@ static bool ends_step(struct steps *steps, const struct trace_zone *zone)
 
 static void add_end(struct steps *steps, const struct trace_process *process, struct step_end end)
 {
+    if (end.ns <= steps->held.from_ns || end.ns > steps->held.to_ns)
+        return;
     struct process_steps *own = ARRAY_AT(steps->processes, process->index);
     own->process = process;
     if (!end.queue && !own->has_cpu_ends) {
@@ -117,7 +119,9 @@ static bool deliver_until(struct stepper *stepper, const struct trace_process *p
             .series = own->series,
             .name = STEP_SERIES,
             .number = own->delivered,
-            .start_ns = own->delivered > 1 ? end[-1].ns : process->start_ns,
+            .start_ns = own->delivered > 1
+                            ? end[-1].ns
+                            : most_of(process->start_ns, stepper->steps->held.from_ns),
             .end_ns = end->ns,
             .tid = end->tid,
             .queue = end->queue ? end->queue : "",

@@ -7,9 +7,10 @@
 
 #define STEP_SERIES "step"
 
-/* Starts as zeros, but for the pattern. Memory follows the number of steps. */
+/* Starts as zeros, but for the first two. Memory follows the number of steps. */
 struct steps {
     const char *pattern;
+    struct time_range held;                /* of a cut: outside of this, zones are missing */
     ARRAY(struct process_steps) processes; /* by index */
     ARRAY(uint8_t) sites;                  /* by index: whether its name matches, if known */
 };

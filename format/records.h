@@ -153,6 +153,15 @@ enum record_type {
 
     /* In STREAM_QUEUE, of a queue that holds commands back until it is flushed, as OpenGL's do. */
     RECORD_QUEUE_FLUSH = 48, /* no fields: a call began that hands all earlier submits to the GPU */
+
+    /* A note whose block has source 0. The last for a source holds. The source was cut by a filter,
+     * which a reader applies again. Times are ns of the source's CLOCK_MONOTONIC. In any other
+     * stream it has no fields, and stands where records were left out. */
+    RECORD_CUT = 49, /* fixed source, int from, int to (the least and the greatest number: no
+                        bound), int start and int end of the whole trace, the pid that was chosen
+                        (or 0), size and bytes of the pattern, the same of the series, a count, and
+                        that many of enum loss_cause and what the process lost to it in the whole
+                        trace, which replace what the cut shows */
 };
 
 #define TEXT_MAX_SIZE                                                                          \

@@ -5,7 +5,7 @@ pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)
 find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
 
 add_library(gpuzone_trace STATIC
-    array.c attributes.c blocks.c compression.c counters.c definitions.c fibers.c flows.c
+    array.c attributes.c blocks.c compression.c counters.c cuts.c definitions.c fibers.c flows.c
     endless_labels.c gpu_busy.c gpu_pairing.c gpu_zones.c snapshots.c
     hosts.c join.c locks.c losses.c map.c memory.c names.c processes.c
     queue_records.c queue_stream.c queue_survey.c reader.c reading.c recovery.c report.c scan.c

@@ -1,6 +1,7 @@
 /* Adds up losses by process and cause. */
 #include "trace/losses.h"
 
+#include "trace/cuts.h"
 #include "trace/scan.h"
 
 #include <stdio.h>
@@ -94,8 +95,10 @@ static void deliver_process_losses(struct reading *reading, const struct trace_p
 {
     for (unsigned cause = 1; cause < LOSS_CAUSE_LIMIT; cause++) {
         const struct loss *loss = map_find(&reading->losses, process, cause);
-        if (loss)
-            deliver_loss(reading, process, cause, loss->count);
+        const uint64_t count =
+            cut_loss_count(reading->trace, process, cause, loss ? loss->count : 0);
+        if (count)
+            deliver_loss(reading, process, cause, count);
     }
 }
 

@@ -1,6 +1,7 @@
 /* Opens and closes a trace. Opening is two passes, scan.c and survey.c; reading.c is the third. */
 #include "trace/reader.h"
 
+#include "trace/cuts.h"
 #include "trace/flows.h"
 #include "trace/scan.h"
 #include "trace/streams.h"
@@ -14,6 +15,7 @@ struct trace *trace_open(const char *path, trace_warning_fn *warn, void *warn_co
     if (!trace)
         return NULL;
     trace_survey(trace);
+    cuts_settle(trace);
     *error = trace->report.error;
     if (!trace->report.failed)
         return trace;
@@ -54,6 +56,7 @@ void trace_close(struct trace *trace)
         return;
     free_tracks(trace);
     flows_free(trace);
+    cuts_free(trace);
     for (MAP_EACH(stream, stream, &trace->streams))
         free_stream(stream);
     for (MAP_EACH(source, source, &trace->sources)) {

@@ -1,6 +1,7 @@
 /* The first pass. It checks every block, but decodes only the definitions. */
 #include "trace/scan.h"
 
+#include "trace/cuts.h"
 #include "trace/definitions.h"
 #include "trace/hosts.h"
 #include "trace/recovery.h"
@@ -116,6 +117,8 @@ static void scan_file_notes(struct trace *trace, const struct block *block)
             trace->noted_damage = add_saturating(trace->noted_damage, get_uint(&record.fields));
         else if (record.type == RECORD_SHIFT)
             shift_define(trace, &record.fields);
+        else if (record.type == RECORD_CUT)
+            cut_define(trace, &record.fields);
     }
     trace->noted_damage = add_saturating(trace->noted_damage, records.in.overrun);
     stream_release(&stream);

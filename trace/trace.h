@@ -146,9 +146,10 @@ struct trace {
     struct map sites;
     struct cached_site site_cache[SITE_CACHE_SIZE];
     size_t renamed_bytes;
-    struct map facts[FACT_KINDS]; /* definitions.c */
-    struct map shifts;            /* hosts.c */
-    struct map stack_frames;      /* stacks.c */
+    struct map facts[FACT_KINDS];  /* definitions.c */
+    struct map shifts;             /* hosts.c */
+    struct map cuts, process_cuts; /* cuts.c */
+    struct map stack_frames;       /* stacks.c */
     struct map functions;
     struct map symbol_files; /* symbols.c */
     struct map fibers;       /* fibers.c */

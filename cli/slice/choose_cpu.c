@@ -2,40 +2,20 @@
 #include "cli/slice/slicer.h"
 #include "trace/names.h"
 
-static void name_edge(const struct slicer *slicer, struct edge *edge, const char *name)
+static const char *get_name(const struct slicer *slicer, const struct edge *edge, struct fields *in)
 {
-    edge->has_name = true;
-    edge->is_named = selection_has_name(slicer->selection, name);
+    return name_text(slicer->trace, edge->source, get_uint(in), UNNAMED);
 }
 
-static void name_by_site(struct slicer *slicer, struct edge *edge, uint64_t id)
-{
-    const struct trace_site *site = site_of_zone(slicer->trace, edge->source, id);
-    name_edge(slicer, edge, site ? site->name : UNNAMED);
-}
-
-/* Returns the name. */
-static const char *name_by_field(struct slicer *slicer, struct edge *edge, struct fields *in)
-{
-    const char *name = name_text(slicer->trace, edge->source, get_uint(in), UNNAMED);
-    name_edge(slicer, edge, name);
-    return name;
-}
-
-static void read_attributes(const struct slicer *slicer, struct edge *edge, struct fields *in)
+static void read_attributes(struct edge *edge, struct fields *in)
 {
     while (fields_left(in) && !in->overrun) {
         uint64_t type = get_uint(in);
         struct fields value = get_bytes(in, get_uint(in));
-        if (type == ATTRIBUTE_TRACK) {
+        if (type == ATTRIBUTE_TRACK)
             edge->key = get_uint(&value);
-        } else if (type == ATTRIBUTE_TIME) {
+        else if (type == ATTRIBUTE_TIME)
             edge->ns = get_time(edge->source, &value);
-        } else if (type == ATTRIBUTE_NAME && slicer->selection->name) {
-            char *name = allocated(text_copy(value, &(bool){false}));
-            name_edge(slicer, edge, name);
-            free(name);
-        }
     }
 }
 
@@ -45,15 +25,23 @@ static void take_zone_edge(struct slicer *slicer, struct cut *cut, struct edge *
     edge->key = cut->fiber;
     edge->step = (uint8_t)step;
     if (cut->fiber)
-        put_off(slicer, edge, FAMILY_FIBER, step);
+        put_off(slicer, edge, OWNER_FIBER, step);
     else
         nest_take(slicer, &cut->zones, edge);
 }
 
 static void take_moment(struct slicer *slicer, const struct edge *edge)
 {
-    if ((edge->is_named || !edge->has_name) && is_in_time(slicer, edge->ns, edge->ns))
+    if (needs_time(&slicer->needs, edge->cut->reach, edge->ns, edge->ns))
         choose(slicer, edge->number);
+}
+
+/* The first record of each fiber and observed thread is kept, so that the cut has them all. */
+static bool is_first_of(struct slicer *slicer, const void *owner, uint64_t key)
+{
+    const size_t count = map_count(&slicer->met);
+    slicer_get(slicer, &slicer->met, owner, key, sizeof(struct map_entry));
+    return map_count(&slicer->met) > count;
 }
 
 /* A wait and the hold that follows it are one span. */
@@ -61,8 +49,9 @@ static void take_lock(struct slicer *slicer, const struct cut *cut, struct edge 
                       struct fields *in)
 {
     uint64_t action = get_uint(in);
-    struct nest *nest = slicer_get(slicer, &slicer->nests, cut->stream, get_uint(in), sizeof *nest);
-    name_by_field(slicer, edge, in);
+    edge->owner = OWNER_LOCK;
+    edge->key = get_uint(in);
+    struct nest *nest = slicer_get(slicer, &slicer->nests, cut->stream, edge->key, sizeof *nest);
     const struct span *before = nest_innermost(nest);
     bool waits = action == LOCK_WAIT || action == LOCK_WAIT_SHARED;
     bool obtains = action == LOCK_OBTAIN || action == LOCK_OBTAIN_SHARED;
@@ -72,6 +61,8 @@ static void take_lock(struct slicer *slicer, const struct cut *cut, struct edge 
         edge->step = STEP_CLOSE;
     else
         edge->step = STEP_NOTE;
+    if (edge->step == STEP_CLOSE && !before) /* it may end another thread's hold */
+        choose(slicer, edge->number);
     nest_take(slicer, nest, edge);
     if (waits || obtains)
         nest_innermost(nest)->is_waiting = waits;
@@ -83,50 +74,82 @@ static void take_memory(struct slicer *slicer, struct cut *cut, struct edge *edg
                         struct fields *in)
 {
     uint64_t action = get_uint(in);
-    uint64_t pool = text_hash(name_by_field(slicer, edge, in));
-    edge->key = hash_word(hash_word(0, pool), get_uint(in));
-    if (action == MEMORY_FREE) {
-        edge->ns++; /* a free at the very cut is inside */
+    const char *pool = get_name(slicer, edge, in);
+    edge->key = hash_word(hash_word(0, text_hash(pool)), get_uint(in));
+    if (action == MEMORY_FREE)
         cut->last_free = edge->number;
-    }
-    if (edge->is_named && edge->recorded_ns < slicer->selection->to_ns)
-        put_off(slicer, edge, FAMILY_MEMORY,
+    if (selection_has_name(slicer->selection, pool) && edge->recorded_ns <= slicer->needs.to_ns)
+        put_off(slicer, edge, OWNER_MEMORY,
                 action == MEMORY_ALLOC  ? STEP_OPEN
                 : action == MEMORY_FREE ? STEP_CLOSE
                                         : STEP_UNDO_CLOSE);
 }
 
+/* A run is a child of its thread's zone, and the time in which its fiber's zones were not
+ * suspended. */
+void finish_fiber_run(struct slicer *slicer, struct cut *cut)
+{
+    if (!cut->fiber)
+        return;
+    struct needs *needs = &slicer->needs;
+    if (needs_zone(needs, cut->reach, cut->zones.spans.count, cut->run_start_ns, cut->now_ns) ||
+        needs_zone(needs, needs_reach(needs, OWNER_FIBER, cut->fiber), 1, cut->run_start_ns,
+                   cut->now_ns))
+        choose(slicer, cut->run_number);
+    cut->fiber = 0;
+}
+
 static void take_fiber(struct slicer *slicer, struct cut *cut, const struct edge *edge,
                        struct fields *in)
 {
-    nest_close(slicer, &cut->fiber_runs, NO_NUMBER, edge->ns);
+    finish_fiber_run(slicer, cut);
     cut->fiber = get_uint(in);
-    if (cut->fiber)
-        nest_open(&cut->fiber_runs, edge->number,
-                  (struct span){.start_ns = edge->ns, .is_named = true});
+    cut->run_number = edge->number;
+    cut->run_start_ns = edge->ns;
+    if (cut->fiber && is_first_of(slicer, edge->source, cut->fiber))
+        choose(slicer, edge->number);
 }
 
-static bool is_about_chosen_process(const struct slicer *slicer, const struct item *item,
-                                    struct fields *in)
+/* Takes a pid and a tid. Returns whether the pid is the chosen one, and notes in *is_needed whether
+ * the thread needs the record. */
+static bool take_task(struct slicer *slicer, const struct item *item, struct fields *in, int64_t ns,
+                      bool *is_needed)
 {
-    uint32_t type = item->record.type;
-    if (type == RECORD_LOAD || type == RECORD_POWER || !slicer->selection->pid)
-        return is_of_chosen_process(slicer, item->source);
-    if (type != RECORD_SAMPLE)
-        get_core(in);
-    bool is_first = get_uint(in) == slicer->os_pid;
-    if (type == RECORD_SAMPLE || (type == RECORD_SWITCH && is_first))
-        return is_first;
-    get_uint(in);
-    if (type == RECORD_SWITCH)
-        get_uint(in);
-    return get_uint(in) == slicer->os_pid;
+    const uint64_t pid = get_uint(in), tid = get_uint(in);
+    const bool is_chosen =
+        !slicer->selection->pid || (pid ? pid : item->source->pid) == slicer->needs.os_pid;
+    if (!is_chosen || !tid)
+        return !slicer->selection->pid;
+    const struct reach *reach = needs_reach(&slicer->needs, OWNER_THREAD, tid);
+    *is_needed |= is_first_of(slicer, NULL, pid << 32 | tid);
+    if (reach && item->record.type == RECORD_SWITCH)
+        *is_needed |= needs_time(&slicer->needs, reach, ns, ns) || ns == reach->switches[0].to ||
+                      ns == reach->switches[1].from;
+    return true;
 }
 
 static void take_system(struct slicer *slicer, const struct item *item, struct fields *in)
 {
-    int64_t ns = get_time(item->source, in);
-    if (is_in_time(slicer, ns, ns) && is_about_chosen_process(slicer, item, in)) {
+    const uint32_t type = item->record.type;
+    const struct stream *stream = item->cut->stream;
+    const int64_t ns = get_time(item->source, in);
+    /* An observer's stream keeps its ends, as write.c sees to for the others. */
+    bool is_needed = needs_time(&slicer->needs, NULL, ns, ns) ||
+                     (!stream->is_own && (item->record.ticks == stream->first_ticks ||
+                                          item->record.ticks == stream->last_ticks));
+    bool is_chosen = false;
+    if (type == RECORD_LOAD || type == RECORD_POWER) {
+        is_chosen = is_of_chosen_process(slicer, item->source);
+    } else if (type == RECORD_SAMPLE) {
+        is_chosen = take_task(slicer, item, in, ns, &is_needed);
+    } else {
+        get_core(in);
+        is_chosen = take_task(slicer, item, in, ns, &is_needed);
+        if (type == RECORD_SWITCH)
+            get_uint(in);
+        is_chosen |= take_task(slicer, item, in, ns, &is_needed);
+    }
+    if (is_chosen && is_needed) {
         choose(slicer, item->number);
         slicer_get(slicer, &slicer->used_sources, item->source, 0, sizeof(struct map_entry));
     }
@@ -134,12 +157,13 @@ static void take_system(struct slicer *slicer, const struct item *item, struct f
 
 static void take_counter_value(struct slicer *slicer, struct edge *edge, struct fields *in)
 {
-    name_by_field(slicer, edge, in);
+    if (!selection_has_name(slicer->selection, get_name(slicer, edge, in)))
+        return;
     if (get_uint(in) == VALUE_DOUBLE)
         get_double(in);
     else
         get_int(in);
-    read_attributes(slicer, edge, in);
+    read_attributes(edge, in);
     take_moment(slicer, edge);
 }
 
@@ -148,40 +172,35 @@ static void take_own(struct slicer *slicer, const struct item *item, struct edge
     struct fields in = item->record.fields;
     switch (item->record.type) {
     case RECORD_ZONE_BEGIN:
-        name_by_site(slicer, edge, item->record.site);
         take_zone_edge(slicer, item->cut, edge, STEP_OPEN);
         break;
     case RECORD_ZONE_END:
         take_zone_edge(slicer, item->cut, edge, STEP_CLOSE);
         break;
     case RECORD_ZONE_ATTRIBUTES:
-        read_attributes(slicer, edge, &in);
-        take_zone_edge(slicer, item->cut, edge, STEP_NOTE);
-        break;
     case RECORD_ZONE_ARGUMENT:
     case RECORD_ZONE_SUBMITTED:
     case RECORD_ZONE_WAITED_FOR:
         take_zone_edge(slicer, item->cut, edge, STEP_NOTE);
         break;
     case RECORD_INSTANT:
-        name_by_site(slicer, edge, get_uint(&in));
-        read_attributes(slicer, edge, &in);
+        get_uint(&in);
+        read_attributes(edge, &in);
         take_moment(slicer, edge);
         break;
     case RECORD_SLICE_BEGIN:
-        name_by_site(slicer, edge, get_uint(&in));
-        read_attributes(slicer, edge, &in);
-        put_off(slicer, edge, FAMILY_TRACK, STEP_OPEN);
+        get_uint(&in);
+        read_attributes(edge, &in);
+        put_off(slicer, edge, OWNER_TRACK, STEP_OPEN);
         break;
     case RECORD_SLICE_END:
-        read_attributes(slicer, edge, &in);
-        put_off(slicer, edge, FAMILY_TRACK, STEP_CLOSE);
+        read_attributes(edge, &in);
+        put_off(slicer, edge, OWNER_TRACK, STEP_CLOSE);
         break;
     case RECORD_MESSAGE:
         get_uint(&in);
         get_uint(&in);
-        read_attributes(slicer, edge, &in);
-        edge->has_name = false;
+        read_attributes(edge, &in);
         take_moment(slicer, edge);
         break;
     case RECORD_COUNTER_VALUE:
@@ -212,6 +231,13 @@ static struct edge edge_of(const struct item *item)
                          .ns = cut->now_ns};
 }
 
+static bool announces_thread(uint32_t type)
+{
+    return type == RECORD_ZONE_BEGIN || type == RECORD_INSTANT || type == RECORD_SLICE_BEGIN ||
+           type == RECORD_MESSAGE || type == RECORD_FIBER || type == RECORD_LOCK ||
+           type == RECORD_MEMORY || type == RECORD_THREAD_TIME;
+}
+
 void choose_in_thread(struct slicer *slicer, const struct item *item)
 {
     if (is_about_system(&item->record)) {
@@ -219,42 +245,26 @@ void choose_in_thread(struct slicer *slicer, const struct item *item)
         take_system(slicer, item, &in);
     } else if (is_of_chosen_process(slicer, item->source)) {
         struct edge edge = edge_of(item);
+        if (!item->cut->first_own && announces_thread(item->record.type))
+            item->cut->first_own = item->number;
         take_own(slicer, item, &edge);
     }
 }
 
-static void take_frame(struct slicer *slicer, const struct item *item, int64_t ns)
-{
-    struct fields in = item->record.fields;
-    uint64_t name = get_uint(&in);
-    uint64_t series = text_hash(name_text(slicer->trace, item->source, name, UNNAMED));
-    const struct stream *stream = item->cut->stream;
-    struct nest *nest = slicer_get(slicer, &slicer->nests, stream, series, sizeof *nest);
-    if (nest->spans.count || item->record.type == RECORD_FRAME_END) {
-        nest_close(slicer, nest, item->number, ns);
-    } else if (item->record.type == RECORD_FRAME && stream->first_position == 0 &&
-               is_in_time(slicer, item->source->start_ns, ns)) {
-        choose(slicer, item->number);
-        ARRAY_APPEND(item->cut->first_frames, name);
-    }
-    if (item->record.type != RECORD_FRAME_END)
-        nest_open(nest, item->number, (struct span){.start_ns = ns, .is_named = true});
-}
-
+/* Every frame is kept: they are small, and give the numbers and the main series. */
 void choose_in_shared(struct slicer *slicer, const struct item *item)
 {
     struct edge edge = edge_of(item);
     struct fields in = item->record.fields;
-    uint32_t type = item->record.type;
-    if (type == RECORD_COUNTER)
-        name_by_field(slicer, &edge, &in);
+    const uint32_t type = item->record.type;
     if (type == RECORD_FRAME || type == RECORD_FRAME_BEGIN || type == RECORD_FRAME_END)
-        take_frame(slicer, item, edge.ns);
-    else
+        choose(slicer, item->number);
+    else if (type != RECORD_COUNTER ||
+             selection_has_name(slicer->selection, get_name(slicer, &edge, &in)))
         take_moment(slicer, &edge);
 }
 
-void finish_locks_and_frames(struct slicer *slicer)
+void finish_locks(struct slicer *slicer)
 {
     for (MAP_EACH(nest, open, &slicer->nests)) {
         const struct stream *stream = open->entry.key.owner;

@@ -1,67 +1,12 @@
-/* Chooses among a queue's submits and marks. Only the reader can time a GPU zone, so it is asked
- * first which submits hold the wanted zones of each name. */
+/* Chooses among a queue's submits and marks. A needed submit is kept whole; of another, only the
+ * marks that pair with those. */
 #include "cli/slice/slicer.h"
-#include "trace/gpu_zones.h"
-#include "trace/names.h"
 
-struct submit_range {
-    struct map_entry entry; /* by queue and name */
-    uint64_t first, last;
-};
-
-static bool note_zone(void *context, const struct trace_gpu_zone *zone)
-{
-    struct slicer *slicer = context;
-    struct submit_range *range = slicer_get(slicer, &slicer->submit_ranges, zone->queue,
-                                            text_hash(zone->zone.name), sizeof *range);
-    if (!range->first || zone->submit < range->first)
-        range->first = zone->submit;
-    if (zone->submit > range->last)
-        range->last = zone->submit;
-    return true;
-}
-
-static bool note_process(void *context, const struct trace_process *process)
-{
-    struct slicer *slicer = context;
-    slicer->os_pid = process->os_pid;
-    return true;
-}
-
-bool find_gpu_zones(struct slicer *slicer)
-{
-    static const struct trace_visitor kept = {
-        .process = note_process, .gpu_zone = note_zone, .unfinished_gpu_zone = note_zone};
-    static const struct trace_visitor dropped;
-    struct sieve sieve = {
-        .selection = *slicer->selection, .kept = &kept, .dropped = &dropped, .context = slicer};
-    return trace_read(slicer->trace, &sieve_visitor, &sieve, &(struct trace_error){""});
-}
-
-static void begin_zone(struct slicer *slicer, const struct item *item, const struct mark *mark,
-                       uint64_t number)
-{
-    struct cut *cut = item->cut;
-    struct span span = {.start_ns = cut->now_ns, .submit = item->submit->id};
-    if (!span.submit && mark->stamp == STAMP_PREVIOUS)
-        span.submit = cut->stamped_id;
-    if (mark->stamp != STAMP_HIDDEN) {
-        const struct trace_site *site = site_of_mark(slicer->trace, item->source, mark);
-        const char *name = site ? site->name : UNNAMED;
-        span.is_named = selection_has_name(slicer->selection, name);
-        span.range = map_find(&slicer->submit_ranges, &cut->stream->queue->track, text_hash(name));
-    }
-    nest_open(&cut->scopes[mark->scope], number, span);
-}
-
-/* A zone that was lost has no time, so it goes by that of its submit. */
-static void end_zone(struct slicer *slicer, struct cut *cut, struct nest *nest, uint64_t number)
+static void end_zone(struct slicer *slicer, struct cut *cut, struct nest *nest, uint64_t number,
+                     bool is_wanted)
 {
     const struct span *span = nest_innermost(nest);
-    const struct submit_range *range = span->range;
-    bool is_wanted =
-        (range && span->submit >= range->first && span->submit <= range->last) ||
-        (span->is_lost && span->is_named && is_in_time(slicer, span->start_ns, cut->now_ns));
+    is_wanted |= span->needed_before != cut->needed_submits;
     if (is_wanted && span->borrows) {
         choose(slicer, span->next_stamped);
         cut->wants_next_stamped = true;
@@ -69,23 +14,34 @@ static void end_zone(struct slicer *slicer, struct cut *cut, struct nest *nest, 
     nest_pop(slicer, nest, number, is_wanted);
 }
 
-static void take_mark(struct slicer *slicer, const struct item *item, const struct mark *mark,
-                      uint64_t number)
+/* The reader ends such a label by the submits that follow, and it is in no nest. */
+static bool begins_endless_label(struct cut *cut, const struct mark *mark)
 {
-    struct cut *cut = item->cut;
+    if (mark->op != MARK_BEGIN || !is_label_scope(mark->scope))
+        return false;
+    const unsigned i = mark->scope - SCOPE_LABEL;
+    return label_is_endless(&cut->stream->queue->labels[i], &cut->labels[i]);
+}
+
+static void take_mark(struct slicer *slicer, struct cut *cut, const struct mark *mark,
+                      uint64_t number, bool is_needed)
+{
     struct nest *nest = &cut->scopes[mark->scope];
+    if (is_needed)
+        choose(slicer, number);
+    if (begins_endless_label(cut, mark))
+        return;
     if (mark->op == MARK_BEGIN)
-        begin_zone(slicer, item, mark, number);
+        nest_open(nest, number, (struct span){.needed_before = cut->needed_submits - is_needed});
     struct span *span = nest_innermost(nest);
     if (!span || (mark->op == MARK_STAMP && !mark->name))
         return;
-    span->is_lost |= mark->stamp == STAMP_LOST;
     if (mark->stamp == STAMP_PREVIOUS || mark->stamp == STAMP_NEXT) {
         span->borrows = true;
         nest_note(nest, cut->stamped_number);
     }
     if (mark->op == MARK_END)
-        end_zone(slicer, cut, nest, number);
+        end_zone(slicer, cut, nest, number, false);
     else
         nest_note(nest, number);
 }
@@ -97,13 +53,21 @@ static void take_stamped_submit(struct slicer *slicer, const struct item *item)
     if (cut->wants_next_stamped)
         choose(slicer, item->number);
     cut->wants_next_stamped = false;
-    for (struct nest *nest = cut->scopes; nest < cut->scopes + SCOPE_COUNT; nest++) {
-        for (size_t i = nest->spans.count; i-- > 0 && !nest->spans.items[i].next_stamped;) {
-            struct span *span = &nest->spans.items[i];
-            span->next_stamped = item->number;
-            span->submit = span->submit ? span->submit : item->submit->id;
-        }
-    }
+    for (struct nest *nest = cut->scopes; nest < cut->scopes + SCOPE_COUNT; nest++)
+        for (size_t i = nest->spans.count; i-- > 0 && !nest->spans.items[i].next_stamped;)
+            nest->spans.items[i].next_stamped = item->number;
+}
+
+/* Marks between submits go with the submit before them. */
+static bool is_needed_submit(struct slicer *slicer, struct cut *cut, uint64_t id)
+{
+    const struct trace_queue *track = &cut->stream->queue->track;
+    const struct queue_needs *queue =
+        dictionary_find(&slicer->needs.queues, track->process->pid, track->name);
+    cut->last_submit = id ? id : cut->last_submit;
+    const int64_t last = (int64_t)(cut->last_submit & INT64_MAX);
+    return (queue && hull_meets(&queue->submits, last, last)) ||
+           (id && dictionary_find(&slicer->needs.submits, id, track->name));
 }
 
 void choose_in_queue(struct slicer *slicer, const struct item *item)
@@ -114,30 +78,39 @@ void choose_in_queue(struct slicer *slicer, const struct item *item)
     if (item->record.type == RECORD_QUEUE || item->record.type == RECORD_QUEUE_CLOCK ||
         (submit && !cut->stream->queue->track.calibrated))
         choose(slicer, item->number);
+    /* The first flush shows that the queue records them. */
+    if (item->record.type == RECORD_QUEUE_FLUSH) {
+        if (!cut->has_flush || cut->needed_by_flush != cut->needed_submits ||
+            is_needed_submit(slicer, cut, 0))
+            choose(slicer, item->number);
+        cut->has_flush = true;
+        cut->needed_by_flush = cut->needed_submits;
+    }
     if (!submit)
         return;
-    if (submit->id)
-        cut->now_ns = source_ns(item->source, item->record.ticks);
+    /* Queues of one name are numbered among those that have a zone, even one that was lost. */
+    const bool is_needed =
+        is_needed_submit(slicer, cut, submit->id) || (submit->has_begins && !cut->has_begin);
+    cut->has_begin |= submit->has_begins;
+    cut->needed_submits += is_needed;
+    if (is_needed)
+        choose(slicer, item->number);
     if (submit->counts.stamps)
         take_stamped_submit(slicer, item);
     struct fields marks = submit->marks;
     uint64_t number = item->number + 1;
     for (struct mark mark; get_mark(&marks, &mark); number++)
         if (mark.scope < SCOPE_COUNT)
-            take_mark(slicer, item, &mark, number);
-    if (submit->counts.stamps) {
-        cut->stamped_id = submit->id;
+            take_mark(slicer, cut, &mark, number, is_needed);
+    if (submit->counts.stamps)
         cut->stamped_number = item->number;
-    }
 }
 
 void finish_gpu_zones(struct slicer *slicer, struct cut *cut)
 {
     for (struct nest *nest = cut->scopes; nest < cut->scopes + SCOPE_COUNT; nest++) {
-        for (struct span *span; (span = nest_innermost(nest));) {
-            span->is_lost = true;
-            end_zone(slicer, cut, nest, NO_NUMBER);
-        }
-        nest_finish(slicer, nest, cut->now_ns);
+        while (nest->spans.count)
+            end_zone(slicer, cut, nest, NO_NUMBER, true);
+        nest_finish(slicer, nest, 0);
     }
 }

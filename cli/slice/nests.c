@@ -41,13 +41,6 @@ bool is_of_chosen_process(const struct slicer *slicer, const struct source *sour
     return !pid || (source->process && source->process->pid == pid);
 }
 
-bool is_in_time(const struct slicer *slicer, int64_t start_ns, int64_t end_ns)
-{
-    const struct selection *selection = slicer->selection;
-    return start_ns < selection->to_ns &&
-           (end_ns > selection->from_ns || start_ns == selection->from_ns);
-}
-
 struct span *nest_innermost(const struct nest *nest)
 {
     return nest->spans.count ? &nest->spans.items[nest->spans.count - 1] : NULL;
@@ -81,9 +74,9 @@ void nest_close(struct slicer *slicer, struct nest *nest, uint64_t number, int64
 {
     const struct span *span = nest_innermost(nest);
     if (span)
-        nest_pop(slicer, nest, number, span->is_named && is_in_time(slicer, span->start_ns, ns));
-    else if (!slicer->selection->name && is_in_time(slicer, ns, ns))
-        choose(slicer, number); /* so that the slice shows the same loss */
+        nest_pop(
+            slicer, nest, number,
+            needs_zone(&slicer->needs, span->reach, nest->spans.count - 1, span->start_ns, ns));
 }
 
 void nest_finish(struct slicer *slicer, struct nest *nest, int64_t ns)
@@ -97,11 +90,13 @@ void nest_finish(struct slicer *slicer, struct nest *nest, int64_t ns)
 
 void nest_take(struct slicer *slicer, struct nest *nest, const struct edge *edge)
 {
-    if (edge->step == STEP_OPEN)
-        nest_open(nest, edge->number, (struct span){.start_ns = edge->ns});
-    struct span *span = nest_innermost(nest);
-    if (span && edge->has_name)
-        span->is_named = edge->is_named;
+    if (edge->step == STEP_OPEN) {
+        const struct reach *reach = edge->owner == OWNER_THREAD ? edge->cut->reach
+                                    : edge->owner == OWNER_MEMORY
+                                        ? NULL
+                                        : needs_reach(&slicer->needs, edge->owner, edge->key);
+        nest_open(nest, edge->number, (struct span){.start_ns = edge->ns, .reach = reach});
+    }
     if (edge->step == STEP_CLOSE)
         nest_close(slicer, nest, edge->number, edge->ns);
     else if (edge->step != STEP_OPEN)

@@ -2,9 +2,9 @@
  * wait until every stream has come as far, and are then taken in the order of time. */
 #include "cli/slice/slicer.h"
 
-void put_off(struct slicer *slicer, struct edge *edge, enum family family, enum step step)
+void put_off(struct slicer *slicer, struct edge *edge, enum owner owner, enum step step)
 {
-    edge->family = (uint8_t)family;
+    edge->owner = (uint8_t)owner;
     edge->step = (uint8_t)step;
     ARRAY_APPEND(slicer->edges, *edge);
 }
@@ -12,7 +12,7 @@ void put_off(struct slicer *slicer, struct edge *edge, enum family family, enum 
 static int compare_groups(const struct edge *a, const struct edge *b)
 {
     int order = COMPARE(a->source->id, b->source->id);
-    order = order ? order : COMPARE(a->family, b->family);
+    order = order ? order : COMPARE(a->owner, b->owner);
     return order ? order : COMPARE(a->key, b->key);
 }
 
@@ -31,7 +31,7 @@ static void take(struct slicer *slicer, struct edge *edge, const struct edge *ne
     if (edge->step == STEP_CLOSE && next && next->step == STEP_UNDO_CLOSE)
         edge->step = STEP_NOTE;
     struct nest *nest = slicer_get(slicer, &slicer->shared_nests, edge->source,
-                                   hash_word(hash_word(0, edge->family), edge->key), sizeof *nest);
+                                   hash_word(hash_word(0, edge->owner), edge->key), sizeof *nest);
     nest_take(slicer, nest, edge);
     nest_remove_if_empty(slicer, &slicer->shared_nests, nest);
 }

@@ -3,12 +3,14 @@
 
 #include "cli/progress.h"
 #include "cli/slice/slicer.h"
+#include "format/hash.h"
+#include "trace/cuts.h"
 #include "trace/join.h"
+#include "trace/names.h"
 #include "trace/turns.h"
 #include "trace/writing.h"
 
 struct walker {
-
     void (*take)(struct slicer *slicer, const struct item *item);
     void (*gap)(struct slicer *slicer, struct cut *cut);
     void (*finish)(struct slicer *slicer, struct cut *cut);
@@ -27,10 +29,9 @@ static void choose_item(struct slicer *slicer, const struct item *item)
 
 static void choose_open_spans(struct slicer *slicer, struct cut *cut)
 {
+    finish_fiber_run(slicer, cut);
     nest_finish(slicer, &cut->zones, cut->now_ns);
-    nest_finish(slicer, &cut->fiber_runs, cut->now_ns);
     finish_gpu_zones(slicer, cut);
-    cut->fiber = 0;
 }
 
 static void choose_rest(struct slicer *slicer, struct cut *cut)
@@ -110,6 +111,8 @@ static void choose_records(struct slicer *slicer)
             continue;
         struct cut *cut = cut_of(slicer, stream);
         cut->stream = stream;
+        if (stream->kind == STREAM_THREAD)
+            cut->reach = needs_reach(&slicer->needs, OWNER_THREAD, stream->tid);
         cut->number = (uint64_t)map_count(&slicer->cuts) << NUMBER_BITS;
         cut->place = stream_first_block(stream);
         wait_for_turn(&turns, stream, stream->start_ns);
@@ -131,7 +134,7 @@ static void choose_records(struct slicer *slicer)
     progress_end();
     free(turns.items);
     finish_shared_spans(slicer);
-    finish_locks_and_frames(slicer);
+    finish_locks(slicer);
 }
 
 /* In the order of the file, where definitions come before their use. */
@@ -153,54 +156,81 @@ static void write_records(struct slicer *slicer)
     progress_end();
 }
 
-static void write_part(struct slicer *slicer)
+/* In a merge of cuts, each process has a window of its own, which a further cut only narrows. */
+static void write_notes(struct slicer *slicer, struct trace_cut cut)
 {
-    if (!find_gpu_zones(slicer))
-        return;
+    static const struct process_losses none;
+    for (MAP_EACH(source, source, &slicer->trace->sources)) {
+        if (!is_used(slicer, source))
+            continue;
+        struct trace_cut own = cut, earlier;
+        if (trace_cut_of(slicer->trace, source->process, &earlier)) {
+            own.from_ns = most_of(own.from_ns, earlier.from_ns);
+            own.to_ns = least_of(own.to_ns, earlier.to_ns);
+        }
+        const struct process_losses *losses =
+            dictionary_find(&slicer->needs.losses, source->process->pid, "");
+        cut_write_note(slicer->output, slicer->trace, source, &own,
+                       (losses ? losses : &none)->counts);
+    }
+}
+
+static void write_part(struct slicer *slicer, const struct input *input)
+{
+    const struct selection *selection = slicer->selection;
+    uint64_t hash = hash_word(0, (uint64_t)selection->from_ns);
+    hash = hash_word(hash_word(hash, (uint64_t)selection->to_ns), selection->pid);
+    hash = hash_word(hash, text_hash(selection->name ? selection->name : ""));
+    slicer->block_span = 1 + (uint32_t)(hash >> 40);
     choose_records(slicer);
     write_file_header(slicer->output, &slicer->trace->report);
-    slicer->damage = slicer->trace->damage;
     write_records(slicer);
-    write_damage_note(slicer->output, slicer->trace, slicer->damage);
+    write_damage_note(slicer->output, slicer->trace, slicer->trace->damage);
+    write_notes(slicer,
+                (struct trace_cut){selection->from_ns, selection->to_ns, input_start_ns(input),
+                                   input_end_ns(input), slicer->needs.os_pid, selection->name,
+                                   selection->series});
 }
 
 static void slicer_free(struct slicer *slicer)
 {
-    for (MAP_EACH(cut, cut, &slicer->cuts))
-        free(cut->first_frames.items);
+    needs_free(&slicer->needs);
     map_clear(&slicer->cuts);
     map_clear(&slicer->used_sources);
-    map_clear(&slicer->submit_ranges);
+    map_clear(&slicer->met);
     map_clear(&slicer->awaited);
     map_clear(&slicer->chosen);
     trace_close(slicer->trace);
 }
 
-static bool write_selection(const char *path, const struct selection *selection, FILE *output,
+static bool write_selection(struct slicer *slicer, const struct input *input, bool keeps_all,
                             struct trace_error *error)
 {
-    if (selection->from_ns == INT64_MIN && selection->to_ns == INT64_MAX && !selection->pid &&
-        !selection->name)
-        return trace_join_begin(output, error) &&
-               trace_join_append(output, path, NULL, NULL, error);
-    struct slicer slicer = {
-        .trace = trace_open(path, NULL, NULL, error), .selection = selection, .output = output};
-    if (!slicer.trace)
+    const char *path = input_file(input);
+    if (keeps_all)
+        return trace_join_begin(slicer->output, error) &&
+               trace_join_append(slicer->output, path, NULL, NULL, error);
+    slicer->trace = trace_open(path, NULL, NULL, error);
+    if (!slicer->trace)
         return false;
-    write_part(&slicer);
-    bool whole = write_finish(output, &slicer.trace->report, error);
-    slicer_free(&slicer);
-    return whole;
+    write_part(slicer, input);
+    return write_finish(slicer->output, &slicer->trace->report, error);
 }
 
 bool slice_write(const char *path, struct input *input, struct output *output)
 {
+    const struct selection *selection = input_selection(input);
+    struct slicer slicer = {.selection = selection, .output = output->file};
+    const bool keeps_all = selection->from_ns == INT64_MIN && selection->to_ns == INT64_MAX &&
+                           !selection->pid && !selection->name && !selection->series;
     /* The input tells of its losses only once it has been read. */
-    if (!input_read(input, &(struct trace_visitor){0}, NULL))
-        return false;
+    bool whole = keeps_all ? input_read(input, &(struct trace_visitor){0}, NULL)
+                           : needs_find(&slicer.needs, input);
     struct trace_error error;
-    if (write_selection(input_file(input), input_selection(input), output->file, &error))
-        return true;
-    say("%s: %s", ferror(output->file) ? output->path : path, error.message);
-    return false;
+    if (whole && !write_selection(&slicer, input, keeps_all, &error)) {
+        say("%s: %s", ferror(output->file) ? output->path : path, error.message);
+        whole = false;
+    }
+    slicer_free(&slicer);
+    return whole;
 }

@@ -6,8 +6,8 @@
 #define GPUZONE_CLI_SLICE_SLICER_H
 
 #include "cli/base.h"
-#include "cli/filter.h"
 #include "cli/output.h"
+#include "cli/slice/needs.h"
 #include "trace/queue_records.h"
 
 #define NO_NUMBER 0    /* of no record */
@@ -16,34 +16,32 @@
 struct slicer {
     struct trace *trace;
     const struct selection *selection;
-    uint32_t os_pid;   /* of the chosen process */
-    struct map chosen; /* nests.c */
+    struct needs needs;
+    uint32_t block_span; /* differs from one filter to another, and so do the streams' ends */
+    struct map chosen;   /* nests.c */
     struct page *page;
     struct map cuts;         /* by stream */
     struct map used_sources; /* not of the chosen process, but with records about it */
+    struct map met;          /* choose_cpu.c: fibers and observed threads */
     struct map nests;        /* choose_cpu.c */
     struct map shared_nests; /* shared_spans.c */
     ARRAY(struct edge) edges;
     size_t unsettled_edges;
-    struct map submit_ranges; /* choose_gpu.c */
-    struct map awaited;       /* write.c */
+    struct map awaited; /* write.c */
     FILE *output;
-    uint64_t damage; /* gaps that the slice does not show */
 };
 
 /* Something that has begun and not ended. */
 struct span {
     size_t first; /* in its nest's numbers */
     int64_t start_ns;
-    bool is_named;   /* the pattern allows it */
-    bool is_waiting; /* for a lock */
+    const struct reach *reach; /* or NULL */
+    bool is_waiting;           /* for a lock */
 
     /* Of a GPU zone. */
-    const struct submit_range *range;
-    uint64_t submit;
-    uint64_t next_stamped; /* the number of the first submit with stamps after its begin's */
-    bool borrows;          /* an edge has a neighbour's stamp */
-    bool is_lost;
+    uint64_t needed_before; /* how many submits were, before its begin's */
+    uint64_t next_stamped;  /* the number of the first submit with stamps after its begin's */
+    bool borrows;           /* an edge has a neighbour's stamp */
 };
 
 /* Spans that end in the reverse order of their begins, with the records that belong to them. */
@@ -61,22 +59,27 @@ struct cut {
     struct block_place place; /* of the first walk */
     uint64_t last_free;       /* the number of its last free of memory */
 
-    struct nest zones, fiber_runs, scopes[SCOPE_COUNT];
+    struct nest zones, scopes[SCOPE_COUNT];
+    const struct reach *reach; /* of its thread; or NULL */
     int64_t now_ns;
-    uint64_t fiber;
-    ARRAY(uint64_t) first_frames;        /* series whose frame 1 is chosen */
-    uint64_t stamped_id, stamped_number; /* of the last submit with stamps */
-    bool wants_next_stamped;
+    uint64_t fiber, run_number; /* the fiber that it is in, and the record that entered it */
+    int64_t run_start_ns;
+    uint64_t first_own; /* the number of the record that announces its thread */
+
+    struct label_cursor labels[LABEL_SCOPES];
+    uint64_t last_submit;                     /* an id */
+    uint64_t stamped_number;                  /* of the last submit with stamps */
+    uint64_t needed_submits, needed_by_flush; /* how many so far, and by the last flush */
+    bool wants_next_stamped, has_flush, has_begin;
 
     ARRAY(uint8_t) block;
     uint64_t position, ticks;
-    bool is_started, owes_gap, is_in_fiber;
+    bool is_started, is_in_fiber;
     ARRAY(uint8_t) entering; /* the fields of a RECORD_FIBER that may yet be needed */
     uint64_t entering_ticks;
 };
 
 enum step { STEP_OPEN, STEP_NOTE, STEP_CLOSE, STEP_UNDO_CLOSE };
-enum family { FAMILY_FIBER, FAMILY_TRACK, FAMILY_MEMORY };
 
 /* A record of a span. */
 struct edge {
@@ -86,10 +89,8 @@ struct edge {
     uint64_t number;
     int64_t recorded_ns;
     int64_t ns;
-    uint8_t family;
+    uint8_t owner;
     uint8_t step;
-    bool has_name; /* it gives the span one */
-    bool is_named;
 };
 
 struct item {
@@ -106,14 +107,13 @@ void *slicer_get(struct slicer *slicer, struct map *map, const void *owner, uint
 void choose(struct slicer *slicer, uint64_t number);
 bool is_chosen(struct slicer *slicer, uint64_t number);
 bool is_of_chosen_process(const struct slicer *slicer, const struct source *source);
-bool is_in_time(const struct slicer *slicer, int64_t start_ns, int64_t end_ns);
 
 struct span *nest_innermost(const struct nest *nest); /* or NULL */
 void nest_open(struct nest *nest, uint64_t number, struct span span);
 void nest_note(struct nest *nest, uint64_t number);
 /* Ends the innermost span, which exists. */
 void nest_pop(struct slicer *slicer, struct nest *nest, uint64_t number, bool is_wanted);
-/* The same, if there is one, and it is wanted by its time and name. */
+/* The same, if there is one, and it is wanted by its time. */
 void nest_close(struct slicer *slicer, struct nest *nest, uint64_t number, int64_t ns);
 /* Closes all, and frees its memory. */
 void nest_finish(struct slicer *slicer, struct nest *nest, int64_t ns);
@@ -122,7 +122,7 @@ void nest_remove_if_empty(struct slicer *slicer, struct map *map, struct nest *n
 void nest_take(struct slicer *slicer, struct nest *nest, const struct edge *edge);
 
 /* shared_spans.c */
-void put_off(struct slicer *slicer, struct edge *edge, enum family family, enum step step);
+void put_off(struct slicer *slicer, struct edge *edge, enum owner owner, enum step step);
 /* Says that every edge from before that time has been put off. */
 void settle_edges(struct slicer *slicer, int64_t before_ns);
 void finish_shared_spans(struct slicer *slicer);
@@ -130,10 +130,10 @@ void finish_shared_spans(struct slicer *slicer);
 /* choose_cpu.c */
 void choose_in_thread(struct slicer *slicer, const struct item *item);
 void choose_in_shared(struct slicer *slicer, const struct item *item);
-void finish_locks_and_frames(struct slicer *slicer);
+void finish_fiber_run(struct slicer *slicer, struct cut *cut);
+void finish_locks(struct slicer *slicer);
 
-/* choose_gpu.c. The first comes before the walks. */
-bool find_gpu_zones(struct slicer *slicer);
+/* choose_gpu.c */
 void choose_in_queue(struct slicer *slicer, const struct item *item);
 void finish_gpu_zones(struct slicer *slicer, struct cut *cut);
 

@@ -15,13 +15,14 @@ static void flush(struct slicer *slicer, struct cut *cut)
     struct block_header header = {.magic = BLOCK_MAGIC,
                                   .size = (uint32_t)cut->block.count,
                                   .source = stream->source->id,
-                                  .position = cut->position++,
-                                  .span = 1,
+                                  .position = cut->position,
+                                  .span = slicer->block_span,
                                   .stream = (uint32_t)(stream->entry.key.number >> 8),
                                   .tid = stream->tid,
                                   .kind = stream->kind};
     header.checksum = block_checksum(&header, cut->block.items);
     write_block(slicer->output, slicer->trace, (struct block){header, .payload = cut->block.items});
+    cut->position += header.span;
     cut->block.count = 0;
     cut->ticks = 0;
 }
@@ -57,38 +58,49 @@ static struct record typed(uint32_t type, uint64_t ticks, const uint8_t *fields,
     return (struct record){.type = type, .ticks = ticks, .fields = {fields, end, false}};
 }
 
-/* A reader takes a series' first mark for the end of a frame that began with the recording, unless
- * the stream says that it starts in the middle. */
-static void start_stream(struct slicer *slicer, struct cut *cut, uint64_t ticks)
+static void put_placeholder(struct slicer *slicer, struct cut *cut, uint64_t ticks)
+{
+    const struct record record = typed(RECORD_CUT, ticks, NULL, NULL);
+    pack(slicer, cut, &record);
+}
+
+/* Whether placeholders keep the times of its first and last records, which are those of its thread
+ * and its process. One in an observer's stream would make it a thread's own. */
+static bool keeps_its_ends(const struct slicer *slicer, const struct stream *stream)
+{
+    return stream->is_own && is_of_chosen_process(slicer, stream->source);
+}
+
+static void start_stream(struct slicer *slicer, struct cut *cut)
 {
     const struct stream *stream = cut->stream;
-    cut->is_started = true;
-    if (!stream->first_position &&
-        !(stream->kind == STREAM_SHARED && slicer->selection->from_ns > stream->source->start_ns))
+    if (cut->is_started)
         return;
-    cut->position = 1;
-    struct record record = typed(RECORD_STREAM_START, ticks, NULL, NULL);
-    pack(slicer, cut, &record);
-    for (size_t i = 0; i < cut->first_frames.count; i++) {
-        uint8_t name[VARINT_MAX];
-        record = typed(RECORD_FRAME, stream->source->first_ticks, name,
-                       put_uint(name, cut->first_frames.items[i]));
+    cut->is_started = true;
+    if (stream->first_position) {
+        cut->position = 1;
+        const struct record record = typed(RECORD_STREAM_START, stream->first_ticks, NULL, NULL);
         pack(slicer, cut, &record);
+    } else if (keeps_its_ends(slicer, stream)) {
+        put_placeholder(slicer, cut, stream->first_ticks);
     }
 }
 
 static void put(struct slicer *slicer, struct cut *cut, struct record record)
 {
-    if (!cut->is_started)
-        start_stream(slicer, cut, record.ticks);
-    cut->position += cut->owes_gap;
-    cut->owes_gap = false;
+    start_stream(slicer, cut);
     while (!is_zone_edge(&record) && fields_left(&record.fields) > BLOCK_MAX_PAYLOAD / 2) {
         struct record part = {RECORD_PART, record.ticks,
                               .fields = get_bytes(&record.fields, BLOCK_MAX_PAYLOAD / 2)};
         pack(slicer, cut, &part);
     }
     pack(slicer, cut, &record);
+}
+
+static void leave_fiber(struct slicer *slicer, struct cut *cut, uint64_t ticks)
+{
+    static const uint8_t no_fiber[3];
+    put(slicer, cut, typed(RECORD_FIBER, ticks, no_fiber, no_fiber + sizeof no_fiber));
 }
 
 static void enter_fiber(struct slicer *slicer, struct cut *cut)
@@ -105,13 +117,11 @@ static void enter_fiber(struct slicer *slicer, struct cut *cut)
 /* A run that is not chosen is written after all if a chosen record lies in it. */
 static void write_fiber(struct slicer *slicer, const struct item *item)
 {
-    static const uint8_t leaving[3];
     struct cut *cut = item->cut;
     struct fields in = item->record.fields;
     bool is_wanted = is_chosen(slicer, item->number);
     if (cut->is_in_fiber && !is_wanted)
-        put(slicer, cut,
-            typed(RECORD_FIBER, item->record.ticks, leaving, leaving + sizeof leaving));
+        leave_fiber(slicer, cut, item->record.ticks);
     cut->is_in_fiber = false;
     cut->entering.count = 0;
     cut->entering_ticks = item->record.ticks;
@@ -157,6 +167,10 @@ void write_item(struct slicer *slicer, const struct item *item)
 {
     struct cut *cut = item->cut;
     uint32_t type = item->record.type;
+    if (keeps_its_ends(slicer, cut->stream))
+        start_stream(slicer, cut);
+    if (item->number == cut->first_own) /* this announces the thread, and is no event */
+        leave_fiber(slicer, cut, item->record.ticks);
     if (item->submit) {
         write_submit(slicer, item);
     } else if (type == RECORD_QUEUE_RESULTS || type == RECORD_QUEUE_DEPENDENCY ||
@@ -173,19 +187,24 @@ void write_item(struct slicer *slicer, const struct item *item)
     }
 }
 
+/* A gap shows only with a block after it. */
 void write_gap(struct slicer *slicer, struct cut *cut)
 {
-    flush(slicer, cut);
-    slicer->damage += !cut->is_started || cut->owes_gap;
-    cut->owes_gap = cut->is_started;
+    if (cut->is_started || keeps_its_ends(slicer, cut->stream)) {
+        start_stream(slicer, cut);
+        flush(slicer, cut);
+        cut->position++;
+        put_placeholder(slicer, cut, cut->stream->first_ticks);
+    }
     cut->is_in_fiber = false;
     cut->entering.count = 0;
 }
 
 void write_rest(struct slicer *slicer, struct cut *cut)
 {
+    if (keeps_its_ends(slicer, cut->stream) && !cut->stream->ended)
+        put_placeholder(slicer, cut, cut->stream->last_ticks);
     flush(slicer, cut);
-    slicer->damage += cut->owes_gap;
     free(cut->block.items);
     free(cut->entering.items);
 }
