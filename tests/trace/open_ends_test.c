@@ -76,7 +76,7 @@ TEST(endless_queue_labels_last_until_the_next_and_the_last_as_long_as_the_one_be
 
 static bool count_label(void *count, const struct trace_gpu_zone *gpu)
 {
-    *(uint64_t *)count += gpu->approximate && gpu->zone.end_ns - gpu->zone.start_ns == 30;
+    *(uint64_t *)count += gpu->approximate;
     return true;
 }
 
@@ -85,9 +85,16 @@ TEST(endless_labels_do_not_pile_up)
 {
     const int64_t total = MAX_DEPTH + 10;
     struct scene scene = scene_begin();
-    for (int64_t i = 1; i <= total; i++)
-        run(scene.queue, 1000 * i, "leaked");
-    builder_stop(scene.source, 1000 * (total + 1));
+    for (int64_t i = 1; i <= total; i++) {
+        builder_mark(scene.queue,
+                     (struct builder_mark){MARK_BEGIN, SCOPE_SUBMIT, .stamp = STAMP_HIDDEN});
+        builder_mark(scene.queue,
+                     (struct builder_mark){MARK_BEGIN, SCOPE_LABEL, .stamp = STAMP_PREVIOUS});
+        builder_mark(scene.queue,
+                     (struct builder_mark){MARK_END, SCOPE_SUBMIT, .stamp = STAMP_PREVIOUS});
+    }
+    run(scene.queue, 1000, NULL);
+    builder_stop(scene.source, 9000);
     builder_close(scene.builder);
     struct trace_error error;
     struct trace *trace = trace_open(scene.path, NULL, NULL, &error);
