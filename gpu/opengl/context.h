@@ -97,8 +97,8 @@ struct context {
     bool stamp_precedes_flush; /* a call that may flush has come since the last stamp */
     bool stamp_precedes_read;  /* so has a read-back into the program's memory */
     bool read_is_queued;       /* the read-back in progress goes to a buffer */
-    uint64_t stamps_at_flush_record;
     unsigned stamps_before_accesses;
+    uint64_t stamps_at_flush_record;
     uint64_t accesses_due_ticks; /* when one gets a stamp however many have */
     bool has_surface;
     bool in_primitive;

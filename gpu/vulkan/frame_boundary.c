@@ -19,7 +19,16 @@ struct boundary {
     uint64_t frame_id;
 };
 
-/* If the driver's list cannot be had, nothing is added to it or hidden from it. */
+static bool list_lacks_extension(const VkExtensionProperties *list, uint32_t count)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (strcmp(list[i].extensionName, EXTENSION) == 0)
+            return false;
+    }
+    return true;
+}
+
+/* Also true if the driver's list cannot be had: standing in for the driver is always safe. */
 static bool driver_lacks_extension(const struct instance *instance, VkPhysicalDevice handle)
 {
     const PFN_vkEnumerateDeviceExtensionProperties enumerate =
@@ -28,9 +37,8 @@ static bool driver_lacks_extension(const struct instance *instance, VkPhysicalDe
     VkExtensionProperties *list = enumerate(handle, NULL, &count, NULL) == VK_SUCCESS
                                       ? calloc((size_t)count + 1, sizeof *list)
                                       : NULL;
-    bool lacks = list && enumerate(handle, NULL, &count, list) >= 0;
-    for (uint32_t i = 0; lacks && i < count; i++)
-        lacks = strcmp(list[i].extensionName, EXTENSION) != 0;
+    const bool lacks =
+        !list || enumerate(handle, NULL, &count, list) < 0 || list_lacks_extension(list, count);
     free(list);
     return lacks;
 }
@@ -42,7 +50,8 @@ static VkResult enumerate_extensions(VkPhysicalDevice handle, const char *layer,
     const uint32_t room = list ? *count : UINT32_MAX;
     const VkResult result =
         instance->next.EnumerateDeviceExtensionProperties(handle, layer, count, list);
-    if (result != VK_SUCCESS || (layer && *layer) || !driver_lacks_extension(instance, handle))
+    if (result != VK_SUCCESS || (layer && *layer) ||
+        !(list ? list_lacks_extension(list, *count) : driver_lacks_extension(instance, handle)))
         return result;
     if (*count == room)
         return VK_INCOMPLETE;
@@ -140,7 +149,7 @@ const void *frame_marks_take(struct frame_marks *marks, const struct device *dev
             marks->frame_id = mark->frame_id;
         }
     }
-    if (!marks->is_marked || !device->emulates_frame_boundary ||
+    if (!count || !marks->is_marked || !device->emulates_frame_boundary ||
         !(marks->infos = malloc(count * size)))
         return infos;
     memcpy(marks->infos, infos, count * size);

@@ -11,7 +11,7 @@ static const struct library {
 } libraries[] = {
     {"libgpuzone.so", "^gpuzone_[a-z0-9_]+@@GPUZONE_"},
     {"libVkLayer_gpuzone.so", "^vkNegotiateLoaderLayerInterfaceVersion$"},
-    {"libgpuzone-opengl.so", "^(e?gl[A-Z][A-Za-z0-9_]*|dlsym|XCloseDisplay)$"},
+    {"libgpuzone-opengl.so", "^(e?gl[A-Z][A-Za-z0-9_]*|dlsym|XCloseDisplay|XDestroyWindow)$"},
     {"libgpuzone-opencl.so", "^cl(GetLayerInfo|InitLayer|InitLayerWithProperties|DeinitLayer)$"},
 };
 
