@@ -153,9 +153,10 @@ static int64_t add_rests(struct adding *sum)
             continue;
         sum->ns[PART_SLEEP] += rest.sleep_ns;
         sum->ns[PART_DOUBTFUL] += rest.awaits == MAY_AWAIT_THREAD ? rest.sleep_ns : 0;
-        sum->ns[PART_SLEEP_BUSY] += portion(
-            rest.sleep_ns, queue_busy_ns(sum->model, window->queue, rest.at.ns, rest.at.end_ns),
-            rest.at.end_ns - rest.at.ns);
+        const int64_t busy_ns = most_of(
+            queue_busy_ns(sum->model, window->queue, rest.at.ns, rest.at.end_ns),
+            ledger_time_within(&sum->model->queue_open, window->queue, rest.at.ns, rest.at.end_ns));
+        sum->ns[PART_SLEEP_BUSY] += portion(rest.sleep_ns, busy_ns, rest.at.end_ns - rest.at.ns);
     }
     return clocked_ns;
 }

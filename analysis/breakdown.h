@@ -23,7 +23,7 @@ enum part {
     PART_CPU_BUSY,   /* the thread's own zones, untraced time and compiling */
     PART_UNCLOCKED,  /* untraced, with no CPU time to tell work from sleep */
     PART_PREEMPTED,  /* ready to work, with no core */
-    PART_SLEEP_BUSY, /* asleep while its queue worked */
+    PART_SLEEP_BUSY, /* asleep while its queue worked, or may have */
     PART_DOUBTFUL,   /* asleep, perhaps for another thread */
     PART_LENT,       /* spent waiting for another thread, and counted as what that one did */
     PART_READ_BACK,

@@ -90,8 +90,7 @@ static struct frame_row row_of(struct model *model, const struct frame_mark_row 
                             .gpu_busy_ns = NO_TIME,
                             .gpu_wait_ns = NO_TIME,
                             .typical_ns = NO_TIME,
-                            .is_start_up =
-                                mark->number == 1 && mark->at.ns == series->process->start_ns,
+                            .is_start_up = mark->is_start_up,
                             .window = window_of(model, mark),
                             .place = place};
     row.account = account_of(model, &row.window);

@@ -80,6 +80,8 @@ static void sweep_queue(struct model *model, const struct queue_facts *facts)
              ledger_between(&model->gpu_zones, facts->queue->index, INT64_MIN, INT64_MAX);
          cursor_next(&zones, &zone);) {
         open_zone(&times, &zone);
+        if (facts->hides_waits)
+            ledger_add(&model->queue_open, &zone.at);
         const bool adds_nothing =
             zone.submit_ns == last_work.submit_ns && zone.at.end_ns <= last_work.at.end_ns;
         if (adds_nothing || !proves_work(facts, zone.name->rank))
@@ -136,12 +138,15 @@ void gpu_time_finish(struct model *model)
         if (!facts->queue)
             continue;
         facts->misses_drawing = misses_drawing(facts->queue);
+        facts->hides_waits =
+            has_api(model, facts->queue->index, "opengl") && !facts->has_whole_work;
         sweep_queue(model, facts);
         find_unfinished(model, facts);
     }
     ledger_sort(&model->works);
     ledger_unite(&model->queue_busy);
     ledger_unite(&model->process_busy);
+    ledger_unite(&model->queue_open);
 }
 
 int64_t queue_busy_ns(struct model *model, uint32_t queue, int64_t from_ns, int64_t to_ns)

@@ -222,7 +222,8 @@ static bool add_frame(void *context, const struct trace_frame *frame)
                                         frame->number,
                                         frame->queue,
                                         frame->tid,
-                                        frame->ends_on_gpu});
+                                        frame->ends_on_gpu,
+                                        frame_is_start_up(frame)});
     return true;
 }
 
@@ -346,6 +347,7 @@ void model_init(struct model *model, uint32_t pid)
                             .dependencies = LEDGER_OF(struct arrow_end_row),
                             .queue_busy = LEDGER_OF(struct place),
                             .process_busy = LEDGER_OF(struct place),
+                            .queue_open = LEDGER_OF(struct place),
                             .calls = LEDGER_OF(struct call_row),
                             .awaited = LEDGER_OF(struct arrow_end_row),
                             .rests = LEDGER_OF(struct rest_row),
@@ -413,11 +415,12 @@ void model_finish(struct model *model, bool needs_threads)
 
 void model_free(struct model *model)
 {
-    struct ledger *ledgers[] = {
-        &model->frames, &model->gpu_zones,    &model->unfinished, &model->works,
-        &model->arrows, &model->dependencies, &model->queue_busy, &model->process_busy,
-        &model->calls,  &model->awaited,      &model->rests,      &model->endings,
-        &model->clocks, &model->switches,     &model->traced,     &model->compiling};
+    struct ledger *ledgers[] = {&model->frames,     &model->gpu_zones,    &model->unfinished,
+                                &model->works,      &model->arrows,       &model->dependencies,
+                                &model->queue_busy, &model->process_busy, &model->calls,
+                                &model->awaited,    &model->rests,        &model->endings,
+                                &model->clocks,     &model->switches,     &model->traced,
+                                &model->compiling,  &model->queue_open};
     for (size_t i = 0; i < COUNT_OF(ledgers); i++)
         ledger_free(ledgers[i]);
     dictionary_free(&model->gpu_names);

@@ -32,6 +32,7 @@ struct queue_facts {
     const struct trace_queue *queue; /* NULL: no queue has this index */
     bool has_whole_work, has_passes, has_proven_time;
     bool is_shown;        /* by some series of frames */
+    bool hides_waits;     /* OpenGL with no layer: it may be busy whenever a zone is open */
     bool misses_drawing;  /* its driver draws outside of its timestamps */
     int64_t last_end_ns;  /* of its zones */
     uint64_t last_submit; /* that finished */
@@ -118,7 +119,7 @@ struct frame_mark_row {
     uint64_t number;
     const char *queue;
     uint32_t tid;
-    bool ends_on_gpu;
+    bool ends_on_gpu, is_start_up;
 };
 
 struct series_facts {
@@ -154,6 +155,7 @@ struct model {
     struct ledger frames;
     struct ledger gpu_zones, unfinished, works, arrows, dependencies;
     struct ledger queue_busy, process_busy; /* places */
+    struct ledger queue_open;               /* places: the zones of queues that hide their waits */
     struct ledger calls, awaited, rests, endings;
     struct ledger clocks, switches;  /* what `rests` is made from */
     struct ledger traced, compiling; /* places, by thread and by process */
@@ -196,6 +198,13 @@ static inline bool has_api(const struct model *model, uint32_t queue, const char
 }
 
 enum activity model_activity_of(struct model *model, const struct trace_zone *zone);
+
+/* Whether the frame begins with the recording, and so holds the program's start-up. */
+static inline bool frame_is_start_up(const struct trace_frame *frame)
+{
+    return frame->number == 1 && frame->start_ns == frame->process->start_ns &&
+           !frame->process->is_snapshot;
+}
 
 /* Taking a free lock takes a moment too. */
 static inline bool lock_wait_is_noise(const struct trace_lock_wait *wait)

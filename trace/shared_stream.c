@@ -23,6 +23,17 @@ struct shared_state {
     struct frame_start *starts;
 };
 
+/* A sampler may have watched the process since before its own recorder was loaded. */
+static int64_t recording_start_ns(struct trace *trace, const struct source *source)
+{
+    for (MAP_EACH(source, other, &trace->sources)) {
+        if (other->process == source->process && other->start_ns == source->process->start_ns &&
+            other->end_ns > source->start_ns)
+            return other->start_ns;
+    }
+    return source->start_ns;
+}
+
 static struct frame_start *start_of(struct reading *reading, const struct stream *stream,
                                     const char *name)
 {
@@ -36,7 +47,7 @@ static struct frame_start *start_of(struct reading *reading, const struct stream
         start->series = series;
         start->name = name;
         start->queue = "";
-        start->ns = stream->is_cut ? 0 : stream->source->start_ns;
+        start->ns = stream->is_cut ? 0 : recording_start_ns(reading->trace, stream->source);
         start->is_known = !stream->is_cut;
         state->starts = start;
     }

@@ -17,11 +17,6 @@ struct frame_reading {
     int64_t start_ns, end_ns;
 };
 
-bool frame_is_start_up(const struct trace_frame *frame)
-{
-    return frame->start_ns <= frame->process->start_ns;
-}
-
 static bool count_frame(void *context, const struct trace_frame *frame)
 {
     struct frame_reading *reading = context;

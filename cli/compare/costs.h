@@ -2,6 +2,7 @@
 #ifndef GPUZONE_CLI_COMPARE_COSTS_H
 #define GPUZONE_CLI_COMPARE_COSTS_H
 
+#include "analysis/model.h"
 #include "cli/compare/series.h"
 #include "cli/compare/statistics.h"
 #include "cli/input.h"
@@ -13,9 +14,6 @@ struct counted_frames {
     int64_t *starts_ns;    /* of each stretch, and then the end of the last */
     bool end_on_gpu;
 };
-
-/* Whether the frame begins with the recording, and so holds the program's start-up. */
-bool frame_is_start_up(const struct trace_frame *frame);
 
 /* Takes up to two readings. */
 bool counted_frames_read(struct counted_frames *frames, struct input *input);

@@ -333,6 +333,9 @@ static void note_limits(struct inquiry *inquiry)
     if (queue != NO_QUEUE && outline->model.queues.items[queue].misses_drawing)
         NOTE(explanation,
              "This driver's timestamps miss most drawing, so its GPU times are too low.");
+    else if (has_api(&outline->model, queue, "opengl") &&
+             !outline->model.queues.items[queue].has_passes)
+        NOTE(explanation, "With no passes in the trace, OpenGL's busy time may be too low.");
     uint64_t lost_count = outline->processes.items[process->index].lost_count;
     if (lost_count)
         NOTE(explanation, "The recording lost %s event%s, which the verdicts cannot count.",

@@ -94,6 +94,10 @@ static const char *gpu_busy_words(const struct wording *wording)
     if (queue && queue->misses_drawing && matters(wording, PART_BLIND, 10))
         return SAY(" It waited %s for the driver, which draws on the CPU.",
                    part_time(wording, PART_BLIND));
+    if (queue && queue->hides_waits)
+        return SAY(
+            " The GPU was busy for at least %.0f%% of the time; the OpenGL layer would show more.",
+            100 * own_share);
     if (share == 0)
         return " The GPU was idle throughout.";
     if (queue && !queue->misses_drawing && share - own_share >= 0.25)

@@ -208,6 +208,24 @@ static void a_frame_cap_is_no_cpu_work(void **state)
                  ".frames[0] | [.cpu_busy_ns,.cpu_wait_ns]", "[10000000,6000000]");
 }
 
+/* With no layer, a glFinish within the zone looks like any other sleep. */
+static void a_sleep_in_an_opengl_zone_may_be_a_wait(void **state)
+{
+    (void)state;
+    story_begin();
+    for (EACH_FRAME(number)) {
+        const double start = 16.0 * (number - 1);
+        const char *whose =
+            test_format("'queue':'gl','submit_tid':1,'submit_ns':%lld", ns_of(start));
+        tell("gpu_zone", start, start + 15,
+             test_format("'api':'opengl','kind':'zone','name':'scene',%s", whose));
+        tell("gpu_busy", start + 14.9, start + 15, whose);
+        clocked(start, start + 16, 1);
+        end_frame(start + 16);
+    }
+    assert_query(explain(story_end(16 * FRAMES)), RUN, "['unclear',null]");
+}
+
 static void a_transfer_waits_only_if_it_blocks(void **state)
 {
     (void)state;
@@ -334,6 +352,7 @@ int main(void)
         cmocka_unit_test(a_fence_behind_vsync_is_a_wait_on_present),
         cmocka_unit_test(a_first_draw_waits_on_present_only_if_it_sleeps),
         cmocka_unit_test(a_frame_cap_is_no_cpu_work),
+        cmocka_unit_test(a_sleep_in_an_opengl_zone_may_be_a_wait),
         cmocka_unit_test(a_transfer_waits_only_if_it_blocks),
         cmocka_unit_test(a_sleep_is_followed_to_the_thread_that_ended_it),
         cmocka_unit_test(samples_name_the_programs_own_work),
