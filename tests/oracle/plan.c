@@ -128,6 +128,12 @@ static void draw_boundary(struct plan *plan, uint64_t *chance)
     else
         plan->boundary = by_label ? BY_LABEL : BY_WAIT_CALL;
 
+    if (!plan->windows && !plan->is_hitch && one_in(chance, plan->cause == IN_FLIGHT ? 2 : 4)) {
+        plan->boundary = BY_NOTHING;
+        /* Such a run is judged whole, so it must be long beside its start-up. */
+        plan->frames = plan->cause == IN_FLIGHT ? plan->frames : MAX_FRAMES;
+    }
+
     if (plan->boundary == BY_LABEL && plan->detail == DETAIL_SUBMIT)
         plan->detail = DETAIL_PASS;
     if (plan->boundary == BY_WAIT_CALL) {

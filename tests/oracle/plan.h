@@ -39,8 +39,8 @@ enum naming {
     NAME_NESTED_LABELS /* objects too, and a label "scene" around all passes but the last */
 };
 
-/* What ends a frame. The last three need --step. */
-enum boundary { BY_PRESENT, BY_MARK, BY_ZONE, BY_LABEL, BY_WAIT_CALL };
+/* What ends a frame. A zone, a label or a call needs --step. */
+enum boundary { BY_PRESENT, BY_MARK, BY_ZONE, BY_LABEL, BY_WAIT_CALL, BY_NOTHING };
 
 /* Threads that the frames never wait for. */
 enum bystander { NO_BYSTANDER, BUSY_THREAD, SLEEPING_THREAD, RIVAL_THREADS, COMPILING_THREAD };

@@ -69,11 +69,12 @@ void plan_print(const struct plan *plan, FILE *out)
              WORD(plan->bystander, "", "a busy bystander", "a sleeping bystander",
                   "bystanders that share a lock", "a compiling bystander"),
              out);
-    fprintf(out, "; frames by %s, %s, %s, detail %s",
-            WORD(plan->boundary, "present", "mark", "zone", "label", plan_wait_call(plan)),
-            plan->zones ? "zones" : "no zones",
-            WORD(plan->naming, "no names", "named objects", "labels", "nested labels"),
-            detail_names[plan->detail]);
+    fprintf(
+        out, "; frames by %s, %s, %s, detail %s",
+        WORD(plan->boundary, "present", "mark", "zone", "label", plan_wait_call(plan), "nothing"),
+        plan->zones ? "zones" : "no zones",
+        WORD(plan->naming, "no names", "named objects", "labels", "nested labels"),
+        detail_names[plan->detail]);
     print_if(plan->main_thread_marks, "the main thread marks", out);
     print_if(plan->gpu_zones, "GPU zones for labels", out);
     print_if(plan->one_layer, "one layer", out);

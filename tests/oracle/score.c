@@ -183,9 +183,25 @@ static void grade_hitch(const struct run *run, yajl_val explained, yajl_val row,
     yajl_tree_free(alone);
 }
 
+/* Nothing was planted in the frames before a hang, so a verdict on them is not known to be wrong.
+ */
+static void grade_hang(const struct run *run, yajl_val explained, struct score *score)
+{
+    for_each(verdict, explained, "verdicts")
+    {
+        if (same(event_string(verdict, "cause"), cause_names[IN_FLIGHT])) {
+            grade_verdict(run, verdict, score);
+            return;
+        }
+    }
+    mark(score, UNCLEAR, "no verdict on the hang");
+}
+
 /* The first and the last frame may be left out, and so may the waits that no frame has yet made. */
 static bool count_fits(const struct plan *plan, int64_t count)
 {
+    if (plan->boundary == BY_NOTHING)
+        return count == 0;
     int64_t unmade = plan->boundary == BY_WAIT_CALL ? plan->frames_in_flight - 1 : 0;
     return plan->cause == IN_FLIGHT || llabs(count - (plan->frames - unmade)) <= 2;
 }
@@ -198,7 +214,8 @@ struct score score_run(const struct run *run)
 
     struct score score = {RIGHT, NULL, NULL};
     yajl_val explained = run_ask(run, "explain", 0);
-    if (!count_fits(run->plan, event_integer(explained, "frame_count")))
+    yajl_val count = event_field(explained, "frame_count");
+    if (!count_fits(run->plan, YAJL_IS_INTEGER(count) ? YAJL_GET_INTEGER(count) : 0))
         mark(&score, WRONG, "another number of frames");
     if (run->plan->is_hitch) {
         yajl_val frames = run_ask(run, "frames", 0);
@@ -208,6 +225,8 @@ struct score score_run(const struct run *run)
         else
             mark(&score, WRONG, "no frame holds the hitch");
         yajl_tree_free(frames);
+    } else if (run->plan->cause == IN_FLIGHT && run->plan->boundary != BY_NOTHING) {
+        grade_hang(run, explained, &score);
     } else if (find_verdict(explained, 0)) {
         grade_verdict(run, find_verdict(explained, 0), &score);
     } else {

@@ -35,7 +35,7 @@ enum { MAX_SPANS = 16384 };
 extern struct ledger {
     struct span spans[MAX_SPANS];
     _Atomic unsigned span_count;
-    int64_t frame_ends_ns[MAX_FRAMES];
+    int64_t start_ns, frame_ends_ns[MAX_FRAMES];
     _Atomic int64_t work_cpu_ns, work_wall_ns;
 } ledger;
 

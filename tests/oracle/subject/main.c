@@ -38,7 +38,7 @@ static void frame_end(unsigned frame, bool marks)
     zone_end();
     if (plan.boundary == BY_MARK && marks)
         gpuzone_frame_mark();
-    if (plan.boundary == BY_MARK ? marks : plan.boundary == BY_ZONE)
+    if (plan.boundary == BY_MARK ? marks : plan.boundary == BY_ZONE || plan.boundary == BY_NOTHING)
         ledger_end_frame(frame, now_ns());
 }
 
@@ -108,6 +108,7 @@ static void run_with_render_thread(void)
 int main(int argc, char **argv)
 {
     NEED(argc == 3);
+    ledger.start_ns = now_ns();
     plan = plan_draw(strtoull(argv[1], NULL, 10));
     back_end =
         (const struct back_end *[]){&vulkan_back_end, &opengl_back_end, &opencl_back_end}[plan.api];

@@ -117,6 +117,10 @@ static struct finding find_limit(void)
         all_ns += (double)frame_ns(frame);
         agreeing += planted >= DOMINANT_SHARE;
     }
+    /* With no frames the start-up and the ending count too. The first frames count as neither. */
+    if (plan.boundary == BY_NOTHING)
+        all_ns = (double)(now_ns() - ledger.start_ns -
+                          (ledger.frame_ends_ns[FIRST_FRAME - 1] - ledger.frame_ends_ns[0]));
     struct finding finding = {.share = planted_ns / all_ns};
     if (finding.share < DOMINANT_SHARE)
         finding.doubt = "the plant was too small a part of the run";
