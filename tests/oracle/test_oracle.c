@@ -40,7 +40,7 @@ static void show(const struct run *run, const struct score *score)
     fflush(stdout);
 }
 
-/* Only a void run is tried again, so no answer is ever thrown away for a better one. */
+/* Only a void run is tried again, and a wrong answer is never void. */
 static enum grade try_plan(const struct plan *plan, unsigned *repeats)
 {
     for (unsigned attempt = 0;; attempt++, ++*repeats) {

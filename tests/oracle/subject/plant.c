@@ -49,21 +49,28 @@ int64_t usual_pass_ns(unsigned pass)
     return all_ns * (pass == plan.runner_up ? 2 : 1) / (plan.passes + 1);
 }
 
-void plant_work(unsigned frame, const char *name, int64_t ns)
+void plant_take_turn(unsigned frame, int64_t ns)
 {
-    int64_t start_ns = now_ns();
-    zone_begin(name ? name : "prepare");
-    work_for(ns);
+    int64_t start_ns = now_ns(), start_cpu_ns = cpu_time_ns();
+    zone_begin("prepare");
+    while (now_ns() < start_ns + ns)
+        work_for(MS / 10);
     zone_end();
-    ledger_note(PLANTED, frame, name, start_ns);
-    ledger_note_work(ns, now_ns() - start_ns);
+    ledger_note(PLANTED | HELD, frame, NULL, start_ns);
+    ledger_note_work(cpu_time_ns() - start_cpu_ns, now_ns() - start_ns);
 }
 
 static void work(unsigned frame)
 {
     zone_begin("simulate");
-    for (unsigned part = 0; part < plan.passes; part++)
-        plant_work(frame, work_names[part], plant_part_ns(frame, part) + MS / 20);
+    for (unsigned part = 0; part < plan.passes; part++) {
+        int64_t start_ns = now_ns(), ns = plant_part_ns(frame, part) + MS / 20;
+        zone_begin(work_names[part]);
+        work_for(ns);
+        zone_end();
+        ledger_note(PLANTED, frame, work_names[part], start_ns);
+        ledger_note_work(ns, now_ns() - start_ns);
+    }
     zone_end();
 }
 

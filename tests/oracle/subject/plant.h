@@ -17,7 +17,7 @@ int64_t usual_pass_ns(unsigned pass);
 
 /* Does the frame's cpu, sleep, lock or compile plant, if the plan gives it to that actor. */
 void plant_act(enum actor actor, unsigned frame);
-/* Planted CPU work. name may be NULL. */
-void plant_work(unsigned frame, const char *name, int64_t ns);
+/* The CPU's turn of a stall, which lasts that long however much of a core it gets. */
+void plant_take_turn(unsigned frame, int64_t ns);
 
 #endif

@@ -97,25 +97,26 @@ static void issue_pass(struct pass pass)
     ledger_note(IN_DRIVER, pass.frame, NULL, start_ns);
 }
 
+static int64_t last_stall_ns;
+
 static void stall(unsigned frame)
 {
     int64_t start_ns = now_ns();
     back_end->stall();
+    last_stall_ns = now_ns() - start_ns;
     ledger_note(IN_STALL, frame, plan_stall_call(&plan), start_ns);
 }
 
-/* In a stall's every turn the CPU works, and then waits as long for the GPU. */
+/* In each turn of a stall the CPU works for as long as it last waited, so that the two stay even
+ * on a loaded machine. */
 static void issue_passes(unsigned frame)
 {
     bool stalls = plan.cause == STALL && plant_ns(frame);
     unsigned turns = stalls && plan.turns ? plan.turns : 1;
     int64_t turn_ns = stalls && plan.turns ? plant_ns(frame) / turns / 2 : 0;
     for (unsigned turn = 0; turn < turns; turn++) {
-        if (turn_ns) {
-            int64_t start_ns = now_ns();
-            plant_work(frame, NULL, turn_ns);
-            ledger_note(HELD, frame, NULL, start_ns);
-        }
+        if (turn_ns)
+            plant_take_turn(frame, last_stall_ns ? last_stall_ns : turn_ns);
         if (plan.boundary == BY_LABEL && turn == 0)
             back_end->label_begin("step");
         for (unsigned i = 0; i < plan.passes; i++) {
