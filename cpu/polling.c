@@ -1,12 +1,14 @@
 /* Failed polls form a row while the thread does little else between them. A tight gap is too short
  * for work. Of the others, the thread's CPU clock tells how much was work, and how much sleep or
- * preemption. That may be a quarter of the row, since interrupts and waking up count as work. */
+ * preemption. That may be a quarter of the row, since interrupts count as work. */
 #include "cpu/polling.h"
 
 #include "cpu/api/record.h"
 #include "cpu/thread.h"
 
 #define TIGHT_GAP_NS 20000
+#define SWITCH_NS 50000 /* the CPU time that leaving the core and coming back may take */
+#define WAIT_PER_WORK 3
 #define FEWEST_FAILURES 3
 
 /* A shorter row is a look at several fences, and is worth neither an instant nor a system call. */
@@ -23,9 +25,10 @@
 static __thread struct row {
     uint64_t first_ticks;
     uint64_t last_ticks;
-    uint64_t handles; /* a bit for each that failed, by its hash */
-    uint64_t cpu_ns;  /* at last_ticks: a reading, plus the tight gaps since. 0: not read */
-    uint64_t work_ns;
+    uint64_t handles;  /* a bit for each that failed, by its hash */
+    uint64_t cpu_ns;   /* at last_ticks: a reading, plus the tight gaps since. 0: not read */
+    int64_t spare_ns;  /* how much more work the row can take */
+    uint32_t sleeps;   /* at that reading */
     uint32_t calls;    /* thread_call_count() at last_ticks */
     uint32_t failures; /* counted up to FEWEST_FAILURES */
 } row;
@@ -37,11 +40,12 @@ static unsigned hash_of(uint64_t handle)
     return (unsigned)(handle * 0x9e3779b97f4a7c15u >> 58);
 }
 
-/* 0 if it is unknown. */
-static uint64_t cpu_clock_ns(void)
+static void row_read_cpu_clock(void)
 {
-    struct os_thread_usage usage;
-    return os_thread_usage(&usage) ? usage.cpu_ns : 0;
+    struct os_thread_usage usage = {0};
+    os_thread_usage(&usage);
+    row.cpu_ns = usage.cpu_ns;
+    row.sleeps = (uint32_t)usage.sleeps;
 }
 
 static bool row_is_long(uint64_t now_ticks)
@@ -50,29 +54,39 @@ static bool row_is_long(uint64_t now_ticks)
            clock_ns_between(row.first_ticks, now_ticks) >= SHORTEST_ROW_NS;
 }
 
+/* Being preempted earns nothing: on a busy machine that would make any work pass for waiting. */
+static bool row_takes_gap(int64_t gap_ns)
+{
+    const struct row before = row;
+    row_read_cpu_clock();
+    const int64_t cpu_ns = (int64_t)(row.cpu_ns - before.cpu_ns);
+    const bool left_core = gap_ns - cpu_ns > TIGHT_GAP_NS;
+    const int64_t work_ns = cpu_ns - (left_core ? SWITCH_NS : TIGHT_GAP_NS);
+    if (work_ns > 0)
+        row.spare_ns -= work_ns;
+    if (row.sleeps != before.sleeps)
+        row.spare_ns += (gap_ns - cpu_ns) / WAIT_PER_WORK;
+    return row.spare_ns >= 0;
+}
+
 /* Carries the row on to this poll, or starts a new one here. */
 static void row_advance(uint64_t now_ticks)
 {
     const int64_t gap_ns = clock_ns_between(row.last_ticks, now_ticks);
     const bool made_no_call = row.failures && row.calls == thread_call_count();
-    const uint64_t expected_ns = row.cpu_ns;
     if (row.failures && gap_ns <= TIGHT_GAP_NS) {
-        if (!expected_ns && row_is_long(now_ticks))
-            row.cpu_ns = cpu_clock_ns();
-        else if (expected_ns)
+        row.spare_ns += gap_ns / WAIT_PER_WORK;
+        if (row.cpu_ns)
             row.cpu_ns += (uint64_t)gap_ns;
-    } else if (made_no_call && expected_ns) {
-        row.cpu_ns = cpu_clock_ns();
-        row.work_ns += row.cpu_ns > expected_ns ? row.cpu_ns - expected_ns : 0;
-        if ((int64_t)row.work_ns >
-            TIGHT_GAP_NS + clock_ns_between(row.first_ticks, now_ticks) / 4) {
-            row = (struct row){.first_ticks = now_ticks};
-            back_off_end_ticks = now_ticks + clock_ticks_in(BACK_OFF_NS);
-        }
-    } else {
-        const bool may_sleep =
-            made_no_call && gap_ns <= LONGEST_FIRST_GAP_NS && now_ticks >= back_off_end_ticks;
-        row = (struct row){.first_ticks = now_ticks, .cpu_ns = may_sleep ? cpu_clock_ns() : 0};
+        else if (row_is_long(now_ticks))
+            row_read_cpu_clock();
+    } else if (!made_no_call || !row.cpu_ns) {
+        row = (struct row){.first_ticks = now_ticks};
+        if (made_no_call && gap_ns <= LONGEST_FIRST_GAP_NS && now_ticks >= back_off_end_ticks)
+            row_read_cpu_clock();
+    } else if (!row_takes_gap(gap_ns)) {
+        row = (struct row){.first_ticks = now_ticks};
+        back_off_end_ticks = now_ticks + clock_ticks_in(BACK_OFF_NS);
     }
     row.last_ticks = now_ticks;
     row.calls = thread_call_count();
