@@ -2,8 +2,7 @@
  * errors, warnings, losses and progress go to stderr from here, so no command can keep quiet.
  *
  * JSON Lines give the same events, in an order of their own. They cannot tell an argument that is
- * a pointer from a string, nor a whole double from an integer, and a `zone_site` has only its name.
- */
+ * a pointer from a string, nor a whole double from an integer. */
 #ifndef GPUZONE_CLI_INPUT_H
 #define GPUZONE_CLI_INPUT_H
 

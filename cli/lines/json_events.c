@@ -83,11 +83,24 @@ static const struct trace_site *site_of(struct line line, const char *name)
                                          kept_text(line, "function", ""), id_of(line, "line")});
 }
 
-/* A line gives only the name of the zone around it. */
+/* A lock's or an allocation's line gives only the name of the zone around it. That gets the first
+ * place in the source that a zone of the name has. */
+static void note_zone_place(struct json_events *events, const struct trace_site *site)
+{
+    struct known_site *known = dictionary_get(&events->zone_places, 0, site->name, sizeof *known);
+    if (!known->site.name || site->line < known->site.line ||
+        (site->line == known->site.line && strcmp(site->file, known->site.file) < 0))
+        known->site =
+            (struct trace_site){0, known->entry.name, site->file, site->function, site->line};
+}
+
 static const struct trace_site *zone_site_of(struct line line)
 {
-    const struct trace_site site = {0, text_or(line, "zone", ""), "", "", 0};
-    return has_field(line, "zone") ? site_with(line.events, site) : NULL;
+    if (!has_field(line, "zone"))
+        return NULL;
+    const struct trace_site nowhere = {0, text_or(line, "zone", ""), "", "", 0};
+    const struct known_site *known = dictionary_find(&line.events->zone_places, 0, nowhere.name);
+    return site_with(line.events, known ? known->site : nowhere);
 }
 
 static const struct trace_site *lock_site_of(struct line line, const char *lock_name)
@@ -200,6 +213,8 @@ static void read_cpu_zone(struct line line)
     struct trace_cpu_zone alone;
     struct trace_cpu_zone *cpu = line.entry->open ? line.entry->open : &alone;
     *cpu = cpu_zone_of(line);
+    if (!line.events->visitor && !cpu->track)
+        note_zone_place(line.events, cpu->zone.site);
     if (cpu->track)
         EMIT(line.events, slice, cpu);
     else
@@ -594,6 +609,7 @@ void json_events_free(struct json_events *events)
     forget_indices(events);
     owners_free(events);
     dictionary_free(&events->texts);
+    dictionary_free(&events->zone_places);
     free(events->stack.items);
     free(events->holders.items);
     free(events->arguments.items);

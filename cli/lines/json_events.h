@@ -20,7 +20,7 @@ struct json_events {
     const char *expected;  /* and what it must be */
     bool has_pid, lacks_pid;
 
-    struct dictionary processes, threads, queues, texts;
+    struct dictionary processes, threads, queues, texts, zone_places;
     ARRAY(struct trace_process *) process_order;
     uint32_t announced_threads, announced_queues;
 

@@ -176,13 +176,14 @@ static const struct trace_queue *find_queue(struct line line, bool is_own_line)
     const char *name = text_or(line, is_own_line ? "name" : "queue", NULL);
     struct known_queue *known =
         dictionary_get(&events->queues, line.owner->entry.number, name, sizeof *known);
-    const char *api = text_or(line, "api", "");
+    static const char *const apis[] = {"vulkan", "opengl", "opencl", "custom", "unknown", NULL};
+    const char *api = apis[choice_or(line, "api", apis, "custom")];
     const uint64_t claim =
-        (uint64_t)(1 + (api[0] != '\0') + 2 * is_own_line) << 32 | line.entry->hash;
+        (uint64_t)(1 + has_field(line, "api") + 2 * is_own_line) << 32 | line.entry->hash;
     if (is_surveying(line) && claim > known->claim) {
         known->claim = claim;
         known->queue = (struct trace_queue){.process = &line.owner->process,
-                                            .api = kept_text(line, "api", "custom"),
+                                            .api = api,
                                             .name = known->entry.name,
                                             .device = kept_text(line, "device", ""),
                                             .driver = kept_text(line, "driver", ""),

@@ -7,15 +7,30 @@ static const char *get_name(const struct slicer *slicer, const struct edge *edge
     return name_text(slicer->trace, edge->source, get_uint(in), UNNAMED);
 }
 
+static void take_site(struct slicer *slicer, struct edge *edge, uint64_t id)
+{
+    const struct trace_site *site =
+        allocated((void *)site_of_zone(slicer->trace, edge->source, id));
+    uint8_t *known = ARRAY_AT(slicer->site_waits, site->index);
+    if (!*known)
+        *known = 1 + name_may_be_wait(site->name);
+    edge->may_be_wait = *known > 1;
+}
+
 static void read_attributes(struct edge *edge, struct fields *in)
 {
     while (fields_left(in) && !in->overrun) {
         uint64_t type = get_uint(in);
         struct fields value = get_bytes(in, get_uint(in));
-        if (type == ATTRIBUTE_TRACK)
+        if (type == ATTRIBUTE_TRACK) {
             edge->key = get_uint(&value);
-        else if (type == ATTRIBUTE_TIME)
+        } else if (type == ATTRIBUTE_TIME) {
             edge->ns = get_time(edge->source, &value);
+        } else if (type == ATTRIBUTE_NAME) {
+            char *name = allocated(text_copy(value, &(bool){false}));
+            edge->may_be_wait |= name_may_be_wait(name);
+            free(name);
+        }
     }
 }
 
@@ -172,12 +187,16 @@ static void take_own(struct slicer *slicer, const struct item *item, struct edge
     struct fields in = item->record.fields;
     switch (item->record.type) {
     case RECORD_ZONE_BEGIN:
+        take_site(slicer, edge, item->record.site);
         take_zone_edge(slicer, item->cut, edge, STEP_OPEN);
         break;
     case RECORD_ZONE_END:
         take_zone_edge(slicer, item->cut, edge, STEP_CLOSE);
         break;
     case RECORD_ZONE_ATTRIBUTES:
+        read_attributes(edge, &in);
+        take_zone_edge(slicer, item->cut, edge, STEP_NOTE);
+        break;
     case RECORD_ZONE_ARGUMENT:
     case RECORD_ZONE_SUBMITTED:
     case RECORD_ZONE_WAITED_FOR:
@@ -189,7 +208,7 @@ static void take_own(struct slicer *slicer, const struct item *item, struct edge
         take_moment(slicer, edge);
         break;
     case RECORD_SLICE_BEGIN:
-        get_uint(&in);
+        take_site(slicer, edge, get_uint(&in));
         read_attributes(edge, &in);
         put_off(slicer, edge, OWNER_TRACK, STEP_OPEN);
         break;

@@ -2,6 +2,9 @@
  * reading starts from what the one before it found. */
 #include "cli/slice/needs.h"
 
+#include "analysis/activity.h"
+
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,6 +40,14 @@ bool needs_time(const struct needs *needs, const struct reach *reach, int64_t st
 {
     return (start_ns <= needs->to_ns && end_ns >= needs->from_ns) ||
            (reach && hull_meets(&reach->all, start_ns, end_ns));
+}
+
+bool name_may_be_wait(const char *name)
+{
+    const enum activity activity = activity_of(name);
+    return activity == ACTIVITY_FIRST_DRAW || activity_waits_for_device(activity) ||
+           fnmatch("*@(wait|sleep|vsync|throttl|limit|pacing|cap|idle)*", name,
+                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
 bool needs_zone(const struct needs *needs, const struct reach *reach, size_t depth,

@@ -66,6 +66,8 @@ const struct reach *needs_reach(struct needs *needs, enum owner owner, uint64_t 
 /* `reach` may be NULL. */
 bool needs_time(const struct needs *needs, const struct reach *reach, int64_t start_ns,
                 int64_t end_ns);
+/* diff takes the waits at any depth off a zone's cost. These names include all that it takes so. */
+bool name_may_be_wait(const char *name);
 /* `depth` is the number of zones around it. */
 bool needs_zone(const struct needs *needs, const struct reach *reach, size_t depth,
                 int64_t start_ns, int64_t end_ns);

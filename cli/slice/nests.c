@@ -73,10 +73,12 @@ void nest_pop(struct slicer *slicer, struct nest *nest, uint64_t number, bool is
 void nest_close(struct slicer *slicer, struct nest *nest, uint64_t number, int64_t ns)
 {
     const struct span *span = nest_innermost(nest);
-    if (span)
-        nest_pop(
-            slicer, nest, number,
-            needs_zone(&slicer->needs, span->reach, nest->spans.count - 1, span->start_ns, ns));
+    if (!span)
+        return;
+    /* A wait is needed anywhere within an outermost zone that is kept, as if it were its child. */
+    const size_t depth = span->may_be_wait && nest->spans.count > 1 ? 1 : nest->spans.count - 1;
+    nest_pop(slicer, nest, number,
+             needs_zone(&slicer->needs, span->reach, depth, span->start_ns, ns));
 }
 
 void nest_finish(struct slicer *slicer, struct nest *nest, int64_t ns)
@@ -97,6 +99,8 @@ void nest_take(struct slicer *slicer, struct nest *nest, const struct edge *edge
                                         : needs_reach(&slicer->needs, edge->owner, edge->key);
         nest_open(nest, edge->number, (struct span){.start_ns = edge->ns, .reach = reach});
     }
+    if (edge->may_be_wait && nest->spans.count)
+        nest_innermost(nest)->may_be_wait = true;
     if (edge->step == STEP_CLOSE)
         nest_close(slicer, nest, edge->number, edge->ns);
     else if (edge->step != STEP_OPEN)

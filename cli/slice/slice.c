@@ -198,6 +198,7 @@ static void slicer_free(struct slicer *slicer)
     map_clear(&slicer->cuts);
     map_clear(&slicer->used_sources);
     map_clear(&slicer->met);
+    free(slicer->site_waits.items);
     map_clear(&slicer->awaited);
     map_clear(&slicer->chosen);
     trace_close(slicer->trace);

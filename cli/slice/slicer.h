@@ -20,11 +20,12 @@ struct slicer {
     uint32_t block_span; /* differs from one filter to another, and so do the streams' ends */
     struct map chosen;   /* nests.c */
     struct page *page;
-    struct map cuts;         /* by stream */
-    struct map used_sources; /* not of the chosen process, but with records about it */
-    struct map met;          /* choose_cpu.c: fibers and observed threads */
-    struct map nests;        /* choose_cpu.c */
-    struct map shared_nests; /* shared_spans.c */
+    struct map cuts;           /* by stream */
+    struct map used_sources;   /* not of the chosen process, but with records about it */
+    ARRAY(uint8_t) site_waits; /* choose_cpu.c: by site, 0 or 1 + name_may_be_wait() */
+    struct map met;            /* choose_cpu.c: fibers and observed threads */
+    struct map nests;          /* choose_cpu.c */
+    struct map shared_nests;   /* shared_spans.c */
     ARRAY(struct edge) edges;
     size_t unsettled_edges;
     struct map awaited; /* write.c */
@@ -36,6 +37,7 @@ struct span {
     size_t first; /* in its nest's numbers */
     int64_t start_ns;
     const struct reach *reach; /* or NULL */
+    bool may_be_wait;          /* a zone or a slice, by its name */
     bool is_waiting;           /* for a lock */
 
     /* Of a GPU zone. */
@@ -91,6 +93,7 @@ struct edge {
     int64_t ns;
     uint8_t owner;
     uint8_t step;
+    bool may_be_wait;
 };
 
 struct item {
