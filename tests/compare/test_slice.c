@@ -4,6 +4,7 @@
 #include "tests/support/timeline.h"
 #include "tests/trace/builder_events.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { FRAMES = 2000 };
@@ -65,13 +66,13 @@ static const char *long_game(void)
     return path;
 }
 
-/* Sorted events, without what a slice numbers anew, and without the tracks. */
+/* Sorted events, without what may differ in a cut, and without the tracks. */
 static const char *events_of(const char *path, const char *filter)
 {
     struct outcome outcome = run_script(
         NULL, test_format("set -o pipefail; \"$0\" convert %s -o - --format jsonl %s | sed -E '"
                           "/\"type\":\"(process|thread|queue|fiber|track|core|loss)\"/d;"
-                          "s/,\"(number|error_ns|depth|flows_[a-z]*)\":(\\[[^]]*\\]|[0-9]+)//g'"
+                          "s/,\"(error_ns|flows_[a-z]*)\":(\\[[^]]*\\]|[0-9]+)//g'"
                           "| sort",
                           path, filter));
     assert_status(&outcome, 0);
@@ -221,6 +222,31 @@ static void borrowed_stamps_come_along_and_damage_still_shows(void **state)
     timeline_free(&timeline);
 }
 
+static void a_cut_keeps_its_filter_and_its_numbers(void **state)
+{
+    (void)state;
+    const char *trace = long_game();
+    const char *part = cut(trace, "--frames 1001-1010");
+    assert_string_equal(events_of(part, "--frames 1003"), events_of(trace, "--frames 1003"));
+    assert_string_equal(events_of(cut(part, "--from 1008us"), ""),
+                        events_of(trace, "--frames 1009-1010"));
+    assert_refused(run_gpuzone("stats", part, "--frames=5"), "only frames 1001 to 1010");
+    assert_refused(run_gpuzone("stats", part, "--to=1us"), "was cut to the time from 1.00 ms");
+    /* Steps are counted from the cut's start. */
+    assert_contains(events_of(part, "--step update --frames 1"),
+                    test_format("\"number\":1,\"start_ns\":%" PRId64, T0 + 1000 * FRAME_NS));
+
+    const char *other = scratch_path("other.gpuz"), *both = scratch_path("both.gpuz");
+    struct builder *builder = builder_create(other);
+    builder_stop(builder_process(builder, 20, "other", T0), T0 + 1);
+    builder_close(builder);
+    const struct outcome merge = run_gpuzone("merge", "-o", both, part, other);
+    assert_status(&merge, 0);
+    assert_string_equal(events_of(both, ""), events_of(part, ""));
+    assert_refused(run_gpuzone("merge", "-o", "-", part, cut(trace, "--frames 1002-1011")),
+                   "different parts");
+}
+
 static void gzip_holds_the_same_bytes(void **state)
 {
     (void)state;
@@ -275,6 +301,7 @@ int main(void)
         cmocka_unit_test(slice_holds_what_the_filter_shows),
         cmocka_unit_test(every_kind_of_record_survives),
         cmocka_unit_test(borrowed_stamps_come_along_and_damage_still_shows),
+        cmocka_unit_test(a_cut_keeps_its_filter_and_its_numbers),
         cmocka_unit_test(gzip_holds_the_same_bytes),
         cmocka_unit_test(output_too_large_for_the_viewer_gets_a_cut_that_fits),
     };

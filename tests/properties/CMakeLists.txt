@@ -1,0 +1,13 @@
+add_library(test_properties STATIC properties.c random_trace.c)
+target_link_libraries(test_properties PUBLIC test_support test_builder)
+gpuzone_add_test(properties_built SOURCES test_built.c LIBRARIES test_properties)
+gpuzone_add_test(properties_input SOURCES test_input.c LIBRARIES test_support test_builder)
+
+if(NOT CMAKE_CROSSCOMPILING)
+    gpuzone_add_test(properties_recorded SOURCES test_recorded.c LIBRARIES test_properties)
+    foreach(sample IN ITEMS stars job_system ripples heat)
+        if(TARGET ${sample})
+            add_dependencies(test_properties_recorded ${sample})
+        endif()
+    endforeach()
+endif()
