@@ -81,7 +81,7 @@ static int compare_count_changes(const void *a, const void *b)
 
 /* How many of Poisson's errors the squared surprises allow a count, at this risk. The largest
  * tenth may be real changes; without it, a normal's squares average 0.623. */
-static double limit_by_surprises(double *squares, size_t count, double risk)
+static double limit_by_surprises(double *squares, size_t count, size_t witnesses, double risk)
 {
     const size_t kept = count - count / 10;
     double sum = 0;
@@ -89,7 +89,7 @@ static double limit_by_surprises(double *squares, size_t count, double risk)
     for (size_t i = 0; i < kept; i++)
         sum += squares[i];
     return sqrt(fmin(sum / (double)kept / 0.623, MOST_DISPERSION)) *
-           student_limit(risk, (unsigned)(kept * 2 / 3));
+           student_limit(risk, (unsigned)witnesses - 1);
 }
 
 /* One run without frames has one count of each zone, so only the other zones can tell how steady
@@ -114,16 +114,17 @@ static double count_limit_at(const struct study *study, double risk)
     }
     if (changes.count)
         qsort(changes.items, changes.count, sizeof *changes.items, compare_count_changes);
+    size_t witnesses = 0;
     for (size_t i = 0; i < changes.count; i++) {
         const struct count_change *change = &changes.items[i];
-        if (i == 0 || change->shift - change[-1].shift > 1e-9)
-            ARRAY_APPEND(surprises, change->shift * change->shift / change->variance);
+        witnesses += i == 0 || change->shift - change[-1].shift > 1e-9;
+        ARRAY_APPEND(surprises, change->shift * change->shift / change->variance);
     }
     double limit = normal_limit(risk);
-    if (surprises.count <= MOST_CHANGED_COUNTS && fixed >= LEAST_FIXED_COUNTS * surprises.count)
+    if (witnesses <= MOST_CHANGED_COUNTS && fixed >= LEAST_FIXED_COUNTS * witnesses)
         limit = 0;
-    else if (surprises.count >= LEAST_NOISY_COUNTS)
-        limit = limit_by_surprises(surprises.items, surprises.count, risk);
+    else if (witnesses >= LEAST_NOISY_COUNTS)
+        limit = limit_by_surprises(surprises.items, surprises.count, witnesses, risk);
     free(changes.items);
     free(surprises.items);
     return limit;
