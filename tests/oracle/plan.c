@@ -108,6 +108,9 @@ static void make_room_for_plant(struct plan *plan)
         plan->heavy_gpu = false;
     if (plan->api == OPENCL && !plan->gpu_zones)
         plan->naming = NAME_OBJECTS;
+    /* lavapipe 22 corrupts its heap if a label follows the end of an earlier command buffer's. */
+    if (plan->driver == LAVAPIPE && plan->naming == NAME_NESTED_LABELS && !plan->gpu_zones)
+        plan->flushes = FLUSH_AT_END;
     if (plan->cause == IN_FLIGHT)
         plan->hitch_frame = plan->frames - 1;
 }
