@@ -151,6 +151,7 @@ static const char *long_name(unsigned number)
     static char name[2001];
     memset(name, '<', sizeof name - 1);
     name[snprintf(name, sizeof name, "%u", number)] = '\x01';
+    name[number % 100 == 99 ? sizeof name - 1 : 250] = '\0';
     name[196] = '\xc3';
     name[197] = '\xa9';
     return name;

@@ -18,7 +18,7 @@ enum trace_kind {
     HOSTILE,    /* every name is HOSTILE_NAME */
     LONG_RUN,   /* 50,000 frames of 1 ms; frame 31,234 takes 40 ms, and holds 30,000 zones */
     HUGE_RUN,   /* the same with 100,000 frames, or in long tests 10 million */
-    LONG_NAMES, /* thousands of names of 2,000 bytes, all of which need escaping, on 100 threads */
+    LONG_NAMES, /* thousands of names of 250 or 2,000 bytes, which need escaping, on 100 threads */
     MANY_NAMES, /* "zone 0" to "zone 4999", ever shorter; but the last is called most often */
     /* 64 threads, "worker 0" and on, each 64 zones deep: "level 0" to "level 63". And a kernel. */
     DEEP_THREADS,

@@ -131,10 +131,11 @@ class Chart {
       this.show(this.drag.from - (moved / this.plotWidth) * this.span, this.span);
       event = null;
     }
+    const before = this.hovered;
     this.hovered = event && !this.isTouched ? this.itemUnder(event) : null;
     this.canvas.style.cursor = this.hovered?.open ? "pointer" : "";
     showTip(event, this.hovered?.lines);
-    this.draw();
+    if (before?.from !== this.hovered?.from || before?.bar !== this.hovered?.bar) this.draw();
   }
 
   // A finger cannot point first, so its tap only selects.

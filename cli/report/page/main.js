@@ -24,7 +24,7 @@ function header() {
     data.processes.count > 1 && `${countText(data.processes.count)} processes`,
     distinct(data.processes.items.map((process) => process.host)),
     distinct(data.devices.items),
-    data.filter && `only${data.filter}`,
+    data.filter && `${/--(from|to|frames|pid|name) /.test(data.filter) ? "only" : "with"}${data.filter}`,
   ];
   const name = headline("process") || headline("file");
   document.title = `${name}: gpuzone report`;
@@ -43,10 +43,18 @@ function verdictText(verdict) {
           element("p.reason", {}, verdict.reason)];
 }
 
+// On a phone, the columns between a name and its time would push that out of sight.
+function withTimeSecond(table) {
+  const index = table.columns.findIndex((column) => column.key === "duration_ns");
+  if (index < 2 || !matchMedia("(max-width: 600px)").matches) return table;
+  const moved = (items) => [items[0], items[index], ...items.filter((_, i) => i && i !== index)];
+  return {...table, columns: moved(table.columns), rows: table.rows.map(moved)};
+}
+
 function evidence(verdict, scope = "") {
   const titles = {uses: "Where the time went", suspects: "Suspects", chain: "The GPU work's path"};
   return element("div.evidence", {},
-    verdict.tables.map((table) => tableView({...table, title: titles[table.key] + scope})));
+    verdict.tables.map((table) => tableView({...withTimeSecond(table), title: titles[table.key] + scope})));
 }
 
 // Apart, so that no amount of GPU work can hide what the CPU was in.
@@ -64,7 +72,7 @@ function leftoversView(table) {
 
 function sceneName({scope, frame, start}) {
   return {frame: `Frame ${frame}`, typical: `Typical frame (${frame})`, end: "The end",
-          idle: `GPU idle at ${timeText(start)}`, run: data.filter ? "All chosen" : "Whole run"}[scope];
+          idle: `GPU idle at ${timeText(start)}`, run: /--(from|to|frames|pid) /.test(data.filter) ? "All chosen" : "Whole run"}[scope];
 }
 
 function sceneView(scene) {
@@ -103,13 +111,16 @@ function goToScene(index) {
 
 // The run's, and beside it that of the worst frame or idle time, if that stands out.
 function verdictsView() {
-  const index = scenes.findIndex((scene) => scene.verdict), worst = scenes[index];
+  const hitches = tables.hitches.rows.map((row) => cellNumber(cellOf(tables.hitches, row, "worst_frame")));
+  const index = scenes.findIndex((scene) =>
+    scene.verdict && (!scene.frame || data.frameWasChosen || hitches.includes(scene.frame)));
+  const worst = scenes[index];
   const label = !worst?.frame ? "The GPU's longest idle time"
-    : data.frameWasChosen ? "The chosen frame" : cellNumber(headline("hitch_count")) > 0 && "Its worst frame";
+    : data.frameWasChosen ? "The chosen frame" : "Its worst frame";
   return [
     element("div.verdicts", {},
       element("div", {}, element("h3", {}, "The run"), verdictText(data.verdict)),
-      worst && label && element("div", {}, element("h3", {}, label), verdictText(worst.verdict),
+      worst && element("div", {}, element("h3", {}, label), verdictText(worst.verdict),
         element("button", {onclick: () => goToScene(index)}, "Show its timeline"))),
     evidence(data.verdict, data.frames ? ", in a typical frame" : ", over the run"),
   ];
