@@ -169,17 +169,20 @@ void page_fill_with_tables(struct page *page, const char *key, const struct tabl
     const bool all_fit = whole_bytes < room;
     page->name_bytes = all_fit ? WHOLE_NAME_BYTES : NAME_BYTES;
 
-    struct table_need *needs = allocated(calloc(count, sizeof *needs));
-    for (size_t i = 0; i < count; i++)
-        needs[i] = (struct table_need){&tables[i],
-                                       all_fit ? 0 : table_bytes(&tables[i], NAME_BYTES, room)};
+    ARRAY(struct table_need) needs = {0};
+    for (size_t i = 0; i < count; i++) {
+        const size_t bytes = all_fit ? 0 : table_bytes(&tables[i], NAME_BYTES, room);
+        ARRAY_APPEND(needs, ((struct table_need){&tables[i], bytes}));
+    }
     /* Small tables go first, and leave to the others what they do not use. */
-    qsort(needs, count, sizeof *needs, least_need_first);
+    if (count)
+        qsort(needs.items, count, sizeof *needs.items, least_need_first);
     json_begin_object(&page->json, key);
     for (size_t i = 0; i < count; i++) {
         const size_t share = page->size < limit ? (limit - page->size) / (count - i) : 0;
-        page_table(page, needs[i].table->key, needs[i].table, all_fit ? room : share);
+        const struct table *table = needs.items[i].table;
+        page_table(page, table->key, table, all_fit ? room : share);
     }
     json_end_object(&page->json);
-    free(needs);
+    free(needs.items);
 }

@@ -12,8 +12,8 @@ static struct page {
     const char *name;
     enum trace_kind traces[2];
     bool compares;
-    const char *options[3];
     unsigned width; /* 0: 1,280 pixels */
+    const char *options[3];
 } pages[] = {
     {"shows_the_verdict_and_figures", .traces = {GAME}},
     {"sorts_and_searches_tables", .traces = {GAME}},
@@ -117,14 +117,23 @@ static void stays_small_and_self_contained(void **state)
     }
 }
 
+static long peak_memory_kib(const char *const *arguments)
+{
+    struct command command = {0};
+    command_add(&command, path_of_gpuzone());
+    command_add_list(&command, arguments);
+    /* ASan would otherwise hold on to what each reading frees. */
+    command_prepend(&command, "ASAN_OPTIONS", "quarantine_size_mb=0");
+    return command_run_ok(&command).peak_memory_kib;
+}
+
 static void takes_no_memory_for_fibers_that_are_gone(void **state)
 {
     (void)state;
-    const struct outcome stats = run_gpuzone("stats", trace_of(MANY_FIBERS));
-    const struct outcome report = run_gpuzone("report", trace_of(MANY_FIBERS), "-o", "-");
-    assert_status(&stats, 0);
-    assert_status(&report, 0);
-    assert_in_range(report.peak_memory_kib, 1, 2 * stats.peak_memory_kib);
+    const char *trace = trace_of(MANY_FIBERS);
+    const long stats_kib = peak_memory_kib((const char *[]){"stats", trace, NULL});
+    const long report_kib = peak_memory_kib((const char *[]){"report", trace, "-o", "-", NULL});
+    assert_in_range(report_kib, 1, 2 * stats_kib);
 }
 
 static void tells_of_losses_once(void **state)
