@@ -17,7 +17,7 @@ struct command_option {
     bool (*accepts)(const char *value); /* NULL: any value but an empty one */
     const char *expected;               /* what `accepts` wants, for the message */
     const char *implied;                /* not NULL: the value may be left out, and is then this */
-    bool is_list;                       /* the values of repeats are joined with commas */
+    const char *separator;              /* not NULL: the values of repeats are joined with this */
 };
 
 struct given_option {

@@ -22,7 +22,7 @@
     {"frames", 0, "RANGE", .help = "only the time of frames A-B, A or A-"}, \
     {"series", 0, "NAME", .help = "the series of frames that counts, where there are several"}, \
     {"step", 0, "PATTERN", .help = "each end of a zone, label or call of this name ends a frame"}, \
-    {"pid", 0, "PID", .help = "only this process, by id or name; may be repeated, for runs that each have one", .is_list = true}
+    {"pid", 0, "PID", .help = "only this process, by id or name; may be repeated, for runs that each have one", .separator = ","}
 #define FILTER_OPTIONS FILTER_RANGE_OPTIONS, \
     {"name", 0, "PATTERN", .help = "only zones, counters, locks and pools of this name; * ? and [] as in the shell"}
 /* clang-format on */

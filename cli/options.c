@@ -133,8 +133,8 @@ enum options_result options_parse(const struct command *command, int argc, char 
         const struct given_option each = {(size_t)(option - command->options),
                                           option->value_name ? value : "1"};
         const char **kept = &invocation->values[each.index];
-        if (option->is_list && *kept) {
-            ARRAY_APPEND(lists, text_format("%s,%s", *kept, each.value));
+        if (option->separator && *kept) {
+            ARRAY_APPEND(lists, text_format("%s%s%s", *kept, option->separator, each.value));
             *kept = lists.items[lists.count - 1];
         } else {
             *kept = each.value;

@@ -47,7 +47,7 @@ static void find_parents(struct line_entry *entries, const uint32_t *begins, uin
         } else {
             *ARRAY_AT(last_at_depth, entry->depth) = entry;
             for (uint32_t depth = entry->depth; depth-- > 0 && entry->parent == NO_PARENT;) {
-                const struct line_entry *outer = last_at_depth.items[depth];
+                const struct line_entry *outer = *ARRAY_AT(last_at_depth, depth);
                 if (outer && holds(outer, entry))
                     entry->parent = (uint32_t)(outer - entries);
             }

@@ -50,13 +50,17 @@ bool name_may_be_wait(const char *name)
                    FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }
 
-bool needs_zone(const struct needs *needs, const struct reach *reach, size_t depth,
-                int64_t start_ns, int64_t end_ns)
+bool needs_zone(struct needs *needs, const struct reach *reach, size_t depth, int64_t start_ns,
+                int64_t end_ns)
 {
-    return needs_time(needs, reach, start_ns, end_ns) ||
-           (reach && (hull_meets(&reach->lock_starts, start_ns, end_ns) ||
-                      (depth > 0 && depth <= reach->kept.count &&
-                       hull_meets(&reach->kept.items[depth - 1], start_ns, end_ns))));
+    if (!reach)
+        return needs_time(needs, NULL, start_ns, end_ns);
+    const bool is_child = depth > 0 && depth <= reach->kept.count &&
+                          hull_meets(&reach->kept.items[depth - 1], start_ns, end_ns);
+    return is_child || needs_time(needs, reach, start_ns, end_ns) ||
+           hull_meets(&reach->lock_starts, start_ns, end_ns) ||
+           (hull_meets(&reach->calls, start_ns, start_ns) &&
+            dictionary_find(&needs->calls, (uint64_t)start_ns, ""));
 }
 
 static bool is_chosen(const struct needs *needs, const struct trace_process *process)
@@ -113,10 +117,23 @@ static bool note_loss(void *context, const struct trace_loss *loss)
 
 /* The second: how far that reaches. */
 
+static void add_ids(struct dictionary *set, const uint64_t *ids, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        dictionary_get(set, ids[i], "", sizeof(struct entry));
+}
+
+static bool has_any(struct dictionary *set, const uint64_t *ids, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (dictionary_find(set, ids[i], ""))
+            return true;
+    return false;
+}
+
 static void note_arrows(struct needs *needs, const struct trace_flows *flows)
 {
-    for (size_t i = 0; i < flows->incoming_count; i++)
-        dictionary_get(&needs->arrows, flows->incoming[i], "", sizeof(struct entry));
+    add_ids(&needs->arrows, flows->incoming, flows->incoming_count);
 }
 
 static bool reach_by_zone(void *context, const struct trace_cpu_zone *cpu)
@@ -215,7 +232,11 @@ static bool reach_by_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
     struct queue_needs *queue = needs_of(needs, gpu->queue);
     if (needs_time(needs, NULL, gpu->submit_ns, gpu->zone.end_ns)) {
         hull_add(&queue->time, gpu->zone.start_ns, gpu->zone.end_ns);
-        note_arrows(needs, &gpu->zone.flows);
+        needs->work_end_ns = most_of(needs->work_end_ns, gpu->zone.end_ns);
+        const struct trace_flows *flows = &gpu->zone.flows;
+        note_arrows(needs, flows);
+        add_ids(&needs->gpu_arrows, flows->incoming, flows->incoming_count);
+        add_ids(&needs->gpu_arrows, flows->outgoing, flows->outgoing_count);
     }
     if (gpu->submit_ns < needs->from_ns && gpu->submit > queue->before)
         queue->before = gpu->submit;
@@ -260,9 +281,25 @@ static bool take_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
     struct queue_needs *queue = needs_of(needs, gpu->queue);
     if (hull_meets(&queue->time, gpu->zone.start_ns, gpu->zone.end_ns))
         add_submit(queue, gpu->submit);
-    for (size_t i = 0; i < gpu->zone.flows.outgoing_count; i++)
-        if (dictionary_find(&needs->arrows, gpu->zone.flows.outgoing[i], ""))
-            need_submit(needs, gpu->queue->name, gpu->submit);
+    if (has_any(&needs->arrows, gpu->zone.flows.outgoing, gpu->zone.flows.outgoing_count))
+        need_submit(needs, gpu->queue->name, gpu->submit);
+    return true;
+}
+
+static bool take_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
+{
+    struct needs *needs = context;
+    const struct trace_zone *zone = &cpu->zone;
+    /* An OpenGL wait has no arrow, so only its time shows what it may be for. */
+    const bool may_await = zone->start_ns > needs->to_ns && zone->start_ns <= needs->work_end_ns &&
+                           activity_waits_for_device(activity_of(zone->name));
+    if (!needs_time(needs, NULL, zone->start_ns, zone->end_ns) &&
+        (may_await ||
+         has_any(&needs->gpu_arrows, zone->flows.incoming, zone->flows.incoming_count) ||
+         has_any(&needs->gpu_arrows, zone->flows.outgoing, zone->flows.outgoing_count))) {
+        hull_add(&reach_of_thread(needs, cpu->thread)->calls, zone->start_ns, zone->start_ns);
+        dictionary_get(&needs->calls, (uint64_t)zone->start_ns, "", sizeof(struct entry));
+    }
     return true;
 }
 
@@ -293,8 +330,10 @@ bool needs_find(struct needs *needs, struct input *input)
                                                 .gpu_zone = reach_by_gpu_zone,
                                                 .gpu_busy = reach_by_gpu_busy,
                                                 .unfinished_gpu_zone = reach_by_unfinished};
-    static const struct trace_visitor third = {
-        .gpu_zone = take_gpu_zone, .lock_hold = take_lock_use, .lock_wait = take_lock_wait};
+    static const struct trace_visitor third = {.cpu_zone = take_cpu_zone,
+                                               .gpu_zone = take_gpu_zone,
+                                               .lock_hold = take_lock_use,
+                                               .lock_wait = take_lock_wait};
     const struct selection *selection = input_selection(input);
     *needs = (struct needs){selection, selection->from_ns, .to_ns = selection->to_ns};
     if (!input_read(input, &first, needs))
@@ -320,8 +359,9 @@ void needs_free(struct needs *needs)
 {
     for (DICTIONARY_EACH(reach, reach, &needs->reaches))
         free(reach->kept.items);
-    struct dictionary *all[] = {&needs->reaches, &needs->queues, &needs->losses,
-                                &needs->submits, &needs->kinds,  &needs->arrows};
+    struct dictionary *all[] = {&needs->reaches,    &needs->queues, &needs->losses,
+                                &needs->submits,    &needs->kinds,  &needs->arrows,
+                                &needs->gpu_arrows, &needs->calls};
     for (size_t i = 0; i < COUNT_OF(all); i++)
         dictionary_free(all[i]);
 }

@@ -28,6 +28,7 @@ struct reach {
     struct entry entry;
     struct hull all;         /* all of the owner's that lies here is needed */
     struct hull lock_starts; /* so are the zones open here, which holds and waits are named by */
+    struct hull calls;       /* of the starts of its zones in `calls` below */
     ARRAY(struct hull) kept; /* of the zones that the filter keeps, by depth */
     struct hull switches[2]; /* a thread's context switches before the frames, and after them */
 };
@@ -50,11 +51,13 @@ struct process_losses {
 struct needs {
     const struct selection *selection;
     int64_t from_ns, to_ns; /* the window, with the frames that it cuts and a margin */
+    int64_t work_end_ns;    /* of the GPU work that is submitted in that time */
     int64_t frames_ns, frame_count;
     uint32_t os_pid; /* of the chosen process, or 0 */
     struct dictionary reaches, queues, losses;
     struct dictionary submits; /* more that are needed whole: by id, and their queue's name */
-    struct dictionary kinds, arrows;
+    struct dictionary calls;   /* by start: those that submit or await the frames' work from afar */
+    struct dictionary kinds, arrows, gpu_arrows;
 };
 
 /* Takes three readings. False if one failed, which has been explained on stderr. */
@@ -69,7 +72,7 @@ bool needs_time(const struct needs *needs, const struct reach *reach, int64_t st
 /* diff takes the waits at any depth off a zone's cost. These names include all that it takes so. */
 bool name_may_be_wait(const char *name);
 /* `depth` is the number of zones around it. */
-bool needs_zone(const struct needs *needs, const struct reach *reach, size_t depth,
-                int64_t start_ns, int64_t end_ns);
+bool needs_zone(struct needs *needs, const struct reach *reach, size_t depth, int64_t start_ns,
+                int64_t end_ns);
 
 #endif
