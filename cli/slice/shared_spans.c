@@ -66,7 +66,8 @@ void finish_shared_spans(struct slicer *slicer)
 {
     take_edges(slicer, INT64_MAX);
     free(slicer->edges.items);
+    /* What a process never freed counts as in use even after its end. */
     for (MAP_EACH(nest, open, &slicer->shared_nests))
-        nest_finish(slicer, open, source_end_ns(open->entry.key.owner));
+        nest_finish(slicer, open, INT64_MAX);
     map_clear(&slicer->shared_nests);
 }
