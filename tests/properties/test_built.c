@@ -16,7 +16,7 @@ static uint64_t first_seed(void)
 
 static uint64_t last_seed(uint64_t usual)
 {
-    return getenv("GPUZONE_TEST_SEED") ? first_seed() : seed_count(usual);
+    return getenv("GPUZONE_TEST_SEED") ? first_seed() : test_long() ? 10 * usual : usual;
 }
 
 static const char *merged(const char *first, const char *second)
