@@ -53,14 +53,32 @@ static int64_t portion(int64_t ns, int64_t part, int64_t whole)
     return part >= whole ? ns : (int64_t)((double)ns * (double)part / (double)whole);
 }
 
+/* A wait that returned has timed out if its queue had long been stuck. Otherwise its work finished,
+ * and only the results are missing, as in the last moments of a crash or a snapshot. */
+static bool may_have_timed_out(const struct queue_facts *facts, const struct call_row *call)
+{
+    enum { LATEST_RESULTS_NS = 200000000 };
+    return facts->unfinished && call->activity != ACTIVITY_PRESENT &&
+           facts->queue->process->end_ns - facts->unfinished_ns > LATEST_RESULTS_NS;
+}
+
+/* From when the trace does not know what the queue did. */
+static int64_t results_end_ns(const struct queue_facts *facts)
+{
+    if (facts->misses_drawing)
+        return 0;
+    if (facts->unfinished)
+        return facts->unfinished_ns;
+    return facts->queue->process->is_snapshot ? facts->last_end_ns : INT64_MAX;
+}
+
 static void add_wait(struct adding *sum, const struct call_row *call, int64_t from_ns,
                      int64_t to_ns)
 {
     struct model *model = sum->model;
     const struct awaited awaited = awaited_by(model, call, sum->window->queue);
     struct spans busy = {0};
-    int64_t busy_ns = 0, stuck_from_ns = to_ns;
-    bool is_blind = false;
+    int64_t busy_ns = 0, stuck_from_ns = to_ns, blind_from_ns = to_ns;
     for (size_t i = awaited.count; i-- > 0;) {
         const struct holder holder = awaited.holders[i];
         const struct queue_facts *facts = &model->queues.items[holder.queue];
@@ -68,10 +86,13 @@ static void add_wait(struct adding *sum, const struct call_row *call, int64_t fr
         const int64_t added_ns = spans_total(&busy) - busy_ns;
         leaders_add(sum->queues, holder.queue, added_ns);
         busy_ns += added_ns;
-        is_blind |= facts->misses_drawing;
+        if (holder.until_ns < call->call_end_ns)
+            continue;
+        blind_from_ns = least_of(blind_from_ns, most_of(from_ns, results_end_ns(facts)));
+        if (may_have_timed_out(facts, call))
+            stuck_from_ns = least_of(stuck_from_ns, most_of(from_ns, facts->unfinished_ns));
     }
     free(busy.items);
-    /* A call that returned did not wait for work that never finished. */
     const struct queue_facts *stuck = process_unfinished_queue(model, sum->window->process);
     if (stuck && !call->has_returned)
         stuck_from_ns = least_of(to_ns, most_of(from_ns, stuck->unfinished_ns));
@@ -89,7 +110,7 @@ static void add_wait(struct adding *sum, const struct call_row *call, int64_t fr
     sum->ns[presents ? PART_PRESENT_BUSY : PART_WAIT_BUSY] += busy_ns;
     sum->ns[presents ? PART_PRESENT_IDLE : PART_WAIT_IDLE] += idle_ns;
     sum->ns[PART_IN_FLIGHT] += stuck_ns;
-    sum->ns[PART_BLIND] += is_blind ? busy_ns + idle_ns : 0;
+    sum->ns[PART_BLIND] += least_of(to_ns - blind_from_ns, busy_ns + idle_ns);
     sum->ns[PART_READ_BACK] += call->activity == ACTIVITY_READ_BACK ? to_ns - from_ns : 0;
     sum->ns[PART_OWN_WAIT] += presents ? 0 : spans_within(&sum->submitted, from_ns, to_ns);
 }

@@ -27,7 +27,7 @@ enum part {
     PART_DOUBTFUL,   /* asleep, perhaps for another thread */
     PART_LENT,       /* spent waiting for another thread, and counted as what that one did */
     PART_READ_BACK,
-    PART_BLIND,    /* waiting for a queue whose timestamps miss its work */
+    PART_BLIND,    /* waiting for a queue whose work the trace does not show */
     PART_OWN_WAIT, /* waiting while the window's own submits ran */
     /* Of the GPU: */
     PART_GPU_BUSY,   /* any queue of the process */

@@ -79,6 +79,7 @@ static bool add_row(void *context, const struct frame_row *row)
     distribution_add(&survey->times, row->duration_ns);
     if (row->gpu_latency_ns != NO_TIME)
         distribution_add(&survey->latencies, row->gpu_latency_ns);
+    survey->last = *row;
     if (survey->asked_frame && row->frame == survey->asked_frame)
         survey->asked = *row;
     if (row->is_start_up) {

@@ -37,7 +37,7 @@ struct frame_survey {
     struct distribution times, latencies;
     struct cause_survey causes[CAUSE_COUNT];
     struct frame_rows longest;
-    struct frame_row start_up, asked; /* their frame is 0 if there is none */
+    struct frame_row start_up, asked, last; /* their frame is 0 if there is none */
 };
 
 void frame_survey_make(struct model *model, uint32_t series, struct frame_survey *survey);

@@ -8,6 +8,7 @@
 enum { STATUS_DONE = 0, STATUS_FINDING = 1, STATUS_UNUSABLE = 2 };
 enum { COMMAND_MAX_OPTIONS = 32 };
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): in the order that rows read best */
 struct command_option {
     const char *name;
     char letter;            /* 0: it has only the long form */

@@ -86,12 +86,15 @@ static struct zone *zone_with_role(struct run *run, enum role role, const char *
 /* An API's wait, or a zone that the program has named as one. */
 static bool is_wait(struct run *run, const struct trace_zone *zone)
 {
+    enum { MOST_MATCHED = 200 }; /* the pattern takes quadratic time */
     static const char waits[] = "@(*@(wait|sleep|vsync|throttl)*|*@(frame|fps)*@(limit|pacing)*|"
                                 "limit*@(frame|fps)*|?(*@(frame|fps)?(?))@(cap|idle|limiter))";
     enum site_name *known = ARRAY_AT(run->sites, zone->site->index);
     if (*known == NAME_UNSEEN)
-        *known = fnmatch(waits, zone->site->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0 ? NAME_OF_WAIT
-                                                                                    : NAME_OF_WORK;
+        *known = strlen(zone->site->name) <= MOST_MATCHED &&
+                         fnmatch(waits, zone->site->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0
+                     ? NAME_OF_WAIT
+                     : NAME_OF_WORK;
     const enum activity activity = model_activity_of(&run->model, zone);
     return activity == ACTIVITY_WORK
                ? *known == NAME_OF_WAIT

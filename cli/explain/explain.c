@@ -69,6 +69,9 @@ static void head_run(const struct frame_survey *survey, int64_t median_ns,
     struct verdict *run = explanation->verdicts.items;
     run->scope = "run";
     run->heading = WORDS(texts, "The typical frame took %s", time_text(median_ns).text);
+    if (llabs(run->duration_ns - median_ns) > median_ns / 4)
+        run->reason = WORDS(texts, "The commonest verdict is of frames of about %s. %s",
+                            time_text(run->duration_ns).text, run->reason);
     run->duration_ns = median_ns;
     run->gpu_busy_ns = least_of(run->gpu_busy_ns, median_ns);
     uint64_t all = 0;
@@ -151,6 +154,30 @@ static void note_series(struct inquiry *inquiry)
                           "its neighbours.");
 }
 
+static void judge_whole(struct model *model, struct frame_row *row)
+{
+    row->account = account_of(model, &row->window);
+    row->actual = row->account.followed;
+    row->cause = cause_of(&row->actual, NULL, PACE_FREE);
+}
+
+/* A frame that hangs never ends, and so has no row. */
+static bool add_hung_frame(struct inquiry *inquiry, int64_t median_ns)
+{
+    struct model *model = &inquiry->outline.model;
+    struct frame_row row = {.typical_ns = NO_TIME, .window = inquiry->survey.last.window};
+    const struct trace_process *process = row.window.process;
+    row.window.start_ns = row.window.end_ns;
+    row.window.end_ns = process->end_ns;
+    if (input_selection(inquiry->input)->to_ns < process->end_ns ||
+        (row.window.end_ns - row.window.start_ns) / 2 <= median_ns ||
+        (process->stopped_cleanly && !process_unfinished_queue(model, process)))
+        return false;
+    judge_whole(model, &row);
+    ARRAY_APPEND(inquiry->findings, ((struct finding){.row = row}));
+    return true;
+}
+
 static bool explain_frames(struct inquiry *inquiry, uint32_t series)
 {
     struct explanation *explanation = inquiry->explanation;
@@ -187,11 +214,18 @@ static bool explain_frames(struct inquiry *inquiry, uint32_t series)
         ARRAY_APPEND(inquiry->findings,
                      ((struct finding){judged.items[i], series, .is_frame = true}));
     free(judged.items);
+    const bool has_hung = add_hung_frame(inquiry, median_ns);
     if (!weigh_evidence(inquiry))
         return false;
     head_run(survey, median_ns, explanation);
-    for (size_t i = 1; i < explanation->verdicts.count; i++)
+    for (size_t i = 1; i < explanation->verdicts.count - has_hung; i++)
         head_frame(&explanation->verdicts.items[i], explanation->texts);
+    if (has_hung) {
+        struct verdict *end = &explanation->verdicts.items[explanation->verdicts.count - 1];
+        end->scope = "end";
+        end->heading = WORDS(explanation->texts, "No frame ended in the last %s",
+                             time_text(end->duration_ns).text);
+    }
     note_series(inquiry);
     return true;
 }
@@ -293,12 +327,8 @@ static bool explain_idle_time(struct inquiry *inquiry)
                  ((struct finding){.row = {.typical_ns = NO_TIME, .window = run}}));
     if (process_busy_ns(model, process, 0, 0) != NO_TIME)
         find_gaps(inquiry, run);
-    for (size_t i = 0; i < inquiry->findings.count; i++) {
-        struct frame_row *row = &inquiry->findings.items[i].row;
-        row->account = account_of(model, &row->window);
-        row->actual = row->account.followed;
-        row->cause = cause_of(&row->actual, NULL, PACE_FREE);
-    }
+    for (size_t i = 0; i < inquiry->findings.count; i++)
+        judge_whole(model, &inquiry->findings.items[i].row);
     inquiry->evidence.process = process;
     inquiry->evidence.last_spans_all = inquiry->evidence.skips_busy_time = true;
     if (!weigh_evidence(inquiry))

@@ -37,7 +37,7 @@ struct step {
 };
 
 struct verdict {
-    const char *scope; /* "run", "frame" or "idle" */
+    const char *scope; /* "run", "frame", "idle" or "end" */
     uint64_t frame;    /* its number, or 0 */
     int64_t start_ns, end_ns;
     int64_t duration_ns; /* of a run with frames: the typical frame's */
@@ -92,7 +92,8 @@ struct explanation {
     uint64_t hitch_count;       /* frames over 1.5 times their neighbours */
     struct trace_frame typical; /* one of the median length; its number is 0 if there is none */
 
-    /* The run's first. Then the worst frames, or the GPU's longest idle times, longest first. */
+    /* The run's first. Then the worst frames, or the GPU's longest idle times, longest first.
+     * Last, the time after the last frame, if the program hung there. */
     ARRAY(struct verdict) verdicts;
     ARRAY(struct hitch_group) hitches;
     ARRAY(struct note) endings; /* a sentence per process or queue that ended badly */

@@ -237,13 +237,17 @@ static const char *unclear_hint(const struct wording *wording, enum part first)
 static const char *unclear_reason(const struct wording *wording)
 {
     const uint32_t queue = wording->finding->row.account.holding_queue;
+    if (matters(wording, PART_BLIND, 25) &&
+        (queue == NO_QUEUE || !wording->model->queues.items[queue].misses_drawing))
+        return SAY("%s waited %s for a queue whose results the trace lacks from then on.",
+                   who(wording), part_time(wording, PART_BLIND));
     if (matters(wording, PART_BLIND, 25))
         return SAY("%s waited %s for the driver, and worked for %s. This driver's GPU times cannot "
                    "decide why: %s draws on the CPU, outside of its timestamps. On Zink they are "
                    "true.",
                    who(wording), part_time(wording, PART_BLIND),
                    parts_time(wording, PART_ZONES, PART_COMPILE),
-                   queue == NO_QUEUE ? "it" : wording->model->queues.items[queue].queue->device);
+                   wording->model->queues.items[queue].queue->device);
     const struct breakdown growth = finding_growth(wording->finding);
     enum part first = PART_ZONES;
     enum part second = PART_UNTRACED;

@@ -17,7 +17,7 @@ enum {
     PAGE_BYTES = 150000, /* the markup, style, scripts and single values */
     LEAST_TABLE_BYTES = 1000000,
 };
-_Static_assert(MOST_SCENES *(SCENE_BYTES + OVERRUN_BYTES) + (WORST_SHOWN + 1) * VERDICT_BYTES +
+_Static_assert(MOST_SCENES *(SCENE_BYTES + OVERRUN_BYTES) + (WORST_SHOWN + 2) * VERDICT_BYTES +
                        LIST_COUNT * (LIST_BYTES + OVERRUN_BYTES) + FRAME_TIMES_BYTES + PAGE_BYTES <
                    MOST_FILE_BYTES - LEAST_TABLE_BYTES,
                "the other parts always leave room for the tables");

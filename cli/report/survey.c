@@ -161,7 +161,8 @@ static void add_scene(struct survey *survey, struct scene scene)
 
 /* The last moments of the process that left something open: a few frames, or else a tenth.
  * They reach back to before the first work that never finished, where a hang began. */
-static void add_ending(struct survey *survey, const struct explanation *explanation)
+static void add_ending(struct survey *survey, const struct explanation *explanation,
+                       const struct verdict *hang)
 {
     const int64_t start_ns = survey->start_ns;
     int64_t end_ns = survey->end_ns, stuck_ns = end_ns;
@@ -178,7 +179,8 @@ static void add_ending(struct survey *survey, const struct explanation *explanat
                                         : (end_ns - start_ns) / 10;
     const int64_t from_ns = most_of(start_ns, least_of(stuck_ns, end_ns) - length_ns);
     if (end_ns > start_ns)
-        add_scene(survey, (struct scene){"end", .start_ns = from_ns, .end_ns = end_ns});
+        add_scene(survey,
+                  (struct scene){"end", .start_ns = from_ns, .end_ns = end_ns, .verdict = hang});
 }
 
 static void choose_scenes(struct survey *survey, const struct input *input,
@@ -188,9 +190,13 @@ static void choose_scenes(struct survey *survey, const struct input *input,
     const struct trace_frame *typical = &explanation->typical;
     survey->start_ns = most_of(selection->from_ns, input_start_ns(input));
     survey->end_ns = least_of(selection->to_ns, input_end_ns(input));
+    size_t count = explanation->verdicts.count;
+    const struct verdict *hang = NULL;
+    if (count && strcmp(explanation->verdicts.items[count - 1].scope, "end") == 0)
+        hang = &explanation->verdicts.items[--count];
     if (explanation->endings.count)
-        add_ending(survey, explanation);
-    for (size_t i = 1; i < explanation->verdicts.count && i <= WORST_SHOWN; i++) {
+        add_ending(survey, explanation, hang);
+    for (size_t i = 1; i < count && i <= WORST_SHOWN; i++) {
         const struct verdict *verdict = &explanation->verdicts.items[i];
         add_scene(survey, (struct scene){verdict->scope, verdict->frame, verdict->start_ns,
                                          verdict->end_ns, .verdict = verdict});

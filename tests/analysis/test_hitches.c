@@ -70,6 +70,7 @@ static void a_hang(void **state)
                  "['submit','frame commands','wait for geometry','stream geometry']");
     assert_query(outcome, ".leftovers | [.[0].state, .[1].submit - .[0].submit]",
                  "['last_finished',1]");
+    assert_query(outcome, ".verdicts[-1] | [.scope,.cause]", "['end','in_flight']");
 }
 
 int main(void)
