@@ -93,10 +93,11 @@ static bool is_vague(const struct run *run, const char *name)
         if (same(name, common[i]))
             return true;
     }
-    bool is_in_scene = false;
-    for_each(culprit, run->truth, "culprits") is_in_scene |=
+    /* Two or more near-equal passes make "scene" the dearest label, whichever pass is dearest. */
+    bool is_scene_dearest = plan->growth == NEAR_EQUAL_PARTS && !plan->is_hitch && plan->passes > 2;
+    for_each(culprit, run->truth, "culprits") is_scene_dearest |=
         !same(YAJL_GET_STRING(culprit), pass_names[plan->passes - 1]);
-    return (is_in_scene && same(name, "scene")) ||
+    return (is_scene_dearest && same(name, "scene")) ||
            strncmp(name, "pipeline ", strlen("pipeline ")) == 0;
 }
 

@@ -28,8 +28,8 @@ struct back_end {
     void (*fence)(unsigned frame);
     bool (*is_done)(unsigned frame);
     void (*wait)(unsigned frame);
-    /* Flushes, and makes plan_stall_call(). */
-    void (*stall)(void);
+    /* Makes plan_stall_call(), and returns when that call began: after any submit that it needs. */
+    int64_t (*stall)(void);
     /* Waits for all passes, and adds to the ledger those that it lacks. Never plan_wait_call(). */
     void (*finish)(void);
 

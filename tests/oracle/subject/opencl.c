@@ -12,7 +12,7 @@ enum { MAX_LAUNCHES = 12000 };
 /* The names are those of pass_names. A kernel is one work item, so it keeps to one core. */
 static const char *source = "#define PASS(name) kernel void name(global float *out, uint rounds) {"
                             "    float value = *out;"
-                            "    for (uint i = 0; i < 1000 * rounds; i++)"
+                            "    for (ulong i = 0; i < 1000ul * rounds; i++)"
                             "        value = value * 0.37f + 0.11f;"
                             "    *out = value; }\n"
                             "PASS(shadows) PASS(geometry) PASS(lighting) PASS(bloom) PASS(tonemap)"
@@ -149,14 +149,16 @@ static void wait_for_frame(unsigned frame)
     CL(clWaitForEvents(1, &state.fences[frame]));
 }
 
-static void stall(void)
+static int64_t stall(void)
 {
+    int64_t call_ns = now_ns();
     float value;
     if (plan.reads_back)
         CL(clEnqueueReadBuffer(state.main.handle, state.main.buffer, CL_TRUE, 0, sizeof value,
                                &value, 0, NULL, NULL));
     else
         CL(clFinish(state.main.handle));
+    return call_ns;
 }
 
 static int64_t event_time(cl_event event, cl_profiling_info which)

@@ -124,13 +124,15 @@ static void wait_for_frame(unsigned frame)
     glClientWaitSync(state.fences[frame], GL_SYNC_FLUSH_COMMANDS_BIT, (GLuint64)(100000 * MS));
 }
 
-static void stall(void)
+static int64_t stall(void)
 {
+    int64_t call_ns = now_ns();
     uint32_t pixel;
     if (plan.reads_back)
         glReadPixels(0, 0, 1, 1, GL_RGBA, GL_UNSIGNED_BYTE, &pixel);
     else
         glFinish();
+    return call_ns;
 }
 
 /* On Zink over lavapipe a timestamp is a time of CLOCK_MONOTONIC. llvmpipe's miss the drawing. */

@@ -69,7 +69,9 @@ static struct pass size_pass(unsigned frame, unsigned index, int64_t added_ns)
         added_ns = ENDLESS_NS;
     int64_t ns = usual_pass_ns(index) + added_ns;
     bool is_repeated = plan.growth == MANY_SMALL && added_ns;
-    pass.repeats = is_repeated ? SMALL_REPEATS : 1 + renderer_rounds(ns) / MOST_ROUNDS;
+    /* A kernel stays whole, or parts of an endless one would finish. */
+    unsigned parts = plan.api == OPENCL ? 1 : 1 + renderer_rounds(ns) / MOST_ROUNDS;
+    pass.repeats = is_repeated ? SMALL_REPEATS : parts;
     pass.rounds = renderer_rounds(ns / pass.repeats);
     return pass;
 }
@@ -102,9 +104,11 @@ static int64_t last_stall_ns;
 static void stall(unsigned frame)
 {
     int64_t start_ns = now_ns();
-    back_end->stall();
+    int64_t call_ns = back_end->stall();
     last_stall_ns = now_ns() - start_ns;
-    ledger_note(IN_STALL, frame, plan_stall_call(&plan), start_ns);
+    ledger_note(IN_STALL, frame, plan_stall_call(&plan), call_ns);
+    /* A software GPU that takes the thread's core keeps it in the submit instead. */
+    ledger_add((struct span){IN_STALL, frame, "vkQueueSubmit", start_ns, call_ns});
 }
 
 /* In each turn of a stall the CPU works for as long as it last waited, so that the two stay even

@@ -159,27 +159,24 @@ static void wait_for_frame(unsigned frame)
     VK(vkWaitForFences(vulkan.device, 1, &state.fences[frame], VK_TRUE, UINT64_MAX));
 }
 
-static void wait_for_idle(void)
+static int64_t stall(void)
 {
-    flush();
-    VK(vkQueueWaitIdle(vulkan.main.handle));
-}
-
-static void stall(void)
-{
-    if (!plan.reads_back) {
-        wait_for_idle();
-        return;
+    submit((VkSubmitInfo){0}, plan.reads_back ? state.stall_fence : VK_NULL_HANDLE);
+    int64_t call_ns = now_ns();
+    if (plan.reads_back) {
+        VK(vkWaitForFences(vulkan.device, 1, &state.stall_fence, VK_TRUE, UINT64_MAX));
+        VK(vkResetFences(vulkan.device, 1, &state.stall_fence));
+    } else {
+        VK(vkQueueWaitIdle(vulkan.main.handle));
     }
-    submit((VkSubmitInfo){0}, state.stall_fence);
-    VK(vkWaitForFences(vulkan.device, 1, &state.stall_fence, VK_TRUE, UINT64_MAX));
-    VK(vkResetFences(vulkan.device, 1, &state.stall_fence));
+    return call_ns;
 }
 
 /* On the software drivers a timestamp is a time of CLOCK_MONOTONIC. */
 static void finish(void)
 {
-    wait_for_idle();
+    flush();
+    VK(vkQueueWaitIdle(vulkan.main.handle));
     for (; state.collected_count < state.pass_count; state.collected_count++) {
         const struct pass *pass = &state.passes[state.collected_count];
         int64_t stamps[2];
