@@ -4,6 +4,7 @@
 #include "analysis/base.h"
 
 #include <fnmatch.h>
+#include <string.h>
 
 /* The first that matches. */
 static const struct {
@@ -35,4 +36,13 @@ enum activity activity_of(const char *zone_name)
         if (fnmatch(calls[i].pattern, zone_name, FNM_EXTMATCH) == 0)
             return calls[i].activity;
     return ACTIVITY_WORK;
+}
+
+bool is_named_as_wait(const char *zone_name)
+{
+    enum { MOST_MATCHED = 200 }; /* the pattern takes quadratic time */
+    static const char waits[] = "@(*@(wait|sleep|vsync|throttl)*|*@(frame|fps)*@(limit|pacing)*|"
+                                "limit*@(frame|fps)*|?(*@(frame|fps)?(?))@(cap|idle|limiter))";
+    return strlen(zone_name) <= MOST_MATCHED &&
+           fnmatch(waits, zone_name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
 }

@@ -28,4 +28,7 @@ static inline bool activity_waits_for_device(enum activity activity)
     return activity >= ACTIVITY_PRESENT && activity <= ACTIVITY_READ_BACK;
 }
 
+/* Whether a program's zone is called like a wait or a frame cap, which `diff` goes by. */
+bool is_named_as_wait(const char *zone_name);
+
 #endif

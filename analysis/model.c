@@ -334,11 +334,13 @@ static int compare_gpu_zones(const void *left, const void *right)
     return order ? order : strcmp(a->name->entry.name, b->name->entry.name);
 }
 
-void model_init(struct model *model, uint32_t pid)
+void model_init(struct model *model, uint32_t pid, int64_t from_ns, int64_t to_ns)
 {
     const struct ledger gpu_zones = {.row_size = sizeof(struct gpu_zone_row),
                                      .compare = compare_gpu_zones};
     *model = (struct model){.pid = pid,
+                            .from_ns = from_ns,
+                            .to_ns = to_ns,
                             .frames = LEDGER_OF(struct frame_mark_row),
                             .gpu_zones = gpu_zones,
                             .unfinished = gpu_zones,

@@ -145,6 +145,8 @@ struct traced_run {
 
 struct model {
     uint32_t pid; /* the only one that counts, or 0 */
+    /* The time that was chosen. A thread's role is judged by that alone, as in a cut of it. */
+    int64_t from_ns, to_ns;
     ARRAY(struct queue_facts) queues;
     ARRAY(struct series_facts) series;
     ARRAY(struct thread_facts) threads; /* by key, in the end */
@@ -161,7 +163,7 @@ struct model {
     struct ledger traced, compiling; /* places, by thread and by process */
 };
 
-void model_init(struct model *model, uint32_t pid);
+void model_init(struct model *model, uint32_t pid, int64_t from_ns, int64_t to_ns);
 /* After the reading. Without `needs_threads`, only the queues' figures can be asked for. */
 void model_finish(struct model *model, bool needs_threads);
 void model_free(struct model *model);

@@ -4,6 +4,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool is_chosen_time(const struct model *model, int64_t ns)
+{
+    return ns >= model->from_ns && ns < model->to_ns;
+}
+
 /* Context switches are exact, so they replace the readings of any thread that has them. */
 static void clock_by_switches(struct model *model)
 {
@@ -91,7 +96,7 @@ static void flatten_calls(struct model *model)
             write_up_to(&state, INT64_MAX);
         thread = call.at.group;
         struct thread_facts *facts = model_thread(model, thread);
-        if (facts && call.activity == ACTIVITY_PRESENT)
+        if (facts && call.activity == ACTIVITY_PRESENT && is_chosen_time(model, call.at.ns))
             ++*(strcmp(call.api, "opengl") == 0 ? &facts->swaps : &facts->presents);
         call.activity = activity_in(model, &call);
         const struct call_row *outer = NULL;
@@ -185,7 +190,7 @@ static void find_rests(struct model *model)
     for (struct cursor all = ledger_all(&model->traced); cursor_next(&all, &next); last = next) {
         struct thread_facts *facts = model_thread(model, next.group);
         if (facts)
-            facts->traced_ns += next.end_ns - next.ns;
+            facts->traced_ns += overlap_of(next, model->from_ns, model->to_ns);
         if (next.group != last.group) {
             struct cursor own = ledger_between(&model->clocks, next.group, INT64_MIN, INT64_MAX);
             has_clock = cursor_next(&own, &clock);
@@ -214,19 +219,21 @@ static void tie_threads_to_queues(struct model *model, struct ledger *ties)
     struct arrow_end_row wait;
     struct arrow_row awaited;
     for (struct cursor all = ledger_all(&model->awaited); cursor_next(&all, &wait);)
-        if (arrow_start(model, wait.arrow, &awaited))
+        if (is_chosen_time(model, wait.at.ns) && arrow_start(model, wait.arrow, &awaited) &&
+            awaited.at.end_ns > model->from_ns)
             ledger_add(ties, &(struct tie_row){{wait.at.group, awaited.queue, 0}, true});
     struct work_row work;
     for (struct cursor all = ledger_all(&model->works); cursor_next(&all, &work);)
-        ledger_add(
-            ties, &(struct tie_row){{work.at.group << 32 | work.submit_tid, work.queue, 0}, false});
+        if (is_chosen_time(model, work.at.ns))
+            ledger_add(ties, &(struct tie_row){
+                                 {work.at.group << 32 | work.submit_tid, work.queue, 0}, false});
     ledger_sort(ties);
 }
 
 /* One or two waits are a program's start and its end, and say nothing of its frames. */
 static void find_own_queues(struct model *model)
 {
-    enum { LEAST_WAITS = 3 };
+    const uint64_t least_waits = model->from_ns == INT64_MIN || model->to_ns == INT64_MAX ? 3 : 1;
     struct ledger ties = LEDGER_OF(struct tie_row);
     tie_threads_to_queues(model, &ties);
     for (size_t i = 0; i < model->threads.count; i++) {
@@ -243,7 +250,7 @@ static void find_own_queues(struct model *model)
             /* Beneath OpenGL there may be a queue of Vulkan's, which the program does not know. */
             if (facts->swaps && has_api(model, queue, "opengl"))
                 waits = UINT64_MAX;
-            waits = waits < LEAST_WAITS ? 0 : waits;
+            waits = waits < least_waits ? 0 : waits;
             int order = facts->queue == NO_QUEUE ? 1 : COMPARE(waits, most_waits);
             order = order ? order : COMPARE(submits, most_submits);
             order = order ? order

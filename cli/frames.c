@@ -106,13 +106,14 @@ static int run_frames(const struct invocation *invocation)
         return STATUS_UNUSABLE;
 
     struct model model;
-    model_init(&model, input_selection(answer.input)->pid);
+    const struct selection *selection = input_selection(answer.input);
+    model_init(&model, selection->pid, selection->from_ns, selection->to_ns);
     struct trace_visitor dropped = model_visitor;
     dropped.frame = NULL;
     const bool whole = input_read_both(answer.input, &model_visitor, &dropped, &model);
     if (whole) {
         model_finish(&model, true);
-        print_frames(&answer, &model, filter.series);
+        print_frames(&answer, &model, selection->series);
     }
     model_free(&model);
     return answer_close(&answer, whole);

@@ -63,6 +63,7 @@ static bool can_open_twice(const char *path)
 static bool examine(struct run *run, struct filter filter, struct explain_options explain)
 {
     filter.name = NULL;
+    filter.takes_name = false;
     explain.take_frame = frame_times_add;
     explain.context = &run->frames;
     run->input = input_open_filtered(run->path, &filter);

@@ -5,7 +5,6 @@
 #include "cli/base.h"
 #include "format/hash.h"
 
-#include <fnmatch.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,15 +85,9 @@ static struct zone *zone_with_role(struct run *run, enum role role, const char *
 /* An API's wait, or a zone that the program has named as one. */
 static bool is_wait(struct run *run, const struct trace_zone *zone)
 {
-    enum { MOST_MATCHED = 200 }; /* the pattern takes quadratic time */
-    static const char waits[] = "@(*@(wait|sleep|vsync|throttl)*|*@(frame|fps)*@(limit|pacing)*|"
-                                "limit*@(frame|fps)*|?(*@(frame|fps)?(?))@(cap|idle|limiter))";
     enum site_name *known = ARRAY_AT(run->sites, zone->site->index);
     if (*known == NAME_UNSEEN)
-        *known = strlen(zone->site->name) <= MOST_MATCHED &&
-                         fnmatch(waits, zone->site->name, FNM_EXTMATCH | FNM_CASEFOLD) == 0
-                     ? NAME_OF_WAIT
-                     : NAME_OF_WORK;
+        *known = is_named_as_wait(zone->site->name) ? NAME_OF_WAIT : NAME_OF_WORK;
     const enum activity activity = model_activity_of(&run->model, zone);
     return activity == ACTIVITY_WORK
                ? *known == NAME_OF_WAIT
@@ -254,7 +247,6 @@ static void add_gpu_zone(struct run *run, const struct trace_gpu_zone *event, bo
     const struct selection *selection = run->selection;
     const enum rank rank = rank_of(event->kind);
     struct zone *zone = place_gpu_zone(run, &queue->open, event, rank);
-    zone->queue = queue->zone;
     struct gpu_call gpu = {
         .at = {0, event->zone.start_ns, event->zone.end_ns},
         .queue = event->queue->index,
@@ -266,6 +258,9 @@ static void add_gpu_zone(struct run *run, const struct trace_gpu_zone *event, bo
                            (gpu.at.ns < selection->to_ns && gpu.at.end_ns > selection->from_ns);
     if (is_kept || (gpu.counts_for_queue && selection_has_name(selection, event->zone.name)))
         gpu.zone = zone;
+    /* Of the queues that run it, the first by name, so that the order of events does not matter. */
+    if (gpu.zone && (!zone->queue || strcmp(queue->zone->name, zone->queue->name) < 0))
+        zone->queue = queue->zone;
     model_add_gpu_zone(&run->model, event, NULL);
     ledger_add(&run->gpu_calls, &gpu);
 }
@@ -384,7 +379,7 @@ bool matched_zones_read(struct zones *zones, struct input *input)
     struct run run = {.zones = zones,
                       .selection = input_selection(input),
                       .gpu_calls = LEDGER_OF(struct gpu_call)};
-    model_init(&run.model, run.selection->pid);
+    model_init(&run.model, run.selection->pid, run.selection->from_ns, run.selection->to_ns);
     zones->whole = zone_with_role(&run, ROLE_WHOLE, "whole", "");
     zones->all_queues = zone_with_role(&run, ROLE_ALL_QUEUES, "queues", "all queues");
     const bool whole =

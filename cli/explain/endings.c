@@ -85,7 +85,8 @@ static bool note_loss(void *context, const struct trace_loss *loss)
 bool outline_read(struct input *input, struct dictionary *texts, struct outline *outline)
 {
     *outline = (struct outline){.texts = texts};
-    model_init(&outline->model, input_selection(input)->pid);
+    const struct selection *selection = input_selection(input);
+    model_init(&outline->model, selection->pid, selection->from_ns, selection->to_ns);
     /* How a process ended matters whichever part of it is chosen. */
     struct trace_visitor kept = model_visitor;
     kept.cpu_zone = note_cpu_zone;

@@ -4,7 +4,6 @@
 
 #include "analysis/activity.h"
 
-#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,8 +45,7 @@ bool name_may_be_wait(const char *name)
 {
     const enum activity activity = activity_of(name);
     return activity == ACTIVITY_FIRST_DRAW || activity_waits_for_device(activity) ||
-           fnmatch("*@(wait|sleep|vsync|throttl|limit|pacing|cap|idle)*", name,
-                   FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+           is_named_as_wait(name);
 }
 
 bool needs_zone(struct needs *needs, const struct reach *reach, size_t depth, int64_t start_ns,

@@ -222,7 +222,7 @@ bool stats_gather(struct input *input, bool splits_by_size, struct stats *stats)
                             .end_ns = least_of(input_end_ns(input), selection->to_ns),
                             .texts = allocated(calloc(1, sizeof *stats->texts))};
     struct tally tally = {.splits_by_size = splits_by_size, .stats = stats};
-    model_init(&tally.model, selection->pid);
+    model_init(&tally.model, selection->pid, selection->from_ns, selection->to_ns);
     if (selection->name || selection->from_ns != INT64_MIN || selection->to_ns != INT64_MAX)
         tally.selection = selection;
     const struct trace_visitor dropped = tally_dropped();

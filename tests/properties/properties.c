@@ -183,8 +183,7 @@ static void assert_same_answers(const char *expected_trace, const char *filter, 
 {
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         assert_same_answer(
-            answer_of(commands[i], expected_trace, filter),
-            answer_of(commands[i], trace, strstr(filter, "--series audio") ? "--series audio" : ""),
+            answer_of(commands[i], expected_trace, filter), answer_of(commands[i], trace, ""),
             test_format("%s of %s, for %s %s,", commands[i], trace, expected_trace, filter));
 }
 
