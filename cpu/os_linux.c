@@ -58,6 +58,15 @@ bool os_thread_usage(struct os_thread_usage *usage)
     return is_known;
 }
 
+uint64_t os_process_cpu_ns(void)
+{
+    const int saved_errno = errno;
+    struct timespec cpu;
+    const bool is_known = clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu) == 0;
+    errno = saved_errno;
+    return is_known ? (uint64_t)(cpu.tv_sec * NS_PER_S + cpu.tv_nsec) : 0;
+}
+
 static void read_line(const char *path, char *line, size_t size)
 {
     SHIELD_CALLER;

@@ -9,8 +9,11 @@
 
 #include <gpuzone/events.h>
 
-/* The least time between two readings of a thread's CPU clock, which take a microsecond or two. */
+/* The least time between two readings of a thread's CPU clock, which take a few microseconds. */
 #define READING_GAP_NS (NS_PER_MS / 2)
+
+/* With many threads the process's clock is slow, and the gap is this many times what it takes. */
+#define READING_GAP_PER_COST 250u
 
 /* Its limit is 0, so nothing is ever stored in it. */
 static gpuzone_chunk no_chunk;
@@ -21,6 +24,7 @@ __thread struct thread_introduction thread_introduction;
 static __thread struct {
     struct stream *stream;
     uint64_t reading_due_ticks;
+    uint64_t reading_gap_ticks;
     uint64_t fiber;
     uint32_t fiber_name;
     uint32_t fiber_group;
@@ -116,17 +120,30 @@ static void fiber_write(void)
     stream_write(self.stream, RECORD_FIBER, ordered_ticks(), fields, (size_t)(end - fields));
 }
 
+/* The gap grows by steps, since a reading that was preempted only seems slow. */
+static void next_reading_schedule(uint64_t ticks, uint64_t cost_ticks)
+{
+    const uint64_t least = clock_ticks_in(READING_GAP_NS);
+    const uint64_t most = self.reading_gap_ticks + self.reading_gap_ticks / 2;
+    const uint64_t wanted = cost_ticks * READING_GAP_PER_COST;
+    const uint64_t gap = wanted < most ? wanted : most;
+    self.reading_gap_ticks = gap > least ? gap : least;
+    self.reading_due_ticks = ticks + self.reading_gap_ticks;
+}
+
 static void cpu_clock_write(void)
 {
     struct os_thread_usage usage;
     const bool is_known = os_thread_usage(&usage);
     const uint64_t ticks = clock_ticks();
-    self.reading_due_ticks = ticks + clock_ticks_in(READING_GAP_NS);
+    const uint64_t process_cpu_ns = is_known ? os_process_cpu_ns() : 0;
+    next_reading_schedule(ticks, clock_ticks() - ticks);
     if (!is_known)
         return;
-    uint8_t fields[3 * VARINT_MAX];
+    uint8_t fields[4 * VARINT_MAX];
     uint8_t *end =
         put_uint(put_uint(put_uint(fields, usage.cpu_ns), usage.sleeps), usage.preemptions);
+    end = put_uint(end, process_cpu_ns);
     stream_write(self.stream, RECORD_THREAD_TIME, ticks, fields, (size_t)(end - fields));
 }
 

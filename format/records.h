@@ -149,7 +149,8 @@ enum record_type {
 
     /* In STREAM_THREAD. */
     RECORD_THREAD_TIME = 47, /* ns that the thread has run, how often it has slept, and how often
-                                it was preempted: each in all its life */
+                                it was preempted: each in all its life; then, optional, ns that
+                                the whole process has run, or 0 */
 
     /* In STREAM_QUEUE, of a queue that holds commands back until it is flushed, as OpenGL's do. */
     RECORD_QUEUE_FLUSH = 48, /* no fields: a call began that hands all earlier submits to the GPU */

@@ -224,6 +224,7 @@ struct trace_thread_time {
     int64_t cpu_ns;       /* at most the whole */
     uint64_t sleeps;      /* how often it gave up its core, */
     uint64_t preemptions; /* and how often that was taken from it */
+    int64_t others_cpu_ns; /* of the process's other threads together; -1: unknown */
 };
 
 struct trace_frame {

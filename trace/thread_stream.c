@@ -59,6 +59,17 @@ static void annotate_zone(struct reading *reading, const struct stream *stream,
         loss_count_unmatched(reading, stream->source, LOSS_NO_ZONE);
 }
 
+static int64_t others_cpu_ns(struct cpu_clock_reading last, struct cpu_clock_reading now)
+{
+    if (!last.process_cpu_ns || now.process_cpu_ns < last.process_cpu_ns)
+        return -1;
+    const uint64_t all_ns = now.process_cpu_ns - last.process_cpu_ns;
+    const uint64_t own_ns = now.cpu_ns - last.cpu_ns;
+    if (all_ns > INT64_MAX / 4) /* only damage gives decades */
+        return -1;
+    return all_ns > own_ns ? (int64_t)(all_ns - own_ns) : 0;
+}
+
 static void read_thread_time(const struct moment *moment, struct record *record)
 {
     struct thread_state *state = moment->stream->state;
@@ -66,6 +77,8 @@ static void read_thread_time(const struct moment *moment, struct record *record)
     struct cpu_clock_reading now = {.ns = moment->ns, .cpu_ns = get_uint(&record->fields)};
     now.sleeps = get_uint(&record->fields);
     now.preemptions = get_uint(&record->fields);
+    if (record->fields.next < record->fields.end)
+        now.process_cpu_ns = get_uint(&record->fields);
     if (record->fields.overrun)
         return;
     state->last_reading = now;
@@ -78,7 +91,8 @@ static void read_thread_time(const struct moment *moment, struct record *record)
                                            now.ns,
                                            (int64_t)(cpu_ns < whole_ns ? cpu_ns : whole_ns),
                                            now.sleeps - last.sleeps,
-                                           now.preemptions - last.preemptions};
+                                           now.preemptions - last.preemptions,
+                                           others_cpu_ns(last, now)};
     DELIVER(moment->reading, thread_time, &time);
 }
 

@@ -31,6 +31,7 @@ struct thread_state {
     struct cpu_clock_reading {
         int64_t ns; /* 0: there is none */
         uint64_t cpu_ns, sleeps, preemptions;
+        uint64_t process_cpu_ns; /* 0: unknown */
     } last_reading;
 };
 

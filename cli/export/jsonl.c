@@ -388,6 +388,8 @@ static bool write_thread_time(void *json, const struct trace_thread_time *time)
     json_int(json, "cpu_ns", time->cpu_ns);
     json_uint(json, "sleeps", time->sleeps);
     json_uint(json, "preemptions", time->preemptions);
+    if (time->others_cpu_ns >= 0)
+        json_int(json, "others_cpu_ns", time->others_cpu_ns);
     return end_line(json);
 }
 

@@ -171,7 +171,8 @@ static void read_thread_time(struct line line)
     struct trace_thread_time time = {.thread = thread_of(line),
                                      .cpu_ns = time_of(line, "cpu_ns"),
                                      .sleeps = whole_or(line, "sleeps", 0),
-                                     .preemptions = whole_or(line, "preemptions", 0)};
+                                     .preemptions = whole_or(line, "preemptions", 0),
+                                     .others_cpu_ns = time_or(line, "others_cpu_ns", -1)};
     read_span(line, &time.start_ns, &time.end_ns);
     if (time.cpu_ns > time.end_ns - time.start_ns)
         reject_field(line, "cpu_ns", "no more than the time from start_ns to end_ns");

@@ -17,12 +17,18 @@ static int64_t cpu_now_ns(void)
     return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
 }
 
+static void work(void *unused)
+{
+    (void)unused;
+    for (const int64_t end_ns = cpu_now_ns() + STRETCH_NS; cpu_now_ns() < end_ns;)
+        continue;
+}
+
 /* One frame of work and one of sleep. Returns the CPU time of the second, and a little more. */
 static int64_t work_then_sleep(void)
 {
     gpuzone_frame_mark();
-    for (const int64_t end_ns = cpu_now_ns() + STRETCH_NS; cpu_now_ns() < end_ns;)
-        continue;
+    work(NULL);
     const int64_t start_ns = cpu_now_ns();
     gpuzone_frame_mark();
     usleep(STRETCH_NS / 1000);
@@ -88,12 +94,27 @@ static void quick_frames_share_readings_and_keep_errno(void **state)
     assert_in_range(timeline_count(trip_finish(), .type = "thread_time"), 0, most);
 }
 
+static void thread_without_events_counts_among_the_others(void **state)
+{
+    (void)state;
+    trip_start();
+    gpuzone_frame_mark();
+    on_other_thread(work, NULL);
+    gpuzone_frame_mark();
+    const struct timeline *timeline = trip_finish();
+    int64_t others_ns = 0;
+    timeline_each (time, timeline, .type = "thread_time")
+        others_ns += event_integer(time, "others_cpu_ns");
+    assert_true(others_ns >= STRETCH_NS * 9 / 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_recording_tells_work_from_sleep),
         cmocka_unit_test(forked_child_has_a_clock_of_its_own),
         cmocka_unit_test(quick_frames_share_readings_and_keep_errno),
+        cmocka_unit_test(thread_without_events_counts_among_the_others),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
