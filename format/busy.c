@@ -24,7 +24,7 @@ static void hand_over(struct busy_log *log, int64_t ns)
 
 void busy_log_flush(struct busy_log *log, int64_t ns)
 {
-    log->records_flushes = true;
+    log->records_flushes = log->has_flushed = true;
     hand_over(log, ns);
 }
 
@@ -80,8 +80,9 @@ void busy_log_submit(struct busy_log *log, uint64_t submit, uint32_t tid, int64_
                                          .gpu_ns = BUSY_NO_TIME,
                                          .tid = tid,
                                          .follows_work = is_next && log->open_zones,
-                                         .follows_flush = log->may_have_flushed};
-            log->may_have_flushed = false;
+                                         .follows_flush = log->may_have_flushed,
+                                         .begins_batch = log->has_flushed};
+            log->may_have_flushed = log->has_flushed = false;
             is_next = true;
         }
         if (scope >= SCOPE_COUNT)
@@ -132,7 +133,7 @@ static bool span_before(const struct busy_log *log, size_t index, bool holds_bac
     if (index <= log->first || index >= log->count)
         return false;
     const struct busy_stamp *to = &log->stamps[index], *from = to - 1;
-    if (!to->follows_work || from->gpu_ns == BUSY_NO_TIME)
+    if (!to->follows_work || to->begins_batch || from->gpu_ns == BUSY_NO_TIME)
         return false;
     /* A stamp that ran before the next was issued shows a flush that no record does. */
     const bool is_split = holds_back && (to->follows_flush || from->gpu_ns < to->issue_ns);

@@ -3,7 +3,9 @@
  *
  * OpenGL holds commands back until a flush. So from one stamp to the next, with a zone open, the
  * queue is busy only once the later stamp has been issued. If the two may be in different batches,
- * it is busy only once the later one's batch has been handed over too. */
+ * it is busy only once the later one's batch has been handed over too. Even then a batch can start
+ * late, as when it waits for the display. So where a flush is recorded, the engine stamps the first
+ * work after it, and the time up to that stamp counts for nothing. */
 #ifndef GPUZONE_FORMAT_BUSY_H
 #define GPUZONE_FORMAT_BUSY_H
 
@@ -21,6 +23,7 @@ struct busy_stamp {
     bool is_settled;    /* it has its time, or never will */
     bool follows_work;  /* a zone was open since the stamp before */
     bool follows_flush; /* a call that may flush came since then */
+    bool begins_batch;  /* a recorded flush did */
     bool begins_zone;
     bool is_command_edge; /* within a frame, and of nothing but a draw, dispatch or transfer */
 };
@@ -33,10 +36,10 @@ struct busy_log {
     size_t first; /* those before it are done with */
 
     uint64_t last_submit;
-    uint64_t open_zones;  /* but for labels, which may span frames */
-    uint64_t open_frames; /* of those, the ones of SCOPE_SUBMIT */
-    bool may_have_flushed;
-    bool records_flushes; /* else they are inferred from the marks */
+    uint64_t open_zones;                /* but for labels, which may span frames */
+    uint64_t open_frames;               /* of those, the ones of SCOPE_SUBMIT */
+    bool may_have_flushed, has_flushed; /* since the last stamp */
+    bool records_flushes;               /* else they are inferred from the marks */
 };
 
 struct busy_span {

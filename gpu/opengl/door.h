@@ -33,6 +33,7 @@ struct gl_system {
 struct gl_watch {
     unsigned wanted_work;     /* a WORK_BIT for each scope whose next command matters */
     bool may_wait_for_window; /* the next draw, clear or blit needs first_draw_begin() */
+    bool awaits_first_work; /* since a flush: the next upload or copy needs untimed_work_begin() */
     bool has_disjoint_flag;
     bool has_new_work;  /* since the last stamp: a draw, upload, copy or the like */
     bool may_have_work; /* likewise: a swap or a map, for which the GPU copies or not */
@@ -87,7 +88,8 @@ struct gl_door {
 
     /* After a swap, which needs no context: `watch` may be NULL. */
     void (*window_swapped)(struct gl_watch *watch, uint64_t window);
-    /* The context is now current with another window than before. */
+    /* Before and after the context is made current with another window. */
+    void (*window_changing)(struct gl_watch *watch);
     void (*window_changed)(struct gl_watch *watch);
     void (*window_destroyed)(uint64_t window);
 
@@ -106,6 +108,7 @@ struct gl_door {
     bool (*work_begin)(struct gl_watch *watch, const struct gl_command *command,
                        const uint64_t *values);
     void (*work_end)(struct gl_watch *watch, const struct gl_command *command);
+    void (*untimed_work_begin)(struct gl_watch *watch);
 
     void (*bracket_open)(struct gl_watch *watch, enum gl_bracket bracket);
     void (*bracket_close)(struct gl_watch *watch, enum gl_bracket bracket);

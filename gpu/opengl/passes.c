@@ -43,6 +43,14 @@ static bool pass_is_current(const struct context *context)
     return zone_is_open(context, SCOPE_PASS) && context->pass_framebuffer == context->framebuffer;
 }
 
+/* A batch can start long after its flush, as when it waits for the display. So its work counts as
+ * busy time only from a stamp of its own. */
+static bool batch_lacks_stamp(const struct context *context)
+{
+    return context->stamps_at_flush_record == context->queries.issued &&
+           (zone_is_timed(context, SCOPE_SUBMIT) || zone_is_timed(context, SCOPE_ZONE));
+}
+
 void passes_arm(struct context *context)
 {
     unsigned wanted = ALL_WORK;
@@ -50,7 +58,8 @@ void passes_arm(struct context *context)
         wanted = 0;
     else if (settings.detail == DETAIL_PASS && pass_is_current(context))
         wanted = WORK_BIT(SCOPE_DISPATCH);
-    context->watch.wanted_work = wanted;
+    context->watch.awaits_first_work = batch_lacks_stamp(context);
+    context->watch.wanted_work = context->watch.awaits_first_work ? ALL_WORK : wanted;
 }
 
 static void commit(struct context *context)
@@ -147,6 +156,8 @@ bool work_begin(struct gl_watch *watch, const struct gl_command *command, const 
         pass_follow(context, command);
     if (settings.detail == DETAIL_DRAW)
         command_open(context, command, values);
+    if (batch_lacks_stamp(context))
+        zones_stamp(context);
     commit(context);
     return settings.detail == DETAIL_DRAW;
 }
@@ -155,6 +166,16 @@ void work_end(struct gl_watch *watch, const struct gl_command *command)
 {
     close_if_open(context_of(watch), command->scope);
     zones_commit(context_of(watch));
+}
+
+void untimed_work_begin(struct gl_watch *watch)
+{
+    struct context *context = context_of(watch);
+    if (context_is_blocked(context))
+        return;
+    if (batch_lacks_stamp(context))
+        zones_stamp(context);
+    commit(context);
 }
 
 void named_zone_open(struct context *context, const struct zone_start *zone, uint64_t now_ticks)
@@ -232,10 +253,12 @@ static void stamp_before_call(struct context *context, enum gl_call call)
 /* Tells the reader where the driver's batches end: the GPU may be idle between two of them. */
 static void flush_record(struct context *context)
 {
-    if (context->stamps_at_flush_record == context->queries.issued || context->in_primitive)
+    if (context->stamps_at_flush_record == context->queries.issued || context->in_primitive ||
+        !context->watched)
         return;
     context->stamps_at_flush_record = context->queries.issued;
     track_flush(&context->track);
+    passes_arm(context);
 }
 
 static bool is_read(const struct context *context, enum gl_call call)
@@ -274,6 +297,12 @@ void call_after(struct gl_watch *watch, enum gl_call call)
 void passes_pause(struct context *context, bool will_flush)
 {
     call_before(&context->watch, will_flush ? GL_CALL_FLUSH : GL_CALL_WAIT);
+}
+
+/* It flushes as a release does. */
+void window_changing(struct gl_watch *watch)
+{
+    passes_pause(context_of(watch), context_of(watch)->can.flushes_on_release);
 }
 
 void passes_finish(struct context *context)

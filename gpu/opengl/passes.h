@@ -23,6 +23,8 @@ void call_before(struct gl_watch *watch, enum gl_call call);
 void call_after(struct gl_watch *watch, enum gl_call call);
 bool work_begin(struct gl_watch *watch, const struct gl_command *command, const uint64_t *values);
 void work_end(struct gl_watch *watch, const struct gl_command *command);
+void untimed_work_begin(struct gl_watch *watch);
+void window_changing(struct gl_watch *watch);
 void bracket_open(struct gl_watch *watch, enum gl_bracket bracket);
 void bracket_close(struct gl_watch *watch, enum gl_bracket bracket);
 void list_called(struct gl_watch *watch);

@@ -36,7 +36,10 @@
     WORK(name, arguments, SCOPE_DISPATCH, false, false, __VA_ARGS__, )
 #define CALL_LIST(name, arguments, ...) \
     WORK(name, arguments, SCOPE_DRAW, true, false, __VA_ARGS__, door->list_called(watch))
-#define UNTIMED(name, arguments, last) AFTER(name, arguments, if (watch) watch->has_new_work = true)
+#define UNTIMED(name, arguments, last)     \
+    if (watch && watch->awaits_first_work) \
+        door->untimed_work_begin(watch);   \
+    AFTER(name, arguments, if (watch) watch->has_new_work = true)
 
 #define ANNOUNCE(name, arguments, call) ANNOUNCED(#name, call, NEXT(name) arguments, true);
 #define FLUSH(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_FLUSH)
@@ -46,6 +49,13 @@
 #define COMPILE(name, arguments, last) TIMED(#name, NEXT(name) arguments);
 #define SIGNAL(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
 #define QUERY_RESULT(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
+
+/* A driver that compiles on other threads waits for them here. */
+#define COMPILE_STATUS(name, arguments, last)            \
+    if (p1 == GL_COMPILE_STATUS || p1 == GL_LINK_STATUS) \
+        TIMED(#name, NEXT(name) arguments);              \
+    else                                                 \
+        NEXT(name) arguments;
 
 #define CREATE_PROGRAM(name, arguments, last)    \
     GLuint result;                               \

@@ -131,9 +131,9 @@ gl_function eglGetProcAddress(const char *name)
 egl_boolean eglMakeCurrent(void *display, void *draw, void *read, void *context)
 {
     const struct binding wanted = {{&egl, display, context}, (uintptr_t)draw};
-    binding_before(wanted);
-    egl_boolean result = NEXT(eglMakeCurrent)(display, draw, read, context);
-    binding_after(wanted, result);
+    egl_boolean result;
+    BOUND("eglMakeCurrent", wanted, result,
+          result = NEXT(eglMakeCurrent)(display, draw, read, context));
     return result;
 }
 

@@ -76,11 +76,19 @@ static bool changes_nothing(struct binding wanted)
            wanted.context.system == bound.context.system && !wanted.surface == !bound.surface;
 }
 
+bool binds_a_surface(struct binding wanted)
+{
+    return wanted.context.handle && wanted.surface &&
+           (wanted.surface != bound.surface || !changes_nothing(wanted));
+}
+
 void binding_before(struct binding wanted)
 {
     if (watch && !changes_nothing(wanted)) {
         door->leave(watch);
         watch = NULL;
+    } else if (watch && binds_a_surface(wanted)) {
+        door->window_changing(watch);
     }
 }
 

@@ -22,6 +22,9 @@ struct binding {
 void binding_before(struct binding wanted);
 void binding_after(struct binding wanted, bool succeeded);
 
+/* Whether it has a surface, and is not the thread's binding already. */
+bool binds_a_surface(struct binding wanted);
+
 void context_destroying(struct gl_identity context);
 void context_created(struct gl_identity context);
 void window_destroying(uint64_t window);
@@ -31,15 +34,18 @@ bool window_is_current(uint64_t window);
 
 #define TELL(function, ...) (watch ? door->function(watch, __VA_ARGS__) : (void)0)
 
-/* Runs the statement, in a CPU zone if the thread's context is traced. */
-#define TIMED(name, statement)                                                \
-    do {                                                                      \
-        static gpuzone_site site = {name, NULL, NULL, 0, 0};                  \
-        const uint64_t start_ticks = watch ? door->cpu_zone_begin(&site) : 0; \
-        statement;                                                            \
-        if (start_ticks)                                                      \
-            door->cpu_zone_end(start_ticks);                                  \
+/* Runs the statement, in a CPU zone if the condition holds, which must imply a door. */
+#define TIMED_IF(condition, name, statement)                                        \
+    do {                                                                            \
+        static gpuzone_site site = {name, NULL, NULL, 0, 0};                        \
+        const uint64_t start_ticks = (condition) ? door->cpu_zone_begin(&site) : 0; \
+        statement;                                                                  \
+        if (start_ticks)                                                            \
+            door->cpu_zone_end(start_ticks);                                        \
     } while (0)
+
+/* Runs the statement, in a CPU zone if the thread's context is traced. */
+#define TIMED(name, statement) TIMED_IF(watch, name, statement)
 
 /* The same, and tells the engine what `call` it is: before, and again if it has `succeeded`. */
 #define ANNOUNCED(name, call, statement, succeeded) \
@@ -69,6 +75,16 @@ bool window_is_current(uint64_t window);
         statement;                                                        \
         if (first_draw_ticks)                                             \
             door->cpu_zone_end(first_draw_ticks);                         \
+    } while (0)
+
+/* Runs a statement that sets `result` and is to make `wanted` the binding. Binding a window may
+ * wait for the display, so that gets a CPU zone. */
+#define BOUND(name, wanted, result, statement)                 \
+    do {                                                       \
+        const bool is_timed = door && binds_a_surface(wanted); \
+        binding_before(wanted);                                \
+        TIMED_IF(is_timed, name, statement);                   \
+        binding_after(wanted, result);                         \
     } while (0)
 
 /* Tells the engine of a call that gets no CPU zone. */

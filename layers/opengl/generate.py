@@ -39,6 +39,7 @@ ROLES = [
     (r"(Copy)?(Named)?Buffer(Sub)?Data|CopyImageSubData|Wait(Sync|Semaphore)", "UNTIMED"),
     (r"Accum|Draw(Texture|VkImage|Commands\w*)|(Stencil|Cover)\w+Path(Instanced)?", "UNTIMED"),
     (r"CompileShader|SpecializeShader|LinkProgram|ProgramBinary", "COMPILE"),
+    (r"Get(Program|Shader|ObjectParameter)iv", "COMPILE_STATUS"),
     (r"CreateShaderProgramv", "CREATE_PROGRAM"),
     (r"Begin", "BEGIN"),
     (r"End", "END"),

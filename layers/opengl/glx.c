@@ -148,9 +148,8 @@ void glXDestroyWindow(void *display, x_id window)
 
 #define RETURN_BINDING(name, draw, ...)                             \
     const struct binding wanted = {{&glx, display, context}, draw}; \
-    binding_before(wanted);                                         \
-    int result = NEXT(name)(__VA_ARGS__);                           \
-    binding_after(wanted, result);                                  \
+    int result;                                                     \
+    BOUND(#name, wanted, result, result = NEXT(name)(__VA_ARGS__)); \
     return result
 
 int glXMakeContextCurrent(void *display, x_id draw, x_id read, void *context)

@@ -195,6 +195,9 @@ static void each_window_has_a_series(void **state)
         last = event_string(zone, "name");
     }
     assert_int_equal(first_draws, 12);
+
+    /* Neither the first binding, nor a release, nor one that changes nothing. */
+    assert_int_equal(timeline_count(&timeline, .type = "cpu_zone", .name = "glXMakeCurrent"), 11);
     timeline_free(&timeline);
 }
 

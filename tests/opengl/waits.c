@@ -63,6 +63,48 @@ static void sure_flushes_check(const struct timeline *timeline)
     assert_no_loss(timeline);
 }
 
+static void batches(void)
+{
+    struct headless scene = scene_open();
+    draw();
+    glFinish();
+    draw();
+    draw();
+    glFinish();
+    glTexImage2D(GL_TEXTURE_2D, 0, GL_RGBA, 4, 4, 0, GL_RGBA, GL_UNSIGNED_BYTE, NULL);
+    swap(&scene);
+    scene_close(&scene);
+}
+
+/* Each is busy from its first work, and not from the end of the one before. */
+static void batches_check(const struct timeline *timeline)
+{
+    assert_int_equal(timeline_count(timeline, .type = "gpu_busy"), 3);
+    for (size_t i = 1; i < 3; i++)
+        assert_true(event_integer(timeline_nth(timeline, i, .type = "gpu_busy"), "start_ns") >
+                    event_integer(timeline_nth(timeline, i - 1, .type = "gpu_busy"), "end_ns"));
+}
+
+static void status_queries(void)
+{
+    struct headless scene = scene_open();
+    const GLuint shader = glCreateShader(GL_VERTEX_SHADER), program = glCreateProgram();
+    GLint value;
+    glGetShaderiv(shader, GL_SHADER_TYPE, &value);
+    glGetProgramiv(program, GL_ATTACHED_SHADERS, &value);
+    for (int i = 0; i < 10; i++) {
+        glGetShaderiv(shader, GL_COMPILE_STATUS, &value);
+        glGetProgramiv(program, GL_LINK_STATUS, &value);
+    }
+    scene_close(&scene);
+}
+
+static void status_queries_check(const struct timeline *timeline)
+{
+    assert_cpu_zones(timeline, 10, "glGetShaderiv");
+    assert_cpu_zones(timeline, 11, "glGetProgramiv"); /* the scene asks once */
+}
+
 static bool wait_succeeds(void *fence)
 {
     return glClientWaitSync(fence, 0, 0) != GL_TIMEOUT_EXPIRED;
@@ -125,6 +167,7 @@ static void polls_check(const struct timeline *timeline)
 
 int main(int argc, char **argv)
 {
-    static const struct gl_case cases[] = {LAYER(sure_flushes), LAYER(polls)};
+    static const struct gl_case cases[] = {LAYER(sure_flushes), LAYER(batches, .detail = "submit"),
+                                           LAYER(status_queries), LAYER(polls)};
     return cases_main(argc, argv, cases, COUNT_OF(cases));
 }

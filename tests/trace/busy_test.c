@@ -55,13 +55,19 @@ static const char *busy_of(enum gpu_api api, const char *script)
 TEST(a_pause_after_a_flush_is_not_busy)
 {
     assert_busy("<f<p@1000:1100 >p@1020:1150 flush@1030 <p@3000:3100 >p>f@3020:3150 flush@3030",
-                "1100-1150 issued 1000;3030-3100 issued 3000;3100-3150 issued 3000;");
+                "1100-1150 issued 1000;3100-3150 issued 3000;");
 }
 
 TEST(nor_is_a_pause_before_the_next_flush)
 {
     assert_busy("<f<p@1000:1100 >p@1020:1150 flush@1030 <p@1040:3100 >p>f@3020:3150 flush@3030",
-                "1100-1150 issued 1000;3030-3100 issued 1040;3100-3150 issued 1040;");
+                "1100-1150 issued 1000;3100-3150 issued 1040;");
+}
+
+TEST(nor_is_the_wait_of_a_batch_that_starts_late)
+{
+    assert_busy("<f@1000:1100 @1020:1150 flush@1030 @1040:3100 >f@1050:3150 flush@1060",
+                "1100-1150 issued 1000;3100-3150 issued 1050;");
 }
 
 TEST(without_records_of_flushes_the_marks_show_them)
@@ -75,7 +81,7 @@ TEST(without_records_of_flushes_the_marks_show_them)
 TEST(a_call_that_need_not_flush_hands_nothing_over)
 {
     assert_busy("<f@1000:1100 @1020:1150 flush@1030 @1040:3100 >f@3020:3150 flush@3030",
-                "1100-1150 issued 1000;3030-3100 issued 1040;3100-3150 issued 3020;");
+                "1100-1150 issued 1000;3100-3150 issued 3020;");
 }
 
 TEST(a_stamp_that_ran_before_the_next_was_issued_shows_a_flush)
@@ -87,7 +93,7 @@ TEST(a_stamp_that_ran_before_the_next_was_issued_shows_a_flush)
 
 TEST(a_queue_that_is_behind_is_busy_throughout_and_each_frame_has_its_own_time)
 {
-    assert_busy("<f@1000:1100 @1010:2000 flush@1020 >f@1030:3000 flush@1040 "
+    assert_busy("<f@1000:1100 @1010:2000 flush@1020 @1025:2000 >f@1030:3000 flush@1040 "
                 "<f@1050:3000 >f@1060:5000 flush@1070",
                 "1100-2000 issued 1000;2000-3000 issued 1030;3000-5000 issued 1050;");
 }
@@ -121,6 +127,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_pause_after_a_flush_is_not_busy),
         cmocka_unit_test(nor_is_a_pause_before_the_next_flush),
+        cmocka_unit_test(nor_is_the_wait_of_a_batch_that_starts_late),
         cmocka_unit_test(without_records_of_flushes_the_marks_show_them),
         cmocka_unit_test(a_call_that_need_not_flush_hands_nothing_over),
         cmocka_unit_test(a_stamp_that_ran_before_the_next_was_issued_shows_a_flush),
