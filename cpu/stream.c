@@ -17,6 +17,8 @@
 #define BACKLOG_LIMIT 48u
 #define BUFFER_COUNT 32u
 #define CLAIM_DISTANCE 1024u
+#define INLINE_LIMIT (CHUNK_CAPACITY - RAW_HEADER_SIZE + 1)
+#define DIVERTED_AT_ONCE 64u
 
 /* Full chunks share a block until it is this large, since a write costs much the same at any size
  * below. */
@@ -50,6 +52,7 @@ static struct stream shared_events = STREAM_INIT(STREAM_SHARED, NULL);
 
 static struct {
     struct stream *_Atomic list; /* all but the definitions */
+    struct stream *_Atomic next_to_divert;
     atomic_bool recording;
     atomic_uint last_id;
     atomic_uint backlog;
@@ -161,7 +164,7 @@ static void chunk_begin(const struct stream *stream, struct chunk *chunk, uint64
     chunk_disown(chunk);
     atomic_signal_fence(memory_order_seq_cst);
     header->used = 0;
-    header->inline_limit = is_inline ? CHUNK_CAPACITY - RAW_HEADER_SIZE + 1 : 0;
+    __atomic_store_n(&header->inline_limit, is_inline ? INLINE_LIMIT : 0, __ATOMIC_RELAXED);
     header->position = position;
     header->tid = stream->tid;
     header->kind = stream->kind;
@@ -266,6 +269,41 @@ void stream_write_zone_edge(struct stream *stream, uint32_t site, uint64_t ticks
 gpuzone_chunk *stream_chunk(const struct stream *stream)
 {
     return stream->current ? (gpuzone_chunk *)stream->current->header : NULL;
+}
+
+bool stream_is_diverted(const struct stream *stream)
+{
+    return !__atomic_load_n(&stream->current->header->inline_limit, __ATOMIC_RELAXED);
+}
+
+/* The lock keeps the chunk in this stream and this recording. A limit left in the next recording's
+ * pool would let records into a chunk that belongs to no stream. */
+static void inline_limit_try_set(struct stream *stream, uint32_t limit)
+{
+    if (!atomic_load_explicit(&stream->recording, memory_order_relaxed) ||
+        !os_try_lock(&stream->lock))
+        return;
+    if (stream->recording && stream->kind == STREAM_THREAD && stream_is_diverted(stream) != !limit)
+        __atomic_store_n(&stream->current->header->inline_limit, limit, __ATOMIC_RELAXED);
+    os_unlock(&stream->lock);
+}
+
+void stream_resume_inline(struct stream *stream)
+{
+    if (clock_uses_counter)
+        inline_limit_try_set(stream, INLINE_LIMIT);
+}
+
+void streams_divert(const struct stream *own)
+{
+    struct stream *stream = streams.next_to_divert;
+    if (!stream)
+        stream = streams.list;
+    for (unsigned i = 0; stream && i < DIVERTED_AT_ONCE; i++, stream = stream->next) {
+        if (stream != own)
+            inline_limit_try_set(stream, 0);
+    }
+    streams.next_to_divert = stream;
 }
 
 static enum stream_state stream_join(struct stream *stream)

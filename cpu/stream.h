@@ -71,6 +71,15 @@ void stream_write_zone_edge(struct stream *stream, uint32_t site, uint64_t ticks
 /* Where the next record goes; changes with any of the calls above. NULL before the first. */
 gpuzone_chunk *stream_chunk(const struct stream *stream);
 
+/* Whether the inline path sends every record to the library. In a recording only. */
+bool stream_is_diverted(const struct stream *stream);
+
+/* Ends that, if it can without waiting. So does a new chunk. */
+void stream_resume_inline(struct stream *stream);
+
+/* Diverts some other threads' streams; the next call goes on from there. Never waits. */
+void streams_divert(const struct stream *own);
+
 /* For the session and the writer. */
 
 /* The two streams that every recording has. Their owners keep a lock for them. */

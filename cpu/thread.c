@@ -15,6 +15,13 @@
 /* With many threads the process's clock is slow, and the gap is this many times what it takes. */
 #define READING_GAP_PER_COST 250u
 
+/* How often the threads that record inline are called on to take a reading. */
+#define ROUND_GAP_NS (4 * NS_PER_MS)
+
+/* Such a thread stays out of line for this many zone edges after a reading. So one whose zones are
+ * long has readings at their edges, and one whose zones are short is soon inline again. */
+#define EDGES_AFTER_READING 16u
+
 /* Its limit is 0, so nothing is ever stored in it. */
 static gpuzone_chunk no_chunk;
 
@@ -31,6 +38,7 @@ static __thread struct {
     uint32_t tid;
     uint32_t given_name;
     uint32_t call_count;
+    uint32_t edges_until_inline;
     uint32_t late_zones; /* open ones that began after the exit */
     bool guarded;
     bool exit_put_off;
@@ -131,6 +139,15 @@ static void next_reading_schedule(uint64_t ticks, uint64_t cost_ticks)
     self.reading_due_ticks = ticks + self.reading_gap_ticks;
 }
 
+static void others_call_on(uint64_t ticks)
+{
+    static _Atomic uint64_t round_due_ticks;
+    uint64_t due = atomic_load_explicit(&round_due_ticks, memory_order_relaxed);
+    if (ticks >= due && atomic_compare_exchange_strong(&round_due_ticks, &due,
+                                                       ticks + clock_ticks_in(ROUND_GAP_NS)))
+        streams_divert(self.stream);
+}
+
 static void cpu_clock_write(void)
 {
     struct os_thread_usage usage;
@@ -145,6 +162,20 @@ static void cpu_clock_write(void)
         put_uint(put_uint(put_uint(fields, usage.cpu_ns), usage.sleeps), usage.preemptions);
     end = put_uint(end, process_cpu_ns);
     stream_write(self.stream, RECORD_THREAD_TIME, ticks, fields, (size_t)(end - fields));
+    self.edges_until_inline = EDGES_AFTER_READING;
+    others_call_on(ticks);
+}
+
+void thread_read_cpu_clock_if_called_on(void)
+{
+    if (!stream_is_diverted(self.stream))
+        return;
+    if (clock_ticks() >= self.reading_due_ticks)
+        cpu_clock_write();
+    if (self.edges_until_inline)
+        self.edges_until_inline--;
+    else
+        stream_resume_inline(self.stream);
 }
 
 uint32_t thread_call_count(void)
@@ -206,6 +237,7 @@ static void zone_begin(gpuzone_site *site, bool end_first)
     if (!thread_enter_stream())
         return;
     uint32_t id = site_id(site);
+    thread_read_cpu_clock_if_called_on();
     /* Last, so that our own set-up is not part of the zone. */
     uint64_t ticks = clock_ticks();
     if (end_first)
@@ -260,6 +292,7 @@ void gpuzone_end_v1(void)
     if (!thread_enter_stream())
         return;
     thread_write_edge(0, ticks);
+    thread_read_cpu_clock_if_called_on();
     thread_leave();
 }
 

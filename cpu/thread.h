@@ -74,6 +74,9 @@ void thread_write_edge(uint32_t site, uint64_t ticks);
 /* Between those two: records the thread's CPU time, unless that was done a moment ago. */
 void thread_read_cpu_clock(void);
 
+/* The same, just outside an edge of the program's own zone, if another thread has asked for it. */
+void thread_read_cpu_clock_if_called_on(void);
+
 /* Changes with each frame, and each call of an API that gets a zone. */
 uint32_t thread_call_count(void);
 

@@ -65,6 +65,7 @@ gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *sit
     struct event event;
     if (!event_prepare(&event, category, site, list, CALLER))
         return gpuzone_no_zone_();
+    thread_read_cpu_clock_if_called_on();
     event_time(&event, false);
     gpuzone_zone zone = zone_here();
     /* The thread's own zones are in the order of time, which the caller's times need not keep. */
@@ -110,6 +111,7 @@ void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
         zone_attributes_write(&event);
         thread_write_edge(0, event.record.ticks);
     }
+    thread_read_cpu_clock_if_called_on();
     thread_leave();
 }
 

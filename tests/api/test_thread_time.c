@@ -1,8 +1,9 @@
-/* The readings of a thread's CPU clock that come with frames. */
+/* The readings of a thread's CPU clock that come with frames, and with other threads' zones. */
 #include "tests/api/round_trip.h"
 
 #include <errno.h>
 #include <gpuzone/gpuzone.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -108,6 +109,90 @@ static void thread_without_events_counts_among_the_others(void **state)
     assert_true(others_ns >= STRETCH_NS * 9 / 10);
 }
 
+enum { ROUNDS = 10, SHORT_ZONES = 100000 };
+
+static atomic_int workers_left;
+
+static void *work_and_sleep_in_zones(void *unused)
+{
+    for (int i = 0; i < ROUNDS; i++) {
+        GPUZONE_BEGIN("work");
+        work(NULL);
+        GPUZONE_END();
+        GPUZONE_BEGIN("sleep");
+        usleep(STRETCH_NS / 1000);
+        GPUZONE_END();
+    }
+    workers_left--;
+    return unused;
+}
+
+static const struct timeline *record_beside_frames(void *(*run)(void *))
+{
+    trip_start();
+    workers_left = 1;
+    const pthread_t worker = thread_start(run, NULL);
+    while (workers_left) {
+        gpuzone_frame_mark();
+        usleep(1000);
+    }
+    pthread_join(worker, NULL);
+    return trip_finish();
+}
+
+/* How many of the zones lie within one interval that is mostly work, or mostly not. */
+static size_t zones_shown_as(const struct timeline *timeline, const char *name, bool is_work)
+{
+    size_t shown = 0;
+    timeline_each (zone, timeline, .type = "cpu_zone", .name = name) {
+        const int64_t middle_ns =
+            (event_integer(zone, "start_ns") + event_integer(zone, "end_ns")) / 2;
+        timeline_each (time, timeline, .type = "thread_time") {
+            const bool has_worked = event_integer(time, "cpu_ns") > STRETCH_NS / 2;
+            const bool has_slept = event_integer(time, "sleeps") > 0;
+            shown += event_integer(time, "tid") == event_integer(zone, "tid") &&
+                     event_integer(time, "start_ns") <= middle_ns &&
+                     event_integer(time, "end_ns") > middle_ns && has_worked == is_work &&
+                     has_slept != is_work;
+        }
+    }
+    return shown;
+}
+
+static void worker_with_only_zones_tells_work_from_sleep(void **state)
+{
+    (void)state;
+    const struct timeline *timeline = record_beside_frames(work_and_sleep_in_zones);
+    assert_in_range(zones_shown_as(timeline, "work", true), ROUNDS / 2, ROUNDS);
+    assert_in_range(zones_shown_as(timeline, "sleep", false), ROUNDS / 2, ROUNDS);
+}
+
+static int inline_again_count;
+
+static void *record_short_zones(void *unused)
+{
+    for (int i = 0; i < SHORT_ZONES; i++) {
+        if (i % 2000 == 1000)
+            usleep(1000);
+        GPUZONE_BEGIN("short");
+        GPUZONE_END();
+        if (i % 2000 == 1100)
+            inline_again_count += __atomic_load_n(&gpuzone_chunk_v1->limit, __ATOMIC_RELAXED) != 0;
+    }
+    workers_left--;
+    return unused;
+}
+
+static void worker_with_short_zones_loses_none_and_goes_on_inline(void **state)
+{
+    (void)state;
+    const struct timeline *timeline = record_beside_frames(record_short_zones);
+    assert_int_equal(timeline_count(timeline, .type = "cpu_zone"), SHORT_ZONES);
+    /* None at all is a machine whose counter is not trusted. */
+    if (inline_again_count)
+        assert_in_range(inline_again_count, SHORT_ZONES / 2000 * 8 / 10, SHORT_ZONES / 2000);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -115,6 +200,8 @@ int main(void)
         cmocka_unit_test(forked_child_has_a_clock_of_its_own),
         cmocka_unit_test(quick_frames_share_readings_and_keep_errno),
         cmocka_unit_test(thread_without_events_counts_among_the_others),
+        cmocka_unit_test(worker_with_only_zones_tells_work_from_sleep),
+        cmocka_unit_test(worker_with_short_zones_loses_none_and_goes_on_inline),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
