@@ -221,9 +221,9 @@ struct trace_thread_time {
     const struct trace_thread *thread;
     int64_t start_ns;
     int64_t end_ns;
-    int64_t cpu_ns;       /* at most the whole */
-    uint64_t sleeps;      /* how often it gave up its core, */
-    uint64_t preemptions; /* and how often that was taken from it */
+    int64_t cpu_ns;        /* at most the whole */
+    uint64_t sleeps;       /* how often it gave up its core, */
+    uint64_t preemptions;  /* and how often that was taken from it */
     int64_t others_cpu_ns; /* of the process's other threads together; -1: unknown */
 };
 
