@@ -27,6 +27,12 @@ static inline int64_t saturating_sum(int64_t a, int64_t b)
     return __builtin_add_overflow(a, b, &sum) ? (b < 0 ? INT64_MIN + 1 : INT64_MAX) : sum;
 }
 
+/* As much of `ns` as `part` is of `whole`. */
+static inline int64_t portion_of(int64_t ns, int64_t part, int64_t whole)
+{
+    return part >= whole ? ns : (int64_t)((double)ns * (double)part / (double)whole);
+}
+
 /* The program supplies these two, since an analysis prints nothing. They end it, with a message. */
 _Noreturn void out_of_memory(void);
 _Noreturn void temporary_file_failed(const char *folder, int error);

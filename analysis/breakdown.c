@@ -43,22 +43,16 @@ struct adding {
     struct model *model;
     const struct window *window;
     struct leaders *queues;
-    struct spans submitted;
     int64_t *ns;
     int64_t queue_busy_in_calls_ns;
 };
 
-static int64_t portion(int64_t ns, int64_t part, int64_t whole)
-{
-    return part >= whole ? ns : (int64_t)((double)ns * (double)part / (double)whole);
-}
-
 /* A wait that returned has timed out if its queue had long been stuck. Otherwise its work finished,
  * and only the results are missing, as in the last moments of a crash or a snapshot. */
-static bool may_have_timed_out(const struct queue_facts *facts, const struct call_row *call)
+static bool has_long_been_stuck(const struct queue_facts *facts)
 {
     enum { LATEST_RESULTS_NS = 200000000 };
-    return facts->unfinished && call->activity != ACTIVITY_PRESENT &&
+    return facts->unfinished &&
            facts->queue->process->end_ns - facts->unfinished_ns > LATEST_RESULTS_NS;
 }
 
@@ -89,7 +83,7 @@ static void add_wait(struct adding *sum, const struct call_row *call, int64_t fr
         if (holder.until_ns < call->call_end_ns)
             continue;
         blind_from_ns = least_of(blind_from_ns, most_of(from_ns, results_end_ns(facts)));
-        if (may_have_timed_out(facts, call))
+        if (call->activity != ACTIVITY_PRESENT && has_long_been_stuck(facts))
             stuck_from_ns = least_of(stuck_from_ns, most_of(from_ns, facts->unfinished_ns));
     }
     free(busy.items);
@@ -112,7 +106,6 @@ static void add_wait(struct adding *sum, const struct call_row *call, int64_t fr
     sum->ns[PART_IN_FLIGHT] += stuck_ns;
     sum->ns[PART_BLIND] += least_of(to_ns - blind_from_ns, busy_ns + idle_ns);
     sum->ns[PART_READ_BACK] += call->activity == ACTIVITY_READ_BACK ? to_ns - from_ns : 0;
-    sum->ns[PART_OWN_WAIT] += presents ? 0 : spans_within(&sum->submitted, from_ns, to_ns);
 }
 
 /* Returns the time that they leave free. */
@@ -143,18 +136,28 @@ static int64_t add_calls(struct adding *sum)
     return free_ns;
 }
 
-/* The part of a rest that lies in the window. */
-static struct rest_row rest_within(struct model *model, const struct window *window,
-                                   struct rest_row rest)
+static int64_t untraced_ns(struct model *model, struct place at)
 {
-    if (rest.at.ns >= window->start_ns && rest.at.end_ns <= window->end_ns)
-        return rest;
+    return at.end_ns - at.ns - ledger_time_within(&model->traced, at.group, at.ns, at.end_ns);
+}
+
+/* The part of a rest that lies in the window. Where between two readings a thread slept is not
+ * known; outside its zones is likelier. */
+static struct rest_row rest_within(struct model *model, const struct window *window,
+                                   struct rest_row whole)
+{
+    if (whole.at.ns >= window->start_ns && whole.at.end_ns <= window->end_ns)
+        return whole;
+    struct rest_row rest = whole;
     rest.at.ns = most_of(rest.at.ns, window->start_ns);
     rest.at.end_ns = least_of(rest.at.end_ns, window->end_ns);
-    const int64_t free_ns = thread_free_ns(model, window->thread, rest.at.ns, rest.at.end_ns);
-    rest.sleep_ns = portion(rest.sleep_ns, free_ns, rest.free_ns);
-    rest.preempted_ns = portion(rest.preempted_ns, free_ns, rest.free_ns);
-    rest.free_ns = free_ns;
+    rest.free_ns = thread_free_ns(model, window->thread, rest.at.ns, rest.at.end_ns);
+    const int64_t all_bare_ns = untraced_ns(model, whole.at), bare_ns = untraced_ns(model, rest.at);
+    const int64_t bare_sleep_ns = least_of(whole.sleep_ns, all_bare_ns);
+    rest.sleep_ns = portion_of(bare_sleep_ns, bare_ns, all_bare_ns) +
+                    portion_of(whole.sleep_ns - bare_sleep_ns, most_of(0, rest.free_ns - bare_ns),
+                               whole.free_ns - all_bare_ns);
+    rest.preempted_ns = portion_of(whole.preempted_ns, rest.free_ns, whole.free_ns);
     return rest;
 }
 
@@ -174,10 +177,11 @@ static int64_t add_rests(struct adding *sum)
             continue;
         sum->ns[PART_SLEEP] += rest.sleep_ns;
         sum->ns[PART_DOUBTFUL] += rest.awaits == MAY_AWAIT_THREAD ? rest.sleep_ns : 0;
+        sum->ns[PART_UNSEEN] += rest.awaits == MAY_AWAIT_UNSEEN ? rest.sleep_ns : 0;
         const int64_t busy_ns = most_of(
             queue_busy_ns(sum->model, window->queue, rest.at.ns, rest.at.end_ns),
             ledger_time_within(&sum->model->queue_open, window->queue, rest.at.ns, rest.at.end_ns));
-        sum->ns[PART_SLEEP_BUSY] += portion(rest.sleep_ns, busy_ns, rest.at.end_ns - rest.at.ns);
+        sum->ns[PART_SLEEP_BUSY] += portion_of(rest.sleep_ns, busy_ns, rest.at.end_ns - rest.at.ns);
     }
     return clocked_ns;
 }
@@ -189,88 +193,99 @@ static struct breakdown own_breakdown(struct model *model, const struct window *
     int64_t *ns = result.ns;
     struct adding sum = {model, window, queues, .ns = ns};
     const int64_t from_ns = window->start_ns, to_ns = window->end_ns;
-    queue_submitted_spans(model, window->queue, from_ns, to_ns, &sum.submitted);
     const int64_t free_ns = add_calls(&sum);
     const int64_t clocked_ns = add_rests(&sum);
     ns[PART_WHOLE] = to_ns - from_ns;
     ns[PART_SLEEP] = least_of(ns[PART_SLEEP], free_ns);
-    const int64_t untraced_ns =
-        least_of(free_ns, ns[PART_WHOLE] -
-                              ledger_time_within(&model->traced, window->thread, from_ns, to_ns));
-    /* Where between two readings it slept is not known; outside its zones is likelier. */
-    ns[PART_UNTRACED] = most_of(0, untraced_ns - ns[PART_SLEEP]);
+    const int64_t bare_ns =
+        least_of(free_ns, untraced_ns(model, (struct place){window->thread, from_ns, to_ns}));
+    ns[PART_UNTRACED] = most_of(0, bare_ns - ns[PART_SLEEP]);
     ns[PART_ZONES] = free_ns - ns[PART_SLEEP] - ns[PART_UNTRACED];
     ns[PART_UNCLOCKED] = least_of(ns[PART_UNTRACED], most_of(0, free_ns - clocked_ns));
     ns[PART_CPU_BUSY] += ns[PART_ZONES] + ns[PART_UNTRACED];
 
     ns[PART_GPU_BUSY] = most_of(0, process_busy_ns(model, window->process, from_ns, to_ns));
-    ns[PART_SUBMITTED] = spans_total(&sum.submitted);
-    free(sum.submitted.items);
     if (window->queue != NO_QUEUE && !model->queues.items[window->queue].misses_drawing) {
         ns[PART_QUEUE_BUSY] = queue_busy_ns(model, window->queue, from_ns, to_ns);
         ns[PART_OVERLAP] =
             most_of(0, ns[PART_QUEUE_BUSY] - sum.queue_busy_in_calls_ns - ns[PART_SLEEP_BUSY]);
     }
     const struct queue_facts *stuck = process_unfinished_queue(model, window->process);
-    if (stuck)
+    /* While frames went on ending, the work held nothing up. */
+    if (stuck && to_ns == window->process->end_ns &&
+        (ns[PART_IN_FLIGHT] || (has_long_been_stuck(stuck) && !window->process->stopped_cleanly)))
         ns[PART_UNFINISHED] = most_of(0, to_ns - most_of(from_ns, stuck->unfinished_ns));
     return result;
 }
 
-/* Puts what the awaited thread did in the place of the time that was spent waiting for it. */
-static void follow(struct model *model, const struct window *window, const struct rest_row *rest,
-                   int64_t lent_ns, struct leaders *queues, int64_t *ns)
+static struct account follow_all(struct model *model, const struct window *window,
+                                 struct leaders *queues, int depth);
+
+/* Puts what the awaited thread did in the place of the time that was spent waiting for it. Returns
+ * the thread at the end of that chain. */
+static thread_key follow(struct model *model, const struct window *window,
+                         const struct rest_row *rest, struct leaders *queues, int depth,
+                         int64_t *ns)
 {
-    const int64_t slept_ns = rest->is_clocked ? lent_ns : 0;
-    ns[PART_SLEEP_BUSY] -= portion(ns[PART_SLEEP_BUSY], slept_ns, most_of(1, ns[PART_SLEEP]));
-    ns[rest->is_clocked ? PART_SLEEP : PART_UNTRACED] -= lent_ns;
+    const enum part source = rest->is_clocked ? PART_SLEEP : PART_UNTRACED;
+    const int64_t lent_ns = least_of(rest->is_clocked ? rest->sleep_ns : rest->free_ns, ns[source]);
+    if (rest->is_clocked)
+        ns[PART_SLEEP_BUSY] -= portion_of(ns[PART_SLEEP_BUSY], lent_ns, most_of(1, ns[PART_SLEEP]));
+    ns[source] -= lent_ns;
     ns[PART_UNCLOCKED] = least_of(ns[PART_UNCLOCKED], ns[PART_UNTRACED]);
     ns[PART_LENT] += lent_ns;
-    if (rest->awaits == AWAITS_COMPILER) {
-        ns[PART_COMPILE] += lent_ns;
-        return;
-    }
+    const int64_t to_ns = least_of(rest->at.end_ns, rest->awaited_to_ns);
     const struct thread_facts *facts = model_thread(model, rest->awaited);
     const struct window stretch = {window->process,
-                                   most_of(rest->at.ns, rest->awaited_to_ns - lent_ns),
-                                   least_of(rest->at.end_ns, rest->awaited_to_ns),
+                                   most_of(rest->at.ns, to_ns - lent_ns),
+                                   to_ns,
                                    rest->awaited,
                                    facts && facts->queue != NO_QUEUE ? facts->queue : window->queue,
                                    false};
-    int64_t left_ns = lent_ns;
-    if (stretch.start_ns < stretch.end_ns) {
-        const struct breakdown other = own_breakdown(model, &stretch, queues);
-        for (int part = 0; part < PART_GPU_BUSY; part++) {
-            if (part == PART_WHOLE || part == PART_CPU_BUSY)
-                continue;
-            const int64_t scaled_ns =
-                (int64_t)((double)other.ns[part] * (double)lent_ns / (double)other.ns[PART_WHOLE]);
-            ns[part] += scaled_ns;
-            left_ns -= part < PARTS_OF_WHOLE ? scaled_ns : 0;
-        }
+    if (rest->awaits == AWAITS_COMPILER || stretch.start_ns >= to_ns) {
+        ns[rest->awaits == AWAITS_COMPILER ? PART_COMPILE : source] += lent_ns;
+        return rest->awaited;
     }
-    ns[rest->is_clocked ? PART_SLEEP : PART_UNTRACED] += left_ns;
+    const struct account other = follow_all(model, &stretch, queues, depth + 1);
+    const int64_t *others = other.followed.ns;
+    ns[source] += lent_ns;
+    for (int part = 0; part <= PART_OVERLAP; part++) {
+        if (part == PART_WHOLE || part == PART_CPU_BUSY || part == PART_LENT)
+            continue;
+        const int64_t scaled_ns = portion_of(lent_ns, others[part], others[PART_WHOLE]);
+        ns[part] += scaled_ns;
+        ns[source] -= part < PARTS_OF_WHOLE ? scaled_ns : 0;
+    }
+    return others[PART_LENT] > others[PART_WHOLE] / 2 ? other.awaited : rest->awaited;
+}
+
+static struct account follow_all(struct model *model, const struct window *window,
+                                 struct leaders *queues, int depth)
+{
+    enum { MOST_DEPTH = 3 };
+    struct leaders threads = {0};
+    struct account account = {.own = own_breakdown(model, window, queues)};
+    account.followed = account.own;
+    int64_t *ns = account.followed.ns;
+    struct rest_row whole;
+    for (struct cursor rests =
+             ledger_across(&model->rests, window->thread, window->start_ns, window->end_ns);
+         depth < MOST_DEPTH && cursor_next(&rests, &whole);) {
+        if (!rest_is_lent(&whole))
+            continue;
+        const struct rest_row rest = rest_within(model, window, whole);
+        const int64_t lent_before_ns = ns[PART_LENT];
+        const thread_key awaited = follow(model, window, &rest, queues, depth, ns);
+        leaders_add(&threads, awaited, ns[PART_LENT] - lent_before_ns);
+    }
+    account.awaited = leaders_first(&threads, NO_THREAD);
+    return account;
 }
 
 struct account account_of(struct model *model, const struct window *window)
 {
-    struct leaders queues = {0}, threads = {0};
-    struct account account = {.own = own_breakdown(model, window, &queues)};
-    account.followed = account.own;
-    struct rest_row whole;
-    for (struct cursor rests =
-             ledger_across(&model->rests, window->thread, window->start_ns, window->end_ns);
-         cursor_next(&rests, &whole);) {
-        if (whole.awaits != AWAITS_THREAD && whole.awaits != AWAITS_COMPILER)
-            continue;
-        const struct rest_row rest = rest_within(model, window, whole);
-        int64_t *ns = account.followed.ns;
-        const int64_t lent_ns = rest.is_clocked ? least_of(rest.sleep_ns, ns[PART_SLEEP])
-                                                : least_of(rest.free_ns, ns[PART_UNTRACED]);
-        follow(model, window, &rest, lent_ns, &queues, ns);
-        leaders_add(&threads, rest.awaited, lent_ns);
-    }
-    account.awaited = leaders_first(&threads, NO_THREAD);
+    struct leaders queues = {0};
+    struct account account = follow_all(model, window, &queues, 0);
     account.holding_queue = (uint32_t)leaders_first(&queues, window->queue);
     /* An OpenGL driver may run on a queue of Vulkan's, whose names mean nothing to the program. */
     if (has_api(model, window->queue, "opengl") &&

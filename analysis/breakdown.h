@@ -24,16 +24,16 @@ enum part {
     PART_UNCLOCKED,  /* untraced, with no CPU time to tell work from sleep */
     PART_PREEMPTED,  /* ready to work, with no core */
     PART_SLEEP_BUSY, /* asleep while its queue worked, or may have */
-    PART_DOUBTFUL,   /* asleep, perhaps for another thread */
+    PART_DOUBTFUL,   /* asleep while another thread kept working in its zones */
+    PART_UNSEEN,     /* asleep while threads worked that left no marks of it */
     PART_LENT,       /* spent waiting for another thread, and counted as what that one did */
     PART_READ_BACK,
-    PART_BLIND,    /* waiting for a queue whose work the trace does not show */
-    PART_OWN_WAIT, /* waiting while the window's own submits ran */
+    PART_BLIND,   /* waiting for a queue whose work the trace does not show */
+    PART_OVERLAP, /* working while its queue did */
     /* Of the GPU: */
     PART_GPU_BUSY,   /* any queue of the process */
     PART_QUEUE_BUSY, /* the thread's own queue */
-    PART_OVERLAP,    /* that queue and the thread both worked */
-    PART_SUBMITTED,  /* its time for the window's own submits, whenever that was */
+    PART_WORK,       /* of a frame that grew: by how much the awaited work had */
     PART_UNFINISHED, /* work that never finished was in flight */
     PART_COUNT
 };

@@ -21,7 +21,7 @@ int64_t breakdown_slack_ns(const struct breakdown *breakdown)
 /* Shares of the time that is to be explained. */
 static const double MOST = 0.6, HALF = 0.5, MUCH = 0.4, SOME = 0.25, LITTLE = 0.1;
 /* Shares of the window in which the thread's queue was busy. */
-static const double WELL_FED = 0.85, SATURATED = 0.95;
+static const double BUSY = 0.75, WELL_FED = 0.85, SATURATED = 0.9;
 
 static bool is_stall(const double *share, bool has_base)
 {
@@ -37,8 +37,7 @@ static bool is_stall(const double *share, bool has_base)
         return true;
 
     /* The thread waited for work that did not grow, and that other frames leave to overlap. */
-    return has_base && wait >= MOST && share[PART_OWN_WAIT] >= HALF * wait &&
-           share[PART_SUBMITTED] < HALF * wait;
+    return has_base && wait >= MOST && share[PART_WORK] < MUCH * wait;
 }
 
 /* What keeps frames to a beat limits them, however little of each it takes. */
@@ -48,7 +47,8 @@ static enum cause paced_by(const double *share, enum pace pace)
     if (pace != PACE_FREE && share[PART_PRESENT_IDLE] >= LITTLE && share[PART_BLIND] < LITTLE &&
         share[PART_PRESENT_IDLE] > idle_sleep)
         return CAUSE_PRESENT;
-    return pace == PACE_CAPPED && idle_sleep >= LITTLE && idle_sleep > share[PART_PRESENT_IDLE]
+    return pace == PACE_CAPPED && idle_sleep - share[PART_UNSEEN] >= LITTLE &&
+                   idle_sleep > share[PART_PRESENT_IDLE]
                ? CAUSE_SLEEP
                : CAUSE_UNCLEAR;
 }
@@ -70,8 +70,13 @@ static enum cause cause_by_shares(const double *share, double queue_busy, bool h
         return CAUSE_PRESENT;
     if (held >= MOST && share[PART_PRESENT_IDLE] + idle_sleep < SOME)
         return CAUSE_GPU;
-    if (share[PART_SLEEP] - share[PART_DOUBTFUL] >= MOST && idle_sleep >= SOME)
+    /* A thread that kept on as ever is no reason for a hitch. */
+    const double doubt = share[PART_UNSEEN] + (has_base ? 0 : share[PART_DOUBTFUL]);
+    if (share[PART_SLEEP] - doubt >= MOST && idle_sleep >= SOME)
         return CAUSE_SLEEP;
+    /* Beside so busy a queue, work may be polling that the trace does not show. */
+    if (share[PART_QUEUE_BUSY] >= MOST && queue_busy >= BUSY)
+        return CAUSE_UNCLEAR;
     /* A frame that sleeps for long may well have a cap, and then less work would not shorten it. */
     return work >= MOST && (has_base || share[PART_SLEEP] < SOME) ? CAUSE_CPU : CAUSE_UNCLEAR;
 }
@@ -85,9 +90,7 @@ enum cause cause_of(const struct breakdown *actual, const struct breakdown *base
     for (int part = 0; part < PART_COUNT; part++)
         share[part] = (double)growth.ns[part] / (double)growth.ns[PART_WHOLE];
 
-    const double known_work = share[PART_CPU_BUSY] - share[PART_UNCLOCKED];
-    if (share[PART_IN_FLIGHT] >= SOME || (share[PART_UNFINISHED] >= MOST && known_work < MUCH &&
-                                          share[PART_UNCLOCKED] + share[PART_SLEEP] >= MOST))
+    if (share[PART_IN_FLIGHT] >= SOME || share[PART_UNFINISHED] >= SOME)
         return CAUSE_IN_FLIGHT;
     if (share[PART_LOCK] >= MOST)
         return CAUSE_LOCK;

@@ -97,7 +97,7 @@ static void add_time(const struct cpu_evidence *evidence, struct subject *subjec
     }
     const struct watched *watched = &evidence->windows.items[window];
     const thread_key thread = thread_key_of(evidence->process, instance->tid);
-    const bool is_own = thread == watched->thread || thread == watched->awaited;
+    const bool is_own = thread == watched->thread;
     struct share *share = &shares->on[is_own ? SIDE_OWN : SIDE_OTHERS];
     share->ns = saturating_sum(share->ns, ns);
     share->count += instance->start_ns >= watched->start_ns;
@@ -145,8 +145,12 @@ static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     if (cpu->thread->process != evidence->process ||
         next_window(evidence, NO_WINDOW, zone->start_ns, zone->end_ns) == NO_WINDOW)
         return true;
-    struct subject *subject =
-        zone_subject(evidence, zone->site, model_activity_of(evidence->model, zone));
+    const enum activity activity = model_activity_of(evidence->model, zone);
+    /* A call that a driver makes within the program's is part of that, unless it compiles. */
+    if (activity >= ACTIVITY_SUBMIT && activity != ACTIVITY_COMPILE && cpu->parent &&
+        model_activity_of(evidence->model, &cpu->parent->zone) >= ACTIVITY_SUBMIT)
+        return true;
+    struct subject *subject = zone_subject(evidence, zone->site, activity);
     struct open_children *children = children_of(evidence, cpu->thread);
     size_t first_child = children->count;
     while (first_child > 0 && children->items[first_child - 1].depth > cpu->depth)

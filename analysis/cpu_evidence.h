@@ -5,7 +5,7 @@
 
 #include "analysis/breakdown.h"
 
-/* The threads that a window waited for are its own: the deciding one, and the one it awaited. */
+/* A window's own thread is the one whose time decided it. */
 enum side { SIDE_OWN, SIDE_OTHERS, BOTH_SIDES };
 
 /* A subject's time on one side of one window, and its longest instance there. */
@@ -33,7 +33,7 @@ struct subject {
 
 struct watched {
     int64_t start_ns, end_ns;
-    thread_key thread, awaited;
+    thread_key thread;
 };
 
 /* The time of zones whose parent is still to come. */
@@ -48,8 +48,8 @@ struct open_children {
 };
 
 struct cpu_evidence {
-    /* Set these before the reading. The windows are sorted, and do not overlap. Without frames, one
-     * more comes after them and spans them all. */
+    /* Set these before the reading. The windows are sorted, and overlap only if equal. Without
+     * frames, one more comes after them and spans them all. */
     struct model *model;
     const struct trace_process *process;
     ARRAY(struct watched) windows;

@@ -6,18 +6,26 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void watch(struct finding *finding, struct cpu_evidence *evidence,
-                  const struct window *window, const struct account *account, bool follows)
-{
-    ARRAY_APPEND(finding->windows, *window);
-    ARRAY_APPEND(evidence->windows,
-                 ((struct watched){window->start_ns, window->end_ns, window->thread,
-                                   follows ? account->awaited : NO_THREAD}));
-}
-
 static bool follows_thread(const struct frame_row *row)
 {
     return row->actual.ns[PART_LENT] > 0;
+}
+
+thread_key row_thread(const struct frame_row *row)
+{
+    const struct breakdown growth =
+        breakdown_growth(&row->actual, row->has_grown ? &row->typical : &(struct breakdown){0});
+    const bool was_lent = growth.ns[PART_LENT] > growth.ns[PART_WHOLE] / 2;
+    return was_lent && row->account.awaited != NO_THREAD ? row->account.awaited
+                                                         : row->window.thread;
+}
+
+static void watch(struct finding *finding, struct cpu_evidence *evidence, struct window window,
+                  thread_key thread)
+{
+    window.thread = thread;
+    ARRAY_APPEND(finding->windows, window);
+    ARRAY_APPEND(evidence->windows, ((struct watched){window.start_ns, window.end_ns, thread}));
 }
 
 static void watch_neighbours(struct finding *finding, struct cpu_evidence *evidence)
@@ -33,7 +41,8 @@ static void watch_neighbours(struct finding *finding, struct cpu_evidence *evide
             continue;
         accounts[count] = account_of(evidence->model, &window);
         breakdowns[count] = follows_thread(row) ? &accounts[count].followed : &accounts[count].own;
-        watch(finding, evidence, &window, &accounts[count++], follows_thread(row));
+        count++;
+        watch(finding, evidence, window, row_thread(row));
     }
     finding->has_typical = count > 0;
     if (!row->has_grown)
@@ -43,7 +52,7 @@ static void watch_neighbours(struct finding *finding, struct cpu_evidence *evide
 void finding_prepare(struct finding *finding, struct cpu_evidence *evidence)
 {
     struct frame_row *row = &finding->row;
-    watch(finding, evidence, &row->window, &row->account, follows_thread(row));
+    watch(finding, evidence, row->window, row_thread(row));
     if (!finding->sample_count) {
         watch_neighbours(finding, evidence);
         return;
@@ -53,19 +62,18 @@ void finding_prepare(struct finding *finding, struct cpu_evidence *evidence)
         const struct frame_row *sample = &finding->samples[i];
         breakdowns[i] = &sample->actual;
         if (sample->place != row->place)
-            watch(finding, evidence, &sample->window, &sample->account, follows_thread(sample));
+            watch(finding, evidence, sample->window, row_thread(sample));
     }
     row->actual = breakdown_median(breakdowns, finding->sample_count);
 }
 
-/* Of equal windows, one that awaited a thread comes first. */
 static int compare_watched(const void *left, const void *right)
 {
     const struct watched *a = left;
     const struct watched *b = right;
     int order = COMPARE(a->start_ns, b->start_ns);
     order = order ? order : COMPARE(a->end_ns, b->end_ns);
-    return order ? order : COMPARE(a->awaited, b->awaited);
+    return order ? order : COMPARE(a->thread, b->thread);
 }
 
 void evidence_sort(struct cpu_evidence *evidence)
@@ -75,8 +83,7 @@ void evidence_sort(struct cpu_evidence *evidence)
     size_t kept = 0;
     qsort(windows, count, sizeof *windows, compare_watched);
     for (size_t i = 0; i < evidence->windows.count; i++)
-        if (!kept || i == count || windows[i].start_ns != windows[kept - 1].start_ns ||
-            windows[i].end_ns != windows[kept - 1].end_ns)
+        if (!kept || i == count || compare_watched(&windows[i], &windows[kept - 1]) != 0)
             windows[kept++] = windows[i];
     evidence->windows.count = kept;
 }
@@ -84,8 +91,8 @@ void evidence_sort(struct cpu_evidence *evidence)
 static uint32_t index_of(const struct cpu_evidence *evidence, const struct window *window)
 {
     uint32_t index = 0;
-    while (evidence->windows.items[index].start_ns != window->start_ns ||
-           evidence->windows.items[index].end_ns != window->end_ns)
+    const struct watched wanted = {window->start_ns, window->end_ns, window->thread};
+    while (compare_watched(&evidence->windows.items[index], &wanted) != 0)
         index++;
     return index;
 }
@@ -225,7 +232,11 @@ static const struct lead *find_culprit(struct finding *finding)
         return next_lead(finding, NULL, ONLY(ACTIVITY_PRESENT) | ONLY(ACTIVITY_FIRST_DRAW) | fences,
                          some_ns);
     case CAUSE_STALL:
-        return next_lead(finding, NULL, fences | ONLY(ACTIVITY_SUBMIT), 1);
+        return next_lead(finding, NULL,
+                         next_lead(finding, NULL, fences, 1) && !finding->is_frame
+                             ? fences
+                             : fences | ONLY(ACTIVITY_SUBMIT),
+                         1);
     case CAUSE_LOCK:
         return next_lead(finding, NULL, ONLY(ACTIVITY_LOCK), 1);
     case CAUSE_COMPILE:
@@ -246,10 +257,8 @@ static struct window source_of_work(struct model *model, const struct finding *f
     for (uint64_t back = 0; row->has_grown && !source.ends_on_gpu && back <= MOST_IN_FLIGHT &&
                             frame_window(model, finding->series, row->place - back, &earlier);
          back++) {
-        struct spans work = {0};
-        queue_submitted_spans(model, queue, earlier.start_ns, earlier.end_ns, &work);
-        const int64_t ns = spans_within(&work, row->window.start_ns, row->window.end_ns);
-        free(work.items);
+        const int64_t ns =
+            frame_work_ns(model, queue, &earlier, row->window.start_ns, row->window.end_ns);
         if (ns > most_ns) {
             most_ns = ns;
             source = earlier;
@@ -261,10 +270,9 @@ static struct window source_of_work(struct model *model, const struct finding *f
 static void find_wait(struct finding *finding, struct model *model)
 {
     const struct gpu_zone_row *work = &finding->gpu.culprit->longest;
-    const struct window *window = &finding->row.window;
     int64_t most_ns = 0;
     struct call_row call;
-    for (struct cursor calls = ledger_across(&model->calls, window->thread, work->at.ns,
+    for (struct cursor calls = ledger_across(&model->calls, row_thread(&finding->row), work->at.ns,
                                              finding->gpu.culprit->last_end_ns);
          work->name && cursor_next(&calls, &call);) {
         const int64_t ns = overlap_of(call.at, work->at.ns, finding->gpu.culprit->last_end_ns);

@@ -40,6 +40,9 @@ void evidence_sort(struct cpu_evidence *evidence);
 void finding_complete(struct finding *finding, const struct cpu_evidence *evidence);
 void finding_free(struct finding *finding);
 
+/* The thread whose time decided: the window's own, or the one that it mostly waited for. */
+thread_key row_thread(const struct frame_row *row);
+
 /* What the cause has to explain: the row's growth, or all of it. */
 struct breakdown finding_growth(const struct finding *finding);
 

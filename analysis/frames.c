@@ -44,6 +44,8 @@ static struct window window_of(struct model *model, const struct frame_mark_row 
                             model_queue_named(model, series->process, mark->queue),
                             mark->ends_on_gpu};
     const struct thread_facts *facts = model_thread(model, window.thread);
+    if (!facts || facts->queue == NO_QUEUE)
+        facts = model_thread(model, series->leading_thread);
     if (window.queue == NO_QUEUE && facts)
         window.queue = facts->queue;
     return window;
@@ -110,6 +112,16 @@ static struct frame_row row_of(struct model *model, const struct frame_mark_row 
     return row;
 }
 
+int64_t frame_work_ns(struct model *model, uint32_t queue, const struct window *frame,
+                      int64_t from_ns, int64_t to_ns)
+{
+    struct spans work = {0};
+    queue_submitted_spans(model, queue, frame->start_ns, frame->end_ns, &work);
+    const int64_t ns = spans_within(&work, from_ns, to_ns);
+    free(work.items);
+    return ns;
+}
+
 /* Some frames in a row. */
 struct company {
     struct frame_row *rows[RING_SIZE];
@@ -173,8 +185,36 @@ static enum pace pace_of(const struct company *company, bool follows)
     return spread_ns <= company->median_ns / 100 ? PACE_STEADY : PACE_FREE;
 }
 
+/* By how much the frames whose work ran during this one had more of it than is typical. */
+static int64_t work_growth_ns(struct model *model, const struct frame_row *row,
+                              const struct company *before, const struct company *typical)
+{
+    const uint32_t queue = row->account.holding_queue;
+    if (row->window.ends_on_gpu)
+        return row->actual.ns[PART_QUEUE_BUSY] - row->typical.ns[PART_QUEUE_BUSY];
+    int64_t usual[RING_SIZE], growth_ns = 0;
+    for (size_t i = 0; i < typical->count; i++)
+        usual[i] = frame_work_ns(model, queue, &typical->rows[i]->window, 0, INT64_MAX);
+    const int64_t usual_ns = lower_median(usual, typical->count);
+    for (size_t i = 0; i <= before->count; i++) {
+        const struct window *source = i < before->count ? &before->rows[i]->window : &row->window;
+        const int64_t within_ns =
+            frame_work_ns(model, queue, source, row->start_ns, row->window.end_ns);
+        if (within_ns)
+            growth_ns +=
+                least_of(within_ns, frame_work_ns(model, queue, source, 0, INT64_MAX) - usual_ns);
+    }
+    /* Work from still earlier, or from before the first frame, is not known to be as ever. */
+    int64_t known_ns = frame_work_ns(
+        model, queue,
+        &(struct window){.start_ns = before->count ? before->rows[0]->start_ns : row->start_ns,
+                         .end_ns = row->window.end_ns},
+        row->start_ns, row->window.end_ns);
+    return growth_ns + queue_busy_ns(model, queue, row->start_ns, row->window.end_ns) - known_ns;
+}
+
 /* Against the slower side, so that the first frames of a heavier scene are no hitches. */
-static void judge(struct frame_row *ring, uint64_t index, uint64_t end)
+static void judge(struct model *model, struct frame_row *ring, uint64_t index, uint64_t end)
 {
     struct frame_row *row = &ring[index % RING_SIZE];
     const uint64_t first = index > NEIGHBOURS ? index - NEIGHBOURS : 0;
@@ -199,10 +239,13 @@ static void judge(struct frame_row *ring, uint64_t index, uint64_t end)
     for (size_t i = 0; i < typical->count; i++)
         breakdowns[i] = breakdown_in(typical->rows[i], follows);
     row->actual = *breakdown_in(row, follows || row->has_grown);
-    if (row->has_grown)
+    if (row->has_grown) {
         row->typical = breakdown_median(breakdowns, typical->count);
-    else if (!row->is_start_up && breakdown_slack_ns(&row->actual) > row->duration_ns / 20)
+        if (row->actual.ns[PART_WAIT_BUSY])
+            row->actual.ns[PART_WORK] = work_growth_ns(model, row, &before, typical);
+    } else if (!row->is_start_up && breakdown_slack_ns(&row->actual) > row->duration_ns / 20) {
         row->pace = pace_of(&all, follows);
+    }
     row->cause = cause_of(&row->actual, row->has_grown ? &row->typical : NULL, row->pace);
     row->cause_key = cause_key(row->cause);
 }
@@ -217,7 +260,7 @@ void frames_each(struct model *model, uint32_t series, frame_taker *take, void *
             ring[end++ % RING_SIZE] = row_of(model, &mark, marks.index - 1);
         if (index == end)
             break;
-        judge(ring, index, end);
+        judge(model, ring, index, end);
         if (!take(context, &ring[index % RING_SIZE]))
             break;
     }

@@ -37,6 +37,10 @@ void frames_each(struct model *model, uint32_t series, frame_taker *take, void *
 /* The frame at that place of model->frames. False if there is none of that series. */
 bool frame_window(struct model *model, uint32_t series, uint64_t place, struct window *window);
 
+/* How long, between two moments, the queue ran what was submitted in the frame. */
+int64_t frame_work_ns(struct model *model, uint32_t queue, const struct window *frame,
+                      int64_t from_ns, int64_t to_ns);
+
 /* The series' indices by process and name. The caller frees them; the last is UINT32_MAX. */
 uint32_t *series_in_order(const struct model *model);
 

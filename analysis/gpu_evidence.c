@@ -161,8 +161,8 @@ static const struct gpu_node *best_unnamed(const struct gpu_evidence *evidence,
     return best;
 }
 
-/* Goes down into a zone's dearest child if that is most of it, or if the zone is around nearly all
- * and so says nothing. */
+/* Goes down into a zone's dearest child if that is most of it, or if the zone is around most of all
+ * and so says little. */
 static const struct gpu_node *find_culprit(const struct gpu_evidence *evidence)
 {
     const struct gpu_node *culprit = NULL;
@@ -180,7 +180,7 @@ static const struct gpu_node *find_culprit(const struct gpu_evidence *evidence)
         if (!is_most && !(is_around_all && rivals.named_total_ns >= whole_ns / 10 * 6 &&
                           named_ns >= whole_ns / 7))
             return culprit;
-        is_around_all = is_around_all && named_ns >= (rivals.named_total_ns + unnamed_ns) / 10 * 8;
+        is_around_all = is_around_all && named_ns >= (rivals.named_total_ns + unnamed_ns) / 10 * 6;
         culprit = rivals.named;
     }
 }

@@ -1,6 +1,7 @@
 /* Sweeps along each queue's zones, in the order of their starts. */
 #include "analysis/gpu_time.h"
 
+#include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -140,6 +141,9 @@ void gpu_time_finish(struct model *model)
         facts->misses_drawing = misses_drawing(facts->queue);
         facts->hides_waits =
             has_api(model, facts->queue->index, "opengl") && !facts->has_whole_work;
+        facts->runs_on_cpu = fnmatch("*@(llvmpipe|softpipe|SwiftShader|pthread-|cpu-)*",
+                                     facts->queue->device, FNM_EXTMATCH) == 0;
+        facts->names_unfinished = !has_api(model, facts->queue->index, "opengl");
         sweep_queue(model, facts);
         find_unfinished(model, facts);
     }

@@ -34,8 +34,8 @@ static bool add_thread(void *context, const struct trace_thread *thread)
     return true;
 }
 
-static void add_ending(struct model *model, thread_key thread, int64_t start_ns, int64_t end_ns,
-                       enum activity activity)
+void model_add_ending(struct model *model, thread_key thread, int64_t start_ns, int64_t end_ns,
+                      enum activity activity)
 {
     if (end_ns - start_ns >= LONG_ZONE_NS || activity == ACTIVITY_PRESENT)
         ledger_add(&model->endings,
@@ -49,7 +49,7 @@ static void end_run(struct model *model, const struct traced_run *run)
         return;
     const thread_key thread = thread_key_of(run->thread->process, run->thread->tid);
     ledger_add(&model->traced, &(struct place){thread, run->start_ns, run->end_ns});
-    add_ending(model, thread, run->start_ns, run->end_ns, ACTIVITY_CALL);
+    model_add_ending(model, thread, run->start_ns, run->end_ns, ACTIVITY_CALL);
 }
 
 static void add_traced_time(struct model *model, const struct trace_thread *thread,
@@ -112,7 +112,7 @@ static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     if (cpu->unfinished)
         activity = activity_of(zone->site->name);
     const thread_key thread = thread_key_of(cpu->thread->process, cpu->tid);
-    add_ending(model, thread, zone->start_ns, zone->end_ns, activity);
+    model_add_ending(model, thread, zone->start_ns, zone->end_ns, activity);
     const bool is_brief = zone->end_ns - zone->start_ns < LEAST_GAP_NS;
     if (activity > ACTIVITY_SUBMIT || (activity == ACTIVITY_SUBMIT && !is_brief))
         add_call(model,
@@ -147,7 +147,7 @@ static bool add_instant(void *context, const struct trace_cpu_zone *instant)
         model,
         (struct call_row){at, .name = "polling", .activity = ACTIVITY_FENCE, .has_returned = true},
         &instant->zone.flows);
-    add_ending(model, at.group, at.ns, end_ns, ACTIVITY_FENCE);
+    model_add_ending(model, at.group, at.ns, end_ns, ACTIVITY_FENCE);
     ledger_add(&model->traced, &at);
     return true;
 }
@@ -161,21 +161,24 @@ static bool add_lock_wait(void *context, const struct trace_lock_wait *wait)
     const struct place at = {thread_key_of(use->thread->process, use->tid), use->start_ns,
                              use->end_ns};
     add_call(model, (struct call_row){at, .name = use->name, .activity = ACTIVITY_LOCK}, NULL);
+    model_add_ending(model, at.group, at.ns, at.end_ns, ACTIVITY_LOCK);
     ledger_add(&model->traced, &at);
     return true;
 }
 
 /* The trace counts how often a thread left its core for each reason, and not for how long. Where it
- * had both, the time is shared by the counts; but a thread that hardly ran was hardly preempted. */
+ * had both, the time is shared by the counts; but a thread that hardly ran was hardly preempted,
+ * and none is for long at a time. */
 static bool add_thread_time(void *context, const struct trace_thread_time *time)
 {
-    enum { MOST_RIVALS = 8 };
+    enum { MOST_RIVALS = 8, MOST_PREEMPTED_NS = 10000000 };
     struct model *model = context;
     if (!is_chosen(model, time->thread->process))
         return true;
     struct rest_row row = {.at = {thread_key_of(time->thread->process, time->thread->tid),
                                   time->start_ns, time->end_ns},
                            .preempted_ns = most_of(0, time->end_ns - time->start_ns - time->cpu_ns),
+                           .others_cpu_ns = -1,
                            .is_clocked = true};
     if (time->sleeps) {
         const double share =
@@ -184,11 +187,13 @@ static bool add_thread_time(void *context, const struct trace_thread_time *time)
         row.preempted_ns = (int64_t)(share * (double)row.sleep_ns);
         if (row.preempted_ns / MOST_RIVALS > time->cpu_ns)
             row.preempted_ns = MOST_RIVALS * time->cpu_ns;
+        if ((uint64_t)row.preempted_ns / MOST_PREEMPTED_NS >= time->preemptions)
+            row.preempted_ns = MOST_PREEMPTED_NS * (int64_t)time->preemptions;
         row.sleep_ns -= row.preempted_ns;
     }
     ledger_add(&model->clocks, &row);
     if (row.sleep_ns < time->cpu_ns)
-        add_ending(model, row.at.group, time->start_ns, time->end_ns, ACTIVITY_CALL);
+        model_add_ending(model, row.at.group, time->start_ns, time->end_ns, ACTIVITY_CALL);
     return true;
 }
 
@@ -372,6 +377,26 @@ struct thread_facts *model_thread(const struct model *model, thread_key key)
     return model->threads.count ? bsearch(&wanted, model->threads.items, model->threads.count,
                                           sizeof wanted, compare_threads)
                                 : NULL;
+}
+
+static const struct thread_facts *first_thread_from(const struct model *model, thread_key key)
+{
+    size_t low = 0;
+    for (size_t high = model->threads.count; low < high;) {
+        const size_t middle = low + (high - low) / 2;
+        if (model->threads.items[middle].key < key)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return model->threads.count ? &model->threads.items[low] : NULL;
+}
+
+void model_threads_of(const struct model *model, uint32_t process,
+                      const struct thread_facts **first, const struct thread_facts **end)
+{
+    *first = first_thread_from(model, (thread_key)process << 32);
+    *end = first_thread_from(model, (thread_key)(process + 1) << 32);
 }
 
 uint32_t model_queue_named(const struct model *model, const struct trace_process *process,

@@ -24,18 +24,20 @@ struct thread_facts {
     thread_key key;
     const struct trace_thread *thread;
     uint64_t swaps, presents, submits;
-    int64_t traced_ns;
+    int64_t first_submit_ns, last_submit_ns, traced_ns;
     uint32_t queue; /* the one that it waits for most often, or else submits to; or NO_QUEUE */
 };
 
 struct queue_facts {
     const struct trace_queue *queue; /* NULL: no queue has this index */
     bool has_whole_work, has_passes, has_proven_time;
-    bool is_shown;        /* by some series of frames */
-    bool hides_waits;     /* OpenGL with no layer: it may be busy whenever a zone is open */
-    bool misses_drawing;  /* its driver draws outside of its timestamps */
-    int64_t last_end_ns;  /* of its zones */
-    uint64_t last_submit; /* that finished */
+    bool is_shown;    /* by some series of frames */
+    bool hides_waits; /* OpenGL with no layer: it may be busy whenever a zone is open */
+    bool runs_on_cpu;
+    bool names_unfinished; /* it is known which of its work did not finish */
+    bool misses_drawing;   /* its driver draws outside of its timestamps */
+    int64_t last_end_ns;   /* of its zones */
+    uint64_t last_submit;  /* that finished */
     /* The first work that was never seen to finish, and from when the queue can have been at it. */
     const struct gpu_name *unfinished;
     uint64_t unfinished_submit;
@@ -98,11 +100,23 @@ struct rest_row {
     struct place at;
     int64_t free_ns; /* outside waits and compiling; so are the next two */
     int64_t sleep_ns, preempted_ns;
+    int64_t others_cpu_ns; /* of the rest of the process; -1 if it is not known */
     bool is_clocked;
-    enum { AWAITS_NOTHING, AWAITS_THREAD, AWAITS_COMPILER, MAY_AWAIT_THREAD } awaits;
+    enum {
+        AWAITS_NOTHING,
+        AWAITS_THREAD,
+        AWAITS_COMPILER,
+        MAY_AWAIT_THREAD, /* one that works in its zones, and was doing so before */
+        MAY_AWAIT_UNSEEN, /* a thread of whose work the trace has no marks */
+    } awaits;
     thread_key awaited;
     int64_t awaited_to_ns; /* when that one was done */
 };
+
+static inline bool rest_is_lent(const struct rest_row *rest)
+{
+    return rest->awaits == AWAITS_THREAD || rest->awaits == AWAITS_COMPILER;
+}
 
 /* Something long that a thread did, or a present. By process and end. */
 struct ending_row {
@@ -199,6 +213,8 @@ static inline bool has_api(const struct model *model, uint32_t queue, const char
     return queue != NO_QUEUE && strcmp(model->queues.items[queue].queue->api, api) == 0;
 }
 
+void model_add_ending(struct model *model, thread_key thread, int64_t start_ns, int64_t end_ns,
+                      enum activity activity);
 enum activity model_activity_of(struct model *model, const struct trace_zone *zone);
 
 /* Whether the frame begins with the recording, and so holds the program's start-up. */
@@ -217,6 +233,8 @@ static inline bool lock_wait_is_noise(const struct trace_lock_wait *wait)
 /* NO_QUEUE if the process has no work on one of that name. */
 uint32_t model_queue_named(const struct model *model, const struct trace_process *process,
                            const char *name);
+void model_threads_of(const struct model *model, uint32_t process,
+                      const struct thread_facts **first, const struct thread_facts **end);
 /* NULL if nothing is known of it. */
 struct thread_facts *model_thread(const struct model *model, thread_key key);
 

@@ -1,5 +1,7 @@
-/* Turns nested calls, readings of CPU clocks and context switches into rows that do not overlap. */
+/* Turns nested calls into rows that do not overlap, and finds each thread's role. */
 #include "analysis/thread_time.h"
+
+#include "analysis/rests.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,37 +9,6 @@
 static bool is_chosen_time(const struct model *model, int64_t ns)
 {
     return ns >= model->from_ns && ns < model->to_ns;
-}
-
-/* Context switches are exact, so they replace the readings of any thread that has them. */
-static void clock_by_switches(struct model *model)
-{
-    struct ledger clocks = LEDGER_OF(struct rest_row);
-    struct switch_row last = {.at.group = NO_THREAD}, next;
-    ledger_sort(&model->switches);
-    for (struct cursor all = ledger_all(&model->switches); cursor_next(&all, &next); last = next) {
-        const int64_t ns = next.at.ns - last.at.ns;
-        /* Two alike in a row have a lost one between them. */
-        if (next.at.group != last.at.group || ns == 0 ||
-            (next.change == GOT_CORE) == (last.change == GOT_CORE))
-            continue;
-        ledger_add(&clocks,
-                   &(struct rest_row){.at = {next.at.group, last.at.ns, next.at.ns},
-                                      .sleep_ns = last.change == FELL_ASLEEP ? ns : 0,
-                                      .preempted_ns = last.change == WAS_PREEMPTED ? ns : 0,
-                                      .is_clocked = true});
-    }
-    ledger_sort(&model->clocks);
-    struct rest_row row;
-    for (struct cursor all = ledger_all(&model->clocks); cursor_next(&all, &row);) {
-        struct cursor own = ledger_between(&model->switches, row.at.group, INT64_MIN, INT64_MAX);
-        if (!cursor_next(&own, &next))
-            ledger_add(&clocks, &row);
-    }
-    ledger_sort(&clocks);
-    ledger_free(&model->switches);
-    ledger_free(&model->clocks);
-    model->clocks = clocks;
 }
 
 /* A submit or a first draw is a wait only if the thread mostly slept in it. */
@@ -125,90 +96,13 @@ int64_t thread_free_ns(struct model *model, thread_key thread, int64_t from_ns, 
     return ns;
 }
 
-/* The trace does not say why a thread woke. It is taken to have waited for another if that did one
- * thing for most of the sleep, and finished it just as the sleep ended. */
-static void find_awaited(struct model *model, struct rest_row *rest, int64_t sleep_ns)
-{
-    enum { WAKING_NS = 1000000, MOST_ENDINGS = 4096 };
-    const uint64_t process = rest->at.group >> 32;
-    const int64_t from_ns = rest->at.ns, to_ns = rest->at.end_ns;
-    /* The thread's own work may lie on either side of its sleep. */
-    const int64_t woken_ns = most_of(from_ns, from_ns + sleep_ns - sleep_ns / 10 - WAKING_NS);
-    const bool has_compiled = ledger_time_within(&model->compiling, process, from_ns, to_ns) -
-                                  (to_ns - from_ns) + rest->free_ns >=
-                              sleep_ns / 10 * 6;
-    const bool still_compiles = ledger_time_within(&model->compiling, process, to_ns, to_ns + 1);
-
-    int64_t longest_ns = 0;
-    struct ending_row ending;
-    struct cursor endings = ledger_between(&model->endings, process, to_ns + 1, INT64_MAX);
-    for (int i = 0; i < MOST_ENDINGS && cursor_previous(&endings, &ending); i++) {
-        const bool is_compile = has_compiled && ending.activity == ACTIVITY_COMPILE;
-        if (ending.at.ns <= (has_compiled && !still_compiles ? from_ns : woken_ns))
-            break;
-        if (ending.tid == (uint32_t)rest->at.group || (!is_compile && ending.at.ns <= woken_ns))
-            continue;
-        const int64_t ns = ending.at.ns - most_of(ending.start_ns, from_ns);
-        if (is_compile || (ns >= sleep_ns / 2 && ns > longest_ns)) {
-            rest->awaits = is_compile ? AWAITS_COMPILER : AWAITS_THREAD;
-            rest->awaited = process << 32 | ending.tid;
-            rest->awaited_to_ns = ending.at.ns;
-            longest_ns = ns;
-        } else if (rest->awaits == AWAITS_NOTHING && ending.activity == ACTIVITY_WORK &&
-                   ledger_time_within(&model->traced, process << 32 | ending.tid, from_ns, to_ns) >=
-                       sleep_ns / 10 * 8) {
-            rest->awaits = MAY_AWAIT_THREAD;
-        }
-        if (is_compile)
-            break;
-    }
-}
-
-static void add_rest(struct model *model, struct rest_row rest)
-{
-    rest.free_ns = thread_free_ns(model, rest.at.group, rest.at.ns, rest.at.end_ns);
-    /* A call that waits may have had all of the sleep, so only what is left over is proven. */
-    const int64_t called_ns = rest.at.end_ns - rest.at.ns - rest.free_ns;
-    const int64_t off_core_ns = most_of(0, rest.sleep_ns + rest.preempted_ns - called_ns);
-    rest.sleep_ns = most_of(0, rest.sleep_ns - called_ns);
-    rest.preempted_ns = off_core_ns - rest.sleep_ns;
-    const int64_t sleep_ns = rest.is_clocked ? rest.sleep_ns : rest.free_ns;
-    if (sleep_ns >= LONG_ZONE_NS)
-        find_awaited(model, &rest, sleep_ns);
-    if (rest.is_clocked || rest.awaits != AWAITS_NOTHING)
-        ledger_add(&model->rests, &rest);
-}
-
-/* A thread with no CPU times may have slept in any gap between its zones. */
-static void find_rests(struct model *model)
-{
-    struct rest_row clock;
-    for (struct cursor all = ledger_all(&model->clocks); cursor_next(&all, &clock);)
-        add_rest(model, clock);
-    struct place last = {NO_THREAD, 0, 0}, next;
-    bool has_clock = false;
-    for (struct cursor all = ledger_all(&model->traced); cursor_next(&all, &next); last = next) {
-        struct thread_facts *facts = model_thread(model, next.group);
-        if (facts)
-            facts->traced_ns += overlap_of(next, model->from_ns, model->to_ns);
-        if (next.group != last.group) {
-            struct cursor own = ledger_between(&model->clocks, next.group, INT64_MIN, INT64_MAX);
-            has_clock = cursor_next(&own, &clock);
-        } else if (!has_clock && next.ns - last.end_ns >= LONG_ZONE_NS) {
-            add_rest(model, (struct rest_row){.at = {next.group, last.end_ns, next.ns}});
-        }
-    }
-    ledger_sort(&model->rests);
-    ledger_free(&model->clocks);
-}
-
 bool arrow_start(struct model *model, uint64_t arrow, struct arrow_row *work)
 {
     struct cursor rows = ledger_between(&model->arrows, arrow, INT64_MIN, INT64_MAX);
     return arrow != ANY_GROUP && cursor_next(&rows, work);
 }
 
-/* A wait, or a submit, by thread and queue. */
+/* A wait, or a submit, by thread and queue. `at.end_ns` is the time of a submit. */
 struct tie_row {
     struct place at;
     bool is_wait;
@@ -225,8 +119,9 @@ static void tie_threads_to_queues(struct model *model, struct ledger *ties)
     struct work_row work;
     for (struct cursor all = ledger_all(&model->works); cursor_next(&all, &work);)
         if (is_chosen_time(model, work.at.ns))
-            ledger_add(ties, &(struct tie_row){
-                                 {work.at.group << 32 | work.submit_tid, work.queue, 0}, false});
+            ledger_add(ties,
+                       &(struct tie_row){
+                           {work.at.group << 32 | work.submit_tid, work.queue, work.at.ns}, false});
     ledger_sort(ties);
 }
 
@@ -244,8 +139,15 @@ static void find_own_queues(struct model *model)
         for (bool has_more = cursor_next(&own, &tie); has_more;) {
             const uint32_t queue = (uint32_t)tie.at.ns;
             uint64_t waits = 0, submits = 0;
-            for (; has_more && tie.at.ns == queue; has_more = cursor_next(&own, &tie))
+            for (; has_more && tie.at.ns == queue; has_more = cursor_next(&own, &tie)) {
+                if (!tie.is_wait) {
+                    facts->first_submit_ns = facts->submits + submits
+                                                 ? least_of(facts->first_submit_ns, tie.at.end_ns)
+                                                 : tie.at.end_ns;
+                    facts->last_submit_ns = most_of(facts->last_submit_ns, tie.at.end_ns);
+                }
                 ++*(tie.is_wait ? &waits : &submits);
+            }
             facts->submits += submits;
             /* Beneath OpenGL there may be a queue of Vulkan's, which the program does not know. */
             if (facts->swaps && has_api(model, queue, "opengl"))
@@ -271,25 +173,42 @@ void thread_time_finish(struct model *model)
     ledger_sort(&model->arrows);
     ledger_sort(&model->dependencies);
     ledger_sort(&model->awaited);
-    ledger_sort(&model->endings);
     ledger_unite(&model->traced);
     ledger_unite(&model->compiling);
     clock_by_switches(model);
+    ledger_sort(&model->endings);
     flatten_calls(model);
-    find_rests(model);
     find_own_queues(model);
+    struct place traced;
+    for (struct cursor all = ledger_all(&model->traced); cursor_next(&all, &traced);) {
+        struct thread_facts *facts = model_thread(model, traced.group);
+        if (facts)
+            facts->traced_ns += overlap_of(traced, model->from_ns, model->to_ns);
+    }
+    find_rests(model);
+}
+
+/* When it first submitted, if it went on doing so for a good part of the run; else never. */
+static int64_t regular_since_ns(const struct thread_facts *facts, int64_t longest_ns)
+{
+    return facts->submits && facts->last_submit_ns - facts->first_submit_ns >= longest_ns / 3
+               ? facts->first_submit_ns
+               : INT64_MAX;
 }
 
 thread_key leading_thread(const struct model *model, const struct trace_process *process)
 {
-    const struct thread_facts *best = NULL;
-    for (size_t i = 0; i < model->threads.count; i++) {
-        const struct thread_facts *facts = &model->threads.items[i];
-        if (facts->thread->process != process)
-            continue;
+    const struct thread_facts *first = NULL, *end = NULL, *best = NULL;
+    model_threads_of(model, process->index, &first, &end);
+    int64_t longest_ns = 0;
+    for (const struct thread_facts *facts = first; facts != end; facts++)
+        longest_ns = most_of(longest_ns, facts->last_submit_ns - facts->first_submit_ns);
+    for (const struct thread_facts *facts = first; facts != end; facts++) {
         int order = best ? COMPARE(facts->swaps, best->swaps) : 1;
         order = order ? order : COMPARE(facts->presents, best->presents);
-        order = order ? order : COMPARE(facts->submits, best->submits);
+        order = order ? order
+                      : COMPARE(regular_since_ns(best, longest_ns),
+                                regular_since_ns(facts, longest_ns));
         order = order ? order : COMPARE(facts->traced_ns, best->traced_ns);
         best = order > 0 ? facts : best;
     }

@@ -159,6 +159,9 @@ static void judge_whole(struct model *model, struct frame_row *row)
     row->account = account_of(model, &row->window);
     row->actual = row->account.followed;
     row->cause = cause_of(&row->actual, NULL, PACE_FREE);
+    /* However long it took to start, a run whose GPU mostly hung is about that. */
+    if (row->actual.ns[PART_UNFINISHED] > row->actual.ns[PART_GPU_BUSY])
+        row->cause = CAUSE_IN_FLIGHT;
 }
 
 /* A frame that hangs never ends, and so has no row. */

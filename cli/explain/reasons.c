@@ -213,7 +213,10 @@ static const char *in_flight_reason(const struct wording *wording)
         process_unfinished_queue(wording->model, wording->finding->row.window.process);
     const char *reason =
         SAY("'%s' on '%s' was in flight for the last %s, and was never seen to finish.",
-            queue->unfinished->entry.name, queue->queue->name, part_time(wording, PART_UNFINISHED));
+            queue->unfinished->entry.name, queue->queue->name,
+            time_text(queue->queue->process->end_ns - queue->unfinished_ns).text);
+    if (!queue->names_unfinished)
+        reason = SAY("%s OpenGL's results come late, so later work may be what hung.", reason);
     if (!actual_ns(wording, PART_IN_FLIGHT))
         return reason;
     return SAY("%s %s waited for %s of that.", reason, who(wording),
@@ -228,7 +231,10 @@ static const char *unclear_hint(const struct wording *wording, enum part first)
         return "The driver, the display, another program or work that is not in the trace held it "
                "up.";
     if (first == PART_SLEEP)
-        return matters(wording, PART_DOUBTFUL, 40)
+        return matters(wording, PART_UNSEEN, 40)
+                   ? "It may have waited for threads that worked meanwhile, and have no zones; "
+                     "--sample would show them."
+               : matters(wording, PART_DOUBTFUL, 40)
                    ? "It may have waited for another thread, which worked meanwhile."
                    : "It may have waited for the GPU, in a call that is not traced.";
     return "No one cause stands out.";

@@ -53,12 +53,9 @@ void verdict_set_cause(struct verdict *verdict, enum cause cause)
 
 thread_key finding_thread(const struct finding *finding)
 {
-    const struct breakdown growth = finding_growth(finding);
     const struct frame_row *row = &finding->row;
-    const bool is_of_gpu = row->cause == CAUSE_GPU || row->cause == CAUSE_PRESENT;
-    const bool was_lent =
-        growth.ns[PART_LENT] > growth.ns[PART_WHOLE] / 2 && row->account.awaited != NO_THREAD;
-    return was_lent && !is_of_gpu ? row->account.awaited : row->window.thread;
+    return row->cause == CAUSE_GPU || row->cause == CAUSE_PRESENT ? row->window.thread
+                                                                  : row_thread(row);
 }
 
 const char *thread_key_words(const struct wording *wording, thread_key key)
@@ -201,9 +198,11 @@ static void follow_chain(const struct wording *wording, struct verdict *verdict)
 static const char *culprit_of(const struct wording *wording)
 {
     const struct finding *finding = wording->finding;
-    if (finding->row.cause == CAUSE_IN_FLIGHT)
-        return process_unfinished_queue(wording->model, finding->row.window.process)
-            ->unfinished->entry.name;
+    if (finding->row.cause == CAUSE_IN_FLIGHT) {
+        const struct queue_facts *stuck =
+            process_unfinished_queue(wording->model, finding->row.window.process);
+        return stuck->names_unfinished ? stuck->unfinished->entry.name : NULL;
+    }
     if (finding->row.cause == CAUSE_GPU)
         return finding->gpu.culprit ? finding->gpu.culprit->name->entry.name : NULL;
     return finding->culprit ? finding->culprit->subject->entry.name : NULL;

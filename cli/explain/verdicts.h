@@ -16,7 +16,7 @@ struct verdict verdict_of(const struct wording *wording);
 void verdict_set_cause(struct verdict *verdict, enum cause cause);
 
 const char *finding_reason(const struct wording *wording);
-/* The thread whose time decided: the window's own, or the one that it mostly waited for. */
+/* As row_thread(), but never one that only waited for the GPU on the program's behalf. */
 thread_key finding_thread(const struct finding *finding);
 const char *time_use_name(enum part part);
 /* NULL for NO_THREAD. */
