@@ -44,11 +44,15 @@ static void add_zone(struct gpu_evidence *evidence, struct open_nodes *open,
 {
     enum { MOST_DEPTH = 64 };
     const size_t window = evidence->window_count;
-    while (open->count && open->items[open->count - 1].end_ns < zone->at.end_ns)
-        open->count--;
-    size_t inside = open->count;
-    while (inside > 0 && !open->items[inside - 1].node->is_named)
-        inside--;
+    size_t kept = 0, inside = 0;
+    for (size_t i = 0; i < open->count; i++) {
+        const struct open_node around = open->items[i];
+        if (around.end_ns <= zone->at.ns && around.end_ns < zone->at.end_ns)
+            continue;
+        open->items[kept++] = around;
+        inside = around.node->is_named && around.end_ns >= zone->at.end_ns ? kept : inside;
+    }
+    open->count = kept;
     struct gpu_node *node =
         node_of(evidence, inside ? open->items[inside - 1].node : NULL, zone->name);
     struct gpu_amount *amount = ARRAY_AT(node->by_window, window);
@@ -56,7 +60,8 @@ static void add_zone(struct gpu_evidence *evidence, struct open_nodes *open,
                                   saturating_sum(amount->unnamed_ns, ns), amount->count + 1};
     for (size_t i = inside; node->is_named && i < open->count; i++) {
         struct gpu_amount *around = &open->items[i].node->by_window.items[window];
-        around->unnamed_ns -= least_of(around->unnamed_ns, ns);
+        if (open->items[i].end_ns >= zone->at.end_ns)
+            around->unnamed_ns -= least_of(around->unnamed_ns, ns);
     }
     if (open->count < MOST_DEPTH)
         ARRAY_APPEND(*open, ((struct open_node){node, zone->at.end_ns}));

@@ -178,7 +178,7 @@ static bool add_thread_time(void *context, const struct trace_thread_time *time)
     struct rest_row row = {.at = {thread_key_of(time->thread->process, time->thread->tid),
                                   time->start_ns, time->end_ns},
                            .preempted_ns = most_of(0, time->end_ns - time->start_ns - time->cpu_ns),
-                           .others_cpu_ns = -1,
+                           .others_cpu_ns = time->others_cpu_ns,
                            .is_clocked = true};
     if (time->sleeps) {
         const double share =
