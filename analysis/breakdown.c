@@ -56,10 +56,25 @@ static bool has_long_been_stuck(const struct queue_facts *facts)
            facts->queue->process->end_ns - facts->unfinished_ns > LATEST_RESULTS_NS;
 }
 
-/* From when the trace does not know what the queue did. */
-static int64_t results_end_ns(const struct queue_facts *facts)
+/* Then a driver that draws on the CPU had nothing to do, whatever its timestamps miss. */
+static bool process_was_idle(struct model *model, const struct call_row *call)
 {
-    if (facts->misses_drawing)
+    int64_t known_ns = 0, cpu_ns = 0;
+    struct rest_row rest;
+    for (struct cursor rests =
+             ledger_across(&model->rests, call->at.group, call->at.ns, call->at.end_ns);
+         cursor_next(&rests, &rest) && rest.is_clocked && rest.others_cpu_ns >= 0;) {
+        known_ns += overlap_of(rest.at, call->at.ns, call->at.end_ns);
+        cpu_ns = saturating_sum(cpu_ns, saturating_sum(rest.cpu_ns, rest.others_cpu_ns));
+    }
+    return known_ns > (call->at.end_ns - call->at.ns) / 2 && cpu_ns < known_ns / 6;
+}
+
+/* From when the trace does not know what the queue did. */
+static int64_t results_end_ns(struct model *model, const struct queue_facts *facts,
+                              const struct call_row *call)
+{
+    if (facts->misses_drawing && !process_was_idle(model, call))
         return 0;
     if (facts->unfinished)
         return facts->unfinished_ns;
@@ -82,7 +97,8 @@ static void add_wait(struct adding *sum, const struct call_row *call, int64_t fr
         busy_ns += added_ns;
         if (holder.until_ns < call->call_end_ns)
             continue;
-        blind_from_ns = least_of(blind_from_ns, most_of(from_ns, results_end_ns(facts)));
+        blind_from_ns =
+            least_of(blind_from_ns, most_of(from_ns, results_end_ns(model, facts, call)));
         if (call->activity != ACTIVITY_PRESENT && has_long_been_stuck(facts))
             stuck_from_ns = least_of(stuck_from_ns, most_of(from_ns, facts->unfinished_ns));
     }

@@ -185,7 +185,7 @@ static const struct gpu_node *find_culprit(const struct gpu_evidence *evidence)
         if (!is_most && !(is_around_all && rivals.named_total_ns >= whole_ns / 10 * 6 &&
                           named_ns >= whole_ns / 7))
             return culprit;
-        is_around_all = is_around_all && named_ns >= (rivals.named_total_ns + unnamed_ns) / 10 * 6;
+        is_around_all = is_around_all && named_ns >= (rivals.named_total_ns + unnamed_ns) / 2;
         culprit = rivals.named;
     }
 }

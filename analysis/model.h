@@ -100,6 +100,7 @@ struct rest_row {
     struct place at;
     int64_t free_ns; /* outside waits and compiling; so are the next two */
     int64_t sleep_ns, preempted_ns;
+    int64_t cpu_ns;
     int64_t others_cpu_ns; /* of the rest of the process; -1 if it is not known */
     bool is_clocked;
     enum {

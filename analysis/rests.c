@@ -54,7 +54,8 @@ static int64_t cpu_time_of(struct model *model, thread_key thread, struct place 
     return ns;
 }
 
-/* The CPU time that neither a thread with zones nor a software GPU accounts for. */
+/* The CPU time that neither a thread with zones nor a software GPU accounts for. The latter shares
+ * the cores, and so may have had less than its busy time. */
 static int64_t unseen_work_ns(struct model *model, const struct rest_row *rest)
 {
     enum { MOST_THREADS = 256 };
@@ -70,7 +71,7 @@ static int64_t unseen_work_ns(struct model *model, const struct rest_row *rest)
     for (uint32_t i = 0; ns > 0 && i < model->queues.count; i++) {
         const struct queue_facts *queue = &model->queues.items[i];
         if (queue->runs_on_cpu && queue->queue->process->index == process)
-            ns -= ledger_time_within(&model->queue_busy, i, rest->at.ns, rest->at.end_ns);
+            ns -= ledger_time_within(&model->queue_busy, i, rest->at.ns, rest->at.end_ns) / 4 * 3;
     }
     return ns;
 }
@@ -180,6 +181,7 @@ static void add_rest(struct search *search, struct rest_row rest)
     struct model *model = search->model;
     if (rest.at.group != search->thread)
         search_start(search, rest.at.group);
+    rest.cpu_ns = rest.at.end_ns - rest.at.ns - rest.sleep_ns - rest.preempted_ns;
     rest.free_ns = thread_free_ns(model, rest.at.group, rest.at.ns, rest.at.end_ns);
     /* A call that waits may have had all of the sleep, so only what is left over is proven. */
     const int64_t called_ns = rest.at.end_ns - rest.at.ns - rest.free_ns;
@@ -191,7 +193,7 @@ static void add_rest(struct search *search, struct rest_row rest)
         find_awaited(search, &rest, sleep_ns);
     if (rest.awaits == AWAITS_COMPILER)
         search->compiler_awaited_ns = rest.at.end_ns;
-    const int64_t enough_ns = (rest.at.end_ns - rest.at.ns) / 10 * 4;
+    const int64_t enough_ns = (rest.at.end_ns - rest.at.ns) / 10 * 3;
     if (rest.sleep_ns >= LONG_ZONE_NS && !rest_is_lent(&rest) &&
         (rest.others_cpu_ns < 0 || rest.others_cpu_ns >= enough_ns) &&
         unseen_work_ns(model, &rest) >= enough_ns)
