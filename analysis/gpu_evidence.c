@@ -128,7 +128,7 @@ static int64_t weight_of(const struct gpu_evidence *evidence, const struct gpu_n
 
 /* The weightiest of a node's children, of each sort. */
 struct rivals {
-    const struct gpu_node *named, *unnamed[RANK_LEAF + 1];
+    const struct gpu_node *named, *next_named, *unnamed[RANK_LEAF + 1];
     int64_t named_total_ns;
 };
 
@@ -144,8 +144,13 @@ static struct rivals rivals_below(const struct gpu_evidence *evidence,
         if (node->is_named)
             rivals.named_total_ns =
                 saturating_sum(rivals.named_total_ns, weight_of(evidence, node));
-        if (weight_of(evidence, node) > weight_of(evidence, *best))
+        const struct gpu_node *loser = node;
+        if (weight_of(evidence, node) > weight_of(evidence, *best)) {
+            loser = *best;
             *best = node;
+        }
+        if (node->is_named && weight_of(evidence, loser) > weight_of(evidence, rivals.next_named))
+            rivals.next_named = loser;
     }
     return rivals;
 }
@@ -167,10 +172,10 @@ static const struct gpu_node *best_unnamed(const struct gpu_evidence *evidence,
 }
 
 /* Goes down into a zone's dearest child if that is most of it, or if the zone is around most of all
- * and so says little. */
+ * and so says little. Its children then compete with its siblings. */
 static const struct gpu_node *find_culprit(const struct gpu_evidence *evidence)
 {
-    const struct gpu_node *culprit = NULL;
+    const struct gpu_node *culprit = NULL, *passed_over = NULL;
     for (bool is_around_all = true;;) {
         const struct rivals rivals = rivals_below(evidence, culprit);
         const struct gpu_node *unnamed = best_unnamed(evidence, &rivals);
@@ -185,6 +190,10 @@ static const struct gpu_node *find_culprit(const struct gpu_evidence *evidence)
         if (!is_most && !(is_around_all && rivals.named_total_ns >= whole_ns / 10 * 6 &&
                           named_ns >= whole_ns / 7))
             return culprit;
+        if (weight_of(evidence, passed_over) > named_ns)
+            return passed_over;
+        if (weight_of(evidence, rivals.next_named) > weight_of(evidence, passed_over))
+            passed_over = rivals.next_named;
         is_around_all = is_around_all && named_ns >= (rivals.named_total_ns + unnamed_ns) / 2;
         culprit = rivals.named;
     }

@@ -44,8 +44,8 @@ static void a_frames_row_has_presentmons_figures(void **state)
     assert_contains(run_gpuzone("frames", story_end(1)).err, "--step");
 }
 
-/* In the odd frame the last two grow, the cheapest by less. */
-static const char *sibling_passes(bool has_label)
+/* In the odd frame the last two grow, the cheapest by less. A label is around the first few. */
+static const char *sibling_passes(size_t labelled_count)
 {
     static const char *const names[] = {"shadows", "gbuffer", "lighting", "bloom"};
     static const double usual[] = {4, 5, 6, 3.8}, odd[] = {4, 5, 26, 18.8};
@@ -55,10 +55,11 @@ static const char *sibling_passes(bool has_label)
         const double *times = number == ODD ? odd : usual, start = now;
         const double end = now + times[0] + times[1] + times[2] + times[3];
         wait_for(submit("graphics", NULL, start, start, end, ""), start, end);
-        if (has_label)
-            work("graphics", "label", "scene", start, start, end, "");
-        for (size_t i = 0; i < COUNT_OF(names); now += times[i++])
+        for (size_t i = 0; i < COUNT_OF(names); now += times[i++]) {
             work("graphics", "pass", names[i], start, now, now + times[i], "");
+            if (i + 1 == labelled_count)
+                work("graphics", "label", "scene", start, start, now + times[i], "");
+        }
         now = end_frame(end);
     }
     return story_end(now);
@@ -67,8 +68,9 @@ static const char *sibling_passes(bool has_label)
 static void the_dearest_of_sibling_passes_is_blamed(void **state)
 {
     (void)state;
-    for (int has_label = 0; has_label < 2; has_label++) {
-        const struct outcome outcome = explain(sibling_passes(has_label));
+    static const size_t labelled_counts[] = {0, 3, 4};
+    for (size_t i = 0; i < COUNT_OF(labelled_counts); i++) {
+        const struct outcome outcome = explain(sibling_passes(labelled_counts[i]));
         assert_query(outcome, RUN, "['gpu','lighting']");
         assert_query(outcome, WORST, "[20,'gpu','lighting']");
     }
