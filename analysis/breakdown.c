@@ -47,6 +47,22 @@ struct adding {
     int64_t queue_busy_in_calls_ns;
 };
 
+const struct queue_facts *window_unfinished_queue(const struct model *model,
+                                                  const struct window *window)
+{
+    const struct queue_facts *last = NULL;
+    if (window->queue != NO_QUEUE && model->queues.items[window->queue].unfinished)
+        return &model->queues.items[window->queue];
+    for (size_t i = 0; model->unfinished.count && i < model->queues.count; i++) {
+        const struct queue_facts *facts = &model->queues.items[i];
+        if (facts->unfinished &&
+            thread_key_of(facts->queue->process, facts->unfinished_tid) == window->thread &&
+            (!last || facts->unfinished_ns > last->unfinished_ns))
+            last = facts;
+    }
+    return last ? last : process_unfinished_queue(model, window->process);
+}
+
 /* A wait that returned has timed out if its queue had long been stuck. Otherwise its work finished,
  * and only the results are missing, as in the last moments of a crash or a snapshot. */
 static bool has_long_been_stuck(const struct queue_facts *facts)
@@ -103,7 +119,7 @@ static void add_wait(struct adding *sum, const struct call_row *call, int64_t fr
             stuck_from_ns = least_of(stuck_from_ns, most_of(from_ns, facts->unfinished_ns));
     }
     free(busy.items);
-    const struct queue_facts *stuck = process_unfinished_queue(model, sum->window->process);
+    const struct queue_facts *stuck = window_unfinished_queue(model, sum->window);
     if (stuck && !call->has_returned)
         stuck_from_ns = least_of(to_ns, most_of(from_ns, stuck->unfinished_ns));
     const int64_t stuck_ns = least_of(to_ns - stuck_from_ns, to_ns - from_ns - busy_ns);
@@ -152,11 +168,6 @@ static int64_t add_calls(struct adding *sum)
     return free_ns;
 }
 
-static int64_t untraced_ns(struct model *model, struct place at)
-{
-    return at.end_ns - at.ns - ledger_time_within(&model->traced, at.group, at.ns, at.end_ns);
-}
-
 /* The part of a rest that lies in the window. Where between two readings a thread slept is not
  * known; outside its zones is likelier. */
 static struct rest_row rest_within(struct model *model, const struct window *window,
@@ -168,7 +179,7 @@ static struct rest_row rest_within(struct model *model, const struct window *win
     rest.at.ns = most_of(rest.at.ns, window->start_ns);
     rest.at.end_ns = least_of(rest.at.end_ns, window->end_ns);
     rest.free_ns = thread_free_ns(model, window->thread, rest.at.ns, rest.at.end_ns);
-    const int64_t all_bare_ns = untraced_ns(model, whole.at), bare_ns = untraced_ns(model, rest.at);
+    const int64_t all_bare_ns = whole.untraced_ns, bare_ns = untraced_ns(model, rest.at);
     const int64_t bare_sleep_ns = least_of(whole.sleep_ns, all_bare_ns);
     rest.sleep_ns = portion_of(bare_sleep_ns, bare_ns, all_bare_ns) +
                     portion_of(whole.sleep_ns - bare_sleep_ns, most_of(0, rest.free_ns - bare_ns),
@@ -226,7 +237,7 @@ static struct breakdown own_breakdown(struct model *model, const struct window *
         ns[PART_OVERLAP] =
             most_of(0, ns[PART_QUEUE_BUSY] - sum.queue_busy_in_calls_ns - ns[PART_SLEEP_BUSY]);
     }
-    const struct queue_facts *stuck = process_unfinished_queue(model, window->process);
+    const struct queue_facts *stuck = window_unfinished_queue(model, window);
     /* While frames went on ending, the work held nothing up. */
     if (stuck && to_ns == window->process->end_ns &&
         (ns[PART_IN_FLIGHT] || (has_long_been_stuck(stuck) && !window->process->stopped_cleanly)))

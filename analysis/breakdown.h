@@ -59,6 +59,11 @@ struct account {
     uint32_t holding_queue; /* likewise; else the window's own */
 };
 
+/* The queue with work that never finished which the window's thread is likeliest to have awaited:
+ * its own, else the last that it submitted to, else any. NULL if there is none. */
+const struct queue_facts *window_unfinished_queue(const struct model *model,
+                                                  const struct window *window);
+
 struct account account_of(struct model *model, const struct window *window);
 
 /* Each part's median. */

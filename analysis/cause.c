@@ -21,7 +21,7 @@ int64_t breakdown_slack_ns(const struct breakdown *breakdown)
 /* Shares of the time that is to be explained. */
 static const double MOST = 0.6, HALF = 0.5, MUCH = 0.4, SOME = 0.25, LITTLE = 0.1;
 /* Shares of the window in which the thread's queue was busy. */
-static const double BUSY = 0.75, WELL_FED = 0.85, SATURATED = 0.9;
+static const double BUSY = 0.75, WELL_FED = 0.85, SATURATED = 0.95;
 
 static bool is_stall(const double *share, bool has_base)
 {

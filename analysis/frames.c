@@ -230,7 +230,8 @@ static void judge(struct model *model, struct frame_row *ring, uint64_t index, u
     bool follows = row->is_start_up || usually_awaits_thread(&all);
     if (typical->count && !row->is_start_up) {
         row->typical_ns = typical->median_ns;
-        row->has_grown = (double)row->duration_ns >= GROWN_RATIO * (double)row->typical_ns;
+        row->has_grown = row->duration_ns > 0 &&
+                         (double)row->duration_ns >= GROWN_RATIO * (double)row->typical_ns;
         row->hitch = (double)row->duration_ns > HITCH_RATIO * (double)row->typical_ns;
         row->first_typical = typical->rows[0]->place;
         row->typical_count = typical->rows[typical->count - 1]->place + 1 - row->first_typical;

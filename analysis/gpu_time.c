@@ -104,7 +104,9 @@ static void find_unfinished(struct model *model, struct queue_facts *facts)
     for (struct cursor zones =
              ledger_between(&model->unfinished, facts->queue->index, INT64_MIN, INT64_MAX);
          cursor_next(&zones, &zone);) {
-        if (!first.name && facts->last_submit && zone.submit <= facts->last_submit)
+        const bool may_span_submits = zone.name->rank == RANK_LABEL || !facts->names_unfinished;
+        if (!first.name && may_span_submits && facts->last_submit &&
+            zone.submit <= facts->last_submit)
             continue;
         if (!first.name)
             first = zone;
@@ -119,6 +121,7 @@ static void find_unfinished(struct model *model, struct queue_facts *facts)
             outer = facts->unfinished;
         facts->unfinished = zone.name;
     }
+    facts->unfinished_tid = first.submit_tid;
     facts->unfinished_submit = first.submit;
     facts->unfinished_ns = most_of(first.at.ns, facts->last_end_ns);
 }
@@ -221,7 +224,7 @@ const struct queue_facts *process_unfinished_queue(const struct model *model,
                                                    const struct trace_process *process)
 {
     const struct queue_facts *first = NULL;
-    for (size_t i = 0; i < model->queues.count; i++) {
+    for (size_t i = 0; model->unfinished.count && i < model->queues.count; i++) {
         const struct queue_facts *facts = &model->queues.items[i];
         if (facts->unfinished && facts->queue->process == process &&
             (!first || facts->unfinished_ns < first->unfinished_ns))

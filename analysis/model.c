@@ -300,7 +300,8 @@ static bool add_unfinished_gpu_zone(void *context, const struct trace_gpu_zone *
                &(struct gpu_zone_row){.at = {gpu->queue->index, gpu->submit_ns, gpu->submit_ns},
                                       .name = name_of(model, gpu),
                                       .submit = gpu->submit,
-                                      .record_ns = gpu->record_ns});
+                                      .record_ns = gpu->record_ns,
+                                      .submit_tid = gpu->submit_tid});
     return true;
 }
 
@@ -415,8 +416,12 @@ static void finish_series(struct model *model)
     struct frame_mark_row mark, last = {.at.group = ANY_GROUP};
     for (struct cursor all = ledger_all(&model->frames); cursor_next(&all, &mark); last = mark) {
         struct series_facts *series = &model->series.items[mark.at.group];
-        if (mark.at.group != last.at.group)
-            series->leading_thread = leading_thread(model, series->process);
+        const struct series_facts *before =
+            last.at.group == ANY_GROUP ? NULL : &model->series.items[last.at.group];
+        if (series != before)
+            series->leading_thread = before && before->process == series->process
+                                         ? before->leading_thread
+                                         : leading_thread(model, series->process);
         else if (mark.queue == last.queue)
             continue;
         const uint32_t queue = model_queue_named(model, series->process, mark.queue);

@@ -41,6 +41,7 @@ struct queue_facts {
     /* The first work that was never seen to finish, and from when the queue can have been at it. */
     const struct gpu_name *unfinished;
     uint64_t unfinished_submit;
+    uint32_t unfinished_tid;
     int64_t unfinished_ns;
 };
 
@@ -100,7 +101,7 @@ struct rest_row {
     struct place at;
     int64_t free_ns; /* outside waits and compiling; so are the next two */
     int64_t sleep_ns, preempted_ns;
-    int64_t cpu_ns;
+    int64_t cpu_ns, untraced_ns;
     int64_t others_cpu_ns; /* of the rest of the process; -1 if it is not known */
     bool is_clocked;
     enum {

@@ -182,6 +182,7 @@ static void add_rest(struct search *search, struct rest_row rest)
     if (rest.at.group != search->thread)
         search_start(search, rest.at.group);
     rest.cpu_ns = rest.at.end_ns - rest.at.ns - rest.sleep_ns - rest.preempted_ns;
+    rest.untraced_ns = untraced_ns(model, rest.at);
     rest.free_ns = thread_free_ns(model, rest.at.group, rest.at.ns, rest.at.end_ns);
     /* A call that waits may have had all of the sleep, so only what is left over is proven. */
     const int64_t called_ns = rest.at.end_ns - rest.at.ns - rest.free_ns;

@@ -86,6 +86,11 @@ static void flatten_calls(struct model *model)
     model->calls = state.flat;
 }
 
+int64_t untraced_ns(struct model *model, struct place at)
+{
+    return at.end_ns - at.ns - ledger_time_within(&model->traced, at.group, at.ns, at.end_ns);
+}
+
 int64_t thread_free_ns(struct model *model, thread_key thread, int64_t from_ns, int64_t to_ns)
 {
     int64_t ns = to_ns - from_ns;

@@ -210,7 +210,7 @@ static const char *compile_reason(const struct wording *wording)
 static const char *in_flight_reason(const struct wording *wording)
 {
     const struct queue_facts *queue =
-        process_unfinished_queue(wording->model, wording->finding->row.window.process);
+        window_unfinished_queue(wording->model, &wording->finding->row.window);
     const char *reason =
         SAY("'%s' on '%s' was in flight for the last %s, and was never seen to finish.",
             queue->unfinished->entry.name, queue->queue->name,

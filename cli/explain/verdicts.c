@@ -200,7 +200,7 @@ static const char *culprit_of(const struct wording *wording)
     const struct finding *finding = wording->finding;
     if (finding->row.cause == CAUSE_IN_FLIGHT) {
         const struct queue_facts *stuck =
-            process_unfinished_queue(wording->model, finding->row.window.process);
+            window_unfinished_queue(wording->model, &finding->row.window);
         return stuck->names_unfinished ? stuck->unfinished->entry.name : NULL;
     }
     if (finding->row.cause == CAUSE_GPU)

@@ -78,9 +78,13 @@ static struct zone_stats *zone_rows(const struct model *model, const struct sele
 {
     *count = zones->values.count;
     struct zone_stats *rows = allocated(calloc(*count + 1, sizeof *rows));
+    uint64_t pid = UINT64_MAX;
+    int64_t frame_count = 0;
     for (DICTIONARY_EACH(zone_tally, zone, zones)) {
         zone->row.time = durations_from(&zone->time);
-        const int64_t frame_count = (int64_t)frame_count_of(model, selection, zone->row.pid);
+        if (zone->row.pid != pid)
+            frame_count = (int64_t)frame_count_of(model, selection, zone->row.pid);
+        pid = zone->row.pid;
         zone->row.per_frame_ns = frame_count ? zone->row.time.total_ns / frame_count : NO_TIME;
         rows[zone->entry.index] = zone->row;
     }

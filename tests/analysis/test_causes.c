@@ -342,6 +342,35 @@ static void a_deep_queue_leaves_the_open_zones_in_sight(void **state)
     assert_query(outcome, RUN, "['in_flight','water']");
 }
 
+static void stuck(const char *queue, const char *name, int number, double submitted)
+{
+    tell("unfinished_gpu_zone", 0, 0,
+         test_format(
+             "'queue':'%s','kind':'kernel','name':'%s','submit':%d,'submit_tid':1,'submit_ns':%lld",
+             queue, name, number, ns_of(submitted)));
+}
+
+static void a_hang_is_found_behind_later_work_and_beside_older(void **state)
+{
+    (void)state;
+    story_begin();
+    stuck("background", "bake", 1, 0);
+    stuck("out of order", "endless", 1, 1);
+    story.submit = 2;
+    work("out of order", "kernel", "brief", 2, 2, 3, "");
+    tell("cpu_zone", 5, 100, "'tid':1,'name':'clFinish','unfinished':true");
+    assert_query(explain(story_end(100)), RUN, "['in_flight','endless']");
+}
+
+static void frames_of_no_length_are_frames(void **state)
+{
+    (void)state;
+    story_begin();
+    for (EACH_FRAME(number))
+        end_frame(number < ODD ? 0 : 10);
+    assert_query(explain(story_end(10)), "[.frame_count,.verdicts[1].frame]", "[40,20]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -359,6 +388,8 @@ int main(void)
         cmocka_unit_test(a_sleep_is_followed_to_the_thread_that_ended_it),
         cmocka_unit_test(samples_name_the_programs_own_work),
         cmocka_unit_test(a_change_of_scene_is_no_hitch_and_warm_up_hides_none),
+        cmocka_unit_test(a_hang_is_found_behind_later_work_and_beside_older),
+        cmocka_unit_test(frames_of_no_length_are_frames),
         cmocka_unit_test(a_deep_queue_leaves_the_open_zones_in_sight),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
