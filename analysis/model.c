@@ -414,15 +414,15 @@ uint32_t model_queue_named(const struct model *model, const struct trace_process
 static void finish_series(struct model *model)
 {
     struct frame_mark_row mark, last = {.at.group = ANY_GROUP};
+    const struct trace_process *process = NULL;
+    thread_key leader = NO_THREAD;
     for (struct cursor all = ledger_all(&model->frames); cursor_next(&all, &mark); last = mark) {
         struct series_facts *series = &model->series.items[mark.at.group];
-        const struct series_facts *before =
-            last.at.group == ANY_GROUP ? NULL : &model->series.items[last.at.group];
-        if (series != before)
-            series->leading_thread = before && before->process == series->process
-                                         ? before->leading_thread
-                                         : leading_thread(model, series->process);
-        else if (mark.queue == last.queue)
+        if (series->process != process)
+            leader = leading_thread(model, series->process);
+        process = series->process;
+        series->leading_thread = leader;
+        if (mark.at.group == last.at.group && mark.queue == last.queue)
             continue;
         const uint32_t queue = model_queue_named(model, series->process, mark.queue);
         if (queue != NO_QUEUE)
