@@ -55,10 +55,11 @@ static const char *sibling_passes(size_t labelled_count)
         const double *times = number == ODD ? odd : usual, start = now;
         const double end = now + times[0] + times[1] + times[2] + times[3];
         wait_for(submit("graphics", NULL, start, start, end, ""), start, end);
-        for (size_t i = 0; i < COUNT_OF(names); now += times[i++]) {
+        for (size_t i = 0; i < COUNT_OF(names); i++) {
             work("graphics", "pass", names[i], start, now, now + times[i], "");
             if (i + 1 == labelled_count)
                 work("graphics", "label", "scene", start, start, now + times[i], "");
+            now += times[i];
         }
         now = end_frame(end);
     }
@@ -334,7 +335,7 @@ static void a_deep_queue_leaves_the_open_zones_in_sight(void **state)
         tell("unfinished_gpu_zone", 0, 0,
              test_format("'queue':'graphics','kind':'%s','name':'%s','submit':%d,'submit_ns':%lld",
                          i % 2 ? "pass" : "submit", i % 2 ? "water" : "submit", 2 + i / 2,
-                         ns_of(2 + i / 2 * 0.001)));
+                         ns_of(2) + i / 2));
     tell("cpu_zone", 5, 100, "'tid':1,'name':'vkQueueWaitIdle','unfinished':true");
     const struct outcome outcome = explain(story_end(100));
     assert_query(outcome, "[.leftovers[1:][] | .name,.count]",
