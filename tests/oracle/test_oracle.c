@@ -9,7 +9,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-enum { ATTEMPTS = 3, UNCLEAR_PERCENT = 10, VOID_PERCENT = 33 };
+enum { ATTEMPTS = 3, UNCLEAR_PERCENT = 10, VOID_PERCENT = 33, LEAST_FOR_SHARE = 40 };
 
 #ifdef TEST_SANITIZED
 enum { USUAL_SEEDS = 8, LONG_SEEDS = 85 };
@@ -96,7 +96,9 @@ static void planted_causes_are_found(void **state)
     unsigned judged = decidable.runs[RIGHT] + decidable.runs[UNCLEAR] + decidable.runs[WRONG];
     assert_int_equal(decidable.runs[WRONG] + undecidable.runs[WRONG], 0);
     assert_int_equal(undecidable.runs[UNCLEAR], 0);
-    assert_in_range(100 * decidable.runs[UNCLEAR], 0, UNCLEAR_PERCENT * judged);
+    /* A few runs cannot measure a share, so they are held to that of so many. */
+    assert_in_range(100 * decidable.runs[UNCLEAR], 0,
+                    UNCLEAR_PERCENT * (judged > LEAST_FOR_SHARE ? judged : LEAST_FOR_SHARE));
     assert_in_range(100 * (decidable.runs[VOID] + undecidable.runs[VOID]), 0,
                     VOID_PERCENT * (last_seed - first_seed + 1));
 }

@@ -1,6 +1,9 @@
 add_library(test_properties STATIC properties.c random_trace.c)
 target_link_libraries(test_properties PUBLIC test_support test_builder)
 gpuzone_add_test(properties_built SOURCES test_built.c LIBRARIES test_properties)
+if(GPUZONE_SANITIZE)
+    target_compile_definitions(test_properties_built PRIVATE TEST_SANITIZED)
+endif()
 gpuzone_add_test(properties_input SOURCES test_input.c LIBRARIES test_support test_builder)
 
 if(NOT CMAKE_CROSSCOMPILING)

@@ -16,6 +16,9 @@ static uint64_t first_seed(void)
 
 static uint64_t last_seed(uint64_t usual)
 {
+#ifdef TEST_SANITIZED
+    usual /= 3; /* each run of the command takes several times as long */
+#endif
     return getenv("GPUZONE_TEST_SEED") ? first_seed() : test_long() ? 10 * usual : usual;
 }
 
