@@ -41,13 +41,13 @@ static bool is_stall(const double *share, bool has_base)
 }
 
 /* What keeps frames to a beat limits them, however little of each it takes. */
-static enum cause paced_by(const double *share, enum pace pace)
+static enum cause paced_by(const double *share, struct pace pace)
 {
     const double idle_sleep = share[PART_SLEEP] - share[PART_SLEEP_BUSY];
-    if (pace != PACE_FREE && share[PART_PRESENT_IDLE] >= LITTLE && share[PART_BLIND] < LITTLE &&
+    if (pace.is_of_display && share[PART_PRESENT_IDLE] >= LITTLE && share[PART_BLIND] < LITTLE &&
         share[PART_PRESENT_IDLE] > idle_sleep)
         return CAUSE_PRESENT;
-    return pace == PACE_CAPPED && idle_sleep - share[PART_UNSEEN] >= LITTLE &&
+    return pace.is_capped && idle_sleep - share[PART_UNSEEN] >= LITTLE &&
                    idle_sleep > share[PART_PRESENT_IDLE]
                ? CAUSE_SLEEP
                : CAUSE_UNCLEAR;
@@ -81,7 +81,7 @@ static enum cause cause_by_shares(const double *share, double queue_busy, bool h
     return work >= MOST && (has_base || share[PART_SLEEP] < SOME) ? CAUSE_CPU : CAUSE_UNCLEAR;
 }
 
-enum cause cause_of(const struct breakdown *actual, const struct breakdown *base, enum pace pace)
+enum cause cause_of(const struct breakdown *actual, const struct breakdown *base, struct pace pace)
 {
     const struct breakdown growth = breakdown_growth(actual, base ? base : &(struct breakdown){0});
     if (growth.ns[PART_WHOLE] == 0)

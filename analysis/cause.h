@@ -21,16 +21,16 @@ enum cause {
 const char *cause_key(enum cause cause);
 
 /* What the frames around one show of how they are timed. */
-enum pace {
-    PACE_FREE,
-    PACE_STEADY, /* all are about equally long */
-    PACE_CAPPED, /* their idle time makes up for what their work takes more or less */
+struct pace {
+    bool is_steady;     /* all are about equally long */
+    bool is_capped;     /* their idle time makes up for what their work takes more or less */
+    bool is_of_display; /* they come at a usual refresh rate, or half of one */
 };
 
 /* The time in which neither the thread nor its queue had anything to do. */
 int64_t breakdown_slack_ns(const struct breakdown *breakdown);
 
 /* The cause of what `actual` has above `base`; or of all of it, if that is NULL. */
-enum cause cause_of(const struct breakdown *actual, const struct breakdown *base, enum pace pace);
+enum cause cause_of(const struct breakdown *actual, const struct breakdown *base, struct pace pace);
 
 #endif

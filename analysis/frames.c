@@ -169,7 +169,18 @@ static int64_t spread_of(int64_t *values, size_t count)
     return lower_median(values, count);
 }
 
-static enum pace pace_of(const struct company *company, bool follows)
+static bool is_refresh_period(int64_t ns)
+{
+    static const int rates_hz[] = {50, 60, 72, 75, 85, 90, 100, 120, 144, 165, 180, 240, 360};
+    for (size_t i = 0; i < COUNT_OF(rates_hz); i++) {
+        const int64_t period_ns = 1000000000 / rates_hz[i];
+        if (llabs(ns - period_ns) < period_ns / 200 || llabs(ns / 2 - period_ns) < period_ns / 200)
+            return true;
+    }
+    return false;
+}
+
+static struct pace pace_of(const struct company *company, bool follows)
 {
     enum { LEAST_FRAMES = 10 };
     int64_t durations[RING_SIZE], efforts[RING_SIZE];
@@ -178,11 +189,14 @@ static enum pace pace_of(const struct company *company, bool follows)
         efforts[i] = durations[i] - breakdown_slack_ns(breakdown_in(company->rows[i], follows));
     }
     const int64_t spread_ns = spread_of(durations, company->count);
-    if (company->count < LEAST_FRAMES)
-        return PACE_FREE;
-    if (spread_ns < spread_of(efforts, company->count) / 2 && spread_ns < company->median_ns / 20)
-        return PACE_CAPPED;
-    return spread_ns <= company->median_ns / 100 ? PACE_STEADY : PACE_FREE;
+    struct pace pace = {0};
+    if (company->count < LEAST_FRAMES || spread_ns >= company->median_ns / 20)
+        return pace;
+    pace.is_steady = spread_ns <= company->median_ns / 100;
+    pace.is_capped = spread_ns < spread_of(efforts, company->count) / 2;
+    pace.is_of_display =
+        (pace.is_steady || pace.is_capped) && is_refresh_period(company->median_ns);
+    return pace;
 }
 
 /* By how much the frames whose work ran during this one had more of it than is typical. */

@@ -20,7 +20,7 @@ struct frame_row {
     const char *cause_key;
 
     enum cause cause;
-    enum pace pace;
+    struct pace pace;
     bool is_start_up; /* it began with the recording, and is compared with nothing */
     bool has_grown;   /* so it is judged by what it has above `typical` */
     struct window window;

@@ -158,7 +158,7 @@ static void judge_whole(struct model *model, struct frame_row *row)
 {
     row->account = account_of(model, &row->window);
     row->actual = row->account.followed;
-    row->cause = cause_of(&row->actual, NULL, PACE_FREE);
+    row->cause = cause_of(&row->actual, NULL, (struct pace){0});
     /* However long it took to start, a run whose GPU mostly hung is about that. */
     if (row->actual.ns[PART_UNFINISHED] > row->actual.ns[PART_GPU_BUSY])
         row->cause = CAUSE_IN_FLIGHT;

@@ -166,8 +166,8 @@ static const char *sleep_reason(const struct wording *wording)
     const char *place =
         finding->culprit ? SAY("in %s", culprit_words(wording, "")) : "outside any traced call";
     const char *why =
-        finding->row.pace == PACE_CAPPED ? "The sleep makes up for the work, as under a frame cap."
-        : finding->row.pace == PACE_STEADY
+        finding->row.pace.is_capped ? "The sleep makes up for the work, as under a frame cap."
+        : finding->row.pace.is_steady
             ? "The frames keep a steady beat, as under a frame cap."
             : "That may be a timer, a file, another thread, or a call that is not traced.";
     return SAY("%s slept for %s %s, and worked for %s. %s%s", who(wording),

@@ -176,6 +176,24 @@ static void a_fence_behind_vsync_is_a_wait_on_present(void **state)
     assert_query(explain(story_end(16 * FRAMES)), RUN, "['present','vkWaitForFences']");
 }
 
+/* At any other rate, the rest of a present may be a copy that follows the GPU's work. */
+static void a_busy_gpu_is_behind_vsync_only_at_a_refresh_rate(void **state)
+{
+    (void)state;
+    for (int is_60_hz = 0; is_60_hz < 2; is_60_hz++) {
+        const double period = is_60_hz ? 1000.0 / 60 : 15;
+        story_begin();
+        for (EACH_FRAME(number)) {
+            const double start = period * (number - 1);
+            submit("graphics", "scene", start, start, start + 0.72 * period, "");
+            zone(MAIN, "vkQueuePresentKHR", start, start + period);
+            end_frame(start + period);
+        }
+        assert_query(explain(story_end(period * FRAMES)), ".verdicts[0].cause",
+                     is_60_hz ? "'present'" : "'unclear'");
+    }
+}
+
 static void a_first_draw_waits_on_present_only_if_it_sleeps(void **state)
 {
     (void)state;
@@ -382,6 +400,7 @@ int main(void)
         cmocka_unit_test(a_background_queue_holds_nothing_up),
         cmocka_unit_test(a_wait_is_followed_from_queue_to_queue),
         cmocka_unit_test(a_fence_behind_vsync_is_a_wait_on_present),
+        cmocka_unit_test(a_busy_gpu_is_behind_vsync_only_at_a_refresh_rate),
         cmocka_unit_test(a_first_draw_waits_on_present_only_if_it_sleeps),
         cmocka_unit_test(a_frame_cap_is_no_cpu_work),
         cmocka_unit_test(a_sleep_in_an_opengl_zone_may_be_a_wait),
