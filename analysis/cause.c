@@ -66,7 +66,7 @@ static enum cause cause_by_shares(const double *share, double queue_busy, bool h
     if (share[PART_QUEUE_BUSY] >= MOST &&
         queue_busy >= (held + share[PART_SLEEP_BUSY] >= SOME ? WELL_FED : SATURATED))
         return CAUSE_GPU;
-    if (share[PART_PRESENT_IDLE] >= MUCH)
+    if (share[PART_PRESENT_IDLE] >= MUCH && share[PART_PRESENT_IDLE] >= 1.5 * held)
         return CAUSE_PRESENT;
     if (held >= MOST && share[PART_PRESENT_IDLE] + idle_sleep < SOME)
         return CAUSE_GPU;

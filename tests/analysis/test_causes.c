@@ -185,7 +185,7 @@ static void a_busy_gpu_is_behind_vsync_only_at_a_refresh_rate(void **state)
         story_begin();
         for (EACH_FRAME(number)) {
             const double start = period * (number - 1);
-            submit("graphics", "scene", start, start, start + 0.72 * period, "");
+            submit("graphics", "scene", start, start, start + 0.52 * period, "");
             zone(MAIN, "vkQueuePresentKHR", start, start + period);
             end_frame(start + period);
         }
