@@ -43,13 +43,18 @@ void model_add_ending(struct model *model, thread_key thread, int64_t start_ns, 
                        {thread >> 32, end_ns, start_ns}, start_ns, (uint32_t)thread, activity});
 }
 
-static void end_run(struct model *model, const struct traced_run *run)
+/* A thread that goes straight on has not finished anything. Returns whether it paused. */
+static bool end_run(struct model *model, const struct traced_run *run, int64_t next_start_ns)
 {
+    enum { LEAST_PAUSE_NS = 2000000 };
     if (!run->thread)
-        return;
+        return true;
     const thread_key thread = thread_key_of(run->thread->process, run->thread->tid);
     ledger_add(&model->traced, &(struct place){thread, run->start_ns, run->end_ns});
-    model_add_ending(model, thread, run->start_ns, run->end_ns, ACTIVITY_CALL);
+    const bool pauses = next_start_ns - run->end_ns >= LEAST_PAUSE_NS;
+    if (pauses)
+        model_add_ending(model, thread, run->since_ns, run->end_ns, ACTIVITY_CALL);
+    return pauses;
 }
 
 static void add_traced_time(struct model *model, const struct trace_thread *thread,
@@ -62,8 +67,8 @@ static void add_traced_time(struct model *model, const struct trace_thread *thre
         run->end_ns = most_of(run->end_ns, end_ns);
         return;
     }
-    end_run(model, run);
-    *run = (struct traced_run){thread, start_ns, end_ns};
+    const int64_t since_ns = end_run(model, run, start_ns) ? start_ns : run->since_ns;
+    *run = (struct traced_run){thread, start_ns, end_ns, since_ns};
 }
 
 static void add_call(struct model *model, struct call_row call, const struct trace_flows *flows)
@@ -437,7 +442,7 @@ void model_finish(struct model *model, bool needs_threads)
     if (!needs_threads)
         return;
     for (size_t i = 0; i < model->runs.count; i++)
-        end_run(model, &model->runs.items[i]);
+        end_run(model, &model->runs.items[i], INT64_MAX);
     if (model->threads.count)
         qsort(model->threads.items, model->threads.count, sizeof *model->threads.items,
               compare_threads);

@@ -157,6 +157,7 @@ struct switch_row {
 struct traced_run {
     const struct trace_thread *thread;
     int64_t start_ns, end_ns;
+    int64_t since_ns; /* when the thread last came out of a real pause */
 };
 
 struct model {

@@ -289,6 +289,23 @@ static void a_sleep_is_followed_to_the_thread_that_ended_it(void **state)
     }
 }
 
+/* Two of its tasks happen to fill the main thread's sleep, and the next follows after a moment. */
+static void a_thread_that_goes_straight_on_was_not_awaited(void **state)
+{
+    (void)state;
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const double length = number == ODD ? 60 : 10;
+        clocked(now, now + length, 10);
+        now = end_frame(now + length);
+    }
+    zone(WORKER, "task", 195, 220);
+    zone(WORKER, "task", 220, 245);
+    zone(WORKER, "task", 245.1, 270);
+    assert_query(explain(story_end(now)), ".verdicts[1] | [.cause,.thread]", "['sleep','main']");
+}
+
 static void sample(int tid, const char *function, double at)
 {
     tell("sample", at, at,
@@ -406,6 +423,7 @@ int main(void)
         cmocka_unit_test(a_sleep_in_an_opengl_zone_may_be_a_wait),
         cmocka_unit_test(a_transfer_waits_only_if_it_blocks),
         cmocka_unit_test(a_sleep_is_followed_to_the_thread_that_ended_it),
+        cmocka_unit_test(a_thread_that_goes_straight_on_was_not_awaited),
         cmocka_unit_test(samples_name_the_programs_own_work),
         cmocka_unit_test(a_change_of_scene_is_no_hitch_and_warm_up_hides_none),
         cmocka_unit_test(a_hang_is_found_behind_later_work_and_beside_older),
