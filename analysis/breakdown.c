@@ -179,12 +179,12 @@ static struct rest_row rest_within(struct model *model, const struct window *win
     rest.at.ns = most_of(rest.at.ns, window->start_ns);
     rest.at.end_ns = least_of(rest.at.end_ns, window->end_ns);
     rest.free_ns = thread_free_ns(model, window->thread, rest.at.ns, rest.at.end_ns);
+    rest.preempted_ns = portion_of(whole.preempted_ns, rest.free_ns, whole.free_ns);
     const int64_t all_bare_ns = whole.untraced_ns, bare_ns = untraced_ns(model, rest.at);
     const int64_t bare_sleep_ns = least_of(whole.sleep_ns, all_bare_ns);
     rest.sleep_ns = portion_of(bare_sleep_ns, bare_ns, all_bare_ns) +
                     portion_of(whole.sleep_ns - bare_sleep_ns, most_of(0, rest.free_ns - bare_ns),
                                whole.free_ns - all_bare_ns);
-    rest.preempted_ns = portion_of(whole.preempted_ns, rest.free_ns, whole.free_ns);
     return rest;
 }
 

@@ -13,9 +13,9 @@ static bool follows_thread(const struct frame_row *row)
 
 thread_key row_thread(const struct frame_row *row)
 {
-    const struct breakdown growth =
-        breakdown_growth(&row->actual, row->has_grown ? &row->typical : &(struct breakdown){0});
-    const bool was_lent = growth.ns[PART_LENT] > growth.ns[PART_WHOLE] / 2;
+    const int64_t *ns = row->actual.ns;
+    const int64_t *base = (row->has_grown ? &row->typical : &(struct breakdown){0})->ns;
+    const bool was_lent = ns[PART_LENT] - base[PART_LENT] > (ns[PART_WHOLE] - base[PART_WHOLE]) / 2;
     return was_lent && row->account.awaited != NO_THREAD ? row->account.awaited
                                                          : row->window.thread;
 }
@@ -204,7 +204,9 @@ static const struct lead *working_culprit(struct finding *finding, const int64_t
         const struct lead *rival = next_lead(finding, zone, CPU_WORK, 1);
         const bool may_be_sleep = ns[PART_SLEEP] > zone->growth_ns / 2 &&
                                   zone->growth_ns - ns[PART_SLEEP] < (rival ? rival->growth_ns : 0);
-        return may_be_sleep ? NULL : zone;
+        const int64_t *actual = finding->row.actual.ns;
+        const bool is_mostly_sleep = zone->ns / 2 > actual[PART_ZONES] + actual[PART_UNTRACED];
+        return may_be_sleep || is_mostly_sleep ? NULL : zone;
     }
     const int64_t half_ns = (work_ns - ns[PART_PREEMPTED]) / 2;
     finding->module = next_lead(finding, NULL, ONLY(ACTIVITY_MODULE), half_ns);

@@ -84,6 +84,7 @@ static int64_t compiling_ns(struct model *model, const struct rest_row *rest, in
 
 struct search {
     struct model *model;
+    int64_t from_ns, to_ns; /* the chosen time, with the whole of each frame that reaches into it */
     thread_key thread;
     uint32_t queue; /* the thread's, or else that of its process's leading one */
     const struct thread_facts *leader;
@@ -179,6 +180,17 @@ static void search_start(struct search *search, thread_key thread)
 static void add_rest(struct search *search, struct rest_row rest)
 {
     struct model *model = search->model;
+    /* What lies beyond the judged time must not matter, since a cut lacks it. */
+    const int64_t whole_ns = rest.at.end_ns - rest.at.ns;
+    const int64_t judged_ns = overlap_of(rest.at, search->from_ns, search->to_ns);
+    if (!judged_ns)
+        return;
+    rest.at.ns = most_of(rest.at.ns, search->from_ns);
+    rest.at.end_ns = rest.at.ns + judged_ns;
+    rest.sleep_ns = portion_of(rest.sleep_ns, judged_ns, whole_ns);
+    rest.preempted_ns = portion_of(rest.preempted_ns, judged_ns, whole_ns);
+    if (rest.others_cpu_ns > 0)
+        rest.others_cpu_ns = portion_of(rest.others_cpu_ns, judged_ns, whole_ns);
     if (rest.at.group != search->thread)
         search_start(search, rest.at.group);
     rest.cpu_ns = rest.at.end_ns - rest.at.ns - rest.sleep_ns - rest.preempted_ns;
@@ -206,7 +218,12 @@ static void add_rest(struct search *search, struct rest_row rest)
 /* A thread with no CPU times may have slept in any gap between its zones. */
 void find_rests(struct model *model)
 {
-    struct search search = {model, NO_THREAD, .queue = NO_QUEUE};
+    struct search search = {model, model->from_ns, model->to_ns, NO_THREAD, .queue = NO_QUEUE};
+    struct frame_mark_row mark;
+    for (struct cursor all = ledger_all(&model->frames); cursor_next(&all, &mark);) {
+        search.from_ns = least_of(search.from_ns, mark.at.ns);
+        search.to_ns = most_of(search.to_ns, mark.end_ns);
+    }
     struct rest_row clock;
     for (struct cursor all = ledger_all(&model->clocks); cursor_next(&all, &clock);)
         add_rest(&search, clock);

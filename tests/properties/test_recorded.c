@@ -54,8 +54,6 @@ static void opengl(void **state)
 static void opencl(void **state)
 {
     (void)state;
-    if (!test_long())
-        test_skip("it compiles kernels, so it is left to the long tests");
     assert_sums_and_order(record("heat", NULL, NULL));
 }
 
