@@ -61,20 +61,18 @@ static void close_short_gaps(struct spans *spans)
     spans->count = (size_t)(last - items) + 1;
 }
 
-static void add(struct spans *spans, struct span added)
+void spans_add(struct spans *spans, int64_t start_ns, int64_t end_ns)
 {
-    if (added.end_ns <= added.start_ns)
+    if (end_ns <= start_ns)
         return;
-    struct span merged = added;
-    size_t first = first_reaching(spans, added.start_ns);
+    struct span merged = {start_ns, end_ns, 0};
+    size_t first = first_reaching(spans, start_ns);
     size_t end = first;
-    for (; end < spans->count && spans->items[end].start_ns <= added.end_ns; end++) {
+    for (; end < spans->count && spans->items[end].start_ns <= end_ns; end++) {
         struct span old = spans->items[end];
-        int64_t shared = shared_length(old, added.start_ns, added.end_ns);
         merged.start_ns = least_of(merged.start_ns, old.start_ns);
         merged.end_ns = most_of(merged.end_ns, old.end_ns);
-        merged.hollow_ns +=
-            old.hollow_ns - most_of(hollow_in(old, shared), hollow_in(added, shared));
+        merged.hollow_ns += old.hollow_ns - hollow_in(old, shared_length(old, start_ns, end_ns));
     }
     if (!ARRAY_RESERVE(spans, spans->count + 1))
         out_of_memory();
@@ -83,17 +81,6 @@ static void add(struct spans *spans, struct span added)
     spans->count = spans->count + 1 - (end - first);
     if (spans->count == MOST_SPANS)
         close_short_gaps(spans);
-}
-
-void spans_add(struct spans *spans, int64_t start_ns, int64_t end_ns)
-{
-    add(spans, (struct span){start_ns, end_ns, 0});
-}
-
-void spans_add_all(struct spans *spans, const struct spans *others)
-{
-    for (size_t i = 0; i < others->count; i++)
-        add(spans, others->items[i]);
 }
 
 int64_t spans_within(const struct spans *spans, int64_t start_ns, int64_t end_ns)
@@ -110,14 +97,4 @@ int64_t spans_within(const struct spans *spans, int64_t start_ns, int64_t end_ns
 int64_t spans_total(const struct spans *spans)
 {
     return spans_within(spans, INT64_MIN, INT64_MAX);
-}
-
-int64_t spans_in_common(const struct spans *a, const struct spans *b)
-{
-    int64_t total = 0;
-    for (size_t i = 0; i < a->count; i++) {
-        int64_t shared = spans_within(b, a->items[i].start_ns, a->items[i].end_ns);
-        total += shared - hollow_in(a->items[i], shared);
-    }
-    return total;
 }

@@ -18,10 +18,8 @@ struct spans {
 
 /* In any order, but cheapest near the end. An empty span adds nothing. */
 void spans_add(struct spans *spans, int64_t start_ns, int64_t end_ns);
-void spans_add_all(struct spans *spans, const struct spans *others);
 
 int64_t spans_total(const struct spans *spans);
 int64_t spans_within(const struct spans *spans, int64_t start_ns, int64_t end_ns);
-int64_t spans_in_common(const struct spans *a, const struct spans *b);
 
 #endif
