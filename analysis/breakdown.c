@@ -79,7 +79,9 @@ static bool process_was_idle(struct model *model, const struct call_row *call)
     struct rest_row rest;
     for (struct cursor rests =
              ledger_across(&model->rests, call->at.group, call->at.ns, call->at.end_ns);
-         cursor_next(&rests, &rest) && rest.is_clocked && rest.others_cpu_ns >= 0;) {
+         cursor_next(&rests, &rest);) {
+        if (!rest.is_clocked || rest.others_cpu_ns < 0)
+            continue;
         known_ns += overlap_of(rest.at, call->at.ns, call->at.end_ns);
         cpu_ns = saturating_sum(cpu_ns, saturating_sum(rest.cpu_ns, rest.others_cpu_ns));
     }

@@ -234,11 +234,7 @@ static const struct lead *find_culprit(struct finding *finding)
         return next_lead(finding, NULL, ONLY(ACTIVITY_PRESENT) | ONLY(ACTIVITY_FIRST_DRAW) | fences,
                          some_ns);
     case CAUSE_STALL:
-        return next_lead(finding, NULL,
-                         next_lead(finding, NULL, fences, 1) && !finding->is_frame
-                             ? fences
-                             : fences | ONLY(ACTIVITY_SUBMIT),
-                         1);
+        return next_lead(finding, NULL, fences | ONLY(ACTIVITY_SUBMIT), 1);
     case CAUSE_LOCK:
         return next_lead(finding, NULL, ONLY(ACTIVITY_LOCK), 1);
     case CAUSE_COMPILE:

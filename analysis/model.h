@@ -25,7 +25,8 @@ struct thread_facts {
     const struct trace_thread *thread;
     uint64_t swaps, presents, submits;
     int64_t first_submit_ns, last_submit_ns, traced_ns;
-    uint32_t queue; /* the one that it waits for most often, or else submits to; or NO_QUEUE */
+    uint32_t queue;    /* the one that it waits for most often, or else submits to; or NO_QUEUE */
+    bool has_switches; /* and so has every other thread of its process that ran */
 };
 
 struct queue_facts {
@@ -126,6 +127,7 @@ struct ending_row {
     int64_t start_ns;
     uint32_t tid;
     enum activity activity;
+    uint32_t holder_tid; /* of the lock that it waited for; or 0 */
 };
 
 /* By series, start and number; `at.end_ns` serves only to sort by the last. */

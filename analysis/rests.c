@@ -12,6 +12,8 @@ void clock_by_switches(struct model *model)
     ledger_sort(&model->switches);
     for (struct cursor all = ledger_all(&model->switches); cursor_next(&all, &next); last = next) {
         const int64_t ns = next.at.ns - last.at.ns;
+        if (next.at.group != last.at.group && model_thread(model, next.at.group))
+            model_thread(model, next.at.group)->has_switches = true;
         if (next.at.group != last.at.group || last.change == FELL_ASLEEP)
             woken_ns = next.at.ns;
         if (next.change == FELL_ASLEEP)
@@ -54,20 +56,36 @@ static int64_t cpu_time_of(struct model *model, thread_key thread, struct place 
     return ns;
 }
 
+/* Of the process's other threads, with zones and without. */
+struct others_time {
+    int64_t seen_ns, unseen_ns;
+    bool is_whole;
+};
+
+static struct others_time others_time_in(struct model *model, struct place at)
+{
+    enum { MOST_THREADS = 256 };
+    const struct thread_facts *facts = NULL, *end = NULL;
+    model_threads_of(model, (uint32_t)(at.group >> 32), &facts, &end);
+    struct others_time time = {0};
+    for (int i = 0; facts != end && i < MOST_THREADS; facts++, i++) {
+        if (facts->key == at.group)
+            time.is_whole = facts->has_switches;
+        else
+            *(facts->traced_ns ? &time.seen_ns : &time.unseen_ns) +=
+                most_of(0, cpu_time_of(model, facts->key, at));
+    }
+    time.is_whole &= facts == end;
+    return time;
+}
+
 /* The CPU time that neither a thread with zones nor a software GPU accounts for. The latter shares
  * the cores, and so may have had less than its busy time. */
 static int64_t unseen_work_ns(struct model *model, const struct rest_row *rest)
 {
-    enum { MOST_THREADS = 256 };
     const uint32_t process = (uint32_t)(rest->at.group >> 32);
-    const struct thread_facts *facts = NULL, *end = NULL;
-    model_threads_of(model, process, &facts, &end);
-    int64_t ns = most_of(0, rest->others_cpu_ns);
-    for (int i = 0; facts != end && i < MOST_THREADS; facts++, i++) {
-        const bool is_seen = facts->traced_ns > 0;
-        if (facts->key != rest->at.group && is_seen == (rest->others_cpu_ns >= 0))
-            ns += (is_seen ? -1 : 1) * most_of(0, cpu_time_of(model, facts->key, rest->at));
-    }
+    const struct others_time others = others_time_in(model, rest->at);
+    int64_t ns = rest->others_cpu_ns < 0 ? others.unseen_ns : rest->others_cpu_ns - others.seen_ns;
     for (uint32_t i = 0; ns > 0 && i < model->queues.count; i++) {
         const struct queue_facts *queue = &model->queues.items[i];
         if (queue->runs_on_cpu && queue->queue->process->index == process)
@@ -127,7 +145,8 @@ static bool keeps_working(struct model *model, thread_key thread, const struct r
                sleep_ns / 10 * 8;
 }
 
-/* It waited for a thread that did one thing for nearly all of the sleep, and then was done. */
+/* It waited for a thread that did one thing for nearly all of the sleep, and then was done. If
+ * that one held a lock for which another waited as long, the other is nearer in the chain. */
 static void find_awaited(const struct search *search, struct rest_row *rest, int64_t sleep_ns)
 {
     enum { WAKING_NS = 1000000, MOST_ENDINGS = 4096 };
@@ -140,7 +159,7 @@ static void find_awaited(const struct search *search, struct rest_row *rest, int
     const bool has_compiled = may_compile && !compiling_ns(model, rest, to_ns, to_ns + 1);
 
     int64_t longest_ns = 0;
-    struct ending_row ending;
+    struct ending_row ending, lock_wait = {0};
     struct cursor endings = ledger_between(&model->endings, process, to_ns + 1, INT64_MAX);
     for (int i = 0;
          i < MOST_ENDINGS && rest->awaits != AWAITS_COMPILER &&
@@ -152,7 +171,10 @@ static void find_awaited(const struct search *search, struct rest_row *rest, int
         if (thread == search->thread ||
             (!is_compile && (ending.at.ns <= woken_ns || is_in_background(search, thread))))
             continue;
-        if (is_compile || (ns >= sleep_ns / 4 * 3 && ns > longest_ns)) {
+        const bool fills_sleep = ns >= sleep_ns / 4 * 3;
+        if (fills_sleep && ending.holder_tid && !lock_wait.holder_tid)
+            lock_wait = ending;
+        if (is_compile || (fills_sleep && ns > longest_ns)) {
             rest->awaits = is_compile ? AWAITS_COMPILER : AWAITS_THREAD;
             rest->awaited = thread;
             rest->awaited_to_ns = ending.at.ns;
@@ -161,6 +183,10 @@ static void find_awaited(const struct search *search, struct rest_row *rest, int
                    keeps_working(model, thread, rest, sleep_ns)) {
             rest->awaits = MAY_AWAIT_THREAD;
         }
+    }
+    if (rest->awaits == AWAITS_THREAD && (uint32_t)rest->awaited == lock_wait.holder_tid) {
+        rest->awaited = process << 32 | lock_wait.tid;
+        rest->awaited_to_ns = lock_wait.at.ns;
     }
 }
 
@@ -193,6 +219,10 @@ static void add_rest(struct search *search, struct rest_row rest)
         rest.others_cpu_ns = portion_of(rest.others_cpu_ns, judged_ns, whole_ns);
     if (rest.at.group != search->thread)
         search_start(search, rest.at.group);
+    if (rest.is_clocked && rest.others_cpu_ns < 0 && rest.sleep_ns >= LONG_ZONE_NS) {
+        const struct others_time others = others_time_in(model, rest.at);
+        rest.others_cpu_ns = others.is_whole ? others.seen_ns + others.unseen_ns : -1;
+    }
     rest.cpu_ns = rest.at.end_ns - rest.at.ns - rest.sleep_ns - rest.preempted_ns;
     rest.untraced_ns = untraced_ns(model, rest.at);
     rest.free_ns = thread_free_ns(model, rest.at.group, rest.at.ns, rest.at.end_ns);

@@ -155,7 +155,8 @@ static void find_own_queues(struct model *model)
             }
             facts->submits += submits;
             /* Beneath OpenGL there may be a queue of Vulkan's, which the program does not know. */
-            if (facts->swaps && has_api(model, queue, "opengl"))
+            if (has_api(model, queue, "opengl") &&
+                (facts->swaps || strncmp(model->queues.items[queue].queue->device, "zink", 4) == 0))
                 waits = UINT64_MAX;
             waits = waits < least_waits ? 0 : waits;
             int order = facts->queue == NO_QUEUE ? 1 : COMPARE(waits, most_waits);

@@ -300,8 +300,11 @@ static void head_run_and_gaps(struct inquiry *inquiry)
         run->heading = WORDS(texts, "%s, with the GPU idle for %s", run->heading,
                              time_text(run->duration_ns - run->gpu_busy_ns).text);
     if (run->gpu_busy_ns != NO_TIME)
-        NOTE(explanation, "With no frames, CPU zones and locks are listed with their time while "
-                          "the GPU was not seen to work. --step makes frames of a zone or call.");
+        NOTE(explanation, "%s--step makes frames of a zone or call.",
+             inquiry->evidence.skips_busy_time
+                 ? "CPU zones and locks are listed with their time while the GPU was not seen to "
+                   "work. "
+                 : "");
     for (struct verdict *gap = run + 1; gap < run + explanation->verdicts.count; gap++) {
         gap->scope = "idle";
         gap->heading = WORDS(texts, "The GPU sat idle for %s, %s into the trace",
@@ -333,7 +336,11 @@ static bool explain_idle_time(struct inquiry *inquiry)
     for (size_t i = 0; i < inquiry->findings.count; i++)
         judge_whole(model, &inquiry->findings.items[i].row);
     inquiry->evidence.process = process;
-    inquiry->evidence.last_spans_all = inquiry->evidence.skips_busy_time = true;
+    inquiry->evidence.last_spans_all = true;
+    /* A culprit on the CPU is sought in all of the time that gave the cause. */
+    const enum cause cause = inquiry->findings.items->row.cause;
+    inquiry->evidence.skips_busy_time =
+        cause == CAUSE_GPU || cause == CAUSE_IN_FLIGHT || cause == CAUSE_UNCLEAR;
     if (!weigh_evidence(inquiry))
         return false;
     head_run_and_gaps(inquiry);

@@ -230,14 +230,19 @@ static const char *unclear_hint(const struct wording *wording, enum part first)
     if (first == PART_WAIT_IDLE)
         return "The driver, the display, another program or work that is not in the trace held it "
                "up.";
-    if (first == PART_SLEEP)
-        return matters(wording, PART_UNSEEN, 40)
-                   ? "It may have waited for threads that worked meanwhile, and have no zones; "
-                     "--sample would show them."
-               : matters(wording, PART_DOUBTFUL, 40)
-                   ? "It may have waited for another thread, which worked meanwhile."
-                   : "It may have waited for the GPU, in a call that is not traced.";
-    return "No one cause stands out.";
+    if (first != PART_SLEEP)
+        return "No one cause stands out.";
+    const struct thread_facts *thread =
+        model_thread(wording->model, finding_thread(wording->finding));
+    if (matters(wording, PART_UNSEEN, 40) && !(thread && thread->has_switches))
+        return "It may have waited for threads that worked meanwhile, and have no zones; --sample "
+               "would show them.";
+    const struct breakdown growth = finding_growth(wording->finding);
+    return growth.ns[PART_UNSEEN] + growth.ns[PART_DOUBTFUL] > growth.ns[PART_SLEEP_BUSY]
+               ? "It may have waited for another thread, which worked meanwhile."
+           : growth.ns[PART_SLEEP_BUSY]
+               ? "It may have waited for the GPU, in a call that is not traced."
+               : "No one cause stands out.";
 }
 
 static const char *unclear_reason(const struct wording *wording)

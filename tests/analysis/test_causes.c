@@ -306,6 +306,115 @@ static void a_thread_that_goes_straight_on_was_not_awaited(void **state)
     assert_query(explain(story_end(now)), ".verdicts[1] | [.cause,.thread]", "['sleep','main']");
 }
 
+/* The loader's zone is the longest thing that ends with the sleep. The worker waits for a lock. */
+static void a_sleep_is_followed_to_a_lock_before_its_holder(void **state)
+{
+    (void)state;
+    enum { LOADER = 3, STRANGER = 4 };
+    for (int holder = LOADER; holder <= STRANGER; holder++) {
+        story_begin();
+        tell("thread", 0, 0, "'tid':3,'name':'loader'");
+        tell("thread", 0, 0, "'tid':4,'name':'stranger'");
+        double now = 0;
+        for (EACH_FRAME(number)) {
+            const double length = number == ODD ? 60 : 10;
+            clocked(now, now + length, 10);
+            now = end_frame(now + length);
+        }
+        zone(LOADER, "decode", 194, 245);
+        tell("lock_wait", 196, 245.1,
+             test_format("'tid':2,'name':'cache','holders':[{'tid':%d,'held_ns':49000000}]",
+                         holder));
+        assert_query(explain(story_end(now)), ".verdicts[1] | [.cause,.culprit,.thread]",
+                     holder == LOADER ? "['lock','cache','worker']" : "['cpu','decode','loader']");
+    }
+}
+
+static void on_core(int tid, double start, double end)
+{
+    tell("context_switch", 0, 0,
+         test_format("'time_ns':%lld,'to_pid':1,'to_tid':%d", ns_of(start), tid));
+    tell("context_switch", 0, 0,
+         test_format("'time_ns':%lld,'from_pid':1,'from_tid':%d,'from_state':'sleeping'",
+                     ns_of(end), tid));
+}
+
+/* llvmpipe draws on threads of its own. If they slept too, the display held the swap up. */
+static void context_switches_show_whether_llvmpipe_drew(void **state)
+{
+    (void)state;
+    for (int draws = 0; draws < 2; draws++) {
+        story_begin();
+        tell("queue", 0, 0, "'name':'gl','api':'opengl','device':'llvmpipe (LLVM 15)'");
+        for (EACH_FRAME(number)) {
+            const double start = 25.0 * (number - 1);
+            tell("gpu_zone", start, start + 0.5,
+                 test_format("'api':'opengl','queue':'gl','kind':'submit','name':'frame',"
+                             "'submit_tid':1,'submit_ns':%lld",
+                             ns_of(start)));
+            zone(MAIN, "eglSwapBuffers", start + 1, start + 25);
+            on_core(MAIN, start, start + 1.1);
+            on_core(WORKER, start + 1.1, start + (draws ? 24 : 1.5));
+            end_frame(start + 25);
+        }
+        assert_query(explain(story_end(25 * FRAMES)), ".verdicts[0].cause",
+                     draws ? "'unclear'" : "'present'");
+    }
+}
+
+static void a_sampled_run_is_not_told_to_sample(void **state)
+{
+    (void)state;
+    story_begin();
+    on_core(WORKER, -1, 25 * FRAMES + 50);
+    for (EACH_FRAME(number)) {
+        on_core(MAIN, 25.0 * (number - 1), 25.0 * (number - 1) + 1);
+        end_frame(25.0 * number);
+    }
+    assert_query(explain(story_end(25 * FRAMES + 50)),
+                 ".verdicts[0] | [.cause,(.reason | test('another thread'),test('--sample'))]",
+                 "['unclear',true,false]");
+}
+
+/* The cheaper call or zone is the only one during which no queue works. */
+static void without_frames_a_culprit_is_sought_in_all_of_the_time(void **state)
+{
+    (void)state;
+    for (int stalls = 0; stalls < 2; stalls++) {
+        story_begin();
+        for (EACH_FRAME(number)) {
+            const double start = 20.0 * (number - 1), worked = start + (stalls ? 9 : 17);
+            work("background", "submit", "submit", start, start, start + 18, "");
+            zone(MAIN, "think", start, worked);
+            wait_for(submit("graphics", "scene", worked, worked, start + 18, ""), worked,
+                     start + 18);
+            zone(MAIN, stalls ? "vkDeviceWaitIdle" : "tidy up", start + 18, start + 20);
+        }
+        assert_query(explain(story_end(20 * FRAMES)), RUN,
+                     stalls ? "['stall','vkWaitForFences']" : "['cpu','think']");
+    }
+}
+
+/* The thread never swaps, and waits for Zink's own submits. */
+static void work_on_zink_goes_by_its_opengl_name(void **state)
+{
+    (void)state;
+    story_begin();
+    tell("queue", 0, 0, "'name':'gl','api':'opengl','device':'zink (llvmpipe)'");
+    for (EACH_FRAME(number)) {
+        const double start = 10.0 * (number - 1);
+        const char *whose =
+            test_format("'queue':'gl','submit_tid':1,'submit_ns':%lld", ns_of(start));
+        tell("gpu_zone", start, start + 10,
+             test_format("'api':'opengl','kind':'pass','name':'scene',%s", whose));
+        tell("gpu_busy", start, start + 10, whose);
+        wait_for(submit("graphics", "render pass", start, start, start + 10, ""), start,
+                 start + 10);
+        end_frame(start + 10);
+    }
+    assert_query(explain(story_end(10 * FRAMES)), RUN, "['gpu','scene']");
+}
+
 static void sample(int tid, const char *function, double at)
 {
     tell("sample", at, at,
@@ -424,6 +533,11 @@ int main(void)
         cmocka_unit_test(a_transfer_waits_only_if_it_blocks),
         cmocka_unit_test(a_sleep_is_followed_to_the_thread_that_ended_it),
         cmocka_unit_test(a_thread_that_goes_straight_on_was_not_awaited),
+        cmocka_unit_test(a_sleep_is_followed_to_a_lock_before_its_holder),
+        cmocka_unit_test(context_switches_show_whether_llvmpipe_drew),
+        cmocka_unit_test(a_sampled_run_is_not_told_to_sample),
+        cmocka_unit_test(without_frames_a_culprit_is_sought_in_all_of_the_time),
+        cmocka_unit_test(work_on_zink_goes_by_its_opengl_name),
         cmocka_unit_test(samples_name_the_programs_own_work),
         cmocka_unit_test(a_change_of_scene_is_no_hitch_and_warm_up_hides_none),
         cmocka_unit_test(a_hang_is_found_behind_later_work_and_beside_older),
