@@ -234,8 +234,9 @@ static struct breakdown own_breakdown(struct model *model, const struct window *
     ns[PART_CPU_BUSY] += ns[PART_ZONES] + ns[PART_UNTRACED];
 
     ns[PART_GPU_BUSY] = most_of(0, process_busy_ns(model, window->process, from_ns, to_ns));
+    ns[PART_STAMPED] = queue_busy_ns(model, window->queue, from_ns, to_ns);
     if (window->queue != NO_QUEUE && !model->queues.items[window->queue].misses_drawing) {
-        ns[PART_QUEUE_BUSY] = queue_busy_ns(model, window->queue, from_ns, to_ns);
+        ns[PART_QUEUE_BUSY] = ns[PART_STAMPED];
         ns[PART_OVERLAP] =
             most_of(0, ns[PART_QUEUE_BUSY] - sum.queue_busy_in_calls_ns - ns[PART_SLEEP_BUSY]);
     }

@@ -32,7 +32,8 @@ enum part {
     PART_OVERLAP, /* working while its queue did */
     /* Of the GPU: */
     PART_GPU_BUSY,   /* any queue of the process */
-    PART_QUEUE_BUSY, /* the thread's own queue */
+    PART_STAMPED,    /* the thread's own queue, by its timestamps */
+    PART_QUEUE_BUSY, /* the same, unless those miss the drawing */
     PART_WORK,       /* of a frame that grew: by how much the awaited work had */
     PART_UNFINISHED, /* work that never finished was in flight */
     PART_COUNT

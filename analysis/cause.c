@@ -75,7 +75,7 @@ static enum cause cause_by_shares(const double *share, double queue_busy, bool h
     if (share[PART_SLEEP] - doubt >= MOST && idle_sleep >= SOME)
         return CAUSE_SLEEP;
     /* Beside so busy a queue, work may be polling that the trace does not show. */
-    if (share[PART_QUEUE_BUSY] >= MOST && queue_busy >= BUSY)
+    if (share[PART_STAMPED] >= MOST && queue_busy >= BUSY)
         return CAUSE_UNCLEAR;
     /* A frame that sleeps for long may well have a cap, and then less work would not shorten it. */
     return work >= MOST && (has_base || share[PART_SLEEP] < SOME) ? CAUSE_CPU : CAUSE_UNCLEAR;
@@ -99,6 +99,6 @@ enum cause cause_of(const struct breakdown *actual, const struct breakdown *base
     const enum cause pacer = base ? CAUSE_UNCLEAR : paced_by(share, pace);
     if (pacer != CAUSE_UNCLEAR)
         return pacer;
-    return cause_by_shares(
-        share, (double)actual->ns[PART_QUEUE_BUSY] / (double)actual->ns[PART_WHOLE], base);
+    return cause_by_shares(share, (double)actual->ns[PART_STAMPED] / (double)actual->ns[PART_WHOLE],
+                           base);
 }

@@ -106,8 +106,23 @@ struct search {
     thread_key thread;
     uint32_t queue; /* the thread's, or else that of its process's leading one */
     const struct thread_facts *leader;
-    int64_t compiler_awaited_ns; /* the end of its last sleep for a compiler */
+    struct place compiler_awaited; /* its last unbroken row of sleeps for a compiler */
 };
+
+/* A row of sleeps is one wait, unless frames went on meanwhile. */
+static int64_t compiler_awaited_since_ns(const struct search *search, const struct rest_row *rest)
+{
+    struct model *model = search->model;
+    const struct place row = search->compiler_awaited;
+    bool goes_on = rest->at.ns - row.end_ns < LONG_ZONE_NS;
+    for (uint32_t i = 0; goes_on && i < model->series.count; i++) {
+        const struct trace_process *process = model->series.items[i].process;
+        struct cursor begun = ledger_between(&model->frames, i, row.ns + 1, rest->at.ns + 1);
+        goes_on = !process || process->index != rest->at.group >> 32 ||
+                  !cursor_next(&begun, &(struct frame_mark_row){0});
+    }
+    return goes_on ? row.ns : rest->at.ns;
+}
 
 /* Compiling in the background goes on before the sleep and after it. What the thread waits for is
  * new, or else pauses whenever the thread is awake. */
@@ -119,8 +134,9 @@ static bool may_await_compiler(const struct search *search, const struct rest_ro
     const int64_t own_ns = to_ns - from_ns - rest->free_ns;
     if (compiling_ns(model, rest, from_ns, to_ns) - own_ns < sleep_ns / 10 * 6)
         return false;
-    return from_ns - search->compiler_awaited_ns < LONG_ZONE_NS ||
-           compiling_ns(model, rest, from_ns - sleep_ns, from_ns) < sleep_ns / 3 ||
+    const int64_t since_ns = compiler_awaited_since_ns(search, rest);
+    const int64_t row_ns = from_ns - since_ns + sleep_ns;
+    return compiling_ns(model, rest, since_ns - row_ns, since_ns) < row_ns / 3 ||
            compiling_ns(model, rest, from_ns - LONG_ZONE_NS, from_ns) +
                    compiling_ns(model, rest, to_ns, to_ns + LONG_ZONE_NS) ==
                0;
@@ -200,7 +216,7 @@ static void search_start(struct search *search, thread_key thread)
     search->queue = !facts                     ? NO_QUEUE
                     : facts->queue != NO_QUEUE ? facts->queue
                                                : search->leader->queue;
-    search->compiler_awaited_ns = -LONG_ZONE_NS;
+    search->compiler_awaited.end_ns = -LONG_ZONE_NS;
 }
 
 static void add_rest(struct search *search, struct rest_row rest)
@@ -235,7 +251,8 @@ static void add_rest(struct search *search, struct rest_row rest)
     if (sleep_ns >= LONG_ZONE_NS)
         find_awaited(search, &rest, sleep_ns);
     if (rest.awaits == AWAITS_COMPILER)
-        search->compiler_awaited_ns = rest.at.end_ns;
+        search->compiler_awaited = (struct place){.ns = compiler_awaited_since_ns(search, &rest),
+                                                  .end_ns = rest.at.end_ns};
     const int64_t enough_ns = (rest.at.end_ns - rest.at.ns) / 10 * 3;
     if (rest.sleep_ns >= LONG_ZONE_NS && !rest_is_lent(&rest) &&
         (rest.others_cpu_ns < 0 || rest.others_cpu_ns >= enough_ns) &&

@@ -230,6 +230,11 @@ static const char *unclear_hint(const struct wording *wording, enum part first)
     if (first == PART_WAIT_IDLE)
         return "The driver, the display, another program or work that is not in the trace held it "
                "up.";
+    if (first <= PART_UNTRACED && matters(wording, PART_STAMPED, 60))
+        return actual_ns(wording, PART_QUEUE_BUSY)
+                   ? "It may have done that only while it polled for the GPU."
+                   : "It may have done that only while it polled; this driver's GPU times cannot "
+                     "decide it.";
     if (first != PART_SLEEP)
         return "No one cause stands out.";
     const struct thread_facts *thread =

@@ -306,6 +306,37 @@ static void a_thread_that_goes_straight_on_was_not_awaited(void **state)
     assert_query(explain(story_end(now)), ".verdicts[1] | [.cause,.thread]", "['sleep','main']");
 }
 
+/* It begins with the main thread's first sleep, which so looks like a wait for it. */
+static void a_compiler_in_the_background_is_not_awaited(void **state)
+{
+    (void)state;
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const double length = number == ODD ? 100 : 10;
+        clocked(now, now + length, 1);
+        now = end_frame(now + length);
+    }
+    for (int start = 0; start < now; start++)
+        zone(WORKER, "vkCreateComputePipelines", start, start + 1);
+    const struct outcome outcome = explain(story_end(now));
+    assert_query(outcome, RUN, "['sleep',null]");
+    assert_query(outcome, WORST, "[20,'sleep',null]");
+}
+
+/* As llama.cpp does: it wakes for each pipeline of many, and the workers go on. */
+static void a_row_of_sleeps_is_one_wait_for_compilers(void **state)
+{
+    (void)state;
+    story_begin();
+    zone(MAIN, "load", 0, 200);
+    for (int start = 0; start < 200; start += 10) {
+        clocked(start, start + 10, 0.1);
+        zone(WORKER, "vkCreateComputePipelines", start, start + 10);
+    }
+    assert_query(explain(story_end(200)), RUN, "['compile','vkCreateComputePipelines']");
+}
+
 /* The loader's zone is the longest thing that ends with the sleep. The worker waits for a lock. */
 static void a_sleep_is_followed_to_a_lock_before_its_holder(void **state)
 {
@@ -339,19 +370,41 @@ static void on_core(int tid, double start, double end)
                      ns_of(end), tid));
 }
 
+static void on_llvmpipe(double start, double end)
+{
+    if (start == 0)
+        tell("queue", 0, 0, "'name':'gl','api':'opengl','device':'llvmpipe (LLVM 15)'");
+    const char *whose = test_format("'queue':'gl','submit_tid':1,'submit_ns':%lld", ns_of(start));
+    tell("gpu_zone", start, end,
+         test_format("'api':'opengl','kind':'submit','name':'frame',%s", whose));
+    tell("gpu_busy", start, end, whose);
+}
+
+static void work_beside_a_busy_llvmpipe_may_be_polling(void **state)
+{
+    (void)state;
+    for (int is_busy = 0; is_busy < 2; is_busy++) {
+        story_begin();
+        for (EACH_FRAME(number)) {
+            const double start = 25.0 * (number - 1);
+            on_llvmpipe(start, start + (is_busy ? 24 : 5));
+            zone(MAIN, "tick", start, start + 25);
+            end_frame(start + 25);
+        }
+        assert_query(explain(story_end(25 * FRAMES)), RUN,
+                     is_busy ? "['unclear',null]" : "['cpu','tick']");
+    }
+}
+
 /* llvmpipe draws on threads of its own. If they slept too, the display held the swap up. */
 static void context_switches_show_whether_llvmpipe_drew(void **state)
 {
     (void)state;
     for (int draws = 0; draws < 2; draws++) {
         story_begin();
-        tell("queue", 0, 0, "'name':'gl','api':'opengl','device':'llvmpipe (LLVM 15)'");
         for (EACH_FRAME(number)) {
             const double start = 25.0 * (number - 1);
-            tell("gpu_zone", start, start + 0.5,
-                 test_format("'api':'opengl','queue':'gl','kind':'submit','name':'frame',"
-                             "'submit_tid':1,'submit_ns':%lld",
-                             ns_of(start)));
+            on_llvmpipe(start, start + 0.5);
             zone(MAIN, "eglSwapBuffers", start + 1, start + 25);
             on_core(MAIN, start, start + 1.1);
             on_core(WORKER, start + 1.1, start + (draws ? 24 : 1.5));
@@ -538,6 +591,9 @@ int main(void)
         cmocka_unit_test(a_sampled_run_is_not_told_to_sample),
         cmocka_unit_test(without_frames_a_culprit_is_sought_in_all_of_the_time),
         cmocka_unit_test(work_on_zink_goes_by_its_opengl_name),
+        cmocka_unit_test(a_compiler_in_the_background_is_not_awaited),
+        cmocka_unit_test(a_row_of_sleeps_is_one_wait_for_compilers),
+        cmocka_unit_test(work_beside_a_busy_llvmpipe_may_be_polling),
         cmocka_unit_test(samples_name_the_programs_own_work),
         cmocka_unit_test(a_change_of_scene_is_no_hitch_and_warm_up_hides_none),
         cmocka_unit_test(a_hang_is_found_behind_later_work_and_beside_older),

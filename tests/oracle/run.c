@@ -15,8 +15,10 @@ static void use_driver(struct command *command, const struct plan *plan)
         command_use_gl_driver(command, plan->driver == ZINK ? ON_ZINK : ON_LLVMPIPE);
     /* What drivers leak is no concern here, and the engines' tests look for gpuzone's own. */
     command_prepend(command, "ASAN_OPTIONS", "detect_leaks=0");
-    /* A queue takes one core, and so leaves another to the program. */
-    command_set(command, "LP_NUM_THREADS", "1");
+    /* A queue takes one core, and so leaves another to the program. lavapipe draws on its queue's
+     * thread, since in Mesa 22 that one may free a fence which a drawing thread still has locked.
+     */
+    command_set(command, "LP_NUM_THREADS", plan->driver == LLVMPIPE ? "1" : "0");
     command_set(command, "POCL_MAX_PTHREAD_COUNT", "2");
     command_set(command, "POCL_CACHE_DIR", path_in_build("tests/pocl-cache"));
     command_set(command, "MESA_SHADER_CACHE_DISABLE", "true");
