@@ -195,7 +195,8 @@ static void find_awaited(const struct search *search, struct rest_row *rest, int
             rest->awaited = thread;
             rest->awaited_to_ns = ending.at.ns;
             longest_ns = ns;
-        } else if (rest->awaits == AWAITS_NOTHING && ending.activity == ACTIVITY_WORK &&
+        } else if (rest->awaits == AWAITS_NOTHING &&
+                   (ending.activity == ACTIVITY_WORK || ending.activity == ACTIVITY_COMPILE) &&
                    keeps_working(model, thread, rest, sleep_ns)) {
             rest->awaits = MAY_AWAIT_THREAD;
         }

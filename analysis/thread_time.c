@@ -194,10 +194,17 @@ void thread_time_finish(struct model *model)
     find_rests(model);
 }
 
-/* When it first submitted, if it went on doing so for a good part of the run; else never. */
-static int64_t regular_since_ns(const struct thread_facts *facts, int64_t longest_ns)
+/* When it first submitted, if it went on doing so for a good part of the run, or until its queue
+ * hung; else never. */
+static int64_t regular_since_ns(const struct model *model, const struct thread_facts *facts,
+                                int64_t longest_ns)
 {
-    return facts->submits && facts->last_submit_ns - facts->first_submit_ns >= longest_ns / 3
+    const struct queue_facts *queue =
+        facts->queue == NO_QUEUE ? NULL : &model->queues.items[facts->queue];
+    const bool has_hung = queue && queue->unfinished && queue->unfinished_ns < model->to_ns &&
+                          queue->unfinished_tid == (uint32_t)facts->key;
+    return facts->submits &&
+                   (has_hung || facts->last_submit_ns - facts->first_submit_ns >= longest_ns / 3)
                ? facts->first_submit_ns
                : INT64_MAX;
 }
@@ -213,8 +220,8 @@ thread_key leading_thread(const struct model *model, const struct trace_process 
         int order = best ? COMPARE(facts->swaps, best->swaps) : 1;
         order = order ? order : COMPARE(facts->presents, best->presents);
         order = order ? order
-                      : COMPARE(regular_since_ns(best, longest_ns),
-                                regular_since_ns(facts, longest_ns));
+                      : COMPARE(regular_since_ns(model, best, longest_ns),
+                                regular_since_ns(model, facts, longest_ns));
         order = order ? order : COMPARE(facts->traced_ns, best->traced_ns);
         best = order > 0 ? facts : best;
     }

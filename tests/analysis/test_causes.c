@@ -320,7 +320,7 @@ static void a_compiler_in_the_background_is_not_awaited(void **state)
     for (int start = 0; start < now; start++)
         zone(WORKER, "vkCreateComputePipelines", start, start + 1);
     const struct outcome outcome = explain(story_end(now));
-    assert_query(outcome, RUN, "['sleep',null]");
+    assert_query(outcome, RUN, "['unclear',null]"); /* it may hand over each frame's pipelines */
     assert_query(outcome, WORST, "[20,'sleep',null]");
 }
 
@@ -560,6 +560,23 @@ static void a_hang_is_found_behind_later_work_and_beside_older(void **state)
     assert_query(explain(story_end(100)), RUN, "['in_flight','endless']");
 }
 
+/* The worker submits for far longer, since nothing stops it. */
+static void a_thread_whose_queue_hung_early_still_decides(void **state)
+{
+    (void)state;
+    story_begin();
+    submit("graphics", "scene", 0, 0, 10, "");
+    stuck("graphics", "endless", 2, 10);
+    tell("cpu_zone", 10, 500, "'tid':1,'name':'vkQueueWaitIdle','unfinished':true");
+    for (int start = 5; start < 500; start += 5)
+        tell("gpu_zone", start, start + 5,
+             test_format("'api':'vulkan','queue':'background','kind':'submit','name':'bake',"
+                         "'submit_tid':2,'submit_ns':%lld",
+                         ns_of(start)));
+    assert_query(explain(story_end(500)), ".verdicts[0] | [.cause,.culprit,.thread]",
+                 "['in_flight','endless','main']");
+}
+
 static void frames_of_no_length_are_frames(void **state)
 {
     (void)state;
@@ -597,6 +614,7 @@ int main(void)
         cmocka_unit_test(samples_name_the_programs_own_work),
         cmocka_unit_test(a_change_of_scene_is_no_hitch_and_warm_up_hides_none),
         cmocka_unit_test(a_hang_is_found_behind_later_work_and_beside_older),
+        cmocka_unit_test(a_thread_whose_queue_hung_early_still_decides),
         cmocka_unit_test(frames_of_no_length_are_frames),
         cmocka_unit_test(a_deep_queue_leaves_the_open_zones_in_sight),
     };
