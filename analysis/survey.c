@@ -1,6 +1,7 @@
 /* One walk along a series' rows, in bounded memory. */
 #include "analysis/survey.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -113,29 +114,42 @@ void frame_survey_free(struct frame_survey *survey)
     }
 }
 
-static void choose(struct frame_rows *chosen, const struct frame_rows *rows, size_t most)
+static void choose(struct frame_rows *chosen, const struct frame_row *row, size_t most)
 {
-    for (size_t i = 0; i < rows->count && chosen->count < most; i++) {
-        size_t known = 0;
-        while (known < chosen->count && chosen->items[known].place != rows->items[i].place)
-            known++;
-        if (known == chosen->count)
-            rank(chosen, &rows->items[i], most, length_of);
-    }
+    size_t known = 0;
+    while (known < chosen->count && chosen->items[known].place != row->place)
+        known++;
+    if (known == chosen->count && chosen->count < most)
+        rank(chosen, row, most, length_of);
 }
 
+/* Each hitch of a cause makes the next count for a tenth. So many long ones of one cause do not
+ * hide another cause, and a blip of another cause does not hide the second. */
 struct frame_rows frame_survey_worst(const struct frame_survey *survey)
 {
-    struct frame_rows chosen = {0}, round = {0};
-    for (size_t turn = 0; turn < survey->worst_count; turn++) {
-        round.count = 0;
-        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
-            if (turn < survey->causes[cause].worst.count)
-                rank(&round, &survey->causes[cause].worst.items[turn], CAUSE_COUNT, length_of);
-        choose(&chosen, &round, survey->worst_count);
+    struct frame_rows chosen = {0};
+    size_t taken[CAUSE_COUNT] = {0};
+    while (chosen.count < survey->worst_count) {
+        const struct frame_row *best = NULL;
+        double best_weight = -1;
+        for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
+            if (taken[cause] == survey->causes[cause].worst.count)
+                continue;
+            const struct frame_row *row = &survey->causes[cause].worst.items[taken[cause]];
+            const double weight =
+                (double)(row->duration_ns - row->typical_ns) / pow(10, (double)taken[cause]);
+            if (weight > best_weight) {
+                best = row;
+                best_weight = weight;
+            }
+        }
+        if (!best)
+            break;
+        taken[best->cause]++;
+        choose(&chosen, best, survey->worst_count);
     }
-    choose(&chosen, &survey->longest, survey->worst_count);
-    free(round.items);
+    for (size_t i = 0; i < survey->longest.count; i++)
+        choose(&chosen, &survey->longest.items[i], survey->worst_count);
     return chosen;
 }
 

@@ -43,8 +43,8 @@ struct frame_survey {
 void frame_survey_make(struct model *model, uint32_t series, struct frame_survey *survey);
 void frame_survey_free(struct frame_survey *survey);
 
-/* The longest hitch of each cause, then the next of each, and so on; then the longest of the other
- * frames. Longest first; free() its items. */
+/* The worst hitches, of several causes if there are; then the longest of the other frames. Longest
+ * first; free() its items. */
 struct frame_rows frame_survey_worst(const struct frame_survey *survey);
 
 /* The cause of the most ordinary frames. */

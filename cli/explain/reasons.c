@@ -56,6 +56,13 @@ static const char *who(const struct wording *wording)
     return thread_subject(wording, finding_thread(wording->finding));
 }
 
+static bool is_sampled(const struct wording *wording)
+{
+    const struct thread_facts *facts =
+        model_thread(wording->model, finding_thread(wording->finding));
+    return facts && facts->has_switches;
+}
+
 static const char *count_words(const struct wording *wording, int64_t count, int64_t typical_count)
 {
     return SAY("its count went from %s to %s", count_text((uint64_t)typical_count).text,
@@ -149,7 +156,9 @@ static const char *cpu_reason(const struct wording *wording)
                      against(wording, finding->module->ns, finding->module->typical_ns),
                      finding->module->subject->entry.name);
     else if (matters(wording, PART_UNTRACED, 50) && !matters(wording, PART_PREEMPTED, 80))
-        reason = SAY("%s, between its traced calls; zones or --sample would say on what", reason);
+        reason = SAY("%s, between its traced calls; %s", reason,
+                     is_sampled(wording) ? "no one function or library has most of the samples"
+                                         : "zones or --sample would say on what");
     if (culprit && finding->row.has_grown && culprit->typical_count > 0 &&
         culprit->count > 2 * culprit->typical_count)
         reason =
@@ -226,7 +235,9 @@ static const char *in_flight_reason(const struct wording *wording)
 static const char *unclear_hint(const struct wording *wording, enum part first)
 {
     if (first == PART_UNTRACED && matters(wording, PART_UNCLOCKED, 40))
-        return "The trace does not say whether it worked or slept; zones or --sample would.";
+        return is_sampled(wording)
+                   ? "The trace does not say whether it worked or slept."
+                   : "The trace does not say whether it worked or slept; zones or --sample would.";
     if (first == PART_WAIT_IDLE)
         return "The driver, the display, another program or work that is not in the trace held it "
                "up.";
@@ -237,9 +248,7 @@ static const char *unclear_hint(const struct wording *wording, enum part first)
                      "decide it.";
     if (first != PART_SLEEP)
         return "No one cause stands out.";
-    const struct thread_facts *thread =
-        model_thread(wording->model, finding_thread(wording->finding));
-    if (matters(wording, PART_UNSEEN, 40) && !(thread && thread->has_switches))
+    if (matters(wording, PART_UNSEEN, 40) && !is_sampled(wording))
         return "It may have waited for threads that worked meanwhile, and have no zones; --sample "
                "would show them.";
     const struct breakdown growth = finding_growth(wording->finding);

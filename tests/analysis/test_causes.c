@@ -418,15 +418,17 @@ static void context_switches_show_whether_llvmpipe_drew(void **state)
 static void a_sampled_run_is_not_told_to_sample(void **state)
 {
     (void)state;
-    story_begin();
-    on_core(WORKER, -1, 25 * FRAMES + 50);
-    for (EACH_FRAME(number)) {
-        on_core(MAIN, 25.0 * (number - 1), 25.0 * (number - 1) + 1);
-        end_frame(25.0 * number);
+    for (int works = 0; works < 2; works++) {
+        story_begin();
+        on_core(WORKER, -1, 25 * FRAMES + 50);
+        for (EACH_FRAME(number)) {
+            on_core(MAIN, 25.0 * (number - 1), 25.0 * (number - 1) + (works ? 24 : 1));
+            end_frame(25.0 * number);
+        }
+        assert_query(explain(story_end(25 * FRAMES + 50)),
+                     ".verdicts[0] | [.cause,(.reason | test('another thread'),test('--sample'))]",
+                     works ? "['cpu',false,false]" : "['unclear',true,false]");
     }
-    assert_query(explain(story_end(25 * FRAMES + 50)),
-                 ".verdicts[0] | [.cause,(.reason | test('another thread'),test('--sample'))]",
-                 "['unclear',true,false]");
 }
 
 /* The cheaper call or zone is the only one during which no queue works. */
@@ -523,6 +525,22 @@ static void a_change_of_scene_is_no_hitch_and_warm_up_hides_none(void **state)
                  "[.frames[0].hitch_count,([.causes[].count] | add)]", "[7,200]");
 }
 
+static void a_blip_of_another_cause_hides_no_long_hitch(void **state)
+{
+    (void)state;
+    for (int blip = 6; blip <= 60; blip *= 10) {
+        story_begin();
+        double now = 0;
+        for (EACH_FRAME(number)) {
+            const double length = number == 10 ? 460 : number == 20 ? 300 : number == 30 ? blip : 2;
+            zone(MAIN, number == 30 ? "glLinkProgram" : "think", now, now + length);
+            now = end_frame(now + length);
+        }
+        assert_query(run_gpuzone("explain", story_end(now), "--json", "--worst", "2"),
+                     "[.verdicts[1:][].frame]", blip == 6 ? "[10,20]" : "[10,30]");
+    }
+}
+
 static void a_deep_queue_leaves_the_open_zones_in_sight(void **state)
 {
     (void)state;
@@ -615,6 +633,7 @@ int main(void)
         cmocka_unit_test(a_change_of_scene_is_no_hitch_and_warm_up_hides_none),
         cmocka_unit_test(a_hang_is_found_behind_later_work_and_beside_older),
         cmocka_unit_test(a_thread_whose_queue_hung_early_still_decides),
+        cmocka_unit_test(a_blip_of_another_cause_hides_no_long_hitch),
         cmocka_unit_test(frames_of_no_length_are_frames),
         cmocka_unit_test(a_deep_queue_leaves_the_open_zones_in_sight),
     };
