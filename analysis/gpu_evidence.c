@@ -58,9 +58,12 @@ static void add_zone(struct gpu_evidence *evidence, struct open_nodes *open,
     struct gpu_amount *amount = ARRAY_AT(node->by_window, window);
     *amount = (struct gpu_amount){saturating_sum(amount->ns, ns),
                                   saturating_sum(amount->unnamed_ns, ns), amount->count + 1};
-    for (size_t i = inside; node->is_named && i < open->count; i++) {
+    /* A zone that holds all of the parent has had that taken out. A label may outlast a submit. */
+    for (size_t i = 0; node->is_named && i < open->count; i++) {
         struct gpu_amount *around = &open->items[i].node->by_window.items[window];
-        if (open->items[i].end_ns >= zone->at.end_ns)
+        const bool holds_parent =
+            i < inside && open->items[i].end_ns >= open->items[inside - 1].end_ns;
+        if (open->items[i].end_ns >= zone->at.end_ns && !holds_parent)
             around->unnamed_ns -= least_of(around->unnamed_ns, ns);
     }
     if (open->count < MOST_DEPTH)

@@ -77,6 +77,21 @@ static void the_dearest_of_sibling_passes_is_blamed(void **state)
     }
 }
 
+static void a_label_that_outlasts_its_submit_hides_no_pass(void **state)
+{
+    (void)state;
+    story_begin();
+    for (EACH_FRAME(number)) {
+        const double start = 10.0 * (number - 1);
+        submit("graphics", NULL, start, start, start + 9, "");
+        work("graphics", "label", "scene", start, start + 0.1, start + 9.4, "");
+        work("graphics", "pass", "shadows", start, start + 0.2, start + 8.9, "");
+        wait_for(submit("graphics", NULL, start, start + 9, start + 10, ""), start, start + 10);
+        end_frame(start + 10);
+    }
+    assert_query(explain(story_end(10 * FRAMES)), RUN, "['gpu','shadows']");
+}
+
 static void more_dispatches_show_as_a_count(void **state)
 {
     (void)state;
@@ -609,6 +624,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_frames_row_has_presentmons_figures),
         cmocka_unit_test(the_dearest_of_sibling_passes_is_blamed),
+        cmocka_unit_test(a_label_that_outlasts_its_submit_hides_no_pass),
         cmocka_unit_test(more_dispatches_show_as_a_count),
         cmocka_unit_test(a_hitch_is_traced_to_the_frame_that_submitted_it),
         cmocka_unit_test(a_background_queue_holds_nothing_up),
