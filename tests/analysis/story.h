@@ -99,4 +99,19 @@ static inline double end_frame(double end)
     return story.frame_start = end;
 }
 
+enum { FRAMES = 40, ODD = 20 };
+
+#define EACH_FRAME(number) \
+    int number = 1;        \
+    (number) <= FRAMES;    \
+    (number)++
+
+static inline struct outcome explain(const char *trace)
+{
+    return run_gpuzone("explain", trace, "--json");
+}
+
+#define RUN ".verdicts[0] | [.cause,.culprit]"
+#define WORST ".verdicts[1] | [.frame,.cause,.culprit]"
+
 #endif
