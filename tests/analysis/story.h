@@ -85,6 +85,16 @@ static inline int submit(const char *queue, const char *pass, double submitted, 
     return story.submit;
 }
 
+/* A zone on the queue "gl", which is proven busy from `busy_start` on. */
+static inline void gl_work(const char *kind, const char *name, double start, double busy_start,
+                           double end)
+{
+    const char *whose = test_format("'queue':'gl','submit_tid':1,'submit_ns':%lld", ns_of(start));
+    tell("gpu_zone", start, end,
+         test_format("'api':'opengl','kind':'%s','name':'%s',%s", kind, name, whose));
+    tell("gpu_busy", busy_start, end, whose);
+}
+
 static inline void wait_for(int arrow, double start, double end)
 {
     tell("cpu_zone", start, end,

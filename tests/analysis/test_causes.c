@@ -236,11 +236,7 @@ static void a_sleep_in_an_opengl_zone_may_be_a_wait(void **state)
     story_begin();
     for (EACH_FRAME(number)) {
         const double start = 16.0 * (number - 1);
-        const char *whose =
-            test_format("'queue':'gl','submit_tid':1,'submit_ns':%lld", ns_of(start));
-        tell("gpu_zone", start, start + 15,
-             test_format("'api':'opengl','kind':'zone','name':'scene',%s", whose));
-        tell("gpu_busy", start + 14.9, start + 15, whose);
+        gl_work("zone", "scene", start, start + 14.9, start + 15);
         clocked(start, start + 16, 1);
         end_frame(start + 16);
     }
@@ -285,11 +281,7 @@ static void work_on_zink_goes_by_its_opengl_name(void **state)
     tell("queue", 0, 0, "'name':'gl','api':'opengl','device':'zink (llvmpipe)'");
     for (EACH_FRAME(number)) {
         const double start = 10.0 * (number - 1);
-        const char *whose =
-            test_format("'queue':'gl','submit_tid':1,'submit_ns':%lld", ns_of(start));
-        tell("gpu_zone", start, start + 10,
-             test_format("'api':'opengl','kind':'pass','name':'scene',%s", whose));
-        tell("gpu_busy", start, start + 10, whose);
+        gl_work("pass", "scene", start, start, start + 10);
         wait_for(submit("graphics", "render pass", start, start, start + 10, ""), start,
                  start + 10);
         end_frame(start + 10);

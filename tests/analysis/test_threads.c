@@ -32,17 +32,24 @@ static void a_sleep_is_followed_to_the_thread_that_ended_it(void **state)
     }
 }
 
+/* Frames of 10 ms but for the odd one, each with that much work. Returns their end. */
+static double clocked_frames(double odd_length, double cpu)
+{
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const double length = number == ODD ? odd_length : 10;
+        clocked(now, now + length, cpu);
+        now = end_frame(now + length);
+    }
+    return now;
+}
+
 /* Two of its tasks happen to fill the main thread's sleep, and the next follows after a moment. */
 static void a_thread_that_goes_straight_on_was_not_awaited(void **state)
 {
     (void)state;
     story_begin();
-    double now = 0;
-    for (EACH_FRAME(number)) {
-        const double length = number == ODD ? 60 : 10;
-        clocked(now, now + length, 10);
-        now = end_frame(now + length);
-    }
+    const double now = clocked_frames(60, 10);
     zone(WORKER, "task", 195, 220);
     zone(WORKER, "task", 220, 245);
     zone(WORKER, "task", 245.1, 270);
@@ -54,12 +61,7 @@ static void a_compiler_in_the_background_is_not_awaited(void **state)
 {
     (void)state;
     story_begin();
-    double now = 0;
-    for (EACH_FRAME(number)) {
-        const double length = number == ODD ? 100 : 10;
-        clocked(now, now + length, 1);
-        now = end_frame(now + length);
-    }
+    const double now = clocked_frames(100, 1);
     for (int start = 0; start < now; start++)
         zone(WORKER, "vkCreateComputePipelines", start, start + 1);
     const struct outcome outcome = explain(story_end(now));
@@ -89,12 +91,7 @@ static void a_sleep_is_followed_to_a_lock_before_its_holder(void **state)
         story_begin();
         tell("thread", 0, 0, "'tid':3,'name':'loader'");
         tell("thread", 0, 0, "'tid':4,'name':'stranger'");
-        double now = 0;
-        for (EACH_FRAME(number)) {
-            const double length = number == ODD ? 60 : 10;
-            clocked(now, now + length, 10);
-            now = end_frame(now + length);
-        }
+        const double now = clocked_frames(60, 10);
         zone(LOADER, "decode", 194, 245);
         tell("lock_wait", 196, 245.1,
              test_format("'tid':2,'name':'cache','holders':[{'tid':%d,'held_ns':49000000}]",
@@ -117,10 +114,7 @@ static void on_llvmpipe(double start, double end)
 {
     if (start == 0)
         tell("queue", 0, 0, "'name':'gl','api':'opengl','device':'llvmpipe (LLVM 15)'");
-    const char *whose = test_format("'queue':'gl','submit_tid':1,'submit_ns':%lld", ns_of(start));
-    tell("gpu_zone", start, end,
-         test_format("'api':'opengl','kind':'submit','name':'frame',%s", whose));
-    tell("gpu_busy", start, end, whose);
+    gl_work("submit", "frame", start, start, end);
 }
 
 static void work_beside_a_busy_llvmpipe_may_be_polling(void **state)
