@@ -146,6 +146,7 @@ void gpu_time_finish(struct model *model)
             has_api(model, facts->queue->index, "opengl") && !facts->has_whole_work;
         facts->runs_on_cpu = fnmatch("*@(llvmpipe|softpipe|SwiftShader|pthread-|cpu-)*",
                                      facts->queue->device, FNM_EXTMATCH) == 0;
+        facts->runs_on_vulkan = strncmp(facts->queue->device, "zink", 4) == 0;
         facts->names_unfinished = !has_api(model, facts->queue->index, "opengl");
         sweep_queue(model, facts);
         find_unfinished(model, facts);

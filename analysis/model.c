@@ -34,13 +34,21 @@ static bool add_thread(void *context, const struct trace_thread *thread)
     return true;
 }
 
+static void add_ending(struct model *model, struct place at, enum activity activity,
+                       uint32_t holder_tid)
+{
+    if (at.end_ns - at.ns >= LONG_ZONE_NS || activity == ACTIVITY_PRESENT)
+        ledger_add(&model->endings, &(struct ending_row){{at.group >> 32, at.end_ns, at.ns},
+                                                         at.ns,
+                                                         (uint32_t)at.group,
+                                                         activity,
+                                                         holder_tid});
+}
+
 void model_add_ending(struct model *model, thread_key thread, int64_t start_ns, int64_t end_ns,
                       enum activity activity)
 {
-    if (end_ns - start_ns >= LONG_ZONE_NS || activity == ACTIVITY_PRESENT)
-        ledger_add(&model->endings,
-                   &(struct ending_row){
-                       {thread >> 32, end_ns, start_ns}, start_ns, (uint32_t)thread, activity, 0});
+    add_ending(model, (struct place){thread, start_ns, end_ns}, activity, 0);
 }
 
 /* A thread that goes straight on has not finished anything. Returns whether it paused. */
@@ -166,13 +174,7 @@ static bool add_lock_wait(void *context, const struct trace_lock_wait *wait)
     const struct place at = {thread_key_of(use->thread->process, use->tid), use->start_ns,
                              use->end_ns};
     add_call(model, (struct call_row){at, .name = use->name, .activity = ACTIVITY_LOCK}, NULL);
-    if (at.end_ns - at.ns >= LONG_ZONE_NS)
-        ledger_add(&model->endings,
-                   &(struct ending_row){{at.group >> 32, at.end_ns, at.ns},
-                                        at.ns,
-                                        use->tid,
-                                        ACTIVITY_LOCK,
-                                        wait->holder_count ? wait->holders->tid : 0});
+    add_ending(model, at, ACTIVITY_LOCK, wait->holder_count ? wait->holders->tid : 0);
     ledger_add(&model->traced, &at);
     return true;
 }

@@ -34,7 +34,7 @@ struct queue_facts {
     bool has_whole_work, has_passes, has_proven_time;
     bool is_shown;    /* by some series of frames */
     bool hides_waits; /* OpenGL with no layer: it may be busy whenever a zone is open */
-    bool runs_on_cpu;
+    bool runs_on_cpu, runs_on_vulkan;
     bool names_unfinished; /* it is known which of its work did not finish */
     bool misses_drawing;   /* its driver draws outside of its timestamps */
     int64_t last_end_ns;   /* of its zones */

@@ -12,8 +12,10 @@ void clock_by_switches(struct model *model)
     ledger_sort(&model->switches);
     for (struct cursor all = ledger_all(&model->switches); cursor_next(&all, &next); last = next) {
         const int64_t ns = next.at.ns - last.at.ns;
-        if (next.at.group != last.at.group && model_thread(model, next.at.group))
-            model_thread(model, next.at.group)->has_switches = true;
+        struct thread_facts *facts =
+            next.at.group != last.at.group ? model_thread(model, next.at.group) : NULL;
+        if (facts)
+            facts->has_switches = true;
         if (next.at.group != last.at.group || last.change == FELL_ASLEEP)
             woken_ns = next.at.ns;
         if (next.change == FELL_ASLEEP)
@@ -59,7 +61,7 @@ static int64_t cpu_time_of(struct model *model, thread_key thread, struct place 
 /* Of the process's other threads, with zones and without. */
 struct others_time {
     int64_t seen_ns, unseen_ns;
-    bool is_whole;
+    bool is_whole; /* context switches account for every one of them */
 };
 
 static struct others_time others_time_in(struct model *model, struct place at)
@@ -81,10 +83,10 @@ static struct others_time others_time_in(struct model *model, struct place at)
 
 /* The CPU time that neither a thread with zones nor a software GPU accounts for. The latter shares
  * the cores, and so may have had less than its busy time. */
-static int64_t unseen_work_ns(struct model *model, const struct rest_row *rest)
+static int64_t unseen_work_ns(struct model *model, const struct rest_row *rest,
+                              struct others_time others)
 {
     const uint32_t process = (uint32_t)(rest->at.group >> 32);
-    const struct others_time others = others_time_in(model, rest->at);
     int64_t ns = rest->others_cpu_ns < 0 ? others.unseen_ns : rest->others_cpu_ns - others.seen_ns;
     for (uint32_t i = 0; ns > 0 && i < model->queues.count; i++) {
         const struct queue_facts *queue = &model->queues.items[i];
@@ -92,6 +94,22 @@ static int64_t unseen_work_ns(struct model *model, const struct rest_row *rest)
             ns -= ledger_time_within(&model->queue_busy, i, rest->at.ns, rest->at.end_ns) / 4 * 3;
     }
     return ns;
+}
+
+/* Notes whether unseen threads worked during a sleep. With `needs_total`, it also sums up the CPU
+ * time of all others, which a context switch does not carry. */
+static void weigh_others(struct model *model, struct rest_row *rest, bool needs_total)
+{
+    const int64_t enough_ns = (rest->at.end_ns - rest->at.ns) / 10 * 3;
+    const bool may_await_unseen = rest->sleep_ns >= LONG_ZONE_NS && !rest_is_lent(rest) &&
+                                  (rest->others_cpu_ns < 0 || rest->others_cpu_ns >= enough_ns);
+    if (!needs_total && !may_await_unseen)
+        return;
+    const struct others_time others = others_time_in(model, rest->at);
+    if (needs_total && others.is_whole)
+        rest->others_cpu_ns = others.seen_ns + others.unseen_ns;
+    if (may_await_unseen && unseen_work_ns(model, rest, others) >= enough_ns)
+        rest->awaits = MAY_AWAIT_UNSEEN;
 }
 
 static int64_t compiling_ns(struct model *model, const struct rest_row *rest, int64_t from_ns,
@@ -126,15 +144,13 @@ static int64_t compiler_awaited_since_ns(const struct search *search, const stru
 
 /* Compiling in the background goes on before the sleep and after it. What the thread waits for is
  * new, or else pauses whenever the thread is awake. */
-static bool may_await_compiler(const struct search *search, const struct rest_row *rest,
-                               int64_t sleep_ns)
+static bool may_await_compiler(struct model *model, const struct rest_row *rest, int64_t sleep_ns,
+                               int64_t since_ns)
 {
-    struct model *model = search->model;
     const int64_t from_ns = rest->at.ns, to_ns = rest->at.end_ns;
     const int64_t own_ns = to_ns - from_ns - rest->free_ns;
     if (compiling_ns(model, rest, from_ns, to_ns) - own_ns < sleep_ns / 10 * 6)
         return false;
-    const int64_t since_ns = compiler_awaited_since_ns(search, rest);
     const int64_t row_ns = from_ns - since_ns + sleep_ns;
     return compiling_ns(model, rest, since_ns - row_ns, since_ns) < row_ns / 3 ||
            compiling_ns(model, rest, from_ns - LONG_ZONE_NS, from_ns) +
@@ -163,7 +179,8 @@ static bool keeps_working(struct model *model, thread_key thread, const struct r
 
 /* It waited for a thread that did one thing for nearly all of the sleep, and then was done. If
  * that one held a lock for which another waited as long, the other is nearer in the chain. */
-static void find_awaited(const struct search *search, struct rest_row *rest, int64_t sleep_ns)
+static void find_awaited(const struct search *search, struct rest_row *rest, int64_t sleep_ns,
+                         bool may_compile)
 {
     enum { WAKING_NS = 1000000, MOST_ENDINGS = 4096 };
     struct model *model = search->model;
@@ -171,7 +188,6 @@ static void find_awaited(const struct search *search, struct rest_row *rest, int
     const int64_t from_ns = rest->at.ns, to_ns = rest->at.end_ns;
     /* The thread's own work may lie on either side of its sleep. */
     const int64_t woken_ns = most_of(from_ns, from_ns + sleep_ns - sleep_ns / 10 - WAKING_NS);
-    const bool may_compile = may_await_compiler(search, rest, sleep_ns);
     const bool has_compiled = may_compile && !compiling_ns(model, rest, to_ns, to_ns + 1);
 
     int64_t longest_ns = 0;
@@ -236,10 +252,7 @@ static void add_rest(struct search *search, struct rest_row rest)
         rest.others_cpu_ns = portion_of(rest.others_cpu_ns, judged_ns, whole_ns);
     if (rest.at.group != search->thread)
         search_start(search, rest.at.group);
-    if (rest.is_clocked && rest.others_cpu_ns < 0 && rest.sleep_ns >= LONG_ZONE_NS) {
-        const struct others_time others = others_time_in(model, rest.at);
-        rest.others_cpu_ns = others.is_whole ? others.seen_ns + others.unseen_ns : -1;
-    }
+    const bool needs_total = rest.others_cpu_ns < 0 && rest.sleep_ns >= LONG_ZONE_NS;
     rest.cpu_ns = rest.at.end_ns - rest.at.ns - rest.sleep_ns - rest.preempted_ns;
     rest.untraced_ns = untraced_ns(model, rest.at);
     rest.free_ns = thread_free_ns(model, rest.at.group, rest.at.ns, rest.at.end_ns);
@@ -249,16 +262,13 @@ static void add_rest(struct search *search, struct rest_row rest)
     rest.sleep_ns = most_of(0, rest.sleep_ns - called_ns);
     rest.preempted_ns = off_core_ns - rest.sleep_ns;
     const int64_t sleep_ns = rest.is_clocked ? rest.sleep_ns : rest.free_ns;
-    if (sleep_ns >= LONG_ZONE_NS)
-        find_awaited(search, &rest, sleep_ns);
-    if (rest.awaits == AWAITS_COMPILER)
-        search->compiler_awaited = (struct place){.ns = compiler_awaited_since_ns(search, &rest),
-                                                  .end_ns = rest.at.end_ns};
-    const int64_t enough_ns = (rest.at.end_ns - rest.at.ns) / 10 * 3;
-    if (rest.sleep_ns >= LONG_ZONE_NS && !rest_is_lent(&rest) &&
-        (rest.others_cpu_ns < 0 || rest.others_cpu_ns >= enough_ns) &&
-        unseen_work_ns(model, &rest) >= enough_ns)
-        rest.awaits = MAY_AWAIT_UNSEEN;
+    if (sleep_ns >= LONG_ZONE_NS) {
+        const int64_t since_ns = compiler_awaited_since_ns(search, &rest);
+        find_awaited(search, &rest, sleep_ns, may_await_compiler(model, &rest, sleep_ns, since_ns));
+        if (rest.awaits == AWAITS_COMPILER)
+            search->compiler_awaited = (struct place){.ns = since_ns, .end_ns = rest.at.end_ns};
+    }
+    weigh_others(model, &rest, needs_total);
     if (rest.is_clocked || rest.awaits != AWAITS_NOTHING)
         ledger_add(&model->rests, &rest);
 }

@@ -156,7 +156,7 @@ static void find_own_queues(struct model *model)
             facts->submits += submits;
             /* Beneath OpenGL there may be a queue of Vulkan's, which the program does not know. */
             if (has_api(model, queue, "opengl") &&
-                (facts->swaps || strncmp(model->queues.items[queue].queue->device, "zink", 4) == 0))
+                (facts->swaps || model->queues.items[queue].runs_on_vulkan))
                 waits = UINT64_MAX;
             waits = waits < least_waits ? 0 : waits;
             int order = facts->queue == NO_QUEUE ? 1 : COMPARE(waits, most_waits);
