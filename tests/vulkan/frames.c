@@ -109,7 +109,11 @@ static void present(struct rig *r, const struct window *windows, uint32_t count,
     }
     const VkPresentInfoKHR info = {
         VK_STRUCTURE_TYPE_PRESENT_INFO_KHR, chain, count, drawn, count, swapchains, indices, NULL};
-    RIG_OK(r->vk.QueuePresentKHR(r->queues[r->queue_count - 1].handle, &info));
+    VkQueue queue = r->queues[r->queue_count - 1].handle;
+    /* SwiftShader deadlocks, traced or not, if it presents before another queue has signalled. */
+    if (queue != r->queue->handle)
+        RIG_OK(r->vk.QueueWaitIdle(r->queue->handle));
+    RIG_OK(r->vk.QueuePresentKHR(queue, &info));
 }
 
 static void assert_series(const struct rig_run *run, const char *expected)
