@@ -247,19 +247,6 @@ void session_note_outside_allocator(void)
     session_unlock();
 }
 
-static __thread bool was_guarded_at_fork;
-
-/* Handlers that run between this and ours in the child must not reach the parent's chunk. */
-static void fork_before(void)
-{
-    was_guarded_at_fork = thread_guard_set(true);
-}
-
-static void fork_in_parent(void)
-{
-    thread_guard_set(was_guarded_at_fork);
-}
-
 /* The chunks are shared with the parent, and the threads that held the other locks are gone. */
 static void fork_in_child(void)
 {
@@ -277,7 +264,7 @@ static void fork_in_child(void)
     if (session.destination.sink)
         recording_forgo();
     session_start_deferred = gpuzone_recording_();
-    fork_in_parent();
+    thread_after_fork();
 }
 
 /* The priority puts these around the program's own constructors and destructors, even when the
@@ -289,7 +276,7 @@ __attribute__((constructor(101))) static void library_load(void)
         return;
     clock_choose();
     hooks_watch_exit();
-    os_on_fork(fork_before, fork_in_parent, fork_in_child);
+    os_on_fork(thread_before_fork, thread_after_fork, fork_in_child);
     if (settings.start_at_load)
         gpuzone_start(NULL);
 }

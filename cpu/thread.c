@@ -41,6 +41,7 @@ static __thread struct {
     uint32_t edges_until_inline;
     uint32_t late_zones; /* open ones that began after the exit */
     bool guarded;
+    bool was_guarded_at_fork;
     bool exit_put_off;
     bool exited; /* the C library may still call the program's free() */
 } self;
@@ -364,6 +365,16 @@ void gpuzone_fiber_leave(void)
         fiber_switch(0, NULL, NULL);
     else
         loss_count(LOSS_UNMATCHED_END, 1);
+}
+
+void thread_before_fork(void)
+{
+    self.was_guarded_at_fork = thread_guard_set(true);
+}
+
+void thread_after_fork(void)
+{
+    thread_guard_set(self.was_guarded_at_fork);
 }
 
 void thread_reset_in_child(void)

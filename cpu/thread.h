@@ -83,6 +83,11 @@ uint32_t thread_call_count(void);
 /* The fiber that the thread is in, or 0. */
 uint64_t thread_fiber(void);
 
+/* Guards the thread across fork(): other handlers in the child must not reach the parent's chunk.
+ */
+void thread_before_fork(void);
+void thread_after_fork(void);
+
 void thread_reset_in_child(void);
 
 #endif
