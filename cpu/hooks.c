@@ -9,6 +9,7 @@
 /* A program that makes devices in a loop must not fill the list of exit handlers. */
 #define MAX_EXIT_HANDLERS 32
 
+#define STOP_WAIT_NS (100 * NS_PER_MS)
 #define LAST_POLL_NS (10 * NS_PER_MS)
 
 atomic_bool session_is_abandoned;
@@ -19,6 +20,15 @@ void session_add_hook(struct session_hook *hook)
     hook->next = hooks;
     while (!atomic_compare_exchange_weak(&hooks, &hook->next, hook))
         continue;
+}
+
+void hooks_await_work(void)
+{
+    const int64_t deadline_ns = os_monotonic_ns() + STOP_WAIT_NS;
+    for (const struct session_hook *hook = hooks; hook; hook = hook->next) {
+        if (hook->await_work)
+            hook->await_work(deadline_ns);
+    }
 }
 
 void hooks_hand_in(void)

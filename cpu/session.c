@@ -216,6 +216,7 @@ gpuzone_status gpuzone_stop(void)
 {
     if (refusal())
         return refusal();
+    hooks_await_work();
     hooks_hand_in();
     return session_stop();
 }

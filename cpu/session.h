@@ -26,8 +26,10 @@ void session_note_outside_allocator(void);
  * called, and our threads must stop calling the drivers. */
 extern atomic_bool session_is_abandoned;
 
-/* Lets an engine hand in the results that it has. Either function may be NULL. */
+/* Lets an engine hand in the results that it has. Any function may be NULL. */
 struct session_hook {
+    /* In gpuzone_stop(), first: waits for what has been submitted. The engines share a deadline. */
+    void (*await_work)(int64_t deadline_ns);
     void (*before_stop)(void); /* in gpuzone_stop() and gpuzone_snapshot() */
     /* Once, when the program calls exit(), as early as can be arranged. After it an engine calls
      * the driver only from within the program's own calls: its static objects are being destroyed.

@@ -11,6 +11,7 @@ atomic_bool opengl_swaps_are_traced;
 void engine_watch_process(struct engine *engine)
 {
     if (!atomic_exchange(&engine->is_watching, true)) {
+        engine->hook.await_work = engine->await_work;
         engine->hook.before_stop = engine->before_stop;
         engine->hook.at_exit = engine->at_exit;
         session_add_hook(&engine->hook);

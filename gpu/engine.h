@@ -16,7 +16,8 @@
 
 /* Static, and zero but for the functions, of which any may be NULL. */
 struct engine {
-    void (*before_stop)(void); /* these two are as in struct session_hook */
+    void (*await_work)(int64_t deadline_ns); /* these three are as in struct session_hook */
+    void (*before_stop)(void);
     void (*at_exit)(void);
     void (*in_child)(void); /* after fork(); must call no driver */
     struct session_hook hook;
