@@ -7,6 +7,7 @@
 #include "cli/record/environment.h"
 #include "cli/record/layers.h"
 #include "cli/record/parts.h"
+#include "cli/record/places.h"
 #include "cli/record/stream.h"
 #include "cli/record/summary.h"
 #include "cli/sample/sampler.h"
@@ -99,14 +100,15 @@ static uint64_t max_part_size(void)
     return size;
 }
 
-/* `stream` is where the trace at `path` then goes, or -1. */
-static int run_and_join(const struct invocation *invocation, const char *path, int stream,
-                        const char *folder, unsigned apis, const struct child_signals *signals)
+/* `stream` is where the trace then goes, or -1. */
+static int run_and_join(const struct invocation *invocation, struct destination *destination,
+                        int stream, const char *folder, unsigned apis,
+                        const struct child_signals *signals)
 {
     for (size_t i = FIRST_SETTING; i < COUNT_OF(options); i++)
         if (invocation->values[i] && !invocation->from_variable[i])
             environment_set(options[i].variable, invocation->values[i]);
-    environment_enable_recording(folder, path);
+    environment_enable_recording(folder, destination->snapshots);
     struct complaints complaints = layers_offer(apis);
 
     const char *name = invocation->operands[0];
@@ -126,6 +128,8 @@ static int run_and_join(const struct invocation *invocation, const char *path, i
     complaints_end(&complaints, true);
 
     const bool has_all_events = child_name_survivors();
+    destination_restore(destination);
+    const char *path = destination->path;
     enum parts_result result = parts_join(folder, path, invocation->values[OPTION_FORCE]);
     if (result == PARTS_NOT_WRITTEN)
         return status ? status : STATUS_UNUSABLE;
@@ -138,16 +142,20 @@ static int record_to(const struct invocation *invocation, const char *path, int 
 {
     unsigned apis;
     if (!layers_choose(invocation->values[OPTION_API], &apis) ||
-        !output_is_named_for(path, "record", ".gpuz") ||
-        !output_check(path, invocation->values[OPTION_FORCE]))
+        !output_is_named_for(path, "record", ".gpuz"))
         return STATUS_UNUSABLE;
 
     struct child_signals signals;
     child_hold_signals(&signals);
-    char *folder = parts_create_folder(path);
-    int status =
-        folder ? run_and_join(invocation, path, stream, folder, apis, &signals) : STATUS_UNUSABLE;
+    struct destination destination;
+    char *folder =
+        destination_open(&destination, path, stream >= 0, invocation->values[OPTION_FORCE])
+            ? parts_create_folder(destination.path)
+            : NULL;
+    int status = folder ? run_and_join(invocation, &destination, stream, folder, apis, &signals)
+                        : STATUS_UNUSABLE;
     free(folder);
+    destination_close(&destination);
     return status;
 }
 

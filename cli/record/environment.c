@@ -33,17 +33,11 @@ static void set_literal_path(const char *variable, const char *path, const char 
     free(pattern);
 }
 
-void environment_enable_recording(const char *parts_folder, const char *output_path)
+void environment_enable_recording(const char *parts_folder, const char *snapshots)
 {
     environment_set("GPUZONE", "1");
     unsetenv("GPUZONE_SAMPLE"); /* it is for us, and a recorder would say so */
     set_literal_path("GPUZONE_OUTPUT", parts_folder, "/");
-    const char *given = getenv("GPUZONE_SNAPSHOT_OUTPUT");
-    if (given && *given)
-        return;
-    /* The folder is absolute, and beside the output. */
-    char *beside = text_format("%.*s/%s", (int)(strrchr(parts_folder, '/') - parts_folder),
-                               parts_folder, basename(output_path));
-    set_literal_path("GPUZONE_SNAPSHOT_OUTPUT", beside, "");
-    free(beside);
+    if (!environment_get("GPUZONE_SNAPSHOT_OUTPUT", NULL))
+        set_literal_path("GPUZONE_SNAPSHOT_OUTPUT", snapshots, "");
 }

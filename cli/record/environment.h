@@ -6,7 +6,8 @@
 const char *environment_get(const char *name, const char *otherwise);
 void environment_set(const char *name, const char *value);
 
-/* Makes every recorder write into `parts_folder`, and save its snapshots beside the output. */
-void environment_enable_recording(const char *parts_folder, const char *output_path);
+/* Makes every recorder write into `parts_folder`, and by default name its snapshots after the
+ * absolute path `snapshots`. */
+void environment_enable_recording(const char *parts_folder, const char *snapshots);
 
 #endif

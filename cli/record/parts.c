@@ -3,6 +3,7 @@
 
 #include "cli/base.h"
 #include "cli/output.h"
+#include "cli/record/places.h"
 #include "format/pool.h"
 #include "trace/join.h"
 
@@ -14,17 +15,7 @@
 
 char *parts_create_folder(const char *output_path)
 {
-    const char *slash = strrchr(output_path, '/');
-    char *pattern = text_format("%.*sgpuzone-parts-XXXXXX",
-                                slash ? (int)(slash + 1 - output_path) : 0, output_path);
-    bool made = mkdtemp(pattern);
-    char *folder = made ? realpath(pattern, NULL) : NULL;
-    if (!folder)
-        say("cannot write %s: %s", output_path, strerror(errno));
-    if (made && !folder)
-        rmdir(pattern);
-    free(pattern);
-    return folder;
+    return private_folder_create("gpuzone-parts-", output_path);
 }
 
 struct parts {

@@ -5,7 +5,8 @@
 
 #include <stdbool.h>
 
-/* Makes the folder beside the output. Returns its absolute path, to be freed, or NULL. */
+/* Makes the folder, beside the output only if no temporary place will do. Returns its absolute
+ * path, to be freed, or NULL. */
 char *parts_create_folder(const char *output_path);
 
 enum parts_result { PARTS_JOINED, PARTS_PARTLY_JOINED, PARTS_NOT_WRITTEN };

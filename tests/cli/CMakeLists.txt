@@ -14,9 +14,11 @@ gpuzone_add_test(cli_timeline SOURCES test_timeline.c LIBRARIES test_cli_support
 
 add_executable(cli_program program.c)
 target_link_libraries(cli_program PRIVATE gpuzone::gpuzone)
-gpuzone_add_test(cli_record SOURCES test_record.c LIBRARIES test_support test_builder)
-target_compile_definitions(test_cli_record PRIVATE TEST_PROGRAM="$<TARGET_FILE:cli_program>")
-add_dependencies(test_cli_record cli_program)
+foreach(name IN ITEMS record places)
+    gpuzone_add_test(cli_${name} SOURCES test_${name}.c LIBRARIES test_support test_builder)
+    target_compile_definitions(test_cli_${name} PRIVATE TEST_PROGRAM="$<TARGET_FILE:cli_program>")
+    add_dependencies(test_cli_${name} cli_program)
+endforeach()
 
 gpuzone_add_test(cli_habits SOURCES test_habits.c LIBRARIES test_support)
 target_compile_definitions(test_cli_habits PRIVATE TEST_PROGRAM="$<TARGET_FILE:cli_program>"

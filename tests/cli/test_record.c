@@ -140,11 +140,14 @@ static void trace_goes_to_standard_output_and_the_programs_text_does_not(void **
     }
 
     const char *folder = scratch_folder();
+    const char *temporary = test_keep(realpath(scratch_folder(), NULL));
     struct outcome outcome =
-        run_script(folder, "\"$0\" record -o /dev/full " TEST_PROGRAM " zones 5");
+        run_script(folder, test_format("TMPDIR=%s \"$0\" record -o /dev/full %s zones 5", temporary,
+                                       TEST_PROGRAM));
     assert_status(&outcome, 2);
-    assert_contains(outcome.err, "No space left on device; it is kept in gpuzone-cli_program-");
-    run_script(folder, "mv gpuzone-* out.gpuz");
+    assert_contains(outcome.err,
+                    test_format("No space left on device; it is kept in %s/gpuzone-", temporary));
+    run_script(folder, test_format("mv %s/*/gpuzone-cli_program-* out.gpuz", temporary));
     assert_recorded(folder, 1, 5);
 }
 
@@ -295,6 +298,16 @@ static void stopped_daemon_is_not_waited_for(void **state)
     assert_lacks(outcome.err, "nothing was lost");
 }
 
+/* The folder that the messages name, moved into `folder` as `kept`. */
+static void fetch_kept_parts(const char *folder, const char *messages)
+{
+    static const char lead[] = "is kept in ";
+    assert_contains(messages, lead);
+    const char *path = strstr(messages, lead) + strlen(lead);
+    run_program("mv", test_format("%.*s", (int)strcspn(path, "\n"), path),
+                test_format("%s/kept", folder));
+}
+
 static void part_that_cannot_be_joined_is_kept(void **state)
 {
     (void)state;
@@ -305,7 +318,8 @@ static void part_that_cannot_be_joined_is_kept(void **state)
     assert_contains(outcome.err, "bad.gpuz is left out");
     assert_contains(outcome.err, "2 CPU zones");
     assert_lacks(outcome.err, "nothing was lost");
-    assert_string_equal(run_script(folder, "ls gpuzone-parts-*").out, "bad.gpuz\n");
+    fetch_kept_parts(folder, outcome.err);
+    assert_string_equal(run_script(folder, "ls kept").out, "bad.gpuz\n");
 }
 
 static void parts_are_kept_if_the_output_cannot_be_written(void **state)
@@ -322,9 +336,9 @@ static void parts_are_kept_if_the_output_cannot_be_written(void **state)
             record_script(folder, test_format("\"$0\" zones 300000; %s", obstacles[i][0]));
         assert_status(&outcome, 2);
         assert_contains(outcome.err, obstacles[i][1]);
-        assert_contains(outcome.err, "is kept in");
+        fetch_kept_parts(folder, outcome.err);
         assert_lacks(names_in(folder), ".gpuzone-");
-        outcome = run_script(folder, "cat out.gpuz; \"$0\" convert gpuzone-parts-*/*.gpuz -o - "
+        outcome = run_script(folder, "cat out.gpuz; \"$0\" convert kept/*.gpuz -o - "
                                      "--format jsonl | grep -c cpu_zone");
         assert_string_equal(outcome.out, i == 0 ? "mine\n300000\n" : "300000\n");
     }
