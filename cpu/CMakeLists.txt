@@ -2,7 +2,7 @@
 add_library(gpuzone SHARED
     block_maker.c clock.c definitions.c hooks.c losses.c notice.c os_linux.c os_linux_files.c
     output.c paths.c pool.c session.c settings.c shared_events.c stream.c thread.c writer.c
-    os_linux_stacks.c permanent.c polling.c
+    os_linux_stacks.c permanent.c polling.c thread_area.c
     flight/bytes.c flight/checkpoint.c flight/gpu_time.c flight/hitch.c flight/past.c
     flight/record_list.c flight/rotation.c flight/snapshot.c
     $<TARGET_OBJECTS:gpuzone_format>)

@@ -111,9 +111,19 @@ static inline void os_mutex_init(os_mutex *mutex)
     pthread_mutex_init(mutex, NULL);
 }
 
+/* The library's only thread-local word beside the inline path's: what must work with no memory,
+ * and the way to all the rest, which cpu/thread_area.h describes. */
+extern __thread struct os_local {
+    uint32_t place;
+    uint8_t locks_held;
+    bool is_guarded;
+    bool was_guarded_at_fork;
+    bool has_ended; /* the C library may still call the program's free() */
+} os_local;
+
 /* How many the calling thread holds or waits for. It is above 0 in the program's code only if that
  * has interrupted ours, as a signal handler or a callback does. */
-extern __thread unsigned os_locks_held;
+#define os_locks_held (os_local.locks_held)
 
 static inline void os_lock(os_mutex *mutex)
 {
@@ -127,7 +137,8 @@ static inline bool os_try_lock(os_mutex *mutex)
     os_locks_held++;
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
     const bool is_taken = pthread_mutex_trylock(mutex) == 0;
-    os_locks_held -= !is_taken;
+    if (!is_taken)
+        os_locks_held--;
     return is_taken;
 }
 

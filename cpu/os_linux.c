@@ -255,7 +255,7 @@ void os_event_wait(os_event *event, int64_t timeout_ns)
     atomic_exchange(event, 0);
 }
 
-__thread unsigned os_locks_held;
+__thread struct os_local os_local;
 
 static void *thread_enter(void *argument)
 {

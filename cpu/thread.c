@@ -6,6 +6,7 @@
 #include "cpu/losses.h"
 #include "cpu/session.h"
 #include "cpu/settings.h"
+#include "cpu/thread_area.h"
 
 #include <gpuzone/events.h>
 
@@ -26,9 +27,8 @@
 static gpuzone_chunk no_chunk;
 
 __thread gpuzone_chunk *gpuzone_chunk_v1 = &no_chunk;
-__thread struct thread_introduction thread_introduction;
 
-static __thread struct {
+struct own {
     struct stream *stream;
     uint64_t reading_due_ticks;
     uint64_t reading_gap_ticks;
@@ -39,26 +39,26 @@ static __thread struct {
     uint32_t given_name;
     uint32_t call_count;
     uint32_t edges_until_inline;
-    uint32_t late_zones; /* open ones that began after the exit */
-    bool guarded;
-    bool was_guarded_at_fork;
+    uint32_t late_zones;    /* open ones that began after the exit */
+    uint32_t introduced_in; /* the recording that has the thread's name */
     bool exit_put_off;
-    bool exited; /* the C library may still call the program's free() */
-} self;
+};
 
-uint32_t thread_own_id(void)
+/* cpu/thread_area.c has a use for the last word. */
+_Static_assert(sizeof(struct own) <= THREAD_AREA_SIZE - sizeof(uint32_t), "struct own must fit");
+
+/* NULL until the thread needs it, which one that has a stream has. */
+static struct own *own(void)
 {
-    if (!self.tid)
-        self.tid = os_thread_id();
-    return self.tid;
+    return thread_area_if_any(THREAD_AREA_RECORDER);
 }
 
 bool thread_guard_set(bool guarded)
 {
-    bool was_guarded = self.guarded;
-    self.guarded = guarded;
-    gpuzone_chunk *chunk =
-        self.stream && !guarded && !self.exited ? stream_chunk(self.stream) : NULL;
+    const bool was_guarded = os_local.is_guarded;
+    os_local.is_guarded = guarded;
+    const struct own *self = guarded || os_local.has_ended ? NULL : own();
+    gpuzone_chunk *chunk = self && self->stream ? stream_chunk(self->stream) : NULL;
     gpuzone_chunk_v1 = chunk ? chunk : &no_chunk;
     return was_guarded;
 }
@@ -75,19 +75,22 @@ bool thread_enter(void)
 
 void thread_leave(void)
 {
-    /* After the exit nothing else would give the stream back. */
-    if (self.exited && !self.late_zones) {
-        stream_destroy(self.stream);
-        self.stream = NULL;
+    /* After the exit nothing else would give these back. */
+    const struct own *self = os_local.has_ended ? own() : NULL;
+    if (self && !self->late_zones) {
+        stream_destroy(self->stream);
+        thread_areas_give_back();
     }
     thread_guard_set(false);
 }
 
 void thread_refresh_name(void)
 {
-    if (!self.stream && !self.given_name)
+    const struct own *self = own();
+    /* One that has ended was named then, and has forgotten the name that it was given. */
+    if (!self || (!self->given_name && (!self->stream || os_local.has_ended)))
         return;
-    uint32_t name = self.given_name;
+    uint32_t name = self->given_name;
     if (!name) {
         char text[64];
         os_thread_name(text, sizeof text);
@@ -101,17 +104,50 @@ void thread_refresh_name(void)
 static void thread_exit(void *unused)
 {
     (void)unused;
+    struct own *self = own();
+    if (!self)
+        return;
     /* Wait one round, so that the program's own exit handlers can end their zones. */
-    if (!self.exit_put_off) {
-        self.exit_put_off = true;
+    if (!self->exit_put_off) {
+        self->exit_put_off = true;
         os_on_thread_exit(thread_exit);
         return;
     }
     thread_guard_set(true);
     thread_refresh_name();
-    self.exited = true;
-    self.late_zones = 0;
+    os_local.has_ended = true;
+    self->late_zones = 0;
     thread_leave();
+}
+
+/* While guarded. A thread that has ended keeps it only until it leaves. */
+static struct own *own_make(void)
+{
+    if (!os_local.place && thread_areas_take() && !os_local.has_ended)
+        os_on_thread_exit(thread_exit);
+    return own();
+}
+
+/* An engine holds on to its area, so an exit handler that uses one puts the thread's end off. */
+void thread_areas_attach(void)
+{
+    const bool was_guarded = thread_guard_set(true);
+    if (thread_areas_take()) {
+        own()->exit_put_off = os_local.has_ended;
+        os_local.has_ended = false;
+        os_on_thread_exit(thread_exit);
+    }
+    thread_guard_set(was_guarded);
+}
+
+uint32_t thread_own_id(void)
+{
+    struct own *self = os_local.has_ended ? own() : thread_area(THREAD_AREA_RECORDER);
+    if (!self)
+        return os_thread_id();
+    if (!self->tid)
+        self->tid = os_thread_id();
+    return self->tid;
 }
 
 /* Takes the C library's key early: setting one past its first few would call malloc(). */
@@ -121,74 +157,77 @@ __attribute__((constructor(102))) static void thread_exit_prepare(void)
         os_on_thread_exit(thread_exit);
 }
 
-static void fiber_write(void)
+static void fiber_write(const struct own *self)
 {
     uint8_t fields[3 * VARINT_MAX];
     uint8_t *end =
-        put_uint(put_uint(put_uint(fields, self.fiber), self.fiber_name), self.fiber_group);
-    stream_write(self.stream, RECORD_FIBER, ordered_ticks(), fields, (size_t)(end - fields));
+        put_uint(put_uint(put_uint(fields, self->fiber), self->fiber_name), self->fiber_group);
+    stream_write(self->stream, RECORD_FIBER, ordered_ticks(), fields, (size_t)(end - fields));
 }
 
 /* The gap grows by steps, since a reading that was preempted only seems slow. */
-static void next_reading_schedule(uint64_t ticks, uint64_t cost_ticks)
+static void next_reading_schedule(struct own *self, uint64_t ticks, uint64_t cost_ticks)
 {
     const uint64_t least = clock_ticks_in(READING_GAP_NS);
-    const uint64_t most = self.reading_gap_ticks + self.reading_gap_ticks / 2;
+    const uint64_t most = self->reading_gap_ticks + self->reading_gap_ticks / 2;
     const uint64_t wanted = cost_ticks * READING_GAP_PER_COST;
     const uint64_t gap = wanted < most ? wanted : most;
-    self.reading_gap_ticks = gap > least ? gap : least;
-    self.reading_due_ticks = ticks + self.reading_gap_ticks;
+    self->reading_gap_ticks = gap > least ? gap : least;
+    self->reading_due_ticks = ticks + self->reading_gap_ticks;
 }
 
-static void others_call_on(uint64_t ticks)
+static void others_call_on(const struct own *self, uint64_t ticks)
 {
     static _Atomic uint64_t round_due_ticks;
     uint64_t due = atomic_load_explicit(&round_due_ticks, memory_order_relaxed);
     if (ticks >= due && atomic_compare_exchange_strong(&round_due_ticks, &due,
                                                        ticks + clock_ticks_in(ROUND_GAP_NS)))
-        streams_divert(self.stream);
+        streams_divert(self->stream);
 }
 
-static void cpu_clock_write(void)
+static void cpu_clock_write(struct own *self)
 {
     struct os_thread_usage usage;
     const bool is_known = os_thread_usage(&usage);
     const uint64_t ticks = clock_ticks();
     const uint64_t process_cpu_ns = is_known ? os_process_cpu_ns() : 0;
-    next_reading_schedule(ticks, clock_ticks() - ticks);
+    next_reading_schedule(self, ticks, clock_ticks() - ticks);
     if (!is_known)
         return;
     uint8_t fields[4 * VARINT_MAX];
     uint8_t *end =
         put_uint(put_uint(put_uint(fields, usage.cpu_ns), usage.sleeps), usage.preemptions);
     end = put_uint(end, process_cpu_ns);
-    stream_write(self.stream, RECORD_THREAD_TIME, ticks, fields, (size_t)(end - fields));
-    self.edges_until_inline = EDGES_AFTER_READING;
-    others_call_on(ticks);
+    stream_write(self->stream, RECORD_THREAD_TIME, ticks, fields, (size_t)(end - fields));
+    self->edges_until_inline = EDGES_AFTER_READING;
+    others_call_on(self, ticks);
 }
 
 void thread_read_cpu_clock_if_called_on(void)
 {
-    if (!stream_is_diverted(self.stream))
+    struct own *self = own();
+    if (!stream_is_diverted(self->stream))
         return;
-    if (clock_ticks() >= self.reading_due_ticks)
-        cpu_clock_write();
-    if (self.edges_until_inline)
-        self.edges_until_inline--;
+    if (clock_ticks() >= self->reading_due_ticks)
+        cpu_clock_write(self);
+    if (self->edges_until_inline)
+        self->edges_until_inline--;
     else
-        stream_resume_inline(self.stream);
+        stream_resume_inline(self->stream);
 }
 
 uint32_t thread_call_count(void)
 {
-    return self.call_count;
+    const struct own *self = own();
+    return self ? self->call_count : 0;
 }
 
 void thread_read_cpu_clock(void)
 {
-    self.call_count++;
-    if (clock_ticks() >= self.reading_due_ticks)
-        cpu_clock_write();
+    struct own *self = own();
+    self->call_count++;
+    if (clock_ticks() >= self->reading_due_ticks)
+        cpu_clock_write(self);
 }
 
 /* While guarded. False if nothing can be recorded. */
@@ -196,20 +235,19 @@ static bool own_stream_prepare(void)
 {
     if (!session_is_recording())
         return false;
-    if (!self.stream) {
-        self.stream = stream_create(STREAM_THREAD, thread_own_id());
-        if (!self.stream) {
-            loss_count(LOSS_OUT_OF_MEMORY, 1);
-            return false;
-        }
-        os_on_thread_exit(thread_exit);
+    struct own *self = own_make();
+    if (self && !self->stream)
+        self->stream = stream_create(STREAM_THREAD, thread_own_id());
+    if (!self || !self->stream) {
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+        return false;
     }
-    enum stream_state state = stream_prepare(self.stream);
+    enum stream_state state = stream_prepare(self->stream);
     if (state == STREAM_FRESH) {
         thread_refresh_name();
-        if (self.fiber)
-            fiber_write();
-        cpu_clock_write();
+        if (self->fiber)
+            fiber_write(self);
+        cpu_clock_write(self);
     }
     return state != STREAM_OFF;
 }
@@ -219,18 +257,19 @@ struct stream *thread_enter_stream(void)
     if (!gpuzone_recording_() || !thread_enter())
         return NULL;
     if (own_stream_prepare())
-        return self.stream;
+        return own()->stream;
     thread_leave();
     return NULL;
 }
 
 void thread_write_edge(uint32_t site, uint64_t ticks)
 {
-    stream_write_zone_edge(self.stream, site, ticks);
-    if (self.exited && site)
-        self.late_zones++;
-    else if (self.late_zones)
-        self.late_zones--;
+    struct own *self = own();
+    stream_write_zone_edge(self->stream, site, ticks);
+    if (os_local.has_ended && site)
+        self->late_zones++;
+    else if (self->late_zones)
+        self->late_zones--;
 }
 
 static void zone_begin(gpuzone_site *site, bool end_first)
@@ -252,11 +291,12 @@ uint64_t thread_zone_begin(gpuzone_site *site)
 {
     if (!thread_enter_stream())
         return 0;
+    struct own *self = own();
     const uint32_t id = site_id(site);
-    self.call_count++;
+    self->call_count++;
     uint64_t ticks = clock_ticks();
-    if (ticks >= self.reading_due_ticks) {
-        cpu_clock_write();
+    if (ticks >= self->reading_due_ticks) {
+        cpu_clock_write(self);
         ticks = clock_ticks();
     }
     thread_write_edge(id, ticks);
@@ -271,9 +311,10 @@ void thread_zone_end(uint64_t start_ticks)
     const uint64_t ticks = clock_ticks();
     if (!thread_enter_stream())
         return;
+    struct own *self = own();
     thread_write_edge(0, ticks);
-    if (ticks >= self.reading_due_ticks)
-        cpu_clock_write();
+    if (ticks >= self->reading_due_ticks)
+        cpu_clock_write(self);
     thread_leave();
 }
 
@@ -299,9 +340,10 @@ void gpuzone_end_v1(void)
 
 void thread_write(enum record_type type, const void *fields, size_t size)
 {
-    if (!thread_enter_stream())
+    struct stream *stream = thread_enter_stream();
+    if (!stream)
         return;
-    stream_write(self.stream, type, clock_ticks(), fields, size);
+    stream_write(stream, type, clock_ticks(), fields, size);
     thread_leave();
 }
 
@@ -312,43 +354,62 @@ void thread_zone_add_argument(const char *key, uint64_t value)
     thread_write(RECORD_ZONE_ARGUMENT, fields, (size_t)(end - fields));
 }
 
-uint32_t thread_introduce(void)
+uint32_t thread_id(void)
 {
+    const struct own *self = own();
     const uint32_t recording = definitions_recording();
+    if (self && self->tid && self->introduced_in == recording)
+        return self->tid;
     if (thread_enter_stream()) {
-        thread_introduction = (struct thread_introduction){thread_own_id(), recording};
+        own()->introduced_in = recording;
         thread_leave();
     }
     return thread_own_id();
 }
 
-void gpuzone_thread_name(const char *name)
+/* Enters the thread, whether recording or not. NULL, with no need to leave, if that fails. */
+static struct own *own_enter(void)
 {
     if (!thread_enter())
+        return NULL;
+    struct own *self = own_make();
+    if (!self) {
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+        thread_leave();
+    }
+    return self;
+}
+
+void gpuzone_thread_name(const char *name)
+{
+    struct own *self = own_enter();
+    if (!self)
         return;
-    uint32_t before = self.given_name;
-    self.given_name = name_id(name);
-    if (own_stream_prepare() && self.given_name != before)
+    uint32_t before = self->given_name;
+    self->given_name = name_id(name);
+    if (own_stream_prepare() && self->given_name != before)
         thread_refresh_name();
     thread_leave();
 }
 
 uint64_t thread_fiber(void)
 {
-    return self.fiber;
+    const struct own *self = own();
+    return self ? self->fiber : 0;
 }
 
 /* Noted while recording is off too, since one may start in the middle of a fiber. */
 static void fiber_switch(uint64_t id, const char *name, const char *group)
 {
-    if (!thread_enter())
+    struct own *self = own_enter();
+    if (!self)
         return;
     bool recording = own_stream_prepare();
-    self.fiber = id;
-    self.fiber_name = name_id(name);
-    self.fiber_group = name_id(group);
+    self->fiber = id;
+    self->fiber_name = name_id(name);
+    self->fiber_group = name_id(group);
     if (recording)
-        fiber_write();
+        fiber_write(self);
     thread_leave();
 }
 
@@ -361,7 +422,7 @@ void gpuzone_fiber_enter(uint64_t id, const char *name, const char *group)
 
 void gpuzone_fiber_leave(void)
 {
-    if (self.fiber)
+    if (thread_fiber())
         fiber_switch(0, NULL, NULL);
     else
         loss_count(LOSS_UNMATCHED_END, 1);
@@ -369,17 +430,20 @@ void gpuzone_fiber_leave(void)
 
 void thread_before_fork(void)
 {
-    self.was_guarded_at_fork = thread_guard_set(true);
+    os_local.was_guarded_at_fork = thread_guard_set(true);
 }
 
 void thread_after_fork(void)
 {
-    thread_guard_set(self.was_guarded_at_fork);
+    thread_guard_set(os_local.was_guarded_at_fork);
 }
 
 void thread_reset_in_child(void)
 {
     gpuzone_chunk_v1 = &no_chunk;
-    self.stream = NULL;
-    self.tid = thread_introduction.tid = 0;
+    struct own *self = own();
+    if (self) {
+        self->stream = NULL;
+        self->tid = self->introduced_in = 0;
+    }
 }

@@ -35,21 +35,8 @@ void thread_zone_add_argument(const char *key, uint64_t value);
 /* A record of STREAM_THREAD. */
 void thread_write(enum record_type type, const void *fields, size_t size);
 
-/* What thread_id() last found out. */
-extern __thread struct thread_introduction {
-    uint32_t tid;
-    uint32_t recording; /* the one that has the thread's name */
-} thread_introduction;
-
-uint32_t thread_introduce(void);
-
 /* The calling thread's id, once the trace has its name. */
-static inline uint32_t thread_id(void)
-{
-    return thread_introduction.tid && thread_introduction.recording == definitions_recording()
-               ? thread_introduction.tid
-               : thread_introduce();
-}
+uint32_t thread_id(void);
 
 /* The same, with no effect on the trace. */
 uint32_t thread_own_id(void);

@@ -12,7 +12,7 @@ static atomic_uint inside;
 static atomic_uint forks; /* under way */
 static _Atomic int64_t last_fork_ns;
 static bool is_loader_stuck; /* this process was forked with a thread inside */
-static __thread bool fork_gave_up;
+static atomic_bool fork_gave_up;
 
 bool fork_gate_enter(void)
 {
@@ -41,8 +41,9 @@ static void gate_shut(void)
     const int64_t now_ns = os_monotonic_ns();
     last_fork_ns = now_ns;
     forks++;
-    while ((fork_gave_up = inside > 0) && os_monotonic_ns() < now_ns + FORK_PATIENCE_NS)
+    while (inside > 0 && os_monotonic_ns() < now_ns + FORK_PATIENCE_NS)
         os_sleep_ns(PAUSE_NS);
+    fork_gave_up = os_monotonic_ns() >= now_ns + FORK_PATIENCE_NS && inside > 0;
 }
 
 static void gate_open(void)

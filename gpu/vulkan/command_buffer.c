@@ -22,13 +22,12 @@ static struct {
     struct command_buffer *first; /* linked by next_in_pool */
 } unused = {.lock = OS_MUTEX_INIT};
 
-__thread struct last_command_buffer last_command_buffer;
-
 struct command_buffer *command_buffer_look_up(VkCommandBuffer handle)
 {
     struct command_buffer *buffer = command_buffer_of(device_of(handle), handle);
-    if (buffer)
-        last_command_buffer = (struct last_command_buffer){handle, buffer};
+    struct last_command_buffer *last = buffer ? thread_area(THREAD_AREA_VULKAN) : NULL;
+    if (last)
+        *last = (struct last_command_buffer){handle, buffer};
     return buffer;
 }
 

@@ -3,6 +3,7 @@
 #define GPUZONE_GPU_VULKAN_COMMAND_BUFFER_H
 
 #include "cpu/thread.h"
+#include "cpu/thread_area.h"
 #include "gpu/vulkan/recording.h"
 
 enum pipeline_kind {
@@ -63,20 +64,21 @@ static inline struct command_buffer *command_buffer_of(const struct device *devi
     return buffer && buffer->recording ? buffer : NULL;
 }
 
-extern __thread struct last_command_buffer {
+struct last_command_buffer {
     VkCommandBuffer handle;
     struct command_buffer *buffer;
-} last_command_buffer;
+};
+THREAD_AREA_HOLDS(struct last_command_buffer);
 
 struct command_buffer *command_buffer_look_up(VkCommandBuffer handle);
 
 /* NULL unless it is the one that this thread last looked up. It may have no recording. */
 static inline struct command_buffer *command_buffer_remembered(VkCommandBuffer handle)
 {
-    struct command_buffer *buffer = last_command_buffer.buffer;
-    return handle == last_command_buffer.handle &&
-                   handle == atomic_load_explicit(&buffer->handle, memory_order_relaxed)
-               ? buffer
+    const struct last_command_buffer *last = thread_area_if_any(THREAD_AREA_VULKAN);
+    return last && handle == last->handle &&
+                   handle == atomic_load_explicit(&last->buffer->handle, memory_order_relaxed)
+               ? last->buffer
                : NULL;
 }
 
