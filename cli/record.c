@@ -10,6 +10,7 @@
 #include "cli/record/places.h"
 #include "cli/record/stream.h"
 #include "cli/record/summary.h"
+#include "cli/record/witness.h"
 #include "cli/sample/sampler.h"
 #include "cli/spelling.h"
 #include "format/settings.h"
@@ -114,16 +115,20 @@ static int run_and_join(const struct invocation *invocation, struct destination 
     const char *name = invocation->operands[0];
     const unsigned hz = sample_rate(invocation);
     struct sampler *sampler = hz ? sampler_open(hz) : NULL;
+    struct witness *witness = witness_open(folder);
     const pid_t program = child_start(invocation->operands, signals);
     if (program < 0) {
+        witness_close(witness);
         sampler_close(sampler);
         complaints_end(&complaints, false);
         rmdir(folder);
         return STATUS_UNUSABLE;
     }
 
+    witness_start(witness, program, name);
     sampler_start(sampler, folder, program, basename(name), max_part_size());
     const int status = child_wait(program, name);
+    const struct sightings *sightings = witness_finish(witness);
     const bool has_all_samples = sampler_close(sampler);
     complaints_end(&complaints, true);
 
@@ -131,10 +136,12 @@ static int run_and_join(const struct invocation *invocation, struct destination 
     destination_restore(destination);
     const char *path = destination->path;
     enum parts_result result = parts_join(folder, path, invocation->values[OPTION_FORCE]);
+    if (result != PARTS_NOT_WRITTEN)
+        summary_print(path, stream >= 0,
+                      result == PARTS_JOINED && has_all_samples && has_all_events, sightings);
+    witness_close(witness);
     if (result == PARTS_NOT_WRITTEN)
         return status ? status : STATUS_UNUSABLE;
-    summary_print(path, stream >= 0, result == PARTS_JOINED && has_all_samples && has_all_events,
-                  apis);
     return stream < 0 || stream_send(stream, path) || status ? status : STATUS_UNUSABLE;
 }
 

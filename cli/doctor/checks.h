@@ -2,6 +2,7 @@
 #ifndef GPUZONE_CLI_DOCTOR_CHECKS_H
 #define GPUZONE_CLI_DOCTOR_CHECKS_H
 
+#include "cli/doctor/binary.h"
 #include "cli/doctor/exam.h"
 
 /* Each of these is a topic. */
@@ -12,5 +13,6 @@ void check_machine(struct exam *exam);
 
 /* As a shell would find it. To be freed, or NULL. */
 char *program_find(const char *name);
+bool has_layer_for(struct exam *exam, enum gpu_api api, struct binary program);
 
 #endif

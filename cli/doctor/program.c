@@ -33,7 +33,7 @@ char *program_find(const char *name)
     }
 }
 
-static bool has_layer_for(struct exam *exam, enum gpu_api api, struct binary program)
+bool has_layer_for(struct exam *exam, enum gpu_api api, struct binary program)
 {
     struct layer_place place = layer_locate(api);
     const char *library = NULL;

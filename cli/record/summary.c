@@ -4,25 +4,15 @@
 #include "analysis/gpu_time.h"
 #include "cli/base.h"
 #include "cli/input.h"
-#include "format/apis.h"
+#include "cli/record/reasons.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-static const struct {
-    const char *zone_prefix; /* of the layer's own CPU zones */
-    const char *if_used;
-    const char *if_unseen;
-} api_facts[] = {
-    [GPU_API_VULKAN] = {"vk", "used a Vulkan device, but submitted no command buffer",
-                        "created no Vulkan device, or submitted nothing to it"},
-    [GPU_API_OPENGL] = {"gl", "used OpenGL, but drew nothing, or nothing within --frames",
-                        "drew nothing with OpenGL, or is linked statically"},
-    [GPU_API_OPENCL] = {"cl",
-                        "used OpenCL, but enqueued no kernel or transfer, or none within --frames",
-                        "enqueued nothing with OpenCL, or uses a loader that has no layers"},
-};
+/* Of the layers' own CPU zones. */
+static const char *const zone_prefixes[] = {
+    [GPU_API_VULKAN] = "vk", [GPU_API_OPENGL] = "gl", [GPU_API_OPENCL] = "cl"};
 
 struct totals {
     uint64_t processes;
@@ -38,8 +28,13 @@ struct totals {
     int64_t start_ns;
     int64_t end_ns;
     unsigned used_apis;
-    bool submitted;
+    ARRAY(struct recorded) each; /* by a process's index */
 };
+
+static struct recorded *recorded_of(struct totals *totals, const struct trace_process *process)
+{
+    return ARRAY_AT(totals->each, process->index);
+}
 
 static bool count_process(void *context, const struct trace_process *process)
 {
@@ -49,6 +44,8 @@ static bool count_process(void *context, const struct trace_process *process)
     if (totals->processes == 0 || process->end_ns > totals->end_ns)
         totals->end_ns = process->end_ns;
     totals->processes++;
+    *recorded_of(totals, process) = (struct recorded){
+        .pid = process->is_observed ? 0 : (pid_t)process->os_pid, .name = process->name};
     return true;
 }
 
@@ -57,7 +54,6 @@ static bool count_queue(void *context, const struct trace_queue *queue)
     struct totals *totals = context;
     (void)queue;
     totals->queues++;
-    totals->submitted = true;
     return true;
 }
 
@@ -66,10 +62,11 @@ static bool count_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     struct totals *totals = context;
     const char *name = cpu->zone.site->name;
     totals->cpu_zones++;
-    totals->submitted |= cpu->zone.flows.outgoing_count > 0;
-    for (size_t api = 0; api < COUNT_OF(api_facts); api++) {
-        if (strncmp(name, api_facts[api].zone_prefix, 2) == 0 && name[2] >= 'A' && name[2] <= 'Z')
+    for (size_t api = 0; api < COUNT_OF(zone_prefixes); api++) {
+        if (strncmp(name, zone_prefixes[api], 2) == 0 && name[2] >= 'A' && name[2] <= 'Z') {
             totals->used_apis |= 1u << api;
+            recorded_of(totals, cpu->thread->process)->called_apis |= 1u << api;
+        }
     }
     return true;
 }
@@ -79,6 +76,10 @@ static bool count_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
     struct totals *totals = context;
     totals->gpu_zones++;
     totals->submits += gpu_zone_is_submit(gpu);
+    unsigned api = 0;
+    while (api < GPU_API_CUSTOM && strcmp(gpu->queue->api, api_name(api)) != 0)
+        api++;
+    recorded_of(totals, gpu->queue->process)->timed_apis |= 1u << api;
     return true;
 }
 
@@ -86,8 +87,19 @@ static bool count_frame(void *context, const struct trace_frame *frame)
 {
     struct totals *totals = context;
     totals->frames++;
-    totals->marked_frames += strcmp(frame->name, "frame") == 0;
-    totals->present_frames += strcmp(frame->name, "present") == 0;
+    const bool is_marked = strcmp(frame->name, "frame") == 0;
+    const bool is_present = strcmp(frame->name, "present") == 0;
+    totals->marked_frames += is_marked;
+    totals->present_frames += is_present;
+    recorded_of(totals, frame->process)->marked_frames += is_marked;
+    recorded_of(totals, frame->process)->present_frames += is_present;
+    return true;
+}
+
+static bool note_loss(void *totals, const struct trace_loss *loss)
+{
+    if (loss->process)
+        recorded_of(totals, loss->process)->has_losses = true;
     return true;
 }
 
@@ -130,38 +142,6 @@ static void say_totals(const char *path, const struct totals *totals)
             plural(totals->samples), totals->switches, totals->switches == 1 ? "" : "es");
 }
 
-/* NULL if the trace does not show it. */
-static const char *why_no_gpu_work(const struct totals *totals, bool has_losses)
-{
-    /* The layers stay out whatever this variable's value is. */
-    if (getenv("GPUZONE_DISABLE"))
-        return "GPUZONE_DISABLE is set";
-    if (totals->processes == 0)
-        return "no process loaded gpuzone; the program used no API that is traced, cleared its "
-               "environment, or runs where the layers are hidden (a container, another "
-               "architecture); `gpuzone doctor PROGRAM` looks for the cause";
-    if (has_losses)
-        return "any that was submitted could not be timed; see what was lost";
-    if (totals->used_apis == 1u << GPU_API_VULKAN && totals->submitted)
-        return "the submits held no command buffer";
-    return NULL;
-}
-
-static void say_no_gpu_work(const struct totals *totals, bool has_losses, unsigned apis)
-{
-    const char *reason = why_no_gpu_work(totals, has_losses);
-    if (reason)
-        say("no GPU work: %s", reason);
-    for (size_t api = 0; api < COUNT_OF(api_facts); api++) {
-        if (!reason && totals->used_apis >> api & 1)
-            say("no GPU work: the program %s", api_facts[api].if_used);
-        else if (!reason && !totals->used_apis && apis >> api & 1)
-            say("no GPU work: the program %s", api_facts[api].if_unseen);
-    }
-    if (apis != API_SET_ALL && getenv("GPUZONE_API"))
-        say("only %s was traced; see --api", getenv("GPUZONE_API"));
-}
-
 static void say_no_frames(const struct totals *totals)
 {
     say("warning: --frames had no frames to count, so the whole run was frame 1");
@@ -183,7 +163,8 @@ static void say_how_to_view(const char *path)
     free(converted);
 }
 
-void summary_print(const char *trace_path, bool is_sent_on, bool is_whole, unsigned apis)
+void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
+                   const struct sightings *sightings)
 {
     static const struct trace_visitor visitor = {
         .process = count_process,
@@ -191,6 +172,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole, unsig
         .cpu_zone = count_cpu_zone,
         .gpu_zone = count_gpu_zone,
         .frame = count_frame,
+        .loss = note_loss,
         .sample = count_sample,
         .context_switch = count_switch,
     };
@@ -199,6 +181,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole, unsig
         return;
     struct totals totals = {0};
     if (!input_read(input, &visitor, &totals)) {
+        free(totals.each.items);
         input_close(input);
         return;
     }
@@ -208,8 +191,8 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole, unsig
         say_totals(place, &totals);
     else
         say("recorded nothing; %s is an empty trace", place);
-    if (totals.gpu_zones == 0 && (totals.processes || is_whole))
-        say_no_gpu_work(&totals, has_losses, apis);
+    has_losses |= reasons_print(totals.each.items, totals.each.count, sightings);
+    free(totals.each.items);
     const char *range = getenv("GPUZONE_FRAMES");
     if (range && *range && totals.processes && !main_frames(&totals))
         say_no_frames(&totals);

@@ -2,10 +2,11 @@
 #ifndef GPUZONE_CLI_RECORD_SUMMARY_H
 #define GPUZONE_CLI_RECORD_SUMMARY_H
 
-#include <stdbool.h>
+#include "cli/record/sightings.h"
 
 /* `is_sent_on`: the file will not stay. `is_whole` is false if some recording could not be put into
- * the trace. `apis` is the set of those whose layers were on. */
-void summary_print(const char *trace_path, bool is_sent_on, bool is_whole, unsigned apis);
+ * the trace. */
+void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
+                   const struct sightings *sightings);
 
 #endif

@@ -32,3 +32,18 @@ if(TARGET gpuzone_vulkan_layer)
     gpuzone_add_test(cli_vulkan SOURCES test_vulkan.c ../programs/x_server.c
                      LIBRARIES test_cli_support)
 endif()
+
+if(TARGET gpuzone_vulkan_layer AND TARGET gpuzone_opengl_layer AND TARGET gpuzone_opencl_layer)
+    add_executable(gpu_user gpu_user.c)
+    target_include_directories(gpu_user SYSTEM PRIVATE ${GPUZONE_VULKAN_INCLUDE_DIR})
+    target_link_libraries(gpu_user PRIVATE gpuzone_opencl_headers ${CMAKE_DL_LIBS})
+    add_executable(static_gpu_user gpu_user.c)
+    target_compile_definitions(static_gpu_user PRIVATE IS_STATIC)
+    target_compile_options(static_gpu_user PRIVATE -fno-sanitize=all)
+    target_link_options(static_gpu_user PRIVATE -static -fno-sanitize=all)
+
+    gpuzone_add_test(cli_reasons SOURCES test_reasons.c LIBRARIES test_support)
+    target_compile_definitions(test_cli_reasons PRIVATE
+        GPU_USER="$<TARGET_FILE:gpu_user>" STATIC_GPU_USER="$<TARGET_FILE:static_gpu_user>")
+    add_dependencies(test_cli_reasons gpu_user static_gpu_user)
+endif()

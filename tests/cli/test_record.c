@@ -57,7 +57,7 @@ static void process_tree_ends_in_one_file(void **state)
     assert_string_equal(outcome.out, "");
     assert_contains(outcome.err, " of 3 processes in out.gpuz\n");
     assert_contains(outcome.err, "3210 CPU zones, 0 frames, 0 GPU zones");
-    assert_contains(outcome.err, "no GPU work: the program created no Vulkan device");
+    assert_contains(outcome.err, "no GPU work: the program used no GPU API");
     assert_contains(outcome.err, "nothing was lost");
     assert_contains(outcome.err, "gpuzone convert out.gpuz -o out.pftrace\n");
     assert_lacks(outcome.err, "still running");
@@ -347,7 +347,7 @@ static void parts_are_kept_if_the_output_cannot_be_written(void **state)
 static void empty_trace_comes_with_its_reason(void **state)
 {
     (void)state;
-    assert_contains(record_script(scratch_folder(), "true").err, "no process loaded gpuzone");
+    assert_contains(record_script(scratch_folder(), "true").err, "the program used no GPU API");
 
     struct command command = recording(scratch_folder(), "\"$0\" zones 1");
     command_set(&command, "GPUZONE_DISABLE", "1");
@@ -366,7 +366,8 @@ static void trace_without_gpu_work_comes_with_its_reason(void **state)
         builder_stop(process, 2000);
         builder_close(builder);
         const char *summary = record_script(folder, "mv part.gpuz \"$GPUZONE_OUTPUT\"").err;
-        assert_contains(summary, lost ? "could not be timed" : "used a Vulkan device, but");
+        assert_contains(summary, lost ? "game (pid 1) used Vulkan, but none of its work was timed"
+                                      : "game (pid 1) used a Vulkan device, but");
         assert_contains(summary, lost ? "lost 1 (no_timestamps)" : "nothing was lost");
     }
 }

@@ -60,7 +60,7 @@ static void device_with_no_submit_is_given_as_the_reason(void **state)
     command_set(&command, "DISPLAY", NULL);
     command_set(&command, "WAYLAND_DISPLAY", NULL);
     command_add(&command, "vulkaninfo", "--summary");
-    assert_contains(command_run_ok(&command).err, "no Vulkan device, or submitted nothing to it");
+    assert_contains(command_run_ok(&command).err, "loaded Vulkan, but submitted nothing");
 }
 
 int main(void)

@@ -131,7 +131,7 @@ static void no_gpu_work_has_a_reason(void **state)
     struct command command = recording(path_of_gpuzone(), NULL);
     command_add(&command, path_of_self(), "idle");
     const char *summary = run_fills(&command, 0).err;
-    assert_contains(summary, "no GPU work: the program used OpenCL, but enqueued no kernel");
+    assert_contains(summary, ") used OpenCL, but enqueued no kernel");
     assert_lacks(summary, "Vulkan");
 }
 

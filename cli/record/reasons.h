@@ -1,0 +1,21 @@
+/* Says, for each process by name, why it or one of its APIs has no GPU work in the trace. */
+#ifndef GPUZONE_CLI_RECORD_REASONS_H
+#define GPUZONE_CLI_RECORD_REASONS_H
+
+#include "cli/record/sightings.h"
+
+/* What the trace holds of one process. Sets of APIs are as in format/apis.h. */
+struct recorded {
+    pid_t pid; /* 0 if it recorded nothing, and is known only from samples */
+    const char *name;
+    unsigned called_apis; /* those with a CPU zone of the layer's */
+    unsigned timed_apis;  /* those with a GPU zone */
+    uint64_t marked_frames;
+    uint64_t present_frames;
+    bool has_losses;
+};
+
+/* True if something that ran was not recorded. Reorders `recorded`. */
+bool reasons_print(struct recorded *recorded, size_t count, const struct sightings *sightings);
+
+#endif
