@@ -110,7 +110,7 @@ static int run_and_join(const struct invocation *invocation, struct destination 
         if (invocation->values[i] && !invocation->from_variable[i])
             environment_set(options[i].variable, invocation->values[i]);
     environment_enable_recording(folder, destination->snapshots);
-    struct complaints complaints = layers_offer(apis);
+    struct complaints complaints = layers_offer(apis, invocation->operands[0]);
 
     const char *name = invocation->operands[0];
     const unsigned hz = sample_rate(invocation);

@@ -4,8 +4,7 @@ endif()
 add_subdirectory(opengl)
 add_subdirectory(opencl)
 
-# Fills `output` with what the platforms' folder of a prefix holds. Each has only these links, so it
-# can go into LD_LIBRARY_PATH without changing what else loads.
+# Fills `output` with what the platforms' folder of a prefix holds.
 function(gpuzone_link_platforms output prefix libdir)
     set(libraries libgpuzone.so.0)
     foreach(api IN ITEMS opengl opencl)
@@ -13,6 +12,9 @@ function(gpuzone_link_platforms output prefix libdir)
             list(APPEND libraries libgpuzone-${api}.so)
         endif()
     endforeach()
+    if(TARGET gpuzone_opengl_layer)
+        list(APPEND libraries libgpuzone-opengl-vendor.so gpuzone-opengl-relay.so)
+    endif()
     file(REMOVE_RECURSE ${output})
     foreach(platform IN LISTS platforms)
         file(MAKE_DIRECTORY ${output}/${platform})

@@ -1,6 +1,7 @@
 /* The OpenGL job: counts EGL's devices, or describes one and clears a surface on it a few times.
  * It needs no display. EGL's handles are all pointers, so its headers are not needed. */
 #include "cli/doctor/job.h"
+#include "format/relay.h"
 
 #include <glad/gl.h>
 #include <stdio.h>
@@ -102,11 +103,11 @@ static void use_display(struct job_answer *answer, void *display)
 
 void job_opengl(struct job_answer *answer, int device)
 {
-    job_note_layer("libgpuzone-opengl.so");
     job_open_loader("libEGL.so.1");
     void *devices[MAX_DEVICES];
     int32_t count = 0;
     const char *extensions = CALL(eglQueryString, NULL, EGL_EXTENSIONS);
+    job_note_layer(RELAY_HOOKS);
     if (extensions && strstr(extensions, "EGL_EXT_platform_device"))
         EXTENSION(eglQueryDevicesEXT)(MAX_DEVICES, devices, &count);
 

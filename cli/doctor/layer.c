@@ -85,8 +85,8 @@ bool layer_check_loaded(struct exam *exam, enum gpu_api api, const char *library
     static const char *const remedies[LAYER_COUNT] = {
         [GPU_API_VULKAN] = "Run a Vulkan program under record with VK_LOADER_DEBUG=layer, and the "
                            "loader says why. A configuration of vkconfig can exclude layers.",
-        [GPU_API_OPENGL] = "LD_PRELOAD has no effect here: look for a sandbox or a security module "
-                           "that forbids it.",
+        [GPU_API_OPENGL] = "record needs libglvnd. Without it, run the program with GPUZONE=1 and "
+                           "LD_PRELOAD=libgpuzone-opengl.so.",
         [GPU_API_OPENCL] = "Use a libOpenCL.so.1 that knows OPENCL_LAYERS, such as ocl-icd 2.3 or "
                            "later or Khronos's own, "
                            "in place of one that came with a driver or a toolkit.",

@@ -48,7 +48,7 @@ static void set_environment(const struct run *run, unsigned kind, enum tracing t
     else
         environment_enable_recording(run->folder, "snapshot.gpuz");
     if (tracing == TRACING_BY_RECORD)
-        layers_offer(1u << kind);
+        layers_offer(1u << kind, NULL);
 }
 
 static _Noreturn void become_job(const struct run *run, unsigned kind, enum tracing tracing)

@@ -4,12 +4,13 @@
 
 #include "cli/base.h"
 #include "cli/record/environment.h"
+#include "cli/record/relays.h"
+#include "format/relay.h"
 
 #include <glob.h>
 #include <libgen.h>
 #include <stdlib.h>
 
-#define OPENGL_LAYER "libgpuzone-opengl.so"
 #define OPENCL_LAYER "libgpuzone-opencl.so"
 
 /* Either part may be NULL. */
@@ -23,8 +24,10 @@ static void set_list(const char *name, const char *first, const char *last)
 
 /* Newer loaders take variables of their own, which put our layer ahead of any other installation's.
  * With VK_IMPLICIT_LAYER_PATH set, they look nowhere else. */
-static void offer_vulkan(const char *folder)
+static char *offer_vulkan(const struct layer_place *place, const char *program)
 {
+    (void)program;
+    const char *folder = place->folder;
     const char *name = environment_get("VK_IMPLICIT_LAYER_PATH", NULL)
                            ? "VK_IMPLICIT_LAYER_PATH"
                            : "VK_ADD_IMPLICIT_LAYER_PATH";
@@ -32,28 +35,23 @@ static void offer_vulkan(const char *folder)
     set_list(name, manifests, environment_get(name, NULL));
     free(manifests);
     set_list("XDG_DATA_DIRS", folder, environment_get("XDG_DATA_DIRS", DEFAULT_DATA_FOLDERS));
+    return NULL;
 }
 
-/* Last, since a sanitizer's runtime has to be first. LD_PRELOAD also splits at spaces, and has no
- * escape; LD_LIBRARY_PATH does not. */
-static void offer_opengl(const char *folder)
+static char *offer_opengl(const struct layer_place *place, const char *program)
 {
-    bool has_space = strchr(folder, ' ');
-    char *path = text_format("%s/" OPENGL_LAYER, folder);
-    if (has_space)
-        set_list("LD_LIBRARY_PATH", environment_get("LD_LIBRARY_PATH", NULL), folder);
-    set_list("LD_PRELOAD", environment_get("LD_PRELOAD", NULL), has_space ? OPENGL_LAYER : path);
-    free(path);
-    /* A program that links AddressSanitizer would refuse to start behind any preloaded library. */
-    set_list("ASAN_OPTIONS", "verify_asan_link_order=0", environment_get("ASAN_OPTIONS", NULL));
+    return relays_offer(place->folder, place->folder_32, program);
 }
 
 /* First, since ocl-icd cuts the variable at its first colon before any child can inherit it. */
-static void offer_opencl(const char *folder)
+static char *offer_opencl(const struct layer_place *place, const char *program)
 {
-    char *path = text_format("%s/" OPENCL_LAYER, folder);
+    (void)program;
+    char *path =
+        text_format("%s/" OPENCL_LAYER, place->by_platform ? place->by_platform : place->folder);
     set_list("OPENCL_LAYERS", path, environment_get("OPENCL_LAYERS", NULL));
     free(path);
+    return NULL;
 }
 
 static const struct layer {
@@ -61,7 +59,8 @@ static const struct layer {
     const char *what;
     const char *installed_then_built[2]; /* its folder, from the executable's */
     const char *file;                    /* a pattern, below that */
-    void (*offer)(const char *folder);
+    /* Returns a complaint, or NULL. */
+    char *(*offer)(const struct layer_place *place, const char *program);
 } layers[] = {
     [GPU_API_VULKAN] = {"Vulkan",
                         "layer",
@@ -69,7 +68,7 @@ static const struct layer {
                         MANIFESTS_FOLDER "/gpuzone*.json",
                         offer_vulkan},
     [GPU_API_OPENGL] =
-        {"OpenGL", "preload library", {CLI_LIB_FROM_BIN, "../lib"}, OPENGL_LAYER, offer_opengl},
+        {"OpenGL", "layer library", {CLI_LIB_FROM_BIN, "../lib"}, RELAY_HOOKS, offer_opengl},
     [GPU_API_OPENCL] =
         {"OpenCL", "layer library", {CLI_LIB_FROM_BIN, "../lib"}, OPENCL_LAYER, offer_opencl},
 };
@@ -128,8 +127,7 @@ static char *find_folder(const struct layer *layer, const char *bin)
 }
 
 /* The folder to name to a loader in place of the layer's own, or NULL. Where there is a 32-bit
- * layer too, each process expands $PLATFORM and so finds the one of its own width. A path with a
- * space has to go into LD_LIBRARY_PATH, and so must lead to nothing but our libraries. */
+ * layer too, each process expands $PLATFORM and so finds the one of its own width. */
 static char *platform_folder(const struct layer *layer, const char *bin)
 {
     char *relative = text_format("%s/" CLI_PLATFORMS_FROM_BIN, bin);
@@ -142,8 +140,6 @@ static char *platform_folder(const struct layer *layer, const char *bin)
     char *chosen = NULL;
     if (folder_holds(own, layer->file) && folder_holds(narrow, layer->file))
         chosen = text_format("%s/$PLATFORM", platforms);
-    else if (folder_holds(own, layer->file) && strchr(own, ' '))
-        chosen = text_format("%s", own);
     free(narrow);
     free(own);
     free(platforms);
@@ -185,7 +181,7 @@ void layer_place_free(struct layer_place *place)
     free(place->complaint);
 }
 
-struct complaints layers_offer(unsigned apis)
+struct complaints layers_offer(unsigned apis, const char *program)
 {
     struct complaints complaints = {{NULL}};
     for (enum gpu_api api = 0; api < COUNT_OF(layers); api++) {
@@ -195,7 +191,7 @@ struct complaints layers_offer(unsigned apis)
         if (place.complaint)
             complaints.texts[api] = text_format("%s", place.complaint);
         else
-            layers[api].offer(place.by_platform ? place.by_platform : place.folder);
+            complaints.texts[api] = layers[api].offer(&place, program);
         layer_place_free(&place);
     }
     return complaints;

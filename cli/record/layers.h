@@ -37,7 +37,8 @@ struct complaints {
     char *texts[LAYER_COUNT];
 };
 
-struct complaints layers_offer(unsigned apis);
+/* `program` is as it was typed, or NULL. */
+struct complaints layers_offer(unsigned apis, const char *program);
 
 /* Frees them, too. */
 void complaints_end(struct complaints *complaints, bool say_them);

@@ -15,6 +15,7 @@ static const struct gl_door door = {
     .leave = lifetime_leave,
     .destroy = lifetime_destroy,
     .created = lifetime_created,
+    .unloaded = lifetime_unloaded,
     .cpu_zone_begin = thread_zone_begin,
     .cpu_zone_end = thread_zone_end,
     .before_call = call_before,

@@ -71,7 +71,8 @@ enum gl_window_use {
 
 /* A gl_watch is always that of the calling thread's current context. */
 struct gl_door {
-    /* After a context was made current. NULL if it cannot be traced. */
+    /* After a context was made current. NULL if it cannot be traced, or if another layer has
+     * entered it already. */
     struct gl_watch *(*enter)(struct gl_identity context, bool has_surface);
     /* Before it stops being current. */
     void (*leave)(struct gl_watch *watch);
@@ -79,6 +80,8 @@ struct gl_door {
     void (*destroy)(struct gl_identity context);
     /* A new context has the handle, so one that had it is gone. */
     void (*created)(struct gl_identity context);
+    /* Its driver is going, and is not to be called. `watch` is NULL unless it is of that driver. */
+    void (*unloaded)(const struct gl_system *system, struct gl_watch *watch);
 
     uint64_t (*cpu_zone_begin)(gpuzone_site *site);
     void (*cpu_zone_end)(uint64_t start_ticks);

@@ -33,6 +33,8 @@ static __thread struct {
     uint64_t replacement_ticks; /* QUICKEST_REPLACEMENT_NS */
 } current;
 
+static atomic_bool has_exited;
+
 static void before_stop(void);
 static void at_exit(void);
 static void in_child(void);
@@ -45,9 +47,10 @@ static struct engine engine = {
 static struct context *find(struct gl_identity identity)
 {
     struct context *each = contexts.first;
-    while (each && (each->doomed || each->identity.system != identity.system ||
-                    (identity.handle ? each->identity.handle != identity.handle
-                                     : each->identity.display != identity.display)))
+    while (each &&
+           (each->doomed || each->identity.system != identity.system ||
+            (identity.handle ? each->identity.handle != identity.handle
+                             : identity.display && each->identity.display != identity.display)))
         each = each->next;
     return each;
 }
@@ -101,6 +104,8 @@ static void retire(struct context *context)
 
 struct gl_watch *lifetime_enter(struct gl_identity identity, bool has_surface)
 {
+    if (current.watched)
+        return NULL;
     os_lock(&contexts.lock);
     struct context *context = find(identity);
     if (context)
@@ -202,6 +207,17 @@ void lifetime_created(struct gl_identity identity)
     destroy_each(identity, false);
 }
 
+void lifetime_unloaded(const struct gl_system *system, struct gl_watch *watch)
+{
+    if (watch)
+        current.watched = NULL;
+    if (has_exited)
+        return;
+    if (watch)
+        retire(context_of(watch));
+    destroy_each((struct gl_identity){.system = system}, false);
+}
+
 static struct context *guess(struct gl_identity identity)
 {
     struct context *context = current.guessed;
@@ -296,8 +312,7 @@ static struct context *take_unbound(void)
 
 static void at_exit(void)
 {
-    static atomic_bool done;
-    if (atomic_exchange(&done, true))
+    if (atomic_exchange(&has_exited, true))
         return;
     int64_t deadline_ns = os_monotonic_ns() + EXIT_WAIT_NS;
     wind_up_current(EXIT_WAIT_NS);

@@ -9,6 +9,7 @@ struct gl_watch *lifetime_enter(struct gl_identity identity, bool has_surface);
 void lifetime_leave(struct gl_watch *watch);
 void lifetime_destroy(struct gl_identity identity);
 void lifetime_created(struct gl_identity identity);
+void lifetime_unloaded(const struct gl_system *system, struct gl_watch *watch);
 
 /* The calling thread's context, whether or not the layer saw it made current. */
 struct current_context {

@@ -1,9 +1,9 @@
 /* The hook for programs that load OpenGL by hand. What RTLD_NEXT and RTLD_DEFAULT mean depends on
  * who calls dlsym(), so every other lookup must reach it by a jump, which C cannot promise. */
-#include "layers/opengl/hooks.h"
-#include "layers/opengl/variables.h"
+#include "layers/opengl/preload.h"
 
 #include <dlfcn.h>
+#include <stddef.h>
 
 typedef void *dlsym_fn(void *library, const char *name);
 
@@ -76,8 +76,6 @@ __attribute__((used)) struct decision dlsym_decide(void *library, const char *na
     /* Nothing may be called for a sanitizer that is starting up, and it asks for glob(). */
     bool may_be_hooked =
         rest && rest[0] == 'g' && rest[1] == 'l' && rest[2] >= 'A' && rest[2] <= 'Z';
-    if (may_be_hooked)
-        variables_give_back();
     void *found = NULL;
     if (may_be_hooked && hook_look_up(library, name, caller, &found))
         return (struct decision){.found = found};

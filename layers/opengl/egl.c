@@ -1,11 +1,6 @@
-/* The hooks of EGL. Its handles are all pointers, so its headers are not needed. */
+/* The hooks of EGL. */
 #include "layers/opengl/engine.h"
-#include "layers/opengl/hooks.h"
-
-#include <pthread.h>
-#include <signal.h>
-
-typedef unsigned egl_boolean;
+#include "layers/opengl/window_calls.h"
 
 enum {
     EGL_LARGEST_PBUFFER = 0x3058,
@@ -16,64 +11,12 @@ enum {
     EGL_BUFFER_AGE = 0x313D,
 };
 
-EXPORTED int32_t eglClientWaitSync(void *display, void *sync, int32_t flags, uint64_t timeout);
-EXPORTED int32_t eglClientWaitSyncKHR(void *display, void *sync, int32_t flags, uint64_t timeout);
-EXPORTED void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes);
-EXPORTED void *eglCreateSyncKHR(void *display, unsigned type, const int32_t *attributes);
-EXPORTED egl_boolean eglDestroyContext(void *display, void *context);
-EXPORTED egl_boolean eglDestroySurface(void *display, void *surface);
-EXPORTED gl_function eglGetProcAddress(const char *name);
-EXPORTED egl_boolean eglMakeCurrent(void *display, void *draw, void *read, void *context);
-EXPORTED egl_boolean eglQuerySurface(void *display, void *surface, int32_t attribute,
-                                     int32_t *value);
-EXPORTED egl_boolean eglReleaseThread(void);
-EXPORTED egl_boolean eglSwapBuffers(void *display, void *surface);
-EXPORTED egl_boolean eglSwapBuffersWithDamageEXT(void *display, void *surface, const int32_t *rects,
-                                                 int32_t count);
-EXPORTED egl_boolean eglSwapBuffersWithDamageKHR(void *display, void *surface, const int32_t *rects,
-                                                 int32_t count);
-EXPORTED egl_boolean eglTerminate(void *display);
-EXPORTED egl_boolean eglWaitClient(void);
-EXPORTED egl_boolean eglWaitGL(void);
 void *eglGetCurrentContext(void);
 
-static HOOK(eglClientWaitSync);
-static HOOK(eglClientWaitSyncKHR);
-static HOOK(eglCreateSync);
-static HOOK(eglCreateSyncKHR);
-static HOOK(eglDestroyContext);
-static HOOK(eglDestroySurface);
-HOOK(eglGetProcAddress);
-static HOOK(eglMakeCurrent);
-static HOOK(eglQuerySurface);
-static HOOK(eglReleaseThread);
-static HOOK(eglSwapBuffers);
-static HOOK(eglSwapBuffersWithDamageEXT);
-static HOOK(eglSwapBuffersWithDamageKHR);
-static HOOK(eglTerminate);
-static HOOK(eglWaitClient);
-static HOOK(eglWaitGL);
-static struct hook hook_eglGetCurrentContext = {.name = "eglGetCurrentContext"};
+EGL_CALLS(DEFINE_HOOK)
+struct hook hook_eglGetCurrentContext = {.name = "eglGetCurrentContext"};
 
-static struct hook *const hooks[] = {
-    &hook_eglClientWaitSync,
-    &hook_eglClientWaitSyncKHR,
-    &hook_eglCreateSync,
-    &hook_eglCreateSyncKHR,
-    &hook_eglDestroyContext,
-    &hook_eglDestroySurface,
-    &hook_eglGetProcAddress,
-    &hook_eglMakeCurrent,
-    &hook_eglQuerySurface,
-    &hook_eglReleaseThread,
-    &hook_eglSwapBuffers,
-    &hook_eglSwapBuffersWithDamageEXT,
-    &hook_eglSwapBuffersWithDamageKHR,
-    &hook_eglTerminate,
-    &hook_eglWaitClient,
-    &hook_eglWaitGL,
-};
-
+static struct hook *const hooks[] = {EGL_CALLS(LIST_HOOK)};
 const struct hook_list egl_hooks = HOOK_LIST(hooks);
 
 static gl_function function(const char *name)
@@ -86,22 +29,19 @@ static void *current(void)
     return NEXT(eglGetCurrentContext)();
 }
 
-struct loan {
-    struct gl_identity context;
-    __typeof__(&eglMakeCurrent) make_current;
-    __typeof__(&eglReleaseThread) release_thread;
-    void (*use)(void *);
-    void *argument;
-};
-
 static void *loan_run(void *argument)
 {
     const struct loan *loan = argument;
-    if (loan->make_current(loan->context.display, NULL, NULL, loan->context.handle)) {
+    const struct driver *driver = loan_begin(loan);
+    __typeof__(&eglMakeCurrent) make_current = driver->make_current
+                                                   ? (__typeof__(make_current))driver->make_current
+                                                   : NEXT(eglMakeCurrent);
+    if (make_current(loan->context.display, NULL, NULL, loan->context.handle)) {
         loan->use(loan->argument);
-        loan->make_current(loan->context.display, NULL, NULL, NULL);
+        make_current(loan->context.display, NULL, NULL, NULL);
     }
-    loan->release_thread();
+    (driver->release_thread ? (__typeof__(&eglReleaseThread))driver->release_thread
+                            : NEXT(eglReleaseThread))();
     return NULL;
 }
 
@@ -110,18 +50,17 @@ static void *loan_run(void *argument)
 static void borrow(struct gl_identity context, bool at_exit, void (*use)(void *), void *argument)
 {
     (void)at_exit;
-    struct loan loan = {context, NEXT(eglMakeCurrent), NEXT(eglReleaseThread), use, argument};
-    sigset_t all, saved;
-    pthread_t thread;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &saved);
-    int error = pthread_create(&thread, NULL, loan_run, &loan);
-    pthread_sigmask(SIG_SETMASK, &saved, NULL);
-    if (!error)
-        pthread_join(thread, NULL);
+    loan_run_on_new_thread(loan_run, &(struct loan){context, use, argument});
 }
 
-static const struct gl_system egl = {.function = function, .current = current, .borrow = borrow};
+#define DRIVER(number, ...) \
+    {{.function = function, .current = current, .borrow = borrow}, .slot = number},
+struct driver egl_drivers[SLOT_COUNT] = {EACH_SLOT(DRIVER, )};
+
+static const struct gl_system *egl(void)
+{
+    return &egl_drivers[thread_slot].system;
+}
 
 gl_function eglGetProcAddress(const char *name)
 {
@@ -130,7 +69,7 @@ gl_function eglGetProcAddress(const char *name)
 
 egl_boolean eglMakeCurrent(void *display, void *draw, void *read, void *context)
 {
-    const struct binding wanted = {{&egl, display, context}, (uintptr_t)draw};
+    const struct binding wanted = {{egl(), display, context}, (uintptr_t)draw};
     egl_boolean result;
     BOUND("eglMakeCurrent", wanted, result,
           result = NEXT(eglMakeCurrent)(display, draw, read, context));
@@ -139,7 +78,7 @@ egl_boolean eglMakeCurrent(void *display, void *draw, void *read, void *context)
 
 egl_boolean eglReleaseThread(void)
 {
-    const struct binding none = {.context.system = &egl};
+    const struct binding none = {.context.system = egl()};
     binding_before(none);
     egl_boolean result = NEXT(eglReleaseThread)();
     binding_after(none, result);
@@ -149,13 +88,13 @@ egl_boolean eglReleaseThread(void)
 egl_boolean eglDestroyContext(void *display, void *context)
 {
     if (context)
-        context_destroying((struct gl_identity){&egl, display, context});
+        context_destroying((struct gl_identity){egl(), display, context});
     return NEXT(eglDestroyContext)(display, context);
 }
 
 egl_boolean eglTerminate(void *display)
 {
-    context_destroying((struct gl_identity){&egl, display, NULL});
+    context_destroying((struct gl_identity){egl(), display, NULL});
     return NEXT(eglTerminate)(display);
 }
 
@@ -182,12 +121,12 @@ static enum gl_call swap_kind(void *display, void *surface)
     return largest != -1 || buffer == EGL_SINGLE_BUFFER ? GL_CALL_IDLE_SWAP : GL_CALL_SWAP;
 }
 
-#define RETURN_SWAPPED(name, ...)                                                    \
-    const uint64_t window = (uintptr_t)surface;                                      \
-    const enum gl_call kind =                                                        \
-        window_is_current(window) ? swap_kind(display, surface) : GL_CALL_IDLE_SWAP; \
-    egl_boolean result;                                                              \
-    SWAPPED(#name, window, kind, result = NEXT(name)(__VA_ARGS__), result, kind);    \
+#define RETURN_SWAPPED(name, ...)                                                        \
+    const uint64_t window = (uintptr_t)surface;                                          \
+    const enum gl_call kind =                                                            \
+        window_is_current(window) ? swap_kind(display, surface) : GL_CALL_IDLE_SWAP;     \
+    egl_boolean result;                                                                  \
+    SWAPPED(egl(), #name, window, kind, result = NEXT(name)(__VA_ARGS__), result, kind); \
     return result
 
 #define RETURN_WAITED(name)                                        \
@@ -210,6 +149,24 @@ egl_boolean eglSwapBuffersWithDamageKHR(void *display, void *surface, const int3
                                         int32_t count)
 {
     RETURN_SWAPPED(eglSwapBuffersWithDamageKHR, display, surface, rects, count);
+}
+
+egl_boolean eglSwapBuffersRegionNOK(void *display, void *surface, int32_t count,
+                                    const int32_t *rects)
+{
+    RETURN_SWAPPED(eglSwapBuffersRegionNOK, display, surface, count, rects);
+}
+
+egl_boolean eglSwapBuffersRegion2NOK(void *display, void *surface, int32_t count,
+                                     const int32_t *rects)
+{
+    RETURN_SWAPPED(eglSwapBuffersRegion2NOK, display, surface, count, rects);
+}
+
+egl_boolean eglPostSubBufferNV(void *display, void *surface, int32_t x, int32_t y, int32_t width,
+                               int32_t height)
+{
+    RETURN_SWAPPED(eglPostSubBufferNV, display, surface, x, y, width, height);
 }
 
 egl_boolean eglWaitClient(void)

@@ -1,12 +1,11 @@
 /* Loading libgpuzone starts a recording, so that waits until a context is first made current. */
 #include "layers/opengl/engine.h"
 
-#include "layers/opengl/hooks.h"
-
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +14,7 @@ __thread struct gl_watch *watch;
 const struct gl_door *_Atomic door;
 
 static __thread struct binding bound;
+static __thread bool is_borrowing;
 
 static bool variable_is_on(const char *name)
 {
@@ -57,7 +57,7 @@ static void engine_load(void)
         return;
     void *library = engine_may_load() ? library_open() : NULL;
     __typeof__(&gpuzone_private_opengl_door) open_door =
-        library ? real_dlsym(library, "gpuzone_private_opengl_door") : NULL;
+        library ? dlsym(library, "gpuzone_private_opengl_door") : NULL;
     const struct gl_door *opened = open_door ? open_door(GPUZONE_OPENGL_VERSION) : NULL;
     if (opened) {
         pthread_atfork(NULL, NULL, forget_binding);
@@ -94,6 +94,8 @@ void binding_before(struct binding wanted)
 
 void binding_after(struct binding wanted, bool succeeded)
 {
+    if (is_borrowing)
+        return;
     int saved_errno = errno;
     const uint64_t last_surface = bound.surface;
     if (succeeded && (wanted.context.handle || !changes_nothing(wanted)))
@@ -101,10 +103,55 @@ void binding_after(struct binding wanted, bool succeeded)
     if (bound.context.handle && !watch) {
         engine_load();
         watch = door ? door->enter(bound.context, bound.surface != 0) : NULL;
+        ((struct driver *)bound.context.system)->is_traced_below = door && !watch;
     } else if (watch && bound.surface != last_surface) {
         door->window_changed(watch);
     }
     errno = saved_errno;
+}
+
+const struct gl_identity *bound_context(void)
+{
+    return bound.context.handle ? &bound.context : NULL;
+}
+
+void loan_run_on_new_thread(void *(*run)(void *), struct loan *loan)
+{
+    sigset_t all, saved;
+    pthread_t thread;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &saved);
+    int error = pthread_create(&thread, NULL, run, loan);
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    if (!error)
+        pthread_join(thread, NULL);
+}
+
+const struct driver *loan_begin(const struct loan *loan)
+{
+    const struct driver *driver = (const struct driver *)loan->context.system;
+    is_borrowing = true;
+    thread_slot = driver->slot;
+    return driver;
+}
+
+void display_closing(const struct gl_system *system, void *display)
+{
+    context_destroying((struct gl_identity){system, display, NULL});
+    if (bound.context.system == system && bound.context.display == display) {
+        if (watch)
+            door->leave(watch);
+        forget_binding();
+    }
+}
+
+void driver_unloading(const struct driver *driver)
+{
+    struct gl_watch *const left = bound.context.system == &driver->system ? watch : NULL;
+    if (bound.context.system == &driver->system)
+        forget_binding();
+    if (door)
+        door->unloaded(&driver->system, left);
 }
 
 void context_destroying(struct gl_identity context)

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_LAYERS_OPENGL_ENGINE_H
 #define GPUZONE_LAYERS_OPENGL_ENGINE_H
 
-#include "gpu/opengl/door.h"
+#include "layers/opengl/hooks.h"
 
 /* The calling thread's context, or NULL if it has none that is traced. With one, there is a door.
  */
@@ -11,6 +11,22 @@ extern const struct gl_door *_Atomic door;
 
 /* False if tracing is disabled, so that programs may as well have the real functions. */
 bool engine_may_load(void);
+
+/* EGL or GLX, in one slot. */
+struct driver {
+    struct gl_system system; /* first, so that the engine's pointer is ours */
+    unsigned slot;
+    atomic_bool is_traced_below; /* by another of our libraries, which is left to it */
+    gl_function make_current;    /* libEGL's own two, where the hooks lie behind it */
+    gl_function release_thread;
+};
+
+extern struct driver egl_drivers[SLOT_COUNT], glx_drivers[SLOT_COUNT];
+
+static inline bool is_traced(const struct gl_system *system)
+{
+    return door && !((const struct driver *)system)->is_traced_below;
+}
 
 struct binding {
     struct gl_identity context; /* a NULL handle: none */
@@ -24,6 +40,25 @@ void binding_after(struct binding wanted, bool succeeded);
 
 /* Whether it has a surface, and is not the thread's binding already. */
 bool binds_a_surface(struct binding wanted);
+
+/* The thread's context, as the hooks have seen it, or NULL. */
+const struct gl_identity *bound_context(void);
+
+/* A context that the engine has made current for a moment. */
+struct loan {
+    struct gl_identity context;
+    void (*use)(void *);
+    void *argument;
+};
+
+/* Waits for the thread, which must call loan_begin() first. Its bindings are then not followed. */
+void loan_run_on_new_thread(void *(*run)(void *), struct loan *loan);
+const struct driver *loan_begin(const struct loan *loan);
+
+/* Its contexts end with it, even one that is current. */
+void display_closing(const struct gl_system *system, void *display);
+/* The driver can no longer be called. */
+void driver_unloading(const struct driver *driver);
 
 void context_destroying(struct gl_identity context);
 void context_created(struct gl_identity context);
@@ -57,14 +92,14 @@ bool window_is_current(uint64_t window);
     } while (0)
 
 /* The same for a swap of `window`, which ends a frame, and is afterwards told as `outcome`. */
-#define SWAPPED(name, window, call, statement, succeeded, outcome) \
-    do {                                                           \
-        TELL(before_call, call);                                   \
-        TIMED(name, statement);                                    \
-        if (door && (succeeded)) {                                 \
-            door->window_swapped(watch, window);                   \
-            TELL(after_call, outcome);                             \
-        }                                                          \
+#define SWAPPED(system, name, window, call, statement, succeeded, outcome) \
+    do {                                                                   \
+        TELL(before_call, call);                                           \
+        TIMED(name, statement);                                            \
+        if (is_traced(system) && (succeeded)) {                            \
+            door->window_swapped(watch, window);                           \
+            TELL(after_call, outcome);                                     \
+        }                                                                  \
     } while (0)
 
 /* Runs the statement, in a CPU zone if it `may_wait` for the window's next buffer. */
@@ -79,12 +114,12 @@ bool window_is_current(uint64_t window);
 
 /* Runs a statement that sets `result` and is to make `wanted` the binding. Binding a window may
  * wait for the display, so that gets a CPU zone. */
-#define BOUND(name, wanted, result, statement)                 \
-    do {                                                       \
-        const bool is_timed = door && binds_a_surface(wanted); \
-        binding_before(wanted);                                \
-        TIMED_IF(is_timed, name, statement);                   \
-        binding_after(wanted, result);                         \
+#define BOUND(name, wanted, result, statement)                                               \
+    do {                                                                                     \
+        const bool is_timed = is_traced((wanted).context.system) && binds_a_surface(wanted); \
+        binding_before(wanted);                                                              \
+        TIMED_IF(is_timed, name, statement);                                                 \
+        binding_after(wanted, result);                                                       \
     } while (0)
 
 /* Tells the engine of a call that gets no CPU zone. */

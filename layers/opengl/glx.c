@@ -1,64 +1,16 @@
-/* The hooks of GLX. Its handles are pointers and X ids, so its headers are not needed. */
+/* The hooks of GLX. */
 #include "layers/opengl/engine.h"
-#include "layers/opengl/hooks.h"
-
-typedef unsigned long x_id;
+#include "layers/opengl/window_calls.h"
+#include "layers/opengl/x11.h"
 
 enum { GLX_BACK_BUFFER_AGE = 0x20F4 };
 
-EXPORTED void *glXCreateContext(void *display, void *visual, void *share, int direct);
-EXPORTED void *glXCreateContextAttribsARB(void *display, void *config, void *share, int direct,
-                                          const int *attributes);
-EXPORTED void *glXCreateNewContext(void *display, void *config, int type, void *share, int direct);
-EXPORTED void glXDestroyContext(void *display, void *context);
-EXPORTED void glXDestroyWindow(void *display, x_id window);
-EXPORTED gl_function glXGetProcAddress(const char *name);
-EXPORTED gl_function glXGetProcAddressARB(const char *name);
-EXPORTED int glXMakeContextCurrent(void *display, x_id draw, x_id read, void *context);
-EXPORTED int glXMakeCurrent(void *display, x_id drawable, void *context);
-EXPORTED int glXMakeCurrentReadSGI(void *display, x_id draw, x_id read, void *context);
-EXPORTED void glXQueryDrawable(void *display, x_id drawable, int attribute, unsigned *value);
-EXPORTED void glXSwapBuffers(void *display, x_id drawable);
-EXPORTED void glXWaitGL(void);
-EXPORTED int XCloseDisplay(void *display);
-EXPORTED int XDestroyWindow(void *display, x_id window);
 void *glXGetCurrentContext(void);
 
-static HOOK(glXCreateContext);
-static HOOK(glXCreateContextAttribsARB);
-static HOOK(glXCreateNewContext);
-static HOOK(glXDestroyContext);
-static HOOK(glXDestroyWindow);
-static HOOK(glXGetProcAddress);
-HOOK(glXGetProcAddressARB);
-static HOOK(glXMakeContextCurrent);
-static HOOK(glXMakeCurrent);
-static HOOK(glXMakeCurrentReadSGI);
-static HOOK(glXQueryDrawable);
-static HOOK(glXSwapBuffers);
-static HOOK(glXWaitGL);
-static HOOK(XCloseDisplay);
-static HOOK(XDestroyWindow);
-static struct hook hook_glXGetCurrentContext = {.name = "glXGetCurrentContext"};
+GLX_CALLS(DEFINE_HOOK)
+struct hook hook_glXGetCurrentContext = {.name = "glXGetCurrentContext"};
 
-static struct hook *const hooks[] = {
-    &hook_XCloseDisplay,
-    &hook_XDestroyWindow,
-    &hook_glXCreateContext,
-    &hook_glXCreateContextAttribsARB,
-    &hook_glXCreateNewContext,
-    &hook_glXDestroyContext,
-    &hook_glXDestroyWindow,
-    &hook_glXGetProcAddress,
-    &hook_glXGetProcAddressARB,
-    &hook_glXMakeContextCurrent,
-    &hook_glXMakeCurrent,
-    &hook_glXMakeCurrentReadSGI,
-    &hook_glXQueryDrawable,
-    &hook_glXSwapBuffers,
-    &hook_glXWaitGL,
-};
-
+static struct hook *const hooks[] = {GLX_CALLS(LIST_HOOK)};
 const struct hook_list glx_hooks = HOOK_LIST(hooks);
 
 static gl_function function(const char *name)
@@ -71,19 +23,35 @@ static void *current(void)
     return NEXT(glXGetCurrentContext)();
 }
 
-/* Xlib may not be ready for another thread, and by exit the display may be closed. */
+static void *loan_run(void *argument)
+{
+    const struct loan *loan = argument;
+    loan_begin(loan);
+    if (NEXT(glXMakeContextCurrent)(loan->context.display, 0, 0, loan->context.handle)) {
+        loan->use(loan->argument);
+        NEXT(glXMakeContextCurrent)(loan->context.display, 0, 0, NULL);
+    }
+    return NULL;
+}
+
+/* On a thread of its own, since a binding cannot always be put back. Mesa sends the X server
+ * nothing for this. At exit, the program may be in an X error's handler, with Mesa's locks held. */
 static void borrow(struct gl_identity context, bool at_exit, void (*use)(void *), void *argument)
 {
-    if (at_exit || watch || current() ||
-        !NEXT(glXMakeContextCurrent)(context.display, 0, 0, context.handle))
-        return;
-    use(argument);
-    NEXT(glXMakeContextCurrent)(context.display, 0, 0, NULL);
+    if (!at_exit)
+        loan_run_on_new_thread(loan_run, &(struct loan){context, use, argument});
 }
 
 /* A driver that refuses a context with no drawable raises an X error, which ends the program. */
-static const struct gl_system glx = {
-    .function = function, .current = current, .borrow = borrow, .borrows_only_from_mesa = true};
+#define DRIVER(number, ...)                                                                        \
+    {{.function = function, .current = current, .borrow = borrow, .borrows_only_from_mesa = true}, \
+     .slot = number},
+struct driver glx_drivers[SLOT_COUNT] = {EACH_SLOT(DRIVER, )};
+
+static const struct gl_system *glx(void)
+{
+    return &glx_drivers[thread_slot].system;
+}
 
 gl_function glXGetProcAddress(const char *name)
 {
@@ -95,18 +63,10 @@ gl_function glXGetProcAddressARB(const char *name)
     return hook_substitute(name, NEXT(glXGetProcAddressARB)(name), __builtin_return_address(0));
 }
 
-/* Many programs leave their contexts for this to destroy. */
-int XCloseDisplay(void *display)
-{
-    context_destroying((struct gl_identity){&glx, display, NULL});
-    return NEXT(XCloseDisplay)(display);
-}
-
-/* A display that is closed through dlsym() takes its contexts unseen, and their handles come back.
- */
+/* A context may have gone unseen, with a display on which it was never current. */
 static void *created(void *display, void *context)
 {
-    context_created((struct gl_identity){&glx, display, context});
+    context_created((struct gl_identity){glx(), display, context});
     return context;
 }
 
@@ -130,14 +90,8 @@ void *glXCreateNewContext(void *display, void *config, int type, void *share, in
 void glXDestroyContext(void *display, void *context)
 {
     if (context)
-        context_destroying((struct gl_identity){&glx, display, context});
+        context_destroying((struct gl_identity){glx(), display, context});
     NEXT(glXDestroyContext)(display, context);
-}
-
-int XDestroyWindow(void *display, x_id window)
-{
-    window_destroying(window);
-    return NEXT(XDestroyWindow)(display, window);
 }
 
 void glXDestroyWindow(void *display, x_id window)
@@ -146,10 +100,12 @@ void glXDestroyWindow(void *display, x_id window)
     NEXT(glXDestroyWindow)(display, window);
 }
 
-#define RETURN_BINDING(name, draw, ...)                             \
-    const struct binding wanted = {{&glx, display, context}, draw}; \
-    int result;                                                     \
-    BOUND(#name, wanted, result, result = NEXT(name)(__VA_ARGS__)); \
+#define RETURN_BINDING(name, draw, ...)                              \
+    const struct binding wanted = {{glx(), display, context}, draw}; \
+    int result;                                                      \
+    BOUND(#name, wanted, result, result = NEXT(name)(__VA_ARGS__));  \
+    if (result && context && watch)                                  \
+        x11_watch_display(display);                                  \
     return result
 
 int glXMakeContextCurrent(void *display, x_id draw, x_id read, void *context)
@@ -174,11 +130,32 @@ void glXQueryDrawable(void *display, x_id drawable, int attribute, unsigned *val
 }
 
 /* Only the swap of the current drawable is sure to flush. */
+#define SWAP(name, statement, succeeded)                                                          \
+    if (watch)                                                                                    \
+        x11_watch_window(display, drawable);                                                      \
+    SWAPPED(glx(), #name, drawable,                                                               \
+            window_is_current(drawable) ? GL_CALL_SWAP : GL_CALL_IDLE_SWAP, statement, succeeded, \
+            GL_CALL_SWAP)
+
 void glXSwapBuffers(void *display, x_id drawable)
 {
-    SWAPPED("glXSwapBuffers", drawable,
-            window_is_current(drawable) ? GL_CALL_SWAP : GL_CALL_IDLE_SWAP,
-            NEXT(glXSwapBuffers)(display, drawable), true, GL_CALL_SWAP);
+    SWAP(glXSwapBuffers, NEXT(glXSwapBuffers)(display, drawable), true);
+}
+
+int64_t glXSwapBuffersMscOML(void *display, x_id drawable, int64_t target, int64_t divisor,
+                             int64_t remainder)
+{
+    int64_t result;
+    SWAP(glXSwapBuffersMscOML,
+         result = NEXT(glXSwapBuffersMscOML)(display, drawable, target, divisor, remainder),
+         result >= 0);
+    return result;
+}
+
+void glXCopySubBufferMESA(void *display, x_id drawable, int x, int y, int width, int height)
+{
+    SWAP(glXCopySubBufferMESA, NEXT(glXCopySubBufferMESA)(display, drawable, x, y, width, height),
+         true);
 }
 
 void glXWaitGL(void)

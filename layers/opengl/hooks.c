@@ -1,68 +1,27 @@
-/* Whichever way a program finds a function, it gets the hook, and the hook the real function. */
+/* Finding a hook by its name. */
 #include "layers/opengl/hooks.h"
 
-#include "layers/opengl/engine.h"
-#include "layers/opengl/libraries.h"
-#include "layers/opengl/variables.h"
-
-#include <dlfcn.h>
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* The alignment keeps the library's thread-local block from an address that the sanitizers of
+ * GCC 12 and clang 14 take for an old glibc's, and then crash on. */
+_Alignas(32) __thread unsigned thread_slot;
 
 static int compare_name(const void *name, const void *hook)
 {
     return strcmp(name, (*(struct hook *const *)hook)->name);
 }
 
-static const struct hook_list *list_for(const char *name)
-{
-    if (name[0] == 'g')
-        return strncmp(name, "glX", 3) == 0 ? &glx_hooks : &gl_hooks;
-    return name[0] == 'e' ? &egl_hooks : name[0] == 'X' ? &glx_hooks : NULL;
-}
-
 struct hook *hook_find(const char *name)
 {
-    const struct hook_list *list = list_for(name);
+    const struct hook_list *list = name[0] == 'e'                 ? &egl_hooks
+                                   : strncmp(name, "glX", 3) == 0 ? &glx_hooks
+                                                                  : &gl_hooks;
     struct hook *const *found =
-        list ? bsearch(name, list->hooks, list->count, sizeof *list->hooks, compare_name) : NULL;
-    return found && (*found)->ours ? *found : NULL;
-}
-
-/* Programs unload OpenGL and load it again, but a hook keeps its first function. */
-static void hook_set_next(struct hook *hook, gl_function next)
-{
-    gl_function none = NULL;
-    if (atomic_compare_exchange_strong(&hook->next, &none, next))
-        library_keep_loaded((void *)next);
-}
-
-/* In the global scope, below the layer. */
-static void *next_function(const char *name)
-{
-    void *found = real_dlsym(RTLD_NEXT, name);
-    return found && !is_variable(found) ? found : NULL;
-}
-
-static gl_function find_exported(const struct hook *hook, const void *caller)
-{
-    void *found = next_function(hook->name);
-    if (found)
-        return (gl_function)found;
-    found = find_in_plug_ins(hook->name, caller);
-    bool is_of_xlib = hook->name[0] == 'X';
-    if (found && !is_of_xlib)
-        implementation_offer(found);
-    return (gl_function)found;
-}
-
-static gl_function find_by_loader(struct hook *loader, const char *name, const void *caller)
-{
-    gl_function load = loader->next ? loader->next : find_exported(loader, caller);
-    gl_function found = load ? ((gl_function(*)(const char *))load)(name) : NULL;
-    return can_be_next((void *)found) ? found : NULL;
+        bsearch(name, list->hooks, list->count, sizeof *list->hooks, compare_name);
+    return found ? *found : NULL;
 }
 
 static void *do_nothing(void)
@@ -70,76 +29,10 @@ static void *do_nothing(void)
     return NULL;
 }
 
-gl_function hook_resolve(struct hook *hook, const void *caller)
+gl_function hook_miss(struct hook *hook)
 {
-    int saved_errno = errno;
-    gl_function next = find_exported(hook, caller);
-    if (!next && hook->name[0] != 'e')
-        next = find_by_loader(&hook_glXGetProcAddressARB, hook->name, caller);
-    if (!next)
-        next = find_by_loader(&hook_eglGetProcAddress, hook->name, caller);
-    if (next)
-        hook_set_next(hook, next);
-    if (!hook->next && !atomic_exchange(&hook->was_missed, true))
+    if (!atomic_exchange(&hook->was_missed, true))
         fprintf(stderr, "gpuzone: no loaded library has %s, so calls to it do nothing\n",
                 hook->name);
-    dlerror();
-    errno = saved_errno;
-    return hook->next ? hook->next : (gl_function)do_nothing;
-}
-
-/* A wrapper below us that looks for the real function must not get ours, which leads back to it. */
-static bool is_called_by_next(const struct hook *hook, const void *caller)
-{
-    void *next = hook->next ? (void *)hook->next : next_function(hook->name);
-    if (!next)
-        dlerror();
-    return next && is_in_same_library(next, caller);
-}
-
-static gl_function substitute(struct hook *hook, gl_function real, const void *caller)
-{
-    if (is_called_by_next(hook, caller))
-        return real;
-    hook_set_next(hook, real);
-    return hook->ours;
-}
-
-gl_function hook_substitute(const char *name, gl_function real, const void *caller)
-{
-    variables_give_back();
-    struct hook *hook = real && engine_may_load() ? hook_find(name) : NULL;
-    return hook && can_be_next((void *)real) ? substitute(hook, real, caller) : real;
-}
-
-/* Whether a lookup that finds our export would find a function without it. To a library,
- * RTLD_DEFAULT also shows all that was opened along with it, and nothing tells what that was. */
-static bool exists_without_us(void *library, const char *name, const void *caller)
-{
-    const void *next = real_dlsym(RTLD_NEXT, name);
-    if (next)
-        return !is_variable(next);
-    return library == RTLD_DEFAULT && !is_ahead_of_layer(caller) && find_in_plug_ins(name, caller);
-}
-
-bool hook_look_up(void *library, const char *name, const void *caller, void **found)
-{
-    struct hook *hook = hook_find(name);
-    if (!hook || (library == RTLD_NEXT && !is_ahead_of_layer(caller)))
-        return false;
-    /* From ahead of us, RTLD_NEXT finds our export if that is the first of all. */
-    void *scope = library == RTLD_NEXT ? RTLD_DEFAULT : library;
-    void *real = real_dlsym(scope, name);
-    if (real == (void *)hook->ours) {
-        /* Our exports must not make OpenGL seem present. The last lookup sets dlerror(). */
-        *found = real_dlsym(exists_without_us(library, name, caller) ? scope : RTLD_NEXT, name);
-        return true;
-    }
-    /* Another implementation, such as a browser's own OpenGL ES, is left alone. */
-    if (library == RTLD_NEXT || !engine_may_load() || !can_be_next(real) ||
-        !implementation_offer(real))
-        return false;
-    *found = (void *)substitute(hook, (gl_function)real, caller);
-    dlerror();
-    return true;
+    return (gl_function)do_nothing;
 }

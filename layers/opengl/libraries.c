@@ -1,9 +1,11 @@
 /* Finding functions where RTLD_NEXT does not search, and telling whose a function is. */
 #include "layers/opengl/libraries.h"
 
-#include "layers/opengl/hooks.h"
+#include "layers/opengl/preload.h"
 
 #include <dlfcn.h>
+#include <link.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,7 +32,7 @@ void library_keep_loaded(const void *address)
         dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-const ElfW(Phdr) * segment_holding(const struct dl_phdr_info *library, const void *address)
+static const ElfW(Phdr) * segment_holding(const struct dl_phdr_info *library, const void *address)
 {
     for (size_t i = 0; i < library->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
@@ -135,15 +137,6 @@ static void *find_function_from(const char *path, const char *name)
 {
     void *found = find_from(path, name);
     return can_be_next(found) ? found : NULL;
-}
-
-void *find_variable(const char *name, const char *user, void *users_own)
-{
-    void *found = real_dlsym(RTLD_NEXT, name);
-    /* Opening a library comes last, since it can run its constructors before their turn. */
-    if (!is_variable(found))
-        found = users_own ? users_own : find_from(user, name);
-    return is_variable(found) ? found : NULL;
 }
 
 /* To open a library from here would take the dynamic loader's locks in the wrong order. */

@@ -2,11 +2,7 @@
 #ifndef GPUZONE_LAYERS_OPENGL_LIBRARIES_H
 #define GPUZONE_LAYERS_OPENGL_LIBRARIES_H
 
-#include <link.h>
 #include <stdbool.h>
-
-/* NULL if the address is not in the library. */
-const ElfW(Phdr) * segment_holding(const struct dl_phdr_info *library, const void *address);
 
 /* Whether it is in the executable, or in a library that was loaded before the layer. */
 bool is_ahead_of_layer(const void *address);
@@ -27,9 +23,5 @@ bool implementation_offer(const void *function);
 /* A function that only a plug-in can see: the one that `caller` would be bound to without the
  * layer, or else one of the implementation that is served, or else any. NULL if there is none. */
 void *find_in_plug_ins(const char *name, const void *caller);
-
-/* The variable that the library at the path `user` would be bound to without the layer, or NULL.
- * `users_own` is its own definition, if it has one. */
-void *find_variable(const char *name, const char *user, void *users_own);
 
 #endif

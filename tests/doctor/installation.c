@@ -54,9 +54,9 @@ static void installation_in_the_home_folder_is_found(void **state)
 static void layer_of_another_installation_is_named(void **state)
 {
     (void)state;
-    yajl_val document = visit("cp \"${0%/bin/*}\"/lib/libgpuzone{-opengl.so,.so.0} . && "
+    yajl_val document = visit("cp \"${0%/bin/*}\"/lib/libgpuzone{-opengl-vendor.so,.so.0} . && "
                               "ASAN_OPTIONS=verify_asan_link_order=0 "
-                              "LD_PRELOAD=./libgpuzone-opengl.so " DOCTOR "--api opengl",
+                              "LD_PRELOAD=./libgpuzone-opengl-vendor.so " DOCTOR "--api opengl",
                               0);
     assert_contains(event_string(finding(document, "other_installation", "note"), "remedy"),
                     "Remove the other");
@@ -126,7 +126,7 @@ static void program_needs_layers_of_its_architecture(void **state)
     document = visit(
         test_format(NO_APIS IN_COPY
                     "mkdir lib/gpuzone/i686 lib32 && cp %s lib32/libVkLayer_gpuzone.so && "
-                    "tee < %s > /dev/null lib/gpuzone/i686/libgpuzone-open{gl,cl}.so && "
+                    "tee < %s > /dev/null lib/gpuzone/i686/libgpuzone-open{gl-vendor,cl}.so && "
                     "sed 's/_trace/&_32/; s,/lib/,/lib32/,' share/" MANIFESTS
                     "/gpuzone.json > share/" MANIFESTS "/gpuzone_32.json && " COPIED_DOCTOR "%s",
                     game, game, game),

@@ -19,7 +19,7 @@ RULES: dict[str, list[str]] = {
     "cpu": ["cpu/", "format/", *CLOCKS, PUBLIC],
     "gpu": [OWN, "gpu/*", "cpu/", "format/", *CLOCKS, PUBLIC],
     "layers/vulkan": [OWN, "gpu/vulkan/", "gpu/*", PUBLIC],
-    "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", PUBLIC],
+    "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", "format/relay.h", PUBLIC],
     "layers/opencl": [OWN, "gpu/opencl/", "gpu/*", PUBLIC],
     "trace": ["trace/", "calibrate/", "format/"],
     "analysis": ["analysis/", "trace/events.h", "trace/array.h"],

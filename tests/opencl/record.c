@@ -54,7 +54,7 @@ static void assert_layers(struct command command, bool vulkan, bool opengl, bool
     command_add(&command, "printenv");
     const char *variables = command_run_ok(&command).out;
     assert_int_equal(strstr(variables, "XDG_DATA_DIRS=/usr/share\n") == NULL, vulkan);
-    assert_int_equal(strstr(variables, "/libgpuzone-opengl.so\n") != NULL, opengl);
+    assert_int_equal(strstr(variables, "/relays-") != NULL, opengl);
     assert_int_equal(strstr(variables, "/libgpuzone-opencl.so\n") != NULL, opencl);
 }
 
@@ -100,8 +100,7 @@ static void the_users_own_layers_are_kept(void **state)
     const char *lib = test_keep(realpath(path_in_build("lib"), NULL));
     assert_string_equal(
         command_run_ok(&command).out,
-        test_format("%s/libgpuzone-opencl.so:/mine.so:/yours.so\n%s%s\n", lib, preload,
-                    HAS_OPENGL ? test_format(":%s/libgpuzone-opengl.so", lib) : ""));
+        test_format("%s/libgpuzone-opencl.so:/mine.so:/yours.so\n%s\n", lib, preload));
 }
 
 /* ocl-icd cuts the variable at its first colon, in place. */
@@ -153,12 +152,6 @@ static void a_prefix_may_have_spaces(void **state)
     const char *messages = run_fills(&command, 1).err;
     assert_lacks(messages, "warning");
     assert_lacks(messages, "ld.so");
-
-    command = recording(tool, NULL);
-    command_add(&command, "cat", "/proc/self/maps");
-    assert_int_equal(
-        strstr(command_run_ok(&command).out, "my [own] tools/lib/libgpuzone-opengl.so") != NULL,
-        HAS_OPENGL);
 }
 
 static void a_prefix_with_a_colon_is_named(void **state)

@@ -3,6 +3,7 @@
 
 #include "tests/support/vulkan_stack.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -56,12 +57,14 @@ static void case_run(void **state)
     this_case = *state;
     if (needs_llvmpipe && uses_system_drivers())
         test_skip("%s", needs_llvmpipe);
+    /* It stands ahead of libglvnd, so the layer must too. */
+    const bool has_mock = dlsym(RTLD_DEFAULT, "mock_gl") != NULL;
     const char *trace = scratch_path("case.gpuz");
     struct command command = {0};
     command_add(&command, path_of_self(), "--scenario", this_case->name);
     command_use_gl_driver(&command, this_case->driver);
     if (!this_case->without_layer)
-        command_preload_gl_layer(&command);
+        (has_mock ? command_preload_gl_layer : command_use_gl_relays)(&command);
     command_set(&command, "GPUZONE", "1");
     command_set(&command, "GPUZONE_API", "opengl");
     command_set(&command, "GPUZONE_OUTPUT", trace);

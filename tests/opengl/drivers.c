@@ -3,6 +3,8 @@
 
 #include "tests/support/vulkan_stack.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 void command_use_gl_driver(struct command *command, enum gl_driver driver)
@@ -32,6 +34,27 @@ void command_preload_last(struct command *command, const char *library)
 void command_preload_gl_layer(struct command *command)
 {
     command_preload_last(command, "lib/libgpuzone-opengl.so");
+}
+
+void command_use_gl_relays(struct command *command)
+{
+    /* The host's command has no relays for another architecture. */
+    if (getenv("GPUZONE_TEST_HOST_BUILD")) {
+        command_preload_gl_layer(command);
+        return;
+    }
+    static char variables[8192];
+    if (!*variables) {
+        const struct outcome outcome =
+            run_gpuzone("record", "--api", "opengl", "-o", scratch_path("relays.gpuz"), "sh", "-c",
+                        "env | grep -E '^(LD_LIBRARY_PATH|__EGL_VENDOR_LIBRARY_[A-Z]*)='");
+        assert_status(&outcome, 0);
+        snprintf(variables, sizeof variables, "%s", outcome.out);
+    }
+    for (char *rest = test_keep(strdup(variables)), *line; (line = strtok_r(rest, "\n", &rest));) {
+        const char *name = strsep(&line, "=");
+        command_set(command, name, line);
+    }
 }
 
 void assert_gl_zones_are_sound(const struct timeline *timeline)

@@ -1,4 +1,4 @@
-/* Calls and lookups end where they would without the layer, however libraries are loaded.
+/* Calls and lookups end where they would without the preloaded layer, however libraries are loaded.
  * The child links no OpenGL, and takes its steps from its arguments. */
 #include "tests/opengl/drivers.h"
 
@@ -13,9 +13,6 @@
 #define PLUG_IN path_in_build("tests/lib/libtest_gl_plug_in.so")
 #define BARE_PLUG_IN path_in_build("tests/lib/libtest_gl_bare_plug_in.so")
 #define LAYERED_PLUG_IN path_in_build("tests/lib/libtest_gl_layered_plug_in.so")
-#define POINTERS path_in_build("tests/lib/libtest_gl_pointers.so")
-#define POINTERS_USER path_in_build("tests/lib/libtest_gl_pointers_user.so")
-#define POINTERS_PROGRAM path_in_build("tests/bin/test_gl_pointers_program")
 
 static void *opened(const char *path)
 {
@@ -133,58 +130,6 @@ static void variable_is_not_taken_for_a_function(void **state)
     assert_string_equal(RUN("", "", "glFlush", ONE).out, "libtest_gl_one.so\n");
 }
 
-static void library_keeps_its_variable(void **state)
-{
-    (void)state;
-    const char *const links[] = {"", POINTERS};
-    for (size_t i = 0; i < COUNT_OF(links); i++) {
-        assert_string_equal(
-            RUN("", links[i], "plug_in_load", POINTERS, "plug_in_draw", POINTERS).out, "one 3\n");
-        assert_string_equal(
-            RUN("", links[i], "plug_in_load", POINTERS_USER, "plug_in_draw", POINTERS).out,
-            "one 3\n");
-    }
-}
-
-static void variable_is_right_after_anyones_lookup(void **state)
-{
-    (void)state;
-    assert_string_equal(
-        RUN("", "", "open", POINTERS_USER, "clear", ONE, "plug_in_draw", POINTERS_USER).out,
-        "one 2\nnot loaded\n");
-}
-
-static void linked_variable_is_found_and_never_called(void **state)
-{
-    (void)state;
-    assert_string_equal(RUN("", POINTERS, "glClear", "default", "plug_in_draw", PLUG_IN).out,
-                        "libtest_gl_pointers.so\none 1\n");
-}
-
-static void program_keeps_its_copy_of_a_variable(void **state)
-{
-    (void)state;
-    assert_string_equal(run("", "", (const char *[]){POINTERS_PROGRAM, NULL}).out,
-                        "not loaded\none 3\n");
-}
-
-static void linked_loader_is_not_taken_for_a_wrapper(void **state)
-{
-    (void)state;
-    assert_string_equal(RUN("", POINTERS, "plug_in_load", POINTERS, "plug_in_owner", POINTERS).out,
-                        "libgpuzone-opengl.so\n");
-}
-
-static void library_stays_protected(void **state)
-{
-    (void)state;
-    struct outcome untraced =
-        run_program(path_of_self(), "plug_in_load", POINTERS, "plug_in_protection", POINTERS);
-    assert_non_null(strstr(untraced.out, " r--p rw-p"));
-    assert_string_equal(RUN("", "", "plug_in_load", POINTERS, "plug_in_protection", POINTERS).out,
-                        untraced.out);
-}
-
 static void lookups_do_not_see_what_is_out_of_their_scope(void **state)
 {
     (void)state;
@@ -210,16 +155,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(first_implementation_is_hooked),
         cmocka_unit_test(layer_may_come_late_with_a_plug_in),
         cmocka_unit_test(variable_is_not_taken_for_a_function),
-        cmocka_unit_test(library_keeps_its_variable),
-        cmocka_unit_test(variable_is_right_after_anyones_lookup),
-        cmocka_unit_test(linked_variable_is_found_and_never_called),
-        cmocka_unit_test(program_keeps_its_copy_of_a_variable),
-        cmocka_unit_test(linked_loader_is_not_taken_for_a_wrapper),
-        cmocka_unit_test(library_stays_protected),
         cmocka_unit_test(lookups_do_not_see_what_is_out_of_their_scope),
     };
-    if (argc == 1)
-        setenv("TEST_GL_LIBRARY", ONE, true); /* for pointers.c */
     for (int i = 1; i + 1 < argc; i += 2)
         step(argv[i], argv[i + 1]);
     return argc > 1 ? 0 : cmocka_run_group_tests(tests, NULL, NULL);

@@ -34,7 +34,7 @@ static void start(struct variant *variant)
     command_set(&command, "GPUZONE_DETAIL", variant->detail);
     command_set(&command, "GPUZONE_OUTPUT", variant->trace);
     if (variant->has_layer)
-        command_preload_gl_layer(&command);
+        command_use_gl_relays(&command);
     command_use_hardware_driver(&command, "radeonsi");
     variant->process = command_start(&command);
 }

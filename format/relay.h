@@ -1,0 +1,20 @@
+/* A relay is a copy of a small library, which `record` makes for each vendor of libglvnd and names
+ * like it. These are the places in the copy that `record` fills in. */
+#ifndef GPUZONE_FORMAT_RELAY_H
+#define GPUZONE_FORMAT_RELAY_H
+
+#define RELAY_TEMPLATE "gpuzone-opengl-relay.so"
+#define RELAY_HOOKS "libgpuzone-opengl-vendor.so"
+
+/* Each place is this long with its closing zero, and starts with one of the texts below. */
+#define RELAY_PLACE_SIZE 1024
+
+/* These two are in the dynamic section: layers/opengl/CMakeLists.txt has them too. */
+#define RELAY_PLACE_SONAME "@soname@"
+#define RELAY_PLACE_DEPENDENCY "@dependency@"
+
+#define RELAY_PLACE_NAME "@name@"     /* what libglvnd asks dlopen() for */
+#define RELAY_PLACE_CACHED "@cached@" /* where ld.so.cache has that name, or nothing */
+#define RELAY_PLACE_HOOKS "@hooks@"   /* the path of RELAY_HOOKS */
+
+#endif

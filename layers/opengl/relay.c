@@ -1,0 +1,173 @@
+/* A vendor of libglvnd that has the name of a real one, and is found before it. So libglvnd chooses
+ * among vendors as it always does. The relay loads the real one, lets it introduce itself, and adds
+ * the hooks. Where they cannot be loaded, it only passes the vendor on. */
+#include "format/relay.h"
+
+#include "layers/opengl/vendor.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef unsigned vendor_main(uint32_t version, const void *exports, void *vendor, void *imports);
+
+#pragma GCC visibility push(default)
+// NOLINTBEGIN(bugprone-reserved-identifier): libglvnd's names
+vendor_main __egl_Main, __glx_Main;
+// NOLINTEND(bugprone-reserved-identifier)
+const char gpuzone_private_relay = 1;
+#pragma GCC visibility pop
+
+/* Not constant, or the compiler would use what they hold now. */
+__attribute__((used)) char relay_name[RELAY_PLACE_SIZE] = RELAY_PLACE_NAME;
+__attribute__((used)) char relay_cached[RELAY_PLACE_SIZE] = RELAY_PLACE_CACHED;
+__attribute__((used)) char relay_hooks[RELAY_PLACE_SIZE] = RELAY_PLACE_HOOKS;
+
+static void *real;
+static const void *wrapped;
+static __typeof__(&gpuzone_private_vendor_unwrap) unwrap;
+
+/* To glibc, the handle of a library is its link map. */
+static struct link_map *library_of(const void *address, Dl_info *found)
+{
+    struct link_map *library = NULL;
+    return dladdr1(address, found, (void **)&library, RTLD_DL_LINKMAP) ? library : NULL;
+}
+
+/* The dynamic loader passes over a file that is for another machine. */
+static bool is_for_this_machine(const char *path)
+{
+    Dl_info self;
+    ElfW(Ehdr) header;
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const bool is_read = read(file, &header, sizeof header) == sizeof header;
+    close(file);
+    const ElfW(Ehdr) *ours = library_of(&real, &self) ? self.dli_fbase : NULL;
+    return is_read && ours && header.e_ident[EI_CLASS] == ours->e_ident[EI_CLASS] &&
+           header.e_machine == ours->e_machine;
+}
+
+/* Returns whether the search ends at this file, as it does at one that cannot be loaded. */
+static bool try_file(const char *path)
+{
+    if (!is_for_this_machine(path))
+        return false;
+    real = dlopen(path, RTLD_LAZY);
+    if (!real || !dlsym(real, "gpuzone_private_relay"))
+        return true;
+    dlclose(real);
+    real = NULL;
+    return false;
+}
+
+/* The dynamic loader asks its cache just before its default folders, and does not say which those
+ * are. They are the folders of the system that hold a libc. */
+static bool has_cache_before(const char *folder)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/libc.so.6", folder);
+    return (strncmp(folder, "/lib", 4) == 0 || strncmp(folder, "/usr/lib", 8) == 0) &&
+           access(path, F_OK) == 0;
+}
+
+/* As the loader's own dlopen() would have searched, had there been no relay. */
+static void search(struct link_map *loader)
+{
+    Dl_serinfo size, *list = NULL;
+    if (loader && dlinfo(loader, RTLD_DI_SERINFOSIZE, &size) == 0 && (list = malloc(size.dls_size)))
+        *list = size;
+    const unsigned count = list && dlinfo(loader, RTLD_DI_SERINFO, list) == 0 ? list->dls_cnt : 0;
+    bool has_ended = false;
+    for (unsigned i = 0; i < count && !has_ended; i++) {
+        const char *folder = list->dls_serpath[i].dls_name;
+        char path[PATH_MAX];
+        snprintf(path, sizeof path, "%s/%s", folder, relay_name);
+        has_ended = (has_cache_before(folder) && try_file(relay_cached)) || try_file(path);
+    }
+    free(list);
+    if (!has_ended)
+        try_file(relay_cached);
+}
+
+static void real_load(struct link_map *loader)
+{
+    char path[RELAY_PLACE_SIZE + 2];
+    if (relay_name[0] != '/') {
+        search(loader);
+        return;
+    }
+    /* Spelled otherwise, since that path is now our name. */
+    snprintf(path, sizeof path, "/.%s", relay_name);
+    real = dlopen(path, RTLD_LAZY);
+}
+
+static void hooks_add(bool is_egl, const char *loader, void *imports)
+{
+    void *hooks = dlopen(relay_hooks, RTLD_LAZY);
+    if (!hooks) {
+        fprintf(stderr, "gpuzone: OpenGL is not traced: %s\n", dlerror());
+        return;
+    }
+    __typeof__(&gpuzone_private_vendor_wrap) wrap = dlsym(hooks, "gpuzone_private_vendor_wrap");
+    unwrap = dlsym(hooks, "gpuzone_private_vendor_unwrap");
+    if (wrap && unwrap)
+        wrapped = wrap(is_egl, loader, imports);
+}
+
+static unsigned relay(bool is_egl, uint32_t version, const void *exports, void *vendor,
+                      void *imports)
+{
+    const int saved_errno = errno;
+    Dl_info unused;
+    struct link_map *loader = library_of(exports, &unused);
+    if (!real)
+        real_load(loader);
+    vendor_main *real_main = real ? dlsym(real, is_egl ? "__egl_Main" : "__glx_Main") : NULL;
+    const unsigned accepted = real_main ? real_main(version, exports, vendor, imports) : 0;
+    /* Another major version may lay its table out otherwise. */
+    if (accepted && loader && version >> 16 == (is_egl ? 0 : 1))
+        hooks_add(is_egl, loader->l_name, imports);
+    dlerror();
+    errno = saved_errno;
+    return accepted;
+}
+
+/* In a list of EGL vendors the real one follows its relay, in case that cannot be loaded. libEGL
+ * drops it since its name leads to the relay, unless the program had loaded it before. */
+static bool name_leads_here(void)
+{
+    Dl_info unused;
+    void *named = dlopen(relay_name, RTLD_LAZY | RTLD_NOLOAD);
+    if (named)
+        dlclose(named);
+    return named == library_of(&real, &unused);
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier)
+unsigned __egl_Main(uint32_t version, const void *exports, void *vendor, void *imports)
+{
+    return name_leads_here() ? relay(true, version, exports, vendor, imports) : 0;
+}
+
+unsigned __glx_Main(uint32_t version, const void *exports, void *vendor, void *imports)
+{
+    return relay(false, version, exports, vendor, imports);
+}
+// NOLINTEND(bugprone-reserved-identifier)
+
+/* A program that unloads OpenGL and loads it again is due a fresh vendor. */
+__attribute__((destructor)) static void unload(void)
+{
+    if (wrapped)
+        unwrap(wrapped);
+    if (real)
+        dlclose(real);
+}

@@ -1,0 +1,148 @@
+/* Xlib calls an extension back when a display is closed, and the server knows which windows exist.
+ * The lock is never held across a call of Xlib, which a program may have locked itself. */
+#include "layers/opengl/x11.h"
+
+#include "layers/opengl/engine.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+struct xcb_cookie {
+    unsigned sequence;
+};
+
+struct watched {
+    struct watched *next;
+    void *display;
+    unsigned long window; /* 0: the display itself */
+    bool can_ask;         /* the core protocol knows it, as it does not a GLXWindow */
+};
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct watched *first;
+
+/* Each of these libraries is then kept loaded. */
+static void *function_of(const char *library, const char *name)
+{
+    void *handle = dlopen(library, RTLD_LAZY);
+    void *found = handle ? dlsym(handle, name) : NULL;
+    dlerror();
+    return found;
+}
+
+static void unlock_in_child(void)
+{
+    pthread_mutex_init(&lock, NULL);
+}
+
+__attribute__((constructor)) static void prepare_for_fork(void)
+{
+    pthread_atfork(NULL, NULL, unlock_in_child);
+}
+
+static bool is_watched(const void *display, unsigned long window)
+{
+    pthread_mutex_lock(&lock);
+    const struct watched *each = first;
+    while (each && (each->display != display || each->window != window))
+        each = each->next;
+    pthread_mutex_unlock(&lock);
+    return each != NULL;
+}
+
+static void add(struct watched watched)
+{
+    struct watched *copy = malloc(sizeof *copy);
+    if (!copy)
+        return;
+    pthread_mutex_lock(&lock);
+    watched.next = first;
+    *copy = watched;
+    first = copy;
+    pthread_mutex_unlock(&lock);
+}
+
+/* Takes the display's entries off the list, or only those that the server can be asked about. */
+static struct watched *take(const void *display, bool takes_all)
+{
+    struct watched *taken = NULL;
+    pthread_mutex_lock(&lock);
+    for (struct watched **link = &first; *link;) {
+        struct watched *each = *link;
+        if (each->display == display && (takes_all || each->can_ask)) {
+            *link = each->next;
+            each->next = taken;
+            taken = each;
+        } else {
+            link = &each->next;
+        }
+    }
+    pthread_mutex_unlock(&lock);
+    return taken;
+}
+
+static int on_close(void *display, void *codes)
+{
+    (void)codes;
+    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
+        display_closing(&glx_drivers[slot].system, display);
+    for (struct watched *each = take(display, true), *next; each; each = next) {
+        next = each->next;
+        free(each);
+    }
+    return 0;
+}
+
+/* The extension that was added last is called first, and so before the driver's. */
+void x11_watch_display(void *display)
+{
+    if (is_watched(display, 0))
+        return;
+    const int saved_errno = errno;
+    const int *(*add_extension)(void *) = function_of("libX11.so.6", "XAddExtension");
+    void *(*set_close)(void *, int, __typeof__(&on_close)) =
+        function_of("libX11.so.6", "XESetCloseDisplay");
+    const int *number = add_extension && set_close ? add_extension(display) : NULL;
+    if (number)
+        set_close(display, *number, on_close);
+    add((struct watched){.display = display});
+    errno = saved_errno;
+}
+
+/* Through XCB, which hands an error to the caller and not to the program's handler. */
+static bool server_knows(void *display, unsigned long window)
+{
+    void *(*connection_of)(void *) = function_of("libX11-xcb.so.1", "XGetXCBConnection");
+    struct xcb_cookie (*ask)(void *, uint32_t) = function_of("libxcb.so.1", "xcb_get_geometry");
+    void *(*await)(void *, struct xcb_cookie, void **) =
+        function_of("libxcb.so.1", "xcb_get_geometry_reply");
+    if (!connection_of || !ask || !await)
+        return false;
+    void *connection = connection_of(display), *error = NULL;
+    void *reply = await(connection, ask(connection, (uint32_t)window), &error);
+    const bool exists = reply != NULL;
+    free(reply);
+    free(error);
+    return exists;
+}
+
+void x11_watch_window(void *display, unsigned long window)
+{
+    if (is_watched(display, window))
+        return;
+    const int saved_errno = errno;
+    x11_watch_display(display);
+    for (struct watched *each = take(display, false), *next; each; each = next) {
+        next = each->next;
+        if (server_knows(display, each->window))
+            add(*each);
+        else
+            window_destroying(each->window);
+        free(each);
+    }
+    add((struct watched){
+        .display = display, .window = window, .can_ask = server_knows(display, window)});
+    errno = saved_errno;
+}
