@@ -11,7 +11,7 @@
 _Static_assert(GPU_API_VULKAN == 0 && GPU_API_OPENCL == 2, "a role plus an API is a role");
 
 /* The first match holds. */
-static const struct {
+static const struct known_file {
     const char *pattern;
     unsigned role;
 } known_files[] = {
@@ -19,7 +19,6 @@ static const struct {
     {"libVkLayer_gpuzone*", ROLE_LAYER + GPU_API_VULKAN},
     {"libgpuzone-opencl*", ROLE_LAYER + GPU_API_OPENCL},
     {"libgpuzone-opengl*", ROLE_LAYER + GPU_API_OPENGL},
-    {"lib*GL*_gpuzone*", ROLE_LAYER + GPU_API_OPENGL},
 
     {"libvulkan.so*", ROLE_LOADER + GPU_API_VULKAN},
     {"libvulkan_*", ROLE_DRIVER + GPU_API_VULKAN},
@@ -55,16 +54,28 @@ static const struct {
     {"ld[-.]*so*", ROLE_DYNAMIC_LINKER},
 };
 
-static const char *const devices[] = {"/dev/dri/", "/dev/nvidia", "/dev/kfd",
-                                      "/dev/mali", "/dev/kgsl",   "/dev/dxg"};
+/* These are whole paths. */
+static const struct known_file known_places[] = {
+    {"/dev/dri/*", ROLE_DEVICE},
+    {"/dev/nvidia*", ROLE_DEVICE},
+    {"/dev/kfd", ROLE_DEVICE},
+    {"/dev/mali*", ROLE_DEVICE},
+    {"/dev/kgsl*", ROLE_DEVICE},
+    {"/dev/dxg", ROLE_DEVICE},
+    {"*/gpuzone-*/relays-*", ROLE_RELAY},
+    {"/dev/shm/gpuzone-"
+     "??????"
+     "/*",
+     ROLE_SHARED_MEMORY},
+};
 
 /* ROLE_COUNT if it has none. A library that is not executable is only being read, as by a linker.
  */
 static unsigned role_of(const char *path, bool is_executable)
 {
-    for (size_t i = 0; i < COUNT_OF(devices); i++)
-        if (strncmp(path, devices[i], strlen(devices[i])) == 0)
-            return ROLE_DEVICE;
+    for (size_t i = 0; i < COUNT_OF(known_places); i++)
+        if (fnmatch(known_places[i].pattern, path, 0) == 0)
+            return known_places[i].role;
     for (size_t i = 0; is_executable && i < COUNT_OF(known_files); i++)
         if (fnmatch(known_files[i].pattern, basename(path), 0) == 0)
             return known_files[i].role;

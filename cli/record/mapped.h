@@ -13,6 +13,7 @@ enum role {
     ROLE_LOADER = ROLE_LAYER + 3,
     ROLE_DRIVER = ROLE_LOADER + 3, /* OpenGL's is a GLX vendor of libglvnd, */
     ROLE_EGL_DRIVER = ROLE_DRIVER + 3,
+    ROLE_RELAY,          /* of relays.h, which has its vendor's name */
     ROLE_OWN_OPENGL,     /* one that never goes through libglvnd */
     ROLE_OPENGL_LIBRARY, /* a libGL or libEGL that may be libglvnd's under another name */
     ROLE_MESA_DRIVER,    /* X servers and GBM load these too, so one proves no API */
@@ -20,6 +21,7 @@ enum role {
     ROLE_OTHER_API,
     ROLE_DEVICE,
     ROLE_RECORDER,
+    ROLE_SHARED_MEMORY, /* ours, so the process has reached the pool server */
     ROLE_DYNAMIC_LINKER,
     ROLE_COUNT
 };

@@ -230,6 +230,16 @@ static char *obstacle_in_loader(struct subject *subject, enum gpu_api api, const
     return NULL;
 }
 
+static char *obstacle_to_relay(struct subject *subject, const char *vendor)
+{
+    const char *list = environment_get("LD_LIBRARY_PATH", "");
+    const char *relays = exam_text(&subject->scratch, "%.*s", (int)strcspn(list, ":"), list);
+    char *obstacle = obstacle_to_reading(subject, relays);
+    return obstacle ? obstacle
+                    : text_format("it loaded the vendor %s directly, not through gpuzone's relay",
+                                  vendor);
+}
+
 static char *obstacle_to_api(struct subject *subject, enum gpu_api api, const char *driver)
 {
     if (!(layers_built() >> api & 1))
@@ -238,11 +248,14 @@ static char *obstacle_to_api(struct subject *subject, enum gpu_api api, const ch
     char *const *paths = subject->mapped->paths;
     if (obstacle || (paths[ROLE_LAYER + api] && driver != paths[ROLE_OWN_OPENGL]))
         return obstacle;
+    const bool lacks_relay = api == GPU_API_OPENGL && !paths[ROLE_RELAY];
     obstacle = obstacle_in_loader(subject, api, driver);
-    if (!obstacle)
+    if (!obstacle && (api != GPU_API_OPENGL || lacks_relay))
         obstacle =
             variables_obstacle_to_layer(&subject->variables, api, driver == paths[ROLE_EGL_DRIVER]);
-    return obstacle ? obstacle : obstacle_in_files(subject, api, driver);
+    if (!obstacle)
+        obstacle = obstacle_in_files(subject, api, driver);
+    return obstacle || !lacks_relay ? obstacle : obstacle_to_relay(subject, driver);
 }
 
 static char *obstacle_to_collecting(struct subject *subject, const char *folder)
@@ -270,7 +283,8 @@ struct obstacles obstacles_find(pid_t pid, const char *status, const struct mapp
         const char *driver = mapped_driver(mapped, api);
         obstacles.to_api[api] = driver ? obstacle_to_api(&subject, api, driver) : NULL;
     }
-    obstacles.to_collecting = obstacle_to_collecting(&subject, parts_folder);
+    if (!mapped->paths[ROLE_SHARED_MEMORY])
+        obstacles.to_collecting = obstacle_to_collecting(&subject, parts_folder);
 
     for (size_t i = 0; i < subject.scratch.texts.count; i++)
         free(subject.scratch.texts.items[i]);

@@ -95,7 +95,9 @@ static void judge_api(struct reasons *reasons, const struct sighting *sighting,
     const char *obstacle =
         sighting->obstacles.to_all ? sighting->obstacles.to_all : sighting->obstacles.to_api[api];
     /* A loader takes its drivers before its layers, and the last look may have fallen between. */
-    const bool has_layer = paths[ROLE_LAYER + api] || (traced->pid && !paths[ROLE_RECORDER]);
+    const bool has_layer = paths[ROLE_LAYER + api] ||
+                           (api == GPU_API_OPENGL && paths[ROLE_RELAY]) ||
+                           (traced->pid && !paths[ROLE_RECORDER]);
     if (obstacle)
         add(reasons, WEIGHT_MISSING, "loaded %s, which was not recorded: %s", api_title(api),
             obstacle);

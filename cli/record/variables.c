@@ -3,6 +3,7 @@
 
 #include "cli/base.h"
 #include "cli/record/environment.h"
+#include "cli/record/vendors.h"
 
 #include <fnmatch.h>
 #include <stdio.h>
@@ -58,7 +59,8 @@ static char *describe(const char *name, const char *value)
 static char *describe_change(const struct variables *variables, const char *name)
 {
     const char *value = value_of(variables, name);
-    return value && strcmp(value, environment_get(name, "")) == 0 ? NULL : describe(name, value);
+    return strcmp(value ? value : "", environment_get(name, "")) == 0 ? NULL
+                                                                      : describe(name, value);
 }
 
 char *variables_obstacle_to_all(const struct variables *variables, bool *can_start_itself)
@@ -129,6 +131,15 @@ char *variables_obstacle_to_layer(const struct variables *variables, enum gpu_ap
         return obstacle_to_vulkan(variables);
     if (api == GPU_API_OPENCL)
         return describe_lost_item(variables, "OPENCL_LAYERS");
-    (void)is_egl;
-    return describe_lost_item(variables, "LD_PRELOAD");
+    /* Either way leads EGL to the relays, and the first is GLX's only one. */
+    char *loss = describe_lost_item(variables, "LD_LIBRARY_PATH");
+    if (!loss || !is_egl)
+        return loss;
+    char *other = describe_change(variables, EGL_FILES_VARIABLE);
+    if (!other)
+        other = describe_lost_item(variables, EGL_FOLDERS_VARIABLE);
+    char *both = other ? text_format("%s, and %s", loss, other) : NULL;
+    free(other);
+    free(loss);
+    return both;
 }

@@ -93,7 +93,11 @@ static void changed_variable_of_a_loader_is_named(void **state)
         {"VK_LOADER_LAYERS_DISABLE='*other*' XDG_DATA_DIRS=/usr/share VK_ADD_IMPLICIT_LAYER_PATH=",
          "vulkan", "Vulkan", "XDG_DATA_DIRS was set to '/usr/share'"},
         {"-u OPENCL_LAYERS", "opencl", "OpenCL", "OPENCL_LAYERS was removed"},
-        {"-u LD_PRELOAD", "egl", "OpenGL", "LD_PRELOAD was removed"},
+        {"-u LD_LIBRARY_PATH -u __EGL_VENDOR_LIBRARY_DIRS", "egl", "OpenGL",
+         "LD_LIBRARY_PATH was removed from its environment, and __EGL_VENDOR_LIBRARY_DIRS was "
+         "removed"},
+        {"LD_LIBRARY_PATH=/mine", "libGLX.so.0 libGLX_mesa.so.0", "OpenGL",
+         "LD_LIBRARY_PATH was set to '/mine'"},
         {"GPUZONE_API=opengl", "opencl", "OpenCL", "GPUZONE_API was set to 'opengl'"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -172,18 +176,19 @@ static void way_around_the_loader_is_named(void **state)
                        "it calls the driver /");
 
     const char *folder = test_keep(realpath(scratch_folder(), NULL));
-    run_script(folder,
-               "for f in OpenCL.so.1 pocl.so OSMesa.so.8 GLESv2.so GL.so.1; do echo > lib$f; done");
+    run_script(folder, "for f in OpenCL.so.1 pocl.so OSMesa.so.8 GLESv2.so GL.so.1 GLX_own.so; do "
+                       "echo > lib$f; done");
     assert_api_missing(said_in(folder, RECORD "-f $USES map=libOpenCL.so.1 map=libpocl.so"),
                        "OpenCL",
                        test_format("its loader, %s/libOpenCL.so.1, has no layers", folder));
+    assert_api_missing(said_in(folder, RECORD "-f $USES libGLX.so.0 map=libGLX_own.so"), "OpenGL",
+                       test_format("it loaded the vendor %s/libGLX_own.so directly", folder));
     static const char *const libraries[] = {"libOSMesa.so.8", "libGLESv2.so", "libGL.so.1"};
     for (size_t i = 0; i < COUNT_OF(libraries); i++)
-        assert_api_missing(
-            said_in(folder, test_format(RECORD "-f env -u LD_PRELOAD $USES map=%s", libraries[i])),
-            "OpenGL",
-            test_format("its OpenGL is %s/%s, which does not go through libglvnd", folder,
-                        libraries[i]));
+        assert_api_missing(said_in(folder, test_format(RECORD "-f $USES map=%s", libraries[i])),
+                           "OpenGL",
+                           test_format("its OpenGL is %s/%s, which does not go through libglvnd",
+                                       folder, libraries[i]));
 }
 
 static void other_api_is_named(void **state)
