@@ -17,12 +17,12 @@ add_custom_command(OUTPUT ${registry_h}
     VERBATIM)
 add_custom_target(gpuzone_vulkan_registry DEPENDS ${registry_h})
 target_sources(gpuzone PRIVATE
-    batch_plan.c batch_rewrite.c batches.c calibration.c chain.c collector.c command_buffer.c
-    commands.c completion.c device.c device_request.c frame_boundary.c frames.c hooks.c
+    batch_pieces.c batch_plan.c batch_rewrite.c batches.c calibration.c chain.c collector.c
+    command_buffer.c commands.c completion.c device.c device_request.c frame_boundary.c frames.c hooks.c
     idle_memory.c in_process.c instance.c labels.c memory.c objects.c own_submits.c passes.c
     pipelines.c present.c queries.c query_route.c queue.c recording.c results.c ring.c script.c
     secondaries.c shaders.c signals.c spacers.c stamps.c statistics.c submission.c submit.c
-    trampolines.c unknown_commands.c waits.c)
+    unknown_commands.c waits.c)
 
 # The stand-ins for the loader's prototypes, over the shared library and over the static one.
 add_library(gpuzone_vulkan STATIC prototypes.c)

@@ -40,4 +40,8 @@ VkResult batches_submit(const struct batches *batches, const struct device *devi
 bool batches_submit_rewritten(const struct batches *batches, struct submission *submissions,
                               struct submission *signalled, VkFence fence, VkResult *result);
 
+/* Submits them untimed, between the resets that their queries need. Allocates nothing. */
+VkResult batches_submit_in_pieces(const struct batches *batches, const struct queue *queue,
+                                  VkFence fence);
+
 #endif

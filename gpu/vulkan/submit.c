@@ -98,29 +98,21 @@ static void call_prepare(struct call *call)
     }
 }
 
-/* The one result that is ours: running queries that were not reset would be illegal. */
-static bool call_is_refused(const struct call *call)
-{
-    return call->lacks_spacers && call->needs_gpu_resets;
-}
-
 static VkResult call_submit(struct call *call, VkFence fence)
 {
     struct queue *queue = call->queue;
     VkResult result;
-    if (call->submissions && !call_is_refused(call)) {
-        if (batches_submit_rewritten(&call->batches, call->submissions, call->last_timed, fence,
-                                     &result))
-            return result;
-        for (struct submission *each = call->submissions; each; each = each->next)
-            each->cause = each->cause ? each->cause : LOSS_OUT_OF_MEMORY;
-        call->last_timed = NULL;
-        call->lacks_spacers = true;
-    }
-    if (call_is_refused(call))
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    return device_note(queue->device,
-                       batches_submit(&call->batches, queue->device, queue->handle, fence));
+    if (call->submissions && !(call->lacks_spacers && call->needs_gpu_resets) &&
+        batches_submit_rewritten(&call->batches, call->submissions, call->last_timed, fence,
+                                 &result))
+        return result;
+    for (struct submission *each = call->submissions; each; each = each->next)
+        each->cause = each->cause ? each->cause : LOSS_OUT_OF_MEMORY;
+    call->last_timed = NULL;
+    result = call->needs_gpu_resets
+                 ? batches_submit_in_pieces(&call->batches, queue, fence)
+                 : batches_submit(&call->batches, queue->device, queue->handle, fence);
+    return device_note(queue->device, result);
 }
 
 /* What it contains is written now, so that the trace of a hang shows what never finished. */
@@ -174,7 +166,7 @@ static void call_roll_back(struct call *call)
     while (call->submissions) {
         struct submission *submission = call->submissions;
         call->submissions = submission->next;
-        loss_count(call->lacks_spacers ? LOSS_OUT_OF_MEMORY : LOSS_SUBMIT_FAILED, 1);
+        loss_count(LOSS_SUBMIT_FAILED, 1);
         submission_release(submission);
     }
 }

@@ -5,7 +5,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/shaders.cmake)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 set(engine ${PROJECT_SOURCE_DIR}/gpu/vulkan)
 
-gpuzone_add_test(vulkan_trampolines SOURCES trampolines.c ${engine}/trampolines.c)
+gpuzone_add_test(vulkan_trampolines SOURCES trampolines.c ${PROJECT_SOURCE_DIR}/gpu/trampolines.c)
 target_include_directories(test_vulkan_trampolines SYSTEM PRIVATE ${GPUZONE_VULKAN_INCLUDE_DIR})
 
 gpuzone_add_test(vulkan_future SOURCES future.c LIBRARIES test_vulkan_rig)

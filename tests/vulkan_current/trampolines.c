@@ -1,6 +1,8 @@
 /* A trampoline leaves every kind of argument, and the result, as they were. */
-#include "gpu/vulkan/trampolines.h"
+#include "gpu/trampolines.h"
 #include "tests/support/test.h"
+
+#include <vulkan/vulkan_core.h>
 
 /* More integers and more floats than any machine has registers for. */
 #define PAIRS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10)
@@ -21,7 +23,7 @@ static VkResult command(VkCommandBuffer handle PAIRS(PARAMETERS))
 
 static uint32_t entered;
 
-PFN_vkVoidFunction trampoline_enter(VkCommandBuffer handle, uint32_t index)
+PFN_vkVoidFunction trampoline_enter(void *handle, uint32_t index)
 {
     assert_ptr_equal(handle, HANDLE);
     /* The stack must be aligned as for any call. */

@@ -11,10 +11,11 @@
 
 /* A case's parameter. */
 enum { AND_ALL_AFTER = 1, ON_HOST = 2, BARE = 4, SUBMITS_ONLY = 8, ADDED_FAMILY = 16 };
+enum { VERSION_1, VERSION_2, WITH_GROUP };
 
 static struct rig *first_device;
 
-/* Where gpuzone can neither pass a call on nor keep it legal without memory, it may say so. */
+/* A layer that has no memory for a device's functions could pass on none of its calls. */
 static bool is_refused(VkResult result)
 {
     if (result == VK_ERROR_OUT_OF_HOST_MEMORY)
@@ -35,10 +36,9 @@ static VKAPI_ATTR VkResult VKAPI_CALL create_unspared(VkPhysicalDevice physical,
     return result;
 }
 
-static void run_despite_refusal(struct rig *r, VkCommandBuffer cmd, VkFence fence)
+static void run(struct rig *r, VkCommandBuffer cmd, VkFence fence)
 {
-    VkResult result = rig_submit(r, 1, &cmd, fence);
-    RIG_OK(is_refused(result) ? rig_submit(r, 1, &cmd, fence) : result);
+    RIG_OK(rig_submit(r, 1, &cmd, fence));
     finish_work(r);
 }
 
@@ -54,10 +54,10 @@ static void work_on_new_device(void)
     use_added_family(r);
     hostile_set(r, "spare=0");
     VkCommandBuffer cmd = record_work(r, 0);
-    run_despite_refusal(r, cmd, VK_NULL_HANDLE);
-    run_despite_refusal(r, cmd, fence);
+    run(r, cmd, VK_NULL_HANDLE);
+    run(r, cmd, fence);
     RIG_OK(r->vk.GetFenceStatus(r->device, fence));
-    run_despite_refusal(r, record_work(r, 0), VK_NULL_HANDLE);
+    run(r, record_work(r, 0), VK_NULL_HANDLE);
     rig_close(r);
 }
 
@@ -129,6 +129,57 @@ static void nothing_is_lost_silently(const struct rig_run *run)
         check_device(run, device, device < devices);
 }
 
+/* The queries must be reset between the two executions, and the wait and the signal be kept. */
+static void repeat_without_memory(struct rig *r)
+{
+    VkCommandBuffer cmd = record_work(r, VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT);
+    VkSemaphore timeline = rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE);
+    VkFence fence = rig_fence(r);
+    const VkCommandBuffer twice[] = {cmd, cmd};
+    const uint32_t masks[] = {1, 1}, device = 0;
+    const uint64_t before = 1, after = 2;
+    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    const VkDeviceGroupSubmitInfo group = {
+        VK_STRUCTURE_TYPE_DEVICE_GROUP_SUBMIT_INFO, NULL, 1, &device, 2, masks, 1, &device};
+    const VkTimelineSemaphoreSubmitInfo values = {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                                  rig_parameter == WITH_GROUP ? &group : NULL,
+                                                  1,
+                                                  &before,
+                                                  1,
+                                                  &after};
+    const VkSubmitInfo info = {
+        VK_STRUCTURE_TYPE_SUBMIT_INFO, &values, 1, &timeline, &stage, 2, twice, 1, &timeline};
+    const VkCommandBufferSubmitInfo each = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_SUBMIT_INFO, NULL, cmd,
+                                            0};
+    const VkCommandBufferSubmitInfo both[] = {each, each};
+    const VkSemaphoreSubmitInfo wait = {
+        VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, timeline, before, stage, 0};
+    const VkSemaphoreSubmitInfo signal = {
+        VK_STRUCTURE_TYPE_SEMAPHORE_SUBMIT_INFO, NULL, timeline, after, stage, 0};
+    const VkSubmitInfo2 info_2 = {
+        VK_STRUCTURE_TYPE_SUBMIT_INFO_2, NULL, 0, 1, &wait, 2, both, 1, &signal};
+    rig_signal(r, timeline, before);
+    host_memory_fail(1, true);
+    RIG_OK(rig_parameter == VERSION_2 ? r->vk.QueueSubmit2(r->queue->handle, 1, &info_2, fence)
+                                      : r->vk.QueueSubmit(r->queue->handle, 1, &info, fence));
+    host_memory_fail(0, false);
+    rig_wait_semaphore(r, timeline, after);
+    RIG_OK(r->vk.WaitForFences(r->device, 1, &fence, VK_TRUE, UINT64_MAX));
+    finish_work(r);
+    run_work(r, cmd);
+}
+
+static void only_memory_is_short(const struct rig_run *run)
+{
+    assert_true(timeline_losses(&run->timeline, "out_of_memory") > 0);
+    assert_int_equal(timeline_losses(&run->timeline, "out_of_memory"),
+                     timeline_losses(&run->timeline, NULL));
+}
+
+#define REPEAT(how)                                                                   \
+    repeat_without_memory, .parameter = (how), .zones = WORK_ZONES(1), .losses = "*", \
+                           .check = only_memory_is_short
+
 #define EACH(settings) \
     fail_each_allocation, HOSTILE("spare," settings), .check = nothing_is_lost_silently
 
@@ -146,6 +197,9 @@ static const struct rig_case cases[] = {
     {"malloc refuses the rest", EACH(""), .parameter = ON_HOST | AND_ALL_AFTER},
     {"malloc refuses one on a transfer queue", EACH("family=transfer,calibration=none"),
      .parameter = ON_HOST | ADDED_FAMILY, .doors = RIG_WRAP},
+    {"a batch that repeats a buffer runs with no memory", REPEAT(VERSION_1)},
+    {"so it does by vkQueueSubmit2", REPEAT(VERSION_2)},
+    {"and with the masks of a group", REPEAT(WITH_GROUP)},
 };
 
 RIG_MAIN(cases)

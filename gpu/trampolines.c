@@ -1,5 +1,5 @@
 /* The trampolines, in assembly: C cannot pass on arguments that it does not know. */
-#include "gpu/vulkan/trampolines.h"
+#include "gpu/trampolines.h"
 
 #include <stddef.h>
 
@@ -69,12 +69,12 @@ __asm__(".pushsection .text\n"
 
 extern __attribute__((visibility("hidden"))) const char trampolines[TRAMPOLINE_COUNT][ENTRY_SIZE];
 
-PFN_vkVoidFunction trampoline_get(uint32_t index)
+os_function trampoline_get(uint32_t index)
 {
-    return index < TRAMPOLINE_COUNT ? (PFN_vkVoidFunction)trampolines[index] : NULL;
+    return index < TRAMPOLINE_COUNT ? (os_function)trampolines[index] : NULL;
 }
 #else
-PFN_vkVoidFunction trampoline_get(uint32_t index)
+os_function trampoline_get(uint32_t index)
 {
     (void)index;
     return NULL;

@@ -1,0 +1,138 @@
+/* Submitting when there is no memory to rewrite the batches in. Queries that the GPU must reset get
+ * a submit for each chunk, ahead of their batch. A batch that runs some twice is cut in between,
+ * which changes nothing: a wait holds up all later work, and a signal follows all earlier work. */
+#include "gpu/vulkan/batches.h"
+#include "gpu/vulkan/command_buffer.h"
+#include "gpu/vulkan/query_route.h"
+
+/* The command buffers of one batch, from `first` up to `end`. */
+struct piece {
+    const struct batches *batches;
+    const struct queue *queue;
+    uint32_t batch;
+    uint32_t first, end;
+};
+
+static bool piece_is_last(const struct piece *piece)
+{
+    return piece->end == batch_command_buffer_count(piece->batches, piece->batch);
+}
+
+/* A chain counts the semaphores and command buffers too, and cannot be copied here. So a part of a
+ * batch keeps just the structures that matter. Only a group of one device has queries. */
+static VkResult part_submit(const struct queue *queue, VkSubmitInfo info, VkFence fence)
+{
+    const VkTimelineSemaphoreSubmitInfo *values = chain_find(info.pNext, TYPE_TIMELINE);
+    const VkPerformanceQuerySubmitInfoKHR *pass =
+        chain_find(info.pNext, VK_STRUCTURE_TYPE_PERFORMANCE_QUERY_SUBMIT_INFO_KHR);
+    VkTimelineSemaphoreSubmitInfo own_values;
+    VkPerformanceQuerySubmitInfoKHR own_pass;
+    info.pNext = NULL;
+    if (values) {
+        own_values = *values;
+        own_values.pNext = NULL;
+        if (!info.waitSemaphoreCount)
+            own_values.waitSemaphoreValueCount = 0;
+        if (!info.signalSemaphoreCount)
+            own_values.signalSemaphoreValueCount = 0;
+        info.pNext = &own_values;
+    }
+    if (pass) {
+        own_pass = *pass;
+        own_pass.pNext = info.pNext;
+        info.pNext = &own_pass;
+    }
+    return queue->device->next.QueueSubmit(queue->handle, 1, &info, fence);
+}
+
+static VkResult piece_submit_1(const struct piece *piece, VkFence fence)
+{
+    VkSubmitInfo info = ((const VkSubmitInfo *)piece->batches->infos)[piece->batch];
+    const bool is_cut = piece->end - piece->first != info.commandBufferCount;
+    info.commandBufferCount = piece->end - piece->first;
+    if (piece->first) {
+        info.pCommandBuffers += piece->first;
+        info.waitSemaphoreCount = 0;
+    }
+    if (!piece_is_last(piece))
+        info.signalSemaphoreCount = 0;
+    if (is_cut)
+        return part_submit(piece->queue, info, fence);
+    return piece->queue->device->next.QueueSubmit(piece->queue->handle, 1, &info, fence);
+}
+
+static VkResult piece_submit_2(const struct piece *piece, VkFence fence)
+{
+    VkSubmitInfo2 info = ((const VkSubmitInfo2 *)piece->batches->infos)[piece->batch];
+    info.commandBufferInfoCount = piece->end - piece->first;
+    if (piece->first) {
+        info.pCommandBufferInfos += piece->first;
+        info.waitSemaphoreInfoCount = 0;
+    }
+    if (!piece_is_last(piece))
+        info.signalSemaphoreInfoCount = 0;
+    return piece->queue->device->next.QueueSubmit2(piece->queue->handle, 1, &info, fence);
+}
+
+static VkResult resets_submit(const struct queue *queue, struct recording *recording)
+{
+    VkResult result = VK_SUCCESS;
+    const struct recording *member;
+    for (size_t i = 0; (member = recording_member(recording, i)); i++) {
+        for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
+            for (const struct query_chunk *chunk = member->slots.chunks[kind];
+                 chunk && result == VK_SUCCESS; chunk = chunk->next) {
+                const VkSubmitInfo info = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
+                                           .pCommandBuffers = &chunk->reset};
+                result = queue->device->next.QueueSubmit(queue->handle, 1, &info, VK_NULL_HANDLE);
+            }
+        }
+    }
+    return result;
+}
+
+static bool piece_holds(const struct piece *piece, VkCommandBuffer handle)
+{
+    for (uint32_t i = piece->first; i < piece->end; i++) {
+        if (batch_command_buffer(piece->batches, piece->batch, i) == handle)
+            return true;
+    }
+    return false;
+}
+
+/* Takes in as many command buffers as it can, and submits their resets. */
+static VkResult piece_grow(struct piece *piece)
+{
+    VkResult result = VK_SUCCESS;
+    for (; result == VK_SUCCESS && !piece_is_last(piece); piece->end++) {
+        VkCommandBuffer handle = batch_command_buffer(piece->batches, piece->batch, piece->end);
+        const struct command_buffer *buffer = command_buffer_of(piece->queue->device, handle);
+        if (!buffer || !recording_has_queries(buffer->recording) ||
+            !recording_is_reset_on_gpu(buffer->recording))
+            continue;
+        if (buffer->recording->simultaneous && piece_holds(piece, handle))
+            break;
+        result = resets_submit(piece->queue, buffer->recording);
+    }
+    return result;
+}
+
+VkResult batches_submit_in_pieces(const struct batches *batches, const struct queue *queue,
+                                  VkFence fence)
+{
+    struct piece piece = {batches, queue, 0, 0, 0};
+    for (bool has_begun = false; piece.batch < batches->count; has_begun = true) {
+        VkResult result = piece_grow(&piece);
+        const bool ends_batch = piece_is_last(&piece);
+        VkFence own = ends_batch && piece.batch + 1 == batches->count ? fence : VK_NULL_HANDLE;
+        if (result == VK_SUCCESS)
+            result =
+                batches->is_version_2 ? piece_submit_2(&piece, own) : piece_submit_1(&piece, own);
+        /* Vulkan has no other code for a submit that has failed halfway. */
+        if (result != VK_SUCCESS)
+            return has_begun ? VK_ERROR_DEVICE_LOST : result;
+        piece.batch += ends_batch;
+        piece.first = piece.end = ends_batch ? 0 : piece.end;
+    }
+    return VK_SUCCESS;
+}
