@@ -24,6 +24,8 @@ void session_add_hook(struct session_hook *hook)
 
 void hooks_await_work(void)
 {
+    if (!gpuzone_recording_() || session_start_deferred)
+        return;
     const int64_t deadline_ns = os_monotonic_ns() + STOP_WAIT_NS;
     for (const struct session_hook *hook = hooks; hook; hook = hook->next) {
         if (hook->await_work)

@@ -45,7 +45,8 @@
     X(38, SYSTEM_EVENTS_DROPPED, "system_events_dropped", "context switches, wake-ups, counter samples or news of threads and libraries came too fast") \
     X(39, SAMPLING_THROTTLED, "sampling_throttled", "the kernel paused sampling; see kernel.perf_event_max_sample_rate") \
     X(40, STACK_CUT, "stack_cut", "a call stack has only its first frame, as a fork() was held up") \
-    X(41, UNKNOWN_COMMAND, "unknown_command", "a GPU command that gpuzone does not know has no zone; its time counts in the zone around it")
+    X(41, UNKNOWN_COMMAND, "unknown_command", "a GPU command that gpuzone does not know has no zone; its time counts in the zone around it") \
+    X(42, DEVICE_ENQUEUE, "device_enqueue", "the kernels that a kernel enqueued have no zones; their time counts in its own")
 /* clang-format on */
 
 enum loss_cause {

@@ -163,6 +163,9 @@ enum record_type {
                         (or 0), size and bytes of the pattern, the same of the series, a count, and
                         that many of enum loss_cause and what the process lost to it in the whole
                         trace, which replace what the cut shows */
+
+    /* In STREAM_QUEUE. The last holds: if the stream ends there, so many never finished. */
+    RECORD_QUEUE_UNWRITTEN = 50, /* how many zones were enqueued whose submits are yet to come */
 };
 
 #define TEXT_MAX_SIZE                                                                          \

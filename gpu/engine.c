@@ -33,7 +33,7 @@ void loss_explain(enum loss_cause cause, atomic_bool *told, const char *advice)
 bool gpuzone_private_layer_is_on(enum gpu_api api)
 {
     static atomic_bool told;
-    if (settings.disabled || !settings.start_at_load)
+    if (settings.disabled)
         return false;
     unsigned chosen = API_SET_ALL;
     const char *text = os_variable("GPUZONE_API");

@@ -34,8 +34,8 @@ void loss_explain(enum loss_cause cause, atomic_bool *told, const char *advice);
  * that runs OpenGL on Vulkan are then those same frames again. */
 extern atomic_bool opengl_swaps_are_traced;
 
-/* Whether GPUZONE, GPUZONE_DISABLE and GPUZONE_API leave the API's layer on. Exported for the
- * layers, and changes with every version. */
+/* Whether GPUZONE_DISABLE and GPUZONE_API leave the API's layer on. Exported for the layers, and
+ * changes with every version. */
 GPUZONE_EXPORT_ bool gpuzone_private_layer_is_on(enum gpu_api api);
 
 #endif

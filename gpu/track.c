@@ -131,6 +131,14 @@ void track_flush(struct track *track)
         record_close(track, room, RECORD_QUEUE_FLUSH, clock_ticks(), room.fields);
 }
 
+void track_unwritten(struct track *track, size_t count)
+{
+    const struct stream_room room = record_open(track, FIELDS(1));
+    if (room.fields)
+        record_close(track, room, RECORD_QUEUE_UNWRITTEN, clock_ticks(),
+                     put_uint(room.fields, count));
+}
+
 void track_dependency(struct track *track, uint64_t number, struct submit_id waited_for)
 {
     const struct stream_room room = record_open(track, FIELDS(3));

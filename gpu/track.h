@@ -47,6 +47,10 @@ void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t t
 /* For a queue that holds its submits back: a call is about to hand them all to the GPU. */
 void track_flush(struct track *track);
 
+/* How many zones the queue now has in its work whose submits are yet to be written. If the trace
+ * ends here, they never finished. */
+void track_unwritten(struct track *track, size_t count);
+
 /* Between the submit and its results. */
 void track_dependency(struct track *track, uint64_t number, struct submit_id waited_for);
 

@@ -9,6 +9,7 @@ struct queue_state {
     struct pairing pairing;
     struct gpu_busy busy;
     int64_t longest_ns; /* from a submit to its results; known only if the source runs on */
+    uint64_t unwritten; /* by the last RECORD_QUEUE_UNWRITTEN */
 };
 
 static struct gpu_busy *busy_of(const struct stream *stream)
@@ -140,6 +141,9 @@ static void read_queue(struct reading *reading, struct stream *stream, struct re
         case RECORD_QUEUE_FLUSH:
             busy_log_flush(&busy_of(stream)->log, source_ns(stream->source, record.ticks));
             break;
+        case RECORD_QUEUE_UNWRITTEN:
+            ((struct queue_state *)stream->state)->unwritten = get_uint(&record.fields);
+            break;
         default:
             break;
         }
@@ -149,6 +153,7 @@ static void read_queue(struct reading *reading, struct stream *stream, struct re
 static void break_queue(struct reading *reading, struct stream *stream)
 {
     struct pairing *pairing = pairing_of(reading, stream);
+    ((struct queue_state *)stream->state)->unwritten = 0;
     pairing_break(pairing);
     busy_log_break(&busy_of(stream)->log);
     deliver_ready(pairing);
@@ -169,7 +174,11 @@ static void finish_queue(struct reading *reading, struct stream *stream)
 {
     struct pairing *pairing = pairing_of(reading, stream);
     gpu_busy_finish(busy_of(stream), reading, stream);
-    pairing_finish(pairing, is_in_flight(stream));
+    const bool is_running = is_in_flight(stream);
+    const uint64_t unwritten = is_running ? 0 : ((struct queue_state *)stream->state)->unwritten;
+    for (uint64_t i = 0; i < unwritten && i < MAX_PENDING_SUBMITS; i++)
+        loss_count(reading, stream->source, LOSS_NEVER_FINISHED);
+    pairing_finish(pairing, is_running);
     deliver_ready(pairing);
 }
 

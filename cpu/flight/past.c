@@ -149,6 +149,8 @@ static bool queue_note(struct past *past, uint64_t type, uint64_t ticks, struct 
     const uint64_t submit = first_field(fields);
     if (settings.hitch_ns && !gpu_time_note(&past->gpu_time, type, ticks, fields))
         return false;
+    if (type == RECORD_QUEUE_UNWRITTEN)
+        return replace(&past->current, type, 0, ticks, fields);
     if (type == RECORD_QUEUE)
         return replace(&past->lasting, type, 0, ticks, fields);
     if (type == RECORD_QUEUE_CLOCK)

@@ -109,6 +109,28 @@ void commands_rest(struct queue *queue)
     os_unlock(&queue->lock);
 }
 
+/* With the queue's lock. */
+static void unwritten_add(struct queue *queue, int count)
+{
+    queue->unwritten += (size_t)count;
+    track_unwritten(&queue->track, queue->unwritten);
+}
+
+void queue_add_unwritten(struct queue *queue, int count)
+{
+    os_lock(&queue->lock);
+    unwritten_add(queue, count);
+    os_unlock(&queue->lock);
+}
+
+bool queue_has_commands(struct queue *queue)
+{
+    os_lock(&queue->lock);
+    const bool has_any = queue->held || queue->unwritten;
+    os_unlock(&queue->lock);
+    return has_any;
+}
+
 struct submit_id command_submit(struct queue *queue, struct submission *submission)
 {
     const struct command *command = &submission->command;
@@ -127,9 +149,11 @@ struct submit_id command_submit(struct queue *queue, struct submission *submissi
         struct command *kept = &queue->fresh.items[queue->fresh.count++];
         *kept = *command;
         kept->number = number;
+        queue->held++;
         if (is_put_off) {
             kept->past.name = submission->zone.name;
             kept->past.site = submission->zone.site;
+            unwritten_add(queue, 1);
         }
     }
     const struct submit_id id = {queue->track.id, cause ? 0 : number};
@@ -144,7 +168,7 @@ struct submit_id command_submit(struct queue *queue, struct submission *submissi
      * do. */
     if (follows_lull && queue->state == QUEUE_ADOPTED)
         opencl_catch_up(queue);
-    opencl_expect_work(queue);
+    opencl_expect_work();
     return id;
 }
 
@@ -210,8 +234,10 @@ static void submit_past_event(struct queue *queue, struct command *command, uint
 
 void command_declare(struct queue *queue, struct command *command)
 {
-    if (command->role == COMMAND_PAST_EVENT)
-        submit_past_event(queue, command, clock_ticks());
+    if (command->role != COMMAND_PAST_EVENT)
+        return;
+    submit_past_event(queue, command, clock_ticks());
+    queue_add_unwritten(queue, -1);
 }
 
 static bool is_marker(const struct command *command)
@@ -251,12 +277,25 @@ static void times_mend_amd(struct queue *queue, const struct command *command,
         times->start = times->end = times->queued;
 }
 
+/* A kernel that a kernel enqueues has no event that the host can ask. Its parent is complete only
+ * once it is. */
+static void times_add_children(const struct command *command, struct command_times *times)
+{
+    const uint64_t complete = event_time(command->event, CL_PROFILING_COMMAND_COMPLETE);
+    if (complete > times->end) {
+        times->end = complete;
+        loss_count(LOSS_DEVICE_ENQUEUE, 1);
+    }
+}
+
 static enum loss_cause times_take(struct queue *queue, struct command *command,
                                   struct command_times *times, uint64_t seen_ticks, bool may_probe)
 {
     times_read(queue, command, times);
     if (!times->start && !times->end)
         return LOSS_NO_TIMESTAMPS;
+    if (command->may_have_children)
+        times_add_children(command, times);
     if (queue->runtime == RUNTIME_AMD)
         times_mend_amd(queue, command, times);
     calibration_note(&queue->calibration, command, times, seen_ticks, may_probe);
@@ -288,8 +327,10 @@ void commands_collect(struct queue *queue, struct ended_commands *ended, bool ma
     struct command_times times[ENDED_MAX];
     enum loss_cause causes[ENDED_MAX];
     const uint64_t seen_ticks = clock_ticks();
+    int past_events = 0;
     for (size_t i = 0; i < count; i++) {
         struct command *command = &ended->commands[i];
+        past_events += command->role == COMMAND_PAST_EVENT;
         times[i] = (struct command_times){.end = ended->ends[i]};
         causes[i] = ended->has_failed[i]
                         ? LOSS_COMMAND_FAILED
@@ -306,6 +347,9 @@ void commands_collect(struct queue *queue, struct ended_commands *ended, bool ma
         else
             track_results_lost(&queue->track, command->number, causes[i]);
     }
+    if (past_events)
+        unwritten_add(queue, -past_events);
+    queue->held -= count;
     queue->allowance += count;
     if (queue->allowance > 4 * (size_t)ALLOWANCE)
         allowance_trim(queue, ALLOWANCE);

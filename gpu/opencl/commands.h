@@ -32,7 +32,8 @@ struct command {
     uint64_t enqueued_ticks;    /* on entry to its enqueue; 0 if that was not seen */
     struct time_window bracket; /* around the driver's call; latest_ns is 0 if there is none */
     uint32_t tid;
-    enum command_role role;
+    enum command_role role : 8;
+    bool may_have_children; /* a kernel, in a program that has a queue on a device */
 };
 
 typedef ARRAY(struct command) command_list;
@@ -48,6 +49,12 @@ struct submission {
 
 /* Takes over one reference to the event. The number is 0 if the zone is lost or put off. */
 struct submit_id command_submit(struct queue *queue, struct submission *submission);
+
+/* For commands that have been enqueued, and whose submits can only be written later. */
+void queue_add_unwritten(struct queue *queue, int count);
+
+/* Whether any has no results yet. */
+bool queue_has_commands(struct queue *queue);
 
 /* A zone's edge that has no command. */
 void queue_mark_untimed(struct queue *queue, enum command_role role, struct edge edge);

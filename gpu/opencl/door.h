@@ -8,8 +8,9 @@
 #include <gpuzone/gpuzone.h>
 
 /* `table` holds the next layer's functions, and NULL for those that the loader lacks. Puts the
- * engine's hooks in their place, if the layer is on. */
-GPUZONE_EXPORT_ void gpuzone_private_opencl_hook(cl_icd_dispatch *table);
+ * engine's hooks in their place, if the layer is on: under GPUZONE=1, or for a program that may
+ * start a recording itself. */
+GPUZONE_EXPORT_ void gpuzone_private_opencl_hook(cl_icd_dispatch *table, bool program_uses_library);
 
 /* The loader is about to unload the drivers. Collects what is left, and never calls them again. */
 GPUZONE_EXPORT_ void gpuzone_private_opencl_close(void);

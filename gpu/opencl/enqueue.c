@@ -29,6 +29,13 @@ void enqueue_begin(struct enqueue *call, gpuzone_site *site, cl_command_queue qu
     bracket_begin(queue_find(queue), &submission->command);
 }
 
+void enqueue_set_blocking(struct enqueue *call, bool blocks)
+{
+    call->blocks = blocks;
+    if (blocks && call->is_timed && (call->blocked_on = queue_find(call->queue)))
+        queue_add_unwritten(call->blocked_on, 1);
+}
+
 bool enqueue_returned(struct enqueue *call, cl_int error)
 {
     call->error = error;
@@ -71,6 +78,8 @@ static struct origin submit(struct enqueue *call)
 cl_int enqueue_end(struct enqueue *call)
 {
     struct origin origin = call->timed_on ? submit(call) : (struct origin){0};
+    if (call->blocked_on)
+        queue_add_unwritten(call->blocked_on, -1);
     if (call->error == CL_SUCCESS && call->event && !call->own_event)
         origin_set(*call->event, origin);
     else if (call->error == CL_SUCCESS && call->own_event && !call->timed_on)

@@ -18,9 +18,8 @@
 #define PASS_WAITS_AND_EVENT(call) wait_count, waits, (call).event
 
 struct enqueue {
-    cl_event *event;        /* for the driver: the program's, ours, or NULL */
-    cl_command_queue queue; /* NULL: the event knows */
-    bool blocks;
+    cl_event *event;              /* for the driver: the program's, ours, or NULL */
+    cl_command_queue queue;       /* NULL: the event knows */
     struct submission submission; /* its zone starts as a transfer, named as the function */
 
     gpuzone_site *site;
@@ -28,7 +27,9 @@ struct enqueue {
     cl_int error;
     uint64_t cpu_zone;
     struct queue *timed_on;
+    struct queue *blocked_on;
     bool is_timed;
+    bool blocks;
     struct zone_argument arguments[ZONE_MAX_ARGUMENTS];
 };
 
@@ -39,6 +40,9 @@ struct enqueue {
 
 void enqueue_begin(struct enqueue *call, gpuzone_site *site, cl_command_queue queue,
                    WAITS_AND_EVENT);
+
+/* Before the driver's call, which may then never return. */
+void enqueue_set_blocking(struct enqueue *call, bool blocks);
 
 /* Whether there is a command to describe. The driver has then accepted the arguments. */
 bool enqueue_returned(struct enqueue *call, cl_int error);

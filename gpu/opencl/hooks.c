@@ -1,13 +1,20 @@
 /* The layer's door. */
 #include "gpu/opencl/hooks.h"
 
+#include "cpu/settings.h"
 #include "gpu/engine.h"
 #include "gpu/opencl/collector.h"
 #include "gpu/opencl/door.h"
 
-void gpuzone_private_opencl_hook(cl_icd_dispatch *table)
+void gpuzone_private_opencl_hook(cl_icd_dispatch *table, bool program_uses_library)
 {
-    if (!gpuzone_private_layer_is_on(GPU_API_OPENCL) || !driver_use_layer(table))
+    /* Each copy of the layer has a table of its own, and the first to come does the work. */
+    static cl_icd_dispatch *_Atomic first;
+    cl_icd_dispatch *known = NULL;
+    if (!(settings.start_at_load || program_uses_library) ||
+        !gpuzone_private_layer_is_on(GPU_API_OPENCL) ||
+        (!atomic_compare_exchange_strong(&first, &known, table) && known != table) ||
+        !driver_use_layer(table))
         return;
     hook_extensions(table);
     hook_kernels(table);

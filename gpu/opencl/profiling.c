@@ -18,7 +18,12 @@ struct request {
 
 static struct handle_node *_Atomic buckets[256];
 static struct handle_map requests = HANDLE_MAP_INIT(buckets);
-static atomic_bool hides_any;
+static atomic_bool hides_any, has_any_on_device;
+
+bool has_queue_on_device(void)
+{
+    return has_any_on_device;
+}
 
 static struct request *request_of(cl_command_queue queue)
 {
@@ -96,6 +101,8 @@ cl_command_queue profiling_create_queue(queue_creator create, cl_context context
     if (*flags & CL_QUEUE_ON_DEVICE) {
         cl_command_queue queue = create(context, device, properties, error);
         free(handle_map_remove(&requests, 0, (uintptr_t)queue));
+        if (queue)
+            has_any_on_device = true;
         return queue;
     }
     if (!(*flags & CL_QUEUE_PROFILING_ENABLE) && !(properties && properties[length])) {
@@ -139,6 +146,8 @@ static cl_int hook_clGetCommandQueueInfo(cl_command_queue queue, cl_command_queu
                                          size_t size, void *value, size_t *size_out)
 {
     const struct request *request = request_of(queue);
+    if (name == CL_QUEUE_REFERENCE_COUNT)
+        opencl_let_go();
     if (request && request->is_list && name == CL_QUEUE_PROPERTIES_ARRAY)
         return answer_with_list(queue, request, size, value, size_out);
     cl_int error = driver.clGetCommandQueueInfo(queue, name, size, value, size_out);

@@ -159,7 +159,7 @@ static struct queue *queue_adopt(cl_command_queue handle, enum loss_cause *cause
         driver.clReleaseCommandQueue(handle);
         queue_close(queue);
     }
-    opencl_expect_work(NULL);
+    opencl_expect_work();
     return known;
 }
 

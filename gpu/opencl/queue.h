@@ -45,6 +45,8 @@ struct queue {
     submit_list barred_by; /* what barriers since last_work wait for */
     struct edges edges;
     command_list fresh;
+    size_t held;      /* commands in `fresh` and `watched` */
+    size_t unwritten; /* see track_unwritten() */
     size_t allowance; /* of commands that count as in flight, and are yet to come */
 
     /* The program's threads only try this lock, since a driver may call them with its own held. */

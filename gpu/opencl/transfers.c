@@ -1,8 +1,7 @@
 /* The hooks of commands that read, write, copy, fill, map or move memory. */
-#include "gpu/opencl/enqueue.h"
-#include "gpu/opencl/hooks.h"
+#include "gpu/opencl/transfers.h"
 
-#define UNKNOWN_SIZE UINT64_MAX
+#include "gpu/opencl/hooks.h"
 
 static uint64_t box_bytes(const size_t *region)
 {
@@ -17,15 +16,12 @@ static uint64_t image_bytes(cl_mem image, const size_t *region)
     return box_bytes(region) * pixel_size;
 }
 
-static void add_bytes(struct enqueue *call, uint64_t bytes)
+void transfer_add_bytes(struct enqueue *call, uint64_t bytes)
 {
     if (bytes != UNKNOWN_SIZE)
         enqueue_add_argument(call, FIXED_NAME("bytes"), bytes);
 }
 
-#define UNPACK(...) __VA_ARGS__
-
-/* X(function, whether it blocks, its bytes, (the parameters after the queue), (their names)) */
 /* clang-format off */
 #define TRANSFERS(X) \
     X(clEnqueueReadBuffer, blocking, size, \
@@ -95,24 +91,13 @@ static void add_bytes(struct enqueue *call, uint64_t bytes)
       (cl_uint count, void **pointers, \
        void(CL_CALLBACK *release)(cl_command_queue, cl_uint, void **, void *), void *data), \
       (count, pointers, release, data)) \
-    SHARING(X, clEnqueueAcquireGLObjects) \
-    SHARING(X, clEnqueueReleaseGLObjects) \
-    SHARING(X, clEnqueueAcquireEGLObjectsKHR) \
-    SHARING(X, clEnqueueReleaseEGLObjectsKHR)
-
-#define SHARING(X, name) \
-    X(name, false, UNKNOWN_SIZE, (cl_uint count, const cl_mem *objects), (count, objects))
+    SHARING_IN_TABLE(X)
 /* clang-format on */
 
 #define DEFINE_HOOK(name, is_blocking, bytes, parameters, arguments)                      \
     static cl_int hook_##name(cl_command_queue queue, UNPACK parameters, WAITS_AND_EVENT) \
     {                                                                                     \
-        ENQUEUE_BEGIN(call, #name, queue);                                                \
-        call.blocks = (is_blocking);                                                      \
-        cl_int error = driver.name(queue, UNPACK arguments, PASS_WAITS_AND_EVENT(call));  \
-        if (enqueue_returned(&call, error))                                               \
-            add_bytes(&call, bytes);                                                      \
-        return enqueue_end(&call);                                                        \
+        TRANSFER_BODY(#name, driver.name, is_blocking, bytes, UNPACK arguments);          \
     }
 
 TRANSFERS(DEFINE_HOOK)
@@ -130,12 +115,12 @@ static void *hook_clEnqueueMapBuffer(cl_command_queue queue, cl_mem buffer, cl_b
                                      WAITS_AND_EVENT, cl_int *error)
 {
     ENQUEUE_BEGIN(call, "clEnqueueMapBuffer", queue);
-    call.blocks = blocking;
+    enqueue_set_blocking(&call, blocking);
     cl_int code = CL_SUCCESS;
     void *mapping = driver.clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, size,
                                               PASS_WAITS_AND_EVENT(call), &code);
     if (enqueue_returned(&call, code))
-        add_bytes(&call, size);
+        transfer_add_bytes(&call, size);
     return end_map(&call, mapping, error);
 }
 
@@ -144,12 +129,12 @@ static void *hook_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_boo
                                     size_t *row, size_t *slice, WAITS_AND_EVENT, cl_int *error)
 {
     ENQUEUE_BEGIN(call, "clEnqueueMapImage", queue);
-    call.blocks = blocking;
+    enqueue_set_blocking(&call, blocking);
     cl_int code = CL_SUCCESS;
     void *mapping = driver.clEnqueueMapImage(queue, image, blocking, flags, origin, region, row,
                                              slice, PASS_WAITS_AND_EVENT(call), &code);
     if (enqueue_returned(&call, code))
-        add_bytes(&call, image_bytes(image, region));
+        transfer_add_bytes(&call, image_bytes(image, region));
     return end_map(&call, mapping, error);
 }
 

@@ -1,4 +1,5 @@
-/* The hooks through which the program waits, or makes commands wait for each other. */
+/* The hooks through which the program waits, sees that work has ended, or makes commands wait for
+ * each other. */
 #include "cpu/polling.h"
 #include "cpu/session.h"
 #include "gpu/opencl/collector.h"
@@ -73,14 +74,31 @@ static cl_int hook_clWaitForEvents(cl_uint count, const cl_event *events)
 static cl_int hook_clGetEventInfo(cl_event event, cl_event_info name, size_t size, void *value,
                                   size_t *actual_size)
 {
+    if (name == CL_EVENT_REFERENCE_COUNT)
+        opencl_let_go();
     const cl_int error = driver.clGetEventInfo(event, name, size, value, actual_size);
     if (error == CL_SUCCESS && name == CL_EVENT_COMMAND_EXECUTION_STATUS && value) {
         cl_int status;
         memcpy(&status, value, sizeof status);
         polling_note((uintptr_t)event, status <= CL_COMPLETE);
+        if (status <= CL_COMPLETE)
+            opencl_note_ended(event);
     }
     return error;
 }
+
+#define DEFINE_COUNT_HOOK(function, type, question)                                    \
+    static cl_int hook_##function(type object, cl_uint name, size_t size, void *value, \
+                                  size_t *size_out)                                    \
+    {                                                                                  \
+        if (name == (question))                                                        \
+            opencl_let_go();                                                           \
+        return driver.function(object, name, size, value, size_out);                   \
+    }
+
+DEFINE_COUNT_HOOK(clGetContextInfo, cl_context, CL_CONTEXT_REFERENCE_COUNT)
+DEFINE_COUNT_HOOK(clGetKernelInfo, cl_kernel, CL_KERNEL_REFERENCE_COUNT)
+DEFINE_COUNT_HOOK(clGetMemObjectInfo, cl_mem, CL_MEM_REFERENCE_COUNT)
 
 /* Markers and barriers are no work, but arrows pass through them: their wait list holds up the
  * queue's next command, and their event stands for the work that they wait for. */
@@ -182,6 +200,9 @@ void hook_waits(cl_icd_dispatch *table)
     HOOK(table, clFinish);
     HOOK(table, clWaitForEvents);
     HOOK(table, clGetEventInfo);
+    HOOK(table, clGetContextInfo);
+    HOOK(table, clGetKernelInfo);
+    HOOK(table, clGetMemObjectInfo);
     HOOK(table, clEnqueueMarker);
     HOOK(table, clEnqueueMarkerWithWaitList);
     HOOK(table, clEnqueueBarrierWithWaitList);

@@ -98,12 +98,12 @@ static bool has_work_in_flight(const struct device *device)
     return false;
 }
 
-/* Samples come soon after work, since a clock may have been reset while the GPU was idle. */
-static bool device_collect(struct device *device, enum patience patience, int64_t deadline_ns)
+/* With the collector's lock. Samples come soon after work, since a clock may have been reset while
+ * the GPU was idle. */
+static bool queues_collect(struct device *device, enum patience patience, int64_t deadline_ns)
 {
     struct collector *collector = &device->collector;
     bool any = false;
-    os_lock(&collector->lock);
     for (size_t i = 0; i < device->queues.count; i++)
         any |= queue_collect(device->queues.items[i], patience, deadline_ns);
     int64_t now_ns = os_monotonic_ns();
@@ -113,7 +113,14 @@ static bool device_collect(struct device *device, enum patience patience, int64_
         calibration_sample(device);
         clock_schedule_note(&collector->samples, now_ns);
     }
-    os_unlock(&collector->lock);
+    return any;
+}
+
+static bool device_collect(struct device *device, enum patience patience, int64_t deadline_ns)
+{
+    os_lock(&device->collector.lock);
+    const bool any = queues_collect(device, patience, deadline_ns);
+    os_unlock(&device->collector.lock);
     return any;
 }
 
@@ -147,10 +154,9 @@ static bool wait_for_tight_bound(struct device *device)
     return false;
 }
 
-static void devices_finish(enum patience patience, bool stop_threads)
+static void devices_finish(enum patience patience, int64_t deadline_ns, bool stop_threads)
 {
     os_lock(&devices.lock);
-    int64_t deadline_ns = os_monotonic_ns() + EXIT_WAIT_NS;
     for (struct device *device = devices.first; device; device = device->collector.next_device) {
         if (!stop_threads || poller_stop(&device->collector.poller))
             device_collect(device, patience, deadline_ns);
@@ -158,43 +164,71 @@ static void devices_finish(enum patience patience, bool stop_threads)
     os_unlock(&devices.lock);
 }
 
+static void await_work(int64_t deadline_ns)
+{
+    devices_finish(WAIT_FOR_ALL, deadline_ns, false);
+}
+
 static void before_stop(void)
 {
-    devices_finish(WAIT_FOR_PROVEN, false);
+    devices_finish(WAIT_FOR_PROVEN, os_monotonic_ns() + EXIT_WAIT_NS, false);
 }
 
 static void at_exit(void)
 {
-    devices_finish(WAIT_FOR_ALL, true);
+    devices_finish(WAIT_FOR_ALL, os_monotonic_ns() + EXIT_WAIT_NS, true);
 }
 
 /* A child must not call the driver about its parent's devices. */
 static void forget_devices(void)
 {
     os_mutex_init(&devices.lock);
+    for (struct device *device = devices.first; device; device = device->collector.next_device)
+        device->collector.lacks_thread = false;
     devices.first = NULL;
     command_buffers_reset_in_child();
 }
 
-static struct engine engine = {
-    .before_stop = before_stop, .at_exit = at_exit, .in_child = forget_devices};
+static struct engine engine = {.await_work = await_work,
+                               .before_stop = before_stop,
+                               .at_exit = at_exit,
+                               .in_child = forget_devices};
+
+/* Drivers and layers make static objects, and register their destructors, on first use. */
+static void note_collected(struct device *device)
+{
+    if (!device->collector.has_collected &&
+        !atomic_exchange(&device->collector.has_collected, true))
+        engine_watch_process(&engine);
+}
 
 static bool device_poll(void *context)
 {
     struct device *device = context;
     bool any = device_collect(device, POLL_ONLY, 0);
     any |= wait_for_tight_bound(device);
-    /* Drivers and layers make static objects, and register their destructors, on first use. */
-    if (any && !device->collector.has_collected)
-        engine_watch_process(&engine);
-    device->collector.has_collected |= any;
+    if (any)
+        note_collected(device);
     return idle_memory_free(device) || any || has_work_in_flight(device);
+}
+
+void collector_stand_in(struct device *device)
+{
+    struct collector *collector = &device->collector;
+    if (!collector->lacks_thread || !os_try_lock(&collector->lock))
+        return;
+    if (has_work_in_flight(device) && queues_collect(device, POLL_ONLY, 0))
+        note_collected(device);
+    idle_memory_free(device);
+    os_unlock(&collector->lock);
 }
 
 void collector_expect_work(struct device *device)
 {
-    if (!poller_expect_work(&device->collector.poller))
-        device_collect(device, POLL_ONLY, 0);
+    if (poller_expect_work(&device->collector.poller))
+        return;
+    device->collector.lacks_thread = true;
+    collector_stand_in(device);
 }
 
 static bool number_is_taken(const struct device *device)

@@ -18,6 +18,10 @@ struct device *collector_find_device(const struct instance *instance);
 /* Call after a timed submit. Starts or wakes the device's thread. */
 void collector_expect_work(struct device *device);
 
+/* Call after a wait or a present. Does the thread's work if there can be none, as in a process that
+ * has confined itself. Never waits. */
+void collector_stand_in(struct device *device);
+
 /* Waits until the queue's work in flight is collected; false if the deadline came first. */
 bool collector_wait(struct queue *queue, int64_t deadline_ns);
 

@@ -57,7 +57,8 @@ struct family {
 struct collector {
     os_mutex lock; /* held by whoever is collecting */
     struct poller poller;
-    bool has_collected;
+    atomic_bool lacks_thread; /* so the program's own calls do the thread's work */
+    atomic_bool has_collected;
     struct clock_schedule samples;
     int64_t last_wait_ns;
     size_t next_waited_queue;

@@ -7,7 +7,8 @@
 /* Any thread, after it has set much aside: wakes the device's thread, and keeps it awake. */
 void idle_memory_expect(struct device *device);
 
-/* For the device's thread to call often. Returns whether there may be more to free soon. */
+/* For the device's thread, or its stand-in, to call often. Returns whether there may be more to
+ * free soon. */
 bool idle_memory_free(struct device *device);
 
 #endif

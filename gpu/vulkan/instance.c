@@ -60,7 +60,8 @@ static VkResult instance_create(struct instance *instance, const struct door *do
     const char *engine = application && application->pEngineName ? application->pEngineName : "";
     instance->runs_opengl = strcmp(engine, "mesa zink") == 0 || strcmp(engine, "ANGLE") == 0;
     /* A program that ships with the hooks, and is not being recorded, sees the driver as it is. */
-    instance->offers_frame_boundary = settings.start_at_load || gpuzone_recording_();
+    instance->offers_frame_boundary =
+        door->link_next || settings.start_at_load || gpuzone_recording_();
     instance->has_properties2_extension =
         names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, PROPERTIES2);
     if (instance->api_version < VK_API_VERSION_1_1 && !instance->has_properties2_extension &&

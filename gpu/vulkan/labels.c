@@ -7,6 +7,12 @@
 
 #include <gpuzone/gpu.h>
 
+#if UINTPTR_MAX > UINT32_MAX
+#define LAYER_NAME "VK_LAYER_GPUZONE_trace"
+#else
+#define LAYER_NAME "VK_LAYER_GPUZONE_trace_32"
+#endif
+
 enum label_edges { LABEL_BEGIN = 1, LABEL_END = 2, LABEL_INSERT = LABEL_BEGIN | LABEL_END };
 
 static inline const struct device *command_label(VkCommandBuffer handle, enum label_edges edges,
@@ -99,8 +105,31 @@ void hook_QueueInsertDebugUtilsLabelEXT(VkQueue handle, const VkDebugUtilsLabelE
         ->next.QueueInsertDebugUtilsLabelEXT(handle, label);
 }
 
+static void unknown_device_explain(void)
+{
+    static atomic_bool told;
+#define LOST "GPU zones on this Vulkan device are lost: "
+#define IN_PROCESS "link gpuzone::vulkan, or load Vulkan through gpuzone_vulkan_wrap()"
+    const char *advice = LOST IN_PROCESS ", or set VK_LOADER_LAYERS_ENABLE=" LAYER_NAME;
+    if (!gpuzone_private_layer_is_on(GPU_API_VULKAN))
+        advice = LOST "GPUZONE_API, or --api, leaves Vulkan out";
+    else if (settings.start_at_load)
+        advice = LOST IN_PROCESS ", or have the layer loaded, as `gpuzone record` does for a "
+                                 "program that links the shared library";
+    loss_explain(LOSS_UNKNOWN_DEVICE, &told, advice);
+}
+
+/* A command buffer that was recorded before the start may have run since, any number of times. */
+static void early_zones_count(void)
+{
+    if (!session_start_deferred && session_is_recording() && !loss_total(LOSS_UNKNOWN_DEVICE))
+        unknown_device_explain();
+}
+
 static void unknown_target(const struct device *device)
 {
+    static struct engine early_zones = {.before_stop = early_zones_count,
+                                        .at_exit = early_zones_count};
     static atomic_bool told;
     if (device && device->ran_out_of_memory)
         loss_count(LOSS_OUT_OF_MEMORY, 1);
@@ -109,11 +138,10 @@ static void unknown_target(const struct device *device)
             LOSS_UNKNOWN_DEVICE, &told,
             "gpu_zone_begin() got a command buffer that gpuzone did not see begin; all of the "
             "program's Vulkan calls must go through it (see <gpuzone/vulkan.h>)");
-    else
-        loss_explain(
-            LOSS_UNKNOWN_DEVICE, &told,
-            "GPU zones on this Vulkan device are lost: run under `gpuzone record`, or link "
-            "gpuzone::vulkan, or load Vulkan through gpuzone_vulkan_wrap()");
+    else if (session_is_recording())
+        unknown_device_explain();
+    else if (device && !early_zones.is_watching)
+        engine_watch_process(&early_zones);
 }
 
 void gpuzone_vulkan_begin_v1(VkCommandBuffer target, const char *name, gpuzone_site *site)

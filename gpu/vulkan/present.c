@@ -1,5 +1,6 @@
 /* Swapchains: CPU zones for their calls, and what a present shows. */
 #include "cpu/thread.h"
+#include "gpu/vulkan/collector.h"
 #include "gpu/vulkan/frames.h"
 #include "gpu/vulkan/signals.h"
 
@@ -73,6 +74,7 @@ VkResult hook_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
     for (uint32_t i = 0; i < info->swapchainCount; i++)
         swapchain_presented(device, info->pSwapchains[i], &marks, track);
     frame_marks_free(&marks);
+    collector_stand_in(device);
     return device_note(device, result);
 }
 

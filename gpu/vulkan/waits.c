@@ -1,10 +1,18 @@
 /* The calls in which the program waits for the GPU. */
 #include "cpu/polling.h"
 #include "cpu/thread.h"
+#include "gpu/vulkan/collector.h"
 #include "gpu/vulkan/signals.h"
 
 /* Further queues in use go without the arrow, and without the tighter bound. */
 #define MAX_IDLE_QUEUES 64
+
+static VkResult wait_finish(struct device *device, VkResult result)
+{
+    if (result == VK_SUCCESS)
+        collector_stand_in(device);
+    return result;
+}
 
 /* A wait for any of several does not say which, and the program's fences are not ours to poll. */
 VkResult hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fences, VkBool32 all,
@@ -21,7 +29,7 @@ VkResult hook_WaitForFences(VkDevice handle, uint32_t count, const VkFence *fenc
     for (uint32_t i = 0; result == VK_SUCCESS && (all || count == 1) && i < count; i++)
         fence_seen(device, fences[i], ticks, zone != 0);
     thread_zone_end(zone);
-    return result;
+    return wait_finish(device, result);
 }
 
 VkResult hook_GetFenceStatus(VkDevice handle, VkFence fence)
@@ -31,7 +39,7 @@ VkResult hook_GetFenceStatus(VkDevice handle, VkFence fence)
     polling_note(HANDLE_BITS(fence), result != VK_NOT_READY);
     if (result == VK_SUCCESS)
         fence_seen(device, fence, clock_ticks(), false);
-    return result;
+    return wait_finish(device, result);
 }
 
 VkResult hook_GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, uint64_t *value)
@@ -40,7 +48,7 @@ VkResult hook_GetSemaphoreCounterValue(VkDevice handle, VkSemaphore semaphore, u
     VkResult result = device->next.GetSemaphoreCounterValue(handle, semaphore, value);
     if (result == VK_SUCCESS)
         polling_note_counter(HANDLE_BITS(semaphore), *value);
-    return device_note(device, result);
+    return wait_finish(device, device_note(device, result));
 }
 
 VkResult hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, uint64_t timeout)
@@ -56,7 +64,7 @@ VkResult hook_WaitSemaphores(VkDevice handle, const VkSemaphoreWaitInfo *info, u
     for (uint32_t i = 0; result == VK_SUCCESS && all && i < info->semaphoreCount; i++)
         timeline_seen(device, info->pSemaphores[i], info->pValues[i], ticks, zone != 0);
     thread_zone_end(zone);
-    return result;
+    return wait_finish(device, result);
 }
 
 /* Only the first wait for that work gets an arrow. */
@@ -78,7 +86,7 @@ VkResult hook_QueueWaitIdle(VkQueue handle)
     if (result == VK_SUCCESS)
         idle_seen(progress, clock_ticks(), zone != 0);
     thread_zone_end(zone);
-    return result;
+    return wait_finish(device, result);
 }
 
 VkResult hook_DeviceWaitIdle(VkDevice handle)
@@ -98,7 +106,7 @@ VkResult hook_DeviceWaitIdle(VkDevice handle)
     for (size_t i = 0; result == VK_SUCCESS && i < count; i++)
         idle_seen(progress[i], ticks, zone != 0);
     thread_zone_end(zone);
-    return result;
+    return wait_finish(device, result);
 }
 
 VkResult hook_GetQueryPoolResults(VkDevice handle, VkQueryPool pool, uint32_t first, uint32_t count,
@@ -113,5 +121,5 @@ VkResult hook_GetQueryPoolResults(VkDevice handle, VkQueryPool pool, uint32_t fi
     if (!(flags & VK_QUERY_RESULT_WAIT_BIT))
         polling_note(HANDLE_BITS(pool) + first, result != VK_NOT_READY);
     thread_zone_end(zone);
-    return device_note(device, result);
+    return wait_finish(device, device_note(device, result));
 }

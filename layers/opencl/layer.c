@@ -3,6 +3,7 @@
 #include "gpu/opencl/door.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <string.h>
 
 static cl_int answer(const void *bytes, size_t length, size_t size, void *value, size_t *size_out)
@@ -51,6 +52,24 @@ static void keep_callable(const void *loader, const cl_icd_dispatch *table)
         keep_loaded(entries[i]);
 }
 
+/* Ends the walk at either of two modules, with 1 for the first and -1 for the second. */
+static int find_either(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    const Dl_info *both = context;
+    return (strcmp(module->dlpi_name, both[0].dli_fname) == 0) -
+           (strcmp(module->dlpi_name, both[1].dli_fname) == 0);
+}
+
+/* Modules are listed as they were loaded. If only this layer needs the library, that comes later.
+ */
+static bool program_uses_library(const void *own_address)
+{
+    Dl_info both[2];
+    return dladdr((const void *)gpuzone_private_opencl_close, &both[0]) &&
+           dladdr(own_address, &both[1]) && dl_iterate_phdr(find_either, both) > 0;
+}
+
 /* The loader may be older or newer than our headers, so only the entries of both are touched. */
 static cl_int init(const void *loader, cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
                    cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
@@ -62,7 +81,7 @@ static cl_int init(const void *loader, cl_uint num_entries, const cl_icd_dispatc
     memset(&table, 0, sizeof table);
     memcpy(&table, target_dispatch, count * sizeof(void *));
     keep_callable(loader, &table);
-    gpuzone_private_opencl_hook(&table);
+    gpuzone_private_opencl_hook(&table, program_uses_library(&table));
     *num_entries_ret = count;
     *layer_dispatch_ret = &table;
     return CL_SUCCESS;

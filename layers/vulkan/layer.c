@@ -3,7 +3,6 @@
 #include "gpu/vulkan/chain.h"
 #include "gpu/vulkan/doors.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* The loader's two structures agree up to `function`. They are the loader's own, to write to. */
@@ -80,8 +79,8 @@ GPUZONE_EXPORT_ VKAPI_ATTR VkResult VKAPI_CALL
 vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct)
 {
     /* The loader goes on without a layer that refuses. */
-    bool is_left_out = getenv("GPUZONE_API") && !gpuzone_private_layer_is_on(GPU_API_VULKAN);
-    if (is_left_out || pVersionStruct->loaderLayerInterfaceVersion < 2)
+    if (!gpuzone_private_layer_is_on(GPU_API_VULKAN) ||
+        pVersionStruct->loaderLayerInterfaceVersion < 2)
         return VK_ERROR_INITIALIZATION_FAILED;
     pVersionStruct->loaderLayerInterfaceVersion = 2;
     pVersionStruct->pfnGetInstanceProcAddr = instance_function;

@@ -5,7 +5,8 @@ endif()
 find_library(OPENCL_LOADER OpenCL REQUIRED)
 
 add_library(test_opencl_mock MODULE mock.c mock_layer.c)
-target_link_libraries(test_opencl_mock PRIVATE gpuzone_opencl_headers hostile_faults Threads::Threads)
+target_link_libraries(test_opencl_mock PRIVATE gpuzone_opencl_headers hostile_faults Threads::Threads
+    ${CMAKE_DL_LIBS})
 
 add_library(test_opencl_mock_runtime MODULE mock_runtime.c mock_layer.c)
 target_link_libraries(test_opencl_mock_runtime PRIVATE gpuzone_opencl_headers)
@@ -18,8 +19,8 @@ target_link_libraries(test_opencl_rig PUBLIC test_cases gpuzone_opencl_headers $
 add_dependencies(test_opencl_rig test_opencl_mock test_opencl_mock_runtime opencl_abilities
     gpuzone_opencl_layer)
 
-foreach(suite IN ITEMS clocks command_buffers commands completion hiding programs record runtimes
-        shutdown zones)
+foreach(suite IN ITEMS clocks command_buffers commands completion hiding pairs programs record
+        runtimes shutdown unseen zones)
     gpuzone_add_test(opencl_${suite} SOURCES ${suite}.c LIBRARIES test_opencl_rig)
 endforeach()
 target_link_libraries(test_opencl_shutdown PRIVATE ${CMAKE_DL_LIBS})

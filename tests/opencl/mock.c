@@ -11,6 +11,7 @@
 #include "tests/hostile/settings.h"
 #include "tests/opencl/mock_layer.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -123,10 +124,38 @@ static cl_int get_kernel_info(cl_kernel kernel, cl_kernel_info name, size_t size
     return answer_text(text, size, value, size_out);
 }
 
+static cl_int acquire(cl_command_queue queue, cl_uint count, const cl_mem *objects,
+                      cl_uint wait_count, const cl_event *waits, cl_event *event)
+{
+    return next->clEnqueueMigrateMemObjects(queue, count, objects, 0, wait_count, waits, event);
+}
+
+static cl_int signal_semaphores(cl_command_queue queue, cl_uint count, const void *semaphores,
+                                const void *values, cl_uint wait_count, const cl_event *waits,
+                                cl_event *event)
+{
+    (void)count, (void)semaphores, (void)values;
+    return next->clEnqueueMarkerWithWaitList(queue, wait_count, waits, event);
+}
+
+/* One of the two for GL objects leads to the driver, and one to the loader: loaders differ. */
 static void *find_extension(cl_platform_id platform, const char *name)
 {
     if (strcmp(name, "clCreateCommandQueueWithPropertiesKHR") == 0)
         return next->clCreateCommandQueueWithProperties;
+    if (strcmp(name, "clEnqueueSVMMapARM") == 0)
+        return next->clEnqueueSVMMap;
+    if (strcmp(name, "clEnqueueSVMUnmapARM") == 0)
+        return next->clEnqueueSVMUnmap;
+    if (strcmp(name, "clEnqueueMigrateMemObjectEXT") == 0)
+        return next->clEnqueueMigrateMemObjects;
+    if (strcmp(name, "clEnqueueAcquireExternalMemObjectsKHR") == 0 ||
+        strcmp(name, "clEnqueueAcquireGLObjects") == 0)
+        return acquire;
+    if (strcmp(name, "clEnqueueReleaseGLObjects") == 0)
+        return dlsym(RTLD_DEFAULT, name);
+    if (strcmp(name, "clEnqueueSignalSemaphoresKHR") == 0)
+        return signal_semaphores;
     if (strcmp(name, "clEnqueueMemcpyINTEL") == 0)
         return next->clEnqueueSVMMemcpy;
     if (strcmp(name, "clEnqueueMemFillINTEL") == 0)
@@ -140,6 +169,7 @@ const cl_icd_dispatch *mock_start(void)
         .clCreateCommandQueue = create_queue,
         .clEnqueueMarker = enqueue_marker,
         .clEnqueueNativeKernel = run_native,
+        .clEnqueueReleaseGLObjects = acquire,
         .clGetDeviceAndHostTimer = read_timers,
         .clGetEventProfilingInfo = get_time,
         .clGetExtensionFunctionAddressForPlatform = find_extension,

@@ -2,10 +2,12 @@
  *   amd, rusticl        the platform has that runtime's name
  *   status_drains       tells "disturbed" at a question for a pending event's status
  *   questions_block     the same at any question to a pending event, from the main thread
+ *   questions_wait      a question to a running command's event returns when that has ended
  *   status_lags         a running command is said to be submitted
  *   second_clock        native kernels start and end MOCK_SLEPT_NS later than they did
  *   early_markers       a marker ends long before it was queued
- *   any_queue           a command buffer runs on a queue with any properties
+ *   children            there are queues on the device, and all of a kernel's time is its
+ * children's any_queue           a command buffer runs on a queue with any properties
  *   requires_profiling  a command buffer cannot be made for a queue without profiling
  *   slow_profiling      a copy is slow on a queue with profiling; slow_plain: on one without */
 #include "tests/opencl/mock_runtime.h"
@@ -40,6 +42,8 @@ static void note_question(cl_event event, bool is_for_status)
     if (status > CL_COMPLETE && ((is_for_status && has_habit("status_drains")) ||
                                  (gettid() == getpid() && has_habit("questions_block"))))
         dprintf(STDOUT_FILENO, "<disturbed>1\n");
+    if (status == CL_RUNNING && has_habit("questions_wait"))
+        next->clWaitForEvents(1, &event);
 }
 
 static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, void *value,
@@ -58,6 +62,10 @@ static cl_int get_time(cl_event event, cl_profiling_info name, size_t size, void
                        size_t *size_out)
 {
     note_question(event, false);
+    if (name == CL_PROFILING_COMMAND_END && has_habit("children"))
+        name = CL_PROFILING_COMMAND_START;
+    else if (name == CL_PROFILING_COMMAND_COMPLETE)
+        name = CL_PROFILING_COMMAND_END;
     const cl_int error = next->clGetEventProfilingInfo(event, name, size, value, size_out);
     if (error || name < CL_PROFILING_COMMAND_START)
         return error;
@@ -98,6 +106,13 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
     return error;
 }
 
+static cl_command_queue create_queue(cl_context context, cl_device_id device,
+                                     const cl_queue_properties *list, cl_int *error)
+{
+    return next->clCreateCommandQueueWithProperties(context, device,
+                                                    has_habit("children") ? NULL : list, error);
+}
+
 static buffer_creator pocl_create;
 static buffer_enqueuer pocl_enqueue;
 
@@ -136,6 +151,7 @@ static void *find_extension(cl_platform_id platform, const char *name)
 const cl_icd_dispatch *mock_start(void)
 {
     static const cl_icd_dispatch table = {
+        .clCreateCommandQueueWithProperties = create_queue,
         .clEnqueueCopyBuffer = copy_buffer,
         .clGetDeviceInfo = get_device_info,
         .clGetEventInfo = get_event_info,

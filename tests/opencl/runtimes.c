@@ -1,8 +1,10 @@
 /* AMD's runtime and rusticl, as mock_runtime.c plays them. */
 #include "tests/opencl/mock_runtime.h"
 #include "tests/opencl/rig.h"
+#include "tests/support/await.h"
 
 #include <semaphore.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -176,6 +178,47 @@ static void unknown_extension(void)
     cl_rig_close(&rig);
 }
 
+static void kernel_with_children(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    const cl_queue_properties list[] = {
+        CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
+    cl_command_queue on_device =
+        clCreateCommandQueueWithProperties(rig.context, rig.device, list, NULL);
+    cl_kernel kernel = cl_rig_kernel(&rig, "parent");
+    CL_OK(clEnqueueTask(rig.queue, kernel, 0, NULL, NULL));
+    CL_OK(clFinish(rig.queue));
+    CL_OK(clReleaseKernel(kernel) | clReleaseCommandQueue(on_device));
+    cl_rig_close(&rig);
+}
+
+static void check_children(const struct run *run)
+{
+    yajl_val zone = only_gpu_zone(run, .name = "parent");
+    assert_true(event_integer(zone, "end_ns") > event_integer(zone, "start_ns"));
+}
+
+/* The command never ends, so a wait for it would hang. */
+static void end_behind_running_command(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    REQUIRE(!sem_init(&has_begun, 0, 0) && !sem_init(&may_end, 0, 0));
+    cl_rig_fill(&rig, rig.queue, 1, NULL, NULL);
+    CL_OK(clEnqueueNativeKernel(rig.queue, run_until_told, NULL, 0, 0, NULL, NULL, 0, NULL, NULL));
+    CL_OK(clFlush(rig.queue));
+    REQUIRE(sem_wait(&has_begun) == 0);
+    await_gpu_zones("transfer", 1);
+    if (!getenv("STOPS"))
+        return;
+    REQUIRE(gpuzone_stop() == GPUZONE_OK);
+    _exit(0);
+}
+
+static void check_ended_first(const struct run *run)
+{
+    transfer_of(run, 1);
+}
+
 #define TIMER "MOCK_FAULT=timer"
 
 static const struct traced_case cases[] = {
@@ -194,7 +237,19 @@ static const struct traced_case cases[] = {
     {"AMD's markers have a neighbour's time", zone_by_markers, check_zone_by_markers,
      .environment = {"MOCK_RUNTIME=amd,early_markers"}},
     {"a zone holds the work of an unknown extension", unknown_extension, check_running_command,
-     .environment = {"MOCK_RUNTIME="}},
+     WITHOUT_LAYER, .environment = {"MOCK_RUNTIME="}},
+    {"the layer counts such work too", unknown_extension, check_running_command, WITH_LAYER,
+     .environment = {"MOCK_RUNTIME="}, .loss = "unknown_command", .loss_count = 1,
+     .message = "clEnqueueUnheardOfEXT"},
+    {"a kernel's zone holds its children, which are counted", kernel_with_children, check_children,
+     WITH_LAYER, .environment = {"MOCK_RUNTIME=children"}, .loss = "device_enqueue",
+     .loss_count = 1},
+    {"a stop does not wait for rusticl's running command", end_behind_running_command,
+     check_ended_first, .environment = {"MOCK_RUNTIME=rusticl,questions_wait", "STOPS=1"},
+     .layers = WITH_LAYER, .loss = "never_finished", .loss_count = 1},
+    {"nor does an exit", end_behind_running_command, check_ended_first, WITH_LAYER,
+     .environment = {"MOCK_RUNTIME=rusticl,questions_wait"}, .loss = "never_finished",
+     .loss_count = 1},
 };
 
 OPENCL_MAIN(cases)

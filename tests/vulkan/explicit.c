@@ -1,5 +1,6 @@
 /* gpu_zone_begin and gpu_zone_end, and recordings that the program starts and stops itself. */
 #include "tests/support/await.h"
+#include "tests/support/no_threads.h"
 #include "tests/vulkan/rig/case.h"
 
 #include <gpuzone/gpu.h>
@@ -208,6 +209,63 @@ static void check_second_recording_is_clean(const struct rig_run *run)
     timeline_free(&second.timeline);
 }
 
+struct gate {
+    struct rig *rig;
+    VkSemaphore timeline;
+    uint64_t value;
+};
+
+static void *signal_soon(void *argument)
+{
+    const struct gate *gate = argument;
+    usleep(20000);
+    rig_signal(gate->rig, gate->timeline, gate->value);
+    return NULL;
+}
+
+/* A loaded machine may not finish the work in time, so this tries until a stop was short. */
+static void stop_before_work_ends(struct rig *r)
+{
+    struct gate gate = {r, rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE), 0};
+    for (int64_t stop_ns = INT64_MAX; stop_ns >= 100000000 && ++gate.value < 20;) {
+        pthread_t thread;
+        unlink(getenv("RIG_OUTPUT"));
+        start("");
+        rig_submit_synced(r, record(r, "last", 0),
+                          (struct rig_sync){.wait = gate.timeline, .wait_value = gate.value});
+        RIG_REQUIRE(pthread_create(&thread, NULL, signal_soon, &gate) == 0);
+        const int64_t began_ns = rig_now_ns();
+        gpuzone_stop();
+        stop_ns = rig_now_ns() - began_ns;
+        RIG_REQUIRE(pthread_join(thread, NULL) == 0);
+        rig_wait(r);
+    }
+}
+
+static void start_with_zones_recorded(struct rig *r)
+{
+    VkCommandBuffer cmd = record(r, "a", 0);
+    start("");
+    run_times(r, cmd, 2);
+    gpuzone_stop();
+}
+
+static void check_advice_for_pair(const struct rig_run *run)
+{
+    assert_int_equal(count_occurrences(run->outcome.err, "gpuzone: "), 1);
+    assert_contains(run->outcome.err, "VK_LOADER_LAYERS_ENABLE=VK_LAYER_GPUZONE_trace");
+    assert_lacks(run->outcome.err, "record");
+}
+
+/* The end is as sudden as a crash, so the last wait must have collected the last results. */
+static void without_thread(struct rig *r)
+{
+    VkCommandBuffer cmd = record(r, "a", 0);
+    RIG_REQUIRE(forbid_new_threads());
+    run_times(r, cmd, 20);
+    _exit(0);
+}
+
 static const struct rig_case cases[] = {
     {"a zone knows its source, threads and times", record_and_submit_apart,
      .doors = RIG_LAYER | RIG_WRAP | RIG_PROTOTYPES, .zones = "submit=1 command_buffer=1 zone=1",
@@ -225,13 +283,21 @@ static const struct rig_case cases[] = {
      .doors = RIG_LAYER, .swiftshader = true, .no_validation = true,
      .zones = "submit=1 command_buffer=1 zone=8192", .losses = "results_full=8194"},
     {"a buffer recorded earlier serves two recordings", start_later, .starts_itself = true,
-     .check = check_both_recordings},
+     .doors = RIG_ALL_DOORS, .check = check_both_recordings},
     {"so it does with no calibration", start_later, .starts_itself = true, .swiftshader = true,
      .check = check_both_recordings},
     {"a one-time buffer recorded earlier is counted", one_time_recorded_early,
      .starts_itself = true, .zones = "submit=1 command_buffer=2 zone=1",
      .losses = "recorded_early=1", .edges = "<a a>"},
-    {"stopping does not wait for work in flight", stop_with_work_in_flight, .no_validation = true,
+    {"zones that were recorded earlier on an unknown device are counted", start_with_zones_recorded,
+     .starts_itself = true, .doors = RIG_NO_DOOR, .zones = "", .losses = "unknown_device=1",
+     .message = "gpuzone::vulkan", .check = check_advice_for_pair},
+    {"with no thread, the program's waits collect", without_thread, .doors = RIG_LAYER,
+     .no_validation = true, .zones = "submit=20 command_buffer=20 zone=20",
+     .software_only = "a driver may start threads at any time"},
+    {"stopping waits for the last work", stop_before_work_ends, .no_validation = true,
+     .starts_itself = true, .zones = "submit=1 command_buffer=1 zone=1"},
+    {"stopping gives up on work that is stuck", stop_with_work_in_flight, .no_validation = true,
      .starts_itself = true, .zones = "", .losses = "never_finished=3",
      .check = check_second_recording_is_clean},
 };

@@ -6,9 +6,11 @@
 #include "tests/vulkan/rig/machine.h"
 
 #include <fnmatch.h>
-#include <gpuzone/gpuzone.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define UNDER_LAYER (RIG_LAYER | RIG_WRAP_UNDER_LAYER | RIG_PROTOTYPES_UNDER_LAYER)
+#define LAYER_NAME (sizeof(void *) == 4 ? "VK_LAYER_GPUZONE_trace_32" : "VK_LAYER_GPUZONE_trace")
 
 int rig_parameter;
 
@@ -29,9 +31,6 @@ static int run_scenario(const struct rig_case *test, enum rig_door door, uint32_
     rig_hardware_queues = hardware_queues;
     rig_current_door = door;
     rig_parameter = test->parameter;
-    /* The layer needs GPUZONE=1, which has started a recording that this case does not want. */
-    if (test->starts_itself)
-        gpuzone_stop();
     struct rig *r = rig_open(&test->setup);
     test->scenario(r);
     rig_close(r);
@@ -59,14 +58,17 @@ static void build_command(struct job *job)
     command_use_driver(command, job->swiftshader && !rig_on_hardware ? "swiftshader" : "lavapipe");
     if (!run->test->no_validation && this_machine()->has_validation)
         command_use_validation(command);
-    if (run->door & (RIG_LAYER | RIG_WRAP_UNDER_LAYER | RIG_PROTOTYPES_UNDER_LAYER))
+    if (run->door & UNDER_LAYER)
         command_offer_layer(command);
     else
         command_hide_layer(command);
     run->trace_path = command_record(command);
     if (run->test->starts_itself) {
         command_set(command, "RIG_OUTPUT", run->trace_path);
-        command_set(command, "GPUZONE_OUTPUT", scratch_path("unwanted.gpuz"));
+        command_set(command, "GPUZONE_OUTPUT", NULL);
+        command_set(command, "GPUZONE", NULL);
+        if (run->door & UNDER_LAYER)
+            command_set(command, "VK_LOADER_LAYERS_ENABLE", LAYER_NAME);
     }
     if (job->untraced)
         command_set(command, "GPUZONE_DISABLE", "1");

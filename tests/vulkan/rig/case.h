@@ -44,7 +44,7 @@ struct rig_case {
     bool needs_lavapipe;        /* else the second of the usual doors runs on SwiftShader */
     bool no_validation;         /* for a scenario that it would reject, or take too long over */
     bool needs_validation;      /* skipped on a machine that has none */
-    bool starts_itself;         /* recording is off; the trace belongs in $RIG_OUTPUT */
+    bool starts_itself;         /* no GPUZONE=1; the trace belongs in $RIG_OUTPUT */
     const char *software_only;  /* why it is skipped on hardware */
     const char *environment[6]; /* NAME=VALUE */
     void (*prepare)(struct command *command); /* for anything else, such as more layers */

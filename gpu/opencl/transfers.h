@@ -1,0 +1,34 @@
+/* What the hooks of transfers share, whether they are in the loader's table or looked up by name.
+ * Both kinds are listed as
+ *
+ *     X(function, whether it blocks, its bytes, (the parameters after the queue), (their names))
+ */
+#ifndef GPUZONE_GPU_OPENCL_TRANSFERS_H
+#define GPUZONE_GPU_OPENCL_TRANSFERS_H
+
+#include "gpu/opencl/enqueue.h"
+
+#define UNKNOWN_SIZE UINT64_MAX
+#define UNPACK(...) __VA_ARGS__
+
+#define SHARING(X, name) \
+    X(name, false, UNKNOWN_SIZE, (cl_uint count, const cl_mem *objects), (count, objects))
+
+/* These are of both kinds. */
+#define SHARING_IN_TABLE(X)                   \
+    SHARING(X, clEnqueueAcquireGLObjects)     \
+    SHARING(X, clEnqueueReleaseGLObjects)     \
+    SHARING(X, clEnqueueAcquireEGLObjectsKHR) \
+    SHARING(X, clEnqueueReleaseEGLObjectsKHR)
+
+void transfer_add_bytes(struct enqueue *call, uint64_t bytes);
+
+/* For a function that has `queue` and WAITS_AND_EVENT. The arguments are those in between. */
+#define TRANSFER_BODY(name, next, is_blocking, bytes, ...)                             \
+    ENQUEUE_BEGIN(call, name, queue);                                                  \
+    enqueue_set_blocking(&call, is_blocking);                                          \
+    if (enqueue_returned(&call, next(queue, __VA_ARGS__, PASS_WAITS_AND_EVENT(call)))) \
+        transfer_add_bytes(&call, bytes);                                              \
+    return enqueue_end(&call)
+
+#endif
