@@ -61,10 +61,12 @@ static void check_two_pairs(const struct run *run)
 static void stop_while_running(void)
 {
     struct cl_rig rig = cl_rig_open(0);
+    const char *path = getenv("GPUZONE_OUTPUT");
+    REQUIRE(path);
     for (cl_int status = CL_QUEUED, tries = 0; status != CL_COMPLETE; tries++) {
         cl_event event;
         REQUIRE(tries < 20);
-        unlink(getenv("GPUZONE_OUTPUT"));
+        unlink(path);
         start("");
         cl_rig_nap(rig.queue, 30000, &event);
         GPUZONE_OPENCL_EVENT_ZONE(event, "last");

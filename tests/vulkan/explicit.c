@@ -227,9 +227,11 @@ static void *signal_soon(void *argument)
 static void stop_before_work_ends(struct rig *r)
 {
     struct gate gate = {r, rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE), 0};
+    const char *path = getenv("RIG_OUTPUT");
+    RIG_REQUIRE(path);
     for (int64_t stop_ns = INT64_MAX; stop_ns >= 100000000 && ++gate.value < 20;) {
         pthread_t thread;
-        unlink(getenv("RIG_OUTPUT"));
+        unlink(path);
         start("");
         rig_submit_synced(r, record(r, "last", 0),
                           (struct rig_sync){.wait = gate.timeline, .wait_value = gate.value});
