@@ -1,6 +1,7 @@
 /* gpuzone record: runs a program with tracing on, and gathers its process tree into one file. */
 #include "cli/base.h"
 #include "cli/command.h"
+#include "cli/drain/server.h"
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/record/child.h"
@@ -114,12 +115,14 @@ static int run_and_join(const struct invocation *invocation, struct destination 
 
     const char *name = invocation->operands[0];
     const unsigned hz = sample_rate(invocation);
+    struct pool_server *server = pool_server_start();
     struct sampler *sampler = hz ? sampler_open(hz) : NULL;
     struct witness *witness = witness_open(folder);
     const pid_t program = child_start(invocation->operands, signals);
     if (program < 0) {
         witness_close(witness);
         sampler_close(sampler);
+        pool_server_finish(server);
         complaints_end(&complaints, false);
         rmdir(folder);
         return STATUS_UNUSABLE;
@@ -132,7 +135,8 @@ static int run_and_join(const struct invocation *invocation, struct destination 
     const bool has_all_samples = sampler_close(sampler);
     complaints_end(&complaints, true);
 
-    const bool has_all_events = child_name_survivors();
+    const bool has_all_parts = pool_server_finish(server);
+    const bool has_all_events = child_name_survivors() && has_all_parts;
     destination_restore(destination);
     const char *path = destination->path;
     enum parts_result result = parts_join(folder, path, invocation->values[OPTION_FORCE]);

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,9 +15,12 @@
 
 enum { POLLS_PER_S = 500 };
 
+/* Of /proc/PID/stat, as proc(5) numbers them, and the kernel's PF_ flags. */
+enum { FLAGS_FIELD = 9, PENDING_SIGNALS_FIELD = 31, FLAG_EXITING = 0x4, FLAG_SIGNALED = 0x400 };
+
 bool process_status_read(long pid, struct process_status *status)
 {
-    char text[256];
+    char text[1024];
     snprintf(text, sizeof text, "/proc/%ld/stat", pid);
     int descriptor = open(text, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
@@ -32,12 +36,26 @@ bool process_status_read(long pid, struct process_status *status)
         return false;
     snprintf(status->name, sizeof status->name, "%.*s", (int)(after - before - 1), before + 1);
     status->state = after[2];
-    status->parent = strtol(after + 3, NULL, 10);
+    char *field;
+    status->parent = strtol(after + 3, &field, 10);
+    for (int number = 5; number <= PENDING_SIGNALS_FIELD; number++) {
+        const unsigned long long value = strtoull(field, &field, 10);
+        if (number == FLAGS_FIELD)
+            status->is_dying = value & (FLAG_EXITING | FLAG_SIGNALED);
+        if (number == PENDING_SIGNALS_FIELD)
+            status->is_dying |= value >> (SIGKILL - 1) & 1;
+    }
+    status->is_dying &= status->state != 'Z';
     return true;
 }
 
 static void add_pool(struct recorders *recorders, pid_t pid, const char *path)
 {
+    /* Under `record`, a pool is mapped by its recorder and by its writer. */
+    for (size_t i = 0; i < recorders->all.count; i++) {
+        if (strcmp(recorders->all.items[i].pool_path, path) == 0)
+            return;
+    }
     int descriptor = open(path, O_RDWR | O_CLOEXEC);
     if (descriptor < 0) {
         if (errno != ENOENT) { /* else its recording has just ended */
@@ -53,7 +71,10 @@ static void add_pool(struct recorders *recorders, pid_t pid, const char *path)
     close(descriptor);
     if (header == MAP_FAILED)
         return;
-    const bool is_pool = memcmp(header->magic, POOL_MAGIC, sizeof header->magic) == 0;
+    /* A forked child may hold a pool before it has anything to record. */
+    const bool is_pool =
+        memcmp(header->magic, POOL_MAGIC, sizeof header->magic) == 0 &&
+        (!header->remote.extents_reserved || header->remote.state == REMOTE_RECORDING);
     if (is_pool && header->version == FORMAT_VERSION) {
         const struct recorder found = {pid, text_format("%s", path), header, 0};
         ARRAY_APPEND(recorders->all, found);
@@ -123,9 +144,11 @@ static bool is_recording(const struct recorder *recorder)
     int descriptor = open(recorder->pool_path, O_RDONLY | O_CLOEXEC);
     if (descriptor < 0)
         return false;
-    const bool is_locked = flock(descriptor, LOCK_SH | LOCK_NB) != 0;
+    const struct pool_remote *remote = &recorder->header->remote;
+    const bool is_served = remote->extents_reserved ? !remote->has_ended
+                                                    : flock(descriptor, LOCK_SH | LOCK_NB) != 0;
     close(descriptor);
-    return is_locked;
+    return is_served;
 }
 
 /* The state is the first thread's, which may have ended ('Z') while the others run on. */

@@ -35,6 +35,7 @@ struct process_status {
     char name[64];
     char state; /* as ps shows it */
     long parent;
+    bool is_dying; /* it is killed or exiting, and not yet a zombie */
 };
 
 bool process_status_read(long pid, struct process_status *status);

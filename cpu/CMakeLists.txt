@@ -1,10 +1,17 @@
+# What the library and the command's writer processes both need.
+set(writer_sources
+    clock.c notice.c os_linux.c os_linux_files.c os_linux_shared.c settings.c
+    writer/block_maker.c writer/outlet.c writer/paths.c writer/trace_file.c writer/writer.c
+    flight/bytes.c flight/checkpoint.c flight/excerpt.c flight/gpu_time.c flight/hitch.c
+    flight/past.c flight/record_list.c flight/rotation.c flight/snapshot.c)
+add_library(gpuzone_writer STATIC EXCLUDE_FROM_ALL ${writer_sources})
+target_include_directories(gpuzone_writer PUBLIC ${PROJECT_SOURCE_DIR}/include)
+
 # The library. The engines in gpu/ add their sources to it.
-add_library(gpuzone SHARED
-    block_maker.c clock.c definitions.c hooks.c losses.c notice.c os_linux.c os_linux_files.c
-    output.c paths.c pool.c session.c settings.c shared_events.c stream.c thread.c writer.c
-    os_linux_stacks.c permanent.c polling.c thread_area.c
-    flight/bytes.c flight/checkpoint.c flight/gpu_time.c flight/hitch.c flight/past.c
-    flight/record_list.c flight/rotation.c flight/snapshot.c
+add_library(gpuzone SHARED ${writer_sources}
+    capture.c definitions.c hooks.c identity.c losses.c mailbox.c os_linux_stacks.c permanent.c
+    polling.c pool.c recording.c remote.c sandbox.c session.c shared_events.c stream.c target.c
+    thread.c thread_area.c writer_thread.c
     $<TARGET_OBJECTS:gpuzone_format>)
 add_library(gpuzone::gpuzone ALIAS gpuzone)
 target_include_directories(gpuzone PUBLIC

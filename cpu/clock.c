@@ -54,6 +54,15 @@ struct clock_sample clock_sample_host(void)
     return sample;
 }
 
+void clock_sample_define(void (*define)(enum record_type type, uint64_t ticks, const void *fields,
+                                        size_t size))
+{
+    const struct clock_sample sample = clock_sample_host();
+    uint8_t fields[2 * VARINT_MAX];
+    const uint8_t *end = put_window(fields, sample.when);
+    define(RECORD_HOST_CLOCK, sample.ticks, fields, (size_t)(end - fields));
+}
+
 int64_t clock_ns_between(uint64_t from_ticks, uint64_t to_ticks)
 {
     return to_ticks > from_ticks ? (int64_t)((double)(to_ticks - from_ticks) * ns_per_tick) : 0;
@@ -64,9 +73,9 @@ uint64_t clock_ticks_in(int64_t span_ns)
     return (uint64_t)((double)span_ns / ns_per_tick);
 }
 
-void clock_choose(void)
+void clock_choose(bool uses_counter)
 {
-    clock_uses_counter = os_counter_is_trusted();
+    clock_uses_counter = uses_counter;
     clock_sample_best(ticks_read, NULL, &first_sample);
 }
 

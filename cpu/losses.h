@@ -11,9 +11,4 @@ void loss_count(enum loss_cause cause, uint64_t count);
 
 uint64_t loss_total(unsigned cause);
 
-/* For the writer and the session: starts from zero; puts the totals that have grown in the trace.
- */
-void losses_open(void);
-void losses_write(void);
-
 #endif

@@ -32,6 +32,9 @@ struct os_thread_usage {
 /* Takes two system calls. False if either is refused. */
 bool os_thread_usage(struct os_thread_usage *usage);
 
+/* Its CPU time alone; 0 if refused. */
+uint64_t os_thread_cpu_ns(void);
+
 /* Of all threads, living or not; 0 if refused. The more threads there are, the longer it takes. */
 uint64_t os_process_cpu_ns(void);
 

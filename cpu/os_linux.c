@@ -43,28 +43,36 @@ int64_t os_boottime_ns(void)
     return clock_ns(CLOCK_BOOTTIME);
 }
 
+static uint64_t cpu_clock_ns(clockid_t clock)
+{
+    const int saved_errno = errno;
+    struct timespec cpu;
+    const bool is_known = clock_gettime(clock, &cpu) == 0;
+    errno = saved_errno;
+    return is_known ? (uint64_t)(cpu.tv_sec * NS_PER_S + cpu.tv_nsec) : 0;
+}
+
 /* The times of getrusage() are only as fresh as the scheduler's last tick. */
 bool os_thread_usage(struct os_thread_usage *usage)
 {
     const int saved_errno = errno;
     struct rusage counts;
-    struct timespec cpu;
-    const bool is_known =
-        getrusage(RUSAGE_THREAD, &counts) == 0 && clock_gettime(CLOCK_THREAD_CPUTIME_ID, &cpu) == 0;
-    if (is_known)
-        *usage = (struct os_thread_usage){(uint64_t)(cpu.tv_sec * NS_PER_S + cpu.tv_nsec),
-                                          (uint64_t)counts.ru_nvcsw, (uint64_t)counts.ru_nivcsw};
+    const uint64_t cpu_ns = getrusage(RUSAGE_THREAD, &counts) == 0 ? os_thread_cpu_ns() : 0;
+    if (cpu_ns)
+        *usage =
+            (struct os_thread_usage){cpu_ns, (uint64_t)counts.ru_nvcsw, (uint64_t)counts.ru_nivcsw};
     errno = saved_errno;
-    return is_known;
+    return cpu_ns != 0;
+}
+
+uint64_t os_thread_cpu_ns(void)
+{
+    return cpu_clock_ns(CLOCK_THREAD_CPUTIME_ID);
 }
 
 uint64_t os_process_cpu_ns(void)
 {
-    const int saved_errno = errno;
-    struct timespec cpu;
-    const bool is_known = clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &cpu) == 0;
-    errno = saved_errno;
-    return is_known ? (uint64_t)(cpu.tv_sec * NS_PER_S + cpu.tv_nsec) : 0;
+    return cpu_clock_ns(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 static void read_line(const char *path, char *line, size_t size)
@@ -105,15 +113,17 @@ void os_thread_name(char *name, size_t size)
 {
     SHIELD_CALLER;
     char kernel_name[16] = "";
-    prctl(PR_GET_NAME, kernel_name);
+    /* A program that links us statically and imports prctl() would seem to want a sandbox. */
+    syscall(SYS_prctl, PR_GET_NAME, kernel_name);
     snprintf(name, size, "%s", kernel_name);
 }
 
 void os_host_name(char *name, size_t size)
 {
+    read_line("/proc/sys/kernel/hostname", name, size); /* a seccomp filter may forbid uname() */
     SHIELD_CALLER;
-    memset(name, 0, size);
-    gethostname(name, size - 1);
+    if (!*name)
+        gethostname(name, size - 1);
 }
 
 void os_boot_id(char *id, size_t size)
@@ -168,7 +178,10 @@ void os_write_stderr(const char *text, size_t size)
     SHIELD_CALLER;
     sigset_t before = signals_block();
     sigset_t pending, ours;
-    sigpending(&pending);
+    /* Only a blocked signal can be pending, and a seccomp filter may forbid the question. */
+    sigemptyset(&pending);
+    if (sigismember(&before, SIGPIPE) || sigismember(&before, SIGXFSZ))
+        sigpending(&pending);
     if (write(STDERR_FILENO, text, size) < 0 && (errno == EPIPE || errno == EFBIG)) {
         int raised = errno == EPIPE ? SIGPIPE : SIGXFSZ;
         sigemptyset(&ours);

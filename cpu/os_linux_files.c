@@ -1,5 +1,6 @@
 /* os.h on Linux: files and mappings. */
 #include "cpu/os_linux.h"
+#include "cpu/os_shared.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -12,6 +13,8 @@
 
 /* Out of the way of the standard streams, and of the numbers that shells and programs assume. */
 #define LOWEST_DESCRIPTOR 200
+
+#define MOST_REOPENINGS 100
 
 int os_absolute_path(const char *path, char absolute[OS_PATH_SIZE])
 {
@@ -53,17 +56,31 @@ static bool file_is_ours(const struct os_file *file, struct stat *status)
            status->st_ino == file->inode;
 }
 
-int os_file_create(struct os_file *file, const char *absolute_path)
+static int file_adopt(struct os_file *file, int descriptor, const char *absolute_path)
 {
-    SHIELD_CALLER;
     struct stat status;
-    *file = (struct os_file){.descriptor = open_aside(absolute_path, O_CREAT | O_EXCL)};
-    if (file->descriptor < 0 || fstat(file->descriptor, &status) != 0)
+    *file = (struct os_file){.descriptor = descriptor};
+    if (descriptor < 0 || fstat(descriptor, &status) != 0)
         return errno;
     file->device = status.st_dev;
     file->inode = status.st_ino;
     snprintf(file->path, sizeof file->path, "%s", absolute_path);
     return 0;
+}
+
+int os_file_create(struct os_file *file, const char *absolute_path)
+{
+    SHIELD_CALLER;
+    return file_adopt(file, open_aside(absolute_path, O_CREAT | O_EXCL), absolute_path);
+}
+
+int os_file_open(struct os_file *file, const char *absolute_path, bool moves_aside)
+{
+    SHIELD_CALLER;
+    return file_adopt(file,
+                      moves_aside ? open_aside(absolute_path, 0)
+                                  : open(absolute_path, O_RDWR | O_CLOEXEC),
+                      absolute_path);
 }
 
 void os_file_close(struct os_file *file)
@@ -154,11 +171,13 @@ int os_file_append(struct os_file *file, const void *data, size_t size)
 {
     SHIELD_CALLER;
     int error = file_prepare_growth(file, size);
-    for (size_t done = 0; !error && done < size;) {
+    for (size_t done = 0, reopenings = 0; !error && done < size;) {
         ssize_t written = pwrite(file->descriptor, (const char *)data + done, size - done,
                                  (off_t)(file->size + done));
         if (written >= 0) {
             done += (size_t)written;
+        } else if (errno == EBADF && reopenings++ < MOST_REOPENINGS) {
+            error = file_prepare(file); /* the program has closed it this very moment */
         } else if (errno != EINTR) {
             error = errno;
             /* Should this fail too, the reader sees a block that was cut, and says so. */
@@ -197,6 +216,29 @@ int os_file_append_mapped(struct os_file *file, size_t size, void **address)
     if (!error)
         file->size += size;
     return error;
+}
+
+int os_file_map_next(struct os_file *file, size_t size, void **address)
+{
+    SHIELD_CALLER;
+    struct stat status;
+    if (!file_is_ours(file, &status))
+        return EBADF;
+    if ((uint64_t)status.st_size < file->size + size)
+        return ENODATA;
+    void *mapping = *address;
+    const int error = map(&mapping, size, MAP_SHARED, file->descriptor, file->size);
+    if (error)
+        return error;
+    /* Another thread may have closed the descriptor, and opened a file of its own, in between. */
+    if (!*address && !file_is_ours(file, &status)) {
+        munmap(mapping, size);
+        return EBADF;
+    }
+    if (!*address)
+        *address = mapping;
+    file->size += size;
+    return 0;
 }
 
 int os_map_private(size_t size, void **address)

@@ -4,6 +4,7 @@
 #include "cpu/polling.h"
 
 #include "cpu/api/record.h"
+#include "cpu/sandbox.h"
 #include "cpu/thread.h"
 #include "cpu/thread_area.h"
 
@@ -52,7 +53,7 @@ static unsigned hash_of(uint64_t handle)
 static void row_read_cpu_clock(struct row *row)
 {
     struct os_thread_usage usage = {0};
-    os_thread_usage(&usage);
+    sandbox_thread_usage(thread_own_id(), &usage);
     row->cpu_ns = usage.cpu_ns;
     row->sleeps = (uint32_t)usage.sleeps;
 }

@@ -3,12 +3,10 @@
 
 #include "cpu/os.h"
 #include "cpu/permanent.h"
+#include "cpu/remote.h"
 
 #include <errno.h>
 #include <stdio.h>
-
-#define EXTENT_CHUNKS 16
-#define EXTENT_SIZE (EXTENT_CHUNKS * CHUNK_SIZE)
 
 struct extent {
     struct extent *next;
@@ -18,11 +16,13 @@ struct extent {
 
 static struct {
     os_mutex lock;
-    bool has_file;
+    enum { BACKING_PRIVATE, BACKING_FILE, BACKING_REMOTE } backing;
     struct os_file file;
     struct extent *extents; /* in the order of the file */
     struct extent *spare;   /* left from a growth that failed */
     struct chunk *free;     /* a stack, so that a quiet program touches few pages */
+    struct chunk *sealed;   /* those that the remote writer has, or has just finished with */
+    unsigned sealed_count;
 } pool = {.lock = OS_MUTEX_INIT};
 
 static void extent_free_chunks(struct extent *extent)
@@ -35,39 +35,59 @@ static void extent_free_chunks(struct extent *extent)
     }
 }
 
-static int extent_map(struct extent *extent)
+static int extent_map(struct extent *extent, const struct extent *previous)
 {
-    return pool.has_file ? os_file_append_mapped(&pool.file, EXTENT_SIZE, &extent->address)
-                         : os_map_private(EXTENT_SIZE, &extent->address);
+    if (pool.backing == BACKING_REMOTE)
+        return remote_map(previous ? previous->address : NULL, &extent->address);
+    return pool.backing == BACKING_FILE
+               ? os_file_append_mapped(&pool.file, EXTENT_SIZE, &extent->address)
+               : os_map_private(EXTENT_SIZE, &extent->address);
 }
 
 static int pool_grow(void)
 {
     if (!pool.spare && !(pool.spare = permanent_alloc(sizeof *pool.spare)))
         return ENOMEM;
+    struct extent *last = pool.extents;
+    while (last && last->next)
+        last = last->next;
     struct extent *extent = pool.spare;
-    int error = extent_map(extent);
+    int error = extent_map(extent, last);
     if (error)
         return error;
     pool.spare = NULL;
-    struct extent **end = &pool.extents;
-    while (*end)
-        end = &(*end)->next;
-    *end = extent;
+    *(last ? &last->next : &pool.extents) = extent;
     extent_free_chunks(extent);
     return 0;
 }
 
+static void sealed_reclaim(void)
+{
+    for (struct chunk **link = &pool.sealed; *link;) {
+        struct chunk *chunk = *link;
+        /* Pairs with the remote writer's release: it reads the chunk no more. */
+        if (__atomic_load_n(&chunk->header->stream, __ATOMIC_ACQUIRE)) {
+            link = &chunk->next;
+            continue;
+        }
+        *link = chunk->next;
+        chunk->next = pool.free;
+        pool.free = chunk;
+        pool.sealed_count--;
+    }
+}
+
 static void pool_detach(bool keep_file)
 {
-    bool had_file = pool.has_file;
-    pool.has_file = false;
+    const bool had_file = pool.backing == BACKING_FILE;
+    pool.backing = BACKING_PRIVATE;
     if (had_file && !keep_file)
         os_remove(pool.file.path);
     for (struct extent *extent = pool.extents; extent; extent = extent->next)
-        extent_map(extent);
+        extent_map(extent, NULL);
     if (had_file)
         os_file_close(&pool.file);
+    sealed_reclaim();
 }
 
 static int file_create(const char *trace_path)
@@ -80,8 +100,27 @@ static int file_create(const char *trace_path)
     int error = os_file_create(&pool.file, path);
     if (error)
         return error;
-    pool.has_file = true;
+    pool.backing = BACKING_FILE;
     os_file_mark_in_use(&pool.file);
+    return 0;
+}
+
+/* With the lock. */
+static int extents_attach(uint64_t source)
+{
+    int error = 0;
+    for (struct extent *extent = pool.extents, *previous = NULL; extent && !error;
+         previous = extent, extent = extent->next)
+        error = extent_map(extent, previous);
+    if (!error && !pool.extents)
+        error = pool_grow();
+    if (error) {
+        pool_detach(false);
+        return error;
+    }
+    pool_header()->version = FORMAT_VERSION;
+    pool_header()->source = source;
+    memcpy(pool_header()->magic, POOL_MAGIC, FILE_MAGIC_SIZE);
     return 0;
 }
 
@@ -89,17 +128,17 @@ int pool_open(const char *trace_path, uint64_t source)
 {
     os_lock(&pool.lock);
     int error = trace_path ? file_create(trace_path) : 0;
-    for (struct extent *extent = pool.extents; extent && !error; extent = extent->next)
-        error = extent_map(extent);
-    if (!error && !pool.extents)
-        error = pool_grow();
-    if (error) {
-        pool_detach(false);
-    } else {
-        pool_header()->version = FORMAT_VERSION;
-        pool_header()->source = source;
-        memcpy(pool_header()->magic, POOL_MAGIC, FILE_MAGIC_SIZE);
-    }
+    if (!error)
+        error = extents_attach(source);
+    os_unlock(&pool.lock);
+    return error;
+}
+
+int pool_open_remote(void)
+{
+    os_lock(&pool.lock);
+    pool.backing = BACKING_REMOTE;
+    const int error = extents_attach(0);
     os_unlock(&pool.lock);
     return error;
 }
@@ -114,17 +153,39 @@ void pool_close(bool keep_file)
 void pool_reset_in_child(void)
 {
     os_mutex_init(&pool.lock);
+    pool.sealed = NULL;
+    pool.sealed_count = 0;
     pool_detach(true);
     pool.free = NULL;
     for (struct extent *extent = pool.extents; extent; extent = extent->next)
         extent_free_chunks(extent);
 }
 
-struct chunk *pool_take(int *error)
+/* With the lock. Whoever waits here holds up only threads that would have to wait too. */
+static int remote_make_room(bool is_first)
+{
+    for (;;) {
+        const uint32_t turns = remote_turns();
+        if (remote_has_ended())
+            return EPIPE;
+        sealed_reclaim();
+        if (pool.free && (!is_first || pool.free->next || pool.sealed))
+            return 0;
+        const int error = pool.sealed_count < BACKLOG_LIMIT ? pool_grow() : EAGAIN;
+        if (!error || !pool.sealed || (is_first && !pool.sealed->next))
+            return error;
+        if (!remote_await_turn(turns))
+            return EPIPE;
+    }
+}
+
+struct chunk *pool_take(bool is_first, int *error)
 {
     os_lock(&pool.lock);
-    *error = pool.free ? 0 : pool_grow();
-    struct chunk *chunk = pool.free;
+    *error = pool.backing == BACKING_REMOTE ? remote_make_room(is_first)
+             : pool.free                    ? 0
+                                            : pool_grow();
+    struct chunk *chunk = *error ? NULL : pool.free;
     if (chunk)
         pool.free = chunk->next;
     os_unlock(&pool.lock);
@@ -136,6 +197,19 @@ void pool_give(struct chunk *chunk)
     os_lock(&pool.lock);
     chunk->next = pool.free;
     pool.free = chunk;
+    os_unlock(&pool.lock);
+}
+
+void pool_seal(struct chunk *chunk, enum chunk_seal seal)
+{
+    os_lock(&pool.lock);
+    /* Pairs with the remote writer's acquire: the chunk's `used` is final. */
+    __atomic_store_n(&chunk->header->seal, seal, __ATOMIC_RELEASE);
+    chunk->next = pool.sealed;
+    pool.sealed = chunk;
+    /* A pool that cannot grow is full before the usual batch is. */
+    if (++pool.sealed_count >= BACKLOG_WAKE / 2)
+        remote_wake();
     os_unlock(&pool.lock);
 }
 

@@ -19,15 +19,28 @@ struct chunk {
 /* Every chunk becomes zero. With no path there is no file. Returns 0 or an error number. */
 int pool_open(const char *trace_path, uint64_t source);
 
+/* The same, for remote_open(). */
+int pool_open_remote(void);
+
 /* Every chunk becomes zero, and private. */
 void pool_close(bool keep_file);
 
 /* Every chunk becomes free, and the file is left to the parent. */
 void pool_reset_in_child(void);
 
-/* Grows the pool if it must. NULL, with *error set, if it cannot. */
-struct chunk *pool_take(int *error);
+/* In full chunks. Waking the writer costs a system call, so it is done for a batch. Past the limit a
+ * thread writes its own chunks, or waits for a remote writer: memory is bounded, and nothing dropped.
+ */
+#define BACKLOG_WAKE 16u
+#define BACKLOG_LIMIT 48u
+
+/* Grows the pool if it must. NULL, with *error set, if it cannot. A stream's first chunk is never a
+ * remote pool's last, which the other streams need in order to move on. */
+struct chunk *pool_take(bool is_first, int *error);
 void pool_give(struct chunk *chunk);
+
+/* Hands a chunk to the remote writer. It is free again once that has written it. */
+void pool_seal(struct chunk *chunk, enum chunk_seal seal);
 
 /* Only once the pool has been opened. */
 struct pool_header *pool_header(void);

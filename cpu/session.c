@@ -2,21 +2,20 @@
 #include "cpu/session.h"
 
 #include "cpu/api/struct_size.h"
+#include "cpu/capture.h"
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
-#include "cpu/flight/hitch.h"
-#include "cpu/flight/snapshot.h"
 #include "cpu/hooks.h"
 #include "cpu/losses.h"
-#include "cpu/notice.h"
-#include "cpu/output.h"
-#include "cpu/paths.h"
+#include "cpu/mailbox.h"
+#include "cpu/recording.h"
+#include "cpu/remote.h"
+#include "cpu/sandbox.h"
 #include "cpu/settings.h"
-#include "cpu/shared_events.h"
-#include "cpu/stream.h"
 #include "cpu/thread.h"
-#include "cpu/writer.h"
-#include "format/fields.h"
+#include "cpu/writer_thread.h"
+
+#include <stdlib.h>
 
 int gpuzone_recording_v1;
 atomic_bool session_start_deferred;
@@ -24,10 +23,11 @@ static atomic_bool is_writer_put_off;
 
 static struct {
     os_mutex lock;
-    bool open; /* stays set when a failed write has cleared gpuzone_recording_v1 */
+    bool open;          /* stays set when a failed write has cleared gpuzone_recording_v1 */
+    bool is_for_record; /* the recording is that of `gpuzone record`, and not the program's to stop */
+    bool has_stopped;   /* the program has called gpuzone_stop() */
     uint32_t pid;
-    uint32_t name;
-    struct destination destination;
+    struct target target;
     bool was_guarded;
 } session = {.lock = OS_MUTEX_INIT};
 
@@ -46,85 +46,64 @@ static void session_unlock(void)
     thread_guard_set(was_guarded);
 }
 
-static void process_describe(void)
+static gpuzone_status status_of(bool is_written)
 {
-    char text[256];
-    uint8_t fields[8 * VARINT_MAX];
-    uint8_t *end = put_uint(put_uint(fields, session.pid), name_id(os_program_name()));
-    os_host_name(text, sizeof text);
-    end = put_uint(end, name_id(text));
-    os_boot_id(text, sizeof text);
-    end = put_uint(end, name_id(text));
-    end = put_uint(put_int(end, os_realtime_ns() - os_monotonic_ns()), session.name);
-    end = put_uint(put_int(end, os_boottime_ns() - os_monotonic_ns()), os_process_instance());
-    definitions_write(RECORD_PROCESS, clock_ticks(), fields, (size_t)(end - fields));
+    return is_written ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
 }
 
-static gpuzone_status recording_start(void)
+static bool names_parts_folder(const char *pattern)
 {
-    if (!output_open(&session.destination))
-        return GPUZONE_ERROR_OUTPUT;
-    session.open = true;
+    return pattern && strstr(pattern, "/" PARTS_FOLDER_PREFIX);
+}
+
+static bool session_open(void)
+{
+    session.open = recording_open(&session.target, session.is_for_record);
     session.pid = os_process_id();
-    losses_open();
-    shared_events_open();
-    snapshots_open();
-    streams_open(writer_wake);
-    definitions_open();
-    /* Samples with some work between them give a rate even if the program dies at once. */
-    writer_sample_clock();
-    process_describe();
-    writer_sample_clock();
+    if (!session.open || remote_is_open())
+        return session.open;
     /* A child starts at its first event, and making a thread calls the allocator that it may have
      * come from. */
     is_writer_put_off = session_start_deferred && os_allocator_is_replaced();
     if (!is_writer_put_off)
-        writer_start();
-    writer_sample_clock();
-    /* Pairs with the acquire in session_is_recording(). */
-    __atomic_store_n(&gpuzone_recording_v1, 1, __ATOMIC_RELEASE);
-    /* Now the file says whose it is, and a full disk shows before the caller is told all is well.
-     */
-    streams_drain(true);
-    return gpuzone_recording_() ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
+        writer_thread_start();
+    return gpuzone_recording_();
 }
 
-static gpuzone_status recording_stop(void)
+static bool session_close(void)
 {
-    thread_refresh_name();
-    __atomic_store_n(&gpuzone_recording_v1, 0, __ATOMIC_RELAXED);
-    is_writer_put_off = false;
-    writer_stop();
-    streams_close();
-    snapshots_serve(UINT64_MAX, true);
-    definitions_close();
-    session.open = false;
-    return output_close() ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
+    if (capture_is_open())
+        capture_stop();
+    session.open = is_writer_put_off = false;
+    return recording_close();
 }
 
-static gpuzone_status session_start(const gpuzone_options *options)
+static gpuzone_status session_start(const gpuzone_options *options, const char *pattern)
 {
     if (session.open || session_start_deferred)
         return GPUZONE_ERROR_STATE;
     settings_name_mistyped();
-    const char *name = options->name ? options->name : os_variable("GPUZONE_NAME");
-    session.name = name && *name ? name_id(name) : 0;
-    session.destination.sink = options->sink;
-    session.destination.sink_context = options->sink_context;
+    const bool is_started = target_choose(&session.target, options, pattern) && session_open();
+    if (!is_started && session.open)
+        session_close();
+    return status_of(is_started);
+}
 
-    const char *pattern =
-        options->output_path ? options->output_path : os_variable("GPUZONE_OUTPUT");
-    int error =
-        options->sink ? 0 : pattern_anchor(pattern ? pattern : "", session.destination.pattern);
-    if (error) {
-        notice("not recording: cannot place %s: %s", pattern ? pattern : "the trace",
-               os_error_text(error));
-        return GPUZONE_ERROR_OUTPUT;
+/* The program's own trace must not lie among the parts, which `record` joins and removes. */
+static gpuzone_status program_start(const gpuzone_options *options)
+{
+    const char *pattern = os_variable("GPUZONE_OUTPUT");
+    if (names_parts_folder(pattern))
+        pattern = NULL;
+    if (session.is_for_record && session.open) {
+        if (capture_is_open())
+            return GPUZONE_ERROR_STATE;
+        if (recording_flush())
+            return capture_start(options, pattern);
+        session_close();
     }
-    gpuzone_status status = recording_start();
-    if (status != GPUZONE_OK && session.open)
-        recording_stop();
-    return status;
+    session.is_for_record = false;
+    return session_start(options, pattern);
 }
 
 static bool options_read(const gpuzone_options *given, gpuzone_options *options)
@@ -149,8 +128,11 @@ gpuzone_status gpuzone_start(const gpuzone_options *options)
         return refusal();
     if (options && !options_read(options, &own))
         return GPUZONE_ERROR_ARGUMENT;
+    /* What is over by now belongs to `record`'s trace alone. */
+    if (session.is_for_record && session_is_recording())
+        hooks_hand_in();
     session_lock();
-    gpuzone_status status = session_start(&own);
+    gpuzone_status status = program_start(&own);
     session_unlock();
     return status;
 }
@@ -164,11 +146,11 @@ gpuzone_status gpuzone_flush(void)
     /* A forked child that has recorded nothing yet has nothing to write. */
     gpuzone_status status = session_start_deferred ? GPUZONE_OK : GPUZONE_ERROR_STATE;
     if (session.open) {
-        losses_write();
-        streams_drain(true);
-        status = gpuzone_recording_() ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
+        status = status_of(recording_flush());
         if (status != GPUZONE_OK)
             definitions_note_early_end();
+        else if (capture_is_open())
+            status = capture_flush();
     }
     session_unlock();
     return status;
@@ -176,7 +158,6 @@ gpuzone_status gpuzone_flush(void)
 
 gpuzone_status gpuzone_snapshot(void)
 {
-    static char path[OS_PATH_SIZE];
     if (refusal())
         return refusal();
     if (!session_is_recording())
@@ -184,8 +165,8 @@ gpuzone_status gpuzone_snapshot(void)
     hooks_hand_in();
     session_lock();
     gpuzone_status status = GPUZONE_ERROR_STATE;
-    if (session.open && !session.destination.sink)
-        status = snapshot_save(path) == 0 ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
+    if (session.open && !session.target.sink)
+        status = status_of(recording_snapshot());
     session_unlock();
     return status;
 }
@@ -199,17 +180,24 @@ static void recording_forgo(void)
 
 static gpuzone_status session_stop(void)
 {
-    gpuzone_status status = GPUZONE_ERROR_STATE;
-    session_lock();
     if (session_start_deferred) {
         recording_forgo();
         session_start_deferred = false;
-        status = GPUZONE_OK;
-    } else if (session.open) {
-        status = recording_stop();
+        return GPUZONE_OK;
     }
-    session_unlock();
-    return status;
+    return session.open ? status_of(session_close()) : GPUZONE_ERROR_STATE;
+}
+
+/* A program may take the recording that began before main() for its own, and so stop it once. */
+static gpuzone_status program_stop(void)
+{
+    const bool had_stopped = session.has_stopped;
+    session.has_stopped = true;
+    if (!session.is_for_record || (!session.open && !session_start_deferred))
+        return session_stop();
+    if (capture_is_open())
+        return capture_stop();
+    return had_stopped ? GPUZONE_ERROR_STATE : status_of(!session.open || recording_flush());
 }
 
 gpuzone_status gpuzone_stop(void)
@@ -218,7 +206,10 @@ gpuzone_status gpuzone_stop(void)
         return refusal();
     hooks_await_work();
     hooks_hand_in();
-    return session_stop();
+    session_lock();
+    const gpuzone_status status = program_stop();
+    session_unlock();
+    return status;
 }
 
 void session_start_in_child(void)
@@ -228,8 +219,8 @@ void session_start_in_child(void)
         /* Opening the pool replaces the memory that has counted them since the fork. */
         static uint64_t losses[LOSS_CAUSE_LIMIT];
         for (unsigned cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
-            losses[cause] = loss_total(cause);
-        if (recording_start() != GPUZONE_OK)
+            losses[cause] = remote_is_open() ? 0 : loss_total(cause);
+        if (!session_open())
             recording_forgo();
         for (unsigned cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
             loss_count(cause, losses[cause]);
@@ -244,28 +235,49 @@ void session_note_outside_allocator(void)
         return;
     session_lock();
     if (atomic_exchange(&is_writer_put_off, false))
-        writer_start();
+        writer_thread_start();
     session_unlock();
 }
 
-/* The chunks are shared with the parent, and the threads that held the other locks are gone. */
+void session_exit_if_deserted(int64_t *due_ns)
+{
+    static atomic_bool is_exiting;
+    const int64_t now_ns = os_monotonic_ns();
+    if (now_ns < *due_ns)
+        return;
+    *due_ns = now_ns + NS_PER_S / 2;
+    if (sandbox_allows_any_call() && os_only_our_threads_remain() &&
+        !atomic_exchange(&is_exiting, true)) {
+        thread_guard_set(false);
+        exit(0);
+    }
+}
+
 static void fork_in_child(void)
 {
     os_mutex_init(&session.lock);
-    definitions_reset_in_child();
-    thread_reset_in_child();
-    shared_events_reset_in_child();
-    streams_reset_in_child();
-    output_reset_in_child();
-    hitch_reset_in_child();
-    writer_reset_in_child();
+    recording_reset_in_child();
+    capture_reset_in_child();
     session.open = false;
     is_writer_put_off = false;
     /* A sink is the parent's. */
-    if (session.destination.sink)
+    if (session.target.sink)
         recording_forgo();
     session_start_deferred = gpuzone_recording_();
+    if (session_start_deferred && sandbox_may_shut_files())
+        recording_take_pool();
     thread_after_fork();
+}
+
+static void start_at_load(void)
+{
+    const char *pattern = os_variable("GPUZONE_OUTPUT");
+    session_lock();
+    session.is_for_record = names_parts_folder(pattern);
+    if (session.is_for_record && mailbox_open())
+        sandbox_assess();
+    session_start(&(gpuzone_options){0}, pattern);
+    session_unlock();
 }
 
 /* The priority puts these around the program's own constructors and destructors, even when the
@@ -275,17 +287,20 @@ __attribute__((constructor(101))) static void library_load(void)
     settings_load();
     if (settings.disabled)
         return;
-    clock_choose();
+    clock_choose(os_counter_is_trusted());
     hooks_watch_exit();
     os_on_fork(thread_before_fork, thread_after_fork, fork_in_child);
     if (settings.start_at_load)
-        gpuzone_start(NULL);
+        start_at_load();
 }
 
 __attribute__((destructor(101))) static void library_unload(void)
 {
     /* A child made without fork()'s handlers must leave its parent's trace alone. An exit that has
      * interrupted us leaves the events in the pool, as a crash does. */
-    if (!os_locks_held && (session.pid == os_process_id() || session_start_deferred))
-        session_stop();
+    if (os_locks_held || (session.pid != os_process_id() && !session_start_deferred))
+        return;
+    session_lock();
+    session_stop();
+    session_unlock();
 }

@@ -5,6 +5,7 @@
 #include <gpuzone/gpuzone.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Set in a forked child, which gets a trace of its own once it has something to record. */
 extern atomic_bool session_start_deferred;
@@ -21,6 +22,10 @@ static inline bool session_is_recording(void)
 
 /* Call now and then where no allocator can be the caller, and with none of the recorder's locks. */
 void session_note_outside_allocator(void);
+
+/* For our threads, now and then. If the program's last thread has ended, this exits as that would
+ * have done but for them. *due_ns starts as 0. */
+void session_exit_if_deserted(int64_t *due_ns);
 
 /* Set when exit() has interrupted a thread that holds one of our locks. The hooks are then not
  * called, and our threads must stop calling the drivers. */

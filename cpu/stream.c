@@ -1,4 +1,4 @@
-/* Filling chunks, and draining them in order.
+/* Filling chunks, and draining them in order or sealing them for a remote writer.
  *
  * Lock order: a buffer, a stream's drain_lock, the definitions' drain_lock, then any one of
  * a stream's lock and the output's. Only drain_lock is held across a write to the trace. */
@@ -6,23 +6,20 @@
 
 #include "cpu/clock.h"
 #include "cpu/flight/snapshot.h"
-#include "cpu/output.h"
+#include "cpu/writer/trace_file.h"
 #include "cpu/permanent.h"
+#include "cpu/losses.h"
 #include "cpu/pool.h"
+#include "cpu/remote.h"
+#include "cpu/writer_thread.h"
 #include "format/pack.h"
 
-/* In full chunks. Waking the writer costs a system call, so it is done for a batch; past the limit
- * a thread writes its own chunks, which bounds memory without dropping anything. */
-#define BACKLOG_WAKE 16u
-#define BACKLOG_LIMIT 48u
+#include <errno.h>
+
 #define BUFFER_COUNT 32u
 #define CLAIM_DISTANCE 1024u
 #define INLINE_LIMIT (CHUNK_CAPACITY - RAW_HEADER_SIZE + 1)
 #define DIVERTED_AT_ONCE 64u
-
-/* Full chunks share a block until it is this large, since a write costs much the same at any size
- * below. */
-#define BLOCK_GOAL ((size_t)128 * 1024)
 
 _Static_assert(sizeof(struct chunk_header) == GPUZONE_RECORDS_OFFSET_, "as the inline path has it");
 _Static_assert(RAW_HEADER_SIZE == GPUZONE_RECORD_SIZE_, "as the inline path has it");
@@ -56,30 +53,31 @@ static struct {
     atomic_bool recording;
     atomic_uint last_id;
     atomic_uint backlog;
-    void (*backlog_grew)(void);
 } streams = {.list = &shared_events};
 
-/* Threads that drain at once each get a buffer, so that only the write itself is serial. These are
- * not allocated, since the thread may be inside the program's allocator; unused ones cost nothing.
- */
+/* Threads that drain at once each get a buffer, so that only the write itself is serial. Each is
+ * mapped when first needed; the first, before a recording starts. */
 static struct buffer {
-    uint8_t block[sizeof(struct block_header) + BLOCK_GOAL + PACKED_CHUNK_MAX];
+    os_mutex lock; /* zero is OS_MUTEX_INIT */
+    void *block;
 } buffers[BUFFER_COUNT];
-static os_mutex buffer_locks[BUFFER_COUNT]; /* zero is OS_MUTEX_INIT */
 
 static struct buffer *buffer_take(void)
 {
-    for (size_t i = 0; i < BUFFER_COUNT; i++) {
-        if (os_try_lock(&buffer_locks[i]))
-            return &buffers[i];
+    for (struct buffer *buffer = buffers; buffer < buffers + BUFFER_COUNT; buffer++) {
+        if (!os_try_lock(&buffer->lock))
+            continue;
+        if (buffer->block || os_map_private(PACKED_BLOCK_MAX, &buffer->block) == 0)
+            return buffer;
+        os_unlock(&buffer->lock);
     }
-    os_lock(&buffer_locks[0]);
+    os_lock(&buffers[0].lock);
     return &buffers[0];
 }
 
-static void buffer_give(const struct buffer *buffer)
+static void buffer_give(struct buffer *buffer)
 {
-    os_unlock(&buffer_locks[buffer - buffers]);
+    os_unlock(&buffer->lock);
 }
 
 static bool drain_locked(struct stream *stream, bool everything, struct buffer *buffer);
@@ -104,15 +102,15 @@ static struct chunk *chunks_drain(const struct stream *stream, struct chunk *chu
     if (stream != &definitions && !drain(&definitions, true, buffer))
         return NULL;
     struct packer packer =
-        packer_begin(chunk->header, chunk->written, output_source(), buffer->block);
+        packer_begin(chunk->header, chunk->written, trace_file_source(), buffer->block);
     packer_add(&packer, chunk->header, chunk->written, used);
-    const size_t goal = output_is_bounded() ? 0 : BLOCK_GOAL;
+    const size_t goal = trace_file_is_bounded() ? 0 : BLOCK_GOAL;
     while (chunk != current && chunk->next != current && packer.header.size < goal) {
         chunk = chunk->next;
         used = chunk->header->used;
         packer_add(&packer, chunk->header, 0, used);
     }
-    if (!output_append(buffer->block, packer_finish(&packer)))
+    if (!trace_file_append(buffer->block, packer_finish(&packer)))
         return NULL;
     chunk->written = used;
     return chunk;
@@ -168,8 +166,9 @@ static void chunk_begin(const struct stream *stream, struct chunk *chunk, uint64
     header->position = position;
     header->tid = stream->tid;
     header->kind = stream->kind;
-    atomic_signal_fence(memory_order_seq_cst);
-    header->stream = stream->id;
+    header->seal = SEAL_NONE;
+    /* Pairs with a remote writer's acquire. */
+    __atomic_store_n(&header->stream, stream->id, __ATOMIC_RELEASE);
     chunk->written = 0;
     chunk->next = NULL;
 }
@@ -181,15 +180,23 @@ static uint64_t end_position(const struct stream *stream)
 
 static bool advance_to_new_chunk(struct stream *stream)
 {
-    int error;
+    int error = 0;
     os_lock(&stream->lock);
-    struct chunk *chunk = stream->recording ? pool_take(&error) : NULL;
+    struct chunk *full = stream->current;
+    struct chunk *chunk = stream->recording ? pool_take(false, &error) : NULL;
     if (chunk) {
         chunk_begin(stream, chunk, end_position(stream));
-        stream->current->next = chunk;
         stream->current = chunk;
+    }
+    if (chunk && remote_is_open()) {
+        stream->oldest = chunk;
+        pool_seal(full, SEAL_FULL);
+    } else if (chunk) {
+        full->next = chunk;
         if (++streams.backlog >= BACKLOG_WAKE)
-            streams.backlog_grew();
+            writer_thread_wake();
+    } else if (error && remote_is_open()) {
+        remote_fail(error);
     }
     os_unlock(&stream->lock);
     return chunk != NULL;
@@ -226,7 +233,7 @@ static __attribute__((noinline)) struct stream_room room_in_next_chunk(struct st
     if (streams.backlog >= BACKLOG_LIMIT)
         snapshots_catch_up();
     if ((streams.backlog < BACKLOG_LIMIT && advance_to_new_chunk(stream)) ||
-        advance_by_draining(stream))
+        (!remote_is_open() && advance_by_draining(stream)))
         return room_in(stream->current->header, 0);
     return (struct stream_room){NULL, NULL};
 }
@@ -313,11 +320,14 @@ static enum stream_state stream_join(struct stream *stream)
     /* Read under the lock: streams_close() clears it first, and then takes every stream's lock. */
     bool recording = streams.recording;
     if (recording && !stream->current)
-        stream->oldest = stream->current = pool_take(&error);
-    if (error) {
-        output_fail(error);
-        recording = false;
-    }
+        stream->oldest = stream->current = pool_take(true, &error);
+    if (error && !remote_is_open())
+        trace_file_fail(error);
+    else if (error == EPIPE)
+        remote_fail(error);
+    else if (error) /* a sandbox keeps the pool from growing, but the other streams can go on */
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+    recording = recording && !error;
     if (recording) {
         stream->id = stream == &definitions ? DEFINITIONS_STREAM : ++streams.last_id;
         chunk_begin(stream, stream->current, 0);
@@ -337,6 +347,12 @@ enum stream_state stream_prepare(struct stream *stream)
 /* Returns false if some of it is only in the pool, where it must then stay. */
 static bool stream_leave(struct stream *stream)
 {
+    if (remote_is_open()) {
+        os_lock(&stream->lock);
+        stream->recording = false;
+        os_unlock(&stream->lock);
+        return true;
+    }
     struct buffer *buffer = buffer_take();
     os_lock(&stream->drain_lock);
     bool written = drain_locked(stream, true, buffer);
@@ -378,7 +394,9 @@ void stream_destroy(struct stream *stream)
     if (!stream_leave(stream))
         return;
     os_lock(&stream->lock);
-    if (stream->current) {
+    if (stream->current && remote_is_open()) {
+        pool_seal(stream->current, SEAL_LAST);
+    } else if (stream->current) {
         chunk_disown(stream->current);
         pool_give(stream->current);
     }
@@ -397,9 +415,16 @@ struct stream *stream_of_shared_events(void)
     return &shared_events;
 }
 
-void streams_open(void (*backlog_grew)(void))
+int streams_reserve_buffer(void)
 {
-    streams.backlog_grew = backlog_grew;
+    os_lock(&buffers[0].lock);
+    const int error = buffers[0].block ? 0 : os_map_private(PACKED_BLOCK_MAX, &buffers[0].block);
+    os_unlock(&buffers[0].lock);
+    return error;
+}
+
+void streams_open(void)
+{
     streams.last_id = DEFINITIONS_STREAM;
     streams.recording = true;
 }
@@ -438,7 +463,7 @@ static void stream_reset_in_child(struct stream *stream)
 void streams_reset_in_child(void)
 {
     for (size_t i = 0; i < BUFFER_COUNT; i++)
-        os_mutex_init(&buffer_locks[i]);
+        os_mutex_init(&buffers[i].lock);
     streams.recording = false;
     streams.backlog = 0;
     stream_reset_in_child(&definitions);

@@ -86,10 +86,13 @@ void streams_divert(const struct stream *own);
 struct stream *stream_of_definitions(void);
 struct stream *stream_of_shared_events(void);
 
-/* Lets streams join a new recording. `backlog_grew` is called when full chunks are piling up. */
-void streams_open(void (*backlog_grew)(void));
+/* Before a recording that this process writes. Returns 0 or an error number. */
+int streams_reserve_buffer(void);
 
-/* Writes the full chunks, or everything that is recorded so far. */
+/* Lets streams join a new recording. */
+void streams_open(void);
+
+/* Writes the full chunks, or everything that is recorded so far. Not for a remote pool. */
 void streams_drain(bool everything);
 
 /* Writes everything, and ends the recording for all streams but the definitions. */

@@ -4,6 +4,7 @@
 #include "cpu/api/record.h"
 #include "cpu/definitions.h"
 #include "cpu/losses.h"
+#include "cpu/sandbox.h"
 #include "cpu/session.h"
 #include "cpu/settings.h"
 #include "cpu/thread_area.h"
@@ -93,7 +94,7 @@ void thread_refresh_name(void)
     uint32_t name = self->given_name;
     if (!name) {
         char text[64];
-        os_thread_name(text, sizeof text);
+        sandbox_thread_name(text, sizeof text);
         name = name_id(text);
     }
     uint8_t fields[2 * VARINT_MAX];
@@ -188,7 +189,7 @@ static void others_call_on(const struct own *self, uint64_t ticks)
 static void cpu_clock_write(struct own *self)
 {
     struct os_thread_usage usage;
-    const bool is_known = os_thread_usage(&usage);
+    const bool is_known = sandbox_thread_usage(thread_own_id(), &usage);
     const uint64_t ticks = clock_ticks();
     const uint64_t process_cpu_ns = is_known ? os_process_cpu_ns() : 0;
     next_reading_schedule(self, ticks, clock_ticks() - ticks);

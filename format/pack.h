@@ -8,6 +8,11 @@
  * record before it. */
 #define PACKED_CHUNK_MAX (2 * CHUNK_SIZE)
 
+/* Full chunks share a block until it is this large, since a write costs much the same at any size
+ * below. */
+#define BLOCK_GOAL ((size_t)128 * 1024)
+#define PACKED_BLOCK_MAX (sizeof(struct block_header) + BLOCK_GOAL + PACKED_CHUNK_MAX)
+
 struct packer {
     struct block_header header; /* its size and span are those so far */
     uint8_t *block;

@@ -1,6 +1,7 @@
 /* The poller's thread, and its start and end. */
 #include "gpu/poller.h"
 
+#include "cpu/sandbox.h"
 #include "cpu/session.h"
 
 #define IDLE_AFTER_NS (200 * NS_PER_MS)
@@ -10,6 +11,7 @@ static void *poller_run(void *argument)
 {
     struct poller *poller = argument;
     int64_t last_work_ns = os_monotonic_ns();
+    int64_t look_due_ns = 0;
     while (!poller->stopping && !session_is_abandoned) {
         /* Set before polling, as poller_expect_work() looks here after its work is added. */
         poller->asleep = os_monotonic_ns() - last_work_ns >= IDLE_AFTER_NS;
@@ -18,6 +20,7 @@ static void *poller_run(void *argument)
             poller->asleep = false;
             last_work_ns = os_monotonic_ns();
         }
+        session_exit_if_deserted(&look_due_ns);
         os_event_wait(&poller->wake, poller->asleep ? IDLE_INTERVAL_NS : poller->interval_ns);
     }
     return NULL;
@@ -27,7 +30,7 @@ bool poller_expect_work(struct poller *poller)
 {
     if (!poller->started) {
         os_lock(&poller->lock);
-        if (!poller->started && !poller->stopping)
+        if (!poller->started && !poller->stopping && sandbox_allows_any_call())
             poller->running =
                 os_thread_start(&poller->thread, poller->name, poller_run, poller) == 0;
         poller->started = true;

@@ -12,7 +12,12 @@ static void describe_process(struct source *source, struct record *record)
     uint64_t name = get_uint(in);
     uint64_t host = get_uint(in);
     uint64_t boot_id = get_uint(in);
-    if (in->overrun || source->described)
+    if (in->overrun)
+        return;
+    struct fields optional = *in; /* each reads as 0 where the recorder is older */
+    const int64_t realtime_offset_ns = get_int(&optional);
+    source->session = get_uint(&optional);
+    if (source->described)
         return;
     source->described = true;
     source->pid = pid;
@@ -20,9 +25,7 @@ static void describe_process(struct source *source, struct record *record)
     source->host = host;
     source->boot_id = boot_id;
     source->first_ticks = record->ticks;
-    struct fields optional = *in; /* each reads as 0 where the recorder is older */
-    source->realtime_offset_ns = get_int(&optional);
-    source->session = get_uint(&optional);
+    source->realtime_offset_ns = realtime_offset_ns;
     source->boottime_offset_ns = get_int(&optional);
     source->instance = get_uint(&optional);
 }

@@ -13,7 +13,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_NAMED_SURVIVORS = 8, FLUSH_PATIENCE_S = 20 };
+enum { MAX_NAMED_SURVIVORS = 8, FLUSH_PATIENCE_S = 20, DYING_PATIENCE_MS = 5000 };
 
 static sigset_t held_signals(void)
 {
@@ -95,14 +95,6 @@ pid_t child_start(char *const *arguments, const struct child_signals *original)
     return program;
 }
 
-int child_wait(pid_t program, const char *name)
-{
-    int ending = wait_for(program);
-    if (WIFSIGNALED(ending))
-        say("%s was ended by signal %d (%s)", name, WTERMSIG(ending), strsignal(WTERMSIG(ending)));
-    return WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
-}
-
 static bool descends_from_us(struct process_status status)
 {
     while (status.parent != getpid())
@@ -111,7 +103,43 @@ static bool descends_from_us(struct process_status status)
     return true;
 }
 
-/* A live recorder's pool cannot be read, so it has to write out what is in it. */
+/* The next descendant that is no zombie, or 0. */
+static long next_descendant(DIR *processes, struct process_status *status)
+{
+    for (const struct dirent *entry; (entry = readdir(processes));) {
+        const long pid = strtol(entry->d_name, NULL, 10);
+        if (process_status_read(pid, status) && status->state != 'Z' && descends_from_us(*status))
+            return pid;
+    }
+    return 0;
+}
+
+/* A process that was killed together with the program, as by `timeout`, may take longer to end. */
+static void await_dying(void)
+{
+    DIR *processes = opendir("/proc");
+    struct process_status status;
+    unsigned polls = 0;
+    for (long pid; processes && (pid = next_descendant(processes, &status));) {
+        while (status.is_dying && polls++ < DYING_PATIENCE_MS && usleep(1000) == 0 &&
+               process_status_read(pid, &status))
+            continue;
+    }
+    if (processes)
+        closedir(processes);
+}
+
+int child_wait(pid_t program, const char *name)
+{
+    int ending = wait_for(program);
+    await_dying();
+    if (WIFSIGNALED(ending))
+        say("%s was ended by signal %d (%s)", name, WTERMSIG(ending), strsignal(WTERMSIG(ending)));
+    return WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
+}
+
+/* A recorder that could not reach the pool server writes its own part. Its pool cannot be read while
+ * it lives, so it has to write out what is in it. */
 static bool flush_survivors(void)
 {
     struct recorders recorders = {0};
@@ -142,11 +170,9 @@ bool child_name_survivors(void)
         return true;
 
     unsigned count = 0;
-    for (const struct dirent *entry; (entry = readdir(processes));) {
-        long pid = strtol(entry->d_name, NULL, 10);
-        struct process_status status;
-        if (process_status_read(pid, &status) && status.state != 'Z' && descends_from_us(status) &&
-            ++count <= MAX_NAMED_SURVIVORS)
+    struct process_status status;
+    for (long pid; (pid = next_descendant(processes, &status));) {
+        if (++count <= MAX_NAMED_SURVIVORS)
             say("warning: %s (pid %ld) is still running; what it does from now on is not in the "
                 "trace",
                 status.name, pid);

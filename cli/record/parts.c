@@ -4,7 +4,7 @@
 #include "cli/base.h"
 #include "cli/output.h"
 #include "cli/record/places.h"
-#include "format/pool.h"
+#include "format/mailbox.h"
 #include "trace/join.h"
 
 #include <dirent.h>
@@ -15,7 +15,7 @@
 
 char *parts_create_folder(const char *output_path)
 {
-    return private_folder_create("gpuzone-parts-", output_path);
+    return private_folder_create(PARTS_FOLDER_PREFIX, output_path);
 }
 
 struct parts {
@@ -62,7 +62,7 @@ static bool write_output(struct parts *parts, const char *output_path, bool may_
 
 static void remove_part(const char *folder, const char *name)
 {
-    static const char *const suffixes[] = {"", POOL_SUFFIX, SUCCESSOR_SUFFIX};
+    static const char *const suffixes[] = {"", POOL_SUFFIX, SUCCESSOR_SUFFIX, EXCERPT_SUFFIX};
     for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
         char *path = text_format("%s/%s%s", folder, name, suffixes[i]);
         unlink(path);

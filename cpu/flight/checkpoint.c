@@ -1,9 +1,12 @@
 /* Following the blocks, and writing every stream's past as blocks again. */
 #include "cpu/flight/checkpoint.h"
 
-#include "cpu/block_maker.h"
+#include "cpu/writer/block_maker.h"
 #include "cpu/clock.h"
 #include "cpu/flight/past.h"
+
+#include <errno.h>
+#include <stdio.h>
 
 /* The streams that have not ended. The definitions are written first, so they come first. */
 static struct bytes pasts;
@@ -133,7 +136,7 @@ static int past_write(const struct past *past, struct block_maker *maker, uint64
     return block_finish(maker);
 }
 
-int checkpoint_write(struct os_file *file)
+static int checkpoint_write(struct os_file *file)
 {
     static struct block_maker maker;
     const uint64_t ticks = clock_ticks();
@@ -148,6 +151,26 @@ int checkpoint_write(struct os_file *file)
             .write = block_write_to_file, .context = file, .header = past->next};
         maker.header.position -= block_count;
         error = past_write(past, &maker, ticks);
+    }
+    return error;
+}
+
+int checkpoint_create(struct os_file *file, const char *trace_path, const char *suffix)
+{
+    static const struct file_header header = FILE_HEADER_INIT;
+    static char path[OS_PATH_SIZE];
+    if (snprintf(path, sizeof path, "%s%s", trace_path, suffix) >= (int)sizeof path)
+        return ENAMETOOLONG;
+    os_remove(path);
+    int error = os_file_create(file, path);
+    if (error)
+        return error;
+    error = os_file_append(file, &header, sizeof header);
+    if (!error)
+        error = checkpoint_write(file);
+    if (error) {
+        os_remove(path);
+        os_file_close(file);
     }
     return error;
 }

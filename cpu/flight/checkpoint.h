@@ -1,6 +1,6 @@
 /* What a trace that starts now would need from the past: names, clocks, open zones, work in flight.
  * It follows the blocks as they are written, so it always matches the streams' positions.
- * Runs under the output's lock. */
+ * Runs under the trace file's lock. */
 #ifndef GPUZONE_CPU_FLIGHT_CHECKPOINT_H
 #define GPUZONE_CPU_FLIGHT_CHECKPOINT_H
 
@@ -9,8 +9,9 @@
 /* False if out of memory. */
 bool checkpoint_note(const void *block);
 
-/* Returns 0 or an error number. */
-int checkpoint_write(struct os_file *file);
+/* Begins a trace with it, in a new file beside `trace_path`. Returns 0 or an error number, and then
+ * leaves no file. */
+int checkpoint_create(struct os_file *file, const char *trace_path, const char *suffix);
 
 void checkpoint_clear(void);
 

@@ -1,5 +1,5 @@
 /* A queue's busy time, by which a frame can be a hitch. Each call takes a record's time and fields.
- * Runs under the output's lock. */
+ * Runs under the trace file's lock. */
 #ifndef GPUZONE_CPU_FLIGHT_GPU_TIME_H
 #define GPUZONE_CPU_FLIGHT_GPU_TIME_H
 

@@ -3,12 +3,14 @@
 #ifndef GPUZONE_CPU_FLIGHT_HITCH_H
 #define GPUZONE_CPU_FLIGHT_HITCH_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "format/fields.h"
 
-void hitch_open(void);
+/* Returns 0 or an error number. */
+int hitch_open(void);
 void hitch_reset_in_child(void);
+
+/* Takes the fields of a RECORD_NAME. */
+void hitch_note_name(struct fields fields);
 
 void hitch_note_frame_mark(uint64_t series_name, uint64_t ticks);
 void hitch_note_frame(uint64_t start_ticks, uint64_t end_ticks);

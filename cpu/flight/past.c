@@ -95,6 +95,8 @@ static bool fact_note(struct past *past, uint64_t type, uint64_t group, uint64_t
 
 static bool definitions_note(struct past *past, uint64_t type, uint64_t ticks, struct fields fields)
 {
+    if (type == RECORD_NAME && settings.hitch_ns)
+        hitch_note_name(fields);
     if (type == RECORD_NAME || type == RECORD_SITE || type == RECORD_PROCESS)
         return keep(&past->lasting, type, 0, ticks, fields);
     if (type == RECORD_TRACK || type == RECORD_TASK_NAME || type == RECORD_COUNTER_STYLE)

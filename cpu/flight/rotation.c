@@ -1,14 +1,13 @@
 /* The trace and its successor. */
 #include "cpu/flight/rotation.h"
 
-#include "cpu/block_maker.h"
+#include "cpu/writer/block_maker.h"
 #include "cpu/flight/checkpoint.h"
 #include "cpu/flight/hitch.h"
 #include "cpu/settings.h"
 #include "format/pool.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 static struct {
     bool has_successor;
@@ -43,13 +42,11 @@ void rotation_close(void)
     if (rotation.has_successor)
         os_remove(rotation.successor.path);
     successor_close();
-    checkpoint_clear();
 }
 
 void rotation_reset_in_child(void)
 {
     successor_close();
-    checkpoint_abandon();
 }
 
 /* Where the names alone fill half of the limit, the limit gives way, or nothing would be kept. */
@@ -65,19 +62,9 @@ bool rotation_is_due(const struct os_file *trace, size_t size)
 
 static int successor_begin(const struct os_file *trace)
 {
-    static const struct file_header header = FILE_HEADER_INIT;
-    static char path[OS_PATH_SIZE];
-    if (snprintf(path, sizeof path, "%s" SUCCESSOR_SUFFIX, trace->path) >= (int)sizeof path)
-        return ENAMETOOLONG;
-    os_remove(path);
-    int error = os_file_create(&rotation.successor, path);
-    if (error)
-        return error;
-    rotation.has_successor = true;
+    const int error = checkpoint_create(&rotation.successor, trace->path, SUCCESSOR_SUFFIX);
+    rotation.has_successor = !error;
     rotation.begun_ns = os_monotonic_ns();
-    error = os_file_append(&rotation.successor, &header, sizeof header);
-    if (!error)
-        error = checkpoint_write(&rotation.successor);
     rotation.checkpoint_size = rotation.successor.size;
     return error;
 }
@@ -100,6 +87,7 @@ int rotation_append(struct os_file *trace, const void *block, size_t size)
     int error = rotation.has_successor ? os_file_append(&rotation.successor, block, size) : 0;
     if (!error && !checkpoint_note(block))
         error = ENOMEM;
-    hitch_note_bytes(size);
+    if (settings.hitch_ns)
+        hitch_note_bytes(size);
     return error ? error : os_file_append(trace, block, size);
 }

@@ -4,7 +4,7 @@
  * goes to both. When the successor is half full in its turn it is renamed over the trace. So
  * nothing is ever copied or rewritten, and after a crash the file needs no repair.
  *
- * All of this runs under the output's lock. */
+ * All of this runs under the trace file's lock. */
 #ifndef GPUZONE_CPU_FLIGHT_ROTATION_H
 #define GPUZONE_CPU_FLIGHT_ROTATION_H
 

@@ -2,29 +2,22 @@
 #include "cpu/flight/snapshot.h"
 
 #include "cpu/clock.h"
+#include "cpu/flight/file_copy.h"
 #include "cpu/flight/hitch.h"
 #include "cpu/notice.h"
-#include "cpu/output.h"
-#include "cpu/paths.h"
-#include "cpu/pool.h"
+#include "cpu/writer/trace_file.h"
+#include "cpu/writer/paths.h"
 #include "cpu/settings.h"
-#include "cpu/stream.h"
+#include "cpu/writer/writer.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 static struct {
     char pattern[OS_PATH_SIZE]; /* empty: beside the trace */
     uint64_t hitches_saved;
 } snapshots;
 
-struct saving {
-    struct output_copy *from;
-    struct os_file to;
-    uint8_t piece[256 * 1024];
-};
-
-void snapshots_open(void)
+int snapshots_open(void)
 {
     const char *pattern = os_variable("GPUZONE_SNAPSHOT_OUTPUT");
     /* A forked child keeps its parent's, wherever it has moved since. */
@@ -34,46 +27,35 @@ void snapshots_open(void)
         snapshots.pattern[0] = 0;
     }
     snapshots.hitches_saved = 0;
-    if (settings.hitch_ns)
-        hitch_open();
+    return settings.hitch_ns ? hitch_open() : 0;
 }
 
-static int saving_copy(struct saving *saving, const char *path)
+/* The caller may be the writer, and the program must not be held up by a long copy. */
+static void drain_full_chunks(void)
 {
-    int error = 0;
-    while (!error && saving->to.size < saving->from->file.size) {
-        uint64_t left = saving->from->file.size - saving->to.size;
-        size_t size = left < sizeof saving->piece ? (size_t)left : sizeof saving->piece;
-        error = os_file_read(&saving->from->file, saving->to.size, saving->piece, size);
-        if (!error)
-            error = os_file_append(&saving->to, saving->piece, size);
-        /* This may be the writer, and the program must not be held up by a long copy. */
-        streams_drain(false);
-    }
-    if (!error)
-        error = output_copy_end(saving->from, &saving->to);
-    return error ? error : os_file_rename(&saving->to, path);
+    feed.drain(false);
 }
 
-static int copy_save(struct output_copy *from, char path[OS_PATH_SIZE])
+static int copy_save(struct trace_copy *from, char path[OS_PATH_SIZE])
 {
-    struct saving *saving = malloc(sizeof *saving);
-    int error =
-        saving ? snapshot_create(snapshots.pattern, from->file.path, &saving->to, path) : ENOMEM;
+    struct os_file to;
+    int error = snapshot_create(snapshots.pattern, trace_file_owner(), from->file.path, &to, path);
     if (!error) {
-        saving->from = from;
-        error = saving_copy(saving, path);
+        error = file_copy(&from->file, &to, drain_full_chunks);
+        if (!error)
+            error = trace_copy_end(from, &to);
+        if (!error)
+            error = os_file_rename(&to, path);
         if (error)
-            os_remove(saving->to.path);
-        os_file_close(&saving->to);
+            os_remove(to.path);
+        os_file_close(&to);
     }
-    free(saving);
     os_file_close(&from->file);
     return error;
 }
 
 /* `error` is that of taking the copy. */
-static int copy_save_or_explain(struct output_copy *from, int error, char path[OS_PATH_SIZE])
+static int copy_save_or_explain(struct trace_copy *from, int error, char path[OS_PATH_SIZE])
 {
     path[0] = 0;
     if (!error)
@@ -89,24 +71,27 @@ static int copy_save_or_explain(struct output_copy *from, int error, char path[O
 static uint64_t drain_everything(void)
 {
     const uint64_t ticks = clock_ticks();
-    streams_drain(true);
+    feed.drain(true);
     return ticks;
 }
 
 int snapshot_save(char path[OS_PATH_SIZE])
 {
-    struct output_copy from;
-    return copy_save_or_explain(&from, output_copy_take(&from, drain_everything()), path);
+    struct trace_copy from;
+    return copy_save_or_explain(&from, trace_copy_take(&from, drain_everything()), path);
 }
 
-static void request_serve(void)
+void snapshots_serve_request(void)
 {
-    struct pool_header *header = pool_header();
+    /* Not the header's, which another user may be able to change while the file is named by it. */
+    static char path[OS_PATH_SIZE];
+    struct pool_header *header = feed.header;
     _Static_assert(sizeof header->snapshot_path == OS_PATH_SIZE, "it takes any path");
-    uint32_t requested = __atomic_load_n(&header->snapshot_requested, __ATOMIC_RELAXED);
+    uint32_t requested = __atomic_load_n(&header->snapshot_requested, __ATOMIC_ACQUIRE);
     if (requested == header->snapshot_served)
         return;
-    header->snapshot_error = (uint32_t)snapshot_save(header->snapshot_path);
+    header->snapshot_error = (uint32_t)snapshot_save(path);
+    memcpy(header->snapshot_path, path, sizeof path);
     /* Pairs with the acquire in the command that asked. */
     __atomic_store_n(&header->snapshot_served, requested, __ATOMIC_RELEASE);
 }
@@ -115,10 +100,10 @@ static void request_serve(void)
 static bool hitch_serve(bool is_last_call)
 {
     static char path[OS_PATH_SIZE];
-    static struct output_copy from;
+    static struct trace_copy from;
     const uint64_t drained_ticks = hitch_is_ready(is_last_call) ? drain_everything() : 0;
     int error;
-    if (!output_copy_of_hitch(&from, drained_ticks, &error))
+    if (!trace_copy_of_hitch(&from, drained_ticks, &error))
         return false;
     if (snapshots.hitches_saved < settings.max_snapshots) {
         bool is_last = ++snapshots.hitches_saved == settings.max_snapshots;
@@ -131,9 +116,8 @@ static bool hitch_serve(bool is_last_call)
     return true;
 }
 
-void snapshots_serve(uint64_t written_ticks, bool is_last_call)
+void snapshots_serve_hitches(uint64_t written_ticks, bool is_last_call)
 {
-    request_serve();
     if (!settings.hitch_ns)
         return;
     hitch_place_work(written_ticks);

@@ -9,6 +9,12 @@ PUBLIC = "include/gpuzone/"
 # Headers with no code behind them; the fitting stays out of the program.
 CLOCKS = ["calibrate/window.h", "calibrate/counter.h"]
 
+WRITER = [
+    *(f"cpu/{each}" for each in ("writer/", "flight/", "os.h", "os_shared.h")),
+    *(f"cpu/{each}" for each in ("clock.h", "notice.h", "settings.h")),
+    "format/",
+]
+
 # What a folder's files may include. A folder that is not listed has its parent's rule. "gpu/*" is
 # the files of gpu/ itself, and "gpu/" those below it too. OWN is the including file's own folder.
 OWN = "own folder"
@@ -24,6 +30,10 @@ RULES: dict[str, list[str]] = {
     "trace": ["trace/", "calibrate/", "format/"],
     "analysis": ["analysis/", "trace/events.h", "trace/array.h"],
     "cli": ["cli/", "analysis/", "trace/", "calibrate/", "format/"],
+    # The writer runs in the command too, and so must stay clear of the rest of the recorder.
+    "cpu/writer": WRITER,
+    "cpu/flight": WRITER,
+    "cli/drain": ["cli/", *WRITER],
     "samples": ["samples/", PUBLIC],
 }
 UNRULED = ("tests", "bench")  # they may include anything, and nothing may include them

@@ -1,5 +1,5 @@
 /* These blocks are few and small, so every record simply spells out its time. */
-#include "cpu/block_maker.h"
+#include "cpu/writer/block_maker.h"
 
 #include "cpu/os.h"
 #include "format/fields.h"

@@ -1,7 +1,7 @@
 /* Makes blocks directly, for records that come from no chunk: a checkpoint's, and a trace's last.
  */
-#ifndef GPUZONE_CPU_BLOCK_MAKER_H
-#define GPUZONE_CPU_BLOCK_MAKER_H
+#ifndef GPUZONE_CPU_WRITER_BLOCK_MAKER_H
+#define GPUZONE_CPU_WRITER_BLOCK_MAKER_H
 
 #include "format/file.h"
 #include "format/records.h"

@@ -1,19 +1,25 @@
 /* The names of traces. A pattern is as in GPUZONE_OUTPUT. Nothing here replaces a file.
  * Each function returns 0 or an error number. */
-#ifndef GPUZONE_CPU_PATHS_H
-#define GPUZONE_CPU_PATHS_H
+#ifndef GPUZONE_CPU_WRITER_PATHS_H
+#define GPUZONE_CPU_WRITER_PATHS_H
 
 #include "cpu/os.h"
+
+/* The process after which a trace is named. */
+struct trace_owner {
+    uint32_t pid;
+    char program[64 + 1];
+};
 
 /* Makes a pattern mean the same after a change of directory. */
 int pattern_anchor(const char *pattern, char anchored[OS_PATH_SIZE]);
 
 /* After a failure, file->path is the name that was wanted. */
-int pattern_create(const char *anchored, struct os_file *file);
+int pattern_create(const char *anchored, const struct trace_owner *owner, struct os_file *file);
 
 /* Creates a file that is to be renamed to `final_path`, once it is whole: the pattern's name, or
  * the trace's if the pattern is empty, with the first free "-snapshot-N". */
-int snapshot_create(const char *anchored, const char *trace_path, struct os_file *file,
+int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path, struct os_file *file,
                     char final_path[OS_PATH_SIZE]);
 
 #endif

@@ -1,5 +1,5 @@
 /* From a pattern to a new file. */
-#include "cpu/paths.h"
+#include "cpu/writer/paths.h"
 
 #include "cpu/notice.h"
 
@@ -55,11 +55,11 @@ static bool names_a_folder(const char *pattern)
     return pattern[strlen(pattern) - 1] == '/';
 }
 
-static void path_expand(struct path *path, const char *pattern)
+static void path_expand(struct path *path, const char *pattern, const struct trace_owner *owner)
 {
     for (const char *next = pattern; *next; next++) {
         if (next[0] == '%' && next[1] == 'p')
-            path_add_number(path, "", os_process_id());
+            path_add_number(path, "", owner->pid);
         else
             path_add(path, next, 1);
         if (next[0] == '%' && (next[1] == 'p' || next[1] == '%'))
@@ -67,8 +67,8 @@ static void path_expand(struct path *path, const char *pattern)
     }
     if (names_a_folder(pattern)) {
         path_add_text(path, "gpuzone-");
-        path_add(path, os_program_name(), strnlen(os_program_name(), 64));
-        path_add_number(path, "-", os_process_id());
+        path_add_text(path, owner->program);
+        path_add_number(path, "-", owner->pid);
         path_add_text(path, ".gpuz");
     }
 }
@@ -81,42 +81,44 @@ static const char *ending_of(const char *path)
 }
 
 /* The name for the given try: a.gpuz, a-PID.gpuz, a-PID-2.gpuz and so on. */
-static void path_vary(struct path *path, const char *wanted, bool has_pid, uint32_t tries)
+static void path_vary(struct path *path, const char *wanted, uint32_t pid, bool has_pid, uint32_t tries)
 {
     const char *ending = ending_of(wanted);
     path->size = 0;
     path_add(path, wanted, (size_t)(ending - wanted));
     if (tries > 0 && !has_pid)
-        path_add_number(path, "-", os_process_id());
+        path_add_number(path, "-", pid);
     if (tries + has_pid > 1)
         path_add_number(path, "-", tries + has_pid);
     path_add_text(path, ending);
 }
 
-int pattern_create(const char *anchored, struct os_file *file)
+int pattern_create(const char *anchored, const struct trace_owner *owner, struct os_file *file)
 {
     struct path wanted = {.size = 0};
     struct path path;
-    path_expand(&wanted, anchored);
+    path_expand(&wanted, anchored, owner);
     bool in_folder = names_a_folder(anchored);
     int error = wanted.size < sizeof wanted.text ? EEXIST : ENAMETOOLONG;
     for (uint32_t tries = 0; error == EEXIST && tries < MAX_NAME_TRIES; tries++) {
-        path_vary(&path, wanted.text, in_folder, tries);
+        path_vary(&path, wanted.text, owner->pid, in_folder, tries);
         error = path.size < sizeof path.text ? os_file_create(file, path.text) : ENAMETOOLONG;
         if (!error && tries > 0 && !in_folder)
             notice("%s exists, so this trace goes to %s", wanted.text, path.text);
     }
-    if (error)
+    if (error) {
+        file->size = 0;
         memcpy(file->path, wanted.text, sizeof file->path);
+    }
     return error;
 }
 
-int snapshot_create(const char *anchored, const char *trace_path, struct os_file *file,
+int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path, struct os_file *file,
                     char final_path[OS_PATH_SIZE])
 {
     struct path base = {.size = 0};
     if (*anchored)
-        path_expand(&base, anchored);
+        path_expand(&base, anchored, owner);
     else
         path_add_text(&base, trace_path);
     const char *ending = ending_of(base.text);

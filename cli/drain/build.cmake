@@ -1,0 +1,1 @@
+target_link_libraries(gpuzone_cli PRIVATE gpuzone_writer)

@@ -1,0 +1,43 @@
+/* The process's id and names, and its host's. */
+#include "cpu/identity.h"
+
+#include "cpu/definitions.h"
+
+#include <stdio.h>
+
+static struct {
+    uint32_t pid;
+    uint64_t instance;
+    char host[256];
+    char boot_id[64];
+} identity;
+
+void identity_read(void)
+{
+    identity.pid = os_process_id();
+    identity.instance = os_process_instance();
+    os_host_name(identity.host, sizeof identity.host);
+    os_boot_id(identity.boot_id, sizeof identity.boot_id);
+}
+
+uint64_t identity_instance(void)
+{
+    return identity.instance;
+}
+
+struct trace_owner identity_as_owner(void)
+{
+    struct trace_owner owner = {.pid = identity.pid};
+    snprintf(owner.program, sizeof owner.program, "%s", os_program_name());
+    return owner;
+}
+
+size_t identity_put(uint8_t fields[PROCESS_FIELDS_SIZE], uint32_t session_name)
+{
+    uint8_t *end = put_uint(put_uint(fields, identity.pid), name_id(os_program_name()));
+    end = put_uint(end, name_id(identity.host));
+    end = put_uint(end, name_id(identity.boot_id));
+    end = put_uint(put_int(end, os_realtime_ns() - os_monotonic_ns()), session_name);
+    end = put_uint(put_int(end, os_boottime_ns() - os_monotonic_ns()), identity.instance);
+    return (size_t)(end - fields);
+}

@@ -1,0 +1,22 @@
+/* Calling on the pool server of `gpuzone record`. Any thread. */
+#ifndef GPUZONE_CPU_MAILBOX_H
+#define GPUZONE_CPU_MAILBOX_H
+
+#include "cpu/os.h"
+#include "format/mailbox.h"
+
+/* How long a process of the command may be silent before the recorder goes on without it. It is
+ * counted in steps, so that time in which the whole tree was stopped counts for nothing. */
+#define PATIENCE_STEP_NS (100 * NS_PER_MS)
+#define PATIENCE_STEPS 300
+
+/* At load. False if there is none for this process, and then every call fails. */
+bool mailbox_open(void);
+
+/* Fills in who is calling, and waits for the answer. ENOTCONN if there is no server. */
+struct answer mailbox_call(struct call call);
+
+void mailbox_pool_path(uint32_t pool_number, char path[OS_PATH_SIZE]);
+void mailbox_reset_in_child(void);
+
+#endif

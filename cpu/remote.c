@@ -1,0 +1,195 @@
+/* Getting a pool from the command, growing it, and waiting for its writer. */
+#include "cpu/remote.h"
+
+#include "cpu/clock.h"
+#include "cpu/identity.h"
+#include "cpu/losses.h"
+#include "cpu/mailbox.h"
+#include "cpu/notice.h"
+#include "cpu/os_shared.h"
+#include "cpu/pool.h"
+#include "cpu/sandbox.h"
+#include "cpu/settings.h"
+
+#include <errno.h>
+
+static struct {
+    atomic_bool is_open;
+    atomic_bool has_failed;
+    struct os_file file;
+    uint32_t extent_count;
+    bool is_cut_off; /* the program has closed the file, and may be killed for the other way */
+} remote;
+
+static struct pool_remote *shared(void)
+{
+    return &pool_header()->remote;
+}
+
+/* The writer samples the clocks, so they must be ours: not an emulator's, nor a time namespace's.
+ */
+static struct answer pool_ask_for(void)
+{
+    const struct call call = {.kind = CALL_POOL, .instance = identity_instance()};
+    const uint64_t before_ticks = gpuzone_ticks_();
+    const int64_t before_ns = os_monotonic_ns();
+    struct answer answer = mailbox_call(call);
+    const bool shares_counter = answer.ticks >= before_ticks && answer.ticks <= gpuzone_ticks_();
+    const bool shares_clock = answer.ns >= before_ns && answer.ns <= os_monotonic_ns();
+    if (!answer.error && (!shares_clock || (clock_uses_counter && !shares_counter)))
+        answer.error = ETIME;
+    return answer;
+}
+
+int remote_open(void)
+{
+    char path[OS_PATH_SIZE];
+    const struct answer answer = pool_ask_for();
+    mailbox_pool_path(answer.pool_number, path);
+    const bool is_free = !sandbox_was_inherited();
+    int error = answer.error ? (int)answer.error : os_file_open(&remote.file, path, is_free);
+    if (error)
+        return error;
+    if (is_free)
+        os_file_mark_in_use(&remote.file);
+    remote.extent_count = 0;
+    remote.has_failed = remote.is_cut_off = false;
+    error = pool_open_remote();
+    if (error) {
+        os_file_close(&remote.file);
+        return error;
+    }
+    __atomic_store_n(&shared()->holds_lock, is_free, __ATOMIC_RELAXED);
+    remote.is_open = true;
+    return 0;
+}
+
+bool remote_is_open(void)
+{
+    return atomic_load_explicit(&remote.is_open, memory_order_relaxed);
+}
+
+static void state_set(enum remote_state state)
+{
+    /* Pairs with the writer's acquire. */
+    __atomic_store_n(&shared()->state, state, __ATOMIC_RELEASE);
+    remote_wake();
+}
+
+void remote_start(void)
+{
+    struct pool_remote *header = shared();
+    header->keep_ns = settings.keep.ns;
+    header->keep_bytes = settings.keep.bytes;
+    header->hitch_ns = settings.hitch_ns;
+    header->max_size = settings.max_size;
+    header->max_snapshots = settings.max_snapshots;
+    header->uses_counter = clock_uses_counter;
+    state_set(REMOTE_RECORDING);
+}
+
+void remote_stop(void)
+{
+    const struct clock_sample last = clock_sample_host();
+    shared()->stop_ticks = last.ticks;
+    shared()->stop_earliest_ns = last.when.earliest_ns;
+    shared()->stop_latest_ns = last.when.latest_ns;
+    state_set(REMOTE_STOPPED);
+}
+
+void remote_close(void)
+{
+    if (atomic_exchange(&remote.is_open, false))
+        os_file_close(&remote.file);
+}
+
+static bool writer_has_said_so(void)
+{
+    return __atomic_load_n(&shared()->has_ended, __ATOMIC_RELAXED);
+}
+
+bool remote_has_ended(void)
+{
+    return remote.has_failed || writer_has_said_so() || !os_life_sign_shows(shared()->writer.words);
+}
+
+void remote_fail(int error)
+{
+    if (!atomic_exchange(&remote.has_failed, true) && !writer_has_said_so()) {
+        loss_count(LOSS_WRITE_FAILED, 1);
+        if (error == EPIPE)
+            notice("recording stopped: the process that writes the trace is stopped or gone");
+        else
+            notice("recording stopped: the pool cannot grow: %s", os_error_text(error));
+    }
+    __atomic_store_n(&gpuzone_recording_v1, 0, __ATOMIC_RELAXED);
+}
+
+void remote_wake(void)
+{
+    os_shared_signal(&shared()->wake);
+}
+
+uint32_t remote_turns(void)
+{
+    /* Pairs with the writer's release, at the end of each turn. */
+    return __atomic_load_n(&shared()->turns, __ATOMIC_ACQUIRE);
+}
+
+bool remote_await_turn(uint32_t turns)
+{
+    remote_wake();
+    for (int steps = 0; remote_turns() == turns; steps++) {
+        /* Another thread may have stopped the recording, which leaves the header as zeroes. */
+        if (!__atomic_load_n(&shared()->extents_reserved, __ATOMIC_RELAXED))
+            return false;
+        if (remote_has_ended() || steps == PATIENCE_STEPS) {
+            remote_fail(EPIPE);
+            return false;
+        }
+        os_shared_wait(&shared()->turns, turns, PATIENCE_STEP_NS);
+    }
+    return true;
+}
+
+bool remote_request(uint32_t *requested, const uint32_t *served)
+{
+    /* Both pair with the writer's accesses. */
+    const uint32_t ticket = __atomic_add_fetch(requested, 1, __ATOMIC_RELEASE);
+    for (;;) {
+        const uint32_t turns = remote_turns();
+        if ((int32_t)(__atomic_load_n(served, __ATOMIC_ACQUIRE) - ticket) >= 0)
+            return true;
+        if (!remote_await_turn(turns))
+            return false;
+    }
+}
+
+/* The writer keeps an extent ahead, so this seldom waits. */
+static int extents_reserve(uint32_t count)
+{
+    __atomic_store_n(&shared()->extents_wanted, count, __ATOMIC_RELAXED);
+    remote_wake();
+    for (;;) {
+        const uint32_t turns = remote_turns();
+        if (__atomic_load_n(&shared()->extents_reserved, __ATOMIC_RELAXED) >= count)
+            return 0;
+        const int error = (int)__atomic_load_n(&shared()->reserve_error, __ATOMIC_RELAXED);
+        if (error || !remote_await_turn(turns))
+            return error ? error : EPIPE;
+    }
+}
+
+int remote_map(void *previous, void **address)
+{
+    if (remote.is_cut_off)
+        return EBADF;
+    int error = previous ? extents_reserve(remote.extent_count + 1) : 0;
+    if (!error)
+        error = os_file_map_next(&remote.file, EXTENT_SIZE, address);
+    if (error == EBADF && previous && !*address && sandbox_allows_any_call())
+        error = os_map_following((char *)previous + EXTENT_SIZE, EXTENT_SIZE, address);
+    remote.is_cut_off = error == EBADF;
+    remote.extent_count += !error;
+    return error;
+}

@@ -1,0 +1,33 @@
+/* Staying within a seccomp filter, under `gpuzone record`. Any thread.
+ *
+ * A filter may kill at any call that its author did not expect, and a process cannot ask about its
+ * filters without making one. So where a filter may come, the recorder keeps to the calls that the C
+ * library makes for any program (futex, mmap, clock_gettime and the like), and has the command look
+ * at the process from outside for the rest. */
+#ifndef GPUZONE_CPU_SANDBOX_H
+#define GPUZONE_CPU_SANDBOX_H
+
+#include "cpu/os.h"
+
+/* At load, once the mailbox is open. */
+void sandbox_assess(void);
+
+/* For a process that writes its own files after all, and so makes any call. */
+void sandbox_disregard(void);
+
+/* Whether a forked child may lose the right to open a file before its first event. */
+bool sandbox_may_shut_files(void);
+
+/* Whether the process began under a filter of its own, which allows what loading a library needs. */
+bool sandbox_was_inherited(void);
+
+/* These two may wait for the command. The second ignores the filters that the process began with.
+ */
+bool sandbox_allows_any_call(void);
+bool sandbox_allows_opening_files(void);
+
+/* As os_thread_name() and os_thread_usage(). `tid` is the calling thread's. */
+void sandbox_thread_name(char *name, size_t size);
+bool sandbox_thread_usage(uint32_t tid, struct os_thread_usage *usage);
+
+#endif

@@ -1,0 +1,72 @@
+/* Where blocks go: the trace file, or the program's sink. A process has one at a time. */
+#ifndef GPUZONE_CPU_WRITER_TRACE_FILE_H
+#define GPUZONE_CPU_WRITER_TRACE_FILE_H
+
+#include "cpu/clock.h"
+#include "cpu/writer/outlet.h"
+#include "format/file.h"
+#include "format/records.h"
+
+#define DEFINITIONS_STREAM 1u
+
+/* Creates the trace, and never replaces one. Returns 0 or an error number, which it has explained.
+ */
+int trace_file_create(struct outlet *outlet);
+
+/* One of these two follows. The first needs the feed's header; the second explains the error. */
+void trace_file_begin(void);
+void trace_file_discard(int error);
+
+/* Ends the trace with that sample as its last; without one, as that of a process which died.
+ * False if a write had failed. */
+bool trace_file_close(const struct clock_sample *stop);
+
+void trace_file_reset_in_child(void);
+
+uint64_t trace_file_source(void);
+const struct trace_owner *trace_file_owner(void);
+
+/* Whether the trace has a size to keep to, which it does in whole blocks: they should be small. */
+bool trace_file_is_bounded(void);
+
+/* Whether a failed write, or the size limit, has ended the recording. */
+bool trace_file_has_ended(void);
+
+/* Any thread. After one failure every later call fails too. */
+bool trace_file_append(const void *block, size_t size);
+
+/* For a writer that numbers the definitions' blocks itself: where the next one lies, and adding one
+ * of a single record. */
+uint64_t trace_file_definitions_position(void);
+void trace_file_define(enum record_type type, uint64_t ticks, const void *fields, size_t size);
+
+/* Ends the recording, and says why. */
+void trace_file_fail(int error);
+
+/* The trace as it is now. Whoever gets one closes its file. */
+struct trace_copy {
+    struct os_file file;
+    struct block_header next_definitions;
+    uint64_t drained_ticks; /* it holds every stream up to then; 0 if that is not known */
+};
+
+/* Returns 0 or an error number. */
+int trace_copy_take(struct trace_copy *copy, uint64_t drained_ticks);
+
+/* The trace that holds the oldest unsaved hitch: one that has been replaced since, or, if
+ * `drained_ticks` is not 0, the present one. False if there is neither; else *error is as above. */
+bool trace_copy_of_hitch(struct trace_copy *copy, uint64_t drained_ticks, int *error);
+
+/* Appends what ends a trace: the losses, a last clock sample and the mark of a clean stop. */
+int trace_copy_end(const struct trace_copy *copy, struct os_file *file);
+
+/* An excerpt is a second file, which starts with a checkpoint and gets every block from then on.
+ * Each returns 0 or an error number. The end takes the fields of a RECORD_PROCESS. */
+int trace_excerpt_begin(void);
+int trace_excerpt_end(uint64_t drained_ticks, const void *process_fields, size_t size);
+
+/* Gives up to *size of the bytes that it has not given yet. Once it has ended, and none are left,
+ * the excerpt is removed. */
+int trace_excerpt_read(void *bytes, size_t *size);
+
+#endif
