@@ -223,9 +223,14 @@ int os_absolute_path(const char *path, char absolute[OS_PATH_SIZE]);
 
 /* EEXIST if the path is taken. */
 int os_file_create(struct os_file *file, const char *absolute_path);
+int os_file_create_private(struct os_file *file, const char *absolute_path); /* to its user */
 void os_file_close(struct os_file *file);
 void os_remove(const char *path);
 bool os_exists(const char *path);
+
+/* For a file that is written through a mapping. Its name has an ending, and may become a link. */
+int os_pool_file_create(struct os_file *file, const char *absolute_path);
+void os_pool_file_remove(const struct os_file *file, const char *absolute_path);
 
 /* Replaces whatever has that name. */
 int os_file_rename(struct os_file *file, const char *absolute_path);

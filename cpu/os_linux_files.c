@@ -38,9 +38,9 @@ static int duplicate_aside(int descriptor)
     return high >= 0 ? high : fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-static int open_aside(const char *path, int flags)
+static int open_aside(const char *path, int flags, mode_t mode)
 {
-    int low = open(path, flags | O_RDWR | O_CLOEXEC, 0666);
+    int low = open(path, flags | O_RDWR | O_CLOEXEC, mode);
     if (low < 0)
         return low;
     int high = duplicate_aside(low);
@@ -71,14 +71,20 @@ static int file_adopt(struct os_file *file, int descriptor, const char *absolute
 int os_file_create(struct os_file *file, const char *absolute_path)
 {
     SHIELD_CALLER;
-    return file_adopt(file, open_aside(absolute_path, O_CREAT | O_EXCL), absolute_path);
+    return file_adopt(file, open_aside(absolute_path, O_CREAT | O_EXCL, 0666), absolute_path);
+}
+
+int os_file_create_private(struct os_file *file, const char *absolute_path)
+{
+    SHIELD_CALLER;
+    return file_adopt(file, open_aside(absolute_path, O_CREAT | O_EXCL, 0600), absolute_path);
 }
 
 int os_file_open(struct os_file *file, const char *absolute_path, bool moves_aside)
 {
     SHIELD_CALLER;
     return file_adopt(file,
-                      moves_aside ? open_aside(absolute_path, 0)
+                      moves_aside ? open_aside(absolute_path, 0, 0)
                                   : open(absolute_path, O_RDWR | O_CLOEXEC),
                       absolute_path);
 }
@@ -109,7 +115,7 @@ static int file_prepare(struct os_file *file)
 {
     struct stat status;
     if (!file_is_ours(file, &status)) {
-        file->descriptor = open_aside(file->path, 0);
+        file->descriptor = open_aside(file->path, 0, 0);
         if (file->descriptor < 0)
             return errno;
         if (!file_is_ours(file, &status)) {

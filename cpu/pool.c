@@ -18,6 +18,7 @@ static struct {
     os_mutex lock;
     enum { BACKING_PRIVATE, BACKING_FILE, BACKING_REMOTE } backing;
     struct os_file file;
+    char path[OS_PATH_SIZE];
     struct extent *extents; /* in the order of the file */
     struct extent *spare;   /* left from a growth that failed */
     struct chunk *free;     /* a stack, so that a quiet program touches few pages */
@@ -82,7 +83,7 @@ static void pool_detach(bool keep_file)
     const bool had_file = pool.backing == BACKING_FILE;
     pool.backing = BACKING_PRIVATE;
     if (had_file && !keep_file)
-        os_remove(pool.file.path);
+        os_pool_file_remove(&pool.file, pool.path);
     for (struct extent *extent = pool.extents; extent; extent = extent->next)
         extent_map(extent, NULL);
     if (had_file)
@@ -92,12 +93,11 @@ static void pool_detach(bool keep_file)
 
 static int file_create(const char *trace_path)
 {
-    char path[OS_PATH_SIZE];
-    if (snprintf(path, sizeof path, "%s" POOL_SUFFIX, trace_path) >= (int)sizeof path)
+    if (snprintf(pool.path, sizeof pool.path, "%s" POOL_SUFFIX, trace_path) >= OS_PATH_SIZE)
         return ENAMETOOLONG;
     /* The trace was just created, so a pool of that name belongs to a trace that is gone. */
-    os_remove(path);
-    int error = os_file_create(&pool.file, path);
+    os_remove(pool.path);
+    int error = os_pool_file_create(&pool.file, pool.path);
     if (error)
         return error;
     pool.backing = BACKING_FILE;

@@ -8,6 +8,7 @@
 #include "cpu/pool.h"
 #include "cpu/remote.h"
 #include "cpu/sandbox.h"
+#include "cpu/session.h"
 #include "cpu/shared_events.h"
 #include "cpu/stream.h"
 #include "cpu/thread.h"
@@ -56,7 +57,7 @@ static bool writer_find(struct outlet *outlet, bool is_for_record)
 {
     if (is_for_record && remote_is_open())
         return true;
-    if (is_for_record && !sandbox_allows_opening_files()) {
+    if (is_for_record && session_start_deferred && !sandbox_allows_opening_files()) {
         mailbox_call((struct call){.kind = CALL_FILTERED});
         return false;
     }

@@ -18,7 +18,7 @@ test_packages=(
     vulkan-validationlayers vulkan-tools
     libgl1-mesa-dri libegl-mesa0 glmark2-x11 glmark2-es2-x11 piglit
     pocl-opencl-icd clpeak
-    git man-db bash-completion
+    git man-db bash-completion btrfs-progs
 )
 lint_packages=(clang-format clang-tidy mypy shellcheck node-typescript eslint)
 

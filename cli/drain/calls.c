@@ -105,7 +105,7 @@ static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
 {
     const struct call call = slot->call;
     struct task_facts process, thread;
-    const pid_t pid = task_find_caller(&call, calls.root, &process);
+    const pid_t pid = task_find_caller(&call, calls.root, calls.folder, &process);
     struct answer answer = {.outer_pid = (uint32_t)pid, .error = ESRCH};
     if (pid && task_find_thread(pid, call.tid, (pid_t)call.tid, &thread)) {
         answer.error = 0;

@@ -48,7 +48,7 @@ bool task_facts_read(pid_t pid, pid_t tid, struct task_facts *facts)
     return true;
 }
 
-/* The numbers in a folder of /proc, one at a time. 0 after the last, and the folder is closed. */
+/* The numbers in a folder of /proc, one at a time; 0 after the last. Accepts NULL. */
 static pid_t next_id(DIR *folder)
 {
     for (const struct dirent *entry; folder && (entry = readdir(folder));) {
@@ -98,23 +98,39 @@ static bool may_be_instance(pid_t pid, uint64_t instance)
            (uint32_t)name_space.st_ino == instance >> 32;
 }
 
-static bool is_caller(pid_t pid, const struct call *call, pid_t root, struct task_facts *facts)
+static bool has_mapped(pid_t pid, const char *path_start)
 {
-    return task_facts_read(pid, pid, facts) && facts->inner_id == call->pid &&
-           may_be_instance(pid, call->instance) &&
-           ((call->instance && facts->file_user == geteuid()) || descends_from(*facts, root));
+    char line[512];
+    snprintf(line, sizeof line, "/proc/%d/maps", pid);
+    FILE *maps = fopen(line, "re");
+    bool is_found = false;
+    while (maps && !is_found && fgets(line, sizeof line, maps))
+        is_found = strstr(line, path_start);
+    if (maps)
+        fclose(maps);
+    return is_found;
 }
 
-pid_t task_find_caller(const struct call *call, pid_t root, struct task_facts *facts)
+static bool is_caller(pid_t pid, const struct call *call, pid_t root, const char *folder, struct task_facts *facts)
+{
+    if (!task_facts_read(pid, pid, facts) || facts->inner_id != call->pid ||
+        !may_be_instance(pid, call->instance))
+        return false;
+    /* A service manager or a portal may have started it, with the program's environment. */
+    return descends_from(*facts, root) ||
+           (facts->file_user == geteuid() && has_mapped(pid, folder));
+}
+
+pid_t task_find_caller(const struct call *call, pid_t root, const char *folder, struct task_facts *facts)
 {
     pid_t found = (pid_t)(call->outer_pid ? call->outer_pid : call->pid);
-    if (is_caller(found, call, root, facts))
+    if (is_caller(found, call, root, folder, facts))
         return found;
     /* The last that fits is the youngest, and a process's first call comes soon after its birth. */
     found = 0;
     DIR *processes = opendir("/proc");
     for (pid_t pid; (pid = next_id(processes));)
-        found = is_caller(pid, call, root, facts) ? pid : found;
+        found = is_caller(pid, call, root, folder, facts) ? pid : found;
     if (processes)
         closedir(processes);
     return found && task_facts_read(found, found, facts) ? found : 0;

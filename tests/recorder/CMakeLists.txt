@@ -1,4 +1,4 @@
-add_executable(recorder_subject subject.c subject_flight.c subject_interrupted.c subject_life.c
+add_executable(recorder_subject subject.c subject_capture.c subject_flight.c subject_interrupted.c subject_life.c
     subject_session.c)
 target_link_libraries(recorder_subject PRIVATE gpuzone test_await Threads::Threads ${CMAKE_DL_LIBS})
 
@@ -20,6 +20,17 @@ gpuzone_add_test(recorder_life SOURCES life.c LIBRARIES recorder_tally)
 gpuzone_add_test(recorder_flight LIBRARIES recorder_tally SOURCES flight.c
     ${PROJECT_SOURCE_DIR}/cpu/flight/bytes.c ${PROJECT_SOURCE_DIR}/cpu/flight/record_list.c
     ${PROJECT_SOURCE_DIR}/cpu/os_linux_files.c)
+
+gpuzone_add_test(recorder_drained SOURCES drained.c LIBRARIES recorder_tally)
+gpuzone_add_test(recorder_capture SOURCES capture.c LIBRARIES recorder_tally)
+
+# A sanitizer's runtime and an emulator have threads and system calls of their own.
+if(NOT GPUZONE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    add_executable(recorder_confined confined.c)
+    target_link_libraries(recorder_confined PRIVATE gpuzone::static Threads::Threads)
+    gpuzone_add_test(recorder_confinement SOURCES confinement.c LIBRARIES recorder_tally)
+    add_dependencies(test_recorder_confinement recorder_confined)
+endif()
 
 if(TARGET gpuzone_vulkan)
     find_package(Vulkan REQUIRED)

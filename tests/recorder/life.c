@@ -48,20 +48,20 @@ static void any_ending_keeps_every_event(void **state)
 }
 
 static void kill_storm_after(struct storm_counts *counts, const char *counts_path,
-                             useconds_t delay_us)
+                             useconds_t delay_us, bool is_under_record)
 {
     memset(counts, 0, sizeof *counts);
     const char *trace;
-    struct command command = subject_command(&trace, "storm", counts_path);
+    struct command command = (is_under_record ? subject_recorded : subject_command)(&trace, "storm", counts_path);
     struct process process = command_start(&command);
     for (int waited = 0; !counts->threads[0].tid && waited < 300000; waited++)
         usleep(100);
     usleep(delay_us);
-    kill(process.pid, SIGKILL);
-    assert_int_equal(process_wait(&process).signal, SIGKILL);
+    assert_true(counts->threads[0].tid);
+    kill((pid_t)counts->threads[0].tid, SIGKILL);
+    assert_int_equal(process_wait(&process).status, 128 + SIGKILL);
 
     struct tally tally = tally_trace(trace);
-    assert_true(counts->threads[0].tid);
     for (int i = 0; i < STORM_THREADS && counts->threads[i].tid; i++) {
         struct zone_count found = tally_zones(&tally, "work", (uint32_t)counts->threads[i].tid);
         assert_true(found.finished >= counts->threads[i].ended);
@@ -83,7 +83,7 @@ static void a_kill_at_any_moment_keeps_what_the_program_counted(void **state)
     assert_ptr_not_equal(counts, MAP_FAILED);
     unsigned short seed[3] = {1, 2, 3};
     for (int round = 0; round < (test_long() ? 2000 : 80); round++)
-        kill_storm_after(counts, path, (useconds_t)(nrand48(seed) % (round % 20 ? 8000 : 120000)));
+        kill_storm_after(counts, path, (useconds_t)(nrand48(seed) % (round % 20 ? 8000 : 120000)), round % 3 == 2);
     munmap(counts, sizeof *counts);
     close(descriptor);
 }

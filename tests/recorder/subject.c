@@ -34,7 +34,7 @@ void run_threads(int count, void *(*run)(void *), void *argument)
 int main(int argc, char **argv)
 {
     const struct scenario *const lists[] = {session_scenarios, life_scenarios, flight_scenarios,
-                                            interrupted_scenarios};
+                                            interrupted_scenarios, capture_scenarios};
     for (size_t i = 0; argc > 1 && i < sizeof lists / sizeof lists[0]; i++) {
         for (const struct scenario *each = lists[i]; each->name; each++) {
             if (strcmp(each->name, argv[1]) == 0)

@@ -14,7 +14,7 @@ struct scenario {
 };
 
 extern const struct scenario session_scenarios[], life_scenarios[], flight_scenarios[],
-    interrupted_scenarios[];
+    interrupted_scenarios[], capture_scenarios[];
 
 #define REQUIRE(condition)                                                  \
     do {                                                                    \
@@ -26,6 +26,9 @@ extern const struct scenario session_scenarios[], life_scenarios[], flight_scena
 
 /* A program's own status, which nothing that happens to its trace may change. */
 #define OWN_STATUS 7
+
+/* The zones of the scenario `resumes`, which are more than a pool holds. */
+#define RESUMED_WORK 700000
 
 #define STORM_THREADS 6
 

@@ -253,6 +253,18 @@ static int main_leaves_first(const char *argument)
     pthread_exit(NULL);
 }
 
+/* Prints a line, and goes on once it has read one. */
+static int resumes(const char *argument)
+{
+    (void)argument;
+    work(1000);
+    REQUIRE(gpuzone_flush() == GPUZONE_OK && puts("ready") >= 0 && fflush(stdout) == 0);
+    REQUIRE(getchar() == '\n');
+    work(RESUMED_WORK - 1000);
+    puts("done");
+    return OWN_STATUS;
+}
+
 const struct scenario life_scenarios[] = {
     {"ends_by", ends_by},
     {"storm", storm},
@@ -264,5 +276,6 @@ const struct scenario life_scenarios[] = {
     {"closes_descriptors", closes_descriptors},
     {"shows_threads", shows_threads},
     {"main_leaves_first", main_leaves_first},
+    {"resumes", resumes},
     {NULL, NULL},
 };
