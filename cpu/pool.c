@@ -161,7 +161,8 @@ void pool_reset_in_child(void)
         extent_free_chunks(extent);
 }
 
-/* With the lock. Whoever waits here holds up only threads that would have to wait too. */
+/* With the lock. Whoever waits here holds up only threads that would have to wait too. A stream's
+ * first chunk is never the last one left, which the other streams need in order to move on. */
 static int remote_make_room(bool is_first)
 {
     for (;;) {
@@ -179,15 +180,28 @@ static int remote_make_room(bool is_first)
     }
 }
 
-struct chunk *pool_take(bool is_first, int *error)
+/* With the lock. */
+static void chunk_seal(struct chunk *chunk, enum chunk_seal seal)
+{
+    /* Pairs with the remote writer's acquire: the chunk's `used` is final. */
+    __atomic_store_n(&chunk->header->seal, seal, __ATOMIC_RELEASE);
+    chunk->next = pool.sealed;
+    pool.sealed = chunk;
+    /* Early enough for a busy thread to make do with one extent. */
+    if (++pool.sealed_count >= EXTENT_CHUNKS / 2)
+        remote_wake();
+}
+
+struct chunk *pool_take(struct chunk *full, int *error)
 {
     os_lock(&pool.lock);
-    *error = pool.backing == BACKING_REMOTE ? remote_make_room(is_first)
-             : pool.free                    ? 0
-                                            : pool_grow();
+    const bool is_remote = pool.backing == BACKING_REMOTE;
+    *error = is_remote ? remote_make_room(!full) : pool.free ? 0 : pool_grow();
     struct chunk *chunk = *error ? NULL : pool.free;
     if (chunk)
         pool.free = chunk->next;
+    if (chunk && full && is_remote)
+        chunk_seal(full, SEAL_FULL);
     os_unlock(&pool.lock);
     return chunk;
 }
@@ -195,21 +209,12 @@ struct chunk *pool_take(bool is_first, int *error)
 void pool_give(struct chunk *chunk)
 {
     os_lock(&pool.lock);
-    chunk->next = pool.free;
-    pool.free = chunk;
-    os_unlock(&pool.lock);
-}
-
-void pool_seal(struct chunk *chunk, enum chunk_seal seal)
-{
-    os_lock(&pool.lock);
-    /* Pairs with the remote writer's acquire: the chunk's `used` is final. */
-    __atomic_store_n(&chunk->header->seal, seal, __ATOMIC_RELEASE);
-    chunk->next = pool.sealed;
-    pool.sealed = chunk;
-    /* A pool that cannot grow is full before the usual batch is. */
-    if (++pool.sealed_count >= BACKLOG_WAKE / 2)
-        remote_wake();
+    if (pool.backing == BACKING_REMOTE) {
+        chunk_seal(chunk, SEAL_LAST);
+    } else {
+        chunk->next = pool.free;
+        pool.free = chunk;
+    }
     os_unlock(&pool.lock);
 }
 

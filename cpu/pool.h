@@ -34,13 +34,12 @@ void pool_reset_in_child(void);
 #define BACKLOG_WAKE 16u
 #define BACKLOG_LIMIT 48u
 
-/* Grows the pool if it must. NULL, with *error set, if it cannot. A stream's first chunk is never a
- * remote pool's last, which the other streams need in order to move on. */
-struct chunk *pool_take(bool is_first, int *error);
-void pool_give(struct chunk *chunk);
+/* Grows the pool if it must. NULL, with *error set, if it cannot. `full` is the stream's chunk so
+ * far, or NULL. If the call succeeds, a remote writer gets that, and frees it once it is written. */
+struct chunk *pool_take(struct chunk *full, int *error);
 
-/* Hands a chunk to the remote writer. It is free again once that has written it. */
-void pool_seal(struct chunk *chunk, enum chunk_seal seal);
+/* In a remote pool the chunk is its stream's last, and the writer gets it first. */
+void pool_give(struct chunk *chunk);
 
 /* Only once the pool has been opened. */
 struct pool_header *pool_header(void);

@@ -183,14 +183,14 @@ static bool advance_to_new_chunk(struct stream *stream)
     int error = 0;
     os_lock(&stream->lock);
     struct chunk *full = stream->current;
-    struct chunk *chunk = stream->recording ? pool_take(false, &error) : NULL;
+    const uint64_t position = end_position(stream);
+    struct chunk *chunk = stream->recording ? pool_take(full, &error) : NULL;
     if (chunk) {
-        chunk_begin(stream, chunk, end_position(stream));
+        chunk_begin(stream, chunk, position);
         stream->current = chunk;
     }
     if (chunk && remote_is_open()) {
         stream->oldest = chunk;
-        pool_seal(full, SEAL_FULL);
     } else if (chunk) {
         full->next = chunk;
         if (++streams.backlog >= BACKLOG_WAKE)
@@ -320,7 +320,7 @@ static enum stream_state stream_join(struct stream *stream)
     /* Read under the lock: streams_close() clears it first, and then takes every stream's lock. */
     bool recording = streams.recording;
     if (recording && !stream->current)
-        stream->oldest = stream->current = pool_take(true, &error);
+        stream->oldest = stream->current = pool_take(NULL, &error);
     if (error && !remote_is_open())
         trace_file_fail(error);
     else if (error == EPIPE)
@@ -394,12 +394,10 @@ void stream_destroy(struct stream *stream)
     if (!stream_leave(stream))
         return;
     os_lock(&stream->lock);
-    if (stream->current && remote_is_open()) {
-        pool_seal(stream->current, SEAL_LAST);
-    } else if (stream->current) {
+    if (stream->current && !remote_is_open())
         chunk_disown(stream->current);
+    if (stream->current)
         pool_give(stream->current);
-    }
     stream->oldest = stream->current = NULL;
     os_unlock(&stream->lock);
     stream->taken = false;

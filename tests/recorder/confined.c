@@ -20,6 +20,7 @@
 
 static pthread_t workers[WORKERS];
 static pthread_barrier_t gate;
+static bool may_name_threads;
 
 static void zones(long count)
 {
@@ -63,13 +64,15 @@ static void filter_for_exec(void)
     static const int forbidden[] = {SYS_getrusage, SYS_prctl,  SYS_flock,     SYS_fcntl,
                                     SYS_socket,    SYS_uname,  SYS_fallocate, SYS_getcwd,
                                     SYS_unlinkat,  SYS_mremap, SYS_pwrite64};
+    setenv("CONFINED_AT_BIRTH", "1", true);
     filter_install(forbidden, sizeof forbidden / sizeof *forbidden, SECCOMP_RET_KILL_PROCESS,
                    SECCOMP_RET_ALLOW);
 }
 
 static void *worker_run(void *unused)
 {
-    prctl(PR_SET_NAME, "worker");
+    if (may_name_threads)
+        prctl(PR_SET_NAME, "worker");
     pthread_barrier_wait(&gate); /* hired */
     pthread_barrier_wait(&gate);
     zones(20000);
@@ -146,6 +149,7 @@ int main(int argc, char **argv)
                  {"frames", frames},       {"namespaces", namespaces_enter},
                  {"setuid", rights_drop},  {"chroot", root_change},
                  {"fork", child_continue}, {"close", descriptors_close}};
+    may_name_threads = !getenv("CONFINED_AT_BIRTH");
     for (int i = 1; i < argc; i++) {
         if (strcmp(argv[i], "exec") == 0)
             return execv(argv[i + 1], argv + i + 1);
