@@ -145,8 +145,8 @@ static bool is_recording(const struct recorder *recorder)
     if (descriptor < 0)
         return false;
     const struct pool_remote *remote = &recorder->header->remote;
-    const bool is_served = remote->extents_reserved ? !remote->has_ended
-                                                    : flock(descriptor, LOCK_SH | LOCK_NB) != 0;
+    const bool is_served =
+        remote->extents_reserved ? !remote->has_ended : flock(descriptor, LOCK_SH | LOCK_NB) != 0;
     close(descriptor);
     return is_served;
 }

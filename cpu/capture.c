@@ -44,8 +44,7 @@ gpuzone_status capture_flush(void)
         capture.has_failed = !writer_ask(EXCERPT_READ);
         if (capture.has_failed || excerpt->size == 0)
             break;
-        const int error =
-            outlet_write(&capture.target.outlet, excerpt->bytes, excerpt->size);
+        const int error = outlet_write(&capture.target.outlet, excerpt->bytes, excerpt->size);
         if (error) {
             outlet_complain(&capture.target.outlet, "recording stopped", error);
             capture.has_failed = true;

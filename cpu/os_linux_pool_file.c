@@ -1,8 +1,8 @@
 /* os.h on Linux: a file that is safe to write through a mapping.
  *
  * A copy-on-write file system needs new space whenever a page is written again, whatever was
- * reserved, and raises SIGBUS if it has none. There the file lies in memory, and its name is a link.
- * A second link leads back, and shows when the file is wanted no more. */
+ * reserved, and raises SIGBUS if it has none. There the file lies in memory, and its name is a
+ * link. A second link leads back, and shows when the file is wanted no more. */
 #include "cpu/os_linux.h"
 
 #include <dirent.h>
@@ -48,7 +48,8 @@ static void orphan_remove(int folder, const char *link)
     unlinkat(folder, link, 0);
 }
 
-/* Those that a crash left, and whose trace has since been deleted. opendir() would call malloc(). */
+/* Those that a crash left, and whose trace has since been deleted. opendir() would call malloc().
+ */
 static void orphans_remove(void)
 {
     const int folder = open(MEMORY_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -73,10 +73,10 @@ static int executable_search(struct dl_phdr_info *module, size_t size, void *fun
     }
     if (strings < module->dlpi_addr) /* the loader leaves a read-only section as it is */
         strings += module->dlpi_addr;
-    return !has_libraries ||
-                   memmem((const void *)strings, strings_size, function, strlen(function) + 1)
-               ? 1
-               : -1;
+    const bool is_found =
+        !has_libraries || !strings ||
+        memmem((const void *)strings, strings_size, function, strlen(function) + 1);
+    return is_found ? 1 : -1;
 }
 
 bool os_program_imports(const char *function)

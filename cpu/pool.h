@@ -28,14 +28,16 @@ void pool_close(bool keep_file);
 /* Every chunk becomes free, and the file is left to the parent. */
 void pool_reset_in_child(void);
 
-/* In full chunks. Waking the writer costs a system call, so it is done for a batch. Past the limit a
- * thread writes its own chunks, or waits for a remote writer: memory is bounded, and nothing dropped.
+/* In full chunks. Waking the writer costs a system call, so it is done for a batch. Past the limit
+ * a thread writes its own chunks, or waits for a remote writer: memory is bounded, and nothing
+ * dropped.
  */
 #define BACKLOG_WAKE 16u
 #define BACKLOG_LIMIT 48u
 
 /* Grows the pool if it must. NULL, with *error set, if it cannot. `full` is the stream's chunk so
- * far, or NULL. If the call succeeds, a remote writer gets that, and frees it once it is written. */
+ * far, or NULL. If the call succeeds, a remote writer gets that, and frees it once it is written.
+ */
 struct chunk *pool_take(struct chunk *full, int *error);
 
 /* In a remote pool the chunk is its stream's last, and the writer gets it first. */

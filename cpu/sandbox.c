@@ -28,7 +28,8 @@ void sandbox_assess(void)
 
 void sandbox_disregard(void)
 {
-    sandbox.may_filter = sandbox.may_change_root = false;
+    sandbox.may_filter = false;
+    sandbox.may_change_root = false;
     sandbox.inherited_filters = 0;
 }
 

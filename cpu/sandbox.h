@@ -1,9 +1,9 @@
 /* Staying within a seccomp filter, under `gpuzone record`. Any thread.
  *
  * A filter may kill at any call that its author did not expect, and a process cannot ask about its
- * filters without making one. So where a filter may come, the recorder keeps to the calls that the C
- * library makes for any program (futex, mmap, clock_gettime and the like), and has the command look
- * at the process from outside for the rest. */
+ * filters without making one. So where a filter may come, the recorder keeps to the calls that the
+ * C library makes for any program (futex, mmap, clock_gettime and the like), and has the command
+ * look at the process from outside for the rest. */
 #ifndef GPUZONE_CPU_SANDBOX_H
 #define GPUZONE_CPU_SANDBOX_H
 
@@ -18,7 +18,8 @@ void sandbox_disregard(void);
 /* Whether a forked child may lose the right to open a file before its first event. */
 bool sandbox_may_shut_files(void);
 
-/* Whether the process began under a filter of its own, which allows what loading a library needs. */
+/* Whether the process began under a filter of its own, which allows what loading a library needs.
+ */
 bool sandbox_was_inherited(void);
 
 /* These two may wait for the command. The second ignores the filters that the process began with.

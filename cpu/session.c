@@ -24,7 +24,8 @@ static atomic_bool is_writer_put_off;
 static struct {
     os_mutex lock;
     bool open;          /* stays set when a failed write has cleared gpuzone_recording_v1 */
-    bool is_for_record; /* the recording is that of `gpuzone record`, and not the program's to stop */
+    bool is_for_record; /* the recording is that of `gpuzone record`, and not the program's to stop
+                         */
     bool has_stopped;   /* the program has called gpuzone_stop() */
     uint32_t pid;
     struct target target;
@@ -74,7 +75,8 @@ static bool session_close(void)
 {
     if (capture_is_open())
         capture_stop();
-    session.open = is_writer_put_off = false;
+    session.open = false;
+    is_writer_put_off = false;
     return recording_close();
 }
 

@@ -6,11 +6,11 @@
 
 #include "cpu/clock.h"
 #include "cpu/flight/snapshot.h"
-#include "cpu/writer/trace_file.h"
-#include "cpu/permanent.h"
 #include "cpu/losses.h"
+#include "cpu/permanent.h"
 #include "cpu/pool.h"
 #include "cpu/remote.h"
+#include "cpu/writer/trace_file.h"
 #include "cpu/writer_thread.h"
 #include "format/pack.h"
 

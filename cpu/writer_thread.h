@@ -1,4 +1,5 @@
-/* The writer as a thread of the program, where no `gpuzone record` drains the pool. For the session.
+/* The writer as a thread of the program, where no `gpuzone record` drains the pool. For the
+ * session.
  */
 #ifndef GPUZONE_CPU_WRITER_THREAD_H
 #define GPUZONE_CPU_WRITER_THREAD_H

@@ -1,8 +1,8 @@
 /* The mailbox: a small shared file through which the processes under `gpuzone record` call on its
  * pool server. It holds no events, and a call needs no system call but futex().
  *
- * Whoever has the variable can write to it, so the server takes no call's word for who is calling: a
- * pool belongs to the user of the process that was named, and no other can open it. */
+ * Whoever has the variable can write to it, so the server takes no call's word for who is calling:
+ * a pool belongs to the user of the process that was named, and no other can open it. */
 #ifndef GPUZONE_FORMAT_MAILBOX_H
 #define GPUZONE_FORMAT_MAILBOX_H
 

@@ -114,7 +114,8 @@ static inline uint64_t pool_loss_total(const struct pool_header *header, unsigne
     return __atomic_load_n(&header->losses[cause], __ATOMIC_RELAXED);
 }
 
-/* A recorder hands a chunk to a remote writer by sealing it, and gets it back with a stream of 0. */
+/* A recorder hands a chunk to a remote writer by sealing it, and gets it back with a stream of 0.
+ */
 enum chunk_seal { SEAL_NONE, SEAL_FULL, SEAL_LAST /* of its stream */ };
 
 /* A chunk's records lie at [position, position + used) of its stream. A chunk is not cleared once

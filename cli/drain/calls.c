@@ -65,7 +65,8 @@ static void answer_give(struct mailbox_slot *slot, uint32_t ticket, struct answe
     answer.ticks = gpuzone_ticks_();
     answer.ns = os_monotonic_ns();
     slot->answer = answer;
-    __atomic_store_n(&slot->answered, ticket, __ATOMIC_RELEASE); /* pairs with the caller's acquire */
+    __atomic_store_n(&slot->answered, ticket,
+                     __ATOMIC_RELEASE); /* pairs with the caller's acquire */
     os_shared_wake(&slot->answered);
 }
 
@@ -84,9 +85,9 @@ static int drainer_start(struct mailbox_slot *slot, uint32_t ticket, struct answ
                          const struct task_facts *facts)
 {
     answer.pool_number = ++calls.pool_count;
-    struct drainer drainer = {.owner = owner_of((pid_t)answer.outer_pid, facts),
-                              .pool_path = text_format(POOL_PATH_FORMAT, INT32_MAX, calls.folder,
-                                                       answer.pool_number)};
+    struct drainer drainer = {
+        .owner = owner_of((pid_t)answer.outer_pid, facts),
+        .pool_path = text_format(POOL_PATH_FORMAT, INT32_MAX, calls.folder, answer.pool_number)};
     drainer.pid = fork();
     if (drainer.pid == 0) {
         answer.error = (uint32_t)pool_make(drainer.pool_path, facts->file_user);
@@ -109,7 +110,8 @@ static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
     struct answer answer = {.outer_pid = (uint32_t)pid, .error = ESRCH};
     if (pid && task_find_thread(pid, call.tid, (pid_t)call.tid, &thread)) {
         answer.error = 0;
-        answer.filters = thread.filters > calls.own_filters ? thread.filters - calls.own_filters : 0;
+        answer.filters =
+            thread.filters > calls.own_filters ? thread.filters - calls.own_filters : 0;
         memcpy(answer.thread_name, thread.name, sizeof thread.name);
         const struct trace_owner owner = owner_of(pid, &process);
         if (call.kind == CALL_FILTERED)
@@ -137,10 +139,12 @@ static bool drainer_reap(int options)
         if (drainer->pid != pid)
             continue;
         if (WIFSIGNALED(ending))
-            complain(&drainer->owner, "is not recorded to its end: its writer was ended by a signal: ",
+            complain(&drainer->owner,
+                     "is not recorded to its end: its writer was ended by a signal: ",
                      strsignal(WTERMSIG(ending)));
         else if (WEXITSTATUS(ending) != 0)
-            complain(&drainer->owner, "is not recorded to its end: its part could not be written", "");
+            complain(&drainer->owner, "is not recorded to its end: its part could not be written",
+                     "");
         unlink(drainer->pool_path);
         free(drainer->pool_path);
         *drainer = calls.drainers.items[--calls.drainers.count];

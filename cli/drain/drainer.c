@@ -144,8 +144,8 @@ bool drainer_run(const struct trace_owner *owner)
         if (!is_told_to_finish)
             os_shared_await_signal(&remote->wake, due_ns - os_monotonic_ns());
     }
-    const bool has_failed = pool_loss_total(extents_header(), LOSS_WRITE_FAILED) &&
-                            trace_file_has_ended();
+    const bool has_failed =
+        pool_loss_total(extents_header(), LOSS_WRITE_FAILED) && trace_file_has_ended();
     part_end();
     recorder_dismiss();
     return !has_failed;

@@ -22,7 +22,8 @@ static void counts_renew(struct switch_counts *counts, struct followed *thread, 
     if (!outer_tid) {
         thread->outer_tid = 0;
         *counts = (struct switch_counts){.tid = tid};
-        __atomic_store_n(&counts->tid, 0, __ATOMIC_RELEASE); /* pairs with the next taker's acquire */
+        __atomic_store_n(&counts->tid, 0,
+                         __ATOMIC_RELEASE); /* pairs with the next taker's acquire */
         return;
     }
     if (!thread->outer_tid)

@@ -33,12 +33,13 @@ bool task_facts_read(pid_t pid, pid_t tid, struct task_facts *facts)
     snprintf(status, sizeof status, "/proc/%d/task/%d/status", pid, tid);
     if (!text_read(status, status, sizeof status))
         return false;
-    *facts = (struct task_facts){.parent = (pid_t)last_number(status, "\nPPid:"),
-                                 .file_user = last_number(status, "\nUid:"),
-                                 .inner_id = last_number(status, "\nNSpid:"),
-                                 .filters = last_number(status, "\nSeccomp_filters:"),
-                                 .sleeps = last_number(status, "\nvoluntary_ctxt_switches:"),
-                                 .preemptions = last_number(status, "\nnonvoluntary_ctxt_switches:")};
+    *facts =
+        (struct task_facts){.parent = (pid_t)last_number(status, "\nPPid:"),
+                            .file_user = last_number(status, "\nUid:"),
+                            .inner_id = last_number(status, "\nNSpid:"),
+                            .filters = last_number(status, "\nSeccomp_filters:"),
+                            .sleeps = last_number(status, "\nvoluntary_ctxt_switches:"),
+                            .preemptions = last_number(status, "\nnonvoluntary_ctxt_switches:")};
     /* Some kernels have no namespaces, and before Linux 5.9 the filters were not counted. */
     if (!facts->inner_id)
         facts->inner_id = (uint32_t)tid;
@@ -111,7 +112,8 @@ static bool has_mapped(pid_t pid, const char *path_start)
     return is_found;
 }
 
-static bool is_caller(pid_t pid, const struct call *call, pid_t root, const char *folder, struct task_facts *facts)
+static bool is_caller(pid_t pid, const struct call *call, pid_t root, const char *folder,
+                      struct task_facts *facts)
 {
     if (!task_facts_read(pid, pid, facts) || facts->inner_id != call->pid ||
         !may_be_instance(pid, call->instance))
@@ -121,7 +123,8 @@ static bool is_caller(pid_t pid, const struct call *call, pid_t root, const char
            (facts->file_user == geteuid() && has_mapped(pid, folder));
 }
 
-pid_t task_find_caller(const struct call *call, pid_t root, const char *folder, struct task_facts *facts)
+pid_t task_find_caller(const struct call *call, pid_t root, const char *folder,
+                       struct task_facts *facts)
 {
     pid_t found = (pid_t)(call->outer_pid ? call->outer_pid : call->pid);
     if (is_caller(found, call, root, folder, facts))

@@ -23,6 +23,7 @@ pid_t task_find_thread(pid_t pid, uint32_t inner_id, pid_t guess, struct task_fa
 
 /* The process that the call names, if it descends from `root`, or is of our own user and has a file
  * of the mailbox's `folder` mapped. Else 0. */
-pid_t task_find_caller(const struct call *call, pid_t root, const char *folder, struct task_facts *facts);
+pid_t task_find_caller(const struct call *call, pid_t root, const char *folder,
+                       struct task_facts *facts);
 
 #endif

@@ -138,8 +138,8 @@ int child_wait(pid_t program, const char *name)
     return WIFSIGNALED(ending) ? 128 + WTERMSIG(ending) : WEXITSTATUS(ending);
 }
 
-/* A recorder that could not reach the pool server writes its own part. Its pool cannot be read while
- * it lives, so it has to write out what is in it. */
+/* A recorder that could not reach the pool server writes its own part. Its pool cannot be read
+ * while it lives, so it has to write out what is in it. */
 static bool flush_survivors(void)
 {
     struct recorders recorders = {0};

@@ -1,9 +1,9 @@
 /* Following the blocks, and writing every stream's past as blocks again. */
 #include "cpu/flight/checkpoint.h"
 
-#include "cpu/writer/block_maker.h"
 #include "cpu/clock.h"
 #include "cpu/flight/past.h"
+#include "cpu/writer/block_maker.h"
 
 #include <errno.h>
 #include <stdio.h>

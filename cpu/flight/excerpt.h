@@ -1,6 +1,7 @@
-/* The part of a trace between gpuzone_start() and gpuzone_stop() under `gpuzone record`. It waits in
- * a file beside the trace until the program has fetched it, so that the program alone writes where
- * it asked. Runs under the trace file's lock. Functions that can fail return 0 or an error number.
+/* The part of a trace between gpuzone_start() and gpuzone_stop() under `gpuzone record`. It waits
+ * in a file beside the trace until the program has fetched it, so that the program alone writes
+ * where it asked. Runs under the trace file's lock. Functions that can fail return 0 or an error
+ * number.
  */
 #ifndef GPUZONE_CPU_FLIGHT_EXCERPT_H
 #define GPUZONE_CPU_FLIGHT_EXCERPT_H

@@ -100,7 +100,8 @@ void hitch_note_frame(uint64_t start_ticks, uint64_t end_ticks)
 void hitch_note_gpu_work(struct gpu_work work)
 {
     os_lock(&lock);
-    struct gpu_work *last = hitch->unplaced_count ? &hitch->unplaced[hitch->unplaced_count - 1] : NULL;
+    struct gpu_work *last =
+        hitch->unplaced_count ? &hitch->unplaced[hitch->unplaced_count - 1] : NULL;
     if (work.joins && last && last->stream == work.stream)
         last->busy_ns += work.busy_ns;
     else if (hitch->unplaced_count < MAX_UNPLACED)

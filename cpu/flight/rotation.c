@@ -1,10 +1,10 @@
 /* The trace and its successor. */
 #include "cpu/flight/rotation.h"
 
-#include "cpu/writer/block_maker.h"
 #include "cpu/flight/checkpoint.h"
 #include "cpu/flight/hitch.h"
 #include "cpu/settings.h"
+#include "cpu/writer/block_maker.h"
 #include "format/pool.h"
 
 #include <errno.h>

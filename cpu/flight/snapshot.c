@@ -5,9 +5,9 @@
 #include "cpu/flight/file_copy.h"
 #include "cpu/flight/hitch.h"
 #include "cpu/notice.h"
-#include "cpu/writer/trace_file.h"
-#include "cpu/writer/paths.h"
 #include "cpu/settings.h"
+#include "cpu/writer/paths.h"
+#include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
 
 #include <errno.h>

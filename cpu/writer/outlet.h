@@ -15,9 +15,7 @@ struct outlet {
 
 static inline int outlet_open(struct outlet *outlet)
 {
-    return outlet->sink
-               ? 0
-               : pattern_create(outlet->pattern, &outlet->owner, &outlet->file);
+    return outlet->sink ? 0 : pattern_create(outlet->pattern, &outlet->owner, &outlet->file);
 }
 
 int outlet_write(struct outlet *outlet, const void *data, size_t size);

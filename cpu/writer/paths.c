@@ -81,7 +81,8 @@ static const char *ending_of(const char *path)
 }
 
 /* The name for the given try: a.gpuz, a-PID.gpuz, a-PID-2.gpuz and so on. */
-static void path_vary(struct path *path, const char *wanted, uint32_t pid, bool has_pid, uint32_t tries)
+static void path_vary(struct path *path, const char *wanted, uint32_t pid, bool has_pid,
+                      uint32_t tries)
 {
     const char *ending = ending_of(wanted);
     path->size = 0;
@@ -113,8 +114,8 @@ int pattern_create(const char *anchored, const struct trace_owner *owner, struct
     return error;
 }
 
-int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path, struct os_file *file,
-                    char final_path[OS_PATH_SIZE])
+int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path,
+                    struct os_file *file, char final_path[OS_PATH_SIZE])
 {
     struct path base = {.size = 0};
     if (*anchored)

@@ -19,7 +19,7 @@ int pattern_create(const char *anchored, const struct trace_owner *owner, struct
 
 /* Creates a file that is to be renamed to `final_path`, once it is whole: the pattern's name, or
  * the trace's if the pattern is empty, with the first free "-snapshot-N". */
-int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path, struct os_file *file,
-                    char final_path[OS_PATH_SIZE]);
+int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path,
+                    struct os_file *file, char final_path[OS_PATH_SIZE]);
 
 #endif

@@ -105,9 +105,9 @@ static int end_write(struct block_maker *maker, struct clock_sample last, uint64
 /* What the reader would note of a dead recorder's pool. */
 static int recovery_note_write(void)
 {
-    struct block_maker *maker = maker_begin(
-        bytes_write, NULL,
-        (struct block_header){.source = trace_file_source(), .stream = NOTES_STREAM});
+    struct block_maker *maker =
+        maker_begin(bytes_write, NULL,
+                    (struct block_header){.source = trace_file_source(), .stream = NOTES_STREAM});
     block_add(maker, RECORD_RECOVERED, 0, NULL, 0);
     losses_add(maker, 0);
     return block_finish(maker);
@@ -316,9 +316,8 @@ int trace_copy_end(const struct trace_copy *copy, struct os_file *file)
 int trace_excerpt_begin(void)
 {
     os_lock(&trace.lock);
-    const int error = trace.state == TRACE_OPEN
-                          ? excerpt_begin(&trace.outlet->file, trace.rotates)
-                          : ENODATA;
+    const int error =
+        trace.state == TRACE_OPEN ? excerpt_begin(&trace.outlet->file, trace.rotates) : ENODATA;
     os_unlock(&trace.lock);
     return error;
 }

@@ -1,5 +1,5 @@
-/* The writer moves chunks into the trace, samples the host's clock and serves requests. It runs in a
- * thread of the program or, under `gpuzone record`, in a process of the command. So the code of
+/* The writer moves chunks into the trace, samples the host's clock and serves requests. It runs in
+ * a thread of the program or, under `gpuzone record`, in a process of the command. So the code of
  * cpu/writer/ and cpu/flight/ knows the recorder only through the feed. */
 #ifndef GPUZONE_CPU_WRITER_WRITER_H
 #define GPUZONE_CPU_WRITER_WRITER_H

@@ -23,7 +23,8 @@ static void run_captures(struct command command)
     assert_holds_only(test_format("%s/first.gpuz", folder), "first", 3, 30);
     assert_holds_only(test_format("%s/second.gpuz", folder), "second", 5, 250000);
     glob_t found;
-    assert_int_equal(glob(test_format("%s/gpuzone-recorder_subject-*", folder), 0, NULL, &found), 0);
+    assert_int_equal(glob(test_format("%s/gpuzone-recorder_subject-*", folder), 0, NULL, &found),
+                     0);
     assert_holds_only(found.gl_pathv[0], "last", 2, 20);
     globfree(&found);
     assert_int_equal(folder_entry_count(test_format("%s/", folder)), 3);

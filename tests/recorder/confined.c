@@ -47,13 +47,13 @@ static void filter_install(const int *calls, size_t count, uint32_t if_listed, u
 
 static void filter(void)
 {
-    static const int allowed[] = {
-        /* What the manual says that the recorder needs, */
-        SYS_futex, SYS_clock_gettime, SYS_mmap, SYS_munmap, SYS_newfstatat, SYS_fstat, SYS_close,
-        SYS_getpid, SYS_gettid, SYS_write, SYS_rt_sigprocmask,
-        /* and what this program does. */
-        SYS_exit, SYS_exit_group, SYS_madvise, SYS_clock_nanosleep, SYS_clone, SYS_set_robust_list,
-        SYS_wait4};
+    static const int allowed[] = {/* What the manual says that the recorder needs, */
+                                  SYS_futex, SYS_clock_gettime, SYS_mmap, SYS_munmap,
+                                  SYS_newfstatat, SYS_fstat, SYS_close, SYS_getpid, SYS_gettid,
+                                  SYS_write, SYS_rt_sigprocmask,
+                                  /* and what this program does. */
+                                  SYS_exit, SYS_exit_group, SYS_madvise, SYS_clock_nanosleep,
+                                  SYS_clone, SYS_set_robust_list, SYS_wait4};
     filter_install(allowed, sizeof allowed / sizeof *allowed, SECCOMP_RET_ALLOW,
                    SECCOMP_RET_KILL_PROCESS);
 }

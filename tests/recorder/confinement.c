@@ -7,7 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { FRAMES_WORK = 300000, WORKERS_WORK = 800000 };
+#define FRAMES_WORK 300000L
+#define WORKERS_WORK 800000L
 
 static void skip_unless_root(void)
 {
@@ -22,8 +23,8 @@ static const char *program_path(void)
     if (!path) {
         const char *folder = scratch_folder();
         path = test_format("%s/confined", folder);
-        assert_int_equal(run_program("cp", path_in_build("tests/bin/recorder_confined"), path).status,
-                         0);
+        assert_int_equal(
+            run_program("cp", path_in_build("tests/bin/recorder_confined"), path).status, 0);
         for (const char *end = path + 1; (end = strchr(end, '/')); end++) {
             const char *above = test_format("%.*s", (int)(end - path), path);
             if (strstr(above, "gpuzone"))
@@ -87,7 +88,7 @@ static void a_filtered_thread_still_shows_when_it_slept(void **state)
     assert_status(&all, 0);
     struct timeline timeline = timeline_read_jsonl(lines);
     int64_t sleeps = 0, off_core_ns = 0;
-    timeline_each(time, &timeline, .type = "thread_time") {
+    timeline_each (time, &timeline, .type = "thread_time") {
         sleeps += event_integer(time, "sleeps");
         off_core_ns += event_duration_ns(time) - event_integer(time, "cpu_ns");
     }
@@ -196,7 +197,8 @@ static void a_full_copy_on_write_disk_raises_no_signal(void **state)
         "\"$0\" ends_by kill; \"$1\" stats disk/trace.gpuz >stats; rm disk/*; "
         "mkfifo go; \"$0\" resumes <go >ready & exec 3>go; "
         "until test -s ready; do sleep 0.01; done; "
-        "for size in 1M 4k 4k; do dd if=/dev/zero bs=$size >>disk/filler 2>/dev/null; sync -f disk; "
+        "for size in 1M 4k 4k; do dd if=/dev/zero bs=$size >>disk/filler 2>/dev/null; sync -f "
+        "disk; "
         "done; echo >&3; wait $!; echo status $?; rm disk/*; sync -f disk; \"$0\" handlers; "
         "ls /dev/shm";
     struct command command = {.folder = scratch_folder()};

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* Shell functions for the scripts. `start` runs the subject under record until it is ready, and sets
- * $record and $writer; `resume` lets it go on. */
+/* Shell functions for the scripts. `start` runs the subject under record until it is ready, and
+ * sets $record and $writer; `resume` lets it go on. */
 static const char prelude[] =
     "gpuzone=$0 subject=$1; "
     "children() { cat /proc/$1/task/*/children; }; "
@@ -41,8 +41,9 @@ static struct tally assert_whole(const char *trace)
 static void the_program_has_no_thread_of_ours_and_leaves_no_pool(void **state)
 {
     (void)state;
-    const struct run run = run_script("start; cat /proc/$program/task/*/comm; test -e $pool || exit;"
-                                      "resume; wait $record; test ! -e ${pool%/*} && echo gone");
+    const struct run run =
+        run_script("start; cat /proc/$program/task/*/comm; test -e $pool || exit;"
+                   "resume; wait $record; test ! -e ${pool%/*} && echo gone");
     assert_lacks(run.outcome.out, "gpuzone");
     assert_contains(run.outcome.out, "gone");
     const struct tally tally = assert_whole(run.trace);
@@ -105,9 +106,9 @@ static void a_program_that_is_killed_with_its_parent_is_whole(void **state)
 {
     (void)state;
     for (int round = 0; round < (test_long() ? 300 : 10); round++) {
-        const struct run run = run_script(
-            "\"$gpuzone\" record -o out.gpuz -- setsid sh -c '\"$0\" hangs >ready & "
-            "until test -s ready; do sleep 0.01; done; kill -KILL 0' \"$subject\"");
+        const struct run run =
+            run_script("\"$gpuzone\" record -o out.gpuz -- setsid sh -c '\"$0\" hangs >ready & "
+                       "until test -s ready; do sleep 0.01; done; kill -KILL 0' \"$subject\"");
         assert_lacks(run.outcome.err, "warning");
         assert_contains(run.outcome.err, "nothing was lost");
         const struct tally tally = assert_whole(run.trace);
@@ -145,7 +146,8 @@ static void a_hitch_is_saved_from_outside(void **state)
     uint64_t found = 0;
     for (; path; path = strstr(path, "a slow frame is saved in ")) {
         path = strchr(path, '/');
-        const struct tally tally = assert_whole(test_format("%.*s", (int)strcspn(path, ";\n"), path));
+        const struct tally tally =
+            assert_whole(test_format("%.*s", (int)strcspn(path, ";\n"), path));
         found += tally_zones(&tally, "the slow part", 0).finished;
     }
     assert_true(found >= 1);

@@ -52,7 +52,8 @@ static void kill_storm_after(struct storm_counts *counts, const char *counts_pat
 {
     memset(counts, 0, sizeof *counts);
     const char *trace;
-    struct command command = (is_under_record ? subject_recorded : subject_command)(&trace, "storm", counts_path);
+    struct command command =
+        (is_under_record ? subject_recorded : subject_command)(&trace, "storm", counts_path);
     struct process process = command_start(&command);
     for (int waited = 0; !counts->threads[0].tid && waited < 300000; waited++)
         usleep(100);
@@ -83,7 +84,8 @@ static void a_kill_at_any_moment_keeps_what_the_program_counted(void **state)
     assert_ptr_not_equal(counts, MAP_FAILED);
     unsigned short seed[3] = {1, 2, 3};
     for (int round = 0; round < (test_long() ? 2000 : 80); round++)
-        kill_storm_after(counts, path, (useconds_t)(nrand48(seed) % (round % 20 ? 8000 : 120000)), round % 3 == 2);
+        kill_storm_after(counts, path, (useconds_t)(nrand48(seed) % (round % 20 ? 8000 : 120000)),
+                         round % 3 == 2);
     munmap(counts, sizeof *counts);
     close(descriptor);
 }
