@@ -92,7 +92,7 @@ static void a_filtered_thread_still_shows_when_it_slept(void **state)
         sleeps += event_integer(time, "sleeps");
         off_core_ns += event_duration_ns(time) - event_integer(time, "cpu_ns");
     }
-    assert_true(sleeps > 0 && off_core_ns >= 10 * 1900000);
+    assert_true(sleeps > 0 && off_core_ns >= 19000000);
     timeline_free(&timeline);
 }
 
