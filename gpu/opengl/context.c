@@ -7,6 +7,8 @@
 
 #define ES_PREFIX "OpenGL ES"
 
+atomic_uint stops_in_progress;
+
 struct version {
     bool es;
     int number; /* as 33 for 3.3; 0: unknown */

@@ -41,6 +41,7 @@ struct query_ring {
     uint64_t capacity; /* 0 or a power of two */
     uint64_t issued;
     uint64_t read;
+    uint64_t first_of_recording;
     GLuint fingerprint[FINGERPRINT_NAMES];
 };
 
@@ -120,14 +121,20 @@ struct context {
     bool has_zones_in_lists;
     bool stamps_were_replayed; /* by a display list */
     bool disjoint_owed;        /* to the program: we read the flag, which cleared it */
+    atomic_bool has_unread;    /* stamps; any thread may ask */
+    uint32_t recording;        /* the one that its zones and stamps are of */
     uint64_t used_ticks;       /* without the layer */
 
-    /* Under the lock in lifetime.c. */
+    /* Under the registry's lock. */
     struct context *next;
     unsigned number;
+    uint32_t user; /* without the layer: the thread that may have it current, or 0 */
     bool bound;
     bool doomed;
 };
+
+/* Calls of gpuzone_stop() that are waiting. No zone begins meanwhile, and every call polls. */
+extern atomic_uint stops_in_progress;
 
 enum name_type { NAME_QUERY, NAME_FRAMEBUFFER };
 

@@ -11,6 +11,8 @@
 #include "gpu/opengl/windows.h"
 
 static const struct gl_door door = {
+    .change_begin = lifetime_change_begin,
+    .change_end = lifetime_change_end,
     .enter = lifetime_enter,
     .leave = lifetime_leave,
     .destroy = lifetime_destroy,

@@ -71,6 +71,9 @@ enum gl_window_use {
 
 /* A gl_watch is always that of the calling thread's current context. */
 struct gl_door {
+    /* Around any call that binds a context, which the engine may have borrowed. */
+    void (*change_begin)(void);
+    void (*change_end)(void);
     /* After a context was made current. NULL if it cannot be traced, or if another layer has
      * entered it already. */
     struct gl_watch *(*enter)(struct gl_identity context, bool has_surface);

@@ -2,15 +2,12 @@
 #include "cpu/definitions.h"
 #include "cpu/losses.h"
 #include "gpu/engine.h"
-#include "gpu/opengl/lifetime.h"
+#include "gpu/opengl/current.h"
 #include "gpu/opengl/passes.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/zones.h"
 
 #include <gpuzone/opengl.h>
-
-/* The thread's open zones that no context knows of, whose ends are to be ignored. */
-static __thread unsigned homeless_zones;
 
 /* Until there has been a zone to record, no context has a stack to keep in step. */
 static atomic_bool has_recorded;
@@ -25,17 +22,20 @@ static bool is_idle(void)
     return false;
 }
 
-static struct current_context current_unless_idle(const gpuzone_site *begin, enum loss_cause *cause)
+static struct current_context current_unless_idle(struct gl_thread *thread,
+                                                  const gpuzone_site *begin, enum loss_cause *cause)
 {
-    return is_idle() ? (struct current_context){NULL, 0} : context_current(begin, cause);
+    return !thread || is_idle() ? (struct current_context){NULL, 0}
+                                : context_current(thread, begin, cause);
 }
 
 void gpuzone_opengl_begin_v1(struct gpuzone_gl *target, const char *name, gpuzone_site *site)
 {
     static atomic_bool told;
     (void)target;
-    enum loss_cause cause = LOSS_NONE;
-    const struct current_context current = current_unless_idle(site, &cause);
+    struct gl_thread *thread = gl_thread();
+    enum loss_cause cause = thread ? LOSS_NONE : LOSS_OUT_OF_MEMORY;
+    const struct current_context current = current_unless_idle(thread, site, &cause);
     if (current.context) {
         const struct zone_start zone = {.scope = SCOPE_ZONE,
                                         .name = name_id_cached(&current.context->zone_names, name),
@@ -43,7 +43,8 @@ void gpuzone_opengl_begin_v1(struct gpuzone_gl *target, const char *name, gpuzon
         named_zone_open(current.context, &zone, current.now_ticks);
         return;
     }
-    homeless_zones++;
+    if (thread)
+        thread->homeless_zones++;
     if (cause == LOSS_NO_CONTEXT)
         loss_explain(cause, &told,
                      "gpu_zone_begin(GPUZONE_GL) was called with no EGL or GLX context current");
@@ -54,11 +55,12 @@ void gpuzone_opengl_begin_v1(struct gpuzone_gl *target, const char *name, gpuzon
 void gpuzone_opengl_end_v1(struct gpuzone_gl *target)
 {
     (void)target;
+    struct gl_thread *thread = gl_thread();
     enum loss_cause cause;
-    const struct current_context current = current_unless_idle(NULL, &cause);
+    const struct current_context current = current_unless_idle(thread, NULL, &cause);
     struct context *context = current.context;
-    if (homeless_zones && !(context && zone_is_open(context, SCOPE_ZONE)))
-        homeless_zones--;
+    if (thread && thread->homeless_zones && !(context && zone_is_open(context, SCOPE_ZONE)))
+        thread->homeless_zones--;
     else if (context)
         named_zone_close(context, SCOPE_ZONE, current.now_ticks);
     else
@@ -68,7 +70,7 @@ void gpuzone_opengl_end_v1(struct gpuzone_gl *target)
 void gpuzone_opengl_collect(void)
 {
     enum loss_cause cause;
-    struct context *context = current_unless_idle(NULL, &cause).context;
+    struct context *context = current_unless_idle(gl_thread(), NULL, &cause).context;
     if (context)
         poll_on_request(context);
 }

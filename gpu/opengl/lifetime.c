@@ -1,157 +1,101 @@
-/* A context is handed between threads under one lock, which is never held across a driver's call.
+/* Follows contexts as the layer tells of them, and reads their last results at every kind of end.
  */
 #include "gpu/opengl/lifetime.h"
 
 #include "cpu/losses.h"
+#include "cpu/thread.h"
 #include "gpu/engine.h"
-#include "gpu/opengl/legacy.h"
+#include "gpu/opengl/current.h"
 #include "gpu/opengl/passes.h"
 #include "gpu/opengl/polls.h"
+#include "gpu/opengl/registry.h"
 #include "gpu/opengl/results.h"
-#include "gpu/opengl/systems.h"
-#include "gpu/opengl/zones.h"
 
-/* No driver destroys a context, makes another and binds it in less. */
-#define QUICKEST_REPLACEMENT_NS (NS_PER_MS / 10)
-
-static struct {
-    os_mutex lock;
-    struct context *first;
-    struct context *inherited; /* never used; kept so that they do not look leaked */
-} contexts = {.lock = OS_MUTEX_INIT};
-
-/* Read at every edge, so it has a cache line apart from the lock, which other threads take. */
-static struct {
-    _Alignas(64) atomic_uint count;
-} removals;
-
-static __thread struct {
-    struct context *watched;
-    struct context *guessed; /* without the layer; valid while there are no more removals */
-    unsigned removals;
-    uint64_t used_ticks;
-    uint64_t replacement_ticks; /* QUICKEST_REPLACEMENT_NS */
-} current;
+#define OTHER_THREADS_PAUSE_NS NS_PER_MS
 
 static atomic_bool has_exited;
 
-static void before_stop(void);
-static void at_exit(void);
-static void in_child(void);
+/* A stop borrows contexts that the program may still want, so each keeps clear of the other. */
+static atomic_uint changes_in_progress;
+static atomic_bool stop_is_borrowing;
 
-static struct engine engine = {
-    .before_stop = before_stop, .at_exit = at_exit, .in_child = in_child};
-
-/* These three need the lock. */
-
-static struct context *find(struct gl_identity identity)
+void lifetime_change_begin(void)
 {
-    struct context *each = contexts.first;
-    while (each &&
-           (each->doomed || each->identity.system != identity.system ||
-            (identity.handle ? each->identity.handle != identity.handle
-                             : identity.display && each->identity.display != identity.display)))
-        each = each->next;
-    return each;
+    for (changes_in_progress++; stop_is_borrowing; changes_in_progress++) {
+        changes_in_progress--;
+        os_sleep_ns(OTHER_THREADS_PAUSE_NS);
+    }
 }
 
-static bool number_is_taken(unsigned number)
+void lifetime_change_end(void)
 {
-    const struct context *each = contexts.first;
-    while (each && each->number != number)
-        each = each->next;
-    return each != NULL;
+    changes_in_progress--;
 }
 
-static void unlist(const struct context *context)
+/* NULL if the layer has seen none made current. */
+static struct context *watched_context(void)
 {
-    struct context **link = &contexts.first;
-    while (*link && *link != context)
-        link = &(*link)->next;
-    if (*link)
-        *link = context->next;
-    removals.count++;
+    const struct gl_thread *thread = thread_area_if_any(THREAD_AREA_OPENGL);
+    return thread ? thread->watched : NULL;
 }
 
-static struct context *add(struct gl_identity identity, bool watched)
+static void unwatch(void)
 {
-    struct context *context = context_create(identity, watched);
-    if (!context)
-        return NULL;
-    os_lock(&contexts.lock);
-    unsigned number = 1;
-    while (number_is_taken(number))
-        number++;
-    context->number = number;
-    context->bound = true;
-    context->next = contexts.first;
-    contexts.first = context;
-    os_unlock(&contexts.lock);
-    context_describe(context);
-    engine_watch_process(&engine);
-    return context;
-}
-
-/* What is still pending shows as never finished. */
-static void retire(struct context *context)
-{
-    os_lock(&contexts.lock);
-    unlist(context);
-    os_unlock(&contexts.lock);
-    passes_finish(context);
-    context_free(context);
+    if (watched_context())
+        ((struct gl_thread *)thread_area_if_any(THREAD_AREA_OPENGL))->watched = NULL;
 }
 
 struct gl_watch *lifetime_enter(struct gl_identity identity, bool has_surface)
 {
-    if (current.watched)
+    struct gl_thread *thread = gl_thread();
+    if (thread && thread->watched)
         return NULL;
-    os_lock(&contexts.lock);
-    struct context *context = find(identity);
+    os_lock(&registry.lock);
+    struct context *context = thread ? registry_find(identity) : NULL;
     if (context)
         context->bound = true;
-    os_unlock(&contexts.lock);
-    if (!context && !(context = add(identity, true))) {
+    os_unlock(&registry.lock);
+    if (!thread || (!context && !(context = registry_add(identity, true)))) {
         loss_count(LOSS_OUT_OF_MEMORY, 1);
         return NULL;
     }
     opengl_swaps_are_traced = true;
     context->has_surface = has_surface;
     passes_arm(context);
-    current.watched = context;
+    thread->watched = context;
     return &context->watch;
 }
 
-/* Closing its X display takes a context away with no call that we see. */
+/* A plug-in can get past a preloaded layer, and bind another. */
 static bool is_still_current(const struct context *context)
 {
     return context->identity.system->current() == context->identity.handle;
 }
 
-static void wind_up(struct context *context, int64_t patience_ns)
+static void wind_up(struct context *context, int64_t deadline_ns)
 {
     passes_pause(context, true);
     passes_finish(context);
-    results_drain(context, os_monotonic_ns() + patience_ns);
+    results_drain(context, deadline_ns);
 }
 
 void lifetime_leave(struct gl_watch *watch)
 {
     struct context *context = context_of(watch);
-    current.watched = NULL;
+    unwatch();
     bool usable = !context->can.untimed && is_still_current(context);
     if (usable) {
         passes_pause(context, context->can.flushes_on_release);
         poll_before_release(context);
     }
-    os_lock(&contexts.lock);
+    os_lock(&registry.lock);
     bool doomed = context->doomed;
     context->bound = doomed;
-    os_unlock(&contexts.lock);
+    os_unlock(&registry.lock);
     if (doomed && usable)
         results_drain(context, os_monotonic_ns() + DESTROY_WAIT_NS);
     if (doomed)
-        retire(context);
+        registry_retire(context);
 }
 
 struct loan {
@@ -180,20 +124,22 @@ static void drain_unbound(struct loan loan, bool exiting)
 static void destroy_each(struct gl_identity identity, bool exists)
 {
     for (;;) {
-        os_lock(&contexts.lock);
-        struct context *context = find(identity);
+        lifetime_change_begin();
+        os_lock(&registry.lock);
+        struct context *context = registry_find(identity);
         bool bound = context && context->bound;
         if (context)
             context->doomed = context->bound = true;
-        os_unlock(&contexts.lock);
+        os_unlock(&registry.lock);
+        lifetime_change_end();
         if (!context)
             return;
-        if (exists && context == current.watched && is_still_current(context))
-            wind_up(context, DESTROY_WAIT_NS);
+        if (exists && context == watched_context() && is_still_current(context))
+            wind_up(context, os_monotonic_ns() + DESTROY_WAIT_NS);
         if (exists && !bound)
             drain_unbound((struct loan){context, os_monotonic_ns() + DESTROY_WAIT_NS}, false);
         if (!bound)
-            retire(context);
+            registry_retire(context);
     }
 }
 
@@ -210,103 +156,108 @@ void lifetime_created(struct gl_identity identity)
 void lifetime_unloaded(const struct gl_system *system, struct gl_watch *watch)
 {
     if (watch)
-        current.watched = NULL;
+        unwatch();
     if (has_exited)
         return;
     if (watch)
-        retire(context_of(watch));
+        registry_retire(context_of(watch));
     destroy_each((struct gl_identity){.system = system}, false);
 }
 
-static struct context *guess(struct gl_identity identity)
+/* Contexts come first, since asking in a forked child would start its recording. */
+static bool has_contexts_to_record(void)
 {
-    struct context *context = current.guessed;
-    if (context && current.removals == removals.count &&
-        context->identity.handle == identity.handle)
-        return context;
-    os_lock(&contexts.lock);
-    current.removals = removals.count;
-    current.guessed = find(identity);
-    os_unlock(&contexts.lock);
-    return current.guessed;
+    os_lock(&registry.lock);
+    const bool any = registry.first != NULL;
+    os_unlock(&registry.lock);
+    return any && session_is_recording();
 }
 
-static bool may_be_replaced(uint64_t used_ticks, uint64_t now_ticks)
+/* The calling thread's, if it can still be used. */
+static struct context *usable_current(void)
 {
-    return now_ticks - used_ticks >= current.replacement_ticks;
-}
-
-/* Checking the fingerprint waits for glthread, so Mesa's threads answer where they can. None of
- * them need be this context's, so the fingerprint still has the last word before a poll. */
-static bool is_replaced(struct context *context, bool begins_zone)
-{
-    const uint64_t now_ticks = clock_ticks();
-    const bool will_poll = begins_zone && now_ticks >= context->polls.overdue_ticks;
-    return may_be_replaced(context->used_ticks, now_ticks) &&
-           (will_poll || !glthreads_vouch(&context->glthreads)) && !fingerprint_matches(context);
-}
-
-static __attribute__((noinline)) struct context *ask_for_current(bool adopt, enum loss_cause *cause)
-{
-    struct gl_identity identity = systems_current();
-    current.replacement_ticks = clock_ticks_in(QUICKEST_REPLACEMENT_NS);
-    *cause = identity.handle ? LOSS_OUT_OF_MEMORY : LOSS_NO_CONTEXT;
-    struct context *context = identity.handle ? guess(identity) : NULL;
-    if (context && is_replaced(context, adopt)) {
-        retire(context);
-        context = NULL;
-    }
-    return !context && identity.handle && adopt ? add(identity, false) : context;
-}
-
-struct current_context context_current(const gpuzone_site *begin, enum loss_cause *cause)
-{
-    uint64_t now_ticks = clock_ticks();
-    if (current.watched)
-        return (struct current_context){current.watched, now_ticks};
-    if (!current.guessed || current.removals != removals.count ||
-        may_be_replaced(current.used_ticks, now_ticks) || !systems_current_is_unchanged()) {
-        current.guessed = ask_for_current(begin != NULL, cause);
-        now_ticks = clock_ticks();
-    }
-    struct context *context = current.guessed;
-    if (!context)
-        return (struct current_context){NULL, now_ticks};
-    context->used_ticks = current.used_ticks = now_ticks;
-    if (context->can.legacy)
-        legacy_prepare(context, begin && !__atomic_load_n(&begin->id, __ATOMIC_RELAXED));
-    if (!context->queries.fingerprint[0] && !context->in_list)
-        fingerprint_leave(context);
-    return (struct current_context){context, now_ticks};
-}
-
-static void wind_up_current(int64_t patience_ns)
-{
-    os_lock(&contexts.lock);
-    bool any = contexts.first != NULL;
-    os_unlock(&contexts.lock);
+    struct gl_thread *thread = has_contexts_to_record() ? gl_thread() : NULL;
     enum loss_cause cause;
-    struct context *context =
-        any && session_is_recording() ? context_current(NULL, &cause).context : NULL;
-    if (context && is_still_current(context))
-        wind_up(context, patience_ns);
+    struct context *context = thread ? context_current(thread, NULL, &cause).context : NULL;
+    return context && is_still_current(context) ? context : NULL;
 }
 
-/* The stamp that ends the frame is only issued now, so it gets a moment. */
-static void before_stop(void)
+static void wind_up_current(int64_t deadline_ns)
 {
-    wind_up_current(EXIT_WAIT_NS);
+    struct context *context = usable_current();
+    if (context)
+        wind_up(context, deadline_ns);
+}
+
+/* Only its own thread can read a context's results, and that does at each call while we wait. */
+static void await_other_threads(int64_t deadline_ns)
+{
+    const struct context *own = usable_current();
+    for (bool is_waiting = true; is_waiting && os_monotonic_ns() < deadline_ns;) {
+        is_waiting = false;
+        os_lock(&registry.lock);
+        for (const struct context *each = registry.first; each; each = each->next)
+            is_waiting |= each != own && each->has_unread && each->bound &&
+                          (each->watched || (each->user && each->user != thread_own_id()));
+        os_unlock(&registry.lock);
+        if (is_waiting)
+            os_sleep_ns(OTHER_THREADS_PAUSE_NS);
+    }
+}
+
+/* Needs every change to be held up. NULL after the last. */
+static struct context *next_released(const struct context *last)
+{
+    os_lock(&registry.lock);
+    struct context *context = last ? last->next : registry.first;
+    while (context && context->bound)
+        context = context->next;
+    os_unlock(&registry.lock);
+    return context;
+}
+
+static void wind_up_released(int64_t deadline_ns)
+{
+    if (atomic_exchange(&stop_is_borrowing, true))
+        return;
+    bool is_clear;
+    while (!(is_clear = changes_in_progress == 0) && os_monotonic_ns() < deadline_ns)
+        os_sleep_ns(OTHER_THREADS_PAUSE_NS);
+    for (struct context *context = NULL; is_clear && (context = next_released(context));) {
+        passes_finish(context);
+        drain_unbound((struct loan){context, deadline_ns}, false);
+    }
+    stop_is_borrowing = false;
+}
+
+static void await_work(int64_t deadline_ns)
+{
+    if (!has_contexts_to_record())
+        return;
+    stops_in_progress++;
+    wind_up_current(deadline_ns);
+    wind_up_released(deadline_ns);
+    await_other_threads(deadline_ns);
+    wind_up_released(deadline_ns);
+    stops_in_progress--;
+}
+
+static void hand_in(void)
+{
+    struct context *context = usable_current();
+    if (context)
+        poll_on_request(context);
 }
 
 static struct context *take_unbound(void)
 {
-    os_lock(&contexts.lock);
-    struct context *context = contexts.first;
+    os_lock(&registry.lock);
+    struct context *context = registry.first;
     while (context && context->bound)
         context = context->next;
     if (context)
-        unlist(context);
-    os_unlock(&contexts.lock);
+        registry_unlist(context);
+    os_unlock(&registry.lock);
     return context;
 }
 
@@ -315,10 +266,10 @@ static void at_exit(void)
     if (atomic_exchange(&has_exited, true))
         return;
     int64_t deadline_ns = os_monotonic_ns() + EXIT_WAIT_NS;
-    wind_up_current(EXIT_WAIT_NS);
+    wind_up_current(deadline_ns);
     for (struct context *context; (context = take_unbound());) {
         drain_unbound((struct loan){context, deadline_ns}, true);
-        retire(context);
+        registry_retire(context);
     }
 }
 
@@ -326,12 +277,18 @@ static void at_exit(void)
  * forgets its own pointer. */
 static void in_child(void)
 {
-    os_mutex_init(&contexts.lock);
-    struct context **end = &contexts.inherited;
-    while (*end)
-        end = &(*end)->next;
-    *end = contexts.first;
-    contexts.first = NULL;
-    current.watched = current.guessed = NULL;
+    struct gl_thread *thread = thread_area_if_any(THREAD_AREA_OPENGL);
+    if (thread)
+        thread->watched = thread->guessed = NULL;
+    stops_in_progress = changes_in_progress = 0;
+    stop_is_borrowing = false;
+    registry_reset_in_child();
     systems_reset_in_child();
+}
+
+void lifetime_watch_process(void)
+{
+    static struct engine engine = {
+        .await_work = await_work, .before_stop = hand_in, .at_exit = at_exit, .in_child = in_child};
+    engine_watch_process(&engine);
 }

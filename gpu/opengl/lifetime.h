@@ -5,20 +5,15 @@
 
 #include "gpu/opengl/context.h"
 
+void lifetime_change_begin(void);
+void lifetime_change_end(void);
 struct gl_watch *lifetime_enter(struct gl_identity identity, bool has_surface);
 void lifetime_leave(struct gl_watch *watch);
 void lifetime_destroy(struct gl_identity identity);
 void lifetime_created(struct gl_identity identity);
 void lifetime_unloaded(const struct gl_system *system, struct gl_watch *watch);
 
-/* The calling thread's context, whether or not the layer saw it made current. */
-struct current_context {
-    struct context *context; /* NULL: there is none */
-    uint64_t now_ticks;
-};
-
-/* One that is new is taken on only at the site of a zone's begin; `begin` is otherwise NULL.
- * With none, *cause says why. */
-struct current_context context_current(const gpuzone_site *begin, enum loss_cause *cause);
+/* Ties the engine to exit, fork and gpuzone_stop(). Call it for each new context. */
+void lifetime_watch_process(void);
 
 #endif

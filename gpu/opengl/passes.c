@@ -2,6 +2,7 @@
  * framebuffer was unbound ends with the next stamp, which is nearly always taken anyway. */
 #include "gpu/opengl/passes.h"
 
+#include "cpu/session.h"
 #include "cpu/settings.h"
 #include "gpu/fixed_name.h"
 #include "gpu/opengl/polls.h"
@@ -98,7 +99,7 @@ static void close_if_open(struct context *context, enum mark_scope scope)
 /* A context with no surface cannot swap, so it has a submit per flush instead. */
 static void frame_open(struct context *context)
 {
-    if (context->watched && !zone_is_open(context, SCOPE_SUBMIT))
+    if (context->watched && !zone_is_open(context, SCOPE_SUBMIT) && session_is_recording())
         zone_open(context,
                   &(struct zone_start){.scope = SCOPE_SUBMIT,
                                        .name = context->has_surface ? FIXED_NAME("frame") : 0});
@@ -148,7 +149,8 @@ static void command_open(struct context *context, const struct gl_command *comma
 bool work_begin(struct gl_watch *watch, const struct gl_command *command, const uint64_t *values)
 {
     struct context *context = context_of(watch);
-    if (context_is_blocked(context))
+    /* With no frame or pass open, a recording that starts has its own from the next command. */
+    if (context_is_blocked(context) || !session_is_recording())
         return false;
     step_begin(context, clock_ticks());
     frame_open(context);

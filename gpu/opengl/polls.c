@@ -80,6 +80,10 @@ void poll_unprompted(struct context *context)
     const struct query_ring *ring = &context->queries;
     if (!results_can_be_read(context))
         return;
+    if (stops_in_progress) {
+        poll_before(context, ring->issued);
+        return;
+    }
     if (ring->issued > STAMPS_OVER_A_BATCH)
         polls->flushed = later(polls->flushed, ring->issued - STAMPS_OVER_A_BATCH);
     const uint64_t known = later(polls->flushed, has_clock(context) ? 0 : polls->issued);
@@ -113,8 +117,8 @@ void poll_after_call(struct context *context, enum gl_call call)
     const bool is_free = call == GL_CALL_FINISH || call == GL_CALL_SWAP;
     if (is_free || call == GL_CALL_READ_PIXELS)
         polls->flushed = context->queries.issued;
-    if (is_free)
-        poll_before(context, polls->flushed);
+    if (is_free || stops_in_progress)
+        poll_before(context, context->queries.issued);
     else if (call == GL_CALL_FLUSH)
         poll_after_flush(context);
     else if (clock_ticks() >= polls->due_ticks)

@@ -9,7 +9,7 @@
 /* The most stamps between two polls. */
 #define POLL_GAP_STAMPS 8192u
 
-/* Before the first stamp. */
+/* Before a recording's first stamp. */
 void polls_start(struct context *context);
 
 void poll_after_call(struct context *context, enum gl_call call);
@@ -21,11 +21,17 @@ void poll_unprompted(struct context *context);
 void polls_fence_made(struct gl_watch *watch, const void *fence);
 void polls_fence_signalled(struct gl_watch *watch, const void *fence);
 
+static inline bool poll_is_overdue(const struct context *context, uint64_t now_ticks)
+{
+    return context->queries.issued - context->polls.issued >= POLL_GAP_STAMPS ||
+           now_ticks >= context->polls.overdue_ticks ||
+           atomic_load_explicit(&stops_in_progress, memory_order_relaxed);
+}
+
 /* Before a zone begins. Takes the present time, and returns whether that has gone stale. */
 static inline bool poll_if_overdue(struct context *context, uint64_t now_ticks)
 {
-    const bool is_due = context->queries.issued - context->polls.issued >= POLL_GAP_STAMPS ||
-                        now_ticks >= context->polls.overdue_ticks;
+    const bool is_due = poll_is_overdue(context, now_ticks);
     if (is_due)
         poll_unprompted(context);
     return is_due;

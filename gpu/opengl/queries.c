@@ -108,9 +108,8 @@ void fingerprint_leave(struct context *context)
         context->gl.QueryCounter(names[i], GL_TIMESTAMP);
 }
 
-bool fingerprint_matches(const struct context *context)
+bool fingerprint_matches(const struct context *context, const GLuint *names)
 {
-    const GLuint *names = context->queries.fingerprint;
     for (size_t i = 0; names[0] && i < FINGERPRINT_NAMES; i++) {
         if (context->gl.IsQuery(names[i]) != i % 2)
             return false;

@@ -31,6 +31,6 @@ void query_release(struct context *context, struct query *query);
 /* Without the layer nothing says that a context was destroyed and its handle used again. So each
  * gets some query names in a pattern of used and unused that programs do not make. */
 void fingerprint_leave(struct context *context);
-bool fingerprint_matches(const struct context *context);
+bool fingerprint_matches(const struct context *context, const GLuint *names);
 
 #endif

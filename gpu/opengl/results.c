@@ -173,17 +173,20 @@ static void read_before(struct context *context, uint64_t limit)
 void results_collect(struct context *context, uint64_t limit)
 {
     const uint64_t was_read = context->queries.read;
-    if (was_read == context->queries.issued)
+    if (was_read == context->queries.issued) {
+        context->has_unread = false;
         return;
+    }
     read_before(context, limit);
     const bool has_read = context->queries.read > was_read;
     const int64_t now_ns = os_monotonic_ns();
     /* Work that was held back runs all at once, and may be the last: it needs a sample after it. */
     if (now_ns >= clock_schedule_due_ns(&context->samples, SAMPLE_GAP_NS) ||
-        (has_read && context->sampled_with_none_read)) {
+        (has_read && (context->sampled_with_none_read || stops_in_progress))) {
         sample_now(context, now_ns);
         context->sampled_with_none_read = !has_read;
     }
+    context->has_unread = context->queries.read < context->queries.issued;
 }
 
 void results_drain(struct context *context, int64_t deadline_ns)
@@ -197,12 +200,12 @@ void results_drain(struct context *context, int64_t deadline_ns)
         read_before(context, ring->issued);
     }
     sample_now(context, os_monotonic_ns());
-    /* Another recording may follow, and needs samples of its own. */
-    context->samples = (struct clock_schedule){0};
+    context->has_unread = ring->read < ring->issued;
 }
 
 void results_prepare(struct context *context)
 {
+    context->samples = (struct clock_schedule){0};
     disjoint_take(context);
     sample_now(context, os_monotonic_ns());
 }

@@ -15,7 +15,7 @@ void results_collect(struct context *context, uint64_t limit);
 /* Polls until nothing is pending or the deadline has come, and takes a last clock sample. */
 void results_drain(struct context *context, int64_t deadline_ns);
 
-/* Before the first stamp. */
+/* Before a recording's first stamp. */
 void results_prepare(struct context *context);
 
 void results_yield_query(struct gl_watch *watch, unsigned name);

@@ -33,11 +33,8 @@ static struct source {
 static os_mutex lock = OS_MUTEX_INIT;
 OS_UNLOCK_IN_CHILD(&lock)
 
-static __thread unsigned last_source;
-
-/* Mesa's own idea of the current context, and what that was when EGL or GLX was last asked. */
+/* Mesa's own idea of the current context. */
 static void *(*_Atomic mesa_context)(void);
-static __thread void *last_mesa_context;
 
 static void source_look_in(struct source *source, const char *library)
 {
@@ -59,35 +56,35 @@ static void source_look_in(struct source *source, const char *library)
         mesa_context = (void *(*)(void))mesa;
 }
 
-static struct gl_identity ask_those_found(void)
+static struct gl_identity ask_those_found(struct gl_thread *thread)
 {
-    last_mesa_context = mesa_context ? mesa_context() : NULL;
+    thread->last_mesa_context = mesa_context ? mesa_context() : NULL;
     for (unsigned i = 0; i < SYSTEM_COUNT; i++) {
-        unsigned index = (last_source + i) % SYSTEM_COUNT;
+        unsigned index = (thread->last_source + i) % SYSTEM_COUNT;
         void *handle = sources[index].found ? sources[index].system.current() : NULL;
         if (handle) {
-            last_source = index;
+            thread->last_source = index;
             return (struct gl_identity){.system = &sources[index].system, .handle = handle};
         }
     }
     return (struct gl_identity){.handle = NULL};
 }
 
-struct gl_identity systems_current(void)
+struct gl_identity systems_current(struct gl_thread *thread)
 {
-    struct gl_identity identity = ask_those_found();
+    struct gl_identity identity = ask_those_found(thread);
     if (identity.handle)
         return identity;
     for (struct source *source = sources; source < sources + SYSTEM_COUNT; source++) {
         for (size_t i = 0; i < 2 && !source->found; i++)
             source_look_in(source, source->libraries[i]);
     }
-    return ask_those_found();
+    return ask_those_found(thread);
 }
 
-bool systems_current_is_unchanged(void)
+bool systems_current_is_unchanged(const struct gl_thread *thread)
 {
-    return last_mesa_context && last_mesa_context == mesa_context();
+    return thread->last_mesa_context && thread->last_mesa_context == mesa_context();
 }
 
 void systems_reset_in_child(void)
@@ -137,6 +134,13 @@ void glthreads_find(struct glthreads *threads)
     errno = saved_errno;
 }
 
+bool thread_exists(uint32_t id)
+{
+    char path[sizeof TASKS + 10];
+    snprintf(path, sizeof path, TASKS "%u", id);
+    return os_exists(path) || !os_exists(TASKS);
+}
+
 /* A thread that has been joined stays listed for a moment, and is then one too many beside its
  * successor. That is why they are counted first. */
 bool glthreads_vouch(struct glthreads *threads)
@@ -147,9 +151,7 @@ bool glthreads_vouch(struct glthreads *threads)
     threads->process_threads = process_threads();
     threads->count = 0;
     for (unsigned i = 0; i < before.count; i++) {
-        char path[sizeof TASKS + 10];
-        snprintf(path, sizeof path, TASKS "%u", before.ids[i]);
-        if (os_exists(path))
+        if (thread_exists(before.ids[i]))
             threads->ids[threads->count++] = before.ids[i];
     }
     return threads->count == before.count && threads->process_threads == before.process_threads;

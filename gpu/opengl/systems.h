@@ -4,15 +4,19 @@
 #define GPUZONE_GPU_OPENGL_SYSTEMS_H
 
 #include "gpu/opengl/door.h"
+#include "gpu/opengl/per_thread.h"
 
 /* Its handle is NULL if there is none. Loads no library that the program has not. Any thread. */
-struct gl_identity systems_current(void);
+struct gl_identity systems_current(struct gl_thread *thread);
 
 /* Whether the answer would be the one that this thread last got, unless that context was destroyed
  * and another made. Far cheaper than asking, which takes system calls. False if unknown. */
-bool systems_current_is_unchanged(void);
+bool systems_current_is_unchanged(const struct gl_thread *thread);
 
 void systems_reset_in_child(void);
+
+/* Of this process. True if that cannot be told. */
+bool thread_exists(uint32_t id);
 
 /* Mesa may run a context's commands on a thread, "glthread", which lives as long as the context.
  * Nothing says whose a thread is, so these are all that there were when a context was first seen.

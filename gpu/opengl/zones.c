@@ -10,7 +10,7 @@
 
 static __attribute__((noinline)) enum loss_cause stamp_prepare(struct context *context)
 {
-    if (context->queries.issued == 0)
+    if (context->queries.issued == context->queries.first_of_recording)
         polls_start(context);
     context->step.ticks = 0;
     return queries_reserve(context);
@@ -27,7 +27,9 @@ static inline struct edge edge_take(struct context *context, bool is_end)
         context->step.stamp_owed = true;
         return edge_moved_outwards(is_end);
     }
-    enum loss_cause cause = queries_are_ready(ring) ? LOSS_NONE : stamp_prepare(context);
+    enum loss_cause cause = queries_are_ready(ring) && ring->issued != ring->first_of_recording
+                                ? LOSS_NONE
+                                : stamp_prepare(context);
     if (cause)
         return EDGE_LOST(cause);
     context->step.stamp_owed = false;
@@ -36,6 +38,7 @@ static inline struct edge edge_take(struct context *context, bool is_end)
         context->step.ticks = clock_ticks();
     struct query *query = query_of_stamp(ring, ring->issued++);
     query->settled = false;
+    atomic_store_explicit(&context->has_unread, true, memory_order_relaxed);
     context_draw_held_vertices(context);
     context->gl.QueryCounter(query->name, GL_TIMESTAMP);
     context->watch.has_new_work = context->watch.may_have_work = false;
@@ -43,9 +46,28 @@ static inline struct edge edge_take(struct context *context, bool is_end)
     return EDGE(STAMP_OWN);
 }
 
+/* The last recording has counted its open zones and unread stamps as lost. */
+static __attribute__((noinline)) void recording_join(struct context *context)
+{
+    struct query_ring *ring = &context->queries;
+    context->recording = definitions_recording();
+    ring->first_of_recording = ring->read = context->stamps_at_flush_record = ring->issued;
+    context->has_unread = context->step.stamp_owed = false;
+    context->stamp_precedes_flush = context->stamp_precedes_read = false;
+    for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
+        memset(context->zones[scope].timed, 0, sizeof context->zones[scope].timed);
+}
+
+static inline void recording_follow(struct context *context)
+{
+    if (context->recording != definitions_recording())
+        recording_join(context);
+}
+
 static bool zone_is_wanted(const struct context *context, enum mark_scope scope)
 {
-    if (!session_is_recording() || (scope != SCOPE_SUBMIT && !frame_is_detailed(0)))
+    if (!session_is_recording() || atomic_load_explicit(&stops_in_progress, memory_order_relaxed) ||
+        (scope != SCOPE_SUBMIT && !frame_is_detailed(0)))
         return false;
     if (context->zones[scope].depth < ZONE_MAX_DEPTH)
         return true;
@@ -56,6 +78,7 @@ static bool zone_is_wanted(const struct context *context, enum mark_scope scope)
 void zone_open(struct context *context, const struct zone_start *zone)
 {
     struct zone_stack *stack = &context->zones[zone->scope];
+    recording_follow(context);
     if (zone_is_wanted(context, zone->scope)) {
         struct edge edge = edge_take(context, false);
         if (edge.stamp == STAMP_LOST) {
@@ -84,6 +107,7 @@ static inline __attribute__((always_inline)) bool zone_pop(struct context *conte
         loss_count(LOSS_UNMATCHED_END, 1);
         return false;
     }
+    recording_follow(context);
     bool timed = zone_is_timed(context, scope);
     bool spoiled = stack->spoiled == stack->depth--;
     stack->spoiled -= spoiled;
@@ -110,6 +134,7 @@ void zone_close_in_hindsight(struct context *context, enum mark_scope scope, boo
 
 void zones_stamp(struct context *context)
 {
+    recording_follow(context);
     if (session_is_recording() && edge_take(context, true).stamp == STAMP_OWN)
         marks_stamp(&context->step.marks);
 }

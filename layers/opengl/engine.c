@@ -14,7 +14,7 @@ __thread struct gl_watch *watch;
 const struct gl_door *_Atomic door;
 
 static __thread struct binding bound;
-static __thread bool is_borrowing;
+static __thread bool is_borrowing, is_changing;
 
 static bool variable_is_on(const char *name)
 {
@@ -84,6 +84,9 @@ bool binds_a_surface(struct binding wanted)
 
 void binding_before(struct binding wanted)
 {
+    is_changing = door && !is_borrowing;
+    if (is_changing)
+        door->change_begin();
     if (watch && !changes_nothing(wanted)) {
         door->leave(watch);
         watch = NULL;
@@ -107,6 +110,8 @@ void binding_after(struct binding wanted, bool succeeded)
     } else if (watch && bound.surface != last_surface) {
         door->window_changed(watch);
     }
+    if (is_changing)
+        door->change_end();
     errno = saved_errno;
 }
 

@@ -1,9 +1,14 @@
 /* Several contexts and threads, and every way for a context or its process to end. */
 #include "tests/opengl/case.h"
 
+#include <malloc.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -201,6 +206,165 @@ static void stopped_by_the_program(void)
 
 #define stopped_by_the_program_check fork_within_a_zone_check
 
+static void start_at(const char *path)
+{
+    REQUIRE(gpuzone_start(&(gpuzone_options){sizeof(gpuzone_options), .output_path = path}) ==
+            GPUZONE_OK);
+}
+
+static void show(const struct headless *scene, const char *name, int frames)
+{
+    for (int i = 0; i < frames; i++) {
+        zone(name);
+        swap(scene);
+    }
+}
+
+/* Nothing is finished or collected before a stop. Only the last pair writes the case's trace, and
+ * it starts within a frame, and within a zone of the pair before. */
+static void start_and_stop(bool releases)
+{
+    const char *trace = getenv("GPUZONE_OUTPUT");
+    REQUIRE(trace && gpuzone_stop() == GPUZONE_OK && unlink(trace) == 0);
+    struct headless scene = scene_open();
+    show(&scene, "before", 3);
+    glFinish();
+    start_at(test_format("%s.first", trace));
+    show(&scene, "first", 3);
+    gpu_zone_begin(GPUZONE_GL, "across");
+    REQUIRE(gpuzone_stop() == GPUZONE_OK);
+    show(&scene, "between", 3);
+    draw();
+    glFinish();
+    draw();
+    start_at(trace);
+    gpu_zone_end(GPUZONE_GL);
+    show(&scene, "work", 3);
+    if (releases)
+        headless_release(&scene);
+    REQUIRE(gpuzone_stop() == GPUZONE_OK);
+    headless_bind(&scene);
+    show(&scene, "after", 3);
+    scene_close(&scene);
+}
+
+static void started_and_stopped(void)
+{
+    start_and_stop(false);
+}
+
+static void stopped_after_a_release(void)
+{
+    start_and_stop(true);
+}
+
+#define stopped_after_a_release_check started_and_stopped_check
+
+static void started_and_stopped_check(const struct timeline *timeline)
+{
+    const size_t frames = this_case->without_layer ? 0 : 3;
+    assert_work(timeline, 3);
+    assert_zones(timeline, 3, .kind = "zone");
+    assert_zones(timeline, frames, .name = "frame");
+    assert_zones(timeline, frames, .kind = "pass");
+}
+
+static sem_t has_drawn;
+static atomic_bool has_stopped;
+
+static void *render(void *unused)
+{
+    struct headless scene = scene_open();
+    show(&scene, "work", 3);
+    glFinish();
+    sem_post(&has_drawn);
+    while (!has_stopped) {
+        zone("later");
+        pause_ms(1);
+    }
+    scene_close(&scene);
+    eglReleaseThread();
+    return unused;
+}
+
+/* A busy machine may not run the other thread in time, so it has several tries. */
+static void stopped_by_another_thread(void)
+{
+    REQUIRE(!sem_init(&has_drawn, 0, 0) && gpuzone_stop() == GPUZONE_OK);
+    for (int try = 0; try < 5; try++) {
+        const char *trace = test_format("%s.%d", getenv("GPUZONE_OUTPUT"), try);
+        pthread_t thread;
+        start_at(trace);
+        has_stopped = false;
+        REQUIRE(!pthread_create(&thread, NULL, render, NULL));
+        REQUIRE(!sem_wait(&has_drawn) && gpuzone_stop() == GPUZONE_OK);
+        has_stopped = true;
+        REQUIRE(!pthread_join(thread, NULL));
+        puts(trace);
+    }
+}
+
+static void stopped_by_another_thread_check(const struct timeline *unused)
+{
+    (void)unused;
+    size_t whole = 0;
+    for (char *rest = test_keep(strdup(this_outcome.out)), *path;
+         (path = strtok_r(rest, "\n", &rest));) {
+        struct timeline timeline = timeline_load(path);
+        whole += timeline_count(&timeline, .type = "gpu_zone", .name = "work") == 3;
+        timeline_free(&timeline);
+    }
+    assert_true(whole > 0);
+}
+
+/* Each allocation keeps the next context from getting the handle of the last. */
+static void forgetting_destroyed_contexts(void)
+{
+    enum { COUNT = 40 };
+    for (int i = 0; i < COUNT; i++) {
+        struct headless scene = headless_open(PROFILE_CORE, 8, EGL_NO_CONTEXT);
+        gpu_zone_begin(GPUZONE_GL, "work");
+        gpu_zone_end(GPUZONE_GL);
+        const size_t size = malloc_usable_size(scene.context);
+        scene_close(&scene);
+        for (int j = 0; j < 16; j++)
+            test_keep(malloc(size));
+    }
+}
+
+/* A queue takes the lowest number that no other has. */
+static void forgetting_destroyed_contexts_check(const struct timeline *timeline)
+{
+    assert_work(timeline, 40);
+    timeline_each (each, timeline, .type = "gpu_zone")
+        assert_in_range(strtol(event_string(each, "queue") + strlen("OpenGL context"), NULL, 10), 1,
+                        10);
+}
+
+static void many_live_contexts(void)
+{
+    struct headless scenes[12];
+    for (size_t i = 0; i < 6 * COUNT_OF(scenes); i++) {
+        if (i < COUNT_OF(scenes))
+            scenes[i] = headless_open(PROFILE_CORE, 8, EGL_NO_CONTEXT);
+        headless_bind(&scenes[i % COUNT_OF(scenes)]);
+        gpu_zone_begin(GPUZONE_GL, "work");
+        gpu_zone_end(GPUZONE_GL);
+        glFinish();
+        gpuzone_opengl_collect();
+        REQUIRE(glGetError() == GL_NO_ERROR);
+    }
+    /* Each time that it is taken for a new one, a context gets 68 more queries. */
+    GLuint next;
+    glGenQueries(1, &next);
+    REQUIRE(next < 3 * 68);
+}
+
+static void many_live_contexts_check(const struct timeline *timeline)
+{
+    assert_work(timeline, 72);
+}
+
 int main(int argc, char **argv)
 {
     static const struct gl_case cases[] = {
@@ -219,6 +383,12 @@ int main(int argc, char **argv)
         LAYER(fork_within_a_zone),
         LAYER(stopped_by_the_program),
         NO_LAYER(stopped_by_the_program),
+        LAYER(started_and_stopped),
+        LAYER(stopped_after_a_release),
+        NO_LAYER(started_and_stopped),
+        NO_LAYER(stopped_by_another_thread),
+        NO_LAYER(forgetting_destroyed_contexts),
+        NO_LAYER(many_live_contexts),
     };
     return cases_main(argc, argv, cases, COUNT_OF(cases));
 }
