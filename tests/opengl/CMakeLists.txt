@@ -53,7 +53,8 @@ target_link_libraries(ripples_with_layer PRIVATE gpuzone::opengl test_gl_headles
 
 foreach(program IN ITEMS glx_program windows_program)
     add_executable(${program} ${program}.c)
-    target_link_libraries(${program} PRIVATE gpuzone test_gl_headless OpenGL::GLX X11::X11)
+    target_link_libraries(${program} PRIVATE gpuzone test_gl_headless OpenGL::GLX X11::X11
+                          X11::xcb)
 endforeach()
 
 add_library(test_gl_finish_at_exit MODULE finish_at_exit.c)
@@ -64,8 +65,23 @@ gpuzone_add_test(opengl_programs SOURCES programs.c ../programs/x_server.c
 add_dependencies(test_opengl_programs glx_program windows_program ripples ripples_with_layer
                  test_gl_finish_at_exit)
 
-# The hardware drivers are built for x86-64.
+# These need the command and the hardware drivers, which are built for the host.
 if(NOT CMAKE_CROSSCOMPILING)
+    add_executable(gl_vendor_probe vendor_probe.c)
+    target_link_libraries(gl_vendor_probe PRIVATE X11::X11 ${CMAKE_DL_LIBS})
+    gpuzone_add_test(opengl_vendors SOURCES vendors.c ../programs/x_server.c LIBRARIES test_gl_drivers)
+    add_dependencies(test_opengl_vendors gl_vendor_probe)
+    foreach(library IN ITEMS GLX_one GLX_two EGL_one EGL_two)
+        string(SUBSTRING ${library} 4 -1 name)
+        add_library(test_${library} SHARED vendor.c)
+        set_target_properties(test_${library} PROPERTIES OUTPUT_NAME ${library} SOVERSION 0
+            LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gl_vendors)
+        target_compile_definitions(test_${library} PRIVATE NAME="${name}"
+            $<$<STREQUAL:${name},one>:IS_VULKAN_DRIVER>)
+        target_link_libraries(test_${library} PRIVATE X11::X11)
+        add_dependencies(test_opengl_vendors test_${library})
+    endforeach()
+
     add_executable(gl_metered_program metered_program.c gbm_window.c meters.c)
     target_link_libraries(gl_metered_program PRIVATE gpuzone test_gl_headless ${CMAKE_DL_LIBS})
     target_link_options(gl_metered_program PRIVATE LINKER:--export-dynamic)

@@ -1,11 +1,17 @@
-/* A GLX program that ends a context in each of three ways, with a slow zone still in flight.
+/* A GLX program that ends a context in each of four ways, with a slow zone still in flight.
  * With an argument it collects, as a program without the layer must. */
 #include "samples/opengl/headless.h"
 
 #include <GL/glx.h>
 #include <gpuzone/opengl.h>
 
-enum ending { RELEASE_AND_DESTROY, DESTROY_WHILE_CURRENT, CLOSE_DISPLAY, ENDING_COUNT };
+enum ending {
+    RELEASE_AND_DESTROY,
+    DESTROY_WHILE_CURRENT,
+    CLOSE_DISPLAY,
+    DESTROY_BESIDE_ANOTHER,
+    ENDING_COUNT
+};
 
 static void run(enum ending ending, int collects)
 {
@@ -19,6 +25,7 @@ static void run(enum ending ending, int collects)
     GLXPbuffer surface = glXCreatePbuffer(
         display, configs[0], (const int[]){GLX_PBUFFER_WIDTH, 64, GLX_PBUFFER_HEIGHT, 64, None});
     GLXContext context = glXCreateNewContext(display, configs[0], GLX_RGBA_TYPE, NULL, True);
+    GLXContext other = glXCreateNewContext(display, configs[0], GLX_RGBA_TYPE, NULL, True);
     XFree(configs);
     REQUIRE(context && glXMakeContextCurrent(display, surface, surface, context));
 
@@ -33,19 +40,25 @@ static void run(enum ending ending, int collects)
     }
     REQUIRE(glGetError() == GL_NO_ERROR);
 
-    if (ending == RELEASE_AND_DESTROY)
-        glXMakeCurrent(display, None, NULL);
+    GLXContext last = ending == RELEASE_AND_DESTROY      ? NULL
+                      : ending == DESTROY_BESIDE_ANOTHER ? other
+                                                         : context;
+    REQUIRE(glXMakeContextCurrent(display, last ? surface : None, last ? surface : None, last));
+    XLockDisplay(display);
     if (ending != CLOSE_DISPLAY)
         glXDestroyContext(display, context);
-    REQUIRE(glXGetCurrentContext() == (ending == RELEASE_AND_DESTROY ? NULL : context));
-    if (ending == DESTROY_WHILE_CURRENT)
+    XUnlockDisplay(display);
+    REQUIRE(glXGetCurrentContext() == last);
+    if (ending != CLOSE_DISPLAY)
         glXMakeCurrent(display, None, NULL);
+    glXDestroyContext(display, other);
     XCloseDisplay(display);
 }
 
 int main(int argc, char **argv)
 {
     (void)argv;
+    REQUIRE(XInitThreads());
     for (enum ending ending = 0; ending < ENDING_COUNT; ending++)
         run(ending, argc > 1);
     return 0;

@@ -156,20 +156,21 @@ static void sample_with_the_layer_linked(void **state)
 
 static void glx_with_and_without_the_layer(void **state)
 {
-    for (size_t has_layer = 0; has_layer < 2; has_layer++) {
+    for (size_t way = 0; way < 3; way++) {
+        const bool has_layer = way > 0;
         const char *trace = scratch_path("glx.gpuz");
         struct command command = {0};
         command_add(&command, path_in_build("tests/bin/glx_program"), has_layer ? NULL : "collect");
         command_use_gl_driver(&command, *(enum gl_driver *)*state);
         if (has_layer)
-            command_preload_gl_layer(&command);
+            (way == 1 ? command_preload_gl_layer : command_use_gl_relays)(&command);
         command_set(&command, "GPUZONE", "1");
         command_set(&command, "GPUZONE_OUTPUT", trace);
         command_run_ok(&command);
         struct timeline timeline = timeline_load(trace);
         assert_no_loss(&timeline);
-        assert_int_equal(count_zones(&timeline, "opengl", "zone"), 3);
-        assert_int_equal(count_zones(&timeline, "opengl", "pass"), 3 * has_layer);
+        assert_int_equal(count_zones(&timeline, "opengl", "zone"), 4);
+        assert_int_equal(count_zones(&timeline, "opengl", "pass"), 4 * has_layer);
         timeline_free(&timeline);
     }
 }

@@ -3,6 +3,7 @@
 #include "samples/opengl/headless.h"
 
 #include <GL/glx.h>
+#include <xcb/xcb.h>
 
 static Display *display;
 static XVisualInfo *visual;
@@ -66,7 +67,11 @@ int main(void)
         show(second, context, offscreen);
     show(first, context, offscreen);
     show(second, context, offscreen);
-    XDestroyWindow(display, first);
+    /* Behind Xlib's back. */
+    xcb_connection_t *connection = xcb_connect(NULL, NULL);
+    REQUIRE(
+        !xcb_request_check(connection, xcb_destroy_window_checked(connection, (uint32_t)first)));
+    xcb_disconnect(connection);
     show(window_open(), context, offscreen);
     context_close(context);
     XFree(visual);

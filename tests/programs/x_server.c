@@ -18,7 +18,7 @@ int x_server_start(void **state)
     struct command command = {0};
     /* setpriv ends the server with this process, even if that crashes. */
     command_add(&command, "setpriv", "--pdeathsig", "TERM", "Xvfb", "-displayfd", "1", "-noreset",
-                "-nolisten", "tcp", "-screen", "0", "800x600x24");
+                "-nolisten", "tcp", "-screen", "0", "800x600x24", "-screen", "1", "64x64x24");
     server = command_start(&command);
     for (int polls = 0; polls < START_LIMIT_S * POLLS_PER_S; polls++) {
         const char *number = file_read(server.out_path, NULL);
