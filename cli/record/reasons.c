@@ -26,6 +26,7 @@ struct reason {
 
 struct reasons {
     ARRAY(struct reason) all;
+    bool is_whole;
     pid_t pid; /* these two are the process that is being judged */
     const char *name;
 };
@@ -165,8 +166,10 @@ static void judge_sighting(struct reasons *reasons, const struct sighting *sight
     } else if (!traced.pid && should_be_traced && obstacles->to_collecting) {
         add(reasons, WEIGHT_MISSING, "was not recorded: %s", obstacles->to_collecting);
     } else if (!traced.pid && should_be_traced) {
-        add(reasons, WEIGHT_MISSING, "loaded gpuzone, but no recording came from it%s",
-            obstacles->is_examined ? "" : ", and it ended before it could be examined");
+        /* The pool server has named those that it knows of. */
+        if (reasons->is_whole || !sighting->mapped.paths[ROLE_SHARED_MEMORY])
+            add(reasons, WEIGHT_MISSING, "loaded gpuzone, but no recording came from it%s",
+                obstacles->is_examined ? "" : ", and it ended before it could be examined");
     } else if (apis) {
         unsigned shown = traced.called_apis | traced.timed_apis;
         shown |=
@@ -262,14 +265,15 @@ static void say_all(const struct reason *reasons, size_t count, bool has_gpu_wor
         say("and %zu more of the kind", count - said);
 }
 
-bool reasons_print(struct recorded *recorded, size_t count, const struct sightings *sightings)
+bool reasons_print(struct recorded *recorded, size_t count, bool is_whole,
+                   const struct sightings *sightings)
 {
     /* The layers stay out whatever this variable's value is. */
     if (getenv("GPUZONE_DISABLE")) {
         say("no GPU work: GPUZONE_DISABLE is set");
         return true;
     }
-    struct reasons reasons = {0};
+    struct reasons reasons = {.is_whole = is_whole};
     bool has_gpu_work = false;
     if (count)
         qsort(recorded, count, sizeof *recorded, compare_recorded);
@@ -290,7 +294,7 @@ bool reasons_print(struct recorded *recorded, size_t count, const struct sightin
     if (reasons.all.count) {
         qsort(all, reasons.all.count, sizeof *all, compare_reasons);
         say_all(all, reasons.all.count, has_gpu_work);
-    } else if (!has_gpu_work) {
+    } else if (!has_gpu_work && (count || is_whole)) {
         say_nothing_was_seen(sightings, count == 0);
     }
     const bool is_missing_some = reasons.all.count && all[0].weight == WEIGHT_MISSING;

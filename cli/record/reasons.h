@@ -15,7 +15,9 @@ struct recorded {
     bool has_losses;
 };
 
-/* True if something that ran was not recorded. Reorders `recorded`. */
-bool reasons_print(struct recorded *recorded, size_t count, const struct sightings *sightings);
+/* True if something that ran was not recorded. Reorders `recorded`. `is_whole` is as in summary.h.
+ */
+bool reasons_print(struct recorded *recorded, size_t count, bool is_whole,
+                   const struct sightings *sightings);
 
 #endif

@@ -114,6 +114,22 @@ static void note_if_hidden(struct sighting *sighting, const char *status, const 
     sighting->has_other_rights = has_other_rights;
 }
 
+/* Takes nothing from a later program, if the process has run exec since it was identified. */
+static enum mapped_news read_mappings(struct sighting *sighting)
+{
+    const struct mapped before = sighting->mapped;
+    const enum mapped_news news = mapped_update(&sighting->mapped, sighting->pid);
+    struct identity now;
+    if (news != MAPPED_MORE || !identity_read(sighting->pid, &now) || now.flags & FLAG_EXITING ||
+        !now.stack_address || is_same(sighting, &now))
+        return news;
+    for (size_t role = 0; role < ROLE_COUNT; role++)
+        if (!before.paths[role])
+            free(sighting->mapped.paths[role]);
+    sighting->mapped = before;
+    return MAPPED_SAME;
+}
+
 /* True if there was news. */
 static bool sighting_update(struct sighting *sighting, const char *name, const char *parts_folder)
 {
@@ -125,7 +141,7 @@ static bool sighting_update(struct sighting *sighting, const char *name, const c
         return false;
     sighting->code_size = code_size;
     sighting->own_pid = own_pid_of(sighting->pid, status);
-    const enum mapped_news news = mapped_update(&sighting->mapped, sighting->pid);
+    const enum mapped_news news = read_mappings(sighting);
     /* At first sight too, since a brief process will be gone soon after it has loaded anything. */
     if (news == MAPPED_MORE && (needs_examining(sighting) || (looks == 1 && !sighting->is_forked)))
         examine(sighting, status, parts_folder);

@@ -191,7 +191,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
         say_totals(place, &totals);
     else
         say("recorded nothing; %s is an empty trace", place);
-    has_losses |= reasons_print(totals.each.items, totals.each.count, sightings);
+    has_losses |= reasons_print(totals.each.items, totals.each.count, is_whole, sightings);
     free(totals.each.items);
     const char *range = getenv("GPUZONE_FRAMES");
     if (range && *range && totals.processes && !main_frames(&totals))

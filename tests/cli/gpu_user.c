@@ -87,14 +87,15 @@ static void take_dynamic_step(const char *step)
 #define take_dynamic_step(step) need(0, step)
 #endif
 
-/* A look begins with the status, so one is over when the next begins. */
+/* Each look opens the status once. The first may have begun before our exec, and the second is over
+ * when the third begins. */
 static void await_look(void)
 {
     const int openings = inotify_init();
     need(open("/proc/self/status", O_RDONLY) >= 0, "status"); /* keeps its inode */
     need(inotify_add_watch(openings, "/proc/self/status", IN_OPEN) >= 0, "inotify");
     struct inotify_event event;
-    for (int looks = 0; looks < 2; looks++)
+    for (int looks = 0; looks < 3; looks++)
         need(read(openings, &event, sizeof event) > 0, "read");
 }
 
