@@ -94,6 +94,7 @@ static void await_look(void)
     const int openings = inotify_init();
     need(open("/proc/self/status", O_RDONLY) >= 0, "status"); /* keeps its inode */
     need(inotify_add_watch(openings, "/proc/self/status", IN_OPEN) >= 0, "inotify");
+    close(open("/usr/share/vulkan/icd.d", O_RDONLY)); /* which makes them come sooner */
     struct inotify_event event;
     for (int looks = 0; looks < 3; looks++)
         need(read(openings, &event, sizeof event) > 0, "read");
