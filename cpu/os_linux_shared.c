@@ -55,10 +55,15 @@ int os_map_following(void *end, size_t size, void **address)
     return 0;
 }
 
-/* The executable comes first. An import's name is among the strings of its dynamic section. */
-static int executable_search(struct dl_phdr_info *module, size_t size, void *function)
+/* An import's name is among the strings of the module's dynamic section. */
+static int import_search(struct dl_phdr_info *module, size_t size, void *function)
 {
     (void)size;
+    const bool is_executable = !*module->dlpi_name;
+    if (strncmp(module->dlpi_name, "/usr/lib", strlen("/usr/lib")) == 0 ||
+        strncmp(module->dlpi_name, "/lib", strlen("/lib")) == 0 ||
+        strstr(module->dlpi_name, "/libc.so"))
+        return false;
     uintptr_t strings = 0, strings_size = 0;
     bool has_libraries = false;
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
@@ -71,17 +76,16 @@ static int executable_search(struct dl_phdr_info *module, size_t size, void *fun
             strings_size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : strings_size;
         }
     }
+    if (!has_libraries || !strings)
+        return is_executable;
     if (strings < module->dlpi_addr) /* the loader leaves a read-only section as it is */
         strings += module->dlpi_addr;
-    const bool is_found =
-        !has_libraries || !strings ||
-        memmem((const void *)strings, strings_size, function, strlen(function) + 1);
-    return is_found ? 1 : -1;
+    return memmem((const void *)strings, strings_size, function, strlen(function) + 1) != NULL;
 }
 
 bool os_program_imports(const char *function)
 {
-    return dl_iterate_phdr(executable_search, (void *)(uintptr_t)function) > 0;
+    return dl_iterate_phdr(import_search, (void *)(uintptr_t)function);
 }
 
 static int name_search(struct dl_phdr_info *module, size_t size, void *part)

@@ -37,7 +37,8 @@ int os_file_map_next(struct os_file *file, size_t size, void **address);
  * descriptor. */
 int os_map_following(void *end, size_t size, void **address);
 
-/* Whether the executable calls a function of that name in a library. True if that is not known. */
+/* Whether the executable, or a loaded library that is not the system's, calls a function of that
+ * name in another. True for a static executable. */
 bool os_program_imports(const char *function);
 
 /* Whether a loaded library has that in its file's name. */

@@ -11,7 +11,9 @@
 #define LEAST_SLEEP_US 20
 
 static struct {
+    atomic_bool is_watched; /* the command can tell us about our filters */
     atomic_bool may_filter;
+    atomic_bool has_had_event;
     bool may_change_root;
     atomic_uint inherited_filters;
 } sandbox;
@@ -19,6 +21,7 @@ static struct {
 /* Whoever installs a filter first sets no_new_privs, by prctl() or through a library. */
 void sandbox_assess(void)
 {
+    sandbox.is_watched = true;
     sandbox.inherited_filters = mailbox_call((struct call){.kind = CALL_DESCRIBE}).filters;
     sandbox.may_filter = sandbox.inherited_filters || os_program_imports("prctl") ||
                          os_has_library_named("seccomp") || os_has_library_named("sandbox") ||
@@ -28,9 +31,15 @@ void sandbox_assess(void)
 
 void sandbox_disregard(void)
 {
+    sandbox.is_watched = false;
     sandbox.may_filter = false;
     sandbox.may_change_root = false;
     sandbox.inherited_filters = 0;
+}
+
+void sandbox_reset_in_child(void)
+{
+    sandbox.has_had_event = false;
 }
 
 bool sandbox_may_shut_files(void)
@@ -43,12 +52,25 @@ bool sandbox_was_inherited(void)
     return sandbox.inherited_filters > 0;
 }
 
+/* For what is seldom done. It also finds a filter that no import foretold. */
 static bool has_at_most(uint32_t filters)
 {
-    if (!sandbox.may_filter)
+    if (!sandbox.is_watched)
         return true;
     const struct answer answer = mailbox_call((struct call){.kind = CALL_DESCRIBE});
-    return !answer.error && answer.filters <= filters;
+    if (answer.filters)
+        sandbox.may_filter = true;
+    return answer.error ? !sandbox.may_filter : answer.filters <= filters;
+}
+
+/* For what is done too often to ask each time. Most programs confine themselves as they start. */
+static bool may_filter(void)
+{
+    if (!sandbox.may_filter && !sandbox.has_had_event) {
+        has_at_most(0);
+        sandbox.has_had_event = true;
+    }
+    return sandbox.may_filter;
 }
 
 bool sandbox_allows_any_call(void)
@@ -63,7 +85,7 @@ bool sandbox_allows_opening_files(void)
 
 void sandbox_thread_name(char *name, size_t size)
 {
-    if (!sandbox.may_filter) {
+    if (!may_filter()) {
         os_thread_name(name, size);
         return;
     }
@@ -97,7 +119,7 @@ static struct switch_counts *counts_of(uint32_t tid, uint32_t off_core_us)
  * That is taken for a sleep. */
 bool sandbox_thread_usage(uint32_t tid, struct os_thread_usage *usage)
 {
-    if (!sandbox.may_filter)
+    if (!may_filter())
         return os_thread_usage(usage);
     const uint64_t cpu_ns = os_thread_cpu_ns();
     const uint32_t off_core_us = (uint32_t)(((uint64_t)os_monotonic_ns() - cpu_ns) / 1000);

@@ -15,6 +15,8 @@ void sandbox_assess(void);
 /* For a process that writes its own files after all, and so makes any call. */
 void sandbox_disregard(void);
 
+void sandbox_reset_in_child(void);
+
 /* Whether a forked child may lose the right to open a file before its first event. */
 bool sandbox_may_shut_files(void);
 

@@ -53,14 +53,17 @@ typedef struct gpuzone_options {
 } gpuzone_options;
 
 /* Starts recording into a new file. options may be NULL. A process has one recording at a time:
- * under GPUZONE=1 or `gpuzone record`, one has started before main(). */
+ * under GPUZONE=1, one has started before main(). Under `gpuzone record`, that command's trace goes
+ * on from start to end, and the file gets a copy of what lies between this call and the stop. */
 GPUZONE_EXPORT_ gpuzone_status gpuzone_start(const gpuzone_options *options);
 
-/* Finishes the file. Never waits for the GPU: work that has not finished is counted as a loss.
- * Other threads may go on calling gpuzone. A normal exit stops by itself. */
+/* Finishes the file. Waits up to 100 ms for GPU work that has been submitted, and counts the rest
+ * as a loss. Other threads may go on calling gpuzone. A normal exit stops by itself. It never ends
+ * the trace of `gpuzone record`. */
 GPUZONE_EXPORT_ gpuzone_status gpuzone_stop(void);
 
-/* False also once a failed write, or GPUZONE_MAX_SIZE, has ended the recording. */
+/* False also once a failed write, or GPUZONE_MAX_SIZE, has ended the recording. Under
+ * `gpuzone record` it is true outside a start and stop too. */
 GPUZONE_EXPORT_ bool gpuzone_is_recording(void);
 
 /* GPUZONE_OK once all that any thread has recorded so far is in the file, or given to the sink. */

@@ -29,6 +29,11 @@ static void zones(long count)
     }
 }
 
+/* Built this way, the program gives no sign beforehand that it may install a filter. */
+#ifdef UNFORETOLD
+#define prctl(...) syscall(SYS_prctl, __VA_ARGS__)
+#endif
+
 static void filter_install(const int *calls, size_t count, uint32_t if_listed, uint32_t otherwise)
 {
     struct sock_filter rules[64] = {

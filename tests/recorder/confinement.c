@@ -79,6 +79,14 @@ static void a_filter_that_kills_meets_no_call_of_ours(void **state)
     assert_int_equal(run.tally.frames, 20);
 }
 
+static void nor_does_one_that_no_import_foretold(void **state)
+{
+    (void)state;
+    const char *program = path_in_build("tests/bin/recorder_unforetold");
+    assert_recorded(test_format("exec %s hire filter workers frames", program),
+                    FRAMES_WORK + WORKERS_WORK);
+}
+
 static void a_filtered_thread_still_shows_when_it_slept(void **state)
 {
     (void)state;
@@ -216,6 +224,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_filter_that_kills_meets_no_call_of_ours),
+        cmocka_unit_test(nor_does_one_that_no_import_foretold),
         cmocka_unit_test(a_filtered_thread_still_shows_when_it_slept),
         cmocka_unit_test(a_child_may_filter_before_its_first_event),
         cmocka_unit_test(a_child_born_under_a_filter_is_named),
