@@ -4,15 +4,14 @@
 #include "cli/base.h"
 #include "cli/drain/calls.h"
 #include "cli/record/environment.h"
+#include "cli/record/helper.h"
 #include "cpu/os_shared.h"
 
 #include <dirent.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
@@ -65,22 +64,6 @@ static char *mailbox_create(struct pool_server *server)
     return path;
 }
 
-/* No signal for the program's group is meant for us, and no pipe of its should wait for our end. */
-static void step_aside(void)
-{
-    sigset_t all;
-    sigfillset(&all);
-    sigprocmask(SIG_SETMASK, &all, NULL);
-    setpgid(0, 0);
-    prctl(PR_SET_NAME, POOL_SERVER_NAME);
-    closefrom(STDERR_FILENO + 1);
-    const int nothing = open("/dev/null", O_RDWR);
-    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++) {
-        if (descriptor != STDERR_FILENO || fcntl(descriptor, F_GETFD) < 0)
-            dup2(nothing, descriptor);
-    }
-}
-
 /* If `record` is killed, the drainers go on for as long as their processes do. */
 static bool serve(const struct pool_server *server, pid_t record)
 {
@@ -106,7 +89,8 @@ struct pool_server *pool_server_start(void)
     char *path = has_folder ? mailbox_create(server) : NULL;
     const pid_t record = getpid();
     if (path && (server->pid = fork()) == 0) {
-        step_aside();
+        helper_step_aside(POOL_SERVER_NAME, -1);
+        setpgid(0, 0); /* not even a SIGKILL for the program's group is meant for us */
         _exit(!serve(server, record));
     }
     if (server->pid > 0)

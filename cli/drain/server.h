@@ -6,9 +6,6 @@
 
 #include <stdbool.h>
 
-/* Of the server and its children, as /proc shows it. */
-#define POOL_SERVER_NAME "gpuzone drain"
-
 /* Call with one thread, once the environment is the program's: it adds the mailbox to that. NULL
  * if there is no shared memory, and each recorder then writes its part itself. */
 struct pool_server *pool_server_start(void);

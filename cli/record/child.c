@@ -1,6 +1,7 @@
 /* Runs the recorded program as if gpuzone were not in between, and outlives it. */
 #include "cli/record/child.h"
 
+#include "cli/record/sentinel.h"
 #include "cli/recorders.h"
 
 #include <dirent.h>
@@ -64,11 +65,12 @@ static bool should_pass_on(const siginfo_t *info, pid_t program)
 {
     if (info->si_signo == SIGCHLD || info->si_signo == SIGPIPE)
         return false;
+    const bool was_for_group = sentinel_also_got(info);
     /* The terminal's keys reach the whole process group, but a hang-up only the session's leader.
      */
-    if (info->si_code == SI_KERNEL)
-        return info->si_signo == SIGHUP;
-    return info->si_pid != program;
+    if (info->si_code == SI_KERNEL && info->si_signo != SIGHUP)
+        return false;
+    return info->si_pid != program && !(was_for_group && getpgid(program) == getpgrp());
 }
 
 static int wait_for(pid_t program)
@@ -92,6 +94,8 @@ pid_t child_start(char *const *arguments, const struct child_signals *original)
     pid_t program = start(arguments, original);
     if (program < 0)
         say("cannot run %s: %s", arguments[0], strerror(errno));
+    else
+        sentinel_start();
     return program;
 }
 
@@ -132,6 +136,7 @@ static void await_dying(void)
 int child_wait(pid_t program, const char *name)
 {
     int ending = wait_for(program);
+    sentinel_stop();
     await_dying();
     if (WIFSIGNALED(ending))
         say("%s was ended by signal %d (%s)", name, WTERMSIG(ending), strsignal(WTERMSIG(ending)));
@@ -139,24 +144,24 @@ int child_wait(pid_t program, const char *name)
 }
 
 /* A recorder that could not reach the pool server writes its own part. Its pool cannot be read
- * while it lives, so it has to write out what is in it. */
+ * while it lives, so it has to write out what is in it. False if there are any: their parts have no
+ * end. */
 static bool flush_survivors(void)
 {
     struct recorders recorders = {0};
     recorders_find(&recorders, getpid());
-    bool all_answered = recorders.unreachable == 0;
+    const bool has_none = recorders.all.count + recorders.unreachable == 0;
     struct recorder *all = recorders.all.items;
     for (size_t i = 0; i < recorders.all.count; i++)
         recorder_ask(&all[i], &all[i].header->flush_requested);
     for (size_t i = 0; i < recorders.all.count; i++) {
-        if (recorder_await(&all[i], &all[i].header->flush_served, FLUSH_PATIENCE_S) != REPLY_NONE)
-            continue;
-        all_answered = false;
-        say("warning: process %d is stopped or does not answer, so its last events may be missing",
-            all[i].pid);
+        if (recorder_await(&all[i], &all[i].header->flush_served, FLUSH_PATIENCE_S) == REPLY_NONE)
+            say("warning: process %d is stopped or does not answer, so its last events may be "
+                "missing",
+                all[i].pid);
     }
     recorders_free(&recorders);
-    return all_answered;
+    return has_none;
 }
 
 bool child_name_survivors(void)

@@ -3,6 +3,7 @@
 #include "cli/record/sightings.h"
 
 #include "cli/doctor/checks.h"
+#include "cli/record/helper.h"
 #include "cli/sample/common.h"
 
 #include <dirent.h>
@@ -10,8 +11,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#define COLLECTOR_NAME "gpuzone drain"
 
 enum { FLAG_EXITING = 0x4, FLAG_FORKED_WITHOUT_EXEC = 0x40, SHORT_NAME_SIZE = 15 };
 
@@ -216,7 +215,7 @@ static bool add_children(struct visits *visits, const char *process, unsigned ro
 static bool visit_process(struct sightings *sightings, struct visits *visits, struct visit visit)
 {
     struct identity identity;
-    if (!identity_read(visit.pid, &identity) || strcmp(identity.name, COLLECTOR_NAME) == 0)
+    if (!identity_read(visit.pid, &identity) || strcmp(identity.name, POOL_SERVER_NAME) == 0)
         return false;
     bool has_news = false;
     unsigned roles = 0;

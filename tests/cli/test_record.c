@@ -250,6 +250,27 @@ static void signals_end_the_program_and_leave_a_whole_trace(void **state)
     }
 }
 
+static void signal_for_the_group_arrives_once(void **state)
+{
+    (void)state;
+    const char *folder = scratch_folder();
+    struct command command = recording(folder, "exec \"$0\" senders ready");
+    struct process process = command_start(&command);
+    await_pid_in(folder);
+    /* The server, the program and the sentinel. */
+    const char *children = test_format("/proc/%d/task/%d/children", process.pid, process.pid);
+    while (count_occurrences(file_read(children, NULL), " ") < 3)
+        usleep(1000);
+    /* Held back, so that a second signal could not merge with the first. */
+    kill(process.pid, SIGSTOP);
+    kill(-process.pid, SIGUSR1);
+    while (!*file_read(process.out_path, NULL))
+        usleep(1000);
+    kill(process.pid, SIGUSR2);
+    kill(process.pid, SIGCONT);
+    assert_string_equal(process_wait(&process).out, "direct\n");
+}
+
 static void ctrl_c_on_a_terminal_leaves_a_whole_trace(void **state)
 {
     (void)state;
@@ -427,6 +448,7 @@ int main(void)
         cmocka_unit_test(program_inherits_signals_and_descriptors_unchanged),
         cmocka_unit_test(killed_program_leaves_its_zones),
         cmocka_unit_test(signals_end_the_program_and_leave_a_whole_trace),
+        cmocka_unit_test(signal_for_the_group_arrives_once),
         cmocka_unit_test(ctrl_c_on_a_terminal_leaves_a_whole_trace),
         cmocka_unit_test(daemon_is_named_and_not_waited_for),
         cmocka_unit_test(stopped_daemon_is_not_waited_for),
