@@ -1,6 +1,8 @@
 /* Our timeline semaphores and fences. */
 #include "gpu/vulkan/completion.h"
 
+#define RETRY_NS (NS_PER_MS / 10)
+
 static bool timeline_provide(struct queue *queue)
 {
     const struct device *device = queue->device;
@@ -25,13 +27,31 @@ bool completion_provide(struct submission *submission)
     return submission->fence != VK_NULL_HANDLE;
 }
 
-/* 0 if it cannot be read. */
+/* Validation 1.3.239 stalls for 10 s if it is asked about finished work while the vkSignalSemaphore
+ * that let it run has not returned. So the two never overlap: a question gives way, and a signal
+ * waits only for one that has begun, which does not block. */
+VkResult completion_signal_on_host(struct device *device, VkDevice handle,
+                                   const VkSemaphoreSignalInfo *info)
+{
+    device->may_signal_on_host = true;
+    device->host_signals++;
+    os_lock(&device->question_lock);
+    os_unlock(&device->question_lock);
+    const VkResult result = device->next.SignalSemaphore(handle, info);
+    device->host_signals--;
+    return result;
+}
+
+/* 0 if it cannot be read now. */
 static uint64_t timeline_value(const struct queue *queue)
 {
     struct device *device = queue->device;
-    uint64_t value;
-    const VkResult result =
-        device->next.GetSemaphoreCounterValue(device->handle, queue->timeline, &value);
+    uint64_t value = 0;
+    VkResult result = VK_NOT_READY;
+    os_lock(&device->question_lock);
+    if (!device->host_signals)
+        result = device->next.GetSemaphoreCounterValue(device->handle, queue->timeline, &value);
+    os_unlock(&device->question_lock);
     return device_note(device, result) == VK_SUCCESS ? value : 0;
 }
 
@@ -42,11 +62,16 @@ static bool timeline_wait(struct queue *queue, uint64_t number, int64_t timeout_
                                       .pSemaphores = &queue->timeline, .pValues = &number};
     if (queue->signalled >= number)
         return true;
-    if (timeout_ns <= 0)
-        queue->signalled = timeline_value(queue);
-    else if (device_note(device, device->next.WaitSemaphores(device->handle, &info,
-                                                             (uint64_t)timeout_ns)) == VK_SUCCESS)
+    if (timeout_ns <= 0 || device->may_signal_on_host) {
+        const int64_t deadline_ns = os_monotonic_ns() + timeout_ns;
+        while ((queue->signalled = timeline_value(queue)) < number && !device->lost &&
+               os_monotonic_ns() < deadline_ns)
+            os_sleep_ns(RETRY_NS);
+    } else if (device_note(device, device->next.WaitSemaphores(device->handle, &info,
+                                                               (uint64_t)timeout_ns)) ==
+               VK_SUCCESS) {
         queue->signalled = number;
+    }
     return queue->signalled >= number;
 }
 

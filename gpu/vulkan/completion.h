@@ -15,6 +15,10 @@ bool completion_wait(const struct submission *submission, int64_t timeout_ns);
 /* Readies the fence of a complete submission for its next use. */
 void completion_recycle(struct submission *submission);
 
+/* Passes on the program's vkSignalSemaphore. */
+VkResult completion_signal_on_host(struct device *device, VkDevice handle,
+                                   const VkSemaphoreSignalInfo *info);
+
 /* Whether the submissions up to this one are known to be complete. Never waits. */
 bool queue_has_finished(struct queue *queue, uint64_t number);
 

@@ -16,7 +16,8 @@
 
 static struct handle_node *_Atomic no_objects[16];
 struct device unknown_device = {.objects = HANDLE_MAP_INIT(no_objects),
-                                .signal_lock = OS_MUTEX_INIT};
+                                .signal_lock = OS_MUTEX_INIT,
+                                .question_lock = OS_MUTEX_INIT};
 
 bool command_pool_create(const struct family *family, VkCommandPool *pool)
 {
@@ -95,6 +96,7 @@ static void device_set_up(struct device *device, const struct door *door,
 {
     device->objects = (struct handle_map)HANDLE_MAP_INIT(device->buckets);
     os_mutex_init(&device->signal_lock);
+    os_mutex_init(&device->question_lock);
     device->marked.window = (uintptr_t)device;
     device->set_loader_data = door->set_loader_data;
     device->abilities = device_abilities_of(&request->info);

@@ -118,6 +118,10 @@ struct device {
     struct collector collector;
     struct idle_memory idle_memory;
     os_mutex signal_lock; /* for what fences and semaphores know */
+    /* These three keep our questions apart from the program's signals: see completion.c. */
+    os_mutex question_lock;
+    atomic_uint host_signals;       /* calls under way */
+    atomic_bool may_signal_on_host; /* it has, or it has submitted a wait before its signal */
     struct marked_series marked;
     bool emulates_frame_boundary; /* the program enabled it, and the driver knows nothing of it */
 

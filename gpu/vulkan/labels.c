@@ -110,6 +110,8 @@ static void unknown_device_explain(void)
     static atomic_bool told;
 #define LOST "GPU zones on this Vulkan device are lost: "
 #define IN_PROCESS "link gpuzone::vulkan, or load Vulkan through gpuzone_vulkan_wrap()"
+    if (!session_is_recording())
+        return;
     const char *advice = LOST IN_PROCESS ", or set VK_LOADER_LAYERS_ENABLE=" LAYER_NAME;
     if (!gpuzone_private_layer_is_on(GPU_API_VULKAN))
         advice = LOST "GPUZONE_API, or --api, leaves Vulkan out";
@@ -138,9 +140,9 @@ static void unknown_target(const struct device *device)
             LOSS_UNKNOWN_DEVICE, &told,
             "gpu_zone_begin() got a command buffer that gpuzone did not see begin; all of the "
             "program's Vulkan calls must go through it (see <gpuzone/vulkan.h>)");
-    else if (session_is_recording())
+    else
         unknown_device_explain();
-    else if (device && !early_zones.is_watching)
+    if (device && !device->instance && !early_zones.is_watching)
         engine_watch_process(&early_zones);
 }
 

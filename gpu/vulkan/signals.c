@@ -1,6 +1,8 @@
 /* Fences and semaphores: the source of the arrows between queues, and from work to waits. */
 #include "gpu/vulkan/signals.h"
 
+#include "gpu/vulkan/completion.h"
+
 /* Per timeline semaphore. Older signals, and more waiters, get no arrow. */
 #define MAX_SIGNALS 4096u
 #define MAX_WAITERS 65536u
@@ -192,7 +194,7 @@ VkResult hook_SignalSemaphore(VkDevice handle, const VkSemaphoreSignalInfo *info
 {
     struct device *device = device_of(handle);
     timeline_signal(device, info->semaphore, (struct timeline_point){.value = info->value});
-    return device->next.SignalSemaphore(handle, info);
+    return completion_signal_on_host(device, handle, info);
 }
 
 void timeline_signals_note(struct device *device, const struct batches *batches, uint32_t batch,
@@ -211,11 +213,13 @@ static void wait_note(struct semaphore *semaphore, uint64_t value, struct progre
         return;
     }
     const struct timeline_point *signal = signal_for(semaphore, value);
-    if (signal)
+    if (signal) {
         dependency_write(waiter, signal->progress);
-    else if (value > semaphore->reached && semaphore->waiters.count < MAX_WAITERS)
+    } else if (value > semaphore->reached && semaphore->waiters.count < MAX_WAITERS) {
+        waiter.queue->device->may_signal_on_host = true;
         (void)array_push(&semaphore->waiters,
                          (struct timeline_point){.value = value, .progress = waiter});
+    }
 }
 
 void batch_semaphores_note(struct queue *queue, const struct batches *batches, uint32_t batch,

@@ -184,6 +184,15 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_WaitSemaphores(VkDevice handle,
     return is_lost(device) ? VK_ERROR_DEVICE_LOST : result;
 }
 
+static VKAPI_ATTR VkResult VKAPI_CALL hook_SignalSemaphore(VkDevice handle,
+                                                           const VkSemaphoreSignalInfo *info)
+{
+    const VkResult result = device_of(handle)->SignalSemaphore(handle, info);
+    if (settings.slow_signal_ms)
+        usleep((useconds_t)settings.slow_signal_ms * 1000);
+    return result;
+}
+
 static VKAPI_ATTR VkResult VKAPI_CALL hook_QueueWaitIdle(VkQueue handle)
 {
     struct queue *queue = (struct queue *)handle;
@@ -207,8 +216,7 @@ static VKAPI_ATTR VkResult VKAPI_CALL hook_DeviceWaitIdle(VkDevice handle)
 }
 
 const struct hook completion_hooks[] = {
-    HOOK(GetFenceStatus), HOOK(WaitForFences),
-    HOOK(ResetFences),    HOOK(QueueWaitIdle),
-    HOOK(DeviceWaitIdle), HOOK(GetSemaphoreCounterValue),
-    HOOK(WaitSemaphores), {0},
+    HOOK(GetFenceStatus), HOOK(WaitForFences),   HOOK(ResetFences),
+    HOOK(QueueWaitIdle),  HOOK(DeviceWaitIdle),  HOOK(GetSemaphoreCounterValue),
+    HOOK(WaitSemaphores), HOOK(SignalSemaphore), {0},
 };

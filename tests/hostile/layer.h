@@ -20,7 +20,7 @@
     X(DestroyDevice) X(GetDeviceQueue) X(DeviceWaitIdle) X(SetDebugUtilsObjectNameEXT) \
     X(QueueSubmit) X(QueueSubmit2) X(QueueWaitIdle) X(QueueBindSparse) X(QueuePresentKHR) \
     X(CreateFence) X(DestroyFence) X(ResetFences) X(GetFenceStatus) X(WaitForFences) \
-    X(CreateSemaphore) X(DestroySemaphore) X(GetSemaphoreCounterValue) X(WaitSemaphores) \
+    X(CreateSemaphore) X(DestroySemaphore) X(GetSemaphoreCounterValue) X(WaitSemaphores) X(SignalSemaphore) \
     X(CreateBuffer) X(DestroyBuffer) X(BindBufferMemory) X(BindBufferMemory2) \
     X(AllocateMemory) X(FreeMemory) X(MapMemory) X(UnmapMemory) \
     X(CreateQueryPool) X(DestroyQueryPool) X(ResetQueryPool) X(GetQueryPoolResults) \

@@ -40,6 +40,7 @@ static const struct setting known[] = {
     {FIELD(vendor_extensions)},
     {FIELD(refuse_additions)},
     {FIELD(delay_ms)},
+    {FIELD(slow_signal_ms)},
     {FIELD(forbid_waits)},
     {FIELD(fail_allocation), .type = TRIGGER},
     {FIELD(spare)},

@@ -41,7 +41,8 @@ struct settings {
     /* Work is reported this long after its submit: by fences and idle waits, and by timeline
      * semaphores unless they are waited for with no timeout, as only programs do. */
     int64_t delay_ms;
-    int64_t forbid_waits; /* the thread that sets this must not wait for delayed work */
+    int64_t slow_signal_ms; /* vkSignalSemaphore returns this long after it has signalled */
+    int64_t forbid_waits;   /* the thread that sets this must not wait for delayed work */
     struct trigger fail_allocation;
     int64_t spare; /* allocations go uncounted, and so does all use of pools that are made now */
     struct trigger fail_submit;       /* counts submits that have command buffers */

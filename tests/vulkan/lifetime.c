@@ -425,8 +425,7 @@ static const struct rig_case cases[] = {
      .zones = "submit=8 command_buffer=8 label=4"},
     {"a group of one device is timed", one_device_group,
      .zones = "submit=2 command_buffer=4 label=4"},
-    /* Under load, validation 1.3.239 sometimes times out on its own record of the semaphore. */
-    {"hundreds of submits wait for a later signal", wait_before_signal, .no_validation = true,
+    {"hundreds of submits wait for a later signal", wait_before_signal,
      .zones = "submit=400 command_buffer=400 label=400", .check = check_after_signal},
     /* Calibrated, since a late probe of the clock would be one of those in flight. */
     {"submits past the limit in flight are counted", too_many_in_flight,

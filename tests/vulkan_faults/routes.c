@@ -89,6 +89,17 @@ static void pending_since_before_recording(struct rig *r)
     rig_signal(r, start, 1);
 }
 
+/* Validation would stall, and then object, if it were asked about the work during the signal. */
+static void work_ends_during_signal(struct rig *r)
+{
+    VkSemaphore start = rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE);
+    for (uint64_t value = 1; value <= 10; value++) {
+        rig_submit_synced(r, record_work(r, 0),
+                          (struct rig_sync){.wait = start, .wait_value = value});
+        rig_signal(r, start, value);
+    }
+}
+
 /* Our signal needs a longer array in a structure that lies behind one that cannot be copied. */
 static void signal_behind_unknown_structure(struct rig *r)
 {
@@ -193,6 +204,8 @@ static const struct rig_case cases[] = {
      .setup.bare = true},
     {"so it does if that was not recorded", pending_since_before_recording, ON_HOST(""),
      .starts_itself = true, .no_validation = true, .zones = WORK_ZONES(1)},
+    {"nothing is asked during the program's signal", work_ends_during_signal,
+     HOSTILE("slow_signal_ms=20"), .zones = WORK_ZONES(10)},
     {"a refused copy loses one execution", first_copy_is_refused, ON_HOST(""),
      .no_validation = true, .zones = WORK_ZONES(1), .losses = "submit_failed=4"},
     {"a stuck execution does not hold back the one before", second_execution_is_stuck, ON_HOST(""),
