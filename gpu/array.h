@@ -29,11 +29,14 @@ static inline bool array_grow(void *items_pointer, size_t *capacity, size_t want
 {
     if (wanted > SIZE_MAX / 2 / item_size)
         return false;
-    void *items;
-    memcpy(&items, items_pointer, sizeof items);
-    items = realloc(items, 2 * wanted * item_size);
+    /* realloc() may call mremap(), which the program's seccomp filter need not allow. */
+    void *old, *items = malloc(2 * wanted * item_size);
     if (!items)
         return false;
+    memcpy(&old, items_pointer, sizeof old);
+    if (old)
+        memcpy(items, old, *capacity * item_size);
+    free(old);
     memcpy(items_pointer, &items, sizeof items);
     *capacity = 2 * wanted;
     return true;
