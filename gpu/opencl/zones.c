@@ -33,8 +33,8 @@ static struct queue *timed_queue(cl_command_queue handle)
         queue_done(queue);
         loss_explain(LOSS_NO_TIMESTAMPS, &told_of_profiling,
                      "GPU zones on this OpenCL queue are lost: create it with "
-                     "CL_QUEUE_PROFILING_ENABLE, or name libgpuzone-opencl.so in OPENCL_LAYERS, as "
-                     "`gpuzone record` does");
+                     "CL_QUEUE_PROFILING_ENABLE, or, with the shared library, run under `gpuzone "
+                     "record` or put libgpuzone-opencl.so in OPENCL_LAYERS");
     } else if (cause == LOSS_UNKNOWN_DEVICE) {
         loss_explain(cause, &told_of_handle,
                      "an OpenCL zone is lost: it needs a command queue, or the event of a command");

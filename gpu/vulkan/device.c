@@ -160,7 +160,10 @@ static void device_leave(struct device *device, bool is_idle)
 
 static void device_destroy(struct device *device, const VkAllocationCallbacks *allocator)
 {
-    device_leave(device, true);
+    if (device->instance)
+        device_leave(device, true);
+    else
+        handle_map_remove(&dispatchables, DISPATCH_DEVICE, dispatch_key(device->handle));
     device->next.DestroyDevice(device->handle, allocator);
     device_free(device);
 }
@@ -171,6 +174,41 @@ void devices_leave(const struct instance *instance)
         device_leave(device, false);
         device_free(device);
     }
+}
+
+/* Takes over the device's memory, of which a failure leaves nothing. */
+static VkResult device_publish(struct device *device, const VkAllocationCallbacks *allocator)
+{
+    const uint64_t key = dispatch_key(device->handle);
+    /* One that was not traced may have gone with its instance, unseen. */
+    struct device *stale = handle_map_remove(&dispatchables, DISPATCH_DEVICE, key);
+    if (stale && !stale->instance)
+        device_free(stale);
+    if (handle_map_add(&dispatchables, DISPATCH_DEVICE, key, device))
+        return VK_SUCCESS;
+    device_destroy(device, allocator);
+    return VK_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+/* The program gets the functions below us, and only its destruction is seen. */
+static VkResult device_create_untraced(struct device *device, const struct door *door,
+                                       VkPhysicalDevice physical_device,
+                                       const VkDeviceCreateInfo *info,
+                                       const VkAllocationCallbacks *allocator, VkDevice *handle)
+{
+    const VkResult result =
+        create_below(door, device->instance, physical_device, info, allocator, handle);
+    if (result != VK_SUCCESS) {
+        device_free(device);
+        return result;
+    }
+    device->instance = NULL;
+    device->handle = *handle;
+    device->objects = (struct handle_map)HANDLE_MAP_INIT(device->buckets);
+    device->next.GetDeviceProcAddr = door->next_device_function;
+    device->next.DestroyDevice =
+        (PFN_vkDestroyDevice)door->next_device_function(*handle, "vkDestroyDevice");
+    return device_publish(device, allocator);
 }
 
 VkResult gpuzone_private_vulkan_create_device(const struct door *door,
@@ -186,6 +224,9 @@ VkResult gpuzone_private_vulkan_create_device(const struct door *door,
         device_free(device);
         return VK_ERROR_OUT_OF_HOST_MEMORY;
     }
+
+    if (device->instance->is_traced_above)
+        return device_create_untraced(device, door, physical_device, info, allocator, handle);
 
     struct driver_device_info known;
     device->emulates_frame_boundary =
@@ -209,12 +250,10 @@ VkResult gpuzone_private_vulkan_create_device(const struct door *door,
         device_free(device);
         return result;
     }
-    if (!handle_map_add(&dispatchables, DISPATCH_DEVICE, dispatch_key(*handle), device)) {
-        device_destroy(device, allocator);
-        return VK_ERROR_OUT_OF_HOST_MEMORY;
-    }
-    calibration_probe(device);
-    return VK_SUCCESS;
+    result = device_publish(device, allocator);
+    if (result == VK_SUCCESS)
+        calibration_probe(device);
+    return result;
 }
 
 void hook_DestroyDevice(VkDevice handle, const VkAllocationCallbacks *allocator)

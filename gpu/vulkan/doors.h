@@ -25,6 +25,10 @@ GPUZONE_EXPORT_ VkResult gpuzone_private_vulkan_create_device(
     const struct door *door, VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info,
     const VkAllocationCallbacks *allocator, VkDevice *handle);
 
+/* For a static copy of the library, whose hooks lie above the layer: the layer then leaves the
+ * instance's devices alone. A copy of any version may call this, so it keeps its form. */
+GPUZONE_EXPORT_ void gpuzone_private_vulkan_step_aside(VkInstance handle);
+
 /* vkGetInstanceProcAddr for an instance made above, less the functions that a door has itself. */
 GPUZONE_EXPORT_ PFN_vkVoidFunction gpuzone_private_vulkan_instance_function(VkInstance handle,
                                                                             const char *name);

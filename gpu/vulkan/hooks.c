@@ -128,8 +128,12 @@ PFN_vkVoidFunction hook_GetDeviceProcAddr(VkDevice handle, const char *name)
 {
     const struct device *device = device_of(handle);
     PFN_vkVoidFunction next = device->next.GetDeviceProcAddr(handle, name);
-    return device->instance ? function_choose(name, next, device->abilities.dynamic_rendering)
-                            : next;
+    if (device->instance)
+        return function_choose(name, next, device->abilities.dynamic_rendering);
+    const bool has_state = device != &unknown_device;
+    return has_state && strcmp(name, "vkDestroyDevice") == 0
+               ? (PFN_vkVoidFunction)hook_DestroyDevice
+               : next;
 }
 
 PFN_vkVoidFunction gpuzone_private_vulkan_device_function(VkDevice handle, const char *name)
@@ -145,6 +149,8 @@ PFN_vkVoidFunction gpuzone_private_vulkan_instance_function(VkInstance handle, c
     if (strcmp(name, "vkDestroyInstance") == 0)
         return (PFN_vkVoidFunction)hook_DestroyInstance;
     PFN_vkVoidFunction next = instance->next_function(handle, name);
+    if (instance->is_traced_above)
+        return next;
     if (next && strcmp(name, "vkDestroySurfaceKHR") == 0)
         return (PFN_vkVoidFunction)hook_DestroySurfaceKHR;
     PFN_vkVoidFunction offer = instance->offers_frame_boundary ? frame_boundary_hook(name) : NULL;

@@ -99,6 +99,13 @@ VkResult gpuzone_private_vulkan_create_instance(const struct door *door,
     return VK_SUCCESS;
 }
 
+void gpuzone_private_vulkan_step_aside(VkInstance handle)
+{
+    struct instance *instance = instance_of(handle);
+    if (instance && instance->through_layer)
+        instance->is_traced_above = true;
+}
+
 void hook_DestroyInstance(VkInstance handle, const VkAllocationCallbacks *allocator)
 {
     if (!handle)

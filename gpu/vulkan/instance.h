@@ -8,6 +8,7 @@
 struct instance {
     VkInstance handle;
     bool through_layer;
+    bool is_traced_above; /* by a static copy of the library */
     uint32_t api_version;
     bool has_properties2_extension;
     bool offers_frame_boundary;

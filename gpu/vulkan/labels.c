@@ -112,7 +112,8 @@ static void unknown_device_explain(void)
 #define IN_PROCESS "link gpuzone::vulkan, or load Vulkan through gpuzone_vulkan_wrap()"
     if (!session_is_recording())
         return;
-    const char *advice = LOST IN_PROCESS ", or set VK_LOADER_LAYERS_ENABLE=" LAYER_NAME;
+    const char *advice =
+        LOST IN_PROCESS ", or, with the shared library, set VK_LOADER_LAYERS_ENABLE=" LAYER_NAME;
     if (!gpuzone_private_layer_is_on(GPU_API_VULKAN))
         advice = LOST "GPUZONE_API, or --api, leaves Vulkan out";
     else if (settings.start_at_load)

@@ -15,6 +15,8 @@ foreach(suite IN ITEMS aliases detail explicit frames hitches labels lifetime pa
                        reuse secondaries)
     gpuzone_add_test(vulkan_${suite} SOURCES ${suite}.c LIBRARIES test_vulkan_rig)
 endforeach()
+gpuzone_add_test(vulkan_static_copy SOURCES static_copy.c
+    LIBRARIES test_support gpuzone::vulkan_static Vulkan::Vulkan)
 
 find_file(VULKAN_REGISTRY vk.xml PATH_SUFFIXES share/vulkan/registry REQUIRED)
 target_compile_definitions(test_vulkan_aliases PRIVATE VULKAN_REGISTRY="${VULKAN_REGISTRY}")
