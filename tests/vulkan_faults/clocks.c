@@ -132,9 +132,23 @@ static void within_5_us(const struct rig_run *run)
     check_median(run, 5000);
 }
 
-static void within_100_us(const struct rig_run *run)
+/* With no calibration, the only evidence is the time around each submit's work in which it might
+ * have run. That is how long the machine takes to wake threads, and often over 100 us. */
+static void within_submits_slack(const struct rig_run *run)
 {
-    check_median(run, 100000);
+    const struct true_fill *fills = true_fills(run, SUBMITS);
+    int64_t slacks_ns[SUBMITS];
+    for (size_t i = 0; i < SUBMITS; i++) {
+        yajl_val submit =
+            timeline_nth(&run->timeline, i, .type = "cpu_zone", .name = "vkQueueSubmit");
+        yajl_val wait =
+            timeline_nth(&run->timeline, i, .type = "cpu_zone", .name = "vkWaitForFences");
+        slacks_ns[i] = fills[i].batch_begin.ns - event_integer(submit, "start_ns") +
+                       event_integer(wait, "end_ns") - fills[i].batch_end.ns;
+    }
+    qsort(slacks_ns, SUBMITS, sizeof *slacks_ns, compare_times);
+    print_message("median slack_ns %" PRId64 "\n", slacks_ns[SUBMITS / 2]);
+    check_median(run, slacks_ns[SUBMITS / 2]);
 }
 
 static void one_submit(struct rig *r)
@@ -169,7 +183,7 @@ static void is_calibrated(const struct rig_run *run)
      .swiftshader = (on_swiftshader), .check = within_5_us},                         \
     {                                                                                \
         name ", uncalibrated", frames, ONE_DOOR(settings ",calibration=none", pace), \
-            .swiftshader = (on_swiftshader), .check = within_100_us                  \
+            .swiftshader = (on_swiftshader), .check = within_submits_slack           \
     }
 
 static const struct rig_case cases[] = {
