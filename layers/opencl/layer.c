@@ -4,7 +4,9 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 
 static cl_int answer(const void *bytes, size_t length, size_t size, void *value, size_t *size_out)
 {
@@ -70,6 +72,22 @@ static bool program_uses_library(const void *own_address)
            dladdr(own_address, &both[1]) && dl_iterate_phdr(find_either, both) > 0;
 }
 
+/* ocl-icd ends each item of OPENCL_LAYERS in place, so children inherit only the first. That must
+ * not cost them the user's layer behind ours. What follows the item is known to be readable only
+ * among the strings that the process started with, where it is otherwise a variable or the name of
+ * the executable. */
+static void rejoin_variable(void)
+{
+    static const char ours[] = "libgpuzone-opencl.so";
+    char *value = getenv("OPENCL_LAYERS");
+    char *end = value ? strchr(value, 0) : NULL;
+    const uintptr_t rest = (uintptr_t)end + 1;
+    if (rest > getauxval(AT_RANDOM) && rest < getauxval(AT_EXECFN) && value &&
+        (size_t)(end - value) >= strlen(ours) && strcmp(end - strlen(ours), ours) == 0 && end[1] &&
+        !strchr(end + 1, '='))
+        *end = ':';
+}
+
 /* The loader may be older or newer than our headers, so only the entries of both are touched. */
 static cl_int init(const void *loader, cl_uint num_entries, const cl_icd_dispatch *target_dispatch,
                    cl_uint *num_entries_ret, const cl_icd_dispatch **layer_dispatch_ret)
@@ -81,6 +99,7 @@ static cl_int init(const void *loader, cl_uint num_entries, const cl_icd_dispatc
     memset(&table, 0, sizeof table);
     memcpy(&table, target_dispatch, count * sizeof(void *));
     keep_callable(loader, &table);
+    rejoin_variable();
     gpuzone_private_opencl_hook(&table, program_uses_library(&table));
     *num_entries_ret = count;
     *layer_dispatch_ret = &table;

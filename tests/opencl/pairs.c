@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 static void start(const char *suffix)
@@ -85,12 +86,14 @@ static void check_last_is_whole(const struct run *run)
     only_gpu_zone(run, .name = "last");
 }
 
-/* The mock, which refuses markers, lies between the two. */
+/* The mock, which refuses markers, lies between the two. A child would inherit it. */
 static void two_copies(void)
 {
     struct cl_rig rig = cl_rig_open(0);
     cl_event marker;
     frames(&rig, "zone", 1);
+    const char *inherited = getenv("OPENCL_LAYERS");
+    REQUIRE(inherited && strstr(inherited, "mock"));
     REQUIRE(clEnqueueMarker(rig.queue, &marker) == CL_OUT_OF_RESOURCES);
     cl_rig_close(&rig);
 }
