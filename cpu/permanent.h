@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-/* Zeros, or NULL. Any thread; takes no lock. */
+/* Zeros, or NULL; over 16 KiB, they start a page. Any thread; takes no lock. */
 void *permanent_alloc(size_t size);
 
 #endif

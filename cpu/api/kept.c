@@ -26,7 +26,7 @@ static struct {
     struct kept **end;
     uint32_t count;
 } list = {.end = &list.first};
-static struct kept *buckets[BUCKET_COUNT];
+static struct kept **buckets;
 
 static void kept_write(const struct kept *kept)
 {
@@ -39,6 +39,10 @@ static void kept_write(const struct kept *kept)
 
 static struct kept *kept_find_or_add(enum record_type type, uint64_t key)
 {
+    if (!buckets && !(buckets = permanent_alloc(BUCKET_COUNT * sizeof(struct kept *)))) {
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+        return NULL;
+    }
     struct kept **bucket = &buckets[hash_word(hash_word(0, key), type) % BUCKET_COUNT];
     struct kept *kept = *bucket;
     while (kept && (kept->key != key || kept->type != type))

@@ -1,6 +1,9 @@
 /* A set-associative cache from events to their origins. */
 #include "gpu/opencl/origins.h"
 
+#include "cpu/losses.h"
+#include "cpu/permanent.h"
+
 #define SET_BITS 11
 #define WAYS 8
 
@@ -10,13 +13,13 @@ struct entry {
 };
 
 /* Each has a lock of its own, so that threads meet only where their events do. */
-static struct set {
+struct set {
     _Alignas(64) os_mutex lock; /* zero is OS_MUTEX_INIT */
     struct entry ways[WAYS];    /* newest first */
-} sets[1 << SET_BITS];
+};
 
-/* Without the layer there are none. */
-static atomic_bool has_any;
+/* NULL until the first origin, and so for good without the layer. */
+static struct set *_Atomic sets;
 
 static struct set *set_of(cl_event event)
 {
@@ -34,8 +37,13 @@ static size_t way_of(const struct set *set, cl_event event)
 
 void origin_set(cl_event event, struct origin origin)
 {
-    if (!has_any)
-        has_any = true;
+    if (!sets)
+        atomic_compare_exchange_strong(&sets, &(struct set *){NULL},
+                                       permanent_alloc(sizeof(struct set) << SET_BITS));
+    if (!sets) {
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+        return;
+    }
     struct set *set = set_of(event);
     os_lock(&set->lock);
     size_t way = way_of(set, event);
@@ -48,7 +56,7 @@ void origin_set(cl_event event, struct origin origin)
 
 struct origin origin_of(cl_event event)
 {
-    if (!has_any)
+    if (!sets)
         return (struct origin){0};
     struct set *set = set_of(event);
     os_lock(&set->lock);
@@ -70,7 +78,7 @@ void origins_add_work(submit_list *list, cl_uint count, const cl_event *events)
 void origins_reset_in_child(void)
 {
     static const os_mutex unlocked = OS_MUTEX_INIT;
-    for (struct set *set = sets; has_any && set < sets + (1 << SET_BITS); set++) {
+    for (struct set *set = sets; set && set < sets + (1 << SET_BITS); set++) {
         if (memcmp((const char *)&set->lock, (const char *)&unlocked, sizeof unlocked) != 0)
             os_mutex_init(&set->lock);
     }

@@ -94,7 +94,7 @@ static void heaps_name(struct device *device, const char *device_name)
 static void device_set_up(struct device *device, const struct door *door,
                           VkPhysicalDevice physical_device, const struct device_request *request)
 {
-    device->objects = (struct handle_map)HANDLE_MAP_INIT(device->buckets);
+    device->objects = (struct handle_map)HANDLE_MAP_INIT(device->buckets[0]);
     os_mutex_init(&device->signal_lock);
     os_mutex_init(&device->question_lock);
     device->marked.window = (uintptr_t)device;
@@ -217,7 +217,7 @@ VkResult gpuzone_private_vulkan_create_device(const struct door *door,
                                               const VkAllocationCallbacks *allocator,
                                               VkDevice *handle)
 {
-    struct device *device = calloc(1, sizeof *device);
+    struct device *device = calloc(1, sizeof *device + sizeof device->buckets[0]);
     if (device)
         device->instance = instance_of(physical_device);
     if (!device || !families_create(device, physical_device, info)) {

@@ -129,7 +129,7 @@ struct device {
     uint32_t heap_names[VK_MAX_MEMORY_HEAPS];
     int64_t heap_bytes[VK_MAX_MEMORY_HEAPS];
 
-    struct handle_node *_Atomic buckets[8192];
+    struct handle_node *_Atomic buckets[][8192]; /* one row; unknown_device has none */
 };
 
 /* Stands for the devices that were made behind the back of the in-process hooks. */
