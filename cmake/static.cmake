@@ -10,6 +10,7 @@ set(one_object ${PROJECT_BINARY_DIR}/gpuzone_whole_$<CONFIG>.o)
 add_custom_command(OUTPUT ${one_object}
     COMMAND ${CMAKE_C_COMPILER} ${compiler_flags} -fno-sanitize=all -fno-lto -fuse-ld=bfd -nostdlib
             -r -Wl,--force-group-allocation,--build-id=none -o ${one_object}
+            $<TARGET_PROPERTY:gpuzone,WRAP_OPTION>
             $<TARGET_OBJECTS:gpuzone> $<TARGET_OBJECTS:gpuzone_format>
             $<$<TARGET_EXISTS:gpuzone_glad>:$<TARGET_OBJECTS:gpuzone_glad>>
     COMMAND ${CMAKE_OBJCOPY} --localize-hidden ${one_object}

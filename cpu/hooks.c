@@ -22,9 +22,17 @@ void session_add_hook(struct session_hook *hook)
         continue;
 }
 
+/* The hooks call the drivers and malloc(), which would wait for ever for a lock that this thread
+ * held when a signal came. */
+static bool may_call_hooks(void)
+{
+    os_notice_fork();
+    return hooks && !os_locks_held && !os_has_interrupted_library();
+}
+
 void hooks_await_work(void)
 {
-    if (!gpuzone_recording_() || session_start_deferred)
+    if (!gpuzone_recording_() || session_start_deferred || !may_call_hooks())
         return;
     const int64_t deadline_ns = os_monotonic_ns() + STOP_WAIT_NS;
     for (const struct session_hook *hook = hooks; hook; hook = hook->next) {
@@ -35,20 +43,37 @@ void hooks_await_work(void)
 
 void hooks_hand_in(void)
 {
+    if (!may_call_hooks())
+        return;
     for (const struct session_hook *hook = hooks; hook; hook = hook->next) {
         if (hook->before_stop)
             hook->before_stop();
     }
 }
 
+/* The program's exit handlers are still to come, and may use the GPU or join threads that record.
+ */
+static void abandon(void)
+{
+    /* What the recorder was changing is fit to be read, as after a crash, but not to be added to.
+     */
+    if (os_local.recorder_locks_held)
+        __atomic_store_n(&gpuzone_recording_v1, 0, __ATOMIC_RELAXED);
+    if (os_locks_held)
+        os_forsake_locks();
+    else
+        os_sleep_ns(LAST_POLL_NS); /* our threads take the results that are ready */
+    session_is_abandoned = true;
+    os_sleep_ns(LAST_POLL_NS); /* they leave the drivers, whose own handlers run next */
+}
+
 static void at_exit(void)
 {
     static atomic_bool done;
-    if (atomic_exchange(&done, true))
+    if (os_borrows_memory() || atomic_exchange(&done, true))
         return;
-    if (os_locks_held) {
-        session_is_abandoned = true;
-        os_sleep_ns(LAST_POLL_NS); /* before the drivers' own handlers run */
+    if (os_locks_held || (hooks && !may_call_hooks())) {
+        abandon();
         return;
     }
     for (const struct session_hook *hook = hooks; hook; hook = hook->next) {

@@ -66,8 +66,29 @@ const char *os_error_text(int error);
 void os_before_exit_handlers(void (*run)(void *unused));
 
 /* Hold no lock from `before` onwards: other libraries' handlers then run, and may wait for a thread
- * that needs it. So what a lock guards must be usable in a child at every step of a change. */
+ * that needs it. So what a lock guards must be usable in a child at every step of a change.
+ * A raw child, made by clone() or _Fork(), gets only `in_child`, from os_notice_fork(). */
 void os_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void));
+
+/* On a page that the kernel zeroes in every child. */
+extern struct os_process {
+    intptr_t thread_offset; /* for the inline path: from a thread's pointer to its os_local */
+    atomic_bool is_settled; /* the fork handlers have run */
+    atomic_bool is_settling;
+} * os_process __attribute__((visibility("hidden")));
+
+void os_settle_raw_child(void);
+
+/* Call on the way into the library, before touching what a child shares with its parent. */
+static inline void os_notice_fork(void)
+{
+    /* Pairs with the release in settle(). */
+    if (__builtin_expect(!atomic_load_explicit(&os_process->is_settled, memory_order_acquire), 0))
+        os_settle_raw_child();
+}
+
+/* Whether this process runs in its parent's memory, as after vfork(). */
+bool os_borrows_memory(void);
 
 /* Between two stores: a child that is forked meanwhile never has the second without the first. */
 static inline void os_order_for_fork(void)
@@ -96,6 +117,10 @@ void os_heap_trim(void);
 int os_call_sink(int (*sink)(void *context, const void *data, size_t size), void *context,
                  const void *data, size_t size);
 
+/* Tells MemorySanitizer, if the program has it, that we have written this memory of the program's.
+ */
+void os_mark_initialized(const void *memory, size_t size);
+
 /* Loads the library for good if need be. NULL if it, or the function, is missing. */
 typedef void (*os_function)(void);
 os_function os_library_function(const char *library, const char *name);
@@ -114,42 +139,82 @@ static inline void os_mutex_init(os_mutex *mutex)
     pthread_mutex_init(mutex, NULL);
 }
 
-/* The library's only thread-local word beside the inline path's: what must work with no memory,
- * and the way to all the rest, which cpu/thread_area.h describes. */
+/* All of the library's thread-local data: what must work with no memory, and the way to the rest,
+ * which cpu/thread_area.h describes. It starts as the inline path's gpuzone_thread does. */
 extern __thread struct os_local {
-    uint32_t place;
-    uint8_t locks_held;
+    void *chunk;
     bool is_guarded;
-    bool was_guarded_at_fork;
-    bool has_ended; /* the C library may still call the program's free() */
+    uint8_t recorder_locks_held;
+    uint8_t locks_held;
+    bool was_guarded_at_fork : 1;
+    bool has_ended : 1; /* the C library may still call the program's free() */
+    bool ignores_accesses : 1;
+    uint32_t place;
 } os_local;
 
 /* How many the calling thread holds or waits for. It is above 0 in the program's code only if that
  * has interrupted ours, as a signal handler or a callback does. */
 #define os_locks_held (os_local.locks_held)
 
+/* An engine records, and calls the program, with its locks held. The recorder does not. */
+static inline bool os_is_in_recorder(void)
+{
+    /* One load of both would have to wait for the last store to either. */
+    return __atomic_load_n(&os_local.is_guarded, __ATOMIC_RELAXED) || os_local.recorder_locks_held;
+}
+
+static inline void os_count_locks(int change)
+{
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    os_locks_held = (uint8_t)(os_locks_held + change);
+#ifdef OS_IN_RECORDER /* the build defines it for the files of cpu/ */
+    os_local.recorder_locks_held = (uint8_t)(os_local.recorder_locks_held + change);
+#endif
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+}
+
+void os_lock_wait(os_mutex *mutex);
+
+/* Whether the library itself is built with ThreadSanitizer or MemorySanitizer. */
+#ifdef __has_feature
+#define OS_IS_INSTRUMENTED (__has_feature(thread_sanitizer) || __has_feature(memory_sanitizer))
+#elif defined(__SANITIZE_THREAD__)
+#define OS_IS_INSTRUMENTED 1
+#else
+#define OS_IS_INSTRUMENTED 0
+#endif
+
 static inline void os_lock(os_mutex *mutex)
 {
-    os_locks_held++;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    os_notice_fork();
+    os_count_locks(1);
+#if OS_IS_INSTRUMENTED /* no other call has the order of locks checked */
     pthread_mutex_lock(mutex);
+#else
+    if (pthread_mutex_trylock(mutex) != 0)
+        os_lock_wait(mutex);
+#endif
 }
 
 static inline bool os_try_lock(os_mutex *mutex)
 {
-    os_locks_held++;
-    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    os_notice_fork();
+    os_count_locks(1);
     const bool is_taken = pthread_mutex_trylock(mutex) == 0;
     if (!is_taken)
-        os_locks_held--;
+        os_count_locks(-1);
     return is_taken;
 }
 
 static inline void os_unlock(os_mutex *mutex)
 {
     pthread_mutex_unlock(mutex);
-    os_locks_held--;
+    os_count_locks(-1);
 }
+
+/* The calling thread will never return to the code that holds its locks. Whoever waits for one of
+ * them gets it, after a moment. */
+void os_forsake_locks(void);
 
 /* Wakes one thread. A signal given while it is awake ends its next wait. Starts as zero. */
 typedef atomic_uint os_event;
@@ -168,12 +233,20 @@ typedef struct {
     void *(*run)(void *);
     void *argument;
     os_event running;
+    bool is_unseen;
 } os_thread;
 
 #define OS_THREAD_PREFIX "gpuzone "
 
 /* The thread blocks every signal. Its name starts with the prefix. Returns 0 or an error number. */
 int os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *argument);
+
+/* The same, for a thread that calls no code of the program's or a driver's, and nothing in the C
+ * library that allocates by itself, such as fopen(). A sanitizer is not told of it. A raw child
+ * gets none, since the C library's locks may be stuck there. */
+int os_unseen_thread_start(os_thread *thread, const char *name, void *(*run)(void *),
+                           void *argument);
+
 void os_thread_join(const os_thread *thread);
 
 /* From now on the calling thread, when woken, does not take the core from the thread that has it.
@@ -192,21 +265,27 @@ void os_on_thread_exit(void (*run)(void *));
 /* Its core, or -1. */
 int os_core(void);
 
-/* Fills in the return addresses, innermost first, and returns how many. */
+/* Fills in the return addresses, innermost first, and returns how many. This and the next two take
+ * no lock and do not allocate. */
 size_t os_call_stack(void **addresses, size_t capacity);
+
+/* Whether the caller is in a signal handler, which interrupted a library that may hold a lock. */
+bool os_has_interrupted_library(void);
 
 struct os_module {
     uintptr_t start;
     uintptr_t size;
-    uintptr_t bias; /* what the loader added to the file's addresses */
-    const char *path;
+    uintptr_t bias;   /* what the loader added to the file's addresses */
+    const char *name; /* as the loader has it */
     const uint8_t *build_id;
     size_t build_id_size;
 };
 
-/* Calls `run` under the loader's lock. The version changes when a module is loaded or unloaded. */
-void os_modules_hold(void (*run)(uint64_t version));
-void os_modules_each(void (*visit)(const struct os_module *module));
+/* The module around an address of the caller's own stack, which therefore stays loaded. */
+bool os_module_find(const void *address, struct os_module *module);
+
+/* Absolute, if that needs no system call or one may be made. */
+void os_module_path(const struct os_module *module, bool may_ask_kernel, char path[OS_PATH_SIZE]);
 
 /* Files. Functions that can fail return 0 or an error number. One thread at a time per file. */
 

@@ -2,6 +2,7 @@
 #include "cpu/os_linux.h"
 
 #include "calibrate/counter.h"
+#include "cpu/os_linux_sanitizers.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -87,8 +88,11 @@ static void read_line(const char *path, char *line, size_t size)
     close(descriptor);
 }
 
+/* Without the counter no record is stored inline, where a sanitizer would see half of the story. */
 bool os_counter_is_trusted(void)
 {
+    if (sanitizer_is_bypassed())
+        return false;
     char sources[256];
     read_line(CLOCK_SOURCES_PATH, sources, sizeof sources);
     return counter_is_trusted(sources);
@@ -208,31 +212,28 @@ void os_before_exit_handlers(void (*run)(void *unused))
         __cxa_thread_atexit_impl(run, NULL, &__dso_handle);
 }
 
-void os_on_fork(void (*before)(void), void (*in_parent)(void), void (*in_child)(void))
+void os_heap_trim(void)
 {
-    pthread_atfork(before, in_parent, in_child);
+    malloc_trim(0);
 }
 
 void *__libc_calloc(size_t count, size_t size);
 
 /* By calloc(), which making a thread calls. An executable that is not position-independent moves
  * a function by merely taking its address, as Debian's Python does with malloc(). */
-void os_heap_trim(void)
-{
-    malloc_trim(0);
-}
-
 bool os_allocator_is_replaced(void)
 {
-    void *(*volatile used)(size_t, size_t) = calloc; /* else the compiler knows that they differ */
-    return used != __libc_calloc;
+    return process_calloc() != (os_function)__libc_calloc;
 }
 
 int os_call_sink(int (*sink)(void *context, const void *data, size_t size), void *context,
                  const void *data, size_t size)
 {
     SHIELD_CALLER;
-    return sink(context, data, size);
+    sanitizer_enter_sink(data, size);
+    const int result = sink(context, data, size);
+    sanitizer_leave_sink();
+    return result;
 }
 
 static os_function library_function(const char *library, int flags, const char *name)
@@ -268,21 +269,57 @@ void os_event_wait(os_event *event, int64_t timeout_ns)
     atomic_exchange(event, 0);
 }
 
-__thread struct os_local os_local;
+static _Atomic uint32_t forsaking_thread;
 
+void os_forsake_locks(void)
+{
+    forsaking_thread = os_thread_id();
+}
+
+/* A thread that waits for itself is in a signal handler, most likely on its way out through exit().
+ * A mutex shows no owner for a moment after it is taken. */
+static bool is_forsaken(const os_mutex *mutex)
+{
+    const uint32_t owner = (uint32_t)__atomic_load_n(&mutex->__data.__owner, __ATOMIC_RELAXED);
+    const uint32_t forsaking = forsaking_thread;
+    return owner == os_thread_id() || (forsaking && (!owner || owner == forsaking));
+}
+
+void os_lock_wait(os_mutex *mutex)
+{
+    const int64_t patience_ns = 50 * NS_PER_MS;
+    for (;;) {
+        const int64_t due_ns = os_realtime_ns() + patience_ns;
+        const struct timespec due = {(time_t)(due_ns / NS_PER_S), (long)(due_ns % NS_PER_S)};
+        if (pthread_mutex_timedlock(mutex, &due) == 0)
+            return;
+        if (is_forsaken(mutex))
+            pthread_mutex_unlock(mutex);
+    }
+}
+
+/* What a driver does on our thread is ordered by atomics, which a sanitizer cannot see. */
 static void *thread_enter(void *argument)
 {
     os_thread *thread = argument;
+    os_local.is_guarded = thread->is_unseen;
+    os_local.ignores_accesses = !thread->is_unseen;
+    if (os_local.ignores_accesses)
+        sanitizer_ignore_accesses(true);
     os_event_signal(&thread->running);
-    return thread->run(thread->argument);
+    void *result = thread->run(thread->argument);
+    if (os_local.ignores_accesses)
+        sanitizer_ignore_accesses(false);
+    os_local.ignores_accesses = false;
+    return result;
 }
 
-int os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *argument)
+static int thread_start(os_thread *thread, const char *name)
 {
     SHIELD_CALLER;
     sigset_t before = signals_block();
-    *thread = (os_thread){.run = run, .argument = argument};
-    int error = pthread_create(&thread->handle, NULL, thread_enter, thread);
+    int error = thread->is_unseen ? unseen_thread_create(&thread->handle, thread_enter, thread)
+                                  : pthread_create(&thread->handle, NULL, thread_enter, thread);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (error)
         return error;
@@ -290,6 +327,19 @@ int os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), v
     /* A starting thread takes locks in a sanitizer's runtime, which a fork() now would inherit. */
     os_event_wait(&thread->running, 100 * NS_PER_MS);
     return 0;
+}
+
+int os_thread_start(os_thread *thread, const char *name, void *(*run)(void *), void *argument)
+{
+    *thread = (os_thread){.run = run, .argument = argument};
+    return thread_start(thread, name);
+}
+
+int os_unseen_thread_start(os_thread *thread, const char *name, void *(*run)(void *),
+                           void *argument)
+{
+    *thread = (os_thread){.run = run, .argument = argument, .is_unseen = true};
+    return os_is_raw_child() ? ENOTSUP : thread_start(thread, name);
 }
 
 void os_thread_stop_preempting(void)
@@ -300,7 +350,10 @@ void os_thread_stop_preempting(void)
 void os_thread_join(const os_thread *thread)
 {
     SHIELD_CALLER;
-    pthread_join(thread->handle, NULL);
+    if (thread->is_unseen)
+        unseen_thread_join(thread->handle);
+    else
+        pthread_join(thread->handle, NULL);
 }
 
 /* A first thread that has ended stays in the list of tasks, and has no executable. Nothing is
@@ -310,7 +363,8 @@ bool os_only_our_threads_remain(void)
     SHIELD_CALLER;
     char own[16], name[16], own_path[64];
     glob_t paths;
-    if (readlink("/proc/self/exe", name, 1) >= 0 || errno != ENOENT ||
+    /* An unseen thread could not run the program's exit handlers. */
+    if (sanitizer_hides_threads() || readlink("/proc/self/exe", name, 1) >= 0 || errno != ENOENT ||
         glob("/proc/self/task/*/comm", 0, NULL, &paths) != 0)
         return false;
     os_thread_name(own, sizeof own);

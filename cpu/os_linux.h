@@ -28,4 +28,12 @@ static inline void caller_restore(const struct caller_state *state)
     __attribute__((cleanup(caller_restore), unused)) const struct caller_state caller = \
         caller_save()
 
+/* Runs the function at load. The priority has five digits, and is below those of the attribute. */
+#define OS_BEFORE_CONSTRUCTORS(function, priority)                                                 \
+    __attribute__((section(".init_array." #priority), used)) static void (*run_##function)(void) = \
+        function
+
+/* Whether this process, or one that it was forked from, was made without the fork handlers. */
+bool os_is_raw_child(void);
+
 #endif

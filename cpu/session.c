@@ -67,7 +67,7 @@ static bool session_open(void)
      * come from. */
     is_writer_put_off = session_start_deferred && os_allocator_is_replaced();
     if (!is_writer_put_off)
-        writer_thread_start();
+        writer_thread_start(session.target.sink != NULL);
     return gpuzone_recording_();
 }
 
@@ -237,7 +237,7 @@ void session_note_outside_allocator(void)
         return;
     session_lock();
     if (atomic_exchange(&is_writer_put_off, false))
-        writer_thread_start();
+        writer_thread_start(session.target.sink != NULL);
     session_unlock();
 }
 

@@ -2,6 +2,8 @@
 #ifndef GPUZONE_CPU_SESSION_H
 #define GPUZONE_CPU_SESSION_H
 
+#include "cpu/os.h"
+
 #include <gpuzone/gpuzone.h>
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -14,6 +16,7 @@ void session_start_in_child(void);
 /* Call before preparing a stream, and with none of the recorder's locks. */
 static inline bool session_is_recording(void)
 {
+    os_notice_fork();
     if (atomic_load_explicit(&session_start_deferred, memory_order_relaxed))
         session_start_in_child();
     /* Pairs with the release in recording_start(). */
@@ -27,8 +30,8 @@ void session_note_outside_allocator(void);
  * have done but for them. *due_ns starts as 0. */
 void session_exit_if_deserted(int64_t *due_ns);
 
-/* Set when exit() has interrupted a thread that holds one of our locks. The hooks are then not
- * called, and our threads must stop calling the drivers. */
+/* Set when exit() has interrupted a thread that may hold a lock, ours or a library's. The hooks are
+ * then not called, and our threads must stop calling the drivers. */
 extern atomic_bool session_is_abandoned;
 
 /* Lets an engine hand in the results that it has. Any function may be NULL. */

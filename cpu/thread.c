@@ -27,7 +27,14 @@
 /* Its limit is 0, so nothing is ever stored in it. */
 static gpuzone_chunk no_chunk;
 
-__thread gpuzone_chunk *gpuzone_chunk_v1 = &no_chunk;
+__thread struct os_local os_local = {.chunk = &no_chunk};
+extern __thread gpuzone_chunk *gpuzone_chunk_v1 __attribute__((alias("os_local")));
+
+static const intptr_t no_offset;
+const intptr_t *gpuzone_thread_offset_v1 = &no_offset;
+
+_Static_assert(offsetof(struct os_local, is_guarded) == offsetof(gpuzone_thread, is_busy),
+               "as the inline path has it");
 
 struct own {
     struct stream *stream;
@@ -54,35 +61,76 @@ static struct own *own(void)
     return thread_area_if_any(THREAD_AREA_RECORDER);
 }
 
+static struct stream *own_stream(void)
+{
+    const struct own *self = own();
+    return self ? self->stream : NULL;
+}
+
+static inline void guard(void)
+{
+    os_notice_fork();
+    os_local.is_guarded = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    os_local.chunk = &no_chunk;
+}
+
+/* The guard goes last: until then no signal handler can change the chunk. */
+static inline void unguard(const struct stream *stream)
+{
+    gpuzone_chunk *chunk = stream ? stream_chunk(stream) : NULL;
+    os_local.chunk = chunk ? chunk : &no_chunk;
+    atomic_signal_fence(memory_order_seq_cst);
+    os_local.is_guarded = false;
+}
+
 bool thread_guard_set(bool guarded)
 {
     const bool was_guarded = os_local.is_guarded;
-    os_local.is_guarded = guarded;
-    const struct own *self = guarded || os_local.has_ended ? NULL : own();
-    gpuzone_chunk *chunk = self && self->stream ? stream_chunk(self->stream) : NULL;
-    gpuzone_chunk_v1 = chunk ? chunk : &no_chunk;
+    if (guarded)
+        guard();
+    else
+        unguard(os_local.has_ended ? NULL : own_stream());
     return was_guarded;
+}
+
+static inline bool enter(void)
+{
+    if (os_is_in_recorder()) {
+        loss_count(LOSS_REENTERED, 1);
+        return false;
+    }
+    guard();
+    return true;
 }
 
 bool thread_enter(void)
 {
-    if (settings.disabled)
-        return false;
-    if (!thread_guard_set(true))
-        return true;
-    loss_count(LOSS_REENTERED, 1);
-    return false;
+    return !settings.disabled && enter();
 }
 
-void thread_leave(void)
+/* After the exit nothing else would give the stream and the areas back. */
+static __attribute__((noinline)) void leave_after_end(void)
 {
-    /* After the exit nothing else would give these back. */
-    const struct own *self = os_local.has_ended ? own() : NULL;
+    const struct own *self = own();
     if (self && !self->late_zones) {
         stream_destroy(self->stream);
         thread_areas_give_back();
     }
-    thread_guard_set(false);
+    unguard(NULL);
+}
+
+void thread_leave_stream(const struct stream *stream)
+{
+    if (os_local.has_ended)
+        leave_after_end();
+    else
+        unguard(stream);
+}
+
+void thread_leave(void)
+{
+    thread_leave_stream(own_stream());
 }
 
 void thread_refresh_name(void)
@@ -151,9 +199,10 @@ uint32_t thread_own_id(void)
     return self->tid;
 }
 
-/* Takes the C library's key early: setting one past its first few would call malloc(). */
-__attribute__((constructor(102))) static void thread_exit_prepare(void)
+__attribute__((constructor(102))) static void threads_prepare(void)
 {
+    gpuzone_thread_offset_v1 = &os_process->thread_offset;
+    /* Takes the C library's key early: setting one past its first few would call malloc(). */
     if (!settings.disabled)
         os_on_thread_exit(thread_exit);
 }
@@ -231,18 +280,23 @@ void thread_read_cpu_clock(void)
         cpu_clock_write(self);
 }
 
-/* While guarded. False if nothing can be recorded. */
-static bool own_stream_prepare(void)
+static __attribute__((noinline)) struct own *own_with_stream(void)
+{
+    struct own *self = own_make();
+    if (self && (self->stream = stream_create(STREAM_THREAD, thread_own_id())))
+        return self;
+    loss_count(LOSS_OUT_OF_MEMORY, 1);
+    return NULL;
+}
+
+/* While guarded. NULL if nothing can be recorded. */
+static inline struct stream *own_stream_prepare(void)
 {
     if (!session_is_recording())
-        return false;
-    struct own *self = own_make();
-    if (self && !self->stream)
-        self->stream = stream_create(STREAM_THREAD, thread_own_id());
-    if (!self || !self->stream) {
-        loss_count(LOSS_OUT_OF_MEMORY, 1);
-        return false;
-    }
+        return NULL;
+    struct own *self = own();
+    if ((!self || !self->stream) && !(self = own_with_stream()))
+        return NULL;
     enum stream_state state = stream_prepare(self->stream);
     if (state == STREAM_FRESH) {
         thread_refresh_name();
@@ -250,17 +304,17 @@ static bool own_stream_prepare(void)
             fiber_write(self);
         cpu_clock_write(self);
     }
-    return state != STREAM_OFF;
+    return state != STREAM_OFF ? self->stream : NULL;
 }
 
 struct stream *thread_enter_stream(void)
 {
-    if (!gpuzone_recording_() || !thread_enter())
+    if (!gpuzone_recording_() || !enter())
         return NULL;
-    if (own_stream_prepare())
-        return own()->stream;
-    thread_leave();
-    return NULL;
+    struct stream *stream = own_stream_prepare();
+    if (!stream)
+        thread_leave();
+    return stream;
 }
 
 void thread_write_edge(uint32_t site, uint64_t ticks)
@@ -301,7 +355,7 @@ uint64_t thread_zone_begin(gpuzone_site *site)
         ticks = clock_ticks();
     }
     thread_write_edge(id, ticks);
-    thread_leave();
+    thread_leave_stream(self->stream);
     return ticks;
 }
 
@@ -316,7 +370,7 @@ void thread_zone_end(uint64_t start_ticks)
     thread_write_edge(0, ticks);
     if (ticks >= self->reading_due_ticks)
         cpu_clock_write(self);
-    thread_leave();
+    thread_leave_stream(self->stream);
 }
 
 void gpuzone_begin_v1(gpuzone_site *site)
@@ -405,7 +459,7 @@ static void fiber_switch(uint64_t id, const char *name, const char *group)
     struct own *self = own_enter();
     if (!self)
         return;
-    bool recording = own_stream_prepare();
+    bool recording = own_stream_prepare() != NULL;
     self->fiber = id;
     self->fiber_name = name_id(name);
     self->fiber_group = name_id(group);
@@ -439,12 +493,18 @@ void thread_after_fork(void)
     thread_guard_set(os_local.was_guarded_at_fork);
 }
 
+static void own_reset_in_child(void *area)
+{
+    struct own *each = area;
+    if (each->stream || each->tid) {
+        each->stream = NULL;
+        each->tid = each->introduced_in = 0;
+    }
+}
+
+/* In a raw child the caller need not be the thread that forked. */
 void thread_reset_in_child(void)
 {
-    gpuzone_chunk_v1 = &no_chunk;
-    struct own *self = own();
-    if (self) {
-        self->stream = NULL;
-        self->tid = self->introduced_in = 0;
-    }
+    os_local.chunk = &no_chunk;
+    thread_areas_each(THREAD_AREA_RECORDER, own_reset_in_child);
 }

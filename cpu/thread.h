@@ -44,16 +44,21 @@ uint32_t thread_own_id(void);
 /* Notes the system's name for the calling thread again, since threads are often named late. */
 void thread_refresh_name(void);
 
-/* The recorder may call the program's code, such as its malloc(), which may call gpuzone. While a
- * thread is guarded, its events are dropped and counted. Returns whether it was. */
+/* The recorder may call the program's code, such as its malloc(), or be interrupted by it, and that
+ * may call gpuzone. While a thread is guarded, its events are dropped and counted. Returns whether
+ * it was. */
 bool thread_guard_set(bool guarded);
 
-/* Guards the thread until thread_leave(). False if it is already, or if gpuzone is disabled. */
+/* Guards the thread until thread_leave(). False if it is in the recorder already, or if gpuzone is
+ * disabled. */
 bool thread_enter(void);
 void thread_leave(void);
 
 /* The same, giving the thread's stream. NULL, with no need to leave, if nothing can be recorded. */
 struct stream *thread_enter_stream(void);
+
+/* A quicker thread_leave(), for a caller that still has that stream. */
+void thread_leave_stream(const struct stream *stream);
 
 /* Between those two: a zone's begin, or its end if `site` is 0. */
 void thread_write_edge(uint32_t site, uint64_t ticks);

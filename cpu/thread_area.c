@@ -10,6 +10,7 @@
 _Static_assert(PAGE_SIZE % PLACE_SIZE == 0, "a thread's areas lie in one page");
 
 char *_Atomic thread_pages[PAGE_LIMIT];
+static _Atomic uint32_t next_new_place = PAGE_SIZE;
 
 /* The first free place, and above it a count of changes, by which a stale exchange fails. */
 static _Atomic uint64_t free_list;
@@ -50,10 +51,9 @@ static bool page_prepare(uint32_t number)
 
 static uint32_t place_make(void)
 {
-    static _Atomic uint32_t next = PAGE_SIZE;
-    uint32_t place = next;
+    uint32_t place = next_new_place;
     while (page_prepare(place >> THREAD_PAGE_BITS)) {
-        if (atomic_compare_exchange_weak(&next, &place, place + PLACE_SIZE))
+        if (atomic_compare_exchange_weak(&next_new_place, &place, place + PLACE_SIZE))
             return place;
     }
     return 0;
@@ -82,4 +82,10 @@ void thread_areas_give_back(void)
     do
         *link_of(place) = (uint32_t)list;
     while (!atomic_compare_exchange_weak(&free_list, &list, list_after(list, place)));
+}
+
+void thread_areas_each(enum thread_area area, void (*visit)(void *area))
+{
+    for (uint32_t place = PAGE_SIZE; place < next_new_place; place += PLACE_SIZE)
+        visit(thread_place_address(place) + (size_t)area * THREAD_AREA_SIZE);
 }

@@ -51,4 +51,7 @@ static inline void *thread_area(enum thread_area area)
 bool thread_areas_take(void);
 void thread_areas_give_back(void);
 
+/* Visits that area of every thread, and the unused ones. Only while no thread is in the library. */
+void thread_areas_each(enum thread_area area, void (*visit)(void *area));
+
 #endif

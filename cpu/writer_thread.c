@@ -30,10 +30,11 @@ static void *writer_run(void *argument)
     return argument;
 }
 
-void writer_thread_start(void)
+void writer_thread_start(bool has_sink)
 {
     writer.stopping = false;
-    int error = os_thread_start(&writer.thread, OS_THREAD_PREFIX "writer", writer_run, NULL);
+    int error = (has_sink ? os_thread_start : os_unseen_thread_start)(
+        &writer.thread, OS_THREAD_PREFIX "writer", writer_run, NULL);
     writer.running = !error;
     if (error)
         notice("no writer thread, so the program's threads write the trace: %s",

@@ -81,7 +81,7 @@ gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *sit
         thread_write_edge(event.site, event.record.ticks);
         zone_attributes_write(&event);
     }
-    thread_leave();
+    thread_leave_stream(event.record.stream);
     zone.flags |= event.attributes.wants_core ? ZONE_WANTS_CORE : 0;
     return zone;
 }
@@ -112,7 +112,7 @@ void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
         thread_write_edge(0, event.record.ticks);
     }
     thread_read_cpu_clock_if_called_on();
-    thread_leave();
+    thread_leave_stream(event.record.stream);
 }
 
 void gpuzone_annotate_v1(const gpuzone_category *category, const gpuzone_attribute *list)
@@ -124,7 +124,7 @@ void gpuzone_annotate_v1(const gpuzone_category *category, const gpuzone_attribu
         return;
     event_time(&event, false);
     zone_attributes_write(&event);
-    thread_leave();
+    thread_leave_stream(event.record.stream);
 }
 
 void gpuzone_instant_v1(const gpuzone_category *category, gpuzone_site *site,

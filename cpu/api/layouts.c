@@ -12,6 +12,7 @@
 
 PIN(sizeof(gpuzone_site), 32, 20);
 PIN(sizeof(gpuzone_chunk), 8, 8);
+PIN(offsetof(gpuzone_thread, is_busy), 8, 4);
 PIN(sizeof(gpuzone_attribute), 32, 24);
 PIN(offsetof(gpuzone_attribute, value), 24, 16);
 PIN(sizeof(gpuzone_category), 32, 20);

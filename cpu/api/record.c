@@ -23,7 +23,7 @@ void event_write(struct event_record *record, enum record_type type)
 void event_close(struct event_record *record, enum record_type type)
 {
     event_write(record, type);
-    thread_leave();
+    thread_leave_stream(record->stream);
 }
 
 void event_add_bytes(struct event_record *record, const void *bytes, size_t size)

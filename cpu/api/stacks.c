@@ -1,29 +1,25 @@
-/* Modules are listed only once a stack is taken, and again when the loader has changed them. */
+/* A module is defined when a stack first has a frame in it, and again if another took its place. */
 #include "cpu/api/stacks.h"
 
-#include "cpu/api/fork_gate.h"
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
-#include "cpu/losses.h"
 #include "cpu/os.h"
+#include "cpu/sandbox.h"
 #include "format/fields.h"
 #include "format/hash.h"
 
 #define BUILD_ID_MAX_SIZE 64u
-#define REMEMBERED_MAX 2048u /* modules past these are merely defined again at each change */
+#define REMEMBERED_MAX 128u /* modules past these are merely defined again */
 
-struct listing {
-    size_t count;
-    uint64_t hashes[REMEMBERED_MAX];
-};
-
+/* Under the definitions' lock. */
 static struct {
-    os_mutex lock; /* taken after the loader's, which the caller may be holding already */
     uint32_t recording;
-    uint64_t version;
-    struct listing before;
-    struct listing now;
-} modules = {.lock = OS_MUTEX_INIT};
+    unsigned added;
+    struct defined {
+        uintptr_t start, end;
+        uint64_t hash;
+    } list[REMEMBERED_MAX];
+} modules;
 
 static uint32_t build_id_name(const struct os_module *module)
 {
@@ -36,49 +32,67 @@ static uint32_t build_id_name(const struct os_module *module)
     return *text ? name_id(text) : 0;
 }
 
-static void module_define(const struct os_module *module)
+/* With the lock. Forgets the modules that were where this one is. */
+static bool module_is_defined(const struct defined *module)
 {
-    uint8_t fields[5 * VARINT_MAX];
-    uint8_t *end = put_uint(put_uint(put_uint(fields, module->start), module->size), module->bias);
-    end = put_uint(put_uint(end, name_id(module->path)), build_id_name(module));
-    size_t size = (size_t)(end - fields);
-
-    uint64_t hash = hash_bytes(modules.recording, fields, size);
-    if (modules.now.count < REMEMBERED_MAX)
-        modules.now.hashes[modules.now.count++] = hash;
-    for (size_t i = 0; i < modules.before.count; i++) {
-        if (modules.before.hashes[i] == hash)
-            return;
+    if (modules.recording != definitions_recording())
+        modules.added = 0;
+    modules.recording = definitions_recording();
+    for (unsigned i = 0; i < modules.added && i < REMEMBERED_MAX; i++) {
+        struct defined *each = &modules.list[i];
+        if (each->start == module->start && each->hash == module->hash)
+            return true;
+        if (each->start < module->end && module->start < each->end)
+            *each = (struct defined){0};
     }
-    definitions_write(RECORD_MODULE, clock_ticks(), fields, size);
+    return false;
 }
 
-static void modules_define(uint64_t version)
+/* Apart, so that its path takes room on the stack only when it is needed. */
+static __attribute__((noinline)) void module_write(const struct os_module *module)
 {
-    os_lock(&modules.lock);
-    if (version != modules.version || definitions_recording() != modules.recording) {
-        modules.version = version;
-        modules.recording = definitions_recording();
-        modules.before = modules.now;
-        modules.now.count = 0;
-        os_modules_each(module_define);
+    char path[OS_PATH_SIZE];
+    os_module_path(module, sandbox_allows_any_call(), path);
+    uint8_t fields[5 * VARINT_MAX];
+    uint8_t *end = put_uint(put_uint(put_uint(fields, module->start), module->size), module->bias);
+    end = put_uint(put_uint(end, name_id(path)), build_id_name(module));
+    definitions_write(RECORD_MODULE, clock_ticks(), fields, (size_t)(end - fields));
+}
+
+/* Threads that race here each write it, so that neither's stack comes first. */
+static void module_define(const struct os_module *module)
+{
+    uint64_t hash = hash_bytes(module->size, module->name, strlen(module->name));
+    if (module->build_id_size)
+        hash = hash_bytes(hash, module->build_id, module->build_id_size);
+    const struct defined defined = {module->start, module->start + module->size, hash};
+    definitions_lock();
+    const uint32_t recording = definitions_recording();
+    const bool is_defined = module_is_defined(&defined);
+    definitions_unlock();
+    if (is_defined)
+        return;
+    module_write(module);
+    definitions_lock();
+    if (!module_is_defined(&defined) && recording == modules.recording)
+        modules.list[modules.added++ % REMEMBERED_MAX] = defined;
+    definitions_unlock();
+}
+
+static void modules_define(void *const *addresses, size_t count)
+{
+    struct os_module module = {0};
+    for (size_t i = 0; i < count; i++) {
+        if ((uintptr_t)addresses[i] - module.start >= module.size &&
+            os_module_find(addresses[i], &module))
+            module_define(&module);
     }
-    os_unlock(&modules.lock);
 }
 
 void call_stack_take(struct call_stack *stack, uint64_t depth, const void *caller)
 {
     size_t wanted = depth < STACK_MAX_DEPTH ? (size_t)depth : STACK_MAX_DEPTH;
-    size_t found = 0;
-    /* The unwinder too takes the loader's lock, on 32-bit x86 and before glibc 2.35. */
-    if (fork_gate_enter()) {
-        found = os_call_stack(stack->addresses, OWN_FRAMES_MAX + wanted);
-        os_modules_hold(modules_define);
-        fork_gate_leave();
-    } else {
-        loss_count(LOSS_STACK_CUT, 1);
-    }
-
+    size_t found = os_call_stack(stack->addresses, OWN_FRAMES_MAX + wanted);
     size_t first = 0;
     while (first < found && stack->addresses[first] != caller)
         first++;
@@ -90,4 +104,5 @@ void call_stack_take(struct call_stack *stack, uint64_t depth, const void *calle
     }
     stack->first = first;
     stack->count = found - first < wanted ? found - first : wanted;
+    modules_define(stack->addresses + first, stack->count);
 }

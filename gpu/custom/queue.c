@@ -104,6 +104,7 @@ gpuzone_status gpuzone_queue_create(const gpuzone_queue_options *options, gpuzon
     if (!queue)
         return GPUZONE_ERROR_ARGUMENT;
     *queue = NULL;
+    os_mark_initialized(queue, sizeof(gpuzone_queue *));
     if (settings.disabled)
         return GPUZONE_ERROR_DISABLED;
     if (options && !options_read(options, &own))

@@ -102,5 +102,6 @@ const VkAllocationCallbacks *gpuzone_vulkan_callbacks(gpuzone_vulkan_allocator *
         .pfnInternalAllocation = storage->inner.pfnInternalAllocation ? internal_allocated : NULL,
         .pfnInternalFree = storage->inner.pfnInternalFree ? internal_freed : NULL,
     };
+    os_mark_initialized(storage, sizeof *storage);
     return &storage->outer;
 }

@@ -23,12 +23,22 @@ typedef struct gpuzone_chunk {
     uint32_t limit; /* a record may start below this; 0 sends every record to the library */
 } gpuzone_chunk;
 
+/* The start of the library's thread-local data. gpuzone_chunk_v1 is its first field. */
+typedef struct gpuzone_thread {
+    gpuzone_chunk *chunk;
+    unsigned char is_busy; /* a signal handler that finds it set must leave the chunk alone */
+} gpuzone_thread;
+
 #define GPUZONE_RECORDS_OFFSET_ 64u
 #define GPUZONE_RECORD_SIZE_ 12u
 
 GPUZONE_EXPORT_ extern int gpuzone_recording_v1;
 GPUZONE_EXPORT_ extern __thread gpuzone_chunk *gpuzone_chunk_v1
     __attribute__((tls_model("initial-exec")));
+
+/* How far a thread's gpuzone_thread is from its thread pointer. 0 sends every record to the
+ * library, and the kernel makes it 0 in a child process, whose chunk is still its parent's. */
+GPUZONE_EXPORT_ extern const intptr_t *gpuzone_thread_offset_v1;
 
 GPUZONE_EXPORT_ void gpuzone_begin_v1(gpuzone_site *site);
 GPUZONE_EXPORT_ void gpuzone_end_v1(void);
@@ -74,12 +84,25 @@ GPUZONE_INLINE_ uint64_t gpuzone_ticks_(void)
 #endif
 }
 
-/* Stores a record, and an end before it if asked. Returns 0 where the library must do it. */
-GPUZONE_INLINE_ int gpuzone_store_(uint32_t tag, int end_first)
+/* Read anew each time. A compiler may keep the address of a thread-local variable across a call,
+ * although a fiber switch can return on another thread. */
+GPUZONE_INLINE_ uintptr_t gpuzone_thread_pointer_(void)
+{
+    uintptr_t pointer = 0;
+#if defined(__x86_64__)
+    __asm__ __volatile__("mov {%%fs:0, %0|%0, fs:[0]}" : "=r"(pointer));
+#elif defined(__i386__)
+    __asm__ __volatile__("mov {%%gs:0, %0|%0, gs:[0]}" : "=r"(pointer));
+#elif defined(__aarch64__)
+    __asm__ __volatile__("mrs %0, tpidr_el0" : "=r"(pointer));
+#endif
+    return pointer;
+}
+
+GPUZONE_INLINE_ int gpuzone_store_in_(gpuzone_chunk *chunk, uint32_t tag, int end_first)
 {
     const uint32_t end_tag = 0;
     const uint32_t lead = end_first ? GPUZONE_RECORD_SIZE_ : 0;
-    gpuzone_chunk *chunk = gpuzone_chunk_v1;
     uint32_t used = __atomic_load_n(&chunk->used, __ATOMIC_RELAXED);
     if (__builtin_expect(used + lead >= __atomic_load_n(&chunk->limit, __ATOMIC_RELAXED), 0))
         return 0;
@@ -98,6 +121,31 @@ GPUZONE_INLINE_ int gpuzone_store_(uint32_t tag, int end_first)
     /* Pairs with the acquire of whoever writes the chunk out: it sees whole records only. */
     __atomic_store_n(&chunk->used, used + lead + GPUZONE_RECORD_SIZE_, __ATOMIC_RELEASE);
     return 1;
+}
+
+/* Stores a record, and an end before it if asked. Returns 0 where the library must do it. */
+GPUZONE_INLINE_ int gpuzone_store_(uint32_t tag, int end_first)
+{
+#if defined(__x86_64__) || defined(__i386__) || defined(__aarch64__)
+    const intptr_t offset = __atomic_load_n(gpuzone_thread_offset_v1, __ATOMIC_RELAXED);
+#ifdef __cplusplus
+    gpuzone_thread *thread = reinterpret_cast<gpuzone_thread *>(
+        reinterpret_cast<char *>(gpuzone_thread_pointer_()) + offset);
+#else
+    gpuzone_thread *thread = (gpuzone_thread *)(void *)((char *)gpuzone_thread_pointer_() + offset);
+#endif
+    if (__builtin_expect(!offset || thread->is_busy, 0))
+        return 0;
+    thread->is_busy = 1;
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    const int is_stored = gpuzone_store_in_(thread->chunk, tag, end_first);
+    __atomic_signal_fence(__ATOMIC_SEQ_CST);
+    thread->is_busy = 0;
+    return is_stored;
+#else
+    (void)tag, (void)end_first;
+    return 0;
+#endif
 }
 
 GPUZONE_INLINE_ int gpuzone_begin_(gpuzone_site *site)

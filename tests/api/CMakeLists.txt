@@ -2,7 +2,7 @@ add_library(test_round_trip STATIC round_trip.c)
 target_link_libraries(test_round_trip PUBLIC test_support gpuzone::gpuzone Threads::Threads)
 
 foreach(topic IN ITEMS zones tracks fibers locks memory system queue lifetime headers programs
-                       thread_time)
+                       thread_time untimely)
     gpuzone_add_test(api_${topic} SOURCES test_${topic}.c LIBRARIES test_round_trip ${CMAKE_DL_LIBS})
 endforeach()
 
@@ -29,6 +29,20 @@ target_link_libraries(api_locked_heap PRIVATE gpuzone::gpuzone Threads::Threads)
 add_dependencies(test_api_programs api_traced_malloc api_locked_heap)
 if(GPUZONE_SANITIZE MATCHES "address|thread")
     target_compile_definitions(test_api_programs PRIVATE TEST_SANITIZER_OWNS_MALLOC)
+endif()
+
+add_executable(api_untimely untimely.c)
+target_link_libraries(api_untimely PRIVATE gpuzone::gpuzone Threads::Threads)
+add_dependencies(test_api_untimely api_untimely)
+
+# A sanitizer has buffers and thread-local data of its own.
+if(NOT GPUZONE_SANITIZE)
+    gpuzone_add_test(api_footprint SOURCES test_footprint.c LIBRARIES test_support)
+    add_executable(api_idle idle.c)
+    target_link_libraries(api_idle PRIVATE gpuzone::gpuzone Threads::Threads)
+    add_executable(api_loader loader.c)
+    target_link_libraries(api_loader PRIVATE ${CMAKE_DL_LIBS})
+    add_dependencies(test_api_footprint api_idle api_loader)
 endif()
 
 add_executable(api_no_writer no_writer.c)
@@ -63,4 +77,11 @@ if(TARGET gpuzone_vulkan)
     add_dependencies(test_api_programs api_vulkan_program)
     target_compile_definitions(test_api_headers PRIVATE
         TEST_VULKAN_INCLUDE="${GPUZONE_VULKAN_INCLUDE_DIR}")
+endif()
+
+if(TARGET gpuzone_opengl_layer)
+    find_package(OpenGL REQUIRED COMPONENTS OpenGL EGL)
+    add_executable(api_exit_in_driver exit_in_driver.c ${PROJECT_SOURCE_DIR}/samples/opengl/headless.c)
+    target_link_libraries(api_exit_in_driver PRIVATE gpuzone::gpuzone OpenGL::OpenGL OpenGL::EGL)
+    add_dependencies(test_api_untimely api_exit_in_driver)
 endif()

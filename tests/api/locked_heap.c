@@ -151,13 +151,10 @@ int main(int argc, char **argv)
     if (argc != 3 || gpuzone_queue_create(NULL, &queue) != GPUZONE_OK)
         return 1;
     watch_forks_if(argv[1], "late");
-    GPUZONE_INSTANT(NULL, "loads the unwinder", gpuzone_stack(4));
     if (pthread_create(&thread, NULL, keep_working, argv[2]) != 0)
         return 1;
-    /* A fork can keep a stack waiting for 100 ms. */
-    const int forks = strcmp(argv[2], "stacks") == 0 ? 20 : 100;
     int status = 0;
-    for (int i = 0; i < forks && status == 0; i++) {
+    for (int i = 0; i < 100 && status == 0; i++) {
         pid_t child = fork();
         if (child == 0)
             _exit(child_run());

@@ -3,6 +3,7 @@
 
 #include <gpuzone/events.h>
 
+#include <ucontext.h>
 #include <unistd.h>
 
 static void resume(void *zone)
@@ -95,12 +96,77 @@ static void a_recording_may_start_inside_a_fiber(void **state)
     assert_only_loss(timeline, "unmatched_end", 1);
 }
 
+/* The sanitizers would have to be told of each switch. */
+#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+#define SWITCHES_STACKS
+
+static ucontext_t traveller, home;
+
+/* A compiler would find the thread's variables once for the whole loop. */
+static void travel(void)
+{
+    for (;;) {
+        GPUZONE_BEGIN("stay");
+        GPUZONE_END();
+        swapcontext(&traveller, &home);
+    }
+}
+
+static void host(void *unused)
+{
+    (void)unused;
+    GPUZONE_SCOPE("host");
+    swapcontext(&home, &traveller);
+}
+
+static void plain_zones_go_to_the_thread_that_resumed_the_fiber(void **state)
+{
+    (void)state;
+    static char stack[256 * 1024];
+    getcontext(&traveller);
+    traveller.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
+    makecontext(&traveller, travel, 0);
+    trip_start();
+    host(NULL);
+    host(NULL);
+    const int other = on_other_thread(host, NULL);
+    const struct timeline *timeline = trip_finish();
+    assert_int_equal(count(timeline, "cpu_zone", "'name':'stay', 'depth':1, 'tid':%d", gettid()),
+                     2);
+    assert_int_equal(count(timeline, "cpu_zone", "'name':'stay', 'depth':1, 'tid':%d", other), 1);
+    assert_no_loss(timeline);
+}
+
+#endif
+
+/* As in the first function of a fiber whose stack was made by hand. */
+static __attribute__((noinline)) void take_stack_above_garbage(void)
+{
+    volatile uintptr_t *return_address = (uintptr_t *)__builtin_frame_address(0) + 1;
+    const uintptr_t kept = *return_address;
+    *return_address = 0x1230;
+    GPUZONE_INSTANT(NULL, "stack", gpuzone_stack(16));
+    *return_address = kept;
+}
+
+static void a_call_stack_ends_at_an_address_that_is_no_code(void **state)
+{
+    (void)state;
+    trip_start();
+    take_stack_above_garbage();
+    assert_int_equal(array_size(timeline_only(trip_finish(), .name = "stack"), "stack"), 2);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_zone_follows_its_fiber_to_another_thread),
         cmocka_unit_test(fibers_that_hop_between_busy_threads_keep_their_pairs),
         cmocka_unit_test(a_recording_may_start_inside_a_fiber),
+#ifdef SWITCHES_STACKS
+        cmocka_unit_test(plain_zones_go_to_the_thread_that_resumed_the_fiber),
+#endif
+        cmocka_unit_test(a_call_stack_ends_at_an_address_that_is_no_code),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -37,7 +37,6 @@ static void malloc_itself_can_be_traced(void **state)
     assert_int_equal(count(timeline, "cpu_zone", "'unfinished':true"), 0);
     assert_int_equal(count(timeline, "cpu_zone", "'depth':1"), 0);
     assert_true(array_size(timeline_only(timeline, .name = "stack"), "stack") > 0);
-    assert_true(timeline_losses(timeline, "reentered") > 0);
     /* What the recorder's own calls allocated is unknown when it is freed. */
     assert_int_equal(timeline_losses(timeline, NULL),
                      timeline_losses(timeline, "reentered") +

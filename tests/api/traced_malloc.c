@@ -76,7 +76,6 @@ int main(void)
     }
     for (int i = 0; i < 4; i++)
         pthread_join(threads[i], NULL);
-    /* The first one has the C library load its unwinder, which allocates. */
     GPUZONE_INSTANT(NULL, "stack", gpuzone_stack(4));
 
     pid_t child = fork();
