@@ -85,7 +85,8 @@ bool layer_check_loaded(struct exam *exam, enum gpu_api api, const char *library
     static const char *const remedies[LAYER_COUNT] = {
         [GPU_API_VULKAN] = "Run a Vulkan program under record with VK_LOADER_DEBUG=layer, and the "
                            "loader says why. A configuration of vkconfig can exclude layers.",
-        [GPU_API_OPENGL] = "record needs libglvnd. Without it, run the program with GPUZONE=1 and "
+        [GPU_API_OPENGL] = "See whether `gpuzone record true` warns of the layer. If not, this "
+                           "system has no libglvnd: run programs with GPUZONE=1 and "
                            "LD_PRELOAD=libgpuzone-opengl.so.",
         [GPU_API_OPENCL] = "Use a libOpenCL.so.1 that knows OPENCL_LAYERS, such as ocl-icd 2.3 or "
                            "later or Khronos's own, "

@@ -179,7 +179,11 @@ static struct context *usable_current(void)
     struct gl_thread *thread = has_contexts_to_record() ? gl_thread() : NULL;
     enum loss_cause cause;
     struct context *context = thread ? context_current(thread, NULL, &cause).context : NULL;
-    return context && is_still_current(context) ? context : NULL;
+    /* Another thread may have closed its display, or unloaded its driver. */
+    os_lock(&registry.lock);
+    const bool is_alive = context && !context->doomed;
+    os_unlock(&registry.lock);
+    return is_alive && is_still_current(context) ? context : NULL;
 }
 
 static void wind_up_current(int64_t deadline_ns)

@@ -107,6 +107,8 @@ void x11_watch_display(void *display)
     const int *number = add_extension && set_close ? add_extension(display) : NULL;
     if (number)
         set_close(display, *number, on_close);
+    /* Now, since a program may forbid itself to open files once it has a context. */
+    function_of("libX11-xcb.so.1", "XGetXCBConnection");
     add((struct watched){.display = display});
     errno = saved_errno;
 }

@@ -58,6 +58,19 @@ static void record_traces_both_widths_from_a_prefix_with_a_space(void **state)
     assert_record_traces_both_widths(install_both("my prefix"), "\"$0\"; \"$1\"");
 }
 
+static void program_with_no_layer_of_its_width_runs_untouched(void **state)
+{
+    (void)state;
+    const char *prefix = real_scratch_folder();
+    install_build(host_build, prefix);
+    struct command command = driver_command();
+    command_add(&command, test_format("%s/bin/gpuzone", prefix), "record", "--api", "opengl", "-o",
+                scratch_path("trace.gpuz"), unmodified_program(path_in_build("."), "opengl"));
+    const struct outcome outcome = command_run_ok(&command);
+    assert_lacks(outcome.out, "gpuzone");
+    assert_lacks(outcome.err, "ld.so");
+}
+
 static void one_variable_turns_on_the_layer_of_either_width(void **state)
 {
     (void)state;
@@ -97,6 +110,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(record_traces_a_launcher_that_sets_its_own_library_path),
         cmocka_unit_test(record_traces_both_widths_from_a_prefix_with_a_space),
+        cmocka_unit_test(program_with_no_layer_of_its_width_runs_untouched),
         cmocka_unit_test(one_variable_turns_on_the_layer_of_either_width),
         cmocka_unit_test(doctor_tells_whether_a_32_bit_program_can_be_traced),
     };

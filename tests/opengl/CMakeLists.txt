@@ -51,6 +51,9 @@ endforeach()
 add_executable(ripples_with_layer ${PROJECT_SOURCE_DIR}/samples/opengl/main.c)
 target_link_libraries(ripples_with_layer PRIVATE gpuzone::opengl test_gl_headless)
 
+add_executable(gl_few_frames few_frames.c)
+target_link_libraries(gl_few_frames PRIVATE gpuzone::opengl test_gl_headless)
+
 foreach(program IN ITEMS glx_program windows_program)
     add_executable(${program} ${program}.c)
     target_link_libraries(${program} PRIVATE gpuzone test_gl_headless OpenGL::GLX X11::X11
@@ -63,7 +66,7 @@ target_link_libraries(test_gl_finish_at_exit PRIVATE ${CMAKE_DL_LIBS})
 gpuzone_add_test(opengl_programs SOURCES programs.c ../programs/x_server.c
                  LIBRARIES test_gl_drivers ${CMAKE_DL_LIBS})
 add_dependencies(test_opengl_programs glx_program windows_program ripples ripples_with_layer
-                 test_gl_finish_at_exit)
+                 gl_few_frames test_gl_finish_at_exit)
 
 # These need the command and the hardware drivers, which are built for the host.
 if(NOT CMAKE_CROSSCOMPILING)

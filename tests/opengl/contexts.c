@@ -224,6 +224,8 @@ static void show(const struct headless *scene, const char *name, int frames)
  * it starts within a frame, and within a zone of the pair before. */
 static void start_and_stop(bool releases)
 {
+    /* llvmpipe then draws within a flush, so the wait suffices on a busy machine. */
+    setenv("LP_NUM_THREADS", "0", true);
     const char *trace = getenv("GPUZONE_OUTPUT");
     REQUIRE(trace && gpuzone_stop() == GPUZONE_OK && unlink(trace) == 0);
     struct headless scene = scene_open();

@@ -154,6 +154,26 @@ static void sample_with_the_layer_linked(void **state)
     assert_ripples("tests/bin/ripples_with_layer", 30);
 }
 
+/* The layer is linked, and nothing is recorded until the program says so. */
+static void linked_layer_records_between_start_and_stop(void **state)
+{
+    (void)state;
+    struct command command = {.folder = scratch_folder()};
+    command_add(&command, path_in_build("tests/bin/gl_few_frames"));
+    command_use_gl_driver(&command, ON_LLVMPIPE);
+    command_set(&command, "LP_NUM_THREADS", "0"); /* so that no result depends on a wait */
+    command_run_ok(&command);
+    for (size_t frames = 2; frames <= 3; frames++) {
+        struct timeline timeline =
+            timeline_load(test_format("%s/%zu.gpuz", command.folder, frames));
+        assert_no_loss(&timeline);
+        assert_int_equal(timeline_count(&timeline, .type = "frame"), frames);
+        assert_int_equal(count_zones(&timeline, "opengl", "submit"), frames);
+        assert_int_equal(count_zones(&timeline, "opengl", "pass"), frames);
+        timeline_free(&timeline);
+    }
+}
+
 static void glx_with_and_without_the_layer(void **state)
 {
     for (size_t way = 0; way < 3; way++) {
@@ -269,6 +289,7 @@ int main(int argc, char **argv)
         ON(each_window_has_a_series, llvmpipe),
         cmocka_unit_test(sample_with_no_set_up),
         cmocka_unit_test(sample_with_the_layer_linked),
+        cmocka_unit_test(linked_layer_records_between_start_and_stop),
         cmocka_unit_test(inert_without_opengl),
         cmocka_unit_test(disable_wins),
     };

@@ -112,7 +112,8 @@ static struct outcome run(const struct vendor_case *each, const char *folder, bo
 {
     struct command command = {.folder = folder};
     command_add(&command, "sh", "-c", test_format("%s%s", PRELUDE, each->script));
-    command_use_gl_driver(&command, ON_LLVMPIPE);
+    command_set(&command, "LIBGL_ALWAYS_SOFTWARE", "1");
+    command_host_foreign_program(&command);
     command_prepend(&command, "ASAN_OPTIONS", "detect_leaks=0:verify_asan_link_order=0");
     command_set(&command, "RECORD",
                 records ? test_format("%s record -o trace.gpuz", path_of_gpuzone()) : "");
