@@ -204,7 +204,7 @@ static VkResult device_create_untraced(struct device *device, const struct door 
     }
     device->instance = NULL;
     device->handle = *handle;
-    device->objects = (struct handle_map)HANDLE_MAP_INIT(device->buckets);
+    device->objects = (struct handle_map)HANDLE_MAP_INIT(device->buckets[0]);
     device->next.GetDeviceProcAddr = door->next_device_function;
     device->next.DestroyDevice =
         (PFN_vkDestroyDevice)door->next_device_function(*handle, "vkDestroyDevice");
