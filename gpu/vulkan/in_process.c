@@ -29,10 +29,10 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
         os_lock(&lock);
         unknown_device_load(instance);
         os_unlock(&lock);
-        /* If we are a static copy, the layer has brought the shared library, which knows no better
-         * than to trace the same work again. */
+        /* If there is a layer, we are a static copy. The layer has a library of its own, which
+         * would trace the same work again. */
         const os_function step_aside =
-            os_loaded_function("libgpuzone.so.0", "gpuzone_private_vulkan_step_aside");
+            os_loaded_function("libVkLayer_gpuzone.so", "gpuzone_private_vulkan_step_aside");
         if (step_aside)
             ((void (*)(VkInstance))step_aside)(*handle);
     }

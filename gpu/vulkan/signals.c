@@ -206,7 +206,8 @@ void timeline_signals_note(struct device *device, const struct batches *batches,
                         (struct timeline_point){use.value, progress, use.follows_all_work, false});
 }
 
-static void wait_note(struct semaphore *semaphore, uint64_t value, struct progress waiter)
+static void wait_note(struct device *device, struct semaphore *semaphore, uint64_t value,
+                      struct progress waiter)
 {
     if (!semaphore->is_timeline) {
         dependency_write(waiter, semaphore->binary_signal);
@@ -216,7 +217,7 @@ static void wait_note(struct semaphore *semaphore, uint64_t value, struct progre
     if (signal) {
         dependency_write(waiter, signal->progress);
     } else if (value > semaphore->reached && semaphore->waiters.count < MAX_WAITERS) {
-        waiter.queue->device->may_signal_on_host = true;
+        device->may_signal_on_host = true;
         (void)array_push(&semaphore->waiters,
                          (struct timeline_point){.value = value, .progress = waiter});
     }
@@ -234,7 +235,7 @@ void batch_semaphores_note(struct queue *queue, const struct batches *batches, u
                 continue;
             os_lock(&device->signal_lock);
             if (!signals && is_tracked)
-                wait_note(semaphore, use.value, queue_progress(queue));
+                wait_note(device, semaphore, use.value, queue_progress(queue));
             semaphore->binary_signal = queue_progress(signals ? queue : NULL);
             semaphore->follows_acquire =
                 signals && !semaphore->is_timeline && queue->waits_for_acquire;
