@@ -115,14 +115,14 @@ static int run_and_join(const struct invocation *invocation, struct destination 
 
     const char *name = invocation->operands[0];
     const unsigned hz = sample_rate(invocation);
-    struct pool_server *server = pool_server_start();
+    struct pool_servers *servers = pool_servers_start(folder);
     struct sampler *sampler = hz ? sampler_open(hz) : NULL;
     struct witness *witness = witness_open(folder);
     const pid_t program = child_start(invocation->operands, signals);
     if (program < 0) {
         witness_close(witness);
         sampler_close(sampler);
-        pool_server_finish(server);
+        pool_servers_finish(servers);
         complaints_end(&complaints, false);
         rmdir(folder);
         return STATUS_UNUSABLE;
@@ -135,7 +135,7 @@ static int run_and_join(const struct invocation *invocation, struct destination 
     const bool has_all_samples = sampler_close(sampler);
     complaints_end(&complaints, true);
 
-    const bool has_all_parts = pool_server_finish(server);
+    const bool has_all_parts = pool_servers_finish(servers);
     const bool has_all_events = child_name_survivors() && has_all_parts;
     destination_restore(destination);
     const char *path = destination->path;

@@ -1,16 +1,16 @@
 # What the library and the command's writer processes both need.
 set(writer_sources
-    clock.c notice.c os_linux.c os_linux_files.c os_linux_forks.c os_linux_sanitizers.c
-    os_linux_shared.c settings.c
+    clock.c notice.c os_linux.c os_linux_files.c os_linux_forks.c os_linux_pool_file.c
+    os_linux_sanitizers.c os_linux_shared.c settings.c
     writer/block_maker.c writer/outlet.c writer/paths.c writer/trace_file.c writer/writer.c
-    flight/bytes.c flight/checkpoint.c flight/excerpt.c flight/gpu_time.c flight/hitch.c
-    flight/past.c flight/record_list.c flight/rotation.c flight/snapshot.c)
+    flight/bytes.c flight/checkpoint.c flight/excerpt.c flight/files.c flight/gpu_time.c
+    flight/hitch.c flight/past.c flight/record_list.c flight/rotation.c flight/snapshot.c)
 add_library(gpuzone_writer STATIC EXCLUDE_FROM_ALL ${writer_sources} os_local.c)
 target_include_directories(gpuzone_writer PUBLIC ${PROJECT_SOURCE_DIR}/include)
 
 # The library. The engines in gpu/ add their sources to it.
 add_library(gpuzone SHARED ${writer_sources}
-    capture.c definitions.c hooks.c identity.c losses.c mailbox.c os_linux_pool_file.c
+    capture.c definitions.c hooks.c identity.c losses.c mailbox.c
     os_linux_stacks.c permanent.c polling.c pool.c recording.c remote.c sandbox.c session.c
     shared_events.c stream.c target.c thread.c thread_area.c writer_thread.c
     $<TARGET_OBJECTS:gpuzone_format>)

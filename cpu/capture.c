@@ -21,10 +21,12 @@ static bool writer_ask(enum excerpt_action action)
 {
     struct pool_excerpt *excerpt = &pool_header()->excerpt;
     excerpt->action = action;
-    if (!remote_is_open())
-        writer_serve_excerpt();
-    else if (!remote_request(&excerpt->requested, &excerpt->served))
-        excerpt->error = ENODATA;
+    do {
+        if (!remote_is_open())
+            writer_serve_excerpt(NULL);
+        else if (!remote_request(&excerpt->requested, &excerpt->served))
+            excerpt->error = ENODATA;
+    } while (excerpt->error == EAGAIN && action == EXCERPT_READ);
     if (excerpt->error)
         notice("the trace of gpuzone_start() is not whole: %s",
                excerpt->error == ENODATA ? "that of `gpuzone record` has ended"
@@ -66,8 +68,10 @@ gpuzone_status capture_start(const gpuzone_options *options, const char *pattern
         outlet_complain(outlet, "not recording", error);
         return GPUZONE_ERROR_OUTPUT;
     }
-    capture.has_failed = !writer_ask(EXCERPT_BEGIN);
-    capture.is_open = capture_flush() == GPUZONE_OK;
+    pool_header()->excerpt.descriptor = outlet->sink ? -1 : outlet->file.descriptor;
+    pool_header()->excerpt.inode = (uint32_t)outlet->file.inode;
+    capture.has_failed = false;
+    capture.is_open = writer_ask(EXCERPT_BEGIN);
     if (!capture.is_open)
         outlet_discard(outlet);
     return capture.is_open ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;

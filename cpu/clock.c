@@ -6,6 +6,7 @@
 #define SAMPLE_TRIES 4
 
 bool clock_uses_counter;
+int64_t clock_lead_ns;
 
 static struct clock_sample first_sample;
 static _Atomic double ns_per_tick = 1;
@@ -51,6 +52,8 @@ struct clock_sample clock_sample_host(void)
     if (sample.ticks > first_sample.ticks)
         ns_per_tick = (double)(sample.when.latest_ns - first_sample.when.latest_ns) /
                       (double)(sample.ticks - first_sample.ticks);
+    sample.when.earliest_ns += clock_lead_ns;
+    sample.when.latest_ns += clock_lead_ns;
     return sample;
 }
 
@@ -73,10 +76,25 @@ uint64_t clock_ticks_in(int64_t span_ns)
     return (uint64_t)((double)span_ns / ns_per_tick);
 }
 
-void clock_choose(bool uses_counter)
+void clock_choose(bool uses_counter, int64_t lead_ns)
 {
+    clock_lead_ns = lead_ns;
     clock_uses_counter = uses_counter;
     clock_sample_best(ticks_read, NULL, &first_sample);
+}
+
+static bool realtime_read(void *context, struct clock_sample *sample)
+{
+    (void)context;
+    sample->ticks = (uint64_t)os_realtime_ns();
+    return true;
+}
+
+int64_t clock_realtime_lead_ns(void)
+{
+    struct clock_sample sample = {0, {0, 0}};
+    clock_sample_best(realtime_read, NULL, &sample);
+    return (int64_t)sample.ticks - sample.when.earliest_ns;
 }
 
 int64_t clock_schedule_due_ns(const struct clock_schedule *schedule, int64_t longest_gap_ns)

@@ -11,12 +11,18 @@
 /* False: ticks are nanoseconds from the kernel, which the inline path cannot read. */
 extern bool clock_uses_counter;
 
+/* How far the recorded process's monotonic clock is ahead of this one's. */
+extern int64_t clock_lead_ns;
+
 /* Call once, before any ticks are read. */
-void clock_choose(bool uses_counter);
+void clock_choose(bool uses_counter, int64_t lead_ns);
+
+/* How far the wall clock is ahead of the monotonic one. */
+int64_t clock_realtime_lead_ns(void);
 
 static inline uint64_t clock_ticks(void)
 {
-    return clock_uses_counter ? gpuzone_ticks_() : (uint64_t)os_monotonic_ns();
+    return clock_uses_counter ? gpuzone_ticks_() : (uint64_t)(os_monotonic_ns() + clock_lead_ns);
 }
 
 /* Sets sample->ticks, and may say when the counter showed them. False if it cannot be read. */

@@ -1,6 +1,7 @@
 /* The process's id and names, and its host's. */
 #include "cpu/identity.h"
 
+#include "cpu/clock.h"
 #include "cpu/definitions.h"
 
 #include <stdio.h>
@@ -37,7 +38,7 @@ size_t identity_put(uint8_t fields[PROCESS_FIELDS_SIZE], uint32_t session_name)
     uint8_t *end = put_uint(put_uint(fields, identity.pid), name_id(os_program_name()));
     end = put_uint(end, name_id(identity.host));
     end = put_uint(end, name_id(identity.boot_id));
-    end = put_uint(put_int(end, os_realtime_ns() - os_monotonic_ns()), session_name);
+    end = put_uint(put_int(end, clock_realtime_lead_ns()), session_name);
     end = put_uint(put_int(end, os_boottime_ns() - os_monotonic_ns()), identity.instance);
     return (size_t)(end - fields);
 }

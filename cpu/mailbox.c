@@ -6,17 +6,26 @@
 #include <errno.h>
 #include <stdio.h>
 
+#define MOST_PATH_SIZE 1024
+
 static struct mailbox *mailbox;
-static char folder[256];
+static char folder[MOST_PATH_SIZE];
 static atomic_uint outer_pid;
 static atomic_bool is_given_up;
 
-bool mailbox_open(void)
+int64_t patient_wait(uint32_t *word, uint32_t seen)
 {
-    const char *path = os_variable(MAILBOX_VARIABLE);
-    const char *name = path ? strrchr(path, '/') : NULL;
+    const int64_t step_ns = 100 * NS_PER_MS, before_ns = os_monotonic_ns();
+    os_shared_wait(word, seen, step_ns);
+    const int64_t waited_ns = os_monotonic_ns() - before_ns;
+    return waited_ns < step_ns ? waited_ns : step_ns;
+}
+
+static bool mailbox_map(const char *path)
+{
+    const char *name = strrchr(path, '/');
     struct os_file file;
-    if (!name || (size_t)(name - path) >= sizeof folder || os_file_open(&file, path, false) != 0)
+    if (!name || os_file_open(&file, path, false) != 0)
         return false;
     void *mapping = NULL;
     const int error = os_file_map_next(&file, sizeof *mailbox, &mapping);
@@ -35,6 +44,19 @@ bool mailbox_open(void)
     return true;
 }
 
+bool mailbox_open(void)
+{
+    for (const char *paths = os_variable(MAILBOX_VARIABLE); paths && *paths;) {
+        char path[MOST_PATH_SIZE];
+        const size_t size = strcspn(paths, ":");
+        snprintf(path, sizeof path, "%.*s", (int)size, paths);
+        if (mailbox_map(path))
+            return true;
+        paths += size + (paths[size] == ':');
+    }
+    return false;
+}
+
 static bool server_listens(void)
 {
     return mailbox && !is_given_up && !__atomic_load_n(&mailbox->is_closed, __ATOMIC_RELAXED) &&
@@ -50,7 +72,7 @@ static bool call_once(const struct call *call, struct answer *answer)
     /* Pairs with the acquire in the server, as the load below does with its release. */
     __atomic_store_n(&slot->asked, ticket, __ATOMIC_RELEASE);
     os_shared_signal(&mailbox->wake);
-    for (int steps = 0; server_listens(); steps++) {
+    for (int64_t waited_ns = 0; server_listens();) {
         const uint32_t answered = __atomic_load_n(&slot->answered, __ATOMIC_ACQUIRE);
         if (answered == ticket)
             *answer = slot->answer;
@@ -59,9 +81,9 @@ static bool call_once(const struct call *call, struct answer *answer)
             return false;
         if (answered == ticket)
             return true;
-        if (steps == PATIENCE_STEPS)
+        waited_ns += patient_wait(&slot->answered, answered);
+        if (waited_ns >= PATIENCE_NS)
             is_given_up = true;
-        os_shared_wait(&slot->answered, answered, PATIENCE_STEP_NS);
     }
     return false;
 }
@@ -71,6 +93,7 @@ struct answer mailbox_call(struct call call)
     call.pid = os_process_id();
     call.tid = os_thread_id();
     call.outer_pid = outer_pid;
+    call.mailbox_page = (uint32_t)((uintptr_t)mailbox / MAILBOX_PAGE_SIZE);
     struct answer answer;
     while (server_listens()) {
         if (call_once(&call, &answer)) {

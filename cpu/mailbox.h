@@ -5,10 +5,12 @@
 #include "cpu/os.h"
 #include "format/mailbox.h"
 
-/* How long a process of the command may be silent before the recorder goes on without it. It is
- * counted in steps, so that time in which the whole tree was stopped counts for nothing. */
-#define PATIENCE_STEP_NS (100 * NS_PER_MS)
-#define PATIENCE_STEPS 300
+/* How long a process of the command may be silent before the recorder goes on without it. */
+#define PATIENCE_NS (30 * NS_PER_S)
+
+/* Waits a little for the word to change, and returns how much patience that used: never more than
+ * the wait was meant to take, since the whole tree may have been stopped meanwhile. */
+int64_t patient_wait(uint32_t *word, uint32_t seen);
 
 /* At load. False if there is none for this process, and then every call fails. */
 bool mailbox_open(void);

@@ -307,6 +307,9 @@ void os_file_close(struct os_file *file);
 void os_remove(const char *path);
 bool os_exists(const char *path);
 
+/* Whether writing to a mapping of that file or folder's system can fail for lack of space. */
+bool os_copies_on_write(int descriptor);
+
 /* For a file that is written through a mapping. Its name has an ending, and may become a link. */
 int os_pool_file_create(struct os_file *file, const char *absolute_path);
 void os_pool_file_remove(const struct os_file *file, const char *absolute_path);
@@ -320,6 +323,8 @@ int os_file_read(struct os_file *file, uint64_t offset, void *data, size_t size)
 
 /* Tells other processes that the file is in use, until it is closed and unmapped. */
 void os_file_mark_in_use(struct os_file *file);
+
+int os_file_empty(struct os_file *file);
 
 /* Writes all of the data or none. */
 int os_file_append(struct os_file *file, const void *data, size_t size);

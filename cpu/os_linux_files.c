@@ -173,6 +173,14 @@ static int file_prepare_growth(struct os_file *file, size_t size)
     return file_prepare(file);
 }
 
+int os_file_empty(struct os_file *file)
+{
+    SHIELD_CALLER;
+    const int error = file_prepare(file);
+    file->size = 0;
+    return error || ftruncate(file->descriptor, 0) == 0 ? error : errno;
+}
+
 int os_file_append(struct os_file *file, const void *data, size_t size)
 {
     SHIELD_CALLER;
@@ -222,6 +230,13 @@ int os_file_append_mapped(struct os_file *file, size_t size, void **address)
     if (!error)
         file->size += size;
     return error;
+}
+
+bool os_file_is_users(const struct os_file *file)
+{
+    SHIELD_CALLER;
+    struct stat status;
+    return file_is_ours(file, &status) && status.st_uid == geteuid();
 }
 
 int os_file_map_next(struct os_file *file, size_t size, void **address)

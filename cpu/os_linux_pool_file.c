@@ -19,8 +19,9 @@
 #define BACK_LINK_SUFFIX ".link"
 #define NAME_SIZE 128
 
-static bool copies_on_write(int descriptor)
+bool os_copies_on_write(int descriptor)
 {
+    SHIELD_CALLER;
     enum { BTRFS, ZFS, BCACHEFS, NILFS };
     static const uint32_t types[] = {
         [BTRFS] = 0x9123683e, [ZFS] = 0x2fc12fc1, [BCACHEFS] = 0xca451a4e, [NILFS] = 0x3434};
@@ -69,7 +70,7 @@ int os_pool_file_create(struct os_file *file, const char *absolute_path)
 {
     SHIELD_CALLER;
     int error = os_file_create(file, absolute_path);
-    if (error || !copies_on_write(file->descriptor))
+    if (error || !os_copies_on_write(file->descriptor))
         return error;
     os_file_close(file);
     unlink(absolute_path);

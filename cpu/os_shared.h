@@ -29,6 +29,9 @@ bool os_life_sign_shows(const uint32_t *sign);
  * Unless `moves_aside`, it makes no system call that loading a library does not. */
 int os_file_open(struct os_file *file, const char *absolute_path, bool moves_aside);
 
+/* Whether it belongs to the calling process's user. */
+bool os_file_is_users(const struct os_file *file);
+
 /* As os_file_append_mapped(), for bytes that the file has already. EBADF if the program has closed
  * the descriptor. */
 int os_file_map_next(struct os_file *file, size_t size, void **address);

@@ -157,8 +157,11 @@ void pool_reset_in_child(void)
     pool.sealed_count = 0;
     pool_detach(true);
     pool.free = NULL;
-    for (struct extent *extent = pool.extents; extent; extent = extent->next)
-        extent_free_chunks(extent);
+    /* The child starts small. The rest stays mapped, for a record that the fork has interrupted. */
+    if (pool.extents) {
+        pool.extents->next = NULL;
+        extent_free_chunks(pool.extents);
+    }
 }
 
 /* With the lock. Whoever waits here holds up only threads that would have to wait too. A stream's

@@ -25,7 +25,7 @@ int pool_open_remote(void);
 /* Every chunk becomes zero, and private. */
 void pool_close(bool keep_file);
 
-/* Every chunk becomes free, and the file is left to the parent. */
+/* Every chunk becomes free or unused, and the file is left to the parent. */
 void pool_reset_in_child(void);
 
 /* In full chunks. Waking the writer costs a system call, so it is done for a batch. Past the limit

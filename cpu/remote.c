@@ -12,6 +12,10 @@
 #include "cpu/settings.h"
 
 #include <errno.h>
+#include <stdlib.h>
+
+/* A time namespace moves a clock by more than this; two readings of one clock differ by less. */
+#define LEAST_CLOCK_LEAD_NS NS_PER_MS
 
 static struct {
     atomic_bool is_open;
@@ -26,17 +30,14 @@ static struct pool_remote *shared(void)
     return &pool_header()->remote;
 }
 
-/* The writer samples the clocks, so they must be ours: not an emulator's, nor a time namespace's.
- */
+/* The writer samples the counter, so that must be ours, and not an emulator's. */
 static struct answer pool_ask_for(void)
 {
     const struct call call = {.kind = CALL_POOL, .instance = identity_instance()};
     const uint64_t before_ticks = gpuzone_ticks_();
-    const int64_t before_ns = os_monotonic_ns();
     struct answer answer = mailbox_call(call);
-    const bool shares_counter = answer.ticks >= before_ticks && answer.ticks <= gpuzone_ticks_();
-    const bool shares_clock = answer.ns >= before_ns && answer.ns <= os_monotonic_ns();
-    if (!answer.error && (!shares_clock || (clock_uses_counter && !shares_counter)))
+    if (!answer.error && clock_uses_counter &&
+        (answer.ticks < before_ticks || answer.ticks > gpuzone_ticks_()))
         answer.error = ETIME;
     return answer;
 }
@@ -50,6 +51,11 @@ int remote_open(void)
     int error = answer.error ? (int)answer.error : os_file_open(&remote.file, path, is_free);
     if (error)
         return error;
+    /* A process of the tree that is now another user's could have written the answer. */
+    if (is_free && !os_file_is_users(&remote.file)) {
+        os_file_close(&remote.file);
+        return EPERM;
+    }
     if (is_free)
         os_file_mark_in_use(&remote.file);
     remote.extent_count = 0;
@@ -60,6 +66,8 @@ int remote_open(void)
         return error;
     }
     __atomic_store_n(&shared()->holds_lock, is_free, __ATOMIC_RELAXED);
+    const int64_t lead_ns = answer.realtime_lead_ns - clock_realtime_lead_ns();
+    shared()->clock_lead_ns = llabs(lead_ns) < LEAST_CLOCK_LEAD_NS ? 0 : lead_ns;
     remote.is_open = true;
     return 0;
 }
@@ -139,15 +147,15 @@ uint32_t remote_turns(void)
 bool remote_await_turn(uint32_t turns)
 {
     remote_wake();
-    for (int steps = 0; remote_turns() == turns; steps++) {
+    for (int64_t waited_ns = 0; remote_turns() == turns;) {
         /* Another thread may have stopped the recording, which leaves the header as zeroes. */
         if (!__atomic_load_n(&shared()->extents_reserved, __ATOMIC_RELAXED))
             return false;
-        if (remote_has_ended() || steps == PATIENCE_STEPS) {
+        if (remote_has_ended() || waited_ns >= PATIENCE_NS) {
             remote_fail(EPIPE);
             return false;
         }
-        os_shared_wait(&shared()->turns, turns, PATIENCE_STEP_NS);
+        waited_ns += patient_wait(&shared()->turns, turns);
     }
     return true;
 }

@@ -289,7 +289,7 @@ __attribute__((constructor(101))) static void library_load(void)
     settings_load();
     if (settings.disabled)
         return;
-    clock_choose(os_counter_is_trusted());
+    clock_choose(os_counter_is_trusted(), 0);
     hooks_watch_exit();
     os_on_fork(thread_before_fork, thread_after_fork, fork_in_child);
     if (settings.start_at_load)

@@ -10,15 +10,18 @@
 
 #include <string.h>
 
-/* Holds the file's path. A recorder of an older release would call a GPUZONE_ variable mistyped. */
+/* Holds the paths of mailboxes, with colons between; a recorder takes the first that it can open.
+ * One of an older release would call a GPUZONE_ variable mistyped. */
 #define MAILBOX_VARIABLE "__GPUZONE_MAILBOX"
 
 /* In GPUZONE_OUTPUT, this shows that a recording is for `gpuzone record`. */
 #define PARTS_FOLDER_PREFIX "gpuzone-parts-"
+#define POOLS_FOLDER_PREFIX "gpuzone-pools-"
 
 /* Rises with every change to this layout, or to the remote part of a pool's. */
 #define MAILBOX_VERSION 1u
 #define MAILBOX_CALLS 1024u
+#define MAILBOX_PAGE_SIZE 4096u
 #define THREAD_NAME_SIZE 16
 
 /* A pool lies beside the mailbox. Takes the folder, with its length, and the pool's number. */
@@ -38,7 +41,8 @@ struct call {
     uint32_t outer_pid; /* from an earlier answer, which saves a search; or 0 */
     uint64_t instance;  /* os_process_instance(), or 0 */
     uint32_t error;     /* of a CALL_NO_ACCESS */
-    uint32_t unused;
+    uint32_t
+        mailbox_page; /* the low half of its number in the caller, which is as good as random */
 };
 
 struct answer {
@@ -46,8 +50,8 @@ struct answer {
     uint32_t outer_pid;
     uint32_t filters; /* of seccomp, that the thread has and the command has not */
     uint32_t pool_number;
-    uint64_t ticks; /* the server's counter and monotonic clock, during the call */
-    int64_t ns;
+    uint64_t ticks;           /* the server's counter, during the call */
+    int64_t realtime_lead_ns; /* over the server's monotonic clock */
     char thread_name[THREAD_NAME_SIZE];
 };
 

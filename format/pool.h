@@ -30,6 +30,8 @@ struct pool_excerpt {
     uint32_t action;
     uint32_t error;
     uint32_t size;
+    int32_t descriptor; /* of the program's file, or -1; and the low half of its inode */
+    uint32_t inode;
     uint8_t bytes[40 * 1024];
 };
 
@@ -62,6 +64,7 @@ struct pool_remote {
     struct life_sign writer;
 
     /* By the recorder, before its state is REMOTE_RECORDING. */
+    int64_t clock_lead_ns; /* of its monotonic clock over the writer's, in a time namespace */
     int64_t keep_ns, hitch_ns;
     uint64_t keep_bytes, max_size, max_snapshots;
     /* By the recorder, before its state is REMOTE_STOPPED: a last sample of its clock. */
@@ -107,7 +110,7 @@ struct pool_header {
     struct pool_remote remote;
 };
 
-_Static_assert(sizeof(struct pool_header) == 58600, "the same on every ABI, and within a slot");
+_Static_assert(sizeof(struct pool_header) == 58616, "the same on every ABI, and within a slot");
 
 static inline uint64_t pool_loss_total(const struct pool_header *header, unsigned cause)
 {

@@ -45,7 +45,7 @@ static void complain(const struct trace_owner *owner, const char *what, const ch
 void calls_begin(const char *folder, pid_t root)
 {
     struct task_facts own = {0};
-    task_facts_read(getpid(), getpid(), &own);
+    task_facts_read(root, root, &own);
     calls.folder = folder;
     calls.root = root;
     calls.own_filters = own.filters;
@@ -63,7 +63,9 @@ static struct trace_owner owner_of(pid_t pid, const struct task_facts *facts)
 static void answer_give(struct mailbox_slot *slot, uint32_t ticket, struct answer answer)
 {
     answer.ticks = gpuzone_ticks_();
-    answer.ns = os_monotonic_ns();
+    answer.realtime_lead_ns = clock_realtime_lead_ns();
+    if (__atomic_load_n(&slot->asked, __ATOMIC_RELAXED) != ticket)
+        return; /* it has been overtaken, and its caller calls again */
     slot->answer = answer;
     __atomic_store_n(&slot->answered, ticket,
                      __ATOMIC_RELEASE); /* pairs with the caller's acquire */
@@ -106,7 +108,7 @@ static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
 {
     const struct call call = slot->call;
     struct task_facts process, thread;
-    const pid_t pid = task_find_caller(&call, calls.root, calls.folder, &process);
+    const pid_t pid = task_find_caller(&call, calls.root, &process);
     struct answer answer = {.outer_pid = (uint32_t)pid, .error = ESRCH};
     if (pid && task_find_thread(pid, call.tid, (pid_t)call.tid, &thread)) {
         answer.error = 0;
@@ -119,7 +121,7 @@ static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
                      "which might have killed it for opening a file");
         if (call.kind == CALL_NO_ACCESS)
             complain(&owner,
-                     "was not recorded: it could open neither its pool in /dev/shm nor a file "
+                     "was not recorded: it could open neither its pool nor a file "
                      "among the parts: ",
                      strerror((int)call.error));
         if (call.kind == CALL_POOL &&
@@ -166,10 +168,10 @@ void calls_answer(struct mailbox *mailbox)
         continue;
 }
 
-bool calls_end(bool is_urgent)
+bool calls_end(void)
 {
-    for (size_t i = 0; is_urgent && i < calls.drainers.count; i++)
-        kill(calls.drainers.items[i].pid, DRAINER_FINISH_SIGNAL);
+    for (size_t i = 0; drainers_must_finish && i < calls.drainers.count; i++)
+        kill(calls.drainers.items[i].pid, DRAINER_FINISH_SIGNAL); /* it may be newer than ours */
     while (drainer_reap(0))
         continue;
     for (size_t i = 0; i < calls.complaint_count && i < MAX_COMPLAINTS; i++)

@@ -12,8 +12,7 @@ void calls_begin(const char *folder, pid_t root);
 
 void calls_answer(struct mailbox *mailbox);
 
-/* Waits for the drainers, after telling them to finish if `is_urgent`. Says who was not recorded,
- * and returns false if anything is missing. */
-bool calls_end(bool is_urgent);
+/* Waits for the drainers. Says who was not recorded, and returns false if anything is missing. */
+bool calls_end(void);
 
 #endif

@@ -3,27 +3,26 @@
 
 #include "cli/drain/chunks.h"
 #include "cli/drain/extents.h"
+#include "cli/drain/own_file.h"
 #include "cli/drain/switches.h"
+#include "cli/drain/tasks.h"
 #include "cpu/flight/snapshot.h"
 #include "cpu/os_shared.h"
 #include "cpu/settings.h"
 #include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/file.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #define IDLE_WAIT_NS (100 * NS_PER_MS)
 
 static struct pool_remote *remote;
 static int pool_descriptor;
-static int process_descriptor;
-static volatile sig_atomic_t is_told_to_finish;
+static pid_t pid;
+volatile sig_atomic_t drainers_must_finish;
 
 int drainer_prepare(int descriptor)
 {
@@ -39,7 +38,17 @@ int drainer_prepare(int descriptor)
 static void finish_note(int signal_number)
 {
     (void)signal_number;
-    is_told_to_finish = true;
+    drainers_must_finish = true;
+}
+
+void drainers_heed_finish_signal(void)
+{
+    sigset_t finish;
+    sigemptyset(&finish);
+    sigaddset(&finish, DRAINER_FINISH_SIGNAL);
+    sigaction(DRAINER_FINISH_SIGNAL,
+              &(struct sigaction){.sa_handler = finish_note, .sa_flags = SA_RESTART}, NULL);
+    sigprocmask(SIG_UNBLOCK, &finish, NULL);
 }
 
 static enum remote_state recorder_state(void)
@@ -50,10 +59,12 @@ static enum remote_state recorder_state(void)
 /* The recorder's lock lasts as long as its mapping does, so an exec releases it too. */
 static bool is_over(void)
 {
-    return is_told_to_finish || recorder_state() == REMOTE_STOPPED ||
-           poll(&(struct pollfd){.fd = process_descriptor, .events = POLLIN}, 1, 0) > 0 ||
-           (__atomic_load_n(&remote->holds_lock, __ATOMIC_RELAXED) &&
-            flock(pool_descriptor, LOCK_SH | LOCK_NB) == 0);
+    struct task_facts facts;
+    if (drainers_must_finish || recorder_state() == REMOTE_STOPPED)
+        return true;
+    if (__atomic_load_n(&remote->holds_lock, __ATOMIC_RELAXED))
+        return flock(pool_descriptor, LOCK_SH | LOCK_NB) == 0;
+    return !task_facts_read(pid, pid, &facts) || facts.has_ended;
 }
 
 static void turn_announce(void)
@@ -77,7 +88,7 @@ static bool part_begin(const struct trace_owner *owner)
     settings.hitch_ns = remote->hitch_ns;
     settings.max_size = remote->max_size;
     settings.max_snapshots = remote->max_snapshots;
-    clock_choose(remote->uses_counter);
+    clock_choose(remote->uses_counter, remote->clock_lead_ns);
     if (trace_file_create(&outlet) != 0)
         return false;
     const int error = writer_open(
@@ -96,7 +107,9 @@ static void excerpt_serve_if_asked(void)
     const uint32_t requested = __atomic_load_n(&excerpt->requested, __ATOMIC_ACQUIRE);
     if (requested == excerpt->served)
         return;
-    writer_serve_excerpt();
+    static struct os_file file;
+    const bool has_file = excerpt->action == EXCERPT_BEGIN && own_file_open(&file, pid, excerpt);
+    writer_serve_excerpt(has_file ? &file : NULL);
     __atomic_store_n(&excerpt->served, requested, __ATOMIC_RELEASE);
 }
 
@@ -112,16 +125,7 @@ static void part_end(void)
 
 bool drainer_run(const struct trace_owner *owner)
 {
-    sigset_t finish;
-    sigemptyset(&finish);
-    sigaddset(&finish, DRAINER_FINISH_SIGNAL);
-    sigaction(DRAINER_FINISH_SIGNAL, &(struct sigaction){.sa_handler = finish_note}, NULL);
-    sigprocmask(SIG_UNBLOCK, &finish, NULL);
-    const pid_t pid = (pid_t)owner->pid;
-    process_descriptor = (int)syscall(SYS_pidfd_open, pid, 0);
-    if (process_descriptor < 0 && errno == ESRCH)
-        is_told_to_finish = true;
-
+    pid = (pid_t)owner->pid;
     while (!is_over() && recorder_state() == REMOTE_WAITING) {
         extents_keep_ahead();
         turn_announce();
@@ -141,7 +145,7 @@ bool drainer_run(const struct trace_owner *owner)
         turn_announce();
         const int64_t switches_due_ns = switches_follow(remote, pid);
         const int64_t due_ns = turn_due_ns < switches_due_ns ? turn_due_ns : switches_due_ns;
-        if (!is_told_to_finish)
+        if (!drainers_must_finish)
             os_shared_await_signal(&remote->wake, due_ns - os_monotonic_ns());
     }
     const bool has_failed =

@@ -8,8 +8,10 @@
 #include <signal.h>
 #include <stdbool.h>
 
-/* Has a drainer end its part at once, with what the pool holds. Start it with this blocked. */
+/* Has a server close, and a drainer end its part at once with what the pool holds. */
 #define DRAINER_FINISH_SIGNAL SIGRTMIN
+extern volatile sig_atomic_t drainers_must_finish;
+void drainers_heed_finish_signal(void);
 
 /* Makes the pool in that empty file. Returns 0 or an error number. */
 int drainer_prepare(int descriptor);

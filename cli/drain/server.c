@@ -1,122 +1,121 @@
-/* The mailbox's folder, and the life of the process that answers it. */
+/* Where the servers are, and their lives. There is one in /dev/shm and one beside the parts, since
+ * many sandboxes hide just one of the two. */
 #include "cli/drain/server.h"
 
 #include "cli/base.h"
 #include "cli/drain/calls.h"
+#include "cli/drain/drainer.h"
+#include "cli/drain/folder.h"
+#include "cli/drain/tasks.h"
 #include "cli/record/environment.h"
 #include "cli/record/helper.h"
 #include "cpu/os_shared.h"
 
-#include <dirent.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-#include <sys/random.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-struct pool_server {
-    char folder[sizeof "/dev/shm/gpuzone-XXXXXX"];
-    struct mailbox *mailbox;
-    pid_t pid;
+#define MEMORY_FOLDER "/dev/shm"
+
+/* With less, as in a container, pools could take room that the program counts on there. */
+#define AMPLE_BYTES ((uint64_t)1 << 30)
+
+struct pool_servers {
+    size_t count;
+    struct server {
+        struct pool_folder folder;
+        pid_t pid; /* and the group of its drainers */
+    } each[2];
 };
 
-static void folder_remove(const char *path)
-{
-    DIR *folder = opendir(path);
-    for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        unlinkat(dirfd(folder), entry->d_name, 0);
-    if (folder)
-        closedir(folder);
-    rmdir(path);
-}
-
-/* Only root's program can become another user. That one may then enter the folder but not list it,
- * and knows the mailbox's name from its environment. Returns the path, to be freed, or NULL. */
-static char *mailbox_create(struct pool_server *server)
-{
-    const bool is_root = geteuid() == 0;
-    uint64_t secret[2];
-    if (getrandom(secret, sizeof secret, 0) != sizeof secret ||
-        chmod(server->folder, is_root ? 0711 : 0700) != 0)
-        return NULL;
-    char *path = text_format("%s/%016" PRIx64 "%016" PRIx64, server->folder, secret[0], secret[1]);
-    const int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    struct rlimit file_size;
-    server->mailbox = MAP_FAILED;
-    if (descriptor >= 0 && fchmod(descriptor, is_root ? 0666 : 0600) == 0 &&
-        getrlimit(RLIMIT_FSIZE, &file_size) == 0 && file_size.rlim_cur >= EXTENT_SIZE &&
-        posix_fallocate(descriptor, 0, sizeof *server->mailbox) == 0)
-        server->mailbox =
-            mmap(NULL, sizeof *server->mailbox, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    if (descriptor >= 0)
-        close(descriptor);
-    if (server->mailbox == MAP_FAILED) {
-        free(path);
-        return NULL;
-    }
-    server->mailbox->version = MAILBOX_VERSION;
-    server->mailbox->variables_hash =
-        mailbox_variables_hash(getenv("GPUZONE_OUTPUT"), getenv("GPUZONE_SNAPSHOT_OUTPUT"));
-    return path;
-}
-
 /* If `record` is killed, the drainers go on for as long as their processes do. */
-static bool serve(const struct pool_server *server, pid_t record)
+static bool serve(const struct pool_folder *folder, pid_t record, pid_t root)
 {
-    struct mailbox *mailbox = server->mailbox;
+    struct mailbox *mailbox = folder->mailbox;
+    helper_step_aside(POOL_SERVER_NAME, folder->lock);
+    setpgid(0, 0); /* not even a SIGKILL for the program's group is meant for us */
+    drainers_heed_finish_signal();
     os_life_sign_hold(mailbox->server.words);
-    calls_begin(server->folder, record);
-    while (!__atomic_load_n(&mailbox->is_closed, __ATOMIC_RELAXED) && getppid() == record) {
+    calls_begin(folder->path, root);
+    while (!drainers_must_finish && getppid() == record) {
         calls_answer(mailbox);
-        os_shared_await_signal(&mailbox->wake, 100 * NS_PER_MS);
+        if (!drainers_must_finish)
+            os_shared_await_signal(&mailbox->wake, 100 * NS_PER_MS);
     }
     __atomic_store_n(&mailbox->is_closed, 1, __ATOMIC_RELAXED);
-    const bool is_whole = calls_end(getppid() == record);
-    folder_remove(server->folder);
+    const bool is_whole = calls_end();
+    pool_folder_remove(folder);
     return is_whole;
 }
 
-struct pool_server *pool_server_start(void)
+static void server_add(struct pool_servers *servers, const char *parent)
 {
-    struct pool_server *server = allocated(malloc(sizeof *server));
-    *server = (struct pool_server){.folder = "/dev/shm/gpuzone-XXXXXX", .pid = -1};
-    unsetenv(MAILBOX_VARIABLE);
-    const bool has_folder = mkdtemp(server->folder);
-    char *path = has_folder ? mailbox_create(server) : NULL;
-    const pid_t record = getpid();
-    if (path && (server->pid = fork()) == 0) {
-        helper_step_aside(POOL_SERVER_NAME, -1);
-        setpgid(0, 0); /* not even a SIGKILL for the program's group is meant for us */
-        _exit(!serve(server, record));
+    struct server *server = &servers->each[servers->count];
+    if (!pool_folder_create(&server->folder, parent))
+        return;
+    const pid_t record = getpid(), root = task_own_id();
+    sigset_t all, before;
+    sigfillset(&all);
+    sigprocmask(SIG_SETMASK, &all, &before);
+    server->pid = fork();
+    if (server->pid == 0)
+        _exit(!serve(&server->folder, record, root));
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    if (server->pid < 0) {
+        pool_folder_remove(&server->folder);
+        pool_folder_close(&server->folder);
+        return;
     }
-    if (server->pid > 0)
-        environment_set(MAILBOX_VARIABLE, path);
-    free(path);
-    if (server->pid > 0)
-        return server;
-    if (has_folder)
-        folder_remove(server->folder);
-    free(server);
-    return NULL;
+    setpgid(server->pid, server->pid);
+    char *paths = text_format("%s%s%s", environment_get(MAILBOX_VARIABLE, ""),
+                              servers->count++ ? ":" : "", server->folder.mailbox_path);
+    environment_set(MAILBOX_VARIABLE, paths);
+    free(paths);
 }
 
-bool pool_server_finish(struct pool_server *server)
+struct pool_servers *pool_servers_start(const char *parts_folder)
 {
-    if (!server)
-        return true;
-    __atomic_store_n(&server->mailbox->is_closed, 1, __ATOMIC_RELAXED);
-    os_shared_signal(&server->mailbox->wake);
+    struct pool_servers *servers = allocated(calloc(1, sizeof *servers));
+    char *beside =
+        text_format("%.*s", (int)(strrchr(parts_folder, '/') - parts_folder), parts_folder);
+    struct statvfs memory;
+    const bool is_ample = statvfs(MEMORY_FOLDER, &memory) == 0 &&
+                          (uint64_t)memory.f_bavail * memory.f_frsize >= AMPLE_BYTES;
+    unsetenv(MAILBOX_VARIABLE);
+    server_add(servers, is_ample ? MEMORY_FOLDER : beside);
+    server_add(servers, is_ample ? beside : MEMORY_FOLDER);
+    free(beside);
+    return servers;
+}
+
+/* The drainers of a server that was killed have become our own children. */
+static bool server_await(struct server *server)
+{
     int ending = 0;
     const bool has_finished = waitpid(server->pid, &ending, 0) > 0 && WIFEXITED(ending);
+    while (waitpid(-server->pid, NULL, 0) > 0)
+        continue;
     if (!has_finished) {
-        say("warning: the process that serves the recorders was killed, so events may be missing");
-        folder_remove(server->folder);
+        say("warning: a process that serves the recorders was killed, so events may be missing");
+        pool_folder_remove(&server->folder);
     }
-    munmap(server->mailbox, sizeof *server->mailbox);
-    free(server);
+    pool_folder_close(&server->folder);
     return has_finished && WEXITSTATUS(ending) == 0;
+}
+
+bool pool_servers_finish(struct pool_servers *servers)
+{
+    for (size_t i = 0; i < servers->count; i++) {
+        /* While the group has a child of ours, its id cannot have become another's. */
+        const pid_t group = servers->each[i].pid;
+        if (waitid(P_PGID, (id_t)group, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+            kill(-group, DRAINER_FINISH_SIGNAL) == 0)
+            kill(-group, SIGCONT);
+    }
+    bool is_whole = true;
+    for (size_t i = 0; i < servers->count; i++)
+        is_whole &= server_await(&servers->each[i]);
+    free(servers);
+    return is_whole;
 }

@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -27,6 +28,12 @@ static uint32_t last_number(const char *status, const char *label)
     return tab ? (uint32_t)strtoul(tab, NULL, 10) : 0;
 }
 
+pid_t task_own_id(void)
+{
+    char link[16] = "";
+    return readlink("/proc/self", link, sizeof link - 1) > 0 ? (pid_t)strtol(link, NULL, 10) : 0;
+}
+
 bool task_facts_read(pid_t pid, pid_t tid, struct task_facts *facts)
 {
     static char status[64 * 1024]; /* a user may be in thousands of groups */
@@ -45,6 +52,7 @@ bool task_facts_read(pid_t pid, pid_t tid, struct task_facts *facts)
         facts->inner_id = (uint32_t)tid;
     if (!facts->filters)
         facts->filters = last_number(status, "\nSeccomp:") != 0;
+    facts->has_ended = strstr(status, "\nState:\tZ") && last_number(status, "\nThreads:") <= 1;
     sscanf(status, "Name:%*c%15[^\n]", facts->name);
     return true;
 }
@@ -60,13 +68,8 @@ static pid_t next_id(DIR *folder)
     return 0;
 }
 
-pid_t task_find_thread(pid_t pid, uint32_t inner_id, pid_t guess, struct task_facts *facts)
+static pid_t threads_search(pid_t pid, uint32_t inner_id, struct task_facts *facts)
 {
-    if (task_facts_read(pid, guess, facts) && facts->inner_id == inner_id)
-        return guess;
-    /* Outside a namespace of its own, a thread has no other id to be found by. */
-    if (!task_facts_read(pid, pid, facts) || facts->inner_id == (uint32_t)pid)
-        return 0;
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task", pid);
     DIR *threads = opendir(path);
@@ -76,6 +79,20 @@ pid_t task_find_thread(pid_t pid, uint32_t inner_id, pid_t guess, struct task_fa
         continue;
     if (threads)
         closedir(threads);
+    return tid;
+}
+
+pid_t task_find_thread(pid_t pid, uint32_t inner_id, pid_t guess, struct task_facts *facts)
+{
+    if (task_facts_read(pid, guess, facts) && facts->inner_id == inner_id)
+        return guess;
+    /* Outside a namespace of its own, a thread has no other id to be found by. */
+    if (!task_facts_read(pid, pid, facts) || facts->inner_id == (uint32_t)pid)
+        return 0;
+    /* A list that is read while threads end can lack others. */
+    pid_t tid = 0;
+    for (int tries = 0; !tid && tries < 4; tries++)
+        tid = threads_search(pid, inner_id, facts);
     return tid;
 }
 
@@ -99,41 +116,48 @@ static bool may_be_instance(pid_t pid, uint64_t instance)
            (uint32_t)name_space.st_ino == instance >> 32;
 }
 
-static bool has_mapped(pid_t pid, const char *path_start)
+enum evidence { UNKNOWN, FOR, AGAINST };
+
+/* That tells them apart too, also where the caller has no /proc to find its instance in. */
+static enum evidence has_mailbox_at(pid_t pid, uint32_t page)
 {
-    char line[512];
+    char line[PATH_MAX + 128];
     snprintf(line, sizeof line, "/proc/%d/maps", pid);
     FILE *maps = fopen(line, "re");
-    bool is_found = false;
-    while (maps && !is_found && fgets(line, sizeof line, maps))
-        is_found = strstr(line, path_start);
+    enum evidence found = UNKNOWN;
+    while (maps && found != FOR && fgets(line, sizeof line, maps))
+        found = (uint32_t)(strtoull(line, NULL, 16) / MAILBOX_PAGE_SIZE) == page &&
+                        strstr(line, "/" POOLS_FOLDER_PREFIX)
+                    ? FOR
+                    : AGAINST;
     if (maps)
         fclose(maps);
-    return is_found;
+    return found;
 }
 
-static bool is_caller(pid_t pid, const struct call *call, pid_t root, const char *folder,
-                      struct task_facts *facts)
+static bool is_caller(pid_t pid, const struct call *call, pid_t root, struct task_facts *facts)
 {
     if (!task_facts_read(pid, pid, facts) || facts->inner_id != call->pid ||
         !may_be_instance(pid, call->instance))
         return false;
+    const bool descends = descends_from(*facts, root);
+    if (descends && call->outer_pid == (uint32_t)pid)
+        return true;
     /* A service manager or a portal may have started it, with the program's environment. */
-    return descends_from(*facts, root) ||
-           (facts->file_user == geteuid() && has_mapped(pid, folder));
+    const enum evidence evidence = has_mailbox_at(pid, call->mailbox_page);
+    return descends ? evidence != AGAINST : evidence == FOR && facts->file_user == geteuid();
 }
 
-pid_t task_find_caller(const struct call *call, pid_t root, const char *folder,
-                       struct task_facts *facts)
+pid_t task_find_caller(const struct call *call, pid_t root, struct task_facts *facts)
 {
     pid_t found = (pid_t)(call->outer_pid ? call->outer_pid : call->pid);
-    if (is_caller(found, call, root, folder, facts))
+    if (is_caller(found, call, root, facts))
         return found;
     /* The last that fits is the youngest, and a process's first call comes soon after its birth. */
     found = 0;
     DIR *processes = opendir("/proc");
     for (pid_t pid; (pid = next_id(processes));)
-        found = is_caller(pid, call, root, folder, facts) ? pid : found;
+        found = is_caller(pid, call, root, facts) ? pid : found;
     if (processes)
         closedir(processes);
     return found && task_facts_read(found, found, facts) ? found : 0;

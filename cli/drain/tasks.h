@@ -14,16 +14,18 @@ struct task_facts {
     uint32_t inner_id; /* as it knows itself */
     uint32_t filters;  /* of seccomp */
     uint32_t sleeps, preemptions;
+    bool has_ended; /* the whole process */
 };
+
+/* Differs from getpid() where /proc is that of an outer namespace. */
+pid_t task_own_id(void);
 
 bool task_facts_read(pid_t pid, pid_t tid, struct task_facts *facts);
 
 /* The thread of that process which knows itself as `inner_id`, or 0. `guess` is tried first. */
 pid_t task_find_thread(pid_t pid, uint32_t inner_id, pid_t guess, struct task_facts *facts);
 
-/* The process that the call names, if it descends from `root`, or is of our own user and has a file
- * of the mailbox's `folder` mapped. Else 0. */
-pid_t task_find_caller(const struct call *call, pid_t root, const char *folder,
-                       struct task_facts *facts);
+/* The process that the call names, if it descends from `root` or is of our own user; else 0. */
+pid_t task_find_caller(const struct call *call, pid_t root, struct task_facts *facts);
 
 #endif

@@ -2,6 +2,7 @@
 #include "cli/record/mapped.h"
 
 #include "cli/base.h"
+#include "format/mailbox.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -63,10 +64,7 @@ static const struct known_file known_places[] = {
     {"/dev/kgsl*", ROLE_DEVICE},
     {"/dev/dxg", ROLE_DEVICE},
     {"*/gpuzone-*/relays-*", ROLE_RELAY},
-    {"/dev/shm/gpuzone-"
-     "??????"
-     "/*",
-     ROLE_SHARED_MEMORY},
+    {"*/" POOLS_FOLDER_PREFIX "*/*", ROLE_SHARED_MEMORY},
 };
 
 /* ROLE_COUNT if it has none. A library that is not executable is only being read, as by a linker.

@@ -1,12 +1,8 @@
 /* Following the blocks, and writing every stream's past as blocks again. */
 #include "cpu/flight/checkpoint.h"
 
-#include "cpu/clock.h"
 #include "cpu/flight/past.h"
 #include "cpu/writer/block_maker.h"
-
-#include <errno.h>
-#include <stdio.h>
 
 /* The streams that have not ended. The definitions are written first, so they come first. */
 static struct bytes pasts;
@@ -136,11 +132,11 @@ static int past_write(const struct past *past, struct block_maker *maker, uint64
     return block_finish(maker);
 }
 
-static int checkpoint_write(struct os_file *file)
+int checkpoint_write(struct os_file *file, uint64_t ticks)
 {
+    static const struct file_header header = FILE_HEADER_INIT;
     static struct block_maker maker;
-    const uint64_t ticks = clock_ticks();
-    int error = 0;
+    int error = os_file_append(file, &header, sizeof header);
     for (size_t i = 0; !error && i < past_count(); i++) {
         const struct past *past = &pasts_begin()[i];
         /* The blocks are counted first, so that the last one ends where the stream goes on. */
@@ -151,26 +147,6 @@ static int checkpoint_write(struct os_file *file)
             .write = block_write_to_file, .context = file, .header = past->next};
         maker.header.position -= block_count;
         error = past_write(past, &maker, ticks);
-    }
-    return error;
-}
-
-int checkpoint_create(struct os_file *file, const char *trace_path, const char *suffix)
-{
-    static const struct file_header header = FILE_HEADER_INIT;
-    static char path[OS_PATH_SIZE];
-    if (snprintf(path, sizeof path, "%s%s", trace_path, suffix) >= (int)sizeof path)
-        return ENAMETOOLONG;
-    os_remove(path);
-    int error = os_file_create(file, path);
-    if (error)
-        return error;
-    error = os_file_append(file, &header, sizeof header);
-    if (!error)
-        error = checkpoint_write(file);
-    if (error) {
-        os_remove(path);
-        os_file_close(file);
     }
     return error;
 }

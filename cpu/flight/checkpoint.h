@@ -9,9 +9,8 @@
 /* False if out of memory. */
 bool checkpoint_note(const void *block);
 
-/* Begins a trace with it, in a new file beside `trace_path`. Returns 0 or an error number, and then
- * leaves no file. */
-int checkpoint_create(struct os_file *file, const char *trace_path, const char *suffix);
+/* Begins an empty file with it, as of `ticks`. Returns 0 or an error number. */
+int checkpoint_write(struct os_file *file, uint64_t ticks);
 
 void checkpoint_clear(void);
 

@@ -1,76 +1,116 @@
-/* The excerpt's file. */
+/* Most programs never ask for an excerpt, so only a flight recorder follows the blocks as they are
+ * written. Any other trace is read again, a slice at a time, while the program runs on. */
 #include "cpu/flight/excerpt.h"
 
+#include "cpu/clock.h"
 #include "cpu/flight/bytes.h"
 #include "cpu/flight/checkpoint.h"
-#include "cpu/flight/file_copy.h"
+#include "cpu/flight/files.h"
 #include "format/pool.h"
 
 #include <errno.h>
 
+#define SLICE_SIZE ((uint64_t)256 * 1024)
+
 static struct {
-    enum { EXCERPT_NONE, EXCERPT_GROWING, EXCERPT_ENDED } state;
+    enum { EXCERPT_NONE, EXCERPT_BEHIND, EXCERPT_IN_STEP } state;
+    bool has_ended;
+    bool is_own_file;
     bool rotates;
     unsigned turns;
     int error;
+    struct os_file *trace;
     struct os_file file;
+    uint64_t begin_ticks;
+    uint64_t begin_offset, end_offset; /* in the trace */
     uint64_t read_size;
-    uint64_t replayed_size; /* of the trace's blocks, which the checkpoint has seen */
 } excerpt;
 
-static int block_replay(struct os_file *trace, struct bytes *block)
+static uint64_t replayed_size; /* of the trace's blocks, which the checkpoint has seen */
+static struct bytes ending;
+
+static uint64_t replay_offset(void)
 {
-    const uint64_t offset = sizeof(struct file_header) + excerpt.replayed_size;
+    return sizeof(struct file_header) + replayed_size;
+}
+
+static int block_replay(struct bytes *block)
+{
     struct block_header header;
-    int error = os_file_read(trace, offset, &header, sizeof header);
+    int error = os_file_read(excerpt.trace, replay_offset(), &header, sizeof header);
     block->size = 0;
     if (!error && !bytes_extend(block, sizeof header + header.size))
         error = ENOMEM;
     if (!error)
-        error = os_file_read(trace, offset, block->data, block->size);
+        error = os_file_read(excerpt.trace, replay_offset(), block->data, block->size);
     if (!error && !checkpoint_note(block->data))
         error = ENOMEM;
-    excerpt.replayed_size += error ? 0 : block->size;
+    replayed_size += error ? 0 : block->size;
     return error;
 }
 
-/* Most programs never ask for an excerpt, so the blocks are not followed as they are written. */
-static int trace_replay(struct os_file *trace)
+static void file_close(void)
 {
-    struct bytes block = {0};
-    int error = 0;
-    while (!error && sizeof(struct file_header) + excerpt.replayed_size < trace->size)
-        error = block_replay(trace, &block);
-    bytes_free(&block);
-    return error;
-}
-
-static void file_remove(void)
-{
-    if (excerpt.state != EXCERPT_NONE) {
+    if (excerpt.state != EXCERPT_NONE && !excerpt.is_own_file)
         os_remove(excerpt.file.path);
+    if (excerpt.state != EXCERPT_NONE)
         os_file_close(&excerpt.file);
-    }
     excerpt.state = EXCERPT_NONE;
 }
 
-int excerpt_begin(struct os_file *trace, bool rotates)
+static void file_append(const void *data, size_t size)
 {
-    file_remove();
-    int error = rotates ? 0 : trace_replay(trace);
-    if (!error)
-        error = checkpoint_create(&excerpt.file, trace->path, EXCERPT_SUFFIX);
-    excerpt.state = error ? EXCERPT_NONE : EXCERPT_GROWING;
-    excerpt.rotates = rotates;
-    excerpt.turns = 0;
-    excerpt.error = 0;
-    excerpt.read_size = 0;
-    return error;
+    if (!excerpt.error && size)
+        excerpt.error = os_file_append(&excerpt.file, data, size);
 }
 
-void excerpt_note_turn(void)
+bool excerpt_catch_up(void)
 {
-    excerpt.turns += excerpt.turns < 2;
+    if (excerpt.state != EXCERPT_BEHIND)
+        return false;
+    struct bytes block = {0};
+    const uint64_t slice_end = replay_offset() + SLICE_SIZE;
+    while (!excerpt.error && replay_offset() < excerpt.begin_offset && replay_offset() < slice_end)
+        excerpt.error = block_replay(&block);
+    bytes_free(&block);
+    if (!excerpt.error && replay_offset() < excerpt.begin_offset)
+        return true;
+    if (!excerpt.error)
+        excerpt.error = checkpoint_write(&excerpt.file, excerpt.begin_ticks);
+    if (!excerpt.error)
+        excerpt.error = file_copy(excerpt.trace, excerpt.begin_offset,
+                                  excerpt.has_ended ? excerpt.end_offset : excerpt.trace->size,
+                                  &excerpt.file, NULL);
+    file_append(ending.data, ending.size);
+    excerpt.state = EXCERPT_IN_STEP;
+    return false;
+}
+
+int excerpt_begin(struct os_file *trace, bool rotates, const struct os_file *own_file)
+{
+    file_close();
+    ending.size = 0;
+    memset(&excerpt, 0, sizeof excerpt);
+    excerpt.begin_ticks = clock_ticks();
+    excerpt.trace = trace;
+    excerpt.rotates = rotates;
+    excerpt.is_own_file = own_file != NULL;
+    if (own_file)
+        excerpt.file = *own_file;
+    int error = own_file ? 0 : file_create_beside(&excerpt.file, trace, EXCERPT_SUFFIX);
+    if (error)
+        return error;
+    excerpt.state = rotates ? EXCERPT_IN_STEP : EXCERPT_BEHIND;
+    excerpt.begin_offset = trace->size;
+    if (rotates)
+        excerpt.error = checkpoint_write(&excerpt.file, excerpt.begin_ticks);
+    excerpt_catch_up();
+    return 0;
+}
+
+bool excerpt_is_open(void)
+{
+    return excerpt.state != EXCERPT_NONE && !excerpt.has_ended;
 }
 
 /* After two turns the trace itself begins later than the excerpt did, and serves in its place. */
@@ -79,58 +119,67 @@ static bool is_overtaken(void)
     return excerpt.turns == 2;
 }
 
-void excerpt_prepare_end(struct os_file *trace)
+void excerpt_note_turn(void)
 {
-    if (excerpt.state != EXCERPT_GROWING || !is_overtaken())
-        return;
-    excerpt.turns = 0;
-    os_remove(excerpt.file.path);
-    os_file_close(&excerpt.file);
-    static char path[OS_PATH_SIZE];
-    memcpy(path, excerpt.file.path, sizeof path);
-    excerpt.error = os_file_create(&excerpt.file, path);
-    if (!excerpt.error)
-        excerpt.error = file_copy(trace, &excerpt.file, NULL);
+    excerpt.turns += !is_overtaken();
 }
 
-void excerpt_append(const void *block, size_t size)
+void excerpt_note_block(const void *block, size_t size)
 {
-    if (excerpt.state == EXCERPT_GROWING && !excerpt.error && !is_overtaken())
-        excerpt.error = os_file_append(&excerpt.file, block, size);
+    if (excerpt.state == EXCERPT_IN_STEP && !excerpt.has_ended && !is_overtaken())
+        file_append(block, size);
 }
 
-void excerpt_end(void)
+int excerpt_end(void *unused, const void *block, size_t size)
 {
-    if (excerpt.state == EXCERPT_GROWING)
-        excerpt.state = EXCERPT_ENDED;
+    (void)unused;
+    if (!excerpt_is_open())
+        return ENODATA;
+    excerpt.has_ended = true;
+    excerpt.end_offset = excerpt.trace->size;
+    if (is_overtaken() && !excerpt.error)
+        excerpt.error = os_file_empty(&excerpt.file);
+    if (is_overtaken() && !excerpt.error)
+        excerpt.error = file_copy(excerpt.trace, 0, excerpt.end_offset, &excerpt.file, NULL);
+    if (excerpt.state == EXCERPT_IN_STEP)
+        file_append(block, size);
+    else if (bytes_extend(&ending, size))
+        memcpy(ending.data, block, size);
+    else
+        excerpt.error = ENOMEM;
+    return 0;
 }
 
 int excerpt_read(void *bytes, size_t *size)
 {
     if (excerpt.state == EXCERPT_NONE)
         return ENODATA;
-    if (excerpt.rotates && excerpt.state == EXCERPT_GROWING)
-        *size = 0;
-    if (*size > excerpt.file.size - excerpt.read_size)
-        *size = (size_t)(excerpt.file.size - excerpt.read_size);
+    if (excerpt_catch_up())
+        return EAGAIN;
+    const bool is_to_fetch = !excerpt.is_own_file && (excerpt.has_ended || !excerpt.rotates);
+    const uint64_t left = is_to_fetch ? excerpt.file.size - excerpt.read_size : 0;
+    *size = left < *size ? (size_t)left : *size;
     const int error =
         *size ? os_file_read(&excerpt.file, excerpt.read_size, bytes, *size) : excerpt.error;
     excerpt.read_size += *size;
-    if (error || (!*size && excerpt.state == EXCERPT_ENDED))
-        file_remove();
+    if (error || (!*size && excerpt.has_ended))
+        file_close();
     return error;
 }
 
 void excerpt_close(void)
 {
-    file_remove();
-    excerpt.replayed_size = 0;
+    while (excerpt.is_own_file && excerpt_catch_up())
+        continue;
+    file_close();
+    bytes_free(&ending);
+    replayed_size = 0;
 }
 
 void excerpt_reset_in_child(void)
 {
-    if (excerpt.state != EXCERPT_NONE)
-        os_file_close(&excerpt.file);
-    excerpt.state = EXCERPT_NONE;
-    excerpt.replayed_size = 0;
+    excerpt.is_own_file = true; /* it is not the child's to remove */
+    file_close();
+    ending = (struct bytes){NULL, 0, 0};
+    replayed_size = 0;
 }

@@ -1,24 +1,29 @@
-/* The part of a trace between gpuzone_start() and gpuzone_stop() under `gpuzone record`. It waits
- * in a file beside the trace until the program has fetched it, so that the program alone writes
- * where it asked. Runs under the trace file's lock. Functions that can fail return 0 or an error
- * number.
- */
+/* The part of a trace between gpuzone_start() and gpuzone_stop() under `gpuzone record`: a
+ * checkpoint, and every block from then on. It goes into the program's own file if the writer was
+ * given that, and else waits beside the trace until the program has fetched it.
+ * Runs under the trace file's lock. Functions that can fail return 0 or an error number. */
 #ifndef GPUZONE_CPU_FLIGHT_EXCERPT_H
 #define GPUZONE_CPU_FLIGHT_EXCERPT_H
 
 #include "cpu/os.h"
 
-/* Of a trace that `rotates`, the excerpt holds no more than the trace does, and nothing can be read
- * before its end. */
-int excerpt_begin(struct os_file *trace, bool rotates);
+/* `own_file` is empty, or NULL, and is closed in the end. Of a trace that `rotates`, the excerpt
+ * holds no more than the trace does, and so is all written at its end. */
+int excerpt_begin(struct os_file *trace, bool rotates, const struct os_file *own_file);
+
+/* Whether it has begun, and has not ended. */
+bool excerpt_is_open(void);
+
+/* The checkpoint is made from the blocks that the trace had by then. This reads some of them, and
+ * returns whether any are left. */
+bool excerpt_catch_up(void);
+
+/* For each block and turn of the trace. A failure shows at the next read. */
+void excerpt_note_block(const void *block, size_t size);
 void excerpt_note_turn(void);
 
-/* Does nothing outside an excerpt. A failure shows at the next read. */
-void excerpt_append(const void *block, size_t size);
-
-/* Before and after the last block. */
-void excerpt_prepare_end(struct os_file *trace);
-void excerpt_end(void);
+/* Takes the block that ends it. Fits block_maker's `write`. */
+int excerpt_end(void *unused, const void *block, size_t size);
 
 /* As trace_excerpt_read(). */
 int excerpt_read(void *bytes, size_t *size);

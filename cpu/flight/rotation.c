@@ -1,7 +1,9 @@
 /* The trace and its successor. */
 #include "cpu/flight/rotation.h"
 
+#include "cpu/clock.h"
 #include "cpu/flight/checkpoint.h"
+#include "cpu/flight/files.h"
 #include "cpu/flight/hitch.h"
 #include "cpu/settings.h"
 #include "cpu/writer/block_maker.h"
@@ -62,9 +64,12 @@ bool rotation_is_due(const struct os_file *trace, size_t size)
 
 static int successor_begin(const struct os_file *trace)
 {
-    const int error = checkpoint_create(&rotation.successor, trace->path, SUCCESSOR_SUFFIX);
-    rotation.has_successor = !error;
+    int error = file_create_beside(&rotation.successor, trace, SUCCESSOR_SUFFIX);
+    if (error)
+        return error;
+    rotation.has_successor = true;
     rotation.begun_ns = os_monotonic_ns();
+    error = checkpoint_write(&rotation.successor, clock_ticks());
     rotation.checkpoint_size = rotation.successor.size;
     return error;
 }

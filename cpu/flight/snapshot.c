@@ -2,7 +2,7 @@
 #include "cpu/flight/snapshot.h"
 
 #include "cpu/clock.h"
-#include "cpu/flight/file_copy.h"
+#include "cpu/flight/files.h"
 #include "cpu/flight/hitch.h"
 #include "cpu/notice.h"
 #include "cpu/settings.h"
@@ -41,7 +41,7 @@ static int copy_save(struct trace_copy *from, char path[OS_PATH_SIZE])
     struct os_file to;
     int error = snapshot_create(snapshots.pattern, trace_file_owner(), from->file.path, &to, path);
     if (!error) {
-        error = file_copy(&from->file, &to, drain_full_chunks);
+        error = file_copy(&from->file, 0, from->file.size, &to, drain_full_chunks);
         if (!error)
             error = trace_copy_end(from, &to);
         if (!error)

@@ -102,12 +102,14 @@ static int end_write(struct block_maker *maker, struct clock_sample last, uint64
     return block_finish(maker);
 }
 
-/* What the reader would note of a dead recorder's pool. */
-static int recovery_note_write(void)
+/* Without a stop, it is what the reader would note of a dead recorder's pool. */
+static int ending_write(int (*write)(void *context, const void *block, size_t size),
+                        const struct clock_sample *stop)
 {
-    struct block_maker *maker =
-        maker_begin(bytes_write, NULL,
-                    (struct block_header){.source = trace_file_source(), .stream = NOTES_STREAM});
+    if (stop)
+        return end_write(maker_begin(write, NULL, trace.next_definitions), *stop, 0);
+    struct block_maker *maker = maker_begin(
+        write, NULL, (struct block_header){.source = trace_file_source(), .stream = NOTES_STREAM});
     block_add(maker, RECORD_RECOVERED, 0, NULL, 0);
     losses_add(maker, 0);
     return block_finish(maker);
@@ -116,9 +118,9 @@ static int recovery_note_write(void)
 /* With the lock. What is still in the pool then counts for nothing. */
 static void trace_end(const struct clock_sample *stop)
 {
-    const int error =
-        stop ? end_write(maker_begin(bytes_write, NULL, trace.next_definitions), *stop, 0)
-             : recovery_note_write();
+    if (excerpt_is_open())
+        ending_write(excerpt_end, stop);
+    const int error = ending_write(bytes_write, stop);
     if (error)
         trace_file_fail(error);
     else
@@ -239,7 +241,7 @@ static void block_write(const void *block, size_t size)
         return;
     }
     int error = trace.rotates ? rotating_write(block, size) : bytes_write(NULL, block, size);
-    excerpt_append(block, size);
+    excerpt_note_block(block, size);
     struct block_header header;
     memcpy(&header, block, sizeof header);
     if (error)
@@ -313,31 +315,30 @@ int trace_copy_end(const struct trace_copy *copy, struct os_file *file)
     return error;
 }
 
-int trace_excerpt_begin(void)
+int trace_excerpt_begin(const struct os_file *own_file)
 {
     os_lock(&trace.lock);
-    const int error =
-        trace.state == TRACE_OPEN ? excerpt_begin(&trace.outlet->file, trace.rotates) : ENODATA;
+    const int error = trace.state == TRACE_OPEN
+                          ? excerpt_begin(&trace.outlet->file, trace.rotates, own_file)
+                          : ENODATA;
     os_unlock(&trace.lock);
     return error;
 }
 
-static int excerpt_write(void *unused, const void *block, size_t size)
+bool trace_excerpt_catch_up(void)
 {
-    (void)unused;
-    excerpt_append(block, size);
-    return 0;
+    os_lock(&trace.lock);
+    const bool is_behind = excerpt_catch_up();
+    os_unlock(&trace.lock);
+    return is_behind;
 }
 
 int trace_excerpt_end(uint64_t drained_ticks, const void *process_fields, size_t size)
 {
     os_lock(&trace.lock);
-    excerpt_prepare_end(&trace.outlet->file);
-    struct block_maker *maker = maker_begin(excerpt_write, NULL, trace.next_definitions);
+    struct block_maker *maker = maker_begin(excerpt_end, NULL, trace.next_definitions);
     block_add(maker, RECORD_PROCESS, drained_ticks, process_fields, size);
-    end_write(maker, clock_sample_host(), drained_ticks);
-    excerpt_end();
-    const int error = trace.state == TRACE_OPEN ? 0 : ENODATA;
+    const int error = end_write(maker, clock_sample_host(), drained_ticks);
     os_unlock(&trace.lock);
     return error;
 }

@@ -60,13 +60,13 @@ bool trace_copy_of_hitch(struct trace_copy *copy, uint64_t drained_ticks, int *e
 /* Appends what ends a trace: the losses, a last clock sample and the mark of a clean stop. */
 int trace_copy_end(const struct trace_copy *copy, struct os_file *file);
 
-/* An excerpt is a second file, which starts with a checkpoint and gets every block from then on.
- * Each returns 0 or an error number. The end takes the fields of a RECORD_PROCESS. */
-int trace_excerpt_begin(void);
+/* As in cpu/flight/excerpt.h. The end takes the fields of a RECORD_PROCESS. */
+int trace_excerpt_begin(const struct os_file *own_file);
+bool trace_excerpt_catch_up(void);
 int trace_excerpt_end(uint64_t drained_ticks, const void *process_fields, size_t size);
 
-/* Gives up to *size of the bytes that it has not given yet. Once it has ended, and none are left,
- * the excerpt is removed. */
+/* Gives up to *size of the bytes that the program has yet to fetch, or EAGAIN while they are being
+ * gathered. Once it has ended, and none are left, the excerpt is closed. */
 int trace_excerpt_read(void *bytes, size_t *size);
 
 #endif

@@ -10,6 +10,9 @@
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 #define SAMPLE_INTERVAL_NS NS_PER_S
 
+/* So that an excerpt's ending is one block. */
+#define MOST_PROCESS_FIELDS 1024u
+
 struct feed feed;
 
 static struct {
@@ -75,25 +78,29 @@ int64_t writer_turn(void)
         __atomic_store_n(&header->flush_served, requested, __ATOMIC_RELEASE);
     snapshots_serve_request();
     snapshots_serve_hitches(ticks, false);
+    if (trace_excerpt_catch_up())
+        return now_ns;
 
     const int64_t sample_due_ns = clock_schedule_due_ns(&writer.schedule, SAMPLE_INTERVAL_NS);
     return writer.flush_due_ns < sample_due_ns ? writer.flush_due_ns : sample_due_ns;
 }
 
-void writer_serve_excerpt(void)
+void writer_serve_excerpt(const struct os_file *own_file)
 {
     struct pool_excerpt *excerpt = &feed.header->excerpt;
     /* The header may be another user's to change, so each field is read once. */
     const uint32_t action = __atomic_load_n(&excerpt->action, __ATOMIC_RELAXED);
     size_t size = __atomic_load_n(&excerpt->size, __ATOMIC_RELAXED);
-    if (action == EXCERPT_READ || size > sizeof excerpt->bytes)
+    if (action == EXCERPT_READ)
         size = sizeof excerpt->bytes;
+    else if (size > MOST_PROCESS_FIELDS)
+        size = MOST_PROCESS_FIELDS;
     const uint64_t ticks = clock_ticks();
     if (action != EXCERPT_READ) {
         clock_sample_define(feed.define);
         writer_flush();
     }
-    const int error = action == EXCERPT_BEGIN ? trace_excerpt_begin()
+    const int error = action == EXCERPT_BEGIN ? trace_excerpt_begin(own_file)
                       : action == EXCERPT_END ? trace_excerpt_end(ticks, excerpt->bytes, size)
                                               : trace_excerpt_read(excerpt->bytes, &size);
     excerpt->error = (uint32_t)error;

@@ -4,6 +4,7 @@
 #ifndef GPUZONE_CPU_WRITER_WRITER_H
 #define GPUZONE_CPU_WRITER_WRITER_H
 
+#include "cpu/os.h"
 #include "format/pool.h"
 #include "format/records.h"
 
@@ -30,7 +31,8 @@ void writer_flush(void);
 /* Does what is due, and returns when to call it again at the latest. One thread at a time. */
 int64_t writer_turn(void);
 
-/* Any thread, one at a time. Does what the header's `excerpt` asks for. */
-void writer_serve_excerpt(void);
+/* Any thread, one at a time. Does what the header's `excerpt` asks for. A begin may be given the
+ * program's own file. */
+void writer_serve_excerpt(const struct os_file *own_file);
 
 #endif

@@ -38,7 +38,7 @@ static void program_finds_nothing_of_ours_in_its_folders(void **state)
         const char *site = site_create();
         struct outcome outcome =
             run_at(site, test_format("\"$0\" record -o %s sh -c '$PROGRAM zones 1; find .; "
-                                     "stat -c %%a $TMPDIR/* | uniq'",
+                                     "stat -c %%a $TMPDIR/gpuzone-parts-*'",
                                      outputs[i]));
         assert_string_equal(outcome.out, ".\n./sub\n700\n");
         assert_string_equal(names_in(test_format("%s/tmp", site)), "");

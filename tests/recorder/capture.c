@@ -4,6 +4,7 @@
 #include "tests/support/timeline.h"
 
 #include <glob.h>
+#include <signal.h>
 
 static void assert_holds_only(const char *path, const char *zone, uint64_t frames, uint64_t work)
 {
@@ -75,6 +76,15 @@ static void a_stop_does_not_cut_records_trace(void **state)
     assert_zones(&tally, "after", 3, 0);
 }
 
+static void the_programs_trace_outlives_a_crash(void **state)
+{
+    (void)state;
+    const char *trace, *own = scratch_path("own.gpuz");
+    struct command command = subject_recorded(&trace, "captures_and_dies", own);
+    assert_int_equal(command_run(&command).status, 128 + SIGKILL);
+    assert_holds_only(own, "fatal", 4, 40);
+}
+
 static void a_flight_recorder_bounds_the_programs_trace_too(void **state)
 {
     (void)state;
@@ -96,6 +106,7 @@ int main(void)
         cmocka_unit_test(each_pair_holds_the_same_as_when_alone),
         cmocka_unit_test(so_it_does_where_the_program_writes_its_own_part),
         cmocka_unit_test(a_stop_does_not_cut_records_trace),
+        cmocka_unit_test(the_programs_trace_outlives_a_crash),
         cmocka_unit_test(a_flight_recorder_bounds_the_programs_trace_too),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,4 +1,5 @@
 /* Under `record`, a program may confine itself as it likes, and is still recorded. */
+#include "tests/recorder/subject.h"
 #include "tests/recorder/tally.h"
 #include "tests/support/timeline.h"
 
@@ -142,6 +143,52 @@ static void namespaces_can_be_entered(void **state)
     assert_int_equal(count_occurrences(run.tally.thread_names, "worker\n"), 40);
 }
 
+/* $0 is the command, and $1 the program. */
+static struct tally assert_script_records(const char *script, uint64_t work)
+{
+    skip_unless_root();
+    struct command command = {.folder = scratch_folder()};
+    command_add(&command, "sh", "-c", script, path_of_gpuzone(), program_path());
+    command_set(&command, "GPUZONE_OUTPUT", "out.gpuz");
+    assert_contains(command_run_ok(&command).err, "nothing was lost");
+    const struct tally tally = tally_trace(test_format("%s/out.gpuz", command.folder));
+    assert_zones(&tally, "work", work, 0);
+    return tally;
+}
+
+static void a_sandbox_may_hide_shared_memory_or_proc(void **state)
+{
+    (void)state;
+    assert_script_records("\"$0\" record unshare -m sh -c 'mount -t tmpfs none /dev/shm; "
+                          "\"$0\" filter frames' \"$1\"",
+                          FRAMES_WORK);
+    /* The three have the same process id, and only one has a filter. */
+    assert_script_records("\"$0\" record sh -c 'for steps in \"frames frames\" \"filter frames\" "
+                          "frames; do unshare -mpf sh -c \"mount -t tmpfs none /proc; exec $0 "
+                          "$steps\" & done; wait' \"$1\"",
+                          4 * FRAMES_WORK);
+    assert_script_records("unshare -pf \"$0\" record \"$1\" filter frames", FRAMES_WORK);
+}
+
+static void a_small_shared_memory_is_left_to_the_program(void **state)
+{
+    (void)state;
+    assert_script_records(
+        "unshare -m sh -c 'mount -t tmpfs -o size=4M none /dev/shm; \"$0\" record \"$1\" hire "
+        "workers fork exec /bin/dd if=/dev/zero of=/dev/shm/own bs=1k count=3900' \"$0\" \"$1\"",
+        WORKERS_WORK);
+}
+
+static void a_time_namespace_keeps_its_own_clock(void **state)
+{
+    (void)state;
+    const int64_t lead_ns = 1000 * (int64_t)1000000000, before_ns = now_ns();
+    const struct tally tally = assert_script_records(
+        "\"$0\" record unshare -Tf --monotonic 1000 \"$1\" filter frames", FRAMES_WORK);
+    assert_in_range(tally.start_ns, before_ns + lead_ns, now_ns() + lead_ns);
+    assert_in_range(tally.last_frame_end_ns, tally.start_ns + 19000000, now_ns() + lead_ns);
+}
+
 static void rights_and_files_can_be_given_up(void **state)
 {
     (void)state;
@@ -178,8 +225,8 @@ static void another_user_can_neither_read_nor_add(void **state)
     skip_unless_root();
     static const char script[] =
         "mkfifo go; { read -r _ <go; . ./variables; setpriv --reuid 4242 --regid 4242 "
-        "--clear-groups sh -c '\"$0\" frames; cat \"${__GPUZONE_MAILBOX%/*}\"/2.pool "
-        "\"$GPUZONE_OUTPUT\"*; ls \"${__GPUZONE_MAILBOX%/*}\"' \"$1\" >stolen; echo >go; } & "
+        "--clear-groups sh -c '\"$0\" frames; cat \"${__GPUZONE_MAILBOX%/*:*}\"/2.pool "
+        "\"$GPUZONE_OUTPUT\"*; ls \"${__GPUZONE_MAILBOX%/*:*}\"' \"$1\" >stolen; echo >go; } & "
         "\"$0\" record -o out.gpuz -- sh -c '\"$0\" frames; \"$1\" hangs >ready & "
         "until test -s ready; do sleep 0.01; done; export -p >variables; echo >go; read -r _ <go; "
         "kill $!; wait' \"$1\" \"$2\"";
@@ -230,6 +277,9 @@ int main(void)
         cmocka_unit_test(a_child_born_under_a_filter_is_named),
         cmocka_unit_test(threads_that_a_shut_pool_has_no_room_for_are_counted),
         cmocka_unit_test(namespaces_can_be_entered),
+        cmocka_unit_test(a_sandbox_may_hide_shared_memory_or_proc),
+        cmocka_unit_test(a_small_shared_memory_is_left_to_the_program),
+        cmocka_unit_test(a_time_namespace_keeps_its_own_clock),
         cmocka_unit_test(rights_and_files_can_be_given_up),
         cmocka_unit_test(a_child_born_in_a_chroot_is_named),
         cmocka_unit_test(a_flight_recorder_outlasts_setuid),

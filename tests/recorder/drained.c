@@ -10,10 +10,10 @@
 static const char prelude[] =
     "gpuzone=$0 subject=$1; "
     "children() { cat /proc/$1/task/*/children; }; "
-    "start() { mkfifo go; \"$gpuzone\" record -o out.gpuz -- \"$subject\" resumes <go >ready & "
+    "start() { mkfifo go; \"$gpuzone\" record -o out.gpuz -- \"$subject\" resumes $1 <go >ready & "
     "record=$!; exec 3>go; until test -s ready; do sleep 0.01; done; "
-    "set -- $(children $record); server=$1; program=$2; writer=$(children $server); "
-    "pool=$(grep -o '/dev/shm.*pool' /proc/$program/maps | head -1); }; "
+    "set -- $(children $record); program=$3; server=$1; writer=$(children $server); "
+    "pool=$(grep -o '/.*[.]pool$' /proc/$program/maps | head -1); }; "
     "resume() { echo >&3; }; ";
 
 struct run {
@@ -71,9 +71,9 @@ static void a_slow_writer_makes_the_program_wait_in_bounded_memory(void **state)
 {
     (void)state;
     const struct run run = run_script(
-        "start; "
+        "start ticking; "
         "while test ! -s done; do kill -STOP $writer; test -e resumed || resume; : >resumed; "
-        "sleep 0.05; stat -c %s $pool; kill -CONT $writer; sleep 0.01; tail -n +2 ready >done; "
+        "sleep 0.1; stat -c %s $pool; kill -CONT $writer; sleep 0.01; tail -n +2 ready >done; "
         "done 2>/dev/null | sort -n | tail -1; wait $record");
     assert_status(&run.outcome, OWN_STATUS);
     assert_in_range(number_in(run.outcome.out, 0), 1 << 20, 5 << 20);
@@ -88,6 +88,25 @@ static void a_killed_writer_is_reported_and_the_program_goes_on(void **state)
     assert_status(&run.outcome, OWN_STATUS);
     assert_contains(run.outcome.err, "its writer was ended by a signal");
     assert_lacks(run.outcome.err, "nothing was lost");
+}
+
+static void a_stopped_writer_and_a_killed_server_still_give_a_trace(void **state)
+{
+    (void)state;
+    const struct run run =
+        run_script("start; kill -KILL $server; kill -STOP $writer; kill $program; wait $record");
+    assert_contains(run.outcome.err, "a process that serves the recorders was killed");
+    const struct tally tally = assert_whole(run.trace);
+    assert_zones(&tally, "work", 1000, 0);
+}
+
+static void the_pools_of_a_killed_tree_are_removed_by_the_next_run(void **state)
+{
+    (void)state;
+    const struct run run = run_script(
+        "start; all=\"$record $(children $record) $writer\"; kill -STOP $all; kill -KILL $all; "
+        "while test -e ${pool%/*}; do \"$gpuzone\" record -f -o out.gpuz -- true; done");
+    assert_status(&run.outcome, 0);
 }
 
 static void a_killed_record_leaves_whole_parts(void **state)
@@ -160,6 +179,8 @@ int main(void)
         cmocka_unit_test(many_threads_and_closed_descriptors_lose_nothing),
         cmocka_unit_test(a_slow_writer_makes_the_program_wait_in_bounded_memory),
         cmocka_unit_test(a_killed_writer_is_reported_and_the_program_goes_on),
+        cmocka_unit_test(a_stopped_writer_and_a_killed_server_still_give_a_trace),
+        cmocka_unit_test(the_pools_of_a_killed_tree_are_removed_by_the_next_run),
         cmocka_unit_test(a_killed_record_leaves_whole_parts),
         cmocka_unit_test(a_program_that_is_killed_with_its_parent_is_whole),
         cmocka_unit_test(a_size_limit_ends_the_recording_but_not_the_program),

@@ -1,6 +1,7 @@
 /* Scenarios: a program that calls gpuzone_start() and gpuzone_stop() itself. */
 #include "tests/recorder/subject.h"
 
+#include <signal.h>
 #include <string.h>
 
 static void frames(const char *zone, int count, long zones_each)
@@ -72,7 +73,17 @@ static int captures_long(const char *path)
     return 0;
 }
 
+static int captures_and_dies(const char *path)
+{
+    frames("before", 100, 10000);
+    const gpuzone_options options = {.struct_size = sizeof options, .output_path = path};
+    REQUIRE(gpuzone_start(&options) == GPUZONE_OK);
+    frames("fatal", 4, 10);
+    return raise(SIGKILL);
+}
+
 const struct scenario capture_scenarios[] = {{"captures", captures},
                                              {"stops_unstarted", stops_unstarted},
                                              {"captures_long", captures_long},
+                                             {"captures_and_dies", captures_and_dies},
                                              {NULL, NULL}};

@@ -13,6 +13,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -253,10 +254,18 @@ static int main_leaves_first(const char *argument)
     pthread_exit(NULL);
 }
 
-/* Prints a line, and goes on once it has read one. */
+static void tick_ignore(int signal_number)
+{
+    (void)signal_number;
+}
+
+/* Prints a line, and goes on once it has read one; with an argument, under a hail of signals. */
 static int resumes(const char *argument)
 {
-    (void)argument;
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = tick_ignore, .sa_flags = SA_RESTART},
+              NULL);
+    if (*argument)
+        setitimer(ITIMER_REAL, &(struct itimerval){{0, 100}, {0, 100}}, NULL);
     work(1000);
     REQUIRE(gpuzone_flush() == GPUZONE_OK && puts("ready") >= 0 && fflush(stdout) == 0);
     REQUIRE(getchar() == '\n');
