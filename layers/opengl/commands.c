@@ -151,6 +151,7 @@
 
 static GLenum fence_outcome(GLsync fence, GLenum outcome)
 {
+    READ_WATCH();
     if (outcome == GL_ALREADY_SIGNALED || outcome == GL_CONDITION_SATISFIED)
         TELL(fence_signalled, fence);
     return outcome;
@@ -158,18 +159,21 @@ static GLenum fence_outcome(GLsync fence, GLenum outcome)
 
 static void list_open(GLuint list, GLenum mode)
 {
+    READ_WATCH();
     if (list && (mode == GL_COMPILE || mode == GL_COMPILE_AND_EXECUTE))
         TELL(bracket_open, mode == GL_COMPILE ? GL_BRACKET_LIST : GL_BRACKET_EXECUTED_LIST);
 }
 
 static void group_push(GLenum source, GLsizei length, const GLchar *text)
 {
+    READ_WATCH();
     if (source == GL_DEBUG_SOURCE_APPLICATION || source == GL_DEBUG_SOURCE_THIRD_PARTY)
         TELL(group_push, SCOPE_LABEL, text, length);
 }
 
 static void framebuffer_bind(GLenum target, GLuint framebuffer)
 {
+    READ_WATCH();
     if (target == GL_FRAMEBUFFER || target == GL_DRAW_FRAMEBUFFER)
         TELL(framebuffer_bound, framebuffer);
     if (target == GL_FRAMEBUFFER || target == GL_READ_FRAMEBUFFER)
@@ -178,6 +182,7 @@ static void framebuffer_bind(GLenum target, GLuint framebuffer)
 
 static void object_label(GLenum type, GLuint object, GLsizei length, const GLchar *text)
 {
+    READ_WATCH();
     if (type == GL_FRAMEBUFFER)
         TELL(framebuffer_labelled, object, text, length);
 }
@@ -185,6 +190,7 @@ static void object_label(GLenum type, GLuint object, GLsizei length, const GLcha
 static void tell_each(void (*function)(struct gl_watch *, unsigned), GLsizei count,
                       const GLuint *names)
 {
+    READ_WATCH();
     for (GLsizei i = 0; function && names && i < count; i++)
         function(watch, names[i]);
 }
@@ -194,6 +200,7 @@ static void tell_each(void (*function)(struct gl_watch *, unsigned), GLsizei cou
     static HOOK(name);                                          \
     result name parameters                                      \
     {                                                           \
+        READ_WATCH();                                           \
         role(name, arguments, __VA_ARGS__)                      \
     }
 #include <opengl_commands.h>

@@ -106,6 +106,7 @@ egl_boolean eglDestroySurface(void *display, void *surface)
 
 egl_boolean eglQuerySurface(void *display, void *surface, int32_t attribute, int32_t *value)
 {
+    READ_WATCH();
     egl_boolean result;
     FIRST_DRAW(attribute == EGL_BUFFER_AGE, GL_WINDOW_BY_NAME,
                result = NEXT(eglQuerySurface)(display, surface, attribute, value));
@@ -122,6 +123,7 @@ static enum gl_call swap_kind(void *display, void *surface)
 }
 
 #define RETURN_SWAPPED(name, ...)                                                        \
+    READ_WATCH();                                                                        \
     const uint64_t window = (uintptr_t)surface;                                          \
     const enum gl_call kind =                                                            \
         window_is_current(window) ? swap_kind(display, surface) : GL_CALL_IDLE_SWAP;     \
@@ -130,6 +132,7 @@ static enum gl_call swap_kind(void *display, void *surface)
     return result
 
 #define RETURN_WAITED(name)                                        \
+    READ_WATCH();                                                  \
     egl_boolean result;                                            \
     ANNOUNCED(#name, GL_CALL_WAIT, result = NEXT(name)(), result); \
     return result
@@ -181,6 +184,7 @@ egl_boolean eglWaitGL(void)
 
 void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes)
 {
+    READ_WATCH();
     void *result;
     MAY_FLUSH(result = NEXT(eglCreateSync)(display, type, attributes); TELL(fence_made, result));
     return result;
@@ -188,12 +192,14 @@ void *eglCreateSync(void *display, unsigned type, const intptr_t *attributes)
 
 void *eglCreateSyncKHR(void *display, unsigned type, const int32_t *attributes)
 {
+    READ_WATCH();
     void *result;
     MAY_FLUSH(result = NEXT(eglCreateSyncKHR)(display, type, attributes); TELL(fence_made, result));
     return result;
 }
 
 #define RETURN_FENCE_OUTCOME(name)                                          \
+    READ_WATCH();                                                           \
     int32_t result;                                                         \
     if (timeout)                                                            \
         TIMED(#name, result = NEXT(name)(display, sync, flags, timeout));   \

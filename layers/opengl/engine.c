@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-__thread struct gl_watch *watch;
+__thread struct gl_watch *thread_watch;
 const struct gl_door *_Atomic door;
 
 static __thread struct binding bound;
@@ -45,7 +45,7 @@ static void *library_open(void)
 
 static void forget_binding(void)
 {
-    watch = NULL;
+    thread_watch = NULL;
     bound = (struct binding){.surface = 0};
 }
 
@@ -87,11 +87,11 @@ void binding_before(struct binding wanted)
     is_changing = door && !is_borrowing;
     if (is_changing)
         door->change_begin();
-    if (watch && !changes_nothing(wanted)) {
-        door->leave(watch);
-        watch = NULL;
-    } else if (watch && binds_a_surface(wanted)) {
-        door->window_changing(watch);
+    if (thread_watch && !changes_nothing(wanted)) {
+        door->leave(thread_watch);
+        thread_watch = NULL;
+    } else if (thread_watch && binds_a_surface(wanted)) {
+        door->window_changing(thread_watch);
     }
 }
 
@@ -103,12 +103,12 @@ void binding_after(struct binding wanted, bool succeeded)
     const uint64_t last_surface = bound.surface;
     if (succeeded && (wanted.context.handle || !changes_nothing(wanted)))
         bound = wanted;
-    if (bound.context.handle && !watch) {
+    if (bound.context.handle && !thread_watch) {
         engine_load();
-        watch = door ? door->enter(bound.context, bound.surface != 0) : NULL;
-        ((struct driver *)bound.context.system)->is_traced_below = door && !watch;
-    } else if (watch && bound.surface != last_surface) {
-        door->window_changed(watch);
+        thread_watch = door ? door->enter(bound.context, bound.surface != 0) : NULL;
+        ((struct driver *)bound.context.system)->is_traced_below = door && !thread_watch;
+    } else if (thread_watch && bound.surface != last_surface) {
+        door->window_changed(thread_watch);
     }
     if (is_changing)
         door->change_end();
@@ -144,15 +144,15 @@ void display_closing(const struct gl_system *system, void *display)
 {
     context_destroying((struct gl_identity){system, display, NULL});
     if (bound.context.system == system && bound.context.display == display) {
-        if (watch)
-            door->leave(watch);
+        if (thread_watch)
+            door->leave(thread_watch);
         forget_binding();
     }
 }
 
 void driver_unloading(const struct driver *driver)
 {
-    struct gl_watch *const left = bound.context.system == &driver->system ? watch : NULL;
+    struct gl_watch *const left = bound.context.system == &driver->system ? thread_watch : NULL;
     if (bound.context.system == &driver->system)
         forget_binding();
     if (door)
@@ -173,15 +173,15 @@ void window_destroying(uint64_t window)
 
 bool window_is_current(uint64_t window)
 {
-    return watch && bound.surface == window;
+    return thread_watch && bound.surface == window;
 }
 
 void context_created(struct gl_identity context)
 {
     if (!door || !context.handle)
         return;
-    if (watch && bound.context.handle == context.handle) {
-        door->leave(watch);
+    if (thread_watch && bound.context.handle == context.handle) {
+        door->leave(thread_watch);
         forget_binding();
     }
     door->created(context);

@@ -6,7 +6,7 @@
 
 /* The calling thread's context, or NULL if it has none that is traced. With one, there is a door.
  */
-extern __thread struct gl_watch *watch;
+extern THREAD_LOCAL struct gl_watch *thread_watch;
 extern const struct gl_door *_Atomic door;
 
 /* False if tracing is disabled, so that programs may as well have the real functions. */
@@ -66,6 +66,9 @@ void window_destroying(uint64_t window);
 
 /* Whether the thread's context draws into it. */
 bool window_is_current(uint64_t window);
+
+/* The macros below use `watch`. A hook reads it once, since each reading is a call. */
+#define READ_WATCH() __attribute__((unused)) struct gl_watch *const watch = thread_watch
 
 #define TELL(function, ...) (watch ? door->function(watch, __VA_ARGS__) : (void)0)
 

@@ -104,7 +104,7 @@ void glXDestroyWindow(void *display, x_id window)
     const struct binding wanted = {{glx(), display, context}, draw}; \
     int result;                                                      \
     BOUND(#name, wanted, result, result = NEXT(name)(__VA_ARGS__));  \
-    if (result && context && watch)                                  \
+    if (result && context && thread_watch)                           \
         x11_watch_display(display);                                  \
     return result
 
@@ -125,12 +125,14 @@ int glXMakeCurrentReadSGI(void *display, x_id draw, x_id read, void *context)
 
 void glXQueryDrawable(void *display, x_id drawable, int attribute, unsigned *value)
 {
+    READ_WATCH();
     FIRST_DRAW(attribute == GLX_BACK_BUFFER_AGE, GL_WINDOW_BY_NAME,
                NEXT(glXQueryDrawable)(display, drawable, attribute, value));
 }
 
 /* Only the swap of the current drawable is sure to flush. */
 #define SWAP(name, statement, succeeded)                                                          \
+    READ_WATCH();                                                                                 \
     if (watch)                                                                                    \
         x11_watch_window(display, drawable);                                                      \
     SWAPPED(glx(), #name, drawable,                                                               \
@@ -160,5 +162,6 @@ void glXCopySubBufferMESA(void *display, x_id drawable, int x, int y, int width,
 
 void glXWaitGL(void)
 {
+    READ_WATCH();
     ANNOUNCED("glXWaitGL", GL_CALL_WAIT, NEXT(glXWaitGL)(), true);
 }

@@ -9,16 +9,19 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+/* Not static TLS, which a later plug-in may need. With this model, one call finds them all. */
+#define THREAD_LOCAL __attribute__((visibility("hidden"), tls_model("local-dynamic"))) __thread
+
 /* Each vendor that libglvnd loads takes a slot. The preloaded library uses only the first. */
 #define SLOT_COUNT 8
-#define EACH_SLOT(F, ...)                                                                     \
-    F(0, __VA_ARGS__)                                                                         \
-    F(1, __VA_ARGS__)                                                                         \
-    F(2, __VA_ARGS__) F(3, __VA_ARGS__) F(4, __VA_ARGS__) F(5, __VA_ARGS__) F(6, __VA_ARGS__) \
-        F(7, __VA_ARGS__)
+#define EACH_SLOT(F, ...) \
+    F(0, __VA_ARGS__)     \
+    F(1, __VA_ARGS__)     \
+    F(2, __VA_ARGS__)     \
+    F(3, __VA_ARGS__) F(4, __VA_ARGS__) F(5, __VA_ARGS__) F(6, __VA_ARGS__) F(7, __VA_ARGS__)
 
 /* That of the vendor whose function the thread is in, or else whose context it has. */
-extern __thread unsigned thread_slot;
+extern THREAD_LOCAL unsigned thread_slot;
 
 struct hook {
     const char *name;

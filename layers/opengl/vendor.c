@@ -27,11 +27,12 @@ static void slot_restore(const unsigned *unused)
 /* libglvnd does not tell a function of EGL or GLX which vendor it is calling, so each slot has
  * entries of its own. */
 // NOLINTBEGIN(bugprone-macro-parentheses): argument lists come with their parentheses
-#define ENTRY(slot, result, name, parameters, arguments)                                    \
-    static result name##_##slot parameters                                                  \
-    {                                                                                       \
-        __attribute__((cleanup(slot_restore))) const unsigned entered = thread_slot = slot; \
-        return name arguments;                                                              \
+#define ENTRY(slot, result, name, parameters, arguments)                                      \
+    static result name##_##slot parameters                                                    \
+    {                                                                                         \
+        __attribute__((cleanup(slot_restore), unused)) const unsigned entered = thread_slot = \
+            slot;                                                                             \
+        return name arguments;                                                                \
     }
 // NOLINTEND(bugprone-macro-parentheses)
 #define ENTRIES(...) EACH_SLOT(ENTRY, __VA_ARGS__)
