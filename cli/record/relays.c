@@ -8,11 +8,11 @@
 #include "cli/record/vendors.h"
 #include "format/relay.h"
 
-#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <ftw.h>
+#include <gelf.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -156,8 +156,18 @@ static bool place_fill(char *relay, size_t size, const char *place, const char *
 static bool dependency_require(char *relay, size_t size)
 {
     const uint32_t optional = DT_AUXILIARY, required = DT_NEEDED;
-    char *tag = memmem(relay, size, &optional, sizeof optional);
-    if (!tag || memmem(tag + 1, size - (size_t)(tag + 1 - relay), &optional, sizeof optional))
+    char *tag = NULL;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_memory(relay, size);
+    GElf_Phdr segment;
+    for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
+        if (segment.p_type == PT_DYNAMIC && segment.p_offset <= size &&
+            segment.p_filesz <= size - segment.p_offset)
+            tag = memmem(relay + segment.p_offset, (size_t)segment.p_filesz, &optional,
+                         sizeof optional);
+    }
+    elf_end(elf);
+    if (!tag)
         return false;
     memcpy(tag, &required, sizeof required);
     return true;
