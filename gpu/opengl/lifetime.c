@@ -3,6 +3,7 @@
 #include "gpu/opengl/lifetime.h"
 
 #include "cpu/losses.h"
+#include "cpu/sandbox.h"
 #include "cpu/thread.h"
 #include "gpu/engine.h"
 #include "gpu/opengl/current.h"
@@ -116,7 +117,8 @@ static void drain_unbound(struct loan loan, bool exiting)
     const struct context *context = loan.context;
     const struct gl_system *system = context->identity.system;
     if (context->queries.read < context->queries.issued && session_is_recording() &&
-        (context->can.be_borrowed || !system->borrows_only_from_mesa))
+        (context->can.be_borrowed || !system->borrows_only_from_mesa) &&
+        sandbox_allows_any_call()) /* it takes a thread */
         system->borrow(context->identity, exiting, drain_loan, &loan);
 }
 
