@@ -171,12 +171,20 @@ static void calls_bypass(void *library)
 
 #endif
 
+#ifdef __has_feature
+#define HAS_OWN_ASAN __has_feature(address_sanitizer)
+#elif defined(__SANITIZE_ADDRESS__)
+#define HAS_OWN_ASAN 1
+#else
+#define HAS_OWN_ASAN 0
+#endif
+
 /* A thread of ours that a sanitizer knows of changes what it does in a forked child:
  * ThreadSanitizer forbids threads there, and LeakSanitizer warns of the missing one. */
 static void bypass(void)
 {
     const bool hides_threads = __tsan_acquire || __lsan_do_leak_check;
-    if (OS_IS_INSTRUMENTED || !(hides_threads || __msan_unpoison))
+    if (OS_IS_INSTRUMENTED || HAS_OWN_ASAN || !(hides_threads || __msan_unpoison))
         return;
     void *library = dlopen(LIBC_SO, RTLD_LAZY);
     if (!library)

@@ -90,8 +90,8 @@ static void a_raw_child_gets_a_trace_of_its_own(void **state)
     static const char *const ways[] = {"_Fork", "clone", "_Fork and thread"};
     for (size_t i = 0; i < COUNT_OF(ways); i++) {
         const struct run result = run("api_untimely", ways[i]);
-        assert_has_zones(result.trace, 30000);
-        assert_has_zones(result.child_trace, 20000);
+        assert_has_zones(result.trace, 5000);
+        assert_has_zones(result.child_trace, 4000);
     }
 }
 

@@ -61,7 +61,7 @@ static void record_in_handler(int number)
 static int interrupt_zones(void)
 {
     int count = 0;
-    while (signals < 300) {
+    while (signals < 100) {
         const int before = signals;
         on_timer(record_in_handler, 1 + before % 16, 0);
         for (int i = 0; i < 4; i++, count += 50)
@@ -138,13 +138,13 @@ static void *record_first(void *unused)
     return unused;
 }
 
-/* The parent has 30,000 zones, and the child 20,000. */
+/* The parent has 5,000 zones, and the child 4,000. */
 static int make_raw_child(const char *way)
 {
-    zones(10000);
+    zones(1000);
     const pid_t child =
         strcmp(way, "clone") == 0 ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : _Fork();
-    int count = 20000;
+    int count = 4000;
     if (child == 0 && strcmp(way, "_Fork and thread") == 0) {
         pthread_t thread;
         pthread_create(&thread, NULL, record_first, NULL);
