@@ -12,7 +12,8 @@ target_include_directories(gpuzone_writer PUBLIC ${PROJECT_SOURCE_DIR}/include)
 add_library(gpuzone SHARED ${writer_sources}
     capture.c definitions.c hooks.c identity.c losses.c mailbox.c
     os_linux_stacks.c permanent.c polling.c pool.c recording.c remote.c sandbox.c session.c
-    shared_events.c stream.c target.c thread.c thread_area.c writer_thread.c
+    shared_events.c stream.c target.c thread.c thread_area.c thread_zones.c
+    writer_thread.c
     $<TARGET_OBJECTS:gpuzone_format>)
 add_library(gpuzone::gpuzone ALIAS gpuzone)
 target_include_directories(gpuzone PUBLIC

@@ -1,6 +1,7 @@
 /* Calling the engines when a recording is about to end. */
 #include "cpu/hooks.h"
 
+#include "cpu/losses.h"
 #include "cpu/os.h"
 #include "cpu/session.h"
 
@@ -57,8 +58,10 @@ static void abandon(void)
 {
     /* What the recorder was changing is fit to be read, as after a crash, but not to be added to.
      */
-    if (os_local.recorder_locks_held)
+    if (os_local.recorder_locks_held) {
+        loss_count(LOSS_REENTERED, 1); /* stands for whatever the exit handlers record */
         __atomic_store_n(&gpuzone_recording_v1, 0, __ATOMIC_RELAXED);
+    }
     if (os_locks_held)
         os_forsake_locks();
     else

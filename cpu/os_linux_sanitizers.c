@@ -150,7 +150,8 @@ static void calls_bypass(void *library)
     if (!sanitizer_is_bypassed())
         return;
 #define DIRECT(name) target_##name = (os_function)dlsym(library, #name);
-#define RACES_ONLY(name) target_##name = hides_from_tsan ? dlsym(library, #name) : target_##name;
+#define RACES_ONLY(name) \
+    target_##name = hides_from_tsan ? (os_function)dlsym(library, #name) : target_##name;
 #include "cpu/libc_calls.inc"
     if (!hides_from_tsan)
         return;

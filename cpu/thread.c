@@ -1,4 +1,4 @@
-/* What stands behind the inline path: it comes here for a new chunk, a new site or a new thread. */
+/* A thread's way into the recorder and out again, its name and fiber, and its end. */
 #include "cpu/thread.h"
 
 #include "cpu/api/record.h"
@@ -7,22 +7,9 @@
 #include "cpu/sandbox.h"
 #include "cpu/session.h"
 #include "cpu/settings.h"
-#include "cpu/thread_area.h"
+#include "cpu/thread_own.h"
 
 #include <gpuzone/events.h>
-
-/* The least time between two readings of a thread's CPU clock, which take a few microseconds. */
-#define READING_GAP_NS (NS_PER_MS / 2)
-
-/* With many threads the process's clock is slow, and the gap is this many times what it takes. */
-#define READING_GAP_PER_COST 250u
-
-/* How often the threads that record inline are called on to take a reading. */
-#define ROUND_GAP_NS (4 * NS_PER_MS)
-
-/* Such a thread stays out of line for this many zone edges after a reading. So one whose zones are
- * long has readings at their edges, and one whose zones are short is soon inline again. */
-#define EDGES_AFTER_READING 16u
 
 /* Its limit is 0, so nothing is ever stored in it. */
 static gpuzone_chunk no_chunk;
@@ -35,31 +22,6 @@ const intptr_t *gpuzone_thread_offset_v1 = &no_offset;
 
 _Static_assert(offsetof(struct os_local, is_guarded) == offsetof(gpuzone_thread, is_busy),
                "as the inline path has it");
-
-struct own {
-    struct stream *stream;
-    uint64_t reading_due_ticks;
-    uint64_t reading_gap_ticks;
-    uint64_t fiber;
-    uint32_t fiber_name;
-    uint32_t fiber_group;
-    uint32_t tid;
-    uint32_t given_name;
-    uint32_t call_count;
-    uint32_t edges_until_inline;
-    uint32_t late_zones;    /* open ones that began after the exit */
-    uint32_t introduced_in; /* the recording that has the thread's name */
-    bool exit_put_off;
-};
-
-/* cpu/thread_area.c has a use for the last word. */
-_Static_assert(sizeof(struct own) <= THREAD_AREA_SIZE - sizeof(uint32_t), "struct own must fit");
-
-/* NULL until the thread needs it, which one that has a stream has. */
-static struct own *own(void)
-{
-    return thread_area_if_any(THREAD_AREA_RECORDER);
-}
 
 static struct stream *own_stream(void)
 {
@@ -215,71 +177,6 @@ static void fiber_write(const struct own *self)
     stream_write(self->stream, RECORD_FIBER, ordered_ticks(), fields, (size_t)(end - fields));
 }
 
-/* The gap grows by steps, since a reading that was preempted only seems slow. */
-static void next_reading_schedule(struct own *self, uint64_t ticks, uint64_t cost_ticks)
-{
-    const uint64_t least = clock_ticks_in(READING_GAP_NS);
-    const uint64_t most = self->reading_gap_ticks + self->reading_gap_ticks / 2;
-    const uint64_t wanted = cost_ticks * READING_GAP_PER_COST;
-    const uint64_t gap = wanted < most ? wanted : most;
-    self->reading_gap_ticks = gap > least ? gap : least;
-    self->reading_due_ticks = ticks + self->reading_gap_ticks;
-}
-
-static void others_call_on(const struct own *self, uint64_t ticks)
-{
-    static _Atomic uint64_t round_due_ticks;
-    uint64_t due = atomic_load_explicit(&round_due_ticks, memory_order_relaxed);
-    if (ticks >= due && atomic_compare_exchange_strong(&round_due_ticks, &due,
-                                                       ticks + clock_ticks_in(ROUND_GAP_NS)))
-        streams_divert(self->stream);
-}
-
-static void cpu_clock_write(struct own *self)
-{
-    struct os_thread_usage usage;
-    const bool is_known = sandbox_thread_usage(thread_own_id(), &usage);
-    const uint64_t ticks = clock_ticks();
-    const uint64_t process_cpu_ns = is_known ? os_process_cpu_ns() : 0;
-    next_reading_schedule(self, ticks, clock_ticks() - ticks);
-    if (!is_known)
-        return;
-    uint8_t fields[4 * VARINT_MAX];
-    uint8_t *end =
-        put_uint(put_uint(put_uint(fields, usage.cpu_ns), usage.sleeps), usage.preemptions);
-    end = put_uint(end, process_cpu_ns);
-    stream_write(self->stream, RECORD_THREAD_TIME, ticks, fields, (size_t)(end - fields));
-    self->edges_until_inline = EDGES_AFTER_READING;
-    others_call_on(self, ticks);
-}
-
-void thread_read_cpu_clock_if_called_on(void)
-{
-    struct own *self = own();
-    if (!stream_is_diverted(self->stream))
-        return;
-    if (clock_ticks() >= self->reading_due_ticks)
-        cpu_clock_write(self);
-    if (self->edges_until_inline)
-        self->edges_until_inline--;
-    else
-        stream_resume_inline(self->stream);
-}
-
-uint32_t thread_call_count(void)
-{
-    const struct own *self = own();
-    return self ? self->call_count : 0;
-}
-
-void thread_read_cpu_clock(void)
-{
-    struct own *self = own();
-    self->call_count++;
-    if (clock_ticks() >= self->reading_due_ticks)
-        cpu_clock_write(self);
-}
-
 static __attribute__((noinline)) struct own *own_with_stream(void)
 {
     struct own *self = own_make();
@@ -302,7 +199,7 @@ static inline struct stream *own_stream_prepare(void)
         thread_refresh_name();
         if (self->fiber)
             fiber_write(self);
-        cpu_clock_write(self);
+        thread_cpu_clock_write(self);
     }
     return state != STREAM_OFF ? self->stream : NULL;
 }
@@ -315,82 +212,6 @@ struct stream *thread_enter_stream(void)
     if (!stream)
         thread_leave();
     return stream;
-}
-
-void thread_write_edge(uint32_t site, uint64_t ticks)
-{
-    struct own *self = own();
-    stream_write_zone_edge(self->stream, site, ticks);
-    if (os_local.has_ended && site)
-        self->late_zones++;
-    else if (self->late_zones)
-        self->late_zones--;
-}
-
-static void zone_begin(gpuzone_site *site, bool end_first)
-{
-    if (!thread_enter_stream())
-        return;
-    uint32_t id = site_id(site);
-    thread_read_cpu_clock_if_called_on();
-    /* Last, so that our own set-up is not part of the zone. */
-    uint64_t ticks = clock_ticks();
-    if (end_first)
-        thread_write_edge(0, ticks);
-    thread_write_edge(id, ticks);
-    thread_leave();
-}
-
-/* The CPU clock is read outside the zone, at both ends, so that a short call stays short. */
-uint64_t thread_zone_begin(gpuzone_site *site)
-{
-    if (!thread_enter_stream())
-        return 0;
-    struct own *self = own();
-    const uint32_t id = site_id(site);
-    self->call_count++;
-    uint64_t ticks = clock_ticks();
-    if (ticks >= self->reading_due_ticks) {
-        cpu_clock_write(self);
-        ticks = clock_ticks();
-    }
-    thread_write_edge(id, ticks);
-    thread_leave_stream(self->stream);
-    return ticks;
-}
-
-void thread_zone_end(uint64_t start_ticks)
-{
-    if (!start_ticks)
-        return;
-    const uint64_t ticks = clock_ticks();
-    if (!thread_enter_stream())
-        return;
-    struct own *self = own();
-    thread_write_edge(0, ticks);
-    if (ticks >= self->reading_due_ticks)
-        cpu_clock_write(self);
-    thread_leave_stream(self->stream);
-}
-
-void gpuzone_begin_v1(gpuzone_site *site)
-{
-    zone_begin(site, false);
-}
-
-void gpuzone_next_v1(gpuzone_site *site)
-{
-    zone_begin(site, true);
-}
-
-void gpuzone_end_v1(void)
-{
-    uint64_t ticks = clock_ticks();
-    if (!thread_enter_stream())
-        return;
-    thread_write_edge(0, ticks);
-    thread_read_cpu_clock_if_called_on();
-    thread_leave();
 }
 
 void thread_write(enum record_type type, const void *fields, size_t size)

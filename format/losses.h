@@ -37,7 +37,7 @@
     X(30, NO_ZONE, "no_zone", "attributes were given with no zone open in the trace") \
     X(31, UNMATCHED_RELEASE, "unmatched_release", "a lock was released that was not obtained in the trace") \
     X(32, UNKNOWN_FREE, "unknown_free", "memory was freed that was not allocated in the trace") \
-    X(33, REENTERED, "reentered", "gpuzone was called from code that it had called, such as an allocator") \
+    X(33, REENTERED, "reentered", "gpuzone was called from within itself, as by an allocator or a signal handler") \
     X(34, INVALID_TEXT, "invalid_text", "a string was not valid Unicode, and shows U+FFFD") \
     X(35, UNKNOWN_QUERY, "unknown_query", "a time or annotation was given for a GPU query that was not pending") \
     X(36, QUERY_TAKEN, "query_taken", "the program used the name of a query that held a timestamp") \

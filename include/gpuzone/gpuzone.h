@@ -1,7 +1,8 @@
 /* gpuzone's core: starting and stopping, plain zones, frames and thread names.
  *
  * What holds in all of gpuzone's headers, unless a contract says otherwise:
- * - Any thread may call anything, also while recording is off; a signal handler may not.
+ * - Any thread may call anything, also while recording is off. A signal handler may record CPU
+ *   events.
  * - A macro that notes its source location defines a static variable. So it can stand in any
  *   function but a constexpr one, or in C one that is `inline` without `static`.
  * - With GPUZONE_COMPILE_OUT defined, every call vanishes, its arguments are not evaluated, and

@@ -123,8 +123,9 @@ static void an_unmodified_program_hears_nothing_of_the_layers(void **state)
     }
 }
 
-/* The sanitizers must see these, as they see the program's: threads, libraries and the end. */
-#define SEEN "__cxa_atexit|__tls_get_addr|abort|dlopen|exit|pthread_create|pthread_join"
+/* The sanitizers must see these, as they see the program's: threads, libraries and the end. The C23
+ * parsers, which older C libraries lack, read only the settings. */
+#define SEEN "__cxa_atexit|__isoc23_.*|__tls_get_addr|abort|dlopen|exit|pthread_create|pthread_join"
 
 static void every_call_that_a_sanitizer_intercepts_is_on_the_list(void **state)
 {
