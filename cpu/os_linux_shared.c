@@ -55,46 +55,30 @@ int os_map_following(void *end, size_t size, void **address)
     return 0;
 }
 
-/* An import's name is among the strings of the module's dynamic section. */
+/* The executable comes first. An import's name is among the strings of its dynamic section. */
 static int import_search(struct dl_phdr_info *module, size_t size, void *function)
 {
+    enum { FOUND = 1, ABSENT = -1 };
     (void)size;
-    const bool is_executable = !*module->dlpi_name;
-    if (strncmp(module->dlpi_name, "/usr/lib", strlen("/usr/lib")) == 0 ||
-        strncmp(module->dlpi_name, "/lib", strlen("/lib")) == 0 ||
-        strstr(module->dlpi_name, "/libc.so"))
-        return false;
     uintptr_t strings = 0, strings_size = 0;
-    bool has_libraries = false;
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
         if (module->dlpi_phdr[i].p_type != PT_DYNAMIC)
             continue;
         const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
         for (; entry->d_tag != DT_NULL; entry++) {
-            has_libraries |= entry->d_tag == DT_NEEDED;
             strings = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : strings;
             strings_size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : strings_size;
         }
     }
-    if (!has_libraries || !strings)
-        return is_executable;
+    if (!strings)
+        return ABSENT;
     if (strings < module->dlpi_addr) /* the loader leaves a read-only section as it is */
         strings += module->dlpi_addr;
-    return memmem((const void *)strings, strings_size, function, strlen(function) + 1) != NULL;
+    return memmem((const void *)strings, strings_size, function, strlen(function) + 1) ? FOUND
+                                                                                       : ABSENT;
 }
 
 bool os_program_imports(const char *function)
 {
-    return dl_iterate_phdr(import_search, (void *)(uintptr_t)function);
-}
-
-static int name_search(struct dl_phdr_info *module, size_t size, void *part)
-{
-    (void)size;
-    return strstr(basename(module->dlpi_name), part) != NULL;
-}
-
-bool os_has_library_named(const char *part)
-{
-    return dl_iterate_phdr(name_search, (void *)(uintptr_t)part);
+    return dl_iterate_phdr(import_search, (void *)(uintptr_t)function) > 0;
 }

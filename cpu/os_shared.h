@@ -40,11 +40,7 @@ int os_file_map_next(struct os_file *file, size_t size, void **address);
  * descriptor. */
 int os_map_following(void *end, size_t size, void **address);
 
-/* Whether the executable, or a loaded library that is not the system's, calls a function of that
- * name in another. True for a static executable. */
+/* Whether the executable calls a library's function of that name. */
 bool os_program_imports(const char *function);
-
-/* Whether a loaded library has that in its file's name. */
-bool os_has_library_named(const char *part);
 
 #endif

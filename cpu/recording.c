@@ -151,7 +151,6 @@ void recording_reset_in_child(void)
     pool_reset_in_child();
     remote_close();
     mailbox_reset_in_child();
-    sandbox_reset_in_child();
     trace_file_reset_in_child();
     writer_thread_reset_in_child();
 }

@@ -1,4 +1,4 @@
-/* Which processes may have a filter, and what they do in place of the calls that it may forbid. */
+/* What the recorder does in place of the calls that a filter may forbid. */
 #include "cpu/sandbox.h"
 
 #include "cpu/mailbox.h"
@@ -11,40 +11,31 @@
 #define LEAST_SLEEP_US 20
 
 static struct {
-    atomic_bool is_watched; /* the command can tell us about our filters */
-    atomic_bool may_filter;
-    atomic_bool has_had_event;
-    bool may_change_root;
+    atomic_bool is_watched; /* by the command */
     atomic_uint inherited_filters;
+    atomic_uint last_filters;
+    bool may_confine_children;
 } sandbox;
 
-/* Whoever installs a filter first sets no_new_privs, by prctl() or through a library. */
+/* Whoever installs a filter first sets no_new_privs, by prctl() or through libseccomp. */
 void sandbox_assess(void)
 {
     sandbox.is_watched = true;
     sandbox.inherited_filters = mailbox_call((struct call){.kind = CALL_DESCRIBE}).filters;
-    sandbox.may_filter = sandbox.inherited_filters || os_program_imports("prctl") ||
-                         os_has_library_named("seccomp") || os_has_library_named("sandbox") ||
-                         os_has_library_named("jail");
-    sandbox.may_change_root = os_program_imports("chroot");
+    sandbox.may_confine_children = os_program_imports("prctl") ||
+                                   os_program_imports("seccomp_load") ||
+                                   os_program_imports("chroot");
 }
 
 void sandbox_disregard(void)
 {
     sandbox.is_watched = false;
-    sandbox.may_filter = false;
-    sandbox.may_change_root = false;
     sandbox.inherited_filters = 0;
 }
 
-void sandbox_reset_in_child(void)
+bool sandbox_may_confine_children(void)
 {
-    sandbox.has_had_event = false;
-}
-
-bool sandbox_may_shut_files(void)
-{
-    return sandbox.may_filter || sandbox.may_change_root;
+    return sandbox.is_watched && sandbox.may_confine_children;
 }
 
 bool sandbox_was_inherited(void)
@@ -52,25 +43,15 @@ bool sandbox_was_inherited(void)
     return sandbox.inherited_filters > 0;
 }
 
-/* For what is seldom done. It also finds a filter that no import foretold. */
+/* Once the command is gone, its last answer has to do. */
 static bool has_at_most(uint32_t filters)
 {
     if (!sandbox.is_watched)
         return true;
     const struct answer answer = mailbox_call((struct call){.kind = CALL_DESCRIBE});
-    if (answer.filters)
-        sandbox.may_filter = true;
-    return answer.error ? !sandbox.may_filter : answer.filters <= filters;
-}
-
-/* For what is done too often to ask each time. Most programs confine themselves as they start. */
-static bool may_filter(void)
-{
-    if (!sandbox.may_filter && !sandbox.has_had_event) {
-        has_at_most(0);
-        sandbox.has_had_event = true;
-    }
-    return sandbox.may_filter;
+    if (!answer.error)
+        sandbox.last_filters = answer.filters;
+    return (answer.error ? sandbox.last_filters : answer.filters) <= filters;
 }
 
 bool sandbox_allows_any_call(void)
@@ -85,7 +66,7 @@ bool sandbox_allows_opening_files(void)
 
 void sandbox_thread_name(char *name, size_t size)
 {
-    if (!may_filter()) {
+    if (!sandbox.is_watched) {
         os_thread_name(name, size);
         return;
     }
@@ -115,11 +96,12 @@ static struct switch_counts *counts_of(uint32_t tid, uint32_t off_core_us)
     return NULL;
 }
 
-/* The writer's counts are some milliseconds old, so they miss only a short absence from the core.
- * That is taken for a sleep. */
+/* The writer's counts are some milliseconds old, so they can miss a short absence from the core.
+ * That is taken for a sleep, unless the thread has lately been preempted again and again with none.
+ */
 bool sandbox_thread_usage(uint32_t tid, struct os_thread_usage *usage)
 {
-    if (!may_filter())
+    if (!sandbox.is_watched)
         return os_thread_usage(usage);
     const uint64_t cpu_ns = os_thread_cpu_ns();
     const uint32_t off_core_us = (uint32_t)(((uint64_t)os_monotonic_ns() - cpu_ns) / 1000);
@@ -128,9 +110,12 @@ bool sandbox_thread_usage(uint32_t tid, struct os_thread_usage *usage)
         return false;
     const uint32_t sleeps = __atomic_load_n(&counts->sleeps, __ATOMIC_RELAXED);
     const uint32_t preemptions = __atomic_load_n(&counts->preemptions, __ATOMIC_RELAXED);
-    counts->assumed_sleeps += sleeps + preemptions == counts->last_total &&
+    const bool has_slept = sleeps != counts->last_sleeps;
+    if (has_slept)
+        counts->preemptions_at_sleep = preemptions;
+    counts->assumed_sleeps += !has_slept && preemptions - counts->preemptions_at_sleep < 2 &&
                               (int32_t)(off_core_us - counts->last_off_core_us) >= LEAST_SLEEP_US;
-    counts->last_total = sleeps + preemptions;
+    counts->last_sleeps = sleeps;
     counts->last_off_core_us = off_core_us;
     *usage = (struct os_thread_usage){cpu_ns, sleeps + counts->assumed_sleeps, preemptions};
     return true;

@@ -1,7 +1,7 @@
 /* Staying within a seccomp filter, under `gpuzone record`. Any thread.
  *
  * A filter may kill at any call that its author did not expect, and a process cannot ask about its
- * filters without making one. So where a filter may come, the recorder keeps to the calls that the
+ * filters without making one. So the recorder keeps to the calls that the
  * C library makes for any program (futex, mmap, clock_gettime and the like), and has the command
  * look at the process from outside for the rest. */
 #ifndef GPUZONE_CPU_SANDBOX_H
@@ -15,10 +15,8 @@ void sandbox_assess(void);
 /* For a process that writes its own files after all, and so makes any call. */
 void sandbox_disregard(void);
 
-void sandbox_reset_in_child(void);
-
-/* Whether a forked child may lose the right to open a file before its first event. */
-bool sandbox_may_shut_files(void);
+/* A guess at whether a forked child will lose the right to open a file before its first event. */
+bool sandbox_may_confine_children(void);
 
 /* Whether the process began under a filter of its own, which allows what loading a library needs.
  */

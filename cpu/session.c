@@ -266,7 +266,7 @@ static void fork_in_child(void)
     if (session.target.sink)
         recording_forgo();
     session_start_deferred = gpuzone_recording_();
-    if (session_start_deferred && sandbox_may_shut_files())
+    if (session_start_deferred && sandbox_may_confine_children())
         recording_take_pool();
     thread_after_fork();
 }

@@ -47,12 +47,12 @@ struct life_sign {
     _Alignas(8) uint32_t words[16];
 };
 
-/* How often a thread has left its core, for a recorder that dare not ask the kernel. */
+/* How often a thread has left its core, since the recorder dare not ask the kernel. */
 struct switch_counts {
     uint32_t tid;                 /* set by the thread, cleared by the writer; 0: free */
     uint32_t sleeps, preemptions; /* by the writer, since it first saw the thread */
     uint32_t assumed_sleeps;      /* this and the rest are the thread's own */
-    uint32_t last_total;
+    uint32_t last_sleeps, preemptions_at_sleep;
     uint32_t last_off_core_us;
 };
 
@@ -110,7 +110,7 @@ struct pool_header {
     struct pool_remote remote;
 };
 
-_Static_assert(sizeof(struct pool_header) == 58616, "the same on every ABI, and within a slot");
+_Static_assert(sizeof(struct pool_header) == 60664, "the same on every ABI, and within a slot");
 
 static inline uint64_t pool_loss_total(const struct pool_header *header, unsigned cause)
 {

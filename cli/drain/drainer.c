@@ -120,7 +120,7 @@ static void part_end(void)
     snapshots_serve_hitches(UINT64_MAX, true);
     const struct clock_sample stop = {remote->stop_ticks,
                                       {remote->stop_earliest_ns, remote->stop_latest_ns}};
-    trace_file_close(recorder_state() == REMOTE_STOPPED ? &stop : NULL);
+    trace_file_close(recorder_state() == REMOTE_STOPPED && !trace_file_has_ended() ? &stop : NULL);
 }
 
 bool drainer_run(const struct trace_owner *owner)

@@ -1,4 +1,4 @@
-/* Counting context switches for a recorder that dare not ask the kernel: see cpu/sandbox.h. */
+/* Counting context switches for a recorder, which dare not ask the kernel: see cpu/sandbox.h. */
 #ifndef GPUZONE_CLI_DRAIN_SWITCHES_H
 #define GPUZONE_CLI_DRAIN_SWITCHES_H
 

@@ -154,6 +154,8 @@ bool trace_file_close(const struct clock_sample *stop)
     os_lock(&trace.lock);
     if (trace.state == TRACE_OPEN)
         trace_end(stop);
+    else if (trace.state == TRACE_FAILED && !stop)
+        ending_write(bytes_write, NULL); /* it is small, and may still fit */
     const bool is_whole = trace.state == TRACE_ENDED;
     held_close();
     excerpt_close();

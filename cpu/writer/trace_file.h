@@ -17,7 +17,8 @@ int trace_file_create(struct outlet *outlet);
 void trace_file_begin(void);
 void trace_file_discard(int error);
 
-/* Ends the trace with that sample as its last; without one, as that of a process which died.
+/* Ends the trace with that sample as its last; without one, as that of a process which died
+ * or was cut off, and whose pool the reader will not get.
  * False if a write had failed. */
 bool trace_file_close(const struct clock_sample *stop);
 

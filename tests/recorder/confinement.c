@@ -84,8 +84,8 @@ static void nor_does_one_that_no_import_foretold(void **state)
 {
     (void)state;
     const char *program = path_in_build("tests/bin/recorder_unforetold");
-    assert_recorded(test_format("exec %s hire filter workers frames", program),
-                    FRAMES_WORK + WORKERS_WORK);
+    assert_recorded(test_format("exec %s frames hire filter workers frames", program),
+                    2 * FRAMES_WORK + WORKERS_WORK);
 }
 
 static void a_filtered_thread_still_shows_when_it_slept(void **state)

@@ -143,6 +143,16 @@ static void a_size_limit_ends_the_recording_but_not_the_program(void **state)
     assert_string_equal(tally_trace(run.trace).losses, "max_size 1\n");
 }
 
+static void a_part_that_cannot_grow_says_so_in_the_trace(void **state)
+{
+    (void)state;
+    const struct run run =
+        run_script("start; prlimit --pid $writer --fsize=100000; resume; wait $record");
+    assert_status(&run.outcome, OWN_STATUS);
+    assert_lacks(run.outcome.err, "no pool");
+    assert_string_equal(tally_trace(run.trace).losses, "write_failed 1\n");
+}
+
 /* Whatever the pool holds, the writer ends, and so does record. */
 static void a_pool_that_is_written_over_harms_only_its_events(void **state)
 {
@@ -184,6 +194,7 @@ int main(void)
         cmocka_unit_test(a_killed_record_leaves_whole_parts),
         cmocka_unit_test(a_program_that_is_killed_with_its_parent_is_whole),
         cmocka_unit_test(a_size_limit_ends_the_recording_but_not_the_program),
+        cmocka_unit_test(a_part_that_cannot_grow_says_so_in_the_trace),
         cmocka_unit_test(a_pool_that_is_written_over_harms_only_its_events),
         cmocka_unit_test(a_hitch_is_saved_from_outside),
     };
