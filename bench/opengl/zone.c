@@ -67,12 +67,13 @@ static void traced_close(uint64_t frames)
     expect_count("zones", bench_recording_stop().gpu_zones, frames * ZONES);
 }
 
-/* Its CPU zones, one for each glFinish(), show that the layer was there. */
+/* Its CPU zones, one for each glFinish(), show that the layer was there. With no swap, the whole
+ * run is one more GPU zone, `frame`. */
 static void layer_close(uint64_t frames)
 {
     const struct trace_counts counts = bench_recording_stop();
     expect_count("calls", counts.cpu_zones, frames);
-    expect_count("zones", counts.gpu_zones, frames * ZONES);
+    expect_count("zones", counts.gpu_zones, frames * ZONES + 1);
 }
 
 static bool tracy_open(void)
