@@ -3,6 +3,7 @@
 
 #include "cli/record/sentinel.h"
 #include "cli/recorders.h"
+#include "cli/sample/common.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -73,14 +74,48 @@ static bool should_pass_on(const siginfo_t *info, pid_t program)
     return info->si_pid != program && !(was_for_group && getpgid(program) == getpgrp());
 }
 
+static bool was_alone;
+
+bool child_was_alone(void)
+{
+    return was_alone;
+}
+
+/* Of a process that has ended. Each child that it waited for has added page faults to field 11 of
+ * proc(5), and field 33 has the signals that it ignores, which would spare it the wait. */
+static bool waited_for_none(pid_t pid)
+{
+    char text[1024];
+    kernel_text(text, sizeof text, "/proc/%d/stat", pid);
+    char *next = strrchr(text, ')');
+    if (!next || strlen(next) < sizeof ") Z ")
+        return false;
+    uint64_t fields[34];
+    next += strlen(") Z");
+    for (size_t i = 4; i < COUNT_OF(fields); i++)
+        fields[i] = strtoull(next, &next, 10);
+    return !fields[11] && !(fields[33] >> (SIGCHLD - 1) & 1);
+}
+
+/* A child of ours that has ended and is yet to be reaped, or 0. */
+static pid_t next_ended(void)
+{
+    siginfo_t info = {0};
+    return waitid(P_ALL, 0, &info, WEXITED | WNOHANG | WNOWAIT) == 0 ? info.si_pid : 0;
+}
+
 static int wait_for(pid_t program)
 {
     const sigset_t held = held_signals();
-    for (;;) {
-        int status = 0;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+    for (bool had_orphans = false;;) {
+        for (pid_t ended; (ended = next_ended()); had_orphans = true) {
+            const bool had_none = ended == program && !had_orphans && waited_for_none(program);
+            int status = 0;
+            waitpid(ended, &status, 0);
+            was_alone = had_none && !next_ended();
             if (ended == program)
                 return status;
+        }
         siginfo_t info;
         if (sigwaitinfo(&held, &info) > 0 && should_pass_on(&info, program))
             kill(program, info.si_signo);

@@ -22,6 +22,9 @@ pid_t child_start(char *const *arguments, const struct child_signals *original);
 /* Passes those signals on meanwhile. The status is as a shell gives it. */
 int child_wait(pid_t program, const char *name);
 
+/* After that: no process that the program started has ended, so none can have gone unseen. */
+bool child_was_alone(void);
+
 /* Names on stderr the program's descendants that are still running. Those that write their own
  * parts are asked to write out what they hold, and then the result is false. */
 bool child_name_survivors(void);

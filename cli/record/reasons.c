@@ -1,6 +1,7 @@
 /* Compares what the witness saw with what the trace holds. The trace wins: a look may be stale. */
 #include "cli/record/reasons.h"
 
+#include "cli/record/child.h"
 #include "cli/record/environment.h"
 #include "format/settings.h"
 
@@ -241,15 +242,16 @@ static void say_nothing_was_seen(const struct sightings *sightings, bool is_empt
 {
     unsigned apis = API_SET_ALL;
     api_set_parse(environment_get("GPUZONE_API", ""), &apis);
+    const bool may_have_missed_some = sightings->may_have_missed_some && !child_was_alone();
     if (sightings->is_blind)
         say("no GPU work: none reached the layers, and /proc does not show what the program "
             "loaded");
     else
         say("no GPU work: the program used no GPU API%s",
-            sightings->may_have_missed_some ? ", unless in a process too brief to be seen" : "");
+            may_have_missed_some ? ", unless in a process too brief to be seen" : "");
     if (is_empty && sightings->was_recorder_opened)
         say("gpuzone's library was opened meanwhile, but by no process that could be seen");
-    if (apis != API_SET_ALL && (sightings->is_blind || sightings->may_have_missed_some))
+    if (apis != API_SET_ALL && (sightings->is_blind || may_have_missed_some))
         say("only %s was traced; see --api", getenv("GPUZONE_API"));
 }
 
