@@ -5,6 +5,7 @@
 #include "cli/options.h"
 #include "cli/output.h"
 #include "cli/record/child.h"
+#include "cli/record/defaults.h"
 #include "cli/record/environment.h"
 #include "cli/record/layers.h"
 #include "cli/record/parts.h"
@@ -111,7 +112,7 @@ static int run_and_join(const struct invocation *invocation, struct destination 
         if (invocation->values[i] && !invocation->from_variable[i])
             environment_set(options[i].variable, invocation->values[i]);
     environment_enable_recording(folder, destination->snapshots);
-    struct complaints complaints = layers_offer(apis, invocation->operands[0]);
+    struct complaints complaints = layers_offer(apis, invocation->operands);
 
     const char *name = invocation->operands[0];
     const unsigned hz = sample_rate(invocation);
@@ -134,6 +135,7 @@ static int run_and_join(const struct invocation *invocation, struct destination 
     const struct sightings *sightings = witness_finish(witness);
     const bool has_all_samples = sampler_close(sampler);
     complaints_end(&complaints, true);
+    defaults_explain_status(status);
 
     const bool has_all_parts = pool_servers_finish(servers);
     const bool has_all_events = child_name_survivors() && has_all_parts;

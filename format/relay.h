@@ -9,9 +9,10 @@
 /* Each place is this long with its closing zero, and starts with one of the texts below. */
 #define RELAY_PLACE_SIZE 1024
 
-/* These two are in the dynamic section: layers/opengl/CMakeLists.txt has them too. */
+/* These three are in the dynamic section: layers/opengl/CMakeLists.txt has them too. */
 #define RELAY_PLACE_SONAME "@soname@"
 #define RELAY_PLACE_DEPENDENCY "@dependency@"
+#define RELAY_PLACE_RUN_PATH "@run_path@"
 
 #define RELAY_PLACE_NAME "@name@"     /* what libglvnd asks dlopen() for */
 #define RELAY_PLACE_CACHED "@cached@" /* where ld.so.cache has that name, or nothing */

@@ -24,9 +24,9 @@ static void set_list(const char *name, const char *first, const char *last)
 
 /* Newer loaders take variables of their own, which put our layer ahead of any other installation's.
  * With VK_IMPLICIT_LAYER_PATH set, they look nowhere else. */
-static char *offer_vulkan(const struct layer_place *place, const char *program)
+static char *offer_vulkan(const struct layer_place *place, char *const *command)
 {
-    (void)program;
+    (void)command;
     const char *folder = place->folder;
     const char *name = environment_get("VK_IMPLICIT_LAYER_PATH", NULL)
                            ? "VK_IMPLICIT_LAYER_PATH"
@@ -38,15 +38,15 @@ static char *offer_vulkan(const struct layer_place *place, const char *program)
     return NULL;
 }
 
-static char *offer_opengl(const struct layer_place *place, const char *program)
+static char *offer_opengl(const struct layer_place *place, char *const *command)
 {
-    return relays_offer(place->folder, place->folder_32, program);
+    return relays_offer(place->folder, place->folder_32, command);
 }
 
 /* First, since ocl-icd cuts the variable at its first colon before any child can inherit it. */
-static char *offer_opencl(const struct layer_place *place, const char *program)
+static char *offer_opencl(const struct layer_place *place, char *const *command)
 {
-    (void)program;
+    (void)command;
     char *path =
         text_format("%s/" OPENCL_LAYER, place->by_platform ? place->by_platform : place->folder);
     set_list("OPENCL_LAYERS", path, environment_get("OPENCL_LAYERS", NULL));
@@ -60,7 +60,7 @@ static const struct layer {
     const char *installed_then_built[2]; /* its folder, from the executable's */
     const char *file;                    /* a pattern, below that */
     /* Returns a complaint, or NULL. */
-    char *(*offer)(const struct layer_place *place, const char *program);
+    char *(*offer)(const struct layer_place *place, char *const *command);
 } layers[] = {
     [GPU_API_VULKAN] = {"Vulkan",
                         "layer",
@@ -181,7 +181,7 @@ void layer_place_free(struct layer_place *place)
     free(place->complaint);
 }
 
-struct complaints layers_offer(unsigned apis, const char *program)
+struct complaints layers_offer(unsigned apis, char *const *command)
 {
     struct complaints complaints = {{NULL}};
     for (enum gpu_api api = 0; api < COUNT_OF(layers); api++) {
@@ -191,7 +191,7 @@ struct complaints layers_offer(unsigned apis, const char *program)
         if (place.complaint)
             complaints.texts[api] = text_format("%s", place.complaint);
         else
-            complaints.texts[api] = layers[api].offer(&place, program);
+            complaints.texts[api] = layers[api].offer(&place, command);
         layer_place_free(&place);
     }
     return complaints;

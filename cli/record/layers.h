@@ -37,8 +37,8 @@ struct complaints {
     char *texts[LAYER_COUNT];
 };
 
-/* `program` is as it was typed, or NULL. */
-struct complaints layers_offer(unsigned apis, const char *program);
+/* `command` is the program and its arguments, or NULL. */
+struct complaints layers_offer(unsigned apis, char *const *command);
 
 /* Frees them, too. */
 void complaints_end(struct complaints *complaints, bool say_them);

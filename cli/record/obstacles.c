@@ -235,6 +235,8 @@ static char *obstacle_to_relay(struct subject *subject, const char *vendor)
     const char *list = environment_get("LD_LIBRARY_PATH", "");
     const char *relays = exam_text(&subject->scratch, "%.*s", (int)strcspn(list, ":"), list);
     char *obstacle = obstacle_to_reading(subject, relays);
+    if (!obstacle && vendor == subject->mapped->paths[ROLE_EGL_DRIVER])
+        obstacle = variables_obstacle_in_egl_list(&subject->variables);
     return obstacle ? obstacle
                     : text_format("it loaded the vendor %s directly, not through gpuzone's relay",
                                   vendor);
@@ -267,6 +269,13 @@ static char *obstacle_to_collecting(struct subject *subject, const char *folder)
     const bool is_hidden = stat(path_inside(subject, folder), &its) == 0
                                ? its.st_dev != ours.st_dev || its.st_ino != ours.st_ino
                                : errno == ENOENT;
+    struct statvfs mount;
+    if (!is_hidden && statvfs(path_inside(subject, folder), &mount) == 0 &&
+        mount.f_flag & ST_RDONLY)
+        return text_format(
+            "it is in a sandbox where %s is read-only; give record a TMPDIR that the "
+            "sandbox may write",
+            folder);
     return is_hidden ? text_format("it is in a sandbox that hides %s; give record a TMPDIR that "
                                    "the sandbox shares",
                                    folder)

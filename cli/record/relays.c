@@ -4,6 +4,7 @@
  * and a script that names one, as prime-run does, would lose the layer. */
 #include "cli/record/relays.h"
 
+#include "cli/record/defaults.h"
 #include "cli/record/environment.h"
 #include "cli/record/vendors.h"
 #include "format/relay.h"
@@ -15,6 +16,7 @@
 #include <gelf.h>
 #include <glob.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -152,10 +154,10 @@ static bool place_fill(char *relay, size_t size, const char *place, const char *
     return true;
 }
 
-/* The template names its dependency as one that may be missing, so as to be a sound library. */
-static bool dependency_require(char *relay, size_t size)
+/* The template has both places as libraries that may be missing, so as to be a sound library. */
+static bool place_retag(char *relay, size_t size, uint32_t wanted)
 {
-    const uint32_t optional = DT_AUXILIARY, required = DT_NEEDED;
+    const uint32_t optional = DT_AUXILIARY;
     char *tag = NULL;
     elf_version(EV_CURRENT);
     Elf *elf = elf_memory(relay, size);
@@ -169,20 +171,49 @@ static bool dependency_require(char *relay, size_t size)
     elf_end(elf);
     if (!tag)
         return false;
-    memcpy(tag, &required, sizeof required);
+    memcpy(tag, &wanted, sizeof wanted);
     return true;
 }
 
-/* NVIDIA's vendor is also its Vulkan driver, which others open by the same name. dlsym() finds
- * their functions in what the relay depends on. */
-static bool has_other_users(const struct vendor *vendor)
+/* The other name that a vendor has in its folder, as libGLX_mesa.so.0.0.0. To be freed, or NULL. */
+static char *full_name_of(const struct vendor *vendor)
 {
-    static const char function[] = "vk_icdGetInstanceProcAddr";
-    size_t size = 0;
-    char *library = vendor->path ? file_contents(vendor->path, &size) : NULL;
-    const bool has_function = size && memmem(library, size, function, sizeof function);
-    free(library);
-    return has_function;
+    char target[NAME_MAX + 1] = "";
+    const bool has_one = vendor->name[0] != '/' && vendor->path &&
+                         readlink(vendor->path, target, NAME_MAX) > 0 && !strchr(target, '/') &&
+                         !strpbrk(vendor->path, ":$") && !ends_with(target, ".so.0");
+    return has_one ? text_format("%s", target) : NULL;
+}
+
+/* Programs link a vendor or open it by name, for Mesa's interop functions or NVIDIA's Vulkan
+ * driver. They find its symbols in what the relay depends on. The vendor's own name would lead back
+ * to the relay, so it asks for the full name: the dynamic loader seeks that in the process's own
+ * LD_LIBRARY_PATH, then where the vendor is now, and last finds a link to the relay, which must
+ * load wherever it can be seen. */
+static bool dependency_fill(char *relay, size_t size, const char *path, const struct vendor *vendor)
+{
+    char *name = full_name_of(vendor);
+    char *spare = text_format("%s.spare", path);
+    char *folders = NULL;
+    bool ok = true;
+    if (name) {
+        char *link = text_format("%s/%s", spare, name);
+        ok = folder_make(spare) && file_put(link, path, 0);
+        folders = text_format("%.*s:%s", (int)(strrchr(vendor->path, '/') - vendor->path),
+                              vendor->path, spare);
+        free(link);
+    } else {
+        /* Spelled otherwise, in case the path is the relay's name. */
+        name = vendor->path ? text_format("%s%s", vendor->name[0] == '/' ? "/." : "", vendor->path)
+                            : text_format("libc.so.6");
+    }
+    ok = ok && place_retag(relay, size, DT_NEEDED) && place_retag(relay, size, DT_RUNPATH) &&
+         place_fill(relay, size, RELAY_PLACE_DEPENDENCY, name) &&
+         place_fill(relay, size, RELAY_PLACE_RUN_PATH, folders ? folders : spare);
+    free(folders);
+    free(spare);
+    free(name);
+    return ok;
 }
 
 static char *relay_path(const char *folder, const struct width *width, size_t index)
@@ -198,21 +229,15 @@ static bool relay_write(const char *folder, const struct width *width, size_t in
     const size_t size = width->template_size;
     char *relay = memcpy(allocated(malloc(size)), width->template, size);
     char *hooks = text_format("%s/" RELAY_HOOKS, width->libraries);
-    /* Spelled otherwise, in case the path is the relay's name. */
-    char *dependency = has_other_users(vendor)
-                           ? text_format("%s%s", vendor->name[0] == '/' ? "/." : "", vendor->path)
-                           : text_format("libc.so.6");
     char *path = relay_path(folder, width, index);
     errno = ENOEXEC;
     const bool ok =
-        dependency_require(relay, size) &&
+        dependency_fill(relay, size, path, vendor) &&
         place_fill(relay, size, RELAY_PLACE_SONAME, vendor->name) &&
-        place_fill(relay, size, RELAY_PLACE_DEPENDENCY, dependency) &&
         place_fill(relay, size, RELAY_PLACE_NAME, vendor->name) &&
         place_fill(relay, size, RELAY_PLACE_CACHED, vendor->cached ? vendor->cached : "") &&
         place_fill(relay, size, RELAY_PLACE_HOOKS, hooks) && file_put(path, relay, size);
     free(path);
-    free(dependency);
     free(hooks);
     free(relay);
     return ok;
@@ -336,7 +361,8 @@ static char *offer(const struct width *widths, const struct egl_list *list)
     for (size_t i = 0; ok && i < WIDTH_COUNT; i++)
         ok = width_write(folder, &widths[i], list, &search_path);
     if (ok && list_write(folder, widths, list, &files)) {
-        list_prepend("LD_LIBRARY_PATH", search_path, environment_get("LD_LIBRARY_PATH", ""));
+        if (!defaults_obstacle("LD_LIBRARY_PATH"))
+            list_prepend("LD_LIBRARY_PATH", search_path, environment_get("LD_LIBRARY_PATH", ""));
         /* The old list stays, for a process that cannot see the folder. */
         list_prepend(list->variable, list->names_files || !files ? files : folder, list->value);
     } else {
@@ -364,12 +390,13 @@ static struct width width_open(const char *libraries, const struct egl_list *lis
     return width;
 }
 
-char *relays_offer(const char *folder, const char *folder_32, const char *program)
+char *relays_offer(const char *folder, const char *folder_32, char *const *command)
 {
     variable_restore("LD_LIBRARY_PATH");
     variable_restore(EGL_FILES_VARIABLE);
     variable_restore(EGL_FOLDERS_VARIABLE);
-    struct egl_list list = egl_list_read(program);
+    defaults_find(command);
+    struct egl_list list = egl_list_read(command ? command[0] : NULL);
     struct width widths[WIDTH_COUNT] = {width_open(folder, &list)};
     if (widths[0].bits != 32)
         widths[1] = width_open(folder_32, &list);

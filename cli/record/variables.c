@@ -2,6 +2,7 @@
 #include "cli/record/variables.h"
 
 #include "cli/base.h"
+#include "cli/record/defaults.h"
 #include "cli/record/environment.h"
 #include "cli/record/vendors.h"
 
@@ -92,6 +93,8 @@ char *variables_obstacle_by_choice(const struct variables *variables, enum gpu_a
 /* For a list with colons, which we have begun with an item of ours. */
 static char *describe_lost_item(const struct variables *variables, const char *name)
 {
+    if (defaults_obstacle(name))
+        return text_format("%s", defaults_obstacle(name));
     const char *given = environment_get(name, NULL);
     const char *value = value_of(variables, name);
     if (!given || (value && memmem(value, strlen(value), given, strcspn(given, ":"))))
@@ -125,6 +128,14 @@ static char *obstacle_to_vulkan(const struct variables *variables)
     return loss ? loss : describe_lost_item(variables, "XDG_DATA_DIRS");
 }
 
+char *variables_obstacle_in_egl_list(const struct variables *variables)
+{
+    char *change = describe_change(variables, EGL_FILES_VARIABLE);
+    return change || getenv(EGL_FILES_VARIABLE)
+               ? change
+               : describe_lost_item(variables, EGL_FOLDERS_VARIABLE);
+}
+
 char *variables_obstacle_to_layer(const struct variables *variables, enum gpu_api api, bool is_egl)
 {
     if (api == GPU_API_VULKAN)
@@ -135,9 +146,7 @@ char *variables_obstacle_to_layer(const struct variables *variables, enum gpu_ap
     char *loss = describe_lost_item(variables, "LD_LIBRARY_PATH");
     if (!loss || !is_egl)
         return loss;
-    char *other = describe_change(variables, EGL_FILES_VARIABLE);
-    if (!other)
-        other = describe_lost_item(variables, EGL_FOLDERS_VARIABLE);
+    char *other = variables_obstacle_in_egl_list(variables);
     char *both = other ? text_format("%s, and %s", loss, other) : NULL;
     free(other);
     free(loss);

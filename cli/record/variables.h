@@ -21,5 +21,7 @@ char *variables_obstacle_to_all(const struct variables *variables, bool *can_sta
 char *variables_obstacle_by_choice(const struct variables *variables, enum gpu_api api);
 /* The loader's variables. `is_egl` tells OpenGL's two loaders apart. */
 char *variables_obstacle_to_layer(const struct variables *variables, enum gpu_api api, bool is_egl);
+/* EGL's list, which is the only way to the relay of a vendor that is named by its path. */
+char *variables_obstacle_in_egl_list(const struct variables *variables);
 
 #endif

@@ -2,6 +2,7 @@
  * too many is never asked for: neither changes which one a program gets. */
 #include "cli/record/vendors.h"
 
+#include "cli/record/defaults.h"
 #include "cli/record/environment.h"
 
 #include <dirent.h>
@@ -295,8 +296,9 @@ struct egl_list egl_list_read(const char *program)
     list.variable = list.names_files ? EGL_FILES_VARIABLE : EGL_FOLDERS_VARIABLE;
     const char *value = getenv(list.variable);
     list.value = value ? text_format("%s", value) : default_folders();
-    /* To set the variable would take its own default from another libEGL. */
-    if (!list.value || (!value && other_default_is_near(program, list.value)))
+    /* To set the variable would take its own default from another libEGL, or from a script. */
+    if (!list.value || defaults_obstacle(list.variable) ||
+        (!value && other_default_is_near(program, list.value)))
         return list;
     char *copy = text_format("%s", list.value);
     for (char *rest = copy, *each; (each = strtok_r(rest, ":", &rest));)

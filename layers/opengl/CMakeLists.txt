@@ -49,8 +49,10 @@ set_target_properties(gpuzone_opengl_relay PROPERTIES PREFIX "" OUTPUT_NAME gpuz
 string(REPEAT "." 1023 padding)
 string(SUBSTRING "@soname@${padding}" 0 1023 soname)
 string(SUBSTRING "@dependency@${padding}" 0 1023 dependency)
+string(SUBSTRING "@run_path@${padding}" 0 1023 run_path)
 target_link_options(gpuzone_opengl_relay PRIVATE
-    LINKER:-soname=${soname} LINKER:--auxiliary=${dependency} LINKER:--strip-debug)
+    LINKER:-soname=${soname} LINKER:--auxiliary=${dependency} LINKER:--auxiliary=${run_path}
+    LINKER:--strip-debug)
 target_link_libraries(gpuzone_opengl_relay PRIVATE ${CMAKE_DL_LIBS})
 
 # So that whatever needs the layer has both ways in.

@@ -61,7 +61,9 @@ static bool try_file(const char *path)
     if (!is_for_this_machine(path))
         return false;
     real = dlopen(path, RTLD_LAZY);
-    if (!real || !dlsym(real, "gpuzone_private_relay"))
+    /* A vendor that links another has that one's relay among its dependencies. */
+    Dl_info unused;
+    if (!real || library_of(dlsym(real, "gpuzone_private_relay"), &unused) != real)
         return true;
     dlclose(real);
     real = NULL;
@@ -109,32 +111,53 @@ static void real_load(struct link_map *loader)
     real = dlopen(path, RTLD_LAZY);
 }
 
-static void hooks_add(bool is_egl, const char *loader, void *imports)
+static bool is_vendor(const struct link_map *library, const char *main_name)
 {
+    void *handle = library ? dlopen(library->l_name, RTLD_LAZY | RTLD_NOLOAD) : NULL;
+    Dl_info unused;
+    const bool has_main = handle && library_of(dlsym(handle, main_name), &unused) == library;
+    if (handle)
+        dlclose(handle);
+    return has_main;
+}
+
+/* A vendor may wrap another, and each has a relay. Only the outer one adds hooks, which it has
+ * loaded by the time that the inner one is called. NULL if this one is to add none. */
+static void *hooks_open(bool is_called_by_libglvnd)
+{
+    if (!is_called_by_libglvnd && dlopen(relay_hooks, RTLD_LAZY | RTLD_NOLOAD))
+        return NULL;
     void *hooks = dlopen(relay_hooks, RTLD_LAZY);
-    if (!hooks) {
+    if (!hooks)
         fprintf(stderr, "gpuzone: OpenGL is not traced: %s\n", dlerror());
-        return;
-    }
+    return hooks;
+}
+
+static void hooks_add(void *hooks, bool is_egl, const char *loader, void *imports)
+{
     __typeof__(&gpuzone_private_vendor_wrap) wrap = dlsym(hooks, "gpuzone_private_vendor_wrap");
     unwrap = dlsym(hooks, "gpuzone_private_vendor_unwrap");
     if (wrap && unwrap)
         wrapped = wrap(is_egl, loader, imports);
 }
 
-static unsigned relay(bool is_egl, uint32_t version, const void *exports, void *vendor,
-                      void *imports)
+static unsigned relay(bool is_egl, const void *caller, uint32_t version, const void *exports,
+                      void *vendor, void *imports)
 {
     const int saved_errno = errno;
     Dl_info unused;
     struct link_map *loader = library_of(exports, &unused);
     if (!real)
         real_load(loader);
-    vendor_main *real_main = real ? dlsym(real, is_egl ? "__egl_Main" : "__glx_Main") : NULL;
-    const unsigned accepted = real_main ? real_main(version, exports, vendor, imports) : 0;
+    const char *main_name = is_egl ? "__egl_Main" : "__glx_Main";
+    vendor_main *real_main = real ? dlsym(real, main_name) : NULL;
     /* Another major version may lay its table out otherwise. */
-    if (accepted && loader && version >> 16 == (is_egl ? 0 : 1))
-        hooks_add(is_egl, loader->l_name, imports);
+    void *hooks = NULL;
+    if (real_main && loader && version >> 16 == (is_egl ? 0 : 1))
+        hooks = hooks_open(library_of(caller, &unused) == loader && !is_vendor(loader, main_name));
+    const unsigned accepted = real_main ? real_main(version, exports, vendor, imports) : 0;
+    if (accepted && hooks)
+        hooks_add(hooks, is_egl, loader->l_name, imports);
     dlerror();
     errno = saved_errno;
     return accepted;
@@ -154,12 +177,13 @@ static bool name_leads_here(void)
 // NOLINTBEGIN(bugprone-reserved-identifier)
 unsigned __egl_Main(uint32_t version, const void *exports, void *vendor, void *imports)
 {
-    return name_leads_here() ? relay(true, version, exports, vendor, imports) : 0;
+    const void *caller = __builtin_return_address(0);
+    return name_leads_here() ? relay(true, caller, version, exports, vendor, imports) : 0;
 }
 
 unsigned __glx_Main(uint32_t version, const void *exports, void *vendor, void *imports)
 {
-    return relay(false, version, exports, vendor, imports);
+    return relay(false, __builtin_return_address(0), version, exports, vendor, imports);
 }
 // NOLINTEND(bugprone-reserved-identifier)
 

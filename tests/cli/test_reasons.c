@@ -105,6 +105,38 @@ static void changed_variable_of_a_loader_is_named(void **state)
                            cases[i][2], cases[i][3]);
 }
 
+static void egl_list_that_was_replaced_is_named(void **state)
+{
+    (void)state;
+    assert_api_missing(said("echo > libEGL_own.so; " RECORD "env __EGL_VENDOR_LIBRARY_DIRS=/mine "
+                            "$USES libEGL.so.1 map=libEGL_own.so"),
+                       "OpenGL", "__EGL_VENDOR_LIBRARY_DIRS was set to '/mine'");
+}
+
+#define LAUNCHER "unset LD_LIBRARY_PATH; echo ': ${LD_LIBRARY_PATH:=/mine}; \"$@\"' > go; "
+
+static void default_of_a_launcher_is_named(void **state)
+{
+    (void)state;
+    assert_api_missing(said(LAUNCHER RECORD "sh go $USES libGLX.so.0 libGLX_mesa.so.0"), "OpenGL",
+                       "./go gives LD_LIBRARY_PATH a default, so record left it unset");
+
+    static const char hint[] = "record set LD_LIBRARY_PATH";
+    assert_contains(said(LAUNCHER RECORD "sh -c 'exit 127'; true"), hint);
+    assert_lacks(said(LAUNCHER RECORD "sh -c 'exit 1'; true"), hint);
+    assert_lacks(said(LAUNCHER RECORD "sh go exit 127; true"), hint);
+    assert_lacks(said(LAUNCHER RECORD "--api vulkan,opencl sh -c 'exit 127'; true"), hint);
+    assert_lacks(said("LD_LIBRARY_PATH=/mine " RECORD "sh -c 'exit 127'; true"), hint);
+}
+
+/* Whoever opens that folder might be on the way to a GPU. */
+static void only_a_program_with_children_can_have_hidden_one(void **state)
+{
+    (void)state;
+    assert_contains(said(RECORD "ls /etc/OpenCL/vendors"), "used no GPU API\n");
+    assert_contains(said(RECORD "sh -c 'ls /etc/OpenCL/vendors; true'"), "too brief to be seen");
+}
+
 static void cause_that_cannot_be_seen_is_not_guessed(void **state)
 {
     (void)state;
@@ -279,6 +311,13 @@ static void sandbox_that_hides_something_is_named(void **state)
                     scratch_folder()));
     assert_missing(summary, "was not recorded: it is in a sandbox that hides /");
     assert_contains(summary, "give record a TMPDIR that the sandbox shares");
+
+    summary = said(test_format(
+        "TMPDIR=%s " RECORD SANDBOX(
+            "mount --bind -o ro $TMPDIR $TMPDIR; mount -t tmpfs none /dev/shm") "$USES vulkan",
+        scratch_folder()));
+    assert_missing(summary, "was not recorded: it is in a sandbox where /");
+    assert_contains(summary, "is read-only; give record a TMPDIR that the sandbox may write");
 }
 
 int main(void)
@@ -287,6 +326,9 @@ int main(void)
         cmocka_unit_test(program_with_no_gpu_api_is_told_just_that),
         cmocka_unit_test(changed_variable_of_ours_is_named),
         cmocka_unit_test(changed_variable_of_a_loader_is_named),
+        cmocka_unit_test(egl_list_that_was_replaced_is_named),
+        cmocka_unit_test(default_of_a_launcher_is_named),
+        cmocka_unit_test(only_a_program_with_children_can_have_hidden_one),
         cmocka_unit_test(cause_that_cannot_be_seen_is_not_guessed),
         cmocka_unit_test(missing_process_is_named_beside_a_recorded_one),
         cmocka_unit_test(missing_api_is_named_beside_a_recorded_one),

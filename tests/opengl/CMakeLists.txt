@@ -77,13 +77,28 @@ if(NOT CMAKE_CROSSCOMPILING)
     foreach(library IN ITEMS GLX_one GLX_two EGL_one EGL_two)
         string(SUBSTRING ${library} 4 -1 name)
         add_library(test_${library} SHARED vendor.c)
-        set_target_properties(test_${library} PROPERTIES OUTPUT_NAME ${library} SOVERSION 0
+        set_target_properties(test_${library} PROPERTIES OUTPUT_NAME ${library} SOVERSION 0 VERSION 0.0.0
             LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gl_vendors)
-        target_compile_definitions(test_${library} PRIVATE NAME="${name}"
-            $<$<STREQUAL:${name},one>:IS_VULKAN_DRIVER>)
+        target_compile_definitions(test_${library} PRIVATE NAME="${name}")
         target_link_libraries(test_${library} PRIVATE X11::X11)
         add_dependencies(test_opengl_vendors test_${library})
     endforeach()
+    foreach(system IN ITEMS GLX EGL)
+        string(TOLOWER ${system} prefix)
+        add_library(test_${system}_wrapper SHARED vendor_wrapper.c)
+        set_target_properties(test_${system}_wrapper PROPERTIES OUTPUT_NAME ${system}_wrapper SOVERSION 0
+            LIBRARY_OUTPUT_DIRECTORY ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/gl_vendors SKIP_BUILD_RPATH ON)
+        target_compile_definitions(test_${system}_wrapper PRIVATE
+            MAIN=__${prefix}_Main INNER="lib${system}_one.so.0")
+        target_link_libraries(test_${system}_wrapper PRIVATE ${CMAKE_DL_LIBS})
+        add_dependencies(test_opengl_vendors test_${system}_wrapper)
+    endforeach()
+    # One of the two links its inner vendor as well.
+    target_link_libraries(test_GLX_wrapper PRIVATE -Wl,--no-as-needed test_GLX_one)
+    add_executable(gl_vendor_linked vendor_linked.c)
+    set_target_properties(gl_vendor_linked PROPERTIES SKIP_BUILD_RPATH ON)
+    target_link_libraries(gl_vendor_linked PRIVATE -Wl,-z,now test_GLX_two)
+    add_dependencies(test_opengl_vendors gl_vendor_linked)
 
     add_executable(gl_metered_program metered_program.c gbm_window.c meters.c)
     target_link_libraries(gl_metered_program PRIVATE gpuzone test_gl_headless ${CMAKE_DL_LIBS})

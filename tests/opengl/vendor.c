@@ -1,5 +1,5 @@
 /* A second vendor of libglvnd, for EGL and GLX, with the habits of NVIDIA's: it patches entry
- * points, checks its own handle, and is a Vulkan driver too. It draws nothing. */
+ * points, checks its own handle, and exports a function for programs. It draws nothing. */
 #pragma GCC visibility push(default)
 #include <glvnd/libeglabi.h>
 #include <glvnd/libglxabi.h>
@@ -209,9 +209,7 @@ Bool __glx_Main(uint32_t version, const __GLXapiExports *exports, __GLXvendorInf
 }
 // NOLINTEND(bugprone-reserved-identifier)
 
-#ifdef IS_VULKAN_DRIVER
-const char *vk_icdGetInstanceProcAddr(void)
+const char *vendor_name(void)
 {
     return NAME;
 }
-#endif

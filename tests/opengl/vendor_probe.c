@@ -95,12 +95,12 @@ static void use_egl(void)
     CALL(eglReleaseThread, );
 }
 
-/* As the Vulkan loader does. */
+/* As the Vulkan loader does with NVIDIA's, and interop with Mesa's. */
 static void open_vendor(const char *name)
 {
     void *vendor = dlopen(name, RTLD_LAZY);
-    const char *(*found)(void) = vendor ? dlsym(vendor, "vk_icdGetInstanceProcAddr") : NULL;
-    printf(" vulkan %s", found ? found() : "none");
+    const char *(*found)(void) = vendor ? dlsym(vendor, "vendor_name") : NULL;
+    printf(" symbol %s", found ? found() : "none");
 }
 
 int main(int argc, char **argv)

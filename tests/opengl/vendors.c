@@ -38,9 +38,24 @@ static const struct vendor_case {
     {"GLX: unloaded, and loaded with another vendor",
      "$RECORD $PROBE glx unload __GLX_VENDOR_LIBRARY_NAME=one glx unload glx",
      " Mesa/0 Mesa/0 one/1 one/2 one/1 one/2", 12},
-    {"GLX: the vendor is a Vulkan driver too",
+    {"GLX: a program opens the vendor by name",
      "$RECORD $PROBE libGLX_one.so.0 __GLX_VENDOR_LIBRARY_NAME=one glx",
-     " vulkan one one/1 one/2", 4},
+     " symbol one one/1 one/2", 4},
+    {"GLX: a program links the vendor", "$RECORD $LINKED", " linked two", 0},
+    {"GLX: the symbols are those of the build that a script adds",
+     "cp $VENDORS/libGLX_two.so.0 libGLX_mesa.so.0.0.0; ln -s *.0.0.0 libGLX_mesa.so.0; "
+     "$RECORD sh -c 'LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$PWD $PROBE libGLX_mesa.so.0 glx'",
+     " symbol two two/1 two/2", 4},
+    {"GLX: the vendor that record saw is gone",
+     "mkdir old; cp -a $VENDORS/libGLX_two* old; export LD_LIBRARY_PATH=$PWD/old; "
+     "$RECORD sh -c 'rm old/*; cp $VENDORS/libGLX_one.so.0 old/libGLX_two.so.0; "
+     "$PROBE __GLX_VENDOR_LIBRARY_NAME=two glx unload glx'", " one/1 one/2 one/1 one/2", 8},
+    {"GLX: a vendor wraps another",
+     "__GLX_VENDOR_LIBRARY_NAME=wrapper $RECORD $PROBE glx", " one/1 one/2", 4},
+    {"GLX: a vendor with no relay wraps one that has",
+     "$RECORD sh -c 'cp $VENDORS/libGLX_wrapper.so.0 libGLX_new.so.0; "
+     "LD_LIBRARY_PATH=$LD_LIBRARY_PATH:$PWD $PROBE __GLX_VENDOR_LIBRARY_NAME=new glx'",
+     " one/1 one/2", 4},
 
     {"EGL: the default", "$RECORD $PROBE egl", " Mesa/0 devices Mesa/0", 4},
     {"EGL: files in the user's order",
@@ -71,11 +86,30 @@ static const struct vendor_case {
     {"EGL: the program has loaded a vendor itself",
      "export $FILES=one.json:two.json; "
      "$RECORD env LD_LIBRARY_PATH=$VENDORS $PROBE libEGL_one.so.0 egl",
-     " vulkan one one/1 devices one/2 two/1", 2},
+     " symbol one one/1 devices one/2 two/1", 2},
+    {"EGL: a program opens the vendor by name",
+     "export $FILES=two.json; $RECORD $PROBE libEGL_two.so.0 egl",
+     " symbol two two/1 devices two/2", 4},
+    {"EGL: a vendor wraps another",
+     "vendor w libEGL_wrapper.so.0; export $FILES=w.json; $RECORD $PROBE egl",
+     " one/1 devices one/2", 4},
     {"EGL: the relays cannot be seen, as in a container",
      "export $FILES=two.json:one.json; $RECORD sh -c "
      "'eval \"$(export -p | sed s/relays-/hidden-/g)\"; $PROBE egl'",
      " two/1 devices two/2 one/1", 0},
+
+    {"a launcher has a default library path",
+     "unset LD_LIBRARY_PATH; echo 'export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-$VENDORS}; "
+     "$LINKED && $PROBE egl' >go; $RECORD env sh go", " linked two Mesa/0 devices Mesa/0", 4},
+    {"a launcher has a default list of vendors",
+     "echo ': ${__EGL_VENDOR_LIBRARY_DIRS=$PWD}; export $FOLDERS; $PROBE egl' >go; chmod +x go; "
+     "$RECORD sh -c 'true;./go'", " one/1 devices one/2 two/1", 6},
+    {"a launcher's default is empty, or in a comment",
+     "unset LD_LIBRARY_PATH; $RECORD sh -c ': ${LD_LIBRARY_PATH:-} ${LD_LIBRARY_PATH-\"\"} "
+     "${LD_LIBRARY_PATH:+a} ${LD_LIBRARY_PATH_2:-a}\n # ${LD_LIBRARY_PATH:-a}\n$PROBE glx'",
+     " Mesa/0 Mesa/0", 4},
+    {"a launcher's default is not needed",
+     "$RECORD sh -c ': ${LD_LIBRARY_PATH:=a}; $PROBE glx'", " Mesa/0 Mesa/0", 4},
 
     {"both at once", "$RECORD $PROBE egl glx", " Mesa/0 devices Mesa/0 Mesa/0 Mesa/0", 8},
     {"the layer is preloaded too",
@@ -120,6 +154,7 @@ static struct outcome run(const struct vendor_case *each, const char *folder, bo
     command_set(&command, "GPUZONE_API", "opengl");
     command_set(&command, "BUILD", path_in_build("."));
     command_set(&command, "PROBE", path_in_build("tests/bin/gl_vendor_probe"));
+    command_set(&command, "LINKED", path_in_build("tests/bin/gl_vendor_linked"));
     command_set(&command, "VENDORS", path_in_build("tests/lib/gl_vendors"));
     command_set(&command, "LD_LIBRARY_PATH", command_get(&command, "VENDORS"));
     command_set(&command, "MESA", "/usr/share/glvnd/egl_vendor.d/50_mesa.json");
