@@ -116,6 +116,7 @@ bool sandbox_thread_usage(uint32_t tid, struct os_thread_usage *usage)
     counts->assumed_sleeps += !has_slept && preemptions - counts->preemptions_at_sleep < 2 &&
                               (int32_t)(off_core_us - counts->last_off_core_us) >= LEAST_SLEEP_US;
     counts->last_sleeps = sleeps;
+    __atomic_store_n(&counts->reading_count, counts->reading_count + 1, __ATOMIC_RELAXED);
     counts->last_off_core_us = off_core_us;
     *usage = (struct os_thread_usage){cpu_ns, sleeps + counts->assumed_sleeps, preemptions};
     return true;

@@ -52,6 +52,7 @@ struct switch_counts {
     uint32_t tid;                 /* set by the thread, cleared by the writer; 0: free */
     uint32_t sleeps, preemptions; /* by the writer, since it first saw the thread */
     uint32_t assumed_sleeps;      /* this and the rest are the thread's own */
+    uint32_t reading_count;
     uint32_t last_sleeps, preemptions_at_sleep;
     uint32_t last_off_core_us;
 };
@@ -110,7 +111,7 @@ struct pool_header {
     struct pool_remote remote;
 };
 
-_Static_assert(sizeof(struct pool_header) == 60664, "the same on every ABI, and within a slot");
+_Static_assert(sizeof(struct pool_header) == 62712, "the same on every ABI, and within a slot");
 
 static inline uint64_t pool_loss_total(const struct pool_header *header, unsigned cause)
 {

@@ -8,6 +8,10 @@
 #define LEAST_GAP_NS (4 * NS_PER_MS)
 #define GAP_PER_COST 100
 
+/* Where no thread has taken a reading for so long, the rounds are that far apart. */
+#define IDLE_AFTER_NS (500 * NS_PER_MS)
+#define IDLE_GAP_NS (100 * NS_PER_MS)
+
 static struct followed {
     pid_t outer_tid; /* 0: not seen yet */
     uint32_t first_sleeps, first_preemptions;
@@ -35,20 +39,28 @@ static void counts_renew(struct switch_counts *counts, struct followed *thread, 
 
 int64_t switches_follow(struct pool_remote *remote, pid_t pid)
 {
-    static int64_t due_ns;
+    static int64_t due_ns, last_reading_ns;
+    static uint32_t last_readings;
     if (os_monotonic_ns() < due_ns)
         return due_ns;
     const uint64_t before_ns = os_thread_cpu_ns();
     bool is_wanted = false;
+    uint32_t readings = 0;
     for (unsigned i = 0; i < SWITCH_COUNTS_CAPACITY; i++) {
         const uint32_t tid = __atomic_load_n(&remote->switches[i].tid, __ATOMIC_RELAXED);
         if (tid)
             counts_renew(&remote->switches[i], &followed[i], pid, tid);
         is_wanted |= tid != 0;
+        readings += __atomic_load_n(&remote->switches[i].reading_count, __ATOMIC_RELAXED);
     }
     if (!is_wanted)
         return INT64_MAX;
     const int64_t gap_ns = (int64_t)(os_thread_cpu_ns() - before_ns) * GAP_PER_COST;
-    due_ns = os_monotonic_ns() + (gap_ns > LEAST_GAP_NS ? gap_ns : LEAST_GAP_NS);
+    const int64_t now_ns = os_monotonic_ns();
+    if (readings != last_readings)
+        last_reading_ns = now_ns;
+    last_readings = readings;
+    const int64_t least_ns = now_ns - last_reading_ns < IDLE_AFTER_NS ? LEAST_GAP_NS : IDLE_GAP_NS;
+    due_ns = now_ns + (gap_ns > least_ns ? gap_ns : least_ns);
     return due_ns;
 }
