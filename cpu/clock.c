@@ -57,10 +57,10 @@ struct clock_sample clock_sample_host(void)
     return sample;
 }
 
-void clock_sample_define(void (*define)(enum record_type type, uint64_t ticks, const void *fields,
-                                        size_t size))
+void clock_sample_put(struct clock_sample sample,
+                      void (*define)(enum record_type type, uint64_t ticks, const void *fields,
+                                     size_t size))
 {
-    const struct clock_sample sample = clock_sample_host();
     uint8_t fields[2 * VARINT_MAX];
     const uint8_t *end = put_window(fields, sample.when);
     define(RECORD_HOST_CLOCK, sample.ticks, fields, (size_t)(end - fields));

@@ -34,9 +34,10 @@ bool clock_sample_best(clock_read_fn *read, void *context, struct clock_sample *
 /* Of clock_ticks() itself. Any thread. */
 struct clock_sample clock_sample_host(void);
 
-/* Takes one, and gives it to `define` as a RECORD_HOST_CLOCK. */
-void clock_sample_define(void (*define)(enum record_type type, uint64_t ticks, const void *fields,
-                                        size_t size));
+/* Gives one to `define` as a RECORD_HOST_CLOCK. */
+void clock_sample_put(struct clock_sample sample,
+                      void (*define)(enum record_type type, uint64_t ticks, const void *fields,
+                                     size_t size));
 
 /* By the rate between the first such sample and the last: for decisions, not for the trace. */
 int64_t clock_ns_between(uint64_t from_ticks, uint64_t to_ticks);

@@ -78,14 +78,14 @@ bool recording_open(struct target *target, bool is_for_record)
     streams_open();
     definitions_open();
     /* Samples with some work between them give a rate even if the program dies at once. */
-    clock_sample_define(definitions_write);
+    clock_sample_put(clock_sample_host(), definitions_write);
     uint8_t fields[PROCESS_FIELDS_SIZE];
     const size_t size = identity_put(fields, target->session_name);
     definitions_write(RECORD_PROCESS, clock_ticks(), fields, size);
-    clock_sample_define(definitions_write);
+    clock_sample_put(clock_sample_host(), definitions_write);
     if (remote_is_open())
         remote_start();
-    clock_sample_define(definitions_write);
+    clock_sample_put(clock_sample_host(), definitions_write);
     /* Pairs with the acquire in session_is_recording(). */
     __atomic_store_n(&gpuzone_recording_v1, 1, __ATOMIC_RELEASE);
     /* Now the file says whose it is, and a full disk shows before the caller is told all is well.

@@ -24,6 +24,10 @@ static int pool_descriptor;
 static pid_t pid;
 volatile sig_atomic_t drainers_must_finish;
 
+/* When the process was last seen to live, unless the trace shows a later moment already. A process
+ * that hangs records nothing, and its part would else end up to a second before it was killed. */
+static struct clock_sample last_alive;
+
 int drainer_prepare(int descriptor)
 {
     const int error = extents_open(descriptor);
@@ -79,6 +83,12 @@ static void recorder_dismiss(void)
     turn_announce();
 }
 
+static void record_define(enum record_type type, uint64_t ticks, const void *fields, size_t size)
+{
+    last_alive.ticks = 0;
+    trace_file_define(type, ticks, fields, size);
+}
+
 static bool part_begin(const struct trace_owner *owner)
 {
     static struct outlet outlet;
@@ -91,8 +101,8 @@ static bool part_begin(const struct trace_owner *owner)
     clock_choose(remote->uses_counter, remote->clock_lead_ns);
     if (trace_file_create(&outlet) != 0)
         return false;
-    const int error = writer_open(
-        (struct feed){extents_header(), chunks_drain, trace_file_define, recorder_dismiss});
+    const int error =
+        writer_open((struct feed){extents_header(), chunks_drain, record_define, recorder_dismiss});
     if (error)
         trace_file_discard(error);
     else
@@ -116,6 +126,8 @@ static void excerpt_serve_if_asked(void)
 static void part_end(void)
 {
     chunks_drain_for_good();
+    if (last_alive.ticks && recorder_state() != REMOTE_STOPPED)
+        clock_sample_put(last_alive, trace_file_define);
     snapshots_serve_request();
     snapshots_serve_hitches(UINT64_MAX, true);
     const struct clock_sample stop = {remote->stop_ticks,
@@ -139,6 +151,7 @@ bool drainer_run(const struct trace_owner *owner)
     }
     os_thread_stop_preempting();
     while (!is_over() && !trace_file_has_ended()) {
+        last_alive = clock_sample_host();
         extents_keep_ahead();
         const int64_t turn_due_ns = writer_turn();
         excerpt_serve_if_asked();

@@ -58,7 +58,7 @@ int64_t writer_turn(void)
 {
     const int64_t now_ns = os_monotonic_ns();
     if (now_ns >= clock_schedule_due_ns(&writer.schedule, SAMPLE_INTERVAL_NS)) {
-        clock_sample_define(feed.define);
+        clock_sample_put(clock_sample_host(), feed.define);
         clock_schedule_note(&writer.schedule, now_ns);
     }
     struct pool_header *header = feed.header;
@@ -97,7 +97,7 @@ void writer_serve_excerpt(const struct os_file *own_file)
         size = MOST_PROCESS_FIELDS;
     const uint64_t ticks = clock_ticks();
     if (action != EXCERPT_READ) {
-        clock_sample_define(feed.define);
+        clock_sample_put(clock_sample_host(), feed.define);
         writer_flush();
     }
     const int error = action == EXCERPT_BEGIN ? trace_excerpt_begin(own_file)

@@ -2,6 +2,7 @@
  * harms the other. */
 #include "tests/recorder/subject.h"
 #include "tests/recorder/tally.h"
+#include "tests/support/timeline.h"
 
 #include <string.h>
 
@@ -135,6 +136,18 @@ static void a_program_that_is_killed_with_its_parent_is_whole(void **state)
     }
 }
 
+/* The clock is sampled ever less often. The snapshot makes the writer look at the program. */
+static void a_hung_program_lasts_until_it_is_killed(void **state)
+{
+    (void)state;
+    const struct run run =
+        run_script("start; sleep 0.3; \"$gpuzone\" snapshot $program >/dev/null; "
+                   "kill -KILL $program; wait $record");
+    struct timeline timeline = timeline_load(run.trace);
+    assert_true(event_duration_ns(timeline_only(&timeline, .type = "process")) >= 300000000);
+    timeline_free(&timeline);
+}
+
 static void a_size_limit_ends_the_recording_but_not_the_program(void **state)
 {
     (void)state;
@@ -193,6 +206,7 @@ int main(void)
         cmocka_unit_test(the_pools_of_a_killed_tree_are_removed_by_the_next_run),
         cmocka_unit_test(a_killed_record_leaves_whole_parts),
         cmocka_unit_test(a_program_that_is_killed_with_its_parent_is_whole),
+        cmocka_unit_test(a_hung_program_lasts_until_it_is_killed),
         cmocka_unit_test(a_size_limit_ends_the_recording_but_not_the_program),
         cmocka_unit_test(a_part_that_cannot_grow_says_so_in_the_trace),
         cmocka_unit_test(a_pool_that_is_written_over_harms_only_its_events),
