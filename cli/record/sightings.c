@@ -84,8 +84,11 @@ static bool needs_examining(const struct sighting *sighting)
 }
 
 /* What is read of a process that ends or execs meanwhile is false, and so is dropped. */
-static void examine(struct sighting *sighting, const char *status, const char *parts_folder)
+static void examine(struct sighting *sighting, const char *parts_folder)
 {
+    /* After the mappings: it may have changed its user just before it loaded a driver. */
+    char status[8192];
+    kernel_text(status, sizeof status, "/proc/%1$d/task/%1$d/status", sighting->pid);
     struct obstacles found = obstacles_find(sighting->pid, status, &sighting->mapped, parts_folder);
     if (is_still_there(sighting)) {
         obstacles_free(&sighting->obstacles);
@@ -143,7 +146,7 @@ static bool sighting_update(struct sighting *sighting, const char *name, const c
     const enum mapped_news news = read_mappings(sighting);
     /* At first sight too, since a brief process will be gone soon after it has loaded anything. */
     if (news == MAPPED_MORE && (needs_examining(sighting) || (looks == 1 && !sighting->is_forked)))
-        examine(sighting, status, parts_folder);
+        examine(sighting, parts_folder);
     char exe[32];
     snprintf(exe, sizeof exe, "/proc/%d/exe", sighting->pid);
     take_name(sighting, name, exe);

@@ -209,7 +209,7 @@ static void color_is_only_for_a_terminal_that_wants_it(void **state)
 {
     (void)state;
     static const char *const cases[][3] = {
-        {"\"$0\" record -o t.gpuz sh -c 'echo junk > $GPUZONE_OUTPUT/bad.gpuz'",
+        {"env TMPDIR=$PWD/.. \"$0\" record -o t.gpuz sh -c 'echo junk > $GPUZONE_OUTPUT/bad.gpuz'",
          "warning:", "\033[33mwarning:\033[0m"},
         {"env GPUZONE=yes OCL_ICD_VENDORS=$PWD \"$0\" doctor --api opencl", "problem",
          "\033[1;31mproblem\033[0m"},
