@@ -14,7 +14,7 @@ shift 2
 drivers=("$libraries"/{libvulkan_lvp.so,libEGL_mesa.so.0,dri/{swrast,zink}_dri.so,libpocl.so.2*,pocl/*.so})
 data=(/usr/share/vulkan/icd.d/lvp_icd*.json /usr/share/glvnd/egl_vendor.d/50_mesa.json
     /etc/OpenCL/vendors/pocl.icd /usr/share/pocl)
-# PoCL links each kernel with the system's linker, and three cases run `true` or `grep`.
+# PoCL links each kernel with the system's linker, and some cases run `true` or `grep`.
 drivers+=(/usr/bin/{ld,true,grep})
 data+=("$libraries"/lib{c,m}.so "$libraries"/lib{c_nonshared.a,m.so.6,mvec.so.1}
     /usr/lib/gcc/"${libraries##*/}"/*/{libgcc.a,libgcc_s.so,crtbegin.o} /usr/lib/llvm-*/lib/clang/*/include/opencl-c*.h)

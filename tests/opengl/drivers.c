@@ -45,11 +45,14 @@ void command_use_gl_relays(struct command *command)
     }
     static char variables[8192];
     if (!*variables) {
-        const struct outcome outcome =
-            run_gpuzone("record", "--api", "opengl", "-o", scratch_path("relays.gpuz"), "sh", "-c",
-                        "env | grep -E '^(LD_LIBRARY_PATH|__EGL_VENDOR_LIBRARY_[A-Z]*)='");
+        /* The bundle may run where there is no shell. */
+        const struct outcome outcome = run_gpuzone(
+            "record", "--api", "opengl", "-o", scratch_path("relays.gpuz"), "grep", "-zE",
+            "^(LD_LIBRARY_PATH|__EGL_VENDOR_LIBRARY_[A-Z]*)=", "/proc/self/environ");
         assert_status(&outcome, 0);
-        snprintf(variables, sizeof variables, "%s", outcome.out);
+        assert_true(outcome.out_size < sizeof variables);
+        for (size_t i = 0; i < outcome.out_size; i++)
+            variables[i] = (char)(outcome.out[i] ? outcome.out[i] : '\n');
     }
     for (char *rest = test_keep(strdup(variables)), *line; (line = strtok_r(rest, "\n", &rest));) {
         const char *name = strsep(&line, "=");
