@@ -1,6 +1,8 @@
 /* Finds recorders by the pools among their processes' mappings, and waits for their replies. */
 #include "cli/recorders.h"
 
+#include "cli/sample/common.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
@@ -15,19 +17,10 @@
 
 enum { POLLS_PER_S = 500 };
 
-/* Of /proc/PID/stat, as proc(5) numbers them, and the kernel's PF_ flags. */
-enum { FLAGS_FIELD = 9, PENDING_SIGNALS_FIELD = 31, FLAG_EXITING = 0x4, FLAG_SIGNALED = 0x400 };
-
 bool process_status_read(long pid, struct process_status *status)
 {
     char text[1024];
-    snprintf(text, sizeof text, "/proc/%ld/stat", pid);
-    int descriptor = open(text, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
-        return false;
-    ssize_t size = read(descriptor, text, sizeof text - 1);
-    close(descriptor);
-    text[size > 0 ? size : 0] = '\0';
+    kernel_text(text, sizeof text, "/proc/%ld/stat", pid);
 
     /* "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
     const char *before = strchr(text, '(');
@@ -36,16 +29,20 @@ bool process_status_read(long pid, struct process_status *status)
         return false;
     snprintf(status->name, sizeof status->name, "%.*s", (int)(after - before - 1), before + 1);
     status->state = after[2];
-    char *field;
-    status->parent = strtol(after + 3, &field, 10);
-    for (int number = 5; number <= PENDING_SIGNALS_FIELD; number++) {
-        const unsigned long long value = strtoull(field, &field, 10);
-        if (number == FLAGS_FIELD)
-            status->is_dying = value & (FLAG_EXITING | FLAG_SIGNALED);
-        if (number == PENDING_SIGNALS_FIELD)
-            status->is_dying |= value >> (SIGKILL - 1) & 1;
-    }
-    status->is_dying &= status->state != 'Z';
+    uint64_t fields[34]; /* as proc(5) numbers them */
+    char *next = strrchr(text, ')') + strlen(") S");
+    for (size_t i = 4; i < COUNT_OF(fields); i++)
+        fields[i] = strtoull(next, &next, 10);
+    status->parent = (long)fields[4];
+    status->flags = fields[9];
+    status->children_faults = fields[11];
+    status->threads = fields[20];
+    status->start_ticks = fields[22];
+    status->stack_address = fields[28];
+    status->ignored_signals = fields[33];
+    const bool has_kill_pending = fields[31] >> (SIGKILL - 1) & 1;
+    status->is_dying = status->state != 'Z' &&
+                       (has_kill_pending || status->flags & (FLAG_EXITING | FLAG_SIGNALED));
     return true;
 }
 

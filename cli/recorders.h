@@ -31,11 +31,20 @@ void recorder_ask(struct recorder *recorder, uint32_t *requested);
 enum reply recorder_await(const struct recorder *recorder, const uint32_t *served,
                           unsigned patience_s);
 
+/* The kernel's PF_ flags. */
+enum process_flag { FLAG_EXITING = 0x4, FLAG_FORKED_WITHOUT_EXEC = 0x40, FLAG_SIGNALED = 0x400 };
+
 struct process_status {
     char name[64];
     char state; /* as ps shows it */
     long parent;
-    bool is_dying; /* it is killed or exiting, and not yet a zombie */
+    uint64_t flags; /* of enum process_flag */
+    uint64_t threads;
+    uint64_t start_ticks;
+    uint64_t stack_address;   /* 0 if it is hidden from us */
+    uint64_t children_faults; /* the minor ones of the children that it has waited for */
+    uint64_t ignored_signals; /* a bit for each, from signal 1 */
+    bool is_dying;            /* it is killed or exiting, and not yet a zombie */
 };
 
 bool process_status_read(long pid, struct process_status *status);

@@ -1,23 +1,14 @@
 /* Reading a task's status, and searching by it. */
 #include "cli/drain/tasks.h"
 
+#include "cli/sample/common.h"
+
 #include <dirent.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static bool text_read(const char *path, char *text, size_t capacity)
-{
-    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    const ssize_t size = descriptor < 0 ? 0 : read(descriptor, text, capacity - 1);
-    if (descriptor >= 0)
-        close(descriptor);
-    text[size > 0 ? size : 0] = 0;
-    return size > 0;
-}
 
 /* Of the line that starts with the label; 0 if there is none. */
 static uint32_t last_number(const char *status, const char *label)
@@ -37,8 +28,8 @@ pid_t task_own_id(void)
 bool task_facts_read(pid_t pid, pid_t tid, struct task_facts *facts)
 {
     static char status[64 * 1024]; /* a user may be in thousands of groups */
-    snprintf(status, sizeof status, "/proc/%d/task/%d/status", pid, tid);
-    if (!text_read(status, status, sizeof status))
+    kernel_text(status, sizeof status, "/proc/%d/task/%d/status", pid, tid);
+    if (!*status)
         return false;
     *facts =
         (struct task_facts){.parent = (pid_t)last_number(status, "\nPPid:"),

@@ -3,7 +3,6 @@
 
 #include "cli/record/sentinel.h"
 #include "cli/recorders.h"
-#include "cli/sample/common.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -81,20 +80,13 @@ bool child_was_alone(void)
     return was_alone;
 }
 
-/* Of a process that has ended. Each child that it waited for has added page faults to field 11 of
- * proc(5), and field 33 has the signals that it ignores, which would spare it the wait. */
+/* Of a process that has ended. Each child that it waited for has added page faults, and ignoring
+ * SIGCHLD would spare it the wait. */
 static bool waited_for_none(pid_t pid)
 {
-    char text[1024];
-    kernel_text(text, sizeof text, "/proc/%d/stat", pid);
-    char *next = strrchr(text, ')');
-    if (!next || strlen(next) < sizeof ") Z ")
-        return false;
-    uint64_t fields[34];
-    next += strlen(") Z");
-    for (size_t i = 4; i < COUNT_OF(fields); i++)
-        fields[i] = strtoull(next, &next, 10);
-    return !fields[11] && !(fields[33] >> (SIGCHLD - 1) & 1);
+    struct process_status status;
+    return process_status_read(pid, &status) && !status.children_faults &&
+           !(status.ignored_signals >> (SIGCHLD - 1) & 1);
 }
 
 /* A child of ours that has ended and is yet to be reaped, or 0. */

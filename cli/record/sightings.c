@@ -4,6 +4,7 @@
 
 #include "cli/doctor/checks.h"
 #include "cli/record/helper.h"
+#include "cli/recorders.h"
 #include "cli/sample/common.h"
 
 #include <dirent.h>
@@ -12,38 +13,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { FLAG_EXITING = 0x4, FLAG_FORKED_WITHOUT_EXEC = 0x40, SHORT_NAME_SIZE = 15 };
+enum { SHORT_NAME_SIZE = 15 };
 
-struct identity {
-    char name[SHORT_NAME_SIZE + 1];
-    uint64_t flags;
-    uint64_t threads;
-    uint64_t start_ticks;
-    uint64_t stack_address; /* 0 if it is hidden from us */
-};
-
-/* "PID (NAME) STATE ...", where NAME may hold anything. The numbers are those of proc(5). */
-static bool identity_read(pid_t pid, struct identity *identity)
-{
-    char text[1024];
-    kernel_text(text, sizeof text, "/proc/%d/stat", pid);
-    const char *before = strchr(text, '(');
-    char *next = strrchr(text, ')');
-    if (!before || !next || strlen(next) < sizeof ") S ")
-        return false;
-    snprintf(identity->name, sizeof identity->name, "%.*s", (int)(next - before - 1), before + 1);
-    uint64_t fields[29];
-    next += strlen(") S");
-    for (size_t i = 4; i < COUNT_OF(fields); i++)
-        fields[i] = strtoull(next, &next, 10);
-    identity->flags = fields[9];
-    identity->threads = fields[20];
-    identity->start_ticks = fields[22];
-    identity->stack_address = fields[28];
-    return true;
-}
-
-static bool is_same(const struct sighting *sighting, const struct identity *identity)
+static bool is_same(const struct sighting *sighting, const struct process_status *identity)
 {
     return sighting->start_ticks == identity->start_ticks &&
            sighting->stack_address == identity->stack_address &&
@@ -52,8 +24,8 @@ static bool is_same(const struct sighting *sighting, const struct identity *iden
 
 static bool is_still_there(const struct sighting *sighting)
 {
-    struct identity now;
-    return identity_read(sighting->pid, &now) && is_same(sighting, &now) &&
+    struct process_status now;
+    return process_status_read(sighting->pid, &now) && is_same(sighting, &now) &&
            !(now.flags & FLAG_EXITING);
 }
 
@@ -121,9 +93,9 @@ static enum mapped_news read_mappings(struct sighting *sighting)
 {
     const struct mapped before = sighting->mapped;
     const enum mapped_news news = mapped_update(&sighting->mapped, sighting->pid);
-    struct identity now;
-    if (news != MAPPED_MORE || !identity_read(sighting->pid, &now) || now.flags & FLAG_EXITING ||
-        !now.stack_address || is_same(sighting, &now))
+    struct process_status now;
+    if (news != MAPPED_MORE || !process_status_read(sighting->pid, &now) ||
+        now.flags & FLAG_EXITING || !now.stack_address || is_same(sighting, &now))
         return news;
     for (size_t role = 0; role < ROLE_COUNT; role++)
         if (!before.paths[role])
@@ -163,7 +135,7 @@ static unsigned roles_of(const struct sighting *sighting)
 }
 
 static struct sighting *sighting_of(struct sightings *sightings, pid_t pid,
-                                    const struct identity *identity, unsigned parents_roles)
+                                    const struct process_status *identity, unsigned parents_roles)
 {
     for (size_t i = 0; i < sightings->running.count; i++)
         if (sightings->running.items[i].pid == pid &&
@@ -217,8 +189,8 @@ static bool add_children(struct visits *visits, const char *process, unsigned ro
 
 static bool visit_process(struct sightings *sightings, struct visits *visits, struct visit visit)
 {
-    struct identity identity;
-    if (!identity_read(visit.pid, &identity) || strcmp(identity.name, POOL_SERVER_NAME) == 0)
+    struct process_status identity;
+    if (!process_status_read(visit.pid, &identity) || strcmp(identity.name, POOL_SERVER_NAME) == 0)
         return false;
     bool has_news = false;
     unsigned roles = 0;
