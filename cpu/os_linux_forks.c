@@ -30,8 +30,9 @@ static void handlers_run(void)
 {
     os_locks_held++; /* which keeps os_notice_fork() out */
     for (unsigned i = 0; i < MAX_HANDLERS; i++) {
-        if (handlers[i])
-            handlers[i]();
+        void (*handler)(void) = handlers[i];
+        if (handler)
+            handler();
     }
     os_locks_held--;
 }

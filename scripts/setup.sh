@@ -20,7 +20,7 @@ test_packages=(
     pocl-opencl-icd clpeak
     git man-db bash-completion btrfs-progs
 )
-lint_packages=(clang-format clang-tidy mypy shellcheck node-typescript eslint)
+lint_packages=(clang-format clang-tidy clang-tools mypy shellcheck node-typescript eslint)
 
 is_debian() {
     grep -qsx ID=debian /etc/os-release

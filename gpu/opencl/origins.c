@@ -2,7 +2,7 @@
 #include "gpu/opencl/origins.h"
 
 #include "cpu/losses.h"
-#include "cpu/permanent.h"
+#include "cpu/os.h"
 
 #define SET_BITS 11
 #define WAYS 8
@@ -23,7 +23,17 @@ static struct set *_Atomic sets;
 
 static struct set *set_of(cl_event event)
 {
-    return &sets[(uint64_t)(uintptr_t)event * 0x9e3779b97f4a7c15u >> (64 - SET_BITS)];
+    const uint64_t hash = (uint64_t)(uintptr_t)event * 0x9e3779b97f4a7c15u;
+    return atomic_load(&sets) + (hash >> (64 - SET_BITS));
+}
+
+static void sets_create(void)
+{
+    const size_t size = sizeof(struct set) << SET_BITS;
+    void *fresh = NULL;
+    if (os_map_private(size, &fresh) == 0 &&
+        !atomic_compare_exchange_strong(&sets, &(struct set *){NULL}, fresh))
+        os_unmap(fresh, size);
 }
 
 /* The event's entry, else the oldest. */
@@ -38,8 +48,7 @@ static size_t way_of(const struct set *set, cl_event event)
 void origin_set(cl_event event, struct origin origin)
 {
     if (!sets)
-        atomic_compare_exchange_strong(&sets, &(struct set *){NULL},
-                                       permanent_alloc(sizeof(struct set) << SET_BITS));
+        sets_create();
     if (!sets) {
         loss_count(LOSS_OUT_OF_MEMORY, 1);
         return;

@@ -58,7 +58,7 @@ static void source_look_in(struct source *source, const char *library)
 
 static struct gl_identity ask_those_found(struct gl_thread *thread)
 {
-    thread->last_mesa_context = mesa_context ? mesa_context() : NULL;
+    thread->last_mesa_context = mesa_context ? atomic_load(&mesa_context)() : NULL;
     for (unsigned i = 0; i < SYSTEM_COUNT; i++) {
         unsigned index = (thread->last_source + i) % SYSTEM_COUNT;
         void *handle = sources[index].found ? sources[index].system.current() : NULL;
@@ -84,7 +84,7 @@ struct gl_identity systems_current(struct gl_thread *thread)
 
 bool systems_current_is_unchanged(const struct gl_thread *thread)
 {
-    return thread->last_mesa_context && thread->last_mesa_context == mesa_context();
+    return thread->last_mesa_context && thread->last_mesa_context == atomic_load(&mesa_context)();
 }
 
 void systems_reset_in_child(void)

@@ -53,7 +53,7 @@ static PFN_vkVoidFunction instance_function(VkInstance handle, const char *name)
     if (!handle && strcmp(name, "vkCreateInstance") == 0)
         return (PFN_vkVoidFunction)create_instance;
     if (!own_instance(handle))
-        return loader(handle, name);
+        return atomic_load(&loader)(handle, name);
     if (strcmp(name, "vkCreateDevice") == 0)
         return (PFN_vkVoidFunction)create_device;
     return gpuzone_private_vulkan_instance_function(handle, name);

@@ -48,9 +48,10 @@ EARLY static bool fails(void *caller)
     __attribute__((visibility("default"))) void *interposed_##name parameters __asm__(#name); \
     void *interposed_##name parameters                                                        \
     {                                                                                         \
-        static __typeof__(interposed_##name) *_Atomic next;                                   \
-        if (!next)                                                                            \
-            next = dlsym(RTLD_NEXT, #name);                                                   \
+        static __typeof__(interposed_##name) *_Atomic found;                                  \
+        if (!found)                                                                           \
+            found = dlsym(RTLD_NEXT, #name);                                                  \
+        __typeof__(interposed_##name) *next = found;                                          \
         return fails(__builtin_return_address(0)) ? NULL : next arguments;                    \
     }
 
