@@ -109,6 +109,14 @@ void mapped_free(struct mapped *mapped)
         free(mapped->paths[role]);
 }
 
+unsigned mapped_roles(const struct mapped *mapped)
+{
+    unsigned roles = 0;
+    for (unsigned role = 0; role < ROLE_COUNT; role++)
+        roles |= mapped->paths[role] ? 1u << role : 0;
+    return roles;
+}
+
 static const char *glvnd_vendor(const struct mapped *mapped)
 {
     const char *glx = mapped->paths[ROLE_DRIVER + GPU_API_OPENGL];

@@ -36,6 +36,8 @@ enum mapped_news { MAPPED_SAME, MAPPED_MORE, MAPPED_FORBIDDEN };
 enum mapped_news mapped_update(struct mapped *mapped, pid_t pid);
 void mapped_free(struct mapped *mapped);
 
+/* 1 << role for each that has a file. */
+unsigned mapped_roles(const struct mapped *mapped);
 /* The driver that shows the API to be in use, or NULL. A loader alone may be merely linked. */
 const char *mapped_driver(const struct mapped *mapped, enum gpu_api api);
 /* NVIDIA has one library for Vulkan and OpenGL. The APIs that mapped_driver() may have mixed up. */

@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_LINES = 12 };
+enum { MAX_LINES = 12, HAS_TRACE = 1 << 8 /* goes with a set of APIs */ };
 
 enum weight {
     WEIGHT_MISSING, /* something ran, and is not in the trace */
@@ -188,19 +188,50 @@ static int compare_recorded(const void *one, const void *other)
     return ((const struct recorded *)one)->pid - ((const struct recorded *)other)->pid;
 }
 
-/* All that the sorted list has under that pid. */
-static struct recorded recorded_as(const struct recorded *all, size_t count, pid_t pid)
+/* The first of the sorted list that has the pid; else its end. */
+static struct recorded *first_with(struct recorded *all, size_t count, pid_t pid)
 {
-    struct recorded sum = {0};
     const struct recorded key = {.pid = pid};
-    const struct recorded *each =
+    struct recorded *each =
         count && pid ? bsearch(&key, all, count, sizeof key, compare_recorded) : NULL;
     while (each && each > all && each[-1].pid == pid)
         each--;
-    for (; each && each < all + count && each->pid == pid; each++) {
-        sum.pid = pid;
-        sum.called_apis |= each->called_apis;
-        sum.timed_apis |= each->timed_apis;
+    return each ? each : all + count;
+}
+
+/* The APIs whose layers it has mapped, and HAS_TRACE for a pool, less those in the given roles. */
+static unsigned signs_of_recording(const struct sighting *sighting, unsigned but_roles)
+{
+    const unsigned roles = mapped_roles(&sighting->mapped) & ~but_roles;
+    return (roles >> ROLE_LAYER & API_SET_ALL) | (roles >> ROLE_SHARED_MEMORY & 1 ? HAS_TRACE : 0);
+}
+
+/* A pid can stand for several processes: one in each sandbox, or before and after an exec. So what
+ * the trace has under a pid goes first to those that were seen to record it. */
+static void claim(struct recorded *all, size_t count, const struct sighting *sighting)
+{
+    unsigned wanted = signs_of_recording(sighting, sighting->inherited);
+    for (struct recorded *each = first_with(all, count, sighting->own_pid);
+         each < all + count && each->pid == sighting->own_pid; each++) {
+        const unsigned taken =
+            wanted & (HAS_TRACE | each->called_apis | each->timed_apis) & ~each->claimed;
+        each->claimed |= taken;
+        wanted &= ~taken;
+    }
+}
+
+/* All in the trace that may have come from that process. */
+static struct recorded recorded_by(struct recorded *all, size_t count,
+                                   const struct sighting *sighting)
+{
+    const unsigned signs = signs_of_recording(sighting, 0);
+    struct recorded sum = {0};
+    for (const struct recorded *each = first_with(all, count, sighting->own_pid);
+         each < all + count && each->pid == sighting->own_pid; each++) {
+        const unsigned its = signs | ~each->claimed;
+        sum.pid = its & HAS_TRACE ? each->pid : sum.pid;
+        sum.called_apis |= each->called_apis & its;
+        sum.timed_apis |= each->timed_apis & its;
     }
     return sum;
 }
@@ -285,11 +316,13 @@ bool reasons_print(struct recorded *recorded, size_t count, bool is_whole,
         judge_recorded(&reasons, &recorded[i]);
         has_gpu_work |= recorded[i].timed_apis != 0;
     }
+    for (size_t i = 0; i < sightings->ended.count; i++)
+        claim(recorded, count, &sightings->ended.items[i]);
     for (size_t i = 0; i < sightings->ended.count; i++) {
         const struct sighting *sighting = &sightings->ended.items[i];
         reasons.pid = sighting->pid;
         reasons.name = sighting->name;
-        judge_sighting(&reasons, sighting, recorded_as(recorded, count, sighting->own_pid));
+        judge_sighting(&reasons, sighting, recorded_by(recorded, count, sighting));
     }
 
     struct reason *all = reasons.all.items;

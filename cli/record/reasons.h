@@ -13,6 +13,7 @@ struct recorded {
     uint64_t marked_frames;
     uint64_t present_frames;
     bool has_losses;
+    unsigned claimed; /* starts as 0, and is for reasons_print() */
 };
 
 /* True if something that ran was not recorded. Reorders `recorded`. `is_whole` is as in summary.h.

@@ -126,14 +126,6 @@ static bool sighting_update(struct sighting *sighting, const char *name, const c
     return news == MAPPED_MORE && (looks > 1 || needs_examining(sighting));
 }
 
-static unsigned roles_of(const struct sighting *sighting)
-{
-    unsigned roles = 0;
-    for (unsigned role = 0; role < ROLE_COUNT; role++)
-        roles |= sighting->mapped.paths[role] ? 1u << role : 0;
-    return roles;
-}
-
 static struct sighting *sighting_of(struct sightings *sightings, pid_t pid,
                                     const struct process_status *identity, unsigned parents_roles)
 {
@@ -199,7 +191,7 @@ static bool visit_process(struct sightings *sightings, struct visits *visits, st
             sighting_of(sightings, visit.pid, &identity, visit.parents_roles);
         sighting->last_look = sightings->look;
         has_news = sighting_update(sighting, identity.name, sightings->parts_folder);
-        roles = roles_of(sighting);
+        roles = mapped_roles(&sighting->mapped);
     }
     char process[16];
     snprintf(process, sizeof process, "%d", visit.pid);
@@ -224,7 +216,7 @@ static void retire_unseen(struct sightings *sightings)
         struct sighting *each = &sightings->running.items[i];
         if (each->last_look == sightings->look)
             sightings->running.items[kept++] = *each;
-        else if (roles_of(each) & ~each->inherited & ~(1u << ROLE_DYNAMIC_LINKER) ||
+        else if (mapped_roles(&each->mapped) & ~each->inherited & ~(1u << ROLE_DYNAMIC_LINKER) ||
                  (each->hidden_by && !each->is_forked))
             ARRAY_APPEND(sightings->ended, *each);
         else

@@ -156,6 +156,26 @@ static void missing_process_is_named_beside_a_recorded_one(void **state)
                     NAME " (pid N, and 2 more) was not recorded");
 }
 
+#define AS_PID_1 "unshare --map-root-user --pid --fork "
+
+static void namesake_in_another_sandbox_hides_no_missing_process(void **state)
+{
+    (void)state;
+    static const char *const missing[] = {
+        AS_PID_1 "env -u OPENCL_LAYERS $USES fill",
+        AS_PID_1 "env -u OPENCL_LAYERS $USES $BUILD/lib/libgpuzone.so fill",
+    };
+    for (size_t i = 0; i < COUNT_OF(missing); i++)
+        assert_api_missing(
+            said(test_format(RECORD "sh -c '" AS_PID_1 "$USES fill; %s'", missing[i])), "OpenCL",
+            "OPENCL_LAYERS was removed");
+    assert_missing(
+        said("mkdir parts; TMPDIR=$PWD/parts; export TMPDIR; mkdir work; cd work; " RECORD
+             "sh -c '" AS_PID_1 "--mount sh -c \"mount -t tmpfs none $TMPDIR; "
+             "mount -t tmpfs none /dev/shm; exec $USES fill\"; " AS_PID_1 "$USES fill'"),
+        "was not recorded: it is in a sandbox that hides /");
+}
+
 static void missing_api_is_named_beside_a_recorded_one(void **state)
 {
     (void)state;
@@ -169,7 +189,7 @@ static void whole_recording_needs_no_reason(void **state)
     (void)state;
     static const char *const scripts[] = {
         RECORD "$USES fill vulkan fork",
-        RECORD "unshare --map-root-user --pid --fork $USES fill",
+        RECORD "sh -c 'for i in 1 2 3; do " AS_PID_1 "$USES fill; done'",
         RECORD "sh -c '$STATIC; $USES fill'",
     };
     for (size_t i = 0; i < COUNT_OF(scripts); i++) {
@@ -331,6 +351,7 @@ int main(void)
         cmocka_unit_test(only_a_program_with_children_can_have_hidden_one),
         cmocka_unit_test(cause_that_cannot_be_seen_is_not_guessed),
         cmocka_unit_test(missing_process_is_named_beside_a_recorded_one),
+        cmocka_unit_test(namesake_in_another_sandbox_hides_no_missing_process),
         cmocka_unit_test(missing_api_is_named_beside_a_recorded_one),
         cmocka_unit_test(whole_recording_needs_no_reason),
         cmocka_unit_test(api_that_did_no_work_is_named),
