@@ -47,7 +47,7 @@ void os_thread_name(char *name, size_t size);
 void os_host_name(char *name, size_t size);
 void os_boot_id(char *id, size_t size);
 
-/* Tells this process from any other with its id since boot, as in another container. 0: unknown. */
+/* Tells this process from any other with its id since boot, as in another container. */
 uint64_t os_process_instance(void);
 uint64_t os_random(void);
 

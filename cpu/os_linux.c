@@ -135,6 +135,15 @@ void os_boot_id(char *id, size_t size)
     read_line("/proc/sys/kernel/random/boot_id", id, size);
 }
 
+/* From the kernel's random bytes for this exec. They are the C library's secrets, hence the fold.
+ */
+static uint32_t instance_without_proc(void)
+{
+    uint32_t words[4];
+    memcpy(words, (const void *)getauxval(AT_RANDOM), sizeof words);
+    return words[0] ^ words[1] ^ words[2] ^ words[3];
+}
+
 uint64_t os_process_instance(void)
 {
     enum { FIELD_AFTER_NAME = 3, START_TIME_FIELD = 22 }; /* as proc(5) numbers them */
@@ -146,7 +155,7 @@ uint64_t os_process_instance(void)
         field = strchr(field + 1, ' ');
     struct stat pid_namespace;
     if (!field || stat("/proc/self/ns/pid", &pid_namespace) != 0)
-        return 0;
+        return instance_without_proc();
     return (uint64_t)pid_namespace.st_ino << 32 ^ strtoull(field, NULL, 10);
 }
 

@@ -96,14 +96,14 @@ static bool descends_from(struct task_facts facts, pid_t root)
     return true;
 }
 
-/* An instance has the inode of the pid namespace in its high half. That tells apart the processes
- * which have the same id in two sandboxes. */
+/* An instance has the inode of the pid namespace in its high half, if its process could see that.
+ * It tells apart the processes which have the same id in two sandboxes. */
 static bool may_be_instance(pid_t pid, uint64_t instance)
 {
     char path[64];
     struct stat name_space;
     snprintf(path, sizeof path, "/proc/%d/ns/pid", pid);
-    return !instance || stat(path, &name_space) != 0 ||
+    return !(instance >> 32) || stat(path, &name_space) != 0 ||
            (uint32_t)name_space.st_ino == instance >> 32;
 }
 

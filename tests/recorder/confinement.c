@@ -163,10 +163,12 @@ static void a_sandbox_may_hide_shared_memory_or_proc(void **state)
                           "\"$0\" filter frames' \"$1\"",
                           FRAMES_WORK);
     /* The three have the same process id, and only one has a filter. */
-    assert_script_records("\"$0\" record sh -c 'for steps in \"frames frames\" \"filter frames\" "
-                          "frames; do unshare -mpf sh -c \"mount -t tmpfs none /proc; exec $0 "
-                          "$steps\" & done; wait' \"$1\"",
-                          4 * FRAMES_WORK);
+    const struct tally three = assert_script_records(
+        "\"$0\" record sh -c 'for steps in \"frames frames\" \"filter frames\" "
+        "frames; do unshare -mpf sh -c \"mount -t tmpfs none /proc; exec $0 "
+        "$steps\" & done; wait' \"$1\"",
+        4 * FRAMES_WORK);
+    assert_int_equal(three.processes, 3);
     assert_script_records("unshare -pf \"$0\" record \"$1\" filter frames", FRAMES_WORK);
 }
 
