@@ -29,6 +29,10 @@ static struct poller poller = {
     .name = OS_THREAD_PREFIX "opencl", .interval_ns = POLL_NS, .poll = poll, .lock = OS_MUTEX_INIT};
 static atomic_bool lacks_thread;
 
+/* From then on the driver's own exit handlers may have run, so only the program's OpenCL calls lead
+ * to it. */
+static atomic_bool is_finished;
+
 /* Of a stop or an exit that is waiting for work; else in the past. */
 static _Atomic int64_t await_deadline_ns;
 
@@ -291,7 +295,7 @@ static bool is_left_to_thread(const struct queue *queue)
 static void await_work(int64_t deadline_ns)
 {
     await_deadline_ns = deadline_ns;
-    for (bool has_work = !driver_is_closed(); has_work && os_monotonic_ns() < deadline_ns;) {
+    for (bool has_work = !is_finished; has_work && os_monotonic_ns() < deadline_ns;) {
         has_work = false;
         for (struct queue *queue = queues_first(); queue; queue = queue->next) {
             if (!is_left_to_thread(queue) && take_turn(queue)) {
@@ -308,7 +312,7 @@ static void await_work(int64_t deadline_ns)
 
 static void before_stop(void)
 {
-    for (struct queue *queue = queues_first(); queue; queue = queue->next) {
+    for (struct queue *queue = queues_first(); queue && !is_finished; queue = queue->next) {
         if (!is_left_to_thread(queue)) {
             os_lock(&queue->collect_lock);
             queue_collect(queue, REACH_ALL);
@@ -338,9 +342,8 @@ static bool thread_may_be_stuck(void)
 
 void opencl_finish(void)
 {
-    /* By a second call, the driver's own exit handlers may have run. */
-    static atomic_bool is_finished;
-    if (session_is_abandoned || atomic_exchange(&is_finished, true))
+    static atomic_bool has_begun;
+    if (session_is_abandoned || atomic_exchange(&has_begun, true))
         return;
     /* In a forked child, merely asking whether it records would start a trace. */
     const bool records = !session_start_deferred && session_is_recording();
@@ -352,6 +355,7 @@ void opencl_finish(void)
         poller_stop(&poller);
     if (records)
         before_stop();
+    is_finished = true;
 }
 
 static void in_child(void)

@@ -154,11 +154,14 @@ static bool wait_for_tight_bound(struct device *device)
     return false;
 }
 
+/* Once exit has stopped a device's thread, the exit handlers of the driver and of the layers below
+ * may have run. Only the program's own Vulkan calls then lead to them. */
 static void devices_finish(enum patience patience, int64_t deadline_ns, bool stop_threads)
 {
     os_lock(&devices.lock);
     for (struct device *device = devices.first; device; device = device->collector.next_device) {
-        if (!stop_threads || poller_stop(&device->collector.poller))
+        struct poller *poller = &device->collector.poller;
+        if (stop_threads ? poller_stop(poller) : !poller->stopping)
             device_collect(device, patience, deadline_ns);
     }
     os_unlock(&devices.lock);

@@ -3,6 +3,7 @@
 #include "tests/opencl/rig.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 static const cl_icd_dispatch *icd;
@@ -22,8 +23,8 @@ static cl_int get_event_info(cl_event event, cl_event_info name, size_t size, vo
     return icd->clGetEventInfo(event, name, size, value, size_out);
 }
 
-/* One command ends unwaited for, and one never does. */
-static void shut_down_before_exit(void)
+/* One command ends unwaited for, and one never does. Returns the layer's library. */
+static void *enqueue_two(void)
 {
     static cl_icd_dispatch target;
     const struct cl_rig rig = cl_rig_open(0);
@@ -35,7 +36,6 @@ static void shut_down_before_exit(void)
     void *library = dlopen(path_in_build("lib/libgpuzone-opencl.so"), RTLD_NOW);
     REQUIRE(library);
     __typeof__(&clInitLayerWithProperties) init = dlsym(library, "clInitLayerWithProperties");
-    __typeof__(&clDeinitLayer) deinit = dlsym(library, "clDeinitLayer");
     const cl_icd_dispatch *layer;
     cl_uint count;
     CL_OK(init(DISPATCH_ENTRIES, &target, &count, &layer, NULL));
@@ -45,12 +45,31 @@ static void shut_down_before_exit(void)
     CL_OK(layer->clEnqueueFillBuffer(queue, rig.buffer, "", 1, 0, 1, 0, NULL, &first));
     CL_OK(layer->clEnqueueFillBuffer(queue, rig.buffer, "", 1, 0, 2, 1, &gate, NULL));
     CL_OK(icd->clWaitForEvents(1, &first));
+    return library;
+}
 
+static void shut_down_before_exit(void)
+{
+    void *library = enqueue_two();
+    __typeof__(&clDeinitLayer) deinit = dlsym(library, "clDeinitLayer");
     CL_OK(deinit());
     is_unloaded = true;
     REQUIRE(dlclose(library) == 0);
     usleep(30000); /* for a thread that still polled */
     REQUIRE(gpuzone_stop() == GPUZONE_OK);
+}
+
+static void stop_without_driver(void)
+{
+    is_unloaded = true;
+    REQUIRE(gpuzone_stop() == GPUZONE_OK);
+}
+
+/* The handler is registered before the driver's, and so runs after them. */
+static void stop_in_exit_handler(void)
+{
+    REQUIRE(atexit(stop_without_driver) == 0);
+    enqueue_two();
 }
 
 static void check_shut_down(const struct run *run)
@@ -62,6 +81,8 @@ static const struct traced_case cases[] = {
     {"shutdown collects what has ended, and no driver is called after it", shut_down_before_exit,
      check_shut_down, WITHOUT_LAYER, .environment = {NEEDS("pocl")}, .loss = "never_finished",
      .loss_count = 1},
+    {"a stop in an exit handler calls no driver", stop_in_exit_handler, check_shut_down,
+     WITHOUT_LAYER, .environment = {NEEDS("pocl")}, .loss = "never_finished", .loss_count = 1},
 };
 
 OPENCL_MAIN(cases)

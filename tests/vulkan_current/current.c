@@ -1,6 +1,8 @@
 /* A program of today's Vulkan, on a current lavapipe, loader and validation layer. */
 #include "tests/vulkan/rig/case.h"
 
+#include <gpuzone/gpuzone.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The rig has arrays of the same names. */
@@ -270,6 +272,25 @@ static void fill_by_address(struct rig *r)
     RIG_REQUIRE(buffer.words[0] == 0 && buffer.words[1] == 77 && buffer.words[2] == 0);
 }
 
+static void stop(void)
+{
+    RIG_REQUIRE(gpuzone_stop() == GPUZONE_OK);
+}
+
+/* Registered this early, it runs once validation's static objects are gone. */
+static const VkInstanceCreateInfo *stop_at_exit(VkInstanceCreateInfo *info)
+{
+    RIG_REQUIRE(atexit(stop) == 0);
+    return info;
+}
+
+static void exit_with_device_alive(struct rig *r)
+{
+    RIG_SUBMIT(r, rig_record(r, "a", 0));
+    rig_wait(r);
+    exit(0);
+}
+
 #define CURRENT(...)                                                                            \
     .prepare = use_current_stack,                                                               \
     .setup = {VK_API_VERSION_1_4,                                                               \
@@ -293,6 +314,10 @@ static const struct rig_case cases[] = {
     {"a fill by device address is timed", fill_by_address,
      CURRENT("VK_KHR_device_address_commands"), .no_validation = true,
      .environment = {"GPUZONE_DETAIL=draw"}, .zones = "submit=1 command_buffer=1 transfer=1"},
+    {"a stop in an exit handler leaves the driver alone", exit_with_device_alive,
+     .setup.edit_instance = stop_at_exit, .prepare = use_current_stack, .doors = RIG_LAYER,
+     .environment = {"MALLOC_PERTURB_=165", "ASAN_OPTIONS=detect_leaks=0"},
+     .zones = "submit=1 command_buffer=1 label=1"},
 };
 
 RIG_MAIN(cases)
