@@ -41,8 +41,10 @@ static __attribute__((noinline)) struct stream_room room_in_new_recording(struct
         loss_count(LOSS_OUT_OF_MEMORY, 1);
         return (struct stream_room){NULL, NULL};
     }
-    if (stream_prepare(track->stream) == STREAM_FRESH)
+    if (stream_prepare(track->stream) == STREAM_FRESH) {
+        track->has_sample = false;
         describe(track);
+    }
     return stream_room(track->stream, most);
 }
 
@@ -95,9 +97,11 @@ void track_rename(struct track *track, uint32_t name)
 void track_clock_sample(struct track *track, struct clock_sample sample)
 {
     const struct stream_room room = record_open(track, FIELDS(3));
-    if (room.fields)
-        record_close(track, room, RECORD_QUEUE_CLOCK, clock_ticks(),
-                     put_window(put_uint(room.fields, sample.ticks), sample.when));
+    if (!room.fields)
+        return;
+    track->has_sample = true;
+    record_close(track, room, RECORD_QUEUE_CLOCK, clock_ticks(),
+                 put_window(put_uint(room.fields, sample.ticks), sample.when));
 }
 
 void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t ticks,

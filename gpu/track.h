@@ -21,7 +21,8 @@ struct track_description {
 
 struct track {
     uint32_t id;
-    bool has_one_writer; /* set by an owner whose calls never overlap: they then take no lock */
+    bool has_one_writer;    /* set by an owner whose calls never overlap: they then take no lock */
+    atomic_bool has_sample; /* in the recording that it last wrote to */
     os_mutex lock;
     struct track_description description;
     struct stream *stream; /* made on first use */

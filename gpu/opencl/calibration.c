@@ -47,7 +47,7 @@ static void write_newest(struct calibration *calibration)
         os_lock(calibration->track_lock);
         track_clock_sample(calibration->track, calibration->newest);
         os_unlock(calibration->track_lock);
-        calibration->is_written = calibration->has_written_any = true;
+        calibration->is_written = true;
     }
 }
 
@@ -213,8 +213,10 @@ void calibration_note(struct calibration *calibration, const struct command *com
             probe(calibration, command->event);
     }
     /* The reader tells a second clock from the first by the samples that came before. */
-    if (!calibration->has_written_any)
+    if (!calibration->track->has_sample && calibration->newest.ticks) {
+        calibration->is_written = false;
         write_newest(calibration);
+    }
 }
 
 static bool boottime_read(void *unused, struct clock_sample *sample)

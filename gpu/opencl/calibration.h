@@ -24,7 +24,6 @@ struct calibration {
     bool has_worked; /* since the timer was read */
     bool is_probe_owed;
     bool trusts_queued; /* queued times have been seen to be on the clock of a timer or a start */
-    bool has_written_any;
     int64_t slept_ns;
     struct clock_schedule schedule;
     uint64_t due_ticks; /* by that schedule */

@@ -86,6 +86,27 @@ static void check_last_is_whole(const struct run *run)
     only_gpu_zone(run, .name = "last");
 }
 
+/* The samples in the first file are of no use to the second. */
+static void nap_in_each_pair(void)
+{
+    struct cl_rig rig = cl_rig_open(0);
+    for (int pair = 0; pair < 2; pair++) {
+        cl_event event;
+        start(pair ? "" : ".first");
+        cl_rig_nap(rig.queue, 100, &event);
+        GPUZONE_OPENCL_EVENT_ZONE(event, "last");
+        CL_OK(clFinish(rig.queue) | clReleaseEvent(event));
+        REQUIRE(gpuzone_stop() == GPUZONE_OK);
+    }
+    cl_rig_close(&rig);
+}
+
+static void check_second_nap(const struct run *run)
+{
+    assert_true(event_flag(timeline_only(&run->timeline, .type = "queue"), "calibrated"));
+    assert_holds_nap(run, only_gpu_zone(run, .name = "last"), 1);
+}
+
 /* The mock, which refuses markers, lies between the two. A child would inherit it. */
 static void two_copies(void)
 {
@@ -106,7 +127,7 @@ static void check_two_copies(const struct run *run)
 static void prepare(struct command *command, bool with_layer)
 {
     command_use_opencl(command, with_layer);
-    if (!command_get(command, "MOCK_FAULT")) {
+    if (!command_get(command, "MOCK_FAULT") || command_get(command, "MOCK_RUNTIME")) {
         command_set(command, "GPUZONE", NULL);
         return;
     }
@@ -119,6 +140,8 @@ static const struct traced_case cases[] = {
     {"each pair has just its own frames", two_pairs, check_two_pairs, .layers = BOTH_WAYS},
     {"a stop waits for the last command", stop_while_running, check_last_is_whole,
      .layers = BOTH_WAYS},
+    {"a second pair has samples of its own", nap_in_each_pair, check_second_nap,
+     .layers = BOTH_WAYS, .environment = {"MOCK_RUNTIME=second_clock", "MOCK_FAULT=timer"}},
     {"a second copy of the layer changes nothing", two_copies, check_two_copies, WITH_LAYER,
      .environment = {"MOCK_FAULT=no_markers"}},
 };
