@@ -43,6 +43,8 @@ static bool driver_lacks_extension(const struct instance *instance, VkPhysicalDe
     return lacks;
 }
 
+/* The loader has taken these hooks before a static copy above can make us step aside. That copy
+ * must see the driver as it is, since it will be the one to stand in. */
 static VkResult enumerate_extensions(VkPhysicalDevice handle, const char *layer, uint32_t *count,
                                      VkExtensionProperties *list)
 {
@@ -50,7 +52,7 @@ static VkResult enumerate_extensions(VkPhysicalDevice handle, const char *layer,
     const uint32_t room = list ? *count : UINT32_MAX;
     const VkResult result =
         instance->next.EnumerateDeviceExtensionProperties(handle, layer, count, list);
-    if (result != VK_SUCCESS || (layer && *layer) ||
+    if (result != VK_SUCCESS || (layer && *layer) || instance->is_traced_above ||
         !(list ? list_lacks_extension(list, *count) : driver_lacks_extension(instance, handle)))
         return result;
     if (*count == room)
@@ -70,7 +72,9 @@ static void features_get(VkPhysicalDevice handle, VkPhysicalDeviceFeatures2 *all
     while (before->pNext && before->pNext->sType != TYPE_FEATURES)
         before = before->pNext;
     VkBaseOutStructure *ours =
-        before->pNext && driver_lacks_extension(instance, handle) ? before->pNext : NULL;
+        before->pNext && !instance->is_traced_above && driver_lacks_extension(instance, handle)
+            ? before->pNext
+            : NULL;
     if (ours)
         before->pNext = ours->pNext;
     next(handle, all);

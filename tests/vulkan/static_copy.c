@@ -4,15 +4,24 @@
 
 #include <gpuzone/vulkan.h>
 
+/* VkFrameBoundaryEXT, which lavapipe lacks and validation does not know. */
+static const struct {
+    VkBaseInStructure base;
+    VkFlags flags;
+    uint64_t rest[9];
+} frame_end = {{(VkStructureType)1000375001, NULL}, .flags = 1};
+
 static int submit_one_zone(void)
 {
     const float priority = 1;
+    const char *const extension = "VK_EXT_frame_boundary";
     const VkDeviceQueueCreateInfo queues = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                             .queueCount = 1, .pQueuePriorities = &priority};
     const VkInstanceCreateInfo instance_info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
-    const VkDeviceCreateInfo device_info = {VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                            .queueCreateInfoCount = 1,
-                                            .pQueueCreateInfos = &queues};
+    const VkDeviceCreateInfo device_info = {
+        VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, .enabledExtensionCount = 1,
+        .ppEnabledExtensionNames = &extension, .queueCreateInfoCount = 1,
+        .pQueueCreateInfos = &queues};
     const VkCommandPoolCreateInfo pool_info = {.sType = VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO};
     VkCommandBufferAllocateInfo buffer_info = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO,
                                                .commandBufferCount = 1};
@@ -32,7 +41,7 @@ static int submit_one_zone(void)
     gpu_zone_begin(cmd, "a");
     gpu_zone_end(cmd);
     vkGetDeviceQueue(device, 0, 0, &queue);
-    const VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
+    const VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, &frame_end, .commandBufferCount = 1,
                                  .pCommandBuffers = &cmd};
     if (vkEndCommandBuffer(cmd) || vkQueueSubmit(queue, 1, &submit, VK_NULL_HANDLE) ||
         vkQueueWaitIdle(queue))
@@ -51,11 +60,14 @@ static void nothing_is_doubled(void **state)
     command_add(&command, path_in_build("bin/gpuzone"), "record", "-o", path, "--", path_of_self(),
                 "--child");
     command_use_driver(&command, "lavapipe");
-    command_run_ok(&command);
+    command_use_validation(&command);
+    const struct outcome outcome = command_run_ok(&command);
+    assert_no_validation_message(&outcome);
     struct timeline timeline = timeline_load(path);
     timeline_only(&timeline, .type = "cpu_zone", .name = "vkQueueSubmit");
     timeline_only(&timeline, .type = "gpu_zone", .kind = "submit");
     timeline_only(&timeline, .type = "gpu_zone", .name = "a");
+    timeline_only(&timeline, .type = "frame");
     assert_no_loss(&timeline);
     timeline_free(&timeline);
 }
