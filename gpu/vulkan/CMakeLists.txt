@@ -21,8 +21,8 @@ target_sources(gpuzone PRIVATE
     command_buffer.c commands.c completion.c device.c device_request.c frame_boundary.c frames.c hooks.c
     idle_memory.c in_process.c instance.c labels.c memory.c objects.c own_submits.c passes.c
     pipelines.c present.c queries.c query_route.c queue.c recording.c results.c ring.c script.c
-    secondaries.c shaders.c signals.c spacers.c stamps.c statistics.c submission.c submit.c
-    unknown_commands.c waits.c)
+    secondaries.c shaders.c signals.c spacers.c stamps.c statistics.c strays.c submission.c
+    submit.c unknown_commands.c waits.c)
 
 # The stand-ins for the loader's prototypes, over the shared library and over the static one.
 add_library(gpuzone_vulkan STATIC prototypes.c)

@@ -74,7 +74,7 @@ static VkResult piece_submit_2(const struct piece *piece, VkFence fence)
     return piece->queue->device->next.QueueSubmit2(piece->queue->handle, 1, &info, fence);
 }
 
-static VkResult resets_submit(const struct queue *queue, struct recording *recording)
+VkResult recording_submit_resets(struct recording *recording, const struct queue *queue)
 {
     VkResult result = VK_SUCCESS;
     const struct recording *member;
@@ -112,7 +112,7 @@ static VkResult piece_grow(struct piece *piece)
             continue;
         if (buffer->recording->simultaneous && piece_holds(piece, handle))
             break;
-        result = resets_submit(piece->queue, buffer->recording);
+        result = recording_submit_resets(buffer->recording, piece->queue);
     }
     return result;
 }

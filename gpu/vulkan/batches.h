@@ -40,6 +40,9 @@ VkResult batches_submit(const struct batches *batches, const struct device *devi
 bool batches_submit_rewritten(const struct batches *batches, struct submission *submissions,
                               struct submission *signalled, VkFence fence, VkResult *result);
 
+/* For one that is reset on the GPU. Allocates nothing. */
+VkResult recording_submit_resets(struct recording *recording, const struct queue *queue);
+
 /* Submits them untimed, between the resets that their queries need. Allocates nothing. */
 VkResult batches_submit_in_pieces(const struct batches *batches, const struct queue *queue,
                                   VkFence fence);

@@ -6,6 +6,7 @@
 #include "cpu/thread.h"
 #include "gpu/track.h"
 #include "gpu/vulkan/passes.h"
+#include "gpu/vulkan/strays.h"
 
 /* How many frames before its submit a one-time command buffer may be recorded. */
 #define RECORDING_LEAD_FRAMES 8
@@ -60,6 +61,8 @@ VkResult hook_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *
 
 static void recording_drop(struct command_buffer *buffer)
 {
+    if (buffer->recording)
+        strays_follow(buffer->device, buffer->handle, NULL);
     recording_release(buffer->recording);
     buffer->recording = NULL;
 }
@@ -220,6 +223,7 @@ VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBe
     struct device *device = device_of(handle);
     VkResult result = device->next.BeginCommandBuffer(handle, info);
     struct command_buffer *buffer = object_find(device, OBJECT_COMMAND_BUFFER, (uintptr_t)handle);
+    strays_follow(device, handle, NULL);
     if (!buffer)
         return result;
     recording_drop(buffer);

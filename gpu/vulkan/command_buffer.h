@@ -43,6 +43,16 @@ struct recording_state {
     bool shaders_changed; /* since pipeline_names[PIPELINE_GRAPHICS] was set */
 };
 
+#define STRAY_MAX_LINEAGE 6u
+
+/* See strays.h. Under the device's stray_lock. */
+struct stray {
+    struct command_buffer *_Atomic next;
+    unsigned length;
+    /* Itself, its parent, and so on outwards. If they are too many, the last is the outermost. */
+    VkCommandBuffer lineage[STRAY_MAX_LINEAGE];
+};
+
 /* Never freed, only reused, so that a thread can check the one that it remembers. */
 struct command_buffer {
     struct object object;
@@ -54,6 +64,7 @@ struct command_buffer {
     struct command_pool *pool;
     struct command_buffer *next_in_pool;
     struct command_buffer **link_in_pool;
+    struct stray stray;
 };
 
 /* NULL unless it is known and has a recording. */

@@ -97,6 +97,7 @@ static void device_set_up(struct device *device, const struct door *door,
     device->objects = (struct handle_map)HANDLE_MAP_INIT(device->buckets[0]);
     os_mutex_init(&device->signal_lock);
     os_mutex_init(&device->question_lock);
+    os_mutex_init(&device->stray_lock);
     device->marked.window = (uintptr_t)device;
     device->set_loader_data = door->set_loader_data;
     device->abilities = device_abilities_of(&request->info);

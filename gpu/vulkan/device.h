@@ -122,6 +122,8 @@ struct device {
     os_mutex question_lock;
     atomic_uint host_signals;       /* calls under way */
     atomic_bool may_signal_on_host; /* it has, or it has submitted a wait before its signal */
+    os_mutex stray_lock;            /* see strays.h */
+    struct command_buffer *_Atomic strays;
     struct marked_series marked;
     bool emulates_frame_boundary; /* the program enabled it, and the driver knows nothing of it */
 

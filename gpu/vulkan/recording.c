@@ -116,18 +116,19 @@ bool recording_take_slots(struct recording *recording, enum query_kind kind, uin
     return true;
 }
 
-void recording_splice(struct recording *recording, struct recording *secondary, bool stamped)
+bool recording_splice(struct recording *recording, struct recording *secondary, bool stamped)
 {
+    if (recording_has_queries(secondary) &&
+        !array_reserve(&recording->secondaries, 1 + secondary->secondaries.count)) {
+        recording->marks.failed = true;
+        return false;
+    }
     bool whole = !secondary->marks.failed;
     recording->stamps_in_a_row = 0;
     struct recording *member;
     for (size_t i = 0; (member = recording_member(secondary, i)); i++) {
-        if (!recording_has_queries(member))
-            continue;
-        if (array_push(&recording->secondaries, member))
-            recording_retain(member);
-        else
-            whole = false;
+        if (recording_has_queries(member))
+            recording->secondaries.items[recording->secondaries.count++] = recording_retain(member);
     }
     for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
         const query_ranges *ranges = &secondary->results[kind];
@@ -138,6 +139,7 @@ void recording_splice(struct recording *recording, struct recording *secondary, 
     }
     marks_append(&recording->marks, &secondary->marks, stamped ? 0 : secondary->leading_size);
     recording->marks.failed |= !whole;
+    return true;
 }
 
 static void recordings_free(struct idle_list list, struct family *family)

@@ -110,7 +110,8 @@ static inline struct query_range recording_take_next_stamp(struct recording *rec
     return (struct query_range){last->pool, last->first + last->count++, 1};
 }
 
-/* Adds what a secondary holds. `stamped`: no work lies between the last stamp and it. */
-void recording_splice(struct recording *recording, struct recording *secondary, bool stamped);
+/* Adds what a secondary holds. `stamped`: no work lies between the last stamp and it.
+ * False if its queries could not be added. */
+bool recording_splice(struct recording *recording, struct recording *secondary, bool stamped);
 
 #endif

@@ -2,6 +2,7 @@
  * The command is never split, since its secondaries may inherit state from one another. */
 #include "cpu/settings.h"
 #include "gpu/vulkan/command_buffer.h"
+#include "gpu/vulkan/strays.h"
 
 struct secondaries {
     struct command_buffer *parent;
@@ -77,7 +78,8 @@ static void place_after(struct command_buffer *parent, const struct recording *s
     parent->state.stamped = secondary->ends_stamped;
 }
 
-static void secondary_add(struct secondaries *list, uint32_t index)
+/* False if the parent has not taken in its queries. */
+static bool secondary_add(struct secondaries *list, uint32_t index)
 {
     struct command_buffer *parent = list->parent;
     struct recording_state *state = &parent->state;
@@ -93,8 +95,8 @@ static void secondary_add(struct secondaries *list, uint32_t index)
         command_buffer_note_resume(parent);
         parent->recording->leading_size += recording->leading_size;
     }
-    if (secondary)
-        recording_splice(parent->recording, secondary->recording, state->stamped);
+    const bool is_spliced =
+        secondary && recording_splice(parent->recording, secondary->recording, state->stamped);
     place_after(parent, recording);
 
     const bool is_last = index + 1 == list->count;
@@ -104,6 +106,7 @@ static void secondary_add(struct secondaries *list, uint32_t index)
         marks_end(&parent->recording->marks,
                   state->stamped ? EDGE(STAMP_PREVIOUS) : edge_moved_outwards(true),
                   SCOPE_COMMAND_BUFFER);
+    return is_spliced;
 }
 
 /* Whether the parent can stamp before the command depends on how its secondaries start. */
@@ -131,6 +134,12 @@ void hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCom
     if (list.parent)
         command_prepare(&list);
     device->next.CmdExecuteCommands(handle, count, handles);
-    for (uint32_t i = 0; list.parent && i < count; i++)
-        secondary_add(&list, i);
+    for (uint32_t i = 0; i < count; i++) {
+        strays_follow(device, handles[i], handle);
+        if (list.parent && secondary_add(&list, i))
+            continue;
+        struct command_buffer *secondary = command_buffer_of(device, handles[i]);
+        if (secondary && recording_has_queries(secondary->recording))
+            stray_add(secondary, handle);
+    }
 }

@@ -9,6 +9,7 @@
 #include "gpu/vulkan/own_submits.h"
 #include "gpu/vulkan/query_route.h"
 #include "gpu/vulkan/signals.h"
+#include "gpu/vulkan/strays.h"
 
 struct call {
     struct queue *queue;
@@ -101,7 +102,9 @@ static void call_prepare(struct call *call)
 static VkResult call_submit(struct call *call, VkFence fence)
 {
     struct queue *queue = call->queue;
-    VkResult result;
+    VkResult result = strays_reset(queue, &call->batches);
+    if (result != VK_SUCCESS)
+        return device_note(queue->device, result);
     if (call->submissions && !(call->lacks_spacers && call->needs_gpu_resets) &&
         batches_submit_rewritten(&call->batches, call->submissions, call->last_timed, fence,
                                  &result))

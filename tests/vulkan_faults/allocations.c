@@ -11,6 +11,7 @@
 
 /* A case's parameter. */
 enum { AND_ALL_AFTER = 1, ON_HOST = 2, BARE = 4, SUBMITS_ONLY = 8, ADDED_FAMILY = 16 };
+enum { IN_SECONDARY = 32, NESTED = 64 };
 enum { VERSION_1, VERSION_2, WITH_GROUP };
 
 static struct rig *first_device;
@@ -42,6 +43,21 @@ static void run(struct rig *r, VkCommandBuffer cmd, VkFence fence)
     finish_work(r);
 }
 
+static VkCommandBuffer record(struct rig *r)
+{
+    if (!(rig_parameter & IN_SECONDARY))
+        return record_work(r, 0);
+    VkCommandBuffer secondary = add_work(r, rig_begin_secondary(r, NULL, 0, NULL));
+    if (rig_parameter & NESTED) {
+        VkCommandBuffer outer = rig_begin_secondary(r, NULL, 0, NULL);
+        r->vk.CmdExecuteCommands(outer, 1, &secondary);
+        secondary = rig_end(r, outer);
+    }
+    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+    r->vk.CmdExecuteCommands(cmd, 1, &secondary);
+    return rig_end(r, cmd);
+}
+
 /* Three executions: with no fence, with the program's, and of a new recording. */
 static void work_on_new_device(void)
 {
@@ -53,11 +69,11 @@ static void work_on_new_device(void)
     VkFence fence = rig_fence(r);
     use_added_family(r);
     hostile_set(r, "spare=0");
-    VkCommandBuffer cmd = record_work(r, 0);
+    VkCommandBuffer cmd = record(r);
     run(r, cmd, VK_NULL_HANDLE);
     run(r, cmd, fence);
     RIG_OK(r->vk.GetFenceStatus(r->device, fence));
-    run(r, record_work(r, 0), VK_NULL_HANDLE);
+    run(r, record(r), VK_NULL_HANDLE);
     rig_close(r);
 }
 
@@ -197,6 +213,12 @@ static const struct rig_case cases[] = {
     {"malloc refuses the rest", EACH(""), .parameter = ON_HOST | AND_ALL_AFTER},
     {"malloc refuses one on a transfer queue", EACH("family=transfer,calibration=none"),
      .parameter = ON_HOST | ADDED_FAMILY, .doors = RIG_WRAP},
+    {"malloc refuses one with a secondary", EACH(""), .parameter = ON_HOST | IN_SECONDARY,
+     .doors = RIG_LAYER},
+    {"malloc refuses the rest with a secondary that the host resets", EACH("discrete"),
+     .parameter = ON_HOST | AND_ALL_AFTER | IN_SECONDARY, .doors = RIG_WRAP},
+    {"malloc refuses one with a secondary in a secondary", EACH(""), .no_validation = true,
+     .parameter = ON_HOST | IN_SECONDARY | NESTED, .doors = RIG_WRAP},
     {"a batch that repeats a buffer runs with no memory", REPEAT(VERSION_1)},
     {"so it does by vkQueueSubmit2", REPEAT(VERSION_2)},
     {"and with the masks of a group", REPEAT(WITH_GROUP)},

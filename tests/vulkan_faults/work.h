@@ -12,15 +12,20 @@ enum { ZONES_PER_WORK = 4 };
 /* The zones of so many executions, for a case. */
 #define WORK_ZONES(n) "submit=" #n " command_buffer=" #n " label=" #n " zone=" #n
 
-static inline VkCommandBuffer record_work(struct rig *r, VkCommandBufferUsageFlags usage)
+/* Also ends the command buffer. */
+static inline VkCommandBuffer add_work(struct rig *r, VkCommandBuffer cmd)
 {
-    VkCommandBuffer cmd = rig_begin(r, NULL, usage);
     rig_label(r, cmd, "outer");
     gpu_zone_begin(cmd, "inner");
     numbered_fill(r, cmd, 1);
     gpu_zone_end(cmd);
     rig_label_end(r, cmd);
     return rig_end(r, cmd);
+}
+
+static inline VkCommandBuffer record_work(struct rig *r, VkCommandBufferUsageFlags usage)
+{
+    return add_work(r, rig_begin(r, NULL, usage));
 }
 
 /* Waits for the queue, and requires that work has run on it since the last call. */
