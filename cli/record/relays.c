@@ -154,7 +154,8 @@ static bool place_fill(char *relay, size_t size, const char *place, const char *
     return true;
 }
 
-/* The template has both places as libraries that may be missing, so as to be a sound library. */
+/* The template has its run path and then its dependency as libraries that may be missing, so as to
+ * be a sound library. Changes the first that is still one. */
 static bool place_retag(char *relay, size_t size, uint32_t wanted)
 {
     const uint32_t optional = DT_AUXILIARY;
@@ -175,44 +176,52 @@ static bool place_retag(char *relay, size_t size, uint32_t wanted)
     return true;
 }
 
-/* The other name that a vendor has in its folder, as libGLX_mesa.so.0.0.0. To be freed, or NULL. */
-static char *full_name_of(const struct vendor *vendor)
+/* The vendor's path with its other name, as libGLX_mesa.so.0.0.0. To be freed, or NULL. */
+static char *full_path_of(const struct vendor *vendor)
 {
-    char target[NAME_MAX + 1] = "";
-    const bool has_one = vendor->name[0] != '/' && vendor->path &&
-                         readlink(vendor->path, target, NAME_MAX) > 0 && !strchr(target, '/') &&
-                         !strpbrk(vendor->path, ":$") && !ends_with(target, ".so.0");
-    return has_one ? text_format("%s", target) : NULL;
+    char target[NAME_MAX + 1] = "", *path = NULL;
+    if (vendor->name[0] == '/' || !vendor->path)
+        return NULL;
+    /* Debian links NVIDIA's from another folder. Other vendors may need their $ORIGIN. */
+    if (strstr(vendor->name, "_nvidia"))
+        path = realpath(vendor->path, NULL);
+    else if (readlink(vendor->path, target, NAME_MAX) > 0 && !strchr(target, '/'))
+        path = text_format("%.*s%s", (int)(basename(vendor->path) - vendor->path), vendor->path,
+                           target);
+    if (path && !strpbrk(path, ":$") && !ends_with(path, ".so.0"))
+        return path;
+    free(path);
+    return NULL;
 }
 
 /* Programs link a vendor or open it by name, for Mesa's interop functions or NVIDIA's Vulkan
- * driver. They find its symbols in what the relay depends on. The vendor's own name would lead back
- * to the relay, so it asks for the full name: the dynamic loader seeks that in the process's own
- * LD_LIBRARY_PATH, then where the vendor is now, and last finds a link to the relay, which must
- * load wherever it can be seen. */
-static bool dependency_fill(char *relay, size_t size, const char *path, const struct vendor *vendor)
+ * driver. They find its symbols in what the relay depends on. But the relay must load wherever it
+ * can be seen, and a dependency that may be missing would be searched before it. So it needs a
+ * bridge, another copy of the template, and that has the vendor as such a dependency.
+ *
+ * The vendor's own name would lead back to the relay, so the bridge asks for the full name. The
+ * dynamic loader seeks that in the process's own LD_LIBRARY_PATH, then where the vendor is now, and
+ * last in the system's folders. */
+static bool bridge_write(const char *path, const struct width *width, const struct vendor *vendor)
 {
-    char *name = full_name_of(vendor);
-    char *spare = text_format("%s.spare", path);
-    char *folders = NULL;
-    bool ok = true;
-    if (name) {
-        char *link = text_format("%s/%s", spare, name);
-        ok = folder_make(spare) && file_put(link, path, 0);
-        folders = text_format("%.*s:%s", (int)(strrchr(vendor->path, '/') - vendor->path),
-                              vendor->path, spare);
-        free(link);
-    } else {
-        /* Spelled otherwise, in case the path is the relay's name. */
-        name = vendor->path ? text_format("%s%s", vendor->name[0] == '/' ? "/." : "", vendor->path)
-                            : text_format("libc.so.6");
-    }
-    ok = ok && place_retag(relay, size, DT_NEEDED) && place_retag(relay, size, DT_RUNPATH) &&
-         place_fill(relay, size, RELAY_PLACE_DEPENDENCY, name) &&
-         place_fill(relay, size, RELAY_PLACE_RUN_PATH, folders ? folders : spare);
-    free(folders);
-    free(spare);
+    const size_t size = width->template_size;
+    char *bridge = memcpy(allocated(malloc(size)), width->template, size);
+    char *full_path = full_path_of(vendor);
+    /* Spelled otherwise, in case the path is the relay's name. */
+    char *name = full_path ? text_format("%s", basename(full_path))
+                 : vendor->path
+                     ? text_format("%s%s", vendor->name[0] == '/' ? "/." : "", vendor->path)
+                     : text_format("libc.so.6");
+    if (full_path)
+        *basename(full_path) = '\0';
+    const bool ok = place_retag(bridge, size, DT_RUNPATH) &&
+                    place_fill(bridge, size, RELAY_PLACE_RUN_PATH, full_path ? full_path : "") &&
+                    place_fill(bridge, size, RELAY_PLACE_DEPENDENCY, name) &&
+                    place_fill(bridge, size, RELAY_PLACE_SONAME, path) &&
+                    file_put(path, bridge, size);
     free(name);
+    free(full_path);
+    free(bridge);
     return ok;
 }
 
@@ -230,13 +239,16 @@ static bool relay_write(const char *folder, const struct width *width, size_t in
     char *relay = memcpy(allocated(malloc(size)), width->template, size);
     char *hooks = text_format("%s/" RELAY_HOOKS, width->libraries);
     char *path = relay_path(folder, width, index);
+    char *bridge = text_format("%s.bridge", path);
     errno = ENOEXEC;
     const bool ok =
-        dependency_fill(relay, size, path, vendor) &&
+        bridge_write(bridge, width, vendor) && place_retag(relay, size, DT_RUNPATH) &&
+        place_retag(relay, size, DT_NEEDED) && place_fill(relay, size, RELAY_PLACE_RUN_PATH, "") &&
+        place_fill(relay, size, RELAY_PLACE_DEPENDENCY, bridge) &&
         place_fill(relay, size, RELAY_PLACE_SONAME, vendor->name) &&
         place_fill(relay, size, RELAY_PLACE_NAME, vendor->name) &&
-        place_fill(relay, size, RELAY_PLACE_CACHED, vendor->cached ? vendor->cached : "") &&
         place_fill(relay, size, RELAY_PLACE_HOOKS, hooks) && file_put(path, relay, size);
+    free(bridge);
     free(path);
     free(hooks);
     free(relay);

@@ -145,8 +145,7 @@ static void vendor_add(struct vendors *vendors, const struct search *search, con
     char *path = find_library(search, name);
     /* Only the dynamic loader knows what $LIB is. */
     if (path || strchr(name, '$'))
-        ARRAY_APPEND(vendors->list,
-                     ((struct vendor){text_format("%s", name), path, find_cached(search, name)}));
+        ARRAY_APPEND(vendors->list, ((struct vendor){text_format("%s", name), path}));
 }
 
 static int is_vendor(const struct dirent *entry)
@@ -190,7 +189,6 @@ void vendors_free(struct vendors *vendors)
     for (size_t i = 0; i < vendors->list.count; i++) {
         free(vendors->list.items[i].name);
         free(vendors->list.items[i].path);
-        free(vendors->list.items[i].cached);
     }
     free(vendors->list.items);
 }

@@ -9,9 +9,8 @@
 #define EGL_FOLDERS_VARIABLE "__EGL_VENDOR_LIBRARY_DIRS"
 
 struct vendor {
-    char *name;   /* what libglvnd passes to dlopen(): a file's name, or an absolute path */
-    char *path;   /* what that leads to, or NULL */
-    char *cached; /* the same by ld.so.cache alone, or NULL */
+    char *name; /* what libglvnd passes to dlopen(): a file's name, or an absolute path */
+    char *path; /* what that leads to, or NULL */
 };
 
 struct vendors {

@@ -51,7 +51,7 @@ string(SUBSTRING "@soname@${padding}" 0 1023 soname)
 string(SUBSTRING "@dependency@${padding}" 0 1023 dependency)
 string(SUBSTRING "@run_path@${padding}" 0 1023 run_path)
 target_link_options(gpuzone_opengl_relay PRIVATE
-    LINKER:-soname=${soname} LINKER:--auxiliary=${dependency} LINKER:--auxiliary=${run_path}
+    LINKER:-soname=${soname} LINKER:--auxiliary=${run_path} LINKER:--auxiliary=${dependency}
     LINKER:--strip-debug)
 target_link_libraries(gpuzone_opengl_relay PRIVATE ${CMAKE_DL_LIBS})
 

@@ -13,7 +13,26 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
+
+/* libGLX has no second try, so a relay must load where glibc is older than ours. These functions
+ * moved into libc in 2.34, and have a new version there. */
+#define OLD(name, version) __asm__(".symver " #name ", " #name "@GLIBC_" version)
+#define OLD_VERSIONS(of_most, of_dlopen, of_dlinfo) \
+    OLD(dlclose, of_most);                          \
+    OLD(dlerror, of_most);                          \
+    OLD(dlsym, of_most);                            \
+    OLD(dlopen, of_dlopen);                         \
+    OLD(dladdr1, of_dlinfo);                        \
+    OLD(dlinfo, of_dlinfo)
+#if defined(__x86_64__)
+OLD_VERSIONS("2.2.5", "2.2.5", "2.3.3");
+#elif defined(__i386__)
+OLD_VERSIONS("2.0", "2.1", "2.3.3");
+#elif defined(__aarch64__)
+OLD_VERSIONS("2.17", "2.17", "2.17");
+#endif
 
 typedef unsigned vendor_main(uint32_t version, const void *exports, void *vendor, void *imports);
 
@@ -26,7 +45,6 @@ const char gpuzone_private_relay = 1;
 
 /* Not constant, or the compiler would use what they hold now. */
 __attribute__((used)) char relay_name[RELAY_PLACE_SIZE] = RELAY_PLACE_NAME;
-__attribute__((used)) char relay_cached[RELAY_PLACE_SIZE] = RELAY_PLACE_CACHED;
 __attribute__((used)) char relay_hooks[RELAY_PLACE_SIZE] = RELAY_PLACE_HOOKS;
 
 static void *real;
@@ -70,13 +88,55 @@ static bool try_file(const char *path)
     return false;
 }
 
-/* The dynamic loader asks its cache just before its default folders, and does not say which those
- * are. They are the folders of the system that hold a libc. */
-static bool has_cache_before(const char *folder)
+/* The process's own, since in a container it is not the one that `record` saw. */
+static bool try_cache(void)
 {
+    static const char magic[] = "glibc-ld.so.cache1.1";
+    /* The strings are offsets from the header. */
+    struct cache {
+        char magic[sizeof magic - 1];
+        uint32_t count, unused[6];
+        struct {
+            uint32_t flags, name, path, unused, hardware[2];
+        } entries[];
+    };
+    const int file = open("/etc/ld.so.cache", O_RDONLY | O_CLOEXEC);
+    if (file < 0)
+        return false;
+    const size_t size = (size_t)lseek(file, 0, SEEK_END);
+    char *all = mmap(NULL, size, PROT_READ, MAP_PRIVATE, file, 0);
+    close(file);
+    if (all == MAP_FAILED)
+        return false;
+    const char *start = memmem(all, size, magic, sizeof magic - 1);
+    const struct cache *cache = (const void *)start;
+    const size_t room = start ? size - (size_t)(start - all) : 0;
+    const bool is_whole =
+        room >= sizeof *cache && cache->count <= (room - sizeof *cache) / sizeof *cache->entries;
+    bool has_ended = false;
+    for (uint32_t i = 0; is_whole && i < cache->count && !has_ended; i++) {
+        const __typeof__(*cache->entries) each = cache->entries[i];
+        has_ended =
+            !each.hardware[0] && !each.hardware[1] && each.name < room && each.path < room &&
+            strncmp(start + each.name, relay_name, room - each.name) == 0 &&
+            memchr(start + each.path, '\0', room - each.path) && try_file(start + each.path);
+    }
+    munmap(all, size);
+    return has_ended;
+}
+
+/* The dynamic loader asks its cache just before its default folders, and does not say which those
+ * are. They are the folders of the system that hold a libc, in their last place in the list. */
+static bool has_cache_before(const Dl_serpath *folder, const Dl_serpath *end)
+{
+    const char *name = folder->dls_name;
+    while (++folder < end) {
+        if (strcmp(folder->dls_name, name) == 0)
+            return false;
+    }
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/libc.so.6", folder);
-    return (strncmp(folder, "/lib", 4) == 0 || strncmp(folder, "/usr/lib", 8) == 0) &&
+    snprintf(path, sizeof path, "%s/libc.so.6", name);
+    return (strncmp(name, "/lib", 4) == 0 || strncmp(name, "/usr/lib", 8) == 0) &&
            access(path, F_OK) == 0;
 }
 
@@ -89,14 +149,15 @@ static void search(struct link_map *loader)
     const unsigned count = list && dlinfo(loader, RTLD_DI_SERINFO, list) == 0 ? list->dls_cnt : 0;
     bool has_ended = false;
     for (unsigned i = 0; i < count && !has_ended; i++) {
-        const char *folder = list->dls_serpath[i].dls_name;
+        const Dl_serpath *folders = list->dls_serpath;
         char path[PATH_MAX];
-        snprintf(path, sizeof path, "%s/%s", folder, relay_name);
-        has_ended = (has_cache_before(folder) && try_file(relay_cached)) || try_file(path);
+        snprintf(path, sizeof path, "%s/%s", folders[i].dls_name, relay_name);
+        has_ended =
+            (has_cache_before(&folders[i], folders + count) && try_cache()) || try_file(path);
     }
     free(list);
     if (!has_ended)
-        try_file(relay_cached);
+        try_cache();
 }
 
 static void real_load(struct link_map *loader)
@@ -135,6 +196,9 @@ static void *hooks_open(bool is_called_by_libglvnd)
 
 static void hooks_add(void *hooks, bool is_egl, const char *loader, void *imports)
 {
+    /* libglvnd has been loaded anew, while the program or the Vulkan loader kept the relay. */
+    if (wrapped)
+        unwrap(wrapped);
     __typeof__(&gpuzone_private_vendor_wrap) wrap = dlsym(hooks, "gpuzone_private_vendor_wrap");
     unwrap = dlsym(hooks, "gpuzone_private_vendor_unwrap");
     if (wrap && unwrap)
@@ -164,7 +228,7 @@ static unsigned relay(bool is_egl, const void *caller, uint32_t version, const v
 }
 
 /* In a list of EGL vendors the real one follows its relay, in case that cannot be loaded. libEGL
- * drops it since its name leads to the relay, unless the program had loaded it before. */
+ * drops it since its name leads to the relay, unless the program has loaded another build. */
 static bool name_leads_here(void)
 {
     Dl_info unused;

@@ -50,6 +50,22 @@ static const struct vendor_case {
      "mkdir old; cp -a $VENDORS/libGLX_two* old; export LD_LIBRARY_PATH=$PWD/old; "
      "$RECORD sh -c 'rm old/*; cp $VENDORS/libGLX_one.so.0 old/libGLX_two.so.0; "
      "$PROBE __GLX_VENDOR_LIBRARY_NAME=two glx unload glx'", " one/1 one/2 one/1 one/2", 8},
+    {"GLX: the vendor that record saw has one name, and is gone",
+     "build old two; build new one; export LD_LIBRARY_PATH=$PWD/old:$PWD/new; "
+     "$RECORD sh -c 'rm old/*; $PROBE __GLX_VENDOR_LIBRARY_NAME=two glx'", " one/1 one/2", 4},
+    {"GLX: a program links a vendor that has one name",
+     "build lib one; LD_LIBRARY_PATH=lib $RECORD $LINKED", " linked one", 0},
+    {"GLX: the loader's cache is another, as in a container",
+     "build old two; build new two; export LD_LIBRARY_PATH=$PWD/old; $RECORD unshare -rm sh -c "
+     "\"rm old/*; $CACHE $PWD/new; $PROBE __GLX_VENDOR_LIBRARY_NAME=two glx\"", " two/1 two/2", 4},
+    {"GLX: a folder of the system in the library path comes before the cache",
+     "build cached two; build lib one; "
+     "export LD_LIBRARY_PATH=$(ldd $PROBE | sed -n 's,.* \\(/.*\\)/libc.so.6 .*,\\1,p'):$PWD/lib; "
+     "unshare -rm sh -c \"$CACHE $PWD/cached; $RECORD $PROBE __GLX_VENDOR_LIBRARY_NAME=two glx\"",
+     " one/1 one/2", 4},
+    {"GLX: unloaded many times, while the program holds the vendor",
+     "$RECORD $PROBE libGLX_one.so.0 __GLX_VENDOR_LIBRARY_NAME=one "
+     "$(yes glx unload | head -9) | grep -c one/18", "1\n", 36},
     {"GLX: a vendor wraps another",
      "__GLX_VENDOR_LIBRARY_NAME=wrapper $RECORD $PROBE glx", " one/1 one/2", 4},
     {"GLX: a vendor with no relay wraps one that has",
@@ -86,6 +102,10 @@ static const struct vendor_case {
     {"EGL: the program has loaded a vendor itself",
      "export $FILES=one.json:two.json; "
      "$RECORD env LD_LIBRARY_PATH=$VENDORS $PROBE libEGL_one.so.0 egl",
+     " symbol one one/1 devices one/2 two/1", 6},
+    {"EGL: the program has loaded another build of a vendor",
+     "export $FILES=one.json:two.json; cp $VENDORS/libEGL_one.so.0 .; "
+     "$RECORD env LD_LIBRARY_PATH=$PWD:$VENDORS $PROBE libEGL_one.so.0 egl",
      " symbol one one/1 devices one/2 two/1", 2},
     {"EGL: a program opens the vendor by name",
      "export $FILES=two.json; $RECORD $PROBE libEGL_two.so.0 egl",
@@ -97,6 +117,12 @@ static const struct vendor_case {
      "export $FILES=two.json:one.json; $RECORD sh -c "
      "'eval \"$(export -p | sed s/relays-/hidden-/g)\"; $PROBE egl'",
      " two/1 devices two/2 one/1", 0},
+
+    {"Vulkan: NVIDIA's driver, behind Debian's links, is elsewhere in a container",
+     "mkdir host links its; N=libGLX_nvidia.so; cp $VENDORS/libGLX_one.so.0 host/$N.535.1; "
+     "ln -s $N.535.1 host/$N.0; ln -s $PWD/host/$N.0 links; export LD_LIBRARY_PATH=$PWD/links; "
+     "$RECORD sh -c 'mv host/* its; LD_LIBRARY_PATH=$LD_LIBRARY_PATH:its $PROBE libGLX_nvidia.so.0'",
+     " symbol one", 0},
 
     {"a launcher has a default library path",
      "unset LD_LIBRARY_PATH; echo 'export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:-$VENDORS}; "
@@ -139,6 +165,7 @@ static const struct vendor_case {
     "vendor() { echo '{\"file_format_version\": \"1.0.0\", \"ICD\": {\"library_path\": " \
     "\"'$2'\"}}' "                                                                       \
     ">$1.json; }; vendor one libEGL_one.so.0; vendor two libEGL_two.so.0; "              \
+    "build() { mkdir -p $1; cp $VENDORS/libGLX_$2.so.0 $1/libGLX_two.so.0; }; "          \
     "copy() { mkdir -p \"$1/bin\" \"$1/lib\"; cp $BUILD/bin/gpuzone \"$1/bin\"; "        \
     "cp -a $BUILD/lib/*gpuzone*.so* \"$1/lib\"; }; "
 
@@ -160,12 +187,18 @@ static struct outcome run(const struct vendor_case *each, const char *folder, bo
     command_set(&command, "MESA", "/usr/share/glvnd/egl_vendor.d/50_mesa.json");
     command_set(&command, "FILES", "__EGL_VENDOR_LIBRARY_FILENAMES");
     command_set(&command, "FOLDERS", "__EGL_VENDOR_LIBRARY_DIRS");
+    /* In a mount namespace, has the dynamic loader's cache list the folder that follows. */
+    command_set(&command, "CACHE",
+                "cache() { mount -t tmpfs none /var/cache; /sbin/ldconfig -X -C cache $1; "
+                "mount --bind cache /etc/ld.so.cache; }; cache");
     return command_run_ok(&command);
 }
 
 static void case_run(void **state)
 {
     const struct vendor_case *each = *state;
+    if (strstr(each->script, "unshare") && run_program("unshare", "-rm", "true").status != 0)
+        test_skip("another cache needs a mount namespace");
     const char *folder = scratch_folder();
     const struct outcome untraced = run(each, scratch_folder(), false);
     const struct outcome traced = run(each, folder, true);
@@ -200,12 +233,24 @@ static void another_libegl_keeps_its_default(void **state)
     assert_int_equal(strncmp(shown, ",\n/", 3), 0);
 }
 
+/* libGLX has no second try, so a relay must load in a container whose glibc is older than ours. */
+static void a_relay_needs_no_recent_glibc(void **state)
+{
+    (void)state;
+    const char *shown =
+        run_program("readelf", "-W", "--dyn-syms", path_in_build("lib/gpuzone-opengl-relay.so"))
+            .out;
+    assert_contains(shown, "dlopen");
+    assert_lacks(shown, "@GLIBC_2.34");
+}
+
 int main(int argc, char **argv)
 {
-    struct CMUnitTest tests[2 + COUNT_OF(cases)] = {
-        cmocka_unit_test(patching_is_declined), cmocka_unit_test(another_libegl_keeps_its_default)};
+    struct CMUnitTest tests[3 + COUNT_OF(cases)] = {
+        cmocka_unit_test(patching_is_declined), cmocka_unit_test(another_libegl_keeps_its_default),
+        cmocka_unit_test(a_relay_needs_no_recent_glibc)};
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        tests[2 + i] =
+        tests[3 + i] =
             (struct CMUnitTest){cases[i].name, case_run, .initial_state = (void *)&cases[i]};
     if (argc == 2)
         cmocka_set_test_filter(argv[1]);
