@@ -132,6 +132,14 @@ void loan_run_on_new_thread(void *(*run)(void *), struct loan *loan)
         pthread_join(thread, NULL);
 }
 
+void loan_run_here(void *(*run)(void *), struct loan *loan)
+{
+    const int saved_errno = errno;
+    run(loan);
+    is_borrowing = false;
+    errno = saved_errno;
+}
+
 const struct driver *loan_begin(const struct loan *loan)
 {
     const struct driver *driver = (const struct driver *)loan->context.system;

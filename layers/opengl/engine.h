@@ -51,8 +51,9 @@ struct loan {
     void *argument;
 };
 
-/* Waits for the thread, which must call loan_begin() first. Its bindings are then not followed. */
+/* Both wait for `run`, which must call loan_begin() first. Its bindings are then not followed. */
 void loan_run_on_new_thread(void *(*run)(void *), struct loan *loan);
+void loan_run_here(void *(*run)(void *), struct loan *loan);
 const struct driver *loan_begin(const struct loan *loan);
 
 /* Its contexts end with it, even one that is current. */

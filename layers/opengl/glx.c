@@ -3,7 +3,7 @@
 #include "layers/opengl/window_calls.h"
 #include "layers/opengl/x11.h"
 
-enum { GLX_BACK_BUFFER_AGE = 0x20F4 };
+enum { GLX_BACK_BUFFER_AGE = 0x20F4, GL_VERSION = 0x1F02 };
 
 void *glXGetCurrentContext(void);
 
@@ -34,12 +34,25 @@ static void *loan_run(void *argument)
     return NULL;
 }
 
-/* On a thread of its own, since a binding cannot always be put back. Mesa sends the X server
- * nothing for this. At exit, the program may be in an X error's handler, with Mesa's locks held. */
+/* Mesa may also have one that the hooks did not see, as of OSMesa. */
+static bool has_binding(void)
+{
+    const char *(*get_string)(unsigned) = (const char *(*)(unsigned))function("glGetString");
+    return bound_context() || !get_string || get_string(GL_VERSION);
+}
+
+/* On this thread, which may have locked the display: Mesa lets go of the context's last window, and
+ * its software drivers call Xlib for that. But a binding cannot always be put back. At exit, the
+ * program may be in an X error's handler, with Mesa's locks held. */
 static void borrow(struct gl_identity context, bool at_exit, void (*use)(void *), void *argument)
 {
-    if (!at_exit)
-        loan_run_on_new_thread(loan_run, &(struct loan){context, use, argument});
+    if (at_exit)
+        return;
+    const unsigned slot = thread_slot;
+    thread_slot = ((const struct driver *)context.system)->slot;
+    (has_binding() ? loan_run_on_new_thread
+                   : loan_run_here)(loan_run, &(struct loan){context, use, argument});
+    thread_slot = slot;
 }
 
 /* A driver that refuses a context with no drawable raises an X error, which ends the program. */

@@ -42,10 +42,15 @@ static GLXContext context_open(Window window, GLuint *offscreen)
     return context;
 }
 
+/* With the display locked and a result unread. Mesa then calls Xlib about the window. */
 static void context_close(GLXContext context)
 {
+    framebuffer_create(8);
+    glClear(GL_COLOR_BUFFER_BIT);
+    XLockDisplay(display);
     glXMakeCurrent(display, None, NULL);
     glXDestroyContext(display, context);
+    XUnlockDisplay(display);
 }
 
 int main(void)
