@@ -128,7 +128,8 @@ struct context {
     /* Under the registry's lock. */
     struct context *next;
     unsigned number;
-    uint32_t user; /* without the layer: the thread that may have it current, or 0 */
+    uint32_t user;     /* without the layer: the thread that may have it current, or 0 */
+    uint32_t releaser; /* the thread that has left it, until the driver has released it too; or 0 */
     bool bound;
     bool doomed;
 };

@@ -30,6 +30,11 @@ void lifetime_change_begin(void)
 
 void lifetime_change_end(void)
 {
+    const uint32_t self = thread_own_id();
+    os_lock(&registry.lock);
+    for (struct context *each = registry.first; each; each = each->next)
+        each->releaser = each->releaser == self ? 0 : each->releaser;
+    os_unlock(&registry.lock);
     changes_in_progress--;
 }
 
@@ -92,6 +97,7 @@ void lifetime_leave(struct gl_watch *watch)
     os_lock(&registry.lock);
     bool doomed = context->doomed;
     context->bound = doomed;
+    context->releaser = thread_own_id();
     os_unlock(&registry.lock);
     if (doomed && usable)
         results_drain(context, os_monotonic_ns() + DESTROY_WAIT_NS);
@@ -130,6 +136,7 @@ static void destroy_each(struct gl_identity identity, bool exists)
         os_lock(&registry.lock);
         struct context *context = registry_find(identity);
         bool bound = context && context->bound;
+        const bool can_be_bound = exists && context && !bound && !context->releaser;
         if (context)
             context->doomed = context->bound = true;
         os_unlock(&registry.lock);
@@ -138,7 +145,7 @@ static void destroy_each(struct gl_identity identity, bool exists)
             return;
         if (exists && context == watched_context() && is_still_current(context))
             wind_up(context, os_monotonic_ns() + DESTROY_WAIT_NS);
-        if (exists && !bound)
+        if (can_be_bound)
             drain_unbound((struct loan){context, os_monotonic_ns() + DESTROY_WAIT_NS}, false);
         if (!bound)
             registry_retire(context);

@@ -60,13 +60,15 @@ foreach(program IN ITEMS glx_program windows_program)
                           X11::xcb)
 endforeach()
 
-add_library(test_gl_finish_at_exit MODULE finish_at_exit.c)
-target_link_libraries(test_gl_finish_at_exit PRIVATE ${CMAKE_DL_LIBS})
+foreach(name IN ITEMS destroy_at_release finish_at_exit)
+    add_library(test_gl_${name} MODULE ${name}.c)
+    target_link_libraries(test_gl_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+endforeach()
 
 gpuzone_add_test(opengl_programs SOURCES programs.c ../programs/x_server.c
                  LIBRARIES test_gl_drivers ${CMAKE_DL_LIBS})
 add_dependencies(test_opengl_programs glx_program windows_program ripples ripples_with_layer
-                 gl_few_frames test_gl_finish_at_exit)
+                 gl_few_frames test_gl_destroy_at_release test_gl_finish_at_exit)
 
 # These need the command and the hardware drivers, which are built for the host.
 if(NOT CMAKE_CROSSCOMPILING)

@@ -222,6 +222,20 @@ static void each_window_has_a_series(void **state)
     timeline_free(&timeline);
 }
 
+/* To bind it for its last results would be a crash or an X error, by the version of Mesa. */
+static void a_context_is_destroyed_while_another_thread_releases_it(void **state)
+{
+    struct command command = {0};
+    command_add(&command, path_in_build("tests/bin/windows_program"));
+    command_use_gl_driver(&command, *(enum gl_driver *)*state);
+    command_preload_gl_layer(&command);
+    command_preload_last(&command, "tests/lib/libtest_gl_destroy_at_release.so");
+    command_set(&command, "GPUZONE", "1");
+    command_set(&command, "GPUZONE_OUTPUT", scratch_path("released.gpuz"));
+    command_prepend(&command, "ASAN_OPTIONS", "detect_leaks=0");
+    assert_string_equal(command_run_ok(&command).out, "released 1");
+}
+
 static size_t count_entries(const char *folder)
 {
     size_t count = 0;
@@ -287,6 +301,7 @@ int main(int argc, char **argv)
         ON(glmark2_pixels, llvmpipe),
         ON(glx_with_and_without_the_layer, llvmpipe),
         ON(each_window_has_a_series, llvmpipe),
+        ON(a_context_is_destroyed_while_another_thread_releases_it, llvmpipe),
         cmocka_unit_test(sample_with_no_set_up),
         cmocka_unit_test(sample_with_the_layer_linked),
         cmocka_unit_test(linked_layer_records_between_start_and_stop),
