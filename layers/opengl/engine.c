@@ -120,15 +120,20 @@ const struct gl_identity *bound_context(void)
     return bound.context.handle ? &bound.context : NULL;
 }
 
-void loan_run_on_new_thread(void *(*run)(void *), struct loan *loan)
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
 {
     sigset_t all, saved;
-    pthread_t thread;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
-    int error = pthread_create(&thread, NULL, run, loan);
+    int error = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
-    if (!error)
+    return !error;
+}
+
+void loan_run_on_new_thread(void *(*run)(void *), struct loan *loan)
+{
+    pthread_t thread;
+    if (thread_start(&thread, run, loan))
         pthread_join(thread, NULL);
 }
 

@@ -4,6 +4,8 @@
 
 #include "layers/opengl/hooks.h"
 
+#include <pthread.h>
+
 /* The calling thread's context, or NULL if it has none that is traced. With one, there is a door.
  */
 extern THREAD_LOCAL struct gl_watch *thread_watch;
@@ -43,6 +45,9 @@ bool binds_a_surface(struct binding wanted);
 
 /* The thread's context, as the hooks have seen it, or NULL. */
 const struct gl_identity *bound_context(void);
+
+/* With all signals blocked. */
+bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
 /* A context that the engine has made current for a moment. */
 struct loan {

@@ -50,8 +50,11 @@ static void borrow(struct gl_identity context, bool at_exit, void (*use)(void *)
         return;
     const unsigned slot = thread_slot;
     thread_slot = ((const struct driver *)context.system)->slot;
-    (has_binding() ? loan_run_on_new_thread
-                   : loan_run_here)(loan_run, &(struct loan){context, use, argument});
+    struct loan loan = {context, use, argument};
+    if (!has_binding())
+        loan_run_here(loan_run, &loan);
+    else if (x11_is_open_to_threads(context.display))
+        loan_run_on_new_thread(loan_run, &loan);
     thread_slot = slot;
 }
 

@@ -7,7 +7,9 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
+#include <time.h>
 
 struct xcb_cookie {
     unsigned sequence;
@@ -18,7 +20,11 @@ struct watched {
     void *display;
     unsigned long window; /* 0: the display itself */
     bool can_ask;         /* the core protocol knows it, as it does not a GLXWindow */
+    bool has_waiter;
+    pthread_t waiter; /* ours, which was left waiting for the program to unlock the display */
 };
+
+static void (*_Atomic lock_display)(void *), (*_Atomic unlock_display)(void *);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct watched *first;
@@ -35,6 +41,8 @@ static void *function_of(const char *library, const char *name)
 static void unlock_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
+    for (struct watched *each = first; each; each = each->next)
+        each->has_waiter = false;
 }
 
 __attribute__((constructor)) static void prepare_for_fork(void)
@@ -90,6 +98,9 @@ static int on_close(void *display, void *codes)
         display_closing(&glx_drivers[slot].system, display);
     for (struct watched *each = take(display, true), *next; each; each = next) {
         next = each->next;
+        /* A program may close a display that it has locked. */
+        for (; each->has_waiter && pthread_tryjoin_np(each->waiter, NULL) == EBUSY; sched_yield())
+            unlock_display(display);
         free(each);
     }
     return 0;
@@ -107,10 +118,33 @@ void x11_watch_display(void *display)
     const int *number = add_extension && set_close ? add_extension(display) : NULL;
     if (number)
         set_close(display, *number, on_close);
+    lock_display = function_of("libX11.so.6", "XLockDisplay");
+    unlock_display = function_of("libX11.so.6", "XUnlockDisplay");
     /* Now, since a program may forbid itself to open files once it has a context. */
     function_of("libX11-xcb.so.1", "XGetXCBConnection");
     add((struct watched){.display = display});
     errno = saved_errno;
+}
+
+static void *lock_once(void *display)
+{
+    lock_display(display);
+    unlock_display(display);
+    return NULL;
+}
+
+bool x11_is_open_to_threads(void *display)
+{
+    pthread_t waiter;
+    if (!lock_display || !unlock_display || !thread_start(&waiter, lock_once, display))
+        return false;
+    struct timespec deadline;
+    clock_gettime(CLOCK_REALTIME, &deadline);
+    deadline.tv_sec++;
+    if (pthread_timedjoin_np(waiter, NULL, &deadline) == 0)
+        return true;
+    add((struct watched){.display = display, .has_waiter = true, .waiter = waiter});
+    return false;
 }
 
 /* Through XCB, which hands an error to the caller and not to the program's handler. */

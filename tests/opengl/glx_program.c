@@ -44,10 +44,12 @@ static void run(enum ending ending, int collects)
                       : ending == DESTROY_BESIDE_ANOTHER ? other
                                                          : context;
     REQUIRE(glXMakeContextCurrent(display, last ? surface : None, last ? surface : None, last));
-    XLockDisplay(display);
+    if (ending != DESTROY_BESIDE_ANOTHER)
+        XLockDisplay(display);
     if (ending != CLOSE_DISPLAY)
         glXDestroyContext(display, context);
-    XUnlockDisplay(display);
+    if (ending != DESTROY_BESIDE_ANOTHER)
+        XUnlockDisplay(display);
     REQUIRE(glXGetCurrentContext() == last);
     if (ending != CLOSE_DISPLAY)
         glXMakeCurrent(display, None, NULL);

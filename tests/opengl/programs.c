@@ -222,6 +222,14 @@ static void each_window_has_a_series(void **state)
     timeline_free(&timeline);
 }
 
+static void a_locked_display_costs_only_the_last_results(void **state)
+{
+    struct command command = recording(state, scratch_path("locked.gpuz"), "pass");
+    command_add(&command, path_in_build("tests/bin/windows_program"), "beside");
+    command_prepend(&command, "ASAN_OPTIONS", "detect_leaks=0");
+    assert_contains(command_run_ok(&command).err, "never_finished");
+}
+
 /* To bind it for its last results would be a crash or an X error, by the version of Mesa. */
 static void a_context_is_destroyed_while_another_thread_releases_it(void **state)
 {
@@ -301,6 +309,7 @@ int main(int argc, char **argv)
         ON(glmark2_pixels, llvmpipe),
         ON(glx_with_and_without_the_layer, llvmpipe),
         ON(each_window_has_a_series, llvmpipe),
+        ON(a_locked_display_costs_only_the_last_results, llvmpipe),
         ON(a_context_is_destroyed_while_another_thread_releases_it, llvmpipe),
         cmocka_unit_test(sample_with_no_set_up),
         cmocka_unit_test(sample_with_the_layer_linked),

@@ -1,5 +1,6 @@
 /* A GLX program with two windows, which it replaces and gives new contexts. The first window and
- * its replacements show 6 frames, and the second 8. */
+ * its replacements show 6 frames, and the second 8. With an argument it only ends a context beside
+ * another. */
 #include "samples/opengl/headless.h"
 
 #include <GL/glx.h>
@@ -53,14 +54,29 @@ static void context_close(GLXContext context)
     XUnlockDisplay(display);
 }
 
-int main(void)
+/* It never unlocks the display. */
+static int close_beside_another(Window window)
 {
+    glClear(GL_COLOR_BUFFER_BIT);
+    GLXContext context = glXGetCurrentContext();
+    context_open(window, &(GLuint){0});
+    XLockDisplay(display);
+    glXDestroyContext(display, context);
+    XCloseDisplay(display);
+    return 0;
+}
+
+int main(int argc, char **argv)
+{
+    (void)argv;
     REQUIRE(XInitThreads() && (display = XOpenDisplay(NULL)));
     visual =
         glXChooseVisual(display, DefaultScreen(display), (int[]){GLX_RGBA, GLX_DOUBLEBUFFER, None});
     Window first = window_open(), second = window_open();
     GLuint offscreen;
     GLXContext context = context_open(first, &offscreen);
+    if (argc > 1)
+        return close_beside_another(second);
     for (int i = 0; i < 4; i++) {
         show(first, context, offscreen);
         show(second, context, offscreen);
