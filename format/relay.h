@@ -14,8 +14,7 @@
 #define RELAY_PLACE_DEPENDENCY "@dependency@"
 #define RELAY_PLACE_RUN_PATH "@run_path@"
 
-#define RELAY_PLACE_NAME "@name@"     /* what libglvnd asks dlopen() for */
-#define RELAY_PLACE_CACHED "@cached@" /* where ld.so.cache has that name, or nothing */
-#define RELAY_PLACE_HOOKS "@hooks@"   /* the path of RELAY_HOOKS */
+#define RELAY_PLACE_NAME "@name@"   /* what libglvnd asks dlopen() for */
+#define RELAY_PLACE_HOOKS "@hooks@" /* the path of RELAY_HOOKS */
 
 #endif

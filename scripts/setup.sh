@@ -16,7 +16,7 @@ demo_packages=("${product_packages[@]}" mesa-vulkan-drivers)
 test_packages=(
     "${demo_packages[@]}" libcmocka-dev protobuf-compiler xvfb xauth ffmpeg jq clang libclang-rt-dev
     vulkan-validationlayers vulkan-tools
-    libglvnd-core-dev libgl1-mesa-dri libegl-mesa0 glmark2-x11 glmark2-es2-x11 piglit
+    libglvnd-core-dev libgl1-mesa-dri libegl-mesa0 libosmesa6 glmark2-x11 glmark2-es2-x11 piglit
     pocl-opencl-icd clpeak
     git man-db bash-completion btrfs-progs
 )

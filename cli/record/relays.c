@@ -6,6 +6,7 @@
 
 #include "cli/record/defaults.h"
 #include "cli/record/environment.h"
+#include "cli/record/exports.h"
 #include "cli/record/vendors.h"
 #include "format/relay.h"
 
@@ -125,9 +126,20 @@ static void home_tidy(const char *home)
     free(pattern);
 }
 
+static bool file_holds(const char *path, const char *contents, size_t size)
+{
+    size_t old_size = 0;
+    char *old = file_contents(path, &old_size);
+    const bool is_same = old && old_size == size && memcmp(old, contents, size) == 0;
+    free(old);
+    return is_same;
+}
+
 /* In one step, since other recordings may be using the folder. With no size, makes a link. */
 static bool file_put(const char *path, const char *contents, size_t size)
 {
+    if (size && file_holds(path, contents, size))
+        return true;
     char *draft = text_format("%s.XXXXXX", path);
     const int file = mkostemp(draft, O_CLOEXEC);
     bool ok = file >= 0;
@@ -206,6 +218,7 @@ static bool bridge_write(const char *path, const struct width *width, const stru
 {
     const size_t size = width->template_size;
     char *bridge = memcpy(allocated(malloc(size)), width->template, size);
+    exports_trim(bridge, size, NULL);
     char *full_path = full_path_of(vendor);
     /* Spelled otherwise, in case the path is the relay's name. */
     char *name = full_path ? text_format("%s", basename(full_path))
@@ -237,6 +250,7 @@ static bool relay_write(const char *folder, const struct width *width, size_t in
     const struct vendor *vendor = &width->vendors.list.items[index];
     const size_t size = width->template_size;
     char *relay = memcpy(allocated(malloc(size)), width->template, size);
+    exports_trim(relay, size, vendor->path);
     char *hooks = text_format("%s/" RELAY_HOOKS, width->libraries);
     char *path = relay_path(folder, width, index);
     char *bridge = text_format("%s.bridge", path);

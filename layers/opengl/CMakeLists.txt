@@ -13,10 +13,11 @@ add_custom_command(OUTPUT ${commands_h}
 add_compile_options(-fno-sanitize=all)
 add_link_options(-fno-sanitize=all)
 
+include_directories(SYSTEM ${CMAKE_CURRENT_BINARY_DIR}
+    $<TARGET_PROPERTY:gpuzone_glad,INTERFACE_INCLUDE_DIRECTORIES>)
+
 # The hooks load libgpuzone themselves, if ever.
 add_library(gpuzone_opengl_hooks OBJECT commands.c egl.c engine.c glx.c hooks.c x11.c ${commands_h})
-target_include_directories(gpuzone_opengl_hooks SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}
-    $<TARGET_PROPERTY:gpuzone_glad,INTERFACE_INCLUDE_DIRECTORIES>)
 target_compile_definitions(gpuzone_opengl_hooks PRIVATE
     GPUZONE_OPENGL_VERSION="${PROJECT_VERSION}" GPUZONE_SONAME="$<TARGET_SONAME_FILE_NAME:gpuzone>")
 add_dependencies(gpuzone_opengl_hooks gpuzone_glad)
@@ -44,7 +45,8 @@ foreach(library IN ITEMS gpuzone_opengl_vendor gpuzone_opengl_layer)
 endforeach()
 
 # The places of format/relay.h. The name has no "lib", so that ldconfig leaves the file alone.
-add_library(gpuzone_opengl_relay MODULE relay.c)
+add_library(gpuzone_opengl_relay MODULE relay.c relay_commands.c)
+add_dependencies(gpuzone_opengl_relay gpuzone_opengl_hooks) # for its generated headers
 set_target_properties(gpuzone_opengl_relay PROPERTIES PREFIX "" OUTPUT_NAME gpuzone-opengl-relay)
 string(REPEAT "." 1023 padding)
 string(SUBSTRING "@soname@${padding}" 0 1023 soname)
@@ -52,7 +54,7 @@ string(SUBSTRING "@dependency@${padding}" 0 1023 dependency)
 string(SUBSTRING "@run_path@${padding}" 0 1023 run_path)
 target_link_options(gpuzone_opengl_relay PRIVATE
     LINKER:-soname=${soname} LINKER:--auxiliary=${run_path} LINKER:--auxiliary=${dependency}
-    LINKER:--strip-debug)
+    LINKER:--strip-all)
 target_link_libraries(gpuzone_opengl_relay PRIVATE ${CMAKE_DL_LIBS})
 
 # So that whatever needs the layer has both ways in.

@@ -1,9 +1,9 @@
 /* A vendor of libglvnd that has the name of a real one, and is found before it. So libglvnd chooses
  * among vendors as it always does. The relay loads the real one, lets it introduce itself, and adds
  * the hooks. Where they cannot be loaded, it only passes the vendor on. */
-#include "format/relay.h"
+#include "layers/opengl/relay.h"
 
-#include "layers/opengl/vendor.h"
+#include "format/relay.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -20,6 +20,7 @@
  * moved into libc in 2.34, and have a new version there. */
 #define OLD(name, version) __asm__(".symver " #name ", " #name "@GLIBC_" version)
 #define OLD_VERSIONS(of_most, of_dlopen, of_dlinfo) \
+    OLD(dlvsym, of_dlopen);                         \
     OLD(dlclose, of_most);                          \
     OLD(dlerror, of_most);                          \
     OLD(dlsym, of_most);                            \
@@ -50,6 +51,16 @@ __attribute__((used)) char relay_hooks[RELAY_PLACE_SIZE] = RELAY_PLACE_HOOKS;
 static void *real;
 static const void *wrapped;
 static __typeof__(&gpuzone_private_vendor_unwrap) unwrap;
+_Atomic __typeof__(&gpuzone_private_vendor_command) relay_hook_of;
+
+void *relay_vendor_symbol(const char *name)
+{
+    /* The C library's own, since a preloaded tool's would hand out a wrapper that calls us. */
+    __typeof__(&dlsym) look_up = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34");
+    /* Volatile, so that this is a call, whose caller is the relay. */
+    void *volatile found = (look_up ? look_up : dlsym)(real ? real : RTLD_NEXT, name);
+    return found;
+}
 
 /* To glibc, the handle of a library is its link map. */
 static struct link_map *library_of(const void *address, Dl_info *found)
@@ -201,6 +212,7 @@ static void hooks_add(void *hooks, bool is_egl, const char *loader, void *import
         unwrap(wrapped);
     __typeof__(&gpuzone_private_vendor_wrap) wrap = dlsym(hooks, "gpuzone_private_vendor_wrap");
     unwrap = dlsym(hooks, "gpuzone_private_vendor_unwrap");
+    relay_hook_of = dlsym(hooks, "gpuzone_private_vendor_command");
     if (wrap && unwrap)
         wrapped = wrap(is_egl, loader, imports);
 }

@@ -137,3 +137,11 @@ void gpuzone_private_vendor_unwrap(const void *wrapped)
     driver_unloading(driver);
     slot_is_taken[driver->slot] = false;
 }
+
+void *gpuzone_private_vendor_command(const char *name, void *_Atomic *cache)
+{
+    struct hook *hook = *cache;
+    if (!hook)
+        *cache = hook = hook_find(name);
+    return hook && bound_context() && hook->next[thread_slot] ? (void *)hook->ours : NULL;
+}

@@ -13,6 +13,10 @@ const void *gpuzone_private_vendor_wrap(bool is_egl, const char *loader, void *i
 /* Before the real vendor is unloaded. */
 void gpuzone_private_vendor_unwrap(const void *wrapped);
 
+/* The hook of an OpenGL command; NULL if the thread has no context of libglvnd's that knows it.
+ * `cache` starts as NULL. */
+void *gpuzone_private_vendor_command(const char *name, void *_Atomic *cache);
+
 #pragma GCC visibility pop
 
 #endif

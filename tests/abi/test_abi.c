@@ -12,8 +12,8 @@ static const struct library {
     {"libgpuzone.so", "^gpuzone_[a-z0-9_]+@@GPUZONE_"},
     {"libVkLayer_gpuzone.so", "^vkNegotiateLoaderLayerInterfaceVersion$"},
     {"libgpuzone-opengl.so", "^(e?gl[A-Z][A-Za-z0-9_]*|dlsym)$"},
-    {"libgpuzone-opengl-vendor.so", "^gpuzone_private_vendor_(un)?wrap$"},
-    {"gpuzone-opengl-relay.so", "^(__(egl|glx)_Main|gpuzone_private_relay)$"},
+    {"libgpuzone-opengl-vendor.so", "^gpuzone_private_vendor_(wrap|unwrap|command)$"},
+    {"gpuzone-opengl-relay.so", "^(__(egl|glx)_Main|gpuzone_private_relay|gl[A-Z][A-Za-z0-9_]*)$"},
     {"libgpuzone-opencl.so", "^cl(GetLayerInfo|InitLayer|InitLayerWithProperties|DeinitLayer)$"},
 };
 

@@ -65,10 +65,15 @@ foreach(name IN ITEMS destroy_at_release finish_at_exit)
     target_link_libraries(test_gl_${name} PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 
+add_library(test_gl_renderer_plug_in MODULE renderer_plug_in.c)
+target_link_libraries(test_gl_renderer_plug_in PRIVATE test_gl_headless OpenGL::GLX X11::X11
+                      ${CMAKE_DL_LIBS} -Wl,-z,lazy)
+
 gpuzone_add_test(opengl_programs SOURCES programs.c ../programs/x_server.c
                  LIBRARIES test_gl_drivers ${CMAKE_DL_LIBS})
 add_dependencies(test_opengl_programs glx_program windows_program ripples ripples_with_layer
-                 gl_few_frames test_gl_destroy_at_release test_gl_finish_at_exit)
+                 gl_few_frames test_gl_destroy_at_release test_gl_finish_at_exit
+                 test_gl_renderer_plug_in)
 
 # These need the command and the hardware drivers, which are built for the host.
 if(NOT CMAKE_CROSSCOMPILING)

@@ -244,6 +244,40 @@ static void a_context_is_destroyed_while_another_thread_releases_it(void **state
     assert_string_equal(command_run_ok(&command).out, "released 1");
 }
 
+/* In a child, which has no OpenGL of its own. */
+static int run_plug_in(const char *path)
+{
+    int (*run)(void) = dlsym(dlopen(path, RTLD_LAZY | RTLD_LOCAL), "plug_in_run");
+    return run ? run() : 1;
+}
+
+static const char *run_renderer(struct command command, bool is_preloaded)
+{
+    command_add(&command, path_of_self(), "--run",
+                path_in_build("tests/lib/libtest_gl_renderer_plug_in.so"));
+    command_use_gl_driver(&command, ON_LLVMPIPE);
+    command_prepend(&command, "ASAN_OPTIONS", "detect_leaks=0");
+    if (is_preloaded)
+        command_preload_gl_layer(&command);
+    return command_run_ok(&command).out;
+}
+
+/* Mesa 22 makes its own commands global as it starts, so those are what the plug-in is bound to. */
+static void a_lazily_bound_renderer_is_traced(void **state)
+{
+    const char *untraced = run_renderer((struct command){0}, false);
+    for (int is_preloaded = 0; is_preloaded <= 1; is_preloaded++) {
+        const char *trace = scratch_path("renderer.gpuz");
+        const char *traced = run_renderer(recording(state, trace, "draw"), is_preloaded);
+        if (!is_preloaded)
+            assert_string_equal(traced, untraced);
+        struct timeline timeline = timeline_load(trace);
+        assert_no_loss(&timeline);
+        assert_int_equal(timeline_count(&timeline, .type = "gpu_zone", .name = "glClear"), 3);
+        timeline_free(&timeline);
+    }
+}
+
 static size_t count_entries(const char *folder)
 {
     size_t count = 0;
@@ -311,6 +345,7 @@ int main(int argc, char **argv)
         ON(each_window_has_a_series, llvmpipe),
         ON(a_locked_display_costs_only_the_last_results, llvmpipe),
         ON(a_context_is_destroyed_while_another_thread_releases_it, llvmpipe),
+        ON(a_lazily_bound_renderer_is_traced, llvmpipe),
         cmocka_unit_test(sample_with_no_set_up),
         cmocka_unit_test(sample_with_the_layer_linked),
         cmocka_unit_test(linked_layer_records_between_start_and_stop),
@@ -318,7 +353,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(disable_wins),
     };
     if (argc == 3)
-        return look_around();
+        return strcmp(argv[1], "--run") == 0 ? run_plug_in(argv[2]) : look_around();
     if (argc == 2)
         cmocka_set_test_filter(argv[1]);
     return cmocka_run_group_tests(tests, x_server_start, x_server_stop);
