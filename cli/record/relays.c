@@ -250,7 +250,8 @@ static bool relay_write(const char *folder, const struct width *width, size_t in
     const struct vendor *vendor = &width->vendors.list.items[index];
     const size_t size = width->template_size;
     char *relay = memcpy(allocated(malloc(size)), width->template, size);
-    exports_trim(relay, size, vendor->path);
+    /* NVIDIA's exports commands too, but may look its own up by the name that is now ours. */
+    exports_trim(relay, size, strcmp(vendor->name, "libGLX_mesa.so.0") == 0 ? vendor->path : NULL);
     char *hooks = text_format("%s/" RELAY_HOOKS, width->libraries);
     char *path = relay_path(folder, width, index);
     char *bridge = text_format("%s.bridge", path);

@@ -1,6 +1,6 @@
 /* Mesa 22's GLX vendor exports OpenGL's commands, and opens itself by name to make them global. A
  * plug-in that is bound after that calls them, and not libglvnd's. But that name is the relay's, so
- * these come first. `record` hides each that the real vendor does not export. */
+ * these come first. `record` hides each that Mesa does not export, and all for other vendors. */
 #include "layers/opengl/relay.h"
 
 #include <glad/gl.h>
