@@ -23,8 +23,11 @@ static __attribute__((noinline)) void *function_for(struct command *command)
 {
     __typeof__(&gpuzone_private_vendor_command) hook_of = relay_hook_of;
     void *function = hook_of ? hook_of(command->name, &command->hook) : NULL;
-    if (!function && !(function = command->vendors))
-        function = command->vendors = relay_vendor_symbol(command->name);
+    if (function)
+        return function;
+    if (!command->vendors)
+        command->vendors = relay_vendor_symbol(command->name);
+    function = command->vendors;
     return function ? function : (void *)do_nothing;
 }
 
