@@ -100,7 +100,7 @@ static int on_close(void *display, void *codes)
         next = each->next;
         /* A program may close a display that it has locked. */
         for (; each->has_waiter && pthread_tryjoin_np(each->waiter, NULL) == EBUSY; sched_yield())
-            atomic_load(&unlock_display)(display);
+            atomic_load (&unlock_display)(display);
         free(each);
     }
     return 0;
@@ -128,8 +128,8 @@ void x11_watch_display(void *display)
 
 static void *lock_once(void *display)
 {
-    atomic_load(&lock_display)(display);
-    atomic_load(&unlock_display)(display);
+    atomic_load (&lock_display)(display);
+    atomic_load (&unlock_display)(display);
     return NULL;
 }
 
