@@ -51,7 +51,7 @@ struct zone {
 static void write_calls(struct builder_stream *thread, const struct noise *noise, struct zone *zone,
                         int64_t *ns)
 {
-    zone->owed += zone->calls * (noise->of_count ? exp(noise->of_count * normal()) : 1);
+    zone->owed += zone->calls * (noise->of_count > 0 ? exp(noise->of_count * normal()) : 1);
     const double count = round(zone->owed);
     zone->owed -= count;
     for (int i = 0; i < (int)count; i++) {
@@ -76,7 +76,7 @@ static void write_run(const char *path, const struct noise *noise, int slow_zone
         struct zone *zone = &zones[i];
         *zone = (struct zone){.usual_ns = 1e4 * pow(1.03, i), .calls = noise->instances};
         snprintf(zone->name, sizeof zone->name, "zone %d", i);
-        if (i == slow_zone && noise->more_calls)
+        if (i == slow_zone && noise->more_calls != 0)
             zone->calls *= 1 + noise->more_calls;
         else if (i == slow_zone)
             zone->usual_ns *= 1.1;

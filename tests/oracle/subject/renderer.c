@@ -214,7 +214,7 @@ void renderer_draw(unsigned frame)
         ledger_end_frame(frame, now_ns());
     if (is_last_before_kill(frame)) {
         await(frame);
-        NEED(!"the endless work ended");
+        give_up("the endless work ended", __FILE__, __LINE__);
     }
     keep_to_cap();
 }
