@@ -135,8 +135,7 @@ void os_boot_id(char *id, size_t size)
     read_line("/proc/sys/kernel/random/boot_id", id, size);
 }
 
-/* From the kernel's random bytes for this exec. They are the C library's secrets, hence the fold.
- */
+/* The kernel's random bytes for this exec, folded since they are the C library's secrets. */
 static uint32_t instance_without_proc(void)
 {
     uint32_t words[4];

@@ -4,6 +4,7 @@
 
 #include "cli/record/defaults.h"
 #include "cli/record/environment.h"
+#include "format/loader_cache.h"
 
 #include <dirent.h>
 #include <dlfcn.h>
@@ -17,21 +18,11 @@
 
 #define VENDOR_PATTERN "lib[EG][GL][LX]_*.so.0"
 
-#define CACHE_MAGIC "glibc-ld.so.cache1.1"
-enum { CACHE_HEADER_SIZE = 48 };
-
-/* The strings are offsets from the header. */
-struct cache_entry {
-    uint32_t flags, name, path, unused;
-    uint64_t hardware;
-};
-
 /* Where the dynamic loader looks, for programs of one kind. */
 struct search {
     struct binary kind;
     char *cache_file;
-    const char *cache;
-    size_t cache_size;
+    struct loader_cache cache;
     ARRAY(char *) folders;
     size_t folders_before_cache;
 };
@@ -48,31 +39,14 @@ char *file_contents(const char *path, size_t *size)
     return contents;
 }
 
-/* False past the last. */
-static bool cache_at(const struct search *search, size_t index, const char **name,
-                     const char **path)
-{
-    uint32_t count;
-    struct cache_entry entry;
-    const size_t offset = CACHE_HEADER_SIZE + index * sizeof entry;
-    if (offset + sizeof entry > search->cache_size)
-        return false;
-    memcpy(&count, search->cache + strlen(CACHE_MAGIC), sizeof count);
-    memcpy(&entry, search->cache + offset, sizeof entry);
-    if (index >= count || entry.name >= search->cache_size || entry.path >= search->cache_size)
-        return false;
-    *name = entry.hardware ? "" : search->cache + entry.name;
-    *path = search->cache + entry.path;
-    return true;
-}
-
 /* These two return what is to be freed, or NULL. */
 
 static char *find_cached(const struct search *search, const char *wanted)
 {
     const char *name, *path;
-    for (size_t i = 0; cache_at(search, i, &name, &path); i++) {
-        if (strcmp(name, wanted) == 0 && binary_matches(binary_identify(path), search->kind))
+    for (uint32_t i = 0; i < search->cache.count; i++) {
+        if (loader_cache_at(&search->cache, i, &name, &path) && strcmp(name, wanted) == 0 &&
+            binary_matches(binary_identify(path), search->kind))
             return text_format("%s", path);
     }
     return NULL;
@@ -107,9 +81,8 @@ static struct search search_open(struct binary kind)
 {
     struct search search = {.kind = kind};
     size_t size = 0;
-    search.cache_file = file_contents("/etc/ld.so.cache", &size);
-    search.cache = size ? memmem(search.cache_file, size, CACHE_MAGIC, strlen(CACHE_MAGIC)) : NULL;
-    search.cache_size = search.cache ? size - (size_t)(search.cache - search.cache_file) : 0;
+    search.cache_file = file_contents(LOADER_CACHE_PATH, &size);
+    search.cache = loader_cache_in(search.cache_file, size);
 
     char *list = text_format("%s", environment_get("LD_LIBRARY_PATH", ""));
     for (char *rest = list, *folder; (folder = strtok_r(rest, ":;", &rest));) {
@@ -167,8 +140,9 @@ struct vendors vendors_find(struct binary kind, const struct egl_list *list)
             vendor_add(&vendors, &search, list->entries.items[i].library);
     }
     const char *name, *path;
-    for (size_t i = 0; cache_at(&search, i, &name, &path); i++) {
-        if (fnmatch(VENDOR_PATTERN, name, FNM_PATHNAME) == 0)
+    for (uint32_t i = 0; i < search.cache.count; i++) {
+        if (loader_cache_at(&search.cache, i, &name, &path) &&
+            fnmatch(VENDOR_PATTERN, name, FNM_PATHNAME) == 0)
             vendor_add(&vendors, &search, name);
     }
     for (size_t i = 0; i < search.folders.count; i++) {

@@ -4,6 +4,7 @@
  * before any stream of the program's main thread begins, and the two share a track. */
 #include "cli/sample/part.h"
 
+#include "cli/recorders.h"
 #include "cli/sample/common.h"
 #include "format/file.h"
 
@@ -171,15 +172,10 @@ static void describe_process(struct part *part)
 /* The number that a recorder in that process gives it: see RECORD_PROCESS. */
 static uint64_t instance_of(uint32_t pid)
 {
-    enum { FIELDS_FROM_NAME_TO_START_TIME = 20 };
-    char status[1024];
-    kernel_text(status, sizeof status, "/proc/%u/stat", pid);
-    const char *field = strrchr(status, ')');
-    for (int left = FIELDS_FROM_NAME_TO_START_TIME; field && left > 0; left--)
-        field = strchr(field + 1, ' ');
+    struct process_status status;
     struct stat space;
-    return field && stat("/proc/self/ns/pid", &space) == 0
-               ? (uint64_t)space.st_ino << 32 ^ strtoull(field, NULL, 10)
+    return process_status_read((long)pid, &status) && stat("/proc/self/ns/pid", &space) == 0
+               ? (uint64_t)space.st_ino << 32 ^ status.start_ticks
                : 0;
 }
 

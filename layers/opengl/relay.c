@@ -3,6 +3,7 @@
  * the hooks. Where they cannot be loaded, it only passes the vendor on. */
 #include "layers/opengl/relay.h"
 
+#include "format/loader_cache.h"
 #include "format/relay.h"
 
 #include <dlfcn.h>
@@ -102,16 +103,7 @@ static bool try_file(const char *path)
 /* The process's own, since in a container it is not the one that `record` saw. */
 static bool try_cache(void)
 {
-    static const char magic[] = "glibc-ld.so.cache1.1";
-    /* The strings are offsets from the header. */
-    struct cache {
-        char magic[sizeof magic - 1];
-        uint32_t count, unused[6];
-        struct {
-            uint32_t flags, name, path, unused, hardware[2];
-        } entries[];
-    };
-    const int file = open("/etc/ld.so.cache", O_RDONLY | O_CLOEXEC);
+    const int file = open(LOADER_CACHE_PATH, O_RDONLY | O_CLOEXEC);
     if (file < 0)
         return false;
     const size_t size = (size_t)lseek(file, 0, SEEK_END);
@@ -119,19 +111,12 @@ static bool try_cache(void)
     close(file);
     if (all == MAP_FAILED)
         return false;
-    const char *start = memmem(all, size, magic, sizeof magic - 1);
-    const struct cache *cache = (const void *)start;
-    const size_t room = start ? size - (size_t)(start - all) : 0;
-    const bool is_whole =
-        room >= sizeof *cache && cache->count <= (room - sizeof *cache) / sizeof *cache->entries;
+    const struct loader_cache cache = loader_cache_in(all, size);
+    const char *name, *path;
     bool has_ended = false;
-    for (uint32_t i = 0; is_whole && i < cache->count && !has_ended; i++) {
-        const __typeof__(*cache->entries) each = cache->entries[i];
-        has_ended =
-            !each.hardware[0] && !each.hardware[1] && each.name < room && each.path < room &&
-            strncmp(start + each.name, relay_name, room - each.name) == 0 &&
-            memchr(start + each.path, '\0', room - each.path) && try_file(start + each.path);
-    }
+    for (uint32_t i = 0; i < cache.count && !has_ended; i++)
+        has_ended = loader_cache_at(&cache, i, &name, &path) && strcmp(name, relay_name) == 0 &&
+                    try_file(path);
     munmap(all, size);
     return has_ended;
 }

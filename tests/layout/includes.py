@@ -9,6 +9,8 @@ PUBLIC = "include/gpuzone/"
 # Headers with no code behind them; the fitting stays out of the program.
 CLOCKS = ["calibrate/window.h", "calibrate/counter.h"]
 
+RELAY = ["format/relay.h", "format/loader_cache.h"]
+
 WRITER = [
     *(f"cpu/{each}" for each in ("writer/", "flight/", "os.h", "os_shared.h")),
     *(f"cpu/{each}" for each in ("clock.h", "notice.h", "settings.h")),
@@ -25,7 +27,7 @@ RULES: dict[str, list[str]] = {
     "cpu": ["cpu/", "format/", *CLOCKS, PUBLIC],
     "gpu": [OWN, "gpu/*", "cpu/", "format/", *CLOCKS, PUBLIC],
     "layers/vulkan": [OWN, "gpu/vulkan/", "gpu/*", PUBLIC],
-    "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", "format/relay.h", PUBLIC],
+    "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", *RELAY, PUBLIC],
     "layers/opencl": [OWN, "gpu/opencl/", "gpu/*", PUBLIC],
     "trace": ["trace/", "calibrate/", "format/"],
     "analysis": ["analysis/", "trace/events.h", "trace/array.h"],

@@ -1,8 +1,7 @@
 /* A GLX program that ends a context in each of four ways, with a slow zone still in flight.
  * With an argument it collects, as a program without the layer must. */
-#include "samples/opengl/headless.h"
+#include "tests/opengl/glx_pbuffer.h"
 
-#include <GL/glx.h>
 #include <gpuzone/opengl.h>
 
 enum ending {
@@ -15,19 +14,10 @@ enum ending {
 
 static void run(enum ending ending, int collects)
 {
-    Display *display = XOpenDisplay(NULL);
-    REQUIRE(display);
-    int count;
-    GLXFBConfig *configs =
-        glXChooseFBConfig(display, DefaultScreen(display),
-                          (const int[]){GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, None}, &count);
-    REQUIRE(configs && count > 0);
-    GLXPbuffer surface = glXCreatePbuffer(
-        display, configs[0], (const int[]){GLX_PBUFFER_WIDTH, 64, GLX_PBUFFER_HEIGHT, 64, None});
-    GLXContext context = glXCreateNewContext(display, configs[0], GLX_RGBA_TYPE, NULL, True);
-    GLXContext other = glXCreateNewContext(display, configs[0], GLX_RGBA_TYPE, NULL, True);
-    XFree(configs);
-    REQUIRE(context && glXMakeContextCurrent(display, surface, surface, context));
+    GLXPbuffer surface;
+    GLXContext contexts[2];
+    Display *display = pbuffer_open(&surface, contexts, 2);
+    GLXContext context = contexts[0], other = contexts[1];
 
     framebuffer_create(1024);
     glUseProgram(program_create(PROFILE_COMPATIBILITY, "color = sin(vec4(at, at));"));

@@ -1,25 +1,15 @@
 /* A renderer that links the OpenGL libraries, for a program that does not. It clears three times in
  * a GLX context, and then once in one of OSMesa's, through the same binding. */
-#include "samples/opengl/headless.h"
+#include "tests/opengl/glx_pbuffer.h"
 
-#include <GL/glx.h>
 #include <dlfcn.h>
 #include <stdio.h>
 
 static void clear_under_glx(void)
 {
-    Display *display = XOpenDisplay(NULL);
-    REQUIRE(display);
-    int count;
-    GLXFBConfig *configs =
-        glXChooseFBConfig(display, DefaultScreen(display),
-                          (const int[]){GLX_DRAWABLE_TYPE, GLX_PBUFFER_BIT, None}, &count);
-    REQUIRE(configs && count > 0);
-    GLXPbuffer surface = glXCreatePbuffer(
-        display, configs[0], (const int[]){GLX_PBUFFER_WIDTH, 4, GLX_PBUFFER_HEIGHT, 4, None});
-    GLXContext context = glXCreateNewContext(display, configs[0], GLX_RGBA_TYPE, NULL, True);
-    XFree(configs);
-    REQUIRE(context && glXMakeContextCurrent(display, surface, surface, context));
+    GLXPbuffer surface;
+    GLXContext context;
+    Display *display = pbuffer_open(&surface, &context, 1);
     for (int i = 0; i < 3; i++)
         glClear(GL_COLOR_BUFFER_BIT);
     glFinish();
