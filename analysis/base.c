@@ -13,7 +13,7 @@ void *allocated(void *memory)
 void array_extend(void *items_address, size_t *count, size_t *capacity, size_t index,
                   size_t item_size)
 {
-    if (!array_reserve(items_address, capacity, index + 1, item_size))
+    if (!array_grow(items_address, capacity, index + 1, item_size))
         out_of_memory();
     char *items = NULL;
     memcpy(&items, items_address, sizeof items);

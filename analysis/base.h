@@ -2,7 +2,7 @@
 #ifndef GPUZONE_ANALYSIS_BASE_H
 #define GPUZONE_ANALYSIS_BASE_H
 
-#include "trace/array.h"
+#include "base/array.h"
 
 #include <stdint.h>
 
@@ -49,6 +49,6 @@ void array_extend(void *items_address, size_t *count, size_t *capacity, size_t i
                              : array_extend(&(array).items, &(array).count, &(array).capacity, \
                                             (index), sizeof *(array).items),                   \
      &(array).items[index])
-#define ARRAY_APPEND(array, item) (ARRAY_PUSH(&(array), item) ? (void)0 : out_of_memory())
+#define ARRAY_APPEND(array, item) (array_push(&(array), item) ? (void)0 : out_of_memory())
 
 #endif

@@ -15,7 +15,7 @@ void *dictionary_find(struct dictionary *dictionary, uint64_t number, const char
 {
     size_t name_size = strlen(name) + 1;
     dictionary->key.count = sizeof number + name_size;
-    if (!ARRAY_RESERVE(&dictionary->key, dictionary->key.count))
+    if (!array_fit(&dictionary->key, dictionary->key.count))
         out_of_memory();
     memcpy(mempcpy(dictionary->key.items, &number, sizeof number), name, name_size);
     struct dictionary_node *node = NULL;

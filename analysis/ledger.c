@@ -69,7 +69,7 @@ void ledger_add(struct ledger *ledger, const void *row)
         ledger->is_unordered =
             ledger->compare(row_in(ledger, ledger->rows, (ledger->count - 1) % RUN_ROWS), row) > 0;
     const size_t slot = (size_t)(ledger->count++ % RUN_ROWS);
-    if (!array_reserve(&ledger->rows, &ledger->capacity, slot + 1, ledger->row_size))
+    if (!array_grow(&ledger->rows, &ledger->capacity, slot + 1, ledger->row_size))
         out_of_memory();
     memcpy(row_in(ledger, ledger->rows, slot), row, ledger->row_size);
     if (slot + 1 == RUN_ROWS)

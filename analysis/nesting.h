@@ -21,7 +21,7 @@ struct nesting {
 
 static inline void nesting_make_room(struct nesting *nesting)
 {
-    if (nesting->count == nesting->capacity && !ARRAY_RESERVE(nesting, nesting->count + 1))
+    if (nesting->count == nesting->capacity && !array_reserve(nesting, 1))
         out_of_memory();
 }
 

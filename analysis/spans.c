@@ -74,7 +74,7 @@ void spans_add(struct spans *spans, int64_t start_ns, int64_t end_ns)
         merged.end_ns = most_of(merged.end_ns, old.end_ns);
         merged.hollow_ns += old.hollow_ns - hollow_in(old, shared_length(old, start_ns, end_ns));
     }
-    if (!ARRAY_RESERVE(spans, spans->count + 1))
+    if (!array_reserve(spans, 1))
         out_of_memory();
     memmove(spans->items + first + 1, spans->items + end, (spans->count - end) * sizeof merged);
     spans->items[first] = merged;

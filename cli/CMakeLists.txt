@@ -15,7 +15,7 @@ add_custom_command(
     DEPENDS export/perfetto.proto
     VERBATIM)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ../os/linux/command/*.c)
 add_executable(gpuzone_cli ${sources}
     ${generated}/perfetto.pb-c.c)
 set_target_properties(gpuzone_cli PROPERTIES OUTPUT_NAME gpuzone)
@@ -31,7 +31,7 @@ target_compile_definitions(gpuzone_cli PRIVATE
 install(TARGETS gpuzone_cli)
 
 # A folder whose code needs more libraries, or generated files, says so itself.
-file(GLOB additions CONFIGURE_DEPENDS */build.cmake)
+file(GLOB_RECURSE additions CONFIGURE_DEPENDS build.cmake)
 foreach(addition IN LISTS additions)
     include(${addition})
 endforeach()

@@ -1,9 +1,9 @@
 /* gpuzone convert: writes a trace, or a part of it, in a format that other tools read. */
-#include "cli/base.h"
-#include "cli/command.h"
+#include "cli/common/base.h"
+#include "cli/common/command.h"
+#include "cli/common/table.h"
+#include "cli/cut/slice.h"
 #include "cli/export/exporter.h"
-#include "cli/slice/slice.h"
-#include "cli/table.h"
 
 #include <math.h>
 #include <stdlib.h>

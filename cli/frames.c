@@ -1,6 +1,6 @@
 /* gpuzone frames: a row per frame. */
 #include "analysis/frames.h"
-#include "cli/answer.h"
+#include "cli/common/answer.h"
 
 #include <stdlib.h>
 #include <string.h>

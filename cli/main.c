@@ -1,9 +1,9 @@
 /* The gpuzone command: finds the subcommand and runs it. */
-#include "cli/base.h"
+#include "cli/common/base.h"
+#include "cli/common/help.h"
+#include "cli/common/options.h"
+#include "cli/common/spelling.h"
 #include "cli/doctor/job.h"
-#include "cli/help.h"
-#include "cli/options.h"
-#include "cli/spelling.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,10 +1,10 @@
 /* gpuzone merge: puts the traces of many processes or hosts into one. */
-#include "cli/command.h"
+#include "cli/common/command.h"
+#include "cli/common/options.h"
+#include "cli/common/pipes.h"
+#include "cli/common/progress.h"
 #include "cli/compare/alignment.h"
-#include "cli/input.h"
-#include "cli/options.h"
-#include "cli/pipes.h"
-#include "cli/progress.h"
+#include "cli/input/input.h"
 #include "format/settings.h"
 #include "trace/join.h"
 

@@ -1,6 +1,6 @@
 /* gpuzone snapshot: asks a running program's recorder, through its pool, to save its trace. */
-#include "cli/command.h"
-#include "cli/recorders.h"
+#include "cli/common/command.h"
+#include "cli/record/recorders.h"
 #include "format/settings.h"
 
 #include <errno.h>

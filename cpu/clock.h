@@ -3,8 +3,8 @@
 #define GPUZONE_CPU_CLOCK_H
 
 #include "calibrate/window.h"
-#include "cpu/os.h"
 #include "format/records.h"
+#include "os/os.h"
 
 #include <gpuzone/gpuzone.h>
 

@@ -2,8 +2,8 @@
 #include "cpu/hooks.h"
 
 #include "cpu/losses.h"
-#include "cpu/os.h"
 #include "cpu/session.h"
+#include "os/os.h"
 
 #include <stdlib.h>
 

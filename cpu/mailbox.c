@@ -1,7 +1,7 @@
 /* The caller's side of format/mailbox.h. */
 #include "cpu/mailbox.h"
 
-#include "cpu/os_shared.h"
+#include "os/shared.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -2,8 +2,8 @@
 #ifndef GPUZONE_CPU_MAILBOX_H
 #define GPUZONE_CPU_MAILBOX_H
 
-#include "cpu/os.h"
 #include "format/mailbox.h"
+#include "os/os.h"
 
 /* How long a process of the command may be silent before the recorder goes on without it. */
 #define PATIENCE_NS (30 * NS_PER_S)

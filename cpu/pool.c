@@ -1,9 +1,9 @@
 /* The pool file and its free list. */
 #include "cpu/pool.h"
 
-#include "cpu/os.h"
 #include "cpu/permanent.h"
 #include "cpu/remote.h"
+#include "os/os.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -6,10 +6,10 @@
 #include "cpu/losses.h"
 #include "cpu/mailbox.h"
 #include "cpu/notice.h"
-#include "cpu/os_shared.h"
 #include "cpu/pool.h"
 #include "cpu/sandbox.h"
 #include "cpu/settings.h"
+#include "os/shared.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -2,8 +2,8 @@
 #include "cpu/sandbox.h"
 
 #include "cpu/mailbox.h"
-#include "cpu/os_shared.h"
 #include "cpu/pool.h"
+#include "os/shared.h"
 
 #include <stdio.h>
 

@@ -7,7 +7,7 @@
 #ifndef GPUZONE_CPU_SANDBOX_H
 #define GPUZONE_CPU_SANDBOX_H
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 /* At load, once the mailbox is open. */
 void sandbox_assess(void);

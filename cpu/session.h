@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CPU_SESSION_H
 #define GPUZONE_CPU_SESSION_H
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 #include <gpuzone/gpuzone.h>
 #include <stdatomic.h>

@@ -2,7 +2,7 @@
 #include "cpu/settings.h"
 
 #include "cpu/notice.h"
-#include "cpu/os.h"
+#include "os/os.h"
 
 #define KEEP_FOR_HITCHES_NS (10 * NS_PER_S)
 

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CPU_THREAD_AREA_H
 #define GPUZONE_CPU_THREAD_AREA_H
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 /* Each area has one user, which keeps a struct of its own there. It starts as zeros, and lasts
  * until the thread's exit handlers have had their first round. A forked child keeps it. */

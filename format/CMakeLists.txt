@@ -1,1 +1,2 @@
-add_library(gpuzone_format OBJECT busy.c pack.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+add_library(gpuzone_format OBJECT ${sources})

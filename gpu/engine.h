@@ -2,10 +2,10 @@
 #ifndef GPUZONE_GPU_ENGINE_H
 #define GPUZONE_GPU_ENGINE_H
 
-#include "cpu/os.h"
 #include "cpu/session.h"
 #include "format/losses.h"
 #include "format/records.h"
+#include "os/os.h"
 
 /* How long an engine may wait for the GPU at exit, and when a device or context is destroyed. */
 #define EXIT_WAIT_NS (100 * NS_PER_MS)

@@ -2,10 +2,10 @@
 #ifndef GPUZONE_GPU_MARKS_H
 #define GPUZONE_GPU_MARKS_H
 
+#include "base/array.h"
 #include "format/fields.h"
 #include "format/losses.h"
 #include "format/marks.h"
-#include "gpu/array.h"
 
 /* Starts as zero. */
 struct marks {

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_GPU_POLLER_H
 #define GPUZONE_GPU_POLLER_H
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 struct poller {
     const char *name;

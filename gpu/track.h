@@ -4,11 +4,11 @@
 #define GPUZONE_GPU_TRACK_H
 
 #include "calibrate/window.h"
-#include "cpu/os.h"
 #include "cpu/settings.h"
 #include "cpu/shared_events.h"
 #include "format/records.h"
 #include "gpu/marks.h"
+#include "os/os.h"
 
 struct track_description {
     enum gpu_api api;

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_GPU_TRAMPOLINES_H
 #define GPUZONE_GPU_TRAMPOLINES_H
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 #define TRAMPOLINE_COUNT 512
 

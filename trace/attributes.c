@@ -126,8 +126,8 @@ static bool find_argument(const struct adding *adding, const char *key, size_t *
         loss_count(adding->reading, adding->source, LOSS_BAD_ARGUMENT);
         return false;
     }
-    if (!check_memory(adding->reading->report, ARRAY_RESERVE(&extras->arguments, *index + 1) &&
-                                                   ARRAY_PUSH(&extras->argument_texts, NULL)))
+    if (!check_memory(adding->reading->report, array_fit(&extras->arguments, *index + 1) &&
+                                                   array_push(&extras->argument_texts, NULL)))
         return false;
     extras->arguments.count++;
     return true;
@@ -170,7 +170,7 @@ static void add_flow(const struct adding *adding, struct fields *in, bool ends)
         return;
     struct open_flow *flow = map_find(&reading->flows, adding->source, id);
     if (flow) {
-        check_memory(reading->report, ARRAY_PUSH(&lists->incoming, flow->arrow));
+        check_memory(reading->report, array_push(&lists->incoming, flow->arrow));
         map_remove(&reading->flows, flow);
     }
     if (ends)
@@ -181,7 +181,7 @@ static void add_flow(const struct adding *adding, struct fields *in, bool ends)
     if (!flow)
         return;
     flow->arrow = flow_id_of(adding->source, ++reading->arrows);
-    check_memory(reading->report, ARRAY_PUSH(&lists->outgoing, flow->arrow));
+    check_memory(reading->report, array_push(&lists->outgoing, flow->arrow));
 }
 
 static void add_stack(const struct adding *adding, struct fields *in)
@@ -194,7 +194,7 @@ static void add_stack(const struct adding *adding, struct fields *in)
             in->overrun
                 ? NULL
                 : frame_at(adding->reading->trace, adding->source, adding->ticks, address, true);
-        if (!frame || !check_memory(adding->reading->report, ARRAY_PUSH(&extras->frames, frame)))
+        if (!frame || !check_memory(adding->reading->report, array_push(&extras->frames, frame)))
             break;
     }
     extras->attributes.stack = (struct trace_stack){extras->frames.items, extras->frames.count};

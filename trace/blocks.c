@@ -33,7 +33,7 @@ static const uint8_t *fetch(struct block_file *file, uint64_t offset, size_t siz
     if (offset >= file->window_offset && offset + size <= file->window_offset + file->window.count)
         return file->window.items + (offset - file->window_offset);
 
-    if (!check_memory(file->report, ARRAY_RESERVE(&file->window, size + READ_AHEAD)))
+    if (!check_memory(file->report, array_fit(&file->window, size + READ_AHEAD)))
         return NULL;
     file->window_offset = offset;
     file->window.count = 0;
@@ -196,7 +196,7 @@ bool block_file_find(struct block_file *file, struct block_cursor *cursor, struc
         while (offset < file->size && !file->report->failed &&
                try_block(file, offset, block) != CANDIDATE_WHOLE);
         struct hole hole = {start, offset};
-        check_memory(file->report, ARRAY_PUSH(&file->holes, hole));
+        check_memory(file->report, array_push(&file->holes, hole));
         file->cut = first == CANDIDATE_CUT && offset == file->size;
     }
     if (offset == file->size || file->report->failed)
@@ -209,7 +209,7 @@ bool block_file_add(struct block_file *file, const uint8_t *bytes, struct block 
 {
     memcpy(&block->header, bytes, HEADER_SIZE);
     size_t size = HEADER_SIZE + block->header.size;
-    if (!check_memory(file->report, ARRAY_RESERVE(&file->added, file->added.count + size)))
+    if (!check_memory(file->report, array_reserve(&file->added, size)))
         return false;
     uint8_t *copy = memcpy(file->added.items + file->added.count, bytes, size);
     block->offset = file->size + file->added.count;

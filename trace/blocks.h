@@ -2,8 +2,8 @@
 #ifndef GPUZONE_TRACE_BLOCKS_H
 #define GPUZONE_TRACE_BLOCKS_H
 
+#include "base/array.h"
 #include "format/file.h"
-#include "trace/array.h"
 #include "trace/report.h"
 
 struct block {

@@ -29,8 +29,7 @@ void block_compress(struct compression *compression, struct block *block, struct
     if (!compression->compressor)
         compression->compressor = ZSTD_createCCtx();
     const size_t room = ZSTD_compressBound(header->size);
-    if (!check_memory(report,
-                      compression->compressor && ARRAY_RESERVE(&compression->compressed, room)))
+    if (!check_memory(report, compression->compressor && array_fit(&compression->compressed, room)))
         return;
     size_t size = ZSTD_compressCCtx(compression->compressor, compression->compressed.items, room,
                                     block->payload, header->size, ZSTD_CLEVEL_DEFAULT);
@@ -58,7 +57,7 @@ struct fields block_expand(struct compression *compression, const struct block *
     if (!compression->expander)
         compression->expander = ZSTD_createDCtx();
     if (!check_memory(report,
-                      compression->expander && ARRAY_RESERVE(&compression->expanded, (size_t)size)))
+                      compression->expander && array_fit(&compression->expanded, (size_t)size)))
         return malformed;
     uint8_t *records = compression->expanded.items;
     if (ZSTD_decompressDCtx(compression->expander, records, (size_t)size, block->payload,

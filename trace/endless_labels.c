@@ -14,7 +14,7 @@ bool open_labels_begin(struct open_labels *labels)
     else if (labels->runs.count == MAX_DEPTH)
         labels->too_deep++;
     else
-        return ARRAY_PUSH(&labels->runs, ((struct label_run){number, 0, 1}));
+        return array_push(&labels->runs, ((struct label_run){number, 0, 1}));
     return true;
 }
 

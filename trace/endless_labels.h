@@ -3,8 +3,8 @@
 #ifndef GPUZONE_TRACE_ENDLESS_LABELS_H
 #define GPUZONE_TRACE_ENDLESS_LABELS_H
 
+#include "base/array.h"
 #include "format/marks.h"
-#include "trace/array.h"
 
 #include <stdint.h>
 

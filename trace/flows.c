@@ -125,7 +125,7 @@ void flows_free(struct trace *trace)
 
 static void add_id(struct trace *trace, flow_ids *ids, uint64_t id)
 {
-    check_memory(&trace->report, ARRAY_PUSH(ids, id));
+    check_memory(&trace->report, array_push(ids, id));
 }
 
 void flows_add_submitter(struct trace *trace, struct flow_lists *lists, struct submit_name work)

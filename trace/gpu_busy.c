@@ -13,8 +13,8 @@ void gpu_busy_add_submit(struct gpu_busy *busy, struct reading *reading,
     struct busy_log *log = &busy->log;
     if (is_wanted(reading, stream) &&
         check_memory(reading->report,
-                     array_reserve(&log->stamps, &log->capacity, log->count + submit->counts.stamps,
-                                   sizeof *log->stamps)))
+                     array_grow(&log->stamps, &log->capacity, log->count + submit->counts.stamps,
+                                sizeof *log->stamps)))
         busy_log_submit(log, submit->id, submit->tid, source_ns(stream->source, ticks),
                         submit->marks);
 }

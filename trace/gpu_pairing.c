@@ -53,7 +53,7 @@ static void end_wait(struct pairing *pairing, struct wait wait, struct stamp_tim
 
 static void list_wait(struct pairing *pairing, wait_list *list, struct wait wait)
 {
-    if (!check_memory(pairing->reading->report, ARRAY_PUSH(list, wait)))
+    if (!check_memory(pairing->reading->report, array_push(list, wait)))
         end_wait(pairing, wait, lost_stamp(LOSS_OUT_OF_MEMORY));
 }
 

@@ -34,7 +34,7 @@ const struct trace_site *site_of_mark(struct trace *trace, const struct source *
 static void take_arguments(struct reading *reading, const struct source *source,
                            struct gpu_zone *zone, const struct mark *begin)
 {
-    if (!check_memory(reading->report, ARRAY_RESERVE(&zone->arguments, begin->argument_count)))
+    if (!check_memory(reading->report, array_fit(&zone->arguments, begin->argument_count)))
         return;
     struct fields in = begin->arguments;
     while (zone->arguments.count < begin->argument_count) {
@@ -83,7 +83,7 @@ int gpu_zone_argument(struct reading *reading, const struct source *source, stru
         return -1;
     }
     struct gpu_argument added = {.argument = {text, .type = TRACE_UINT}};
-    if (!check_memory(reading->report, ARRAY_PUSH(&zone->arguments, added)))
+    if (!check_memory(reading->report, array_push(&zone->arguments, added)))
         return -1;
     return (int)zone->arguments.count - 1;
 }

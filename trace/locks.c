@@ -104,7 +104,7 @@ static bool blame(struct reading *reading, struct claim *wait, const struct trac
         index++;
     if (index == wait->holders.count &&
         (index == MAX_LOCK_HOLDERS ||
-         !check_memory(reading->report, ARRAY_PUSH(&wait->holders, (struct trace_lock_holder){0}))))
+         !check_memory(reading->report, array_push(&wait->holders, (struct trace_lock_holder){0}))))
         return true;
     struct trace_lock_holder *holder = &wait->holders.items[index];
     const int64_t held_ns = clamp_ns(ns - later(hold->start_ns, wait->use.start_ns));
@@ -163,7 +163,7 @@ static void end_wait(struct reading *reading, struct claim *wait, int64_t ns,
     event.holder_count = wait->holders.count;
     if ((event.obtained || event.use.unfinished) && lock->release_number &&
         wait->release_number == lock->release_number &&
-        check_memory(reading->report, ARRAY_PUSH(&lock->arrows, arrow)))
+        check_memory(reading->report, array_push(&lock->arrows, arrow)))
         event.use.flows = (struct trace_flows){.incoming = &arrow, .incoming_count = 1};
     DELIVER(reading, lock_wait, &event);
     remove_claim(reading, wait);

@@ -85,7 +85,7 @@ static struct process *add_process(struct trace *trace, const struct source *sou
 {
     struct pid_holder *holder = holder_of(trace, source, pid);
     struct process *process = holder ? malloc(sizeof *process) : NULL;
-    if (!check_memory(&trace->report, process && ARRAY_PUSH(&trace->processes, process))) {
+    if (!check_memory(&trace->report, process && array_push(&trace->processes, process))) {
         free(process);
         return NULL;
     }
@@ -153,7 +153,7 @@ void processes_settle(struct trace *trace)
     settle_source_times(trace);
     ARRAY(struct source *) sources = {0};
     for (MAP_EACH(source, source, &trace->sources))
-        check_memory(&trace->report, ARRAY_PUSH(&sources, source));
+        check_memory(&trace->report, array_push(&sources, source));
     if (sources.count)
         qsort(sources.items, sources.count, sizeof *sources.items, compare_sources);
     for (size_t i = 0; i < sources.count; i++)

@@ -71,9 +71,9 @@ uint8_t get_results(struct fields *in, struct result_counts counts, struct stamp
     uint64_t cause = get_uint(in);
     if (cause != LOSS_NONE)
         return loss_cause_of(cause);
-    if (!check_memory(report, ARRAY_RESERVE(&buffer->stamps, counts.stamps) &&
-                                  ARRAY_RESERVE(&buffer->times, counts.stamps) &&
-                                  ARRAY_RESERVE(&buffer->values, counts.values)))
+    if (!check_memory(report, array_fit(&buffer->stamps, counts.stamps) &&
+                                  array_fit(&buffer->times, counts.stamps) &&
+                                  array_fit(&buffer->values, counts.values)))
         return LOSS_OUT_OF_MEMORY;
 
     if (get_uint(in) != counts.stamps)

@@ -88,7 +88,7 @@ static void list_slots(struct recovery *recovery)
             chunk->stream == NOTES_STREAM || chunk->position > UINT64_MAX - CHUNK_SIZE)
             recovery->damage++;
         else
-            check_memory(report, ARRAY_PUSH(&recovery->slots, slot));
+            check_memory(report, array_push(&recovery->slots, slot));
     }
     if (recovery->slots.count)
         qsort(recovery->slots.items, recovery->slots.count, sizeof(struct slot), compare_slots);

@@ -99,8 +99,7 @@ static void report_stream_damage(struct trace *trace, const struct stream *strea
 static void list_block(struct trace *trace, struct stream *stream, uint64_t offset)
 {
     if (offset > stream->last_offset && stream->kind != STREAM_DEFINITIONS &&
-        check_memory(&trace->report,
-                     ARRAY_RESERVE(&stream->steps, stream->steps.count + VARINT_MAX))) {
+        check_memory(&trace->report, array_reserve(&stream->steps, VARINT_MAX))) {
         uint8_t *steps = stream->steps.items;
         stream->steps.count =
             (size_t)(put_uint(steps + stream->steps.count, offset - stream->last_offset) - steps);

@@ -29,7 +29,7 @@ void module_define(struct trace *trace, struct source *source, struct record *re
     module.build_id = get_uint(in);
     if (!in->overrun &&
         check_limit(&trace->report, source->modules.count, MAX_MODULES, "modules in a process"))
-        check_memory(&trace->report, ARRAY_PUSH(&source->modules, module));
+        check_memory(&trace->report, array_push(&source->modules, module));
 }
 
 static uint32_t function_index(struct trace *trace, const struct trace_stack_frame *frame)

@@ -58,7 +58,7 @@ static bool append_part(struct records *records, const struct fields *part)
     size_t size = fields_left(part);
     size_t total = stream->parts.count + size;
     if (!check_limit(records->report, total - 1, RECORD_MAX_SIZE, "bytes in a record") ||
-        !check_memory(records->report, ARRAY_RESERVE(&stream->parts, total)))
+        !check_memory(records->report, array_fit(&stream->parts, total)))
         return false;
     memcpy(stream->parts.items + stream->parts.count, part->next, size);
     stream->parts.count = total;

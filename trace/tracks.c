@@ -127,7 +127,7 @@ static void settle_threads(struct trace *trace)
     for (MAP_EACH(stream, stream, &trace->streams)) {
         settle_stream_times(stream);
         if (stream->kind == STREAM_THREAD)
-            check_memory(&trace->report, ARRAY_PUSH(&streams, stream));
+            check_memory(&trace->report, array_push(&streams, stream));
     }
     if (streams.count)
         qsort(streams.items, streams.count, sizeof *streams.items, compare_streams);
@@ -185,7 +185,7 @@ static void settle_queues(struct trace *trace)
                 (struct trace_queue){.api = "unknown", .name = UNNAMED, .device = "", .driver = ""};
         queue->track.process = stream->source->process;
         if (queue->has_zones)
-            check_memory(&trace->report, ARRAY_PUSH(&streams, stream));
+            check_memory(&trace->report, array_push(&streams, stream));
     }
     if (streams.count)
         qsort(streams.items, streams.count, sizeof *streams.items, compare_queues);
@@ -207,7 +207,7 @@ static void add_queue_argument(struct trace *trace, struct queue *queue, const s
         name_text(trace, fact_source(info), (uint32_t)info->entry.key.number, UNNAMED),
         .type = TRACE_DOUBLE};
     memcpy(&argument.double_value, info->values, sizeof argument.double_value);
-    check_memory(&trace->report, ARRAY_PUSH(&queue->arguments, argument));
+    check_memory(&trace->report, array_push(&queue->arguments, argument));
     queue->track.arguments = queue->arguments.items;
     queue->track.argument_count = queue->arguments.count;
 }

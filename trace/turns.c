@@ -13,7 +13,7 @@ static bool precedes(struct turn a, struct turn b)
 
 bool turns_push(turn_heap *turns, struct turn turn)
 {
-    if (!ARRAY_PUSH(turns, turn))
+    if (!array_push(turns, turn))
         return false;
     size_t at = turns->count - 1;
     for (; at > 0 && precedes(turn, turns->items[(at - 1) / 2]); at = (at - 1) / 2)

@@ -1,8 +1,8 @@
 /* The reader aligns hosts by itself. This writes the notes that correct it. */
 #include "cli/compare/alignment.h"
 
-#include "cli/pipes.h"
-#include "cli/table.h"
+#include "cli/common/pipes.h"
+#include "cli/common/table.h"
 #include "format/hash.h"
 #include "format/settings.h"
 #include "trace/names.h"
@@ -88,8 +88,7 @@ static void add_source(struct alignment *alignment, const char *path, const stru
             shift.correction_ns, shift.uncertainty_ns + source->uncertainty_ns};
     if (!shift.correction_ns && !shift.uncertainty_ns)
         return;
-    if (!ARRAY_RESERVE(&alignment->notes,
-                       alignment->notes.count + sizeof(struct block_header) + SHIFT_NOTE_MAX_SIZE))
+    if (!array_reserve(&alignment->notes, sizeof(struct block_header) + SHIFT_NOTE_MAX_SIZE))
         out_of_memory();
     uint8_t *block = alignment->notes.items + alignment->notes.count;
     size_t size = shift_note(trace, source, shift, block + sizeof(struct block_header));

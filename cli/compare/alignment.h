@@ -3,8 +3,8 @@
 #define GPUZONE_CLI_COMPARE_ALIGNMENT_H
 
 #include "analysis/dictionary.h"
-#include "cli/base.h"
-#include "cli/output.h"
+#include "cli/common/base.h"
+#include "cli/common/output.h"
 #include "trace/hosts.h"
 
 /* Starts as zeros, but for the first. */

@@ -11,8 +11,8 @@
 #ifndef GPUZONE_CLI_COMPARE_COMPARISON_H
 #define GPUZONE_CLI_COMPARE_COMPARISON_H
 
-#include "cli/filter.h"
-#include "cli/table.h"
+#include "cli/common/table.h"
+#include "cli/input/filter.h"
 
 #define COMPARISON_THRESHOLD 0.05
 

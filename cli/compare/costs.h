@@ -5,7 +5,7 @@
 #include "analysis/model.h"
 #include "cli/compare/series.h"
 #include "cli/compare/statistics.h"
-#include "cli/input.h"
+#include "cli/input/input.h"
 
 /* The frames that costs are divided by: those of the main series, but for start-up. A gap before a
  * frame counts with that frame. */

@@ -1,7 +1,7 @@
 /* Averages and percentiles with their errors, and Student's t. */
 #include "cli/compare/statistics.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "cli/compare/zones.h"
 
 #include "analysis/gpu_time.h"
-#include "cli/base.h"
+#include "cli/common/base.h"
 #include "format/hash.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Keeps the findings, and prints them as text or JSON. */
 #include "cli/doctor/exam.h"
 
-#include "cli/command.h"
+#include "cli/common/command.h"
 
 #include <errno.h>
 #include <stdlib.h>

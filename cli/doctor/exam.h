@@ -2,8 +2,8 @@
 #ifndef GPUZONE_CLI_DOCTOR_EXAM_H
 #define GPUZONE_CLI_DOCTOR_EXAM_H
 
+#include "cli/common/table.h"
 #include "cli/doctor/runner.h"
-#include "cli/table.h"
 
 /* A note tells of a limit, or of something that is not there. Only a problem fails the command. */
 enum severity { SEVERITY_OK, SEVERITY_NOTE, SEVERITY_PROBLEM };

@@ -1,8 +1,8 @@
 /* The start and the end of a job's process, and calling a loader that is not linked. */
 #include "cli/doctor/job.h"
 
-#include "cli/command.h"
-#include "cli/sample/probes.h"
+#include "cli/common/command.h"
+#include "cli/record/sample/probes.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -2,7 +2,7 @@
  * may also measure what profiling costs. */
 #include "cli/doctor/job.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The Vulkan job: counts the devices, or describes one and fills a buffer on it a few times. */
 #include "cli/doctor/job.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "cli/doctor/checks.h"
 
 #include "calibrate/counter.h"
-#include "cli/sample/common.h"
+#include "cli/record/sample/common.h"
 
 #include <stdlib.h>
 

@@ -1,10 +1,10 @@
 /* Gives a job its process, its environment and its time, and reads the trace that it leaves. */
 #include "cli/doctor/runner.h"
 
-#include "cli/command.h"
+#include "cli/common/command.h"
+#include "cli/common/table.h"
 #include "cli/record/environment.h"
-#include "cli/sample/common.h"
-#include "cli/table.h"
+#include "cli/record/sample/common.h"
 #include "format/settings.h"
 #include "trace/reader.h"
 

@@ -1,10 +1,10 @@
 /* The GPUZONE variables of this environment, as a traced program would take them. */
 #include "cli/doctor/checks.h"
 
-#include "cli/command.h"
-#include "cli/output.h"
+#include "cli/common/command.h"
+#include "cli/common/output.h"
+#include "cli/common/spelling.h"
 #include "cli/record/environment.h"
-#include "cli/spelling.h"
 #include "format/settings.h"
 
 #include <errno.h>

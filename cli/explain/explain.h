@@ -4,8 +4,8 @@
 #define GPUZONE_CLI_EXPLAIN_EXPLAIN_H
 
 #include "analysis/frames.h"
-#include "cli/input.h"
-#include "cli/table.h"
+#include "cli/common/table.h"
+#include "cli/input/input.h"
 
 /* One use of the deciding thread's time. The uses add up to the whole. */
 struct time_use {

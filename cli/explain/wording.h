@@ -3,8 +3,8 @@
 #define GPUZONE_CLI_EXPLAIN_WORDING_H
 
 #include "analysis/dictionary.h"
-#include "cli/base.h"
-#include "cli/texts.h"
+#include "cli/common/base.h"
+#include "cli/common/texts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Chrome's trace events: JSON that chrome://tracing, Perfetto and many other viewers open. */
+#include "cli/common/json.h"
 #include "cli/export/exporter.h"
 #include "cli/export/timeline.h"
-#include "cli/json.h"
 
 #include <string.h>
 

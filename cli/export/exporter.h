@@ -2,8 +2,8 @@
 #ifndef GPUZONE_CLI_EXPORT_EXPORTER_H
 #define GPUZONE_CLI_EXPORT_EXPORTER_H
 
-#include "cli/input.h"
-#include "cli/output.h"
+#include "cli/common/output.h"
+#include "cli/input/input.h"
 
 struct exporter {
     const char *name; /* also the ending of its files */

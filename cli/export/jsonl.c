@@ -1,7 +1,7 @@
 /* JSON Lines, the interface for scripts: an object per event. docs/output.md lists the fields. */
+#include "cli/common/json.h"
+#include "cli/common/texts.h"
 #include "cli/export/exporter.h"
-#include "cli/json.h"
-#include "cli/texts.h"
 
 static void begin_line(struct json *json, const char *type, const char *name,
                        const struct trace_process *process)

@@ -39,7 +39,7 @@ static uint8_t *make_room(struct perfetto *perfetto, size_t size)
     if (perfetto->buffer.count >= FLUSH_SIZE)
         flush(perfetto);
     const size_t end = perfetto->buffer.count + size;
-    if (end > perfetto->buffer.capacity && !ARRAY_RESERVE(&perfetto->buffer, end))
+    if (end > perfetto->buffer.capacity && !array_fit(&perfetto->buffer, end))
         out_of_memory();
     return perfetto->buffer.items + perfetto->buffer.count;
 }

@@ -1,7 +1,7 @@
 /* Turns the reader's events into tracks, and into the edges of slices in a viewer's order. */
 #include "cli/export/timeline_state.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

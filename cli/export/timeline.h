@@ -3,8 +3,8 @@
 #ifndef GPUZONE_CLI_EXPORT_TIMELINE_H
 #define GPUZONE_CLI_EXPORT_TIMELINE_H
 
-#include "cli/input.h"
-#include "cli/output.h"
+#include "cli/common/output.h"
+#include "cli/input/input.h"
 
 /* Also the order in which a process's tracks should appear. */
 enum track_type {

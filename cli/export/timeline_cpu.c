@@ -1,8 +1,8 @@
 /* The tracks on which slices nest as the program made them, and those of locks. */
 #include "cli/export/timeline_state.h"
 
-#include "cli/base.h"
-#include "cli/texts.h"
+#include "cli/common/base.h"
+#include "cli/common/texts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The tracks of numbers over time, of what a sampler saw, and of facts about a process. */
 #include "cli/export/timeline_state.h"
 
-#include "cli/base.h"
-#include "cli/texts.h"
+#include "cli/common/base.h"
+#include "cli/common/texts.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

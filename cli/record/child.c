@@ -1,8 +1,8 @@
 /* Runs the recorded program as if gpuzone were not in between, and outlives it. */
 #include "cli/record/child.h"
 
+#include "cli/record/recorders.h"
 #include "cli/record/sentinel.h"
-#include "cli/recorders.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -1,7 +1,7 @@
 /* The variables that turn gpuzone on in a program and in all that it starts. */
 #include "cli/record/environment.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Reads and edits the dynamic symbols of libraries. */
 #include "cli/record/exports.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 
 #include <fcntl.h>
 #include <gelf.h>

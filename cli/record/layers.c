@@ -2,7 +2,7 @@
  * to the loaders' variables beside whatever the user has there. */
 #include "cli/record/layers.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 #include "cli/record/environment.h"
 #include "cli/record/relays.h"
 #include "format/relay.h"

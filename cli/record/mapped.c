@@ -1,7 +1,7 @@
 /* Reads /proc/PID/maps, and knows loaders, drivers and layers by their files' names. */
 #include "cli/record/mapped.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 #include "format/mailbox.h"
 
 #include <errno.h>

@@ -1,8 +1,8 @@
 /* The folder of a process tree's traces, and the joining of them into one. */
 #include "cli/record/parts.h"
 
-#include "cli/base.h"
-#include "cli/output.h"
+#include "cli/common/base.h"
+#include "cli/common/output.h"
 #include "cli/record/places.h"
 #include "format/mailbox.h"
 #include "trace/join.h"

@@ -1,8 +1,8 @@
 /* Where `record` puts its files, so that nothing the program does to its own folders harms them. */
 #include "cli/record/places.h"
 
-#include "cli/base.h"
-#include "cli/output.h"
+#include "cli/common/base.h"
+#include "cli/common/output.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -4,8 +4,8 @@
 
 #include "cli/doctor/checks.h"
 #include "cli/record/helper.h"
-#include "cli/recorders.h"
-#include "cli/sample/common.h"
+#include "cli/record/recorders.h"
+#include "cli/record/sample/common.h"
 
 #include <dirent.h>
 #include <inttypes.h>

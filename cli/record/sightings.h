@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_RECORD_SIGHTINGS_H
 #define GPUZONE_CLI_RECORD_SIGHTINGS_H
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 #include "cli/record/obstacles.h"
 
 /* One process, from one exec to the next. */

@@ -1,8 +1,8 @@
 /* Sends a finished trace to standard output, a pipe or a device. */
 #include "cli/record/stream.h"
 
-#include "cli/base.h"
-#include "cli/output.h"
+#include "cli/common/base.h"
+#include "cli/common/output.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,8 +2,8 @@
 #include "cli/record/summary.h"
 
 #include "analysis/gpu_time.h"
-#include "cli/base.h"
-#include "cli/input.h"
+#include "cli/common/base.h"
+#include "cli/input/input.h"
 #include "cli/record/reasons.h"
 
 #include <inttypes.h>

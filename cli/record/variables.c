@@ -1,7 +1,7 @@
 /* Compares /proc/PID/environ with our own environment, which is what the program was given. */
 #include "cli/record/variables.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 #include "cli/record/defaults.h"
 #include "cli/record/environment.h"
 #include "cli/record/vendors.h"

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_RECORD_VENDORS_H
 #define GPUZONE_CLI_RECORD_VENDORS_H
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 #include "cli/doctor/binary.h"
 
 #define EGL_FILES_VARIABLE "__EGL_VENDOR_LIBRARY_FILENAMES"

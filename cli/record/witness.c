@@ -2,7 +2,7 @@
  * gpuzone's library is opened. The looks are held to a share of one core. */
 #include "cli/record/witness.h"
 
-#include "cli/sample/common.h"
+#include "cli/record/sample/common.h"
 
 #include <glob.h>
 #include <poll.h>

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CLI_REPORT_PAGE_H
 #define GPUZONE_CLI_REPORT_PAGE_H
 
-#include "cli/table.h"
+#include "cli/common/table.h"
 
 /* Longer texts are cut. Escaped, a byte can become six. */
 enum { NAME_BYTES = 200, SENTENCE_BYTES = 1000 };

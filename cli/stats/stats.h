@@ -4,8 +4,8 @@
 #define GPUZONE_CLI_STATS_STATS_H
 
 #include "analysis/survey.h"
-#include "cli/input.h"
-#include "cli/table.h"
+#include "cli/common/table.h"
+#include "cli/input/input.h"
 
 /* Times are NO_TIME, but for the total, if the count is 0. */
 struct durations {

@@ -2,7 +2,7 @@
 #include "cpu/api/attributes.h"
 
 #include "cpu/definitions.h"
-#include "cpu/os.h"
+#include "os/os.h"
 
 #define REPLACEMENT_CHARACTER 0xfffdu
 #define UTF8_MAX 4

@@ -4,9 +4,9 @@
 #include "cpu/api/attributes.h"
 #include "cpu/definitions.h"
 #include "cpu/losses.h"
-#include "cpu/os.h"
 #include "cpu/permanent.h"
 #include "cpu/thread.h"
+#include "os/os.h"
 
 #define BUCKET_COUNT 16384u
 #define MAX_COUNT (1u << 20)

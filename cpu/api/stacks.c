@@ -3,10 +3,10 @@
 
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
-#include "cpu/os.h"
 #include "cpu/sandbox.h"
 #include "format/fields.h"
 #include "format/hash.h"
+#include "os/os.h"
 
 #define BUILD_ID_MAX_SIZE 64u
 #define REMEMBERED_MAX 128u /* modules past these are merely defined again */

@@ -8,7 +8,7 @@
 #ifndef GPUZONE_CPU_FLIGHT_ROTATION_H
 #define GPUZONE_CPU_FLIGHT_ROTATION_H
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 void rotation_open(void);
 void rotation_close(void);

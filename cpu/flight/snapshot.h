@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CPU_FLIGHT_SNAPSHOT_H
 #define GPUZONE_CPU_FLIGHT_SNAPSHOT_H
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 /* When a recording starts. Returns 0 or an error number. */
 int snapshots_open(void);

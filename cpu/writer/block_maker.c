@@ -1,8 +1,8 @@
 /* These blocks are few and small, so every record simply spells out its time. */
 #include "cpu/writer/block_maker.h"
 
-#include "cpu/os.h"
 #include "format/fields.h"
+#include "os/os.h"
 
 #define MAX_FIELDS (MADE_BLOCK_SIZE / 2)
 #define MAX_HEADS (5 * VARINT_MAX)

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CPU_WRITER_PATHS_H
 #define GPUZONE_CPU_WRITER_PATHS_H
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 /* The process after which a trace is named. */
 struct trace_owner {

@@ -4,9 +4,9 @@
 #ifndef GPUZONE_CPU_WRITER_WRITER_H
 #define GPUZONE_CPU_WRITER_WRITER_H
 
-#include "cpu/os.h"
 #include "format/pool.h"
 #include "format/records.h"
+#include "os/os.h"
 
 #include <stdbool.h>
 

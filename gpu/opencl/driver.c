@@ -1,7 +1,7 @@
 /* Finding OpenCL's functions, and the questions that several parts of the engine ask. */
 #include "gpu/opencl/driver.h"
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 /* All of OpenCL 1.0, so that every driver has them. */
 #define NEEDED_FUNCTIONS(X)    \

@@ -2,7 +2,7 @@
 #include "gpu/opencl/origins.h"
 
 #include "cpu/losses.h"
-#include "cpu/os.h"
+#include "os/os.h"
 
 #define SET_BITS 11
 #define WAYS 8

@@ -2,7 +2,7 @@
  * Finds Mesa's threads in /proc. */
 #include "gpu/opengl/systems.h"
 
-#include "cpu/os.h"
+#include "os/os.h"
 
 #include <errno.h>
 #include <glob.h>

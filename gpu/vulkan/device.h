@@ -2,10 +2,10 @@
 #ifndef GPUZONE_GPU_VULKAN_DEVICE_H
 #define GPUZONE_GPU_VULKAN_DEVICE_H
 
+#include "base/array.h"
 #include "cpu/clock.h"
 #include "cpu/losses.h"
 #include "cpu/shared_events.h"
-#include "gpu/array.h"
 #include "gpu/poller.h"
 #include "gpu/vulkan/instance.h"
 #include "gpu/vulkan/objects.h"

@@ -12,8 +12,7 @@ CLOCKS = ["calibrate/window.h", "calibrate/counter.h"]
 RELAY = ["format/relay.h", "format/loader_cache.h"]
 
 WRITER = [
-    *(f"cpu/{each}" for each in ("writer/", "flight/", "os.h", "os_shared.h")),
-    *(f"cpu/{each}" for each in ("clock.h", "notice.h", "settings.h")),
+    *(f"cpu/{each}" for each in ("writer/", "flight/", "clock.h", "notice.h", "settings.h")),
     "format/",
 ]
 
@@ -22,6 +21,8 @@ WRITER = [
 OWN = "own folder"
 RULES: dict[str, list[str]] = {
     "include": [PUBLIC],
+    "base": ["base/"],
+    "os": ["format/", *CLOCKS, PUBLIC],
     "format": ["format/"],
     "calibrate": ["calibrate/"],
     "cpu": ["cpu/", "format/", *CLOCKS, PUBLIC],
@@ -30,23 +31,23 @@ RULES: dict[str, list[str]] = {
     "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", *RELAY, PUBLIC],
     "layers/opencl": [OWN, "gpu/opencl/", "gpu/*", PUBLIC],
     "trace": ["trace/", "calibrate/", "format/"],
-    "analysis": ["analysis/", "trace/events.h", "trace/array.h"],
+    "analysis": ["analysis/", "trace/events.h"],
     "cli": ["cli/", "analysis/", "trace/", "calibrate/", "format/"],
     # The writer runs in the command too, and so must stay clear of the rest of the recorder.
     "cpu/writer": WRITER,
     "cpu/flight": WRITER,
-    "cli/drain": ["cli/", *WRITER],
+    "cli/record/drain": ["cli/", *WRITER],
     "samples": ["samples/", PUBLIC],
 }
 UNRULED = ("tests", "bench")  # they may include anything, and nothing may include them
 
-# These folders reach the system through cpu/os.h, so they have only C's and the APIs' headers.
+# These folders reach the system through os/os.h, so they have only C's and the APIs' headers.
 PORTABLE = ("format/", "calibrate/", "cpu/", "gpu/")
 PORTABLE_HEADER = re.compile(
     r"(assert|ctype|errno|float|inttypes|limits|math|std[a-z]+|string|wchar|[a-z]*intrin|arm_neon)"
     r"\.h|(vulkan|glad|CL)/.*"
 )
-SYSTEM_FILE = re.compile(r"cpu/os(_.*)?\.[ch]|gpu/opengl/systems\.c|gpu/custom/vulkan_memory\.c")
+SYSTEM_FILE = re.compile(r"gpu/opengl/systems\.c|gpu/custom/vulkan_memory\.c")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
@@ -93,11 +94,13 @@ def fault_of(files: Mapping[str, str], path: str, is_quoted: bool, target: str) 
     ):
         return f"{target} must be named from the root"
     if target in files:
-        is_allowed = any(allows(entry, path, target) for entry in rule_of(path))
+        is_allowed = target.startswith(("base/", "os/")) or any(
+            allows(entry, path, target) for entry in rule_of(path)
+        )
         return "" if is_allowed else f"may not include {target}"
     is_portable = path.startswith(PORTABLE) and not SYSTEM_FILE.fullmatch(path)
     if is_portable and not is_quoted and not PORTABLE_HEADER.fullmatch(target):
-        return f"{target} is the system's: go through cpu/os.h"
+        return f"{target} is the system's: go through os/os.h"
     return ""  # another library's, or generated
 
 

@@ -1,9 +1,9 @@
 /* Checks the properties through the command, with sums of its own over the JSON Lines. */
 #include "tests/properties/properties.h"
 
+#include "base/array.h"
 #include "tests/calibrate/chance.h"
 #include "tests/support/timeline.h"
-#include "trace/array.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -19,7 +19,7 @@ gpuzone_add_test(recorder_session SOURCES session.c LIBRARIES recorder_tally)
 gpuzone_add_test(recorder_life SOURCES life.c LIBRARIES recorder_tally)
 gpuzone_add_test(recorder_flight LIBRARIES recorder_tally SOURCES flight.c
     ${PROJECT_SOURCE_DIR}/cpu/flight/bytes.c ${PROJECT_SOURCE_DIR}/cpu/flight/record_list.c
-    ${PROJECT_SOURCE_DIR}/cpu/os_linux_files.c)
+    ${PROJECT_SOURCE_DIR}/os/linux/files.c)
 
 gpuzone_add_test(recorder_drained SOURCES drained.c LIBRARIES recorder_tally)
 gpuzone_add_test(recorder_capture SOURCES capture.c LIBRARIES recorder_tally)

@@ -141,7 +141,7 @@ static void every_call_that_a_sanitizer_intercepts_is_on_the_list(void **state)
     struct command command = {.folder = scratch_folder()};
     command_set(&command, "LC_ALL", "C");
     command_add(&command, "sh", "-c", script, path_in_build("lib/libgpuzone.so"),
-                path_in_source("cpu/libc_calls.inc"), build("clang", "thread", empty),
+                path_in_source("os/linux/libc_calls.inc"), build("clang", "thread", empty),
                 build("clang", "memory", empty));
     assert_string_equal(command_run(&command).out, "memcpy\n");
 }

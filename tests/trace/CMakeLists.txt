@@ -30,8 +30,8 @@ set(exporters chrome.c flames.c jsonl.c lanes.c perfetto.c perfetto_system.c
               timeline.c timeline_cpu.c timeline_system.c)
 list(TRANSFORM exporters PREPEND ${cli}/export/)
 add_library(test_fuzz_input STATIC
-    fuzz_export.c fuzz_input.c ${exporters} ${cli}/base.c ${cli}/json.c
-    ${cli}/texts.c ${generated}/perfetto.pb-c.c)
+    fuzz_export.c fuzz_input.c ${exporters} ${cli}/common/base.c ${cli}/common/json.c
+    ${cli}/common/texts.c ${generated}/perfetto.pb-c.c)
 target_include_directories(test_fuzz_input SYSTEM PRIVATE ${generated} ${UTHASH_INCLUDE_DIR})
 target_link_libraries(test_fuzz_input
     PRIVATE gpuzone_analysis PkgConfig::YAJL PkgConfig::PROTOBUF_C PkgConfig::UTF8PROC)

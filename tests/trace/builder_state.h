@@ -2,9 +2,9 @@
 #ifndef TESTS_TRACE_BUILDER_STATE_H
 #define TESTS_TRACE_BUILDER_STATE_H
 
+#include "base/array.h"
 #include "format/fields.h"
 #include "tests/trace/builder.h"
-#include "trace/array.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -75,7 +75,7 @@ static inline void append(byte_array *bytes, const void *data, size_t size)
 {
     if (size == 0)
         return;
-    require(ARRAY_RESERVE(bytes, bytes->count + size) && bytes->items, "out of memory");
+    require(array_reserve(bytes, size) && bytes->items, "out of memory");
     memcpy(bytes->items + bytes->count, data, size);
     bytes->count += size;
 }

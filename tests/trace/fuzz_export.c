@@ -1,7 +1,7 @@
 /* Stands in for the command's input and output, so that the exporters run in memory. */
 #include "tests/trace/fuzz_export.h"
 
-#include "cli/base.h"
+#include "cli/common/base.h"
 #include "cli/export/exporter.h"
 
 #include <perfetto.pb-c.h>
@@ -52,7 +52,7 @@ bool selection_has_name(const struct selection *selection, const char *name)
 void output_write(struct output *output, const void *bytes, size_t size)
 {
     (void)output;
-    REQUIRE(ARRAY_RESERVE(&written, written.count + size + 1));
+    REQUIRE(array_reserve(&written, size + 1));
     if (size)
         memcpy(written.items + written.count, bytes, size);
     written.count += size;

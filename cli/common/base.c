@@ -1,0 +1,152 @@
+/* What every part of the command uses: messages and texts. */
+#include "cli/common/base.h"
+
+#include "cli/common/command.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <wchar.h>
+#include <wctype.h>
+
+static bool is_harmless(wchar_t character)
+{
+    bool reorders_text = (character >= 0x202a && character <= 0x202e) ||
+                         (character >= 0x2066 && character <= 0x2069);
+    return iswprint((wint_t)character) && !reorders_text;
+}
+
+char *plain_text(const char *text)
+{
+    const char *end = text + strlen(text);
+    char *harmless = allocated(calloc((size_t)(end - text) + 1, sizeof "\\xNN"));
+    for (char *cursor = harmless; text < end;) {
+        wchar_t character = 0;
+        size_t size = mbrtowc(&character, text, (size_t)(end - text), &(mbstate_t){0});
+        if (size <= (size_t)(end - text) && is_harmless(character)) {
+            cursor = mempcpy(cursor, text, size);
+            text += size;
+        } else {
+            cursor += sprintf(cursor, "\\x%02x", (unsigned char)*text++);
+        }
+    }
+    return harmless;
+}
+
+__attribute__((format(printf, 1, 0))) static char *format_list(const char *format,
+                                                               va_list arguments)
+{
+    char *text = NULL;
+    if (vasprintf(&text, format, arguments) < 0)
+        out_of_memory();
+    return text;
+}
+
+char *wrapped_text(const char *text, size_t width, int indent)
+{
+    char *lines = NULL;
+    size_t size = 0;
+    FILE *file = allocated(open_memstream(&lines, &size));
+    while (strlen(text) > width) {
+        const char *space = memrchr(text, ' ', width);
+        if (!space && !(space = strchr(text, ' ')))
+            break;
+        fprintf(file, "%.*s\n%*s", (int)(space - text), text, indent, "");
+        text = space + 1;
+    }
+    fputs(text, file);
+    fclose(file);
+    return allocated(lines);
+}
+
+bool is_smart_terminal(int descriptor)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(descriptor) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
+struct paint paint_for(int descriptor, enum color color)
+{
+    static const char *const codes[] = {
+        [COLOR_RED] = "\033[1;31m", [COLOR_YELLOW] = "\033[33m", [COLOR_GREEN] = "\033[32m"};
+    const char *refusal = getenv("NO_COLOR");
+    if ((refusal && *refusal) || !is_smart_terminal(descriptor))
+        return (struct paint){"", ""};
+    return (struct paint){codes[color], "\033[0m"};
+}
+
+void say(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_list(format, arguments);
+    va_end(arguments);
+    char *harmless = plain_text(text);
+    static const char warning[] = "warning:";
+    const struct paint paint = paint_for(STDERR_FILENO, COLOR_YELLOW);
+    if (strncmp(harmless, warning, strlen(warning)) == 0)
+        fprintf(stderr, "gpuzone: %s%s%s%s\n", paint.on, warning, paint.off,
+                harmless + strlen(warning));
+    else
+        fprintf(stderr, "gpuzone: %s\n", harmless);
+    free(harmless);
+    free(text);
+}
+
+char *shell_word(const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+.,/:@%";
+    const char *quote = path[strspn(path, plain)] ? "'" : "";
+    char *word = allocated(calloc(strlen(path) + 2, sizeof "'\\''"));
+    char *cursor = stpcpy(stpcpy(word, quote), path[0] == '-' ? "./" : "");
+    for (; *path; path++)
+        cursor = *path == '\'' ? stpcpy(cursor, "'\\''") : mempcpy(cursor, path, 1);
+    stpcpy(cursor, quote);
+    return word;
+}
+
+const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+bool ends_with(const char *text, const char *ending)
+{
+    size_t text_size = strlen(text);
+    size_t ending_size = strlen(ending);
+    return text_size >= ending_size && strcmp(text + text_size - ending_size, ending) == 0;
+}
+
+void out_of_memory(void)
+{
+    fputs("gpuzone: out of memory\n", stderr);
+    exit(STATUS_UNUSABLE);
+}
+
+void temporary_file_failed(const char *folder, int error)
+{
+    say("cannot use a temporary file in %s: %s; TMPDIR chooses another folder", folder,
+        strerror(error));
+    exit(STATUS_UNUSABLE);
+}
+
+char *text_format(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = format_list(format, arguments);
+    va_end(arguments);
+    return text;
+}
+
+struct short_text double_text(double value)
+{
+    struct short_text result;
+    snprintf(result.text, sizeof result.text, "%.15g", value);
+    if (strtod(result.text, NULL) != value)
+        snprintf(result.text, sizeof result.text, "%.17g", value);
+    return result;
+}

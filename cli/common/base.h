@@ -1,0 +1,48 @@
+/* What every part of the command uses: messages and texts. */
+#ifndef GPUZONE_CLI_COMMON_BASE_H
+#define GPUZONE_CLI_COMMON_BASE_H
+
+#include "analysis/base.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* One line on stderr. Whatever in it could steer a terminal, or is not UTF-8, shows as \xNN. */
+__attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+/* The text as say() would show it. The caller frees it. */
+char *plain_text(const char *text);
+
+/* With lines of at most `width` bytes where spaces allow, and all but the first indented by
+ * `indent` more. The caller frees it. */
+char *wrapped_text(const char *text, size_t width, int indent);
+
+/* As one word of a shell command that is not taken for an option. The caller frees it. */
+char *shell_word(const char *path);
+
+/* What to print around a word. Both are empty unless the descriptor is a terminal that has colour,
+ * and NO_COLOR is unset or empty. */
+struct paint {
+    const char *on;
+    const char *off;
+};
+enum color { COLOR_RED, COLOR_YELLOW, COLOR_GREEN };
+struct paint paint_for(int descriptor, enum color color);
+/* Whether it is a terminal that understands escape sequences. */
+bool is_smart_terminal(int descriptor);
+
+struct short_text {
+    char text[32];
+};
+
+/* A finite number as scripts get it: the shorter of two forms, if that reads back the same. */
+struct short_text double_text(double value);
+
+/* The ending of a regular plural. */
+const char *plural(uint64_t count);
+bool ends_with(const char *text, const char *ending);
+
+/* The caller frees it. */
+__attribute__((format(printf, 1, 2), returns_nonnull)) char *text_format(const char *format, ...);
+
+#endif

@@ -1,0 +1,96 @@
+/* The options that choose a part of a trace, and the visitor that applies them.
+ *
+ *     enum { OPTION_JSON, OPTION_FILTER };
+ *     static const struct command_option options[] = {
+ *         [OPTION_JSON] = {...}, [OPTION_FILTER] = FILTER_OPTIONS};
+ *     ...
+ *     struct filter filter;
+ *     if (filter_parse(&invocation->values[OPTION_FILTER], &filter))
+ *         input = input_open_filtered(path, &filter);
+ */
+#ifndef GPUZONE_CLI_INPUT_FILTER_H
+#define GPUZONE_CLI_INPUT_FILTER_H
+
+#include "cli/common/command.h"
+#include "trace/events.h"
+
+/* Rows of a command's options. The first form is for a command that has no use for a pattern. */
+/* clang-format off */
+#define FILTER_RANGE_OPTIONS \
+    {"from", 0, "TIME", .help = "only what reaches past this time from the start, as in 1.5s"}, \
+    {"to", 0, "TIME", .help = "only what begins before this time"}, \
+    {"frames", 0, "RANGE", .help = "only the time of frames A-B, A or A-"}, \
+    {"series", 0, "NAME", .help = "the series of frames that counts, where there are several"}, \
+    {"step", 0, "PATTERN", .help = "each end of a zone, label or call of this name ends a frame"}, \
+    {"pid", 0, "PID", .help = "only this process, by id or name; may be repeated, for runs that each have one", .separator = ","}
+#define FILTER_OPTIONS FILTER_RANGE_OPTIONS, \
+    {"name", 0, "PATTERN", .help = "only zones, counters, locks and pools of this name; * ? and [] as in the shell"}
+/* clang-format on */
+
+/* As the user gave it. Zeros keep everything. */
+struct filter {
+    uint64_t from_ns; /* from the start of the trace */
+    uint64_t to_ns;
+    uint64_t first_frame;
+    uint64_t last_frame;
+    const char *series;
+    const char *step;
+    const char *processes; /* pids and names, with commas between */
+    const char *name;
+    bool takes_name; /* the command has --name, so the pattern that a cut was made with applies */
+};
+
+/* `values` are those of FILTER_OPTIONS, in a row; for filter_parse_range(), of
+ * FILTER_RANGE_OPTIONS. A refusal has been explained on stderr. */
+bool filter_parse(const char *const *values, struct filter *filter);
+bool filter_parse_range(const char *const *values, struct filter *filter);
+bool filter_keeps_all(const struct filter *filter);
+
+/* The value of --`option` as a whole number within the bounds. NULL leaves *number alone. */
+bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
+                   uint64_t *number);
+
+/* A filter, settled for one trace. Whatever has a length is kept whole if any of it lies between
+ * the two times. The pattern applies to zones, slices, instants, counters, locks and pools, so
+ * the `parent` of a zone that is kept may not be. Tracks and losses are chosen by process alone. */
+struct selection {
+    int64_t from_ns; /* on the trace's clock; INT64_MIN and INT64_MAX where there is no bound */
+    int64_t to_ns;
+    uint32_t pid;
+    const char *name;
+    const char *series; /* it drops no frames */
+    const char *step;   /* its steps take the place of the trace's frames */
+};
+
+/* As in the shell, but a name such as operator[] matches itself too. */
+bool pattern_matches(const char *pattern, const char *name);
+bool selection_has_name(const struct selection *selection, const char *name);
+
+/* The series of frames that counts is the one with the greatest claim. 0 is none. */
+uint64_t selection_series_claim(const struct selection *selection, const char *name,
+                                uint64_t frame_count);
+
+struct time_range {
+    int64_t from_ns, to_ns;
+};
+
+/* Whether any of that time lies in the range. */
+bool time_range_has(struct time_range range, int64_t start_ns, int64_t end_ns);
+
+/* The context of sieve_visitor, which hands each event to one of two visitors. */
+struct sieve {
+    struct selection selection;
+    const struct time_range
+        *ranges; /* by process: what was cut out of each, as in a merge of cuts */
+    size_t range_count;
+    const struct trace_visitor *kept;
+    const struct trace_visitor *dropped;
+    void *context;                 /* for both */
+    void (*note_time)(int64_t ns); /* told of some events' times; may be NULL */
+    unsigned events;
+    bool met_name; /* something matched the pattern */
+};
+
+extern const struct trace_visitor sieve_visitor;
+
+#endif

@@ -1,0 +1,407 @@
+/* A trace that a command reads, and the messages about it. */
+#include "cli/input/input.h"
+
+#include "cli/common/base.h"
+#include "cli/common/pipes.h"
+#include "cli/common/progress.h"
+#include "cli/common/table.h"
+#include "cli/input/jsonl/lines.h"
+#include "cli/input/processes.h"
+#include "cli/input/series.h"
+#include "cli/input/steps.h"
+#include "format/file.h"
+#include "trace/cuts.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct loss_total {
+    const char *cause;
+    const char *meaning;
+    uint64_t count;
+};
+
+struct input {
+    const char *path;    /* for messages */
+    const char *file;    /* the same, or a copy */
+    struct trace *trace; /* one of these two */
+    struct json_lines *lines;
+    int64_t start_ns, end_ns;
+    struct selection selection;
+    struct time_range held;          /* all of time, unless every process was cut */
+    ARRAY(struct time_range) ranges; /* by process, if any was cut */
+    struct steps steps;              /* they have a pattern once they are found */
+    bool is_filtered, lacks_name;
+    const struct trace_visitor *visitor;
+    ARRAY(struct loss_total) losses; /* over all processes */
+};
+
+/* The visitor's context is the caller's, so that the other callbacks need no detour. */
+static struct input *being_read;
+
+static const struct trace_visitor nobody;
+
+static void warn(void *context, const char *message)
+{
+    const struct input *input = context;
+    progress_erase();
+    say("warning: %s: %s", input->path, message);
+}
+
+static bool read_raw(struct input *input, const struct trace_visitor *visitor, void *context,
+                     struct trace_error *error)
+{
+    return input->trace ? trace_read(input->trace, visitor, context, error)
+                        : json_lines_read(input->lines, visitor, context, error);
+}
+
+static bool read_through(struct input *input, struct sieve *sieve)
+{
+    if (progress_begin("reading", input->start_ns, input->end_ns))
+        sieve->note_time = progress_set;
+    struct trace_error error;
+    bool whole;
+    if (input->steps.pattern) {
+        struct stepper stepper = {*sieve, &input->steps};
+        const struct trace_visitor visitor = steps_begin(&input->steps);
+        whole = read_raw(input, &visitor, &stepper, &error);
+        *sieve = stepper.sieve;
+    } else if (input->is_filtered || sieve->note_time) {
+        whole = read_raw(input, &sieve_visitor, sieve, &error);
+    } else {
+        whole = read_raw(input, sieve->kept, sieve->context, &error);
+    }
+    progress_end();
+    if (!whole && error.message[0])
+        say("%s: %s", input->path, error.message);
+    return whole;
+}
+
+/* All that the chosen process has, whatever its time and name. */
+static bool read_process(struct input *input, const struct trace_visitor *visitor, void *context)
+{
+    struct sieve sieve = {
+        .selection = {.from_ns = INT64_MIN, .to_ns = INT64_MAX, .pid = input->selection.pid},
+        .kept = visitor,
+        .dropped = &nobody,
+        .context = context};
+    return read_through(input, &sieve);
+}
+
+struct roll_call {
+    const char *wanted; /* NULL once a process is that */
+    ARRAY(const struct trace_process *) processes;
+};
+
+static bool note_process(void *context, const struct trace_process *process)
+{
+    struct roll_call *call = context;
+    ARRAY_APPEND(call->processes, process);
+    if (call->wanted && !process->is_observed && process_is_listed(process, call->wanted))
+        call->wanted = NULL;
+    return true;
+}
+
+/* Processes come first, but for those that were only observed. */
+static bool wants_more_processes(void *context, const struct trace_thread *thread)
+{
+    (void)thread;
+    const struct roll_call *call = context;
+    return call->wanted;
+}
+
+/* False if the reading failed. */
+static bool call_roll(struct input *input, struct roll_call *call)
+{
+    static const struct trace_visitor visitor = {.process = note_process,
+                                                 .thread = wants_more_processes};
+    struct trace_error error;
+    call->processes.count = 0;
+    if (read_raw(input, &visitor, call, &error) || !error.message[0])
+        return true;
+    say("%s: %s", input->path, error.message);
+    return false;
+}
+
+/* Finds the ends of the trace, and of what was cut out of it. Returns the filter of the cut, if it
+ * is all one cut. */
+static struct trace_cut find_extent(struct input *input, const struct roll_call *call)
+{
+    const struct trace_cut uncut = {.from_ns = INT64_MIN, .to_ns = INT64_MAX};
+    struct trace_cut first = uncut;
+    bool is_one_cut = true;
+    input->start_ns = call->processes.count ? INT64_MAX : 0;
+    input->held = (struct time_range){INT64_MIN, INT64_MAX};
+    for (size_t i = 0; i < call->processes.count; i++) {
+        const struct trace_process *process = call->processes.items[i];
+        if (process->is_observed && input->trace)
+            continue;
+        struct trace_cut cut = uncut;
+        cut.start_ns = process->start_ns;
+        cut.end_ns = process->end_ns;
+        input->is_filtered |= input->trace && trace_cut_of(input->trace, process, &cut);
+        input->start_ns = least_of(input->start_ns, cut.start_ns);
+        input->end_ns = most_of(input->end_ns, cut.end_ns);
+        const struct time_range range = {cut.from_ns, cut.to_ns};
+        ARRAY_APPEND(input->ranges, range);
+        first = i == 0 ? cut : first;
+        is_one_cut &= cut.start_ns == first.start_ns && cut.end_ns == first.end_ns &&
+                      cut.os_pid == first.os_pid;
+        input->held = i == 0 ? range
+                             : (struct time_range){least_of(input->held.from_ns, cut.from_ns),
+                                                   most_of(input->held.to_ns, cut.to_ns)};
+    }
+    return is_one_cut ? first : uncut;
+}
+
+static bool select_process(struct input *input, const struct roll_call *call, const char *list)
+{
+    const struct trace_process *process =
+        process_listed(call->processes.items, call->processes.count, list, input->path);
+    input->selection.pid = process ? process->pid : 0;
+    return process;
+}
+
+/* Settles all but the times. The options that were given win over those of a cut. */
+static bool select_contents(struct input *input, const struct filter *filter)
+{
+    struct roll_call call = {.wanted = filter->processes};
+    bool found = call_roll(input, &call);
+    const struct trace_cut cut = find_extent(input, &call);
+    input->selection =
+        (struct selection){.from_ns = input->held.from_ns,
+                           .to_ns = input->held.to_ns,
+                           .name = filter->name || !filter->takes_name ? filter->name : cut.name,
+                           .series = filter->series || filter->step ? filter->series : cut.series,
+                           .step = filter->step};
+    if (found && filter->processes) {
+        found = select_process(input, &call, filter->processes);
+    } else if (found && cut.os_pid) {
+        char *list = text_format("%" PRIu32, cut.os_pid);
+        call.wanted = list;
+        found = call_roll(input, &call) && select_process(input, &call, list);
+        free(list);
+    }
+    free(call.processes.items);
+    return found;
+}
+
+static bool find_steps(struct input *input)
+{
+    struct steps steps = {.pattern = input->selection.step, .held = input->held};
+    const bool whole = read_process(input, &steps_finder, &steps);
+    input->steps = steps;
+    if (!whole || steps_settle(&input->steps))
+        return whole;
+    say("%s: no zone, label or call that ends matches --step '%s'; stats lists their names",
+        input->path, steps.pattern);
+    return false;
+}
+
+bool input_main_series(struct input *input, uint32_t *series)
+{
+    struct series_survey survey = {.selection = &input->selection, .held = input->held};
+    const bool whole = read_process(input, &series_surveyor, &survey);
+    const struct series_tally *tally = series_survey_main(&survey);
+    *series = tally ? (uint32_t)(tally - survey.series.items) : INPUT_NO_SERIES;
+    series_survey_free(&survey);
+    return whole;
+}
+
+static bool narrow_to(struct input *input, const struct series_tally *tally)
+{
+    struct selection *selection = &input->selection;
+    if (!tally->first) {
+        say("%s was cut to a time without frames", input->path);
+        return false;
+    }
+    if (!tally->reaches_range) {
+        say("%s has only frames %" PRIu64 " to %" PRIu64, input->path, tally->first, tally->last);
+        return false;
+    }
+    if (tally->start_ns > selection->from_ns)
+        selection->from_ns = tally->start_ns;
+    if (tally->end_ns < selection->to_ns)
+        selection->to_ns = tally->end_ns;
+    if (selection->from_ns <= selection->to_ns)
+        return true;
+    say("%s: those frames lie outside --from and --to", input->path);
+    return false;
+}
+
+static bool select_frames(struct input *input, const struct filter *filter)
+{
+    struct series_survey survey = {.selection = &input->selection,
+                                   .held = input->held,
+                                   .first = filter->first_frame,
+                                   .last = filter->last_frame};
+    const bool whole = read_process(input, &series_surveyor, &survey);
+    const struct series_tally *tally = whole ? series_survey_main(&survey) : NULL;
+    if (whole && !tally && filter->series)
+        say("%s has no series of frames named '%s'; stats lists them", input->path, filter->series);
+    else if (whole && !tally)
+        say("%s has no frames; --step makes them from a zone, and --from and --to choose by time",
+            input->path);
+    const bool found = tally && (!filter->first_frame || narrow_to(input, tally));
+    series_survey_free(&survey);
+    return found;
+}
+
+static bool select_times(struct input *input, const struct filter *filter)
+{
+    struct selection *selection = &input->selection;
+    if (filter->from_ns)
+        selection->from_ns =
+            most_of(selection->from_ns, input->start_ns + (int64_t)filter->from_ns);
+    if (filter->to_ns)
+        selection->to_ns = least_of(selection->to_ns, input->start_ns + (int64_t)filter->to_ns);
+    if (filter->from_ns && selection->from_ns > input->end_ns) {
+        say("--from lies past the end of %s, which lasts %s", input->path,
+            time_text(input->end_ns - input->start_ns).text);
+        return false;
+    }
+    if (selection->from_ns < selection->to_ns || (!filter->from_ns && !filter->to_ns))
+        return true;
+    say("%s was cut to the time from %s to %s, and --from and --to lie outside it", input->path,
+        time_text(most_of(input->held.from_ns, input->start_ns) - input->start_ns).text,
+        time_text(least_of(input->held.to_ns, input->end_ns) - input->start_ns).text);
+    return false;
+}
+
+static bool select_part(struct input *input, const struct filter *filter)
+{
+    input->is_filtered = !filter_keeps_all(filter);
+    if (!select_contents(input, filter) || !select_times(input, filter) ||
+        (filter->step && !find_steps(input)))
+        return false;
+    return (!filter->first_frame && !filter->series) || select_frames(input, filter);
+}
+
+/* A pipe has no name to go by, and all that is no trace is then blamed on its lines. */
+static bool holds_lines(const struct input *input)
+{
+    FILE *copy = input->file == input->path ? NULL : fopen(input->file, "re");
+    if (!copy)
+        return json_lines_detect(input->file);
+    const int first = getc(copy);
+    fclose(copy);
+    return first != (uint8_t)FILE_MAGIC[0];
+}
+
+struct input *input_open_filtered(const char *path, const struct filter *filter)
+{
+    const struct readable readable = readable_of(path);
+    if (!readable.file)
+        return NULL;
+    struct input *input = allocated(calloc(1, sizeof *input));
+    input->path = readable.name;
+    input->file = readable.file;
+    struct trace_error error;
+    progress_begin("opening", 0, 0);
+    if (holds_lines(input))
+        input->lines = json_lines_open(input->file, warn, input, &error);
+    else
+        input->trace = trace_open(input->file, warn, input, &error);
+    progress_end();
+    if (!input->trace && !input->lines)
+        say("%s: %s", input->path, error.message);
+    else if (select_part(input, filter))
+        return input;
+    input_close(input);
+    return NULL;
+}
+
+struct input *input_open(const char *path)
+{
+    return input_open_filtered(path, &(struct filter){0});
+}
+
+static bool add_loss(void *context, const struct trace_loss *loss)
+{
+    struct input *input = being_read;
+    size_t index = 0;
+    while (index < input->losses.count &&
+           strcmp(input->losses.items[index].cause, loss->cause) != 0)
+        index++;
+    struct loss_total *total = ARRAY_AT(input->losses, index);
+    total->cause = loss->cause;
+    total->meaning = loss->meaning;
+    if (__builtin_add_overflow(total->count, loss->count, &total->count))
+        total->count = UINT64_MAX;
+    return !input->visitor->loss || input->visitor->loss(context, loss);
+}
+
+bool input_read_both(struct input *input, const struct trace_visitor *kept,
+                     const struct trace_visitor *dropped, void *context)
+{
+    struct trace_visitor counting = *kept;
+    counting.loss = add_loss;
+    input->visitor = kept;
+    input->losses.count = 0;
+    being_read = input;
+
+    struct sieve sieve = {.selection = input->selection,
+                          .ranges = input->ranges.items,
+                          .range_count = input->ranges.count,
+                          .kept = &counting,
+                          .dropped = dropped,
+                          .context = context};
+    const bool whole = read_through(input, &sieve);
+    input->lacks_name = whole && input->selection.name && !sieve.met_name;
+    if (!whole)
+        input->losses.count = 0;
+    return whole;
+}
+
+bool input_read(struct input *input, const struct trace_visitor *visitor, void *context)
+{
+    return input_read_both(input, visitor, &nobody, context);
+}
+
+const struct selection *input_selection(const struct input *input)
+{
+    return &input->selection;
+}
+
+int64_t input_start_ns(const struct input *input)
+{
+    return input->start_ns;
+}
+
+int64_t input_end_ns(const struct input *input)
+{
+    return input->end_ns;
+}
+
+const char *input_file(const struct input *input)
+{
+    return input->file;
+}
+
+bool input_is_json_lines(const struct input *input)
+{
+    return input->lines;
+}
+
+bool input_has_losses(const struct input *input)
+{
+    return input->losses.count > 0;
+}
+
+void input_close(struct input *input)
+{
+    if (input->lacks_name)
+        say("warning: %s: nothing matches --name '%s'", input->path, input->selection.name);
+    for (size_t i = 0; i < input->losses.count; i++) {
+        const struct loss_total *total = &input->losses.items[i];
+        say("warning: %s: lost %" PRIu64 " (%s): %s", input->path, total->count, total->cause,
+            total->meaning);
+    }
+    steps_free(&input->steps);
+    trace_close(input->trace);
+    json_lines_close(input->lines);
+    free(input->ranges.items);
+    free(input->losses.items);
+    free(input);
+}

@@ -1,0 +1,50 @@
+/* A trace that a command reads: a .gpuz file or our JSON Lines, told apart by their contents. Its
+ * errors, warnings, losses and progress go to stderr from here, so no command can keep quiet.
+ *
+ * JSON Lines give the same events, in an order of their own. They cannot tell an argument that is
+ * a pointer from a string, nor a whole double from an integer. */
+#ifndef GPUZONE_CLI_INPUT_INPUT_H
+#define GPUZONE_CLI_INPUT_INPUT_H
+
+#include "cli/input/filter.h"
+#include "trace/reader.h"
+
+struct input;
+
+/* A cut is read through the filter that made it, which a further one only narrows.
+ * NULL if the file is unusable. `path` must last; "-" is standard input. */
+struct input *input_open(const char *path);
+/* The same, and every reading delivers only what the filter keeps. Also NULL if the trace lacks
+ * the process, the frames, the steps or the time that it asks for. Its texts must outlive the
+ * input. */
+struct input *input_open_filtered(const char *path, const struct filter *filter);
+
+/* As trace_read(); any number of times. */
+bool input_read(struct input *input, const struct trace_visitor *visitor, void *context);
+/* The same, with what the filter leaves out going to `dropped`. */
+bool input_read_both(struct input *input, const struct trace_visitor *kept,
+                     const struct trace_visitor *dropped, void *context);
+
+/* Says what the trace has lost, a line per cause, if it was read to its end. */
+void input_close(struct input *input);
+
+/* Of the last reading. */
+bool input_has_losses(const struct input *input);
+bool input_is_json_lines(const struct input *input);
+
+/* A path at which it can be opened again, also if it came from a pipe. */
+const char *input_file(const struct input *input);
+
+/* What the filter came to. */
+const struct selection *input_selection(const struct input *input);
+/* The ends of the whole trace. --from and --to count from its start. */
+int64_t input_start_ns(const struct input *input);
+int64_t input_end_ns(const struct input *input);
+
+/* The series that --frames counts in: of the chosen process, by selection_series_claim(); but
+ * of presents, an OpenGL program's own rather than its driver's. Takes a reading. *series is
+ * INPUT_NO_SERIES if there are no frames. */
+#define INPUT_NO_SERIES UINT32_MAX
+bool input_main_series(struct input *input, uint32_t *series);
+
+#endif

@@ -1,0 +1,74 @@
+/* The files of code that the sampled processes map. Each is read once, however many processes map
+ * it and wherever: libdw sees them all side by side, in one made-up address space. An address in
+ * that space is a "place". */
+#ifndef GPUZONE_CLI_RECORD_SAMPLE_IMAGES_H
+#define GPUZONE_CLI_RECORD_SAMPLE_IMAGES_H
+
+#include "cli/record/sample/common.h"
+
+#include <elfutils/libdwfl.h>
+
+struct function_symbol {
+    uint64_t place;
+    uint64_t size;
+    const char *name;
+};
+
+struct image {
+    struct map_entry entry; /* by the hash of its path and version */
+    char *path;
+    Dwfl_Module *module; /* NULL if the file is gone, or is no ELF file */
+    uint64_t bias;       /* a place, less the address that the file itself gives it */
+    void *bytes;         /* of the vDSO */
+    Elf *elf;
+    int file;
+    bool has_functions;
+    ARRAY(struct function_symbol) functions; /* by place; read on first use */
+};
+
+struct images {
+    Dwfl *session;
+    struct map all;
+};
+
+/* Executable memory of a process. */
+struct mapping {
+    uint64_t start;
+    uint64_t end;
+    struct image *image; /* NULL: code that was made at run time */
+    uint64_t to_place;   /* added to an address; 0 if the image has no module */
+};
+
+/* Oldest first. */
+struct mappings {
+    ARRAY(struct mapping) all;
+};
+
+/* The body of a PERF_RECORD_MMAP2. */
+struct mapped_file {
+    uint32_t pid;
+    uint32_t tid;
+    uint64_t start;
+    uint64_t size;
+    uint64_t offset;
+    uint32_t device[2];
+    uint64_t inode;
+    uint64_t generation;
+    uint32_t protection;
+    uint32_t flags;
+    char path[];
+};
+
+void images_open(struct images *images);
+void images_close(struct images *images);
+
+void mappings_add(struct mappings *mappings, struct images *images, const struct mapped_file *file);
+
+/* NULL if the address is in no code. */
+const struct mapping *mapping_at(const struct mappings *mappings, uint64_t address);
+const struct mapping *mapping_at_place(const struct mappings *mappings, uint64_t place);
+
+/* As the symbol table has it, or NULL. */
+const char *image_function_at(struct image *image, uint64_t place);
+
+#endif

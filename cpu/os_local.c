@@ -1,4 +1,0 @@
-/* The command's os_local. The library has its own in cpu/thread.c, which the inline path shares. */
-#include "cpu/os.h"
-
-__thread struct os_local os_local;

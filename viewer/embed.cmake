@@ -1,0 +1,11 @@
+# Writes page.html to OUTPUT as a C string, with each {{FILE}} replaced by that file.
+file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
+string(REGEX MATCHALL "{{[a-z]+\\.[a-z]+}}" marks "${page}")
+foreach(mark IN LISTS marks)
+    string(REGEX REPLACE "[{}]" "" name ${mark})
+    file(READ ${CMAKE_CURRENT_LIST_DIR}/${name} part)
+    string(REPLACE ${mark} "${part}" page "${page}")
+endforeach()
+string(HEX "${page}" bytes)
+string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+file(WRITE ${OUTPUT} "const unsigned char report_page[] = {${bytes} 0};\n")
