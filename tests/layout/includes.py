@@ -1,6 +1,5 @@
 """The directions in which includes may point, as docs/architecture.md draws them."""
 
-import graphlib
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path, PurePosixPath
@@ -12,42 +11,49 @@ CLOCKS = ["calibrate/window.h", "calibrate/counter.h"]
 RELAY = ["format/relay.h", "format/loader_cache.h"]
 
 WRITER = [
-    *(f"cpu/{each}" for each in ("writer/", "flight/", "clock.h", "notice.h", "settings.h")),
+    *(f"cpu/{each}" for each in ("writer/", "flight/", "clock.", "notice.", "settings.")),
     "format/",
 ]
 
-# What a folder's files may include. A folder that is not listed has its parent's rule. "gpu/*" is
-# the files of gpu/ itself, and "gpu/" those below it too. OWN is the including file's own folder.
+# What a folder's files may include or call, besides base/ and os/. A folder that is not listed has
+# its parent's rule. "gpu/*" is the files of gpu/ itself, "gpu/" those below it too, and "!" takes
+# some away again. OWN is the file's own engine or layer, such as gpu/vulkan/.
 OWN = "own folder"
 RULES: dict[str, list[str]] = {
-    "include": [PUBLIC],
-    "base": ["base/"],
-    "os": ["format/", *CLOCKS, PUBLIC],
+    "include": [PUBLIC, "!base/", "!os/"],
+    "base": ["!os/"],
+    "os": ["os/"],
     "format": ["format/"],
     "calibrate": ["calibrate/"],
-    "cpu": ["cpu/", "format/", *CLOCKS, PUBLIC],
+    "cpu": ["cpu/", "!cpu/api/", "!cpu/flight/", "format/", *CLOCKS, PUBLIC],
+    "cpu/api": ["cpu/", "format/", *CLOCKS, PUBLIC],
     "gpu": [OWN, "gpu/*", "cpu/", "format/", *CLOCKS, PUBLIC],
     "layers/vulkan": [OWN, "gpu/vulkan/", "gpu/*", PUBLIC],
     "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", *RELAY, PUBLIC],
     "layers/opencl": [OWN, "gpu/opencl/", "gpu/*", PUBLIC],
     "trace": ["trace/", "calibrate/", "format/"],
-    "analysis": ["analysis/", "trace/events.h"],
+    "analysis": ["analysis/", "trace/event"],
     "cli": ["cli/", "analysis/", "trace/", "calibrate/", "format/"],
     # The writer runs in the command too, and so must stay clear of the rest of the recorder.
     "cpu/writer": WRITER,
     "cpu/flight": WRITER,
     "cli/record/drain": ["cli/", *WRITER],
-    "samples": ["samples/", PUBLIC],
+    "samples": ["samples/", PUBLIC, "!base/", "!os/"],
 }
 UNRULED = ("tests", "bench")  # they may include anything, and nothing may include them
 
-# These folders reach the system through os/os.h, so they have only C's and the APIs' headers.
-PORTABLE = ("format/", "calibrate/", "cpu/", "gpu/")
-PORTABLE_HEADER = re.compile(
-    r"(assert|ctype|errno|float|inttypes|limits|math|std[a-z]+|string|wchar|[a-z]*intrin|arm_neon)"
-    r"\.h|(vulkan|glad|CL)/.*"
+# Outside os/, a file has only the headers of ISO C and of portable libraries.
+ISO_HEADER = r"(assert|ctype|errno|float|inttypes|limits|math|std(?!io_)[a-z]+|string|wchar)\.h"
+HEADER_IN_PROGRAM = re.compile(
+    rf"{ISO_HEADER}|([a-z]*intrin|arm_neon|opengl_commands)\.h|(vulkan|glad|CL)/.*"
 )
-SYSTEM_FILE = re.compile(r"gpu/opengl/systems\.c|gpu/custom/vulkan_memory\.c")
+HEADER_IN_COMMAND = re.compile(
+    rf"{HEADER_IN_PROGRAM.pattern}|(locale|signal|time|wctype)\.h"
+    r"|(dwarf|gelf|getopt|utf8proc|uthash|utlist|zlib|zstd|.*\.pb-c)\.h|(elfutils|yajl)/.*"
+)
+COMMAND = ("trace/", "analysis/", "cli/")
+# A public header is compiled into a program, where it cannot reach os/.
+MAY_USE_SYSTEM = ("os/", "include/", "samples/")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
@@ -73,11 +79,18 @@ def rule_of(path: str) -> list[str]:
     return next((RULES[folder] for folder in folders if folder in RULES), [])
 
 
-def allows(entry: str, path: str, target: str) -> bool:
-    folder = PurePosixPath(target).parent
+def covers(entry: str, path: str, target: str) -> bool:
     if entry == OWN:
-        return folder == PurePosixPath(path).parent
-    return f"{folder}/*" == entry or target.startswith(entry)
+        return target.split("/")[:2] == path.split("/")[:2]
+    return f"{PurePosixPath(target).parent}/*" == entry or target.startswith(entry)
+
+
+def may_use(path: str, target: str) -> bool:
+    """Whether the file at `path` may include, or call into, the file at `target`."""
+    rule = ["base/", "os/", *rule_of(path)]
+    return any(covers(entry, path, target) for entry in rule) and not any(
+        covers(entry[1:], path, target) for entry in rule if entry[0] == "!"
+    )
 
 
 def includes_of(text: str) -> Iterator[tuple[int, bool, str]]:
@@ -94,31 +107,22 @@ def fault_of(files: Mapping[str, str], path: str, is_quoted: bool, target: str) 
     ):
         return f"{target} must be named from the root"
     if target in files:
-        is_allowed = target.startswith(("base/", "os/")) or any(
-            allows(entry, path, target) for entry in rule_of(path)
-        )
-        return "" if is_allowed else f"may not include {target}"
-    is_portable = path.startswith(PORTABLE) and not SYSTEM_FILE.fullmatch(path)
-    if is_portable and not is_quoted and not PORTABLE_HEADER.fullmatch(target):
-        return f"{target} is the system's: go through os/os.h"
-    return ""  # another library's, or generated
+        if re.match(r"os/\w+/", target) and not path.startswith("os/"):
+            return f"{target} is one system's: include a header of os/ itself"
+        return "" if may_use(path, target) else f"may not include {target}"
+    portable = HEADER_IN_COMMAND if path.startswith(COMMAND) else HEADER_IN_PROGRAM
+    if is_quoted or path.startswith(MAY_USE_SYSTEM) or portable.fullmatch(target):
+        return ""  # generated, or a library's
+    return f"{target} is not ISO C's or a portable library's: go through os/"
 
 
-def faults(files: Mapping[str, str]) -> list[str]:
-    found = []
-    graph: dict[str, list[str]] = {}
+def include_faults(files: Mapping[str, str]) -> Iterator[str]:
     for path, text in sorted(files.items()):
         if path.split("/")[0] in UNRULED:
             continue
         if not rule_of(path):
-            found.append(f"{path}: its folder has no rule in tests/layout/includes.py")
+            yield f"{path}: its folder has no rule in tests/layout/includes.py"
             continue
         for number, is_quoted, target in includes_of(text):
-            graph.setdefault(path, []).append(target)
             if fault := fault_of(files, path, is_quoted, target):
-                found.append(f"{path}:{number}: {fault}")
-    try:
-        graphlib.TopologicalSorter(graph).prepare()
-    except graphlib.CycleError as error:
-        found.append(f"these include each other: {', '.join(sorted(set(error.args[1])))}")
-    return found
+                yield f"{path}:{number}: {fault}"
