@@ -12,13 +12,13 @@
 #define MAX_SUBMIT_BRACKETS 49152
 #define EARLY_SAMPLES 16        /* by which the claimed period is judged */
 #define POOR_CALIBRATION_NS 2e5 /* bounds so wide that the submits may do better */
-#define EDGE_STAMPS 2           /* a command's start and end */
+#define SECOND_CLOCK_STAMPS 2   /* a command's start and end */
 #define NEIGHBOUR_NS 1000000000 /* how long a jump may go unnoticed among wide windows */
 
 struct clock_fit {
     struct epochs by_samples;
     struct epochs by_submits;
-    struct epochs second_clock; /* by the submits whose edges no sample explains */
+    struct epochs second_clock; /* by the submits whose last stamp no sample explains */
     bool may_have_second_clock;
     struct clock_sample early[EARLY_SAMPLES];
     size_t sample_count;
@@ -26,16 +26,16 @@ struct clock_fit {
     struct stale_filter stale;
 };
 
-/* One way to read a submit's stamps. */
-struct reading {
+/* Where one epoch puts a submit's stamps. */
+struct stamp_placement {
     const struct axis *axis;
     const struct curve *curve; /* NULL: the submit stands alone */
-    struct range reach;
-    struct walk walked;
+    struct range positions;
+    struct stamp_scan scan;
     bool doubtful; /* nothing but the window bounds the error */
 };
 
-static void start_over(struct clock_fit *fit, struct counter counter)
+static void start_over(struct clock_fit *fit, struct gpu_counter counter)
 {
     epochs_release(&fit->by_samples);
     epochs_release(&fit->by_submits);
@@ -74,19 +74,20 @@ void clock_fit_destroy(struct clock_fit *fit)
     free(fit);
 }
 
-static bool file_sample(struct clock_fit *fit, const struct clock_sample *sample)
+static bool add_sample_to_epochs(struct clock_fit *fit, const struct clock_sample *sample)
 {
-    return epochs_add(&fit->by_samples, &(struct submit){&sample->ticks, 1, sample->when, NULL});
+    return epochs_add(&fit->by_samples,
+                      &(struct submit_stamps){&sample->ticks, 1, sample->when, NULL});
 }
 
 static bool check_period(struct clock_fit *fit)
 {
-    struct counter counter = fit->by_samples.counter;
+    struct gpu_counter counter = fit->by_samples.counter;
     if (!counter_correct(&counter, fit->early, fit->sample_count))
         return true;
     start_over(fit, counter);
     for (size_t i = 0; i < fit->sample_count; i++)
-        if (!file_sample(fit, &fit->early[i]))
+        if (!add_sample_to_epochs(fit, &fit->early[i]))
             return false;
     return true;
 }
@@ -100,25 +101,27 @@ bool clock_fit_add_sample(struct clock_fit *fit, struct clock_sample sample)
     if (fit->sample_count < EARLY_SAMPLES)
         fit->early[fit->sample_count] = sample;
     fit->sample_count++;
-    return file_sample(fit, &sample) && (fit->sample_count != EARLY_SAMPLES || check_period(fit));
+    return add_sample_to_epochs(fit, &sample) &&
+           (fit->sample_count != EARLY_SAMPLES || check_period(fit));
 }
 
-static struct submit edges_of(const struct submit *submit)
+static struct submit_stamps second_clock_stamps(const struct submit_stamps *submit)
 {
-    const size_t count = submit->count < EDGE_STAMPS ? submit->count : EDGE_STAMPS;
-    return (struct submit){submit->stamps + submit->count - count, count, submit->when, NULL};
+    const size_t count = submit->count < SECOND_CLOCK_STAMPS ? submit->count : SECOND_CLOCK_STAMPS;
+    return (struct submit_stamps){submit->stamps + submit->count - count, count, submit->when,
+                                  NULL};
 }
 
 bool clock_fit_add_submit(struct clock_fit *fit, const uint64_t *stamps, size_t count,
                           struct time_window when)
 {
-    struct submit submit = {stamps, count, when, NULL};
+    struct submit_stamps submit = {stamps, count, when, NULL};
     if (count == 0 || !window_is_valid(when))
         return true;
     if (fit->may_have_second_clock && fit->by_samples.count > 0 &&
-        !epochs_admitting(&fit->by_samples, stamps[count - 1], when)) {
-        const struct submit edges = edges_of(&submit);
-        return epochs_add(&fit->second_clock, &edges);
+        !epochs_find_possible(&fit->by_samples, stamps[count - 1], when)) {
+        const struct submit_stamps last_two = second_clock_stamps(&submit);
+        return epochs_add(&fit->second_clock, &last_two);
     }
     return stale_clean(&fit->stale, &fit->by_submits, &submit) &&
            epochs_add(&fit->by_submits, &submit);
@@ -141,16 +144,17 @@ bool clock_fit_finish(struct clock_fit *fit)
     return true;
 }
 
-static struct reading read_in(const struct epoch *epoch, const struct submit *submit)
+static struct stamp_placement place_in_epoch(const struct epoch *epoch,
+                                             const struct submit_stamps *submit)
 {
     struct range host = axis_window(&epoch->axis, submit->when);
     host.low -= epoch->axis.counter.period_ns + GRACE_NS;
     host.high += GRACE_NS;
-    struct reading reading = {.axis = &epoch->axis, .curve = &epoch->curve};
-    reading.reach = curve_reach(&epoch->curve, host);
-    reading.walked = walk_all(&epoch->axis, submit, reading.reach);
-    reading.doubtful = reading.walked.ambiguous;
-    return reading;
+    struct stamp_placement placement = {.axis = &epoch->axis, .curve = &epoch->curve};
+    placement.positions = curve_positions(&epoch->curve, host);
+    placement.scan = stamp_scan_all(&epoch->axis, submit, placement.positions);
+    placement.doubtful = placement.scan.ambiguous;
+    return placement;
 }
 
 static bool is_near(const struct epoch *epoch, struct time_window when)
@@ -159,10 +163,11 @@ static bool is_near(const struct epoch *epoch, struct time_window when)
            when.earliest_ns < epoch->seen.latest_ns + NEIGHBOUR_NS;
 }
 
-/* Reads the submit in the epoch of its time, or in a neighbour where that explains more stamps. */
-static struct reading read_best(const struct epochs *epochs, const struct submit *submit)
+/* Places the submit in the epoch of its time, or in a neighbour that explains more stamps. */
+static struct stamp_placement place_in_best_epoch(const struct epochs *epochs,
+                                                  const struct submit_stamps *submit)
 {
-    struct reading best = {0};
+    struct stamp_placement best = {0};
     size_t begun = epochs_begun(epochs, submit->when.latest_ns);
     size_t own = begun - (begun > 0);
     const size_t choices[] = {own, own + 1, own - 1};
@@ -170,28 +175,29 @@ static struct reading read_best(const struct epochs *epochs, const struct submit
         if (choices[i] >= epochs->count ||
             (i > 0 && !is_near(&epochs->items[choices[i]], submit->when)))
             continue;
-        struct reading reading = read_in(&epochs->items[choices[i]], submit);
-        if (reading.walked.found > best.walked.found)
-            best = reading;
-        else if (reading.walked.found == best.walked.found)
+        struct stamp_placement placement = place_in_epoch(&epochs->items[choices[i]], submit);
+        if (placement.scan.found > best.scan.found)
+            best = placement;
+        else if (placement.scan.found == best.scan.found)
             best.doubtful = true;
     }
     return best;
 }
 
-static double uncertainty_ns(const struct reading *reading)
+static double uncertainty_ns(const struct stamp_placement *placement)
 {
     size_t hint = 0;
-    if (reading->walked.found == 0 || reading->doubtful)
+    if (placement->scan.found == 0 || placement->doubtful)
         return INFINITY;
-    return range_width(curve_at(reading->curve, reading->walked.first, &hint).bounds);
+    return range_width(curve_at(placement->curve, placement->scan.first, &hint).bounds);
 }
 
-/* The submits would take a small step of the counter for very tight bounds. */
-static bool is_near_step(const struct reading *reading)
+/* Near a small jump of the counter, the fit to the submits would claim bounds that are too
+ * tight. */
+static bool is_near_jump(const struct stamp_placement *placement)
 {
     size_t hint = 0;
-    return curve_at(reading->curve, reading->walked.first, &hint).near_step;
+    return curve_at(placement->curve, placement->scan.first, &hint).near_jump;
 }
 
 enum coverage {
@@ -210,73 +216,76 @@ static enum coverage coverage_of(const struct epochs *samples, struct time_windo
     return begun == samples->count && !samples->full ? COVERAGE_OPEN : COVERAGE_BROKEN;
 }
 
-static struct reading choose_reading(const struct clock_fit *fit, const struct submit *submit)
+static struct stamp_placement choose_placement(const struct clock_fit *fit,
+                                               const struct submit_stamps *submit)
 {
     const struct epochs *samples = &fit->by_samples;
     enum coverage coverage = coverage_of(samples, submit->when);
-    struct reading sampled =
+    struct stamp_placement sampled =
         coverage == COVERAGE_ENCLOSED
-            ? read_in(&samples->items[epochs_begun(samples, submit->when.earliest_ns) - 1], submit)
-            : read_best(samples, submit);
+            ? place_in_epoch(&samples->items[epochs_begun(samples, submit->when.earliest_ns) - 1],
+                             submit)
+            : place_in_best_epoch(samples, submit);
     double uncertainty = uncertainty_ns(&sampled);
     if (coverage == COVERAGE_ENCLOSED &&
-        (sampled.walked.found == 0 || uncertainty < POOR_CALIBRATION_NS || is_near_step(&sampled)))
+        (sampled.scan.found == 0 || uncertainty < POOR_CALIBRATION_NS || is_near_jump(&sampled)))
         return sampled;
 
-    struct reading bounded = read_best(&fit->by_submits, submit);
-    bool better =
-        bounded.walked.found == sampled.walked.found
-            ? uncertainty >= POOR_CALIBRATION_NS && uncertainty_ns(&bounded) < uncertainty
-            : bounded.walked.found > sampled.walked.found && coverage != COVERAGE_ENCLOSED;
-    struct reading chosen = better ? bounded : sampled;
+    struct stamp_placement bounded = place_in_best_epoch(&fit->by_submits, submit);
+    bool better = bounded.scan.found == sampled.scan.found
+                      ? uncertainty >= POOR_CALIBRATION_NS && uncertainty_ns(&bounded) < uncertainty
+                      : bounded.scan.found > sampled.scan.found && coverage != COVERAGE_ENCLOSED;
+    struct stamp_placement chosen = better ? bounded : sampled;
     /* The counter may have jumped more than once, and by less than the window shows. */
     chosen.doubtful |= coverage == COVERAGE_BROKEN;
     return chosen;
 }
 
 /* The host time of a position, since the axis's origin, and the bounds on a stamp there. */
-static struct curve_value host_time_at(const struct reading *reading, double position, size_t *hint)
+static struct curve_value host_time_at(const struct stamp_placement *placement, double position,
+                                       size_t *hint)
 {
     struct curve_value value = {0};
-    if (reading->curve)
-        value = curve_at(reading->curve, position, hint);
-    double period = reading->axis->counter.period_ns;
+    if (placement->curve)
+        value = curve_at(placement->curve, position, hint);
+    double period = placement->axis->counter.period_ns;
     struct range bounds = {position + value.bounds.low, position + value.bounds.high + period};
     return (struct curve_value){position + value.offset + floor(period / 2), bounds,
-                                value.near_step};
+                                value.near_jump};
 }
 
-static void convert(const struct reading *reading, const struct submit *submit,
+static void convert(const struct stamp_placement *placement, const struct submit_stamps *submit,
                     struct fitted_time *times)
 {
-    const struct axis *axis = reading->axis;
+    const struct axis *axis = placement->axis;
     const struct time_window when = submit->when;
     struct range window = axis_window(axis, when);
     size_t hint = 0;
 
     /* Of several possible wraps the last is likeliest, since completion is seen promptly. */
     double wrap = counter_wrap_ns(&axis->counter);
-    double skip = floor((reading->reach.high - reading->walked.reach.low) / wrap) * wrap;
+    double skip = floor((placement->positions.high - placement->scan.positions.low) / wrap) * wrap;
 
     /* The submit moves into its window as a whole, so that durations stay as they are. */
-    double first = host_time_at(reading, reading->walked.first + skip, &hint).offset;
-    double last = host_time_at(reading, reading->walked.reach.low + skip, &hint).offset;
+    double first = host_time_at(placement, placement->scan.first + skip, &hint).offset;
+    double last = host_time_at(placement, placement->scan.positions.low + skip, &hint).offset;
     double shift = clamp(0, window.low - first, window.high - last);
 
     int64_t previous = when.earliest_ns;
-    for (struct walk walk = walk_begin(axis, submit, reading->reach); walk_next(&walk);) {
-        struct curve_value time = host_time_at(reading, walk.reach.low + skip, &hint);
+    for (struct stamp_scan scan = stamp_scan_begin(axis, submit, placement->positions);
+         stamp_scan_next(&scan);) {
+        struct curve_value time = host_time_at(placement, scan.positions.low + skip, &hint);
         int64_t ns = axis->origin_ns + whole_ns(floor(time.offset + shift + 0.5));
         ns = ns < previous ? previous : ns > when.latest_ns ? when.latest_ns : ns;
         previous = ns;
 
         struct range bounds = window;
-        if (!reading->doubtful)
+        if (!placement->doubtful)
             bounds = (struct range){clamp(time.bounds.low, window.low, window.high),
                                     clamp(time.bounds.high, window.low, window.high)};
         double placed = (double)(ns - axis->origin_ns);
         double error = greater(placed - bounds.low, bounds.high - placed);
-        times[walk.index] = (struct fitted_time){ns, whole_ns(ceil(fabs(error))) + 1};
+        times[scan.index] = (struct fitted_time){ns, whole_ns(ceil(fabs(error))) + 1};
     }
 }
 
@@ -285,20 +294,20 @@ static bool is_past_limit(const struct epochs *epochs, struct time_window when)
     return epochs->full && when.latest_ns > epochs->items[epochs->count - 1].seen.latest_ns;
 }
 
-static void convert_on_second_clock(const struct clock_fit *fit, const struct submit *submit,
+static void convert_on_second_clock(const struct clock_fit *fit, const struct submit_stamps *submit,
                                     struct fitted_time *times)
 {
-    const struct submit edges = edges_of(submit);
-    const struct reading reading = read_best(&fit->second_clock, &edges);
-    if (reading.walked.found < edges.count)
+    const struct submit_stamps last_two = second_clock_stamps(submit);
+    const struct stamp_placement placement = place_in_best_epoch(&fit->second_clock, &last_two);
+    if (placement.scan.found < last_two.count)
         return;
-    const size_t first_edge = submit->count - edges.count;
-    convert(&reading, &edges, times + first_edge);
+    const size_t start_index = submit->count - last_two.count;
+    convert(&placement, &last_two, times + start_index);
     /* The two fits have errors of their own, which must not put the stamps out of order. */
-    for (size_t i = 0; i < first_edge; i++) {
-        const int64_t excess_ns = times[i].ns - times[first_edge].ns;
+    for (size_t i = 0; i < start_index; i++) {
+        const int64_t excess_ns = times[i].ns - times[start_index].ns;
         if (times[i].error_ns >= 0 && excess_ns > 0)
-            times[i] = (struct fitted_time){times[first_edge].ns, times[i].error_ns + excess_ns};
+            times[i] = (struct fitted_time){times[start_index].ns, times[i].error_ns + excess_ns};
     }
 }
 
@@ -309,18 +318,19 @@ void clock_fit_apply(struct clock_fit *fit, const uint64_t *stamps, size_t count
         times[i] = (struct fitted_time){when.earliest_ns, -1};
     if (!window_is_valid(when))
         return;
-    struct submit submit = {stamps, count, when, &fit->stale};
-    struct reading reading = choose_reading(fit, &submit);
+    struct submit_stamps submit = {stamps, count, when, &fit->stale.keys};
+    struct stamp_placement placement = choose_placement(fit, &submit);
 
     struct axis own_axis = {.counter = fit->by_submits.counter};
-    struct range own_reach;
+    struct range own_positions;
     if (is_past_limit(&fit->by_submits, when) &&
         coverage_of(&fit->by_samples, when) != COVERAGE_ENCLOSED &&
-        walk_alone(&own_axis, &submit, &own_reach))
-        reading = (struct reading){&own_axis, NULL, own_reach,
-                                   walk_all(&own_axis, &submit, own_reach), true};
-    if (reading.walked.found > 0)
-        convert(&reading, &submit, times);
+        axis_from_submit(&own_axis, &submit, &own_positions))
+        placement =
+            (struct stamp_placement){&own_axis, NULL, own_positions,
+                                     stamp_scan_all(&own_axis, &submit, own_positions), true};
+    if (placement.scan.found > 0)
+        convert(&placement, &submit, times);
     if (fit->second_clock.count > 0 && count > 0 && times[count - 1].error_ns < 0)
         convert_on_second_clock(fit, &submit, times);
 }

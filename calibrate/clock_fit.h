@@ -26,8 +26,8 @@ void clock_fit_expect_overlap(struct clock_fit *fit);
  * stamps. That clock is fitted to those submits alone. */
 void clock_fit_expect_second_clock(struct clock_fit *fit);
 
-/* Evidence comes roughly in the order of latest_ns, and may hold anything.
- * Both return false if out of memory. */
+/* The two functions that add evidence take it roughly in the order of latest_ns, and accept any
+ * values. Both return false if out of memory. */
 
 /* A calibration: the counter read directly, within a narrow window. */
 bool clock_fit_add_sample(struct clock_fit *fit, struct clock_sample sample);

@@ -46,7 +46,8 @@ static double range_gap(struct range a, struct range b)
     return greater(0, greater(a.low - b.high, b.low - a.high));
 }
 
-/* Where the two disagree, a knot believes its own evidence and the stretch takes the blame. */
+/* Narrows a knot's bounds by its neighbour's. If they do not overlap, the stretch between the two
+ * is marked as holding a jump. */
 static void tighten(struct knot *knot, const struct knot *from, struct knot *stretch)
 {
     struct range own = knot->bounds;
@@ -96,8 +97,8 @@ static struct range widen(struct range range, double margin)
 static struct range slope_beside(const struct knot *knot, ptrdiff_t step, size_t room)
 {
     struct range best = {-INFINITY, INFINITY};
-    for (size_t reach = 1; reach < 2 * room; reach *= 2) {
-        const struct knot *far = knot + step * (ptrdiff_t)(reach < room ? reach : room);
+    for (size_t distance = 1; distance < 2 * room; distance *= 2) {
+        const struct knot *far = knot + step * (ptrdiff_t)(distance < room ? distance : room);
         double wander = WANDER + WANDER_PER_NS * fabs(far->position - knot->position) / 2;
         if (2 * wander >= range_width(best))
             break;
@@ -180,8 +181,8 @@ static void place_knots(struct curve *curve, const struct bracket *brackets, siz
 {
     struct knot *knots = curve->knots;
     for (size_t i = 0; i < count; i++) {
-        struct point floor = brackets[i].floor;
-        struct point ceiling = brackets[i].ceiling;
+        struct offset_point floor = brackets[i].floor;
+        struct offset_point ceiling = brackets[i].ceiling;
         double slack = fabs(ceiling.position - floor.position) * curve->drift;
         knots[2 * i].has_floor = knots[2 * i + 1].has_ceiling = true;
         knots[2 * i].position = floor.position;
@@ -282,7 +283,7 @@ static double position_limit(const struct curve *curve, double host, double side
     return position + side * 2 * curve->drift * fabs(step);
 }
 
-struct range curve_reach(const struct curve *curve, struct range host)
+struct range curve_positions(const struct curve *curve, struct range host)
 {
     return (struct range){position_limit(curve, host.low, -1), position_limit(curve, host.high, 1)};
 }

@@ -1,10 +1,11 @@
-/* Turns one epoch's evidence into an estimate of the offset at every position, with bounds. */
+/* Turns one epoch's evidence into an estimate of the clock's offset at every position, with bounds.
+ * See `struct axis` in unwrap.h for these two words. */
 #ifndef GPUZONE_CALIBRATE_CURVE_H
 #define GPUZONE_CALIBRATE_CURVE_H
 
 #include "calibrate/numbers.h"
 
-struct point {
+struct offset_point {
     double position;
     double offset;
 };
@@ -12,8 +13,8 @@ struct point {
 /* The tightest evidence from a stretch of time: the offset is at least `floor` at one position,
  * and at most `ceiling` at another. */
 struct bracket {
-    struct point floor;
-    struct point ceiling;
+    struct offset_point floor;
+    struct offset_point ceiling;
 };
 
 struct knot;
@@ -28,7 +29,7 @@ struct curve {
 struct curve_value {
     double offset;
     struct range bounds;
-    bool near_step; /* the evidence on the two sides disagrees */
+    bool near_jump; /* the evidence on the two sides disagrees */
 };
 
 /* Needs at least one bracket. False if out of memory. */
@@ -38,10 +39,11 @@ void curve_release(struct curve *curve);
 /* Makes the estimate this constant, if the bounds allow it everywhere. */
 void curve_prefer(struct curve *curve, double offset);
 
-/* Position plus offset never decreases. `hint` is any number; keep it from call to call. */
+/* The estimate at a position. Position plus offset never decreases. `hint` speeds the search: begin
+ * with any number, and keep it from call to call. */
 struct curve_value curve_at(const struct curve *curve, double position, size_t *hint);
 
 /* The positions that the counter can have had within a range of host times. */
-struct range curve_reach(const struct curve *curve, struct range host);
+struct range curve_positions(const struct curve *curve, struct range host);
 
 #endif

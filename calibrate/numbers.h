@@ -1,11 +1,9 @@
-/* Arithmetic on times and tables that stays defined whatever the input. */
+/* Arithmetic on times and ranges that stays defined whatever the input. */
 #ifndef GPUZONE_CALIBRATE_NUMBERS_H
 #define GPUZONE_CALIBRATE_NUMBERS_H
 
+#include "base/array.h"
 #include "calibrate/window.h"
-
-#include <stdbool.h>
-#include <stdlib.h>
 
 /* 73 years. A few times within this limit add up without overflow. */
 #define TIME_LIMIT_NS ((int64_t)1 << 61)
@@ -64,24 +62,10 @@ static inline struct range window_distance(struct time_window from, struct time_
                           (double)(to.latest_ns - from.earliest_ns)};
 }
 
-/* Returns `items` with room for `count` > 0 of them, or NULL with `items` untouched. */
-static inline void *table_reserve(void *items, size_t *capacity, size_t count, size_t item_size)
-{
-    if (count <= *capacity)
-        return items;
-    size_t wanted = count > 2 * *capacity ? count : 2 * *capacity;
-    void *grown = reallocarray(items, wanted, item_size);
-    if (grown)
-        *capacity = wanted;
-    return grown;
-}
-
 /* For qsort(), on doubles or on structures that begin with one. */
 static inline int compare_doubles(const void *left, const void *right)
 {
-    double a = *(const double *)left;
-    double b = *(const double *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const double *)left, *(const double *)right);
 }
 
 #endif

@@ -12,9 +12,9 @@ static bool is_plausible(double period_ns)
     return period_ns >= 1e-6 && period_ns <= 1e9;
 }
 
-struct counter counter_as_claimed(double period_ns, unsigned valid_bits)
+struct gpu_counter counter_as_claimed(double period_ns, unsigned valid_bits)
 {
-    return (struct counter){
+    return (struct gpu_counter){
         .period_ns = is_plausible(period_ns) ? period_ns : 1,
         .drift = MAX_DRIFT,
         .mask = valid_bits > 0 && valid_bits < 64 ? ((uint64_t)1 << valid_bits) - 1 : UINT64_MAX};
@@ -40,7 +40,7 @@ static size_t count_agreeing(struct range periods, const struct clock_sample *sa
     return agreeing;
 }
 
-bool counter_correct(struct counter *counter, const struct clock_sample *samples, size_t count)
+bool counter_correct(struct gpu_counter *counter, const struct clock_sample *samples, size_t count)
 {
     double period = 0;
     double least_doubt = MAX_DOUBT;

@@ -2,14 +2,10 @@
  * no remembering; those within the fit's error of the window, or inside it, do. */
 #include "calibrate/stale.h"
 
-#include "calibrate/epochs.h"
-
-#include <string.h>
-
 #define MAX_KEYS 65536
 #define SPARE_SETS 24 /* so that the first few stamps do not push each other out */
 #define MAX_SETS 1024
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15u
+#define RECENT_WAYS 4
 
 static struct clock_sample *set_of(const struct stale_filter *filter, uint64_t ticks)
 {
@@ -55,29 +51,11 @@ static const struct clock_sample *find_recent(const struct stale_filter *filter,
     return NULL;
 }
 
-static uint64_t key_of(uint64_t ticks, struct time_window when)
-{
-    return ticks * GOLDEN_RATIO + (uint64_t)when.earliest_ns;
-}
-
-static bool remember(struct stale_filter *filter, uint64_t key)
-{
-    if (filter->key_count == MAX_KEYS)
-        return true;
-    uint64_t *keys =
-        table_reserve(filter->keys, &filter->key_capacity, filter->key_count + 1, sizeof *keys);
-    if (!keys)
-        return false;
-    keys[filter->key_count++] = key;
-    filter->keys = keys;
-    return true;
-}
-
 /* Whether the counter can truly have shown the same value in both submits. */
 static bool may_recur(const struct stale_filter *filter, const struct epoch *epoch,
                       struct clock_sample before, struct time_window when)
 {
-    struct counter counter = epoch->axis.counter;
+    struct gpu_counter counter = epoch->axis.counter;
     counter.mask &= narrowest_mask(before.ticks);
     struct range passed = window_distance(before.when, when);
     if (before.when.latest_ns < epoch->axis.origin_ns ||
@@ -89,7 +67,8 @@ static bool may_recur(const struct stale_filter *filter, const struct epoch *epo
            before.when.earliest_ns >= when.earliest_ns;
 }
 
-static void note_stamps(struct stale_filter *filter, const struct submit *submit, double period_ns)
+static void note_stamps(struct stale_filter *filter, const struct submit_stamps *submit,
+                        double period_ns)
 {
     struct clock_sample previous = filter->newest;
     for (size_t i = 0; i < submit->count; i++) {
@@ -104,37 +83,35 @@ static void note_stamps(struct stale_filter *filter, const struct submit *submit
     }
 }
 
-/* One repeat that cannot be true convicts the others of its submit. */
+/* Whether the submit repeats a stamp that cannot have recurred. Then all its repeats are stale. */
 static bool has_stale(const struct stale_filter *filter, const struct epochs *epochs,
-                      const struct submit *submit)
+                      const struct submit_stamps *submit)
 {
     for (size_t i = 0; i < submit->count; i++) {
         const struct clock_sample *before = find_recent(filter, submit->stamps[i]);
         if (!before)
             continue;
-        const struct epoch *epoch = epochs_admitting(epochs, before->ticks, submit->when);
+        const struct epoch *epoch = epochs_find_possible(epochs, before->ticks, submit->when);
         if (!epoch || !may_recur(filter, epoch, *before, submit->when))
             return true;
     }
     return false;
 }
 
-bool stale_clean(struct stale_filter *filter, const struct epochs *epochs, struct submit *submit)
+bool stale_clean(struct stale_filter *filter, const struct epochs *epochs,
+                 struct submit_stamps *submit)
 {
-    uint64_t *cleaned =
-        table_reserve(filter->cleaned, &filter->cleaned_capacity, submit->count, sizeof *cleaned);
-    if (!cleaned)
+    if (!array_fit(&filter->cleaned, submit->count) || !reserve_recent(filter, submit->count))
         return false;
-    filter->cleaned = cleaned;
-    if (!reserve_recent(filter, submit->count))
-        return false;
+    uint64_t *cleaned = filter->cleaned.items;
     bool stale = has_stale(filter, epochs, submit);
     for (size_t i = 0; i < submit->count; i++) {
         uint64_t ticks = submit->stamps[i];
         bool repeats = find_recent(filter, ticks) != NULL;
         cleaned[i] = repeats ? 0 : ticks;
-        if (repeats && stale && epochs_admitting(epochs, ticks, submit->when) &&
-            !remember(filter, key_of(ticks, submit->when)))
+        if (repeats && stale && epochs_find_possible(epochs, ticks, submit->when) &&
+            filter->keys.count < MAX_KEYS &&
+            !array_push(&filter->keys, stale_key(ticks, submit->when)))
             return false;
     }
     filter->closing_ticks = submit->stamps[submit->count - 1];
@@ -143,31 +120,16 @@ bool stale_clean(struct stale_filter *filter, const struct epochs *epochs, struc
     return true;
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-    const uint64_t *a = left;
-    const uint64_t *b = right;
-    return *a < *b ? -1 : *a != *b;
-}
-
 void stale_finish(struct stale_filter *filter)
 {
     free(filter->recent);
     filter->recent = NULL;
-    if (filter->key_count > 0)
-        qsort(filter->keys, filter->key_count, sizeof *filter->keys, compare_keys);
-}
-
-bool stale_holds(const struct stale_filter *filter, uint64_t ticks, struct time_window when)
-{
-    uint64_t key = key_of(ticks, when);
-    return filter->key_count > 0 &&
-           bsearch(&key, filter->keys, filter->key_count, sizeof key, compare_keys);
+    stale_keys_sort(&filter->keys);
 }
 
 void stale_release(struct stale_filter *filter)
 {
     free(filter->recent);
-    free(filter->cleaned);
-    free(filter->keys);
+    free(filter->cleaned.items);
+    free(filter->keys.items);
 }

@@ -19,7 +19,7 @@ bool tick_map_add(struct tick_map *map, struct clock_sample sample);
  * for a nanosecond. */
 bool tick_map_finish(struct tick_map *map);
 
-/* What a map starts with: the straight piece last used. `length` is 0 if there is none. */
+/* The first member of a tick_map: the straight piece last used. `length` is 0 if there is none. */
 struct tick_piece {
     uint64_t from;
     uint64_t length;
@@ -39,6 +39,7 @@ static inline const struct tick_piece *tick_map_piece(const struct tick_map *map
     return (const struct tick_piece *)map;
 }
 
+/* The slow path of tick_map_apply(), for ticks outside the piece last used. */
 int64_t tick_map_apply_elsewhere(struct tick_map *map, uint64_t ticks);
 
 /* Never decreases as ticks rise. Quickest for ticks near those of the call before. */
@@ -50,7 +51,7 @@ static inline int64_t tick_map_apply(struct tick_map *map, uint64_t ticks)
                                                           : tick_map_apply_elsewhere(map, ticks);
 }
 
-/* How far tick_map_apply() may be off there. */
+/* How far tick_map_apply() may be off at `ticks`. */
 int64_t tick_map_error_ns(struct tick_map *map, uint64_t ticks);
 
 #endif

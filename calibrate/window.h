@@ -1,4 +1,5 @@
-/* The one kind of evidence about a clock: a counter value, and when it was shown. */
+/* The one kind of evidence about a clock: a counter's value, and the host times between which it
+ * was read. */
 #ifndef GPUZONE_CALIBRATE_WINDOW_H
 #define GPUZONE_CALIBRATE_WINDOW_H
 
