@@ -23,6 +23,7 @@ add_subdirectory(layers)
 include(cmake/static.cmake)
 
 if(GPUZONE_BUILD_TOOL OR GPUZONE_BUILD_TESTS)
+    add_subdirectory(base)
     add_subdirectory(calibrate)
     add_subdirectory(trace)
     add_subdirectory(analysis)

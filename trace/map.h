@@ -1,45 +1,16 @@
-/* uthash, for values that start with a map_entry and are keyed by an owner and a number. */
+/* base/map.h, with failures reported. */
 #ifndef GPUZONE_TRACE_MAP_H
 #define GPUZONE_TRACE_MAP_H
 
+#include "base/map.h"
 #include "trace/report.h"
 
-#define HASH_NONFATAL_OOM 1
-#include <uthash.h>
-
-struct map_key {
-    const void *owner;
-    uint64_t number;
-};
-
-struct map_entry {
-    struct map_key key;
-    UT_hash_handle hh;
-};
-
-/* Starts as zeros, and owns its values. */
-struct map {
-    struct map_entry *head;
-};
-
-void *map_find(const struct map *map, const void *owner, uint64_t number);
-
-/* Finds the value, or adds one of `size` zero bytes. NULL, reported, if out of memory. */
-void *map_get(struct map *map, const void *owner, uint64_t number, size_t size,
-              struct report *report);
-
-void map_remove(struct map *map, void *value);
-void map_clear(struct map *map);
-
-static inline size_t map_count(const struct map *map)
+static inline void *map_checked(struct report *report, void *value)
 {
-    return HASH_COUNT(map->head);
+    check_memory(report, value);
+    return value;
 }
-
-/* The head of a for loop over the values, in the order of adding. */
-#define MAP_EACH(type, value, map)              \
-    struct type *(value) = (void *)(map)->head; \
-    (value);                                    \
-    (value) = (value)->entry.hh.next
+#define map_get(map, owner, number, size, report) \
+    map_checked(report, map_get(map, owner, number, size))
 
 #endif
