@@ -112,4 +112,56 @@ static inline double get_double(struct fields *in)
     return value;
 }
 
+/* A value of any enum value_type. The bytes of a VALUE_TEXT follow it, to the end of the fields. */
+struct typed_value {
+    uint64_t type;
+    union {
+        uint64_t natural; /* of every type but these two */
+        int64_t integer;
+        double real;
+    };
+};
+
+static inline uint8_t *put_typed(uint8_t *out, struct typed_value value)
+{
+    out = put_uint(out, value.type);
+    return value.type == VALUE_INT      ? put_int(out, value.integer)
+           : value.type == VALUE_DOUBLE ? put_double(out, value.real)
+           : value.type == VALUE_TEXT   ? out
+                                        : put_uint(out, value.natural);
+}
+
+/* Of an unknown type, only the type is read, so nothing after it can be. */
+static inline struct typed_value get_typed(struct fields *in)
+{
+    struct typed_value value = {.type = get_uint(in)};
+    if (value.type == VALUE_INT)
+        value.integer = get_int(in);
+    else if (value.type == VALUE_DOUBLE)
+        value.real = get_double(in);
+    else if (value.type < VALUE_TEXT)
+        value.natural = get_uint(in);
+    return value;
+}
+
+static inline struct fields fields_of(const void *bytes, size_t size)
+{
+    return (struct fields){bytes, size ? (const uint8_t *)bytes + size : bytes, false};
+}
+
+/* A size, and then that many bytes. */
+static inline uint8_t *put_sized(uint8_t *out, struct fields bytes)
+{
+    const size_t size = fields_left(&bytes);
+    out = put_uint(out, size);
+    if (size)
+        memcpy(out, bytes.next, size);
+    return out + size;
+}
+
+static inline struct fields get_sized(struct fields *in)
+{
+    return get_bytes(in, get_uint(in));
+}
+
 #endif

@@ -7,16 +7,18 @@
 #ifndef GPUZONE_FORMAT_MARKS_H
 #define GPUZONE_FORMAT_MARKS_H
 
+#include "format/codec.h"
+
 #define MARK_HEADER_SIZE 3u
 #define MARK_OP_MASK 3u
 #define MARK_STAMP_SHIFT 2u
 #define MARK_STAMP_MASK 7u
 #define MARK_APPROXIMATE 0x20u /* the edge was moved to a legal place, or may miss work */
+#define MARK_TYPED 0x40u /* a begin's arguments are typed values; without it, each is a uint */
+#define MARK_MAX_ARGUMENTS 64u
 
 enum mark_op {
-    /* name (0: the scope's usual one), site (or 0), recording tid, fixed recording time in ticks,
-     * argument count, and for each argument: key (a name), uint value. A recording tid of 0 means
-     * "as the submit", and the time is then unused. */
+    /* struct mark_begin, and then each argument's key and value. */
     MARK_BEGIN = 0,
     /* Ends the queue's innermost open zone of the same scope, from whichever submit. */
     MARK_END = 1,
@@ -52,5 +54,100 @@ enum mark_scope {
     SCOPE_KERNEL = 9,
     SCOPE_COUNT
 };
+
+struct gpu_mark {
+    enum mark_op op;
+    enum mark_stamp stamp;
+    bool approximate;
+    bool typed;              /* MARK_TYPED */
+    uint8_t scope;           /* may be one from a newer recorder */
+    uint64_t cause;          /* of STAMP_LOST */
+    uint64_t key;            /* of MARK_STAMP and MARK_VALUE */
+    struct mark_begin begin; /* of MARK_BEGIN; it reads as zero if that is STAMP_HIDDEN */
+    struct fields arguments; /* of a begin that was read: see mark_argument_get() */
+};
+
+static inline uint8_t mark_first_byte(const struct gpu_mark *mark)
+{
+    return (uint8_t)(mark->op | mark->stamp << MARK_STAMP_SHIFT |
+                     (mark->approximate ? MARK_APPROXIMATE : 0) | (mark->typed ? MARK_TYPED : 0));
+}
+
+/* A begin's arguments are then added with mark_argument_put(). */
+CODEC_INLINE uint8_t *mark_put(uint8_t *out, const struct gpu_mark *mark)
+{
+    uint8_t *end = out + MARK_HEADER_SIZE;
+    if (mark->stamp == STAMP_LOST)
+        end = put_uint(end, mark->cause);
+    if (mark->op == MARK_BEGIN)
+        end = mark_begin_put(end, &mark->begin);
+    else if (mark->op != MARK_END)
+        end = put_uint(end, mark->key);
+    out[0] = mark_first_byte(mark);
+    out[1] = mark->scope;
+    out[2] = (uint8_t)(end - out - MARK_HEADER_SIZE);
+    return end;
+}
+
+/* Extends the begin that lies at [start, end). Its fields must stay within UINT8_MAX bytes. */
+CODEC_INLINE uint8_t *mark_argument_put(uint8_t *start, uint8_t *end, bool typed,
+                                        const struct argument_record *argument)
+{
+    end = typed ? argument_record_put(end, argument)
+                : put_uint(put_uint(end, argument->key), argument->value.natural);
+    start[2] = (uint8_t)(end - start - MARK_HEADER_SIZE);
+    return end;
+}
+
+/* Takes the next of a begin's `argument_count` arguments off mark->arguments. */
+CODEC_INLINE void mark_argument_get(struct gpu_mark *mark, struct argument_record *argument)
+{
+    struct fields *in = &mark->arguments;
+    argument->key = get_uint(in);
+    argument->value =
+        mark->typed ? get_typed(in) : (struct typed_value){VALUE_UINT, .natural = get_uint(in)};
+    in->overrun |= argument->value.type >= VALUE_TEXT;
+}
+
+/* Takes only the next mark's three bytes into *mark, and returns its fields unread. For code that
+ * needs no more than op, stamp and scope. Sets marks->overrun if the mark is not whole. */
+CODEC_INLINE struct fields mark_get_header(struct fields *marks, struct gpu_mark *mark)
+{
+    static const uint8_t none[MARK_HEADER_SIZE];
+    const struct fields bytes = get_bytes(marks, MARK_HEADER_SIZE);
+    const uint8_t *header = bytes.overrun ? none : bytes.next;
+    *mark = (struct gpu_mark){
+        .op = header[0] & MARK_OP_MASK,
+        .stamp = header[0] >> MARK_STAMP_SHIFT & MARK_STAMP_MASK,
+        .approximate = header[0] & MARK_APPROXIMATE,
+        .typed = header[0] & MARK_TYPED,
+        .scope = header[1],
+    };
+    return get_bytes(marks, header[2]);
+}
+
+/* Takes the next mark. False at the end; if marks->overrun is then set, the rest was malformed. */
+static inline bool mark_get(struct fields *marks, struct gpu_mark *mark)
+{
+    if (fields_left(marks) == 0)
+        return false;
+    struct fields in = mark_get_header(marks, mark);
+    if (mark->stamp == STAMP_LOST)
+        mark->cause = get_uint(&in);
+    if (mark->op == MARK_BEGIN && mark->stamp != STAMP_HIDDEN) {
+        mark_begin_get(&in, &mark->begin);
+        in.overrun |= mark->begin.argument_count > MARK_MAX_ARGUMENTS;
+        mark->arguments = in;
+        struct argument_record argument;
+        for (uint64_t i = 0; i < mark->begin.argument_count && !mark->arguments.overrun; i++)
+            mark_argument_get(mark, &argument);
+        marks->overrun |= mark->arguments.overrun;
+        mark->arguments = in;
+    } else if (mark->op == MARK_STAMP || mark->op == MARK_VALUE) {
+        mark->key = get_optional_uint(&in);
+    }
+    marks->overrun |= in.overrun || mark->stamp > STAMP_HIDDEN;
+    return !marks->overrun;
+}
 
 #endif
