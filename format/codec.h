@@ -32,7 +32,7 @@ ENCODING(name, uint64_t, VARINT_MAX, put_uint, get_uint) /* the id of a name or 
 ENCODING(int, int64_t, VARINT_MAX, put_int, get_int)
 ENCODING(fixed, uint64_t, 8, put_fixed, get_fixed)
 ENCODING(double, double, 8, put_double, get_double)
-ENCODING(value, struct typed_value, 1 + VARINT_MAX, put_typed, get_typed)
+ENCODING(value, struct typed_value, 1 + VARINT_MAX, put_typed_value, get_typed_value)
 ENCODING(bytes, struct fields, VARINT_MAX, put_sized, get_sized)
 #undef ENCODING
 

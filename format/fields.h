@@ -122,7 +122,7 @@ struct typed_value {
     };
 };
 
-static inline uint8_t *put_typed(uint8_t *out, struct typed_value value)
+static inline uint8_t *put_typed_value(uint8_t *out, struct typed_value value)
 {
     out = put_uint(out, value.type);
     return value.type == VALUE_INT      ? put_int(out, value.integer)
@@ -132,7 +132,7 @@ static inline uint8_t *put_typed(uint8_t *out, struct typed_value value)
 }
 
 /* Of an unknown type, only the type is read, so nothing after it can be. */
-static inline struct typed_value get_typed(struct fields *in)
+static inline struct typed_value get_typed_value(struct fields *in)
 {
     struct typed_value value = {.type = get_uint(in)};
     if (value.type == VALUE_INT)

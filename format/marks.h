@@ -104,8 +104,8 @@ CODEC_INLINE void mark_argument_get(struct gpu_mark *mark, struct argument_recor
 {
     struct fields *in = &mark->arguments;
     argument->key = get_uint(in);
-    argument->value =
-        mark->typed ? get_typed(in) : (struct typed_value){VALUE_UINT, .natural = get_uint(in)};
+    argument->value = mark->typed ? get_typed_value(in)
+                                  : (struct typed_value){VALUE_UINT, .natural = get_uint(in)};
     in->overrun |= argument->value.type >= VALUE_TEXT;
 }
 

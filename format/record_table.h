@@ -2,12 +2,11 @@
  * renumber. format/records.h makes enums of this table, and format/codec.h structs and functions.
  *
  *   RECORD_TYPE(name, number, traits)     a value of enum record_type; see enum record_trait
- *   LAYOUT(x, fields)              struct x, x_put(), x_get() and x_max_size
- *   ATTRIBUTE_TYPE(name, number, shape) a value of enum attribute_type; see enum attribute_shape
- *
- *   FIELD(encoding, name)          see format/codec.h for the encodings
- *   ADDED(encoding, name)          older recorders leave it out, and it then reads as 0
- *   IF_SET(encoding, name)         the same, and a 0 is not written: only for the last field
+ *   ATTRIBUTE_TYPE(name, number, shape)   a value of enum attribute_type; see enum attribute_shape
+ *   LAYOUT(x, members)                    struct x, x_put(), x_get() and x_max_size
+ *     FIELD(encoding, name)               see format/codec.h for the encodings
+ *     ADDED(encoding, name)               older recorders leave it out, and it then reads as 0
+ *     IF_SET(encoding, name)              the same, and a 0 is not written: only for the last field
  *
  * Readers skip unknown types, and fields past those that they know. "Then" in a comment names a
  * tail of variable length: it is appended after x_put(), and read from where x_get() stops.
