@@ -3,7 +3,10 @@ pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
 find_package(Threads REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
-find_path(UTHASH_INCLUDE_DIR uthash.h REQUIRED)
+
+if(NOT TARGET gpuzone_os)
+    add_subdirectory(../os/command os)
+endif()
 
 # Outside any folder named cli, so that the linter leaves the generated header alone.
 set(generated ${PROJECT_BINARY_DIR}/generated)
@@ -15,13 +18,13 @@ add_custom_command(
     DEPENDS export/perfetto.proto
     VERBATIM)
 
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c ../os/linux/command/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_executable(gpuzone_cli ${sources}
     ${generated}/perfetto.pb-c.c)
 set_target_properties(gpuzone_cli PROPERTIES OUTPUT_NAME gpuzone)
-target_include_directories(gpuzone_cli SYSTEM PRIVATE ${generated} ${UTHASH_INCLUDE_DIR})
+target_include_directories(gpuzone_cli SYSTEM PRIVATE ${generated})
 target_link_libraries(gpuzone_cli
-    PRIVATE gpuzone_analysis PkgConfig::YAJL PkgConfig::PROTOBUF_C Threads::Threads)
+    PRIVATE gpuzone_analysis gpuzone_os PkgConfig::YAJL PkgConfig::PROTOBUF_C Threads::Threads)
 
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 target_compile_definitions(gpuzone_cli PRIVATE

@@ -2,12 +2,12 @@
 #include "cli/common/base.h"
 
 #include "cli/common/command.h"
+#include "os/command/self.h"
 
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <wchar.h>
 #include <wctype.h>
 
@@ -35,15 +35,6 @@ char *plain_text(const char *text)
     return harmless;
 }
 
-__attribute__((format(printf, 1, 0))) static char *format_list(const char *format,
-                                                               va_list arguments)
-{
-    char *text = NULL;
-    if (vasprintf(&text, format, arguments) < 0)
-        out_of_memory();
-    return text;
-}
-
 char *wrapped_text(const char *text, size_t width, int indent)
 {
     char *lines = NULL;
@@ -61,18 +52,16 @@ char *wrapped_text(const char *text, size_t width, int indent)
     return allocated(lines);
 }
 
-bool is_smart_terminal(int descriptor)
+struct paint paint_for(int descriptor, enum color color)
 {
-    const char *terminal = getenv("TERM");
-    return isatty(descriptor) && !(terminal && strcmp(terminal, "dumb") == 0);
+    return paint_on(descriptor == 1 ? stdout : stderr, color);
 }
 
-struct paint paint_for(int descriptor, enum color color)
+struct paint paint_on(FILE *stream, enum color color)
 {
     static const char *const codes[] = {
         [COLOR_RED] = "\033[1;31m", [COLOR_YELLOW] = "\033[33m", [COLOR_GREEN] = "\033[32m"};
-    const char *refusal = getenv("NO_COLOR");
-    if ((refusal && *refusal) || !is_smart_terminal(descriptor))
+    if (os_variable_or("NO_COLOR", NULL) || !os_is_smart_terminal(stream))
         return (struct paint){"", ""};
     return (struct paint){codes[color], "\033[0m"};
 }
@@ -81,11 +70,11 @@ void say(const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = format_list(format, arguments);
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
     char *harmless = plain_text(text);
     static const char warning[] = "warning:";
-    const struct paint paint = paint_for(STDERR_FILENO, COLOR_YELLOW);
+    const struct paint paint = paint_on(stderr, COLOR_YELLOW);
     if (strncmp(harmless, warning, strlen(warning)) == 0)
         fprintf(stderr, "gpuzone: %s%s%s%s\n", paint.on, warning, paint.off,
                 harmless + strlen(warning));
@@ -113,33 +102,11 @@ const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-bool ends_with(const char *text, const char *ending)
-{
-    size_t text_size = strlen(text);
-    size_t ending_size = strlen(ending);
-    return text_size >= ending_size && strcmp(text + text_size - ending_size, ending) == 0;
-}
-
-void out_of_memory(void)
-{
-    fputs("gpuzone: out of memory\n", stderr);
-    exit(STATUS_UNUSABLE);
-}
-
 void temporary_file_failed(const char *folder, int error)
 {
     say("cannot use a temporary file in %s: %s; TMPDIR chooses another folder", folder,
         strerror(error));
     exit(STATUS_UNUSABLE);
-}
-
-char *text_format(const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = format_list(format, arguments);
-    va_end(arguments);
-    return text;
 }
 
 struct short_text double_text(double value)

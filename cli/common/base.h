@@ -3,10 +3,12 @@
 #define GPUZONE_CLI_COMMON_BASE_H
 
 #include "analysis/base.h"
+#include "base/text.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 
 /* One line on stderr. Whatever in it could steer a terminal, or is not UTF-8, shows as \xNN. */
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
@@ -20,7 +22,7 @@ char *wrapped_text(const char *text, size_t width, int indent);
 /* As one word of a shell command that is not taken for an option. The caller frees it. */
 char *shell_word(const char *path);
 
-/* What to print around a word. Both are empty unless the descriptor is a terminal that has colour,
+/* What to print around a word. Both are empty unless the stream is a terminal that has colour,
  * and NO_COLOR is unset or empty. */
 struct paint {
     const char *on;
@@ -28,8 +30,7 @@ struct paint {
 };
 enum color { COLOR_RED, COLOR_YELLOW, COLOR_GREEN };
 struct paint paint_for(int descriptor, enum color color);
-/* Whether it is a terminal that understands escape sequences. */
-bool is_smart_terminal(int descriptor);
+struct paint paint_on(FILE *stream, enum color color);
 
 struct short_text {
     char text[32];
@@ -40,9 +41,5 @@ struct short_text double_text(double value);
 
 /* The ending of a regular plural. */
 const char *plural(uint64_t count);
-bool ends_with(const char *text, const char *ending);
-
-/* The caller frees it. */
-__attribute__((format(printf, 1, 2), returns_nonnull)) char *text_format(const char *format, ...);
 
 #endif

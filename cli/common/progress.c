@@ -1,7 +1,7 @@
 /* The line that shows progress. A thread draws it, since some work gives no sign of life. */
 #include "cli/common/progress.h"
 
-#include "cli/common/base.h"
+#include "os/command/self.h"
 
 #include <pthread.h>
 #include <signal.h>
@@ -53,7 +53,7 @@ static void *paint(void *unused)
 
 bool progress_begin(const char *verb, int64_t first, int64_t last)
 {
-    if (!is_smart_terminal(STDERR_FILENO))
+    if (!os_is_smart_terminal(stderr))
         return false;
     line.verb = verb;
     line.position = line.first = first;

@@ -181,6 +181,20 @@ void layer_place_free(struct layer_place *place)
     free(place->complaint);
 }
 
+bool layer_exists_for(enum gpu_api api, struct os_binary program)
+{
+    struct layer_place place = layer_locate(api);
+    struct layer_manifest found = {"", ""};
+    if (api != GPU_API_VULKAN)
+        snprintf(found.library, sizeof found.library, "%s/%s", place.folder_32, place.file);
+    else if (place.folder)
+        found = layer_manifest_below(place.folder, program.bits);
+    if (!*found.library)
+        found = layer_manifest_in_search_path(program.bits, 0);
+    layer_place_free(&place);
+    return os_binary_matches(os_binary_identify(found.library), program);
+}
+
 struct complaints layers_offer(unsigned apis, char *const *command)
 {
     struct complaints complaints = {{NULL}};

@@ -2,10 +2,9 @@
 #ifndef GPUZONE_CLI_RECORD_LAYERS_H
 #define GPUZONE_CLI_RECORD_LAYERS_H
 
+#include "cli/record/manifests.h"
 #include "format/apis.h"
-
-#define MANIFESTS_FOLDER "vulkan/implicit_layer.d"
-#define DEFAULT_DATA_FOLDERS "/usr/local/share:/usr/share"
+#include "os/command/binary.h"
 
 enum { LAYER_COUNT = GPU_API_OPENCL + 1 };
 
@@ -27,6 +26,9 @@ struct layer_place {
 
 struct layer_place layer_locate(enum gpu_api api);
 void layer_place_free(struct layer_place *place);
+
+/* Whether the API's layer is installed for programs of another architecture than the command's. */
+bool layer_exists_for(enum gpu_api api, struct os_binary program);
 
 /* `given` is a valid --api, or NULL for every API that was built. False, with a message, if it
  * names one that was not. */

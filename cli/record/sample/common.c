@@ -35,6 +35,5 @@ bool kernel_text(char *text, size_t size, const char *format, ...)
 
 void *map_at(struct map *map, uint64_t number, size_t size)
 {
-    struct report unread = {0};
-    return allocated(map_get(map, NULL, number, size, &unread));
+    return allocated(map_get(map, NULL, number, size));
 }

@@ -3,12 +3,10 @@
 #define GPUZONE_CLI_RECORD_SAMPLE_COMMON_H
 
 #include "cli/common/base.h"
-#include "trace/map.h"
+#include "os/os.h"
+#include "base/map.h"
 
 #include <time.h>
-
-#define NS_PER_MS UINT64_C(1000000)
-#define NS_PER_S UINT64_C(1000000000)
 
 uint64_t clock_ns(clockid_t clock);
 

@@ -5,6 +5,7 @@
 
 #include "cli/record/sample/common.h"
 #include "cli/record/sample/machine.h"
+#include "cli/record/sample/probes.h"
 #include "cli/record/sample/tasks.h"
 
 #include <pthread.h>
@@ -129,6 +130,13 @@ static void *interpret(void *context)
     }
     free(waiting.all.items);
     return NULL;
+}
+
+bool sampler_try(unsigned hz)
+{
+    struct probes probes;
+    probes_choose(&probes, hz);
+    return probes.requests[PROBE_STACKS].size;
 }
 
 struct sampler *sampler_open(unsigned hz)

@@ -9,6 +9,9 @@
 /* These functions do nothing with NULL. */
 struct sampler;
 
+/* Says "no WHAT: WHY" of each thing that the system refuses. False if it gives no call stacks. */
+bool sampler_try(unsigned hz);
+
 /* Before the program is started, on the thread that will start it. Says what is not allowed. */
 struct sampler *sampler_open(unsigned hz);
 

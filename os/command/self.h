@@ -1,0 +1,25 @@
+/* The command's own process: its environment, its executable and its terminal. Time, threads and
+ * mutexes are in os/os.h. */
+#ifndef GPUZONE_OS_COMMAND_SELF_H
+#define GPUZONE_OS_COMMAND_SELF_H
+
+#include <stdbool.h>
+#include <stdio.h>
+
+/* First thing in main(). Text is UTF-8 from then on, whatever the user's locale. */
+void os_command_begin(void);
+
+/* An empty variable counts as unset. */
+const char *os_variable_or(const char *name, const char *otherwise);
+/* NULL removes it. */
+void os_variable_set(const char *name, const char *value);
+/* Every "NAME=value", and then NULL. */
+char *const *os_variables(void);
+
+/* The real path of the folder that the executable is in. To be freed, or NULL. */
+char *os_executable_folder(void);
+
+/* Whether the stream is a terminal that understands escape sequences. */
+bool os_is_smart_terminal(FILE *stream);
+
+#endif

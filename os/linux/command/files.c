@@ -1,0 +1,153 @@
+/* os/command/files.h on Linux. The reader uses it, so a failed allocation is an error like any. */
+#include "os/command/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct os_status status_of(const struct stat *status)
+{
+    const enum os_file_kind kind = S_ISREG(status->st_mode)    ? OS_REGULAR_FILE
+                                   : S_ISDIR(status->st_mode)  ? OS_FOLDER
+                                   : S_ISFIFO(status->st_mode) ? OS_PIPE
+                                                               : OS_DEVICE;
+    return (struct os_status){kind, (uint64_t)status->st_size, status->st_dev, status->st_ino};
+}
+
+struct os_status os_path_status(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 ? status_of(&status) : (struct os_status){OS_MISSING};
+}
+
+struct os_status os_stream_status(FILE *file)
+{
+    struct stat status;
+    return fstat(fileno(file), &status) == 0 ? status_of(&status) : (struct os_status){OS_MISSING};
+}
+
+bool os_can_read(const char *path)
+{
+    return access(path, R_OK) == 0;
+}
+
+bool os_can_write_in(const char *folder)
+{
+    return access(folder, W_OK | X_OK) == 0;
+}
+
+char *os_real_path(const char *path)
+{
+    return realpath(path, NULL);
+}
+
+FILE *os_open(const char *path, const char *mode)
+{
+    char closing_on_exec[8];
+    snprintf(closing_on_exec, sizeof closing_on_exec, "%se", mode);
+    return fopen(path, closing_on_exec);
+}
+
+static FILE *stream_of(int descriptor, const char *mode)
+{
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, mode);
+    if (!file)
+        os_descriptor_close(descriptor);
+    return file;
+}
+
+FILE *os_open_without_waiting(const char *path)
+{
+    return stream_of(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), "r");
+}
+
+int64_t os_read_at(FILE *file, uint64_t offset, void *data, size_t size)
+{
+    size_t done = 0;
+    for (ssize_t count = 1; count > 0 && done < size; done += (size_t)count) {
+        count = TEMP_FAILURE_RETRY(
+            pread(fileno(file), (char *)data + done, size - done, (off_t)(offset + done)));
+        if (count < 0)
+            return -1;
+    }
+    return (int64_t)done;
+}
+
+bool os_is_in_use(FILE *file)
+{
+    const bool is_locked = flock(fileno(file), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    flock(fileno(file), LOCK_UN);
+    return is_locked;
+}
+
+char *os_file_contents(const char *path, size_t *size)
+{
+    const struct os_status status = os_path_status(path);
+    FILE *file = status.kind == OS_REGULAR_FILE ? os_open(path, "r") : NULL;
+    if (!file)
+        return NULL;
+    char *contents = calloc((size_t)status.size + 1, 1);
+    if (contents)
+        *size = fread(contents, 1, (size_t)status.size, file);
+    fclose(file);
+    return contents;
+}
+
+bool os_text_read(char *text, size_t size, const char *format, ...)
+{
+    char path[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(path, sizeof path, format, arguments);
+    va_end(arguments);
+
+    text[0] = '\0';
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    const ssize_t count = file < 0 ? -1 : read(file, text, size - 1);
+    os_descriptor_close(file);
+    if (count > 0)
+        text[count - (text[count - 1] == '\n')] = '\0';
+    return count >= 0;
+}
+
+int os_descriptor_open(const char *path)
+{
+    /* Opening a device could do anything. */
+    const bool is_regular = os_path_status(path).kind == OS_REGULAR_FILE;
+    return is_regular ? open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK) : -1;
+}
+
+void os_descriptor_close(int descriptor)
+{
+    if (descriptor >= 0)
+        close(descriptor);
+}
+
+const char *os_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    return folder && *folder ? folder : "/tmp";
+}
+
+FILE *os_temporary_file(void)
+{
+    char *path;
+    if (asprintf(&path, "%s/gpuzone-XXXXXX", os_temporary_folder()) < 0)
+        return NULL;
+    const int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    free(path);
+    return stream_of(descriptor, "w+");
+}
+
+char *os_temporary_file_path(FILE *file)
+{
+    char *path;
+    return asprintf(&path, "/proc/self/fd/%d", fileno(file)) < 0 ? NULL : path;
+}
