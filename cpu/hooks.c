@@ -63,7 +63,7 @@ static void abandon(void)
         __atomic_store_n(&gpuzone_recording_v1, 0, __ATOMIC_RELAXED);
     }
     if (os_locks_held)
-        os_forsake_locks();
+        os_abandon_locks();
     else
         os_sleep_ns(LAST_POLL_NS); /* our threads take the results that are ready */
     session_is_abandoned = true;
@@ -73,7 +73,7 @@ static void abandon(void)
 static void at_exit(void)
 {
     static atomic_bool done;
-    if (os_borrows_memory() || atomic_exchange(&done, true))
+    if (os_shares_parent_memory() || atomic_exchange(&done, true))
         return;
     if (os_locks_held || (hooks && !may_call_hooks())) {
         abandon();

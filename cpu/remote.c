@@ -52,7 +52,7 @@ int remote_open(void)
     if (error)
         return error;
     /* A process of the tree that is now another user's could have written the answer. */
-    if (is_free && !os_file_is_users(&remote.file)) {
+    if (is_free && !os_file_belongs_to_user(&remote.file)) {
         os_file_close(&remote.file);
         return EPERM;
     }

@@ -11,17 +11,8 @@
 
 #include <gpuzone/events.h>
 
-/* Its limit is 0, so nothing is ever stored in it. */
-static gpuzone_chunk no_chunk;
-
-__thread struct os_local os_local = {.chunk = &no_chunk};
-extern __thread gpuzone_chunk *gpuzone_chunk_v1 __attribute__((alias("os_local")));
-
 static const intptr_t no_offset;
 const intptr_t *gpuzone_thread_offset_v1 = &no_offset;
-
-_Static_assert(offsetof(struct os_local, is_guarded) == offsetof(gpuzone_thread, is_busy),
-               "as the inline path has it");
 
 static struct stream *own_stream(void)
 {
@@ -34,14 +25,14 @@ static inline void guard(void)
     os_notice_fork();
     os_local.is_guarded = true;
     atomic_signal_fence(memory_order_seq_cst);
-    os_local.chunk = &no_chunk;
+    os_local.chunk = &os_no_chunk;
 }
 
 /* The guard goes last: until then no signal handler can change the chunk. */
 static inline void unguard(const struct stream *stream)
 {
     gpuzone_chunk *chunk = stream ? stream_chunk(stream) : NULL;
-    os_local.chunk = chunk ? chunk : &no_chunk;
+    os_local.chunk = chunk ? chunk : &os_no_chunk;
     atomic_signal_fence(memory_order_seq_cst);
     os_local.is_guarded = false;
 }
@@ -134,7 +125,7 @@ static void thread_exit(void *unused)
 /* While guarded. A thread that has ended keeps it only until it leaves. */
 static struct own *own_make(void)
 {
-    if (!os_local.place && thread_areas_take() && !os_local.has_ended)
+    if (!os_local.storage && thread_areas_take() && !os_local.has_ended)
         os_on_thread_exit(thread_exit);
     return own();
 }
@@ -326,6 +317,6 @@ static void own_reset_in_child(void *area)
 /* In a raw child the caller need not be the thread that forked. */
 void thread_reset_in_child(void)
 {
-    os_local.chunk = &no_chunk;
+    os_local.chunk = &os_no_chunk;
     thread_areas_each(THREAD_AREA_RECORDER, own_reset_in_child);
 }

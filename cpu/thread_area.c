@@ -61,19 +61,19 @@ static uint32_t place_make(void)
 
 bool thread_areas_take(void)
 {
-    if (!os_local.place)
-        os_local.place = place_reuse();
-    if (!os_local.place)
-        os_local.place = place_make();
-    return os_local.place != 0;
+    if (!os_local.storage)
+        os_local.storage = place_reuse();
+    if (!os_local.storage)
+        os_local.storage = place_make();
+    return os_local.storage != 0;
 }
 
 void thread_areas_give_back(void)
 {
-    const uint32_t place = os_local.place;
+    const uint32_t place = os_local.storage;
     if (!place)
         return;
-    os_local.place = 0;
+    os_local.storage = 0;
     /* All but the link, which a thread that lost the race for this place may still be reading. */
     char *areas = thread_place_address(place);
     memset(areas, 0, LINK_OFFSET);

@@ -20,7 +20,7 @@ enum thread_area {
 /* At file scope, beside the struct. */
 #define THREAD_AREA_HOLDS(type) _Static_assert(sizeof(type) <= THREAD_AREA_SIZE, #type " must fit")
 
-/* os_local.place is the number of a page, and in its low bits an offset there. Page 0 is NULL. */
+/* os_local.storage is the number of a page, and in its low bits an offset there. Page 0 is NULL. */
 #define THREAD_PAGE_BITS 16
 extern char *_Atomic thread_pages[] __attribute__((visibility("hidden")));
 
@@ -33,7 +33,7 @@ static inline char *thread_place_address(uint32_t place)
 /* The calling thread's area, or NULL if it has none yet. Makes no call. */
 static inline void *thread_area_if_any(enum thread_area area)
 {
-    const uint32_t place = os_local.place;
+    const uint32_t place = os_local.storage;
     return place ? thread_place_address(place) + (size_t)area * THREAD_AREA_SIZE : NULL;
 }
 
@@ -42,7 +42,7 @@ void thread_areas_attach(void);
 /* The calling thread's area, or NULL if memory is out. Takes no lock and leaves malloc() alone. */
 static inline void *thread_area(enum thread_area area)
 {
-    if (__builtin_expect(!os_local.place || os_local.has_ended, 0))
+    if (__builtin_expect(!os_local.storage || os_local.has_ended, 0))
         thread_areas_attach();
     return thread_area_if_any(area);
 }

@@ -33,7 +33,7 @@ static void *writer_run(void *argument)
 void writer_thread_start(bool has_sink)
 {
     writer.stopping = false;
-    int error = (has_sink ? os_thread_start : os_unseen_thread_start)(
+    int error = (has_sink ? os_thread_start : os_hidden_thread_start)(
         &writer.thread, OS_THREAD_PREFIX "writer", writer_run, NULL);
     writer.running = !error;
     if (error)

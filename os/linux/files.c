@@ -1,6 +1,7 @@
-/* os.h on Linux: files and mappings. */
-#include "os/linux/os.h"
-#include "os/shared.h"
+/* Files and mappings on Linux. */
+#include "os/files.h"
+
+#include "os/linux/caller.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -11,14 +12,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Out of the way of the standard streams, and of the numbers that shells and programs assume. */
+/* Our descriptors keep clear of the standard streams, and of numbers that shells and programs
+ * assume. */
 #define LOWEST_DESCRIPTOR 200
 
-#define MOST_REOPENINGS 100
+#define MAX_REOPENINGS 100
 
 int os_absolute_path(const char *path, char absolute[OS_PATH_SIZE])
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     size_t used = 0;
     if (path[0] != '/') {
         if (!getcwd(absolute, OS_PATH_SIZE - 1))
@@ -32,18 +34,18 @@ int os_absolute_path(const char *path, char absolute[OS_PATH_SIZE])
     return 0;
 }
 
-static int duplicate_aside(int descriptor)
+static int duplicate_high(int descriptor)
 {
     int high = fcntl(descriptor, F_DUPFD_CLOEXEC, LOWEST_DESCRIPTOR);
     return high >= 0 ? high : fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
 }
 
-static int open_aside(const char *path, int flags, mode_t mode)
+static int open_high(const char *path, int flags, mode_t mode)
 {
     int low = open(path, flags | O_RDWR | O_CLOEXEC, mode);
     if (low < 0)
         return low;
-    int high = duplicate_aside(low);
+    int high = duplicate_high(low);
     int error = errno;
     close(low);
     errno = error;
@@ -70,28 +72,28 @@ static int file_adopt(struct os_file *file, int descriptor, const char *absolute
 
 int os_file_create(struct os_file *file, const char *absolute_path)
 {
-    SHIELD_CALLER;
-    return file_adopt(file, open_aside(absolute_path, O_CREAT | O_EXCL, 0666), absolute_path);
+    KEEP_CALLER_STATE;
+    return file_adopt(file, open_high(absolute_path, O_CREAT | O_EXCL, 0666), absolute_path);
 }
 
 int os_file_create_private(struct os_file *file, const char *absolute_path)
 {
-    SHIELD_CALLER;
-    return file_adopt(file, open_aside(absolute_path, O_CREAT | O_EXCL, 0600), absolute_path);
+    KEEP_CALLER_STATE;
+    return file_adopt(file, open_high(absolute_path, O_CREAT | O_EXCL, 0600), absolute_path);
 }
 
-int os_file_open(struct os_file *file, const char *absolute_path, bool moves_aside)
+int os_file_open(struct os_file *file, const char *absolute_path, bool uses_high_descriptor)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     return file_adopt(file,
-                      moves_aside ? open_aside(absolute_path, 0, 0)
-                                  : open(absolute_path, O_RDWR | O_CLOEXEC),
+                      uses_high_descriptor ? open_high(absolute_path, 0, 0)
+                                           : open(absolute_path, O_RDWR | O_CLOEXEC),
                       absolute_path);
 }
 
 void os_file_close(struct os_file *file)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     struct stat status;
     if (file_is_ours(file, &status))
         close(file->descriptor);
@@ -100,22 +102,22 @@ void os_file_close(struct os_file *file)
 
 void os_remove(const char *path)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     unlink(path);
 }
 
 void os_file_mark_in_use(struct os_file *file)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     flock(file->descriptor, LOCK_EX | LOCK_NB);
 }
 
-/* Opens it again if the program has closed our descriptor. ENOENT if it is gone. */
+/* Opens the file again if the program has closed our descriptor. ENOENT if the file is gone. */
 static int file_prepare(struct os_file *file)
 {
     struct stat status;
     if (!file_is_ours(file, &status)) {
-        file->descriptor = open_aside(file->path, 0, 0);
+        file->descriptor = open_high(file->path, 0, 0);
         if (file->descriptor < 0)
             return errno;
         if (!file_is_ours(file, &status)) {
@@ -129,14 +131,14 @@ static int file_prepare(struct os_file *file)
 
 bool os_exists(const char *path)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     struct stat status;
     return lstat(path, &status) == 0;
 }
 
 int os_file_rename(struct os_file *file, const char *absolute_path)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     if (rename(file->path, absolute_path) != 0)
         return errno;
     snprintf(file->path, sizeof file->path, "%s", absolute_path);
@@ -145,16 +147,16 @@ int os_file_rename(struct os_file *file, const char *absolute_path)
 
 int os_file_duplicate(struct os_file *file, struct os_file *duplicate)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     int error = file_prepare(file);
     *duplicate = *file;
-    duplicate->descriptor = error ? -1 : duplicate_aside(file->descriptor);
+    duplicate->descriptor = error ? -1 : duplicate_high(file->descriptor);
     return error || duplicate->descriptor >= 0 ? error : errno;
 }
 
 int os_file_read(struct os_file *file, uint64_t offset, void *data, size_t size)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     struct stat status;
     if (!file_is_ours(file, &status))
         return EBADF;
@@ -175,7 +177,7 @@ static int file_prepare_growth(struct os_file *file, size_t size)
 
 int os_file_empty(struct os_file *file)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     const int error = file_prepare(file);
     file->size = 0;
     return error || ftruncate(file->descriptor, 0) == 0 ? error : errno;
@@ -183,14 +185,14 @@ int os_file_empty(struct os_file *file)
 
 int os_file_append(struct os_file *file, const void *data, size_t size)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     int error = file_prepare_growth(file, size);
     for (size_t done = 0, reopenings = 0; !error && done < size;) {
         ssize_t written = pwrite(file->descriptor, (const char *)data + done, size - done,
                                  (off_t)(file->size + done));
         if (written >= 0) {
             done += (size_t)written;
-        } else if (errno == EBADF && reopenings++ < MOST_REOPENINGS) {
+        } else if (errno == EBADF && reopenings++ < MAX_REOPENINGS) {
             error = file_prepare(file); /* the program has closed it this very moment */
         } else if (errno != EINTR) {
             error = errno;
@@ -210,7 +212,7 @@ static int map(void **address, size_t size, int flags, int descriptor, uint64_t 
                          descriptor, (off_t)offset);
     if (mapping == MAP_FAILED)
         return errno;
-    /* One that is known is being read by other threads. */
+    /* An address that was given is not stored again: other threads may be reading it. */
     if (!*address)
         *address = mapping;
     return 0;
@@ -218,7 +220,7 @@ static int map(void **address, size_t size, int flags, int descriptor, uint64_t 
 
 int os_file_append_mapped(struct os_file *file, size_t size, void **address)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     int error = file_prepare_growth(file, size);
     if (error)
         return error;
@@ -232,16 +234,16 @@ int os_file_append_mapped(struct os_file *file, size_t size, void **address)
     return error;
 }
 
-bool os_file_is_users(const struct os_file *file)
+bool os_file_belongs_to_user(const struct os_file *file)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     struct stat status;
     return file_is_ours(file, &status) && status.st_uid == geteuid();
 }
 
 int os_file_map_next(struct os_file *file, size_t size, void **address)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     struct stat status;
     if (!file_is_ours(file, &status))
         return EBADF;
@@ -264,12 +266,37 @@ int os_file_map_next(struct os_file *file, size_t size, void **address)
 
 int os_map_private(size_t size, void **address)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     return map(address, size, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 void os_unmap(void *address, size_t size)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     munmap(address, size);
+}
+
+/* With an old size of 0, mremap() makes a second mapping of the same file, from that page on. */
+int os_map_following(void *end, size_t size, void **address)
+{
+    KEEP_CALLER_STATE;
+    const size_t page = (size_t)getpagesize();
+    char *mapping = mremap((char *)end - page, 0, page + size, MREMAP_MAYMOVE);
+    if (mapping == MAP_FAILED)
+        return errno;
+    munmap(mapping, page);
+    *address = mapping + page;
+    return 0;
+}
+
+void os_read_line(const char *path, char *line, size_t size)
+{
+    KEEP_CALLER_STATE;
+    memset(line, 0, size);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return;
+    if (read(descriptor, line, size - 1) > 0)
+        line[strcspn(line, "\n")] = 0;
+    close(descriptor);
 }

@@ -1,6 +1,6 @@
 /* The functions of the C library that os/linux/sanitizers.c can take past a sanitizer. The build
  * reads the names from here too. The test `sanitizers` names any that is missing.
- * DIRECT: past ThreadSanitizer and MemorySanitizer. RACES_ONLY: the second must see it. */
+ * DIRECT: past ThreadSanitizer and MemorySanitizer. RACES_ONLY: past the first alone. */
 DIRECT(__isoc99_sscanf)
 DIRECT(__snprintf_chk)
 DIRECT(__vsnprintf_chk)

@@ -1,9 +1,12 @@
-/* os.h on Linux: a file that is safe to write through a mapping.
+/* A file that is safe to write through a mapping, on Linux.
  *
  * A copy-on-write file system needs new space whenever a page is written again, whatever was
- * reserved, and raises SIGBUS if it has none. There the file lies in memory, and its name is a
- * link. A second link leads back, and shows when the file is wanted no more. */
-#include "os/linux/os.h"
+ * reserved, and raises SIGBUS if it has none. There the file lies in /dev/shm, and its name is
+ * a link. A second link leads back to the first, and dangles once that is deleted. */
+#include "os/pool_file.h"
+
+#include "os/linux/caller.h"
+#include "os/process.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -21,7 +24,7 @@
 
 bool os_copies_on_write(int descriptor)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     enum { BTRFS, ZFS, BCACHEFS, NILFS };
     static const uint32_t types[] = {
         [BTRFS] = 0x9123683e, [ZFS] = 0x2fc12fc1, [BCACHEFS] = 0xca451a4e, [NILFS] = 0x3434};
@@ -49,8 +52,8 @@ static void orphan_remove(int folder, const char *link)
     unlinkat(folder, link, 0);
 }
 
-/* Those that a crash left, and whose trace has since been deleted. opendir() would call malloc().
- */
+/* Removes the files in memory that a crash left, and whose trace has since been deleted. opendir()
+ * would call malloc(). */
 static void orphans_remove(void)
 {
     const int folder = open(MEMORY_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -68,7 +71,7 @@ static void orphans_remove(void)
 
 int os_pool_file_create(struct os_file *file, const char *absolute_path)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     int error = os_file_create(file, absolute_path);
     if (error || !os_copies_on_write(file->descriptor))
         return error;
@@ -93,7 +96,7 @@ int os_pool_file_create(struct os_file *file, const char *absolute_path)
 
 void os_pool_file_remove(const struct os_file *file, const char *absolute_path)
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     unlink(absolute_path);
     if (strcmp(file->path, absolute_path) == 0)
         return;

@@ -4,9 +4,10 @@
  * atomics, and would judge the one without the other. Our locks would also hide the program's
  * races. So the linker sends each call in libc_calls.inc through a pointer, much as the PLT would,
  * and under those two the pointer leads straight to the C library. */
-#include "os/linux/sanitizers.h"
+#include "os/sanitizers.h"
 
-#include "os/linux/os.h"
+#include "os/linux/caller.h"
+#include "os/local.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -26,7 +27,7 @@ static bool hides_from_tsan, hides_from_msan;
 static __typeof__(&pthread_create) create_thread = pthread_create;
 static __typeof__(&pthread_join) join_thread = pthread_join;
 
-#ifdef OS_WRAPS_LIBC /* neither runs on 32-bit x86 */
+#ifdef OS_WRAPS_LIBC /* neither sanitizer runs on 32-bit x86 */
 
 #ifdef __x86_64__
 #define JUMP_THROUGH(pointer) "endbr64\n jmp *" pointer "(%rip)\n"
@@ -226,9 +227,8 @@ void sanitizer_ignore_accesses(bool ignores)
         (ignores ? AnnotateIgnoreWritesBegin : AnnotateIgnoreWritesEnd)(__FILE__, __LINE__);
 }
 
-/* Both may allocate or free for the C library's cache of stacks. */
-
-int unseen_thread_create(pthread_t *handle, void *(*run)(void *), void *argument)
+/* Creating and joining a thread may allocate or free for the C library's cache of stacks. */
+int hidden_thread_create(pthread_t *handle, void *(*run)(void *), void *argument)
 {
     sanitizer_ignore_accesses(true);
     const int error = create_thread(handle, NULL, run, argument);
@@ -236,7 +236,7 @@ int unseen_thread_create(pthread_t *handle, void *(*run)(void *), void *argument
     return error;
 }
 
-void unseen_thread_join(pthread_t handle)
+void hidden_thread_join(pthread_t handle)
 {
     sanitizer_ignore_accesses(true);
     join_thread(handle, NULL);
@@ -249,24 +249,23 @@ void os_mark_initialized(const void *memory, size_t size)
         __msan_unpoison(memory, size);
 }
 
-/* The sink is the program's code, and is checked on any thread. Its calls come one at a time. */
-static char sink_order;
-
-void sanitizer_enter_sink(const void *data, size_t size)
+/* The sink is the program's code, so it is checked even on a thread whose accesses are ignored. */
+int os_call_sink(int (*sink)(void *context, const void *data, size_t size), void *context,
+                 const void *data, size_t size)
 {
+    static char call_order; /* tells ThreadSanitizer that the calls come one at a time */
+    KEEP_CALLER_STATE;
     if (os_local.ignores_accesses)
         sanitizer_ignore_accesses(false);
     if (hides_from_tsan)
-        __tsan_acquire(&sink_order);
+        __tsan_acquire(&call_order);
     os_mark_initialized(data, size);
     if (hides_from_msan)
         __msan_unpoison_param(3);
-}
-
-void sanitizer_leave_sink(void)
-{
+    const int result = sink(context, data, size);
     if (hides_from_tsan)
-        __tsan_release(&sink_order);
+        __tsan_release(&call_order);
     if (os_local.ignores_accesses)
         sanitizer_ignore_accesses(true);
+    return result;
 }

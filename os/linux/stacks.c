@@ -1,5 +1,9 @@
-/* os.h on Linux: cores, call stacks and loaded modules. */
-#include "os/linux/os.h"
+/* Cores, call stacks and loaded modules on Linux. */
+#include "os/stacks.h"
+
+#include "os/files.h"
+#include "os/linux/caller.h"
+#include "os/process.h"
 
 #include <dlfcn.h>
 #include <gnu/lib-names.h>
@@ -81,9 +85,9 @@ bool os_module_find(const void *address, struct os_module *module)
     return module_has(module, address);
 }
 
-#else /* this way does take the loader's lock */
+#else /* an older C library: dl_iterate_phdr() does take the loader's lock */
 
-struct search {
+struct module_search {
     const void *address;
     struct os_module *module;
 };
@@ -91,7 +95,7 @@ struct search {
 static int module_try(struct dl_phdr_info *info, size_t size, void *argument)
 {
     (void)size;
-    const struct search *search = argument;
+    const struct module_search *search = argument;
     *search->module = (struct os_module){.bias = info->dlpi_addr, .name = info->dlpi_name};
     module_describe(search->module, info->dlpi_phdr, info->dlpi_phnum);
     return module_has(search->module, search->address);
@@ -99,14 +103,14 @@ static int module_try(struct dl_phdr_info *info, size_t size, void *argument)
 
 bool os_module_find(const void *address, struct os_module *module)
 {
-    return dl_iterate_phdr(module_try, &(struct search){address, module});
+    return dl_iterate_phdr(module_try, &(struct module_search){address, module});
 }
 
 #endif
 
 void os_module_path(const struct os_module *module, bool may_ask_kernel, char path[OS_PATH_SIZE])
 {
-    SHIELD_CALLER;
+    KEEP_CALLER_STATE;
     const char *name = *module->name ? module->name : (const char *)getauxval(AT_EXECFN);
     if (may_ask_kernel && !*module->name) {
         const ssize_t length = readlink("/proc/self/exe", path, OS_PATH_SIZE - 1);
@@ -116,10 +120,9 @@ void os_module_path(const struct os_module *module, bool may_ask_kernel, char pa
     }
 }
 
-/* Where no table covers an address, the unwinder reads the code there. The last address on a
- * fiber's stack can be anything, so one outside every module gets this function's table, and ends
- * the walk.
- */
+/* Where no unwind table covers an address, the unwinder reads the code there. The last address on a
+ * fiber's stack can be anything, so one outside every module gets the table of stack_end(), which
+ * ends the walk. */
 const void *__real__Unwind_Find_FDE(void *address, void *bases);
 const void *__wrap__Unwind_Find_FDE(void *address, void *bases);
 
@@ -142,7 +145,7 @@ static bool is_last_frame(struct _Unwind_Context *frame)
     return _Unwind_GetRegionStart(frame) == (uintptr_t)stack_end;
 }
 
-struct stack {
+struct stack_walk {
     void **addresses;
     size_t capacity;
     size_t count;
@@ -150,7 +153,7 @@ struct stack {
 
 static _Unwind_Reason_Code frame_add(struct _Unwind_Context *frame, void *argument)
 {
-    struct stack *stack = argument;
+    struct stack_walk *stack = argument;
     void *address = (void *)_Unwind_GetIP(frame);
     if (!address || stack->count == stack->capacity)
         return _URC_END_OF_STACK;
@@ -160,12 +163,12 @@ static _Unwind_Reason_Code frame_add(struct _Unwind_Context *frame, void *argume
 
 size_t os_call_stack(void **addresses, size_t capacity)
 {
-    struct stack stack = {addresses, capacity, 0};
+    struct stack_walk stack = {addresses, capacity, 0};
     _Unwind_Backtrace(frame_add, &stack);
     return stack.count;
 }
 
-struct interruption {
+struct interruption_walk {
     unsigned frames_left;
     bool is_past_handler;
     bool was_in_library;
@@ -185,9 +188,9 @@ static bool frame_may_hold_lock(struct _Unwind_Context *frame, const void *addre
     return was_running || !strstr(module.name, LIBC_SO);
 }
 
-static _Unwind_Reason_Code frame_judge(struct _Unwind_Context *frame, void *argument)
+static _Unwind_Reason_Code frame_check_interruption(struct _Unwind_Context *frame, void *argument)
 {
-    struct interruption *walk = argument;
+    struct interruption_walk *walk = argument;
     int is_interrupted;
     const void *address = (void *)_Unwind_GetIPInfo(frame, &is_interrupted);
     walk->is_past_handler |= is_interrupted != 0;
@@ -199,7 +202,7 @@ static _Unwind_Reason_Code frame_judge(struct _Unwind_Context *frame, void *argu
 
 bool os_has_interrupted_library(void)
 {
-    struct interruption walk = {.frames_left = 1024};
-    _Unwind_Backtrace(frame_judge, &walk);
+    struct interruption_walk walk = {.frames_left = 1024};
+    _Unwind_Backtrace(frame_check_interruption, &walk);
     return walk.was_in_library;
 }

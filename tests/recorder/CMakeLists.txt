@@ -17,9 +17,8 @@ add_dependencies(recorder_tally recorder_subject recorder_plugin recorder_starve
 gpuzone_add_test(recorder_pack SOURCES pack.c $<TARGET_OBJECTS:gpuzone_format> LIBRARIES test_support)
 gpuzone_add_test(recorder_session SOURCES session.c LIBRARIES recorder_tally)
 gpuzone_add_test(recorder_life SOURCES life.c LIBRARIES recorder_tally)
-gpuzone_add_test(recorder_flight LIBRARIES recorder_tally SOURCES flight.c
-    ${PROJECT_SOURCE_DIR}/cpu/flight/bytes.c ${PROJECT_SOURCE_DIR}/cpu/flight/record_list.c
-    ${PROJECT_SOURCE_DIR}/os/linux/files.c)
+gpuzone_add_test(recorder_flight LIBRARIES recorder_tally gpuzone_os SOURCES flight.c
+    ${PROJECT_SOURCE_DIR}/cpu/flight/bytes.c ${PROJECT_SOURCE_DIR}/cpu/flight/record_list.c)
 
 gpuzone_add_test(recorder_drained SOURCES drained.c LIBRARIES recorder_tally)
 gpuzone_add_test(recorder_capture SOURCES capture.c LIBRARIES recorder_tally)

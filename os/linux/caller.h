@@ -1,10 +1,10 @@
-/* Shared by the Linux files: keeps errno, and thread cancellation, as the caller had them. */
-#ifndef GPUZONE_OS_LINUX_OS_H
-#define GPUZONE_OS_LINUX_OS_H
-
-#include "os/os.h"
+/* For the files of os/linux/: leaving the calling thread as it was found. */
+#ifndef GPUZONE_OS_LINUX_CALLER_H
+#define GPUZONE_OS_LINUX_CALLER_H
 
 #include <errno.h>
+#include <pthread.h>
+#include <signal.h>
 
 struct caller_state {
     int error;
@@ -24,16 +24,23 @@ static inline void caller_restore(const struct caller_state *state)
     errno = state->error;
 }
 
-#define SHIELD_CALLER                                                                   \
+/* Until the end of the block the thread cannot be cancelled, and then errno is restored. */
+#define KEEP_CALLER_STATE                                                               \
     __attribute__((cleanup(caller_restore), unused)) const struct caller_state caller = \
         caller_save()
 
-/* Runs the function at load. The priority has five digits, and is below those of the attribute. */
+/* Blocks every signal in the calling thread, and returns the mask that it had. */
+static inline sigset_t signals_block(void)
+{
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    return before;
+}
+
+/* Runs the function at load, before any constructor. The priority has five digits, below 00101. */
 #define OS_BEFORE_CONSTRUCTORS(function, priority)                                                 \
     __attribute__((section(".init_array." #priority), used)) static void (*run_##function)(void) = \
         function
-
-/* Whether this process, or one that it was forked from, was made without the fork handlers. */
-bool os_is_raw_child(void);
 
 #endif
