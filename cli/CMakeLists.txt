@@ -4,7 +4,7 @@ pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
 find_package(Threads REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
-if(NOT TARGET gpuzone_os)
+if(NOT TARGET gpuzone_os_command)
     add_subdirectory(../os/command os)
 endif()
 
@@ -24,7 +24,7 @@ add_executable(gpuzone_cli ${sources}
 set_target_properties(gpuzone_cli PROPERTIES OUTPUT_NAME gpuzone)
 target_include_directories(gpuzone_cli SYSTEM PRIVATE ${generated})
 target_link_libraries(gpuzone_cli
-    PRIVATE gpuzone_analysis gpuzone_os PkgConfig::YAJL PkgConfig::PROTOBUF_C Threads::Threads)
+    PRIVATE gpuzone_analysis gpuzone_os_command PkgConfig::YAJL PkgConfig::PROTOBUF_C Threads::Threads)
 
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 target_compile_definitions(gpuzone_cli PRIVATE

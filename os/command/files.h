@@ -40,6 +40,9 @@ FILE *os_open_without_waiting(const char *path);
  * which is less than `size` only at the end of the file; or -1. */
 int64_t os_read_at(FILE *file, uint64_t offset, void *data, size_t size);
 
+/* ftell(), for files of any size. */
+int64_t os_stream_position(FILE *file);
+
 /* Whether a running process has called os_file_mark_in_use() on this file. */
 bool os_is_in_use(FILE *file);
 

@@ -4,7 +4,7 @@ target_compile_definitions(test_cli_usage PRIVATE PROJECT_VERSION="${PROJECT_VER
 set(cli ${PROJECT_SOURCE_DIR}/cli)
 gpuzone_add_test(cli_lanes
     SOURCES test_lanes.c ${cli}/common/base.c ${cli}/export/flames.c ${cli}/export/lanes.c
-    LIBRARIES gpuzone_analysis gpuzone_os)
+    LIBRARIES gpuzone_analysis gpuzone_os_command)
 
 add_library(test_cli_support STATIC scene.c view.c)
 target_link_libraries(test_cli_support PUBLIC test_support test_builder)

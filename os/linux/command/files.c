@@ -78,6 +78,11 @@ int64_t os_read_at(FILE *file, uint64_t offset, void *data, size_t size)
     return (int64_t)done;
 }
 
+int64_t os_stream_position(FILE *file)
+{
+    return ftello(file);
+}
+
 bool os_is_in_use(FILE *file)
 {
     const bool is_locked = flock(fileno(file), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
