@@ -120,6 +120,11 @@ LAYOUT(frame_record,
 RECORD_TYPE(RECORD_COUNTER, 10, 0)
 LAYOUT(counter_record, FIELD(name, name) FIELD(name, unit) FIELD(int, value))
 
+/* Stands for frame records of one series that a cut left out: see struct summary_tally. */
+RECORD_TYPE(RECORD_FRAMES_LEFT_OUT, 51, 0)
+LAYOUT(frames_left_out_record,
+       FIELD(name, name) FIELD(uint, count) FIELD(uint, first_type) FIELD(uint, last_type))
+
 /* ---- In STREAM_THREAD, about the innermost open zone ---- */
 
 RECORD_TYPE(RECORD_ZONE_ARGUMENT, 11, 0)
@@ -229,6 +234,10 @@ LAYOUT(queue_submit_record, FIELD(uint, submit) FIELD(uint32, tid) FIELD(uint, m
 RECORD_TYPE(RECORD_QUEUE_RESULTS, 17, 0)
 LAYOUT(queue_results_record, FIELD(uint, submit) FIELD(uint, cause))
 
+/* In a cut, RECORD_QUEUE_RESULTS ends with one of these for each stamp: its time on the source's
+ * CLOCK_MONOTONIC as the uncut trace gave it. An error of -1 marks an impossible stamp. */
+LAYOUT(fitted_stamp, FIELD(int, ns) FIELD(int, error_ns))
+
 /* The submit waited for the other. Comes between that submit and its results. */
 RECORD_TYPE(RECORD_QUEUE_DEPENDENCY, 18, 0)
 LAYOUT(queue_dependency_record,
@@ -278,6 +287,23 @@ LAYOUT(mark_begin,
        FIELD(name, site)
        FIELD(uint32, tid) /* that recorded the command; 0: as the submit, and the time is unused */
        FIELD(fixed, ticks) FIELD(uint, argument_count))
+
+/* ---- A block's summary: see format/summary.h. Then summary_tally, up to its checksum ---- */
+
+LAYOUT(summary_fields,
+       FIELD(uint, flags) FIELD(uint, types)          /* a bit per type: see summary_type_bit() */
+       FIELD(uint, first_ticks) FIELD(uint, length_ticks)
+       FIELD(uint, earliest_ns) FIELD(uint, latest_ns) /* of the times that records state; or 0 */
+       FIELD(uint, zone_closes) FIELD(uint, zone_opens) /* edges whose other edge lies outside */
+       FIELD(uint, outer_ticks)                       /* spent at the lowest level of nesting */
+       FIELD(uint, lock_balance) FIELD(uint, slice_balance) /* hashes of begins, less of ends */
+       FIELD(uint, first_submit) FIELD(uint, last_submit)
+       FIELD(uint, first_mention) FIELD(uint, last_mention) /* submits that other records name */
+       FIELD(int, pending_count) FIELD(int, pending_sum))   /* submits and ids, less results' */
+LAYOUT(summary_tally,
+       FIELD(uint32, type) FIELD(uint32, key) FIELD(uint32, count)
+       FIELD(uint32, first_type) FIELD(uint32, last_type) /* of a series of frames */
+       FIELD(uint32, closes))                             /* of a scope of marks; `count` opens */
 
 /* ---- Attributes. A later one replaces an earlier of its type, except that flows, and arguments
  * with different keys, add up ---- */
