@@ -1,4 +1,4 @@
-/* The rule of format/busy.h. */
+/* Finds the spans between a queue's timestamps in which it surely had work: see format/busy.h. */
 #include "format/busy.h"
 
 #include "format/marks.h"
@@ -15,6 +15,7 @@ static int64_t later(int64_t a_ns, int64_t b_ns)
     return a_ns > b_ns ? a_ns : b_ns;
 }
 
+/* Notes that the driver gave all waiting stamps to the GPU at `ns`. */
 static void hand_over(struct busy_log *log, int64_t ns)
 {
     for (size_t i = log->count; i-- > log->first && log->stamps[i].flush_ns == BUSY_NO_TIME;)
@@ -68,11 +69,10 @@ void busy_log_submit(struct busy_log *log, uint64_t submit, uint32_t tid, int64_
     unsigned begun = 0, ended = 0;
     bool has_bare_stamp = false;
     while (fields_left(&marks) >= MARK_HEADER_SIZE) {
-        const uint8_t *header = get_bytes(&marks, MARK_HEADER_SIZE).next;
-        get_bytes(&marks, header[2]);
-        const unsigned op = header[0] & MARK_OP_MASK, scope = header[1];
-        const bool is_own = (header[0] >> MARK_STAMP_SHIFT & MARK_STAMP_MASK) == STAMP_OWN;
-        if (is_own && op != MARK_VALUE && submit && log->count < log->capacity) {
+        struct gpu_mark mark;
+        mark_get_header(&marks, &mark);
+        const unsigned op = mark.op, scope = mark.scope;
+        if (mark.stamp == STAMP_OWN && op != MARK_VALUE && submit && log->count < log->capacity) {
             stamp = &log->stamps[log->count++];
             *stamp = (struct busy_stamp){.submit = submit,
                                          .issue_ns = ns,
@@ -126,7 +126,7 @@ static int64_t handed_over_ns(const struct busy_log *log, size_t index)
     return later(stamp->issue_ns, log->stamps[index].issue_ns);
 }
 
-/* False if nothing is proved of the time before that stamp. */
+/* The busy span that ends at the stamp at `index`. False if the stamps prove none. */
 static bool span_before(const struct busy_log *log, size_t index, bool holds_back,
                         struct busy_span *span)
 {

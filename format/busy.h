@@ -33,7 +33,7 @@ struct busy_log {
     /* Before a submit, the owner makes room for `count` and that submit's stamps. */
     struct busy_stamp *stamps;
     size_t count, capacity;
-    size_t first; /* those before it are done with */
+    size_t first; /* the stamps before this index are needed no more */
 
     uint64_t last_submit;
     uint64_t open_zones;                /* but for labels, which may span frames */
@@ -50,7 +50,7 @@ struct busy_span {
     bool may_join_next; /* if the next starts at its end, it is more of the same pass */
 };
 
-/* These two take the records of their names. */
+/* Call for each RECORD_QUEUE_SUBMIT and RECORD_QUEUE_FLUSH, with its time. */
 void busy_log_submit(struct busy_log *log, uint64_t submit, uint32_t tid, int64_t ns,
                      struct fields marks);
 void busy_log_flush(struct busy_log *log, int64_t ns);
@@ -60,7 +60,7 @@ void busy_log_flush(struct busy_log *log, int64_t ns);
 size_t busy_log_settle(struct busy_log *log, uint64_t submit, int64_t gpu_ns, bool holds_back,
                        struct busy_span spans[2]);
 
-/* Records are missing here. */
+/* Call where records of the queue are missing: no span crosses the gap. */
 void busy_log_break(struct busy_log *log);
 
 #endif

@@ -138,6 +138,49 @@ static inline bool attribute_get(struct fields *in, struct record_attribute *att
 /* ---- The tail of RECORD_QUEUE_RESULTS: a count and that many stamps, each an int step from the
  * one before (the first from 0, modulo 2^64); then a count and that many uint values ---- */
 
+struct submit_results {
+    const uint64_t *stamps;
+    size_t stamp_count;
+    const uint64_t *values;
+    size_t value_count;
+};
+
+/* The numbers in the tail, which takes at most VARINT_MAX bytes for each. */
+static inline size_t results_length(const struct submit_results *results)
+{
+    return 1 + results->stamp_count + 1 + results->value_count;
+}
+
+/* Writes the tail's numbers [from, to), so that a long one can be written in fragments. */
+CODEC_INLINE uint8_t *results_put(uint8_t *out, const struct submit_results *results, size_t from,
+                                  size_t to)
+{
+    const uint64_t *stamps = results->stamps;
+    const size_t count = results->stamp_count;
+    size_t i = from;
+    if (i == 0 && i++ < to)
+        out = put_uint(out, count);
+    if (i == 1 && count && i++ < to)
+        out = put_long_int(out, stamps[0]);
+    for (; i <= count && i < to; i++)
+        out = put_int(out, (int64_t)(stamps[i - 1] - stamps[i - 2]));
+    if (i == count + 1 && i++ < to)
+        out = put_uint(out, results->value_count);
+    for (; i < to; i++)
+        out = put_uint(out, results->values[i - count - 2]);
+    return out;
+}
+
+/* Reads only the first and the last stamp of the tail. Returns how many it has. */
+static inline uint64_t results_get_ends(struct fields *in, uint64_t *first, uint64_t *last)
+{
+    const uint64_t count = get_uint(in);
+    *first = *last = count ? (uint64_t)get_int(in) : 0;
+    for (uint64_t i = 1; i < count && !in->overrun; i++)
+        *last += (uint64_t)get_int(in);
+    return count;
+}
+
 /* False if the tail is malformed, or its counts are not these. */
 static inline bool results_get(struct fields *in, uint64_t *stamps, size_t stamp_count,
                                uint64_t *values, size_t value_count)

@@ -1,9 +1,9 @@
 /* Marks: what a GPU submit contains, in the order of execution. Numbers are part of the format.
  *
- * A mark is three bytes (op | stamp << 2 | MARK_APPROXIMATE, scope, size), then `size` bytes of
- * fields, led by a uint loss cause if the stamp is STAMP_LOST. A mark names no query: those with
- * STAMP_OWN take the submit's results in order. So the marks of two command buffers are joined by
- * putting one after the other. */
+ * A mark is three bytes (op | stamp << 2 | flags, scope, size), then `size` bytes of fields, led by
+ * a uint loss cause if the stamp is STAMP_LOST. A stamp is a timestamp that the GPU takes. A mark
+ * names no query: those with STAMP_OWN take the submit's results in order. So the marks of two
+ * command buffers are joined by putting one after the other. */
 #ifndef GPUZONE_FORMAT_MARKS_H
 #define GPUZONE_FORMAT_MARKS_H
 
@@ -25,9 +25,11 @@ enum mark_op {
     /* key (a name, or 0). Takes a stamp for its neighbours to share. With a key, the stamp's time
      * on the host clock becomes an argument of the scope's innermost open zone. */
     MARK_STAMP = 2,
-    /* key (a name). With STAMP_OWN, adds the submit's next value (not a stamp) to that argument of
-     * the scope's innermost open zone. With STAMP_LOST the zone keeps its times and drops all such
-     * arguments, since they would be partial sums, and one loss is counted for the zone. */
+    /* key (a name), and an enum value_type unless that is VALUE_UINT. With STAMP_OWN, adds the
+     * submit's next value (not a stamp), which holds the 64 bits of a uint, int or double, to that
+     * argument of the scope's innermost open zone. With STAMP_LOST the zone keeps its times and
+     * drops all such arguments, since they would be partial sums, and one loss is counted for the
+     * zone. */
     MARK_VALUE = 3,
 };
 
@@ -63,14 +65,30 @@ struct gpu_mark {
     uint8_t scope;           /* may be one from a newer recorder */
     uint64_t cause;          /* of STAMP_LOST */
     uint64_t key;            /* of MARK_STAMP and MARK_VALUE */
+    uint64_t value_type;     /* of MARK_VALUE */
     struct mark_begin begin; /* of MARK_BEGIN; it reads as zero if that is STAMP_HIDDEN */
     struct fields arguments; /* of a begin that was read: see mark_argument_get() */
 };
 
-static inline uint8_t mark_first_byte(const struct gpu_mark *mark)
+/* These three take a whole mark, where it lies. The header is op, stamp, flags and scope. */
+CODEC_INLINE struct gpu_mark mark_header(const uint8_t *mark)
 {
-    return (uint8_t)(mark->op | mark->stamp << MARK_STAMP_SHIFT |
-                     (mark->approximate ? MARK_APPROXIMATE : 0) | (mark->typed ? MARK_TYPED : 0));
+    return (struct gpu_mark){.op = mark[0] & MARK_OP_MASK,
+                             .stamp = mark[0] >> MARK_STAMP_SHIFT & MARK_STAMP_MASK,
+                             .approximate = mark[0] & MARK_APPROXIMATE,
+                             .typed = mark[0] & MARK_TYPED,
+                             .scope = mark[1]};
+}
+
+static inline size_t mark_size(const uint8_t *mark)
+{
+    return MARK_HEADER_SIZE + mark[2];
+}
+
+static inline void mark_set_stamp(uint8_t *mark, enum mark_stamp stamp, bool approximate)
+{
+    mark[0] = (uint8_t)((mark[0] & (MARK_OP_MASK | MARK_TYPED)) | stamp << MARK_STAMP_SHIFT |
+                        (approximate ? MARK_APPROXIMATE : 0));
 }
 
 /* A begin's arguments are then added with mark_argument_put(). */
@@ -83,7 +101,10 @@ CODEC_INLINE uint8_t *mark_put(uint8_t *out, const struct gpu_mark *mark)
         end = mark_begin_put(end, &mark->begin);
     else if (mark->op != MARK_END)
         end = put_uint(end, mark->key);
-    out[0] = mark_first_byte(mark);
+    if (mark->op == MARK_VALUE && mark->value_type != VALUE_UINT)
+        end = put_uint(end, mark->value_type);
+    out[0] = (uint8_t)(mark->op | (mark->typed ? MARK_TYPED : 0));
+    mark_set_stamp(out, mark->stamp, mark->approximate);
     out[1] = mark->scope;
     out[2] = (uint8_t)(end - out - MARK_HEADER_SIZE);
     return end;
@@ -116,13 +137,7 @@ CODEC_INLINE struct fields mark_get_header(struct fields *marks, struct gpu_mark
     static const uint8_t none[MARK_HEADER_SIZE];
     const struct fields bytes = get_bytes(marks, MARK_HEADER_SIZE);
     const uint8_t *header = bytes.overrun ? none : bytes.next;
-    *mark = (struct gpu_mark){
-        .op = header[0] & MARK_OP_MASK,
-        .stamp = header[0] >> MARK_STAMP_SHIFT & MARK_STAMP_MASK,
-        .approximate = header[0] & MARK_APPROXIMATE,
-        .typed = header[0] & MARK_TYPED,
-        .scope = header[1],
-    };
+    *mark = mark_header(header);
     return get_bytes(marks, header[2]);
 }
 
@@ -145,6 +160,7 @@ static inline bool mark_get(struct fields *marks, struct gpu_mark *mark)
         mark->arguments = in;
     } else if (mark->op == MARK_STAMP || mark->op == MARK_VALUE) {
         mark->key = get_optional_uint(&in);
+        mark->value_type = get_optional_uint(&in);
     }
     marks->overrun |= in.overrun || mark->stamp > STAMP_HIDDEN;
     return !marks->overrun;

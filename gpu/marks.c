@@ -1,7 +1,5 @@
-/* The encoding of format/marks.h. */
+/* Growing, joining and rewriting lists of marks. */
 #include "gpu/marks.h"
-
-#include "format/records.h"
 
 /* Half of a record is left for the fields around the marks. */
 #define MARKS_MAX_SIZE (RECORD_MAX_SIZE / 2)
@@ -14,19 +12,6 @@ bool marks_reserve(struct marks *marks, size_t size)
     return !marks->failed;
 }
 
-static size_t mark_size(const uint8_t *mark)
-{
-    return MARK_HEADER_SIZE + mark[2];
-}
-
-static void mark_with_key(struct marks *marks, enum mark_op op, struct edge edge,
-                          enum mark_scope scope, uint32_t key)
-{
-    uint8_t *out = mark_open(marks, op, edge, scope);
-    if (out)
-        mark_close(marks, put_uint(out, key));
-}
-
 void marks_stamp(struct marks *marks)
 {
     marks_time_argument(marks, SCOPE_SUBMIT, 0);
@@ -34,12 +19,15 @@ void marks_stamp(struct marks *marks)
 
 void marks_time_argument(struct marks *marks, enum mark_scope scope, uint32_t key)
 {
-    mark_with_key(marks, MARK_STAMP, EDGE(STAMP_OWN), scope, key);
+    marks_add(marks, EDGE(STAMP_OWN), (struct gpu_mark){MARK_STAMP, .scope = scope, .key = key},
+              NULL);
 }
 
-void marks_value(struct marks *marks, struct edge edge, enum mark_scope scope, uint32_t key)
+void marks_typed_value(struct marks *marks, struct edge edge, enum mark_scope scope, uint32_t key,
+                       enum value_type type)
 {
-    mark_with_key(marks, MARK_VALUE, edge, scope, key);
+    marks_add(marks, edge,
+              (struct gpu_mark){MARK_VALUE, .scope = scope, .key = key, .value_type = type}, NULL);
 }
 
 struct edge edge_moved_outwards(bool is_end)
@@ -54,31 +42,30 @@ void marks_append(struct marks *marks, const struct marks *from, size_t moved_si
     uint8_t *copy = marks->bytes.items + marks->bytes.count;
     memcpy(copy, from->bytes.items, from->bytes.count);
     marks->bytes.count += from->bytes.count;
-    for (uint8_t *mark = copy; mark < copy + moved_size; mark += mark_size(mark)) {
-        enum mark_op op = mark[0] & MARK_OP_MASK;
-        if ((mark[0] >> MARK_STAMP_SHIFT & MARK_STAMP_MASK) == STAMP_PREVIOUS)
-            mark[0] = mark_head(op, edge_moved_outwards(op == MARK_END));
+    for (uint8_t *at = copy; at < copy + moved_size; at += mark_size(at)) {
+        const struct gpu_mark mark = mark_header(at);
+        if (mark.stamp == STAMP_PREVIOUS)
+            mark_set_stamp(at, edge_moved_outwards(mark.op == MARK_END).stamp, true);
     }
 }
 
 void marks_set_edges(struct marks *marks, struct edge edge)
 {
     for (size_t at = 0; at < marks->bytes.count; at += mark_size(marks->bytes.items + at))
-        marks->bytes.items[at] = mark_head(marks->bytes.items[at] & MARK_OP_MASK, edge);
+        mark_set_stamp(marks->bytes.items + at, edge.stamp, edge.approximate);
 }
 
 void marks_append_hidden(struct marks *marks, const struct marks *from)
 {
     size_t open[SCOPE_COUNT] = {0};
     for (size_t at = 0; at < from->bytes.count; at += mark_size(from->bytes.items + at)) {
-        enum mark_op op = from->bytes.items[at] & MARK_OP_MASK;
-        enum mark_scope scope = from->bytes.items[at + 1];
-        if (op == MARK_BEGIN)
-            open[scope]++;
-        else if (op == MARK_END && open[scope] > 0)
-            open[scope]--;
-        else if (op == MARK_END)
-            marks_end(marks, edge_moved_outwards(true), scope);
+        const struct gpu_mark mark = mark_header(from->bytes.items + at);
+        if (mark.op == MARK_BEGIN)
+            open[mark.scope]++;
+        else if (mark.op == MARK_END && open[mark.scope] > 0)
+            open[mark.scope]--;
+        else if (mark.op == MARK_END)
+            marks_end(marks, edge_moved_outwards(true), mark.scope);
     }
     for (enum mark_scope scope = 0; scope < SCOPE_COUNT; scope++) {
         for (size_t i = 0; i < open[scope]; i++)

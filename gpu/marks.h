@@ -3,7 +3,6 @@
 #define GPUZONE_GPU_MARKS_H
 
 #include "base/array.h"
-#include "format/fields.h"
 #include "format/losses.h"
 #include "format/marks.h"
 
@@ -11,10 +10,10 @@
 struct marks {
     ARRAY(uint8_t) bytes;
     size_t room; /* how far the bytes can grow with no further check */
-    bool failed; /* an allocation did, so some are missing and none may be used */
+    bool failed; /* an allocation failed, so some are missing and none may be used */
 };
 
-/* Where one edge of a zone gets its time. */
+/* Where an edge of a zone, its begin or its end, gets its time. */
 struct edge {
     enum mark_stamp stamp;
     bool approximate;
@@ -26,10 +25,32 @@ struct edge {
 
 #define ZONE_MAX_ARGUMENTS 8
 
+/* Make one with zone_argument_uint() and the like. The key is a name, and is all that an argument
+ * needs: every command shows arguments of any key and type. */
 struct zone_argument {
-    uint32_t key; /* a name */
+    uint32_t key;
     uint64_t value;
 };
+
+#define ZONE_ARGUMENT_TYPE_SHIFT 28
+
+static inline struct zone_argument zone_argument_of(uint32_t key, struct typed_value value)
+{
+    return (struct zone_argument){key | (uint32_t)value.type << ZONE_ARGUMENT_TYPE_SHIFT,
+                                  value.natural};
+}
+
+#define zone_argument_uint(key, value) \
+    zone_argument_of(key, (struct typed_value){VALUE_UINT, .natural = (value)})
+#define zone_argument_int(key, value) \
+    zone_argument_of(key, (struct typed_value){VALUE_INT, .integer = (value)})
+#define zone_argument_double(key, value) \
+    zone_argument_of(key, (struct typed_value){VALUE_DOUBLE, .real = (value)})
+#define zone_argument_bool(key, value) \
+    zone_argument_of(key, (struct typed_value){VALUE_BOOL, .natural = !!(value)})
+/* A string, as its name_id(). */
+#define zone_argument_name(key, name) \
+    zone_argument_of(key, (struct typed_value){VALUE_NAME, .natural = (name)})
 
 struct zone_start {
     enum mark_scope scope;
@@ -43,66 +64,61 @@ struct zone_start {
 
 #define MARK_MAX_SIZE (MARK_HEADER_SIZE + UINT8_MAX)
 
-_Static_assert((6 + 2 * ZONE_MAX_ARGUMENTS) * VARINT_MAX <= UINT8_MAX, "a size is one byte");
+_Static_assert(VARINT_MAX + mark_begin_max_size + ZONE_MAX_ARGUMENTS * argument_record_max_size <=
+                   UINT8_MAX,
+               "a mark's size is one byte");
 
-/* A begin and an end are inline, as they are most of what a GPU zone costs us. These four serve
- * them. */
+/* False, with marks->failed set, if `size` more bytes cannot be had. */
 bool marks_reserve(struct marks *marks, size_t size);
 
-static inline uint8_t mark_head(enum mark_op op, struct edge edge)
-{
-    return (uint8_t)(op | edge.stamp << MARK_STAMP_SHIFT |
-                     (edge.approximate ? MARK_APPROXIMATE : 0));
-}
-
-/* Returns where the mark's other fields go, or NULL. */
-static inline uint8_t *mark_open(struct marks *marks, enum mark_op op, struct edge edge,
-                                 enum mark_scope scope)
+/* Inline, as marks are most of what a GPU zone costs. `arguments` are those of a begin. */
+CODEC_INLINE void marks_add(struct marks *marks, struct edge edge, struct gpu_mark mark,
+                            const struct zone_argument *arguments)
 {
     if (marks->bytes.count + MARK_MAX_SIZE > marks->room && !marks_reserve(marks, MARK_MAX_SIZE))
-        return NULL;
-    uint8_t *mark = marks->bytes.items + marks->bytes.count;
-    mark[0] = mark_head(op, edge);
-    mark[1] = (uint8_t)scope;
-    mark += MARK_HEADER_SIZE;
-    return edge.stamp == STAMP_LOST ? put_uint(mark, edge.cause) : mark;
-}
-
-static inline void mark_close(struct marks *marks, const uint8_t *end)
-{
-    uint8_t *mark = marks->bytes.items + marks->bytes.count;
-    marks->bytes.count += (size_t)(end - mark);
-    mark[2] = (uint8_t)((size_t)(end - mark) - MARK_HEADER_SIZE);
-}
-
-static inline __attribute__((always_inline)) void marks_begin(struct marks *marks, struct edge edge,
-                                                              const struct zone_start *zone)
-{
-    uint8_t *out = mark_open(marks, MARK_BEGIN, edge, zone->scope);
-    if (!out)
         return;
-    out = put_uint(put_uint(put_uint(out, zone->name), zone->site), zone->tid);
-    out = put_uint(put_fixed(out, zone->ticks), zone->argument_count);
-    for (size_t i = 0; i < zone->argument_count; i++)
-        out = put_uint(put_uint(out, zone->arguments[i].key), zone->arguments[i].value);
-    mark_close(marks, out);
+    mark.stamp = edge.stamp;
+    mark.approximate = edge.approximate;
+    mark.cause = edge.cause;
+    for (size_t i = 0; i < mark.begin.argument_count; i++)
+        mark.typed |= arguments[i].key >> ZONE_ARGUMENT_TYPE_SHIFT != VALUE_UINT;
+    uint8_t *const start = marks->bytes.items + marks->bytes.count;
+    uint8_t *end = mark_put(start, &mark);
+    for (size_t i = 0; i < mark.begin.argument_count; i++) {
+        const struct argument_record argument = {
+            arguments[i].key & ((1u << ZONE_ARGUMENT_TYPE_SHIFT) - 1),
+            typed_value_from_bits(arguments[i].key >> ZONE_ARGUMENT_TYPE_SHIFT,
+                                  arguments[i].value)};
+        end = mark_argument_put(start, end, mark.typed, &argument);
+    }
+    marks->bytes.count += (size_t)(end - start);
+}
+
+CODEC_INLINE void marks_begin(struct marks *marks, struct edge edge, const struct zone_start *zone)
+{
+    const struct mark_begin begin = {zone->name, zone->site, zone->tid, zone->ticks,
+                                     zone->argument_count};
+    marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = zone->scope, .begin = begin},
+              zone->arguments);
 }
 
 static inline void marks_end(struct marks *marks, struct edge edge, enum mark_scope scope)
 {
-    uint8_t *out = mark_open(marks, MARK_END, edge, scope);
-    if (out)
-        mark_close(marks, out);
+    marks_add(marks, edge, (struct gpu_mark){MARK_END, .scope = scope}, NULL);
 }
 
-/* A stamp for its neighbours to share. */
+/* Takes a stamp that the edges next to it can share, by STAMP_PREVIOUS or STAMP_NEXT. */
 void marks_stamp(struct marks *marks);
 
-/* A stamp whose time becomes an argument of the scope's innermost zone. */
+/* Takes a stamp whose time becomes an argument of the scope's innermost zone. */
 void marks_time_argument(struct marks *marks, enum mark_scope scope, uint32_t key);
 
-/* A result to add to an argument of the scope's innermost zone, or the loss of all those. */
-void marks_value(struct marks *marks, struct edge edge, enum mark_scope scope, uint32_t key);
+/* Adds the submit's next value, a query's result, to an argument of the scope's innermost zone. The
+ * value holds the 64 bits of a VALUE_UINT, VALUE_INT or VALUE_DOUBLE. With a lost edge it takes no
+ * value, and the zone drops all such sums. */
+void marks_typed_value(struct marks *marks, struct edge edge, enum mark_scope scope, uint32_t key,
+                       enum value_type type);
+#define marks_value(marks, edge, scope, key) marks_typed_value(marks, edge, scope, key, VALUE_UINT)
 
 /* The edge for a place that has no stamp and may have work before it: the zone only grows. */
 struct edge edge_moved_outwards(bool is_end);
@@ -111,7 +127,7 @@ struct edge edge_moved_outwards(bool is_end);
  * moved outwards, since work has come between. */
 void marks_append(struct marks *marks, const struct marks *from, size_t moved_size);
 
-/* Gives every mark that edge. Neither it nor theirs may be STAMP_LOST. */
+/* Replaces the edge of every mark. Neither the old edges nor the new may be STAMP_LOST. */
 void marks_set_edges(struct marks *marks, struct edge edge);
 
 /* Appends only what keeps zones paired across `from`, whose own zones are filtered out. */

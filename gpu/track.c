@@ -1,4 +1,4 @@
-/* The records of STREAM_QUEUE. */
+/* Writes the records of a GPU queue's stream. */
 #include "gpu/track.h"
 
 #include "cpu/clock.h"
@@ -6,19 +6,17 @@
 #include "cpu/session.h"
 #include "cpu/stream.h"
 #include "cpu/thread.h"
-#include "format/fields.h"
 
-/* The most that `count` numbers take. */
-#define FIELDS(count) ((count)*VARINT_MAX)
+/* Long results are written in fragments of this many numbers. */
+#define FRAGMENT_NUMBERS ((size_t)200)
 
 static void describe(const struct track *track)
 {
-    const struct track_description *description = &track->description;
-    uint8_t fields[FIELDS(7)];
-    uint8_t *end = put_uint(put_uint(fields, track->id), description->api);
-    end = put_uint(put_uint(end, description->name), description->device);
-    end = put_uint(end, description->driver);
-    end = put_uint(put_double(end, description->period_ns), description->valid_bits);
+    const struct track_description *own = &track->description;
+    const struct queue_record queue = {track->id,   own->api,       own->name,      own->device,
+                                       own->driver, own->period_ns, own->valid_bits};
+    uint8_t fields[queue_record_max_size];
+    const uint8_t *end = queue_record_put(fields, &queue);
     stream_write(track->stream, RECORD_QUEUE, clock_ticks(), fields, (size_t)(end - fields));
 }
 
@@ -48,7 +46,7 @@ static __attribute__((noinline)) struct stream_room room_in_new_recording(struct
     return stream_room(track->stream, most);
 }
 
-/* If there is room, the track is locked until record_close(). */
+/* Room for `most` bytes of fields. If there is any, the track is locked until record_close(). */
 static inline struct stream_room record_open(struct track *track, size_t most)
 {
     struct stream_room room = {NULL, NULL};
@@ -96,12 +94,14 @@ void track_rename(struct track *track, uint32_t name)
 
 void track_clock_sample(struct track *track, struct clock_sample sample)
 {
-    const struct stream_room room = record_open(track, FIELDS(3));
+    const struct stream_room room = record_open(track, queue_clock_record_max_size);
     if (!room.fields)
         return;
     track->has_sample = true;
+    const struct queue_clock_record clock = {sample.ticks, (uint64_t)sample.when.earliest_ns,
+                                             (uint64_t)window_width_ns(sample.when)};
     record_close(track, room, RECORD_QUEUE_CLOCK, clock_ticks(),
-                 put_window(put_uint(room.fields, sample.ticks), sample.when));
+                 queue_clock_record_put(room.fields, &clock));
 }
 
 void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t ticks,
@@ -112,11 +112,13 @@ void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t t
         return;
     }
     const size_t size = marks->bytes.count;
-    const bool is_small = size <= PART_SIZE - FIELDS(3);
-    const struct stream_room room = record_open(track, FIELDS(3) + (is_small ? size : 0));
+    const bool is_small = size <= PART_SIZE - queue_submit_record_max_size;
+    const struct stream_room room =
+        record_open(track, queue_submit_record_max_size + (is_small ? size : 0));
     if (!room.fields)
         return;
-    uint8_t *end = put_uint(put_uint(put_uint(room.fields, number), tid), size);
+    uint8_t *end =
+        queue_submit_record_put(room.fields, &(struct queue_submit_record){number, tid, size});
     if (is_small) {
         if (size)
             memcpy(end, marks->bytes.items, size);
@@ -137,117 +139,81 @@ void track_flush(struct track *track)
 
 void track_unwritten(struct track *track, size_t count)
 {
-    const struct stream_room room = record_open(track, FIELDS(1));
+    const struct stream_room room = record_open(track, queue_unwritten_record_max_size);
     if (room.fields)
-        record_close(track, room, RECORD_QUEUE_UNWRITTEN, clock_ticks(),
-                     put_uint(room.fields, count));
+        record_close(
+            track, room, RECORD_QUEUE_UNWRITTEN, clock_ticks(),
+            queue_unwritten_record_put(room.fields, &(struct queue_unwritten_record){count}));
 }
 
 void track_dependency(struct track *track, uint64_t number, struct submit_id waited_for)
 {
-    const struct stream_room room = record_open(track, FIELDS(3));
+    const struct queue_dependency_record dependency = {number, waited_for.track, waited_for.number};
+    const struct stream_room room = record_open(track, queue_dependency_record_max_size);
     if (room.fields)
-        record_close(
-            track, room, RECORD_QUEUE_DEPENDENCY, clock_ticks(),
-            put_uint(put_uint(put_uint(room.fields, number), waited_for.track), waited_for.number));
+        record_close(track, room, RECORD_QUEUE_DEPENDENCY, clock_ticks(),
+                     queue_dependency_record_put(room.fields, &dependency));
 }
 
-/* A record of any length, written a part at a time. */
-struct parts {
-    struct stream *stream;
-    uint64_t ticks;
-    struct stream_room room;
-    uint8_t *end;
-};
-
-#define RESULTS_PART_SIZE FIELDS(200)
-
-/* For two more numbers. False if the recording has ended meanwhile. */
-static inline bool parts_make_room(struct parts *parts)
+static inline void results_write(struct track *track, struct queue_results_record head,
+                                 uint64_t ticks, const struct submit_results *results)
 {
-    if (parts->end + FIELDS(2) <= parts->room.fields + RESULTS_PART_SIZE)
-        return true;
-    room_commit(parts->room, RECORD_PART, parts->ticks, parts->end);
-    parts->room = stream_room(parts->stream, RESULTS_PART_SIZE);
-    parts->end = parts->room.fields;
-    return parts->end;
-}
-
-static inline bool parts_add_results(struct parts *parts, const struct track_results *results)
-{
-    parts->end = put_uint(parts->end, results->stamp_count);
-    uint64_t previous = 0;
-    for (size_t i = 0; i < results->stamp_count; i++) {
-        if (!parts_make_room(parts))
-            return false;
-        parts->end = put_int(parts->end, (int64_t)(results->stamps[i] - previous));
-        previous = results->stamps[i];
-    }
-    parts->end = put_uint(parts->end, results->value_count);
-    for (size_t i = 0; i < results->value_count; i++) {
-        if (!parts_make_room(parts))
-            return false;
-        parts->end = put_uint(parts->end, results->values[i]);
-    }
-    return true;
-}
-
-static inline void results_write(struct track *track, uint64_t number, uint64_t ticks,
-                                 enum loss_cause cause, const struct track_results *results)
-{
-    const struct stream_room room = record_open(track, RESULTS_PART_SIZE);
+    const size_t most = queue_results_record_max_size + FRAGMENT_NUMBERS * VARINT_MAX;
+    struct stream_room room = record_open(track, most);
     if (!room.fields)
         return;
-    struct parts parts = {track->stream, ticks, room,
-                          put_uint(put_uint(room.fields, number), cause)};
-    if (parts_add_results(&parts, results))
-        room_commit(parts.room, RECORD_QUEUE_RESULTS, ticks, parts.end);
+    uint8_t *end = queue_results_record_put(room.fields, &head);
+    const size_t length = results_length(results);
+    for (size_t from = 0; room.fields;
+         from += FRAGMENT_NUMBERS) { /* the recording may end meanwhile */
+        const bool is_last = length - from <= FRAGMENT_NUMBERS;
+        end = results_put(end, results, from, is_last ? length : from + FRAGMENT_NUMBERS);
+        room_commit(room, is_last ? RECORD_QUEUE_RESULTS : RECORD_PART, ticks, end);
+        if (is_last)
+            break;
+        room = stream_room(track->stream, most);
+        end = room.fields;
+    }
     track_unlock(track);
 }
 
 void track_results(struct track *track, uint64_t number, uint64_t ticks,
                    const struct track_results *results)
 {
-    results_write(track, number, ticks, LOSS_NONE, results);
-}
-
-/* As put_int(), without a loop for the long numbers that timestamps are. May store 8 bytes. */
-static inline uint8_t *put_long_int(uint8_t *out, uint64_t value)
-{
-    if (value >> 55)
-        return put_int(out, (int64_t)value);
-    uint64_t bits = value << 1;
-    const unsigned continued = (unsigned)(63 - __builtin_clzll(bits | 1)) / 7;
-    bits = (bits & 0x000000000fffffff) | (bits & 0x00fffffff0000000) << 4;
-    bits = (bits & 0x00003fff00003fff) | (bits & 0x0fffc0000fffc000) << 2;
-    bits = (bits & 0x007f007f007f007f) | (bits & 0x3f803f803f803f80) << 1;
-    put_fixed(out, bits | (0x8080808080808080 & (((uint64_t)1 << 8 * continued) - 1)));
-    return out + continued + 1;
+    results_write(track, (struct queue_results_record){number, LOSS_NONE}, ticks,
+                  &(struct submit_results){results->stamps, results->stamp_count, results->values,
+                                           results->value_count});
 }
 
 void track_single_stamps(struct track *track, uint64_t first, uint64_t ticks,
                          const uint64_t *stamps, size_t count)
 {
-    struct stream_room room = record_open(track, FIELDS(3));
+    const size_t most = queue_results_record_max_size + 3 * VARINT_MAX;
+    struct stream_room room = record_open(track, most);
     if (!room.fields)
         return;
     for (size_t i = 0; i < count && room.fields; i++) {
-        uint8_t *end = put_uint(put_uint(put_uint(room.fields, first + i), LOSS_NONE), 1);
-        room_commit(room, RECORD_QUEUE_RESULTS, ticks, put_uint(put_long_int(end, stamps[i]), 0));
-        room = stream_room(track->stream, FIELDS(3));
+        const struct submit_results one = {.stamps = &stamps[i], .stamp_count = 1};
+        uint8_t *end = queue_results_record_put(
+            room.fields, &(struct queue_results_record){first + i, LOSS_NONE});
+        room_commit(room, RECORD_QUEUE_RESULTS, ticks,
+                    results_put(end, &one, 0, results_length(&one)));
+        room = stream_room(track->stream, most);
     }
     track_unlock(track);
 }
 
 void track_results_lost(struct track *track, uint64_t number, enum loss_cause cause)
 {
-    results_write(track, number, clock_ticks(), cause, &(struct track_results){.stamps = NULL});
+    results_write(track, (struct queue_results_record){number, cause}, clock_ticks(),
+                  &(struct submit_results){0});
 }
 
 static void zone_link(enum record_type type, struct submit_id submit)
 {
-    uint8_t fields[2 * VARINT_MAX];
-    uint8_t *end = put_uint(put_uint(fields, submit.track), submit.number);
+    uint8_t fields[zone_link_record_max_size];
+    const uint8_t *end =
+        zone_link_record_put(fields, &(struct zone_link_record){submit.track, submit.number});
     thread_write(type, fields, (size_t)(end - fields));
 }
 

@@ -22,7 +22,7 @@ struct track_description {
 struct track {
     uint32_t id;
     bool has_one_writer;    /* set by an owner whose calls never overlap: they then take no lock */
-    atomic_bool has_sample; /* in the recording that it last wrote to */
+    atomic_bool has_sample; /* of its clock, in the recording that it last wrote to */
     os_mutex lock;
     struct track_description description;
     struct stream *stream; /* made on first use */
@@ -52,7 +52,7 @@ void track_flush(struct track *track);
  * ends here, they never finished. */
 void track_unwritten(struct track *track, size_t count);
 
-/* Between the submit and its results. */
+/* Submit `number` waits for another. Call between its track_submit() and its results. */
 void track_dependency(struct track *track, uint64_t number, struct submit_id waited_for);
 
 struct track_results {

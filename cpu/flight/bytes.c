@@ -25,6 +25,12 @@ void *bytes_extend(struct bytes *bytes, size_t size)
     return bytes->data + bytes->size - size;
 }
 
+bool bytes_append(struct bytes *bytes, const void *data, size_t size)
+{
+    void *room = bytes_extend(bytes, size);
+    return room && memcpy(room, data, size);
+}
+
 void bytes_free(struct bytes *bytes)
 {
     if (bytes->data)

@@ -1,8 +1,9 @@
-/* A buffer that grows. Its memory does not come from the program's allocator, whose lock the
- * calling thread may hold. */
+/* A buffer that grows. Unlike base/array.h it maps its own pages, since the calling thread may be
+ * inside the program's allocator and hold its lock. */
 #ifndef GPUZONE_CPU_FLIGHT_BYTES_H
 #define GPUZONE_CPU_FLIGHT_BYTES_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -15,6 +16,7 @@ struct bytes {
 
 /* Adds `size` bytes, and returns them; NULL if out of memory. */
 void *bytes_extend(struct bytes *bytes, size_t size);
+bool bytes_append(struct bytes *bytes, const void *data, size_t size);
 void bytes_free(struct bytes *bytes);
 
 #endif

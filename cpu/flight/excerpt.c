@@ -1,5 +1,5 @@
 /* Most programs never ask for an excerpt, so only a flight recorder follows the blocks as they are
- * written. Any other trace is read again, a slice at a time, while the program runs on. */
+ * written. Any other trace is read again, a batch at a time, while the program runs on. */
 #include "cpu/flight/excerpt.h"
 
 #include "cpu/clock.h"
@@ -10,14 +10,14 @@
 
 #include <errno.h>
 
-#define SLICE_SIZE ((uint64_t)256 * 1024)
+#define BATCH_SIZE ((uint64_t)256 * 1024)
 
 static struct {
-    enum { EXCERPT_NONE, EXCERPT_BEHIND, EXCERPT_IN_STEP } state;
+    enum { EXCERPT_NONE, EXCERPT_BEHIND, EXCERPT_IN_STEP } state; /* behind: no checkpoint yet */
     bool has_ended;
     bool is_own_file;
     bool rotates;
-    unsigned turns;
+    unsigned turns; /* rotations of the trace since the excerpt began, up to 2 */
     int error;
     struct os_file *trace;
     struct os_file file;
@@ -27,7 +27,7 @@ static struct {
 } excerpt;
 
 static uint64_t replayed_size; /* of the trace's blocks, which the checkpoint has seen */
-static struct bytes ending;
+static struct bytes ending;    /* the last block, until the excerpt has caught up */
 
 static uint64_t replay_offset(void)
 {
@@ -69,8 +69,8 @@ bool excerpt_catch_up(void)
     if (excerpt.state != EXCERPT_BEHIND)
         return false;
     struct bytes block = {0};
-    const uint64_t slice_end = replay_offset() + SLICE_SIZE;
-    while (!excerpt.error && replay_offset() < excerpt.begin_offset && replay_offset() < slice_end)
+    const uint64_t batch_end = replay_offset() + BATCH_SIZE;
+    while (!excerpt.error && replay_offset() < excerpt.begin_offset && replay_offset() < batch_end)
         excerpt.error = block_replay(&block);
     bytes_free(&block);
     if (!excerpt.error && replay_offset() < excerpt.begin_offset)
@@ -143,9 +143,7 @@ int excerpt_end(void *unused, const void *block, size_t size)
         excerpt.error = file_copy(excerpt.trace, 0, excerpt.end_offset, &excerpt.file, NULL);
     if (excerpt.state == EXCERPT_IN_STEP)
         file_append(block, size);
-    else if (bytes_extend(&ending, size))
-        memcpy(ending.data, block, size);
-    else
+    else if (!bytes_append(&ending, block, size))
         excerpt.error = ENOMEM;
     return 0;
 }

@@ -1,7 +1,7 @@
-/* The part of a trace between gpuzone_start() and gpuzone_stop() under `gpuzone record`: a
- * checkpoint, and every block from then on. It goes into the program's own file if the writer was
- * given that, and else waits beside the trace until the program has fetched it.
- * Runs under the trace file's lock. Functions that can fail return 0 or an error number. */
+/* An excerpt is the stretch of a trace between gpuzone_start() and gpuzone_stop() under `gpuzone
+ * record`: a checkpoint, and every block from then on. It goes into the program's own file if the
+ * writer was given that, and else waits beside the trace until the program has fetched it. Runs
+ * under the trace file's lock. Functions that can fail return 0 or an error number. */
 #ifndef GPUZONE_CPU_FLIGHT_EXCERPT_H
 #define GPUZONE_CPU_FLIGHT_EXCERPT_H
 
@@ -11,18 +11,18 @@
  * holds no more than the trace does, and so is all written at its end. */
 int excerpt_begin(struct os_file *trace, bool rotates, const struct os_file *own_file);
 
-/* Whether it has begun, and has not ended. */
+/* Whether an excerpt has begun, and has not ended. */
 bool excerpt_is_open(void);
 
 /* The checkpoint is made from the blocks that the trace had by then. This reads some of them, and
  * returns whether any are left. */
 bool excerpt_catch_up(void);
 
-/* For each block and turn of the trace. A failure shows at the next read. */
+/* Call for each block of the trace, and each rotation_turn(). A failure shows at the next read. */
 void excerpt_note_block(const void *block, size_t size);
 void excerpt_note_turn(void);
 
-/* Takes the block that ends it. Fits block_maker's `write`. */
+/* Takes the block that ends the excerpt. Fits block_maker's `write`. */
 int excerpt_end(void *unused, const void *block, size_t size);
 
 /* As trace_excerpt_read(). */

@@ -1,4 +1,4 @@
-/* Creating and copying them, with no call of the program's allocator. */
+/* Creating and copying the files beside a trace, with no call of the program's allocator. */
 #include "cpu/flight/files.h"
 
 #include <errno.h>

@@ -19,8 +19,10 @@ static struct {
 
 void gpu_time_note_host_clock(uint64_t ticks, struct fields fields)
 {
+    struct host_clock_record clock;
+    host_clock_record_get(&fields, &clock);
     host_sample.ticks = ticks;
-    host_sample.ns = (int64_t)get_uint(&fields);
+    host_sample.ns = (int64_t)clock.earliest_ns;
 }
 
 static int64_t ns_at(uint64_t ticks)
@@ -37,34 +39,31 @@ static uint64_t ticks_at(int64_t ns)
 
 static void describe(struct gpu_time *queue, struct fields fields)
 {
-    queue->id = (uint32_t)get_uint(&fields);
-    const uint64_t api = get_uint(&fields);
-    queue->holds_back = api == GPU_API_OPENGL;
-    queue->has_lone_stamps = api == GPU_API_OPENGL || api == GPU_API_CUSTOM;
-    for (int skipped = 0; skipped < 3; skipped++)
-        get_uint(&fields);
-    queue->period_ns = get_double(&fields);
-    uint64_t bits = get_uint(&fields);
-    queue->stamp_mask = bits < 64 ? ((uint64_t)1 << bits) - 1 : UINT64_MAX;
+    struct queue_record record;
+    queue_record_get(&fields, &record);
+    queue->id = (uint32_t)record.id;
+    queue->holds_back = record.api == GPU_API_OPENGL;
+    queue->submits_each_stamp = record.api == GPU_API_OPENGL || record.api == GPU_API_CUSTOM;
+    queue->period_ns = record.period_ns;
+    queue->stamp_mask =
+        record.valid_bits < 64 ? ((uint64_t)1 << record.valid_bits) - 1 : UINT64_MAX;
 }
 
-/* OpenGL names the submits that are frames. */
+/* The OpenGL engine gives a name to just those SCOPE_SUBMIT zones that are frames. */
 static bool begins_frame(struct fields marks)
 {
-    while (fields_left(&marks) >= MARK_HEADER_SIZE) {
-        const uint8_t *header = get_bytes(&marks, MARK_HEADER_SIZE).next;
-        struct fields own = get_bytes(&marks, header[2]);
-        if (header[1] == SCOPE_SUBMIT && (header[0] & MARK_OP_MASK) == MARK_BEGIN)
-            return get_uint(&own) != 0;
+    for (struct gpu_mark mark; mark_get(&marks, &mark);) {
+        if (mark.scope == SCOPE_SUBMIT && mark.op == MARK_BEGIN)
+            return mark.begin.name != 0;
     }
     return false;
 }
 
-static bool lone_submit_note(struct gpu_time *queue, uint64_t ticks, struct fields fields)
+static bool single_submit_note(struct gpu_time *queue, uint64_t ticks, struct fields fields)
 {
-    const uint64_t submit = get_uint(&fields);
-    const uint32_t tid = (uint32_t)get_uint(&fields);
-    const struct fields marks = get_bytes(&fields, get_uint(&fields));
+    struct queue_submit_record submit;
+    queue_submit_record_get(&fields, &submit);
+    const struct fields marks = get_bytes(&fields, submit.marks_size);
     struct busy_log *log = &queue->log;
     if (log->count == log->capacity) {
         if (!bytes_extend(&queue->log_memory, sizeof *log->stamps))
@@ -75,7 +74,7 @@ static bool lone_submit_note(struct gpu_time *queue, uint64_t ticks, struct fiel
     const int64_t ns = ns_at(ticks);
     if (begins_frame(marks) && ++queue->frames_begun == 2)
         queue->started_up_ns = ns;
-    busy_log_submit(log, submit, tid, ns, marks);
+    busy_log_submit(log, submit.submit, submit.tid, ns, marks);
     return true;
 }
 
@@ -86,16 +85,18 @@ bool gpu_time_note(struct gpu_time *queue, uint64_t type, uint64_t ticks, struct
     } else if (type == RECORD_QUEUE_FLUSH) {
         busy_log_flush(&queue->log, ns_at(ticks));
     } else if (type == RECORD_QUEUE_CLOCK && queue->holds_back) {
-        queue->last_stamp = get_uint(&fields);
-        queue->last_stamp_ns = (int64_t)get_uint(&fields);
+        struct queue_clock_record clock;
+        queue_clock_record_get(&fields, &clock);
+        queue->last_stamp = clock.device_ticks;
+        queue->last_stamp_ns = (int64_t)clock.earliest_ns;
     }
-    return type != RECORD_QUEUE_SUBMIT || !queue->has_lone_stamps ||
-           lone_submit_note(queue, ticks, fields);
+    return type != RECORD_QUEUE_SUBMIT || !queue->submits_each_stamp ||
+           single_submit_note(queue, ticks, fields);
 }
 
 static void work_note(struct gpu_work work, double busy_ns)
 {
-    /* Anything longer is a bad stamp. */
+    /* Work that took longer than from its submit to its results has a bad stamp. */
     const double most_ns = 1.01 * (double)clock_ns_between(work.submit_ticks, work.done_ticks);
     if (!(busy_ns >= 0 && busy_ns <= most_ns))
         return;
@@ -103,8 +104,8 @@ static void work_note(struct gpu_work work, double busy_ns)
     hitch_note_gpu_work(work);
 }
 
-/* Steps from the last stamp or sample. Where that gives no time within the bounds, which are above
- * 0, the clock starts again at `restart_ns`, and this stamp has BUSY_NO_TIME. */
+/* A stamp's time on the host's clock, by the step from the last stamp or sample. If that is outside
+ * the bounds, which are above 0, it is BUSY_NO_TIME, and later stamps step from `restart_ns`. */
 static int64_t stamp_place(struct gpu_time *queue, uint64_t stamp, struct time_window bounds,
                            int64_t restart_ns)
 {
@@ -119,12 +120,12 @@ static int64_t stamp_place(struct gpu_time *queue, uint64_t stamp, struct time_w
     return fits || is_first ? queue->last_stamp_ns : BUSY_NO_TIME;
 }
 
-static void lone_stamp_note(struct gpu_time *queue, uint64_t submit, uint64_t submit_ticks,
-                            uint64_t done_ticks, struct fields fields)
+static void single_stamp_note(struct gpu_time *queue, uint64_t submit, uint64_t submit_ticks,
+                              uint64_t done_ticks, struct fields fields)
 {
     int64_t gpu_ns = BUSY_NO_TIME;
-    if (get_uint(&fields) == 1) {
-        const uint64_t stamp = (uint64_t)get_int(&fields);
+    uint64_t stamp;
+    if (results_get_ends(&fields, &stamp, &stamp) == 1) {
         const int64_t issue_ns = ns_at(submit_ticks);
         const struct time_window lifetime = {issue_ns - CLOCK_SLACK_NS,
                                              ns_at(done_ticks) + CLOCK_SLACK_NS};
@@ -146,17 +147,13 @@ static void lone_stamp_note(struct gpu_time *queue, uint64_t submit, uint64_t su
     }
 }
 
-/* From its first stamp, or the end of the work before if that is later, to its last stamp. */
+/* A submit is busy from its first stamp, or the end of the one before if later, to its last. */
 static void span_note(struct gpu_time *queue, uint64_t submit_ticks, uint64_t done_ticks,
                       struct fields fields)
 {
-    uint64_t count = get_uint(&fields);
-    if (count < 2)
+    uint64_t first, last;
+    if (results_get_ends(&fields, &first, &last) < 2)
         return;
-    const uint64_t first = (uint64_t)get_int(&fields);
-    uint64_t last = first;
-    while (--count > 0 && !fields.overrun)
-        last += (uint64_t)get_int(&fields);
     uint64_t span = (last - first) & queue->stamp_mask;
     uint64_t since_previous = (last - queue->last_stamp) & queue->stamp_mask;
     queue->last_stamp = last;
@@ -167,10 +164,10 @@ static void span_note(struct gpu_time *queue, uint64_t submit_ticks, uint64_t do
 void gpu_time_note_results(struct gpu_time *queue, uint64_t submit_ticks, uint64_t ticks,
                            struct fields fields)
 {
-    const uint64_t submit = get_uint(&fields);
-    get_uint(&fields); /* the cause, with which there are no stamps */
-    if (queue->has_lone_stamps)
-        lone_stamp_note(queue, submit, submit_ticks, ticks, fields);
+    struct queue_results_record results;
+    queue_results_record_get(&fields, &results);
+    if (queue->submits_each_stamp)
+        single_stamp_note(queue, results.submit, submit_ticks, ticks, fields);
     else
         span_note(queue, submit_ticks, ticks, fields);
 }

@@ -14,12 +14,12 @@ struct gpu_time {
     uint64_t last_stamp;
 
     /* Of a queue on which each stamp is a submit of its own. */
-    bool has_lone_stamps;
-    bool holds_back;       /* its commands, until it is flushed */
+    bool submits_each_stamp;
+    bool holds_back;       /* the queue keeps commands until it is flushed */
     int64_t last_stamp_ns; /* on the host's clock; 0 if unknown */
-    bool may_join;         /* the next span with the last */
+    bool may_join;         /* the next busy span may be added to the last */
     uint64_t frames_begun;
-    int64_t started_up_ns; /* when the second of those began */
+    int64_t started_up_ns; /* when the second frame began */
     struct busy_log log;
     struct bytes log_memory;
 };

@@ -5,6 +5,7 @@
 #include "cpu/clock.h"
 #include "cpu/flight/rotation.h"
 #include "cpu/settings.h"
+#include "format/codec.h"
 
 #define TIME_AFTER_NS NS_PER_S
 
@@ -13,6 +14,7 @@
 #define QUEUE_SLOTS 64u
 #define MAX_UNPLACED 8192u
 
+/* A queue's busy time in one frame. */
 struct frame_work {
     uint32_t stream;
     uint64_t frame;
@@ -22,12 +24,12 @@ struct frame_work {
 static os_mutex lock = OS_MUTEX_INIT;
 
 static struct {
-    uint64_t series_names[2]; /* others, such as a second window's, may be slow by design */
+    uint64_t series_names[2]; /* "frame" and "present"; other series may be slow by design */
     uint64_t last_marks[2];
     uint64_t counted_series; /* the first of the two to be seen */
     uint64_t marks[RECENT_FRAMES];
     uint64_t frame_count;
-    struct gpu_work unplaced[MAX_UNPLACED]; /* the frame's end may not have been written yet */
+    struct gpu_work unplaced[MAX_UNPLACED]; /* work whose frame's end may be unwritten */
     size_t unplaced_count;
     struct frame_work queues[QUEUE_SLOTS];
 
@@ -48,13 +50,13 @@ int hitch_open(void)
 void hitch_note_name(struct fields fields)
 {
     static const char *const names[] = {"frame", "present"};
-    const uint64_t id = get_uint(&fields);
-    const struct fields name = get_bytes(&fields, get_uint(&fields));
+    struct name_record name;
+    name_record_get(&fields, &name);
     os_lock(&lock);
     for (size_t i = 0; i < 2; i++) {
-        if (fields_left(&name) == strlen(names[i]) &&
-            memcmp(name.next, names[i], strlen(names[i])) == 0)
-            hitch->series_names[i] = id;
+        if (fields_left(&name.text) == strlen(names[i]) &&
+            memcmp(name.text.next, names[i], strlen(names[i])) == 0)
+            hitch->series_names[i] = name.id;
     }
     os_unlock(&lock);
 }
@@ -64,7 +66,7 @@ void hitch_reset_in_child(void)
     os_mutex_init(&lock);
 }
 
-static void judge(int64_t duration_ns)
+static void duration_check(int64_t duration_ns)
 {
     if (duration_ns <= settings.hitch_ns || hitch->found_ns)
         return;
@@ -80,7 +82,7 @@ void hitch_note_frame_mark(uint64_t series_name, uint64_t ticks)
             continue;
         /* The first frame holds the program's start-up. */
         if (hitch->last_marks[i])
-            judge(clock_ns_between(hitch->last_marks[i], ticks));
+            duration_check(clock_ns_between(hitch->last_marks[i], ticks));
         hitch->last_marks[i] = ticks;
         if (!hitch->counted_series)
             hitch->counted_series = series_name;
@@ -93,7 +95,7 @@ void hitch_note_frame_mark(uint64_t series_name, uint64_t ticks)
 void hitch_note_frame(uint64_t start_ticks, uint64_t end_ticks)
 {
     os_lock(&lock);
-    judge(clock_ns_between(start_ticks, end_ticks));
+    duration_check(clock_ns_between(start_ticks, end_ticks));
     os_unlock(&lock);
 }
 
@@ -107,7 +109,7 @@ void hitch_note_gpu_work(struct gpu_work work)
     else if (hitch->unplaced_count < MAX_UNPLACED)
         hitch->unplaced[hitch->unplaced_count++] = work;
     else
-        judge(work.busy_ns);
+        duration_check(work.busy_ns);
     os_unlock(&lock);
 }
 
@@ -118,7 +120,7 @@ void hitch_note_bytes(size_t size)
     os_unlock(&lock);
 }
 
-/* How many frames had ended by then. */
+/* How many frames had ended by `ticks`. */
 static uint64_t frames_before(uint64_t ticks)
 {
     uint64_t low = hitch->frame_count > RECENT_FRAMES ? hitch->frame_count - RECENT_FRAMES : 0;
@@ -144,10 +146,11 @@ static void work_place(const struct gpu_work *work)
     sum->busy_ns += work->busy_ns;
     /* A frame that outlasts its work is judged by its length, and one that never ends is none. */
     if (hitch->frame_count == 0 || (frame > 0 && frame < hitch->frame_count))
-        judge(sum->busy_ns);
+        duration_check(sum->busy_ns);
 }
 
-/* A small part of what is kept, so that the hitch itself is not rotated away meanwhile. */
+/* Whether enough was recorded after the hitch: a small share of what the flight recorder keeps, so
+ * that the hitch itself is not rotated away meanwhile. */
 static bool has_enough_after(void)
 {
     uint64_t limit = rotation_size_limit();

@@ -20,20 +20,21 @@ struct gpu_work {
     uint64_t submit_ticks;
     uint64_t done_ticks;
     int64_t busy_ns;
-    bool continues; /* it is a further part of the work before it */
+    bool continues; /* it is more of the work before it */
     bool joins;     /* and surely of the same frame */
 };
 
 void hitch_note_gpu_work(struct gpu_work work);
 void hitch_note_bytes(size_t size);
 
-/* Judges the GPU's work. Every frame that ended before `written_ticks` has been noted. */
+/* Adds the GPU's work to its frames. Every frame that ended before `written_ticks` has been noted.
+ */
 void hitch_place_work(uint64_t written_ticks);
 
 /* Whether there has been a hitch, and enough after it. With `now`, that is not waited for. */
 bool hitch_is_ready(bool now);
 
-/* Once a copy of the trace holds it. The next hitch needs another. */
+/* Call once a copy of the trace holds the hitch, so that the next one can be found. */
 void hitch_forget(void);
 
 #endif

@@ -12,14 +12,14 @@ struct listed_record {
     uint64_t key; /* of a RECORD_ZONE_BEGIN: its site */
     uint64_t ticks;
     uint64_t previous; /* how far back the one before it starts */
-    uint64_t note;     /* the owner's; starts as 0 */
+    uint64_t total;    /* a count for the list's owner to keep; starts as 0 */
     uint8_t fields[];
 };
 
 /* Starts as zero. */
 struct record_list {
     struct bytes bytes;
-    size_t first; /* offsets */
+    size_t first; /* offsets of the first and last record */
     size_t last;
     size_t count;
 };

@@ -1,4 +1,4 @@
-/* The trace and its successor. */
+/* Writes each block to the trace and its successor, and replaces the one by the other in time. */
 #include "cpu/flight/rotation.h"
 
 #include "cpu/clock.h"

@@ -1,7 +1,7 @@
 /* The flight recorder: a trace that holds only the recent past, and is whole at every moment.
  *
  * Once the trace is half full, a successor is begun beside it with a checkpoint, and each block
- * goes to both. When the successor is half full in its turn it is renamed over the trace. So
+ * goes to both. When the successor is half full too it is renamed over the trace: a turn. So
  * nothing is ever copied or rewritten, and after a crash the file needs no repair.
  *
  * All of this runs under the trace file's lock. */

@@ -18,7 +18,8 @@
 #define BUCKET_COUNT 4096u
 #define PENDING_MAX (1u << 18)
 
-struct pending {
+/* A query that awaits its timestamp. */
+struct pending_query {
     uint64_t submit; /* 0: it was not recorded */
     uint32_t recording;
     bool is_begin;
@@ -30,7 +31,7 @@ struct gpuzone_queue {
     uint64_t last_submit;
     uint32_t recording;       /* the last that the queue took part in */
     uint32_t open_zones;      /* in that recording */
-    uint32_t open_unrecorded; /* further out, from before it */
+    uint32_t open_unrecorded; /* zones around those, begun before that recording */
     bool has_clock;
     struct clock_sample clock; /* the latest, for the next recording */
     size_t pending_count;
@@ -38,7 +39,7 @@ struct gpuzone_queue {
     struct handle_node *_Atomic buckets[BUCKET_COUNT];
 };
 
-/* One for all queues, so that a forked child can find it. */
+/* One lock for all queues, so that a forked child can find the queue that was being changed. */
 static os_mutex lock = OS_MUTEX_INIT;
 static gpuzone_queue *changing;
 
@@ -76,7 +77,7 @@ __attribute__((constructor(102))) static void queues_watch_forks(void)
     os_on_fork(NULL, NULL, reset_in_child);
 }
 
-/* With the lock. Whether a recording is on; a new one is told what it needs. */
+/* With the lock. Whether a recording is on. A new one is given the queue's last clock sample. */
 static bool queue_join(gpuzone_queue *queue)
 {
     if (!session_is_recording())
@@ -150,15 +151,15 @@ void gpuzone_queue_clock(gpuzone_queue *queue, uint64_t ticks, int64_t earliest_
 }
 
 /* The submit of a pending query, if the recording that is on holds it. */
-static uint64_t submit_of(gpuzone_queue *queue, const struct pending *pending)
+static uint64_t submit_of(gpuzone_queue *queue, const struct pending_query *pending)
 {
     return queue_join(queue) && pending->recording == queue->recording ? pending->submit : 0;
 }
 
 /* Queries are noted while recording is off too, so that a late result is not taken for misuse. */
-static enum loss_cause pending_add(gpuzone_queue *queue, uint32_t query, struct pending added)
+static enum loss_cause pending_add(gpuzone_queue *queue, uint32_t query, struct pending_query added)
 {
-    struct pending *pending = handle_map_find(&queue->pending, 0, query + (uint64_t)1);
+    struct pending_query *pending = handle_map_find(&queue->pending, 0, query + (uint64_t)1);
     if (pending) {
         uint64_t overwritten = submit_of(queue, pending);
         if (overwritten)
@@ -177,7 +178,7 @@ static enum loss_cause pending_add(gpuzone_queue *queue, uint32_t query, struct 
     return LOSS_NONE;
 }
 
-/* Keeps the depth, and says whether an edge belongs in the trace. */
+/* Counts the open zones, and says whether this begin or end belongs in the trace. */
 static bool edge_is_recorded(gpuzone_queue *queue, bool is_begin)
 {
     if (!queue_join(queue)) {
@@ -209,7 +210,7 @@ static void edge_add(gpuzone_queue *queue, uint32_t query, const char *name, gpu
     queue_lock(queue);
     uint64_t submit = edge_is_recorded(queue, site) ? ++queue->last_submit : 0;
     enum loss_cause cause =
-        pending_add(queue, query, (struct pending){submit, queue->recording, site != NULL});
+        pending_add(queue, query, (struct pending_query){submit, queue->recording, site != NULL});
     if (submit) {
         struct edge edge = cause ? EDGE_LOST(cause) : EDGE(STAMP_OWN);
         marks_clear(&queue->marks);
@@ -240,7 +241,7 @@ void gpuzone_queue_timestamp(gpuzone_queue *queue, uint32_t query, uint64_t tick
     if (!queue)
         return;
     queue_lock(queue);
-    struct pending *pending = handle_map_remove(&queue->pending, 0, query + (uint64_t)1);
+    struct pending_query *pending = handle_map_remove(&queue->pending, 0, query + (uint64_t)1);
     if (pending) {
         uint64_t submit = submit_of(queue, pending);
         if (submit)
@@ -259,13 +260,14 @@ void gpuzone_queue_annotate(gpuzone_queue *queue, uint32_t query, const char *ke
     if (!queue || !argument_check(key) || !finite_check(value))
         return;
     queue_lock(queue);
-    const struct pending *pending = handle_map_find(&queue->pending, 0, query + (uint64_t)1);
+    const struct pending_query *pending = handle_map_find(&queue->pending, 0, query + (uint64_t)1);
     if (!pending || !pending->is_begin) {
         loss_count(LOSS_UNKNOWN_QUERY, 1);
     } else if (submit_of(queue, pending) && queue->track.stream) {
-        /* Unprepared: if the stream has left the submit's recording, this is rightly dropped. */
-        uint8_t fields[3 * VARINT_MAX];
-        uint8_t *end = put_double(put_uint(put_uint(fields, pending->submit), name_id(key)), value);
+        /* No stream_prepare(): if the stream has left the submit's recording, this is dropped. */
+        uint8_t fields[queue_argument_record_max_size];
+        const uint8_t *end = queue_argument_record_put(
+            fields, &(struct queue_argument_record){pending->submit, name_id(key), value});
         stream_write(queue->track.stream, RECORD_QUEUE_ARGUMENT, clock_ticks(), fields,
                      (size_t)(end - fields));
     }
