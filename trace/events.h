@@ -1,155 +1,32 @@
-/* What the reader makes of a trace: events on one clock, and the tracks that they lie on.
+/* The events that the reader makes of a trace. Each kind is defined here alone, by a struct, a list
+ * of fields and a row of TRACE_EVENT_KINDS. The visitor, the filter, JSON Lines in both directions
+ * and the counts of `stats` are made from those.
  *
  * Times are nanoseconds of CLOCK_MONOTONIC on the first recording's host. Strings are valid UTF-8
  * and never NULL. Processes, threads, queues, tracks, sites, stack frames and strings live as long
  * as the trace; events, and the strings marked "brief", only during their call.
  *
  * Streams advance together, so events come roughly in the order of time. The events of one lock,
- * pool, counter, fiber or track come in the order in which they were recorded. */
+ * pool, counter, fiber or track come in the order in which they were recorded.
+ *
+ * TRACE_FIELDS_KIND(e) lists the fields that the event `e` has in JSON Lines, in their order:
+ *
+ *     FIELD(type, member, key[, default])      written, and read back
+ *     CHOICE(member, key, default, words...)   an enum, as one of the words
+ *     SPAN(x)                                  x.start_ns and x.end_ns
+ *     PID(process), DERIVED(type, value, key)  only written. Every list has a "pid"
+ *     GROUP(type, member)                      several keys, by a function on each side
+ *     IF(condition, fields)                    written if the condition holds, and always read
+ *
+ * Types with a default, which a line that lacks the key gets: text (NULL if the key is needed),
+ * brief_text, flag, id (32 bits), whole (64 bits), integer, real, time. Types without: moment (when
+ * it happened), process, thread, queue, core, color, address, stack, zone_name. */
 #ifndef GPUZONE_TRACE_EVENTS_H
 #define GPUZONE_TRACE_EVENTS_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "trace/event_context.h"
 
-/* Every `index` counts from 0 within its type, so a consumer can keep its own state in an array. */
-
-struct trace_process {
-    uint32_t index;
-    uint32_t pid; /* unique in the trace: os_pid, unless another process has that */
-    const char *name;
-    const char *host;
-    int64_t start_ns; /* of the recording */
-    int64_t end_ns;   /* the last sign of life */
-    bool stopped_cleanly;
-    uint32_t os_pid;
-    const char *session; /* the name that its recording was given, or empty */
-    bool is_snapshot;    /* it holds only the last part of a recording */
-    bool is_observed;    /* it recorded nothing: another's samples or switches tell of it */
-
-    /* What other clocks showed, minus the trace's times. */
-    int64_t realtime_offset_ns;
-    int64_t boottime_offset_ns;
-
-    /* Of another boot than the first recording, so placed by the two wall clocks. */
-    bool by_wall_clock;
-    int64_t shift_ns;       /* added to its own CLOCK_MONOTONIC, with any correction */
-    int64_t uncertainty_ns; /* of that, as stated when it was merged; else 0 */
-};
-
-/* Whatever has a stack of zones: a thread, or a fiber. */
-struct trace_thread {
-    uint32_t index;
-    uint32_t tid;
-    const struct trace_process *process;
-    const char *name;    /* may be empty. A thread's last; a fiber's so far */
-    uint64_t fiber;      /* the program's id for it; 0 for a thread. A fiber's tid is 0 */
-    const char *group;   /* of a fiber; may be empty */
-    uint32_t unique_tid; /* tid, unless a thread of another process has that */
-};
-
-/* For slices and instants that belong to no thread. One that the program did not define is named
- * after its events, and serves one id after another. */
-struct trace_track {
-    uint32_t index;
-    const struct trace_process *process;
-    const struct trace_track *parent; /* announced before it; or NULL */
-    const char *name;
-    uint64_t id; /* the program's, if it defined the track; else 0 */
-};
-
-enum trace_value_type {
-    TRACE_UINT,
-    TRACE_INT,
-    TRACE_DOUBLE,
-    TRACE_STRING,
-    TRACE_BOOL,
-    TRACE_POINTER
-};
-
-struct trace_argument {
-    const char *key;
-    enum trace_value_type type;
-    union {
-        uint64_t unsigned_value; /* also of a bool and a pointer */
-        int64_t signed_value;
-        double double_value;
-        const char *string_value; /* brief */
-    };
-};
-
-struct trace_queue {
-    uint32_t index;
-    const struct trace_process *process;
-    const char *api;  /* "vulkan", "opengl", "opencl" or "custom" */
-    const char *name; /* the last that it had, numbered if another in the process has the same */
-    const char *device;
-    const char *driver;
-    bool calibrated; /* it has clock samples, not only the bounds that submits give */
-    const struct trace_argument *arguments;
-    size_t argument_count;
-};
-
-/* A name, with the source location that used it if there is one. */
-struct trace_site {
-    uint32_t index;
-    const char *name;
-    const char *file; /* empty if unknown */
-    const char *function;
-    uint32_t line;
-};
-
-/* One place in a call stack. */
-struct trace_stack_frame {
-    uint32_t index;
-    uint32_t function_index; /* the same for all frames of one function and module */
-    const char *function;    /* the address as text, if it has no name */
-    const char *module;      /* these two may be empty */
-    const char *file;
-    uint32_t line;
-    uint64_t address; /* or 0 */
-};
-
-struct trace_stack {
-    const struct trace_stack_frame *const *frames; /* innermost first */
-    size_t count;
-};
-
-#define TRACE_NO_COLOR (-1)
-#define TRACE_NO_CORE (-1)
-
-/* What few zones have. */
-struct trace_attributes {
-    const char *text;     /* brief; may be empty */
-    const char *category; /* may be empty */
-    int32_t color;        /* 0xRRGGBB, or TRACE_NO_COLOR */
-    int32_t core;         /* at its begin and its end, or TRACE_NO_CORE */
-    int32_t end_core;
-    struct trace_stack stack;
-};
-
-/* An arrow runs from the zone that lists an id as outgoing to the one that lists it as incoming.
- * An id has at most one zone of each sort, and may lack either. Ids are below 2^53 and not 0. */
-struct trace_flows {
-    const uint64_t *outgoing;
-    const uint64_t *incoming;
-    size_t outgoing_count;
-    size_t incoming_count;
-};
-
-/* What CPU and GPU zones have in common. */
-struct trace_zone {
-    const struct trace_site *site;
-    int64_t start_ns;
-    int64_t end_ns;
-    const struct trace_argument *arguments;
-    size_t argument_count;
-    struct trace_flows flows;
-    /* Brief. It is the site's, which has names given at run time too, until there are too many. */
-    const char *name;
-    const struct trace_attributes *attributes; /* never NULL */
-};
+/* clang-format off */
 
 /* A zone, a slice or an instant. Delivered at its end, so after its children. The zones of a thread
  * or fiber nest exactly; a slice lies within its parent. Outgoing flows leave from the start (a
@@ -166,6 +43,22 @@ struct trace_cpu_zone {
     const struct trace_track *track; /* of a slice, or an instant on a track; else NULL */
     uint64_t track_id;               /* the program's id for that track */
 };
+#define TRACE_CPU_THREAD_FIELDS(cpu) \
+    PID((cpu).thread->process) FIELD(id, (cpu).tid, "tid", 0) FIELD(fiber, (cpu).thread, "fiber_id") \
+    IF((cpu).track, DERIVED(text, (cpu).track->name, "track") \
+                    FIELD(whole, (cpu).track_id, "track_id", 0))
+#define TRACE_CPU_END_FIELDS(cpu) \
+    FIELD(flag, (cpu).unfinished, "unfinished", false) \
+    IF((cpu).track || (cpu).thread->fiber, FIELD(id, (cpu).end_tid, "end_tid", (cpu).tid)) \
+    IF(!(cpu).track && (cpu).thread->fiber, FIELD(time, (cpu).suspended_ns, "suspended_ns", 0))
+#define TRACE_FIELDS_cpu_zone(e) \
+    FIELD(brief_text, e->zone.name, "name", NULL) TRACE_CPU_THREAD_FIELDS(*e) SPAN(e->zone) \
+    DERIVED(id, e->depth, "depth") TRACE_CPU_END_FIELDS(*e) GROUP(details, e->zone)
+#define TRACE_FIELDS_slice TRACE_FIELDS_cpu_zone
+#define TRACE_FIELDS_instant(e) \
+    FIELD(brief_text, e->zone.name, "name", "") TRACE_CPU_THREAD_FIELDS(*e) \
+    FIELD(moment, e->zone.start_ns, "time_ns") IF(false, TRACE_CPU_END_FIELDS(*e)) \
+    GROUP(details, e->zone)
 
 enum trace_severity {
     TRACE_SEVERITY_TRACE,
@@ -175,12 +68,19 @@ enum trace_severity {
     TRACE_SEVERITY_ERROR,
     TRACE_SEVERITY_FATAL,
 };
+#define TRACE_SEVERITY_NAMES "trace", "debug", "info", "warning", "error", "fatal"
 
 struct trace_message {
     struct trace_cpu_zone instant; /* the text is in its attributes */
     enum trace_severity severity;
-    const char *severity_name; /* "trace", "debug", "info", "warning", "error" or "fatal" */
+    const char *severity_name;
 };
+#define TRACE_FIELDS_message(e) \
+    IF(false, FIELD(brief_text, e->instant.zone.name, "name", "")) \
+    TRACE_CPU_THREAD_FIELDS(e->instant) FIELD(moment, e->instant.zone.start_ns, "time_ns") \
+    CHOICE(e->severity, "severity", "info", TRACE_SEVERITY_NAMES) \
+    IF(!e->instant.zone.attributes->text[0], DERIVED(text, "", "text")) \
+    IF(false, TRACE_CPU_END_FIELDS(e->instant)) GROUP(details, e->instant.zone)
 
 /* A thread ran a fiber. That nests among the thread's own zones. */
 struct trace_fiber_run {
@@ -190,9 +90,14 @@ struct trace_fiber_run {
     int64_t start_ns;
     int64_t end_ns;
 };
+#define TRACE_FIELDS_fiber_run(e) \
+    DERIVED(text, e->fiber->name, "name") PID(e->thread->process) \
+    FIELD(os_thread, e->thread, "tid") FIELD(fiber, e->fiber, "fiber_id") SPAN(*e)
 
-/* One execution. Delivered once both its edges are known; those that one submit completes come in
- * the order of their begins, so outer zones first. A queue's zones may overlap in any way. */
+/* One execution of a GPU zone, delivered once both its ends are known. Those that one submit
+ * completes come in the order of their begins. A queue's zones may overlap in any way.
+ * An unfinished_gpu_zone was submitted and never seen to finish. It has no start, end or error, and
+ * is also counted as a loss. */
 struct trace_gpu_zone {
     struct trace_zone zone;
     const struct trace_queue *queue;
@@ -202,9 +107,20 @@ struct trace_gpu_zone {
     uint32_t submit_tid;
     int64_t record_ns;
     uint32_t record_tid;
-    int64_t error_ns; /* of the worse edge */
-    bool approximate; /* an edge was moved to where a stamp is legal */
+    int64_t error_ns; /* of the worse end */
+    bool approximate; /* an end was moved to where a stamp is legal */
 };
+#define TRACE_GPU_FIELDS(e, is_finished, times) \
+    FIELD(brief_text, e->zone.name, "name", NULL) \
+    PID(e->queue->process) FIELD(text, e->kind, "kind", "zone") DERIVED(text, e->queue->api, "api") \
+    FIELD(queue, e->queue, "queue") FIELD(whole, e->submit, "submit", (uint64_t)e->submit_ns) \
+    FIELD(time, e->submit_ns, "submit_ns", e->submit_ns) FIELD(id, e->submit_tid, "submit_tid", 0) \
+    FIELD(time, e->record_ns, "record_ns", e->submit_ns) FIELD(id, e->record_tid, "record_tid", 0) \
+    times IF(is_finished, FIELD(time, e->error_ns, "error_ns", 0) \
+                          FIELD(flag, e->approximate, "approximate", false)) \
+    GROUP(details, e->zone)
+#define TRACE_FIELDS_gpu_zone(e) TRACE_GPU_FIELDS(e, true, SPAN(e->zone))
+#define TRACE_FIELDS_unfinished_gpu_zone(e) TRACE_GPU_FIELDS(e, false, )
 
 /* Time in which a queue had work, by what its timestamps prove. Only OpenGL queues have these:
  * their zones stay open between flushes, while the GPU has nothing to do. They do not overlap. */
@@ -215,6 +131,9 @@ struct trace_gpu_busy {
     int64_t submit_ns; /* when the work was issued; within the frame that issued it */
     uint32_t submit_tid;
 };
+#define TRACE_FIELDS_gpu_busy(e) \
+    PID(e->queue->process) FIELD(queue, e->queue, "queue") SPAN(*e) \
+    FIELD(time, e->submit_ns, "submit_ns", e->start_ns) FIELD(id, e->submit_tid, "submit_tid", 0)
 
 /* What a thread did between two readings of its CPU clock. */
 struct trace_thread_time {
@@ -226,6 +145,11 @@ struct trace_thread_time {
     uint64_t preemptions;  /* and how often that was taken from it */
     int64_t others_cpu_ns; /* of the process's other threads together; -1: unknown */
 };
+#define TRACE_FIELDS_thread_time(e) \
+    PID(e->thread->process) FIELD(thread, e->thread, "tid") SPAN(*e) \
+    FIELD(time, e->cpu_ns, "cpu_ns", 0) FIELD(whole, e->sleeps, "sleeps", 0) \
+    FIELD(whole, e->preemptions, "preemptions", 0) \
+    IF(e->others_cpu_ns >= 0, FIELD(time, e->others_cpu_ns, "others_cpu_ns", -1))
 
 struct trace_frame {
     const struct trace_process *process;
@@ -239,6 +163,12 @@ struct trace_frame {
     const char *queue; /* the name of the queue whose work it shows; may be empty */
     bool ends_on_gpu;  /* a GPU zone's end is its end, so its work is what ran in it */
 };
+#define TRACE_FIELDS_frame(e) \
+    FIELD(text, e->name, "name", "") FIELD(process, e->process, "pid") \
+    FIELD(whole, e->number, "number", e->number) SPAN(*e) \
+    FIELD(flag, e->unfinished, "unfinished", false) IF(e->tid, FIELD(id, e->tid, "tid", 0)) \
+    IF(e->queue[0], FIELD(text, e->queue, "queue", "")) \
+    IF(e->ends_on_gpu, CHOICE(e->ends_on_gpu, "ends_on", "cpu", "cpu", "gpu"))
 
 enum trace_counter_kind {
     TRACE_COUNTER, /* the program's */
@@ -261,8 +191,17 @@ struct trace_counter {
     enum trace_counter_kind kind;
     int32_t core; /* of a TRACE_LOAD; TRACE_NO_CORE for all */
 };
+#define TRACE_VALUE_KEY(kind) ((const char *const[]){"value", "busy_share", "watts"}[kind])
+#define TRACE_FIELDS_counter(e) \
+    IF(e->kind != TRACE_LOAD, FIELD(text, e->name, "name", "")) FIELD(process, e->process, "pid") \
+    IF(e->kind == TRACE_COUNTER, FIELD(text, e->unit, "unit", "")) \
+    FIELD(moment, e->time_ns, "time_ns") FIELD(core, e->core, "core") \
+    IF(e->is_double, DERIVED(real, e->double_value, TRACE_VALUE_KEY(e->kind))) \
+    IF(!e->is_double, DERIVED(integer, e->value, TRACE_VALUE_KEY(e->kind))) \
+    IF(e->category[0], FIELD(text, e->category, "category", "")) FIELD(color, e->color, "color") \
+    IF(e->is_line, DERIVED(text, "line", "style"))
 
-/* What waits and holds have in common. */
+/* A hold of a lock, or what a wait has in common with one. */
 struct trace_lock_use {
     uint32_t series; /* an index: one per process and name */
     const char *name;
@@ -277,6 +216,13 @@ struct trace_lock_use {
     bool unfinished;          /* still open when the lock or the recording ended */
     struct trace_flows flows; /* from a hold to the waits that its release ended */
 };
+#define TRACE_LOCK_FIELDS(use) \
+    FIELD(text, (use).name, "name", "") PID((use).thread->process) \
+    FIELD(whole, (use).lock, "lock_id", 0) FIELD(id, (use).tid, "tid", 0) \
+    FIELD(fiber, (use).thread, "fiber_id") SPAN(use) FIELD(flag, (use).shared, "shared", false) \
+    FIELD(flag, (use).unfinished, "unfinished", false) FIELD(zone_name, (use).zone_site, "zone") \
+    FIELD(location, (use).site, "file", (use).name)
+#define TRACE_FIELDS_lock_hold(e) TRACE_LOCK_FIELDS(*e) GROUP(flows, e->flows)
 
 /* A thread or fiber that held the lock, in a way that excludes the waiter, during a wait. */
 struct trace_lock_holder {
@@ -286,6 +232,10 @@ struct trace_lock_holder {
     const struct trace_site *zone_site;
     int64_t held_ns; /* within the wait */
 };
+#define TRACE_HOLDER_FIELDS(e, lock_name) \
+    FIELD(id, e->tid, "tid", 0) FIELD(fiber, e->thread, "fiber_id") \
+    FIELD(zone_name, e->zone_site, "zone") FIELD(location, e->site, "file", lock_name) \
+    FIELD(time, e->held_ns, "held_ns", 0)
 
 struct trace_lock_wait {
     struct trace_lock_use use;
@@ -294,6 +244,9 @@ struct trace_lock_wait {
     const struct trace_lock_holder *holders; /* the longest first; none if it was not contended */
     size_t holder_count;
 };
+#define TRACE_FIELDS_lock_wait(e) \
+    TRACE_LOCK_FIELDS(e->use) FIELD(flag, e->obtained, "obtained", false) GROUP(holders, *e) \
+    GROUP(flows, e->use.flows)
 
 enum trace_memory_action {
     TRACE_ALLOC,
@@ -314,6 +267,13 @@ struct trace_memory {
     uint64_t bytes_in_use; /* in the pool, afterwards */
     uint64_t live_count;
 };
+#define TRACE_FIELDS_memory(e) \
+    FIELD(text, e->pool, "name", "") PID(e->thread->process) \
+    CHOICE(e->action, "action", NULL, "alloc", "free", "kept") FIELD(id, e->tid, "tid", 0) \
+    FIELD(fiber, e->thread, "fiber_id") FIELD(moment, e->time_ns, "time_ns") \
+    FIELD(address, e->address, "address") FIELD(whole, e->size, "size", 0) \
+    FIELD(whole, e->bytes_in_use, "bytes_in_use", 0) FIELD(whole, e->live_count, "live_count", 0) \
+    FIELD(zone_name, e->zone_site, "zone")
 
 /* Samples, switches and wake-ups come as they were written, which need not be by time. */
 struct trace_sample {
@@ -325,6 +285,11 @@ struct trace_sample {
     uint64_t weight;
     struct trace_stack stack;
 };
+#define TRACE_FIELDS_sample(e) \
+    FIELD(text, e->kind, "name", "cpu") PID(e->thread->process) FIELD(thread, e->thread, "tid") \
+    FIELD(moment, e->time_ns, "time_ns") FIELD(core, e->core, "core") \
+    FIELD(text, e->unit, "unit", "") FIELD(whole, e->weight, "weight", 1) \
+    FIELD(stack, e->stack, "stack")
 
 /* A thread is NULL where the core was idle, or ran one that is not traced. */
 struct trace_switch {
@@ -336,6 +301,15 @@ struct trace_switch {
     int64_t from_since_ns; /* when `from` got the core, and when `to` last left one; or -1 */
     int64_t to_since_ns;
 };
+#define TRACE_PEER_FIELDS(thread, prefix) \
+    DERIVED(process, trace_process_of(thread), prefix "_pid") \
+    FIELD(peer, thread, prefix "_tid", prefix "_pid")
+#define TRACE_FIELDS_context_switch(e) \
+    PID(trace_process_of(e->from ? e->from : e->to)) FIELD(moment, e->time_ns, "time_ns") \
+    FIELD(core, e->core, "core") TRACE_PEER_FIELDS(e->from, "from") \
+    FIELD(text, e->state, "from_state", "unknown") TRACE_PEER_FIELDS(e->to, "to") \
+    IF(e->from_since_ns >= 0, FIELD(time, e->from_since_ns, "from_since_ns", -1)) \
+    IF(e->to_since_ns >= 0, FIELD(time, e->to_since_ns, "to_since_ns", -1))
 
 struct trace_wakeup {
     int64_t time_ns;
@@ -343,13 +317,19 @@ struct trace_wakeup {
     const struct trace_thread *waker; /* or NULL */
     const struct trace_thread *thread;
 };
+#define TRACE_FIELDS_wakeup(e) \
+    PID(e->thread->process) FIELD(thread, e->thread, "tid") FIELD(moment, e->time_ns, "time_ns") \
+    FIELD(core, e->core, "core") TRACE_PEER_FIELDS(e->waker, "waker")
 
-/* These two come right after the processes that recorded. */
+/* Info and cores come right after the processes that recorded. */
 struct trace_info {
     const struct trace_process *process;
     const char *key;
     const char *value;
 };
+#define TRACE_FIELDS_info(e) \
+    FIELD(text, e->key, "name", "") FIELD(process, e->process, "pid") \
+    FIELD(text, e->value, "value", "")
 
 struct trace_core {
     const struct trace_process *process; /* that told of it */
@@ -358,6 +338,10 @@ struct trace_core {
     uint32_t die;
     uint32_t physical_core;
 };
+#define TRACE_FIELDS_core(e) \
+    FIELD(process, e->process, "pid") FIELD(id, e->core, "core", 0) \
+    FIELD(id, e->package, "package", 0) FIELD(id, e->die, "die", 0) \
+    FIELD(id, e->physical_core, "physical_core", 0)
 
 /* One per process and cause, after all other events. */
 struct trace_loss {
@@ -366,37 +350,52 @@ struct trace_loss {
     const char *meaning;
     uint64_t count;
 };
+#define TRACE_FIELDS_loss(e) \
+    FIELD(process, e->process, "pid") FIELD(text, e->cause, "cause", NULL) \
+    FIELD(whole, e->count, "count", 0) FIELD(text, e->meaning, "meaning", "")
 
-/* Any callback may be NULL. Returning false stops the reading. A process, thread, fiber, queue or
- * track is announced once, before its first event. Processes that recorded come first of all. */
+/* KIND(name, struct, summary...) names a callback of the visitor and a "type" of JSON Lines. The
+ * rest of the row fills a trace_event_summary from the event `e`: see trace/event_kinds.h.
+ * VARIANT(name, kind) is another "type" for some events of a kind. `stats` counts in this order. */
+#define TRACE_EVENT_KINDS(KIND, VARIANT) \
+    KIND(process, trace_process, .process = e) \
+    KIND(thread, trace_thread, ON(e)) VARIANT(fiber, thread) \
+    KIND(fiber_renamed, trace_thread, ON(e)) \
+    KIND(track, trace_track, .process = e->process) \
+    KIND(queue, trace_queue, .process = e->process) \
+    KIND(info, trace_info, .process = e->process) \
+    KIND(core, trace_core, .process = e->process) \
+    KIND(cpu_zone, trace_cpu_zone, ON(e->thread), DURING(e->zone), .name = e->zone.name) \
+    KIND(gpu_zone, trace_gpu_zone, .process = e->queue->process, DURING(e->zone), \
+         .name = e->zone.name) \
+    KIND(unfinished_gpu_zone, trace_gpu_zone, .process = e->queue->process, \
+         BETWEEN(e->submit_ns, INT64_MAX), .name = e->zone.name) \
+    KIND(frame, trace_frame, .process = e->process, DURING(*e)) \
+    KIND(counter, trace_counter, .process = e->process, AT(e->time_ns), .name = e->name) \
+    VARIANT(load, counter) VARIANT(power, counter) \
+    KIND(fiber_run, trace_fiber_run, ON(e->thread), DURING(*e)) \
+    KIND(slice, trace_cpu_zone, ON(e->thread), DURING(e->zone), .name = e->zone.name) \
+    KIND(instant, trace_cpu_zone, ON(e->thread), DURING(e->zone), .name = e->zone.name) \
+    KIND(message, trace_message, ON(e->instant.thread), AT(e->instant.zone.start_ns)) \
+    KIND(lock_wait, trace_lock_wait, ON(e->use.thread), DURING(e->use), .name = e->use.name) \
+    KIND(lock_hold, trace_lock_use, ON(e->thread), DURING(*e), .name = e->name) \
+    KIND(memory, trace_memory, ON(e->thread), AT(e->time_ns), .name = e->pool) \
+    KIND(sample, trace_sample, ON(e->thread), AT(e->time_ns)) \
+    KIND(context_switch, trace_switch, .process = trace_process_of(e->from), \
+         .other_process = trace_process_of(e->to), AT(e->time_ns)) \
+    KIND(wakeup, trace_wakeup, ON(e->thread), AT(e->time_ns)) \
+    KIND(thread_time, trace_thread_time, ON(e->thread), DURING(*e)) \
+    KIND(gpu_busy, trace_gpu_busy, .process = e->queue->process, DURING(*e)) \
+    KIND(loss, trace_loss, .process = e->process)
+#define TRACE_SKIP(...)
+
+/* A callback for each kind, as in bool (*frame)(void *context, const struct trace_frame *event).
+ * Any may be NULL. Returning false stops the reading. A process, thread, fiber, queue or track is
+ * announced once, before its first event. Processes that recorded come first of all. */
+#define TRACE_CALLBACK(kind, type, ...) bool (*kind)(void *context, const struct type *event);
 struct trace_visitor {
-    bool (*process)(void *context, const struct trace_process *process);
-    bool (*thread)(void *context, const struct trace_thread *thread);
-    bool (*queue)(void *context, const struct trace_queue *queue);
-    bool (*cpu_zone)(void *context, const struct trace_cpu_zone *zone);
-    bool (*gpu_zone)(void *context, const struct trace_gpu_zone *zone);
-    /* Submitted, and never seen to finish: it has no start, end or error. Also counted as a loss.
-     */
-    bool (*unfinished_gpu_zone)(void *context, const struct trace_gpu_zone *zone);
-    bool (*frame)(void *context, const struct trace_frame *frame);
-    bool (*counter)(void *context, const struct trace_counter *counter);
-    bool (*loss)(void *context, const struct trace_loss *loss);
-    bool (*fiber_renamed)(void *context, const struct trace_thread *fiber);
-    bool (*fiber_run)(void *context, const struct trace_fiber_run *run);
-    bool (*track)(void *context, const struct trace_track *track);
-    bool (*slice)(void *context, const struct trace_cpu_zone *slice);
-    bool (*instant)(void *context, const struct trace_cpu_zone *instant);
-    bool (*message)(void *context, const struct trace_message *message);
-    bool (*lock_wait)(void *context, const struct trace_lock_wait *wait);
-    bool (*lock_hold)(void *context, const struct trace_lock_use *hold);
-    bool (*memory)(void *context, const struct trace_memory *memory);
-    bool (*sample)(void *context, const struct trace_sample *sample);
-    bool (*context_switch)(void *context, const struct trace_switch *context_switch);
-    bool (*wakeup)(void *context, const struct trace_wakeup *wakeup);
-    bool (*info)(void *context, const struct trace_info *info);
-    bool (*core)(void *context, const struct trace_core *core);
-    bool (*thread_time)(void *context, const struct trace_thread_time *time);
-    bool (*gpu_busy)(void *context, const struct trace_gpu_busy *busy);
+    TRACE_EVENT_KINDS(TRACE_CALLBACK, TRACE_SKIP)
 };
 
+/* clang-format on */
 #endif

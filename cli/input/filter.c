@@ -3,10 +3,9 @@
 
 #include "cli/common/base.h"
 #include "format/settings.h"
+#include "trace/event_kinds.h"
 
-#include <fnmatch.h>
 #include <inttypes.h>
-#include <string.h>
 
 enum { VALUE_FROM, VALUE_TO, VALUE_FRAMES, VALUE_SERIES, VALUE_STEP, VALUE_PID, VALUE_NAME };
 
@@ -83,53 +82,15 @@ bool filter_keeps_all(const struct filter *filter)
            !filter->processes && !filter->name;
 }
 
-bool pattern_matches(const char *pattern, const char *name)
+static inline bool has_time(const struct sieve *sieve, const struct trace_process *process,
+                            int64_t start_ns, int64_t end_ns)
 {
-    return strcmp(pattern, name) == 0 || fnmatch(pattern, name, 0) == 0;
-}
-
-bool selection_has_name(const struct selection *selection, const char *name)
-{
-    return !selection->name || pattern_matches(selection->name, name);
-}
-
-/* A series with a name of the program's, such as its audio's, often has the most frames. */
-uint64_t selection_series_claim(const struct selection *selection, const char *name,
-                                uint64_t frame_count)
-{
-    if (selection->series)
-        return strcmp(selection->series, name) == 0 ? frame_count : 0;
-    const bool is_default = strcmp(name, "frame") == 0 || strcmp(name, "present") == 0;
-    return frame_count | (uint64_t)(is_default && frame_count > 1) << 63;
-}
-
-static bool has_process(const struct sieve *sieve, const struct trace_process *process)
-{
-    return !sieve->selection.pid || !process || process->pid == sieve->selection.pid;
-}
-
-/* What only touches a bound is outside, so that one frame does not bring its neighbours. */
-bool time_range_has(struct time_range range, int64_t start_ns, int64_t end_ns)
-{
-    return start_ns < range.to_ns && (end_ns > range.from_ns || start_ns == range.from_ns);
-}
-
-static bool has_span(struct sieve *sieve, const struct trace_process *process, int64_t start_ns,
-                     int64_t end_ns)
-{
-    if (sieve->note_time && ++sieve->events % 256 == 0)
-        sieve->note_time(end_ns);
     const struct selection *selection = &sieve->selection;
-    return has_process(sieve, process) &&
+    return process && selection_has_process(selection, process) &&
            time_range_has((struct time_range){selection->from_ns, selection->to_ns}, start_ns,
                           end_ns) &&
            (process->index >= sieve->range_count ||
             time_range_has(sieve->ranges[process->index], start_ns, end_ns));
-}
-
-static bool has_moment(struct sieve *sieve, const struct trace_process *process, int64_t ns)
-{
-    return has_span(sieve, process, ns, ns);
 }
 
 static bool has_name(struct sieve *sieve, const char *name)
@@ -139,79 +100,31 @@ static bool has_name(struct sieve *sieve, const char *name)
     return matches;
 }
 
-/* The pattern drops no frame, but `diff` goes on to choose among them by it. */
-static bool has_frame(struct sieve *sieve, const struct trace_frame *frame)
+/* Inlined into each callback, where all that the kind lacks folds away. */
+static inline __attribute__((always_inline)) bool keeps(struct sieve *sieve,
+                                                        struct trace_event_summary event)
 {
-    has_name(sieve, frame->name);
-    return has_span(sieve, frame->process, frame->start_ns, frame->end_ns);
+    if (!event.has_time)
+        return selection_has_process(&sieve->selection, event.process);
+    if (sieve->note_time && ++sieve->events % 256 == 0 && event.end_ns != INT64_MAX)
+        sieve->note_time(event.end_ns);
+    return (has_time(sieve, event.process, event.start_ns, event.end_ns) ||
+            has_time(sieve, event.other_process, event.start_ns, event.end_ns)) &&
+           (!event.name || has_name(sieve, event.name));
 }
 
-static bool has_zone(struct sieve *sieve, const struct trace_process *process,
-                     const struct trace_zone *zone)
-{
-    return has_span(sieve, process, zone->start_ns, zone->end_ns) && has_name(sieve, zone->name);
-}
-
-static bool has_lock_use(struct sieve *sieve, const struct trace_lock_use *use)
-{
-    return has_span(sieve, use->thread->process, use->start_ns, use->end_ns) &&
-           has_name(sieve, use->name);
-}
-
-static bool has_switch(struct sieve *sieve, const struct trace_switch *event)
-{
-    return (event->from && has_moment(sieve, event->from->process, event->time_ns)) ||
-           (event->to && has_moment(sieve, event->to->process, event->time_ns));
-}
-
-#define SIFTED_EVENTS(X)                                                                         \
-    X(process, trace_process, has_process(sieve, event))                                         \
-    X(thread, trace_thread, has_process(sieve, event->process))                                  \
-    X(queue, trace_queue, has_process(sieve, event->process))                                    \
-    X(track, trace_track, has_process(sieve, event->process))                                    \
-    X(fiber_renamed, trace_thread, has_process(sieve, event->process))                           \
-    X(info, trace_info, has_process(sieve, event->process))                                      \
-    X(core, trace_core, has_process(sieve, event->process))                                      \
-    X(loss, trace_loss, has_process(sieve, event->process))                                      \
-    X(cpu_zone, trace_cpu_zone, has_zone(sieve, event->thread->process, &event->zone))           \
-    X(slice, trace_cpu_zone, has_zone(sieve, event->thread->process, &event->zone))              \
-    X(instant, trace_cpu_zone, has_zone(sieve, event->thread->process, &event->zone))            \
-    X(gpu_zone, trace_gpu_zone, has_zone(sieve, event->queue->process, &event->zone))            \
-    X(unfinished_gpu_zone, trace_gpu_zone,                                                       \
-      has_process(sieve, event->queue->process) && event->submit_ns < sieve->selection.to_ns &&  \
-          has_name(sieve, event->zone.name))                                                     \
-    X(frame, trace_frame, has_frame(sieve, event))                                               \
-    X(counter, trace_counter,                                                                    \
-      has_moment(sieve, event->process, event->time_ns) && has_name(sieve, event->name))         \
-    X(fiber_run, trace_fiber_run,                                                                \
-      has_span(sieve, event->thread->process, event->start_ns, event->end_ns))                   \
-    X(message, trace_message,                                                                    \
-      has_moment(sieve, event->instant.thread->process, event->instant.zone.start_ns))           \
-    X(lock_wait, trace_lock_wait, has_lock_use(sieve, &event->use))                              \
-    X(lock_hold, trace_lock_use, has_lock_use(sieve, event))                                     \
-    X(memory, trace_memory,                                                                      \
-      has_moment(sieve, event->thread->process, event->time_ns) && has_name(sieve, event->pool)) \
-    X(sample, trace_sample, has_moment(sieve, event->thread->process, event->time_ns))           \
-    X(context_switch, trace_switch, has_switch(sieve, event))                                    \
-    X(thread_time, trace_thread_time,                                                            \
-      has_span(sieve, event->thread->process, event->start_ns, event->end_ns))                   \
-    X(gpu_busy, trace_gpu_busy,                                                                  \
-      has_span(sieve, event->queue->process, event->start_ns, event->end_ns))                    \
-    X(wakeup, trace_wakeup, has_moment(sieve, event->thread->process, event->time_ns))
-
-#define DEFINE_SIFTER(callback, type, is_kept)                                          \
-    static bool sift_##callback(void *context, const struct type *event)                \
+/* The pattern drops no frame, but `diff` chooses among frames by it: so a match counts as met. */
+#define DEFINE_CALLBACK(kind, type, ...)                                                \
+    static bool filter_##kind(void *context, const struct type *event)                  \
     {                                                                                   \
         struct sieve *sieve = context;                                                  \
-        const struct trace_visitor *visitor = (is_kept) ? sieve->kept : sieve->dropped; \
-        return !visitor->callback || visitor->callback(sieve->context, event);          \
+        if (TRACE_EVENT_##kind == TRACE_EVENT_frame)                                    \
+            has_name(sieve, ((const struct trace_frame *)event)->name);                 \
+        const struct trace_visitor *visitor =                                           \
+            keeps(sieve, trace_summarize_##kind(event)) ? sieve->kept : sieve->dropped; \
+        return !visitor->kind || visitor->kind(sieve->context, event);                  \
     }
-SIFTED_EVENTS(DEFINE_SIFTER)
+TRACE_EVENT_KINDS(DEFINE_CALLBACK, TRACE_SKIP)
 
-#define LIST_SIFTER(callback, type, is_kept) .callback = sift_##callback,
-const struct trace_visitor sieve_visitor = {SIFTED_EVENTS(LIST_SIFTER)};
-
-#define COUNT_SIFTER(callback, type, is_kept) SIFTS_##callback,
-enum { SIFTED_EVENTS(COUNT_SIFTER) SIFTER_COUNT };
-_Static_assert(SIFTER_COUNT * sizeof sieve_visitor.loss == sizeof sieve_visitor,
-               "every kind of event needs a row in SIFTED_EVENTS");
+#define LIST_CALLBACK(kind, ...) filter_##kind,
+const struct trace_visitor sieve_visitor = {TRACE_EVENT_KINDS(LIST_CALLBACK, TRACE_SKIP)};

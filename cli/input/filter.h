@@ -11,8 +11,8 @@
 #ifndef GPUZONE_CLI_INPUT_FILTER_H
 #define GPUZONE_CLI_INPUT_FILTER_H
 
+#include "analysis/selection.h"
 #include "cli/common/command.h"
-#include "trace/events.h"
 
 /* Rows of a command's options. The first form is for a command that has no use for a pattern. */
 /* clang-format off */
@@ -49,33 +49,6 @@ bool filter_keeps_all(const struct filter *filter);
 /* The value of --`option` as a whole number within the bounds. NULL leaves *number alone. */
 bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
                    uint64_t *number);
-
-/* A filter, settled for one trace. Whatever has a length is kept whole if any of it lies between
- * the two times. The pattern applies to zones, slices, instants, counters, locks and pools, so
- * the `parent` of a zone that is kept may not be. Tracks and losses are chosen by process alone. */
-struct selection {
-    int64_t from_ns; /* on the trace's clock; INT64_MIN and INT64_MAX where there is no bound */
-    int64_t to_ns;
-    uint32_t pid;
-    const char *name;
-    const char *series; /* it drops no frames */
-    const char *step;   /* its steps take the place of the trace's frames */
-};
-
-/* As in the shell, but a name such as operator[] matches itself too. */
-bool pattern_matches(const char *pattern, const char *name);
-bool selection_has_name(const struct selection *selection, const char *name);
-
-/* The series of frames that counts is the one with the greatest claim. 0 is none. */
-uint64_t selection_series_claim(const struct selection *selection, const char *name,
-                                uint64_t frame_count);
-
-struct time_range {
-    int64_t from_ns, to_ns;
-};
-
-/* Whether any of that time lies in the range. */
-bool time_range_has(struct time_range range, int64_t start_ns, int64_t end_ns);
 
 /* The context of sieve_visitor, which hands each event to one of two visitors. */
 struct sieve {

@@ -43,12 +43,6 @@ const struct selection *input_selection(const struct input *input)
     return &everything;
 }
 
-bool selection_has_name(const struct selection *selection, const char *name)
-{
-    (void)name;
-    return !selection->name;
-}
-
 void output_write(struct output *output, const void *bytes, size_t size)
 {
     (void)output;

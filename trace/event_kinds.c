@@ -1,0 +1,45 @@
+/* Expands TRACE_EVENT_KINDS into the functions that take an event of any kind. */
+#include "trace/event_kinds.h"
+
+#define NAME(kind, ...) #kind,
+const char *const trace_event_names[] = {TRACE_EVENT_KINDS(NAME, NAME)};
+
+/* WITHOUT_VARIANT is the variable `kind`, or the kind of which that is a variant. */
+#define KIND_OF(variant, kind_) kind == TRACE_EVENT_##variant ? TRACE_EVENT_##kind_:
+#define WITHOUT_VARIANT (TRACE_EVENT_KINDS(TRACE_SKIP, KIND_OF) kind)
+
+struct trace_event_summary trace_event_summarize(enum trace_event_kind kind, const void *event)
+{
+#define SUMMARIZE(kind, ...) \
+    case TRACE_EVENT_##kind: \
+        return trace_summarize_##kind(event);
+    switch (WITHOUT_VARIANT) {
+        TRACE_EVENT_KINDS(SUMMARIZE, TRACE_SKIP)
+    default:
+        return (struct trace_event_summary){0};
+    }
+}
+
+bool trace_visitor_call(const struct trace_visitor *visitor, void *context,
+                        enum trace_event_kind kind, const void *event)
+{
+#define CALL(kind, ...)      \
+    case TRACE_EVENT_##kind: \
+        return !visitor->kind || visitor->kind(context, event);
+    switch (WITHOUT_VARIANT) {
+        TRACE_EVENT_KINDS(CALL, TRACE_SKIP)
+    default:
+        return true;
+    }
+}
+
+#define DEFINE_FORWARDER(kind, type, ...)                                         \
+    static bool forward_##kind(void *context, const struct type *event)           \
+    {                                                                             \
+        return (*(trace_event_fn **)context)(context, TRACE_EVENT_##kind, event); \
+    }
+TRACE_EVENT_KINDS(DEFINE_FORWARDER, TRACE_SKIP)
+
+#define LIST_FORWARDER(kind, ...) forward_##kind,
+const struct trace_visitor trace_forwarding_visitor = {
+    TRACE_EVENT_KINDS(LIST_FORWARDER, TRACE_SKIP)};
