@@ -24,6 +24,7 @@ include(cmake/static.cmake)
 
 if(GPUZONE_BUILD_TOOL OR GPUZONE_BUILD_TESTS)
     add_subdirectory(base)
+    add_subdirectory(os/command)
     add_subdirectory(calibrate)
     add_subdirectory(trace)
     add_subdirectory(analysis)

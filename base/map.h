@@ -12,18 +12,10 @@
 
 struct map_entry {
     union {
-        struct {
-            union {
-                const void *owner; /* any address, or NULL; it is only compared */
-                const char *name;  /* the map's own copy */
-            };
-            uint64_t number;
-        };
-        struct {
-            const void *owner;
-            uint64_t number;
-        } key;
+        const void *owner; /* any address, or NULL; it is only compared */
+        const char *name;  /* the map's own copy */
     };
+    uint64_t number;
     uint32_t index; /* how many values the map had when this one was added */
     UT_hash_handle hh;
 };

@@ -7,4 +7,4 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(gpuzone_trace STATIC ${sources} $<TARGET_OBJECTS:gpuzone_format>)
 # The C++ library is for its demangler.
 target_link_libraries(gpuzone_trace PUBLIC gpuzone_base
-    PRIVATE gpuzone_calibrate PkgConfig::UTF8PROC PkgConfig::LIBDW PkgConfig::ZSTD stdc++)
+    PRIVATE gpuzone_calibrate gpuzone_os_command PkgConfig::UTF8PROC PkgConfig::LIBDW PkgConfig::ZSTD stdc++)

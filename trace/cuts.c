@@ -1,18 +1,11 @@
 /* Reads and writes RECORD_CUT. Its times are the source's own, so they move with it in a merge. */
 #include "trace/cuts.h"
 
-#include "format/losses.h"
-#include "trace/names.h"
-#include "trace/streams.h"
-#include "trace/writing.h"
-
-enum { CUT_TIMES = 4 };
+#include "trace/catalog/names.h"
 
 struct noted_cut {
     struct map_entry entry; /* by the source's id */
-    int64_t ns[CUT_TIMES];  /* in the order of struct trace_cut */
-    uint32_t os_pid;
-    char *name, *series;
+    struct trace_cut cut;   /* in the source's own time; it owns the texts */
     uint64_t losses[LOSS_CAUSE_LIMIT];
 };
 
@@ -27,45 +20,52 @@ static bool is_bound(int64_t ns)
     return ns != INT64_MIN && ns != INT64_MAX;
 }
 
-static void replace_text(struct trace *trace, char **text, struct fields bytes)
+static const char *copy_unless_empty(struct fields bytes, struct error_log *errors)
 {
-    free(*text);
-    *text = NULL;
-    if (fields_left(&bytes))
-        check_memory(&trace->report, (*text = text_copy(bytes, &(bool){false})));
+    if (fields_left(&bytes) == 0)
+        return NULL;
+    char *text = text_copy(bytes, &(bool){false});
+    check_memory(errors, text);
+    return text;
 }
 
-void cut_define(struct trace *trace, struct fields *in)
+static void free_texts(const struct noted_cut *noted)
 {
-    struct noted_cut cut = {0};
-    const uint64_t source = get_fixed(in);
-    for (size_t i = 0; i < CUT_TIMES; i++)
-        cut.ns[i] = get_int(in);
-    cut.os_pid = (uint32_t)get_uint(in);
-    const struct fields name = get_bytes(in, get_uint(in));
-    const struct fields series = get_bytes(in, get_uint(in));
-    for (uint64_t count = get_uint(in); count > 0 && !in->overrun; count--) {
-        const uint64_t cause = get_uint(in), lost = get_uint(in);
-        if (cause < LOSS_CAUSE_LIMIT)
-            cut.losses[cause] = lost;
+    free((char *)noted->cut.name);
+    free((char *)noted->cut.series);
+}
+
+void cuts_define(struct cuts *cuts, struct fields *in, struct error_log *errors)
+{
+    struct cut_record cut;
+    uint64_t losses[LOSS_CAUSE_LIMIT] = {0};
+    cut_record_get(in, &cut);
+    for (struct loss_record loss; cut.loss_count-- > 0 && loss_record_get(in, &loss);) {
+        if (loss.cause < LOSS_CAUSE_LIMIT)
+            losses[loss.cause] = loss.total;
     }
     struct noted_cut *noted =
-        in->overrun ? NULL : map_get(&trace->cuts, NULL, source, sizeof *noted, &trace->report);
+        in->overrun ? NULL
+                    : map_get_or_fail(&cuts->by_source, NULL, cut.source, sizeof *noted, errors);
     if (!noted)
         return;
-    memcpy(noted->ns, cut.ns, sizeof cut.ns);
-    memcpy(noted->losses, cut.losses, sizeof cut.losses);
-    noted->os_pid = cut.os_pid;
-    replace_text(trace, &noted->name, name);
-    replace_text(trace, &noted->series, series);
+    free_texts(noted);
+    noted->cut = (struct trace_cut){cut.from_ns,
+                                    cut.to_ns,
+                                    cut.start_ns,
+                                    cut.end_ns,
+                                    cut.pid,
+                                    copy_unless_empty(cut.pattern, errors),
+                                    copy_unless_empty(cut.series, errors)};
+    memcpy(noted->losses, losses, sizeof losses);
 }
 
-void cuts_settle(struct trace *trace)
+void cuts_settle(struct cuts *cuts, const struct map *sources, struct error_log *errors)
 {
-    for (MAP_EACH(source, source, &trace->sources)) {
-        const struct noted_cut *noted = map_find(&trace->cuts, NULL, source->id);
+    for (MAP_EACH(source, source, sources)) {
+        const struct noted_cut *noted = map_find(&cuts->by_source, NULL, source->id);
         struct process_cut *cut =
-            noted ? map_get(&trace->process_cuts, source->process, 0, sizeof *cut, &trace->report)
+            noted ? map_get_or_fail(&cuts->by_process, source->process, 0, sizeof *cut, errors)
                   : NULL;
         if (cut) {
             cut->source = source;
@@ -74,80 +74,74 @@ void cuts_settle(struct trace *trace)
     }
 }
 
-void cuts_free(struct trace *trace)
+void cuts_free(struct cuts *cuts)
 {
-    for (MAP_EACH(noted_cut, noted, &trace->cuts)) {
-        free(noted->name);
-        free(noted->series);
-    }
-    map_clear(&trace->cuts);
-    map_clear(&trace->process_cuts);
+    for (MAP_EACH(noted_cut, noted, &cuts->by_source))
+        free_texts(noted);
+    map_clear(&cuts->by_source);
+    map_clear(&cuts->by_process);
 }
 
-bool trace_cut_of(const struct trace *trace, const struct trace_process *process,
-                  struct trace_cut *cut)
+/* The source's own time may be negative: another host may have recorded before this one booted. */
+static int64_t trace_time_of(const struct source *source, int64_t own_ns)
 {
-    const struct process_cut *found = map_find(&trace->process_cuts, process, 0);
+    return clamp_ns(clamp_offset_ns(own_ns) + source->shift_ns);
+}
+
+static int64_t own_time_of(const struct source *source, int64_t ns)
+{
+    return is_bound(ns) ? clamp_ns(ns) - source->shift_ns : ns;
+}
+
+bool cuts_find(const struct cuts *cuts, const struct trace_process *process, struct trace_cut *cut)
+{
+    const struct process_cut *found = map_find(&cuts->by_process, process, 0);
     if (!found)
         return false;
-    const struct noted_cut *noted = found->noted;
-    int64_t ns[CUT_TIMES];
-    for (size_t i = 0; i < CUT_TIMES; i++) {
-        /* Another host's recording may have begun before this one's clock did. */
-        const int64_t own_ns = later(-MAX_NS, noted->ns[i] < MAX_NS ? noted->ns[i] : MAX_NS);
-        const bool is_open = i < 2 && !is_bound(noted->ns[i]);
-        ns[i] = is_open ? noted->ns[i] : clamp_ns(own_ns + found->source->shift_ns);
-    }
-    *cut =
-        (struct trace_cut){ns[0], ns[1], ns[2], ns[3], noted->os_pid, noted->name, noted->series};
+    *cut = found->noted->cut;
+    if (is_bound(cut->from_ns))
+        cut->from_ns = trace_time_of(found->source, cut->from_ns);
+    if (is_bound(cut->to_ns))
+        cut->to_ns = trace_time_of(found->source, cut->to_ns);
+    cut->start_ns = trace_time_of(found->source, cut->start_ns);
+    cut->end_ns = trace_time_of(found->source, cut->end_ns);
     return true;
 }
 
-/* The cut's own file may have been damaged since. */
-uint64_t cut_loss_count(const struct trace *trace, const struct trace_process *process,
-                        unsigned cause, uint64_t found)
+uint64_t cuts_loss_count(const struct cuts *cuts, const struct trace_process *process,
+                         unsigned cause, uint64_t found)
 {
-    const struct process_cut *cut = map_find(&trace->process_cuts, process, 0);
+    const struct process_cut *cut = map_find(&cuts->by_process, process, 0);
+    /* The cut's own file may have been damaged since it was made. */
     if (!cut || (cause == LOSS_DAMAGED && found > cut->noted->losses[cause]))
         return found;
     return cut->noted->losses[cause];
 }
 
-static uint8_t *put_text(uint8_t *out, const char *text)
-{
-    const size_t size = text ? strlen(text) : 0;
-    return mempcpy(put_uint(out, size), text ? text : "", size);
-}
-
-void cut_write_note(FILE *output, struct trace *trace, const struct source *source,
+void cut_write_note(struct block_writer *writer, const struct source *source,
                     const struct trace_cut *cut, const uint64_t *losses)
 {
-    const size_t room = (cut->name ? strlen(cut->name) : 0) +
-                        (cut->series ? strlen(cut->series) : 0) +
-                        (size_t)(2 * LOSS_CAUSE_LIMIT + 16) * VARINT_MAX;
-    uint8_t *const fields = malloc(room);
-    uint8_t *const block = malloc(sizeof(struct block_header) + room);
-    if (check_memory(&trace->report, fields && block)) {
-        uint8_t *end = put_fixed(fields, source->id);
-        const int64_t ns[CUT_TIMES] = {cut->from_ns, cut->to_ns, cut->start_ns, cut->end_ns};
-        for (size_t i = 0; i < CUT_TIMES; i++)
-            end = put_int(end, is_bound(ns[i]) ? clamp_ns(ns[i]) - source->shift_ns : ns[i]);
-        end = put_text(put_text(put_uint(end, cut->os_pid), cut->name), cut->series);
-        size_t count = 0;
-        for (size_t cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
-            count += losses[cause] > 0;
-        end = put_uint(end, count);
-        for (size_t cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
-            end = losses[cause] ? put_uint(put_uint(end, cause), losses[cause]) : end;
-
-        const size_t size = (size_t)(end - fields);
-        uint8_t *const payload = block + sizeof(struct block_header);
-        end = mempcpy(put_uint(put_uint(put_uint(payload, 0), RECORD_CUT), size), fields, size);
-        block_seal_notes(block, 0, (size_t)(end - payload));
-        struct block sealed = {.payload = payload};
-        memcpy(&sealed.header, block, sizeof sealed.header);
-        write_block(output, trace, sealed);
-    }
+    const size_t name_size = cut->name ? strlen(cut->name) : 0;
+    const size_t series_size = cut->series ? strlen(cut->series) : 0;
+    struct cut_record record = {source->id,
+                                own_time_of(source, cut->from_ns),
+                                own_time_of(source, cut->to_ns),
+                                own_time_of(source, cut->start_ns),
+                                own_time_of(source, cut->end_ns),
+                                cut->os_pid,
+                                fields_of(cut->name, name_size),
+                                fields_of(cut->series, series_size),
+                                0};
+    for (size_t cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
+        record.loss_count += losses[cause] > 0;
+    uint8_t *fields = malloc(cut_record_max_size + name_size + series_size +
+                             (size_t)record.loss_count * loss_record_max_size);
+    if (!check_memory(writer->errors, fields))
+        return;
+    uint8_t *end = cut_record_put(fields, &record);
+    for (size_t cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
+        end =
+            losses[cause] ? loss_record_put(end, &(struct loss_record){cause, losses[cause]}) : end;
+    block_writer_add_note(writer, RECORD_CUT, fields, end);
     free(fields);
-    free(block);
 }

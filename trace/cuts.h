@@ -1,11 +1,11 @@
-/* What a cut says of the filter that made it: its RECORD_CUT notes. A cut holds more than the
- * filter kept, since a frame is judged whole; whoever reads it applies the filter again. */
+/* A cut is a piece of a larger trace. Its RECORD_CUT notes give the filter that made it. It holds
+ * more than the filter kept, since a frame is judged whole, so its reader applies the filter again.
+ */
 #ifndef GPUZONE_TRACE_CUTS_H
 #define GPUZONE_TRACE_CUTS_H
 
-#include "trace/reader.h"
-
-#include <stdio.h>
+#include "trace/file/source.h"
+#include "trace/file/writing.h"
 
 /* Times are the trace's. */
 struct trace_cut {
@@ -16,28 +16,26 @@ struct trace_cut {
     const char *series;
 };
 
-/* False if the process was not cut. The texts live as long as the trace. */
-bool trace_cut_of(const struct trace *trace, const struct trace_process *process,
-                  struct trace_cut *cut);
-
-/* The rest is for the reader itself, and for what writes a cut. */
-
-struct fields;
-struct source;
+/* The notes of one trace. Starts as zeros. */
+struct cuts {
+    struct map by_source, by_process;
+};
 
 /* Takes the fields of a RECORD_CUT. */
-void cut_define(struct trace *trace, struct fields *in);
-/* Once the sources have their processes. */
-void cuts_settle(struct trace *trace);
-void cuts_free(struct trace *trace);
+void cuts_define(struct cuts *cuts, struct fields *in, struct error_log *errors);
+/* Call once the sources have their processes. */
+void cuts_settle(struct cuts *cuts, const struct map *sources, struct error_log *errors);
+void cuts_free(struct cuts *cuts);
 
-/* What the process lost to that cause in the whole trace, given what a reading of this one found.
- */
-uint64_t cut_loss_count(const struct trace *trace, const struct trace_process *process,
-                        unsigned cause, uint64_t found);
+/* As trace_cut_of(). */
+bool cuts_find(const struct cuts *cuts, const struct trace_process *process, struct trace_cut *cut);
+
+/* What the process lost to that cause in the whole trace, given what was `found` in this one. */
+uint64_t cuts_loss_count(const struct cuts *cuts, const struct trace_process *process,
+                         unsigned cause, uint64_t found);
 
 /* `losses` are by cause, up to LOSS_CAUSE_LIMIT. */
-void cut_write_note(FILE *output, struct trace *trace, const struct source *source,
+void cut_write_note(struct block_writer *writer, const struct source *source,
                     const struct trace_cut *cut, const uint64_t *losses);
 
 #endif

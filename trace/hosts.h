@@ -2,27 +2,24 @@
 #ifndef GPUZONE_TRACE_HOSTS_H
 #define GPUZONE_TRACE_HOSTS_H
 
-#include "format/fields.h"
-#include "trace/trace.h"
+#include "trace/file/blocks.h"
+#include "trace/file/source.h"
 
-/* A correction to where the clocks put a trace's events, and how far off they may still be. */
+/* A correction to where the clocks put a source's events, and how far off they may still be. */
 struct trace_shift {
     int64_t correction_ns;
     int64_t uncertainty_ns;
 };
 
-/* Takes the fields of a RECORD_SHIFT. */
-void shift_define(struct trace *trace, struct fields *in);
+/* Takes the fields of a RECORD_SHIFT into `shifts`, which starts as zeros. */
+void shift_define(struct map *shifts, struct fields *in, struct error_log *errors);
 
 /* Writes the record that adds `shift` to the one that the source has, and returns its size. */
-#define SHIFT_NOTE_MAX_SIZE (3 + sizeof(uint64_t) + 2 * VARINT_MAX)
-size_t shift_note(const struct trace *trace, const struct source *source, struct trace_shift shift,
+#define SHIFT_NOTE_MAX_SIZE (NOTE_HEAD_MAX_SIZE + shift_record_max_size)
+size_t shift_note(const struct map *shifts, const struct source *source, struct trace_shift shift,
                   uint8_t *record);
 
-/* Sets each source's shift, once its tick map is finished. */
-void hosts_align(struct trace *trace);
-
-/* From a clock's offset to the source's own time, to its offset to the trace's. */
-int64_t unshifted(const struct source *source, int64_t offset_ns);
+/* Sets each source's shift. Their tick maps must be finished. */
+void hosts_align(const struct map *sources, const struct map *shifts, struct error_log *errors);
 
 #endif

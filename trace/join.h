@@ -2,8 +2,9 @@
 #ifndef GPUZONE_TRACE_JOIN_H
 #define GPUZONE_TRACE_JOIN_H
 
-#include "trace/reader.h"
+#include "trace/error.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Starts a trace that holds nothing yet; the reader accepts it as it is. */

@@ -5,8 +5,9 @@
 #include "cli/common/table.h"
 #include "format/hash.h"
 #include "format/settings.h"
-#include "trace/names.h"
-#include "trace/scan.h"
+#include "trace/catalog/names.h"
+#include "trace/reader.h"
+#include "trace/trace.h"
 
 struct offset {
     const char *value;
@@ -74,8 +75,8 @@ static int64_t correction_ns(struct alignment *alignment, const char *path, cons
 static void add_source(struct alignment *alignment, const char *path, const struct trace *trace,
                        const struct source *source)
 {
-    const char *host = name_text(trace, source, source->host, "");
-    const char *id = name_text(trace, source, source->boot_id, "");
+    const char *host = name_text(source, source->host, "");
+    const char *id = name_text(source, source->boot_id, "");
     size_t known_boots = alignment->boots.count;
     size_t boot = boot_index(alignment, id[0] ? id : host, host);
 
@@ -91,7 +92,7 @@ static void add_source(struct alignment *alignment, const char *path, const stru
     if (!array_reserve(&alignment->notes, sizeof(struct block_header) + SHIFT_NOTE_MAX_SIZE))
         out_of_memory();
     uint8_t *block = alignment->notes.items + alignment->notes.count;
-    size_t size = shift_note(trace, source, shift, block + sizeof(struct block_header));
+    size_t size = shift_note(&trace->shifts, source, shift, block + sizeof(struct block_header));
     alignment->notes.count += block_seal_notes(block, 0, size);
 }
 

@@ -1,16 +1,17 @@
 /* Chooses among the records of threads and of the shared stream. */
 #include "cli/cut/slicer.h"
-#include "trace/names.h"
+#include "trace/catalog/names.h"
 
 static const char *get_name(const struct slicer *slicer, const struct edge *edge, struct fields *in)
 {
-    return name_text(slicer->trace, edge->source, get_uint(in), UNNAMED);
+    (void)slicer;
+    return name_text(edge->source, get_uint(in), UNNAMED);
 }
 
 static void take_site(struct slicer *slicer, struct edge *edge, uint64_t id)
 {
     const struct trace_site *site =
-        allocated((void *)site_of_zone(slicer->trace, edge->source, id));
+        allocated((void *)site_of_zone(&slicer->trace->sites, edge->source, id));
     uint8_t *known = ARRAY_AT(slicer->site_waits, site->index);
     if (!*known)
         *known = 1 + name_may_be_wait(site->name);
@@ -25,7 +26,7 @@ static void read_attributes(struct edge *edge, struct fields *in)
         if (type == ATTRIBUTE_TRACK) {
             edge->key = get_uint(&value);
         } else if (type == ATTRIBUTE_TIME) {
-            edge->ns = get_time(edge->source, &value);
+            edge->ns = time_of_field(edge->source, get_uint(&value));
         } else if (type == ATTRIBUTE_NAME) {
             char *name = allocated(text_copy(value, &(bool){false}));
             edge->may_be_wait |= name_may_be_wait(name);
@@ -147,18 +148,18 @@ static void take_system(struct slicer *slicer, const struct item *item, struct f
 {
     const uint32_t type = item->record.type;
     const struct stream *stream = item->cut->stream;
-    const int64_t ns = get_time(item->source, in);
+    const int64_t ns = time_of_field(item->source, get_uint(in));
     /* An observer's stream keeps its ends, as write.c sees to for the others. */
     bool is_needed = needs_time(&slicer->needs, NULL, ns, ns) ||
-                     (!stream->is_own && (item->record.ticks == stream->first_ticks ||
-                                          item->record.ticks == stream->last_ticks));
+                     (!stream->has_own_events && (item->record.ticks == stream->first_ticks ||
+                                                  item->record.ticks == stream->last_ticks));
     bool is_chosen = false;
     if (type == RECORD_LOAD || type == RECORD_POWER) {
         is_chosen = is_of_chosen_process(slicer, item->source);
     } else if (type == RECORD_SAMPLE) {
         is_chosen = take_task(slicer, item, in, ns, &is_needed);
     } else {
-        get_core(in);
+        get_int(in);
         is_chosen = take_task(slicer, item, in, ns, &is_needed);
         if (type == RECORD_SWITCH)
             get_uint(in);
@@ -259,7 +260,7 @@ static bool announces_thread(uint32_t type)
 
 void choose_in_thread(struct slicer *slicer, const struct item *item)
 {
-    if (is_about_system(&item->record)) {
+    if (record_has_trait(item->record.type, TRAIT_OBSERVED)) {
         struct fields in = item->record.fields;
         take_system(slicer, item, &in);
     } else if (is_of_chosen_process(slicer, item->source)) {
@@ -286,7 +287,7 @@ void choose_in_shared(struct slicer *slicer, const struct item *item)
 void finish_locks(struct slicer *slicer)
 {
     for (MAP_EACH(nest, open, &slicer->nests)) {
-        const struct stream *stream = open->entry.key.owner;
+        const struct stream *stream = open->entry.owner;
         nest_finish(slicer, open, source_end_ns(stream->source));
     }
     map_clear(&slicer->nests);

@@ -15,15 +15,15 @@ static void end_zone(struct slicer *slicer, struct cut *cut, struct nest *nest, 
 }
 
 /* The reader ends such a label by the submits that follow, and it is in no nest. */
-static bool begins_endless_label(struct cut *cut, const struct mark *mark)
+static bool begins_endless_label(struct cut *cut, const struct gpu_mark *mark)
 {
     if (mark->op != MARK_BEGIN || !is_label_scope(mark->scope))
         return false;
     const unsigned i = mark->scope - SCOPE_LABEL;
-    return label_is_endless(&cut->stream->queue->labels[i], &cut->labels[i]);
+    return label_is_unended(&cut->stream->queue->labels[i], &cut->labels[i]);
 }
 
-static void take_mark(struct slicer *slicer, struct cut *cut, const struct mark *mark,
+static void take_mark(struct slicer *slicer, struct cut *cut, const struct gpu_mark *mark,
                       uint64_t number, bool is_needed)
 {
     struct nest *nest = &cut->scopes[mark->scope];
@@ -34,7 +34,7 @@ static void take_mark(struct slicer *slicer, struct cut *cut, const struct mark 
     if (mark->op == MARK_BEGIN)
         nest_open(nest, number, (struct span){.needed_before = cut->needed_submits - is_needed});
     struct span *span = nest_innermost(nest);
-    if (!span || (mark->op == MARK_STAMP && !mark->name))
+    if (!span || (mark->op == MARK_STAMP && !mark->key))
         return;
     if (mark->stamp == STAMP_PREVIOUS || mark->stamp == STAMP_NEXT) {
         span->borrows = true;
@@ -61,7 +61,7 @@ static void take_stamped_submit(struct slicer *slicer, const struct item *item)
 /* Marks between submits go with the submit before them. */
 static bool is_needed_submit(struct slicer *slicer, struct cut *cut, uint64_t id)
 {
-    const struct trace_queue *track = &cut->stream->queue->track;
+    const struct trace_queue *track = &cut->stream->queue->info;
     const struct queue_needs *queue =
         dictionary_find(&slicer->needs.queues, track->process->pid, track->name);
     cut->last_submit = id ? id : cut->last_submit;
@@ -73,10 +73,10 @@ static bool is_needed_submit(struct slicer *slicer, struct cut *cut, uint64_t id
 void choose_in_queue(struct slicer *slicer, const struct item *item)
 {
     struct cut *cut = item->cut;
-    const struct submit_record *submit = item->submit;
+    const struct decoded_submit *submit = item->submit;
     /* Without clock samples, the stamps of all submits are what places a queue in time. */
     if (item->record.type == RECORD_QUEUE || item->record.type == RECORD_QUEUE_CLOCK ||
-        (submit && !cut->stream->queue->track.calibrated))
+        (submit && !cut->stream->queue->info.calibrated))
         choose(slicer, item->number);
     /* The first flush shows that the queue records them. */
     if (item->record.type == RECORD_QUEUE_FLUSH) {
@@ -99,7 +99,7 @@ void choose_in_queue(struct slicer *slicer, const struct item *item)
         take_stamped_submit(slicer, item);
     struct fields marks = submit->marks;
     uint64_t number = item->number + 1;
-    for (struct mark mark; get_mark(&marks, &mark); number++)
+    for (struct gpu_mark mark; mark_get(&marks, &mark); number++)
         if (mark.scope < SCOPE_COUNT)
             take_mark(slicer, cut, &mark, number, is_needed);
     if (submit->counts.stamps)

@@ -4,7 +4,8 @@
 void *slicer_get(struct slicer *slicer, struct map *map, const void *owner, uint64_t key,
                  size_t size)
 {
-    return allocated(map_get(map, owner, key, size, &slicer->trace->report));
+    (void)slicer;
+    return allocated(map_get(map, owner, key, size));
 }
 
 enum { PAGE_BITS = 4096 };
@@ -17,7 +18,7 @@ struct page {
 
 static bool is_at_hand(const struct slicer *slicer, uint64_t number)
 {
-    return slicer->page && slicer->page->entry.key.number == number / PAGE_BITS;
+    return slicer->page && slicer->page->entry.number == number / PAGE_BITS;
 }
 
 void choose(struct slicer *slicer, uint64_t number)

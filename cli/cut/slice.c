@@ -4,11 +4,10 @@
 #include "cli/common/progress.h"
 #include "cli/cut/slicer.h"
 #include "format/hash.h"
+#include "trace/catalog/names.h"
 #include "trace/cuts.h"
+#include "trace/file/merge.h"
 #include "trace/join.h"
-#include "trace/names.h"
-#include "trace/turns.h"
-#include "trace/writing.h"
 
 struct walker {
     void (*take)(struct slicer *slicer, const struct item *item);
@@ -43,7 +42,7 @@ static void choose_rest(struct slicer *slicer, struct cut *cut)
 static uint64_t count_marks(struct fields marks)
 {
     uint64_t count = 0;
-    for (struct mark mark; get_mark(&marks, &mark);)
+    for (struct gpu_mark mark; mark_get(&marks, &mark);)
         count++;
     return count;
 }
@@ -66,12 +65,12 @@ static uint64_t walk_block(struct slicer *slicer, const struct walker *walker, s
     if (order == BLOCK_AFTER_GAP)
         walker->gap(slicer, cut);
     struct item item = {.cut = cut, .source = stream->source};
-    struct records records = records_of(slicer->trace, stream, block);
+    struct records records = records_of(&slicer->trace->compression, stream, block);
     while (records_next(&records, &item.record)) {
-        struct submit_record submit;
+        struct decoded_submit submit;
         struct fields in = item.record.fields;
         bool is_submit = item.record.type == RECORD_QUEUE_SUBMIT && stream->kind == STREAM_QUEUE;
-        item.submit = is_submit && get_submit(&in, &submit) ? &submit : NULL;
+        item.submit = is_submit && submit_get(&in, &submit) ? &submit : NULL;
         item.number = ++cut->number;
         if (item.submit)
             cut->number += count_marks(submit.marks);
@@ -94,18 +93,12 @@ static bool is_used(const struct slicer *slicer, const struct source *source)
     return is_of_chosen_process(slicer, source) || map_find(&slicer->used_sources, source, 0);
 }
 
-static void wait_for_turn(turn_heap *turns, struct stream *stream, int64_t ns)
-{
-    if (!turns_push(turns, (struct turn){ns, stream}))
-        out_of_memory();
-}
-
 /* The stream that is furthest behind goes next, so few records wait for those of other threads. */
 static void choose_records(struct slicer *slicer)
 {
     static const struct walker walker = {choose_item, choose_open_spans, choose_rest};
     struct block_file *file = &slicer->trace->file;
-    turn_heap turns = {0};
+    struct merge merge = {.errors = &slicer->trace->errors};
     for (MAP_EACH(stream, stream, &slicer->trace->streams)) {
         if (stream->kind == STREAM_DEFINITIONS)
             continue;
@@ -115,11 +108,11 @@ static void choose_records(struct slicer *slicer)
             cut->reach = needs_reach(&slicer->needs, OWNER_THREAD, stream->tid);
         cut->number = (uint64_t)map_count(&slicer->cuts) << NUMBER_BITS;
         cut->place = stream_first_block(stream);
-        wait_for_turn(&turns, stream, stream->start_ns);
+        merge_push(&merge, stream, stream->start_ns);
     }
     progress_begin("choosing", 0, (int64_t)file->size);
-    for (int64_t done = 0; turns.count;) {
-        const struct turn turn = turns_pop(&turns);
+    for (int64_t done = 0; merge.heap.count;) {
+        const struct merge_item turn = merge_pop(&merge);
         settle_edges(slicer, turn.order);
         struct cut *cut = cut_of(slicer, turn.stream);
         struct block block;
@@ -128,11 +121,11 @@ static void choose_records(struct slicer *slicer)
         progress_set(done += block.header.size);
         const uint64_t ticks = walk_block(slicer, &walker, cut, &block);
         if (stream_next_block(&cut->place))
-            wait_for_turn(&turns, turn.stream,
-                          later(turn.order, source_ns(turn.stream->source, ticks)));
+            merge_push(&merge, turn.stream,
+                       later(turn.order, source_ns(turn.stream->source, ticks)));
     }
     progress_end();
-    free(turns.items);
+    free(merge.heap.items);
     finish_shared_spans(slicer);
     finish_locks(slicer);
 }
@@ -147,11 +140,12 @@ static void write_records(struct slicer *slicer)
     for (struct block block;
          block_file_next(file, &cursor, &block) && block_file_load(file, &block);) {
         progress_set((int64_t)block.offset);
-        struct stream *stream = stream_find(slicer->trace, &block.header);
+        struct stream *stream =
+            stream_find(&slicer->trace->sources, &slicer->trace->streams, &block.header);
         if (stream && stream->kind != STREAM_DEFINITIONS)
             walk_block(slicer, &walker, cut_of(slicer, stream), &block);
         else if (!stream || is_used(slicer, stream->source))
-            write_block(slicer->output, slicer->trace, block);
+            block_writer_add(&slicer->writer, block);
     }
     progress_end();
 }
@@ -170,8 +164,7 @@ static void write_notes(struct slicer *slicer, struct trace_cut cut)
         }
         const struct process_losses *losses =
             dictionary_find(&slicer->needs.losses, source->process->pid, "");
-        cut_write_note(slicer->output, slicer->trace, source, &own,
-                       (losses ? losses : &none)->counts);
+        cut_write_note(&slicer->writer, source, &own, (losses ? losses : &none)->counts);
     }
 }
 
@@ -183,9 +176,10 @@ static void write_part(struct slicer *slicer, const struct input *input)
     hash = hash_word(hash, text_hash(selection->name ? selection->name : ""));
     slicer->block_span = 1 + (uint32_t)(hash >> 40);
     choose_records(slicer);
-    write_file_header(slicer->output, &slicer->trace->report);
+    slicer->writer = block_writer_start(slicer->output, &slicer->trace->errors);
+    block_writer_add_file_header(&slicer->writer);
     write_records(slicer);
-    write_damage_note(slicer->output, slicer->trace, slicer->trace->damage);
+    block_writer_add_damage(&slicer->writer, slicer->trace->damage);
     write_notes(slicer,
                 (struct trace_cut){selection->from_ns, selection->to_ns, input_start_ns(input),
                                    input_end_ns(input), slicer->needs.os_pid, selection->name,
@@ -215,7 +209,7 @@ static bool write_selection(struct slicer *slicer, const struct input *input, bo
     if (!slicer->trace)
         return false;
     write_part(slicer, input);
-    return write_finish(slicer->output, &slicer->trace->report, error);
+    return block_writer_finish(&slicer->writer, error);
 }
 
 bool slice_write(const char *path, struct input *input, struct output *output)

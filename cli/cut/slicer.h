@@ -8,7 +8,8 @@
 #include "cli/common/base.h"
 #include "cli/common/output.h"
 #include "cli/cut/needs.h"
-#include "trace/queue_records.h"
+#include "trace/gpu/queue_records.h"
+#include "trace/trace.h"
 
 #define NO_NUMBER 0    /* of no record */
 #define NUMBER_BITS 41 /* within a stream; the bits above tell the stream */
@@ -30,6 +31,7 @@ struct slicer {
     size_t unsettled_edges;
     struct map awaited; /* write.c */
     FILE *output;
+    struct block_writer writer;
 };
 
 /* Something that has begun and not ended. */
@@ -101,7 +103,7 @@ struct item {
     const struct source *source;
     uint64_t number;
     struct record record;
-    const struct submit_record *submit; /* of a sound RECORD_QUEUE_SUBMIT; else NULL */
+    const struct decoded_submit *submit; /* of a sound RECORD_QUEUE_SUBMIT; else NULL */
 };
 
 /* nests.c */

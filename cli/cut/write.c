@@ -1,6 +1,5 @@
 /* Packs the chosen records into new blocks. */
 #include "cli/cut/slicer.h"
-#include "trace/writing.h"
 
 enum { BLOCK_TARGET = 32 * 1024 };
 
@@ -17,11 +16,11 @@ static void flush(struct slicer *slicer, struct cut *cut)
                                   .source = stream->source->id,
                                   .position = cut->position,
                                   .span = slicer->block_span,
-                                  .stream = (uint32_t)(stream->entry.key.number >> 8),
+                                  .stream = (uint32_t)(stream->entry.number >> 8),
                                   .tid = stream->tid,
                                   .kind = stream->kind};
     header.checksum = block_checksum(&header, cut->block.items);
-    write_block(slicer->output, slicer->trace, (struct block){header, .payload = cut->block.items});
+    block_writer_add(&slicer->writer, (struct block){header, .payload = cut->block.items});
     cut->position += header.span;
     cut->block.count = 0;
     cut->ticks = 0;
@@ -68,7 +67,7 @@ static void put_placeholder(struct slicer *slicer, struct cut *cut, uint64_t tic
  * and its process. One in an observer's stream would make it a thread's own. */
 static bool keeps_its_ends(const struct slicer *slicer, const struct stream *stream)
 {
-    return stream->is_own && is_of_chosen_process(slicer, stream->source);
+    return stream->has_own_events && is_of_chosen_process(slicer, stream->source);
 }
 
 static void start_stream(struct slicer *slicer, struct cut *cut)
@@ -144,7 +143,7 @@ static void write_submit(struct slicer *slicer, const struct item *item)
             is_wanted = true;
         else
             copy[marks.next - fields->next + 1] = UNKNOWN_SCOPE;
-        get_mark(&marks, &(struct mark){0});
+        mark_get(&marks, &(struct gpu_mark){0});
     }
     if (is_wanted)
         put(slicer, item->cut, typed(RECORD_QUEUE_SUBMIT, item->record.ticks, copy, copy + size));

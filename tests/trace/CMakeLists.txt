@@ -26,13 +26,11 @@ add_custom_command(
     WORKING_DIRECTORY ${cli}/export
     DEPENDS ${cli}/export/perfetto.proto
     VERBATIM)
-set(exporters chrome.c flames.c jsonl.c lanes.c perfetto.c perfetto_system.c
-              timeline.c timeline_cpu.c timeline_system.c)
-list(TRANSFORM exporters PREPEND ${cli}/export/)
+file(GLOB exporters CONFIGURE_DEPENDS ${cli}/export/*.c)
 add_library(test_fuzz_input STATIC
     fuzz_export.c fuzz_input.c ${exporters} ${cli}/common/base.c ${cli}/common/json.c
     ${cli}/common/texts.c ${generated}/perfetto.pb-c.c)
-target_include_directories(test_fuzz_input SYSTEM PRIVATE ${generated} ${UTHASH_INCLUDE_DIR})
+target_include_directories(test_fuzz_input SYSTEM PRIVATE ${generated})
 target_link_libraries(test_fuzz_input
     PRIVATE gpuzone_analysis PkgConfig::YAJL PkgConfig::PROTOBUF_C PkgConfig::UTF8PROC)
 gpuzone_add_test(trace_fuzz SOURCES fuzz_test.c fuzz_reader.c

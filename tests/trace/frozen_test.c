@@ -4,7 +4,6 @@
 #include "tests/trace/transcript.h"
 
 #include "trace/scan.h"
-#include "trace/streams.h"
 
 #include <glob.h>
 #include <regex.h>
@@ -120,7 +119,7 @@ static void note_blocks(struct seen *seen, const char *path)
     for (struct block block; block_file_next(&trace->file, &cursor, &block);) {
         assert_true(block_file_load(&trace->file, &block));
         seen->encodings[block.header.encoding] = seen->kinds[block.header.kind] = true;
-        note_types(seen, records_of(trace, NULL, &block).in);
+        note_types(seen, records_of(&trace->compression, NULL, &block).in);
     }
     trace_close(trace);
 }

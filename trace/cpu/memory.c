@@ -1,0 +1,117 @@
+/* Reads RECORD_MEMORY. */
+#include "trace/cpu/memory.h"
+
+/* Kept for each source apart: what happened between two recordings is not known. */
+struct pool_usage {
+    struct map_entry entry; /* by source and series */
+    uint64_t bytes;
+    uint64_t count;
+};
+
+struct live_allocation {
+    struct map_entry entry; /* by pool and address */
+    uint64_t size;
+};
+
+struct last_free {
+    struct map_entry entry; /* by pool and tid */
+    uint64_t address;
+    uint64_t size;
+    bool exists;
+};
+
+/* The next three functions are false if the pool did not change. */
+
+static bool allocate(struct memory_pools *memory, const struct record_context *context,
+                     struct pool_usage *pool, const struct trace_memory *event)
+{
+    if (event->size > UINT64_MAX - pool->bytes) {
+        loss_count(memory->sink, context->source, LOSS_BAD_ARGUMENT);
+        return false;
+    }
+    const size_t count = map_count(&memory->allocations);
+    struct live_allocation *allocation = map_get_or_fail(&memory->allocations, pool, event->address,
+                                                         sizeof *allocation, memory->sink->errors);
+    if (!allocation)
+        return false;
+    if (map_count(&memory->allocations) > count)
+        pool->count++;
+    else
+        loss_count(memory->sink, context->source, LOSS_BAD_ARGUMENT);
+    pool->bytes = pool->bytes - allocation->size + event->size;
+    allocation->size = event->size;
+    return true;
+}
+
+static bool release(struct memory_pools *memory, const struct record_context *context,
+                    struct pool_usage *pool, struct trace_memory *event)
+{
+    struct live_allocation *allocation = map_find(&memory->allocations, pool, event->address);
+    struct last_free *last =
+        map_get_or_fail(&memory->last_frees, pool, event->tid, sizeof *last, memory->sink->errors);
+    if (last)
+        last->exists = allocation;
+    if (!allocation)
+        loss_count_unmatched(memory->sink, context->source, LOSS_UNKNOWN_FREE);
+    if (!allocation || !last)
+        return false;
+    last->address = event->address;
+    last->size = event->size = allocation->size;
+    pool->bytes -= allocation->size;
+    pool->count--;
+    map_remove(&memory->allocations, allocation);
+    return true;
+}
+
+static bool undo_release(struct memory_pools *memory, const struct record_context *context,
+                         struct pool_usage *pool, struct trace_memory *event)
+{
+    struct last_free *last = map_find(&memory->last_frees, pool, event->tid);
+    if (!last || !last->exists || last->address != event->address)
+        return false;
+    last->exists = false;
+    event->size = last->size;
+    return allocate(memory, context, pool, event);
+}
+
+void memory_read(struct memory_pools *memory, const struct record_context *context,
+                 struct fields *in)
+{
+    struct memory_record record;
+    if (!memory_record_get(in, &record) || record.action > MEMORY_KEPT)
+        return;
+    struct trace_memory event = {
+        .pool = name_text(context->source, record.pool, UNNAMED),
+        .thread = &context->stack->thread->info,
+        .tid = context->stream->tid,
+        .zone_site = zone_stack_site(context->stack),
+        .action = record.action == MEMORY_ALLOC  ? TRACE_ALLOC
+                  : record.action == MEMORY_FREE ? TRACE_FREE
+                                                 : TRACE_KEPT,
+        .time_ns = context->ns,
+        .address = record.address,
+        .size = record.size,
+    };
+    const struct series *series =
+        series_get(memory->sink, &memory->series, context->source, event.pool, 0);
+    struct pool_usage *pool =
+        series ? map_get_or_fail(&memory->pools, context->source, series->entry.index, sizeof *pool,
+                                 memory->sink->errors)
+               : NULL;
+    if (!pool || !(event.action == TRACE_ALLOC  ? allocate(memory, context, pool, &event)
+                   : event.action == TRACE_FREE ? release(memory, context, pool, &event)
+                                                : undo_release(memory, context, pool, &event)))
+        return;
+    event.series = series->entry.index;
+    event.bytes_in_use = pool->bytes;
+    event.live_count = pool->count;
+    DELIVER(memory->sink, memory, &event);
+}
+
+void memory_free(struct memory_pools *memory)
+{
+    map_clear(&memory->pools);
+    map_clear(&memory->series);
+    map_clear(&memory->allocations);
+    map_clear(&memory->last_frees);
+}

@@ -1,0 +1,171 @@
+/* Makes frames out of the records that end and begin them. */
+#include "trace/cpu/shared_stream.h"
+
+/* Where the current frame of a series began, in one source. */
+struct frame_start {
+    struct map_entry entry;   /* by stream and series */
+    struct frame_start *next; /* of the stream */
+    struct series *series;
+    const char *name;
+    int64_t ns;
+    uint64_t gaps; /* of the stream, by then */
+    uint32_t tid;  /* these two as in the last record */
+    uint64_t queue_id;
+    const char *queue;
+    bool is_open;  /* by a RECORD_FRAME_BEGIN */
+    bool is_known; /* in a snapshot, the first frame's start is not */
+};
+
+/* The state of one stream. */
+struct shared_stream {
+    uint64_t gaps;
+    struct frame_start *starts;
+};
+
+/* When a source's first frame begins. A sampler may have watched the process since before its
+ * own recorder was loaded. */
+static int64_t recording_start_ns(struct shared_reader *reader, const struct source *source)
+{
+    for (MAP_EACH(source, other, reader->sources)) {
+        if (other->process == source->process && other->start_ns == source->process->start_ns &&
+            other->end_ns > source->start_ns)
+            return other->start_ns;
+    }
+    return source->start_ns;
+}
+
+static struct frame_start *start_of(struct shared_reader *reader, const struct stream *stream,
+                                    const char *name)
+{
+    struct shared_stream *state = stream->state;
+    struct series *series = series_get(reader->sink, &reader->series, stream->source, name, 0);
+    struct frame_start *start =
+        series ? map_get_or_fail(&reader->frame_starts, stream, series->entry.index, sizeof *start,
+                                 reader->sink->errors)
+               : NULL;
+    if (start && !start->series) {
+        start->next = state->starts;
+        start->series = series;
+        start->name = name;
+        start->queue = "";
+        start->ns = stream->starts_midway ? 0 : recording_start_ns(reader, stream->source);
+        start->is_known = !stream->starts_midway;
+        state->starts = start;
+    }
+    return start;
+}
+
+static void end_frame(struct shared_reader *reader, const struct stream *stream,
+                      const struct frame_start *start, int64_t ns, bool unfinished)
+{
+    const struct shared_stream *state = stream->state;
+    const struct trace_frame frame = {stream->source->process,
+                                      start->series->entry.index,
+                                      start->name,
+                                      ++start->series->count,
+                                      start->ns,
+                                      later(start->ns, ns),
+                                      unfinished,
+                                      start->tid,
+                                      start->queue,
+                                      false};
+    /* Across a gap, many frames would pass for one slow one. */
+    if (start->gaps == state->gaps)
+        DELIVER(reader->sink, frame, &frame);
+}
+
+static const char *queue_name(struct shared_reader *reader, const struct source *source,
+                              uint64_t id)
+{
+    for (MAP_EACH(stream, stream, reader->streams)) {
+        if (stream->source == source && stream->queue && stream->queue->fit &&
+            stream->queue->id == id)
+            return stream->queue->info.name;
+    }
+    return "";
+}
+
+static void read_frame(struct shared_reader *reader, const struct stream *stream,
+                       struct record *record)
+{
+    const struct source *source = stream->source;
+    const struct shared_stream *state = stream->state;
+    struct frame_record frame;
+    if (!frame_record_get(&record->fields, &frame))
+        return;
+    struct frame_start *start = start_of(reader, stream, name_text(source, frame.name, UNNAMED));
+    if (!start)
+        return;
+    if (frame.queue != start->queue_id)
+        start->queue = frame.queue ? queue_name(reader, source, frame.queue) : "";
+    start->queue_id = frame.queue;
+    start->tid = frame.tid;
+    const int64_t ns = later(start->ns, source_ns(source, record->ticks));
+    const bool begins = record->type == RECORD_FRAME_BEGIN;
+    /* In a snapshot, a recorder that writes tids also restates the number of each older series. So
+     * a series with a tid and no number starts here. */
+    uint64_t number = frame.number;
+    if (!number && frame.tid && record->type == RECORD_FRAME && !start->is_known)
+        number = 1;
+    if (number && !begins)
+        start->series->count = number - 1;
+    if (record->type == RECORD_FRAME ? start->is_known : start->is_open)
+        end_frame(reader, stream, start, ns, false);
+    else if (record->type == RECORD_FRAME_END)
+        loss_count_unmatched(reader->sink, source, LOSS_UNMATCHED_END);
+    if (number)
+        start->series->count = number - begins;
+    start->ns = ns;
+    start->gaps = state->gaps;
+    start->is_open = begins;
+    start->is_known = true;
+}
+
+static void take_record(void *shared_reader, struct stream *stream, struct record *record)
+{
+    struct shared_reader *reader = shared_reader;
+    if (record->type == RECORD_COUNTER)
+        counters_read_shared(reader->counters, stream->source, record);
+    else if (record->type == RECORD_FRAME || record->type == RECORD_FRAME_BEGIN ||
+             record->type == RECORD_FRAME_END)
+        read_frame(reader, stream, record);
+    if (record->fields.overrun)
+        loss_count_malformed(reader->sink, stream);
+}
+
+static void read_shared(void *shared_reader, struct stream *stream, struct records *records)
+{
+    struct shared_reader *reader = shared_reader;
+    for (struct record record; records_next(records, &record);) {
+        if (record.type >= RECORD_UNKNOWN)
+            continue;
+        if (merge_defers(reader->merge, stream, &record, false))
+            return;
+        take_record(reader, stream, &record);
+    }
+}
+
+static void note_gap(void *shared_reader, struct stream *stream)
+{
+    (void)shared_reader;
+    struct shared_stream *state = stream->state;
+    state->gaps++;
+}
+
+static void finish_shared(void *shared_reader, struct stream *stream)
+{
+    const struct shared_stream *state = stream->state;
+    for (const struct frame_start *start = state->starts; start; start = start->next) {
+        if (start->is_open)
+            end_frame(shared_reader, stream, start, source_end_ns(stream->source), true);
+    }
+}
+
+const struct stream_reader shared_stream_reader = {sizeof(struct shared_stream), read_shared,
+                                                   take_record, note_gap, finish_shared};
+
+void shared_reader_free(struct shared_reader *reader)
+{
+    map_clear(&reader->series);
+    map_clear(&reader->frame_starts);
+}

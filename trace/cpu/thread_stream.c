@@ -1,0 +1,292 @@
+/* Pairs the begins and ends of CPU zones, and hands each other record to what makes its event.
+ * A new kind of record needs a row in `subjects`, and a case in read_event(). */
+#include "trace/cpu/thread_stream.h"
+
+#include "trace/snapshots.h"
+
+/* The state of one stream. */
+struct thread_stream {
+    struct thread_zones zones;
+    bool is_announced;
+    bool is_past_snapshot;
+    struct thread_time_record cpu_clock; /* the last one, */
+    int64_t cpu_clock_ns;                /* and its time; 0 if there is none */
+};
+
+/* What a type of record tells of. */
+enum record_subject {
+    SUBJECT_UNKNOWN, /* it is skipped */
+    SUBJECT_ZONE,    /* the innermost open zone */
+    SUBJECT_THREAD,  /* its event names the thread that wrote it, which must be announced */
+    SUBJECT_OTHER,
+};
+
+static const uint8_t subjects[] = {
+    [RECORD_ZONE_ARGUMENT] = SUBJECT_ZONE,   [RECORD_ZONE_SUBMITTED] = SUBJECT_ZONE,
+    [RECORD_ZONE_WAITED_FOR] = SUBJECT_ZONE, [RECORD_ZONE_ATTRIBUTES] = SUBJECT_ZONE,
+    [RECORD_INSTANT] = SUBJECT_THREAD,       [RECORD_SLICE_BEGIN] = SUBJECT_THREAD,
+    [RECORD_SLICE_END] = SUBJECT_OTHER,      [RECORD_MESSAGE] = SUBJECT_THREAD,
+    [RECORD_COUNTER_VALUE] = SUBJECT_OTHER,  [RECORD_FIBER] = SUBJECT_THREAD,
+    [RECORD_LOCK] = SUBJECT_THREAD,          [RECORD_MEMORY] = SUBJECT_THREAD,
+    [RECORD_SAMPLE] = SUBJECT_OTHER,         [RECORD_SWITCH] = SUBJECT_OTHER,
+    [RECORD_WAKEUP] = SUBJECT_OTHER,         [RECORD_LOAD] = SUBJECT_OTHER,
+    [RECORD_POWER] = SUBJECT_OTHER,          [RECORD_THREAD_TIME] = SUBJECT_THREAD,
+};
+
+static int64_t others_cpu_ns(struct thread_time_record last, struct thread_time_record now)
+{
+    if (!last.process_cpu_ns || now.process_cpu_ns < last.process_cpu_ns)
+        return -1;
+    const uint64_t all_ns = now.process_cpu_ns - last.process_cpu_ns;
+    const uint64_t own_ns = now.cpu_ns - last.cpu_ns;
+    if (all_ns > INT64_MAX / 4) /* only damage gives decades */
+        return -1;
+    return all_ns > own_ns ? (int64_t)(all_ns - own_ns) : 0;
+}
+
+static void read_thread_time(struct sink *sink, const struct record_context *context,
+                             struct fields *in)
+{
+    struct thread_stream *state = context->stream->state;
+    const struct thread_time_record last = state->cpu_clock;
+    const int64_t last_ns = state->cpu_clock_ns;
+    struct thread_time_record now;
+    if (!thread_time_record_get(in, &now))
+        return;
+    state->cpu_clock = now;
+    state->cpu_clock_ns = context->ns;
+    if (!last_ns || context->ns <= last_ns || now.cpu_ns < last.cpu_ns ||
+        now.sleeps < last.sleeps || now.preemptions < last.preemptions)
+        return;
+    const uint64_t whole_ns = (uint64_t)(context->ns - last_ns), cpu_ns = now.cpu_ns - last.cpu_ns;
+    const struct trace_thread_time time = {&context->stream->thread->info,
+                                           last_ns,
+                                           context->ns,
+                                           (int64_t)(cpu_ns < whole_ns ? cpu_ns : whole_ns),
+                                           now.sleeps - last.sleeps,
+                                           now.preemptions - last.preemptions,
+                                           others_cpu_ns(last, now)};
+    DELIVER(sink, thread_time, &time);
+}
+
+static void read_event(struct thread_reader *reader, const struct record_context *context,
+                       struct record *record)
+{
+    struct thread_stream *state = context->stream->state;
+    struct fields *in = &record->fields;
+    switch (record->type) {
+    case RECORD_INSTANT:
+        slices_read_instant(&reader->slices, context, record);
+        break;
+    case RECORD_SLICE_BEGIN:
+        slices_read_begin(&reader->slices, context, record);
+        break;
+    case RECORD_SLICE_END:
+        slices_read_end(&reader->slices, context, record);
+        break;
+    case RECORD_MESSAGE:
+        slices_read_message(&reader->slices, context, record);
+        break;
+    case RECORD_COUNTER_VALUE:
+        counters_read_value(&reader->counters, context, in);
+        break;
+    case RECORD_FIBER:
+        fibers_read(&reader->fibers, context, &state->zones, in);
+        break;
+    case RECORD_LOCK:
+        locks_read(&reader->locks, context, in);
+        break;
+    case RECORD_MEMORY:
+        memory_read(&reader->memory, context, in);
+        break;
+    case RECORD_SAMPLE:
+        system_read_sample(&reader->system, context->source, record);
+        break;
+    case RECORD_SWITCH:
+        system_read_switch(&reader->system, context->source, in);
+        break;
+    case RECORD_WAKEUP:
+        system_read_wakeup(&reader->system, context->source, in);
+        break;
+    case RECORD_LOAD:
+        counters_read_load(&reader->counters, context->source, in);
+        break;
+    case RECORD_POWER:
+        counters_read_power(&reader->counters, context->source, in);
+        break;
+    case RECORD_THREAD_TIME:
+        read_thread_time(reader->sink, context, in);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Moves the stack's time on to a record's, and returns it. */
+static inline int64_t advance(const struct stream *stream, struct zone_stack *stack, uint64_t ticks)
+{
+    return stack->now_ns = later(stack->now_ns, source_ns(stream->source, ticks));
+}
+
+static inline void announce(struct sink *sink, struct stream *stream, struct thread_stream *state)
+{
+    if (!state->is_announced)
+        sink_announce_thread(sink, stream->thread);
+    state->is_announced = true;
+}
+
+static inline void begin_zone(struct cpu_zones *zones, struct stream *stream,
+                              struct zone_stack *stack, uint64_t site, uint64_t ticks)
+{
+    struct open_zone *zone =
+        zone_push(zones, stream, stack, site_of_zone(zones->sites, stream->source, site));
+    if (!zone)
+        return;
+    advance(stream, stack, ticks);
+    zone_start(zone, stack);
+}
+
+static inline void end_zone(struct cpu_zones *zones, struct stream *stream,
+                            struct zone_stack *stack, uint64_t ticks)
+{
+    advance(stream, stack, ticks);
+    if (stack->too_deep) {
+        stack->too_deep--;
+    } else if (stack->innermost) {
+        stack->innermost->event.end_tid = stream->tid;
+        zone_deliver(zones, stack);
+    } else {
+        loss_count_unmatched(zones->sink, stream->source, LOSS_UNMATCHED_END);
+    }
+}
+
+static void annotate_zone(struct thread_reader *reader, const struct source *source,
+                          const struct zone_stack *stack, struct record *record)
+{
+    struct open_zone *zone = stack->innermost;
+    if (stack->too_deep)
+        return;
+    /* Without a zone, only the program's own attributes are a loss: a layer's records may be about
+     * a call that began before the recording did. */
+    if (zone)
+        zone_details_add(&reader->attributes, source, record, &zone->event.zone, &zone->details);
+    else if (record->type == RECORD_ZONE_ATTRIBUTES)
+        loss_count_unmatched(reader->sink, source, LOSS_NO_ZONE);
+}
+
+static void take_record(void *thread_reader, struct stream *stream, struct record *record)
+{
+    struct thread_reader *reader = thread_reader;
+    struct thread_stream *state = stream->state;
+    struct zone_stack *stack = state->zones.current;
+    if (subjects[record->type] == SUBJECT_THREAD)
+        announce(reader->sink, stream, state);
+    if (subjects[record->type] == SUBJECT_ZONE) {
+        annotate_zone(reader, stream->source, stack, record);
+    } else {
+        const int64_t ns = advance(stream, stack, record->ticks);
+        read_event(reader, &(struct record_context){stream, stream->source, stack, ns}, record);
+    }
+    if (record->fields.overrun)
+        loss_count_malformed(reader->sink, stream);
+}
+
+/* Whether the record releases a lock, memory or a fiber: see merge_order(). */
+static bool releases(const struct record *record)
+{
+    const uint64_t first = record_first_field(record->fields);
+    return (record->type == RECORD_LOCK && first == LOCK_RELEASE) ||
+           (record->type == RECORD_MEMORY && first == MEMORY_FREE) ||
+           (record->type == RECORD_FIBER && first == 0);
+}
+
+static struct thread_stream *state_of(struct stream *stream)
+{
+    struct thread_stream *state = stream->state;
+    state->zones.own.thread = stream->thread;
+    if (!state->zones.current)
+        state->zones.current = &state->zones.own;
+    return state;
+}
+
+/* Whether a flight recorder may have dropped the end of what this record begins, with another
+ * thread's block. It would then stay open for good, while an end with no begin does no harm. */
+static bool may_lack_its_end(const struct stream *stream, const struct record *record)
+{
+    const struct thread_stream *state = stream->state;
+    if (!RARELY(record->ticks < stream->source->unpaired_ticks))
+        return false;
+    return is_zone_edge(record)
+               ? state->zones.fiber != NULL
+               : record->type != RECORD_FIBER && record_has_trait(record->type, TRAIT_PAIRED);
+}
+
+/* Whether the record was written while a snapshot was being copied, and may pair with one on a
+ * thread that had been copied already. */
+static bool is_past_snapshot(const struct stream *stream, const struct record *record)
+{
+    const uint64_t drained_ticks = stream->source->drained_ticks;
+    return drained_ticks && record->ticks > drained_ticks &&
+           record_has_trait(record->type, TRAIT_PAIRED);
+}
+
+static void read_thread(void *thread_reader, struct stream *stream, struct records *records)
+{
+    struct thread_reader *reader = thread_reader;
+    struct thread_stream *state = state_of(stream);
+    for (struct record record; records_next(records, &record);) {
+        state->is_past_snapshot |= is_past_snapshot(stream, &record);
+        if (state->is_past_snapshot || may_lack_its_end(stream, &record))
+            continue;
+        if (record.type == RECORD_ZONE_BEGIN) {
+            announce(reader->sink, stream, state);
+            begin_zone(&reader->zones, stream, state->zones.current, record.site, record.ticks);
+        } else if (record.type == RECORD_ZONE_END) {
+            end_zone(&reader->zones, stream, state->zones.current, record.ticks);
+        } else if (record.type < sizeof subjects && subjects[record.type] != SUBJECT_UNKNOWN) {
+            if (merge_defers(reader->merge, stream, &record, releases(&record)))
+                return;
+            take_record(reader, stream, &record);
+        }
+        if (is_zone_edge(&record) && state->is_announced)
+            cpu_zones_read_run(&reader->zones, stream, state->zones.current, records);
+    }
+}
+
+static void break_thread(void *thread_reader, struct stream *stream)
+{
+    struct thread_reader *reader = thread_reader;
+    struct thread_zones *thread = &state_of(stream)->zones;
+    const int64_t now_ns = thread->current->now_ns;
+    locks_abandon(&reader->locks, stream, now_ns);
+    zone_stack_abandon(&reader->zones, thread->current);
+    fibers_leave(&reader->fibers, thread, now_ns);
+    zone_stack_abandon(&reader->zones, &thread->own);
+}
+
+static void finish_thread(void *thread_reader, struct stream *stream)
+{
+    struct thread_reader *reader = thread_reader;
+    struct thread_zones *thread = &state_of(stream)->zones;
+    fibers_leave(&reader->fibers, thread, stream->end_ns);
+    /* A read that was stopped is not at the stream's end. */
+    if (source_continues(stream->source) && !reader->sink->errors->failed)
+        snapshot_note_open_zones(stream->source, zone_stack_innermost(&thread->own));
+    thread->own.now_ns = later(thread->own.now_ns, stream->end_ns);
+    zone_stack_abandon(&reader->zones, &thread->own);
+}
+
+const struct stream_reader thread_stream_reader = {sizeof(struct thread_stream), read_thread,
+                                                   take_record, break_thread, finish_thread};
+
+void thread_reader_finish(struct thread_reader *reader)
+{
+    locks_finish(&reader->locks);
+    fibers_finish(&reader->fibers);
+    slices_finish(&reader->slices);
+    cpu_zones_free(&reader->zones);
+    memory_free(&reader->memory);
+    map_clear(&reader->attributes.open_flows);
+    map_clear(&reader->counters.series);
+    map_clear(&reader->system.last_switches);
+}

@@ -1,0 +1,195 @@
+/* Hands a queue's submits and results to the pairing, and delivers the zones that are ready. */
+#include "trace/gpu/queue_stream.h"
+
+#include "trace/gpu/busy.h"
+#include "trace/gpu/pairing.h"
+#include "trace/snapshots.h"
+
+/* The state of one stream. */
+struct queue_stream {
+    struct pairing pairing;
+    struct busy_state busy;
+    int64_t longest_ns; /* from a submit to its results; kept only if the source continues */
+    struct queue_unwritten_record unwritten; /* the last one */
+};
+
+static void fit_times(const struct stream *stream, const struct pending_submit *submit,
+                      uint64_t results_ticks, struct stamp_buffer *results)
+{
+    const struct source *source = stream->source;
+    clock_fit_apply(stream->queue->fit, results->stamps.items, submit->counts.stamps,
+                    submit_window(source, submit->ticks, results_ticks), results->times.items);
+    /* The CPU zones beside these are off by the host's error. */
+    int64_t host_error_ns =
+        later(source_error_ns(source, submit->ticks), source_error_ns(source, results_ticks));
+    for (size_t i = 0; i < submit->counts.stamps; i++) {
+        int64_t *error_ns = &results->times.items[i].error_ns;
+        if (*error_ns >= 0)
+            *error_ns = clamp_ns(*error_ns) + host_error_ns;
+    }
+}
+
+static struct queue_stream *state_of(struct queue_reader *reader, const struct stream *stream)
+{
+    struct queue_stream *state = stream->state;
+    state->pairing.zones = &reader->zones;
+    state->pairing.submits = &reader->submits;
+    state->pairing.stream = stream;
+    return state;
+}
+
+static void deliver_ready(struct pairing *pairing)
+{
+    gpu_zones_deliver(pairing->zones, pairing->stream, pairing->ready);
+    pairing->ready = NULL;
+}
+
+static void read_submit(struct queue_reader *reader, const struct stream *stream,
+                        struct record *record)
+{
+    struct queue_stream *state = stream->state;
+    struct decoded_submit submit;
+    if (submit_get(&record->fields, &submit)) {
+        pairing_add_submit(&state->pairing, &submit, record->ticks);
+        gpu_busy_add_submit(&state->busy, reader->zones.sink, stream, &submit, record->ticks);
+    } else {
+        loss_count_malformed(reader->zones.sink, stream);
+        pairing_break(&state->pairing);
+        busy_log_break(&state->busy.log);
+    }
+}
+
+static void read_results(struct queue_reader *reader, const struct stream *stream,
+                         struct record *record)
+{
+    struct queue_stream *state = stream->state;
+    struct sink *sink = reader->zones.sink;
+    const struct source *source = stream->source;
+    struct queue_results_record results;
+    queue_results_record_get(&record->fields, &results);
+    struct pending_submit *submit = map_find(&reader->submits, stream, results.submit);
+    if (!submit)
+        return;
+    if (source_continues(source))
+        state->longest_ns = later(state->longest_ns, source_ns(source, record->ticks) -
+                                                         source_ns(source, submit->ticks));
+    uint8_t cause =
+        results_decode(&results, &record->fields, submit->counts, &reader->results, sink->errors);
+    if (cause == LOSS_DAMAGED)
+        stream_warn_of_malformed(stream, sink->errors);
+    if (!cause && !stream->queue->fit)
+        cause = LOSS_DAMAGED;
+    if (!cause && submit->counts.stamps)
+        fit_times(stream, submit, record->ticks, &reader->results);
+    if (cause == LOSS_DAMAGED && submit->waits.count == 0)
+        loss_count(sink, source, LOSS_DAMAGED); /* no zone will show it */
+    gpu_busy_add_results(&state->busy, sink, stream, results.submit,
+                         cause ? NULL : reader->results.times.items, submit->counts.stamps);
+    pairing_settle(&state->pairing, submit, cause, &reader->results);
+}
+
+/* The first zone of a pending submit. NULL if there is none, or if the record was malformed. */
+static struct pending_zone *outermost_zone(struct queue_reader *reader, const struct stream *stream,
+                                           uint64_t id, const struct fields *in)
+{
+    if (in->overrun)
+        loss_count_malformed(reader->zones.sink, stream);
+    const struct pending_submit *submit = map_find(&reader->submits, stream, id);
+    return submit && !in->overrun ? submit->outermost : NULL;
+}
+
+static void read_dependency(struct queue_reader *reader, const struct stream *stream,
+                            struct fields *in)
+{
+    struct queue_dependency_record record;
+    queue_dependency_record_get(in, &record);
+    const struct submit_key work = {stream->source, record.other_queue, record.other_submit};
+    struct pending_zone *zone = outermost_zone(reader, stream, record.submit, in);
+    if (zone)
+        flows_add_waiter(reader->zones.flows, &zone->flows, work, stream->queue);
+}
+
+static void read_argument(struct queue_reader *reader, const struct stream *stream,
+                          struct fields *in)
+{
+    struct queue_argument_record record;
+    queue_argument_record_get(in, &record);
+    struct pending_zone *zone = outermost_zone(reader, stream, record.submit, in);
+    const int index =
+        zone ? gpu_zone_argument(&reader->zones, stream->source, zone, record.key) : -1;
+    if (index < 0)
+        return;
+    struct trace_argument *argument = &zone->arguments.items[index].argument;
+    argument->type = TRACE_DOUBLE;
+    argument->double_value = record.value;
+}
+
+static void read_queue(void *reader, struct stream *stream, struct records *records)
+{
+    struct queue_stream *state = state_of(reader, stream);
+    for (struct record record; records_next(records, &record); deliver_ready(&state->pairing)) {
+        switch (record.type) {
+        case RECORD_QUEUE_SUBMIT:
+            read_submit(reader, stream, &record);
+            break;
+        case RECORD_QUEUE_RESULTS:
+            read_results(reader, stream, &record);
+            break;
+        case RECORD_QUEUE_DEPENDENCY:
+            read_dependency(reader, stream, &record.fields);
+            break;
+        case RECORD_QUEUE_ARGUMENT:
+            read_argument(reader, stream, &record.fields);
+            break;
+        case RECORD_QUEUE_FLUSH:
+            busy_log_flush(&state->busy.log, source_ns(stream->source, record.ticks));
+            break;
+        case RECORD_QUEUE_UNWRITTEN:
+            queue_unwritten_record_get(&record.fields, &state->unwritten);
+            break;
+        default:
+            break;
+        }
+    }
+}
+
+static void break_queue(void *reader, struct stream *stream)
+{
+    struct queue_stream *state = state_of(reader, stream);
+    state->unwritten.count = 0;
+    pairing_break(&state->pairing);
+    busy_log_break(&state->busy.log);
+    deliver_ready(&state->pairing);
+}
+
+/* Whether what is pending at the stream's end is only so because the trace was taken then. */
+static bool is_in_flight(const struct stream *stream)
+{
+    const struct queue_stream *state = stream->state;
+    const struct pending_submit *oldest = state->pairing.pending;
+    while (oldest && oldest->gaps != state->pairing.gaps)
+        oldest = oldest->next;
+    return source_continues(stream->source) && !stream->ended &&
+           !(oldest && snapshot_shows_hang(stream, oldest->ticks, state->longest_ns));
+}
+
+static void finish_queue(void *reader, struct stream *stream)
+{
+    struct queue_stream *state = state_of(reader, stream);
+    struct sink *sink = state->pairing.zones->sink;
+    gpu_busy_finish(&state->busy, sink, stream);
+    const bool is_running = is_in_flight(stream);
+    const uint64_t unwritten = is_running ? 0 : state->unwritten.count;
+    losses_add(sink, stream->source->process, LOSS_NEVER_FINISHED,
+               unwritten < MAX_PENDING_SUBMITS ? unwritten : MAX_PENDING_SUBMITS);
+    pairing_finish(&state->pairing, is_running);
+    deliver_ready(&state->pairing);
+}
+
+const struct stream_reader queue_stream_reader = {sizeof(struct queue_stream), .read = read_queue,
+                                                  .gap = break_queue, .finish = finish_queue};
+
+void queue_reader_free(struct queue_reader *reader)
+{
+    stamp_buffer_free(&reader->results);
+}

@@ -1,0 +1,10 @@
+/* The second pass: learns all that must be known of the whole trace before its first event. */
+#ifndef GPUZONE_TRACE_PREPASS_H
+#define GPUZONE_TRACE_PREPASS_H
+
+#include "trace/trace.h"
+
+/* Fits the clocks, learns which arrows there are, and settles processes, threads and queues. */
+void prepass_run(struct trace *trace);
+
+#endif
