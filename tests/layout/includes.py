@@ -10,6 +10,8 @@ CLOCKS = ["calibrate/window.h", "calibrate/counter.h"]
 
 RELAY = ["format/relay.h", "format/loader_cache.h"]
 
+CLI = ["cli/", "analysis/", "trace/", "calibrate/", "format/"]
+
 WRITER = [
     *(f"cpu/{each}" for each in ("writer/", "flight/", "clock.", "notice.", "settings.")),
     "format/",
@@ -21,8 +23,9 @@ WRITER = [
 OWN = "own folder"
 RULES: dict[str, list[str]] = {
     "include": [PUBLIC, "!base/", "!os/"],
-    "base": ["!os/"],
+    "base": ["!os/", "format/hash.h"],
     "os": ["os/"],
+    "os/linux/command": RELAY,
     "format": ["format/"],
     "calibrate": ["calibrate/"],
     "cpu": ["cpu/", "!cpu/api/", "!cpu/flight/", "format/", *CLOCKS, PUBLIC],
@@ -33,11 +36,12 @@ RULES: dict[str, list[str]] = {
     "layers/opencl": [OWN, "gpu/opencl/", "gpu/*", PUBLIC],
     "trace": ["trace/", "calibrate/", "format/"],
     "analysis": ["analysis/", "trace/event"],
-    "cli": ["cli/", "analysis/", "trace/", "calibrate/", "format/"],
+    "cli": CLI,
     # The writer runs in the command too, and so must stay clear of the rest of the recorder.
     "cpu/writer": WRITER,
     "cpu/flight": WRITER,
-    "cli/record/drain": ["cli/", *WRITER],
+    "cli/record": [*CLI, "!cli/doctor/"],
+    "cli/record/drain": ["cli/", "!cli/doctor/", *WRITER],
     "samples": ["samples/", PUBLIC, "!base/", "!os/"],
 }
 UNRULED = ("tests", "bench")  # they may include anything, and nothing may include them
@@ -52,8 +56,9 @@ HEADER_IN_COMMAND = re.compile(
     r"|(dwarf|gelf|getopt|utf8proc|uthash|utlist|zlib|zstd|.*\.pb-c)\.h|(elfutils|yajl)/.*"
 )
 COMMAND = ("trace/", "analysis/", "cli/")
-# A public header is compiled into a program, where it cannot reach os/.
-MAY_USE_SYSTEM = ("os/", "include/", "samples/")
+# A public header is compiled into a program, where it cannot reach os/. The OpenGL layer is Linux's
+# alone: it is made of ELF interposition, libglvnd's vendor ABI, GLX and Xlib.
+MAY_USE_SYSTEM = ("os/", "include/", "samples/", "layers/opengl/")
 
 INCLUDE = re.compile(r'\s*#\s*include\s*(["<])([^">]+)')
 
