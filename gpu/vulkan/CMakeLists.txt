@@ -9,20 +9,17 @@ if(NOT (GPUZONE_VULKAN AND GPUZONE_VULKAN_INCLUDE_DIR AND GPUZONE_VULKAN_REGISTR
 endif()
 
 set(registry_h ${CMAKE_CURRENT_BINARY_DIR}/vulkan_registry.h)
+set(functions_h ${CMAKE_CURRENT_SOURCE_DIR}/device/functions.h)
+file(GLOB generator CONFIGURE_DEPENDS registry/*.py registry/*.txt)
 add_custom_command(OUTPUT ${registry_h}
-    COMMAND Python3::Interpreter -B generate.py ${GPUZONE_VULKAN_REGISTRY} facts.txt functions.h
+    COMMAND Python3::Interpreter -B generate.py ${GPUZONE_VULKAN_REGISTRY} facts.txt ${functions_h}
             ${registry_h}
-    DEPENDS generate.py facts.py registry.py facts.txt functions.h ${GPUZONE_VULKAN_REGISTRY}
-    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+    DEPENDS ${generator} ${functions_h} ${GPUZONE_VULKAN_REGISTRY}
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/registry
     VERBATIM)
 add_custom_target(gpuzone_vulkan_registry DEPENDS ${registry_h})
-target_sources(gpuzone PRIVATE
-    batch_pieces.c batch_plan.c batch_rewrite.c batches.c calibration.c chain.c collector.c
-    command_buffer.c commands.c completion.c device.c device_request.c frame_boundary.c frames.c hooks.c
-    idle_memory.c in_process.c instance.c labels.c memory.c objects.c own_submits.c passes.c
-    pipelines.c present.c queries.c query_route.c queue.c recording.c results.c ring.c script.c
-    secondaries.c shaders.c signals.c spacers.c stamps.c statistics.c strays.c submission.c
-    submit.c unknown_commands.c waits.c)
+file(GLOB sources CONFIGURE_DEPENDS */*.c)
+target_sources(gpuzone PRIVATE hooks.c in_process.c lifetime.c ${sources})
 
 # The stand-ins for the loader's prototypes, over the shared library and over the static one.
 add_library(gpuzone_vulkan STATIC prototypes.c)

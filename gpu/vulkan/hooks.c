@@ -2,48 +2,36 @@
 #include "gpu/vulkan/hooks.h"
 
 #include "cpu/settings.h"
-#include "gpu/vulkan/doors.h"
-#include "gpu/vulkan/frame_boundary.h"
-#include "gpu/vulkan/unknown_commands.h"
+#include "gpu/vulkan/commands/unknown_commands.h"
+#include "gpu/vulkan/device/frame_boundary.h"
+#include "gpu/vulkan/exports.h"
 
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+/* A function is hooked only where that has a use, since every hook costs the program time. */
+enum hook_condition {
+    WHEN_ALWAYS,
+    WHEN_PASSES,
+    WHEN_DRAWS,
+    WHEN_STATISTICS,
+    WHEN_COMMANDS,       /* with dynamic rendering: a first command shows that no pass resumes */
+    WHEN_TIMED_COMMANDS, /* with dynamic rendering, or at draw detail */
+};
 
-#define HOOK(name, when)                                       \
-    {"vk" #name, (PFN_vkVoidFunction)hook_##name, WHEN_##when, \
-     offsetof(struct device_functions, name)},
+#define HOOK(name, when) {(PFN_vkVoidFunction)hook_##name, WHEN_##when},
 #define COMMAND(name, when, ...) HOOK(name, when)
-#define CALL(name) {"vk" #name, NULL, WHEN_ALWAYS, offsetof(struct device_functions, name)},
 
-static const struct hook hooks[] = {DEVICE_HOOKS(HOOK) VULKAN_COMMANDS(COMMAND) DEVICE_CALLS(CALL)};
+/* In the order of struct device_functions, where the hooked functions come first. */
+static const struct device_hook {
+    PFN_vkVoidFunction function;
+    enum hook_condition condition;
+} hooks[] = {DEVICE_HOOKS(HOOK) VULKAN_COMMANDS(COMMAND)};
 
-static const struct alias {
-    const char *name;
-    const char *core_name;
-    const char *extension; /* NULL: the name that a promotion gave to core_name */
-} aliases[] = {
-#define ALIAS(core_name, name, extension) {"vk" #name, "vk" #core_name, extension},
-    VULKAN_ALIASES(ALIAS)};
-
-static const struct hook *entry_find(const char *core_name)
+const struct device_hook *hook_find(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(hooks); i++) {
-        if (strcmp(hooks[i].name, core_name) == 0)
-            return &hooks[i];
-    }
-    return NULL;
+    const size_t index = device_function_index(name);
+    return index < sizeof hooks / sizeof hooks[0] ? &hooks[index] : NULL;
 }
 
-const struct hook *hook_find(const char *name)
-{
-    for (size_t i = 0; i < COUNT_OF(aliases); i++) {
-        if (strcmp(aliases[i].name, name) == 0)
-            name = aliases[i].core_name;
-    }
-    const struct hook *hook = entry_find(name);
-    return hook && hook->function ? hook : NULL;
-}
-
-static bool is_wanted(const struct hook *hook, bool dynamic_rendering)
+static bool is_wanted(const struct device_hook *hook, bool dynamic_rendering)
 {
     switch (hook->condition) {
     case WHEN_PASSES:
@@ -62,54 +50,11 @@ static bool is_wanted(const struct hook *hook, bool dynamic_rendering)
     }
 }
 
-static PFN_vkVoidFunction next_get(const struct device *device, const struct hook *hook)
+PFN_vkVoidFunction hook_or_next(const struct device_hook *hook, const struct device *device)
 {
-    PFN_vkVoidFunction function;
-    memcpy(&function, (const char *)&device->next + hook->next_offset, sizeof function);
-    return function;
-}
-
-PFN_vkVoidFunction hook_or_next(const struct hook *hook, const struct device *device)
-{
-    return is_wanted(hook, device->abilities.dynamic_rendering) ? hook->function
-                                                                : next_get(device, hook);
-}
-
-static void next_set(struct device *device, const struct hook *hook, PFN_vkVoidFunction function)
-{
-    if (function)
-        memcpy((char *)&device->next + hook->next_offset, &function, sizeof function);
-}
-
-void device_functions_load(struct device *device, PFN_vkGetDeviceProcAddr next_function,
-                           const VkDeviceCreateInfo *info)
-{
-    const struct instance *instance = device->instance;
-    for (const struct hook *hook = hooks; hook < hooks + COUNT_OF(hooks); hook++) {
-        PFN_vkVoidFunction function = next_function(device->handle, hook->name);
-        /* These belong to an instance extension, and not every layer lists them for a device. */
-        if (!function && strstr(hook->name, "DebugUtils"))
-            function = instance->next_function(instance->handle, hook->name);
-        next_set(device, hook, function);
-    }
-    /* A core name may be answered for a version that the program may not use; an alias whose
-     * extension is enabled is always right. */
-    for (const struct alias *alias = aliases; alias < aliases + COUNT_OF(aliases); alias++) {
-        const struct hook *hook = entry_find(alias->core_name);
-        if (alias->extension ? names_contain(info->ppEnabledExtensionNames,
-                                             info->enabledExtensionCount, alias->extension)
-                             : !next_get(device, hook))
-            next_set(device, hook, next_function(device->handle, alias->name));
-    }
-    device->next.GetDeviceProcAddr = next_function;
-}
-
-void unknown_device_load(const struct instance *instance)
-{
-    for (const struct hook *hook = hooks; hook < hooks + COUNT_OF(hooks); hook++) {
-        if (!next_get(&unknown_device, hook))
-            next_set(&unknown_device, hook, instance->next_function(instance->handle, hook->name));
-    }
+    return is_wanted(hook, device->abilities.dynamic_rendering)
+               ? hook->function
+               : device_function_at(device, (size_t)(hook - hooks));
 }
 
 /* What the program gets for a function that lies below us as `next`. */
@@ -118,7 +63,7 @@ static PFN_vkVoidFunction function_choose(const char *name, PFN_vkVoidFunction n
 {
     if (!next)
         return NULL;
-    const struct hook *hook = hook_find(name);
+    const struct device_hook *hook = hook_find(name);
     if (!hook)
         return unknown_command_wrap(name, next);
     return is_wanted(hook, dynamic_rendering) ? hook->function : next;

@@ -1,15 +1,15 @@
-/* The door for programs that ship without the layer: the same hooks, above the loader. */
+/* The way in for programs that ship without the layer: the same hooks, above the loader. */
 #include "cpu/notice.h"
 #include "cpu/settings.h"
-#include "gpu/vulkan/doors.h"
+#include "gpu/vulkan/exports.h"
 #include "gpu/vulkan/hooks.h"
-#include "gpu/vulkan/route.h"
+#include "gpu/vulkan/prototypes_abi.h"
 
 #include <gpuzone/vulkan.h>
 
 static _Atomic PFN_vkGetInstanceProcAddr loader;
 
-/* NULL too for one that the layer traces, where these hooks would see everything twice. */
+/* NULL too for an instance that the layer traces, where these hooks would see everything twice. */
 static const struct instance *own_instance(const void *handle)
 {
     const struct instance *instance = instance_of(handle);
@@ -22,8 +22,8 @@ OS_UNLOCK_IN_CHILD(&lock)
 static VkResult create_instance(const VkInstanceCreateInfo *info,
                                 const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
-    const struct door door = {.next_instance_function = loader};
-    VkResult result = gpuzone_private_vulkan_create_instance(&door, info, allocator, handle);
+    const struct next_layer below = {.instance_function = loader};
+    VkResult result = gpuzone_private_vulkan_create_instance(&below, info, allocator, handle);
     const struct instance *instance = result == VK_SUCCESS ? own_instance(*handle) : NULL;
     if (instance) {
         os_lock(&lock);
@@ -42,8 +42,8 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
 static VkResult create_device(VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
-    const struct door door = {.next_device_function = unknown_device.next.GetDeviceProcAddr};
-    return gpuzone_private_vulkan_create_device(&door, physical_device, info, allocator, handle);
+    const struct next_layer below = {.device_function = unknown_device.next.GetDeviceProcAddr};
+    return gpuzone_private_vulkan_create_device(&below, physical_device, info, allocator, handle);
 }
 
 static PFN_vkVoidFunction instance_function(VkInstance handle, const char *name)
@@ -63,7 +63,8 @@ PFN_vkGetInstanceProcAddr gpuzone_vulkan_wrap(PFN_vkGetInstanceProcAddr get_inst
 {
     if (!get_instance_proc_addr || settings.disabled)
         return get_instance_proc_addr;
-    /* It may lead back here: it could be our own prototype, or a function that calls it. */
+    /* The argument may lead back here: it could be our own prototype, or a function that calls it.
+     */
     PFN_vkGetInstanceProcAddr none = NULL;
     if (get_instance_proc_addr(NULL, "vkCreateInstance") != (PFN_vkVoidFunction)create_instance)
         atomic_compare_exchange_strong(&loader, &none, get_instance_proc_addr);
@@ -87,7 +88,7 @@ static VkResult no_loader(const VkInstanceCreateInfo *info, const VkAllocationCa
 }
 
 /* The functions above the device are rare enough to be looked up each time. */
-static PFN_vkVoidFunction route_above_device(const char *name, const void *handle)
+static PFN_vkVoidFunction function_above_device(const char *name, const void *handle)
 {
     if (handle) {
         const struct instance *instance = own_instance(handle);
@@ -105,18 +106,18 @@ static PFN_vkVoidFunction route_above_device(const char *name, const void *handl
 
 enum { CACHE_HOOK, CACHE_LOADER };
 
-PFN_vkVoidFunction gpuzone_vulkan_route_v1(struct gpuzone_vulkan_route *route, const void *handle)
+prototype_target gpuzone_vulkan_route_v1(struct prototype_site *site, const void *handle)
 {
-    const struct hook *hook = route->cache[CACHE_HOOK];
+    const struct device_hook *hook = site->cache[CACHE_HOOK];
     if (!hook) {
-        if (!(hook = hook_find(route->name)))
-            return route_above_device(route->name, handle);
-        route->cache[CACHE_HOOK] = (void *)hook;
+        if (!(hook = hook_find(site->name)))
+            return function_above_device(site->name, handle);
+        site->cache[CACHE_HOOK] = (void *)hook;
     }
     const struct device *device = handle ? device_of(handle) : &unknown_device;
     if (device->instance && !device->instance->through_layer)
         return hook_or_next(hook, device);
-    if (!route->cache[CACHE_LOADER])
-        route->cache[CACHE_LOADER] = (void *)loader_function(route->name);
-    return (PFN_vkVoidFunction)route->cache[CACHE_LOADER];
+    if (!site->cache[CACHE_LOADER])
+        site->cache[CACHE_LOADER] = (void *)loader_function(site->name);
+    return (PFN_vkVoidFunction)site->cache[CACHE_LOADER];
 }

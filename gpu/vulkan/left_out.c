@@ -1,6 +1,7 @@
-/* Vulkan's part of the ABI, in a library that was built without Vulkan. Its headers are missing,
- * so plain pointers stand in for their types. */
+/* The Vulkan functions of the ABI, in a library that was built without Vulkan. Its headers are
+ * missing, so plain pointers stand in for their types. */
 #include "gpu/engine.h"
+#include "gpu/vulkan/prototypes_abi.h"
 
 #include <gpuzone/gpu.h>
 #include <string.h>
@@ -33,24 +34,17 @@ GPUZONE_EXPORT_ const void *gpuzone_vulkan_callbacks(void *storage, const char *
     return inner;
 }
 
-/* As in route.h. */
-struct gpuzone_vulkan_route {
-    const char *name;
-    _Atomic os_function cache[2];
-};
-
 static int no_loader(void)
 {
     return -9; /* VK_ERROR_INCOMPATIBLE_DRIVER */
 }
 
-GPUZONE_EXPORT_ os_function gpuzone_vulkan_route_v1(struct gpuzone_vulkan_route *route,
-                                                    const void *handle)
+prototype_target gpuzone_vulkan_route_v1(struct prototype_site *site, const void *handle)
 {
     (void)handle;
-    if (!route->cache[0])
-        route->cache[0] = os_library_function("libvulkan.so.1", route->name);
-    if (!route->cache[0] && strcmp(route->name, "vkCreateInstance") == 0)
-        return (os_function)no_loader;
-    return route->cache[0];
+    if (!site->cache[0])
+        site->cache[0] = (void *)os_library_function("libvulkan.so.1", site->name);
+    if (!site->cache[0] && strcmp(site->name, "vkCreateInstance") == 0)
+        return (prototype_target)no_loader;
+    return (prototype_target)site->cache[0];
 }

@@ -1,7 +1,7 @@
 /* The implicit layer: it speaks the loader's protocol, and leaves the rest to the engine. */
 #include "gpu/engine.h"
-#include "gpu/vulkan/chain.h"
-#include "gpu/vulkan/doors.h"
+#include "gpu/vulkan/device/chain.h"
+#include "gpu/vulkan/exports.h"
 
 #include <string.h>
 
@@ -24,14 +24,14 @@ static VkLayerDeviceCreateInfo *device_info(const void *chain, VkLayerFunction f
     return loader_info(chain, VK_STRUCTURE_TYPE_LOADER_DEVICE_CREATE_INFO, function);
 }
 
-static void link_next_instance(const struct door *door, const void *chain)
+static void link_next_instance(const struct next_layer *below, const void *chain)
 {
-    instance_link(chain)->u.pLayerInfo = door->next_link;
+    instance_link(chain)->u.pLayerInfo = below->next_link;
 }
 
-static void link_next_device(const struct door *door, const void *chain)
+static void link_next_device(const struct next_layer *below, const void *chain)
 {
-    device_info(chain, VK_LAYER_LINK_INFO)->u.pLayerInfo = door->next_link;
+    device_info(chain, VK_LAYER_LINK_INFO)->u.pLayerInfo = below->next_link;
 }
 
 static VkResult create_instance(const VkInstanceCreateInfo *info,
@@ -40,12 +40,12 @@ static VkResult create_instance(const VkInstanceCreateInfo *info,
     const VkLayerInstanceCreateInfo *link = instance_link(info->pNext);
     if (!link)
         return VK_ERROR_INITIALIZATION_FAILED;
-    const struct door door = {
-        .next_instance_function = link->u.pLayerInfo->pfnNextGetInstanceProcAddr,
+    const struct next_layer below = {
+        .instance_function = link->u.pLayerInfo->pfnNextGetInstanceProcAddr,
         .link_next = link_next_instance,
         .next_link = link->u.pLayerInfo->pNext,
     };
-    return gpuzone_private_vulkan_create_instance(&door, info, allocator, handle);
+    return gpuzone_private_vulkan_create_instance(&below, info, allocator, handle);
 }
 
 static VkResult create_device(VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info,
@@ -55,13 +55,13 @@ static VkResult create_device(VkPhysicalDevice physical_device, const VkDeviceCr
     const VkLayerDeviceCreateInfo *callback = device_info(info->pNext, VK_LOADER_DATA_CALLBACK);
     if (!link || !callback)
         return VK_ERROR_INITIALIZATION_FAILED;
-    const struct door door = {
-        .next_device_function = link->u.pLayerInfo->pfnNextGetDeviceProcAddr,
+    const struct next_layer below = {
+        .device_function = link->u.pLayerInfo->pfnNextGetDeviceProcAddr,
         .set_loader_data = callback->u.pfnSetDeviceLoaderData,
         .link_next = link_next_device,
         .next_link = link->u.pLayerInfo->pNext,
     };
-    return gpuzone_private_vulkan_create_device(&door, physical_device, info, allocator, handle);
+    return gpuzone_private_vulkan_create_device(&below, physical_device, info, allocator, handle);
 }
 
 static PFN_vkVoidFunction instance_function(VkInstance handle, const char *name)

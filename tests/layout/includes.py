@@ -17,6 +17,11 @@ WRITER = [
     "format/",
 ]
 
+ENGINE = ["gpu/*", "cpu/", "format/", *CLOCKS, PUBLIC]
+
+# Each of these folders of gpu/vulkan/ stands on those before it.
+VULKAN_LAYERS = ["device", "queries", "commands", "submissions", "calls"]
+
 # What a folder's files may include or call, besides base/ and os/. A folder that is not listed has
 # its parent's rule. "gpu/*" is the files of gpu/ itself, "gpu/" those below it too, and "!" takes
 # some away again. OWN is the file's own engine or layer, such as gpu/vulkan/.
@@ -24,13 +29,18 @@ OWN = "own folder"
 RULES: dict[str, list[str]] = {
     "include": [PUBLIC, "!base/", "!os/"],
     "base": ["!os/", "format/hash.h"],
-    "os": ["os/"],
+    "os": [PUBLIC],  # for the thread-local data that gpuzone/inline.h lays out
     "os/linux/command": RELAY,
     "format": ["format/"],
     "calibrate": ["calibrate/"],
     "cpu": ["cpu/", "!cpu/api/", "!cpu/flight/", "format/", *CLOCKS, PUBLIC],
     "cpu/api": ["cpu/", "format/", *CLOCKS, PUBLIC],
-    "gpu": [OWN, "gpu/*", "cpu/", "format/", *CLOCKS, PUBLIC],
+    "gpu": [OWN, *ENGINE],
+    **{
+        f"gpu/vulkan/{layer}": [*ENGINE, "gpu/vulkan/exports.h", *(f"gpu/vulkan/{each}/" for each in lower)]
+        for count, layer in enumerate(VULKAN_LAYERS, 1)
+        for lower in [VULKAN_LAYERS[:count]]
+    },
     "layers/vulkan": [OWN, "gpu/vulkan/", "gpu/*", PUBLIC],
     "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", *RELAY, PUBLIC],
     "layers/opencl": [OWN, "gpu/opencl/", "gpu/*", PUBLIC],
@@ -39,7 +49,7 @@ RULES: dict[str, list[str]] = {
     "cli": CLI,
     # The writer runs in the command too, and so must stay clear of the rest of the recorder.
     "cpu/writer": WRITER,
-    "cpu/flight": WRITER,
+    "cpu/flight": [*WRITER, "!cpu/writer/"],
     "cli/record": [*CLI, "!cli/doctor/"],
     "cli/record/drain": ["cli/", "!cli/doctor/", *WRITER],
     "samples": ["samples/", PUBLIC, "!base/", "!os/"],

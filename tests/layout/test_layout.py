@@ -79,6 +79,7 @@ WRONG_INCLUDES = [
     ("os/linux/a.c", '"cpu/b.h"', "may not include"),
     ("gpu/a.c", '"gpu/vulkan/b.h"', "may not include"),
     ("gpu/opencl/a.c", '"gpu/vulkan/b.h"', "may not include"),
+    ("gpu/vulkan/queries/a.c", '"gpu/vulkan/commands/b.h"', "may not include"),
     ("gpu/opengl/a.c", '"layers/opengl/b.h"', "may not include"),
     ("layers/vulkan/a.c", '"gpu/opengl/b.h"', "may not include"),
     ("trace/a.c", '"cli/b.h"', "may not include"),

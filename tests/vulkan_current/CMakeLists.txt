@@ -3,7 +3,7 @@ if(NOT TARGET gpuzone_vulkan)
 endif()
 include(${PROJECT_SOURCE_DIR}/cmake/shaders.cmake)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
-set(engine ${PROJECT_SOURCE_DIR}/gpu/vulkan)
+set(generator ${PROJECT_SOURCE_DIR}/gpu/vulkan/registry)
 
 gpuzone_add_test(vulkan_trampolines SOURCES trampolines.c ${PROJECT_SOURCE_DIR}/gpu/trampolines.c)
 target_include_directories(test_vulkan_trampolines SYSTEM PRIVATE ${GPUZONE_VULKAN_INCLUDE_DIR})
@@ -23,6 +23,6 @@ target_compile_definitions(test_vulkan_current PRIVATE CURRENT_VULKAN="${current
 gpuzone_add_shaders(test_vulkan_current ../vulkan/rig/idle.comp ../vulkan/rig/triangle.vert
                     blank.frag)
 
-add_test(NAME vulkan_facts COMMAND Python3::Interpreter -B ${engine}/check_facts.py ${current})
+add_test(NAME vulkan_facts COMMAND Python3::Interpreter -B ${generator}/check_facts.py ${current})
 add_test(NAME vulkan_grown_command COMMAND Python3::Interpreter -B
          ${CMAKE_CURRENT_SOURCE_DIR}/grown_command.py ${current}/share/vulkan/registry/vk.xml)

@@ -1,0 +1,110 @@
+/* Finding a command buffer's state, and putting timestamps and the edges of zones into it. */
+#include "gpu/vulkan/commands/command_buffer.h"
+
+static struct {
+    os_mutex lock;
+    struct command_buffer *first; /* linked by next_in_pool */
+} unused = {.lock = OS_MUTEX_INIT};
+
+struct command_buffer *command_buffer_look_up(VkCommandBuffer handle)
+{
+    struct command_buffer *buffer = command_buffer_of(device_of(handle), handle);
+    struct last_command_buffer *last = buffer ? thread_area(THREAD_AREA_VULKAN) : NULL;
+    if (last)
+        *last = (struct last_command_buffer){handle, buffer};
+    return buffer;
+}
+
+void command_buffer_drop_recording(struct command_buffer *buffer)
+{
+    if (buffer->recording)
+        unlisted_follow(buffer->handle, NULL);
+    recording_release(buffer->recording);
+    buffer->recording = NULL;
+}
+
+static void command_buffer_release(struct object *object)
+{
+    struct command_buffer *buffer = (struct command_buffer *)object;
+    command_buffer_drop_recording(buffer);
+    buffer->handle = NULL;
+    os_lock(&unused.lock);
+    buffer->next_in_pool = unused.first;
+    unused.first = buffer;
+    os_unlock(&unused.lock);
+}
+
+struct object *command_buffer_take(void)
+{
+    os_lock(&unused.lock);
+    struct command_buffer *buffer = unused.first;
+    if (buffer)
+        unused.first = buffer->next_in_pool;
+    os_unlock(&unused.lock);
+    if (!buffer && !(buffer = calloc(1, sizeof *buffer)))
+        return NULL;
+    buffer->object = (struct object){.release = command_buffer_release, .is_reused = true};
+    return &buffer->object;
+}
+
+void command_buffers_reset_in_child(void)
+{
+    os_mutex_init(&unused.lock);
+    unused.first = NULL;
+}
+
+/* Under multiview a write takes a slot per view, and only the first is sure to hold the time. */
+static bool stamp_write(struct command_buffer *buffer)
+{
+    struct query_range range;
+    if (!recording_take_slots(buffer->recording, QUERY_STAMP, buffer->state.view_count, 1, &range))
+        return false;
+    command_buffer_write_stamp(buffer, range);
+    return true;
+}
+
+bool command_buffer_stamp(struct command_buffer *buffer)
+{
+    if (buffer->state.refusal || buffer->state.place != PLACE_OPEN || !stamp_write(buffer))
+        return false;
+    marks_stamp(&buffer->recording->marks);
+    return true;
+}
+
+struct edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end)
+{
+    const struct recording_state *state = &buffer->state;
+    if (state->refusal)
+        return EDGE_LOST(state->refusal);
+    if (state->place == PLACE_OPEN)
+        return stamp_write(buffer) ? EDGE(STAMP_OWN) : EDGE_LOST(LOSS_OUT_OF_MEMORY);
+    if (!state->stamped)
+        return edge_moved_outwards(is_end);
+    return (struct edge){.stamp = STAMP_PREVIOUS, .approximate = state->place == PLACE_CLOSED};
+}
+
+static void leading_end(struct command_buffer *buffer)
+{
+    buffer->state.place = PLACE_OPEN;
+    buffer->recording->leading_size = buffer->recording->marks.bytes.count;
+    buffer->recording->outline.has_commands = true;
+}
+
+void command_buffer_open(struct command_buffer *buffer)
+{
+    leading_end(buffer);
+    if (!buffer->state.refusal && (buffer->state.stamps_edges || buffer->recording->leading_size))
+        buffer->recording->outline.begins_stamped = stamp_write(buffer);
+}
+
+void command_buffer_note_resume(struct command_buffer *buffer)
+{
+    if (buffer->state.place == PLACE_LEADING) {
+        leading_end(buffer);
+        buffer->recording->outline.resumes = true;
+        /* It could run twice within one pass, where no reset fits. */
+        if (buffer->recording->simultaneous && !buffer->state.refusal)
+            buffer->state.refusal = LOSS_SIMULTANEOUS_USE;
+    }
+    buffer->state.place = PLACE_OPEN;
+}

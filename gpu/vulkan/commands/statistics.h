@@ -1,0 +1,14 @@
+/* Pipeline statistics for a scope's innermost zone, if GPUZONE_PIPELINE_STATS asks for them. */
+#ifndef GPUZONE_GPU_VULKAN_COMMANDS_STATISTICS_H
+#define GPUZONE_GPU_VULKAN_COMMANDS_STATISTICS_H
+
+#include "gpu/vulkan/commands/command_buffer.h"
+
+/* A begin and its end lie within one subpass, or outside any pass. A zone's counts are summed. */
+void statistics_begin(struct command_buffer *buffer, enum mark_scope scope);
+void statistics_end(struct command_buffer *buffer);
+
+/* Notes that the zone loses its statistics. */
+void statistics_skip(struct command_buffer *buffer, enum mark_scope scope);
+
+#endif

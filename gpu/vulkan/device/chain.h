@@ -1,0 +1,32 @@
+/* Reading pNext chains, and changing them without writing to the program's. */
+#ifndef GPUZONE_GPU_VULKAN_DEVICE_CHAIN_H
+#define GPUZONE_GPU_VULKAN_DEVICE_CHAIN_H
+
+#include <stdbool.h>
+#include <vulkan/vulkan_core.h>
+
+static inline const void *chain_find(const void *chain, VkStructureType type)
+{
+    const VkBaseInStructure *each = chain;
+    while (each && each->sType != type)
+        each = each->pNext;
+    return each;
+}
+
+/* False if the chain has a structure of that type, behind one that we do not know. */
+bool chain_is_copyable(const void *chain, VkStructureType type);
+
+/* A list that owns copied structures. Starts as NULL. */
+struct chain_copy;
+
+/* Points *chain at a copy of its start, up to the structure of the given type, and returns the copy
+ * of that one. NULL, with *chain as it was, if a structure before it is unknown or memory is out.
+ */
+void *chain_make_writable(const void **chain, VkStructureType type, struct chain_copy **copies);
+
+/* Takes the structure of that type out in the same way, or else leaves *chain as it was. */
+void chain_remove(const void **chain, VkStructureType type, struct chain_copy **copies);
+
+void chain_copies_free(struct chain_copy **copies);
+
+#endif

@@ -1,0 +1,241 @@
+/* Enabling the extensions and features that the engine uses, on a copy of the program's request. */
+#include "gpu/vulkan/device/device_request.h"
+
+#include "cpu/settings.h"
+
+#include <stdio.h>
+
+/* Newer than some of the headers that we build with. */
+#define KHR_CALIBRATION "VK_KHR_calibrated_timestamps"
+#define EXT_CALIBRATION VK_EXT_CALIBRATED_TIMESTAMPS_EXTENSION_NAME
+
+#define TYPE_FEATURES_2 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2
+#define TYPE_VULKAN_1_2 VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES
+#define TYPE_HOST_RESET VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES
+#define TYPE_TIMELINE VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES
+
+/* What the physical device has, as far as this instance may use it. */
+struct device_support {
+    const struct instance *instance;
+    VkPhysicalDevice handle;
+    uint32_t api_version;
+    VkExtensionProperties *extensions;
+    uint32_t extension_count;
+    PFN_vkGetPhysicalDeviceFeatures2 get_features; /* both NULL on a bare Vulkan 1.0 */
+    PFN_vkGetPhysicalDeviceProperties2 get_properties;
+};
+
+static PFN_vkVoidFunction properties2_function(const struct device_support *support,
+                                               const char *core_name, const char *extension_name)
+{
+    const struct instance *instance = support->instance;
+    if (instance->has_properties2_extension)
+        return instance->next_function(instance->handle, extension_name);
+    return support->api_version >= VK_API_VERSION_1_1
+               ? instance->next_function(instance->handle, core_name)
+               : NULL;
+}
+
+static struct device_support support_get(const struct instance *instance, VkPhysicalDevice handle,
+                                         uint32_t device_version)
+{
+    struct device_support support = {.instance = instance, .handle = handle};
+    support.api_version =
+        device_version < instance->api_version ? device_version : instance->api_version;
+    support.get_features = (PFN_vkGetPhysicalDeviceFeatures2)properties2_function(
+        &support, "vkGetPhysicalDeviceFeatures2", "vkGetPhysicalDeviceFeatures2KHR");
+    support.get_properties = (PFN_vkGetPhysicalDeviceProperties2)properties2_function(
+        &support, "vkGetPhysicalDeviceProperties2", "vkGetPhysicalDeviceProperties2KHR");
+
+    /* Every extension that we add depends on properties2, so without that none counts. */
+    if (support.get_features && support.get_properties)
+        support.extensions = driver_extensions_list(instance, handle, &support.extension_count);
+    return support;
+}
+
+static bool supports(const struct device_support *support, const char *extension)
+{
+    return extensions_contain(support->extensions, support->extension_count, extension);
+}
+
+static bool enables(const VkDeviceCreateInfo *info, const char *extension)
+{
+    return names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
+}
+
+static bool extension_add(struct device_request *request, const struct device_support *support,
+                          const char *name)
+{
+    VkDeviceCreateInfo *info = &request->info;
+    if (enables(info, name))
+        return true;
+    if (!supports(support, name) ||
+        !array_reserve(&request->extensions, (size_t)info->enabledExtensionCount + 1))
+        return false;
+    for (size_t i = request->extensions.count; i < info->enabledExtensionCount; i++)
+        request->extensions.items[i] = info->ppEnabledExtensionNames[i];
+    request->extensions.items[info->enabledExtensionCount] = name;
+    request->extensions.count = ++info->enabledExtensionCount;
+    info->ppEnabledExtensionNames = request->extensions.items;
+    request->changed = true;
+    return true;
+}
+
+static void *writable(struct device_request *request, VkStructureType type)
+{
+    void *copy = chain_make_writable(&request->info.pNext, type, &request->copies);
+    request->changed |= copy != NULL;
+    return copy;
+}
+
+/* A feature of Vulkan 1.2 that an extension brought first, in a structure of its own. */
+struct promoted_feature {
+    const char *extension;
+    VkStructureType type;
+    size_t offset;        /* in that structure */
+    size_t offset_in_1_2; /* in VkPhysicalDeviceVulkan12Features */
+};
+
+static const struct promoted_feature host_query_reset = {
+    VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, TYPE_HOST_RESET,
+    offsetof(VkPhysicalDeviceHostQueryResetFeatures, hostQueryReset),
+    offsetof(VkPhysicalDeviceVulkan12Features, hostQueryReset)};
+
+static const struct promoted_feature timeline_semaphore = {
+    VK_KHR_TIMELINE_SEMAPHORE_EXTENSION_NAME, TYPE_TIMELINE,
+    offsetof(VkPhysicalDeviceTimelineSemaphoreFeatures, timelineSemaphore),
+    offsetof(VkPhysicalDeviceVulkan12Features, timelineSemaphore)};
+
+static bool flag_is_set(const void *structure, size_t offset)
+{
+    return structure && *(const VkBool32 *)((const char *)structure + offset);
+}
+
+static bool feature_is_on(const void *chain, const struct promoted_feature *feature)
+{
+    return flag_is_set(chain_find(chain, TYPE_VULKAN_1_2), feature->offset_in_1_2) ||
+           flag_is_set(chain_find(chain, feature->type), feature->offset);
+}
+
+/* `ours` is a zeroed structure of the feature's type. A program that has the feature on may still
+ * have left out its extension. */
+static void feature_add(struct device_request *request, const struct device_support *support,
+                        const struct promoted_feature *feature, void *ours)
+{
+    const bool is_core = support->api_version >= VK_API_VERSION_1_2;
+    if (!support->get_features || !(is_core || supports(support, feature->extension)))
+        return;
+    memcpy(ours, &feature->type, sizeof feature->type);
+    support->get_features(support->handle,
+                          &(VkPhysicalDeviceFeatures2){TYPE_FEATURES_2, .pNext = ours});
+    if (!flag_is_set(ours, feature->offset) ||
+        !(is_core || extension_add(request, support, feature->extension)) ||
+        feature_is_on(request->info.pNext, feature))
+        return;
+
+    /* The feature may stand in a chain only once. */
+    const bool has_1_2 = chain_find(request->info.pNext, TYPE_VULKAN_1_2);
+    if (has_1_2 || chain_find(request->info.pNext, feature->type)) {
+        char *copy = writable(request, has_1_2 ? TYPE_VULKAN_1_2 : feature->type);
+        if (copy)
+            *(VkBool32 *)(copy + (has_1_2 ? feature->offset_in_1_2 : feature->offset)) = VK_TRUE;
+    } else {
+        memcpy((char *)ours + offsetof(VkBaseInStructure, pNext), &request->info.pNext,
+               sizeof request->info.pNext);
+        request->info.pNext = ours;
+        request->changed = true;
+    }
+}
+
+static void statistics_add(struct device_request *request, const struct device_support *support)
+{
+    VkPhysicalDeviceFeatures supported;
+    support->instance->next.GetPhysicalDeviceFeatures(support->handle, &supported);
+    if (!supported.pipelineStatisticsQuery)
+        return;
+    if (chain_find(request->info.pNext, TYPE_FEATURES_2)) {
+        VkPhysicalDeviceFeatures2 *features = writable(request, TYPE_FEATURES_2);
+        if (features)
+            features->features.pipelineStatisticsQuery = VK_TRUE;
+        return;
+    }
+    if (request->info.pEnabledFeatures)
+        request->features = *request->info.pEnabledFeatures;
+    request->features.pipelineStatisticsQuery = VK_TRUE;
+    request->info.pEnabledFeatures = &request->features;
+    request->changed = true;
+}
+
+static void driver_describe(struct device_request *request, const struct device_support *support)
+{
+    VkPhysicalDeviceDriverProperties driver = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES};
+    VkPhysicalDeviceProperties2 properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                              .pNext = &driver};
+    if (support->get_properties && (support->api_version >= VK_API_VERSION_1_2 ||
+                                    supports(support, VK_KHR_DRIVER_PROPERTIES_EXTENSION_NAME)))
+        support->get_properties(support->handle, &properties);
+    request->driver_id = driver.driverID;
+    if (driver.driverName[0])
+        snprintf(request->driver, sizeof request->driver, "%s%s%s", driver.driverName,
+                 driver.driverInfo[0] ? " " : "", driver.driverInfo);
+    else
+        snprintf(request->driver, sizeof request->driver, "version %#x",
+                 request->properties.driverVersion);
+}
+
+void device_request_make(struct device_request *request, const struct instance *instance,
+                         VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info)
+{
+    *request = (struct device_request){.info = *info};
+    instance->next.GetPhysicalDeviceProperties(physical_device, &request->properties);
+    struct device_support support =
+        support_get(instance, physical_device, request->properties.apiVersion);
+    driver_describe(request, &support);
+
+    /* EXT even beside the program's KHR: a loader before 1.3.231 finds no KHR time domains. */
+    if (!extension_add(request, &support, EXT_CALIBRATION))
+        extension_add(request, &support, KHR_CALIBRATION);
+    feature_add(request, &support, &host_query_reset, &request->host_query_reset);
+    feature_add(request, &support, &timeline_semaphore, &request->timeline_semaphore);
+    if (settings.pipeline_statistics && !device_abilities_of(info).statistics)
+        statistics_add(request, &support);
+    free(support.extensions);
+}
+
+void device_request_free(struct device_request *request)
+{
+    free(request->extensions.items);
+    chain_copies_free(&request->copies);
+}
+
+struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)
+{
+    const void *chain = info->pNext;
+    const VkPhysicalDeviceFeatures2 *features2 = chain_find(chain, TYPE_FEATURES_2);
+    const VkPhysicalDeviceFeatures *features =
+        features2 ? &features2->features : info->pEnabledFeatures;
+    const VkPhysicalDeviceVulkan13Features *v1_3 =
+        chain_find(chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+    const VkPhysicalDeviceDynamicRenderingFeatures *dynamic =
+        chain_find(chain, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DYNAMIC_RENDERING_FEATURES);
+    const VkDeviceGroupDeviceCreateInfo *group =
+        chain_find(chain, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
+
+    /* A mesh draw is illegal while vertex shader invocations are being counted. */
+    bool has_mesh_shaders = enables(info, "VK_EXT_mesh_shader") ||
+                            enables(info, "VK_NV_mesh_shader") ||
+                            enables(info, "VK_HUAWEI_cluster_culling_shader");
+    const char *khr = enables(info, KHR_CALIBRATION) ? "KHR" : NULL;
+    return (struct device_abilities){
+        .dynamic_rendering =
+            (v1_3 && v1_3->dynamicRendering) || (dynamic && dynamic->dynamicRendering),
+        .host_query_reset = feature_is_on(chain, &host_query_reset),
+        .timeline_semaphores = feature_is_on(chain, &timeline_semaphore),
+        .statistics = features && features->pipelineStatisticsQuery && !has_mesh_shaders,
+        .several_devices = group && group->physicalDeviceCount > 1,
+        .tile_shading = enables(info, "VK_QCOM_tile_shading"),
+        .performance_queries = enables(info, VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME),
+        .calibration_suffix = enables(info, EXT_CALIBRATION) ? "EXT" : khr,
+    };
+}

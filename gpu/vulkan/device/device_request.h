@@ -1,0 +1,29 @@
+/* What the engine adds to the program's VkDeviceCreateInfo, and what it learns from it. */
+#ifndef GPUZONE_GPU_VULKAN_DEVICE_DEVICE_REQUEST_H
+#define GPUZONE_GPU_VULKAN_DEVICE_DEVICE_REQUEST_H
+
+#include "gpu/vulkan/device/chain.h"
+#include "gpu/vulkan/device/device.h"
+
+struct device_request {
+    VkDeviceCreateInfo info; /* points into the members below */
+    bool changed;
+    VkPhysicalDeviceProperties properties;
+    VkDriverId driver_id; /* 0 if the driver does not say */
+    char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
+
+    ARRAY(const char *) extensions;
+    VkPhysicalDeviceFeatures features;
+    VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
+    VkPhysicalDeviceTimelineSemaphoreFeatures timeline_semaphore;
+    struct chain_copy *copies;
+};
+
+/* Adds only what is supported, and leaves out whatever cannot be added. */
+void device_request_make(struct device_request *request, const struct instance *instance,
+                         VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info);
+void device_request_free(struct device_request *request);
+
+struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info);
+
+#endif
