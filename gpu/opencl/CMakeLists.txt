@@ -5,9 +5,9 @@ if(NOT (GPUZONE_OPENCL AND GPUZONE_OPENCL_INCLUDE_DIR))
     return()
 endif()
 
-target_sources(gpuzone PRIVATE
-    calibration.c collector.c command_buffers.c commands.c driver.c edges.c enqueue.c extensions.c hooks.c
-    kernels.c origins.c profiling.c queue.c transfers.c waits.c zones.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/left_out\\.c$")
+target_sources(gpuzone PRIVATE ${sources})
 
 # For everything that is built against OpenCL, with or without linking its loader.
 add_library(gpuzone_opencl_headers INTERFACE)

@@ -8,6 +8,7 @@
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 
 #include <CL/cl_layer.h>
+#include <string.h>
 
 /* Version 1.0.1 of the layers' protocol, which older headers lack. */
 #ifndef CL_LAYER_PROPERTIES_LIST_END
@@ -20,5 +21,18 @@ cl_int CL_API_CALL clDeinitLayer(void);
 #endif
 
 #define DISPATCH_ENTRIES ((cl_uint)(sizeof(cl_icd_dispatch) / sizeof(void *)))
+
+/* Answers a clGet...Info() question with those bytes. */
+static inline cl_int info_answer(const void *bytes, size_t length, size_t size, void *value,
+                                 size_t *size_out)
+{
+    if (value && size < length)
+        return CL_INVALID_VALUE;
+    if (value)
+        memcpy(value, bytes, length);
+    if (size_out)
+        *size_out = length;
+    return CL_SUCCESS;
+}
 
 #endif

@@ -1,4 +1,4 @@
-/* The device timer, brackets, and probes for events whose enqueue was not seen. */
+/* Takes a queue's clock samples, and judges which of the driver's times are on that clock. */
 #include "gpu/opencl/calibration.h"
 
 #include "cpu/session.h"
@@ -6,12 +6,12 @@
 
 #define PROBE_POLL_NS (NS_PER_MS / 10)
 
-/* For the collector's thread to come by, once a sample is due. */
+/* How long the collector's thread may take to come by, once a sample is due. */
 #define SAMPLE_GRACE_NS (20 * NS_PER_MS)
 
 static bool timer_read(void *context, struct clock_sample *sample)
 {
-    const struct calibration *calibration = context;
+    const struct opencl_calibration *calibration = context;
     cl_ulong device_time = 0, host_time; /* the host's is of a clock that OpenCL does not name */
     cl_int error = driver.clGetDeviceAndHostTimer(calibration->device, &device_time, &host_time);
     sample->ticks = device_time;
@@ -29,7 +29,7 @@ static bool has_timer(cl_device_id device)
            resolution_ns != 0;
 }
 
-static void take_sample(struct calibration *calibration, clock_read_fn *read)
+static void take_sample(struct opencl_calibration *calibration, clock_read_fn *read)
 {
     if (clock_sample_best(read, calibration, &calibration->newest))
         calibration->is_written = false;
@@ -41,7 +41,7 @@ static void take_sample(struct calibration *calibration, clock_read_fn *read)
         clock_ticks_in(clock_schedule_due_ns(&calibration->schedule, SAMPLE_GAP_NS) - now_ns);
 }
 
-static void write_newest(struct calibration *calibration)
+static void write_newest(struct opencl_calibration *calibration)
 {
     if (!calibration->is_written && calibration->timer != TIMER_UNPROVEN) {
         os_lock(calibration->track_lock);
@@ -51,10 +51,10 @@ static void write_newest(struct calibration *calibration)
     }
 }
 
-void calibration_open(struct calibration *calibration, cl_device_id device, struct track *track,
-                      os_mutex *track_lock)
+void calibration_open(struct opencl_calibration *calibration, cl_device_id device,
+                      struct track *track, os_mutex *track_lock)
 {
-    *calibration = (struct calibration){
+    *calibration = (struct opencl_calibration){
         .track = track, .track_lock = track_lock, .device = device, .is_written = true};
     /* A sub-device may be released before our last sample. */
     calibration->holds_device = has_timer(device) && driver.clRetainDevice(device) == CL_SUCCESS;
@@ -63,7 +63,7 @@ void calibration_open(struct calibration *calibration, cl_device_id device, stru
     calibration->timer = calibration->newest.ticks ? TIMER_UNPROVEN : TIMER_NONE;
 }
 
-void calibration_close(struct calibration *calibration)
+void calibration_close(struct opencl_calibration *calibration)
 {
     calibration->is_probe_owed = false;
     calibration_write(calibration, true);
@@ -76,7 +76,7 @@ void calibration_close(struct calibration *calibration)
 /* A marker on an empty queue of our own, which waits for no work of the program's. */
 static bool probe_read(void *context, struct clock_sample *sample)
 {
-    const struct calibration *calibration = context;
+    const struct opencl_calibration *calibration = context;
     cl_event marker;
     sample->when.earliest_ns = os_monotonic_ns();
     if (driver.clEnqueueMarker(calibration->probe_queue, &marker) != CL_SUCCESS)
@@ -91,7 +91,7 @@ static bool probe_read(void *context, struct clock_sample *sample)
     return sample->ticks != 0;
 }
 
-static void probe(struct calibration *calibration, cl_event event)
+static void probe(struct opencl_calibration *calibration, cl_event event)
 {
     cl_context context;
     if (!calibration->probe_queue &&
@@ -102,7 +102,7 @@ static void probe(struct calibration *calibration, cl_event event)
         take_sample(calibration, probe_read);
 }
 
-void calibration_write(struct calibration *calibration, bool is_last)
+void calibration_write(struct opencl_calibration *calibration, bool is_last)
 {
     write_newest(calibration);
     const bool is_due = clock_ticks() >= calibration->due_ticks;
@@ -115,7 +115,7 @@ void calibration_write(struct calibration *calibration, bool is_last)
     write_newest(calibration);
 }
 
-bool calibration_is_fresh(const struct calibration *calibration)
+bool calibration_is_fresh(const struct opencl_calibration *calibration)
 {
     const bool can_sample = calibration->timer == TIMER_TRUSTED ||
                             (calibration->timer == TIMER_NONE && calibration->probe_queue);
@@ -134,8 +134,8 @@ static bool timer_agrees(struct clock_sample timer, uint64_t device_time, struct
 }
 
 /* A timer that does not run on the events' clock would make every time impossible. */
-static void judge_timer(struct calibration *calibration, const struct command *command,
-                        const struct command_times *times)
+static void judge_timer(struct opencl_calibration *calibration,
+                        const struct opencl_command *command, const struct command_times *times)
 {
     const struct clock_sample timer = calibration->newest;
     const int64_t age_ns = clock_ns_between(command->enqueued_ticks, clock_ticks());
@@ -159,19 +159,22 @@ static void judge_timer(struct calibration *calibration, const struct command *c
     }
 }
 
-/* Samples go into the trace in the order of time, which commands need not end in. */
-static void offer_bracket(struct calibration *calibration, struct clock_sample bracket)
+/* Keeps the narrower sample, unless it is older: samples go into the trace in the order of time,
+ * which commands need not end in. */
+static void offer_sample(struct opencl_calibration *calibration, struct clock_sample sample)
 {
     const struct time_window kept = calibration->newest.when;
-    if (bracket.when.latest_ns > kept.latest_ns &&
-        (calibration->is_written || window_width_ns(bracket.when) <= window_width_ns(kept))) {
-        calibration->newest = bracket;
+    if (sample.when.latest_ns > kept.latest_ns &&
+        (calibration->is_written || window_width_ns(sample.when) <= window_width_ns(kept))) {
+        calibration->newest = sample;
         calibration->is_written = false;
     }
 }
 
-static void judge_early_times(struct calibration *calibration, const struct command *command,
-                              struct command_times *times, uint64_t seen_ticks)
+/* Zeroes the queued and submitted times if they cannot be on the device's clock. */
+static void judge_early_times(struct opencl_calibration *calibration,
+                              const struct opencl_command *command, struct command_times *times,
+                              uint64_t seen_ticks)
 {
     if (!times->queued && !times->submitted)
         return;
@@ -191,7 +194,7 @@ static void judge_early_times(struct calibration *calibration, const struct comm
         times->submitted = 0;
 }
 
-void calibration_note(struct calibration *calibration, const struct command *command,
+void calibration_note(struct opencl_calibration *calibration, const struct opencl_command *command,
                       struct command_times *times, uint64_t seen_ticks, bool may_probe)
 {
     if (!session_is_recording())
@@ -200,9 +203,9 @@ void calibration_note(struct calibration *calibration, const struct command *com
         judge_timer(calibration, command, times);
     judge_early_times(calibration, command, times, seen_ticks);
     calibration->has_worked = true;
-    if (command->bracket.latest_ns) {
+    if (command->call_window.latest_ns) {
         if (calibration->timer == TIMER_NONE && times->queued)
-            offer_bracket(calibration, (struct clock_sample){times->queued, command->bracket});
+            offer_sample(calibration, (struct clock_sample){times->queued, command->call_window});
     } else if (!command->enqueued_ticks && !may_probe) {
         calibration->is_probe_owed = calibration->timer == TIMER_NONE;
     } else if (!command->enqueued_ticks &&
@@ -227,7 +230,7 @@ static bool boottime_read(void *unused, struct clock_sample *sample)
 }
 
 /* The value is kept while it holds, so that its error is the same in every command. */
-int64_t calibration_slept_ns(struct calibration *calibration)
+int64_t calibration_slept_ns(struct opencl_calibration *calibration)
 {
     struct clock_sample sample;
     if (llabs(os_boottime_ns() - os_monotonic_ns() - calibration->slept_ns) > NS_PER_MS &&
@@ -251,8 +254,9 @@ __attribute__((constructor)) static void note_load(void)
     at_load.ns = os_monotonic_ns();
 }
 
-/* Only the reader can convert exactly, so this errs early: by more than any clock drifts. */
-bool calibration_ticks_before(const struct calibration *calibration, uint64_t device_time,
+/* Only the reader can convert exactly, so this errs on the early side, by more than any clock
+ * drifts. */
+bool calibration_ticks_before(const struct opencl_calibration *calibration, uint64_t device_time,
                               uint64_t *ticks)
 {
     const struct clock_sample sample = calibration->newest;

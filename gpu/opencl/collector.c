@@ -1,26 +1,28 @@
-/* The collector's thread, and its stand-ins: the program's waits, gpuzone_stop() and exit. */
+/* The collector's thread, and what does its work besides: the program's waits, gpuzone_stop() and
+ * exit. */
 #include "gpu/opencl/collector.h"
 
 #include "gpu/engine.h"
-#include "gpu/opencl/origins.h"
-#include "gpu/opencl/profiling.h"
+#include "gpu/opencl/event_sources.h"
 #include "gpu/poller.h"
 
 #define POLL_NS (10 * NS_PER_MS)
-#define SEARCH_REST 20 /* times as long as the search took */
+#define SEARCH_PAUSE_FACTOR \
+    20 /* a search of all commands is followed by a pause so many times as long */
 #define STALL_NS NS_PER_S
 
-/* For another thread to be done with a queue, unless it is stuck in the driver. */
-#define TURN_WAIT_NS (10 * NS_PER_MS)
+/* How long to wait for another thread to be done with a queue: it may be stuck in the driver. */
+#define LOCK_WAIT_NS (10 * NS_PER_MS)
 #define RETRY_NS (NS_PER_MS / 4)
 
-/* So far behind the newest, a command has most likely ended. */
-#define LONG_PAST 1024
+/* A command that is so many submits behind the newest has most likely ended. */
+#define SURELY_ENDED 1024
 
-enum reach {
-    REACH_DUE,     /* the first few pending commands, and behind them as often as is cheap */
-    REACH_AWAITED, /* the same, when it is better to disturb the program than to lose them */
-    REACH_ALL,
+/* Which of a queue's pending commands are asked about. */
+enum collect_extent {
+    COLLECT_DUE,     /* the oldest few, and the others as often as is cheap */
+    COLLECT_AWAITED, /* the same, but even by questions that disturb the program */
+    COLLECT_ALL,
 };
 
 static bool poll(void *unused);
@@ -29,15 +31,15 @@ static struct poller poller = {
     .name = OS_THREAD_PREFIX "opencl", .interval_ns = POLL_NS, .poll = poll, .lock = OS_MUTEX_INIT};
 static atomic_bool lacks_thread;
 
-/* From then on the driver's own exit handlers may have run, so only the program's OpenCL calls lead
- * to it. */
+/* Set at exit. From then on the driver's own exit handlers may have run, so only the program's
+ * OpenCL calls lead to the driver. */
 static atomic_bool is_finished;
 
-/* Of a stop or an exit that is waiting for work; else in the past. */
+/* The deadline of a stop or an exit that is waiting for work; else in the past. */
 static _Atomic int64_t await_deadline_ns;
 
-/* One pass over a queue's commands, from the oldest. */
-struct pass {
+/* How far one pass over a queue's commands goes, from the oldest. */
+struct collect_limits {
     size_t most_pending;  /* it stops after so many */
     uint64_t last_number; /* or after that submit */
     bool asks_status;     /* even of a command that has no end time */
@@ -45,60 +47,61 @@ struct pass {
     bool minds_deadline; /* it asks nothing after await_deadline_ns */
 };
 
-static void take_fresh(struct queue *queue)
+static void take_submitted(struct opencl_queue *queue)
 {
-    command_list *watched = &queue->watched;
-    if (queue->first_watched > watched->count / 2) {
-        watched->count -= queue->first_watched;
-        memmove(watched->items, watched->items + queue->first_watched,
-                watched->count * sizeof *watched->items);
-        queue->first_watched = 0;
+    command_list *pending = &queue->pending;
+    if (queue->first_pending > pending->count / 2) {
+        pending->count -= queue->first_pending;
+        memmove(pending->items, pending->items + queue->first_pending,
+                pending->count * sizeof *pending->items);
+        queue->first_pending = 0;
     }
     os_lock(&queue->lock);
-    command_list fresh = queue->fresh;
-    if (watched->count == 0) {
-        queue->fresh = *watched;
-        *watched = fresh;
-    } else if (fresh.count && array_reserve(watched, fresh.count)) {
-        memcpy(watched->items + watched->count, fresh.items, fresh.count * sizeof *fresh.items);
-        watched->count += fresh.count;
-        queue->fresh.count = 0;
+    command_list submitted = queue->submitted;
+    if (pending->count == 0) {
+        queue->submitted = *pending;
+        *pending = submitted;
+    } else if (submitted.count && array_reserve(pending, submitted.count)) {
+        memcpy(pending->items + pending->count, submitted.items,
+               submitted.count * sizeof *submitted.items);
+        pending->count += submitted.count;
+        queue->submitted.count = 0;
     }
     os_unlock(&queue->lock);
 }
 
-static bool questions_block(const struct queue *queue)
+static bool questions_block(const struct opencl_queue *queue)
 {
     return queue->runtime == RUNTIME_RUSTICL;
 }
 
-static bool is_beyond(const struct command *command, uint64_t last_number)
+static bool is_beyond(const struct opencl_command *command, uint64_t last_number)
 {
-    return (command->role == COMMAND_PAST_EVENT ? UINT64_MAX : command->number) > last_number;
+    return (command->role == COMMAND_STARTED_EVENT ? UINT64_MAX : command->number) > last_number;
 }
 
 /* A command is taken to be pending until it has an end time, since asking for the status of one
  * that is can make a driver flush, or enqueue a marker. */
-static void collect_watched(struct queue *queue, struct pass pass)
+static void collect_pending(struct opencl_queue *queue, struct collect_limits limits)
 {
-    struct command *first = queue->watched.items + queue->first_watched;
-    size_t count = queue->watched.count - queue->first_watched;
-    size_t pending = 0, seen = 0;
-    const bool takes_unseen = pass.may_probe || calibration_is_fresh(&queue->calibration);
+    struct opencl_command *first = queue->pending.items + queue->first_pending;
+    size_t count = queue->pending.count - queue->first_pending;
+    size_t unfinished = 0, seen = 0;
+    const bool takes_unseen = limits.may_probe || calibration_is_fresh(&queue->calibration);
     struct ended_commands ended;
     ended.count = 0;
-    for (;
-         seen < count && pending < pass.most_pending && !is_beyond(&first[seen], pass.last_number);
+    for (; seen < count && unfinished < limits.most_pending &&
+           !is_beyond(&first[seen], limits.last_number);
          seen++) {
-        if (pass.minds_deadline && os_monotonic_ns() >= await_deadline_ns)
+        if (limits.minds_deadline && os_monotonic_ns() >= await_deadline_ns)
             break;
-        const struct command *command = &first[seen];
+        const struct opencl_command *command = &first[seen];
         const bool is_taken = takes_unseen || command->enqueued_ticks;
         const uint64_t end = is_taken ? event_time(command->event, CL_PROFILING_COMMAND_END) : 0;
-        const bool asks = end || (is_taken && (pass.asks_status || !queue->has_profiling));
+        const bool asks = end || (is_taken && (limits.asks_status || !queue->has_profiling));
         const cl_int status = asks ? event_status(command->event) : CL_QUEUED;
         if (status > CL_COMPLETE) {
-            first[pending++] = *command;
+            first[unfinished++] = *command;
             continue;
         }
         if (seen == 0)
@@ -107,140 +110,145 @@ static void collect_watched(struct queue *queue, struct pass pass)
         ended.ends[ended.count] = end;
         ended.has_failed[ended.count++] = status != CL_COMPLETE;
         if (ended.count == ENDED_MAX || questions_block(queue))
-            commands_collect(queue, &ended, pass.may_probe);
+            commands_collect(queue, &ended, limits.may_probe);
     }
-    commands_collect(queue, &ended, pass.may_probe);
-    memmove(first + seen - pending, first, pending * sizeof *first);
-    queue->first_watched += seen - pending;
+    commands_collect(queue, &ended, limits.may_probe);
+    memmove(first + seen - unfinished, first, unfinished * sizeof *first);
+    queue->first_pending += seen - unfinished;
 }
 
-static size_t front_of(const struct queue *queue)
+static size_t oldest_count(const struct opencl_queue *queue)
 {
     if (questions_block(queue))
         return 1;
     return queue->is_out_of_order ? 16 : 2;
 }
 
-/* A command that failed may never get an end time. On AMD it does, but nothing ends there until the
- * queue is flushed, which at the end only a question for the status will do. */
-static bool is_status_due(struct queue *queue, enum reach reach, int64_t now_ns)
+/* Whether to ask for the status of commands that have no end time, which one that failed may never
+ * get. On AMD it does, but nothing ends there until the queue is flushed, which at the end only
+ * that question brings about. */
+static bool is_status_due(struct opencl_queue *queue, enum collect_extent extent, int64_t now_ns)
 {
-    if (queue->runtime == RUNTIME_AMD || reach != REACH_DUE)
-        return reach == REACH_AWAITED || queue->runtime != RUNTIME_AMD;
+    if (queue->runtime == RUNTIME_AMD || extent != COLLECT_DUE)
+        return extent == COLLECT_AWAITED || queue->runtime != RUNTIME_AMD;
     const bool is_stalled = queue->stalled_since_ns && now_ns - queue->stalled_since_ns >= STALL_NS;
     if (is_stalled || !queue->stalled_since_ns)
         queue->stalled_since_ns = now_ns;
     return is_stalled;
 }
 
-static void collect_due(struct queue *queue, enum reach reach)
+static void collect_due(struct opencl_queue *queue, enum collect_extent extent)
 {
-    const bool asks_status = is_status_due(queue, reach, os_monotonic_ns());
-    collect_watched(queue, (struct pass){front_of(queue), UINT64_MAX, asks_status, true,
-                                         questions_block(queue) && !poller.running});
+    const bool asks_status = is_status_due(queue, extent, os_monotonic_ns());
+    collect_pending(queue,
+                    (struct collect_limits){oldest_count(queue), UINT64_MAX, asks_status, true,
+                                            questions_block(queue) && !poller.running});
     const int64_t start_ns = os_monotonic_ns();
-    /* A search would wait for each command in turn. */
-    if (questions_block(queue) || (reach != REACH_ALL && start_ns < queue->next_search_ns))
+    /* Where questions block, a search would wait for each command in turn. */
+    if (questions_block(queue) || (extent != COLLECT_ALL && start_ns < queue->next_search_ns))
         return;
-    collect_watched(
-        queue, (struct pass){SIZE_MAX, UINT64_MAX, asks_status && reach == REACH_ALL, true, false});
-    queue->next_search_ns = start_ns + SEARCH_REST * (os_monotonic_ns() - start_ns);
+    collect_pending(queue,
+                    (struct collect_limits){SIZE_MAX, UINT64_MAX,
+                                            asks_status && extent == COLLECT_ALL, true, false});
+    queue->next_search_ns = start_ns + SEARCH_PAUSE_FACTOR * (os_monotonic_ns() - start_ns);
 }
 
-static bool is_open(const struct queue *queue)
+static bool is_open(const struct opencl_queue *queue)
 {
     return queue->state >= QUEUE_COUNTED;
 }
 
-static bool has_watched(const struct queue *queue)
+static bool has_pending(const struct opencl_queue *queue)
 {
-    return queue->first_watched < queue->watched.count;
+    return queue->first_pending < queue->pending.count;
 }
 
-static void rest_if_idle(struct queue *queue)
+static void tidy_if_idle(struct opencl_queue *queue)
 {
-    if (has_watched(queue))
+    if (has_pending(queue))
         return;
-    commands_rest(queue);
+    commands_unreserve(queue);
     queue_retire_if_unwanted(queue);
 }
 
 /* With collect_lock. Returns whether the queue had any commands. */
-static bool queue_collect(struct queue *queue, enum reach reach)
+static bool queue_collect(struct opencl_queue *queue, enum collect_extent extent)
 {
     if (!is_open(queue) || driver_is_closed())
         return false;
-    take_fresh(queue);
-    const bool had_commands = has_watched(queue);
+    take_submitted(queue);
+    const bool had_commands = has_pending(queue);
     if (had_commands)
-        collect_due(queue, reach);
-    calibration_write(&queue->calibration, reach == REACH_ALL);
-    rest_if_idle(queue);
+        collect_due(queue, extent);
+    calibration_write(&queue->calibration, extent == COLLECT_ALL);
+    tidy_if_idle(queue);
     return had_commands;
 }
 
 /* With collect_lock. */
-static void collect_ended(struct queue *queue, size_t most_pending, uint64_t last_number)
+static void collect_ended(struct opencl_queue *queue, size_t most_pending, uint64_t last_number)
 {
     if (!is_open(queue) || driver_is_closed())
         return;
-    take_fresh(queue);
-    if (has_watched(queue))
-        collect_watched(queue, (struct pass){most_pending, last_number, false, false, false});
+    take_submitted(queue);
+    if (has_pending(queue))
+        collect_pending(queue,
+                        (struct collect_limits){most_pending, last_number, false, false, false});
     if (queue->state == QUEUE_RELEASED)
-        rest_if_idle(queue);
+        tidy_if_idle(queue);
 }
 
-/* Does the thread's work, as often as that would. */
-static void stand_in(void)
+/* Where there is no thread, does its work, as often as it would. */
+static void poll_without_thread(void)
 {
     static _Atomic int64_t due_ns;
     const int64_t now_ns = lacks_thread ? os_monotonic_ns() : 0;
     if (!now_ns || now_ns < due_ns)
         return;
     due_ns = now_ns + POLL_NS;
-    for (struct queue *queue = queues_first(); queue; queue = queue->next) {
+    for (struct opencl_queue *queue = queues_first(); queue; queue = queue->next) {
         if (!is_open(queue) || !os_try_lock(&queue->collect_lock))
             continue;
         os_lock(&queue->lock);
         const uint64_t newest = queue->last_number;
         os_unlock(&queue->lock);
-        if (questions_block(queue) && newest > LONG_PAST)
-            collect_ended(queue, 1, newest - LONG_PAST);
-        queue_collect(queue, REACH_DUE);
+        if (questions_block(queue) && newest > SURELY_ENDED)
+            collect_ended(queue, 1, newest - SURELY_ENDED);
+        queue_collect(queue, COLLECT_DUE);
         os_unlock(&queue->collect_lock);
     }
 }
 
-void opencl_collect_through(struct queue *queue, uint64_t last_number)
+void collector_run_through(struct opencl_queue *queue, uint64_t last_number)
 {
     if (os_try_lock(&queue->collect_lock)) {
-        collect_ended(queue, is_open(queue) ? front_of(queue) : 0, last_number);
+        collect_ended(queue, is_open(queue) ? oldest_count(queue) : 0, last_number);
         os_unlock(&queue->collect_lock);
     }
-    stand_in();
+    poll_without_thread();
 }
 
-static uint64_t last_harmless_number(const struct queue *queue)
+static uint64_t last_askable_number(const struct opencl_queue *queue)
 {
     return questions_block(queue) ? 0 : UINT64_MAX;
 }
 
-void opencl_catch_up(struct queue *queue)
+void collector_catch_up(struct opencl_queue *queue)
 {
-    opencl_collect_through(queue, last_harmless_number(queue));
+    collector_run_through(queue, last_askable_number(queue));
 }
 
-void opencl_note_ended(cl_event event)
+void collector_note_ended(cl_event event)
 {
-    const struct origin origin = lacks_thread ? origin_of(event) : (struct origin){0};
-    if (origin.queue)
-        opencl_collect_through(origin.queue, origin.last_number);
+    const struct event_source source =
+        lacks_thread ? event_source_find(event) : (struct event_source){0};
+    if (source.queue)
+        collector_run_through(source.queue, source.last_number);
 }
 
-static bool take_turn(struct queue *queue)
+static bool try_lock_briefly(struct opencl_queue *queue)
 {
-    const int64_t deadline_ns = os_monotonic_ns() + TURN_WAIT_NS;
+    const int64_t deadline_ns = os_monotonic_ns() + LOCK_WAIT_NS;
     while (!os_try_lock(&queue->collect_lock)) {
         if (os_locks_held || os_monotonic_ns() >= deadline_ns)
             return false;
@@ -249,13 +257,13 @@ static bool take_turn(struct queue *queue)
     return true;
 }
 
-void opencl_let_go(void)
+void collector_release_events(void)
 {
-    for (struct queue *queue = queues_first(); queue; queue = queue->next) {
-        if (!is_open(queue) || !take_turn(queue))
+    for (struct opencl_queue *queue = queues_first(); queue; queue = queue->next) {
+        if (!is_open(queue) || !try_lock_briefly(queue))
             continue;
         collect_ended(queue, is_open(queue) && !queue->is_out_of_order ? 2 : SIZE_MAX,
-                      last_harmless_number(queue));
+                      last_askable_number(queue));
         os_unlock(&queue->collect_lock);
     }
 }
@@ -267,27 +275,51 @@ static bool poll(void *unused)
 {
     (void)unused;
     bool had_work = atomic_exchange(&has_new_work, false);
-    for (struct queue *queue = queues_first(); queue && !poller.stopping; queue = queue->next) {
+    for (struct opencl_queue *queue = queues_first(); queue && !poller.stopping;
+         queue = queue->next) {
         os_lock(&queue->collect_lock);
-        had_work |=
-            queue_collect(queue, os_monotonic_ns() < await_deadline_ns ? REACH_AWAITED : REACH_DUE);
+        had_work |= queue_collect(queue, os_monotonic_ns() < await_deadline_ns ? COLLECT_AWAITED
+                                                                               : COLLECT_DUE);
         os_unlock(&queue->collect_lock);
     }
     return had_work;
 }
 
-void opencl_expect_work(void)
+/* Starts or wakes the thread. If there can be none, as in a process that has confined itself, the
+ * program's own calls do its work. */
+static inline void expect_work(void)
 {
     if (!has_new_work)
         has_new_work = true;
     if (poller_expect_work(&poller))
         return;
     lacks_thread = true;
-    stand_in();
+    poll_without_thread();
+}
+
+struct opencl_queue *collector_adopt(cl_command_queue handle, enum loss_cause *cause)
+{
+    struct opencl_queue *queue = queue_adopt(handle, cause);
+    if (queue) {
+        collector_watch_process();
+        expect_work();
+    }
+    return queue;
+}
+
+struct submit_id collector_submit(struct opencl_queue *queue, struct enqueued_command *enqueued)
+{
+    const struct submit_id id = command_submit(queue, enqueued);
+    /* Without the layer no wait is seen, but a pause may have been one. Events that pile up until
+     * the thread comes by have the driver work in cold memory, which costs more than we do. */
+    if (enqueued->follows_pause && queue->state == QUEUE_ADOPTED)
+        collector_catch_up(queue);
+    expect_work();
+    return id;
 }
 
 /* No wait of ours may depend on a command, so only the thread asks where that blocks. */
-static bool is_left_to_thread(const struct queue *queue)
+static bool is_left_to_thread(const struct opencl_queue *queue)
 {
     return questions_block(queue) && poller.running;
 }
@@ -297,9 +329,9 @@ static void await_work(int64_t deadline_ns)
     await_deadline_ns = deadline_ns;
     for (bool has_work = !is_finished; has_work && os_monotonic_ns() < deadline_ns;) {
         has_work = false;
-        for (struct queue *queue = queues_first(); queue; queue = queue->next) {
-            if (!is_left_to_thread(queue) && take_turn(queue)) {
-                queue_collect(queue, REACH_AWAITED);
+        for (struct opencl_queue *queue = queues_first(); queue; queue = queue->next) {
+            if (!is_left_to_thread(queue) && try_lock_briefly(queue)) {
+                queue_collect(queue, COLLECT_AWAITED);
                 os_unlock(&queue->collect_lock);
             }
             has_work |= is_open(queue) && queue_has_commands(queue);
@@ -312,17 +344,17 @@ static void await_work(int64_t deadline_ns)
 
 static void before_stop(void)
 {
-    for (struct queue *queue = queues_first(); queue && !is_finished; queue = queue->next) {
+    for (struct opencl_queue *queue = queues_first(); queue && !is_finished; queue = queue->next) {
         if (!is_left_to_thread(queue)) {
             os_lock(&queue->collect_lock);
-            queue_collect(queue, REACH_ALL);
-        } else if (!take_turn(queue)) {
+            queue_collect(queue, COLLECT_ALL);
+        } else if (!try_lock_briefly(queue)) {
             continue;
         }
         if (is_open(queue)) {
-            take_fresh(queue);
-            for (size_t i = queue->first_watched; i < queue->watched.count; i++)
-                command_declare(queue, &queue->watched.items[i]);
+            take_submitted(queue);
+            for (size_t i = queue->first_pending; i < queue->pending.count; i++)
+                command_declare(queue, &queue->pending.items[i]);
             queue_declare_empty_zones(queue);
             if (is_left_to_thread(queue) && !driver_is_closed())
                 calibration_write(&queue->calibration, true);
@@ -333,14 +365,14 @@ static void before_stop(void)
 
 static bool thread_may_be_stuck(void)
 {
-    for (struct queue *queue = queues_first(); queue; queue = queue->next) {
+    for (struct opencl_queue *queue = queues_first(); queue; queue = queue->next) {
         if (is_open(queue) && is_left_to_thread(queue) && queue_has_commands(queue))
             return true;
     }
     return false;
 }
 
-void opencl_finish(void)
+void collector_finish(void)
 {
     static atomic_bool has_begun;
     if (session_is_abandoned || atomic_exchange(&has_begun, true))
@@ -363,15 +395,14 @@ static void in_child(void)
     poller_reset_in_child(&poller);
     lacks_thread = false;
     queues_reset_in_child();
-    origins_reset_in_child();
-    profiling_reset_in_child();
+    event_sources_reset_in_child();
 }
 
-void opencl_watch_process(void)
+void collector_watch_process(void)
 {
     static struct engine engine = {.await_work = await_work,
                                    .before_stop = before_stop,
-                                   .at_exit = opencl_finish,
+                                   .at_exit = collector_finish,
                                    .in_child = in_child};
     engine_watch_process(&engine);
 }

@@ -12,8 +12,8 @@
 #define DEVICE_REQUIRED_QUEUE_PROPERTIES 0x12AA
 #define INCOMPATIBLE_COMMAND_QUEUE (-1140)
 
-/* Kept here, since PoCL 3.1 gives garbage when asked for a buffer's queues. It lasts until the
- * buffer's handle is reused. */
+/* A command buffer's queues, kept since PoCL 3.1 gives garbage when asked for them. This lasts
+ * until the buffer's handle is reused. */
 struct buffer_queues {
     atomic_bool accepts_other_profiling;
     cl_uint count;
@@ -55,7 +55,8 @@ static void *remember_queues(void *buffer, cl_uint count, const cl_command_queue
 
 /* A copy of the list in which the queue at `index` is a new one, alike but for having no profiling.
  * NULL if that cannot be made. */
-static cl_command_queue *stand_in_open(cl_uint count, const cl_command_queue *queues, cl_uint index)
+static cl_command_queue *unprofiled_open(cl_uint count, const cl_command_queue *queues,
+                                         cl_uint index)
 {
     cl_context context;
     cl_command_queue_properties flags;
@@ -73,7 +74,7 @@ static cl_command_queue *stand_in_open(cl_uint count, const cl_command_queue *qu
     return NULL;
 }
 
-static void stand_in_close(cl_command_queue *copy, cl_uint index)
+static void unprofiled_close(cl_command_queue *copy, cl_uint index)
 {
     driver.clReleaseCommandQueue(copy[index]);
     free(copy);
@@ -85,14 +86,14 @@ static bool is_creation_refused(buffer_creator create, cl_uint count,
 {
     cl_int(CL_API_CALL * release)(void *buffer) = driver.clGetExtensionFunctionAddressForPlatform(
         device_platform(queue_device(queues[index])), "clReleaseCommandBufferKHR");
-    cl_command_queue *copy = release ? stand_in_open(count, queues, index) : NULL;
+    cl_command_queue *copy = release ? unprofiled_open(count, queues, index) : NULL;
     if (!copy)
         return false;
     cl_int error = CL_SUCCESS;
     void *buffer = create(count, copy, properties, &error);
     if (buffer)
         release(buffer);
-    stand_in_close(copy, index);
+    unprofiled_close(copy, index);
     return error == INCOMPATIBLE_COMMAND_QUEUE;
 }
 
@@ -124,15 +125,16 @@ static bool is_in_doubt(const struct buffer_queue *own, cl_command_queue queue)
     return own->requires_profiling ? hides : hides != own->hides_profiling;
 }
 
-/* The wait list is invalid, so that nothing runs. */
+/* Tries the enqueue on a queue without profiling. The wait list is invalid, so that nothing
+ * runs. */
 static bool is_enqueue_refused(buffer_enqueuer enqueue, struct buffer_queues *own,
                                const cl_command_queue *queues, cl_uint index, void *buffer)
 {
-    cl_command_queue *copy = stand_in_open(own->count, queues, index);
+    cl_command_queue *copy = unprofiled_open(own->count, queues, index);
     if (!copy)
         return false;
     const cl_int error = enqueue(own->count, copy, buffer, 1, NULL, NULL);
-    stand_in_close(copy, index);
+    unprofiled_close(copy, index);
     if (error == CL_INVALID_EVENT_WAIT_LIST)
         own->accepts_other_profiling = true;
     return error == INCOMPATIBLE_COMMAND_QUEUE;
@@ -163,8 +165,8 @@ cl_int command_buffer_enqueue(buffer_enqueuer enqueue, ENQUEUE_BUFFER_PARAMETERS
                              ? INCOMPATIBLE_COMMAND_QUEUE
                              : enqueue(queue_count, queues, buffer, PASS_WAITS_AND_EVENT(call));
     if (enqueue_returned(&call, error))
-        call.submission.zone.scope = SCOPE_COMMAND_BUFFER;
+        call.enqueued.zone.scope = SCOPE_COMMAND_BUFFER;
     /* A driver may enqueue its commands one by one, and give the event of the last. */
-    call.submission.command.bracket.latest_ns = 0;
+    call.enqueued.command.call_window.latest_ns = 0;
     return enqueue_end(&call);
 }

@@ -1,4 +1,4 @@
-/* Finding OpenCL's functions, and the questions that several parts of the engine ask. */
+/* Finding OpenCL's functions, and the questions that several files of the engine ask. */
 #include "gpu/opencl/driver.h"
 
 #include "os/os.h"
@@ -22,10 +22,10 @@
 
 #define OPTIONAL_FUNCTIONS(X) X(clGetDeviceAndHostTimer) X(clReleaseDevice) X(clRetainDevice)
 
-enum source { SOURCE_UNKNOWN, SOURCE_LAYER, SOURCE_LOADER, SOURCE_NONE, SOURCE_CLOSED };
+enum driver_source { SOURCE_UNKNOWN, SOURCE_LAYER, SOURCE_LOADER, SOURCE_NONE, SOURCE_CLOSED };
 
 cl_icd_dispatch driver;
-static _Atomic enum source source;
+static _Atomic enum driver_source source;
 
 static bool is_usable(const cl_icd_dispatch *table)
 {
@@ -38,7 +38,7 @@ static os_mutex lock = OS_MUTEX_INIT;
 OS_UNLOCK_IN_CHILD(&lock)
 
 /* The first table serves for good: any loader's reaches every driver, through the handles. */
-static enum source settle(const cl_icd_dispatch *table, enum source from)
+static enum driver_source choose_table(const cl_icd_dispatch *table, enum driver_source from)
 {
     os_lock(&lock);
     if (source == SOURCE_UNKNOWN) {
@@ -51,7 +51,7 @@ static enum source settle(const cl_icd_dispatch *table, enum source from)
 
 bool driver_use_layer(const cl_icd_dispatch *next)
 {
-    return is_usable(next) && settle(next, SOURCE_LAYER) == SOURCE_LAYER;
+    return is_usable(next) && choose_table(next, SOURCE_LAYER) == SOURCE_LAYER;
 }
 
 bool driver_load(void)
@@ -62,7 +62,7 @@ bool driver_load(void)
         NEEDED_FUNCTIONS(LOAD)
         OPTIONAL_FUNCTIONS(LOAD)
 #undef LOAD
-        settle(&table, SOURCE_LOADER);
+        choose_table(&table, SOURCE_LOADER);
     }
     return source < SOURCE_NONE;
 }
@@ -98,6 +98,18 @@ cl_platform_id device_platform(cl_device_id device)
     return driver.clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL)
                ? NULL
                : platform;
+}
+
+/* Goes by the platform's name. The vendor would not tell: rusticl drives AMD's GPUs too. */
+enum opencl_runtime device_runtime(cl_device_id device)
+{
+    char name[64];
+    cl_platform_id platform = device_platform(device);
+    if (!platform || driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL))
+        return RUNTIME_OTHER;
+    if (strcmp(name, "AMD Accelerated Parallel Processing") == 0)
+        return RUNTIME_AMD;
+    return strcmp(name, "rusticl") == 0 ? RUNTIME_RUSTICL : RUNTIME_OTHER;
 }
 
 cl_ulong event_time(cl_event event, cl_profiling_info which)

@@ -6,11 +6,27 @@
 
 #include <stdbool.h>
 
-/* Constant once either function below has returned true. */
+/* Constant once driver_use_layer() or driver_load() has returned true. */
 extern cl_icd_dispatch driver;
 
-/* False if the table lacks what the engine needs, or the engine is using the loader's functions:
- * those would lead back into the hooks. */
+/* Puts hook_NAME in the layer's table, unless the loader lacks that function. */
+#define HOOK(table, name) \
+    ((table)->name && driver.name ? (void)((table)->name = hook_##name) : (void)0)
+
+/* The runtimes whose events need special care. */
+enum opencl_runtime {
+    RUNTIME_OTHER,
+    /* Asking for a pending event's status enqueues a marker that drains the queue. A marker has no
+     * time of its own, and takes the end of a neighbour. The GPU's times are on CLOCK_BOOTTIME, and
+     * all others on CLOCK_MONOTONIC. */
+    RUNTIME_AMD,
+    /* A queue with profiling runs one command at a time, and any question to that command's event
+     * blocks until it has ended. */
+    RUNTIME_RUSTICL,
+};
+
+/* Takes the next layer's functions. False if the table lacks what the engine needs, or the engine
+ * is using the loader's functions: those would lead back into the hooks. */
 bool driver_use_layer(const cl_icd_dispatch *next);
 
 /* For the explicit calls. False if there is no layer and no loader, or the loader has shut down. */
@@ -24,6 +40,7 @@ bool driver_is_closed(void);
 cl_command_queue event_queue(cl_event event);
 cl_device_id queue_device(cl_command_queue queue);
 cl_platform_id device_platform(cl_device_id device);
+enum opencl_runtime device_runtime(cl_device_id device);
 cl_ulong event_time(cl_event event, cl_profiling_info which);
 
 /* CL_COMPLETE, a positive status while there is more to come, or a negative one, which is final. */

@@ -4,12 +4,12 @@
 #include "cpu/losses.h"
 #include "cpu/session.h"
 #include "gpu/opencl/collector.h"
-#include "gpu/opencl/origins.h"
+#include "gpu/opencl/event_sources.h"
 
 void enqueue_begin(struct enqueue *call, gpuzone_site *site, cl_command_queue queue,
                    WAITS_AND_EVENT)
 {
-    /* All but the arguments, which are most of it. */
+    /* Clears all but the arguments, which are most of the struct. */
     memset(call, 0, offsetof(struct enqueue, arguments));
     call->event = event;
     call->queue = queue;
@@ -20,13 +20,13 @@ void enqueue_begin(struct enqueue *call, gpuzone_site *site, cl_command_queue qu
         return;
     if (!event)
         call->event = &call->own_event;
-    struct submission *submission = &call->submission;
-    submission->ticks = call->cpu_zone ? call->cpu_zone : clock_ticks();
-    submission->zone = (struct zone_start){.scope = SCOPE_TRANSFER, .arguments = call->arguments};
-    /* Now, since the driver may put the new event in the wait list's place. */
-    origins_add_work(&submission->waits_for, wait_count, waits);
-    submission->command.enqueued_ticks = submission->ticks;
-    bracket_begin(queue_find(queue), &submission->command);
+    struct enqueued_command *enqueued = &call->enqueued;
+    enqueued->ticks = call->cpu_zone ? call->cpu_zone : clock_ticks();
+    enqueued->zone = (struct zone_start){.scope = SCOPE_TRANSFER, .arguments = call->arguments};
+    /* Read before the call, since the driver may put the new event in the wait list's place. */
+    event_sources_add_work(&enqueued->waits_for, wait_count, waits);
+    enqueued->command.enqueued_ticks = enqueued->ticks;
+    call_window_begin(queue_find(queue), &enqueued->command);
 }
 
 void enqueue_set_blocking(struct enqueue *call, bool blocks)
@@ -41,9 +41,9 @@ bool enqueue_returned(struct enqueue *call, cl_int error)
     call->error = error;
     if (!call->is_timed)
         return false;
-    /* The bracket of a blocking call holds the whole command, and says little about the clock. */
+    /* A blocking call spans the whole command, and so says little about the clock. */
     if (!call->blocks)
-        bracket_end(&call->submission.command);
+        call_window_end(&call->enqueued.command);
     enum loss_cause cause = LOSS_SUBMIT_FAILED;
     if (error == CL_SUCCESS)
         call->timed_on =
@@ -55,38 +55,38 @@ bool enqueue_returned(struct enqueue *call, cl_int error)
 
 void enqueue_add_argument(struct enqueue *call, uint32_t key, uint64_t value)
 {
-    call->arguments[call->submission.zone.argument_count++] = (struct zone_argument){key, value};
+    call->arguments[call->enqueued.zone.argument_count++] = (struct zone_argument){key, value};
 }
 
-static struct origin submit(struct enqueue *call)
+static struct event_source submit(struct enqueue *call)
 {
-    struct submission *submission = &call->submission;
-    submission->command.event = *call->event;
-    submission->command.tid = thread_id();
-    submission->name = call->site->name;
+    struct enqueued_command *enqueued = &call->enqueued;
+    enqueued->command.event = *call->event;
+    enqueued->command.tid = thread_id();
+    enqueued->name = call->site->name;
     if (!call->own_event)
         driver.clRetainEvent(*call->event);
-    struct submit_id work = command_submit(call->timed_on, submission);
+    struct submit_id work = collector_submit(call->timed_on, enqueued);
     if (call->cpu_zone && work.number)
         zone_submitted(work);
     if (call->blocks)
-        opencl_collect_through(call->timed_on, work.number);
+        collector_run_through(call->timed_on, work.number);
     queue_done(call->timed_on);
-    return (struct origin){call->timed_on, work, submission->ticks, work.number};
+    return (struct event_source){call->timed_on, work, enqueued->ticks, work.number};
 }
 
 cl_int enqueue_end(struct enqueue *call)
 {
-    struct origin origin = call->timed_on ? submit(call) : (struct origin){0};
+    struct event_source source = call->timed_on ? submit(call) : (struct event_source){0};
     if (call->blocked_on)
         queue_add_unwritten(call->blocked_on, -1);
     if (call->error == CL_SUCCESS && call->event && !call->own_event)
-        origin_set(*call->event, origin);
+        event_source_set(*call->event, source);
     else if (call->error == CL_SUCCESS && call->own_event && !call->timed_on)
         driver.clReleaseEvent(call->own_event);
     if (call->cpu_zone && call->blocks)
         thread_zone_add_argument("blocking", 1);
-    free(call->submission.waits_for.items);
+    free(call->enqueued.waits_for.items);
     thread_zone_end(call->cpu_zone);
     return call->error;
 }

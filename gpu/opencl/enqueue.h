@@ -18,16 +18,16 @@
 #define PASS_WAITS_AND_EVENT(call) wait_count, waits, (call).event
 
 struct enqueue {
-    cl_event *event;              /* for the driver: the program's, ours, or NULL */
-    cl_command_queue queue;       /* NULL: the event knows */
-    struct submission submission; /* its zone starts as a transfer, named as the function */
+    cl_event *event;                  /* for the driver: the program's, ours, or NULL */
+    cl_command_queue queue;           /* NULL: the event knows */
+    struct enqueued_command enqueued; /* its zone starts as a transfer, named as the function */
 
     gpuzone_site *site;
     cl_event own_event;
     cl_int error;
     uint64_t cpu_zone;
-    struct queue *timed_on;
-    struct queue *blocked_on;
+    struct opencl_queue *timed_on;
+    struct opencl_queue *blocked_on;
     bool is_timed;
     bool blocks;
     struct zone_argument arguments[ZONE_MAX_ARGUMENTS];

@@ -1,10 +1,11 @@
 /* Hooks for extension functions, which bypass the loader's table: the program looks them up, and
  * each platform has its own. */
+#include "gpu/opencl/extensions.h"
+
 #include "cpu/losses.h"
 #include "cpu/session.h"
 #include "gpu/opencl/command_buffers.h"
-#include "gpu/opencl/hooks.h"
-#include "gpu/opencl/origins.h"
+#include "gpu/opencl/event_sources.h"
 #include "gpu/opencl/profiling.h"
 #include "gpu/opencl/transfers.h"
 #include "gpu/unknown_command.h"
@@ -78,13 +79,13 @@
     cl_command_queue queue, cl_uint count, const void *semaphores, const void *values, \
         WAITS_AND_EVENT
 
-/* Like a barrier, it is no work. Its event may have the handle of one that was. */
+/* A semaphore command is no work, but its event may have the handle of one that was. */
 static cl_int semaphores_enqueue(cl_int(CL_API_CALL *next)(SEMAPHORE_PARAMETERS),
                                  SEMAPHORE_PARAMETERS)
 {
     const cl_int error = next(queue, count, semaphores, values, wait_count, waits, event);
     if (!error && event)
-        origin_set(*event, (struct origin){0});
+        event_source_set(*event, (struct event_source){0});
     return error;
 }
 
@@ -117,7 +118,7 @@ static cl_int semaphores_enqueue(cl_int(CL_API_CALL *next)(SEMAPHORE_PARAMETERS)
 TRANSFERS(DEFINE_TRANSFER)
 OTHERS(DEFINE_COPIES)
 
-static const struct extension {
+static const struct extension_hook {
     const char *name;
     void *_Atomic *originals;
     void *hooks[COPIES];
@@ -125,11 +126,11 @@ static const struct extension {
 #define ROW(name, ...) {#name, name##_originals, {name##_0, name##_1, name##_2, name##_3}},
     TRANSFERS(ROW) OTHERS(ROW)};
 
-/* NULL if it is unknown, or if other platforms have taken the copies. */
+/* NULL if the function is unknown, or if other platforms have taken all copies of its hook. */
 static void *hook_for(const char *name, void *original)
 {
-    const struct extension *const end = extensions + sizeof extensions / sizeof *extensions;
-    const struct extension *extension = extensions;
+    const struct extension_hook *const end = extensions + sizeof extensions / sizeof *extensions;
+    const struct extension_hook *extension = extensions;
     while (extension < end && strcmp(name, extension->name) != 0)
         extension++;
     for (size_t copy = 0; extension < end && copy < COPIES; copy++) {
@@ -160,13 +161,6 @@ static bool leads_to_table(const char *name, const void *function)
     return false;
 }
 
-static atomic_bool hides_work;
-
-bool extensions_hide_work(void)
-{
-    return hides_work;
-}
-
 static bool unknown_enqueue_count(void *queue, const char *name)
 {
     (void)queue, (void)name;
@@ -186,7 +180,7 @@ static void *hooked(const char *name, void *original)
      * function up as it needs it may be in a zone by the enqueue. */
     if (is_unknown_enqueue || strcmp(name, "clCreateCommandBufferKHR") == 0 ||
         strcmp(name, "clEnqueueCommandBufferKHR") == 0)
-        hides_work = true;
+        some_work_is_untimed = true;
     if (is_unknown_enqueue)
         return (void *)unknown_command_watch(name, (os_function)original, unknown_enqueue_count);
     return hook ? hook : original;

@@ -1,8 +1,9 @@
 /* The hooks that build programs and run kernels. */
+#include "gpu/opencl/kernels.h"
+
 #include "cpu/definitions.h"
 #include "gpu/opencl/collector.h"
 #include "gpu/opencl/enqueue.h"
-#include "gpu/opencl/hooks.h"
 #include "gpu/opencl/profiling.h"
 
 typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
@@ -14,7 +15,7 @@ static cl_int hook_clBuildProgram(cl_program program, cl_uint device_count,
     cl_int error;
     API_ZONE("clBuildProgram",
              error = driver.clBuildProgram(program, device_count, devices, options, notify, data));
-    opencl_watch_process();
+    collector_watch_process();
     return error;
 }
 
@@ -39,11 +40,11 @@ static cl_program hook_clLinkProgram(cl_context context, cl_uint device_count,
     API_ZONE("clLinkProgram",
              program = driver.clLinkProgram(context, device_count, devices, options, input_count,
                                             inputs, notify, data, error));
-    opencl_watch_process();
+    collector_watch_process();
     return program;
 }
 
-/* Asked every time: that costs no more than a look-up, and handles are reused. */
+/* The driver is asked every time: that costs no more than a look-up, and handles are reused. */
 static uint32_t kernel_name(cl_kernel kernel)
 {
     char text[256];
@@ -65,9 +66,9 @@ static void describe_kernel(struct enqueue *call, cl_kernel kernel, cl_uint dime
 {
     static struct fixed_name global_keys[] = {{"global_x", 0}, {"global_y", 0}, {"global_z", 0}};
     static struct fixed_name local_keys[] = {{"local_x", 0}, {"local_y", 0}, {"local_z", 0}};
-    call->submission.zone.scope = SCOPE_KERNEL;
-    call->submission.zone.name = kernel_name(kernel);
-    call->submission.command.may_have_children = has_queue_on_device();
+    call->enqueued.zone.scope = SCOPE_KERNEL;
+    call->enqueued.zone.name = kernel_name(kernel);
+    call->enqueued.command.may_have_children = has_queue_on_device();
     for (cl_uint i = 0; i < dimensions && i < 3; i++)
         enqueue_add_argument(call, fixed_name_id(&global_keys[i]), global ? global[i] : 0);
     for (cl_uint i = 0; local && i < dimensions && i < 3; i++)
@@ -105,7 +106,7 @@ static cl_int hook_clEnqueueNativeKernel(cl_command_queue queue, void(CL_CALLBAC
     cl_int error = driver.clEnqueueNativeKernel(queue, run, arguments, size, object_count, objects,
                                                 places, PASS_WAITS_AND_EVENT(call));
     if (enqueue_returned(&call, error))
-        call.submission.zone.scope = SCOPE_KERNEL;
+        call.enqueued.zone.scope = SCOPE_KERNEL;
     return enqueue_end(&call);
 }
 

@@ -3,13 +3,12 @@
 
 #include "gpu/handle_map.h"
 #include "gpu/opencl/collector.h"
-#include "gpu/opencl/hooks.h"
 
 #define MAX_PROPERTIES 64
 
-/* What the program asked for. It lasts until the handle is reused, since the queue's events may be
- * asked for their times after its release. */
-struct request {
+/* The properties that the program asked for. They last until the handle is reused, since the
+ * queue's events may be asked for their times after its release. */
+struct queue_request {
     atomic_bool hides_profiling;
     bool is_list;
     size_t length; /* with the final 0; 0 for a NULL list */
@@ -18,6 +17,7 @@ struct request {
 
 static struct handle_node *_Atomic buckets[256];
 static struct handle_map requests = HANDLE_MAP_INIT(buckets);
+OS_UNLOCK_IN_CHILD(&requests.lock)
 static atomic_bool hides_any, has_any_on_device;
 
 bool has_queue_on_device(void)
@@ -25,15 +25,21 @@ bool has_queue_on_device(void)
     return has_any_on_device;
 }
 
-static struct request *request_of(cl_command_queue queue)
+static struct queue_request *request_of(cl_command_queue queue)
 {
     return handle_map_find(&requests, 0, (uintptr_t)queue);
 }
 
 bool profiling_is_hidden(cl_command_queue queue)
 {
-    const struct request *request = request_of(queue);
+    const struct queue_request *request = request_of(queue);
     return request && request->hides_profiling;
+}
+
+static void queue_made(cl_command_queue queue)
+{
+    queue_created(queue);
+    collector_watch_process();
 }
 
 /* For a queue that is just as the program asked. */
@@ -41,21 +47,21 @@ static cl_command_queue keep_plain(cl_command_queue queue)
 {
     if (queue) {
         free(handle_map_remove(&requests, 0, (uintptr_t)queue));
-        queue_created(queue);
+        queue_made(queue);
     }
     return queue;
 }
 
-/* For one with profiling added. Gives it up if that cannot be hidden. */
+/* For a queue with profiling added. Releases it, and returns false, if that cannot be hidden. */
 static bool keep_changed(cl_command_queue queue, const cl_queue_properties *list, size_t length,
                          bool is_list)
 {
     if (!queue)
         return false;
     free(handle_map_remove(&requests, 0, (uintptr_t)queue));
-    struct request *request = malloc(sizeof *request + length * sizeof *list);
+    struct queue_request *request = malloc(sizeof *request + length * sizeof *list);
     if (request) {
-        *request = (struct request){true, is_list, length};
+        *request = (struct queue_request){true, is_list, length};
         if (length)
             memcpy(request->list, list, length * sizeof *list);
     }
@@ -65,7 +71,7 @@ static bool keep_changed(cl_command_queue queue, const cl_queue_properties *list
         return false;
     }
     hides_any = true;
-    queue_created(queue);
+    queue_made(queue);
     return true;
 }
 
@@ -97,7 +103,8 @@ cl_command_queue profiling_create_queue(queue_creator create, cl_context context
         copy[length] = CL_QUEUE_PROPERTIES;
         flags = &copy[length + 1];
     }
-    /* The host enqueues nothing there, and making the default one again returns the first. */
+    /* The host enqueues nothing on a device's queue, and making the default one again returns the
+     * first. */
     if (*flags & CL_QUEUE_ON_DEVICE) {
         cl_command_queue queue = create(context, device, properties, error);
         free(handle_map_remove(&requests, 0, (uintptr_t)queue));
@@ -123,31 +130,24 @@ static cl_command_queue hook_clCreateCommandQueueWithProperties(cl_context conte
                                   error);
 }
 
-static cl_int answer_with_list(cl_command_queue queue, const struct request *request, size_t size,
-                               void *value, size_t *size_out)
+static cl_int answer_with_list(cl_command_queue queue, const struct queue_request *request,
+                               size_t size, void *value, size_t *size_out)
 {
     size_t list_size;
     /* A driver before OpenCL 3.0 does not know the question. */
     cl_int error =
         driver.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &list_size);
-    if (error)
-        return error;
-    list_size = request->length * sizeof *request->list;
-    if (value && size < list_size)
-        return CL_INVALID_VALUE;
-    if (value)
-        memcpy(value, request->list, list_size);
-    if (size_out)
-        *size_out = list_size;
-    return CL_SUCCESS;
+    return error ? error
+                 : info_answer(request->list, request->length * sizeof *request->list, size, value,
+                               size_out);
 }
 
 static cl_int hook_clGetCommandQueueInfo(cl_command_queue queue, cl_command_queue_info name,
                                          size_t size, void *value, size_t *size_out)
 {
-    const struct request *request = request_of(queue);
+    const struct queue_request *request = request_of(queue);
     if (name == CL_QUEUE_REFERENCE_COUNT)
-        opencl_let_go();
+        collector_release_events();
     if (request && request->is_list && name == CL_QUEUE_PROPERTIES_ARRAY)
         return answer_with_list(queue, request, size, value, size_out);
     cl_int error = driver.clGetCommandQueueInfo(queue, name, size, value, size_out);
@@ -166,7 +166,7 @@ static cl_int hook_clSetCommandQueueProperty(cl_command_queue queue,
                                              cl_command_queue_properties *old_flags)
 {
     const cl_command_queue_properties profiling = CL_QUEUE_PROFILING_ENABLE;
-    struct request *request = request_of(queue);
+    struct queue_request *request = request_of(queue);
     cl_int error = driver.clSetCommandQueueProperty(
         queue, request && !enable ? flags & ~profiling : flags, enable, old_flags);
     if (error || !request)
@@ -196,10 +196,10 @@ static cl_int hook_clRetainCommandQueue(cl_command_queue handle)
 
 static cl_int hook_clReleaseCommandQueue(cl_command_queue handle)
 {
-    struct queue *queue = queue_released(handle);
+    struct opencl_queue *queue = queue_released(handle);
     cl_int error = driver.clReleaseCommandQueue(handle);
     if (queue)
-        opencl_catch_up(queue);
+        collector_catch_up(queue);
     return error;
 }
 
@@ -212,9 +212,4 @@ void hook_queues(cl_icd_dispatch *table)
     HOOK(table, clGetEventProfilingInfo);
     HOOK(table, clRetainCommandQueue);
     HOOK(table, clReleaseCommandQueue);
-}
-
-void profiling_reset_in_child(void)
-{
-    os_mutex_init(&requests.lock);
 }

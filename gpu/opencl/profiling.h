@@ -18,9 +18,9 @@ cl_command_queue profiling_create_queue(queue_creator create, cl_context context
 /* Whether the queue has profiling that the program did not ask for. Takes any handle. */
 bool profiling_is_hidden(cl_command_queue queue);
 
-/* Whether the program has made one, through which kernels can enqueue kernels. */
+/* Whether the program has made a queue on a device, through which kernels can enqueue kernels. */
 bool has_queue_on_device(void);
 
-void profiling_reset_in_child(void);
+void hook_queues(cl_icd_dispatch *table);
 
 #endif

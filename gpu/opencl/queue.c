@@ -3,37 +3,37 @@
 
 #include "cpu/definitions.h"
 #include "gpu/handle_map.h"
-#include "gpu/opencl/collector.h"
 
 #include <stdio.h>
 
-#define LULL_NS (NS_PER_MS / 50)
+#define BURST_GAP_NS (NS_PER_MS / 50)
 
 static struct handle_node *_Atomic buckets[256];
 static struct handle_map by_handle = HANDLE_MAP_INIT(buckets);
 
 static struct {
     os_mutex lock; /* for adding to the list, and for adopting and giving up */
-    struct queue *_Atomic first;
+    struct opencl_queue *_Atomic first;
     unsigned count;
 } queues = {.lock = OS_MUTEX_INIT};
 
-struct queue *queues_first(void)
+struct opencl_queue *queues_first(void)
 {
     return queues.first;
 }
 
-struct queue *queue_find(cl_command_queue handle)
+struct opencl_queue *queue_find(cl_command_queue handle)
 {
     return handle_map_find(&by_handle, 0, (uintptr_t)handle);
 }
 
-/* The lowest number, so that a program that makes a queue per job reuses its names. */
-static struct queue *unused_queue(void)
+/* Takes the unused queue with the lowest number, so that a program that makes a queue per job
+ * reuses the names of tracks. */
+static struct opencl_queue *unused_queue(void)
 {
     os_lock(&queues.lock);
-    struct queue *queue = NULL;
-    for (struct queue *each = queues.first; each; each = each->next) {
+    struct opencl_queue *queue = NULL;
+    for (struct opencl_queue *each = queues.first; each; each = each->next) {
         if (each->state == QUEUE_UNUSED)
             queue = each;
     }
@@ -56,18 +56,8 @@ static uint32_t device_text(cl_device_id device, cl_device_info which)
     return driver.clGetDeviceInfo(device, which, sizeof text, text, NULL) ? 0 : name_id(text);
 }
 
-static enum runtime runtime_of(cl_device_id device)
-{
-    char name[64];
-    cl_platform_id platform = device_platform(device);
-    return platform &&
-                   !driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL)
-               ? runtime_of_platform(name)
-               : RUNTIME_OTHER;
-}
-
 /* Leaves the queue QUEUE_OPENING, which keeps the collector away. */
-static struct queue *queue_open(cl_command_queue handle, enum loss_cause *cause)
+static struct opencl_queue *queue_open(cl_command_queue handle, enum loss_cause *cause)
 {
     cl_device_id device = queue_device(handle);
     cl_command_queue_properties properties;
@@ -76,21 +66,21 @@ static struct queue *queue_open(cl_command_queue handle, enum loss_cause *cause)
                                                 &properties, NULL))
         return NULL;
     *cause = LOSS_OUT_OF_MEMORY;
-    struct queue *queue = unused_queue();
+    struct opencl_queue *queue = unused_queue();
     if (!queue)
         return NULL;
 
     queue->handle = handle;
     queue->references = 1;
-    queue->runtime = runtime_of(device);
+    queue->runtime = device_runtime(device);
     queue->stalled_since_ns = 0;
     queue->has_profiling = properties & CL_QUEUE_PROFILING_ENABLE;
     queue->is_out_of_order = properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     queue->last_number = queue->last_work = queue->last_awaited = 0;
-    queue->barred_by.count = 0;
-    queue->edges.last_is_unknown = false;
-    queue->lull_ticks = clock_ticks_in(LULL_NS);
-    queue->next_bracket_ticks = 0;
+    queue->barrier_waits.count = 0;
+    queue->bounds.last_is_unknown = false;
+    queue->burst_gap_ticks = clock_ticks_in(BURST_GAP_NS);
+    queue->next_window_ticks = 0;
     char name[32];
     snprintf(name, sizeof name, "OpenCL queue %u", queue->number);
     track_init(&queue->track,
@@ -102,11 +92,25 @@ static struct queue *queue_open(cl_command_queue handle, enum loss_cause *cause)
                                            .valid_bits = 64});
     queue->track.has_one_writer = true;
     calibration_open(&queue->calibration, device, &queue->track, &queue->lock);
-    opencl_watch_process();
     return queue;
 }
 
-static void queue_close(struct queue *queue)
+void queue_write_marks(struct opencl_queue *queue)
+{
+    if (queue->marks.bytes.count || queue->marks.failed)
+        track_submit(&queue->track, 0, 0, clock_ticks(), &queue->marks);
+}
+
+void queue_declare_empty_zones(struct opencl_queue *queue)
+{
+    os_lock(&queue->lock);
+    marks_clear(&queue->marks);
+    zone_bounds_give_up(&queue->bounds, &queue->marks);
+    queue_write_marks(queue);
+    os_unlock(&queue->lock);
+}
+
+static void queue_close(struct opencl_queue *queue)
 {
     queue_declare_empty_zones(queue);
     calibration_close(&queue->calibration);
@@ -118,7 +122,7 @@ static void queue_close(struct queue *queue)
 void queue_created(cl_command_queue handle)
 {
     enum loss_cause cause;
-    struct queue *queue = queue_open(handle, &cause);
+    struct opencl_queue *queue = queue_open(handle, &cause);
     if (queue && handle_map_add(&by_handle, 0, (uintptr_t)handle, queue) == queue)
         queue->state = QUEUE_COUNTED;
     else if (queue)
@@ -127,14 +131,14 @@ void queue_created(cl_command_queue handle)
 
 void queue_retained(cl_command_queue handle)
 {
-    struct queue *queue = queue_find(handle);
+    struct opencl_queue *queue = queue_find(handle);
     if (queue)
         queue->references++;
 }
 
-struct queue *queue_released(cl_command_queue handle)
+struct opencl_queue *queue_released(cl_command_queue handle)
 {
-    struct queue *queue = queue_find(handle);
+    struct opencl_queue *queue = queue_find(handle);
     if (!queue || queue->state != QUEUE_COUNTED || --queue->references > 0)
         return NULL;
     handle_map_remove(&by_handle, 0, (uintptr_t)handle);
@@ -142,14 +146,14 @@ struct queue *queue_released(cl_command_queue handle)
     return queue;
 }
 
-static struct queue *queue_adopt(cl_command_queue handle, enum loss_cause *cause)
+struct opencl_queue *queue_adopt(cl_command_queue handle, enum loss_cause *cause)
 {
-    struct queue *queue = queue_open(handle, cause);
+    struct opencl_queue *queue = queue_open(handle, cause);
     if (!queue)
         return NULL;
     driver.clRetainCommandQueue(handle);
     os_lock(&queues.lock);
-    struct queue *known = handle_map_add(&by_handle, 0, (uintptr_t)handle, queue);
+    struct opencl_queue *known = handle_map_add(&by_handle, 0, (uintptr_t)handle, queue);
     if (known)
         known->users++;
     if (known == queue)
@@ -159,30 +163,30 @@ static struct queue *queue_adopt(cl_command_queue handle, enum loss_cause *cause
         driver.clReleaseCommandQueue(handle);
         queue_close(queue);
     }
-    opencl_expect_work();
     return known;
 }
 
-struct queue *queue_acquire(cl_command_queue handle, enum loss_cause *cause)
+struct opencl_queue *queue_use(cl_command_queue handle)
 {
-    struct queue *queue = queue_find(handle);
-    if (queue) {
-        /* Counted before the check, as queue_retire_if_unwanted() sets the state before its own. */
-        queue->users++;
-        enum queue_state state = queue->state;
-        if ((state == QUEUE_COUNTED || state == QUEUE_ADOPTED) && queue_find(handle) == queue)
-            return queue;
-        queue->users--;
-    }
-    return queue_adopt(handle, cause);
+    struct opencl_queue *queue = queue_find(handle);
+    if (!queue)
+        return NULL;
+    /* Counted before the check, as queue_retire_if_unwanted() sets the state before its own. */
+    queue->users++;
+    enum opencl_queue_state state = queue->state;
+    if ((state == QUEUE_COUNTED || state == QUEUE_ADOPTED) && queue_find(handle) == queue)
+        return queue;
+    queue->users--;
+    return NULL;
 }
 
-void queue_done(struct queue *queue)
+void queue_done(struct opencl_queue *queue)
 {
     queue->users--;
 }
 
-static bool give_up(struct queue *queue)
+/* Releases an adopted queue if ours is the last reference. */
+static bool release_if_last(struct opencl_queue *queue)
 {
     cl_uint references;
     if (driver.clGetCommandQueueInfo(queue->handle, CL_QUEUE_REFERENCE_COUNT, sizeof references,
@@ -197,14 +201,14 @@ static bool give_up(struct queue *queue)
     return true;
 }
 
-void queue_retire_if_unwanted(struct queue *queue)
+void queue_retire_if_unwanted(struct opencl_queue *queue)
 {
-    enum queue_state state = queue->state;
-    if (state == QUEUE_ADOPTED ? queue->users || !give_up(queue) : state != QUEUE_RELEASED)
+    enum opencl_queue_state state = queue->state;
+    if (state == QUEUE_ADOPTED ? queue->users || !release_if_last(queue) : state != QUEUE_RELEASED)
         return;
     bool is_empty = queue->users == 0;
     os_lock(&queue->lock);
-    is_empty &= queue->fresh.count == 0;
+    is_empty &= queue->submitted.count == 0;
     os_unlock(&queue->lock);
     if (is_empty)
         queue_close(queue);
@@ -214,7 +218,7 @@ void queues_reset_in_child(void)
 {
     os_mutex_init(&queues.lock);
     os_mutex_init(&by_handle.lock);
-    for (struct queue *queue = queues.first; queue; queue = queue->next) {
+    for (struct opencl_queue *queue = queues.first; queue; queue = queue->next) {
         handle_map_remove(&by_handle, 0, (uintptr_t)queue->handle);
         os_mutex_init(&queue->collect_lock);
         queue->state = QUEUE_INHERITED;

@@ -1,16 +1,15 @@
 /* What the engine knows of a command queue.
  *
- * A struct queue is never freed, only reused, so a pointer to one may be collected from at any
- * time. Its other uses need the program to hold the command queue, or an event of it. */
+ * The struct is never freed, only reused, so the collector may look at one at any time. Its other
+ * uses need the program to hold the command queue, or an event of it. */
 #ifndef GPUZONE_GPU_OPENCL_QUEUE_H
 #define GPUZONE_GPU_OPENCL_QUEUE_H
 
 #include "cpu/definitions.h"
 #include "gpu/opencl/calibration.h"
-#include "gpu/opencl/commands.h"
-#include "gpu/opencl/runtime.h"
+#include "gpu/opencl/zone_bounds.h"
 
-enum queue_state {
+enum opencl_queue_state {
     QUEUE_UNUSED,
     QUEUE_OPENING,
     QUEUE_INHERITED, /* by a forked child, which must leave it alone */
@@ -20,77 +19,88 @@ enum queue_state {
     QUEUE_RELEASED, /* by the program; its commands may still run */
 };
 
-struct queue {
-    struct queue *next; /* constant once it is in the list */
-    _Atomic enum queue_state state;
+struct opencl_queue {
+    struct opencl_queue *next; /* constant once it is in the list */
+    _Atomic enum opencl_queue_state state;
     atomic_uint references;
     atomic_uint users; /* explicit calls under way, which keep an adopted queue */
     cl_command_queue handle;
     unsigned number;
-    _Atomic enum runtime runtime;
+    _Atomic enum opencl_runtime runtime;
     bool has_profiling;
     bool is_out_of_order;
-    struct track track;  /* written under `lock` */
-    uint64_t lull_ticks; /* commands that are closer than this are a burst */
-    _Atomic uint64_t next_bracket_ticks;
+    struct track track;                 /* written under `lock` */
+    uint64_t burst_gap_ticks;           /* commands that are closer than this are a burst */
+    _Atomic uint64_t next_window_ticks; /* when an enqueue call is next measured */
 
-    /* Never held across a call to the driver. */
+    /* For commands.c and zones.c. Never held across a call to the driver. */
     os_mutex lock;
     struct name_cache names;
     struct marks marks;
     uint64_t last_ticks; /* of the last submit */
     uint64_t last_number;
-    uint64_t last_work;    /* the last submit that began a zone */
-    uint64_t last_awaited; /* the last that clFinish has an arrow from */
-    submit_list barred_by; /* what barriers since last_work wait for */
-    struct edges edges;
-    command_list fresh;
-    size_t held;      /* commands in `fresh` and `watched` */
-    size_t unwritten; /* see track_unwritten() */
-    size_t allowance; /* of commands that count as in flight, and are yet to come */
+    uint64_t last_work;        /* the last submit that began a zone */
+    uint64_t last_awaited;     /* the last that clFinish has an arrow from */
+    submit_list barrier_waits; /* what barriers since last_work wait for */
+    struct zone_bounds bounds;
+    command_list submitted; /* submitted since the collector last came by */
+    size_t held;            /* commands in `submitted` and `pending` */
+    size_t unwritten;       /* see track_unwritten() */
+    size_t reserved;        /* reserved of the limit on commands in flight, and not yet used */
 
-    /* The program's threads only try this lock, since a driver may call them with its own held. */
+    /* For collector.c. The program's threads only try this lock, since a driver may call them with
+     * its own held. */
     os_mutex collect_lock;
-    command_list watched; /* oldest first, from first_watched on */
-    size_t first_watched;
-    int64_t next_search_ns;
+    command_list pending; /* oldest first, from first_pending on */
+    size_t first_pending;
+    int64_t next_search_ns;   /* when all pending commands are next asked about */
     int64_t stalled_since_ns; /* when the oldest was first found pending; 0: it was not */
-    struct calibration calibration;
+    struct opencl_calibration calibration;
 };
 
-/* All that there have been, for walking by `next`. Any thread. */
-struct queue *queues_first(void);
+/* The head of the list of all queues, used or not. Any thread. */
+struct opencl_queue *queues_first(void);
 
 /* For the layer's hooks. */
 void queue_created(cl_command_queue handle);
 void queue_retained(cl_command_queue handle);
 /* Before the driver's call. Returns the queue if that was the program's last reference. */
-struct queue *queue_released(cl_command_queue handle);
+struct opencl_queue *queue_released(cl_command_queue handle);
 
 /* NULL if the engine has not met the handle. */
-struct queue *queue_find(cl_command_queue handle);
+struct opencl_queue *queue_find(cl_command_queue handle);
 
-/* Adopts a handle that is new to the engine. NULL, with the cause, if it cannot. */
-struct queue *queue_acquire(cl_command_queue handle, enum loss_cause *cause);
-void queue_done(struct queue *queue);
+/* These two give a queue that stays open until queue_done(). The first is NULL if the handle is new
+ * to the engine. The second takes on such a handle, or is NULL with the cause. */
+struct opencl_queue *queue_use(cl_command_queue handle);
+struct opencl_queue *queue_adopt(cl_command_queue handle, enum loss_cause *cause);
+void queue_done(struct opencl_queue *queue);
 
-/* Around the driver's call for a command that does not block, given its enqueued_ticks. Only the
- * narrowest of many brackets is kept, so most commands in a burst get none. */
-static inline void bracket_begin(const struct queue *queue, struct command *command)
+/* Around the driver's call for a command that does not block, given its enqueued_ticks: measures
+ * the window that holds its queued time. Only the narrowest of many is kept as a clock sample, so
+ * most commands in a burst are not measured. */
+static inline void call_window_begin(const struct opencl_queue *queue,
+                                     struct opencl_command *command)
 {
     if (!queue || command->enqueued_ticks >=
-                      atomic_load_explicit(&queue->next_bracket_ticks, memory_order_relaxed))
-        command->bracket.earliest_ns = os_monotonic_ns();
+                      atomic_load_explicit(&queue->next_window_ticks, memory_order_relaxed))
+        command->call_window.earliest_ns = os_monotonic_ns();
 }
 
-static inline void bracket_end(struct command *command)
+static inline void call_window_end(struct opencl_command *command)
 {
-    if (command->bracket.earliest_ns)
-        command->bracket.latest_ns = os_monotonic_ns();
+    if (command->call_window.earliest_ns)
+        command->call_window.latest_ns = os_monotonic_ns();
 }
 
-/* With collect_lock, and nothing watched: ends a queue that the program has finished with. */
-void queue_retire_if_unwanted(struct queue *queue);
+/* With `lock`: writes `marks`, if there are any, as a submit that has no command. */
+void queue_write_marks(struct opencl_queue *queue);
+
+/* The recording or the queue is about to end: writes the begins that still wait for a command. */
+void queue_declare_empty_zones(struct opencl_queue *queue);
+
+/* With collect_lock, and no command pending: ends a queue that the program has finished with. */
+void queue_retire_if_unwanted(struct opencl_queue *queue);
 
 void queues_reset_in_child(void);
 

@@ -1,8 +1,6 @@
 /* The hooks of commands that read, write, copy, fill, map or move memory. */
 #include "gpu/opencl/transfers.h"
 
-#include "gpu/opencl/hooks.h"
-
 static uint64_t box_bytes(const size_t *region)
 {
     return (uint64_t)region[0] * region[1] * region[2];

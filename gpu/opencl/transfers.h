@@ -14,13 +14,14 @@
 #define SHARING(X, name) \
     X(name, false, UNKNOWN_SIZE, (cl_uint count, const cl_mem *objects), (count, objects))
 
-/* These are of both kinds. */
+/* These are in the loader's table, and can also be looked up by name. */
 #define SHARING_IN_TABLE(X)                   \
     SHARING(X, clEnqueueAcquireGLObjects)     \
     SHARING(X, clEnqueueReleaseGLObjects)     \
     SHARING(X, clEnqueueAcquireEGLObjectsKHR) \
     SHARING(X, clEnqueueReleaseEGLObjectsKHR)
 
+void hook_transfers(cl_icd_dispatch *table);
 void transfer_add_bytes(struct enqueue *call, uint64_t bytes);
 
 /* For a function that has `queue` and WAITS_AND_EVENT. The arguments are those in between. */

@@ -3,9 +3,8 @@
 #include "cpu/losses.h"
 #include "cpu/thread.h"
 #include "gpu/engine.h"
-#include "gpu/opencl/hooks.h"
-#include "gpu/opencl/origins.h"
-#include "gpu/opencl/queue.h"
+#include "gpu/opencl/collector.h"
+#include "gpu/opencl/event_sources.h"
 
 #include <gpuzone/opencl.h>
 
@@ -21,12 +20,12 @@ static bool has_driver(bool counts_loss)
     return is_there;
 }
 
-/* For the start of a zone: NULL if it is lost, which is then counted. */
-static struct queue *timed_queue(cl_command_queue handle)
+/* The queue for a zone that begins. NULL if the zone is lost, which is then counted. */
+static struct opencl_queue *timed_queue(cl_command_queue handle)
 {
     static atomic_bool told_of_handle, told_of_profiling;
     enum loss_cause cause = LOSS_UNKNOWN_DEVICE;
-    struct queue *queue = handle ? queue_acquire(handle, &cause) : NULL;
+    struct opencl_queue *queue = handle ? queue_acquire(handle, &cause) : NULL;
     if (queue && queue->has_profiling)
         return queue;
     if (queue) {
@@ -44,53 +43,89 @@ static struct queue *timed_queue(cl_command_queue handle)
     return NULL;
 }
 
-/* Part by part, since clearing the whole is a tenth of what a zone costs. */
-static inline void submission_init(struct submission *submission, enum command_role role,
-                                   const char *name, uint32_t site)
+/* A begin or end that has no command. */
+static void mark_untimed(struct opencl_queue *queue, enum command_role role, struct edge edge)
 {
-    submission->command = (struct command){.tid = thread_id(), .role = role};
-    submission->zone = (struct zone_start){.scope = SCOPE_ZONE, .site = site};
-    submission->name = name;
-    submission->waits_for = (submit_list){NULL, 0, 0};
-    submission->ticks = clock_ticks();
+    os_lock(&queue->lock);
+    marks_clear(&queue->marks);
+    zone_bounds_give_to_marker(&queue->bounds, &queue->marks);
+    if (role == COMMAND_BEGIN)
+        marks_begin(&queue->marks, edge, &(struct zone_start){.scope = SCOPE_ZONE});
+    else
+        marks_end(&queue->marks, edge, SCOPE_ZONE);
+    queue_write_marks(queue);
+    os_unlock(&queue->lock);
 }
 
-/* A barrier would bracket an out-of-order queue's work exactly, but could deadlock the program. */
-static void enqueue_edge(struct queue *queue, enum command_role role, const char *name,
-                         uint32_t site)
+static void begin_at_next_command(struct opencl_queue *queue, const char *name, uint32_t site)
 {
-    struct submission submission;
-    submission_init(&submission, role, name, site);
-    struct command *marker = &submission.command;
-    marker->enqueued_ticks = submission.ticks;
-    bracket_begin(queue, marker);
+    struct zone_start zone = {
+        .scope = SCOPE_ZONE, .site = site, .tid = thread_id(), .ticks = clock_ticks()};
+    os_lock(&queue->lock);
+    zone.name = name ? name_id_cached(&queue->names, name) : 0;
+    zone_bounds_begin(&queue->bounds, &zone);
+    os_unlock(&queue->lock);
+}
+
+static enum zone_end end_at_last_command(struct opencl_queue *queue)
+{
+    os_lock(&queue->lock);
+    marks_clear(&queue->marks);
+    const enum zone_end end = zone_bounds_end(&queue->bounds, &queue->marks);
+    queue_write_marks(queue);
+    os_unlock(&queue->lock);
+    return end;
+}
+
+/* Member by member, since clearing the whole struct is a tenth of what a zone costs. */
+static inline void enqueued_init(struct enqueued_command *enqueued, enum command_role role,
+                                 const char *name, uint32_t site)
+{
+    enqueued->command = (struct opencl_command){.tid = thread_id(), .role = role};
+    enqueued->zone = (struct zone_start){.scope = SCOPE_ZONE, .site = site};
+    enqueued->name = name;
+    enqueued->waits_for = (submit_list){NULL, 0, 0};
+    enqueued->ticks = clock_ticks();
+}
+
+/* Enqueues a marker for a begin or end. A barrier would be exact on an out-of-order queue, but
+ * could deadlock the program. */
+static void enqueue_marker(struct opencl_queue *queue, enum command_role role, const char *name,
+                           uint32_t site)
+{
+    struct enqueued_command enqueued;
+    enqueued_init(&enqueued, role, name, site);
+    struct opencl_command *marker = &enqueued.command;
+    marker->enqueued_ticks = enqueued.ticks;
+    call_window_begin(queue, marker);
     cl_int error = driver.clEnqueueMarker(queue->handle, &marker->event);
-    bracket_end(marker);
+    call_window_end(marker);
     if (error)
-        queue_mark_untimed(queue, role, EDGE_LOST(LOSS_SUBMIT_FAILED));
+        mark_untimed(queue, role, EDGE_LOST(LOSS_SUBMIT_FAILED));
     else
-        command_submit(queue, &submission);
+        collector_submit(queue, &enqueued);
 }
 
 /* Whether every command from now on gets its times, in the order of execution. A zone then needs no
  * markers, which cost the driver work and on AMD have a neighbour's time. */
-static bool times_every_command(const struct queue *queue)
+static bool times_every_command(const struct opencl_queue *queue)
 {
     return queue->state == QUEUE_COUNTED && !queue->is_out_of_order &&
-           settings.frames.last == UINT64_MAX && !extensions_hide_work();
+           settings.frames.last == UINT64_MAX && !some_work_is_untimed;
 }
 
 void gpuzone_opencl_begin_v1(cl_command_queue target, const char *name, gpuzone_site *site)
 {
-    struct queue *queue = session_is_recording() && has_driver(true) ? timed_queue(target) : NULL;
+    struct opencl_queue *queue =
+        session_is_recording() && has_driver(true) ? timed_queue(target) : NULL;
     if (!queue)
         return;
     if (!frame_is_detailed(0))
-        queue_mark_untimed(queue, COMMAND_BEGIN, EDGE(STAMP_HIDDEN));
+        mark_untimed(queue, COMMAND_BEGIN, EDGE(STAMP_HIDDEN));
     else if (times_every_command(queue))
-        queue_begin_at_next_command(queue, name, site_id(site));
+        begin_at_next_command(queue, name, site_id(site));
     else
-        enqueue_edge(queue, COMMAND_BEGIN, name, site_id(site));
+        enqueue_marker(queue, COMMAND_BEGIN, name, site_id(site));
     queue_done(queue);
 }
 
@@ -99,21 +134,22 @@ void gpuzone_opencl_end_v1(cl_command_queue target)
     if (!session_is_recording() || !target || !has_driver(false))
         return;
     enum loss_cause cause;
-    struct queue *queue = queue_acquire(target, &cause);
+    struct opencl_queue *queue = queue_acquire(target, &cause);
     if (!queue)
         return;
     if (queue->has_profiling) {
         const enum zone_end end =
-            times_every_command(queue) ? queue_end_at_last_command(queue) : END_NEEDS_MARKER;
+            times_every_command(queue) ? end_at_last_command(queue) : END_NEEDS_MARKER;
         if (end != END_MARKED)
-            enqueue_edge(queue, end == END_NEEDS_MARKER ? COMMAND_END : COMMAND_LATE_END, NULL, 0);
+            enqueue_marker(queue, end == END_NEEDS_MARKER ? COMMAND_END : COMMAND_LATE_END, NULL,
+                           0);
     }
     queue_done(queue);
 }
 
 /* Drivers go on saying CL_SUBMITTED while a command runs. On the runtimes that we know, asking
  * would disturb the program. */
-static bool may_have_started(const struct queue *queue, cl_event event)
+static bool may_have_started(const struct opencl_queue *queue, cl_event event)
 {
     return queue->runtime != RUNTIME_OTHER || event_status(event) < CL_QUEUED;
 }
@@ -122,19 +158,19 @@ void gpuzone_opencl_event_zone_v1(cl_event event, const char *name, gpuzone_site
 {
     if (!session_is_recording() || !frame_is_detailed(0) || !has_driver(true))
         return;
-    struct queue *queue = timed_queue(event ? event_queue(event) : NULL);
+    struct opencl_queue *queue = timed_queue(event ? event_queue(event) : NULL);
     if (!queue)
         return;
-    struct submission submission;
-    submission_init(&submission, COMMAND_EVENT, name, site_id(site));
-    submission.command.event = event;
-    struct origin origin = origin_of(event);
-    if (origin.queue == queue) {
-        submission.ticks = submission.command.enqueued_ticks = origin.ticks;
+    struct enqueued_command enqueued;
+    enqueued_init(&enqueued, COMMAND_EVENT, name, site_id(site));
+    enqueued.command.event = event;
+    struct event_source source = event_source_find(event);
+    if (source.queue == queue) {
+        enqueued.ticks = enqueued.command.enqueued_ticks = source.ticks;
     } else if (may_have_started(queue, event)) {
-        submission.command.role = COMMAND_PAST_EVENT;
+        enqueued.command.role = COMMAND_STARTED_EVENT;
     }
     driver.clRetainEvent(event);
-    command_submit(queue, &submission);
+    collector_submit(queue, &enqueued);
     queue_done(queue);
 }

@@ -29,9 +29,9 @@ add_library(gpuzone_glad OBJECT ${glad}/src/gl.c)
 target_include_directories(gpuzone_glad SYSTEM PUBLIC ${glad}/include)
 target_compile_options(gpuzone_glad PRIVATE -w)
 
-target_sources(gpuzone PRIVATE
-    context.c current.c door.c explicit.c legacy.c lifetime.c passes.c polls.c queries.c registry.c
-    results.c systems.c windows.c zones.c $<TARGET_OBJECTS:gpuzone_glad>)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/left_out\\.c$")
+target_sources(gpuzone PRIVATE ${sources} $<TARGET_OBJECTS:gpuzone_glad>)
 target_include_directories(gpuzone SYSTEM PRIVATE ${glad}/include)
 add_dependencies(gpuzone gpuzone_glad)
 target_compile_definitions(gpuzone PRIVATE GPUZONE_OPENGL_VERSION="${PROJECT_VERSION}")

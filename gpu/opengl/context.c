@@ -9,26 +9,27 @@
 
 atomic_uint stops_in_progress;
 
-struct version {
+struct gl_version {
     bool es;
     int number; /* as 33 for 3.3; 0: unknown */
 };
 
-struct loader {
+struct glad_loader {
     const struct gl_system *system;
-    struct version version;
+    struct gl_version version;
 };
 
-static struct version version_parse(const char *text)
+static struct gl_version version_parse(const char *text)
 {
-    struct version version = {.es = strncmp(text, ES_PREFIX, strlen(ES_PREFIX)) == 0};
+    struct gl_version version = {.es = strncmp(text, ES_PREFIX, strlen(ES_PREFIX)) == 0};
     text += strcspn(text, "0123456789");
     if (text[0] && text[1] == '.' && text[2])
         version.number = (text[0] - '0') * 10 + (text[2] - '0');
     return version;
 }
 
-/* glad asks for a thousand, and a driver may search for each or make a stub. */
+/* Whether the engine calls that function. glad asks for a thousand, and a driver may search for
+ * each or make a stub. */
 static bool is_used(const char *name)
 {
     static const char *const used[] = {
@@ -47,9 +48,9 @@ static bool is_used(const char *name)
 
 static GLADapiproc load(void *argument, const char *name)
 {
-    const struct loader *loader = argument;
-    /* GetProcAddress knows every name, and newer versions of glad take this one as a sign that
-     * GL_NUM_EXTENSIONS exists. */
+    const struct glad_loader *loader = argument;
+    /* GetProcAddress answers for any name, and newer versions of glad take glGetStringi as a sign
+     * that GL_NUM_EXTENSIONS exists. */
     if (loader->version.number < 30 && strcmp(name, "glGetStringi") == 0)
         return NULL;
     return is_used(name) ? loader->system->function(name) : NULL;
@@ -67,7 +68,7 @@ GLint context_integer(const struct context *context, GLenum name)
     return integer(&context->gl, name);
 }
 
-/* The binding is one that glthread keeps a copy of. */
+/* Does not wait for glthread, which keeps a copy of this binding. */
 bool context_has_pack_buffer(const struct context *context)
 {
     return context->can.pixel_buffers && context_integer(context, GL_PIXEL_PACK_BUFFER_BINDING);
@@ -83,9 +84,9 @@ static bool is_legacy(const GladGLContext *gl, int version)
     return version < 31 || gl->ARB_compatibility;
 }
 
-/* These return whether there are timer queries. */
+/* These two load the functions, and return whether there are timer queries. */
 
-static bool load_desktop(struct context *context, struct loader *loader)
+static bool load_desktop(struct context *context, struct glad_loader *loader)
 {
     GladGLContext *gl = &context->gl;
     int version = loader->version.number;
@@ -97,12 +98,12 @@ static bool load_desktop(struct context *context, struct loader *loader)
     return gl->VERSION_3_3 || (gl->VERSION_1_5 && gl->ARB_timer_query);
 }
 
-static bool load_es(struct context *context, struct loader *loader)
+static bool load_es(struct context *context, struct glad_loader *loader)
 {
     GladGLContext *gl = &context->gl;
     if (!gladLoadGLES2ContextUserPtr(gl, load, loader) || !gl->EXT_disjoint_timer_query)
         return false;
-    context->watch.has_disjoint_flag = true;
+    context->hook_state.has_disjoint_flag = true;
     gl->GenQueries = gl->GenQueriesEXT;
     gl->DeleteQueries = gl->DeleteQueriesEXT;
     gl->IsQuery = gl->IsQueryEXT;
@@ -117,7 +118,7 @@ static bool load_es(struct context *context, struct loader *loader)
 static void capabilities_find(struct context *context)
 {
     const GladGLContext *gl = &context->gl;
-    struct loader loader = {.system = context->identity.system};
+    struct glad_loader loader = {.system = context->identity.system};
     struct track_description *description = &context->track.description;
     context->can.untimed = LOSS_NO_TIMESTAMPS;
     PFNGLGETSTRINGPROC get_string = (PFNGLGETSTRINGPROC)loader.system->function("glGetString");
@@ -143,18 +144,18 @@ static void capabilities_find(struct context *context)
     }
     context->can.flushes_on_release =
         !gl->KHR_context_flush_control || integer(gl, GL_CONTEXT_RELEASE_BEHAVIOR) != GL_NONE;
-    /* The stack starts with a group of its own. */
+    /* The debug stack starts with a default group. */
     if (gl->KHR_debug)
         context->can.max_debug_groups = (unsigned)integer(gl, GL_MAX_DEBUG_GROUP_STACK_DEPTH) - 1;
 }
 
-struct context *context_create(struct gl_identity identity, bool watched)
+struct context *context_create(struct gl_identity identity, bool has_layer)
 {
     struct context *context = calloc(1, sizeof *context);
     if (!context)
         return NULL;
     context->identity = identity;
-    context->watched = watched;
+    context->has_layer = has_layer;
     context->names = (struct handle_map)HANDLE_MAP_INIT(context->name_buckets);
     track_init(&context->track, &(struct track_description){.api = GPU_API_OPENGL, .period_ns = 1});
     context->track.has_one_writer = true;
@@ -170,7 +171,7 @@ void context_describe(struct context *context)
     track_rename(&context->track, name_id(name));
 }
 
-static void keep(void *value)
+static void release_nothing(void *value)
 {
     (void)value;
 }
@@ -179,8 +180,8 @@ void context_free(struct context *context)
 {
     presenter_destroyed(context);
     track_destroy(&context->track);
-    handle_map_clear(&context->names, keep);
-    marks_free(&context->step.marks);
+    handle_map_clear(&context->names, release_nothing);
+    marks_free(&context->group.marks);
     free(context->queries.slots);
     free(context);
 }

@@ -1,5 +1,6 @@
 /* What the engine keeps for one OpenGL context, which is one track. Only the thread on which the
- * context is current may use it. */
+ * context is current may use it. A stamp is one timestamp query; a poll asks the driver for their
+ * results. */
 #ifndef GPUZONE_GPU_OPENGL_CONTEXT_H
 #define GPUZONE_GPU_OPENGL_CONTEXT_H
 
@@ -7,8 +8,8 @@
 #include "cpu/definitions.h"
 #include "cpu/shared_events.h"
 #include "gpu/handle_map.h"
-#include "gpu/opengl/door.h"
-#include "gpu/opengl/systems.h"
+#include "gpu/opengl/glthreads.h"
+#include "gpu/opengl/layer_interface.h"
 #include "gpu/track.h"
 
 #include <glad/gl.h>
@@ -18,7 +19,7 @@
 #define POLL_HISTORY 10
 #define FENCE_HISTORY 8
 
-struct capabilities {
+struct gl_capabilities {
     enum loss_cause untimed; /* why no zone can be timed, or LOSS_NONE */
     bool legacy;             /* has display lists and glBegin(), and lets a program pick names */
     bool es;
@@ -26,18 +27,18 @@ struct capabilities {
     bool pixel_buffers;
     bool flushes_on_release;
     bool is_mesa;
-    bool be_borrowed; /* it is Mesa's, and of version 3.0 or later: it needs no drawable */
+    bool be_borrowed; /* can be made current with no drawable: Mesa, OpenGL 3.0 or later */
     unsigned max_debug_groups;
 };
 
-struct query {
+struct gl_query {
     GLuint name;
-    bool settled; /* its result was dealt with out of turn */
+    bool is_lost; /* its result is already counted as lost */
 };
 
 /* Stamp n, from 0, is in slots[n % capacity], and is submit n + 1 of the track. */
 struct query_ring {
-    struct query *slots;
+    struct gl_query *slots;
     uint64_t capacity; /* 0 or a power of two */
     uint64_t issued;
     uint64_t read;
@@ -45,8 +46,8 @@ struct query_ring {
     GLuint fingerprint[FINGERPRINT_NAMES];
 };
 
-/* Counts of stamps, as in the ring. */
-struct polls {
+/* When to poll, and about which stamps. Stamps are given by their numbers in the ring. */
+struct poll_schedule {
     uint64_t flushed;
     uint64_t perhaps_flushed; /* issued before a call that may flush */
     uint64_t issued;          /* at the last poll */
@@ -65,73 +66,86 @@ struct polls {
     } fences[FENCE_HISTORY]; /* the newest first */
 };
 
-struct zone_stack {
+struct gl_zone_stack {
     unsigned depth;
-    unsigned spoiled; /* this many, from the outermost, have seen the timer disturbed */
+    unsigned disjoint_depth; /* so many of the outermost zones were open at a disjoint event */
     uint64_t timed[ZONE_MAX_DEPTH / 64];
 };
 
-/* Edges that share one stamp. */
-struct step {
+/* The begins and ends of zones since the last zones_commit(). They share one stamp. */
+struct stamp_group {
     struct marks marks;
     bool stamped;
     bool stamp_owed; /* an end awaits the next stamp */
     uint64_t ticks;  /* just before the stamp; 0: not read yet */
 };
 
+/* Which thread has a context. Under the registry's lock. */
+struct context_use {
+    uint32_t user;     /* without the layer: the thread that may have it current, or 0 */
+    uint32_t releaser; /* the thread that has left it, until the driver has released it too; or 0 */
+    bool is_bound;
+    bool is_destroyed; /* by the program; it lives on while it is current */
+};
+
 struct context {
-    struct gl_watch watch; /* first, so that the layer's pointer is ours */
+    struct gl_hook_state hook_state; /* first, so that context_of() is a cast */
     struct gl_identity identity;
-    bool watched;     /* by the layer */
+    bool has_layer; /* the layer reports its calls */
+    bool has_surface;
     GladGLContext gl; /* only the functions that context.c lists */
-    struct capabilities can;
+    struct gl_capabilities can;
+    struct glthreads glthreads;
     struct track track;
 
+    /* For queries.c. */
     struct query_ring queries;
     struct handle_map names; /* our queries, and the labels of framebuffers */
     struct handle_node *_Atomic name_buckets[1024];
 
-    struct zone_stack zones[SCOPE_COUNT];
+    /* For zones.c. */
+    struct gl_zone_stack zones[SCOPE_COUNT];
     struct name_cache zone_names;
-    struct step step;
+    struct stamp_group group;
+    uint32_t recording; /* the one that its zones and stamps belong to */
 
-    bool stamp_precedes_flush; /* a call that may flush has come since the last stamp */
-    bool stamp_precedes_read;  /* so has a read-back into the program's memory */
-    bool read_is_queued;       /* the read-back in progress goes to a buffer */
-    unsigned stamps_before_accesses;
+    /* For passes.c. An access is a call of the kind GL_CALL_ACCESS. */
+    bool stamp_precedes_flush;       /* a call that may flush has come since the last stamp */
+    bool stamp_precedes_read;        /* so has a read-back into the program's memory */
+    bool read_is_queued;             /* the read-back in progress goes to a buffer */
+    unsigned stamps_before_accesses; /* since the last flush */
     uint64_t stamps_at_flush_record;
-    uint64_t accesses_due_ticks; /* when one gets a stamp however many have */
-    bool has_surface;
-    bool in_primitive;
-    bool primitive_guessed;
-    bool in_list;
+    uint64_t accesses_due_ticks; /* when an access gets a stamp even if too many have had one */
+    bool in_primitive;           /* between glBegin() and glEnd() */
+    bool primitive_guessed;      /* only because a display list was called */
+    bool in_list;                /* between glNewList() and glEndList() */
     bool list_executes;
-    bool list_in_primitive;
-    unsigned framebuffer;
-    unsigned pass_framebuffer;
+    bool list_in_primitive;    /* the list being compiled has a glBegin() that is not ended */
+    unsigned framebuffer;      /* bound for drawing */
+    unsigned pass_framebuffer; /* that of the open pass */
+
+    /* For windows.c. */
     unsigned read_framebuffer;
-    bool has_swapped; /* a window. Since then, or since another was bound, no command has used */
-    bool window_is_undrawn; /* the window as the framebuffer for drawing, */
-    bool window_is_unread;  /* or as either */
+    bool has_swapped;
+    bool window_is_undrawn; /* no command has drawn into the window since it was swapped or bound */
+    bool window_is_unread;  /* nor had it as the framebuffer for reading */
 
+    /* For polls.c and results.c. */
+    struct poll_schedule polls;
     struct clock_schedule samples;
-    bool sampled_with_none_read;
-    struct polls polls;
-    struct glthreads glthreads;
-    bool has_zones_in_lists;
-    bool stamps_were_replayed; /* by a display list */
-    bool disjoint_owed;        /* to the program: we read the flag, which cleared it */
-    atomic_bool has_unread;    /* stamps; any thread may ask */
-    uint32_t recording;        /* the one that its zones and stamps are of */
-    uint64_t used_ticks;       /* without the layer */
+    bool sampled_with_none_read; /* the last clock sample came with no new result */
+    bool stamps_were_replayed;   /* by a display list */
+    bool disjoint_owed;          /* to the program: we read the flag, which cleared it */
+    atomic_bool has_unread;      /* stamps; any thread may ask */
 
-    /* Under the registry's lock. */
+    /* For legacy.c and current.c, without the layer. */
+    bool has_zones_in_lists;
+    uint64_t used_ticks;
+
+    /* For registry.c. */
     struct context *next;
     unsigned number;
-    uint32_t user;     /* without the layer: the thread that may have it current, or 0 */
-    uint32_t releaser; /* the thread that has left it, until the driver has released it too; or 0 */
-    bool bound;
-    bool doomed;
+    struct context_use use;
 };
 
 /* Calls of gpuzone_stop() that are waiting. No zone begins meanwhile, and every call polls. */
@@ -139,9 +153,9 @@ extern atomic_uint stops_in_progress;
 
 enum name_type { NAME_QUERY, NAME_FRAMEBUFFER };
 
-static inline struct context *context_of(struct gl_watch *watch)
+static inline struct context *context_of(struct gl_hook_state *state)
 {
-    return (struct context *)watch;
+    return (struct context *)state;
 }
 
 /* Whether the layer has seen a call after which ours would be errors, or go into a display list. */
@@ -158,18 +172,18 @@ static inline void context_draw_held_vertices(const struct context *context)
         context->gl.DeleteQueries(0, NULL);
 }
 
-/* If so, a read-back is only queued. */
+/* Whether a pixel pack buffer is bound, so that a read-back is only queued. */
 bool context_has_pack_buffer(const struct context *context);
 
 GLint context_integer(const struct context *context, GLenum name);
 
-/* For the current context. NULL if out of memory. */
-struct context *context_create(struct gl_identity identity, bool watched);
+/* Makes the state for the context that is current. NULL if out of memory. */
+struct context *context_create(struct gl_identity identity, bool has_layer);
 
 /* Names the track, once the context has its number. */
 void context_describe(struct context *context);
 
-/* Calls no driver: queries go with their context. */
+/* Calls no driver: the queries are destroyed along with the OpenGL context. */
 void context_free(struct context *context);
 
 #endif

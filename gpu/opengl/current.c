@@ -1,8 +1,8 @@
-/* Without the layer, nothing says when a context is bound or destroyed. So the window system is
- * asked at each edge, and contexts that no thread seems to use are forgotten, the oldest first. */
+/* Without the layer, nothing says when a context is bound or destroyed. So EGL or GLX is asked at
+ * each begin and end of a zone, and contexts that no thread seems to use are forgotten, the oldest
+ * first. */
 #include "gpu/opengl/current.h"
 
-#include "cpu/thread.h"
 #include "gpu/opengl/legacy.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/queries.h"
@@ -15,39 +15,92 @@
 #define FIRST_IDLE_LIMIT 8u
 #define UNREAD_LIMIT_FACTOR 16u
 
-/* Under the registry's lock. */
+#define FORGOTTEN_KEPT 16
+
+/* The lock is for `forgotten`, and for filling in `systems`. */
+static os_mutex lock = OS_MUTEX_INIT;
+OS_UNLOCK_IN_CHILD(&lock)
+
 static struct {
-    unsigned idle_limit; /* doubles whenever a context that was forgotten turns up */
+    atomic_uint idle_limit; /* doubles whenever a context that was forgotten turns up */
     unsigned count;
-    /* Entry n is every 2^(n+1)th, so that one lasts however many contexts a program goes through.
-     */
-    struct ghost {
+    /* Entry n takes every 2^(n+1)th context, so that some stay known however many follow. */
+    struct forgotten_context {
         const void *handle;
         GLuint fingerprint[FINGERPRINT_NAMES];
-    } ghosts[16];
+    } contexts[FORGOTTEN_KEPT];
 } forgotten = {.idle_limit = FIRST_IDLE_LIMIT};
 
-#define GHOST_COUNT (sizeof forgotten.ghosts / sizeof *forgotten.ghosts)
+#define SYSTEM_COUNT 2
 
-/* A thread gives up the context that it had, and takes the new one from whichever had that. */
-static struct context *guess(struct gl_thread *thread, struct gl_identity identity)
+static struct window_system {
+    const char *libraries[2];
+    const char *current_name;
+    const char *function_name;
+    struct gl_system system;
+    atomic_bool found; /* publishes `system` */
+} systems[SYSTEM_COUNT] = {
+    {.libraries = {"libEGL.so.1", "libEGL.so"},
+     .current_name = "eglGetCurrentContext",
+     .function_name = "eglGetProcAddress"},
+    {.libraries = {"libGLX.so.0", "libGL.so.1"},
+     .current_name = "glXGetCurrentContext",
+     .function_name = "glXGetProcAddressARB"},
+};
+
+/* Gives Mesa's own pointer to the current context, without the system calls of EGL and GLX. */
+static void *(*_Atomic mesa_context)(void);
+
+static void system_look_in(struct window_system *each, const char *library)
 {
-    if (thread->guessed && thread->handovers == registry.handovers &&
-        thread->guessed_handle == identity.handle)
-        return thread->guessed;
-    const uint32_t self = thread_own_id();
-    os_lock(&registry.lock);
-    for (struct context *each = registry.first; each; each = each->next)
-        each->user = each->user == self ? 0 : each->user;
-    struct context *context = registry_find(identity);
-    if (context && context->user)
-        registry.handovers++;
-    if (context)
-        context->user = self;
-    thread->handovers = registry.handovers;
-    thread->guessed_handle = identity.handle;
-    os_unlock(&registry.lock);
-    return context;
+    const struct gl_system system = {
+        .function = (gl_function(*)(const char *))os_loaded_function(library, each->function_name),
+        .current = (void *(*)(void))os_loaded_function(library, each->current_name),
+    };
+    if (!system.function || !system.current)
+        return;
+    os_lock(&lock);
+    if (!each->found) {
+        each->system = system;
+        each->found = true;
+    }
+    os_unlock(&lock);
+    os_function mesa = os_loaded_function("libglapi.so.0", "_glapi_get_context");
+    if (mesa)
+        mesa_context = (void *(*)(void))mesa;
+}
+
+static struct gl_identity ask_those_found(struct gl_thread *thread)
+{
+    thread->last_mesa_context = mesa_context ? atomic_load(&mesa_context)() : NULL;
+    for (unsigned i = 0; i < SYSTEM_COUNT; i++) {
+        unsigned index = (thread->last_system + i) % SYSTEM_COUNT;
+        void *handle = systems[index].found ? systems[index].system.current() : NULL;
+        if (handle) {
+            thread->last_system = index;
+            return (struct gl_identity){.system = &systems[index].system, .handle = handle};
+        }
+    }
+    return (struct gl_identity){.handle = NULL};
+}
+
+/* Loads no library that the program has not, but keeps EGL and GLX loaded. */
+static struct gl_identity systems_current(struct gl_thread *thread)
+{
+    struct gl_identity identity = ask_those_found(thread);
+    if (identity.handle)
+        return identity;
+    for (struct window_system *each = systems; each < systems + SYSTEM_COUNT; each++) {
+        for (size_t i = 0; i < 2 && !each->found; i++)
+            system_look_in(each, each->libraries[i]);
+    }
+    return ask_those_found(thread);
+}
+
+/* Whether the thread has the context that it had, or a new one at its address. False if unknown. */
+static bool systems_current_is_unchanged(const struct gl_thread *thread)
+{
+    return thread->last_mesa_context && thread->last_mesa_context == atomic_load(&mesa_context)();
 }
 
 static bool may_be_replaced(const struct gl_thread *thread, uint64_t used_ticks, uint64_t now_ticks)
@@ -55,97 +108,69 @@ static bool may_be_replaced(const struct gl_thread *thread, uint64_t used_ticks,
     return now_ticks - used_ticks >= thread->replacement_ticks;
 }
 
-/* Checking the fingerprint waits for glthread, so Mesa's threads answer where they can. None of
- * them need be this context's, so the fingerprint still has the last word before a poll. */
+/* Whether the context was destroyed, and its handle given to another. Checking the fingerprint
+ * waits for glthread, so that is skipped while Mesa's threads are unchanged. They need not be this
+ * context's, so it is never skipped before a poll. */
 static bool is_replaced(const struct gl_thread *thread, struct context *context, bool begins_zone)
 {
     const uint64_t now_ticks = clock_ticks();
     const bool will_poll = begins_zone && poll_is_overdue(context, now_ticks);
     return may_be_replaced(thread, context->used_ticks, now_ticks) &&
-           (will_poll || !glthreads_vouch(&context->glthreads)) &&
+           (will_poll || !glthreads_are_unchanged(&context->glthreads)) &&
            !fingerprint_matches(context, context->queries.fingerprint);
-}
-
-/* Needs the lock. NULL unless there are too many of its kind. */
-static struct context *oldest_idle(bool has_unread)
-{
-    const unsigned limit = forgotten.idle_limit * (has_unread ? UNREAD_LIMIT_FACTOR : 1);
-    struct context *oldest = NULL;
-    unsigned count = 0;
-    for (struct context *each = registry.first; each; each = each->next) {
-        if (each->watched || each->has_unread != has_unread ||
-            (each->user && thread_exists(each->user)))
-            continue;
-        count++;
-        if (!oldest || each->used_ticks < oldest->used_ticks)
-            oldest = each;
-    }
-    return count > limit ? oldest : NULL;
 }
 
 static void forget_one_if_too_many(void)
 {
-    os_lock(&registry.lock);
-    struct context *context = oldest_idle(false);
-    if (context || (context = oldest_idle(true))) {
-        registry_unlist(context);
-        const unsigned entry = (unsigned)__builtin_ctz(++forgotten.count | 1u << (GHOST_COUNT - 1));
-        forgotten.ghosts[entry].handle = context->identity.handle;
-        memcpy(forgotten.ghosts[entry].fingerprint, context->queries.fingerprint,
-               sizeof context->queries.fingerprint);
-    }
-    os_unlock(&registry.lock);
-    if (context)
-        registry_retire(context);
+    const unsigned limit = forgotten.idle_limit;
+    struct context *context = registry_take_oldest_idle(false, limit);
+    if (!context && !(context = registry_take_oldest_idle(true, limit * UNREAD_LIMIT_FACTOR)))
+        return;
+    os_lock(&lock);
+    struct forgotten_context *entry =
+        &forgotten.contexts[__builtin_ctz(++forgotten.count | 1u << (FORGOTTEN_KEPT - 1))];
+    entry->handle = context->identity.handle;
+    memcpy(entry->fingerprint, context->queries.fingerprint, sizeof entry->fingerprint);
+    os_unlock(&lock);
+    registry_retire(context);
 }
 
-static void learn_if_forgotten(const struct context *context)
+static void raise_limit_if_forgotten(const struct context *context)
 {
-    for (size_t i = 0; i < GHOST_COUNT; i++) {
-        os_lock(&registry.lock);
-        const struct ghost ghost = forgotten.ghosts[i];
-        if (ghost.handle == context->identity.handle)
-            forgotten.ghosts[i].handle = NULL;
-        os_unlock(&registry.lock);
-        if (ghost.handle != context->identity.handle || context->can.untimed ||
-            !ghost.fingerprint[0] || !fingerprint_matches(context, ghost.fingerprint))
-            continue;
-        os_lock(&registry.lock);
-        forgotten.idle_limit *= forgotten.idle_limit < UINT16_MAX ? 2 : 1;
-        os_unlock(&registry.lock);
+    for (size_t i = 0; i < FORGOTTEN_KEPT; i++) {
+        os_lock(&lock);
+        const struct forgotten_context entry = forgotten.contexts[i];
+        if (entry.handle == context->identity.handle)
+            forgotten.contexts[i].handle = NULL;
+        os_unlock(&lock);
+        if (entry.handle == context->identity.handle && !context->can.untimed &&
+            entry.fingerprint[0] && fingerprint_matches(context, entry.fingerprint))
+            forgotten.idle_limit *= forgotten.idle_limit < UINT16_MAX ? 2u : 1u;
     }
 }
 
-static __attribute__((noinline)) struct context *ask_for_current(struct gl_thread *thread,
-                                                                 bool adopt, enum loss_cause *cause)
+static __attribute__((noinline)) struct context *guess(struct gl_thread *thread, bool begins_zone,
+                                                       struct gl_identity *identity)
 {
-    struct gl_identity identity = systems_current(thread);
+    *identity = systems_current(thread);
     thread->replacement_ticks = clock_ticks_in(QUICKEST_REPLACEMENT_NS);
-    *cause = identity.handle ? LOSS_OUT_OF_MEMORY : LOSS_NO_CONTEXT;
-    struct context *context = identity.handle ? guess(thread, identity) : NULL;
-    if (context && is_replaced(thread, context, adopt)) {
-        registry_retire(context);
-        context = NULL;
+    if (!identity->handle)
+        return NULL;
+    struct context *context = thread->guessed;
+    if (!context || thread->handovers != registry_handovers.count ||
+        thread->guessed_handle != identity->handle) {
+        context = registry_take_over(*identity, &thread->handovers);
+        thread->guessed_handle = identity->handle;
     }
-    if (!context && identity.handle && adopt && (context = registry_add(identity, false))) {
-        learn_if_forgotten(context);
-        forget_one_if_too_many();
-    }
-    return context;
+    if (!context || !is_replaced(thread, context, begins_zone))
+        return context;
+    registry_retire(context);
+    return NULL;
 }
 
-struct current_context context_current(struct gl_thread *thread, const gpuzone_site *begin,
-                                       enum loss_cause *cause)
+static inline struct current_context use_guess(struct gl_thread *thread, const gpuzone_site *begin,
+                                               uint64_t now_ticks)
 {
-    uint64_t now_ticks = clock_ticks();
-    if (thread->watched)
-        return (struct current_context){thread->watched, now_ticks};
-    if (!thread->guessed || thread->handovers != registry.handovers ||
-        may_be_replaced(thread, thread->used_ticks, now_ticks) ||
-        !systems_current_is_unchanged(thread)) {
-        thread->guessed = ask_for_current(thread, begin != NULL, cause);
-        now_ticks = clock_ticks();
-    }
     struct context *context = thread->guessed;
     if (!context)
         return (struct current_context){NULL, now_ticks};
@@ -155,4 +180,30 @@ struct current_context context_current(struct gl_thread *thread, const gpuzone_s
     if (!context->queries.fingerprint[0] && !context->in_list)
         fingerprint_leave(context);
     return (struct current_context){context, now_ticks};
+}
+
+struct current_context current_find(struct gl_thread *thread, const gpuzone_site *begin,
+                                    struct gl_identity *unknown)
+{
+    uint64_t now_ticks = clock_ticks();
+    if (thread->layer_context)
+        return (struct current_context){thread->layer_context, now_ticks};
+    if (!thread->guessed || thread->handovers != registry_handovers.count ||
+        may_be_replaced(thread, thread->used_ticks, now_ticks) ||
+        !systems_current_is_unchanged(thread)) {
+        thread->guessed = guess(thread, begin != NULL, unknown);
+        now_ticks = clock_ticks();
+    }
+    return use_guess(thread, begin, now_ticks);
+}
+
+struct current_context current_adopt(struct gl_thread *thread, const gpuzone_site *begin,
+                                     struct gl_identity unknown)
+{
+    thread->guessed = registry_add(unknown, false);
+    if (thread->guessed) {
+        raise_limit_if_forgotten(thread->guessed);
+        forget_one_if_too_many();
+    }
+    return use_guess(thread, begin, clock_ticks());
 }

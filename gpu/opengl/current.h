@@ -2,17 +2,45 @@
 #ifndef GPUZONE_GPU_OPENGL_CURRENT_H
 #define GPUZONE_GPU_OPENGL_CURRENT_H
 
+#include "cpu/thread_area.h"
 #include "gpu/opengl/context.h"
-#include "gpu/opengl/per_thread.h"
+
+/* What the engine keeps for each thread. */
+struct gl_thread {
+    struct context *layer_context; /* the one that the layer saw made current */
+
+    /* Without the layer. The guess holds until registry_handovers differs from `handovers`. */
+    struct context *guessed;
+    const void *guessed_handle;
+    unsigned handovers;
+    uint64_t used_ticks;
+    uint64_t replacement_ticks; /* the shortest time in which a context can be replaced */
+    unsigned last_system;       /* EGL or GLX: whichever last had a context */
+    void *last_mesa_context;    /* Mesa's own pointer to that context */
+
+    unsigned zones_without_context; /* open ones, whose ends are to be ignored */
+};
+
+THREAD_AREA_HOLDS(struct gl_thread);
+
+/* NULL if memory is out. */
+static inline struct gl_thread *gl_thread(void)
+{
+    return thread_area(THREAD_AREA_OPENGL);
+}
 
 struct current_context {
-    struct context *context; /* NULL: there is none */
+    struct context *context; /* NULL: there is none that the engine knows */
     uint64_t now_ticks;
 };
 
-/* One that is new is taken on only at the site of a zone's begin; `begin` is otherwise NULL.
- * With none, *cause says why. */
-struct current_context context_current(struct gl_thread *thread, const gpuzone_site *begin,
-                                       enum loss_cause *cause);
+/* `begin` is the site of a zone that is about to begin, or NULL. If the engine knows no current
+ * context, *unknown is the one that EGL or GLX reports; its handle is NULL if there is none. */
+struct current_context current_find(struct gl_thread *thread, const gpuzone_site *begin,
+                                    struct gl_identity *unknown);
+
+/* Takes on the context that current_find() did not know. Gives none if memory is out. */
+struct current_context current_adopt(struct gl_thread *thread, const gpuzone_site *begin,
+                                     struct gl_identity unknown);
 
 #endif

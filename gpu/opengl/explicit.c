@@ -3,6 +3,7 @@
 #include "cpu/losses.h"
 #include "gpu/engine.h"
 #include "gpu/opengl/current.h"
+#include "gpu/opengl/lifetime.h"
 #include "gpu/opengl/passes.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/zones.h"
@@ -22,45 +23,57 @@ static bool is_idle(void)
     return false;
 }
 
-static struct current_context current_unless_idle(struct gl_thread *thread,
-                                                  const gpuzone_site *begin, enum loss_cause *cause)
+static struct current_context current_unless_idle(struct gl_thread *thread)
 {
+    struct gl_identity unknown;
     return !thread || is_idle() ? (struct current_context){NULL, 0}
-                                : context_current(thread, begin, cause);
+                                : current_find(thread, NULL, &unknown);
+}
+
+/* For a zone that begins in no context that the engine knows. Counts the loss if it gives none. */
+static __attribute__((noinline)) struct current_context
+adopt(struct gl_thread *thread, const gpuzone_site *site, const struct gl_identity *unknown)
+{
+    static atomic_bool told;
+    struct current_context current = {NULL, 0};
+    if (!unknown->handle)
+        loss_explain(LOSS_NO_CONTEXT, &told,
+                     "gpu_zone_begin(GPUZONE_GL) was called with no EGL or GLX context current");
+    else if ((current = current_adopt(thread, site, *unknown)).context)
+        lifetime_watch_process();
+    else
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+    return current;
 }
 
 void gpuzone_opengl_begin_v1(struct gpuzone_gl *target, const char *name, gpuzone_site *site)
 {
-    static atomic_bool told;
     (void)target;
     struct gl_thread *thread = gl_thread();
-    enum loss_cause cause = thread ? LOSS_NONE : LOSS_OUT_OF_MEMORY;
-    const struct current_context current = current_unless_idle(thread, site, &cause);
+    struct gl_identity unknown;
+    struct current_context current = {NULL, 0};
+    if (!thread)
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+    else if (!is_idle() && !(current = current_find(thread, site, &unknown)).context)
+        current = adopt(thread, site, &unknown);
     if (current.context) {
         const struct zone_start zone = {.scope = SCOPE_ZONE,
                                         .name = name_id_cached(&current.context->zone_names, name),
                                         .site = site_id(site)};
         named_zone_open(current.context, &zone, current.now_ticks);
-        return;
+    } else if (thread) {
+        thread->zones_without_context++;
     }
-    if (thread)
-        thread->homeless_zones++;
-    if (cause == LOSS_NO_CONTEXT)
-        loss_explain(cause, &told,
-                     "gpu_zone_begin(GPUZONE_GL) was called with no EGL or GLX context current");
-    else if (cause)
-        loss_count(cause, 1);
 }
 
 void gpuzone_opengl_end_v1(struct gpuzone_gl *target)
 {
     (void)target;
     struct gl_thread *thread = gl_thread();
-    enum loss_cause cause;
-    const struct current_context current = current_unless_idle(thread, NULL, &cause);
+    const struct current_context current = current_unless_idle(thread);
     struct context *context = current.context;
-    if (thread && thread->homeless_zones && !(context && zone_is_open(context, SCOPE_ZONE)))
-        thread->homeless_zones--;
+    if (thread && thread->zones_without_context && !(context && zone_is_open(context, SCOPE_ZONE)))
+        thread->zones_without_context--;
     else if (context)
         named_zone_close(context, SCOPE_ZONE, current.now_ticks);
     else
@@ -69,8 +82,7 @@ void gpuzone_opengl_end_v1(struct gpuzone_gl *target)
 
 void gpuzone_opengl_collect(void)
 {
-    enum loss_cause cause;
-    struct context *context = current_unless_idle(gl_thread(), NULL, &cause).context;
+    struct context *context = current_unless_idle(gl_thread()).context;
     if (context)
         poll_on_request(context);
 }

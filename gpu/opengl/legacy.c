@@ -1,6 +1,6 @@
-/* glGet(GL_LIST_INDEX) waits for glthread, which answers for the attribute stack by itself. So an
- * empty glPushAttrib() stands in: it does not deepen the stack if it only goes into a list. That
- * leaves two calls in the list, so it is only for where no list is expected. */
+/* glGet(GL_LIST_INDEX) waits for Mesa's glthread, but a question about the attribute stack does
+ * not. So an empty glPushAttrib() serves as the test: it does not deepen the stack if it only goes
+ * into a list. That leaves two calls in the list, so it is used only where no list is expected. */
 #include "gpu/opengl/legacy.h"
 
 #define ATTRIB_STACK_SIZE 16 /* the least that OpenGL allows */
@@ -14,7 +14,8 @@ void legacy_prepare(struct context *context, bool is_new_site)
     if (must_ask || depth >= ATTRIB_STACK_SIZE) {
         context->in_list = context_integer(context, GL_LIST_INDEX) != 0;
     } else {
-        /* If our pop drew them, Mesa 22 would forget that the program's has a colour to restore. */
+        /* If our pop drew the held vertices, Mesa 22 would forget that the program's pop has a
+         * colour to restore. */
         context_draw_held_vertices(context);
         context->gl.PushAttrib(0);
         context->in_list = context_integer(context, GL_ATTRIB_STACK_DEPTH) == depth;

@@ -4,14 +4,14 @@
 
 #include "gpu/opengl/context.h"
 
-/* Before an edge. Finds out whether a list is being compiled. */
+/* Before a zone begins or ends: finds out whether a display list is being compiled. */
 void legacy_prepare(struct context *context, bool is_new_site);
 
-/* Whether that may overlook a list which is executed while it is compiled. A stamp in such a list
- * is issued again by each call of it. */
+/* Whether legacy_prepare() may overlook a list which is executed while it is compiled. A stamp in
+ * such a list is issued again by each call of it. */
 static inline bool legacy_may_miss_lists(const struct context *context)
 {
-    return context->can.legacy && !context->watched && context->glthreads.exist &&
+    return context->can.legacy && !context->has_layer && context->glthreads.exist &&
            !context->stamps_were_replayed;
 }
 

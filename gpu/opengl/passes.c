@@ -15,8 +15,9 @@
 /* Names are kept for good, and a program may make framebuffers without end. */
 #define LAST_NUMBERED_FRAMEBUFFER 999u
 
-/* Below draw detail, a program must not get a stamp for each draw. So between two flushes only so
- * many accesses get one, and after those one in each gap. */
+/* Below draw detail, a program must not get a stamp for each draw, and it may make an access
+ * (GL_CALL_ACCESS) after each. So between two flushes only so many accesses get a stamp, and after
+ * those only one in each ACCESS_GAP_NS. */
 #define MOST_BEFORE_ACCESSES 16u
 #define ACCESS_GAP_NS NS_PER_MS
 
@@ -33,10 +34,10 @@ static uint32_t known_name(struct context *context, const char *name)
     return name_id_cached(&context->zone_names, name);
 }
 
-/* Before edges that begin a zone. One reading of the clock serves the poll and the stamp. */
-static void step_begin(struct context *context, uint64_t now_ticks)
+/* Before a zone begins. One reading of the clock serves the poll and the stamp. */
+static void stamp_group_begin(struct context *context, uint64_t now_ticks)
 {
-    context->step.ticks = poll_if_overdue(context, now_ticks) ? 0 : now_ticks;
+    context->group.ticks = poll_if_overdue(context, now_ticks) ? 0 : now_ticks;
 }
 
 static bool pass_is_current(const struct context *context)
@@ -52,21 +53,21 @@ static bool batch_lacks_stamp(const struct context *context)
            (zone_is_timed(context, SCOPE_SUBMIT) || zone_is_timed(context, SCOPE_ZONE));
 }
 
-void passes_arm(struct context *context)
+void passes_update_hooks(struct context *context)
 {
     unsigned wanted = ALL_WORK;
     if (settings.detail == DETAIL_SUBMIT && zone_is_open(context, SCOPE_SUBMIT))
         wanted = 0;
     else if (settings.detail == DETAIL_PASS && pass_is_current(context))
         wanted = WORK_BIT(SCOPE_DISPATCH);
-    context->watch.awaits_first_work = batch_lacks_stamp(context);
-    context->watch.wanted_work = context->watch.awaits_first_work ? ALL_WORK : wanted;
+    context->hook_state.awaits_first_work = batch_lacks_stamp(context);
+    context->hook_state.wanted_work = context->hook_state.awaits_first_work ? ALL_WORK : wanted;
 }
 
 static void commit(struct context *context)
 {
     zones_commit(context);
-    passes_arm(context);
+    passes_update_hooks(context);
 }
 
 static bool is_label(enum mark_scope scope)
@@ -78,14 +79,15 @@ static bool is_label(enum mark_scope scope)
  * and make the driver submit where it had nothing to. The program's own zones end where it says. */
 static bool has_ended(const struct context *context, enum mark_scope scope)
 {
-    return context->stamp_precedes_flush && scope != SCOPE_ZONE && !context->watch.has_new_work &&
-           !(is_label(scope) && context->watch.may_have_work);
+    return context->stamp_precedes_flush && scope != SCOPE_ZONE &&
+           !context->hook_state.has_new_work &&
+           !(is_label(scope) && context->hook_state.may_have_work);
 }
 
 static void close_innermost(struct context *context, enum mark_scope scope)
 {
     if (has_ended(context, scope))
-        zone_close_in_hindsight(context, scope, is_label(scope) && context->stamp_precedes_read);
+        zone_close_at_last_stamp(context, scope, is_label(scope) && context->stamp_precedes_read);
     else
         zone_close(context, scope);
 }
@@ -99,7 +101,7 @@ static void close_if_open(struct context *context, enum mark_scope scope)
 /* A context with no surface cannot swap, so it has a submit per flush instead. */
 static void frame_open(struct context *context)
 {
-    if (context->watched && !zone_is_open(context, SCOPE_SUBMIT) && session_is_recording())
+    if (context->has_layer && !zone_is_open(context, SCOPE_SUBMIT) && session_is_recording())
         zone_open(context,
                   &(struct zone_start){.scope = SCOPE_SUBMIT,
                                        .name = context->has_surface ? FIXED_NAME("frame") : 0});
@@ -146,13 +148,14 @@ static void command_open(struct context *context, const struct gl_command *comma
                                             .argument_count = count});
 }
 
-bool work_begin(struct gl_watch *watch, const struct gl_command *command, const uint64_t *values)
+bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
+                const uint64_t *values)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     /* With no frame or pass open, a recording that starts has its own from the next command. */
     if (context_is_blocked(context) || !session_is_recording())
         return false;
-    step_begin(context, clock_ticks());
+    stamp_group_begin(context, clock_ticks());
     frame_open(context);
     if (settings.detail >= DETAIL_PASS)
         pass_follow(context, command);
@@ -164,15 +167,15 @@ bool work_begin(struct gl_watch *watch, const struct gl_command *command, const 
     return settings.detail == DETAIL_DRAW;
 }
 
-void work_end(struct gl_watch *watch, const struct gl_command *command)
+void work_end(struct gl_hook_state *state, const struct gl_command *command)
 {
-    close_if_open(context_of(watch), command->scope);
-    zones_commit(context_of(watch));
+    close_if_open(context_of(state), command->scope);
+    zones_commit(context_of(state));
 }
 
-void untimed_work_begin(struct gl_watch *watch)
+void untimed_work_begin(struct gl_hook_state *state)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     if (context_is_blocked(context))
         return;
     if (batch_lacks_stamp(context))
@@ -182,7 +185,7 @@ void untimed_work_begin(struct gl_watch *watch)
 
 void named_zone_open(struct context *context, const struct zone_start *zone, uint64_t now_ticks)
 {
-    step_begin(context, now_ticks);
+    stamp_group_begin(context, now_ticks);
     if (!pass_is_current(context))
         close_if_open(context, SCOPE_PASS);
     frame_open(context);
@@ -192,7 +195,7 @@ void named_zone_open(struct context *context, const struct zone_start *zone, uin
 
 void named_zone_close(struct context *context, enum mark_scope scope, uint64_t now_ticks)
 {
-    context->step.ticks = now_ticks;
+    context->group.ticks = now_ticks;
     if (!pass_is_current(context))
         close_if_open(context, SCOPE_PASS);
     close_innermost(context, scope);
@@ -203,9 +206,10 @@ static bool has_work_to_stamp(const struct context *context)
 {
     const bool in_label =
         zone_is_timed(context, SCOPE_LABEL) || zone_is_timed(context, SCOPE_QUEUE_LABEL);
-    return context->step.stamp_owed ||
-           (context->watch.has_new_work && (in_label || zone_is_timed(context, SCOPE_SUBMIT))) ||
-           (context->watch.may_have_work && in_label);
+    return context->group.stamp_owed ||
+           (context->hook_state.has_new_work &&
+            (in_label || zone_is_timed(context, SCOPE_SUBMIT))) ||
+           (context->hook_state.may_have_work && in_label);
 }
 
 /* Gives the zones that stay open a stamp to end at, in case no more work follows. */
@@ -237,7 +241,7 @@ static void stamp_before_call(struct context *context, enum gl_call call)
 {
     /* None of these calls is legal in a primitive, so a guess that one is open was wrong. */
     if (context->primitive_guessed)
-        bracket_close(&context->watch, GL_BRACKET_PRIMITIVE);
+        block_close(&context->hook_state, GL_BLOCK_PRIMITIVE);
     if (call == GL_CALL_ACCESS) {
         if (has_work_to_stamp(context) && !access_gets_stamp(context))
             return;
@@ -256,11 +260,11 @@ static void stamp_before_call(struct context *context, enum gl_call call)
 static void flush_record(struct context *context)
 {
     if (context->stamps_at_flush_record == context->queries.issued || context->in_primitive ||
-        !context->watched)
+        !context->has_layer)
         return;
     context->stamps_at_flush_record = context->queries.issued;
     track_flush(&context->track);
-    passes_arm(context);
+    passes_update_hooks(context);
 }
 
 static bool is_read(const struct context *context, enum gl_call call)
@@ -269,9 +273,9 @@ static bool is_read(const struct context *context, enum gl_call call)
            results_can_be_read(context);
 }
 
-void call_before(struct gl_watch *watch, enum gl_call call)
+void call_before(struct gl_hook_state *state, enum gl_call call)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     stamp_before_call(context, call);
     if (is_read(context, call))
         context->read_is_queued = context_has_pack_buffer(context);
@@ -280,15 +284,15 @@ void call_before(struct gl_watch *watch, enum gl_call call)
         flush_record(context);
 }
 
-void call_after(struct gl_watch *watch, enum gl_call call)
+void call_after(struct gl_hook_state *state, enum gl_call call)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     if (call == GL_CALL_SWAP) {
-        watch->may_have_work = context->has_swapped = true;
-        window_changed(watch);
+        state->may_have_work = true;
+        window_after_swap(context);
     }
     if (is_read(context, call)) {
-        watch->has_new_work |= context->read_is_queued;
+        state->has_new_work |= context->read_is_queued;
         context->stamp_precedes_read |= !context->read_is_queued;
         if (context->read_is_queued)
             call = GL_CALL_WAIT;
@@ -298,42 +302,41 @@ void call_after(struct gl_watch *watch, enum gl_call call)
 
 void passes_pause(struct context *context, bool will_flush)
 {
-    call_before(&context->watch, will_flush ? GL_CALL_FLUSH : GL_CALL_WAIT);
+    call_before(&context->hook_state, will_flush ? GL_CALL_FLUSH : GL_CALL_WAIT);
 }
 
-/* It flushes as a release does. */
-void window_changing(struct gl_watch *watch)
+/* Binding another window flushes as a release does. */
+void window_changing(struct gl_hook_state *state)
 {
-    passes_pause(context_of(watch), context_of(watch)->can.flushes_on_release);
+    passes_pause(context_of(state), context_of(state)->can.flushes_on_release);
 }
 
 void passes_finish(struct context *context)
 {
     if (zone_is_open(context, SCOPE_SUBMIT))
-        zone_close_in_hindsight(context, SCOPE_SUBMIT, false);
+        zone_close_at_last_stamp(context, SCOPE_SUBMIT, false);
     commit(context);
 }
 
-void bracket_open(struct gl_watch *watch, enum gl_bracket bracket)
+void block_open(struct gl_hook_state *state, enum gl_block block)
 {
-    struct context *context = context_of(watch);
-    const struct gl_command *command =
-        bracket == GL_BRACKET_PRIMITIVE ? &primitive : &executed_list;
-    if (bracket != GL_BRACKET_LIST && watch->wanted_work & WORK_BIT(SCOPE_DRAW))
-        work_begin(watch, command, NULL);
-    if (bracket == GL_BRACKET_PRIMITIVE) {
+    struct context *context = context_of(state);
+    const struct gl_command *command = block == GL_BLOCK_PRIMITIVE ? &primitive : &executed_list;
+    if (block != GL_BLOCK_LIST && state->wanted_work & WORK_BIT(SCOPE_DRAW))
+        work_begin(state, command, NULL);
+    if (block == GL_BLOCK_PRIMITIVE) {
         context->list_in_primitive = context->in_list;
         context->in_primitive |= !context->in_list || context->list_executes;
     } else if (!context_is_blocked(context)) {
         context->in_list = true;
-        context->list_executes = bracket == GL_BRACKET_EXECUTED_LIST;
+        context->list_executes = block == GL_BLOCK_EXECUTED_LIST;
     }
 }
 
-void bracket_close(struct gl_watch *watch, enum gl_bracket bracket)
+void block_close(struct gl_hook_state *state, enum gl_block block)
 {
-    struct context *context = context_of(watch);
-    if (bracket != GL_BRACKET_PRIMITIVE) {
+    struct context *context = context_of(state);
+    if (block != GL_BLOCK_PRIMITIVE) {
         if (context->list_in_primitive)
             lists_may_begin_primitives = true;
         context->in_list = false;
@@ -343,18 +346,18 @@ void bracket_close(struct gl_watch *watch, enum gl_bracket bracket)
     context->list_in_primitive = false;
     if (context_is_blocked(context))
         return;
-    watch->has_new_work |= bracket == GL_BRACKET_PRIMITIVE || context->list_executes;
+    state->has_new_work |= block == GL_BLOCK_PRIMITIVE || context->list_executes;
     close_if_open(context, SCOPE_DRAW);
-    if (context->step.stamp_owed)
+    if (context->group.stamp_owed)
         zones_stamp(context);
     zones_commit(context);
 }
 
 /* We cannot ask whether a primitive is open, so we take it to be until the next glEnd() or flush.
  */
-void list_called(struct gl_watch *watch)
+void list_called(struct gl_hook_state *state)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     if (lists_may_begin_primitives && !context->in_primitive &&
         (!context->in_list || context->list_executes))
         context->in_primitive = context->primitive_guessed = true;
@@ -373,9 +376,9 @@ static uint32_t text_id(struct context *context, const char *text, int length)
     return name_id(copy);
 }
 
-void group_push(struct gl_watch *watch, enum mark_scope scope, const char *text, int length)
+void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *text, int length)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     bool overflows =
         scope == SCOPE_LABEL && context->zones[scope].depth >= context->can.max_debug_groups;
     if (settings.detail < DETAIL_PASS || overflows)
@@ -384,35 +387,35 @@ void group_push(struct gl_watch *watch, enum mark_scope scope, const char *text,
     named_zone_open(context, &zone, clock_ticks());
 }
 
-void group_pop(struct gl_watch *watch, enum mark_scope scope)
+void group_pop(struct gl_hook_state *state, enum mark_scope scope)
 {
     if (settings.detail >= DETAIL_PASS)
-        named_zone_close(context_of(watch), scope, clock_ticks());
+        named_zone_close(context_of(state), scope, clock_ticks());
 }
 
-void framebuffer_bound(struct gl_watch *watch, unsigned framebuffer)
+void framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer)
 {
-    context_of(watch)->framebuffer = framebuffer;
-    passes_arm(context_of(watch));
-    windows_arm(context_of(watch));
+    context_of(state)->framebuffer = framebuffer;
+    passes_update_hooks(context_of(state));
+    windows_update_hooks(context_of(state));
 }
 
-void framebuffer_deleted(struct gl_watch *watch, unsigned framebuffer)
+void framebuffer_deleted(struct gl_hook_state *state, unsigned framebuffer)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     handle_map_remove(&context->names, NAME_FRAMEBUFFER, framebuffer);
     /* Its name may come back as another framebuffer's, with another label. */
     if (framebuffer && context->pass_framebuffer == framebuffer)
         context->pass_framebuffer = UINT32_MAX;
     if (context->read_framebuffer == framebuffer)
-        context->read_framebuffer = 0;
-    framebuffer_bound(watch, context->framebuffer == framebuffer ? 0 : context->framebuffer);
+        read_framebuffer_bound(state, 0);
+    framebuffer_bound(state, context->framebuffer == framebuffer ? 0 : context->framebuffer);
 }
 
-void framebuffer_labelled(struct gl_watch *watch, unsigned framebuffer, const char *text,
+void framebuffer_labelled(struct gl_hook_state *state, unsigned framebuffer, const char *text,
                           int length)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     uint32_t name = framebuffer && length != 0 ? text_id(context, text, length) : 0;
     handle_map_remove(&context->names, NAME_FRAMEBUFFER, framebuffer);
     if (name)

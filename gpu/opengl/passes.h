@@ -1,11 +1,11 @@
 /* The zones that the layer finds by itself: frames, passes, debug groups and single commands.
- * The functions that take a gl_watch are described in door.h. */
+ * The functions that take a gl_hook_state are described in layer_interface.h. */
 #ifndef GPUZONE_GPU_OPENGL_PASSES_H
 #define GPUZONE_GPU_OPENGL_PASSES_H
 
 #include "gpu/opengl/context.h"
 
-/* A zone that the program names, at the present time. Each commits. */
+/* Begins or ends a zone that the program names, and writes that to the track. */
 void named_zone_open(struct context *context, const struct zone_start *zone, uint64_t now_ticks);
 void named_zone_close(struct context *context, enum mark_scope scope, uint64_t now_ticks);
 
@@ -17,22 +17,23 @@ void passes_pause(struct context *context, bool will_flush);
 void passes_finish(struct context *context);
 
 /* Tells the layer which commands would begin a zone. */
-void passes_arm(struct context *context);
+void passes_update_hooks(struct context *context);
 
-void call_before(struct gl_watch *watch, enum gl_call call);
-void call_after(struct gl_watch *watch, enum gl_call call);
-bool work_begin(struct gl_watch *watch, const struct gl_command *command, const uint64_t *values);
-void work_end(struct gl_watch *watch, const struct gl_command *command);
-void untimed_work_begin(struct gl_watch *watch);
-void window_changing(struct gl_watch *watch);
-void bracket_open(struct gl_watch *watch, enum gl_bracket bracket);
-void bracket_close(struct gl_watch *watch, enum gl_bracket bracket);
-void list_called(struct gl_watch *watch);
-void group_push(struct gl_watch *watch, enum mark_scope scope, const char *text, int length);
-void group_pop(struct gl_watch *watch, enum mark_scope scope);
-void framebuffer_bound(struct gl_watch *watch, unsigned framebuffer);
-void framebuffer_deleted(struct gl_watch *watch, unsigned framebuffer);
-void framebuffer_labelled(struct gl_watch *watch, unsigned framebuffer, const char *text,
+void call_before(struct gl_hook_state *state, enum gl_call call);
+void call_after(struct gl_hook_state *state, enum gl_call call);
+bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
+                const uint64_t *values);
+void work_end(struct gl_hook_state *state, const struct gl_command *command);
+void untimed_work_begin(struct gl_hook_state *state);
+void window_changing(struct gl_hook_state *state);
+void block_open(struct gl_hook_state *state, enum gl_block block);
+void block_close(struct gl_hook_state *state, enum gl_block block);
+void list_called(struct gl_hook_state *state);
+void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *text, int length);
+void group_pop(struct gl_hook_state *state, enum mark_scope scope);
+void framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer);
+void framebuffer_deleted(struct gl_hook_state *state, unsigned framebuffer);
+void framebuffer_labelled(struct gl_hook_state *state, unsigned framebuffer, const char *text,
                           int length);
 
 #endif

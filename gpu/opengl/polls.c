@@ -6,7 +6,8 @@
 
 #define SHORTEST_GAP_NS (20 * NS_PER_MS)
 
-/* How long after one of the program's flushes or waits the next is counted on to bring a poll. */
+/* After a flush or wait of the program's, the begin of a zone does not poll for this long, since
+ * the next such call is expected to. */
 #define OVERDUE_NS NS_PER_S
 
 /* A counter of 36 bits wraps in 69 s, and a stamp that is read later than that cannot be placed. */
@@ -29,7 +30,7 @@ static bool has_clock(const struct context *context)
 /* A poll is due when a clock sample is, so that one wait for the driver's thread serves both. */
 static void schedule(struct context *context)
 {
-    struct polls *polls = &context->polls;
+    struct poll_schedule *polls = &context->polls;
     polls->polled_ns = os_monotonic_ns();
     const int64_t gap_ns =
         clock_schedule_due_ns(&context->samples, SAMPLE_GAP_NS) + NS_PER_MS - polls->polled_ns;
@@ -56,14 +57,14 @@ void polls_start(struct context *context)
 
 static uint64_t perhaps_flushed(const struct context *context)
 {
-    return context->watched ? context->polls.perhaps_flushed : context->queries.issued;
+    return context->has_layer ? context->polls.perhaps_flushed : context->queries.issued;
 }
 
 /* The stamps that may have been flushed POLL_HISTORY periods ago are presumed to be by now. Only
  * periods with a poll count, so a pause in the middle of a frame is one, unless it is very long. */
 static uint64_t history_advance(struct context *context)
 {
-    struct polls *polls = &context->polls;
+    struct poll_schedule *polls = &context->polls;
     const int64_t now_ns = os_monotonic_ns();
     if (now_ns < polls->period_end_ns)
         return 0;
@@ -76,7 +77,7 @@ static uint64_t history_advance(struct context *context)
 
 void poll_unprompted(struct context *context)
 {
-    struct polls *polls = &context->polls;
+    struct poll_schedule *polls = &context->polls;
     const struct query_ring *ring = &context->queries;
     if (!results_can_be_read(context))
         return;
@@ -97,7 +98,7 @@ void poll_unprompted(struct context *context)
 /* glFlush() returns at once, so the stamps that it flushed are left for the next poll. */
 static void poll_after_flush(struct context *context)
 {
-    struct polls *polls = &context->polls;
+    struct poll_schedule *polls = &context->polls;
     const bool is_free = context->can.is_mesa && !context->glthreads.exist;
     if (!has_clock(context))
         poll_before(context, context->queries.issued);
@@ -108,7 +109,7 @@ static void poll_after_flush(struct context *context)
 
 void poll_after_call(struct context *context, enum gl_call call)
 {
-    struct polls *polls = &context->polls;
+    struct poll_schedule *polls = &context->polls;
     if (!results_can_be_read(context))
         return;
     if (call != GL_CALL_IDLE_SWAP)
@@ -133,7 +134,7 @@ void poll_after_call(struct context *context, enum gl_call call)
  * the context cannot be borrowed later is it worth asking about them all. */
 void poll_before_release(struct context *context)
 {
-    struct polls *polls = &context->polls;
+    struct poll_schedule *polls = &context->polls;
     const bool is_last_chance =
         context->identity.system->borrows_only_from_mesa && !context->can.be_borrowed;
     if (!context->can.flushes_on_release) {
@@ -146,21 +147,21 @@ void poll_before_release(struct context *context)
     polls->overdue_ticks = clock_ticks() + clock_ticks_in(OVERDUE_NS);
 }
 
-void polls_fence_made(struct gl_watch *watch, const void *fence)
+void polls_fence_made(struct gl_hook_state *state, const void *fence)
 {
-    struct context *context = context_of(watch);
-    struct polls *polls = &context->polls;
+    struct context *context = context_of(state);
+    struct poll_schedule *polls = &context->polls;
     memmove(polls->fences + 1, polls->fences, sizeof polls->fences - sizeof *polls->fences);
     polls->fences[0].handle = fence;
     polls->fences[0].issued = context->queries.issued;
 }
 
-void polls_fence_signalled(struct gl_watch *watch, const void *fence)
+void polls_fence_signalled(struct gl_hook_state *state, const void *fence)
 {
-    struct polls *polls = &context_of(watch)->polls;
+    struct poll_schedule *polls = &context_of(state)->polls;
     /* The GPU has caught up, as after glFinish(). */
     if (fence == polls->fences[0].handle)
-        context_of(watch)->stamps_before_accesses = 0;
+        context_of(state)->stamps_before_accesses = 0;
     for (size_t i = 0; i < FENCE_HISTORY; i++) {
         if (polls->fences[i].handle == fence)
             polls->flushed = later(polls->flushed, polls->fences[i].issued);

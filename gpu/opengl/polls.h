@@ -17,9 +17,9 @@ void poll_before_release(struct context *context);
 void poll_on_request(struct context *context);
 void poll_unprompted(struct context *context);
 
-/* These two are described in door.h. */
-void polls_fence_made(struct gl_watch *watch, const void *fence);
-void polls_fence_signalled(struct gl_watch *watch, const void *fence);
+/* These two are described in layer_interface.h. */
+void polls_fence_made(struct gl_hook_state *state, const void *fence);
+void polls_fence_signalled(struct gl_hook_state *state, const void *fence);
 
 static inline bool poll_is_overdue(const struct context *context, uint64_t now_ticks)
 {
@@ -28,7 +28,7 @@ static inline bool poll_is_overdue(const struct context *context, uint64_t now_t
            atomic_load_explicit(&stops_in_progress, memory_order_relaxed);
 }
 
-/* Before a zone begins. Takes the present time, and returns whether that has gone stale. */
+/* Before a zone begins. Returns whether it polled, so that `now_ticks` is out of date. */
 static inline bool poll_if_overdue(struct context *context, uint64_t now_ticks)
 {
     const bool is_due = poll_is_overdue(context, now_ticks);

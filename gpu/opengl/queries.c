@@ -20,10 +20,10 @@ static bool names_generate(const struct context *context, GLuint *names, size_t 
     return names[count - 1] != 0;
 }
 
-/* Only the layer asks whose a name is. */
+/* Notes that a name is ours, which only the layer asks. */
 static bool name_note(struct context *context, GLuint name)
 {
-    return !context->watched || handle_map_add(&context->names, NAME_QUERY, name, context);
+    return !context->has_layer || handle_map_add(&context->names, NAME_QUERY, name, context);
 }
 
 static bool names_acquire(struct context *context, GLuint *names, size_t count)
@@ -39,7 +39,7 @@ static bool names_acquire(struct context *context, GLuint *names, size_t count)
     return false;
 }
 
-/* The ring is full, so every query in it is pending and keeps its stamp. */
+/* Doubles a full ring, in which every query is pending and keeps its stamp. */
 static bool ring_grow(struct context *context)
 {
     struct query_ring *ring = &context->queries;
@@ -72,7 +72,7 @@ enum loss_cause queries_reserve(struct context *context)
         if (!ring_grow(context))
             return LOSS_OUT_OF_MEMORY;
     }
-    struct query *query = query_of_stamp(ring, ring->issued);
+    struct gl_query *query = query_of_stamp(ring, ring->issued);
     GLuint name = query->name;
     if (!name && !names_acquire(context, &name, 1))
         return LOSS_OUT_OF_MEMORY;
@@ -87,12 +87,12 @@ void queries_abandon(struct query_ring *ring)
     ring->capacity = 0;
 }
 
-bool query_is_ours(struct gl_watch *watch, unsigned name)
+bool query_is_ours(struct gl_hook_state *state, unsigned name)
 {
-    return handle_map_find(&context_of(watch)->names, NAME_QUERY, name) != NULL;
+    return handle_map_find(&context_of(state)->names, NAME_QUERY, name) != NULL;
 }
 
-void query_release(struct context *context, struct query *query)
+void query_release(struct context *context, struct gl_query *query)
 {
     handle_map_remove(&context->names, NAME_QUERY, query->name);
     context->gl.DeleteQueries(1, &query->name);

@@ -49,14 +49,14 @@ static void query_buffer_restore(const struct context *context, GLuint saved)
         context->gl.BindBuffer(GL_QUERY_BUFFER, saved);
 }
 
-static bool is_available(const struct context *context, const struct query *query)
+static bool is_available(const struct context *context, const struct gl_query *query)
 {
     GLuint available = GL_FALSE;
     context->gl.GetQueryObjectuiv(query->name, GL_QUERY_RESULT_AVAILABLE, &available);
     return available;
 }
 
-/* Reads the stamps from the ring's next on, up to `limit` or one that is out of the ordinary. */
+/* Reads a run of stamps from the oldest unread, up to `limit` or one that is lost. */
 static void run_read(struct context *context, uint64_t limit, uint64_t seen_ticks)
 {
     struct query_ring *ring = &context->queries;
@@ -65,8 +65,8 @@ static void run_read(struct context *context, uint64_t limit, uint64_t seen_tick
     size_t count = 0;
     bool is_lost = false;
     while (count < RUN_STAMPS && ring->read < limit) {
-        const struct query *query = query_of_stamp(ring, ring->read++);
-        if (query->settled)
+        const struct gl_query *query = query_of_stamp(ring, ring->read++);
+        if (query->is_lost)
             break;
         values[count] = UNWRITTEN;
         context->gl.GetQueryObjectui64v(query->name, GL_QUERY_RESULT, &values[count]);
@@ -84,17 +84,18 @@ static void pending_lose(struct context *context, enum loss_cause cause)
 {
     struct query_ring *ring = &context->queries;
     for (; ring->read < ring->issued; ring->read++) {
-        if (!query_of_stamp(ring, ring->read)->settled)
+        if (!query_of_stamp(ring, ring->read)->is_lost)
             track_results_lost(&context->track, ring->read + 1, cause);
     }
 }
 
-/* Nothing says when it happened, so it spoils every stamp not yet read and every open zone. */
-static void timer_disturbed(struct context *context)
+/* OpenGL does not say when the disjoint event was, so every unread stamp and every open zone is
+ * lost. */
+static void lose_to_disjoint(struct context *context)
 {
     pending_lose(context, LOSS_DISJOINT);
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
-        context->zones[scope].spoiled = context->zones[scope].depth;
+        context->zones[scope].disjoint_depth = context->zones[scope].depth;
     context->samples = (struct clock_schedule){0};
 }
 
@@ -102,32 +103,32 @@ static void timer_disturbed(struct context *context)
 static bool disjoint_take(struct context *context)
 {
     GLint flag = 0;
-    if (context->watch.has_disjoint_flag && context->watched)
+    if (context->hook_state.has_disjoint_flag && context->has_layer)
         context->gl.GetIntegerv(GL_GPU_DISJOINT_EXT, &flag);
     context->disjoint_owed |= flag != 0;
     return flag;
 }
 
-bool results_hand_back_disjoint(struct gl_watch *watch, bool flag)
+bool results_hand_back_disjoint(struct gl_hook_state *state, bool flag)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     if (flag)
-        timer_disturbed(context);
+        lose_to_disjoint(context);
     flag |= context->disjoint_owed;
     context->disjoint_owed = false;
     return flag;
 }
 
-/* The first stamp before `limit` that is not. OpenGL promises that they become available in order,
- * so one question usually does for all. */
+/* The first stamp before `limit` that is not available. OpenGL promises that they become so in
+ * order, so one question usually does for all. */
 static uint64_t first_unavailable(const struct context *context, uint64_t limit)
 {
     const struct query_ring *ring = &context->queries;
-    const struct query *last = query_of_stamp(ring, limit - 1);
-    if (!last->settled && is_available(context, last))
+    const struct gl_query *last = query_of_stamp(ring, limit - 1);
+    if (!last->is_lost && is_available(context, last))
         return limit;
     uint64_t stamp = ring->read;
-    while (stamp < limit && (query_of_stamp(ring, stamp)->settled ||
+    while (stamp < limit && (query_of_stamp(ring, stamp)->is_lost ||
                              is_available(context, query_of_stamp(ring, stamp))))
         stamp++;
     return stamp;
@@ -159,7 +160,7 @@ static void read_before(struct context *context, uint64_t limit)
     uint64_t ready = first_unavailable(context, limit);
     uint64_t seen_ticks = clock_ticks();
     if (ready > ring->read && disjoint_take(context))
-        timer_disturbed(context);
+        lose_to_disjoint(context);
     if (legacy_may_miss_lists(context) && is_any_replayed(context, ready)) {
         context->stamps_were_replayed = true;
         pending_lose(context, LOSS_QUERY_TAKEN);
@@ -210,21 +211,21 @@ void results_prepare(struct context *context)
     sample_now(context, os_monotonic_ns());
 }
 
-void results_yield_query(struct gl_watch *watch, unsigned name)
+void results_yield_query(struct gl_hook_state *state, unsigned name)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     struct query_ring *ring = &context->queries;
-    if (context->in_primitive || !query_is_ours(watch, name))
+    if (context->in_primitive || !query_is_ours(state, name))
         return;
     uint64_t stamp = ring->read;
     while (query_of_stamp(ring, stamp)->name != name)
         stamp++;
-    struct query *query = query_of_stamp(ring, stamp);
+    struct gl_query *query = query_of_stamp(ring, stamp);
     if (stamp < ring->issued)
         read_before(context, stamp + 1);
     if (stamp >= ring->read && stamp < ring->issued) {
         track_results_lost(&context->track, stamp + 1, LOSS_QUERY_TAKEN);
-        query->settled = true;
+        query->is_lost = true;
     }
     query_release(context, query);
 }

@@ -9,7 +9,7 @@ static inline bool results_can_be_read(const struct context *context)
     return context->queries.issued && !context->can.untimed && !context_is_blocked(context);
 }
 
-/* Reads those before `limit` that are ready, and samples the clock if that is due. */
+/* Reads the stamps before `limit` that are ready, and samples the clock if that is due. */
 void results_collect(struct context *context, uint64_t limit);
 
 /* Polls until nothing is pending or the deadline has come, and takes a last clock sample. */
@@ -18,7 +18,8 @@ void results_drain(struct context *context, int64_t deadline_ns);
 /* Before a recording's first stamp. */
 void results_prepare(struct context *context);
 
-void results_yield_query(struct gl_watch *watch, unsigned name);
-bool results_hand_back_disjoint(struct gl_watch *watch, bool flag);
+/* These two are query_name_wanted and disjoint_read of layer_interface.h. */
+void results_yield_query(struct gl_hook_state *state, unsigned name);
+bool results_hand_back_disjoint(struct gl_hook_state *state, bool flag);
 
 #endif

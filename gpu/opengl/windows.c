@@ -5,44 +5,50 @@
 
 #include "cpu/thread.h"
 
-void windows_arm(struct context *context)
+void windows_update_hooks(struct context *context)
 {
-    context->watch.may_wait_for_window =
+    context->hook_state.may_wait_for_window =
         (context->window_is_undrawn && context->framebuffer == 0) ||
         (context->window_is_unread && context->read_framebuffer == 0);
 }
 
-void window_swapped(struct gl_watch *watch, uint64_t window)
+void window_swapped(struct gl_hook_state *state, uint64_t window)
 {
     static const char no_context;
-    if (watch)
-        frame_presented(window, context_of(watch), context_of(watch)->track.id);
+    if (state)
+        frame_presented(window, context_of(state), context_of(state)->track.id);
     else
         frame_presented(window, &no_context, 0);
 }
 
-void window_changed(struct gl_watch *watch)
+void window_changed(struct gl_hook_state *state)
 {
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     context->window_is_undrawn = context->window_is_unread =
         context->has_swapped && context->has_surface;
-    windows_arm(context);
+    windows_update_hooks(context);
 }
 
-uint64_t first_draw_begin(struct gl_watch *watch, enum gl_window_use use)
+void window_after_swap(struct context *context)
+{
+    context->has_swapped = true;
+    window_changed(&context->hook_state);
+}
+
+uint64_t first_draw_begin(struct gl_hook_state *state, enum gl_window_use use)
 {
     static gpuzone_site site = API_SITE("first draw after swap");
-    struct context *context = context_of(watch);
+    struct context *context = context_of(state);
     if (!context->window_is_undrawn || (context->in_list && !context->list_executes))
         return 0;
     context->window_is_undrawn = use == GL_WINDOW_IF_BOUND && context->framebuffer != 0;
     context->window_is_unread = false;
-    windows_arm(context);
+    windows_update_hooks(context);
     return thread_zone_begin(&site);
 }
 
-void read_framebuffer_bound(struct gl_watch *watch, unsigned framebuffer)
+void read_framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer)
 {
-    context_of(watch)->read_framebuffer = framebuffer;
-    windows_arm(context_of(watch));
+    context_of(state)->read_framebuffer = framebuffer;
+    windows_update_hooks(context_of(state));
 }

@@ -12,19 +12,20 @@ static __attribute__((noinline)) enum loss_cause stamp_prepare(struct context *c
 {
     if (context->queries.issued == context->queries.first_of_recording)
         polls_start(context);
-    context->step.ticks = 0;
+    context->group.ticks = 0;
     return queries_reserve(context);
 }
 
-static inline struct edge edge_take(struct context *context, bool is_end)
+/* Says where a begin or end gets its time, and issues a stamp if there is none to share. */
+static inline struct edge edge_stamp(struct context *context, bool is_end)
 {
     struct query_ring *ring = &context->queries;
-    if (context->step.stamped)
+    if (context->group.stamped)
         return EDGE(STAMP_PREVIOUS);
     if (context->can.untimed)
         return EDGE_LOST(context->can.untimed);
     if (context_is_blocked(context)) {
-        context->step.stamp_owed = true;
+        context->group.stamp_owed = true;
         return edge_moved_outwards(is_end);
     }
     enum loss_cause cause = queries_are_ready(ring) && ring->issued != ring->first_of_recording
@@ -32,27 +33,28 @@ static inline struct edge edge_take(struct context *context, bool is_end)
                                 : stamp_prepare(context);
     if (cause)
         return EDGE_LOST(cause);
-    context->step.stamp_owed = false;
-    context->step.stamped = true;
-    if (!context->step.ticks)
-        context->step.ticks = clock_ticks();
-    struct query *query = query_of_stamp(ring, ring->issued++);
-    query->settled = false;
+    context->group.stamp_owed = false;
+    context->group.stamped = true;
+    if (!context->group.ticks)
+        context->group.ticks = clock_ticks();
+    struct gl_query *query = query_of_stamp(ring, ring->issued++);
+    query->is_lost = false;
     atomic_store_explicit(&context->has_unread, true, memory_order_relaxed);
     context_draw_held_vertices(context);
     context->gl.QueryCounter(query->name, GL_TIMESTAMP);
-    context->watch.has_new_work = context->watch.may_have_work = false;
+    context->hook_state.has_new_work = context->hook_state.may_have_work = false;
     context->stamp_precedes_flush = context->stamp_precedes_read = false;
     return EDGE(STAMP_OWN);
 }
 
-/* The last recording has counted its open zones and unread stamps as lost. */
+/* Starts over for a new recording. The last one has counted its open zones and unread stamps as
+ * lost. */
 static __attribute__((noinline)) void recording_join(struct context *context)
 {
     struct query_ring *ring = &context->queries;
     context->recording = definitions_recording();
     ring->first_of_recording = ring->read = context->stamps_at_flush_record = ring->issued;
-    context->has_unread = context->step.stamp_owed = false;
+    context->has_unread = context->group.stamp_owed = false;
     context->stamp_precedes_flush = context->stamp_precedes_read = false;
     for (size_t scope = 0; scope < SCOPE_COUNT; scope++)
         memset(context->zones[scope].timed, 0, sizeof context->zones[scope].timed);
@@ -77,14 +79,14 @@ static bool zone_is_wanted(const struct context *context, enum mark_scope scope)
 
 void zone_open(struct context *context, const struct zone_start *zone)
 {
-    struct zone_stack *stack = &context->zones[zone->scope];
+    struct gl_zone_stack *stack = &context->zones[zone->scope];
     recording_follow(context);
     if (zone_is_wanted(context, zone->scope)) {
-        struct edge edge = edge_take(context, false);
+        struct edge edge = edge_stamp(context, false);
         if (edge.stamp == STAMP_LOST) {
             loss_count(edge.cause, 1);
         } else {
-            marks_begin(&context->step.marks, edge, zone);
+            marks_begin(&context->group.marks, edge, zone);
             stack->timed[stack->depth / 64] |= (uint64_t)1 << stack->depth % 64;
         }
     }
@@ -93,7 +95,7 @@ void zone_open(struct context *context, const struct zone_start *zone)
 
 bool zone_is_timed(const struct context *context, enum mark_scope scope)
 {
-    const struct zone_stack *stack = &context->zones[scope];
+    const struct gl_zone_stack *stack = &context->zones[scope];
     unsigned level = stack->depth - 1;
     return level < ZONE_MAX_DEPTH && stack->timed[level / 64] >> level % 64 & 1;
 }
@@ -102,52 +104,52 @@ bool zone_is_timed(const struct context *context, enum mark_scope scope)
 static inline __attribute__((always_inline)) bool zone_pop(struct context *context,
                                                            enum mark_scope scope)
 {
-    struct zone_stack *stack = &context->zones[scope];
+    struct gl_zone_stack *stack = &context->zones[scope];
     if (stack->depth == 0) {
         loss_count(LOSS_UNMATCHED_END, 1);
         return false;
     }
     recording_follow(context);
     bool timed = zone_is_timed(context, scope);
-    bool spoiled = stack->spoiled == stack->depth--;
-    stack->spoiled -= spoiled;
+    bool is_disjoint = stack->disjoint_depth == stack->depth--;
+    stack->disjoint_depth -= is_disjoint;
     if (!timed)
         return false;
     stack->timed[stack->depth / 64] &= ~((uint64_t)1 << stack->depth % 64);
-    if (spoiled)
-        marks_end(&context->step.marks, EDGE_LOST(LOSS_DISJOINT), scope);
-    return !spoiled && session_is_recording();
+    if (is_disjoint)
+        marks_end(&context->group.marks, EDGE_LOST(LOSS_DISJOINT), scope);
+    return !is_disjoint && session_is_recording();
 }
 
 void zone_close(struct context *context, enum mark_scope scope)
 {
     if (zone_pop(context, scope))
-        marks_end(&context->step.marks, edge_take(context, true), scope);
+        marks_end(&context->group.marks, edge_stamp(context, true), scope);
 }
 
-void zone_close_in_hindsight(struct context *context, enum mark_scope scope, bool is_approximate)
+void zone_close_at_last_stamp(struct context *context, enum mark_scope scope, bool is_approximate)
 {
     const struct edge edge = {.stamp = STAMP_PREVIOUS, .approximate = is_approximate};
     if (zone_pop(context, scope))
-        marks_end(&context->step.marks, edge, scope);
+        marks_end(&context->group.marks, edge, scope);
 }
 
 void zones_stamp(struct context *context)
 {
     recording_follow(context);
-    if (session_is_recording() && edge_take(context, true).stamp == STAMP_OWN)
-        marks_stamp(&context->step.marks);
+    if (session_is_recording() && edge_stamp(context, true).stamp == STAMP_OWN)
+        marks_stamp(&context->group.marks);
 }
 
 void zones_commit(struct context *context)
 {
-    struct step *step = &context->step;
-    if (step->stamped)
-        track_submit(&context->track, context->queries.issued, thread_id(), step->ticks,
-                     &step->marks);
-    else if (step->marks.bytes.count || step->marks.failed)
-        track_submit(&context->track, 0, 0, clock_ticks(), &step->marks);
-    marks_clear(&step->marks);
-    step->stamped = false;
-    step->ticks = 0;
+    struct stamp_group *group = &context->group;
+    if (group->stamped)
+        track_submit(&context->track, context->queries.issued, thread_id(), group->ticks,
+                     &group->marks);
+    else if (group->marks.bytes.count || group->marks.failed)
+        track_submit(&context->track, 0, 0, clock_ticks(), &group->marks);
+    marks_clear(&group->marks);
+    group->stamped = false;
+    group->ticks = 0;
 }

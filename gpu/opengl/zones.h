@@ -1,4 +1,5 @@
-/* Opening and closing a context's zones. The edges up to a zones_commit() share one stamp. */
+/* Opening and closing a context's zones. All begins and ends up to a zones_commit() share one
+ * stamp. */
 #ifndef GPUZONE_GPU_OPENGL_ZONES_H
 #define GPUZONE_GPU_OPENGL_ZONES_H
 
@@ -8,12 +9,13 @@
 void zone_open(struct context *context, const struct zone_start *zone);
 void zone_close(struct context *context, enum mark_scope scope);
 
-/* Closes it at the last stamp. Needs no current context. */
-void zone_close_in_hindsight(struct context *context, enum mark_scope scope, bool is_approximate);
+/* Ends the zone at the last stamp, and issues none. Needs no current context. */
+void zone_close_at_last_stamp(struct context *context, enum mark_scope scope, bool is_approximate);
 
 /* Takes a stamp, if none is taken yet, for ends that have no other. */
 void zones_stamp(struct context *context);
 
+/* Writes the begins and ends to the track. */
 void zones_commit(struct context *context);
 
 static inline bool zone_is_open(const struct context *context, enum mark_scope scope)

@@ -23,14 +23,15 @@ target_compile_definitions(gpuzone_opengl_hooks PRIVATE
 add_dependencies(gpuzone_opengl_hooks gpuzone_glad)
 
 # For `record`: behind libglvnd.
-add_library(gpuzone_opengl_vendor MODULE vendor.c)
+add_library(gpuzone_opengl_vendor MODULE resolve_vendor.c vendor.c)
 set_target_properties(gpuzone_opengl_vendor PROPERTIES OUTPUT_NAME gpuzone-opengl-vendor)
 set(vendor_exports ${CMAKE_CURRENT_BINARY_DIR}/vendor.map)
 file(CONFIGURE OUTPUT ${vendor_exports} CONTENT "{ global: gpuzone_private_vendor_*; local: *; };")
 target_link_options(gpuzone_opengl_vendor PRIVATE -Wl,--version-script=${vendor_exports})
 
 # Preloaded, or linked ahead of the OpenGL libraries.
-add_library(gpuzone_opengl_layer SHARED dlsym.c libraries.c preload.c)
+add_library(gpuzone_opengl_layer SHARED dlsym.c libraries.c preload.c resolve_preloaded.c
+    ${PROJECT_SOURCE_DIR}/os/linux/layer/layer.c)
 add_library(gpuzone::opengl ALIAS gpuzone_opengl_layer)
 set_target_properties(gpuzone_opengl_layer PROPERTIES OUTPUT_NAME gpuzone-opengl EXPORT_NAME opengl)
 target_link_libraries(gpuzone_opengl_layer INTERFACE gpuzone)

@@ -11,17 +11,17 @@
 /* Below draw detail, only the first command of a pass calls the engine. */
 #define WORK(name, arguments, scope, uses_framebuffer, names_window, keys, values, then)           \
     static const struct gl_command command = {#name, scope, uses_framebuffer, {UNPACK keys}};      \
-    bool has_zone = watch && watch->wanted_work & WORK_BIT(scope) &&                               \
-                    door->work_begin(watch, &command,                                              \
-                                     (const uint64_t[GL_COMMAND_MAX_ARGUMENTS]){UNPACK values});   \
-    FIRST_DRAW((uses_framebuffer) ? watch->may_wait_for_window : (names_window),                   \
+    bool has_zone = state && state->wanted_work & WORK_BIT(scope) &&                               \
+                    engine->work_begin(state, &command,                                            \
+                                       (const uint64_t[GL_COMMAND_MAX_ARGUMENTS]){UNPACK values}); \
+    FIRST_DRAW((uses_framebuffer) ? state->may_wait_for_window : (names_window),                   \
                (uses_framebuffer) ? GL_WINDOW_IF_BOUND : GL_WINDOW_BY_NAME, NEXT(name) arguments); \
-    if (watch) {                                                                                   \
-        watch->has_new_work = true;                                                                \
+    if (state) {                                                                                   \
+        state->has_new_work = true;                                                                \
         then;                                                                                      \
     }                                                                                              \
     if (has_zone)                                                                                  \
-        door->work_end(watch, &command);
+        engine->work_end(state, &command);
 
 #define DRAW(name, arguments, ...) WORK(name, arguments, SCOPE_DRAW, true, false, __VA_ARGS__, )
 #define CLEAR(name, arguments, ...) \
@@ -35,17 +35,17 @@
 #define DISPATCH(name, arguments, ...) \
     WORK(name, arguments, SCOPE_DISPATCH, false, false, __VA_ARGS__, )
 #define CALL_LIST(name, arguments, ...) \
-    WORK(name, arguments, SCOPE_DRAW, true, false, __VA_ARGS__, door->list_called(watch))
+    WORK(name, arguments, SCOPE_DRAW, true, false, __VA_ARGS__, engine->list_called(state))
 #define UNTIMED(name, arguments, last)     \
-    if (watch && watch->awaits_first_work) \
-        door->untimed_work_begin(watch);   \
-    AFTER(name, arguments, if (watch) watch->has_new_work = true)
+    if (state && state->awaits_first_work) \
+        engine->untimed_work_begin(state); \
+    AFTER(name, arguments, if (state) state->has_new_work = true)
 
-#define ANNOUNCE(name, arguments, call) ANNOUNCED(#name, call, NEXT(name) arguments, true);
-#define FLUSH(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_FLUSH)
-#define FINISH(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_FINISH)
-#define READ_PIXELS(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_READ_PIXELS)
-#define READ_BACK(name, arguments, last) ANNOUNCE(name, arguments, GL_CALL_READ_BACK)
+#define REPORT_CALL(name, arguments, call) REPORTED(#name, call, NEXT(name) arguments, true);
+#define FLUSH(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_FLUSH)
+#define FINISH(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_FINISH)
+#define READ_PIXELS(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_READ_PIXELS)
+#define READ_BACK(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_READ_BACK)
 #define COMPILE(name, arguments, last) TIMED(#name, NEXT(name) arguments);
 #define SIGNAL(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
 #define QUERY_RESULT(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
@@ -62,31 +62,31 @@
     TIMED(#name, result = NEXT(name) arguments); \
     return result;
 
-#define FENCE(name, arguments, last)                                    \
-    GLsync result;                                                      \
-    MAY_FLUSH(result = NEXT(name) arguments; TELL(fence_made, result)); \
+#define FENCE(name, arguments, last)                                      \
+    GLsync result;                                                        \
+    MAY_FLUSH(result = NEXT(name) arguments; REPORT(fence_made, result)); \
     return result;
 
 /* Runs the statement, in a CPU zone if it `waits`. */
-#define WAIT(name, statement, waits, may_flush)            \
-    if (waits)                                             \
-        ANNOUNCED(#name, GL_CALL_ACCESS, statement, true); \
-    else if (may_flush)                                    \
-        MAY_FLUSH(statement);                              \
-    else                                                   \
+#define WAIT(name, statement, waits, may_flush)           \
+    if (waits)                                            \
+        REPORTED(#name, GL_CALL_ACCESS, statement, true); \
+    else if (may_flush)                                   \
+        MAY_FLUSH(statement);                             \
+    else                                                  \
         statement;
 
 #define CLIENT_WAIT(name, arguments, timeout)                                         \
     GLenum result;                                                                    \
     WAIT(name, result = fence_outcome(p0, NEXT(name) arguments), (timeout) > 0, true) \
-    if (watch && (timeout) == 0)                                                      \
-        door->fence_polled((uintptr_t)p0, result != GL_TIMEOUT_EXPIRED);              \
+    if (state && (timeout) == 0)                                                      \
+        engine->fence_polled((uintptr_t)p0, result != GL_TIMEOUT_EXPIRED);            \
     return result;
 
 #define GET_SYNC(name, arguments, values)                    \
     NEXT(name) arguments;                                    \
-    if (watch && p1 == GL_SYNC_STATUS && p2 > 0 && (values)) \
-        door->fence_polled((uintptr_t)p0, *(values) != GL_UNSIGNALED);
+    if (state && p1 == GL_SYNC_STATUS && p2 > 0 && (values)) \
+        engine->fence_polled((uintptr_t)p0, *(values) != GL_UNSIGNALED);
 
 /* A map that need not keep a buffer's contents in order gives the driver no reason to flush. */
 #define MAP_FREELY \
@@ -95,8 +95,8 @@
 #define MAP_RANGE(name, arguments, access)                                                      \
     void *result;                                                                               \
     WAIT(name, result = NEXT(name) arguments, (access)&GL_MAP_READ_BIT, !((access)&MAP_FREELY)) \
-    if (watch)                                                                                  \
-        watch->may_have_work = true;                                                            \
+    if (state)                                                                                  \
+        state->may_have_work = true;                                                            \
     return result;
 
 #define MAP(name, arguments, access) \
@@ -110,89 +110,89 @@
     NEXT(name) arguments;                 \
     statement;
 
-#define BEGIN(name, arguments, last) \
-    BEFORE(name, arguments, TELL(bracket_open, GL_BRACKET_PRIMITIVE))
+#define BEGIN(name, arguments, last) BEFORE(name, arguments, REPORT(block_open, GL_BLOCK_PRIMITIVE))
 #define END(name, arguments, last)                                                    \
-    FIRST_DRAW(watch->may_wait_for_window, GL_WINDOW_IF_BOUND, NEXT(name) arguments); \
-    TELL(bracket_close, GL_BRACKET_PRIMITIVE);
+    FIRST_DRAW(state->may_wait_for_window, GL_WINDOW_IF_BOUND, NEXT(name) arguments); \
+    REPORT(block_close, GL_BLOCK_PRIMITIVE);
 #define NEW_LIST(name, arguments, last) BEFORE(name, arguments, list_open(p0, p1))
-#define END_LIST(name, arguments, last) AFTER(name, arguments, TELL(bracket_close, GL_BRACKET_LIST))
+#define END_LIST(name, arguments, last) AFTER(name, arguments, REPORT(block_close, GL_BLOCK_LIST))
 
 #define PUSH_GROUP(name, arguments, last) AFTER(name, arguments, group_push(p0, p2, p3))
-#define POP_GROUP(name, arguments, last) BEFORE(name, arguments, TELL(group_pop, SCOPE_LABEL))
+#define POP_GROUP(name, arguments, last) BEFORE(name, arguments, REPORT(group_pop, SCOPE_LABEL))
 #define PUSH_MARKER(name, arguments, last) \
-    AFTER(name, arguments, TELL(group_push, SCOPE_QUEUE_LABEL, p1, p0 > 0 ? p0 : -1))
+    AFTER(name, arguments, REPORT(group_push, SCOPE_QUEUE_LABEL, p1, p0 > 0 ? p0 : -1))
 #define POP_MARKER(name, arguments, last) \
-    BEFORE(name, arguments, TELL(group_pop, SCOPE_QUEUE_LABEL))
+    BEFORE(name, arguments, REPORT(group_pop, SCOPE_QUEUE_LABEL))
 
 #define BIND_FRAMEBUFFER(name, arguments, last) AFTER(name, arguments, framebuffer_bind(p0, p1))
 #define DELETE_FRAMEBUFFERS(name, arguments, last) \
-    AFTER(name, arguments, tell_each(watch ? door->framebuffer_deleted : NULL, p0, p1))
+    AFTER(name, arguments, report_each(state ? engine->framebuffer_deleted : NULL, p0, p1))
 #define OBJECT_LABEL(name, arguments, last) AFTER(name, arguments, object_label(p0, p1, p2, p3))
 #define LABEL_OBJECT(name, arguments, last) \
     AFTER(name, arguments, object_label(p0, p1, p2 > 0 ? p2 : -1, p3))
 
-#define BEGIN_QUERY(name, arguments, id) BEFORE(name, arguments, TELL(query_claim, id))
+#define BEGIN_QUERY(name, arguments, id) BEFORE(name, arguments, REPORT(query_name_wanted, id))
 #define BEGIN_QUERY_INDEXED BEGIN_QUERY
-#define QUERY_COUNTER(name, arguments, last) BEFORE(name, arguments, TELL(query_claim, p0))
+#define QUERY_COUNTER(name, arguments, last) BEFORE(name, arguments, REPORT(query_name_wanted, p0))
 #define DELETE_QUERIES(name, arguments, last) \
-    BEFORE(name, arguments, tell_each(watch ? door->query_claim : NULL, p0, p1))
+    BEFORE(name, arguments, report_each(state ? engine->query_name_wanted : NULL, p0, p1))
 #define IS_QUERY(name, arguments, id) \
-    return NEXT(name) arguments && !(watch && door->query_is_ours(watch, id));
+    return NEXT(name) arguments && !(state && engine->query_is_ours(state, id));
 
-/* Where the flag does not exist the call fails, and must leave the program's value alone. */
+/* Hands the disjoint flag back. Where it does not exist the call fails, and must leave the
+ * program's value alone. */
 #define GET(name, arguments, data)                                        \
     NEXT(name) arguments;                                                 \
-    if (p0 == GL_GPU_DISJOINT_EXT && watch && watch->has_disjoint_flag && \
-        door->disjoint_read(watch, *(data) != 0))                         \
+    if (p0 == GL_GPU_DISJOINT_EXT && state && state->has_disjoint_flag && \
+        engine->disjoint_read(state, *(data) != 0))                       \
         *(data) = 1;
 
 // NOLINTEND(bugprone-macro-parentheses)
 
 static GLenum fence_outcome(GLsync fence, GLenum outcome)
 {
-    READ_WATCH();
+    READ_STATE();
     if (outcome == GL_ALREADY_SIGNALED || outcome == GL_CONDITION_SATISFIED)
-        TELL(fence_signalled, fence);
+        REPORT(fence_signalled, fence);
     return outcome;
 }
 
 static void list_open(GLuint list, GLenum mode)
 {
-    READ_WATCH();
+    READ_STATE();
     if (list && (mode == GL_COMPILE || mode == GL_COMPILE_AND_EXECUTE))
-        TELL(bracket_open, mode == GL_COMPILE ? GL_BRACKET_LIST : GL_BRACKET_EXECUTED_LIST);
+        REPORT(block_open, mode == GL_COMPILE ? GL_BLOCK_LIST : GL_BLOCK_EXECUTED_LIST);
 }
 
 static void group_push(GLenum source, GLsizei length, const GLchar *text)
 {
-    READ_WATCH();
+    READ_STATE();
     if (source == GL_DEBUG_SOURCE_APPLICATION || source == GL_DEBUG_SOURCE_THIRD_PARTY)
-        TELL(group_push, SCOPE_LABEL, text, length);
+        REPORT(group_push, SCOPE_LABEL, text, length);
 }
 
 static void framebuffer_bind(GLenum target, GLuint framebuffer)
 {
-    READ_WATCH();
+    READ_STATE();
     if (target == GL_FRAMEBUFFER || target == GL_DRAW_FRAMEBUFFER)
-        TELL(framebuffer_bound, framebuffer);
+        REPORT(framebuffer_bound, framebuffer);
     if (target == GL_FRAMEBUFFER || target == GL_READ_FRAMEBUFFER)
-        TELL(read_framebuffer_bound, framebuffer);
+        REPORT(read_framebuffer_bound, framebuffer);
 }
 
 static void object_label(GLenum type, GLuint object, GLsizei length, const GLchar *text)
 {
-    READ_WATCH();
+    READ_STATE();
     if (type == GL_FRAMEBUFFER)
-        TELL(framebuffer_labelled, object, text, length);
+        REPORT(framebuffer_labelled, object, text, length);
 }
 
-static void tell_each(void (*function)(struct gl_watch *, unsigned), GLsizei count,
-                      const GLuint *names)
+static void report_each(void (*function)(struct gl_hook_state *, unsigned), GLsizei count,
+                        const GLuint *names)
 {
-    READ_WATCH();
+    READ_STATE();
     for (GLsizei i = 0; function && names && i < count; i++)
-        function(watch, names[i]);
+        function(state, names[i]);
 }
 
 #define COMMAND(role, name, result, parameters, arguments, ...) \
@@ -200,14 +200,14 @@ static void tell_each(void (*function)(struct gl_watch *, unsigned), GLsizei cou
     static HOOK(name);                                          \
     result name parameters                                      \
     {                                                           \
-        READ_WATCH();                                           \
+        READ_STATE();                                           \
         role(name, arguments, __VA_ARGS__)                      \
     }
 #include <opengl_commands.h>
 #undef COMMAND
 
-static struct hook *const hooks[] = {
-#define COMMAND(role, name, ...) &hook_##name,
+static const struct hook_entry hooks[] = {
+#define COMMAND HOOK_ENTRY
 #include <opengl_commands.h> // NOLINT(readability-duplicate-include)
 };
 

@@ -1,21 +1,18 @@
 /* The hook for programs that load OpenGL by hand. What RTLD_NEXT and RTLD_DEFAULT mean depends on
  * who calls dlsym(), so every other lookup must reach it by a jump, which C cannot promise. */
 #include "layers/opengl/preload.h"
+#include "layers/opengl/real_dlsym.h"
 
-#include <dlfcn.h>
 #include <stddef.h>
 
-typedef void *dlsym_fn(void *library, const char *name);
-
 /* Returned in two registers; on 32-bit x86, through a pointer that the callee pops. */
-struct decision {
+struct dlsym_decision {
     void *found;
     dlsym_fn *jump_to; /* NULL: return `found` */
 };
 
 /* clang-format off */
 #if defined(__x86_64__)
-#define FIRST_GLIBC "GLIBC_2.2.5"
 #define DLSYM_CODE \
     "endbr64\n" \
     "mov (%rsp), %rdx\n" \
@@ -27,7 +24,6 @@ struct decision {
     "test %rdx, %rdx\n jz 1f\n jmp *%rdx\n" \
     "1: ret\n"
 #elif defined(__i386__)
-#define FIRST_GLIBC "GLIBC_2.0"
 #define DLSYM_CODE \
     "endbr32\n" \
     "sub $28, %esp\n .cfi_adjust_cfa_offset 28\n" \
@@ -41,7 +37,6 @@ struct decision {
     "test %edx, %edx\n jz 1f\n jmp *%edx\n" \
     "1: ret\n"
 #elif defined(__aarch64__)
-#define FIRST_GLIBC "GLIBC_2.17"
 #define DLSYM_CODE \
     "hint 34\n" /* bti c */ \
     "mov x2, x30\n" \
@@ -55,45 +50,24 @@ struct decision {
 #endif
 /* clang-format on */
 
-#if defined(DLSYM_CODE) && defined(__GLIBC__)
+#ifdef DLSYM_VERSION
 
 __asm__(".pushsection .text\n .globl dlsym\n .type dlsym, %function\n .p2align 4\n"
         "dlsym:\n .cfi_startproc\n" DLSYM_CODE ".cfi_endproc\n .size dlsym, .-dlsym\n"
         ".popsection\n");
 
-static dlsym_fn *next_dlsym(void)
-{
-    static dlsym_fn *_Atomic next;
-    if (!next)
-        next = (dlsym_fn *)dlvsym(RTLD_NEXT, "dlsym", FIRST_GLIBC);
-    return next;
-}
-
-__attribute__((used)) struct decision dlsym_decide(void *library, const char *name,
-                                                   const void *caller)
+__attribute__((used)) struct dlsym_decision dlsym_decide(void *library, const char *name,
+                                                         const void *caller)
 {
     const char *rest = name && name[0] == 'e' ? name + 1 : name;
-    /* Nothing may be called for a sanitizer that is starting up, and it asks for glob(). */
+    /* Calls no function here: a sanitizer that is starting up asks for glob(), and is not ready for
+     * any. */
     bool may_be_hooked =
         rest && rest[0] == 'g' && rest[1] == 'l' && rest[2] >= 'A' && rest[2] <= 'Z';
     void *found = NULL;
     if (may_be_hooked && hook_look_up(library, name, caller, &found))
-        return (struct decision){.found = found};
-    return (struct decision){.jump_to = next_dlsym()};
-}
-
-#else
-
-static dlsym_fn *next_dlsym(void)
-{
-    return dlsym;
+        return (struct dlsym_decision){.found = found};
+    return (struct dlsym_decision){.jump_to = next_dlsym()};
 }
 
 #endif
-
-void *real_dlsym(void *library, const char *name)
-{
-    /* Volatile, so that this is a call, whose caller is the layer. */
-    void *volatile found = next_dlsym()(library, name);
-    return found;
-}

@@ -1,7 +1,8 @@
 /* Loading libgpuzone starts a recording, so that waits until a context is first made current. */
 #include "layers/opengl/engine.h"
 
-#include <dlfcn.h>
+#include "layers/opengl/real_dlsym.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -10,10 +11,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-__thread struct gl_watch *thread_watch;
-const struct gl_door *_Atomic door;
+__thread struct gl_hook_state *thread_state;
+const struct gl_engine *_Atomic engine;
 
-static __thread struct binding bound;
+static __thread struct gl_binding bound;
 static __thread bool is_borrowing, is_changing;
 
 static bool variable_is_on(const char *name)
@@ -45,8 +46,8 @@ static void *library_open(void)
 
 static void forget_binding(void)
 {
-    thread_watch = NULL;
-    bound = (struct binding){.surface = 0};
+    thread_state = NULL;
+    bound = (struct gl_binding){.surface = 0};
 }
 
 /* Threads may race here, to the same result. A lock could deadlock with the dynamic loader's. */
@@ -56,19 +57,19 @@ static void engine_load(void)
     if (tried)
         return;
     void *library = engine_may_load() ? library_open() : NULL;
-    __typeof__(&gpuzone_private_opengl_door) open_door =
-        library ? dlsym(library, "gpuzone_private_opengl_door") : NULL;
-    const struct gl_door *opened = open_door ? open_door(GPUZONE_OPENGL_VERSION) : NULL;
+    __typeof__(&gpuzone_private_opengl_engine) get_engine =
+        library ? real_dlsym(library, "gpuzone_private_opengl_engine") : NULL;
+    const struct gl_engine *opened = get_engine ? get_engine(GPUZONE_OPENGL_VERSION) : NULL;
     if (opened) {
         pthread_atfork(NULL, NULL, forget_binding);
-        door = opened;
+        engine = opened;
     }
     dlerror();
     tried = true;
 }
 
 /* Releasing one window system's context leaves the other's alone. */
-static bool changes_nothing(struct binding wanted)
+static bool changes_nothing(struct gl_binding wanted)
 {
     if (!wanted.context.handle)
         return wanted.context.system != bound.context.system;
@@ -76,26 +77,26 @@ static bool changes_nothing(struct binding wanted)
            wanted.context.system == bound.context.system && !wanted.surface == !bound.surface;
 }
 
-bool binds_a_surface(struct binding wanted)
+bool binds_a_surface(struct gl_binding wanted)
 {
     return wanted.context.handle && wanted.surface &&
            (wanted.surface != bound.surface || !changes_nothing(wanted));
 }
 
-void binding_before(struct binding wanted)
+void binding_before(struct gl_binding wanted)
 {
-    is_changing = door && !is_borrowing;
+    is_changing = engine && !is_borrowing;
     if (is_changing)
-        door->change_begin();
-    if (thread_watch && !changes_nothing(wanted)) {
-        door->leave(thread_watch);
-        thread_watch = NULL;
-    } else if (thread_watch && binds_a_surface(wanted)) {
-        door->window_changing(thread_watch);
+        engine->change_begin();
+    if (thread_state && !changes_nothing(wanted)) {
+        engine->leave(thread_state);
+        thread_state = NULL;
+    } else if (thread_state && binds_a_surface(wanted)) {
+        engine->window_changing(thread_state);
     }
 }
 
-void binding_after(struct binding wanted, bool succeeded)
+void binding_after(struct gl_binding wanted, bool succeeded)
 {
     if (is_borrowing)
         return;
@@ -103,15 +104,15 @@ void binding_after(struct binding wanted, bool succeeded)
     const uint64_t last_surface = bound.surface;
     if (succeeded && (wanted.context.handle || !changes_nothing(wanted)))
         bound = wanted;
-    if (bound.context.handle && !thread_watch) {
+    if (bound.context.handle && !thread_state) {
         engine_load();
-        thread_watch = door ? door->enter(bound.context, bound.surface != 0) : NULL;
-        ((struct driver *)bound.context.system)->is_traced_below = door && !thread_watch;
-    } else if (thread_watch && bound.surface != last_surface) {
-        door->window_changed(thread_watch);
+        thread_state = engine ? engine->enter(bound.context, bound.surface != 0) : NULL;
+        ((struct gl_driver *)bound.context.system)->is_traced_below = engine && !thread_state;
+    } else if (thread_state && bound.surface != last_surface) {
+        engine->window_changed(thread_state);
     }
     if (is_changing)
-        door->change_end();
+        engine->change_end();
     errno = saved_errno;
 }
 
@@ -130,24 +131,24 @@ bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument)
     return !error;
 }
 
-void loan_run_on_new_thread(void *(*run)(void *), struct loan *loan)
+void borrow_on_new_thread(void *(*run)(void *), struct borrow_request *request)
 {
     pthread_t thread;
-    if (thread_start(&thread, run, loan))
+    if (thread_start(&thread, run, request))
         pthread_join(thread, NULL);
 }
 
-void loan_run_here(void *(*run)(void *), struct loan *loan)
+void borrow_here(void *(*run)(void *), struct borrow_request *request)
 {
     const int saved_errno = errno;
-    run(loan);
+    run(request);
     is_borrowing = false;
     errno = saved_errno;
 }
 
-const struct driver *loan_begin(const struct loan *loan)
+const struct gl_driver *borrow_begin(const struct borrow_request *request)
 {
-    const struct driver *driver = (const struct driver *)loan->context.system;
+    const struct gl_driver *driver = (const struct gl_driver *)request->context.system;
     is_borrowing = true;
     thread_slot = driver->slot;
     return driver;
@@ -157,45 +158,46 @@ void display_closing(const struct gl_system *system, void *display)
 {
     context_destroying((struct gl_identity){system, display, NULL});
     if (bound.context.system == system && bound.context.display == display) {
-        if (thread_watch)
-            door->leave(thread_watch);
+        if (thread_state)
+            engine->leave(thread_state);
         forget_binding();
     }
 }
 
-void driver_unloading(const struct driver *driver)
+void driver_unloading(const struct gl_driver *driver)
 {
-    struct gl_watch *const left = bound.context.system == &driver->system ? thread_watch : NULL;
+    struct gl_hook_state *const left =
+        bound.context.system == &driver->system ? thread_state : NULL;
     if (bound.context.system == &driver->system)
         forget_binding();
-    if (door)
-        door->unloaded(&driver->system, left);
+    if (engine)
+        engine->unloaded(&driver->system, left);
 }
 
 void context_destroying(struct gl_identity context)
 {
-    if (door)
-        door->destroy(context);
+    if (engine)
+        engine->destroy(context);
 }
 
 void window_destroying(uint64_t window)
 {
-    if (door)
-        door->window_destroyed(window);
+    if (engine)
+        engine->window_destroyed(window);
 }
 
 bool window_is_current(uint64_t window)
 {
-    return thread_watch && bound.surface == window;
+    return thread_state && bound.surface == window;
 }
 
 void context_created(struct gl_identity context)
 {
-    if (!door || !context.handle)
+    if (!engine || !context.handle)
         return;
-    if (thread_watch && bound.context.handle == context.handle) {
-        door->leave(thread_watch);
+    if (thread_state && bound.context.handle == context.handle) {
+        engine->leave(thread_state);
         forget_binding();
     }
-    door->created(context);
+    engine->created(context);
 }

@@ -1,4 +1,5 @@
-/* The layer's side of the door: loading the engine, and following which context is current. */
+/* Loading the engine, following which context is current, and the macros by which hooks report to
+ * the engine. */
 #ifndef GPUZONE_LAYERS_OPENGL_ENGINE_H
 #define GPUZONE_LAYERS_OPENGL_ENGINE_H
 
@@ -6,119 +7,120 @@
 
 #include <pthread.h>
 
-/* The calling thread's context, or NULL if it has none that is traced. With one, there is a door.
- */
-extern THREAD_LOCAL struct gl_watch *thread_watch;
-extern const struct gl_door *_Atomic door;
+/* The state of the calling thread's context, or NULL if it has none that is traced. While it has
+ * one, `engine` is set. */
+extern THREAD_LOCAL struct gl_hook_state *thread_state;
+extern const struct gl_engine *_Atomic engine;
 
 /* False if tracing is disabled, so that programs may as well have the real functions. */
 bool engine_may_load(void);
 
-/* EGL or GLX, in one slot. */
-struct driver {
-    struct gl_system system; /* first, so that the engine's pointer is ours */
+/* One vendor's EGL or GLX. */
+struct gl_driver {
+    struct gl_system system; /* first, so that a cast leads back from it */
     unsigned slot;
-    atomic_bool is_traced_below; /* by another of our libraries, which is left to it */
+    atomic_bool is_traced_below; /* by our other library of hooks, which then does the work */
     gl_function make_current;    /* libEGL's own two, where the hooks lie behind it */
     gl_function release_thread;
 };
 
-extern struct driver egl_drivers[SLOT_COUNT], glx_drivers[SLOT_COUNT];
+extern struct gl_driver egl_drivers[SLOT_COUNT], glx_drivers[SLOT_COUNT];
 
 static inline bool is_traced(const struct gl_system *system)
 {
-    return door && !((const struct driver *)system)->is_traced_below;
+    return engine && !((const struct gl_driver *)system)->is_traced_below;
 }
 
-struct binding {
+struct gl_binding {
     struct gl_identity context; /* a NULL handle: none */
     uint64_t surface;           /* the one for drawing; 0: none */
 };
 
 /* Around a call that is to change the thread's binding. Neither changes the outcome that EGL
  * reports for a call that failed. */
-void binding_before(struct binding wanted);
-void binding_after(struct binding wanted, bool succeeded);
+void binding_before(struct gl_binding wanted);
+void binding_after(struct gl_binding wanted, bool succeeded);
 
-/* Whether it has a surface, and is not the thread's binding already. */
-bool binds_a_surface(struct binding wanted);
+/* Whether `wanted` has a surface, and is not the thread's binding already. */
+bool binds_a_surface(struct gl_binding wanted);
 
 /* The thread's context, as the hooks have seen it, or NULL. */
 const struct gl_identity *bound_context(void);
 
-/* With all signals blocked. */
+/* Starts a thread that has all signals blocked. */
 bool thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
 
-/* A context that the engine has made current for a moment. */
-struct loan {
+/* The engine's wish to run `use` with a released context made current. */
+struct borrow_request {
     struct gl_identity context;
     void (*use)(void *);
     void *argument;
 };
 
-/* Both wait for `run`, which must call loan_begin() first. Its bindings are then not followed. */
-void loan_run_on_new_thread(void *(*run)(void *), struct loan *loan);
-void loan_run_here(void *(*run)(void *), struct loan *loan);
-const struct driver *loan_begin(const struct loan *loan);
+/* Both wait for `run`, which must call borrow_begin() first. Its bindings are then not followed. */
+void borrow_on_new_thread(void *(*run)(void *), struct borrow_request *request);
+void borrow_here(void *(*run)(void *), struct borrow_request *request);
+const struct gl_driver *borrow_begin(const struct borrow_request *request);
 
-/* Its contexts end with it, even one that is current. */
+/* A display's contexts end with it, even one that is current. */
 void display_closing(const struct gl_system *system, void *display);
 /* The driver can no longer be called. */
-void driver_unloading(const struct driver *driver);
+void driver_unloading(const struct gl_driver *driver);
 
 void context_destroying(struct gl_identity context);
 void context_created(struct gl_identity context);
 void window_destroying(uint64_t window);
 
-/* Whether the thread's context draws into it. */
+/* Whether the thread's context draws into that window. */
 bool window_is_current(uint64_t window);
 
-/* The macros below use `watch`. A hook reads it once, since each reading is a call. */
-#define READ_WATCH() __attribute__((unused)) struct gl_watch *const watch = thread_watch
+/* The macros below use the variable `state`. A hook reads it once, since each read of thread-local
+ * data is a call. */
+#define READ_STATE() __attribute__((unused)) struct gl_hook_state *const state = thread_state
 
-#define TELL(function, ...) (watch ? door->function(watch, __VA_ARGS__) : (void)0)
+#define REPORT(function, ...) (state ? engine->function(state, __VA_ARGS__) : (void)0)
 
-/* Runs the statement, in a CPU zone if the condition holds, which must imply a door. */
-#define TIMED_IF(condition, name, statement)                                        \
-    do {                                                                            \
-        static gpuzone_site site = {name, NULL, NULL, 0, 0};                        \
-        const uint64_t start_ticks = (condition) ? door->cpu_zone_begin(&site) : 0; \
-        statement;                                                                  \
-        if (start_ticks)                                                            \
-            door->cpu_zone_end(start_ticks);                                        \
+/* Runs the statement, in a CPU zone if the condition holds, which must imply an engine. */
+#define TIMED_IF(condition, name, statement)                                          \
+    do {                                                                              \
+        static gpuzone_site site = {name, NULL, NULL, 0, 0};                          \
+        const uint64_t start_ticks = (condition) ? engine->cpu_zone_begin(&site) : 0; \
+        statement;                                                                    \
+        if (start_ticks)                                                              \
+            engine->cpu_zone_end(start_ticks);                                        \
     } while (0)
 
 /* Runs the statement, in a CPU zone if the thread's context is traced. */
-#define TIMED(name, statement) TIMED_IF(watch, name, statement)
+#define TIMED(name, statement) TIMED_IF(state, name, statement)
 
 /* The same, and tells the engine what `call` it is: before, and again if it has `succeeded`. */
-#define ANNOUNCED(name, call, statement, succeeded) \
-    do {                                            \
-        TELL(before_call, call);                    \
-        TIMED(name, statement);                     \
-        if (succeeded)                              \
-            TELL(after_call, call);                 \
+#define REPORTED(name, call, statement, succeeded) \
+    do {                                           \
+        REPORT(before_call, call);                 \
+        TIMED(name, statement);                    \
+        if (succeeded)                             \
+            REPORT(after_call, call);              \
     } while (0)
 
 /* The same for a swap of `window`, which ends a frame, and is afterwards told as `outcome`. */
 #define SWAPPED(system, name, window, call, statement, succeeded, outcome) \
     do {                                                                   \
-        TELL(before_call, call);                                           \
+        REPORT(before_call, call);                                         \
         TIMED(name, statement);                                            \
         if (is_traced(system) && (succeeded)) {                            \
-            door->window_swapped(watch, window);                           \
-            TELL(after_call, outcome);                                     \
+            engine->window_swapped(state, window);                         \
+            REPORT(after_call, outcome);                                   \
         }                                                                  \
     } while (0)
 
 /* Runs the statement, in a CPU zone if it `may_wait` for the window's next buffer. */
-#define FIRST_DRAW(may_wait, use, statement)                              \
-    do {                                                                  \
-        const uint64_t first_draw_ticks =                                 \
-            watch && (may_wait) ? door->first_draw_begin(watch, use) : 0; \
-        statement;                                                        \
-        if (first_draw_ticks)                                             \
-            door->cpu_zone_end(first_draw_ticks);                         \
+#define FIRST_DRAW(may_wait, use, statement)                                \
+    do {                                                                    \
+        const uint64_t first_draw_ticks =                                   \
+            state && (may_wait) ? engine->first_draw_begin(state, use) : 0; \
+        statement;                                                          \
+        if (first_draw_ticks)                                               \
+            engine->cpu_zone_end(first_draw_ticks);                         \
     } while (0)
 
 /* Runs a statement that sets `result` and is to make `wanted` the binding. Binding a window may
@@ -132,13 +134,13 @@ bool window_is_current(uint64_t window);
     } while (0)
 
 /* Tells the engine of a call that gets no CPU zone. */
-#define MAY_FLUSH(statement)                          \
-    do {                                              \
-        if (watch)                                    \
-            door->before_call(watch, GL_CALL_ACCESS); \
-        statement;                                    \
-        if (watch)                                    \
-            door->after_call(watch, GL_CALL_ACCESS);  \
+#define MAY_FLUSH(statement)                            \
+    do {                                                \
+        if (state)                                      \
+            engine->before_call(state, GL_CALL_ACCESS); \
+        statement;                                      \
+        if (state)                                      \
+            engine->after_call(state, GL_CALL_ACCESS);  \
     } while (0)
 
 #endif

@@ -1,4 +1,4 @@
-/* Finding a hook by its name. */
+/* What all hooks share. */
 #include "layers/opengl/hooks.h"
 
 #include <stdio.h>
@@ -9,19 +9,19 @@
  * GCC 12 and clang 14 take for an old glibc's, and then crash on. */
 _Alignas(32) __thread unsigned thread_slot;
 
-static int compare_name(const void *name, const void *hook)
+HOOK(eglGetProcAddress);
+HOOK(glXGetProcAddressARB);
+HOOK(eglGetCurrentContext);
+HOOK(glXGetCurrentContext);
+
+static int compare_name(const void *name, const void *entry)
 {
-    return strcmp(name, (*(struct hook *const *)hook)->name);
+    return strcmp(name, ((const struct hook_entry *)entry)->hook->name);
 }
 
-struct hook *hook_find(const char *name)
+const struct hook_entry *hook_list_find(const struct hook_list *list, const char *name)
 {
-    const struct hook_list *list = name[0] == 'e'                 ? &egl_hooks
-                                   : strncmp(name, "glX", 3) == 0 ? &glx_hooks
-                                                                  : &gl_hooks;
-    struct hook *const *found =
-        bsearch(name, list->hooks, list->count, sizeof *list->hooks, compare_name);
-    return found ? *found : NULL;
+    return bsearch(name, list->entries, list->count, sizeof *list->entries, compare_name);
 }
 
 static void *do_nothing(void)
@@ -29,7 +29,7 @@ static void *do_nothing(void)
     return NULL;
 }
 
-gl_function hook_miss(struct hook *hook)
+gl_function hook_miss(struct gl_hook *hook)
 {
     if (!atomic_exchange(&hook->was_missed, true))
         fprintf(stderr, "gpuzone: no loaded library has %s, so calls to it do nothing\n",

@@ -1,9 +1,10 @@
-/* The functions that the layer stands in for, and the real ones behind them. The hooks are shared
- * by two libraries: vendor.c puts them behind libglvnd, and preload.c ahead of any OpenGL. */
+/* The real functions behind the layer's hooks. The hooks are built into two libraries: vendor.c
+ * puts them behind libglvnd, and preload.c ahead of any OpenGL. This whole folder is for Linux
+ * alone. */
 #ifndef GPUZONE_LAYERS_OPENGL_HOOKS_H
 #define GPUZONE_LAYERS_OPENGL_HOOKS_H
 
-#include "gpu/opengl/door.h"
+#include "gpu/opengl/layer_interface.h"
 
 #include <stdatomic.h>
 
@@ -20,48 +21,52 @@
     F(2, __VA_ARGS__)     \
     F(3, __VA_ARGS__) F(4, __VA_ARGS__) F(5, __VA_ARGS__) F(6, __VA_ARGS__) F(7, __VA_ARGS__)
 
-/* That of the vendor whose function the thread is in, or else whose context it has. */
+/* The slot of the vendor whose function the thread is in, or else whose context it has. */
 extern THREAD_LOCAL unsigned thread_slot;
 
-struct hook {
+/* Where calls of one name go on to. */
+struct gl_hook {
     const char *name;
-    gl_function ours; /* NULL: the function is only called */
     _Atomic gl_function next[SLOT_COUNT];
     atomic_bool was_missed;
 };
 
+#define HOOK(function) struct gl_hook hook_##function = {.name = #function}
+
+/* These are shared: egl.c and glx.c call them, and each library fills them in. */
+extern struct gl_hook hook_eglGetProcAddress, hook_glXGetProcAddressARB;
+extern struct gl_hook hook_eglGetCurrentContext, hook_glXGetCurrentContext;
+
+/* A hook, and our function that stands in for the real one. */
+struct hook_entry {
+    struct gl_hook *hook;
+    gl_function ours;
+};
+
 struct hook_list {
-    struct hook *const *hooks; /* sorted by name */
+    const struct hook_entry *entries; /* sorted by name */
     size_t count;
 };
 
-extern const struct hook_list gl_hooks, egl_hooks, glx_hooks;
-extern struct hook hook_eglGetProcAddress, hook_glXGetProcAddressARB;
-extern struct hook hook_eglGetCurrentContext, hook_glXGetCurrentContext;
-
-#define HOOK(function) \
-    struct hook hook_##function = {.name = #function, .ours = (gl_function)(function)}
+/* For the X-macros of opengl_commands.h and window_calls.h. */
+#define HOOK_ENTRY(role, name, ...) {&hook_##name, (gl_function)(name)},
 #define HOOK_LIST(array)                          \
     {                                             \
         array, sizeof(array) / sizeof((array)[0]) \
     }
 
-/* NULL if the layer has no function of that name. */
-struct hook *hook_find(const char *name);
-
-/* Each of the two libraries has these two functions in its own way. */
-
-/* For a hook that has no next function yet. Never NULL. */
-gl_function hook_resolve(struct hook *hook, const void *caller);
-
-/* What GetProcAddress, called from `caller`, is to return where the real one returned `real`. */
-gl_function hook_substitute(const char *name, gl_function real, const void *caller);
+/* NULL if the list has no function of that name. */
+const struct hook_entry *hook_list_find(const struct hook_list *list, const char *name);
 
 /* Says that the function does not exist, once, and gives one that does nothing and returns 0. */
-gl_function hook_miss(struct hook *hook);
+gl_function hook_miss(struct gl_hook *hook);
+
+/* For a hook that has no next function yet. Never NULL. Each library defines it in its own way:
+ * see resolve_preloaded.c and resolve_vendor.c. */
+gl_function hook_resolve(struct gl_hook *hook, const void *caller);
 
 /* Inlined, so that the return address is the hook's. */
-static inline __attribute__((always_inline)) gl_function hook_next(struct hook *hook)
+static inline __attribute__((always_inline)) gl_function hook_next(struct gl_hook *hook)
 {
     gl_function next = atomic_load_explicit(&hook->next[thread_slot], memory_order_relaxed);
     return next ? next : hook_resolve(hook, __builtin_return_address(0));

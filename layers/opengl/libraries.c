@@ -1,7 +1,8 @@
 /* Finding functions where RTLD_NEXT does not search, and telling whose a function is. */
 #include "layers/opengl/libraries.h"
 
-#include "layers/opengl/preload.h"
+#include "layers/opengl/real_dlsym.h"
+#include "os/layer.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -11,7 +12,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-static const void *_Atomic served; /* any function of that implementation */
+static const void *_Atomic served; /* a function of the implementation that the layer serves */
 
 static Dl_info library_of(const void *address)
 {
@@ -25,37 +26,9 @@ bool is_in_same_library(const void *one, const void *other)
     return base && base == library_of(other).dli_fbase;
 }
 
-void library_keep_loaded(const void *address)
-{
-    const char *path = library_of(address).dli_fname;
-    if (path)
-        dlopen(path, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
-}
-
-static const ElfW(Phdr) * segment_holding(const struct dl_phdr_info *library, const void *address)
-{
-    for (size_t i = 0; i < library->dlpi_phnum; i++) {
-        const ElfW(Phdr) *segment = &library->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            (uintptr_t)address - library->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            return segment;
-    }
-    return NULL;
-}
-
-enum { MET_NEITHER, MET_LAYER, MET_ADDRESS };
-
-static int meet(struct dl_phdr_info *library, size_t size, void *address)
-{
-    (void)size;
-    if (segment_holding(library, (void *)meet))
-        return MET_LAYER;
-    return segment_holding(library, address) ? MET_ADDRESS : MET_NEITHER;
-}
-
 bool is_ahead_of_layer(const void *address)
 {
-    return dl_iterate_phdr(meet, (void *)address) == MET_ADDRESS;
+    return os_library_precedes(address, &served);
 }
 
 bool is_variable(const void *definition)
@@ -79,8 +52,8 @@ static bool may_call_hooks(const void *definition)
 
 bool can_be_next(const void *definition)
 {
-    return definition && !may_call_hooks(definition) &&
-           !is_in_same_library(definition, (void *)meet) && !is_variable(definition);
+    return definition && !may_call_hooks(definition) && !is_in_same_library(definition, &served) &&
+           !is_variable(definition);
 }
 
 static bool folder_of(const void *address, struct stat *folder)
@@ -93,7 +66,8 @@ static bool folder_of(const void *address, struct stat *folder)
     return found;
 }
 
-/* Not by name, since /lib is often /usr/lib. */
+/* Whether a function is in the served implementation's folder. Paths cannot tell, since /lib is
+ * often /usr/lib. */
 static bool is_served(const void *function)
 {
     struct stat ours, theirs;
@@ -102,13 +76,14 @@ static bool is_served(const void *function)
                        ours.st_dev == theirs.st_dev && ours.st_ino == theirs.st_ino));
 }
 
-/* By functions that an overlay, which is no implementation, has no reason to wrap. */
+/* A function of the OpenGL that the program links, or NULL. These are ones that an overlay has no
+ * reason to wrap. */
 static const void *linked_implementation(void)
 {
-    static const char *const witnesses[] = {"eglQueryAPI", "glXWaitX", "glDepthMask"};
+    static const char *const names[] = {"eglQueryAPI", "glXWaitX", "glDepthMask"};
     const void *found = NULL;
-    for (size_t i = 0; !found && i < sizeof witnesses / sizeof *witnesses; i++)
-        found = real_dlsym(RTLD_NEXT, witnesses[i]);
+    for (size_t i = 0; !found && i < sizeof names / sizeof *names; i++)
+        found = real_dlsym(RTLD_NEXT, names[i]);
     return found;
 }
 
@@ -117,29 +92,24 @@ bool implementation_offer(const void *function)
     if (!served) {
         const void *none = NULL, *linked = linked_implementation();
         if (atomic_compare_exchange_strong(&served, &none, linked ? linked : function))
-            library_keep_loaded(served);
+            os_library_keep_loaded(served);
     }
     return is_served(function);
 }
 
-/* In the library, or in those that it needs. */
-static void *find_from(const char *path, const char *name)
+/* Looks in a loaded library, and in those that it needs. */
+static void *find_function_from(const char *path, const char *name)
 {
     void *library = path && *path ? dlopen(path, RTLD_LAZY | RTLD_NOLOAD) : NULL;
     if (!library)
         return NULL;
     void *found = real_dlsym(library, name);
     dlclose(library);
-    return found;
-}
-
-static void *find_function_from(const char *path, const char *name)
-{
-    void *found = find_from(path, name);
     return can_be_next(found) ? found : NULL;
 }
 
-/* To open a library from here would take the dynamic loader's locks in the wrong order. */
+/* Only notes the path: to open a library within dl_iterate_phdr() would take the dynamic loader's
+ * locks in the wrong order. */
 static int note_path(struct dl_phdr_info *library, size_t size, void *list)
 {
     (void)size;

@@ -4,16 +4,15 @@
 
 #include <stdbool.h>
 
-/* Whether it is in the executable, or in a library that was loaded before the layer. */
+/* Whether an address is in the executable, or in a library that was loaded before the layer. */
 bool is_ahead_of_layer(const void *address);
 
-/* Whether a hook may call it. What is ahead of the layer may be a wrapper that calls the hook, and
- * some programs give a function's name to a pointer. */
+/* Whether a hook may pass its calls to that definition. One ahead of the layer may be a wrapper
+ * that calls the hook, and some programs give a function's name to a pointer. */
 bool can_be_next(const void *definition);
 
 bool is_variable(const void *definition);
 bool is_in_same_library(const void *one, const void *other);
-void library_keep_loaded(const void *address);
 
 /* A hook has one next function, so the layer serves one implementation: the libraries in one
  * folder. That is the linked one, or else the first to be offered here. Returns whether the

@@ -1,4 +1,4 @@
-/* What the preloaded library's hook of dlsym() shares with the rest of it. */
+/* What the preloaded library's hook of dlsym() asks of the rest of it. */
 #ifndef GPUZONE_LAYERS_OPENGL_PRELOAD_H
 #define GPUZONE_LAYERS_OPENGL_PRELOAD_H
 
@@ -6,8 +6,5 @@
 
 /* What dlsym(), called from `caller`, is to find. False if the lookup is none of our business. */
 bool hook_look_up(void *library, const char *name, const void *caller, void **found);
-
-/* The C library's, called from the layer. */
-void *real_dlsym(void *library, const char *name);
 
 #endif

@@ -45,7 +45,8 @@ vendor_main __egl_Main, __glx_Main;
 const char gpuzone_private_relay = 1;
 #pragma GCC visibility pop
 
-/* Not constant, or the compiler would use what they hold now. */
+/* `record` overwrites these in its copy of the file. Were they constant, the compiler would use
+ * their first values. */
 __attribute__((used)) char relay_name[RELAY_PLACE_SIZE] = RELAY_PLACE_NAME;
 __attribute__((used)) char relay_hooks[RELAY_PLACE_SIZE] = RELAY_PLACE_HOOKS;
 
@@ -56,7 +57,8 @@ _Atomic __typeof__(&gpuzone_private_vendor_command) relay_hook_of;
 
 void *relay_vendor_symbol(const char *name)
 {
-    /* The C library's own, since a preloaded tool's would hand out a wrapper that calls us. */
+    /* The C library's own dlsym(), since a preloaded tool's would hand out a wrapper that calls
+     * us. */
     __typeof__(&dlsym) look_up = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.34");
     /* Volatile, so that this is a call, whose caller is the relay. */
     void *volatile found = (look_up ? look_up : dlsym)(real ? real : RTLD_NEXT, name);
@@ -100,7 +102,7 @@ static bool try_file(const char *path)
     return false;
 }
 
-/* The process's own, since in a container it is not the one that `record` saw. */
+/* Searches the process's own ld.so.cache, which in a container is not the one that `record` saw. */
 static bool try_cache(void)
 {
     const int file = open(LOADER_CACHE_PATH, O_RDONLY | O_CLOEXEC);
@@ -136,7 +138,7 @@ static bool has_cache_before(const Dl_serpath *folder, const Dl_serpath *end)
            access(path, F_OK) == 0;
 }
 
-/* As the loader's own dlopen() would have searched, had there been no relay. */
+/* Searches for the real vendor as libglvnd's dlopen() would have, had there been no relay. */
 static void search(struct link_map *loader)
 {
     Dl_serinfo size, *list = NULL;

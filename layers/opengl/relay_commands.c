@@ -6,10 +6,10 @@
 #include <glad/gl.h>
 #include <stddef.h>
 
-struct command {
+struct relay_command {
     const char *name;
     void *_Atomic hook;
-    void *_Atomic vendors;
+    void *_Atomic vendor_function;
 };
 
 static void *do_nothing(void)
@@ -19,15 +19,15 @@ static void *do_nothing(void)
 
 /* With no context of libglvnd's, Mesa's function may still serve one of OSMesa's. In a container
  * the vendor may lack it. */
-static __attribute__((noinline)) void *function_for(struct command *command)
+static __attribute__((noinline)) void *function_for(struct relay_command *command)
 {
     __typeof__(&gpuzone_private_vendor_command) hook_of = relay_hook_of;
     void *function = hook_of ? hook_of(command->name, &command->hook) : NULL;
     if (function)
         return function;
-    if (!command->vendors)
-        command->vendors = relay_vendor_symbol(command->name);
-    function = command->vendors;
+    if (!command->vendor_function)
+        command->vendor_function = relay_vendor_symbol(command->name);
+    function = command->vendor_function;
     return function ? function : (void *)do_nothing;
 }
 
@@ -36,7 +36,7 @@ static __attribute__((noinline)) void *function_for(struct command *command)
     __attribute__((visibility("default"))) result function parameters;     \
     result function parameters                                             \
     {                                                                      \
-        static struct command command = {.name = #function};               \
+        static struct relay_command command = {.name = #function};         \
         return ((__typeof__(&(function)))function_for(&command))arguments; \
     }
 // NOLINTEND(bugprone-macro-parentheses)

@@ -4,7 +4,7 @@
 #include "layers/opengl/vendor.h"
 
 #include "layers/opengl/engine.h"
-#include "layers/opengl/window_calls.h"
+#include "layers/opengl/hook_find.h"
 
 #include <dlfcn.h>
 #include <stdio.h>
@@ -21,13 +21,13 @@ static void slot_restore(const unsigned *unused)
     (void)unused;
     const struct gl_identity *context = bound_context();
     if (context)
-        thread_slot = ((const struct driver *)context->system)->slot;
+        thread_slot = ((const struct gl_driver *)context->system)->slot;
 }
 
 /* libglvnd does not tell a function of EGL or GLX which vendor it is calling, so each slot has
- * entries of its own. */
+ * entry points of its own. */
 // NOLINTBEGIN(bugprone-macro-parentheses): argument lists come with their parentheses
-#define ENTRY(slot, result, name, parameters, arguments)                                      \
+#define ENTRY(slot, name, result, parameters, arguments)                                      \
     static result name##_##slot parameters                                                    \
     {                                                                                         \
         __attribute__((cleanup(slot_restore), unused)) const unsigned entered = thread_slot = \
@@ -35,52 +35,56 @@ static void slot_restore(const unsigned *unused)
         return name arguments;                                                                \
     }
 // NOLINTEND(bugprone-macro-parentheses)
-#define ENTRIES(...) EACH_SLOT(ENTRY, __VA_ARGS__)
+#define ENTRIES(role, ...) EACH_SLOT(ENTRY, __VA_ARGS__)
 EGL_CALLS(ENTRIES)
 GLX_CALLS(ENTRIES)
 
 #define ADDRESS(slot, name) (gl_function) name##_##slot,
-#define ROW(result, name, ...) {&hook_##name, {EACH_SLOT(ADDRESS, name)}},
-static const struct entry {
-    const struct hook *hook;
+#define ROW(role, name, ...) {(gl_function)(name), {EACH_SLOT(ADDRESS, name)}},
+static const struct slot_entries {
+    gl_function ours;
     gl_function by_slot[SLOT_COUNT];
 } entries[] = {EGL_CALLS(ROW) GLX_CALLS(ROW)};
 
-static gl_function entry_of(const struct hook *hook, unsigned slot)
+/* What the vendor's getProcAddress is to give libglvnd where the real one gave `real`. */
+static gl_function substitute(const char *name, gl_function real)
 {
-    for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
-        if (entries[i].hook == hook)
-            return entries[i].by_slot[slot];
-    }
-    return hook->ours;
-}
-
-gl_function hook_substitute(const char *name, gl_function real, const void *caller)
-{
-    (void)caller;
-    struct hook *hook = real ? hook_find(name) : NULL;
-    if (!hook || hook == &hook_eglGetProcAddress || hook == &hook_glXGetProcAddressARB)
+    const struct hook_entry *entry = real ? hook_find(name) : NULL;
+    if (!entry)
         return real;
-    hook->next[thread_slot] = real;
-    return entry_of(hook, thread_slot);
+    entry->hook->next[thread_slot] = real;
+    for (size_t i = 0; i < sizeof entries / sizeof *entries; i++) {
+        if (entries[i].ours == entry->ours)
+            return entries[i].by_slot[thread_slot];
+    }
+    return entry->ours;
 }
 
-/* libglvnd is given no hook without its next function, so this takes a driver that hands a context
- * to a thread by itself. */
-gl_function hook_resolve(struct hook *hook, const void *caller)
+static gl_function egl_look_up(const char *name)
 {
-    (void)caller;
-    return hook_miss(hook);
+    return substitute(name, NEXT(eglGetProcAddress)(name));
 }
 
-/* No binding gets past a vendor. */
+static gl_function glx_look_up(const char *name)
+{
+    return substitute(name, NEXT(glXGetProcAddressARB)(name));
+}
+
+ENTRIES(OWN, egl_look_up, gl_function, (const char *name), (name))
+ENTRIES(OWN, glx_look_up, gl_function, (const char *name), (name))
+static const gl_function egl_look_ups[] = {EACH_SLOT(ADDRESS, egl_look_up)};
+static const gl_function glx_look_ups[] = {EACH_SLOT(ADDRESS, glx_look_up)};
+
+/* Stands in for GetCurrentContext: every binding passes through a vendor, so the hooks have seen
+ * it. */
 static void *current_context(void)
 {
     const struct gl_identity *context = bound_context();
     return context ? context->handle : NULL;
 }
 
-/* The C library's own, where it can be had, since other tools' hand out their wrappers. */
+/* The C library's own function, where it can be had, since other tools hook these to hand out their
+ * wrappers. */
 #define LIBC(function) ((__typeof__(&(function)))libc_function(#function, (void *)(function)))
 
 static void *libc_function(const char *name, void *otherwise)
@@ -112,17 +116,17 @@ const void *gpuzone_private_vendor_wrap(bool is_egl, const char *loader, void *i
 
     gl_function *members = imports;
     gl_function *look_up = &members[is_egl ? EGL_GET_PROC_ADDRESS : GLX_GET_PROC_ADDRESS];
-    struct hook *hook = is_egl ? &hook_eglGetProcAddress : &hook_glXGetProcAddressARB;
+    struct gl_hook *hook = is_egl ? &hook_eglGetProcAddress : &hook_glXGetProcAddressARB;
     hook->next[slot] = *look_up;
     if (*look_up)
-        *look_up = entry_of(hook, slot);
+        *look_up = (is_egl ? egl_look_ups : glx_look_ups)[slot];
     /* A vendor that patched libglvnd's entry points would be called directly. The ABI forbids it to
      * depend on that. */
     members[is_egl ? EGL_IS_PATCH_SUPPORTED : GLX_IS_PATCH_SUPPORTED] = NULL;
 
     hook_eglGetCurrentContext.next[slot] = (gl_function)current_context;
     hook_glXGetCurrentContext.next[slot] = (gl_function)current_context;
-    struct driver *driver = is_egl ? &egl_drivers[slot] : &glx_drivers[slot];
+    struct gl_driver *driver = is_egl ? &egl_drivers[slot] : &glx_drivers[slot];
     if (is_egl) {
         /* A vendor may count on what libEGL does around it. */
         driver->make_current = loader_function(loader, "eglMakeCurrent");
@@ -133,15 +137,15 @@ const void *gpuzone_private_vendor_wrap(bool is_egl, const char *loader, void *i
 
 void gpuzone_private_vendor_unwrap(const void *wrapped)
 {
-    const struct driver *driver = wrapped;
+    const struct gl_driver *driver = wrapped;
     driver_unloading(driver);
     slot_is_taken[driver->slot] = false;
 }
 
 void *gpuzone_private_vendor_command(const char *name, void *_Atomic *cache)
 {
-    struct hook *hook = *cache;
-    if (!hook)
-        *cache = hook = hook_find(name);
-    return hook && bound_context() && hook->next[thread_slot] ? (void *)hook->ours : NULL;
+    const struct hook_entry *entry = *cache;
+    if (!entry)
+        *cache = (void *)(entry = hook_find(name));
+    return entry && bound_context() && entry->hook->next[thread_slot] ? (void *)entry->ours : NULL;
 }

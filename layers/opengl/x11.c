@@ -3,8 +3,8 @@
 #include "layers/opengl/x11.h"
 
 #include "layers/opengl/engine.h"
+#include "layers/opengl/real_dlsym.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
@@ -15,11 +15,11 @@ struct xcb_cookie {
     unsigned sequence;
 };
 
-struct watched {
-    struct watched *next;
+struct x11_resource {
+    struct x11_resource *next;
     void *display;
     unsigned long window; /* 0: the display itself */
-    bool can_ask;         /* the core protocol knows it, as it does not a GLXWindow */
+    bool can_ask;         /* whether it exists: the core protocol does not know a GLXWindow */
     bool has_waiter;
     pthread_t waiter; /* ours, which was left waiting for the program to unlock the display */
 };
@@ -27,13 +27,13 @@ struct watched {
 static void (*_Atomic lock_display)(void *), (*_Atomic unlock_display)(void *);
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct watched *first;
+static struct x11_resource *first;
 
-/* Each of these libraries is then kept loaded. */
+/* Loads the library for good. NULL if it, or the function, is missing. */
 static void *function_of(const char *library, const char *name)
 {
     void *handle = dlopen(library, RTLD_LAZY);
-    void *found = handle ? dlsym(handle, name) : NULL;
+    void *found = handle ? real_dlsym(handle, name) : NULL;
     dlerror();
     return found;
 }
@@ -41,7 +41,7 @@ static void *function_of(const char *library, const char *name)
 static void unlock_in_child(void)
 {
     pthread_mutex_init(&lock, NULL);
-    for (struct watched *each = first; each; each = each->next)
+    for (struct x11_resource *each = first; each; each = each->next)
         each->has_waiter = false;
 }
 
@@ -53,32 +53,32 @@ __attribute__((constructor)) static void prepare_for_fork(void)
 static bool is_watched(const void *display, unsigned long window)
 {
     pthread_mutex_lock(&lock);
-    const struct watched *each = first;
+    const struct x11_resource *each = first;
     while (each && (each->display != display || each->window != window))
         each = each->next;
     pthread_mutex_unlock(&lock);
     return each != NULL;
 }
 
-static void add(struct watched watched)
+static void add(struct x11_resource resource)
 {
-    struct watched *copy = malloc(sizeof *copy);
+    struct x11_resource *copy = malloc(sizeof *copy);
     if (!copy)
         return;
     pthread_mutex_lock(&lock);
-    watched.next = first;
-    *copy = watched;
+    resource.next = first;
+    *copy = resource;
     first = copy;
     pthread_mutex_unlock(&lock);
 }
 
 /* Takes the display's entries off the list, or only those that the server can be asked about. */
-static struct watched *take(const void *display, bool takes_all)
+static struct x11_resource *take(const void *display, bool takes_all)
 {
-    struct watched *taken = NULL;
+    struct x11_resource *taken = NULL;
     pthread_mutex_lock(&lock);
-    for (struct watched **link = &first; *link;) {
-        struct watched *each = *link;
+    for (struct x11_resource **link = &first; *link;) {
+        struct x11_resource *each = *link;
         if (each->display == display && (takes_all || each->can_ask)) {
             *link = each->next;
             each->next = taken;
@@ -91,38 +91,34 @@ static struct watched *take(const void *display, bool takes_all)
     return taken;
 }
 
-static int on_close(void *display, void *codes)
+void x11_forget_display(void *display)
 {
-    (void)codes;
-    for (size_t slot = 0; slot < SLOT_COUNT; slot++)
-        display_closing(&glx_drivers[slot].system, display);
-    for (struct watched *each = take(display, true), *next; each; each = next) {
+    for (struct x11_resource *each = take(display, true), *next; each; each = next) {
         next = each->next;
         /* A program may close a display that it has locked. */
         for (; each->has_waiter && pthread_tryjoin_np(each->waiter, NULL) == EBUSY; sched_yield())
             atomic_load (&unlock_display)(display);
         free(each);
     }
-    return 0;
 }
 
 /* The extension that was added last is called first, and so before the driver's. */
-void x11_watch_display(void *display)
+void x11_watch_display(void *display, x11_close_fn *on_close)
 {
     if (is_watched(display, 0))
         return;
     const int saved_errno = errno;
     const int *(*add_extension)(void *) = function_of("libX11.so.6", "XAddExtension");
-    void *(*set_close)(void *, int, __typeof__(&on_close)) =
+    void *(*set_close)(void *, int, x11_close_fn *) =
         function_of("libX11.so.6", "XESetCloseDisplay");
     const int *number = add_extension && set_close ? add_extension(display) : NULL;
     if (number)
         set_close(display, *number, on_close);
     lock_display = function_of("libX11.so.6", "XLockDisplay");
     unlock_display = function_of("libX11.so.6", "XUnlockDisplay");
-    /* Now, since a program may forbid itself to open files once it has a context. */
+    /* Loaded early, since a program may forbid itself to open files once it has a context. */
     function_of("libX11-xcb.so.1", "XGetXCBConnection");
-    add((struct watched){.display = display});
+    add((struct x11_resource){.display = display});
     errno = saved_errno;
 }
 
@@ -143,11 +139,11 @@ bool x11_is_open_to_threads(void *display)
     deadline.tv_sec++;
     if (pthread_timedjoin_np(waiter, NULL, &deadline) == 0)
         return true;
-    add((struct watched){.display = display, .has_waiter = true, .waiter = waiter});
+    add((struct x11_resource){.display = display, .has_waiter = true, .waiter = waiter});
     return false;
 }
 
-/* Through XCB, which hands an error to the caller and not to the program's handler. */
+/* Asks through XCB, which hands an error to the caller and not to the program's handler. */
 static bool server_knows(void *display, unsigned long window)
 {
     void *(*connection_of)(void *) = function_of("libX11-xcb.so.1", "XGetXCBConnection");
@@ -164,13 +160,13 @@ static bool server_knows(void *display, unsigned long window)
     return exists;
 }
 
-void x11_watch_window(void *display, unsigned long window)
+void x11_watch_window(void *display, unsigned long window, x11_close_fn *on_close)
 {
     if (is_watched(display, window))
         return;
     const int saved_errno = errno;
-    x11_watch_display(display);
-    for (struct watched *each = take(display, false), *next; each; each = next) {
+    x11_watch_display(display, on_close);
+    for (struct x11_resource *each = take(display, false), *next; each; each = next) {
         next = each->next;
         if (server_knows(display, each->window))
             add(*each);
@@ -178,7 +174,7 @@ void x11_watch_window(void *display, unsigned long window)
             window_destroying(each->window);
         free(each);
     }
-    add((struct watched){
+    add((struct x11_resource){
         .display = display, .window = window, .can_ask = server_knows(display, window)});
     errno = saved_errno;
 }

@@ -4,11 +4,16 @@
 
 #include <stdbool.h>
 
-/* Has the engine told when the display is closed, while its contexts can still be used. */
-void x11_watch_display(void *display);
+typedef int x11_close_fn(void *display, void *codes);
 
-/* Before a swap. If the window is new, tells the engine which earlier ones are gone. */
-void x11_watch_window(void *display, unsigned long window);
+/* Has Xlib call `on_close` when the display is closed, while its contexts can still be used. That
+ * must call x11_forget_display(). */
+void x11_watch_display(void *display, x11_close_fn *on_close);
+void x11_forget_display(void *display);
+
+/* Before a swap. If the window is new, watches its display, and tells the engine which earlier
+ * windows are gone. */
+void x11_watch_window(void *display, unsigned long window, x11_close_fn *on_close);
 
 /* False if another thread cannot get at the display within a second, as when the caller has locked
  * it. Xlib has no way to ask. */

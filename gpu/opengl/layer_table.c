@@ -1,4 +1,5 @@
-/* The table that the layer calls. */
+/* The table of functions that the layer calls, as layer_interface.h describes it. */
+
 #include "cpu/notice.h"
 #include "cpu/polling.h"
 #include "cpu/settings.h"
@@ -10,7 +11,7 @@
 #include "gpu/opengl/results.h"
 #include "gpu/opengl/windows.h"
 
-static const struct gl_door door = {
+static const struct gl_engine table = {
     .change_begin = lifetime_change_begin,
     .change_end = lifetime_change_end,
     .enter = lifetime_enter,
@@ -33,8 +34,8 @@ static const struct gl_door door = {
     .work_begin = work_begin,
     .work_end = work_end,
     .untimed_work_begin = untimed_work_begin,
-    .bracket_open = bracket_open,
-    .bracket_close = bracket_close,
+    .block_open = block_open,
+    .block_close = block_close,
     .list_called = list_called,
     .group_push = group_push,
     .group_pop = group_pop,
@@ -43,11 +44,11 @@ static const struct gl_door door = {
     .framebuffer_deleted = framebuffer_deleted,
     .framebuffer_labelled = framebuffer_labelled,
     .query_is_ours = query_is_ours,
-    .query_claim = results_yield_query,
+    .query_name_wanted = results_yield_query,
     .disjoint_read = results_hand_back_disjoint,
 };
 
-const struct gl_door *gpuzone_private_opengl_door(const char *version)
+const struct gl_engine *gpuzone_private_opengl_engine(const char *version)
 {
     if (strcmp(version, GPUZONE_OPENGL_VERSION) != 0) {
         notice("the OpenGL layer is off: it is version %s, and the program's library is %s",
@@ -57,5 +58,5 @@ const struct gl_door *gpuzone_private_opengl_door(const char *version)
     /* Without GPUZONE=1 it was the program that loaded us, and it may call gpuzone_start(). */
     bool is_on =
         settings.start_at_load ? gpuzone_private_layer_is_on(GPU_API_OPENGL) : !settings.disabled;
-    return is_on ? &door : NULL;
+    return is_on ? &table : NULL;
 }

@@ -1,10 +1,14 @@
-/* The layer's door. */
-#include "gpu/opencl/hooks.h"
+/* Puts the engine's hooks in the layer's table. */
+#include "gpu/opencl/layer_interface.h"
 
 #include "cpu/settings.h"
 #include "gpu/engine.h"
 #include "gpu/opencl/collector.h"
-#include "gpu/opencl/door.h"
+#include "gpu/opencl/extensions.h"
+#include "gpu/opencl/kernels.h"
+#include "gpu/opencl/profiling.h"
+#include "gpu/opencl/transfers.h"
+#include "gpu/opencl/waits.h"
 
 void gpuzone_private_opencl_hook(cl_icd_dispatch *table, bool program_uses_library)
 {
@@ -25,6 +29,6 @@ void gpuzone_private_opencl_hook(cl_icd_dispatch *table, bool program_uses_libra
 
 void gpuzone_private_opencl_close(void)
 {
-    opencl_finish();
+    collector_finish();
     driver_close();
 }

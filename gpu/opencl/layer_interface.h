@@ -1,7 +1,7 @@
 /* What the layer calls. It is a library of its own, so this is exported; it changes with every
  * version. */
-#ifndef GPUZONE_GPU_OPENCL_DOOR_H
-#define GPUZONE_GPU_OPENCL_DOOR_H
+#ifndef GPUZONE_GPU_OPENCL_LAYER_INTERFACE_H
+#define GPUZONE_GPU_OPENCL_LAYER_INTERFACE_H
 
 #include "gpu/opencl/api.h"
 
