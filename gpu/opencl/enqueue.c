@@ -55,7 +55,7 @@ bool enqueue_returned(struct enqueue *call, cl_int error)
 
 void enqueue_add_argument(struct enqueue *call, uint32_t key, uint64_t value)
 {
-    call->arguments[call->enqueued.zone.argument_count++] = (struct zone_argument){key, value};
+    call->arguments[call->enqueued.zone.argument_count++] = zone_argument_uint(key, value);
 }
 
 static struct event_source submit(struct enqueue *call)

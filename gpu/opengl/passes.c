@@ -126,7 +126,8 @@ static void pass_follow(struct context *context, const struct gl_command *comman
         close_if_open(context, SCOPE_PASS);
     if (!command->uses_framebuffer || zone_is_open(context, SCOPE_PASS))
         return;
-    const struct zone_argument number = {FIXED_NAME("framebuffer"), context->framebuffer};
+    const struct zone_argument number =
+        zone_argument_uint(FIXED_NAME("framebuffer"), context->framebuffer);
     context->pass_framebuffer = context->framebuffer;
     zone_open(context, &(struct zone_start){.scope = SCOPE_PASS,
                                             .name = pass_name(context),
@@ -141,7 +142,7 @@ static void command_open(struct context *context, const struct gl_command *comma
     size_t count = 0;
     for (; values && count < GL_COMMAND_MAX_ARGUMENTS && command->keys[count]; count++)
         arguments[count] =
-            (struct zone_argument){known_name(context, command->keys[count]), values[count]};
+            zone_argument_uint(known_name(context, command->keys[count]), values[count]);
     zone_open(context, &(struct zone_start){.scope = command->scope,
                                             .name = known_name(context, command->name),
                                             .arguments = arguments,
