@@ -139,7 +139,10 @@ TEST(every_type_of_record_and_block_is_among_them)
     struct seen seen = {0};
     for (char **trace = traces.gl_pathv; *trace; trace++)
         note_blocks(&seen, *trace);
-    assert_all_seen(seen.types, "format/records.h", "record_type");
+#define RECORD_TYPE(name, number, traits) \
+    if (!seen.types[name])                \
+        test_fail("no frozen trace has a %s", #name);
+#include "format/record_table.h"
     assert_all_seen(seen.encodings, "format/file.h", "block_encoding");
     assert_all_seen(seen.kinds, "format/file.h", "stream_kind");
 }

@@ -247,9 +247,10 @@ static void add_argument(struct pairing *pairing, const struct submit_walk *walk
             zone->sums_cause = mark_loss_cause(mark);
         return;
     }
-    int index = mark->op == MARK_STAMP && mark->key == 0
-                    ? -1
-                    : gpu_zone_argument(pairing->zones, pairing->stream->source, zone, mark->key);
+    /* A stamp without a key is no argument, nor is a value of a type from a newer recorder. */
+    if (mark->op == MARK_STAMP ? mark->key == 0 : mark->value_type > VALUE_DOUBLE)
+        return;
+    const int index = gpu_zone_argument(pairing->zones, pairing->stream->source, zone, mark->key);
     if (index < 0)
         return;
     struct zone_wait wait = {zone, .purpose = WAIT_TIME_ARGUMENT, .argument = (uint8_t)index};
@@ -258,6 +259,7 @@ static void add_argument(struct pairing *pairing, const struct submit_walk *walk
     } else if (walk->submit) {
         wait.purpose = WAIT_VALUE;
         wait.index = walk->values - 1;
+        wait.value_type = (uint8_t)mark->value_type;
         zone->arguments.items[index].summed = true;
         zone->waits++;
         list_wait(pairing, &walk->submit->waits, wait);
@@ -324,15 +326,30 @@ static struct stamp_time time_of(const struct stamp_buffer *results, uint8_t cau
     return (struct stamp_time){clamp_ns(time.ns), clamp_ns(time.error_ns), LOSS_NONE};
 }
 
+/* Adds a uint, int or double to an argument. It replaces one of another type. */
+static void add_value(struct trace_argument *sum, struct typed_value value)
+{
+    const enum trace_value_type type = value.type == VALUE_DOUBLE ? TRACE_DOUBLE
+                                       : value.type == VALUE_INT  ? TRACE_INT
+                                                                  : TRACE_UINT;
+    if (sum->type != type)
+        *sum = (struct trace_argument){sum->key, .type = type};
+    if (type == TRACE_DOUBLE)
+        sum->double_value += value.real;
+    else if (type == TRACE_UINT)
+        sum->unsigned_value = add_saturating(sum->unsigned_value, value.natural);
+    else if (__builtin_add_overflow(sum->signed_value, value.integer, &sum->signed_value))
+        sum->signed_value = value.integer < 0 ? INT64_MIN : INT64_MAX;
+}
+
 void pairing_settle(struct pairing *pairing, struct pending_submit *submit, uint8_t cause,
                     const struct stamp_buffer *results)
 {
     for (size_t i = 0; i < submit->waits.count; i++) {
         struct zone_wait wait = submit->waits.items[i];
-        if (wait.purpose == WAIT_VALUE && !cause) {
-            uint64_t *sum = &wait.zone->arguments.items[wait.argument].argument.unsigned_value;
-            *sum = add_saturating(*sum, results->values.items[wait.index]);
-        }
+        if (wait.purpose == WAIT_VALUE && !cause)
+            add_value(&wait.zone->arguments.items[wait.argument].argument,
+                      typed_value_from_bits(wait.value_type, results->values.items[wait.index]));
         bool has_stamp = wait.purpose != WAIT_VALUE && wait.purpose != WAIT_SUBMIT;
         end_wait(pairing, wait,
                  has_stamp ? time_of(results, cause, wait.index) : lost_stamp(cause));

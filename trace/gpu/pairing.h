@@ -18,6 +18,7 @@ struct zone_wait {
     uint32_t index; /* of the stamp or value, in its submit */
     uint8_t purpose;
     uint8_t argument;
+    uint8_t value_type; /* of a WAIT_VALUE */
 };
 
 typedef ARRAY(struct zone_wait) wait_list;

@@ -67,12 +67,8 @@ int gpu_zone_argument(struct gpu_zones *zones, const struct source *source,
 {
     const char *text = name_text(source, key, UNNAMED);
     for (size_t i = 0; i < zone->arguments.count; i++) {
-        struct trace_argument *argument = &zone->arguments.items[i].argument;
-        if (argument->key != text)
-            continue;
-        if (argument->type == TRACE_STRING) /* a value would be added to its pointer */
-            *argument = (struct trace_argument){text, .type = TRACE_UINT};
-        return (int)i;
+        if (zone->arguments.items[i].argument.key == text)
+            return (int)i;
     }
     if (zone->arguments.count == MAX_GPU_ARGUMENTS) {
         loss_count(zones->sink, source, LOSS_DAMAGED);

@@ -59,9 +59,9 @@ struct gpu_zones {
 
 /* The mark's scope must be a known one. NULL on failure. */
 struct pending_zone *gpu_zone_create(struct gpu_zones *zones, const struct source *source,
-                                     const struct gpu_mark *begin);
+                                     const struct gpu_mark *mark);
 
-/* Finds or adds the argument with that key, to be given a number. Negative if there is no room. */
+/* Finds or adds the argument with that key. Negative if there is no room. */
 int gpu_zone_argument(struct gpu_zones *zones, const struct source *source,
                       struct pending_zone *zone, uint64_t key);
 
