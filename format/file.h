@@ -2,6 +2,7 @@
 #ifndef GPUZONE_FORMAT_FILE_H
 #define GPUZONE_FORMAT_FILE_H
 
+#include "format/fields.h"
 #include "format/hash.h"
 
 #include <stddef.h>
@@ -45,16 +46,16 @@ enum block_encoding {
 
 struct block_header {
     uint32_t magic;
-    uint32_t size;     /* of the payload that follows */
-    uint64_t checksum; /* block_checksum() */
-    uint64_t source;   /* random: one recording of one recorder in one process */
-    uint64_t position; /* in its stream; a gap shows that blocks are missing */
-    uint32_t span;     /* position + span is the position of the stream's next block */
-    uint32_t stream;   /* unique within the source, never reused */
-    uint32_t tid;      /* the thread of a STREAM_THREAD, else 0 */
-    uint8_t kind;      /* enum stream_kind */
-    uint8_t encoding;  /* enum block_encoding */
-    uint16_t reserved;
+    uint32_t size;         /* of the payload that follows */
+    uint64_t checksum;     /* block_checksum() */
+    uint64_t source;       /* random: one recording of one recorder in one process */
+    uint64_t position;     /* in its stream; a gap shows that blocks are missing */
+    uint32_t span;         /* position + span is the position of the stream's next block */
+    uint32_t stream;       /* unique within the source, never reused */
+    uint32_t tid;          /* the thread of a STREAM_THREAD, else 0 */
+    uint8_t kind;          /* enum stream_kind */
+    uint8_t encoding;      /* enum block_encoding */
+    uint16_t summary_size; /* the payload's last bytes: see format/summary.h. 0 in version 1 */
 };
 
 _Static_assert(sizeof(struct file_header) == 16, "no padding on any ABI");
@@ -65,6 +66,15 @@ static inline uint64_t block_checksum(const struct block_header *header, const v
     const size_t covered = offsetof(struct block_header, source);
     uint64_t seed = hash_bytes(0, (const uint8_t *)header + covered, sizeof *header - covered);
     return hash_bytes(seed, payload, header->size);
+}
+
+/* The payload less its summary: records, or with ENCODING_ZSTD a frame of them. */
+static inline struct fields block_contents(const struct block_header *header, const void *payload)
+{
+    struct fields contents = fields_of(payload, header->size);
+    contents.overrun = header->summary_size > header->size;
+    contents.end -= contents.overrun ? header->size : header->summary_size;
+    return contents;
 }
 
 #endif

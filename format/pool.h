@@ -16,6 +16,7 @@
     ".next" /* of a flight recorder's next trace, which a crash leaves behind */
 #define EXCERPT_SUFFIX ".excerpt" /* the same, of what gpuzone_start() captures under `record` */
 #define POOL_MAGIC "\x89GPUZpl\x1a"
+#define POOL_VERSION 1u
 #define CHUNK_SIZE ((size_t)64 * 1024)
 
 /* A pool grows by extents. */
@@ -91,7 +92,7 @@ struct pool_remote {
 
 struct pool_header {
     uint8_t magic[FILE_MAGIC_SIZE];
-    uint32_t version; /* FORMAT_VERSION */
+    uint32_t version; /* POOL_VERSION */
     uint32_t reserved;
     uint64_t source;
     uint64_t losses[LOSS_CAUSE_LIMIT]; /* totals, by cause; never behind the RECORD_LOSSes */

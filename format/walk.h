@@ -23,6 +23,18 @@ static inline bool is_paired_across_threads(uint64_t type)
            type == RECORD_LOCK || type == RECORD_MEMORY;
 }
 
+static inline bool record_is_zone_edge(const struct record *record)
+{
+    return record->type == RECORD_ZONE_BEGIN || record->type == RECORD_ZONE_END;
+}
+
+/* Whether it is an edge of a CPU zone, or is about the innermost open one. */
+static inline bool record_belongs_to_zone(const struct record *record)
+{
+    return record_is_zone_edge(record) || record->type == RECORD_ZONE_ATTRIBUTES ||
+           (record->type >= RECORD_ZONE_ARGUMENT && record->type <= RECORD_ZONE_WAITED_FOR);
+}
+
 /* Most heads and ids are one byte. */
 static inline uint64_t get_small_uint(struct fields *in)
 {

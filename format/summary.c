@@ -1,0 +1,296 @@
+/* Makes, joins and stores summaries. The writer runs this on every record but most zone edges. */
+#include "format/summary.h"
+
+#include "format/marks.h"
+
+/* Frames and marks must be counted exactly, so other tallies leave them room. */
+#define MAX_OPTIONAL_TALLIES (SUMMARY_MAX_TALLIES - 16)
+
+void summary_clear(struct summary *summary)
+{
+    memset(summary, 0, offsetof(struct summary, tallies));
+}
+
+/* NULL, with a flag set, if there is no room. */
+static struct summary_tally *tally_of(struct summary *summary, uint32_t type, uint32_t key)
+{
+    uint32_t slot = key + 17 * type;
+    for (uint8_t index; (index = summary->tally_slots[slot %= sizeof summary->tally_slots]); slot++)
+        if (summary->tallies[index - 1].key == key && summary->tallies[index - 1].type == type)
+            return &summary->tallies[index - 1];
+    const bool is_exact = type == RECORD_FRAME || type == RECORD_QUEUE_SUBMIT;
+    if (summary->tally_count >= (is_exact ? SUMMARY_MAX_TALLIES : MAX_OPTIONAL_TALLIES)) {
+        summary->fields.flags |= is_exact ? SUMMARY_LACKS_FRAMES : SUMMARY_LACKS_TALLIES;
+        return NULL;
+    }
+    struct summary_tally *tally = &summary->tallies[summary->tally_count++];
+    summary->tally_slots[slot] = (uint8_t)summary->tally_count;
+    *tally = (struct summary_tally){.type = type, .key = key};
+    return tally;
+}
+
+void summary_tally_append(struct summary_tally *tally, const struct summary_tally *next)
+{
+    const uint32_t paired = next->closes < tally->count ? next->closes : tally->count;
+    const bool ends_open_frame =
+        tally->last_type == RECORD_FRAME_BEGIN && next->first_type != RECORD_FRAME;
+    tally->closes += next->closes - paired;
+    tally->count += next->count - paired + ends_open_frame;
+    tally->first_type = tally->first_type ? tally->first_type : next->first_type;
+    tally->last_type = next->last_type;
+}
+
+static void add_tally(struct summary *summary, const struct summary_tally *next)
+{
+    struct summary_tally *tally = tally_of(summary, next->type, next->key);
+    if (tally)
+        summary_tally_append(tally, next);
+}
+
+static void count_record(struct summary *summary, uint32_t type, uint64_t key)
+{
+    struct summary_tally *tally = tally_of(summary, type, (uint32_t)key);
+    if (tally)
+        tally->count++;
+}
+
+/* A range of 0 to 0 is empty. */
+static void widen(uint64_t *first, uint64_t *last, uint64_t from, uint64_t to)
+{
+    if (from && (!*first || from < *first))
+        *first = from;
+    if (to > *last)
+        *last = to;
+}
+
+static void add_frame(struct summary *summary, uint32_t type, struct fields in)
+{
+    struct frame_record frame;
+    if (!frame_record_get(&in, &frame) || frame.number || frame.name > UINT32_MAX)
+        summary->fields.flags |= SUMMARY_LACKS_FRAMES;
+    add_tally(summary, &(struct summary_tally){RECORD_FRAME, (uint32_t)frame.name,
+                                               type == RECORD_FRAME, type, type, 0});
+}
+
+/* Returns the track, or 0. */
+static uint64_t add_attributes(struct summary_fields *fields, struct fields in)
+{
+    uint64_t track = 0;
+    for (struct record_attribute attribute; attribute_get(&in, &attribute);) {
+        if (attribute.type == ATTRIBUTE_TIME)
+            widen(&fields->earliest_ns, &fields->latest_ns, attribute.number, attribute.number);
+        else if (attribute.type == ATTRIBUTE_TRACK)
+            track = attribute.number;
+    }
+    return track;
+}
+
+static void add_lock(struct summary *summary, struct fields in)
+{
+    struct lock_record lock;
+    lock_record_get(&in, &lock);
+    if (lock.action == LOCK_OBTAIN || lock.action == LOCK_OBTAIN_SHARED)
+        summary->fields.lock_balance += hash_word(1, lock.lock);
+    else if (lock.action == LOCK_RELEASE)
+        summary->fields.lock_balance -= hash_word(1, lock.lock);
+}
+
+static void add_pending(struct summary_fields *fields, uint64_t count, uint64_t sum)
+{
+    fields->pending_count = (int64_t)((uint64_t)fields->pending_count + count);
+    fields->pending_sum = (int64_t)((uint64_t)fields->pending_sum + sum);
+}
+
+static void add_submit(struct summary *summary, struct fields in)
+{
+    struct queue_submit_record submit;
+    queue_submit_record_get(&in, &submit);
+    widen(&summary->fields.first_submit, &summary->fields.last_submit, submit.submit,
+          submit.submit);
+    bool has_results = false;
+    for (struct fields marks = get_bytes(&in, submit.marks_size); fields_left(&marks);) {
+        struct gpu_mark mark;
+        mark_get_header(&marks, &mark);
+        has_results |= mark.stamp == STAMP_OWN;
+        struct summary_tally *scope = mark.op <= MARK_END && mark.scope < SCOPE_COUNT
+                                          ? tally_of(summary, RECORD_QUEUE_SUBMIT, mark.scope)
+                                          : NULL;
+        if (scope && mark.op == MARK_BEGIN)
+            scope->count++;
+        else if (scope && scope->count)
+            scope->count--;
+        else if (scope)
+            scope->closes++;
+    }
+    if (has_results)
+        add_pending(&summary->fields, 1, submit.submit);
+}
+
+static void add_typed(struct summary *summary, uint32_t type, struct fields in)
+{
+    struct summary_fields *fields = &summary->fields;
+    const uint64_t first_field = record_first_field(in);
+    if (record_has_trait(type, TRAIT_OBSERVED))
+        widen(&fields->earliest_ns, &fields->latest_ns, first_field, first_field);
+    switch (type) {
+    case RECORD_ZONE_ARGUMENT:
+    case RECORD_ZONE_SUBMITTED:
+    case RECORD_ZONE_WAITED_FOR:
+    case RECORD_ZONE_ATTRIBUTES:
+        fields->flags |= fields->zone_opens ? 0 : SUMMARY_ANNOTATES;
+        break;
+    case RECORD_FRAME:
+    case RECORD_FRAME_BEGIN:
+    case RECORD_FRAME_END:
+        add_frame(summary, type, in);
+        break;
+    case RECORD_COUNTER_VALUE:
+        counter_value_record_get(&in, &(struct counter_value_record){0});
+        add_attributes(fields, in);
+        /* fall through */
+    case RECORD_COUNTER:
+        count_record(summary, type, first_field);
+        break;
+    case RECORD_MESSAGE:
+        message_record_get(&in, &(struct message_record){0});
+        add_attributes(fields, in);
+        break;
+    case RECORD_INSTANT:
+    case RECORD_SLICE_BEGIN: {
+        site_event_record_get(&in, &(struct site_event_record){0});
+        const uint64_t track = add_attributes(fields, in);
+        fields->slice_balance += type == RECORD_SLICE_BEGIN ? hash_word(1, track) : 0;
+        break;
+    }
+    case RECORD_SLICE_END:
+        fields->slice_balance -= hash_word(1, add_attributes(fields, in));
+        break;
+    case RECORD_LOCK:
+        add_lock(summary, in);
+        break;
+    case RECORD_SWITCH: {
+        struct switch_record change;
+        switch_record_get(&in, &change);
+        count_record(summary, type, change.from_tid);
+        count_record(summary, type, change.to_tid);
+        break;
+    }
+    case RECORD_THREAD_TIME:
+    case RECORD_QUEUE_CLOCK:
+    case RECORD_QUEUE_FLUSH:
+        count_record(summary, type, 0);
+        break;
+    case RECORD_QUEUE_SUBMIT:
+        add_submit(summary, in);
+        break;
+    case RECORD_QUEUE_RESULTS:
+        add_pending(fields, UINT64_MAX, 0 - first_field);
+        /* fall through */
+    case RECORD_QUEUE_DEPENDENCY:
+    case RECORD_QUEUE_ARGUMENT:
+        widen(&fields->first_mention, &fields->last_mention, first_field, first_field);
+        break;
+    default:
+        break;
+    }
+}
+
+/* Returns the time from the old end to `first_ticks`. */
+static uint64_t add_times(struct summary_fields *fields, uint64_t first_ticks, uint64_t last_ticks)
+{
+    if (!fields->types)
+        fields->first_ticks = first_ticks;
+    const uint64_t old_last = summary_last_ticks(fields);
+    if (first_ticks < fields->first_ticks)
+        fields->first_ticks = first_ticks;
+    fields->length_ticks = (last_ticks > old_last ? last_ticks : old_last) - fields->first_ticks;
+    return first_ticks > old_last ? first_ticks - old_last : 0;
+}
+
+void summary_add(struct summary *summary, const struct record *record)
+{
+    struct summary_fields *fields = &summary->fields;
+    const uint64_t step = add_times(fields, record->ticks, record->ticks);
+    fields->types |= summary_type_bit(record->type);
+    if (record->type == RECORD_ZONE_BEGIN) {
+        fields->outer_ticks += fields->zone_opens++ ? 0 : step;
+    } else if (record->type != RECORD_ZONE_END) {
+        fields->outer_ticks += fields->zone_opens ? 0 : step;
+        fields->flags &= ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT;
+        fields->flags |= record->type == RECORD_PART ? SUMMARY_ENDS_IN_FRAGMENT : 0;
+        add_typed(summary, record->type, record->fields);
+    } else if (fields->zone_opens) {
+        fields->zone_opens--;
+    } else {
+        fields->zone_closes++;
+        fields->outer_ticks = 0;
+        fields->flags &= ~(uint64_t)SUMMARY_ANNOTATES;
+    }
+}
+
+void summary_append(struct summary *summary, const struct summary_fields *next,
+                    const struct summary_tally *tallies, size_t tally_count)
+{
+    struct summary_fields *fields = &summary->fields;
+    if (!next->types)
+        return;
+    const uint64_t step = add_times(fields, next->first_ticks, summary_last_ticks(next));
+    uint64_t flags = next->flags;
+    if (next->zone_closes > fields->zone_opens) {
+        fields->zone_closes += next->zone_closes - fields->zone_opens;
+        fields->zone_opens = next->zone_closes;
+        fields->outer_ticks = next->outer_ticks;
+        fields->flags &= ~(uint64_t)SUMMARY_ANNOTATES;
+    } else if (next->zone_closes == fields->zone_opens) {
+        fields->outer_ticks += next->outer_ticks + (fields->zone_opens ? 0 : step);
+    } else {
+        flags &= ~(uint64_t)SUMMARY_ANNOTATES;
+    }
+    fields->zone_opens += next->zone_opens - next->zone_closes;
+    fields->flags = (fields->flags & ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT) | flags;
+    fields->types |= next->types;
+    fields->lock_balance += next->lock_balance;
+    fields->slice_balance += next->slice_balance;
+    widen(&fields->earliest_ns, &fields->latest_ns, next->earliest_ns, next->latest_ns);
+    widen(&fields->first_submit, &fields->last_submit, next->first_submit, next->last_submit);
+    widen(&fields->first_mention, &fields->last_mention, next->first_mention, next->last_mention);
+    add_pending(fields, (uint64_t)next->pending_count, (uint64_t)next->pending_sum);
+    for (size_t i = 0; i < tally_count; i++)
+        add_tally(summary, &tallies[i]);
+}
+
+/* It leaves out the header's fields that compression changes. */
+static uint32_t summary_checksum(const struct block_header *header, const uint8_t *bytes,
+                                 size_t size)
+{
+    const size_t from = offsetof(struct block_header, source);
+    const size_t to = offsetof(struct block_header, encoding);
+    return (uint32_t)hash_bytes(hash_bytes(0, (const uint8_t *)header + from, to - from), bytes,
+                                size);
+}
+
+size_t summary_put(uint8_t *out, const struct summary *summary, const struct block_header *header)
+{
+    uint8_t *end = summary_fields_put(out, &summary->fields);
+    for (uint32_t i = 0; i < summary->tally_count; i++)
+        end = summary_tally_put(end, &summary->tallies[i]);
+    const uint32_t checksum = summary_checksum(header, out, (size_t)(end - out));
+    memcpy(end, &checksum, sizeof checksum);
+    return (size_t)(end - out) + sizeof checksum;
+}
+
+bool summary_get(const uint8_t *bytes, const struct block_header *header, struct summary *summary)
+{
+    uint32_t checksum;
+    if (header->summary_size < sizeof checksum)
+        return false;
+    struct fields in = fields_of(bytes, header->summary_size - sizeof checksum);
+    memcpy(&checksum, in.end, sizeof checksum);
+    if (checksum != summary_checksum(header, bytes, fields_left(&in)))
+        return false;
+    summary_clear(summary);
+    summary_fields_get(&in, &summary->fields);
+    for (struct summary_tally tally; fields_left(&in) && summary_tally_get(&in, &tally);)
+        add_tally(summary, &tally);
+    return !in.overrun;
+}
