@@ -21,6 +21,7 @@ ENGINE = ["gpu/*", "cpu/", "format/", *CLOCKS, PUBLIC]
 
 # Each of these folders of gpu/vulkan/ stands on those before it.
 VULKAN_LAYERS = ["device", "queries", "commands", "submissions", "calls"]
+VULKAN_FOLDERS = [f"gpu/vulkan/{layer}/" for layer in VULKAN_LAYERS]
 
 # What a folder's files may include or call, besides base/ and os/. A folder that is not listed has
 # its parent's rule. "gpu/*" is the files of gpu/ itself, "gpu/" those below it too, and "!" takes
@@ -37,15 +38,16 @@ RULES: dict[str, list[str]] = {
     "cpu/api": ["cpu/", "format/", *CLOCKS, PUBLIC],
     "gpu": [OWN, *ENGINE],
     **{
-        f"gpu/vulkan/{layer}": [*ENGINE, "gpu/vulkan/exports.h", *(f"gpu/vulkan/{each}/" for each in lower)]
+        f"gpu/vulkan/{layer}": [*ENGINE, "gpu/vulkan/exports.h", *VULKAN_FOLDERS[:count]]
         for count, layer in enumerate(VULKAN_LAYERS, 1)
-        for lower in [VULKAN_LAYERS[:count]]
     },
     "layers/vulkan": [OWN, "gpu/vulkan/", "gpu/*", PUBLIC],
     "layers/opengl": [OWN, "gpu/opengl/", "gpu/*", *RELAY, PUBLIC],
     "layers/opencl": [OWN, "gpu/opencl/", "gpu/*", PUBLIC],
     "trace": ["trace/", "calibrate/", "format/"],
-    "analysis": ["analysis/", "trace/event"],
+    "analysis": ["analysis/", "trace/event", "format/hash.h"],
+    "analysis/containers": ["analysis/containers/", "analysis/*"],
+    "analysis/model": ["analysis/containers/", "analysis/model/", "analysis/*", "trace/event"],
     "cli": CLI,
     # The writer runs in the command too, and so must stay clear of the rest of the recorder.
     "cpu/writer": WRITER,
@@ -65,6 +67,7 @@ HEADER_IN_COMMAND = re.compile(
     rf"{HEADER_IN_PROGRAM.pattern}|(locale|signal|time|wctype)\.h"
     r"|(dwarf|gelf|getopt|utf8proc|uthash|utlist|zlib|zstd|.*\.pb-c)\.h|(elfutils|yajl)/.*"
 )
+IN_PROGRAM = ("cpu/", "gpu/", "layers/")  # what they call may link only libc
 COMMAND = ("trace/", "analysis/", "cli/")
 # A public header is compiled into a program, where it cannot reach os/. The OpenGL layer is Linux's
 # alone: it is made of ELF interposition, libglvnd's vendor ABI, GLX and Xlib.
@@ -103,6 +106,8 @@ def covers(entry: str, path: str, target: str) -> bool:
 def may_use(path: str, target: str) -> bool:
     """Whether the file at `path` may include, or call into, the file at `target`."""
     rule = ["base/", "os/", *rule_of(path)]
+    if path.startswith(IN_PROGRAM):
+        rule += ["!os/command", "!os/linux/command"]
     return any(covers(entry, path, target) for entry in rule) and not any(
         covers(entry[1:], path, target) for entry in rule if entry[0] == "!"
     )
@@ -122,7 +127,7 @@ def fault_of(files: Mapping[str, str], path: str, is_quoted: bool, target: str) 
     ):
         return f"{target} must be named from the root"
     if target in files:
-        if re.match(r"os/\w+/", target) and not path.startswith("os/"):
+        if target.startswith(("os/linux/", "os/windows/")) and not path.startswith("os/"):
             return f"{target} is one system's: include a header of os/ itself"
         return "" if may_use(path, target) else f"may not include {target}"
     portable = HEADER_IN_COMMAND if path.startswith(COMMAND) else HEADER_IN_PROGRAM

@@ -1,4 +1,4 @@
-"""What the product's object files define and call, which shows dependencies that no include does."""
+"""What the product's object files define and call: dependencies that no include shows."""
 
 import ctypes
 import json

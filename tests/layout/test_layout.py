@@ -68,6 +68,7 @@ WRONG_INCLUDES = [
     ("cpu/a.c", '"../gpu/b.h"', "from the root"),
     ("cpu/a.c", '"b.h"', "from the root"),
     ("cpu/a.c", '"os/linux/b.h"', "one system's"),
+    ("cpu/a.c", '"os/command/b.h"', "may not include"),
     ("cpu/a.c", "<unistd.h>", "go through os/"),
     ("cpu/a.c", "<time.h>", "go through os/"),
     ("trace/a.c", "<sys/mman.h>", "go through os/"),

@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from includes import UNRULED, includes_of
 from symbols import Object, calls_of
 
-COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\])*"|'(\\.|[^'\\])+'""", re.DOTALL)
+# Comments, strings and characters.
+NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\])*"|'(\\.|[^'\\])+'""", re.DOTALL)
 TAG = re.compile(r"\b(?:struct|enum|union)\s+(\w+)\s*\{")
 FIELD_BY_POSITION = re.compile(r"\b(?:get|put)_u?int\b")
 
@@ -63,7 +64,7 @@ def cycle_faults(files: Mapping[str, str], objects: Sequence[Object]) -> Iterato
 
 def code_of(files: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     for path, text in product_of(files).items():
-        yield path, COMMENT_OR_LITERAL.sub(" ", text)
+        yield path, NOT_CODE.sub(" ", text)
 
 
 def tag_faults(files: Mapping[str, str]) -> Iterator[str]:

@@ -101,8 +101,8 @@ static void zone_begin(struct command_buffer *buffer, uint32_t name, VkExtent2D 
     buffer->state.stamped = false;
     if (settings.detail < DETAIL_PASS)
         return;
-    const struct zone_argument size[] = {{FIXED_NAME("width"), extent.width},
-                                         {FIXED_NAME("height"), extent.height}};
+    const struct zone_argument size[] = {zone_argument_uint(FIXED_NAME("width"), extent.width),
+                                         zone_argument_uint(FIXED_NAME("height"), extent.height)};
     command_buffer_zone_begin(
         buffer, (struct zone_start){
                     .scope = SCOPE_PASS, .name = name, .arguments = size, .argument_count = 2});

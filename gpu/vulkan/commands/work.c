@@ -15,8 +15,8 @@ static void command_begin(struct command_buffer *buffer, const char *command, en
     struct zone_argument arguments[ZONE_MAX_ARGUMENTS];
     size_t count = 0;
     for (; counts[count].key && count < ZONE_MAX_ARGUMENTS; count++)
-        arguments[count] = (struct zone_argument){command_buffer_name_id(buffer, counts[count].key),
-                                                  counts[count].value};
+        arguments[count] = zone_argument_uint(command_buffer_name_id(buffer, counts[count].key),
+                                              counts[count].value);
     if (pipeline == PIPELINE_GRAPHICS && buffer->state.shaders_changed)
         shaders_name_draws(buffer);
     uint32_t name = buffer->state.pipeline_names[pipeline];

@@ -14,7 +14,7 @@ from facts import C_TYPES, Facts, c_members, facts_parse, idle_commands
 from registry import KIND_MEMBERS, Registry, children, declaration, is_count, is_work, name_of
 
 # The loader has prototypes for the core and for window systems only.
-EXPORTED_PROVIDERS = {"core", "VK_KHR_swapchain"}
+EXPORTERS = {"core", "VK_KHR_swapchain"}
 
 # The functions above the device that need a stand-in prototype. The first two need no instance.
 INSTANCE_PROTOTYPES = """GetInstanceProcAddr CreateInstance DestroyInstance CreateDevice
@@ -165,7 +165,7 @@ def generate(registry: Registry, facts: Facts, functions_h: str) -> str:
         each for each in work_commands(registry, facts, names) if not names.of(each.name) & {*hooks}
     ]
     hooked = hooks + [each.name for each in work]
-    exported = [each for each in hooked if registry.providers.get("vk" + each) in EXPORTED_PROVIDERS]
+    exported = [each for each in hooked if registry.providers.get("vk" + each) in EXPORTERS]
     structures = structure_rows(registry, facts)
     known = {*registry.commands, *registry.aliases}
     return (

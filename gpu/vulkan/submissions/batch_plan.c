@@ -113,7 +113,7 @@ void batch_plan_mark(const struct submission *submission, struct marks *marks)
                                 marks, .stamped = &stamped};
     sequence.stamps_marked = sequence_next_with_commands(&sequence, 0) + 1;
     marks_clear(marks);
-    const struct zone_argument after_acquire = {FIXED_NAME("after_acquire"), 1};
+    const struct zone_argument after_acquire = zone_argument_uint(FIXED_NAME("after_acquire"), 1);
     marks_begin(marks, EDGE(STAMP_OWN),
                 &(struct zone_start){.scope = SCOPE_SUBMIT,
                                      .arguments = &after_acquire,
