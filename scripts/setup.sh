@@ -138,6 +138,23 @@ build() {
     cmake --build "$folder" --parallel "$(nproc)" --target "${@:-all}"
 }
 
+# run_tests FOLDER [CTEST-OPTION...]: ends by naming what was skipped, also in FOLDER/skipped.txt.
+# The array `ctest_wrapper` may hold a command to run CTest under.
+ctest_wrapper=()
+run_tests() {
+    local folder results status=0
+    folder=$(realpath "$1")
+    results=$folder/results.xml
+    shift
+    rm -f "$results" "$folder/skipped.txt"
+    "${ctest_wrapper[@]}" ctest --test-dir "$folder" --parallel "$(nproc)" --output-on-failure \
+        --no-tests=error --output-junit "$results" \
+        --test-output-size-passed 100000000 --test-output-size-failed 100000000 "$@" || status=$?
+    [[ ! -e $results ]] ||
+        python3 -B "$root/scripts/skipped.py" "$folder" "$results" | tee "$folder/skipped.txt"
+    return "$status"
+}
+
 # any_of NAME...: a pattern for ctest -R.
 any_of() {
     local IFS='|'
