@@ -16,7 +16,7 @@ static struct {
     struct target target;
 } capture;
 
-/* False, with a line on stderr, if it failed. */
+/* Has the writer do the action. False, with a line on stderr, if that failed. */
 static bool writer_ask(enum excerpt_action action)
 {
     struct pool_excerpt *excerpt = &pool_header()->excerpt;

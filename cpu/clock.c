@@ -1,7 +1,7 @@
 /* Choosing the tick counter, and sampling clocks. */
 #include "cpu/clock.h"
 
-#include "format/fields.h"
+#include "format/codec.h"
 
 #define SAMPLE_TRIES 4
 
@@ -11,14 +11,14 @@ int64_t clock_lead_ns;
 static struct clock_sample first_sample;
 static _Atomic double ns_per_tick = 1;
 
-/* A claim that contradicts the bracket is the driver's mistake. */
-static struct time_window narrow(struct time_window bracket, struct time_window claim)
+/* Narrows the bracket to the window that a driver reports, unless the two contradict each other. */
+static struct time_window narrow(struct time_window bracket, struct time_window reported)
 {
     struct time_window both = bracket;
-    if (claim.earliest_ns > both.earliest_ns)
-        both.earliest_ns = claim.earliest_ns;
-    if (claim.latest_ns < both.latest_ns)
-        both.latest_ns = claim.latest_ns;
+    if (reported.earliest_ns > both.earliest_ns)
+        both.earliest_ns = reported.earliest_ns;
+    if (reported.latest_ns < both.latest_ns)
+        both.latest_ns = reported.latest_ns;
     return both.earliest_ns <= both.latest_ns ? both : bracket;
 }
 
@@ -61,8 +61,10 @@ void clock_sample_put(struct clock_sample sample,
                       void (*define)(enum record_type type, uint64_t ticks, const void *fields,
                                      size_t size))
 {
-    uint8_t fields[2 * VARINT_MAX];
-    const uint8_t *end = put_window(fields, sample.when);
+    uint8_t fields[host_clock_record_max_size];
+    const uint8_t *end = host_clock_record_put(
+        fields, &(struct host_clock_record){(uint64_t)sample.when.earliest_ns,
+                                            (uint64_t)window_width_ns(sample.when)});
     define(RECORD_HOST_CLOCK, sample.ticks, fields, (size_t)(end - fields));
 }
 

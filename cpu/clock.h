@@ -4,14 +4,16 @@
 
 #include "calibrate/window.h"
 #include "format/records.h"
-#include "os/os.h"
+#include "os/clocks.h"
+#include "os/os.h" /* SHIM */
 
 #include <gpuzone/gpuzone.h>
 
-/* False: ticks are nanoseconds from the kernel, which the inline path cannot read. */
+/* Whether ticks come from the processor's counter. If not, they are nanoseconds from the kernel,
+ * which the inline path cannot read. */
 extern bool clock_uses_counter;
 
-/* How far the recorded process's monotonic clock is ahead of this one's. */
+/* In the command's writer: how far the recorded process's monotonic clock is ahead of its own. */
 extern int64_t clock_lead_ns;
 
 /* Call once, before any ticks are read. */
@@ -25,25 +27,46 @@ static inline uint64_t clock_ticks(void)
     return clock_uses_counter ? gpuzone_ticks_() : (uint64_t)(os_monotonic_ns() + clock_lead_ns);
 }
 
-/* Sets sample->ticks, and may say when the counter showed them. False if it cannot be read. */
+/* clock_ticks(), but never read ahead of the instructions before it, such as those that took a
+ * lock. So the reader can order the events of several threads by it. */
+static inline uint64_t ordered_ticks(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    __asm__ __volatile__("lfence" ::: "memory");
+#elif defined(__aarch64__)
+    __asm__ __volatile__("dsb ishld; isb" ::: "memory");
+    /* The counter may be coarse. Waiting for its next tick avoids a tie with a later event. */
+    if (clock_uses_counter) {
+        const uint64_t ticks = gpuzone_ticks_();
+        while (gpuzone_ticks_() == ticks)
+            __asm__ __volatile__("isb" ::: "memory");
+        return ticks;
+    }
+#endif
+    return clock_ticks();
+}
+
+/* Reads a counter into sample->ticks, and may narrow sample->when. False if it cannot be read. */
 typedef bool clock_read_fn(void *context, struct clock_sample *sample);
 
-/* The narrowest of a fixed number of tries, each bracketed by the host clock. */
+/* Reads a counter a few times, each between two readings of the host clock, and keeps the tightest
+ * sample. False if no reading succeeded. */
 bool clock_sample_best(clock_read_fn *read, void *context, struct clock_sample *best);
 
-/* Of clock_ticks() itself. Any thread. */
+/* A sample of clock_ticks() itself. Any thread. */
 struct clock_sample clock_sample_host(void);
 
-/* Gives one to `define` as a RECORD_HOST_CLOCK. */
+/* Gives a sample to `define` as a RECORD_HOST_CLOCK. */
 void clock_sample_put(struct clock_sample sample,
                       void (*define)(enum record_type type, uint64_t ticks, const void *fields,
                                      size_t size));
 
-/* By the rate between the first such sample and the last: for decisions, not for the trace. */
+/* Rough conversions, by the rate between the first host sample and the latest. They serve the
+ * recorder's decisions, and not the trace. */
 int64_t clock_ns_between(uint64_t from_ticks, uint64_t to_ticks);
 uint64_t clock_ticks_in(int64_t span_ns);
 
-/* When to sample: often at first, since a short run needs a rate too, then ever less. */
+/* When to sample a clock: often at first, since a short run needs a rate too, then ever less. */
 struct clock_schedule {
     int64_t first_ns; /* 0: never sampled */
     int64_t last_ns;

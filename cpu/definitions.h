@@ -3,14 +3,14 @@
 #ifndef GPUZONE_CPU_DEFINITIONS_H
 #define GPUZONE_CPU_DEFINITIONS_H
 
+#include "cpu/recording_state.h" /* SHIM */
 #include "format/records.h"
 
 #include <gpuzone/gpuzone.h>
-#include <stdatomic.h>
 #include <string.h>
 
-/* 0 for NULL, or for a name that cannot be kept, which is counted as a loss.
- * Takes no lock for a name that is known. */
+/* The name's id. 0 for NULL, or for a name that cannot be kept, which is counted as a loss. Takes
+ * no lock for a name that is known. */
 uint32_t name_id(const char *name);
 
 /* Remembers names by their address, which spares hashing the ones that a program passes again and
@@ -18,14 +18,14 @@ uint32_t name_id(const char *name);
 #define NAME_CACHE_BITS 8
 struct name_cache {
     struct cached_name {
-        const char *copy; /* ours: what the address holds may have changed */
+        const char *copy; /* to compare with: the text at that address may have changed */
         uint32_t id;
     } slots[1 << NAME_CACHE_BITS];
 };
 
 uint32_t name_cache_fill(struct cached_name *slot, const char *name);
 
-/* As name_id(). */
+/* As name_id(), through the cache. */
 static inline uint32_t name_id_cached(struct name_cache *cache, const char *name)
 {
     struct cached_name *slot =
@@ -38,7 +38,7 @@ static inline uint32_t name_id_cached(struct name_cache *cache, const char *name
  * length is SIZE_MAX for "up to its zero", and limit is NAME_MAX_SIZE or TEXT_MAX_SIZE. */
 size_t text_fit(const char *text, size_t length, size_t limit);
 
-/* The id of a site that has none yet. Never 0. */
+/* Gives a site its id, which is never 0. */
 uint32_t site_define(gpuzone_site *site);
 
 static inline uint32_t site_id(gpuzone_site *site)
@@ -48,25 +48,13 @@ static inline uint32_t site_id(gpuzone_site *site)
     return id ? id : site_define(site);
 }
 
-/* Any other record of STREAM_DEFINITIONS. */
+/* Writes any other record of STREAM_DEFINITIONS. */
 void definitions_write(enum record_type type, uint64_t ticks, const void *fields, size_t size);
 
-/* Gives a new recording every name and kept record so far, and switches the categories on. */
-void definitions_open(void);
-void definitions_close(void);
+/* With the lock: gives a new recording every name and site so far. */
+void names_write_all(void);
 
-/* Switches the categories off, where a recording is over and definitions_close() is not due. */
-void definitions_note_early_end(void);
-
-extern atomic_uint definitions_recording_count;
-
-/* The number of the latest recording, from 1. */
-static inline uint32_t definitions_recording(void)
-{
-    return atomic_load_explicit(&definitions_recording_count, memory_order_relaxed);
-}
-
-/* For the names, the kept records and the categories. */
+/* The lock of the definitions' stream. It also covers the keyed records and the categories. */
 void definitions_lock(void);
 void definitions_unlock(void);
 void definitions_reset_in_child(void);

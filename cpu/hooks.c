@@ -1,9 +1,13 @@
-/* Calling the engines when a recording is about to end. */
+/* Calling the engines when a recording or the process is about to end. */
 #include "cpu/hooks.h"
 
-#include "cpu/losses.h"
-#include "cpu/session.h"
-#include "os/os.h"
+#include "cpu/recording_state.h"
+#include "cpu/sandbox.h"
+#include "cpu/thread_guard.h"
+#include "os/clocks.h"
+#include "os/process.h"
+#include "os/stacks.h"
+#include "os/threads.h"
 
 #include <stdlib.h>
 
@@ -42,7 +46,7 @@ void hooks_await_work(void)
     }
 }
 
-void hooks_hand_in(void)
+void hooks_before_stop(void)
 {
     if (!may_call_hooks())
         return;
@@ -52,15 +56,14 @@ void hooks_hand_in(void)
     }
 }
 
-/* The program's exit handlers are still to come, and may use the GPU or join threads that record.
- */
+/* For an exit() that has interrupted the holder of a lock. The program's exit handlers are still to
+ * come, and may use the GPU or join threads that record. */
 static void abandon(void)
 {
-    /* What the recorder was changing is fit to be read, as after a crash, but not to be added to.
-     */
+    /* A half-made change to the recorder can be read, as after a crash, but not added to. */
     if (os_local.recorder_locks_held) {
         loss_count(LOSS_REENTERED, 1); /* stands for whatever the exit handlers record */
-        __atomic_store_n(&gpuzone_recording_v1, 0, __ATOMIC_RELAXED);
+        recording_flag_set(false);
     }
     if (os_locks_held)
         os_abandon_locks();
@@ -104,4 +107,18 @@ void session_renew_exit_handler(void)
     count++;
     hooks_watch_exit();
     atexit(at_exit);
+}
+
+void session_exit_if_deserted(int64_t *due_ns)
+{
+    static atomic_bool is_exiting;
+    const int64_t now_ns = os_monotonic_ns();
+    if (now_ns < *due_ns)
+        return;
+    *due_ns = now_ns + NS_PER_S / 2;
+    if (sandbox_allows_any_call() && os_only_our_threads_remain() &&
+        !atomic_exchange(&is_exiting, true)) {
+        thread_guard_set(false);
+        exit(0);
+    }
 }

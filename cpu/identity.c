@@ -33,12 +33,17 @@ struct trace_owner identity_as_owner(void)
     return owner;
 }
 
-size_t identity_put(uint8_t fields[PROCESS_FIELDS_SIZE], uint32_t session_name)
+size_t identity_put(uint8_t fields[process_record_max_size], uint32_t session_name)
 {
-    uint8_t *end = put_uint(put_uint(fields, identity.pid), name_id(os_program_name()));
-    end = put_uint(end, name_id(identity.host));
-    end = put_uint(end, name_id(identity.boot_id));
-    end = put_uint(put_int(end, clock_realtime_lead_ns()), session_name);
-    end = put_uint(put_int(end, os_boottime_ns() - os_monotonic_ns()), identity.instance);
-    return (size_t)(end - fields);
+    const struct process_record process = {
+        .pid = identity.pid,
+        .name = name_id(os_program_name()),
+        .host = name_id(identity.host),
+        .boot_id = name_id(identity.boot_id),
+        .realtime_offset_ns = clock_realtime_lead_ns(),
+        .session = session_name,
+        .boottime_offset_ns = os_boottime_ns() - os_monotonic_ns(),
+        .instance = identity.instance,
+    };
+    return (size_t)(process_record_put(fields, &process) - fields);
 }

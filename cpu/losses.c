@@ -1,18 +1,23 @@
-/* The totals live in the pool's header, so that they outlive a crash. */
+/* The totals of the losses. */
 #include "cpu/losses.h"
 
-#include "cpu/pool.h"
+#include "cpu/recording_state.h"
+#include "format/pool.h"
 
-#include <gpuzone/gpuzone.h>
+static struct pool_header *totals;
+
+void losses_attach(struct pool_header *header)
+{
+    totals = header;
+}
 
 void loss_count(enum loss_cause cause, uint64_t count)
 {
-    /* Pairs with the release in recording_start(): the pool is mapped. */
-    if (__atomic_load_n(&gpuzone_recording_v1, __ATOMIC_ACQUIRE))
-        __atomic_fetch_add(&pool_header()->losses[cause], count, __ATOMIC_RELAXED);
+    if (recording_flag_is_set())
+        __atomic_fetch_add(&totals->losses[cause], count, __ATOMIC_RELAXED);
 }
 
 uint64_t loss_total(unsigned cause)
 {
-    return pool_loss_total(pool_header(), cause);
+    return pool_loss_total(totals, cause);
 }

@@ -1,19 +1,22 @@
 /* The caller's side of format/mailbox.h. */
 #include "cpu/mailbox.h"
 
-#include "os/shared.h"
+#include "os/clocks.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "os/wait.h"
 
 #include <errno.h>
 #include <stdio.h>
 
-#define MOST_PATH_SIZE 1024
+#define MAILBOX_PATH_MAX 1024
 
 static struct mailbox *mailbox;
-static char folder[MOST_PATH_SIZE];
+static char folder[MAILBOX_PATH_MAX];
 static atomic_uint outer_pid;
-static atomic_bool is_given_up;
+static atomic_bool has_timed_out;
 
-int64_t patient_wait(uint32_t *word, uint32_t seen)
+int64_t command_wait_briefly(uint32_t *word, uint32_t seen)
 {
     const int64_t step_ns = 100 * NS_PER_MS, before_ns = os_monotonic_ns();
     os_shared_wait(word, seen, step_ns);
@@ -47,7 +50,7 @@ static bool mailbox_map(const char *path)
 bool mailbox_open(void)
 {
     for (const char *paths = os_variable(MAILBOX_VARIABLE); paths && *paths;) {
-        char path[MOST_PATH_SIZE];
+        char path[MAILBOX_PATH_MAX];
         const size_t size = strcspn(paths, ":");
         snprintf(path, sizeof path, "%.*s", (int)size, paths);
         if (mailbox_map(path))
@@ -59,7 +62,7 @@ bool mailbox_open(void)
 
 static bool server_listens(void)
 {
-    return mailbox && !is_given_up && !__atomic_load_n(&mailbox->is_closed, __ATOMIC_RELAXED) &&
+    return mailbox && !has_timed_out && !__atomic_load_n(&mailbox->is_closed, __ATOMIC_RELAXED) &&
            os_life_sign_shows(mailbox->server.words);
 }
 
@@ -81,9 +84,9 @@ static bool call_once(const struct call *call, struct answer *answer)
             return false;
         if (answered == ticket)
             return true;
-        waited_ns += patient_wait(&slot->answered, answered);
-        if (waited_ns >= PATIENCE_NS)
-            is_given_up = true;
+        waited_ns += command_wait_briefly(&slot->answered, answered);
+        if (waited_ns >= COMMAND_TIMEOUT_NS)
+            has_timed_out = true;
     }
     return false;
 }

@@ -1,18 +1,20 @@
-/* Calling on the pool server of `gpuzone record`. Any thread. */
+/* Calling the pool server of `gpuzone record`, through the shared file of format/mailbox.h. Any
+ * thread. */
 #ifndef GPUZONE_CPU_MAILBOX_H
 #define GPUZONE_CPU_MAILBOX_H
 
 #include "format/mailbox.h"
-#include "os/os.h"
+#include "os/common.h"
 
 /* How long a process of the command may be silent before the recorder goes on without it. */
-#define PATIENCE_NS (30 * NS_PER_S)
+#define COMMAND_TIMEOUT_NS (30 * NS_PER_S)
 
-/* Waits a little for the word to change, and returns how much patience that used: never more than
- * the wait was meant to take, since the whole tree may have been stopped meanwhile. */
-int64_t patient_wait(uint32_t *word, uint32_t seen);
+/* Waits a little for the word to change, and returns the time to count towards the timeout. That is
+ * never more than the wait was meant to take, since all processes may have been stopped meanwhile.
+ */
+int64_t command_wait_briefly(uint32_t *word, uint32_t seen);
 
-/* At load. False if there is none for this process, and then every call fails. */
+/* Call at load. False if this process has no mailbox, and then every call fails. */
 bool mailbox_open(void);
 
 /* Fills in who is calling, and waits for the answer. ENOTCONN if there is no server. */

@@ -1,7 +1,7 @@
 /* Lines on stderr, written past stdio so that the program's buffers and locks are untouched. */
 #include "cpu/notice.h"
 
-#include "os/os.h"
+#include "os/process.h"
 
 #include <stdarg.h>
 #include <stdio.h>

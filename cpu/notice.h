@@ -1,4 +1,4 @@
-/* The recorder's only way to speak: one line on stderr. */
+/* The recorder's only output to the user: one line on stderr. */
 #ifndef GPUZONE_CPU_NOTICE_H
 #define GPUZONE_CPU_NOTICE_H
 

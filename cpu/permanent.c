@@ -1,7 +1,7 @@
 /* Hands out the bytes of one slab after another. */
 #include "cpu/permanent.h"
 
-#include "os/os.h"
+#include "os/files.h"
 
 #include <stdalign.h>
 #include <stdatomic.h>

@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-/* Zeros, or NULL; over 16 KiB, they start a page. Any thread; takes no lock. */
+/* Gives zeroed memory, or NULL. Over 16 KiB it is page-aligned. Any thread; takes no lock. */
 void *permanent_alloc(size_t size);
 
 #endif

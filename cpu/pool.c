@@ -1,9 +1,11 @@
 /* The pool file and its free list. */
 #include "cpu/pool.h"
 
+#include "cpu/losses.h"
 #include "cpu/permanent.h"
 #include "cpu/remote.h"
-#include "os/os.h"
+#include "os/locks.h"
+#include "os/pool_file.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -22,7 +24,7 @@ static struct {
     struct extent *extents; /* in the order of the file */
     struct extent *spare;   /* left from a growth that failed */
     struct chunk *free;     /* a stack, so that a quiet program touches few pages */
-    struct chunk *sealed;   /* those that the remote writer has, or has just finished with */
+    struct chunk *sealed;   /* handed to the command's writer, and not yet taken back */
     unsigned sealed_count;
 } pool = {.lock = OS_MUTEX_INIT};
 
@@ -57,6 +59,8 @@ static int pool_grow(void)
     if (error)
         return error;
     pool.spare = NULL;
+    if (!last)
+        losses_attach(extent->address);
     *(last ? &last->next : &pool.extents) = extent;
     extent_free_chunks(extent);
     return 0;
@@ -105,7 +109,7 @@ static int file_create(const char *trace_path)
     return 0;
 }
 
-/* With the lock. */
+/* With the lock: maps every extent from the new backing, and writes the header. */
 static int extents_attach(uint64_t source)
 {
     int error = 0;
@@ -134,12 +138,16 @@ int pool_open(const char *trace_path, uint64_t source)
     return error;
 }
 
-int pool_open_remote(void)
+int pool_open_remote(uint64_t instance)
 {
+    int error = remote_connect(instance);
+    if (error)
+        return error;
     os_lock(&pool.lock);
     pool.backing = BACKING_REMOTE;
-    const int error = extents_attach(0);
+    error = extents_attach(0);
     os_unlock(&pool.lock);
+    remote_finish_connecting(!error);
     return error;
 }
 
@@ -164,8 +172,9 @@ void pool_reset_in_child(void)
     }
 }
 
-/* With the lock. Whoever waits here holds up only threads that would have to wait too. A stream's
- * first chunk is never the last one left, which the other streams need in order to move on. */
+/* With the lock: makes a chunk free in the command's pool. Waiting here holds up only threads that
+ * would have to wait too. A stream's first chunk is never the last one left, which the other
+ * streams need in order to move on. */
 static int remote_make_room(bool is_first)
 {
     for (;;) {
@@ -183,7 +192,7 @@ static int remote_make_room(bool is_first)
     }
 }
 
-/* With the lock. */
+/* With the lock: hands a chunk to the command's writer. */
 static void chunk_seal(struct chunk *chunk, enum chunk_seal seal)
 {
     /* Pairs with the remote writer's acquire: the chunk's `used` is final. */

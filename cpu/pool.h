@@ -16,34 +16,34 @@ struct chunk {
     uint32_t written; /* bytes of it that are in the trace */
 };
 
-/* Every chunk becomes zero. With no path there is no file. Returns 0 or an error number. */
+/* Backs the pool with a file beside the trace, or with plain memory if there is no path. Every
+ * chunk becomes zero. Returns 0 or an error number. */
 int pool_open(const char *trace_path, uint64_t source);
 
-/* The same, for remote_open(). */
-int pool_open_remote(void);
+/* As pool_open(), with a file from `gpuzone record`. `instance` is from os_process_instance(). */
+int pool_open_remote(uint64_t instance);
 
-/* Every chunk becomes zero, and private. */
+/* Detaches the pool from its file. Every chunk becomes zeroed private memory. */
 void pool_close(bool keep_file);
 
 /* Every chunk becomes free or unused, and the file is left to the parent. */
 void pool_reset_in_child(void);
 
-/* In full chunks. Waking the writer costs a system call, so it is done for a batch. Past the limit
- * a thread writes its own chunks, or waits for a remote writer: memory is bounded, and nothing
- * dropped.
- */
+/* Counts of full chunks that wait for the writer. Waking it costs a system call, so that is done
+ * for a batch. Past the limit a thread writes its own chunks, or waits for the command's writer:
+ * memory is bounded, and nothing is dropped. */
 #define BACKLOG_WAKE 16u
 #define BACKLOG_LIMIT 48u
 
-/* Grows the pool if it must. NULL, with *error set, if it cannot. `full` is the stream's chunk so
- * far, or NULL. If the call succeeds, a remote writer gets that, and frees it once it is written.
- */
+/* Takes a free chunk, growing the pool if it must. NULL, with *error set, if it cannot. `full` is
+ * the stream's chunk so far, or NULL. On success the command's writer, if any, gets that one, and
+ * frees it once it is written. */
 struct chunk *pool_take(struct chunk *full, int *error);
 
-/* In a remote pool the chunk is its stream's last, and the writer gets it first. */
+/* Gives a chunk back. In the command's pool it is its stream's last, and is written first. */
 void pool_give(struct chunk *chunk);
 
-/* Only once the pool has been opened. */
+/* Valid, and always at one address, once the pool has been opened. */
 struct pool_header *pool_header(void);
 
 #endif

@@ -1,33 +1,69 @@
-/* The steps of a recording's start and end, with a remote writer and with the program's own. */
+/* The steps of a recording's start and end, with the command's writer and with the program's own.
+ */
 #include "cpu/recording.h"
 
+#include "cpu/capture.h"
+#include "cpu/categories.h"
 #include "cpu/definitions.h"
 #include "cpu/flight/snapshot.h"
 #include "cpu/identity.h"
+#include "cpu/keyed_records.h"
 #include "cpu/mailbox.h"
 #include "cpu/pool.h"
 #include "cpu/remote.h"
 #include "cpu/sandbox.h"
-#include "cpu/session.h"
-#include "cpu/shared_events.h"
-#include "cpu/stream.h"
-#include "cpu/thread.h"
+#include "cpu/settings.h"
+#include "cpu/target.h"
+#include "cpu/thread_life.h"
 #include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
 #include "cpu/writer_thread.h"
+#include "os/process.h"
 
-static const struct outlet *own_outlet;
+static struct {
+    struct guarded_mutex lock;
+    bool is_open;
+    bool is_for_record;
+    uint32_t pid;
+    struct target target;
+    atomic_bool writer_is_postponed;
+} recording = {.lock.mutex = OS_MUTEX_INIT};
 
-static void recording_switch_off(void)
+void recording_lock(void)
 {
-    __atomic_store_n(&gpuzone_recording_v1, 0, __ATOMIC_RELAXED);
+    guarded_lock(&recording.lock);
 }
 
-/* Returns 0 or an error number, which it has explained. */
+void recording_unlock(void)
+{
+    guarded_unlock(&recording.lock);
+}
+
+bool recording_is_open(void)
+{
+    return recording.is_open;
+}
+
+bool recording_is_for_record(void)
+{
+    return recording.is_for_record;
+}
+
+bool recording_belongs_to_process(void)
+{
+    return recording.pid == os_process_id() || session_start_deferred;
+}
+
+static void flag_clear(void)
+{
+    recording_flag_set(false);
+}
+
+/* Creates the trace and the pool, for the program's own writer. Returns 0 or an error number, which
+ * it has explained. */
 static int own_files_open(struct outlet *outlet)
 {
     sandbox_disregard();
-    own_outlet = outlet;
     outlet->owner = identity_as_owner();
     int error = trace_file_create(outlet);
     if (error)
@@ -36,8 +72,8 @@ static int own_files_open(struct outlet *outlet)
     if (!error)
         error = pool_open(outlet->sink ? NULL : outlet->file.path, trace_file_source());
     if (!error)
-        error = writer_open(
-            (struct feed){pool_header(), streams_drain, definitions_write, recording_switch_off});
+        error =
+            writer_open((struct feed){pool_header(), streams_drain, definitions_write, flag_clear});
     if (error) {
         pool_close(false);
         trace_file_discard(error);
@@ -45,16 +81,11 @@ static int own_files_open(struct outlet *outlet)
     return error;
 }
 
-void recording_take_pool(void)
+/* Under `gpuzone record` the command writes the trace if it can be reached, and is told if nothing
+ * can be recorded. */
+static bool writer_find(void)
 {
-    if (!sandbox_allows_opening_files())
-        return;
-    identity_read();
-    remote_open();
-}
-
-static bool writer_find(struct outlet *outlet, bool is_for_record)
-{
+    const bool is_for_record = recording.is_for_record;
     if (is_for_record && remote_is_open())
         return true;
     if (is_for_record && session_start_deferred && !sandbox_allows_opening_files()) {
@@ -62,65 +93,73 @@ static bool writer_find(struct outlet *outlet, bool is_for_record)
         return false;
     }
     identity_read();
-    if (is_for_record && remote_open() == 0)
+    if (is_for_record && pool_open_remote(identity_instance()) == 0)
         return true;
-    const int error = own_files_open(outlet);
+    const int error = own_files_open(&recording.target.outlet);
     if (error && is_for_record)
         mailbox_call((struct call){.kind = CALL_NO_ACCESS, .error = (uint32_t)error});
     return !error;
 }
 
-bool recording_open(struct target *target, bool is_for_record)
+/* A new trace gets all that the program has defined so far, and then its process. */
+static void definitions_open(void)
 {
-    if (!writer_find(&target->outlet, is_for_record))
-        return false;
-    shared_events_open();
-    streams_open();
-    definitions_open();
+    definitions_lock();
+    stream_prepare(stream_of_definitions());
+    names_write_all();
+    keyed_records_write_all();
+    recordings_begun++;
+    categories_follow(true);
+    definitions_unlock();
     /* Samples with some work between them give a rate even if the program dies at once. */
     clock_sample_put(clock_sample_host(), definitions_write);
-    uint8_t fields[PROCESS_FIELDS_SIZE];
-    const size_t size = identity_put(fields, target->session_name);
+    uint8_t fields[process_record_max_size];
+    const size_t size = identity_put(fields, recording.target.session_name);
     definitions_write(RECORD_PROCESS, clock_ticks(), fields, size);
     clock_sample_put(clock_sample_host(), definitions_write);
+}
+
+static void definitions_close(void)
+{
+    definitions_lock();
+    categories_follow(false);
+    streams_close_definitions();
+    definitions_unlock();
+}
+
+/* False if nothing is being recorded. If the trace ended at once, it is still open. */
+static bool recording_open(void)
+{
+    recording.pid = os_process_id();
+    recording.is_open = writer_find();
+    if (!recording.is_open)
+        return false;
+    streams_open();
+    definitions_open();
     if (remote_is_open())
         remote_start();
     clock_sample_put(clock_sample_host(), definitions_write);
-    /* Pairs with the acquire in session_is_recording(). */
-    __atomic_store_n(&gpuzone_recording_v1, 1, __ATOMIC_RELEASE);
-    /* Now the file says whose it is, and a full disk shows before the caller is told all is well.
-     */
-    if (!remote_is_open())
-        streams_drain(true);
-    return true;
-}
-
-bool recording_flush(void)
-{
-    if (remote_is_open()) {
-        struct pool_header *header = pool_header();
-        if (!remote_request(&header->flush_requested, &header->flush_served) || remote_has_ended())
-            recording_switch_off();
-    } else {
-        writer_flush();
-    }
+    recording_flag_set(true);
+    if (remote_is_open())
+        return true;
+    /* The file then names its process, and a full disk shows before the start reports success. */
+    streams_drain(true);
+    /* A child starts at its first event, which may come from inside the program's allocator. */
+    recording.writer_is_postponed = session_start_deferred && os_allocator_is_replaced();
+    if (!recording.writer_is_postponed)
+        writer_thread_start(recording.target.sink != NULL);
     return gpuzone_recording_();
 }
 
-bool recording_snapshot(void)
+/* False if the trace is not whole. */
+static bool recording_close(void)
 {
-    static char path[OS_PATH_SIZE];
-    struct pool_header *header = pool_header();
-    if (!remote_is_open())
-        return snapshot_save(path) == 0;
-    return remote_request(&header->snapshot_requested, &header->snapshot_served) &&
-           !header->snapshot_error;
-}
-
-bool recording_close(void)
-{
+    if (capture_is_open())
+        capture_stop();
+    recording.is_open = false;
+    recording.writer_is_postponed = false;
     thread_refresh_name();
-    recording_switch_off();
+    recording_flag_set(false);
     writer_thread_stop();
     streams_close();
     if (remote_is_open()) {
@@ -136,21 +175,118 @@ bool recording_close(void)
     definitions_close();
     const struct clock_sample stop = clock_sample_host();
     const bool is_whole = trace_file_close(&stop);
-    /* After a failed write, the reader finds the rest in the pool. */
-    pool_close(!is_whole && !own_outlet->sink && os_exists(own_outlet->file.path));
+    /* After a failed write the pool is kept, and the reader finds the rest there. */
+    const struct outlet *outlet = &recording.target.outlet;
+    pool_close(!is_whole && !outlet->sink && os_exists(outlet->file.path));
     return is_whole;
 }
 
-/* The chunks are shared with the parent, and the threads that held the other locks are gone. */
+gpuzone_status recording_start(const gpuzone_options *options, const char *pattern,
+                               bool is_for_record)
+{
+    recording.is_for_record = is_for_record;
+    if (recording.is_open || session_start_deferred)
+        return GPUZONE_ERROR_STATE;
+    settings_warn_of_unknown();
+    if (target_choose(&recording.target, options, pattern) && recording_open())
+        return GPUZONE_OK;
+    if (recording.is_open)
+        recording_close();
+    return GPUZONE_ERROR_OUTPUT;
+}
+
+/* For a forked child that gets no recording after all. */
+static void child_switch_off(void)
+{
+    recording_flag_set(false);
+    categories_switch_off();
+}
+
+gpuzone_status recording_stop(void)
+{
+    if (session_start_deferred) {
+        child_switch_off();
+        session_start_deferred = false;
+        return GPUZONE_OK;
+    }
+    if (!recording.is_open)
+        return GPUZONE_ERROR_STATE;
+    return recording_close() ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
+}
+
+bool recording_flush(void)
+{
+    struct pool_header *header = pool_header();
+    if (!remote_is_open())
+        writer_flush();
+    else if (!remote_request(&header->flush_requested, &header->flush_served) || remote_has_ended())
+        recording_flag_set(false);
+    return gpuzone_recording_();
+}
+
+gpuzone_status recording_snapshot(void)
+{
+    static char path[OS_PATH_SIZE];
+    if (!recording.is_open || recording.target.sink)
+        return GPUZONE_ERROR_STATE;
+    struct pool_header *header = pool_header();
+    const bool is_saved =
+        remote_is_open() ? remote_request(&header->snapshot_requested, &header->snapshot_served) &&
+                               !header->snapshot_error
+                         : snapshot_save(path) == 0;
+    return is_saved ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
+}
+
+void recording_start_in_child(void)
+{
+    recording_lock();
+    if (session_start_deferred) {
+        /* Opening the pool replaces the memory that has counted the losses since the fork. */
+        static uint64_t losses[LOSS_CAUSE_LIMIT];
+        for (unsigned cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
+            losses[cause] = remote_is_open() ? 0 : loss_total(cause);
+        if (!recording_open())
+            child_switch_off();
+        for (unsigned cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
+            loss_count(cause, losses[cause]);
+        session_start_deferred = false;
+    }
+    recording_unlock();
+}
+
+void session_note_outside_allocator(void)
+{
+    if (!atomic_load_explicit(&recording.writer_is_postponed, memory_order_relaxed))
+        return;
+    recording_lock();
+    if (atomic_exchange(&recording.writer_is_postponed, false))
+        writer_thread_start(recording.target.sink != NULL);
+    recording_unlock();
+}
+
+/* The chunks are shared with the parent, and the threads that held the locks are gone. */
 void recording_reset_in_child(void)
 {
+    os_mutex_init(&recording.lock.mutex);
     definitions_reset_in_child();
+    keyed_records_reset_in_child();
     thread_reset_in_child();
-    shared_events_reset_in_child();
     streams_reset_in_child();
     pool_reset_in_child();
     remote_close();
     mailbox_reset_in_child();
     trace_file_reset_in_child();
     writer_thread_reset_in_child();
+    capture_reset_in_child();
+    recording.is_open = false;
+    recording.writer_is_postponed = false;
+    if (recording.target.sink) /* which is the parent's */
+        child_switch_off();
+    session_start_deferred = gpuzone_recording_();
+    /* The child may lose the right to open files before its first event, so it takes a pool now. */
+    if (session_start_deferred && sandbox_may_confine_children() &&
+        sandbox_allows_opening_files()) {
+        identity_read();
+        pool_open_remote(identity_instance());
+    }
 }

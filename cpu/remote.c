@@ -1,15 +1,16 @@
-/* Getting a pool from the command, growing it, and waiting for its writer. */
+/* Getting a pool's file from the command, mapping it, and waiting for its writer. */
 #include "cpu/remote.h"
 
 #include "cpu/clock.h"
-#include "cpu/identity.h"
 #include "cpu/losses.h"
 #include "cpu/mailbox.h"
 #include "cpu/notice.h"
-#include "cpu/pool.h"
+#include "cpu/recording_state.h"
 #include "cpu/sandbox.h"
 #include "cpu/settings.h"
-#include "os/shared.h"
+#include "os/files.h"
+#include "os/process.h"
+#include "os/wait.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -21,19 +22,17 @@ static struct {
     atomic_bool is_open;
     atomic_bool has_failed;
     struct os_file file;
+    struct pool_remote *shared; /* in the header, once the first extent is mapped */
+    int64_t writer_realtime_lead_ns;
     uint32_t extent_count;
-    bool is_cut_off; /* the program has closed the file, and may be killed for the other way */
+    bool is_cut_off; /* the program has closed the file, and a filter may forbid mremap() */
 } remote;
 
-static struct pool_remote *shared(void)
+/* The writer samples the tick counter for us, so the pool is refused if its counter is not ours, as
+ * under an emulator. */
+static struct answer pool_ask_for(uint64_t instance)
 {
-    return &pool_header()->remote;
-}
-
-/* The writer samples the counter, so that must be ours, and not an emulator's. */
-static struct answer pool_ask_for(void)
-{
-    const struct call call = {.kind = CALL_POOL, .instance = identity_instance()};
+    const struct call call = {.kind = CALL_POOL, .instance = instance};
     const uint64_t before_ticks = gpuzone_ticks_();
     struct answer answer = mailbox_call(call);
     if (!answer.error && clock_uses_counter &&
@@ -42,34 +41,38 @@ static struct answer pool_ask_for(void)
     return answer;
 }
 
-int remote_open(void)
+int remote_connect(uint64_t instance)
 {
     char path[OS_PATH_SIZE];
-    const struct answer answer = pool_ask_for();
+    const struct answer answer = pool_ask_for(instance);
     mailbox_pool_path(answer.pool_number, path);
-    const bool is_free = !sandbox_was_inherited();
-    int error = answer.error ? (int)answer.error : os_file_open(&remote.file, path, is_free);
+    const bool has_no_filter = !sandbox_was_inherited();
+    int error = answer.error ? (int)answer.error : os_file_open(&remote.file, path, has_no_filter);
     if (error)
         return error;
     /* A process of the tree that is now another user's could have written the answer. */
-    if (is_free && !os_file_belongs_to_user(&remote.file)) {
+    if (has_no_filter && !os_file_belongs_to_user(&remote.file)) {
         os_file_close(&remote.file);
         return EPERM;
     }
-    if (is_free)
+    if (has_no_filter)
         os_file_mark_in_use(&remote.file);
     remote.extent_count = 0;
     remote.has_failed = remote.is_cut_off = false;
-    error = pool_open_remote();
-    if (error) {
-        os_file_close(&remote.file);
-        return error;
-    }
-    __atomic_store_n(&shared()->holds_lock, is_free, __ATOMIC_RELAXED);
-    const int64_t lead_ns = answer.realtime_lead_ns - clock_realtime_lead_ns();
-    shared()->clock_lead_ns = llabs(lead_ns) < LEAST_CLOCK_LEAD_NS ? 0 : lead_ns;
-    remote.is_open = true;
+    remote.writer_realtime_lead_ns = answer.realtime_lead_ns;
     return 0;
+}
+
+void remote_finish_connecting(bool is_mapped)
+{
+    if (!is_mapped) {
+        os_file_close(&remote.file);
+        return;
+    }
+    __atomic_store_n(&remote.shared->holds_lock, !sandbox_was_inherited(), __ATOMIC_RELAXED);
+    const int64_t lead_ns = remote.writer_realtime_lead_ns - clock_realtime_lead_ns();
+    remote.shared->clock_lead_ns = llabs(lead_ns) < LEAST_CLOCK_LEAD_NS ? 0 : lead_ns;
+    remote.is_open = true;
 }
 
 bool remote_is_open(void)
@@ -80,13 +83,13 @@ bool remote_is_open(void)
 static void state_set(enum remote_state state)
 {
     /* Pairs with the writer's acquire. */
-    __atomic_store_n(&shared()->state, state, __ATOMIC_RELEASE);
+    __atomic_store_n(&remote.shared->state, state, __ATOMIC_RELEASE);
     remote_wake();
 }
 
 void remote_start(void)
 {
-    struct pool_remote *header = shared();
+    struct pool_remote *header = remote.shared;
     header->keep_ns = settings.keep.ns;
     header->keep_bytes = settings.keep.bytes;
     header->hitch_ns = settings.hitch_ns;
@@ -99,9 +102,9 @@ void remote_start(void)
 void remote_stop(void)
 {
     const struct clock_sample last = clock_sample_host();
-    shared()->stop_ticks = last.ticks;
-    shared()->stop_earliest_ns = last.when.earliest_ns;
-    shared()->stop_latest_ns = last.when.latest_ns;
+    remote.shared->stop_ticks = last.ticks;
+    remote.shared->stop_earliest_ns = last.when.earliest_ns;
+    remote.shared->stop_latest_ns = last.when.latest_ns;
     state_set(REMOTE_STOPPED);
 }
 
@@ -111,37 +114,38 @@ void remote_close(void)
         os_file_close(&remote.file);
 }
 
-static bool writer_has_said_so(void)
+static bool writer_reports_end(void)
 {
-    return __atomic_load_n(&shared()->has_ended, __ATOMIC_RELAXED);
+    return __atomic_load_n(&remote.shared->has_ended, __ATOMIC_RELAXED);
 }
 
 bool remote_has_ended(void)
 {
-    return remote.has_failed || writer_has_said_so() || !os_life_sign_shows(shared()->writer.words);
+    return remote.has_failed || writer_reports_end() ||
+           !os_life_sign_shows(remote.shared->writer.words);
 }
 
 void remote_fail(int error)
 {
-    if (!atomic_exchange(&remote.has_failed, true) && !writer_has_said_so()) {
+    if (!atomic_exchange(&remote.has_failed, true) && !writer_reports_end()) {
         loss_count(LOSS_WRITE_FAILED, 1);
         if (error == EPIPE)
             notice("recording stopped: the process that writes the trace is stopped or gone");
         else
             notice("recording stopped: the pool cannot grow: %s", os_error_text(error));
     }
-    __atomic_store_n(&gpuzone_recording_v1, 0, __ATOMIC_RELAXED);
+    recording_flag_set(false);
 }
 
 void remote_wake(void)
 {
-    os_shared_signal(&shared()->wake);
+    os_shared_signal(&remote.shared->wake);
 }
 
 uint32_t remote_turns(void)
 {
     /* Pairs with the writer's release, at the end of each turn. */
-    return __atomic_load_n(&shared()->turns, __ATOMIC_ACQUIRE);
+    return __atomic_load_n(&remote.shared->turns, __ATOMIC_ACQUIRE);
 }
 
 bool remote_await_turn(uint32_t turns)
@@ -149,13 +153,13 @@ bool remote_await_turn(uint32_t turns)
     remote_wake();
     for (int64_t waited_ns = 0; remote_turns() == turns;) {
         /* Another thread may have stopped the recording, which leaves the header as zeroes. */
-        if (!__atomic_load_n(&shared()->extents_reserved, __ATOMIC_RELAXED))
+        if (!__atomic_load_n(&remote.shared->extents_reserved, __ATOMIC_RELAXED))
             return false;
-        if (remote_has_ended() || waited_ns >= PATIENCE_NS) {
+        if (remote_has_ended() || waited_ns >= COMMAND_TIMEOUT_NS) {
             remote_fail(EPIPE);
             return false;
         }
-        waited_ns += patient_wait(&shared()->turns, turns);
+        waited_ns += command_wait_briefly(&remote.shared->turns, turns);
     }
     return true;
 }
@@ -173,16 +177,16 @@ bool remote_request(uint32_t *requested, const uint32_t *served)
     }
 }
 
-/* The writer keeps an extent ahead, so this seldom waits. */
+/* Waits until the file has that many extents. The writer keeps one ahead, so this seldom waits. */
 static int extents_reserve(uint32_t count)
 {
-    __atomic_store_n(&shared()->extents_wanted, count, __ATOMIC_RELAXED);
+    __atomic_store_n(&remote.shared->extents_wanted, count, __ATOMIC_RELAXED);
     remote_wake();
     for (;;) {
         const uint32_t turns = remote_turns();
-        if (__atomic_load_n(&shared()->extents_reserved, __ATOMIC_RELAXED) >= count)
+        if (__atomic_load_n(&remote.shared->extents_reserved, __ATOMIC_RELAXED) >= count)
             return 0;
-        const int error = (int)__atomic_load_n(&shared()->reserve_error, __ATOMIC_RELAXED);
+        const int error = (int)__atomic_load_n(&remote.shared->reserve_error, __ATOMIC_RELAXED);
         if (error || !remote_await_turn(turns))
             return error ? error : EPIPE;
     }
@@ -197,6 +201,8 @@ int remote_map(void *previous, void **address)
         error = os_file_map_next(&remote.file, EXTENT_SIZE, address);
     if (error == EBADF && previous && !*address && sandbox_allows_any_call())
         error = os_map_following((char *)previous + EXTENT_SIZE, EXTENT_SIZE, address);
+    if (!error && !remote.shared)
+        remote.shared = &((struct pool_header *)*address)->remote;
     remote.is_cut_off = error == EBADF;
     remote.extent_count += !error;
     return error;

@@ -1,5 +1,5 @@
-/* The recorder's side of a pool that a process of `gpuzone record` drains. The program then has no
- * thread of ours that writes, and no file but the pool. */
+/* The recorder's side of a remote pool: one that a process of `gpuzone record` drains. The program
+ * then has no writer thread, and no file but the pool. */
 #ifndef GPUZONE_CPU_REMOTE_H
 #define GPUZONE_CPU_REMOTE_H
 
@@ -7,20 +7,22 @@
 
 #include <stdbool.h>
 
-/* For the session. */
+/* Gets a pool's file from the command. Returns 0 or an error number. `instance` is as from
+ * os_process_instance(). After a 0, map the extents and then call remote_finish_connecting(). */
+int remote_connect(uint64_t instance);
+void remote_finish_connecting(bool is_mapped);
 
-/* Gets a pool from the command, and opens it. Returns 0 or an error number. */
-int remote_open(void);
+/* Whether the pool is the command's. */
 bool remote_is_open(void);
 
-/* Has the writer begin the trace; and end it, which is not waited for. */
+/* These tell the writer to begin and to end the trace. Neither waits. */
 void remote_start(void);
 void remote_stop(void);
 
-/* After the pool has been closed, or reset in a child. */
+/* Call after the pool has been closed, or reset in a child. */
 void remote_close(void);
 
-/* Any thread, while it is open. */
+/* The rest is for any thread, while the pool is open. */
 
 /* Whether nothing more will be written. */
 bool remote_has_ended(void);
@@ -28,14 +30,14 @@ bool remote_has_ended(void);
 /* Ends the recording, and says why unless the writer has. */
 void remote_fail(int error);
 
-/* Takes a pair of the header's counters, and waits. False if the writer has ended. */
+/* Raises a request counter of the pool's header, and waits until `served` has caught up. False if
+ * the writer has ended. */
 bool remote_request(uint32_t *requested, const uint32_t *served);
-
-/* For the pool. */
 
 void remote_wake(void);
 
-/* Waits until `turns`, read before whatever was found lacking, has changed. False as above. */
+/* The writer counts the turns of its loop. Read that count before checking a condition; if the
+ * condition fails, wait for the next turn. The wait returns false if the writer has ended. */
 uint32_t remote_turns(void);
 bool remote_await_turn(uint32_t turns);
 

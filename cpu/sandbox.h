@@ -7,13 +7,19 @@
 #ifndef GPUZONE_CPU_SANDBOX_H
 #define GPUZONE_CPU_SANDBOX_H
 
-#include "os/os.h"
+#include "os/os.h" /* SHIM */
 
-/* At load, once the mailbox is open. */
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Call at load, once the mailbox is open. */
 void sandbox_assess(void);
 
-/* For a process that writes its own files after all, and so makes any call. */
+/* Call if the process writes its own files after all, and so has to make any system call. */
 void sandbox_disregard(void);
+
+/* Whether the recorder keeps to those calls: from sandbox_assess() until sandbox_disregard(). */
+bool sandbox_is_watched(void);
 
 /* A guess at whether a forked child will lose the right to open a file before its first event. */
 bool sandbox_may_confine_children(void);
@@ -22,13 +28,11 @@ bool sandbox_may_confine_children(void);
  */
 bool sandbox_was_inherited(void);
 
-/* These two may wait for the command. The second ignores the filters that the process began with.
- */
+/* Both may wait for the command. The second ignores the filters that the process began with. */
 bool sandbox_allows_any_call(void);
 bool sandbox_allows_opening_files(void);
 
-/* As os_thread_name() and os_thread_usage(). `tid` is the calling thread's. */
+/* As os_thread_name(), whose system call a filter may forbid. */
 void sandbox_thread_name(char *name, size_t size);
-bool sandbox_thread_usage(uint32_t tid, struct os_thread_usage *usage);
 
 #endif

@@ -2,7 +2,7 @@
 #include "cpu/settings.h"
 
 #include "cpu/notice.h"
-#include "os/os.h"
+#include "os/process.h"
 
 #define KEEP_FOR_HITCHES_NS (10 * NS_PER_S)
 
@@ -33,7 +33,7 @@ void settings_load(void)
         settings.keep.ns = KEEP_FOR_HITCHES_NS;
 }
 
-void settings_name_mistyped(void)
+void settings_warn_of_unknown(void)
 {
     const char *rate = os_variable("GPUZONE_SAMPLE");
     if (rate && *rate && strcmp(rate, "0") != 0)

@@ -10,7 +10,7 @@ struct settings {
     enum detail detail;
     struct frame_range frames;
     bool pipeline_statistics;
-    uint64_t max_size; /* 0: none; so too for the next two */
+    uint64_t max_size; /* this and the next two are 0 if unset */
     struct keep keep;
     int64_t hitch_ns;
     uint64_t max_snapshots;
@@ -21,7 +21,7 @@ extern struct settings settings;
 
 void settings_load(void);
 
-/* Names each variable that starts with GPUZONE_ and means nothing. */
-void settings_name_mistyped(void);
+/* Warns of each variable that starts with GPUZONE_ and has no effect. */
+void settings_warn_of_unknown(void);
 
 #endif

@@ -2,52 +2,63 @@
 #include "cpu/shared_events.h"
 
 #include "cpu/clock.h"
-#include "cpu/definitions.h"
-#include "cpu/losses.h"
-#include "cpu/session.h"
+#include "cpu/recording.h"
 #include "cpu/stream.h"
 #include "cpu/thread.h"
-#include "format/fields.h"
+#include "cpu/thread_time.h"
 
 #include <stdio.h>
 
 #define MAX_WINDOWS 1024u
 
 /* The frames of one window. */
-struct series {
+struct window_series {
     uint64_t window;
-    const void *presenter; /* the last; NULL: a new window may take the series */
+    const void *presenter; /* the latest; NULL: a new window may take the series */
     uint32_t name;
 };
 
 static struct {
     os_mutex lock;
+    atomic_uint recording; /* the number of the one that the rest is about */
     uint64_t marks;
     uint64_t presents;
     _Atomic uint64_t frames_ended;
     size_t series_count;
 } shared = {.lock = OS_MUTEX_INIT};
 
-static struct series all_series[MAX_WINDOWS]; /* under the same lock */
+static struct window_series all_series[MAX_WINDOWS]; /* under the same lock */
 
-static void write_locked(enum record_type type, const uint8_t *fields, const uint8_t *end)
+/* Takes the lock. Each recording counts its frames, and names its series, afresh. */
+static void shared_lock(void)
+{
+    os_lock(&shared.lock);
+    if (shared.recording == definitions_recording())
+        return;
+    shared.marks = shared.presents = 0;
+    shared.frames_ended = 0;
+    shared.series_count = 0;
+    shared.recording = definitions_recording();
+}
+
+static void write_locked(enum record_type type, const void *fields, size_t size)
 {
     struct stream *stream = stream_of_shared_events();
     if (stream_prepare(stream) != STREAM_OFF)
-        stream_write(stream, type, clock_ticks(), fields, (size_t)(end - fields));
+        stream_write(stream, type, clock_ticks(), fields, size);
 }
 
-/* Within the thread's stream. `count` is NULL for a series that does not decide which frame the
- * process is in. */
+/* With the thread's stream entered. `count` is NULL for a series that has no say in
+ * frame_current(). */
 static void frame_write(enum record_type type, uint32_t series_name, uint32_t queue,
                         uint64_t *count)
 {
-    uint8_t fields[3 * VARINT_MAX];
-    const uint8_t *end = put_uint(put_uint(put_uint(fields, series_name), thread_own_id()), queue);
+    FIELDS_ENCODE(fields, frame_record, .name = series_name, .tid = thread_own_id(),
+                  .queue = queue);
     session_note_outside_allocator();
-    thread_read_cpu_clock();
-    os_lock(&shared.lock);
-    write_locked(type, fields, end);
+    thread_time_note_call();
+    shared_lock();
+    write_locked(type, fields.bytes, fields.size);
     if (count && ++*count > shared.frames_ended)
         shared.frames_ended = *count;
     os_unlock(&shared.lock);
@@ -83,10 +94,10 @@ void gpuzone_frame_end(const char *name)
 }
 
 /* With the lock. The window's own series, else the first that is free. NULL if none is. */
-static struct series *series_of(uint64_t window)
+static struct window_series *series_of(uint64_t window)
 {
-    struct series *free_series = NULL;
-    for (struct series *each = all_series + shared.series_count; each-- > all_series;) {
+    struct window_series *free_series = NULL;
+    for (struct window_series *each = all_series + shared.series_count; each-- > all_series;) {
         if (each->window == window)
             return each;
         free_series = each->presenter ? free_series : each;
@@ -104,11 +115,11 @@ void frame_presented(uint64_t window, const void *presenter, uint32_t queue)
 {
     if (!thread_enter_stream())
         return;
-    os_lock(&shared.lock);
-    struct series *series = series_of(window);
+    shared_lock();
+    struct window_series *series = series_of(window);
     const uint32_t name = series ? series->name : 0;
     if (series)
-        *series = (struct series){window, presenter, name};
+        *series = (struct window_series){window, presenter, name};
     os_unlock(&shared.lock);
     if (series)
         frame_write(RECORD_FRAME, name, queue, series == all_series ? &shared.presents : NULL);
@@ -132,34 +143,24 @@ void window_destroyed(uint64_t window)
     os_lock(&shared.lock);
     for (size_t i = 0; i < shared.series_count; i++) {
         if (all_series[i].window == window)
-            all_series[i] = (struct series){.name = all_series[i].name};
+            all_series[i] = (struct window_series){.name = all_series[i].name};
     }
     os_unlock(&shared.lock);
 }
 
 uint64_t frame_current(void)
 {
-    return atomic_load_explicit(&shared.frames_ended, memory_order_relaxed) + 1;
+    return shared.recording == definitions_recording() ? shared.frames_ended + 1 : 1;
 }
 
 void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change)
 {
     bool recording = session_is_recording();
-    uint8_t fields[3 * VARINT_MAX];
     os_lock(&shared.lock);
     *total += change;
+    FIELDS_ENCODE(fields, counter_record, .name = name, .unit = unit, .value = *total);
     if (recording)
-        write_locked(RECORD_COUNTER, fields,
-                     put_int(put_uint(put_uint(fields, name), unit), *total));
-    os_unlock(&shared.lock);
-}
-
-void shared_events_open(void)
-{
-    os_lock(&shared.lock);
-    shared.marks = shared.presents = 0;
-    shared.frames_ended = 0;
-    shared.series_count = 0;
+        write_locked(RECORD_COUNTER, fields.bytes, fields.size);
     os_unlock(&shared.lock);
 }
 

@@ -9,11 +9,11 @@
  * the id of the track whose work the frame shows, or 0. */
 void frame_presented(uint64_t window, const void *presenter, uint32_t queue);
 
-/* Its windows keep their series if they present again before a new window does. Not every window's
- * end can be seen, and one that replaces it is to continue its series. */
+/* The presenter's windows keep their series if they present again before a new window does. Not
+ * every window's end can be seen, and a window that replaces one should continue its series. */
 void presenter_destroyed(const void *presenter);
 
-/* The next new window continues its series. */
+/* Frees the window's series, which the next new window continues. */
 void window_destroyed(uint64_t window);
 
 /* The number of the frame in progress, from 1: by marks or by presents, whichever is further. */
@@ -22,7 +22,6 @@ uint64_t frame_current(void);
 /* Adds to *total and records the sum, as one step. The sum is kept while recording is off too. */
 void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change);
 
-void shared_events_open(void);
 void shared_events_reset_in_child(void);
 
 #endif

@@ -1,7 +1,7 @@
 /* Filling chunks, and draining them in order or sealing them for a remote writer.
  *
  * Lock order: a buffer, a stream's drain_lock, the definitions' drain_lock, then any one of
- * a stream's lock and the output's. Only drain_lock is held across a write to the trace. */
+ * a stream's lock and the trace file's. Only drain_lock is held across a write to the trace. */
 #include "cpu/stream.h"
 
 #include "cpu/clock.h"
@@ -11,13 +11,15 @@
 #include "cpu/pool.h"
 #include "cpu/remote.h"
 #include "cpu/writer/trace_file.h"
-#include "cpu/writer_thread.h"
+
 #include "format/pack.h"
+#include "os/locks.h"
+#include "os/wait.h"
 
 #include <errno.h>
 
 #define BUFFER_COUNT 32u
-#define CLAIM_DISTANCE 1024u
+#define PREFETCH_DISTANCE 1024u
 #define INLINE_LIMIT (CHUNK_CAPACITY - RAW_HEADER_SIZE + 1)
 #define DIVERTED_AT_ONCE 64u
 
@@ -52,19 +54,20 @@ static struct {
     struct stream *_Atomic next_to_divert;
     atomic_bool recording;
     atomic_uint last_id;
-    atomic_uint backlog;
+    atomic_uint backlog; /* full chunks that wait for the writer thread */
+    os_event writer_wake;
 } streams = {.list = &shared_events};
 
 /* Threads that drain at once each get a buffer, so that only the write itself is serial. Each is
  * mapped when first needed; the first, before a recording starts. */
-static struct buffer {
+static struct block_buffer {
     os_mutex lock; /* zero is OS_MUTEX_INIT */
     void *block;
 } buffers[BUFFER_COUNT];
 
-static struct buffer *buffer_take(void)
+static struct block_buffer *buffer_take(void)
 {
-    for (struct buffer *buffer = buffers; buffer < buffers + BUFFER_COUNT; buffer++) {
+    for (struct block_buffer *buffer = buffers; buffer < buffers + BUFFER_COUNT; buffer++) {
         if (!os_try_lock(&buffer->lock))
             continue;
         if (buffer->block || os_map_private(PACKED_BLOCK_MAX, &buffer->block) == 0)
@@ -75,14 +78,14 @@ static struct buffer *buffer_take(void)
     return &buffers[0];
 }
 
-static void buffer_give(struct buffer *buffer)
+static void buffer_give(struct block_buffer *buffer)
 {
     os_unlock(&buffer->lock);
 }
 
-static bool drain_locked(struct stream *stream, bool everything, struct buffer *buffer);
+static bool drain_locked(struct stream *stream, bool everything, struct block_buffer *buffer);
 
-static bool drain(struct stream *stream, bool everything, struct buffer *buffer)
+static bool drain(struct stream *stream, bool everything, struct block_buffer *buffer)
 {
     os_lock(&stream->drain_lock);
     bool written = drain_locked(stream, everything, buffer);
@@ -92,7 +95,7 @@ static bool drain(struct stream *stream, bool everything, struct buffer *buffer)
 
 /* Writes `chunk` and some of the full ones after it. Returns the last of them, or NULL. */
 static struct chunk *chunks_drain(const struct stream *stream, struct chunk *chunk,
-                                  const struct chunk *current, struct buffer *buffer)
+                                  const struct chunk *current, struct block_buffer *buffer)
 {
     /* Pairs with the release in gpuzone_store_() and room_commit_tagged(). */
     uint32_t used = __atomic_load_n(&chunk->header->used, __ATOMIC_ACQUIRE);
@@ -116,7 +119,8 @@ static struct chunk *chunks_drain(const struct stream *stream, struct chunk *chu
     return chunk;
 }
 
-/* Once it is written. A flight recorder may drop its blocks, and they must not come back. */
+/* Marks a written chunk as empty, so that after a crash the reader does not recover blocks that the
+ * flight recorder has dropped. */
 static void chunk_disown(struct chunk *chunk)
 {
     chunk->header->stream = 0;
@@ -131,7 +135,7 @@ static void release_oldest(struct stream *stream)
     pool_give(chunk);
 }
 
-static bool drain_locked(struct stream *stream, bool everything, struct buffer *buffer)
+static bool drain_locked(struct stream *stream, bool everything, struct block_buffer *buffer)
 {
     os_lock(&stream->lock);
     struct chunk *chunk = stream->recording ? stream->oldest : NULL;
@@ -194,7 +198,7 @@ static bool advance_to_new_chunk(struct stream *stream)
     } else if (chunk) {
         full->next = chunk;
         if (++streams.backlog >= BACKLOG_WAKE)
-            writer_thread_wake();
+            streams_wake_writer();
     } else if (error && remote_is_open()) {
         remote_fail(error);
     }
@@ -204,7 +208,7 @@ static bool advance_to_new_chunk(struct stream *stream)
 
 static bool advance_by_draining(struct stream *stream)
 {
-    struct buffer *buffer = buffer_take();
+    struct block_buffer *buffer = buffer_take();
     os_lock(&stream->drain_lock);
     bool empty = stream->recording && drain_locked(stream, true, buffer);
     if (empty)
@@ -214,15 +218,15 @@ static bool advance_by_draining(struct stream *stream)
     return empty;
 }
 
-/* The writer's core read the chunk last, so its lines are claimed well ahead. */
+/* The writer's core read the chunk last, so its cache lines are prefetched well ahead. */
 static struct stream_room room_in(struct chunk_header *chunk, uint32_t used)
 {
     uint8_t *fields = (uint8_t *)(chunk + 1) + used + RAW_HEADER_SIZE;
-    if (used + RAW_HEADER_SIZE + CLAIM_DISTANCE < CHUNK_CAPACITY) {
+    if (used + RAW_HEADER_SIZE + PREFETCH_DISTANCE < CHUNK_CAPACITY) {
 #ifdef __x86_64__ /* where the builtin only reads, unless the build is for newer processors */
-        __asm__("prefetchw %0" : : "m"(fields[CLAIM_DISTANCE]));
+        __asm__("prefetchw %0" : : "m"(fields[PREFETCH_DISTANCE]));
 #else
-        __builtin_prefetch(fields + CLAIM_DISTANCE, 1);
+        __builtin_prefetch(fields + PREFETCH_DISTANCE, 1);
 #endif
     }
     return (struct stream_room){chunk, fields};
@@ -283,8 +287,8 @@ bool stream_is_diverted(const struct stream *stream)
     return !__atomic_load_n(&stream->current->header->inline_limit, __ATOMIC_RELAXED);
 }
 
-/* The lock keeps the chunk in this stream and this recording. A limit left in the next recording's
- * pool would let records into a chunk that belongs to no stream. */
+/* The stream's lock keeps the chunk in this stream and this recording. A limit left in the next
+ * recording's pool would let records into a chunk that belongs to no stream. */
 static void inline_limit_try_set(struct stream *stream, uint32_t limit)
 {
     if (!atomic_load_explicit(&stream->recording, memory_order_relaxed) ||
@@ -344,7 +348,8 @@ enum stream_state stream_prepare(struct stream *stream)
     return streams.recording ? stream_join(stream) : STREAM_OFF;
 }
 
-/* Returns false if some of it is only in the pool, where it must then stay. */
+/* Takes the stream out of the recording. False if some of it is only in the pool, where it must
+ * stay. */
 static bool stream_leave(struct stream *stream)
 {
     if (remote_is_open()) {
@@ -353,7 +358,7 @@ static bool stream_leave(struct stream *stream)
         os_unlock(&stream->lock);
         return true;
     }
-    struct buffer *buffer = buffer_take();
+    struct block_buffer *buffer = buffer_take();
     os_lock(&stream->drain_lock);
     bool written = drain_locked(stream, true, buffer);
     os_lock(&stream->lock);
@@ -427,9 +432,19 @@ void streams_open(void)
     streams.recording = true;
 }
 
+void streams_wake_writer(void)
+{
+    os_event_signal(&streams.writer_wake);
+}
+
+void streams_await_backlog(int64_t timeout_ns)
+{
+    os_event_wait(&streams.writer_wake, timeout_ns);
+}
+
 void streams_drain(bool everything)
 {
-    struct buffer *buffer = buffer_take();
+    struct block_buffer *buffer = buffer_take();
     drain(&definitions, everything, buffer);
     for (struct stream *stream = streams.list; stream; stream = stream->next)
         drain(stream, everything, buffer);

@@ -3,9 +3,9 @@
 #ifndef GPUZONE_CPU_STREAM_H
 #define GPUZONE_CPU_STREAM_H
 
+#include "format/codec.h"
 #include "format/file.h"
 #include "format/pool.h"
-#include "format/records.h"
 
 #include <gpuzone/gpuzone.h>
 #include <stdbool.h>
@@ -13,7 +13,7 @@
 
 struct stream;
 
-/* For the owner. */
+/* For the stream's owner. */
 
 /* NULL if out of memory. A stream serves any number of recordings. */
 struct stream *stream_create(enum stream_kind kind, uint32_t tid);
@@ -30,9 +30,18 @@ enum stream_state {
 /* Call before each group of records that belong together. */
 enum stream_state stream_prepare(struct stream *stream);
 
-/* A record that is not in one piece is written as RECORD_PARTs, and then the rest. */
+/* Fields that are too long for one raw record go ahead of it as fragments. */
 void stream_write(struct stream *stream, enum record_type type, uint64_t ticks, const void *fields,
                   size_t size);
+
+/* Declares `name`, whose `bytes` and `size` are the fields of a layout of format/record_table.h.
+ * The rest of the arguments initialize the layout's struct. */
+#define FIELDS_ENCODE(name, layout, ...)  \
+    struct {                              \
+        size_t size;                      \
+        uint8_t bytes[layout##_max_size]; \
+    } name;                               \
+    (name).size = (size_t)(layout##_put((name).bytes, &(struct layout){__VA_ARGS__}) - (name).bytes)
 
 /* The most fields in one raw record; a chunk loses at most this much to one that did not fit. */
 #define PART_SIZE ((size_t)8192)
@@ -57,7 +66,7 @@ static inline void room_commit_tagged(struct stream_room room, uint32_t tag, uin
     __atomic_store_n(&room.chunk->used, used + RAW_RECORD_SIZE(size), __ATOMIC_RELEASE);
 }
 
-/* Makes a record of the fields up to `end`. */
+/* Makes a record of the fields that were built in the room, up to `end`. */
 static inline void room_commit(struct stream_room room, enum record_type type, uint64_t ticks,
                                const uint8_t *end)
 {
@@ -65,32 +74,36 @@ static inline void room_commit(struct stream_room room, enum record_type type, u
     room_commit_tagged(room, RAW_TAG(type, size), ticks, size);
 }
 
-/* A CPU zone's begin, or its end if `site` is 0. */
+/* Writes a CPU zone's begin, or its end if `site` is 0. */
 void stream_write_zone_edge(struct stream *stream, uint32_t site, uint64_t ticks);
 
-/* Where the next record goes; changes with any of the calls above. NULL before the first. */
+/* The chunk that takes the next record, or NULL before the first. Any call above may change it. */
 gpuzone_chunk *stream_chunk(const struct stream *stream);
 
-/* Whether the inline path sends every record to the library. In a recording only. */
+/* A diverted stream's inline path sends every record to the library. Ask only while recording. */
 bool stream_is_diverted(const struct stream *stream);
 
-/* Ends that, if it can without waiting. So does a new chunk. */
+/* Ends the diversion, if that needs no waiting. A new chunk ends it too. */
 void stream_resume_inline(struct stream *stream);
 
 /* Diverts some other threads' streams; the next call goes on from there. Never waits. */
 void streams_divert(const struct stream *own);
 
-/* For the session and the writer. */
+/* For cpu/recording.c and the writer thread. */
 
-/* The two streams that every recording has. Their owners keep a lock for them. */
+/* The two streams that every recording has. Any thread may own one, under a lock of its user. */
 struct stream *stream_of_definitions(void);
 struct stream *stream_of_shared_events(void);
 
-/* Before a recording that this process writes. Returns 0 or an error number. */
+/* Call before a recording that this process writes. Returns 0 or an error number. */
 int streams_reserve_buffer(void);
 
 /* Lets streams join a new recording. */
 void streams_open(void);
+
+/* The writer thread waits here until enough chunks are full, or it is woken, or the time is up. */
+void streams_await_backlog(int64_t timeout_ns);
+void streams_wake_writer(void);
 
 /* Writes the full chunks, or everything that is recorded so far. Not for a remote pool. */
 void streams_drain(bool everything);

@@ -3,7 +3,8 @@
 
 #include "cpu/definitions.h"
 #include "cpu/notice.h"
-#include "cpu/thread.h"
+#include "cpu/thread_guard.h"
+#include "os/process.h"
 
 static int sink_call(void *context, const void *data, size_t size)
 {

@@ -8,13 +8,14 @@
 
 /* Must not move, since the outlet points into it. */
 struct target {
-    struct outlet outlet; /* but for its owner */
+    struct outlet outlet; /* its `owner` is filled in when the file is created */
     uint32_t session_name;
     int (*sink)(void *context, const void *data, size_t size);
     void *sink_context;
 };
 
-/* `pattern` serves if the options give no path, and may be NULL. Says why if it returns false. */
+/* `pattern` is as in GPUZONE_OUTPUT, may be NULL, and serves if the options give no path. A failure
+ * is explained on stderr. */
 bool target_choose(struct target *target, const gpuzone_options *options, const char *pattern);
 
 #endif

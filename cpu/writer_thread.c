@@ -1,17 +1,19 @@
-/* The writer's thread. */
+/* The writer thread's loop, start and stop. */
 #include "cpu/writer_thread.h"
 
-#include "cpu/definitions.h"
+#include "cpu/categories.h"
+#include "cpu/hooks.h"
 #include "cpu/notice.h"
-#include "cpu/session.h"
-#include "cpu/thread.h"
+#include "cpu/stream.h"
+#include "cpu/thread_guard.h"
 #include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
+#include "os/process.h"
+#include "os/threads.h"
 
 static struct {
     bool running;
     os_thread thread;
-    os_event wake;
     atomic_bool stopping;
 } writer;
 
@@ -19,13 +21,13 @@ static void *writer_run(void *argument)
 {
     thread_guard_set(true);
     os_thread_stop_preempting();
-    int64_t look_due_ns = 0;
+    int64_t exit_check_due_ns = 0;
     while (!writer.stopping) {
         const int64_t due_ns = writer_turn();
         if (trace_file_has_ended())
-            definitions_note_early_end();
-        session_exit_if_deserted(&look_due_ns);
-        os_event_wait(&writer.wake, due_ns - os_monotonic_ns());
+            categories_switch_off();
+        session_exit_if_deserted(&exit_check_due_ns);
+        streams_await_backlog(due_ns - os_monotonic_ns());
     }
     return argument;
 }
@@ -44,15 +46,10 @@ void writer_thread_start(bool has_sink)
 void writer_thread_stop(void)
 {
     writer.stopping = true;
-    writer_thread_wake();
+    streams_wake_writer();
     if (writer.running)
         os_thread_join(&writer.thread);
     writer.running = false;
-}
-
-void writer_thread_wake(void)
-{
-    os_event_signal(&writer.wake);
 }
 
 void writer_thread_reset_in_child(void)

@@ -36,4 +36,8 @@ bool os_allocator_is_replaced(void);
 /* Gives the system the free pages of the heap. Other threads' malloc() may wait meanwhile. */
 void os_heap_trim(void);
 
+/* realloc() with an alignment, a power of two. NULL memory allocates, and a size of 0 frees. A
+ * failure returns NULL and keeps the old memory. */
+void *os_aligned_realloc(void *memory, size_t size, size_t alignment);
+
 #endif

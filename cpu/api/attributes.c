@@ -1,8 +1,7 @@
-/* The encoding of enum attribute_type. */
+/* Checking and writing attributes, with wide strings converted to UTF-8. */
 #include "cpu/api/attributes.h"
 
-#include "cpu/definitions.h"
-#include "os/os.h"
+#include "os/stacks.h"
 
 #define REPLACEMENT_CHARACTER 0xfffdu
 #define UTF8_MAX 4
@@ -36,36 +35,12 @@ void attributes_read(struct attributes *attributes, const gpuzone_category *cate
         call_stack_take(&attributes->stack, depth, caller);
 }
 
-/* The fields of an attribute that come before its text, if it has any. */
-struct head {
-    enum attribute_type type;
-    uint8_t *end;
-    uint8_t bytes[3 * VARINT_MAX];
-};
-
-static void head_add(struct event_record *record, const struct head *head, size_t text_size)
-{
-    size_t size = (size_t)(head->end - head->bytes);
-    uint8_t *out = event_room(record, 2 * VARINT_MAX + sizeof head->bytes);
-    out = put_uint(put_uint(out, head->type), size + text_size);
-    memcpy(out, head->bytes, sizeof head->bytes);
-    record->end = out + size;
-}
-
-static void number_add(struct event_record *record, enum attribute_type type, uint64_t value)
-{
-    uint8_t *out = event_room(record, 2 + VARINT_MAX);
-    record->end = put_uint(out + 2, value);
-    out[0] = (uint8_t)type;
-    out[1] = (uint8_t)(record->end - out - 2);
-}
-
 static bool is_character(uint32_t code)
 {
     return code < 0xd800 || (code > 0xdfff && code <= 0x10ffff);
 }
 
-/* By hand, since what the C library makes of a wchar_t depends on the program's locale. */
+/* Not wcrtomb(), whose result depends on the program's locale. */
 static uint8_t *put_utf8(uint8_t *out, uint32_t code)
 {
     if (!is_character(code))
@@ -100,7 +75,7 @@ static uint32_t wide_next(const gpuzone_attribute *string, size_t *index)
     return 0x10000 + ((code & 0x3ff) << 10 | (wide_unit(string, (*index)++) & 0x3ff));
 }
 
-static void wide_add(struct event_record *record, const struct head *head,
+static void wide_add(struct event_record *record, const struct record_attribute *head,
                      const gpuzone_attribute *string, size_t limit)
 {
     size_t count = 0;
@@ -119,12 +94,12 @@ static void wide_add(struct event_record *record, const struct head *head,
     }
     if (!valid)
         loss_count(LOSS_INVALID_TEXT, 1);
-    head_add(record, head, size);
+    event_add_attribute(record, head, size);
     for (size_t next = 0; next < count;)
         record->end = put_utf8(event_room(record, UTF8_MAX), wide_next(string, &next));
 }
 
-static void string_add(struct event_record *record, const struct head *head,
+static void string_add(struct event_record *record, const struct record_attribute *head,
                        const gpuzone_attribute *string)
 {
     size_t limit = head->type == ATTRIBUTE_NAME ? NAME_MAX_SIZE : TEXT_MAX_SIZE;
@@ -135,59 +110,63 @@ static void string_add(struct event_record *record, const struct head *head,
         return;
     }
     size_t size = text_fit(string->value.pointer, string->length, limit);
-    head_add(record, head, size);
+    event_add_attribute(record, head, size);
     event_add_bytes(record, string->value.pointer, size);
+}
+
+CODEC_INLINE void number_add(struct event_record *record, enum attribute_type type, uint64_t number)
+{
+    event_add_attribute(record, &(struct record_attribute){.type = type, .number = number}, 0);
+}
+
+static struct typed_value value_of(const gpuzone_attribute *argument)
+{
+    switch (argument->type) {
+    case GPUZONE_BOOL_:
+        return (struct typed_value){VALUE_BOOL, .natural = argument->value.natural != 0};
+    case GPUZONE_INT_:
+        return (struct typed_value){VALUE_INT, .integer = argument->value.integer};
+    case GPUZONE_UINT_:
+        return (struct typed_value){VALUE_UINT, .natural = argument->value.natural};
+    case GPUZONE_DOUBLE_:
+        return (struct typed_value){VALUE_DOUBLE, .real = argument->value.real};
+    case GPUZONE_POINTER_:
+        return (struct typed_value){VALUE_POINTER, .natural = (uintptr_t)argument->value.pointer};
+    default:
+        return (struct typed_value){.type = VALUE_TEXT};
+    }
 }
 
 static void argument_add(struct event_record *record, const gpuzone_attribute *argument)
 {
     if (!argument_check(argument->key))
         return;
-    struct head head = {.type = ATTRIBUTE_ARGUMENT};
-    uint8_t *out = put_uint(head.bytes, name_id(argument->key));
-    switch (argument->type) {
-    case GPUZONE_BOOL_:
-        head.end = put_uint(put_uint(out, VALUE_BOOL), argument->value.natural != 0);
-        break;
-    case GPUZONE_INT_:
-        head.end = put_int(put_uint(out, VALUE_INT), argument->value.integer);
-        break;
-    case GPUZONE_UINT_:
-        head.end = put_uint(put_uint(out, VALUE_UINT), argument->value.natural);
-        break;
-    case GPUZONE_DOUBLE_:
-        head.end = put_double(put_uint(out, VALUE_DOUBLE), argument->value.real);
-        break;
-    case GPUZONE_POINTER_:
-        head.end = put_uint(put_uint(out, VALUE_POINTER), (uintptr_t)argument->value.pointer);
-        break;
-    default:
-        head.end = put_uint(out, VALUE_TEXT);
-        string_add(record, &head, argument);
-        return;
-    }
-    head_add(record, &head, 0);
+    const struct argument_record fields = {name_id(argument->key), value_of(argument)};
+    if (fields.value.type == VALUE_TEXT)
+        string_add(record,
+                   &(struct record_attribute){.type = ATTRIBUTE_ARGUMENT, .argument = fields},
+                   argument);
+    else
+        event_add_attribute(
+            record, &(struct record_attribute){.type = ATTRIBUTE_ARGUMENT, .argument = fields}, 0);
 }
 
 static void attribute_add(struct event_record *record, const gpuzone_attribute *attribute)
 {
-    if (attribute->type <= GPUZONE_STRING_) {
+    static const struct record_attribute name = {.type = ATTRIBUTE_NAME},
+                                         text = {.type = ATTRIBUTE_TEXT};
+    if (attribute->type <= GPUZONE_STRING_)
         argument_add(record, attribute);
-    } else if (attribute->type == GPUZONE_NAME_ || attribute->type == GPUZONE_TEXT_) {
-        struct head head = {.type =
-                                attribute->type == GPUZONE_NAME_ ? ATTRIBUTE_NAME : ATTRIBUTE_TEXT};
-        head.end = head.bytes;
-        string_add(record, &head, attribute);
-    } else if (attribute->type == GPUZONE_COLOR_) {
+    else if (attribute->type == GPUZONE_NAME_ || attribute->type == GPUZONE_TEXT_)
+        string_add(record, attribute->type == GPUZONE_NAME_ ? &name : &text, attribute);
+    else if (attribute->type == GPUZONE_COLOR_)
         number_add(record, ATTRIBUTE_COLOR, color_field(attribute->value.natural));
-    } else if (attribute->type == GPUZONE_FLOW_) {
+    else if (attribute->type == GPUZONE_FLOW_)
         number_add(record, ATTRIBUTE_FLOW, attribute->value.natural);
-    } else if (attribute->type == GPUZONE_FLOW_END_) {
+    else if (attribute->type == GPUZONE_FLOW_END_)
         number_add(record, ATTRIBUTE_FLOW_END, attribute->value.natural);
-    } else {
-        /* Picked out by attributes_read(), or from a newer header than this library's. */
+    else /* attributes_read() has picked it out, or it is from a newer header than this library's */
         argument_check(attribute->type <= GPUZONE_STACK_);
-    }
 }
 
 static void stack_add(struct event_record *record, const struct call_stack *stack)
@@ -195,13 +174,12 @@ static void stack_add(struct event_record *record, const struct call_stack *stac
     void *const *addresses = stack->addresses + stack->first;
     size_t size = 0;
     for (size_t i = 0; i < stack->count; i++) {
-        uint8_t bytes[VARINT_MAX];
-        size += (size_t)(put_uint(bytes, (uintptr_t)addresses[i]) - bytes);
+        FIELDS_ENCODE(fields, stack_address, (uintptr_t)addresses[i]);
+        size += fields.size;
     }
-    event_add(record, ATTRIBUTE_STACK);
-    event_add(record, size);
+    event_add_attribute(record, &(struct record_attribute){.type = ATTRIBUTE_STACK}, size);
     for (size_t i = 0; i < stack->count; i++)
-        event_add(record, (uintptr_t)addresses[i]);
+        EVENT_ADD(record, stack_address, (uintptr_t)addresses[i]);
 }
 
 void attributes_add_place(struct event_record *record, const struct attributes *attributes)

@@ -2,12 +2,10 @@
 #ifndef GPUZONE_CPU_API_ATTRIBUTES_H
 #define GPUZONE_CPU_API_ATTRIBUTES_H
 
-#include "cpu/api/record.h"
 #include "cpu/api/stacks.h"
-#include "cpu/losses.h"
+#include "cpu/event.h"
 
 #include <gpuzone/events.h>
-#include <math.h>
 
 /* A list, with the attributes that decide how an event is recorded picked out. */
 struct attributes {
@@ -23,30 +21,16 @@ struct attributes {
     struct call_stack stack;
 };
 
-/* With the thread entered. category and list may be NULL. caller is where the program resumes. */
+/* With the thread's stream entered. `category` and `list` may be NULL. `caller` is the return
+ * address into the program, at which a call stack starts. */
 void attributes_read(struct attributes *attributes, const gpuzone_category *category,
                      const gpuzone_attribute *list, const void *caller);
 
-/* The track, time and category alone, or everything. */
+/* The first appends only the track, time and category, and the second every attribute. */
 void attributes_add_place(struct event_record *record, const struct attributes *attributes);
 void attributes_add(struct event_record *record, const struct attributes *attributes);
 
-/* These two return whether the value can be used, and count a loss if not. */
-
-static inline bool argument_check(bool usable)
-{
-    if (!usable)
-        loss_count(LOSS_BAD_ARGUMENT, 1);
-    return usable;
-}
-
-static inline bool finite_check(double value)
-{
-    if (!isfinite(value))
-        loss_count(LOSS_NOT_FINITE, 1);
-    return isfinite(value);
-}
-
+/* In a record, a colour is 0xRRGGBB + 1. */
 static inline uint32_t color_field(uint64_t color)
 {
     return (uint32_t)(color & 0xffffff) + 1;

@@ -1,22 +1,25 @@
-/* Zones with attributes, slices, instants, messages and counters. */
+/* Zones with attributes, slices, instants, messages and counters, and what the program defines
+ * for them. */
 #include "cpu/api/attributes.h"
-#include "cpu/definitions.h"
-#include "cpu/thread.h"
+#include "cpu/keyed_records.h"
+#include "cpu/recording_state.h"
+#include "cpu/thread_time.h"
 
 #define CALLER __builtin_extract_return_addr(__builtin_return_address(0))
 
 /* gpuzone_zone's flags. Its `track` is a track, a fiber, or with neither flag a thread. */
 enum { ZONE_ON_TRACK = 1, ZONE_ON_FIBER = 2, ZONE_WANTS_CORE = 4 };
 
-struct event {
+struct attributed_event {
     struct event_record record;
     uint32_t site;
     struct attributes attributes;
 };
 
-/* Before the time is taken, so that a call stack is not part of the zone that it describes. */
-static bool event_prepare(struct event *event, const gpuzone_category *category, gpuzone_site *site,
-                          const gpuzone_attribute *list, const void *caller)
+/* Enters the thread's stream. This comes before the time is taken, so that taking a call stack is
+ * not part of the zone. */
+static bool event_prepare(struct attributed_event *event, const gpuzone_category *category,
+                          gpuzone_site *site, const gpuzone_attribute *list, const void *caller)
 {
     event->record.stream = thread_enter_stream();
     if (!event->record.stream)
@@ -28,15 +31,10 @@ static bool event_prepare(struct event *event, const gpuzone_category *category,
 }
 
 /* Only an event that other threads' events are paired with is worth an ordered read. */
-static void event_time(struct event *event, bool is_paired)
+static void event_time(struct attributed_event *event, bool is_paired)
 {
     is_paired = is_paired || event->attributes.track || event->attributes.has_flow;
     event->record.ticks = is_paired ? ordered_ticks() : clock_ticks();
-}
-
-bool gpuzone_is_recording(void)
-{
-    return gpuzone_recording_();
 }
 
 static gpuzone_zone zone_here(void)
@@ -47,7 +45,7 @@ static gpuzone_zone zone_here(void)
 }
 
 /* A zone that lies on its thread cannot move to another place or time. */
-static void zone_attributes_write(struct event *event)
+static void zone_attributes_write(struct attributed_event *event)
 {
     struct attributes *attributes = &event->attributes;
     argument_check(!attributes->track && !attributes->has_time);
@@ -62,10 +60,10 @@ static void zone_attributes_write(struct event *event)
 gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *site,
                              const gpuzone_attribute *list)
 {
-    struct event event;
+    struct attributed_event event;
     if (!event_prepare(&event, category, site, list, CALLER))
         return gpuzone_no_zone_();
-    thread_read_cpu_clock_if_called_on();
+    thread_time_write_if_asked();
     event_time(&event, false);
     gpuzone_zone zone = zone_here();
     /* The thread's own zones are in the order of time, which the caller's times need not keep. */
@@ -74,7 +72,7 @@ gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *sit
     if (event.attributes.track) {
         zone.track = event.attributes.track;
         zone.flags = ZONE_ON_TRACK;
-        event_add(&event.record, event.site);
+        EVENT_ADD(&event.record, site_event_record, .site = event.site);
         attributes_add(&event.record, &event.attributes);
         event_write(&event.record, RECORD_SLICE_BEGIN);
     } else {
@@ -93,14 +91,14 @@ void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
         gpuzone_end_();
         return;
     }
-    struct event event;
+    struct attributed_event event;
     if (!event_prepare(&event, NULL, NULL, list, CALLER))
         return;
     event_time(&event, zone.flags & ZONE_ON_TRACK);
     event.attributes.wants_core |= (zone.flags & ZONE_WANTS_CORE) != 0;
     event.attributes.core_type = ATTRIBUTE_END_CORE;
     if (zone.recording != definitions_recording()) {
-        /* Its own recording shows it as unfinished. */
+        /* The zone began in an earlier recording, which shows it as unfinished. */
     } else if (zone.flags & ZONE_ON_TRACK) {
         argument_check(!event.attributes.track || event.attributes.track == zone.track);
         event.attributes.track = zone.track;
@@ -111,15 +109,15 @@ void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
         zone_attributes_write(&event);
         thread_write_edge(0, event.record.ticks);
     }
-    thread_read_cpu_clock_if_called_on();
+    thread_time_write_if_asked();
     thread_leave_stream(event.record.stream);
 }
 
 void gpuzone_annotate_v1(const gpuzone_category *category, const gpuzone_attribute *list)
 {
-    /* It has done its job as a filter: the zone keeps its own. */
+    /* The category has served as a filter, in the macro. The zone keeps its own. */
     (void)category;
-    struct event event;
+    struct attributed_event event;
     if (!event_prepare(&event, NULL, NULL, list, CALLER))
         return;
     event_time(&event, false);
@@ -130,11 +128,11 @@ void gpuzone_annotate_v1(const gpuzone_category *category, const gpuzone_attribu
 void gpuzone_instant_v1(const gpuzone_category *category, gpuzone_site *site,
                         const gpuzone_attribute *list)
 {
-    struct event event;
+    struct attributed_event event;
     if (!event_prepare(&event, category, site, list, CALLER))
         return;
     event_time(&event, false);
-    event_add(&event.record, event.site);
+    EVENT_ADD(&event.record, site_event_record, .site = event.site);
     attributes_add(&event.record, &event.attributes);
     event_close(&event.record, RECORD_INSTANT);
 }
@@ -142,37 +140,36 @@ void gpuzone_instant_v1(const gpuzone_category *category, gpuzone_site *site,
 void gpuzone_message_v1(const gpuzone_category *category, gpuzone_site *site,
                         gpuzone_severity severity, const gpuzone_attribute *list)
 {
-    struct event event;
+    struct attributed_event event;
     if (!event_prepare(&event, category, site, list, CALLER))
         return;
     event_time(&event, true);
     bool known = argument_check((unsigned)severity <= GPUZONE_SEVERITY_FATAL);
-    event_add(&event.record, event.site);
-    event_add(&event.record, known ? severity : GPUZONE_SEVERITY_INFO);
+    EVENT_ADD(&event.record, message_record, .site = event.site,
+              .severity = known ? severity : GPUZONE_SEVERITY_INFO);
     attributes_add(&event.record, &event.attributes);
     event_close(&event.record, RECORD_MESSAGE);
 }
 
-static void counter_write(struct event *event, const gpuzone_attribute *counter)
+static void counter_write(struct attributed_event *event, const gpuzone_attribute *counter)
 {
     bool is_huge = counter->type == GPUZONE_UINT_ && counter->value.natural > INT64_MAX;
     if (!argument_check(counter->type <= GPUZONE_DOUBLE_ && counter->key) ||
         (counter->type == GPUZONE_DOUBLE_ && !finite_check(counter->value.real)))
         return;
-    uint8_t *out = put_uint(event->record.end, name_id(counter->key));
+    struct typed_value value = {VALUE_INT, .integer = counter->value.integer};
     if (counter->type == GPUZONE_DOUBLE_ || is_huge)
-        out = put_double(put_uint(out, VALUE_DOUBLE),
-                         is_huge ? (double)counter->value.natural : counter->value.real);
-    else
-        out = put_int(put_uint(out, VALUE_INT), counter->value.integer);
-    event->record.end = out;
+        value = (struct typed_value){VALUE_DOUBLE, .real = is_huge ? (double)counter->value.natural
+                                                                   : counter->value.real};
+    EVENT_ADD(&event->record, counter_value_record, .counter = name_id(counter->key),
+              .value = value);
     attributes_add_place(&event->record, &event->attributes);
     event_write(&event->record, RECORD_COUNTER_VALUE);
 }
 
 void gpuzone_counter_v1(const gpuzone_category *category, const gpuzone_attribute *list)
 {
-    struct event event;
+    struct attributed_event event;
     if (!event_prepare(&event, category, NULL, list, CALLER))
         return;
     event_time(&event, true);
@@ -181,4 +178,27 @@ void gpuzone_counter_v1(const gpuzone_category *category, const gpuzone_attribut
             counter_write(&event, &list[i]);
     }
     thread_leave();
+}
+
+void gpuzone_counter_define(const char *name, const char *unit, uint32_t color, gpuzone_plot plot)
+{
+    if (!argument_check(name))
+        return;
+    argument_check((unsigned)plot <= GPUZONE_PLOT_LINE);
+    KEYED_RECORD_SET(RECORD_COUNTER_STYLE, counter_style_record, .counter = name_id(name),
+                     .unit = name_id(unit), .color = color ? color_field(color) : 0,
+                     .is_line = plot == GPUZONE_PLOT_LINE);
+}
+
+void gpuzone_track_define(uint64_t id, uint64_t parent, const char *name)
+{
+    if (argument_check(id != 0))
+        KEYED_RECORD_SET(RECORD_TRACK, track_record, .track = id, .parent = parent,
+                         .name = name_id(name));
+}
+
+void gpuzone_info(const char *key, const char *value)
+{
+    if (argument_check(key && value))
+        KEYED_RECORD_SET(RECORD_INFO, info_record, .key = name_id(key), .value = name_id(value));
 }

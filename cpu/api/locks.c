@@ -1,7 +1,5 @@
 /* The records of locks. Each carries the lock's name, so locks that come and go define nothing. */
-#include "cpu/api/attributes.h"
-#include "cpu/definitions.h"
-#include "cpu/thread.h"
+#include "cpu/event.h"
 
 #include <gpuzone/locks.h>
 
@@ -33,14 +31,8 @@ static uint32_t lock_name(gpuzone_lock *lock)
 
 static void lock_write(gpuzone_lock *lock, enum lock_action action, gpuzone_site *site)
 {
-    struct event_record record;
-    if (!event_open(&record))
-        return;
-    event_add(&record, action);
-    event_add(&record, lock_id(lock));
-    event_add(&record, lock_name(lock));
-    event_add(&record, site ? site_id(site) : 0);
-    event_close(&record, RECORD_LOCK);
+    EVENT_WRITE(RECORD_LOCK, lock_record, .action = action, .lock = lock_id(lock),
+                .name = lock_name(lock), .site = site ? site_id(site) : 0);
 }
 
 void gpuzone_lock_event(gpuzone_lock *lock, gpuzone_lock_action action)

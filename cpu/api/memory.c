@@ -1,20 +1,15 @@
 /* The records of allocations. The reader keeps the table of those that are live. */
-#include "cpu/api/record.h"
-#include "cpu/definitions.h"
+#include "cpu/event.h"
 
 #include <gpuzone/memory.h>
 
 static void memory_write(enum memory_action action, const char *pool, const void *address,
                          size_t size)
 {
-    struct event_record record;
-    if (!address || !event_open(&record))
-        return;
-    event_add(&record, action);
-    event_add(&record, name_id(pool ? pool : "heap"));
-    event_add(&record, (uintptr_t)address);
-    event_add(&record, size);
-    event_close(&record, RECORD_MEMORY);
+    if (address)
+        EVENT_WRITE(RECORD_MEMORY, memory_record, .action = action,
+                    .pool = name_id(pool ? pool : "heap"), .address = (uintptr_t)address,
+                    .size = size);
 }
 
 void gpuzone_memory_alloc(const char *pool, const void *address, size_t size)

@@ -1,12 +1,14 @@
-/* A module is defined when a stack first has a frame in it, and again if another took its place. */
+/* Taking call stacks. A module is defined when a stack first has a frame in it, and again if
+ * another has taken its addresses meanwhile. */
 #include "cpu/api/stacks.h"
 
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
+#include "cpu/recording_state.h"
 #include "cpu/sandbox.h"
-#include "format/fields.h"
+#include "cpu/stream.h"
 #include "format/hash.h"
-#include "os/os.h"
+#include "os/stacks.h"
 
 #define BUILD_ID_MAX_SIZE 64u
 #define REMEMBERED_MAX 128u /* modules past these are merely defined again */
@@ -15,7 +17,7 @@
 static struct {
     uint32_t recording;
     unsigned added;
-    struct defined {
+    struct defined_module {
         uintptr_t start, end;
         uint64_t hash;
     } list[REMEMBERED_MAX];
@@ -33,39 +35,38 @@ static uint32_t build_id_name(const struct os_module *module)
 }
 
 /* With the lock. Forgets the modules that were where this one is. */
-static bool module_is_defined(const struct defined *module)
+static bool module_is_defined(const struct defined_module *module)
 {
     if (modules.recording != definitions_recording())
         modules.added = 0;
     modules.recording = definitions_recording();
     for (unsigned i = 0; i < modules.added && i < REMEMBERED_MAX; i++) {
-        struct defined *each = &modules.list[i];
+        struct defined_module *each = &modules.list[i];
         if (each->start == module->start && each->hash == module->hash)
             return true;
         if (each->start < module->end && module->start < each->end)
-            *each = (struct defined){0};
+            *each = (struct defined_module){0};
     }
     return false;
 }
 
-/* Apart, so that its path takes room on the stack only when it is needed. */
+/* Not inlined, so that the path takes room on the stack only when it is needed. */
 static __attribute__((noinline)) void module_write(const struct os_module *module)
 {
     char path[OS_PATH_SIZE];
     os_module_path(module, sandbox_allows_any_call(), path);
-    uint8_t fields[5 * VARINT_MAX];
-    uint8_t *end = put_uint(put_uint(put_uint(fields, module->start), module->size), module->bias);
-    end = put_uint(put_uint(end, name_id(path)), build_id_name(module));
-    definitions_write(RECORD_MODULE, clock_ticks(), fields, (size_t)(end - fields));
+    FIELDS_ENCODE(fields, module_record, .start = module->start, .size = module->size,
+                  .bias = module->bias, .path = name_id(path), .build_id = build_id_name(module));
+    definitions_write(RECORD_MODULE, clock_ticks(), fields.bytes, fields.size);
 }
 
-/* Threads that race here each write it, so that neither's stack comes first. */
+/* Threads that race here each write the module, so that neither's stack comes before it. */
 static void module_define(const struct os_module *module)
 {
     uint64_t hash = hash_bytes(module->size, module->name, strlen(module->name));
     if (module->build_id_size)
         hash = hash_bytes(hash, module->build_id, module->build_id_size);
-    const struct defined defined = {module->start, module->start + module->size, hash};
+    const struct defined_module defined = {module->start, module->start + module->size, hash};
     definitions_lock();
     const uint32_t recording = definitions_recording();
     const bool is_defined = module_is_defined(&defined);

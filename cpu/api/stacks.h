@@ -15,7 +15,7 @@ struct call_stack {
     void *addresses[OWN_FRAMES_MAX + STACK_MAX_DEPTH];
 };
 
-/* From the return address `caller` outwards. With the thread entered, and recording. */
+/* Takes the stack from the return address `caller` outwards. With the thread's stream entered. */
 void call_stack_take(struct call_stack *stack, uint64_t depth, const void *caller);
 
 #endif

@@ -1,133 +1,100 @@
 /* The records of samples, scheduling, topology, load and power. */
-#include "cpu/api/attributes.h"
-#include "cpu/api/kept.h"
 #include "cpu/api/struct_size.h"
-#include "cpu/definitions.h"
-#include "cpu/losses.h"
-#include "cpu/thread.h"
+#include "cpu/event.h"
+#include "cpu/keyed_records.h"
+#include "os/process.h"
 
 #include <gpuzone/system.h>
 
 _Static_assert((int)GPUZONE_TASK_EXITED == (int)TASK_EXITED, "the states are numbered alike");
 
-static bool measurement_open(struct event_record *record, int64_t time_ns)
+static uint64_t time_or_now(int64_t time_ns)
 {
-    if (!argument_check(time_ns >= 0) || !event_open(record))
-        return false;
-    event_add(record, (uint64_t)(time_ns ? time_ns : os_monotonic_ns()));
-    return true;
+    return (uint64_t)(time_ns ? time_ns : os_monotonic_ns());
 }
 
-static void core_add(struct event_record *record, int32_t core)
+static int32_t core_field(int32_t core)
 {
-    record->end = put_int(event_room(record, VARINT_MAX), core < 0 ? -1 : core);
+    return core < 0 ? -1 : core;
 }
 
-static void task_add(struct event_record *record, gpuzone_task task)
+static uint32_t pid_of(gpuzone_task task)
 {
-    event_add(record, task.pid || !task.tid ? task.pid : os_process_id());
-    event_add(record, task.tid);
-}
-
-static void sample_write(const gpuzone_sample *sample)
-{
-    struct event_record record;
-    if (!argument_check(sample->frames || !sample->frame_count) ||
-        !measurement_open(&record, sample->time_ns))
-        return;
-    task_add(&record, sample->task.tid ? sample->task : (gpuzone_task){0, thread_own_id()});
-    core_add(&record, sample->core);
-    event_add(&record, name_id(sample->kind ? sample->kind : "cpu"));
-    event_add(&record, name_id(sample->unit));
-    event_add(&record, sample->weight ? sample->weight : 1);
-    size_t count = sample->frame_count;
-    if (count > STACK_MAX_DEPTH) {
-        loss_count(LOSS_TOO_DEEP, 1);
-        count = STACK_MAX_DEPTH;
-    }
-    event_add(&record, count);
-    for (size_t i = 0; i < count; i++) {
-        const gpuzone_stack_frame *frame = &sample->frames[i];
-        event_add(&record, name_id(frame->function));
-        event_add(&record, name_id(frame->module));
-        event_add(&record, name_id(frame->file));
-        event_add(&record, frame->line);
-        event_add(&record, frame->address);
-    }
-    event_close(&record, RECORD_SAMPLE);
+    return task.pid || !task.tid ? task.pid : os_process_id();
 }
 
 void gpuzone_system_sample(const gpuzone_sample *sample)
 {
     gpuzone_sample own = {0};
-    if (argument_check(sample && struct_read(&own, sizeof own, sample,
-                                             SIZE_THROUGH(gpuzone_sample, frame_count))))
-        sample_write(&own);
+    struct event_record record;
+    if (!argument_check(
+            sample &&
+            struct_read(&own, sizeof own, sample, SIZE_THROUGH(gpuzone_sample, frame_count)) &&
+            (own.frames || !own.frame_count) && own.time_ns >= 0) ||
+        !event_open(&record))
+        return;
+    const gpuzone_task task = own.task.tid ? own.task : (gpuzone_task){0, thread_own_id()};
+    if (own.frame_count > STACK_MAX_DEPTH) {
+        loss_count(LOSS_TOO_DEEP, 1);
+        own.frame_count = STACK_MAX_DEPTH;
+    }
+    EVENT_ADD(&record, sample_record, .when = time_or_now(own.time_ns), .pid = pid_of(task),
+              .tid = task.tid, .core = core_field(own.core),
+              .kind = name_id(own.kind ? own.kind : "cpu"), .unit = name_id(own.unit),
+              .weight = own.weight ? own.weight : 1, .frame_count = own.frame_count);
+    for (size_t i = 0; i < own.frame_count; i++) {
+        const gpuzone_stack_frame *frame = &own.frames[i];
+        EVENT_ADD(&record, sample_frame, .function = name_id(frame->function),
+                  .module = name_id(frame->module), .file = name_id(frame->file),
+                  .line = frame->line, .address = frame->address);
+    }
+    event_close(&record, RECORD_SAMPLE);
 }
 
 void gpuzone_system_switch(int64_t time_ns, int32_t core, gpuzone_task from,
                            gpuzone_task_state state, gpuzone_task to)
 {
-    struct event_record record;
-    if (!measurement_open(&record, time_ns))
+    if (!argument_check(time_ns >= 0))
         return;
-    core_add(&record, core);
-    task_add(&record, from);
-    event_add(&record, argument_check((unsigned)state <= GPUZONE_TASK_EXITED)
-                           ? state
-                           : GPUZONE_TASK_UNKNOWN);
-    task_add(&record, to);
-    event_close(&record, RECORD_SWITCH);
+    if (!argument_check((unsigned)state <= GPUZONE_TASK_EXITED))
+        state = GPUZONE_TASK_UNKNOWN;
+    EVENT_WRITE(RECORD_SWITCH, switch_record, .when = time_or_now(time_ns),
+                .core = core_field(core), .from_pid = pid_of(from), .from_tid = from.tid,
+                .state = state, .to_pid = pid_of(to), .to_tid = to.tid);
 }
 
 void gpuzone_system_wakeup(int64_t time_ns, int32_t core, gpuzone_task waker, gpuzone_task woken)
 {
-    struct event_record record;
-    if (!argument_check(woken.tid) || !measurement_open(&record, time_ns))
-        return;
-    core_add(&record, core);
-    task_add(&record, waker);
-    task_add(&record, woken);
-    event_close(&record, RECORD_WAKEUP);
+    if (argument_check(woken.tid && time_ns >= 0))
+        EVENT_WRITE(RECORD_WAKEUP, wakeup_record, .when = time_or_now(time_ns),
+                    .core = core_field(core), .waker_pid = pid_of(waker), .waker_tid = waker.tid,
+                    .woken_pid = pid_of(woken), .woken_tid = woken.tid);
 }
 
 void gpuzone_system_load(int64_t time_ns, int32_t core, double busy)
 {
-    struct event_record record;
-    if (!finite_check(busy) || !argument_check(busy >= 0 && busy <= 1) ||
-        !measurement_open(&record, time_ns))
-        return;
-    core_add(&record, core);
-    record.end = put_double(record.end, busy);
-    event_close(&record, RECORD_LOAD);
+    if (finite_check(busy) && argument_check(busy >= 0 && busy <= 1 && time_ns >= 0))
+        EVENT_WRITE(RECORD_LOAD, load_record, .when = time_or_now(time_ns),
+                    .core = core_field(core), .busy = busy);
 }
 
 void gpuzone_system_power(int64_t time_ns, const char *domain, double watts)
 {
-    struct event_record record;
-    if (!finite_check(watts) || !measurement_open(&record, time_ns))
-        return;
-    event_add(&record, name_id(domain));
-    record.end = put_double(record.end, watts);
-    event_close(&record, RECORD_POWER);
+    if (finite_check(watts) && argument_check(time_ns >= 0))
+        EVENT_WRITE(RECORD_POWER, power_record, .when = time_or_now(time_ns),
+                    .domain = name_id(domain), .watts = watts);
 }
 
 void gpuzone_system_task(gpuzone_task task, const char *name)
 {
-    if (!argument_check(name) || !thread_enter())
-        return;
-    uint8_t fields[KEPT_MAX_SIZE];
-    uint64_t key = (uint64_t)(task.pid ? task.pid : os_process_id()) << 32 | task.tid;
-    kept_set(RECORD_TASK_NAME, key, fields, put_uint(fields, name_id(name)));
-    thread_leave();
+    if (argument_check(name))
+        KEYED_RECORD_SET(RECORD_TASK_NAME, task_name_record,
+                         .task = (uint64_t)(task.pid ? task.pid : os_process_id()) << 32 | task.tid,
+                         .name = name_id(name));
 }
 
 void gpuzone_system_core(uint32_t core, uint32_t package, uint32_t die, uint32_t physical_core)
 {
-    if (!thread_enter())
-        return;
-    uint8_t fields[KEPT_MAX_SIZE];
-    kept_set(RECORD_CORE, core, fields,
-             put_uint(put_uint(put_uint(fields, package), die), physical_core));
-    thread_leave();
+    KEYED_RECORD_SET(RECORD_CORE, core_record, .core = core, .package = package, .die = die,
+                     .physical_core = physical_core);
 }

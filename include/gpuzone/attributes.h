@@ -106,14 +106,14 @@ GPUZONE_INLINE_ gpuzone_attribute gpuzone_pointer(const char *key, const void *v
 /* Free text about a zone or instant, or what a message says. */
 #define gpuzone_text(string) GPUZONE_CHARACTERS_(GPUZONE_TEXT_, GPUZONE_NULL_, string)
 
-/* Gives one of those three a length, in chars or wchar_ts. */
+/* Gives a gpuzone_string(), gpuzone_name() or gpuzone_text() a length, in chars or wchar_ts. */
 GPUZONE_INLINE_ gpuzone_attribute gpuzone_sized(gpuzone_attribute string, size_t length)
 {
     string.length = length;
     return string;
 }
 
-/* 0xRRGGBB. */
+/* The event's colour, as 0xRRGGBB. */
 GPUZONE_INLINE_ gpuzone_attribute gpuzone_color(uint32_t color)
 {
     return gpuzone_attribute_(GPUZONE_COLOR_, GPUZONE_NULL_, color);
@@ -125,7 +125,7 @@ GPUZONE_INLINE_ gpuzone_attribute gpuzone_flow(uint64_t id)
     return gpuzone_attribute_(GPUZONE_FLOW_, GPUZONE_NULL_, id);
 }
 
-/* The same, and the flow ends: its id is free for another. */
+/* As gpuzone_flow(), and the flow ends: its id is free for another. */
 GPUZONE_INLINE_ gpuzone_attribute gpuzone_flow_end(uint64_t id)
 {
     return gpuzone_attribute_(GPUZONE_FLOW_END_, GPUZONE_NULL_, id);
@@ -172,7 +172,7 @@ GPUZONE_INLINE_ gpuzone_attribute gpuzone_characters_(uint32_t type, const char 
     return gpuzone_narrow_(type, key, text);
 }
 
-/* A template, so that a null pointer constant picks the other. */
+/* A template, so that a null pointer constant picks the char overload. */
 template <int = 0>
 GPUZONE_INLINE_ gpuzone_attribute gpuzone_characters_(uint32_t type, const char *key,
                                                       const wchar_t *text)

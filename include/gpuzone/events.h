@@ -15,11 +15,11 @@
 extern "C" {
 #endif
 
-/* The fields of these two are the library's. */
+/* The fields of gpuzone_category and gpuzone_zone are the library's. */
 typedef struct gpuzone_category {
     int on;
     uint32_t name_id;
-    uint32_t module_count; /* that define it, and are loaded */
+    uint32_t module_count; /* how many loaded modules define it */
     const char *name;
     struct gpuzone_category *next;
 } gpuzone_category;
@@ -69,10 +69,10 @@ typedef enum gpuzone_plot {
 #define GPUZONE_ANNOTATE(category, ...) \
     GPUZONE_EVENT_(category, gpuzone_annotate_v1, __VA_ARGS__, GPUZONE_END_OF_LIST_)
 
-/* GPUZONE_INSTANT(category, name, attributes...) */
+/* GPUZONE_INSTANT(category, name, attributes...): an event with no duration. */
 #define GPUZONE_INSTANT(category, ...) GPUZONE_INSTANT_(category, __VA_ARGS__, GPUZONE_END_OF_LIST_)
 
-/* One of the attributes is the gpuzone_text() that the message says. */
+/* Logs a message, whose text is the gpuzone_text() among the attributes. */
 #define GPUZONE_MESSAGE(category, severity, ...) \
     GPUZONE_MESSAGE_(category, severity, __VA_ARGS__, GPUZONE_END_OF_LIST_)
 
@@ -96,8 +96,8 @@ GPUZONE_INLINE_ bool gpuzone_category_is_on(const gpuzone_category *category)
  * NULL, which is no category, for NULL or if memory ran out. */
 GPUZONE_EXPORT_ gpuzone_category *gpuzone_category_get(const char *name);
 
-/* Switches the categories, present and future, of that name; or, if it ends in *, those that start
- * so. The last switch that matches holds, and GPUZONE_CATEGORIES comes first. */
+/* Switches the categories of that name, present and future. A pattern that ends in * matches by
+ * prefix. The last switch that matches holds, and GPUZONE_CATEGORIES comes first. */
 GPUZONE_EXPORT_ void gpuzone_category_switch(const char *pattern, bool on);
 
 /* Names a track, in this and later recordings. id is any number but 0, and parent is a
@@ -139,7 +139,7 @@ GPUZONE_EXPORT_ void gpuzone_message_v1(const gpuzone_category *category, gpuzon
 GPUZONE_EXPORT_ void gpuzone_counter_v1(const gpuzone_category *category,
                                         const gpuzone_attribute *list);
 
-/* After the library's own constructor, and before the program's. */
+/* Registers a category after the library's own constructor, and before the program's. */
 #define GPUZONE_REGISTER_(variable)                                                 \
     extern gpuzone_category variable;                                               \
     __attribute__((constructor(102))) static void gpuzone_add_##variable##_(void)   \

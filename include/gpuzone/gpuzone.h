@@ -63,11 +63,11 @@ GPUZONE_EXPORT_ gpuzone_status gpuzone_start(const gpuzone_options *options);
  * the trace of `gpuzone record`. */
 GPUZONE_EXPORT_ gpuzone_status gpuzone_stop(void);
 
-/* False also once a failed write, or GPUZONE_MAX_SIZE, has ended the recording. Under
- * `gpuzone record` it is true outside a start and stop too. */
+/* Whether a recording is running. A failed write, or GPUZONE_MAX_SIZE, ends one. Under `gpuzone
+ * record` it is true outside a start and stop too. */
 GPUZONE_EXPORT_ bool gpuzone_is_recording(void);
 
-/* GPUZONE_OK once all that any thread has recorded so far is in the file, or given to the sink. */
+/* Returns GPUZONE_OK once all that any thread has recorded so far is in the file or the sink. */
 GPUZONE_EXPORT_ gpuzone_status gpuzone_flush(void);
 
 /* Saves the trace so far, or under GPUZONE_KEEP its recent past, in a file of its own, while
@@ -77,10 +77,12 @@ GPUZONE_EXPORT_ gpuzone_status gpuzone_snapshot(void);
 /* Ends one frame and begins the next. */
 GPUZONE_EXPORT_ void gpuzone_frame_mark(void);
 
-/* The same for a series of its own, such as physics steps. name is copied; NULL is "frame". */
+/* As gpuzone_frame_mark(), for a series of its own, such as physics steps. name is copied; NULL is
+ * "frame". */
 GPUZONE_EXPORT_ void gpuzone_frame_mark_named(const char *name);
 
-/* For a series with gaps between its frames. name is copied; NULL is "frame". */
+/* Begin and end a frame of a series with gaps between its frames. name is copied; NULL is "frame".
+ */
 GPUZONE_EXPORT_ void gpuzone_frame_begin(const char *name);
 GPUZONE_EXPORT_ void gpuzone_frame_end(const char *name);
 
@@ -93,7 +95,7 @@ GPUZONE_EXPORT_ void gpuzone_thread_name(const char *name);
 /* A zone from here to the end of the enclosing block. name is a string literal. Zones nest. */
 #define GPUZONE_SCOPE(name) GPUZONE_PLAIN_SCOPE_("" name)
 
-/* The same, named after the function. */
+/* A GPUZONE_SCOPE that is named after the function. */
 #define GPUZONE_FUNCTION() GPUZONE_PLAIN_SCOPE_(__func__)
 
 /* Opens a zone on the calling thread. name is a string literal. */
@@ -116,7 +118,7 @@ GPUZONE_EXPORT_ void gpuzone_thread_name(const char *name);
 #ifndef GPUZONE_COMPILE_OUT
 
 #ifdef __cplusplus
-/* Or g++ makes the site of an inline function a unique symbol, and its plug-in never unloads. */
+/* Hidden, or g++ makes an inline function's site a unique symbol, and its plug-in never unloads. */
 struct __attribute__((visibility("hidden"))) gpuzone_site;
 #endif
 

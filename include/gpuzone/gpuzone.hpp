@@ -40,7 +40,7 @@ class zone
         GPUZONE_CLOSE(open_);
     }
 
-    /* Closes this one. Zones nest, so assign {} before opening the next on its thread or track. */
+    /* Closes the zone held. Zones nest, so assign {} before opening the next on its thread or track. */
     GPUZONE_METHOD_ zone &operator=(zone &&other) noexcept
     {
         const gpuzone_zone taken = other.release();
@@ -49,7 +49,7 @@ class zone
         return *this;
     }
 
-    /* For GPUZONE_CLOSE, to close it early or with attributes. */
+    /* Gives the zone up, for GPUZONE_CLOSE to close it early or with attributes. */
     GPUZONE_METHOD_ gpuzone_zone release() noexcept
     {
         const gpuzone_zone open = open_;
@@ -157,7 +157,7 @@ template <class Mutex> class lockable
     }
 
   private:
-    /* Gives up if the mutex throws. */
+    /* Records a wait, which ends as GPUZONE_LOCK_GIVE_UP if the mutex throws. */
     class wait
     {
       public:

@@ -70,7 +70,7 @@ GPUZONE_INLINE_ int gpuzone_recording_(void)
 #endif
 }
 
-/* The library sets a limit only where this is the counter that it records with. */
+/* The processor's counter. The library allows inline records only if it uses this counter too. */
 GPUZONE_INLINE_ uint64_t gpuzone_ticks_(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
@@ -84,8 +84,8 @@ GPUZONE_INLINE_ uint64_t gpuzone_ticks_(void)
 #endif
 }
 
-/* Read anew each time. A compiler may keep the address of a thread-local variable across a call,
- * although a fiber switch can return on another thread. */
+/* The thread pointer is read anew each time. A compiler may keep the address of a thread-local
+ * variable across a call, although a fiber switch can return on another thread. */
 GPUZONE_INLINE_ uintptr_t gpuzone_thread_pointer_(void)
 {
     uintptr_t pointer = 0;

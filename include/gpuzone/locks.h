@@ -39,7 +39,7 @@ typedef enum gpuzone_lock_action {
 /* Says what the calling thread does with the lock. Only DESTROY must not race with other calls. */
 GPUZONE_EXPORT_ void gpuzone_lock_event(gpuzone_lock *lock, gpuzone_lock_action action);
 
-/* name is copied. */
+/* Gives the lock a new name, which is copied. */
 GPUZONE_EXPORT_ void gpuzone_lock_rename(gpuzone_lock *lock, const char *name);
 
 #ifndef GPUZONE_COMPILE_OUT

@@ -48,7 +48,7 @@ typedef enum gpuzone_task_state {
     GPUZONE_TASK_RANGE_ = INT32_MAX
 } gpuzone_task_state;
 
-/* Keeps no pointer into the sample. */
+/* Records a sample, and keeps no pointer into it. */
 GPUZONE_EXPORT_ void gpuzone_system_sample(const gpuzone_sample *sample);
 
 /* `from` left the core, in that state, and `to` got it. A tid of 0 is idle or unknown.
@@ -64,7 +64,8 @@ GPUZONE_EXPORT_ void gpuzone_system_load(int64_t time_ns, int32_t core, double b
 /* The mean power of a domain, such as "package 0", since the last call for it. */
 GPUZONE_EXPORT_ void gpuzone_system_power(int64_t time_ns, const char *domain, double watts);
 
-/* These two hold for later recordings too. A tid of 0 names the process. */
+/* Name a task, and place a core in the topology, in this and later recordings. A tid of 0 names the
+ * process. */
 GPUZONE_EXPORT_ void gpuzone_system_task(gpuzone_task task, const char *name);
 GPUZONE_EXPORT_ void gpuzone_system_core(uint32_t core, uint32_t package, uint32_t die,
                                          uint32_t physical_core);

@@ -136,6 +136,19 @@ void os_heap_trim(void)
     malloc_trim(0);
 }
 
+void *os_aligned_realloc(void *memory, size_t size, size_t alignment)
+{
+    void *moved = NULL;
+    if (size && posix_memalign(&moved, alignment < sizeof moved ? sizeof moved : alignment, size))
+        return NULL;
+    if (moved && memory) {
+        const size_t old_size = malloc_usable_size(memory);
+        memcpy(moved, memory, old_size < size ? old_size : size);
+    }
+    free(memory);
+    return moved;
+}
+
 void *__libc_calloc(size_t count, size_t size);
 
 /* Compares calloc(), which making a thread calls. malloc() would mislead: an executable that is not

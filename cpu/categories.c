@@ -1,17 +1,17 @@
 /* The list of categories, and the rules that switch them. */
-#include "cpu/api/categories.h"
+#include "cpu/categories.h"
 
-#include "cpu/api/attributes.h"
 #include "cpu/definitions.h"
-#include "cpu/losses.h"
 #include "cpu/permanent.h"
-#include "cpu/thread.h"
-#include "os/os.h"
+#include "cpu/thread_guard.h"
+#include "os/process.h"
+
+#include <gpuzone/events.h>
 
 #define BUCKET_COUNT 1024u
 
-struct rule {
-    struct rule *older;
+struct category_rule {
+    struct category_rule *older;
     bool on;
     size_t size;
     char pattern[];
@@ -26,14 +26,14 @@ struct dynamic_category {
 /* Changed under the definitions' lock. */
 static struct {
     gpuzone_category *first;
-    struct rule *newest_rule;
+    struct category_rule *newest_rule;
     bool variable_read;
     bool off_by_default;
     bool recording;
     struct dynamic_category *_Atomic buckets[BUCKET_COUNT]; /* read without it */
 } categories;
 
-static bool rule_matches(const struct rule *rule, const char *name)
+static bool rule_matches(const struct category_rule *rule, const char *name)
 {
     if (rule->size && rule->pattern[rule->size - 1] == '*')
         return strncmp(name, rule->pattern, rule->size - 1) == 0;
@@ -42,20 +42,20 @@ static bool rule_matches(const struct rule *rule, const char *name)
 
 static void category_update(gpuzone_category *category)
 {
-    const struct rule *rule = categories.newest_rule;
+    const struct category_rule *rule = categories.newest_rule;
     while (rule && !rule_matches(rule, category->name))
         rule = rule->older;
     bool on = rule ? rule->on : !categories.off_by_default;
     __atomic_store_n(&category->on, on && categories.recording, __ATOMIC_RELAXED);
 }
 
-/* A pattern that is given again takes no more memory. */
+/* Makes this the newest rule. A pattern that is given again takes no more memory. */
 static void rule_add(const char *pattern, size_t size, bool on)
 {
-    struct rule **link = &categories.newest_rule;
+    struct category_rule **link = &categories.newest_rule;
     while (*link && ((*link)->size != size || memcmp((*link)->pattern, pattern, size) != 0))
         link = &(*link)->older;
-    struct rule *rule = *link ? *link : permanent_alloc(sizeof *rule + size + 1);
+    struct category_rule *rule = *link ? *link : permanent_alloc(sizeof *rule + size + 1);
     if (!rule) {
         loss_count(LOSS_OUT_OF_MEMORY, 1);
         return;
@@ -70,7 +70,8 @@ static void rule_add(const char *pattern, size_t size, bool on)
     categories.newest_rule = rule;
 }
 
-/* "physics,render.*,-render.debug". A list that starts by switching on means "only these". */
+/* Reads GPUZONE_CATEGORIES once, such as "physics,render.*,-render.debug". A list that starts by
+ * switching on means "only these". */
 static void variable_read(void)
 {
     if (categories.variable_read)
@@ -96,6 +97,13 @@ void categories_follow(bool recording)
     categories.recording = recording;
     for (gpuzone_category *category = categories.first; category; category = category->next)
         category_update(category);
+}
+
+void categories_switch_off(void)
+{
+    definitions_lock();
+    categories_follow(false);
+    definitions_unlock();
 }
 
 static void category_add(gpuzone_category *category, uint32_t name)

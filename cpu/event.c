@@ -1,7 +1,5 @@
-/* What does not fit in the buffer goes ahead as RECORD_PARTs. */
-#include "cpu/api/record.h"
-
-#include "cpu/thread.h"
+/* Building a record of any length. */
+#include "cpu/event.h"
 
 bool event_open(struct event_record *record)
 {

@@ -1,0 +1,100 @@
+/* Switching a thread's inline path off and on. */
+#include "cpu/thread_guard.h"
+
+#include "cpu/settings.h"
+#include "cpu/stream.h"
+
+static struct stream *own_stream(void)
+{
+    const struct thread_state *self = thread_state();
+    return self ? self->stream : NULL;
+}
+
+/* The guard is lifted last: until then no signal handler can change the chunk. */
+static inline void unguard(const struct stream *stream)
+{
+    gpuzone_chunk *chunk = stream ? stream_chunk(stream) : NULL;
+    os_local.chunk = chunk ? chunk : &os_no_chunk;
+    atomic_signal_fence(memory_order_seq_cst);
+    os_local.is_guarded = false;
+}
+
+bool thread_guard_set(bool guarded)
+{
+    const bool was_guarded = os_local.is_guarded;
+    if (guarded)
+        thread_guard();
+    else
+        unguard(os_local.has_ended ? NULL : own_stream());
+    return was_guarded;
+}
+
+bool thread_enter(void)
+{
+    return !settings.disabled && thread_try_guard();
+}
+
+/* For a thread that records after its exit handler has run: nothing else would free its stream and
+ * storage. */
+static __attribute__((noinline)) void leave_after_end(void)
+{
+    const struct thread_state *self = thread_state();
+    if (self && !self->late_zones) {
+        stream_destroy(self->stream);
+        thread_storage_give_back();
+    }
+    unguard(NULL);
+}
+
+void thread_leave_stream(const struct stream *stream)
+{
+    if (os_local.has_ended)
+        leave_after_end();
+    else
+        unguard(stream);
+}
+
+void thread_leave(void)
+{
+    thread_leave_stream(own_stream());
+}
+
+void guarded_lock(struct guarded_mutex *lock)
+{
+    const bool was_guarded = thread_guard_set(true);
+    os_lock(&lock->mutex);
+    lock->holder_was_guarded = was_guarded;
+}
+
+void guarded_unlock(struct guarded_mutex *lock)
+{
+    const bool was_guarded = lock->holder_was_guarded;
+    os_unlock(&lock->mutex);
+    thread_guard_set(was_guarded);
+}
+
+void thread_before_fork(void)
+{
+    os_local.was_guarded_at_fork = thread_guard_set(true);
+}
+
+void thread_after_fork(void)
+{
+    thread_guard_set(os_local.was_guarded_at_fork);
+}
+
+static void state_reset_in_child(void *area)
+{
+    struct thread_state *each = area;
+    if (each->stream || each->tid) {
+        each->stream = NULL;
+        each->tid = each->introduced_in = 0;
+    }
+}
+
+/* In a raw child the caller need not be the thread that forked. */
+void thread_reset_in_child(void)
+{
+    os_local.chunk = &os_no_chunk;
+    thread_areas_each(THREAD_AREA_RECORDER, state_reset_in_child);
+}
