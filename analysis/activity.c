@@ -1,12 +1,9 @@
-/* What a thread does in a CPU zone. */
+/* The table of API calls by name. A new API's waits, submits and compiles are added here. */
 #include "analysis/activity.h"
 
-#include "analysis/base.h"
+#include "os/command/text.h"
 
-#include <fnmatch.h>
-#include <string.h>
-
-/* The first that matches. */
+/* The first row that matches counts. */
 static const struct {
     const char *pattern;
     enum activity activity;
@@ -35,9 +32,36 @@ static const struct {
 enum activity activity_of(const char *zone_name)
 {
     for (size_t i = 0; i < COUNT_OF(calls); i++)
-        if (fnmatch(calls[i].pattern, zone_name, FNM_EXTMATCH) == 0)
+        if (os_pattern_matches(calls[i].pattern, zone_name, OS_PATTERN_GROUPS))
             return calls[i].activity;
     return ACTIVITY_WORK;
+}
+
+const char *api_of_call(const char *call)
+{
+    return call[0] == 'v' ? "vulkan" : call[0] == 'c' ? "opencl" : "opengl";
+}
+
+uint64_t zone_number(const struct trace_zone *zone, const char *key)
+{
+    for (size_t i = 0; i < zone->argument_count; i++) {
+        const struct trace_argument *argument = &zone->arguments[i];
+        if (argument->type != TRACE_STRING && strcmp(argument->key, key) == 0)
+            return argument->type == TRACE_DOUBLE ? argument->double_value > 0
+                                                  : argument->unsigned_value;
+    }
+    return 0;
+}
+
+enum activity activity_of_zone(struct activity_cache *cache, const struct trace_zone *zone)
+{
+    uint8_t *known = ARRAY_AT(cache->by_site, zone->site->index);
+    if (!*known)
+        *known = (uint8_t)(activity_of(zone->site->name) + 1);
+    const enum activity activity = (enum activity)(*known - 1);
+    const bool is_transfer =
+        activity_waits_for_device(activity) && strncmp(zone->site->name, "clEnqueue", 9) == 0;
+    return is_transfer && !zone_number(zone, "blocking") ? ACTIVITY_SUBMIT : activity;
 }
 
 bool is_named_as_wait(const char *zone_name)
@@ -46,5 +70,5 @@ bool is_named_as_wait(const char *zone_name)
     static const char waits[] = "@(*@(wait|sleep|vsync|throttl)*|*@(frame|fps)*@(limit|pacing)*|"
                                 "limit*@(frame|fps)*|?(*@(frame|fps)?(?))@(cap|idle|limiter))";
     return strlen(zone_name) <= MOST_MATCHED &&
-           fnmatch(waits, zone_name, FNM_EXTMATCH | FNM_CASEFOLD) == 0;
+           os_pattern_matches(waits, zone_name, OS_PATTERN_GROUPS | OS_PATTERN_ANY_CASE);
 }

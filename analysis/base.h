@@ -1,12 +1,9 @@
-/* What every analysis uses: memory that cannot fail, and arithmetic on times. */
+/* What every analysis uses: arithmetic on times, and arrays and maps whose memory cannot fail. */
 #ifndef GPUZONE_ANALYSIS_BASE_H
 #define GPUZONE_ANALYSIS_BASE_H
 
-#include "base/array.h"
-
-#include <stdint.h>
-
-#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+#include "base/allocate.h"
+#include "base/map.h"
 
 /* A time or a duration that is not known, or does not apply. */
 #define NO_TIME INT64_MIN
@@ -33,22 +30,27 @@ static inline int64_t portion_of(int64_t ns, int64_t part, int64_t whole)
     return part >= whole ? ns : (int64_t)((double)ns * (double)part / (double)whole);
 }
 
-/* The program supplies these two, since an analysis prints nothing. They end it, with a message. */
-_Noreturn void out_of_memory(void);
 _Noreturn void temporary_file_failed(const char *folder, int error);
 
-/* Returns its argument, unless that is NULL. */
-__attribute__((returns_nonnull)) void *allocated(void *memory);
-void array_extend(void *items_address, size_t *count, size_t *capacity, size_t index,
-                  size_t item_size);
+/* Finds the value, or adds one of `size` bytes, zero but for its entry. */
+static inline void *map_named(struct map *map, uint64_t number, const char *name, size_t size)
+{
+    return allocated(map_get_named(map, number, name, size));
+}
 
-/* The address of an item of an ARRAY, which is lengthened with zeroed items until it has one at
- * that index. That may move them all. */
-#define ARRAY_AT(array, index)                                                                 \
-    ((index) < (array).count ? (void)0                                                         \
-                             : array_extend(&(array).items, &(array).count, &(array).capacity, \
-                                            (index), sizeof *(array).items),                   \
-     &(array).items[index])
-#define ARRAY_APPEND(array, item) (array_push(&(array), item) ? (void)0 : out_of_memory())
+/* A copy of the text that lasts as long as the map. NULL stays NULL. */
+static inline const char *text_keep(struct map *texts, const char *text)
+{
+    const struct map_entry *entry = text ? map_named(texts, 0, text, sizeof *entry) : NULL;
+    return entry ? entry->name : NULL;
+}
+
+#define ARRAY_INSERT(array, index, item)                             \
+    (ARRAY_APPEND(array, item),                                      \
+     memmove((array).items + (index) + 1, (array).items + (index),   \
+             ((array).count - 1 - (index)) * sizeof *(array).items), \
+     (void)((array).items[index] = (item)))
+#define ARRAY_SORT(array, compare) \
+    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
 #endif

@@ -2,8 +2,6 @@
 #include "analysis/distribution.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { GROUP = 1 << DISTRIBUTION_BITS };
 
@@ -33,13 +31,13 @@ static void count_in_bucket(struct distribution *distribution, int64_t value)
 
 static void insert_in_order(struct distribution *distribution, uint64_t value)
 {
-    size_t place = distribution->count;
-    if ((place & (place - 1)) == 0)
+    size_t index = distribution->count;
+    if ((index & (index - 1)) == 0)
         distribution->slots =
-            allocated(reallocarray(distribution->slots, place ? 2 * place : 1, sizeof value));
-    for (; place > 0 && distribution->slots[place - 1] > value; place--)
-        distribution->slots[place] = distribution->slots[place - 1];
-    distribution->slots[place] = value;
+            allocated(realloc(distribution->slots, (index ? 2 * index : 1) * sizeof value));
+    for (; index > 0 && distribution->slots[index - 1] > value; index--)
+        distribution->slots[index] = distribution->slots[index - 1];
+    distribution->slots[index] = value;
 }
 
 static void store(struct distribution *distribution, int64_t value)

@@ -1,18 +1,91 @@
-/* Sweeps along each queue's zones, in the order of their starts. */
+/* Gathers the GPU's zones, and sweeps along each queue's in the order of their starts. */
 #include "analysis/gpu_time.h"
 
-#include <fnmatch.h>
-#include <stdlib.h>
-#include <string.h>
+#include "analysis/activity.h"
+#include "analysis/containers/sweep.h"
+#include "os/command/text.h"
 
-/* Each enqueue is a submit, and has no zone of that kind around it. */
+/* Of zones with the same edges, the outer first. Names settle what nothing else does. */
+static int compare_zones(const void *left, const void *right)
+{
+    const struct gpu_zone_row *a = left, *b = right;
+    int order = row_key_compare(a, b);
+    order = order ? order : COMPARE(a->name->rank, b->name->rank);
+    order = order ? order : COMPARE(a->record_ns, b->record_ns);
+    return order ? order : strcmp(a->name->entry.name, b->name->entry.name);
+}
+
+void gpu_time_init(struct gpu_time *gpu)
+{
+    *gpu = (struct gpu_time){.zones.compare = compare_zones, .unfinished.compare = compare_zones};
+}
+
+static struct queue_facts *facts_of(struct gpu_time *gpu, const struct trace_queue *queue)
+{
+    struct queue_facts *facts = ARRAY_AT(gpu->queues, queue->index);
+    facts->queue = queue;
+    return facts;
+}
+
+static struct gpu_zone_row row_of(struct gpu_time *gpu, const struct trace_gpu_zone *event,
+                                  int64_t ns, int64_t end_ns)
+{
+    const struct trace_queue *queue = event->queue;
+    const struct map_entry *kind = map_named(&gpu->kinds, 0, event->kind, sizeof *kind);
+    struct gpu_name *name = map_named(&gpu->names, (uint64_t)queue->index << 32 | kind->index,
+                                      event->zone.site->name, sizeof *name);
+    if (!name->queue)
+        *name = (struct gpu_name){name->entry, queue, event->zone.site, kind->name,
+                                  rank_of(event->kind)};
+    const struct row_key at = {queue->index, ns, end_ns};
+    return (struct gpu_zone_row){at,
+                                 name,
+                                 .submit = event->submit,
+                                 event->record_ns,
+                                 event->submit_ns,
+                                 event->error_ns,
+                                 event->record_tid,
+                                 event->submit_tid};
+}
+
+void gpu_time_add_zone(struct gpu_time *gpu, const struct trace_gpu_zone *event, int64_t *self_ns)
+{
+    const struct trace_zone *zone = &event->zone;
+    const uint32_t queue = event->queue->index;
+    struct gpu_zone_row row = row_of(gpu, event, zone->start_ns, zone->end_ns);
+    row.self_ns = self_ns;
+    row_store_add(&gpu->zones, &row);
+    struct queue_facts *facts = facts_of(gpu, event->queue);
+    facts->has_whole_work |= row.name->rank == RANK_SUBMIT || strcmp(event->kind, "kernel") == 0;
+    facts->has_passes |= row.name->rank >= RANK_PASS;
+    facts->last_end_ns = most_of(facts->last_end_ns, zone->end_ns);
+    facts->last_submit = row.submit > facts->last_submit ? row.submit : facts->last_submit;
+    for (size_t i = 0; i < zone->flows.outgoing_count; i++) {
+        const struct row_key at = {zone->flows.outgoing[i], zone->start_ns, zone->end_ns};
+        const bool is_after_acquire = zone_number(zone, "after_acquire");
+        row_store_add(&gpu->arrows,
+                      &(struct arrow_row){at, row.submit_ns, queue, is_after_acquire});
+    }
+    const struct row_key end = {queue, zone->end_ns, zone->end_ns};
+    for (size_t i = 0; i < zone->flows.incoming_count; i++)
+        row_store_add(&gpu->dependencies, &(struct dependency_row){end, zone->flows.incoming[i]});
+}
+
+void gpu_time_add_unfinished(struct gpu_time *gpu, const struct trace_gpu_zone *event)
+{
+    facts_of(gpu, event->queue);
+    const struct gpu_zone_row row = row_of(gpu, event, event->submit_ns, event->submit_ns);
+    row_store_add(&gpu->unfinished, &row);
+}
+
+/* Each of OpenCL's enqueues is a submit, and has no zone of that kind around it. */
 bool gpu_zone_is_submit(const struct trace_gpu_zone *gpu)
 {
     return strcmp(gpu->kind, "submit") == 0 ||
            (strcmp(gpu->queue->api, "opencl") == 0 && rank_of(gpu->kind) != RANK_LABEL);
 }
 
-void gpu_time_add_work(struct model *model, const struct trace_gpu_busy *work)
+static void add_work(struct gpu_time *gpu, const struct trace_gpu_busy *work)
 {
     const struct trace_process *process = work->queue->process;
     const uint32_t queue = work->queue->index;
@@ -20,91 +93,74 @@ void gpu_time_add_work(struct model *model, const struct trace_gpu_busy *work)
     const int64_t end_ns = least_of(work->end_ns, process->end_ns);
     if (start_ns > end_ns)
         return;
-    ledger_add(
-        &model->works,
-        &(struct work_row){
-            {process->index, work->submit_ns, end_ns}, start_ns, end_ns, queue, work->submit_tid});
-    ledger_add(&model->queue_busy, &(struct place){queue, start_ns, end_ns});
-    ledger_add(&model->process_busy, &(struct place){process->index, start_ns, end_ns});
+    const struct row_key by_submit = {process->index, work->submit_ns, end_ns};
+    row_store_add(&gpu->works,
+                  &(struct work_row){by_submit, start_ns, end_ns, queue, work->submit_tid});
+    row_store_add(&gpu->queue_busy, &(struct row_key){queue, start_ns, end_ns});
+    row_store_add(&gpu->process_busy, &(struct row_key){process->index, start_ns, end_ns});
 }
 
-/* A label stays open over an idle queue, and so does an OpenGL frame. They count only on a queue
- * that has nothing better. */
+void gpu_time_add_busy(struct gpu_time *gpu, const struct trace_gpu_busy *busy)
+{
+    facts_of(gpu, busy->queue)->has_busy_events = true;
+    add_work(gpu, busy);
+}
+
+/* Whether a zone of that rank shows the queue to be busy. A label stays open over an idle queue,
+ * and so does an OpenGL frame: they count only on a queue that has nothing better. */
 static bool proves_work(const struct queue_facts *facts, enum rank rank)
 {
-    if (facts->has_proven_time)
+    if (facts->has_busy_events)
         return false;
-    if (strcmp(facts->queue->api, "opengl") == 0 && facts->has_passes)
+    if (queue_is_opengl(facts->queue) && facts->has_passes)
         return rank >= RANK_PASS;
     return rank != RANK_LABEL || !facts->has_whole_work;
 }
 
-struct open_zone {
-    int64_t end_ns;
+struct self_time_row {
+    struct row_key at;
     int64_t *self_ns;
 };
+typedef ARRAY(struct self_time_row) open_gpu_zones;
 
-/* Each moment goes to the zone that began last of those open. */
-struct self_times {
-    ARRAY(struct open_zone) open;
-    int64_t credited_to_ns;
-};
-
-static void credit_up_to(struct self_times *times, int64_t ns)
+static void add_self_times(open_gpu_zones *open, int64_t to_ns)
 {
-    for (; times->open.count; times->open.count--) {
-        const struct open_zone *last = &times->open.items[times->open.count - 1];
-        const int64_t until_ns = most_of(times->credited_to_ns, least_of(last->end_ns, ns));
-        if (last->self_ns)
-            *last->self_ns = saturating_sum(*last->self_ns, until_ns - times->credited_to_ns);
-        times->credited_to_ns = until_ns;
-        if (last->end_ns > ns)
-            break;
-    }
-    times->credited_to_ns = ns;
+    for (struct self_time_row piece; sweep_next(open, to_ns, &piece);)
+        if (piece.self_ns)
+            *piece.self_ns = saturating_sum(*piece.self_ns, piece.at.end_ns - piece.at.ns);
 }
 
-static void open_zone(struct self_times *times, const struct gpu_zone_row *zone)
+static void sweep_queue(struct gpu_time *gpu, const struct queue_facts *facts)
 {
-    credit_up_to(times, zone->at.ns);
-    /* Those that end below it get no more, and an endless row of overlapping ones would pile up. */
-    while (times->open.count && times->open.items[times->open.count - 1].end_ns <= zone->at.end_ns)
-        times->open.count--;
-    ARRAY_APPEND(times->open, ((struct open_zone){zone->at.end_ns, zone->self_ns}));
-}
-
-static void sweep_queue(struct model *model, const struct queue_facts *facts)
-{
-    struct self_times times = {0};
+    open_gpu_zones open = {0};
     struct gpu_zone_row zone, last_work = {.at.end_ns = -1};
-    for (struct cursor zones =
-             ledger_between(&model->gpu_zones, facts->queue->index, INT64_MIN, INT64_MAX);
-         cursor_next(&zones, &zone);) {
-        open_zone(&times, &zone);
+    for (EACH_ROW(zone, rows_of(&gpu->zones, facts->queue->index))) {
+        add_self_times(&open, zone.at.ns);
+        sweep_open(&open, ((struct self_time_row){zone.at, zone.self_ns}));
         if (facts->hides_waits)
-            ledger_add(&model->queue_open, &zone.at);
+            row_store_add(&gpu->queue_open, &zone.at);
         const bool adds_nothing =
             zone.submit_ns == last_work.submit_ns && zone.at.end_ns <= last_work.at.end_ns;
         if (adds_nothing || !proves_work(facts, zone.name->rank))
             continue;
-        gpu_time_add_work(model, &(struct trace_gpu_busy){facts->queue, zone.at.ns, zone.at.end_ns,
-                                                          zone.submit_ns, zone.submit_tid});
+        add_work(gpu, &(struct trace_gpu_busy){facts->queue, zone.at.ns, zone.at.end_ns,
+                                               zone.submit_ns, zone.submit_tid});
         last_work = zone;
     }
-    credit_up_to(&times, INT64_MAX);
-    free(times.open.items);
+    add_self_times(&open, INT64_MAX);
+    free(open.items);
 }
 
-/* A label that began in a submit that finished is not where the trouble began. The work is named
- * by its submit's innermost zone, as far as there is only one of each rank to choose from. */
-static void find_unfinished(struct model *model, struct queue_facts *facts)
+/* Finds the queue's first unfinished work. A label or an OpenGL zone that began in a finished
+ * submit is not where the trouble began. The work is named by its submit's innermost zone, as far
+ * as there is only one of each rank to choose from. */
+static void find_unfinished(struct gpu_time *gpu, struct queue_facts *facts)
 {
     struct gpu_zone_row zone, first = {0};
     const struct gpu_name *outer = NULL;
-    for (struct cursor zones =
-             ledger_between(&model->unfinished, facts->queue->index, INT64_MIN, INT64_MAX);
-         cursor_next(&zones, &zone);) {
-        const bool may_span_submits = zone.name->rank == RANK_LABEL || !facts->names_unfinished;
+    for (EACH_ROW(zone, rows_of(&gpu->unfinished, facts->queue->index))) {
+        const bool may_span_submits =
+            zone.name->rank == RANK_LABEL || queue_is_opengl(facts->queue);
         if (!first.name && may_span_submits && facts->last_submit &&
             zone.submit <= facts->last_submit)
             continue;
@@ -129,78 +185,105 @@ static void find_unfinished(struct model *model, struct queue_facts *facts)
 /* Mesa's software renderers draw at a flush, and take their timestamps outside of that. */
 static bool misses_drawing(const struct trace_queue *queue)
 {
-    return strcmp(queue->api, "opengl") == 0 && (strncmp(queue->device, "llvmpipe", 8) == 0 ||
-                                                 strncmp(queue->device, "softpipe", 8) == 0);
+    return queue_is_opengl(queue) && (strncmp(queue->device, "llvmpipe", 8) == 0 ||
+                                      strncmp(queue->device, "softpipe", 8) == 0);
 }
 
-void gpu_time_finish(struct model *model)
+void gpu_time_finish(struct gpu_time *gpu)
 {
-    ledger_sort(&model->gpu_zones);
-    ledger_sort(&model->unfinished);
-    for (size_t i = 0; i < model->queues.count; i++) {
-        struct queue_facts *facts = &model->queues.items[i];
+    row_store_sort(&gpu->zones);
+    row_store_sort(&gpu->unfinished);
+    row_store_sort(&gpu->arrows);
+    row_store_sort(&gpu->dependencies);
+    for (size_t i = 0; i < gpu->queues.count; i++) {
+        struct queue_facts *facts = &gpu->queues.items[i];
         if (!facts->queue)
             continue;
         facts->misses_drawing = misses_drawing(facts->queue);
-        facts->hides_waits =
-            has_api(model, facts->queue->index, "opengl") && !facts->has_whole_work;
-        facts->runs_on_cpu = fnmatch("*@(llvmpipe|softpipe|SwiftShader|pthread-|cpu-)*",
-                                     facts->queue->device, FNM_EXTMATCH) == 0;
-        facts->runs_on_vulkan = strncmp(facts->queue->device, "zink", 4) == 0;
-        facts->names_unfinished = !has_api(model, facts->queue->index, "opengl");
-        sweep_queue(model, facts);
-        find_unfinished(model, facts);
+        facts->hides_waits = queue_is_opengl(facts->queue) && !facts->has_whole_work;
+        facts->runs_on_cpu = os_pattern_matches("*@(llvmpipe|softpipe|SwiftShader|pthread-|cpu-)*",
+                                                facts->queue->device, OS_PATTERN_GROUPS);
+        sweep_queue(gpu, facts);
+        find_unfinished(gpu, facts);
     }
-    ledger_sort(&model->works);
-    ledger_unite(&model->queue_busy);
-    ledger_unite(&model->process_busy);
-    ledger_unite(&model->queue_open);
+    row_store_sort(&gpu->works);
+    row_store_unite(&gpu->queue_busy);
+    row_store_unite(&gpu->process_busy);
+    row_store_unite(&gpu->queue_open);
 }
 
-int64_t queue_busy_ns(struct model *model, uint32_t queue, int64_t from_ns, int64_t to_ns)
+void gpu_time_free(struct gpu_time *gpu)
 {
-    return ledger_time_within(&model->queue_busy, queue, from_ns, to_ns);
+    struct row_store *stores[] = {&gpu->zones,        &gpu->unfinished,   &gpu->works,
+                                  &gpu->arrows,       &gpu->dependencies, &gpu->queue_busy,
+                                  &gpu->process_busy, &gpu->queue_open};
+    for (size_t i = 0; i < COUNT_OF(stores); i++)
+        row_store_free(stores[i]);
+    map_clear(&gpu->names);
+    map_clear(&gpu->kinds);
+    free(gpu->queues.items);
 }
 
-int64_t process_busy_ns(struct model *model, const struct trace_process *process, int64_t from_ns,
+uint32_t queue_named(const struct gpu_time *gpu, const struct trace_process *process,
+                     const char *name)
+{
+    for (uint32_t i = 0; name[0] && i < gpu->queues.count; i++) {
+        const struct trace_queue *queue = gpu->queues.items[i].queue;
+        if (queue && queue->process == process && strcmp(queue->name, name) == 0)
+            return i;
+    }
+    return NO_QUEUE;
+}
+
+bool arrow_start(struct gpu_time *gpu, uint64_t arrow, struct arrow_row *work)
+{
+    struct row_cursor rows = rows_of(&gpu->arrows, arrow);
+    return arrow != ANY_GROUP && row_next(&rows, work);
+}
+
+bool process_uses_gpu(struct gpu_time *gpu, const struct trace_process *process)
+{
+    return rows_exist(rows_of(&gpu->process_busy, process->index)) ||
+           process_unfinished_queue(gpu, process);
+}
+
+int64_t queue_busy_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns)
+{
+    return rows_time_within(&gpu->queue_busy, queue, from_ns, to_ns);
+}
+
+int64_t process_busy_ns(struct gpu_time *gpu, const struct trace_process *process, int64_t from_ns,
                         int64_t to_ns)
 {
-    struct place any;
-    struct cursor all = ledger_between(&model->process_busy, process->index, INT64_MIN, INT64_MAX);
-    if (!cursor_next(&all, &any) && !process_unfinished_queue(model, process))
-        return NO_TIME;
-    return ledger_time_within(&model->process_busy, process->index, from_ns, to_ns);
+    return rows_time_within(&gpu->process_busy, process->index, from_ns, to_ns);
 }
 
-void queue_busy_spans(struct model *model, uint32_t queue, int64_t from_ns, int64_t to_ns,
-                      struct spans *busy)
+void queue_add_busy_time(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns,
+                         struct time_set *busy)
 {
-    struct place at;
-    for (struct cursor rows = ledger_across(&model->queue_busy, queue, from_ns, to_ns);
-         cursor_next(&rows, &at);)
-        spans_add(busy, most_of(at.ns, from_ns), least_of(at.end_ns, to_ns));
+    struct row_key at;
+    for (EACH_ROW(at, rows_across(&gpu->queue_busy, queue, from_ns, to_ns)))
+        time_set_add(busy, most_of(at.ns, from_ns), least_of(at.end_ns, to_ns));
 }
 
-int64_t queue_chosen_busy_ns(struct model *model, uint32_t queue, int64_t from_ns, int64_t to_ns)
+int64_t queue_chosen_busy_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns)
 {
     int64_t ns = 0;
     struct gpu_zone_row zone;
-    for (struct cursor zones = ledger_between(&model->gpu_zones, queue, INT64_MIN, to_ns);
-         cursor_next(&zones, &zone);) {
+    for (EACH_ROW(zone, rows_between(&gpu->zones, queue, INT64_MIN, to_ns))) {
         if (!zone.self_ns || zone.at.end_ns <= from_ns)
             continue;
-        ns += queue_busy_ns(model, queue, most_of(zone.at.ns, from_ns),
+        ns += queue_busy_ns(gpu, queue, most_of(zone.at.ns, from_ns),
                             least_of(zone.at.end_ns, to_ns));
         from_ns = zone.at.end_ns;
     }
     return ns;
 }
 
-void queue_add_first_delays(struct model *model, uint32_t queue, struct distribution *delays)
+void queue_add_first_delays(struct gpu_time *gpu, uint32_t queue, struct distribution *delays)
 {
     struct gpu_zone_row zone, last = {0};
-    for (struct cursor zones = ledger_between(&model->gpu_zones, queue, INT64_MIN, INT64_MAX);
-         cursor_next(&zones, &zone);) {
+    for (EACH_ROW(zone, rows_of(&gpu->zones, queue))) {
         if (!zone.self_ns || (last.name && zone.submit == last.submit))
             continue;
         distribution_add(delays, most_of(0, zone.at.ns - zone.submit_ns));
@@ -208,25 +291,36 @@ void queue_add_first_delays(struct model *model, uint32_t queue, struct distribu
     }
 }
 
-void queue_submitted_spans(struct model *model, uint32_t queue, int64_t from_ns, int64_t to_ns,
-                           struct spans *busy)
+void queue_add_submitted_time(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns,
+                              struct time_set *busy)
 {
     if (queue == NO_QUEUE)
         return;
     struct work_row work;
-    for (struct cursor works = ledger_between(
-             &model->works, model->queues.items[queue].queue->process->index, from_ns, to_ns);
-         cursor_next(&works, &work);)
+    for (EACH_ROW(work, rows_between(&gpu->works, gpu->queues.items[queue].queue->process->index,
+                                     from_ns, to_ns)))
         if (work.queue == queue)
-            spans_add(busy, work.start_ns, work.end_ns);
+            time_set_add(busy, work.start_ns, work.end_ns);
 }
 
-const struct queue_facts *process_unfinished_queue(const struct model *model,
+struct submitted_work queue_submitted_work(struct gpu_time *gpu, uint32_t queue, int64_t from_ns,
+                                           int64_t to_ns, int64_t within_from_ns,
+                                           int64_t within_to_ns)
+{
+    struct time_set busy = {0};
+    queue_add_submitted_time(gpu, queue, from_ns, to_ns, &busy);
+    const struct submitted_work work = {time_set_total(&busy),
+                                        time_set_within(&busy, within_from_ns, within_to_ns)};
+    free(busy.items);
+    return work;
+}
+
+const struct queue_facts *process_unfinished_queue(const struct gpu_time *gpu,
                                                    const struct trace_process *process)
 {
     const struct queue_facts *first = NULL;
-    for (size_t i = 0; model->unfinished.count && i < model->queues.count; i++) {
-        const struct queue_facts *facts = &model->queues.items[i];
+    for (size_t i = 0; gpu->unfinished.count && i < gpu->queues.count; i++) {
+        const struct queue_facts *facts = &gpu->queues.items[i];
         if (facts->unfinished && facts->queue->process == process &&
             (!first || facts->unfinished_ns < first->unfinished_ns))
             first = facts;

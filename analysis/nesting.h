@@ -4,7 +4,6 @@
 #define GPUZONE_ANALYSIS_NESTING_H
 
 #include "analysis/base.h"
-#include "analysis/distribution.h"
 #include "trace/events.h"
 
 /* Zones that wait for their parent. */

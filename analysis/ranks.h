@@ -1,10 +1,8 @@
-/* What a GPU zone's kind says of its place among others. */
+/* How deep a GPU zone usually lies among others, by its kind. */
 #ifndef GPUZONE_ANALYSIS_RANKS_H
 #define GPUZONE_ANALYSIS_RANKS_H
 
 #include "analysis/base.h"
-
-#include <string.h>
 
 /* In the usual order of nesting, outermost first. */
 enum rank {

@@ -1,17 +1,14 @@
 /* gpuzone frames: a row per frame. */
-#include "analysis/frames.h"
-#include "cli/common/answer.h"
+#include "analysis/verdict/frames.h"
+#include "cli/common/printout.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-enum { OPTION_FILTER = ANSWER_OPTION_COUNT };
+enum { OPTION_FILTER = PRINTOUT_OPTION_COUNT };
 
 /* Rows are printed as they come; text is aligned within so many, under a heading of their own. */
 enum { PAGE_ROWS = 1000 };
 
 static const struct command_option options[] = {
-    ANSWER_OPTIONS,
+    PRINTOUT_OPTIONS,
     [OPTION_FILTER] = FILTER_RANGE_OPTIONS,
 };
 
@@ -31,92 +28,91 @@ static const struct column columns[] = {
     COLUMN_IF_VARIED(struct frame_row, pid, ID, "pid"),
 };
 
-struct printing {
-    struct answer *answer;
+struct frame_printer {
+    struct printout *printout;
     struct json json;
     ARRAY(struct frame_row) page;
     uint64_t printed_count;
 };
 
-static void print_page(struct printing *printing)
+static void print_page(struct frame_printer *printer)
 {
-    struct output *output = &printing->answer->output;
+    struct output *output = &printer->printout->output;
     const struct table table =
-        TABLE("frames", NULL, columns, printing->page.items, printing->page.count);
-    if (printing->answer->form == ANSWER_TEXT) {
-        output_print(output, "%s", printing->printed_count && table.row_count ? "\n" : "");
+        TABLE("frames", NULL, columns, printer->page.items, printer->page.count);
+    if (printer->printout->form == PRINTOUT_TEXT) {
+        output_print(output, "%s", printer->printed_count && table.row_count ? "\n" : "");
         table_print_text(output, &table, 0);
-    } else if (printing->answer->form == ANSWER_CSV) {
+    } else if (printer->printout->form == PRINTOUT_CSV) {
         table_print_csv_rows(output, &table);
     }
-    for (size_t i = 0; printing->answer->form == ANSWER_JSON && i < table.row_count; i++) {
-        json_begin_object(&printing->json, NULL);
-        table_print_json_members(&printing->json, &table, i);
-        json_end_object(&printing->json);
+    for (size_t i = 0; printer->printout->form == PRINTOUT_JSON && i < table.row_count; i++) {
+        json_begin_object(&printer->json, NULL);
+        table_print_json_members(&printer->json, &table, i);
+        json_end_object(&printer->json);
     }
-    printing->printed_count += table.row_count;
-    printing->page.count = 0;
+    printer->printed_count += table.row_count;
+    printer->page.count = 0;
 }
 
 static bool take_row(void *context, const struct frame_row *row)
 {
-    struct printing *printing = context;
-    ARRAY_APPEND(printing->page, *row);
+    struct frame_printer *printer = context;
+    ARRAY_APPEND(printer->page, *row);
     /* People count from the start of the trace, as --from does. */
-    if (printing->answer->form == ANSWER_TEXT)
-        printing->page.items[printing->page.count - 1].start_ns -=
-            input_start_ns(printing->answer->input);
-    if (printing->page.count == PAGE_ROWS)
-        print_page(printing);
-    return !printing->answer->output.error;
+    if (printer->printout->form == PRINTOUT_TEXT)
+        printer->page.items[printer->page.count - 1].start_ns -=
+            input_start_ns(printer->printout->input);
+    if (printer->page.count == PAGE_ROWS)
+        print_page(printer);
+    return !printer->printout->output.error;
 }
 
-static void print_frames(struct answer *answer, struct model *model, const char *series_name)
+static void print_frames(struct printout *printout, struct model *model, const char *series_name)
 {
-    struct printing printing = {.answer = answer};
-    if (answer->form == ANSWER_JSON) {
-        answer_begin_json(answer, &printing.json);
-        json_begin_array(&printing.json, "frames");
-    } else if (answer->form == ANSWER_CSV) {
-        table_print_csv(&answer->output, &TABLE("frames", NULL, columns, printing.page.items, 0),
+    struct frame_printer printer = {.printout = printout};
+    if (printout->form == PRINTOUT_JSON) {
+        printout_begin_json(printout, &printer.json);
+        json_begin_array(&printer.json, "frames");
+    } else if (printout->form == PRINTOUT_CSV) {
+        table_print_csv(&printout->output, &TABLE("frames", NULL, columns, printer.page.items, 0),
                         1);
     }
-    uint32_t *all = series_in_order(model);
-    for (const uint32_t *series = all; *series != UINT32_MAX; series++) {
-        if (!series_name || strcmp(model->series.items[*series].name, series_name) == 0)
-            frames_each(model, *series, take_row, &printing);
+    const struct series_facts **all = frame_store_sorted_series(&model->frames);
+    for (const struct series_facts **series = all; *series; series++)
+        if (!series_name || strcmp((*series)->name, series_name) == 0)
+            frames_each(model, (uint32_t)(*series - model->frames.series.items), take_row,
+                        &printer);
+    print_page(&printer);
+    if (printout->form == PRINTOUT_JSON) {
+        json_end_array(&printer.json);
+        printout_end_json(&printer.json);
     }
-    print_page(&printing);
-    if (answer->form == ANSWER_JSON) {
-        json_end_array(&printing.json);
-        answer_end_json(&printing.json);
-    }
-    if (!printing.printed_count)
+    if (!printer.printed_count)
         say("warning: there are no frames; --step makes them of a zone, label or call");
     free(all);
-    free(printing.page.items);
+    free(printer.page.items);
 }
 
 static int run_frames(const struct invocation *invocation)
 {
     struct filter filter;
-    struct answer answer;
+    struct printout printout;
     if (!filter_parse_range(&invocation->values[OPTION_FILTER], &filter) ||
-        !answer_open(&answer, "frames", invocation, &filter))
+        !printout_open(&printout, "frames", invocation, &filter))
         return STATUS_UNUSABLE;
 
     struct model model;
-    const struct selection *selection = input_selection(answer.input);
-    model_init(&model, selection->pid, selection->from_ns, selection->to_ns);
-    struct trace_visitor dropped = model_visitor;
-    dropped.frame = NULL;
-    const bool whole = input_read_both(answer.input, &model_visitor, &dropped, &model);
+    const struct selection *selection = input_selection(printout.input);
+    model_init(&model, selection);
+    const bool whole =
+        input_read_both(printout.input, &model_visitor, &model_dropped_visitor, &model);
     if (whole) {
-        model_finish(&model, true);
-        print_frames(&answer, &model, selection->series);
+        model_finish(&model);
+        print_frames(&printout, &model, selection->series);
     }
     model_free(&model);
-    return answer_close(&answer, whole);
+    return printout_close(&printout, whole);
 }
 
 const struct command frames_command = {

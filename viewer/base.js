@@ -1,4 +1,4 @@
-// What all parts of the page use. Names reach the document only as text nodes, through element().
+// What every script of the page uses. Names reach the document only as text nodes, through element().
 const data = JSON.parse(document.getElementById("data").textContent);
 const LONGEST_UNCUT_NAME = 60, KEPT_ENDING = 12;
 
@@ -7,11 +7,12 @@ function element(tag, properties = {}, ...children) {
   const [name, ...classes] = tag.split(".");
   const node = Object.assign(document.createElement(name), properties);
   if (classes.length) node.className = classes.join(" ");
-  node.append(...present(children));
+  node.append(...flatten(children));
   return node;
 }
 
-const present = (children) => children.flat(Infinity).filter(Boolean);
+// A flat array, without the false and missing items.
+const flatten = (children) => children.flat(Infinity).filter(Boolean);
 const clamp = (value, least, most) => Math.max(least, Math.min(value, most));
 const countText = (count) => count.toLocaleString("en-US");
 const counted = (count, noun) => `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
@@ -23,14 +24,14 @@ function timeUnit(ns) {
   return units.find(([size]) => Math.abs(ns) >= size * 0.9995) ?? [1, "ns"];
 }
 
-// As the commands print it.
+// A duration, as the commands print it.
 function timeText(ns) {
   const [size, unit] = timeUnit(ns), value = Math.abs(ns / size);
   const decimals = size === 1 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
   return `${(ns / size).toFixed(decimals)} ${unit}`;
 }
 
-// With enough decimals to tell it from a moment `step` away, in the unit that suits `scale`.
+// A moment, with enough decimals to tell it from one `step` away, in the unit that suits `scale`.
 function momentText(ns, step, scale = ns) {
   const [size, unit] = timeUnit(scale);
   const decimals = clamp(Math.ceil(Math.log10(size / step) - 1e-9), 0, Math.log10(size));
@@ -48,8 +49,8 @@ function multiples(step, from, to) {
   return Array.from({length: Math.floor(to / step) - first + 1}, (_, i) => (first + i) * step);
 }
 
-function leftOut(...parts) {
-  return element("p.left-out", {}, "Left out to keep this file small: ", parts);
+function leftOut(...texts) {
+  return element("p.left-out", {}, "Left out to keep this file small: ", texts);
 }
 
 // A long name is cut until it is pressed: in the middle, since such names often begin alike. It is
@@ -58,7 +59,7 @@ function nameView(name) {
   if (name.length <= LONGEST_UNCUT_NAME) return element("span.name", {}, name);
   const letters = [...name], ending = letters.splice(-KEPT_ENDING);
   const button = element("button.name", {title: name, ariaExpanded: false},
-    [letters, ending].map((part) => element("span", {}, part.join(""))));
+    [letters, ending].map((piece) => element("span", {}, piece.join(""))));
   button.onclick = () => (button.ariaExpanded = button.ariaExpanded === "false");
   return button;
 }
@@ -68,7 +69,7 @@ const tip = element("div", {id: "tip", hidden: true});
 function showTip(event, lines) {
   tip.hidden = !lines;
   if (!lines) return;
-  tip.replaceChildren(...present(lines).map((line) => element("div", {}, line)));
+  tip.replaceChildren(...flatten(lines).map((line) => element("div", {}, line)));
   tip.style.left = tip.style.top = "0";
   tip.style.left = `${clamp(event.clientX + 14, 0, innerWidth - tip.offsetWidth - 20)}px`;
   const below = event.clientY + 18, fits = below + tip.offsetHeight < innerHeight;

@@ -34,7 +34,7 @@ class Chart {
     this.listen();
   }
 
-  // A subclass gives these four.
+  // A subclass overrides the next four methods.
   paint() {}
   /** @returns {Item} what is at a point */
   find(_x, _y, _reach) { return null; }
@@ -64,13 +64,13 @@ class Chart {
     this.draw();
   }
 
-  // About the selection, or else the middle.
+  // Zooms about the selection, or else about the middle of the view.
   zoom(factor, about = this.middleOf(this.selected ?? this)) {
     factor = Math.min(factor, this.span / this.narrowest);
     this.show(about - (about - this.from) / factor, this.span / factor);
   }
 
-  // Of the part that is in view.
+  // The middle of as much of a stretch as is in view.
   middleOf({from, to}) { return (clamp(from, this.from, this.to) + clamp(to, this.from, this.to)) / 2; }
 
   fit({from, to}) {
@@ -83,7 +83,7 @@ class Chart {
     this.selected = item;
     this.steps.hidden = !item;
     this.details.replaceChildren(...(item
-      ? present([item.lines, item.track]).map((line) => element("span", {}, line)) : [this.hint]));
+      ? flatten([item.lines, item.track]).map((line) => element("span", {}, line)) : [this.hint]));
     if (item?.open) this.details.append(element("button", {onclick: item.open}, "Show its timeline"));
     this.draw();
   }
@@ -174,7 +174,7 @@ class Chart {
       if (item?.to > item?.from) this.fit(item);
       else this.zoom(2, this.valueUnder(event));
     };
-    // Later, since drawing may change the height, which an observer must not do.
+    // Draws in the next frame, since drawing may change the height, which an observer must not do.
     new ResizeObserver(() => requestAnimationFrame(() => this.draw())).observe(canvas);
     DARK_MODE.addEventListener("change", () => this.draw());
   }
@@ -214,9 +214,9 @@ class Chart {
     return [x, clamp(this.xOf(to), this.left, this.width) - x];
   }
 
-  // Cut to `room`, if that is given. Else it is left out where it would cross an edge.
+  // The text is cut to `room`, if that is given. It is left out where it would cross an edge.
   text(color, text, x, y, {align = 0, room = Infinity} = {}) {
-    const widthOf = (part) => this.pen.measureText(part).width;
+    const widthOf = (string) => this.pen.measureText(string).width;
     const letters = [...text];
     for (let kept = letters.length; text && widthOf(text) > room;) {
       kept = Math.min(kept - 1, Math.floor((kept * room) / widthOf(text)));

@@ -34,8 +34,8 @@ class ColumnChart extends Chart {
 class FrameChart extends ColumnChart {
   // `openers` maps the number of a frame that has a timeline to the function that shows it.
   constructor(frames, median, openers) {
-    const groups = frames.groups.map(([first, count, mean, hitches, longest, cause, longestNs, ...parts]) =>
-      ({first, count, mean, hitches, longest, cause: frames.causes[cause], longestNs, parts, end: first + count}));
+    const groups = frames.groups.map(([first, count, mean, hitches, longest, cause, longestNs, ...times]) =>
+      ({first, count, mean, hitches, longest, cause: frames.causes[cause], longestNs, times, end: first + count}));
     super({label: "Frame times over the run", narrowest: 10 * groups[0].count,
            hint: "Click or tap a frame, or press Enter and then the arrow keys.",
            moves: {ArrowLeft: "Earlier frame", ArrowRight: "Later frame",
@@ -61,7 +61,7 @@ class FrameChart extends ColumnChart {
 
   paint() {
     const seen = this.groupsInView();
-    // A few giants, such as a first frame that loads all, must not flatten the others.
+    // A few very long frames, such as a first frame that loads all, must not flatten the others.
     const times = seen.map((group) => group.longestNs).sort((a, b) => b - a);
     const ceiling = Math.max(8 * this.median, times[Math.floor(times.length / 30)] ?? 0);
     const top = times[0] > 2 * ceiling ? ceiling : Math.max(times[0] ?? 0, this.median);
@@ -86,7 +86,7 @@ class FrameChart extends ColumnChart {
     const [left, width] = this.extent(group.first, group.end), x = Math.min(left + width / 2, this.width - 6);
     const y = this.yOf(group.longestNs) - 7;
     if (group.hitches) this.text(this.color("bad"), HITCH_MARK, x, y, {align: 0.5});
-    if (this.openerIn(group))
+    if (this.timelineOpenerIn(group))
       this.text(this.color("text"), TIMELINE_MARK, x, group.hitches ? y - 10 : y, {align: 0.5});
   }
 
@@ -100,11 +100,11 @@ class FrameChart extends ColumnChart {
     });
   }
 
-  openerIn(group) {
+  timelineOpenerIn(group) {
     return [...this.openers].find(([number]) => number >= group.first && number < group.end)?.[1];
   }
 
-  // The longest within reach, or a hitch among thousands of frames could not be pointed at.
+  // Finds the longest frame within reach, so that a hitch among thousands can be pointed at.
   find(x, _y, reach) {
     if (this.plotWidth / this.span > 2 * reach) reach = 0;
     const near = this.groups.filter((group) =>
@@ -118,27 +118,27 @@ class FrameChart extends ColumnChart {
     const index = this.groups.indexOf(item.group), isEarlier = ["ArrowLeft", "ArrowUp"].includes(key);
     const onward = isEarlier ? this.groups.slice(0, index).reverse() : this.groups.slice(index + 1);
     const wantsHitch = ["ArrowUp", "ArrowDown"].includes(key);
-    return this.longestItem(present([onward.find((group) => group.hitches || !wantsHitch)]));
+    return this.longestItem(flatten([onward.find((group) => group.hitches || !wantsHitch)]));
   }
 
   longestItem(groups) {
     if (!groups.length) return null;
     const group = groups.reduce((a, b) => (b.longestNs > a.longestNs ? b : a));
-    return {group, open: this.openerIn(group), from: group.first, to: group.end, lines: [
+    return {group, open: this.timelineOpenerIn(group), from: group.first, to: group.end, lines: [
       `Frame ${group.longest}: ${timeText(group.longestNs)}`,
       group.count === 1 && group.hitches ? `a hitch: ${group.cause.title}` : group.cause.title,
-      ["CPU busy", "CPU wait", "GPU busy"].map((part, i) =>
-        group.parts[i] !== null && `${part} ${timeText(group.parts[i])}`),
+      ["CPU busy", "CPU wait", "GPU busy"].map((label, i) =>
+        group.times[i] !== null && `${label} ${timeText(group.times[i])}`),
       group.count > 1 && `the longest of frames ${group.first} to ${group.end - 1} ` +
                          `(mean ${timeText(group.mean)}, hitches: ${countText(group.hitches)})`,
     ]};
   }
 }
 
-// Its axis is of logarithms, so that one long hitch does not squeeze all else into one column.
+// The histogram's axis is logarithmic, so that one long hitch does not squeeze all else into one column.
 class Histogram extends ColumnChart {
   constructor(frames, baseFrames) {
-    const COLUMNS = 40, sides = present([frames, baseFrames]);
+    const COLUMNS = 40, sides = flatten([frames, baseFrames]);
     const logOf = (ns) => Math.log10(Math.max(ns, 1));
     const logs = sides.flatMap((side) => side.bins.map(([ns]) => logOf(ns)));
     const least = Math.min(...logs) - 0.07, most = Math.max(...logs) + 0.07;
@@ -170,7 +170,7 @@ class Histogram extends ColumnChart {
     this.paintTicks();
   }
 
-  // The roundest times first, and then others wherever there is still room.
+  // Labels the roundest times first, and then others wherever there is still room.
   paintTicks() {
     const taken = [];
     for (const factor of [1, 2, 5, 3, 1.5, 4, 7, 2.5, 1.2, 6, 8, 1.8, 3.5]) {
@@ -186,7 +186,7 @@ class Histogram extends ColumnChart {
 
   find(x) { return this.itemOf(Math.floor((this.valueAt(x) - this.least) / this.step)); }
 
-  items() { return present(this.sides[0].counts.map((_, column) => this.itemOf(column))); }
+  items() { return flatten(this.sides[0].counts.map((_, column) => this.itemOf(column))); }
   firstItem() { return this.items()[0]; }
 
   neighbour({from}, key) {

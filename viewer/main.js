@@ -1,10 +1,10 @@
-// Puts the page together from `data`, which findings.c writes.
+// Puts the page together from `data`, which cli/report/page_data.c writes.
 const {tables} = data;
-// Of the run that the page describes.
+// A headline figure of the run that the page describes.
 const headline = (key) => cellOf(data.runs, data.runs.rows.at(-1), key);
 
 function section(id, title, tone, ...children) {
-  if (!present(children).length) return null;
+  if (!flatten(children).length) return null;
   const node = element(`section${tone ? `.${tone}` : ""}`, {id}, element("h2", {}, title), children);
   node.dataset.title = title;
   return node;
@@ -29,7 +29,7 @@ function header() {
   const name = headline("process") || headline("file");
   document.title = `${name}: gpuzone report`;
   return element("header", {}, element("h1", {}, nameView(name)),
-    element("p.soft", {}, present(facts).join(" \u00b7 ")));
+    element("p.soft", {}, flatten(facts).join(" \u00b7 ")));
 }
 
 function figures() {
@@ -51,83 +51,83 @@ function withTimeSecond(table) {
   return {...table, columns: moved(table.columns), rows: table.rows.map(moved)};
 }
 
-function evidence(verdict, scope = "") {
+function evidenceView(verdict, scope = "") {
   const titles = {uses: "Where the time went", suspects: "Suspects", chain: "The GPU work's path"};
   return element("div.evidence", {},
     verdict.tables.map((table) => tableView({...withTimeSecond(table), title: titles[table.key] + scope})));
 }
 
-// Apart, so that no amount of GPU work can hide what the CPU was in.
+// What was left open, in a table each for the CPU and the GPU, so that neither can hide the other.
 function leftoversView(table) {
   const isOfGpu = (row) => ["in_flight", "last_finished"].includes(cellOf(table, row, "state"));
   const [cpu, gpu] = [false, true].map((wanted) => table.rows.filter((row) => isOfGpu(row) === wanted));
-  const part = (key, title, rows, rowCount) => {
+  const viewOf = (key, title, rows, rowCount) => {
     const isUsed = (_, i) => rows.some((row) => !["", "-"].includes(row[i]));
     return tableView({key, title, rowCount, columns: table.columns.filter(isUsed),
                       rows: rows.map((row) => row.filter(isUsed))});
   };
-  return [part("open", "Open on the CPU", cpu, cpu.length),
-          part("in_flight", "On the GPU", gpu, table.rowCount - cpu.length)];
+  return [viewOf("open", "Open on the CPU", cpu, cpu.length),
+          viewOf("in_flight", "On the GPU", gpu, table.rowCount - cpu.length)];
 }
 
-function sceneName({scope, frame, start}) {
+function timelineName({scope, frame, start}) {
   return {frame: `Frame ${frame}`, typical: `Typical frame (${frame})`, end: "The end",
           idle: `GPU idle at ${timeText(start)}`, run: /--(from|to|frames|pid) /.test(data.filter) ? "All chosen" : "Whole run"}[scope];
 }
 
-function sceneView(scene) {
-  const timeline = new Timeline(scene);
-  const zero = scene.origin ? `the frame's start, ${timeText(scene.origin)} into the trace`
+function timelineView(timeline) {
+  const chart = new Timeline(timeline);
+  const zero = timeline.origin ? `the frame's start, ${timeText(timeline.origin)} into the trace`
                            : "the trace's start";
-  const view = element("div.scene", {},
-    scene.verdict && verdictText(scene.verdict),
-    element("div.tools", {}, element("span.soft", {}, `Times count from ${zero}.`), timeline.controls()),
-    timeline.scroller,
-    timeline.readout,
-    scene.barsLeftOut && leftOut(counted(scene.barsLeftOut, "zone"), ", the shortest",
-      scene.rowsLeftOut && ` and those of the ${counted(scene.rowsLeftOut, "least busy track")}`,
+  const view = element("div.timeline-view", {},
+    timeline.verdict && verdictText(timeline.verdict),
+    element("div.tools", {}, element("span.soft", {}, `Times count from ${zero}.`), chart.controls()),
+    chart.scroller,
+    chart.readout,
+    timeline.barsLeftOut && leftOut(counted(timeline.barsLeftOut, "zone"), ", the shortest",
+      timeline.rowsLeftOut && ` and those of the ${counted(timeline.rowsLeftOut, "least busy track")}`,
       ". Grey strips show where. A report of less time (--frames, --from, --to) holds more."),
-    scene.verdict && evidence(scene.verdict));
-  return {view, timeline};
+    timeline.verdict && evidenceView(timeline.verdict));
+  return {view, chart};
 }
 
-const scenes = data.scenes.filter((scene) => scene.rows.length);
-const stage = element("div");
-const tabs = scenes.map((scene, i) => element("button", {onclick: () => showScene(i)},
-  sceneName(scene),
-  element("span.soft", {}, present([timeText(scene.end - scene.start), scene.verdict?.title]).join(" \u00b7 "))));
+const timelines = data.timelines.filter((timeline) => timeline.rows.length);
+const shownTimeline = element("div");
+const tabs = timelines.map((timeline, i) => element("button", {onclick: () => showTimeline(i)},
+  timelineName(timeline),
+  element("span.soft", {}, flatten([timeText(timeline.end - timeline.start), timeline.verdict?.title]).join(" \u00b7 "))));
 
-function showScene(index) {
-  const {view, timeline} = (scenes[index].shown ??= sceneView(scenes[index]));
+function showTimeline(index) {
+  const {view, chart} = (timelines[index].shown ??= timelineView(timelines[index]));
   tabs.forEach((tab, i) => (tab.ariaPressed = i === index));
-  stage.replaceChildren(view);
-  timeline.draw();
+  shownTimeline.replaceChildren(view);
+  chart.draw();
 }
 
-function goToScene(index) {
-  showScene(index);
+function goToTimeline(index) {
+  showTimeline(index);
   document.getElementById("timelines").scrollIntoView();
 }
 
-// The run's, and beside it that of the worst frame or idle time, if that stands out.
+// The run's verdict, and beside it that of the worst frame or idle time, if that stands out.
 function verdictsView() {
   const hitches = tables.hitches.rows.map((row) => cellNumber(cellOf(tables.hitches, row, "worst_frame")));
-  const index = scenes.findIndex((scene) =>
-    scene.verdict && (!scene.frame || data.frameWasChosen || hitches.includes(scene.frame)));
-  const worst = scenes[index];
+  const index = timelines.findIndex((timeline) =>
+    timeline.verdict && (!timeline.frame || data.frameWasChosen || hitches.includes(timeline.frame)));
+  const worst = timelines[index];
   const label = !worst?.frame ? "The GPU's longest idle time"
     : data.frameWasChosen ? "The chosen frame" : "Its worst frame";
   return [
     element("div.verdicts", {},
       element("div", {}, element("h3", {}, "The run"), verdictText(data.verdict)),
       worst && element("div", {}, element("h3", {}, label), verdictText(worst.verdict),
-        element("button", {onclick: () => goToScene(index)}, "Show its timeline"))),
-    evidence(data.verdict, data.frames ? ", in a typical frame" : ", over the run"),
+        element("button", {onclick: () => goToTimeline(index)}, "Show its timeline"))),
+    evidenceView(data.verdict, data.frames ? ", in a typical frame" : ", over the run"),
   ];
 }
 
 function framesView(frames, charts) {
-  const openers = new Map(scenes.map((scene, i) => [scene.frame, () => goToScene(i)]));
+  const openers = new Map(timelines.map((timeline, i) => [timeline.frame, () => goToTimeline(i)]));
   openers.delete(0);
   const overRun = new FrameChart(frames, cellNumber(headline("median_ns")), openers);
   const histogram = new Histogram(frames, data.diff?.baseFrames);
@@ -147,17 +147,17 @@ function framesView(frames, charts) {
   ];
 }
 
-// With the legend's words for the causes in its first column.
+// The table, with the legend's words for the causes in its first column.
 function withCauseTitles(table) {
   const titleOf = (key) => data.frames?.causes.find((cause) => cause.key === key)?.title ?? key;
-  return {...table, rows: table.rows.map(([key, ...rest]) => [titleOf(key), ...rest])};
+  return {...table, rows: table.rows.map(([key, ...cells]) => [titleOf(key), ...cells])};
 }
 
 function build() {
   const charts = [], tablesOf = (...keys) => keys.map((key) => tables[key]);
   const viewsOf = (...keys) => tablesOf(...keys).map((table) => tableView(table));
-  const isEmpty = !scenes.length && !tables.functions.rowCount;
-  const ofRun = present([
+  const isEmpty = !timelines.length && !tables.functions.rowCount;
+  const ofRun = flatten([
     section("ending", "It did not end cleanly", "bad", listView(data.endings, "p"),
       leftoversView(tables.leftovers)),
     section("losses", "Data was lost", "warn", tables.losses.rowCount &&
@@ -166,21 +166,21 @@ function build() {
       listView(data.notes, "p.soft"), isEmpty && element("p", {}, "There are no zones or frames to show.")),
     section("frames", "Frame times", "", data.frames && framesView(data.frames, charts),
       tableView(withCauseTitles(tables.causes)), viewsOf("frames")),
-    section("timelines", "Timelines", "", scenes.length && [element("div.tabs", {}, tabs), stage]),
+    section("timelines", "Timelines", "", timelines.length && [element("div.tabs", {}, tabs), shownTimeline]),
     section("zones", "Passes and zones", "",
       searchableViews(tablesOf("gpu_zones", "cpu_zones", "slices", "functions"))),
     section("resources", "Resources", "", searchableViews(tablesOf("queues", "locks", "pools", "counters"))),
     section("contents", "In the trace", "", viewsOf("events")),
   ]);
-  const ofBoth = present([data.diff && section("diff", "Comparison", data.diff.tone, comparisonView(data.diff))]);
+  const ofBoth = flatten([data.diff && section("diff", "Comparison", data.diff.tone, comparisonView(data.diff))]);
   const link = (node) => element("a", {href: `#${node.id}`}, node.dataset.title);
-  document.body.append(header(), element("nav", {}, [...ofBoth, ...ofRun].map(link)), ...present([
-    ofBoth, data.diff && element("h2.part", {}, `The new run: ${headline("file")}`),
+  document.body.append(header(), element("nav", {}, [...ofBoth, ...ofRun].map(link)), ...flatten([
+    ofBoth, data.diff && element("h2.run-heading", {}, `The new run: ${headline("file")}`),
     figures(), ofRun, tip]),
     element("footer", {}, `Made by gpuzone ${data.version}.`,
       data.cutTexts && leftOut("the ends of very long names, which show as \"...\".")));
   charts.forEach((chart) => chart.draw());
-  if (scenes.length) showScene(0);
+  if (timelines.length) showTimeline(0);
 }
 
 build();

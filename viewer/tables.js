@@ -44,12 +44,12 @@ function tableView(table, search) {
       row.some((cell, i) => table.columns[i].isText && cell.toLowerCase().includes(wanted)));
     body.replaceChildren(...found.slice(0, count).map((row) =>
       element("tr", {}, row.map((cell, i) => cellElement(cell, table.columns[i], largest[i])))));
-    const rest = found.length - count;
+    const hiddenCount = found.length - count;
     none.hidden = !wanted || found.length > 0;
     more.hidden = found.length <= FIRST_ROWS;
-    more.textContent = rest <= 0 ? "Show fewer"
-      : `Show ${rest > MORE_ROWS ? `${MORE_ROWS} more of` : "all"} ${countText(found.length)}`;
-    more.onclick = () => fill(rest <= 0 ? FIRST_ROWS : count + MORE_ROWS);
+    more.textContent = hiddenCount <= 0 ? "Show fewer"
+      : `Show ${hiddenCount > MORE_ROWS ? `${MORE_ROWS} more of` : "all"} ${countText(found.length)}`;
+    more.onclick = () => fill(hiddenCount <= 0 ? FIRST_ROWS : count + MORE_ROWS);
   }
 
   function sortBy(index) {

@@ -1,4 +1,4 @@
-// The CPU's and the GPU's bars of one scene, on one axis.
+// A timeline: the CPU's and the GPU's bars on one axis.
 const LANE_HEIGHT = 19, AXIS_HEIGHT = 24, ROW_PADDING = 5;
 const LABEL_WIDTH = 190, LEAST_WIDTH_FOR_LABELS = 600; // in less, a label goes above its row
 const ROW_TYPES = {frames: "Frames", thread: "CPU", track: "Track", queue: "GPU", in_flight: "GPU"};
@@ -25,12 +25,12 @@ function stackBars(row) {
   }
 }
 
-function decodeRows(scene) {
-  const rows = scene.rows.map((row, i) => ({...row, bars: [], lanes: [], hidden:
-    [...scene.hidden[i]].flatMap((digit) => [1, 2, 4, 8].map((bit) => parseInt(digit, 16) & bit))}));
+function decodeRows(timeline) {
+  const rows = timeline.rows.map((row, i) => ({...row, bars: [], lanes: [], hidden:
+    [...timeline.hidden[i]].flatMap((digit) => [1, 2, 4, 8].map((bit) => parseInt(digit, 16) & bit))}));
   const texts = [];
   const textOf = (text) => (typeof text === "number" ? texts[text] : (texts.push(text), text));
-  for (const [row, name, kind, from, length, depth, unfinished, delay, submitTid] of scene.bars) {
+  for (const [row, name, kind, from, length, depth, unfinished, delay, submitTid] of timeline.bars) {
     const bar = {name: textOf(name), kind: textOf(kind), from, to: from + length, depth, unfinished,
                  delay, submitTid};
     rows[row].bars.push({...bar, color: barColor(bar)});
@@ -65,14 +65,14 @@ function nearestBar(bars, ns) {
 
 // A canvas has a greatest size, so this one is only a window, in a box that scrolls over the rows.
 class Timeline extends Chart {
-  constructor(scene) {
-    super({label: "Timeline", least: scene.from, most: scene.to, narrowest: 20, height: 0, left: 0,
+  constructor(timeline) {
+    super({label: "Timeline", least: timeline.from, most: timeline.to, narrowest: 20, height: 0, left: 0,
            hint: "Click or tap a zone, or press Enter and then the arrow keys. Drag to move. " +
                  "Ctrl and the wheel zoom, and a double click or Enter fits a zone.",
            moves: {ArrowLeft: "Earlier zone", ArrowRight: "Later zone", ArrowUp: "Zone above",
                    ArrowDown: "Zone below", PageUp: "Track above", PageDown: "Track below"}});
-    this.scene = scene;
-    this.rows = decodeRows(scene);
+    this.timeline = timeline;
+    this.rows = decodeRows(timeline);
     this.sheet = element("div", {}, this.canvas);
     this.scroller = element("div.timeline", {onscroll: () => this.draw()}, this.sheet);
   }
@@ -88,7 +88,7 @@ class Timeline extends Chart {
     this.height = Math.min(whole, mostHeight);
     this.sheet.style.height = `${whole}px`;
     this.scroller.style.height = `${this.height}px`;
-    // These count from the top of the canvas.
+    // A row's top and bottom count from the top of the canvas.
     let y = AXIS_HEIGHT - this.scroller.scrollTop;
     for (const row of this.rows) [row.top, row.bottom] = [y, (y += heightOf(row))];
   }
@@ -97,7 +97,7 @@ class Timeline extends Chart {
 
   paint() {
     const step = roundStep((this.span * 90) / this.plotWidth), ticks = multiples(step, this.from, this.to);
-    for (const [from, to] of [[this.least, this.scene.start], [this.scene.end, this.most]]) {
+    for (const [from, to] of [[this.least, this.timeline.start], [this.timeline.end, this.most]]) {
       const [x, width] = this.extent(from, to);
       this.box(this.color("shade"), x, 0, width, this.height);
     }
@@ -133,7 +133,7 @@ class Timeline extends Chart {
     this.paintLabel(row);
   }
 
-  // It stays in sight for as long as its row does.
+  // A label stays in sight for as long as its row does.
   paintLabel(row) {
     const y = Math.min(Math.max(row.top + ROW_PADDING, AXIS_HEIGHT), row.bottom - LANE_HEIGHT);
     const x = row.type === "frames" && !this.left ? 0 : 36, middle = y + LANE_HEIGHT / 2;
@@ -155,8 +155,8 @@ class Timeline extends Chart {
     this.text("#141a24", fits ? whole : brief, x + 4, y + height / 2 + 0.5, {room});
   }
 
-  // An outline, and for GPU work a line from the moment of its submit on that thread. Where an end
-  // is out of view, the line leaves the plot on its way there.
+  // Outlines the bar. GPU work also gets a line from its submit, on the submitting thread. Where an
+  // end is out of view, the line leaves the plot on its way there.
   /** @param {Item} item */
   paintChosen({bar, row, lane}) {
     const [x, width] = this.extent(bar.from, bar.to), y = this.laneTop(row, lane), {pen} = this;
@@ -176,7 +176,7 @@ class Timeline extends Chart {
     if (first === submit) this.box(this.color("text"), this.xOf(submit) - 2, y0 - 2, 5, 5);
   }
 
-  // `at` is the moment that moves up and down keep to.
+  // `at` is the moment that the selection stays near when it moves up or down.
   /** @returns {Item} */
   itemOf(row, lane, bar, at = this.middleOf(bar)) {
     const kind = bar.kind.replace("_", " "), length = timeText(bar.to - bar.from);
@@ -207,7 +207,7 @@ class Timeline extends Chart {
 
   firstItem() {
     const row = this.rows.find(({lanes, bottom}) => lanes.length && bottom > AXIS_HEIGHT);
-    return this.itemNear(row, 0, this.middleOf({from: this.scene.start, to: this.scene.end}));
+    return this.itemNear(row, 0, this.middleOf({from: this.timeline.start, to: this.timeline.end}));
   }
 
   /** @param {Item} item */

@@ -1,12 +1,10 @@
 /* Prints tables as aligned text, Markdown, CSV and JSON. */
 #include "cli/common/table.h"
 
+#include "os/command/text.h"
+
 #include <inttypes.h>
 #include <math.h>
-#include <stdarg.h>
-#include <stdlib.h>
-#include <string.h>
-#include <wchar.h>
 
 /* A longer name sticks out of its column, so that it does not widen every row. */
 enum { MOST_PADDED_WIDTH = 60 };
@@ -15,12 +13,9 @@ void output_print(struct output *output, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    char *text = NULL;
-    int size = vasprintf(&text, format, arguments);
+    char *text = text_format_list(format, arguments);
     va_end(arguments);
-    if (size < 0)
-        out_of_memory();
-    output_write(output, text, (size_t)size);
+    output_write(output, text, strlen(text));
     free(text);
 }
 
@@ -169,7 +164,7 @@ static int width_of(const char *plain)
     int width = 0;
     wchar_t character = 0;
     for (int size; (size = mbtowc(&character, plain, MB_CUR_MAX)) > 0; plain += size)
-        width += wcwidth(character);
+        width += os_character_width((uint32_t)character);
     return width;
 }
 

@@ -1,10 +1,10 @@
 /* gpuzone diff: compares runs, and fails on a regression. */
 #include "cli/common/command.h"
-#include "cli/common/options.h"
-#include "cli/compare/comparison.h"
-#include "format/settings.h"
 
-#include <stdlib.h>
+#include "cli/common/options.h"
+#include "cli/diff/read_runs.h"
+#include "cli/diff/tables.h"
+#include "format/settings.h"
 
 enum { MOST_ROWS = 20 }; /* of a table for people, but for the regressions */
 
@@ -71,9 +71,9 @@ static void print_json(struct output *output, const struct comparison *compariso
     json_open(&json, output);
     json_begin_object(&json, NULL);
     json_bool(&json, "regression", comparison->is_regression);
-    json_double(&json, "threshold", comparison->threshold);
-    json_uint(&json, "base_run_count", comparison->run_counts[SIDE_BASE]);
-    json_uint(&json, "new_run_count", comparison->run_counts[SIDE_NEW]);
+    json_double(&json, "threshold", comparison->settings.threshold);
+    json_uint(&json, "base_run_count", comparison->settings.run_counts[SIDE_BASE]);
+    json_uint(&json, "new_run_count", comparison->settings.run_counts[SIDE_NEW]);
     json_bool(&json, "has_losses", comparison->has_losses);
     json_bool(&json, "stopped_cleanly", comparison->stopped_cleanly);
     table_print_json(&json, &table);
@@ -101,12 +101,12 @@ static int compare(struct comparison_request *request, const char *const *values
 {
     uint64_t number = 0;
     if (values[OPTION_THRESHOLD] && parse_millionths(values[OPTION_THRESHOLD], &number))
-        request->threshold = (double)number / 1e6;
+        request->settings.threshold = (double)number / 1e6;
     if (values[OPTION_MIN_CHANGE])
-        time_parse(values[OPTION_MIN_CHANGE], &request->min_change_ns);
+        time_parse(values[OPTION_MIN_CHANGE], &request->settings.min_change_ns);
 
     struct comparison comparison;
-    if (!comparison_make(request, &comparison))
+    if (!runs_compare(request, &comparison))
         return STATUS_UNUSABLE;
     int status = STATUS_UNUSABLE;
     if (!comparison.compared_count)
@@ -145,9 +145,9 @@ static int diff(const struct invocation *invocation)
     }
     struct comparison_request request = {
         .paths = {paths[SIDE_BASE].items, paths[SIDE_NEW].items},
-        .run_counts = {paths[SIDE_BASE].count, paths[SIDE_NEW].count},
         .filter = &filter,
-        .threshold = COMPARISON_THRESHOLD};
+        .settings = {{paths[SIDE_BASE].count, paths[SIDE_NEW].count},
+                     .threshold = COMPARISON_THRESHOLD}};
     int status = compare(&request, values);
     free(paths[SIDE_BASE].items);
     free(paths[SIDE_NEW].items);

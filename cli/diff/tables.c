@@ -1,7 +1,7 @@
-/* A comparison as tables and a sentence. */
-#include "cli/compare/comparison.h"
+/* The columns and words of `diff`. The keys are its interface for scripts. */
+#include "cli/diff/tables.h"
 
-#include <stdlib.h>
+#include <math.h>
 
 #define CELL(member, type, heading) COLUMN(struct zone_change, member, type, heading)
 
@@ -72,9 +72,20 @@ static const struct {
     [VERDICT_UNCHANGED] = {"unchanged", "Unchanged"},
 };
 
-const char *verdict_name(enum change_verdict verdict)
+void comparison_add_words(struct comparison *comparison)
 {
-    return verdicts[verdict].name;
+    for (size_t i = 0; i < comparison->zone_count; i++) {
+        struct zone_change *zone = &comparison->zones[i];
+        char *interval =
+            text_format("%+.1f%% to %+.1f%%", 100 * zone->change_low, 100 * zone->change_high);
+        const bool is_open = isnan(zone->change_low) || isnan(zone->change_high);
+        zone->interval = isnan(zone->change) ? NULL
+                         : is_open           ? "too few"
+                                             : text_keep(&comparison->texts, interval);
+        free(interval);
+        zone->verdict = verdicts[zone->outcome].name;
+        zone->note = strcmp(zone->basis, "mean") == 0 ? NULL : zone->basis;
+    }
 }
 
 struct table comparison_table(const struct comparison *comparison, enum change_verdict verdict)
@@ -104,7 +115,7 @@ struct table comparison_whole_table(const struct comparison *comparison)
 
 static char *headline(const struct comparison *comparison)
 {
-    const double percent = 100 * comparison->threshold;
+    const double percent = 100 * comparison->settings.threshold;
     if (!comparison->compared_count)
         return text_format("Nothing was compared, as the sides have no zone in common");
     if (comparison->counts[VERDICT_SLOWER])
@@ -129,7 +140,7 @@ static const char *ending(const struct comparison *comparison)
 char *comparison_summary(const struct comparison *comparison)
 {
     const size_t *counts = comparison->counts;
-    const size_t *runs = comparison->run_counts;
+    const size_t *runs = comparison->settings.run_counts;
     char *head = headline(comparison);
     char *waits =
         counts[VERDICT_WAITING] ? text_format("%zu waiting, ", counts[VERDICT_WAITING]) : NULL;

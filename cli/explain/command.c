@@ -1,16 +1,14 @@
 /* gpuzone explain: why the run and its worst frames were slow, and what a crash left open. */
-#include "cli/common/answer.h"
-#include "cli/explain/explain.h"
+#include "cli/common/printout.h"
+#include "cli/explain/explain_input.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
-enum { OPTION_FRAME = ANSWER_OPTION_COUNT, OPTION_WORST, OPTION_FILTER };
+enum { OPTION_FRAME = PRINTOUT_OPTION_COUNT, OPTION_WORST, OPTION_FILTER };
 enum { DEFAULT_WORST = 3, LINE_WIDTH = 96, MOST_LEFTOVERS_IN_TEXT = 200 };
 
 static const struct command_option options[] = {
-    ANSWER_OPTIONS,
+    PRINTOUT_OPTIONS,
     [OPTION_FRAME] = {"frame", 0, "N", .help = "judge this frame in place of the worst"},
     [OPTION_WORST] = {"worst", 0, "N", .help = "how many frames or idle times; default: 3"},
     [OPTION_FILTER] = FILTER_RANGE_OPTIONS,
@@ -38,7 +36,7 @@ static const struct column summary_columns[] = {
     COLUMN(struct explanation, hitch_count, COUNT, NULL),
 };
 
-static const struct column note_columns[] = {COLUMN(struct note, text, TEXT, NULL)};
+static const struct column note_columns[] = {COLUMN(struct sentence, text, TEXT, NULL)};
 
 static void print_paragraph(struct output *output, int indent, const char *text)
 {
@@ -121,12 +119,12 @@ static void tables_of_verdict(const struct verdict *verdict, struct table *table
     verdict_tables(verdict, tables + 1);
 }
 
-static void print_json(struct answer *answer, const struct explanation *explanation)
+static void print_json(struct printout *printout, const struct explanation *explanation)
 {
     struct json json;
     struct table whole[WHOLE_TABLE_COUNT];
     tables_of_whole(explanation, whole);
-    answer_begin_json(answer, &json);
+    printout_begin_json(printout, &json);
     table_print_json_members(&json, &whole[SUMMARY], 0);
     json_begin_array(&json, "verdicts");
     for (size_t i = 0; i < explanation->verdicts.count; i++) {
@@ -141,7 +139,7 @@ static void print_json(struct answer *answer, const struct explanation *explanat
     json_end_array(&json);
     for (size_t t = ENDINGS; t < WHOLE_TABLE_COUNT; t++)
         table_print_json(&json, &whole[t]);
-    answer_end_json(&json);
+    printout_end_json(&json);
 }
 
 static void print_csv(struct output *output, const struct explanation *explanation)
@@ -160,24 +158,24 @@ static int run_explain(const struct invocation *invocation)
     uint64_t frame = 0;
     uint64_t worst = DEFAULT_WORST;
     struct filter filter;
-    struct answer answer;
+    struct printout printout;
     if (!option_number("frame", invocation->values[OPTION_FRAME], 1, INT64_MAX, &frame) ||
         !option_number("worst", invocation->values[OPTION_WORST], 0, EXPLAIN_MOST_WORST, &worst) ||
         !filter_parse_range(&invocation->values[OPTION_FILTER], &filter) ||
-        !answer_open(&answer, "explain", invocation, &filter))
+        !printout_open(&printout, "explain", invocation, &filter))
         return STATUS_UNUSABLE;
 
     struct explanation explanation;
-    bool made = explanation_make(
-        answer.input, (struct explain_options){.frame = frame, .worst = worst}, &explanation);
-    if (made && answer.form == ANSWER_JSON)
-        print_json(&answer, &explanation);
-    else if (made && answer.form == ANSWER_CSV)
-        print_csv(&answer.output, &explanation);
+    bool made = explain_input(
+        printout.input, (struct explain_options){.frame = frame, .worst = worst}, &explanation);
+    if (made && printout.form == PRINTOUT_JSON)
+        print_json(&printout, &explanation);
+    else if (made && printout.form == PRINTOUT_CSV)
+        print_csv(&printout.output, &explanation);
     else if (made)
-        print_text(&answer.output, &explanation);
+        print_text(&printout.output, &explanation);
     explanation_free(&explanation);
-    return answer_close(&answer, made);
+    return printout_close(&printout, made);
 }
 
 const struct command explain_command = {

@@ -2,10 +2,10 @@
 #ifndef GPUZONE_CLI_EXPLAIN_ENDINGS_H
 #define GPUZONE_CLI_EXPLAIN_ENDINGS_H
 
-#include "analysis/model.h"
-#include "cli/explain/explain.h"
+#include "cli/explain/explanation.h"
+#include "cli/input/input.h"
 
-struct process_outline {
+struct process_ending {
     const struct trace_process *process; /* NULL if it is not chosen */
     uint64_t zone_count;
     uint64_t lost_count;
@@ -13,19 +13,19 @@ struct process_outline {
 };
 
 /* The first reading of `explain`: the model, and how each process ended. */
-struct outline {
+struct explain_reading {
     struct model model; /* first, since it shares the visitor's context */
-    struct dictionary *texts;
-    ARRAY(struct process_outline) processes;
+    struct map *texts;
+    ARRAY(struct process_ending) processes;
     ARRAY(struct leftover) leftovers; /* of threads; also of processes that ended well */
     uint64_t leftovers_left_out;
 };
 
 /* Free it whatever this returns. */
-bool outline_read(struct input *input, struct dictionary *texts, struct outline *outline);
-void outline_free(struct outline *outline);
+bool explain_reading_make(struct input *input, struct map *texts, struct explain_reading *reading);
+void explain_reading_free(struct explain_reading *reading);
 
 /* Fills the explanation's endings and leftovers. */
-void outline_explain_endings(struct outline *outline, struct explanation *explanation);
+void explain_reading_add_endings(struct explain_reading *reading, struct explanation *explanation);
 
 #endif

@@ -1,9 +1,5 @@
-/* Puts the evidence for a verdict into words. */
-#include "analysis/gpu_time.h"
-#include "cli/explain/verdicts.h"
-#include "cli/explain/wording.h"
-
-#include <string.h>
+/* A sentence or two for each cause, from the figures that gave it. */
+#include "cli/explain/reasons.h"
 
 #define SAY(...) WORDS(wording->texts, __VA_ARGS__)
 
@@ -15,37 +11,37 @@ static const char *against(const struct wording *wording, int64_t ns, int64_t ty
                typical_ns ? time_text(typical_ns).text : "none");
 }
 
-static const char *parts_time(const struct wording *wording, enum part first, enum part last)
+static const char *uses_time(const struct wording *wording, enum time_use first, enum time_use last)
 {
     int64_t ns = 0;
     int64_t typical_ns = 0;
-    for (enum part part = first; part <= last; part++) {
-        ns += wording->finding->row.actual.ns[part];
-        typical_ns += wording->finding->row.typical.ns[part];
+    for (enum time_use use = first; use <= last; use++) {
+        ns += wording->finding->row.actual.ns[use];
+        typical_ns += wording->finding->row.typical.ns[use];
     }
     return against(wording, ns, typical_ns);
 }
 
-static const char *part_time(const struct wording *wording, enum part part)
+static const char *use_time(const struct wording *wording, enum time_use use)
 {
-    return parts_time(wording, part, part);
+    return uses_time(wording, use, use);
 }
 
-static int64_t actual_ns(const struct wording *wording, enum part part)
+static int64_t actual_ns(const struct wording *wording, enum time_use use)
 {
-    return wording->finding->row.actual.ns[part];
+    return wording->finding->row.actual.ns[use];
 }
 
-/* Whether the part is at least that share of what is to be explained. */
-static bool matters(const struct wording *wording, enum part part, int percent)
+/* Whether the use is at least that share of what is to be explained. */
+static bool matters(const struct wording *wording, enum time_use use, int percent)
 {
     const struct breakdown growth = finding_growth(wording->finding);
-    return growth.ns[part] > 0 && growth.ns[part] >= growth.ns[PART_WHOLE] / 100 * percent;
+    return growth.ns[use] > 0 && growth.ns[use] >= growth.ns[USE_WHOLE] / 100 * percent;
 }
 
-static const char *thread_subject(const struct wording *wording, thread_key key)
+static const char *thread_as_subject(const struct wording *wording, thread_key key)
 {
-    const struct thread_facts *facts = model_thread(wording->model, key);
+    const struct thread_facts *facts = thread_facts_of(&wording->model->cpu, key);
     if (facts && facts->thread->name[0])
         return SAY("Thread '%s'", facts->thread->name);
     return (uint32_t)key ? SAY("Thread %" PRIu32, (uint32_t)key) : "The program";
@@ -53,13 +49,13 @@ static const char *thread_subject(const struct wording *wording, thread_key key)
 
 static const char *who(const struct wording *wording)
 {
-    return thread_subject(wording, finding_thread(wording->finding));
+    return thread_as_subject(wording, finding_thread(wording->finding));
 }
 
 static bool is_sampled(const struct wording *wording)
 {
     const struct thread_facts *facts =
-        model_thread(wording->model, finding_thread(wording->finding));
+        thread_facts_of(&wording->model->cpu, finding_thread(wording->finding));
     return facts && facts->has_switches;
 }
 
@@ -72,35 +68,35 @@ static const char *count_words(const struct wording *wording, int64_t count, int
 /* As in "'vkWaitForFences' within 'render'". */
 static const char *culprit_words(const struct wording *wording, const char *otherwise)
 {
-    const struct lead *culprit = wording->finding->culprit;
+    const struct culprit_candidate *culprit = wording->finding->culprit;
     if (!culprit)
         return otherwise;
-    const char *name = culprit->subject->entry.name;
-    if (!culprit->share->within)
+    const char *name = culprit->consumer->entry.name;
+    if (!culprit->example->within)
         return SAY("'%s'", name);
     return SAY("'%s' %s '%s'", name,
-               culprit->subject->activity == ACTIVITY_SAMPLE ? "of" : "within",
-               culprit->share->within);
+               culprit->consumer->activity == ACTIVITY_SAMPLE ? "of" : "within",
+               culprit->example->within);
 }
 
 static const struct queue_facts *own_queue(const struct wording *wording)
 {
     const uint32_t queue = wording->finding->row.window.queue;
-    return queue == NO_QUEUE ? NULL : &wording->model->queues.items[queue];
+    return queue == NO_QUEUE ? NULL : &wording->model->gpu.queues.items[queue];
 }
 
 static const char *gpu_busy_words(const struct wording *wording)
 {
     const struct queue_facts *queue = own_queue(wording);
-    const double whole_ns = (double)most_of(1, actual_ns(wording, PART_WHOLE));
-    const double share = (double)actual_ns(wording, PART_GPU_BUSY) / whole_ns;
-    const double own_share = (double)actual_ns(wording, PART_QUEUE_BUSY) / whole_ns;
-    if (process_busy_ns(wording->model, wording->finding->row.window.process, 0, 0) == NO_TIME ||
-        actual_ns(wording, PART_UNFINISHED) > 0)
+    const double whole_ns = (double)most_of(1, actual_ns(wording, USE_WHOLE));
+    const double share = (double)actual_ns(wording, USE_GPU_BUSY) / whole_ns;
+    const double own_share = (double)actual_ns(wording, USE_QUEUE_BUSY) / whole_ns;
+    if (!process_uses_gpu(&wording->model->gpu, wording->finding->row.window.process) ||
+        actual_ns(wording, USE_UNFINISHED) > 0)
         return "";
-    if (queue && queue->misses_drawing && matters(wording, PART_BLIND, 10))
+    if (queue && queue->misses_drawing && matters(wording, USE_BLIND, 10))
         return SAY(" It waited %s for the driver, which draws on the CPU.",
-                   part_time(wording, PART_BLIND));
+                   use_time(wording, USE_BLIND));
     if (queue && queue->hides_waits)
         return SAY(
             " The GPU was busy for at least %.0f%% of the time; the OpenGL layer would show more.",
@@ -119,22 +115,22 @@ static const char *gpu_busy_words(const struct wording *wording)
 
 static const char *gpu_reason(const struct wording *wording)
 {
-    const struct gpu_evidence *gpu = &wording->finding->gpu;
-    const char *reason = SAY("The GPU was busy for %s.", part_time(wording, PART_GPU_BUSY));
-    const struct gpu_node *work = gpu->culprit, *swarm = gpu->swarm;
+    const struct gpu_profile *gpu = &wording->finding->gpu;
+    const char *reason = SAY("The GPU was busy for %s.", use_time(wording, USE_GPU_BUSY));
+    const struct gpu_node *work = gpu->culprit, *multiplied = gpu->multiplied;
     if (work)
         reason = SAY("%s '%s' on '%s' took %s%s", reason, work->name->entry.name,
                      work->name->queue->name, against(wording, work->actual.ns, work->typical.ns),
-                     swarm ? "" : ".");
-    if (swarm == work && swarm)
-        reason =
-            SAY("%s: %s.", reason, count_words(wording, swarm->actual.count, swarm->typical.count));
-    else if (swarm)
-        reason = SAY("%s, with more of '%s': %s.", reason, swarm->name->entry.name,
-                     count_words(wording, swarm->actual.count, swarm->typical.count));
+                     multiplied ? "" : ".");
+    if (multiplied == work && multiplied)
+        reason = SAY("%s: %s.", reason,
+                     count_words(wording, multiplied->actual.count, multiplied->typical.count));
+    else if (multiplied)
+        reason = SAY("%s, with more of '%s': %s.", reason, multiplied->name->entry.name,
+                     count_words(wording, multiplied->actual.count, multiplied->typical.count));
     const int64_t waited_ns =
-        actual_ns(wording, PART_WAIT_BUSY) + actual_ns(wording, PART_PRESENT_BUSY);
-    if (waited_ns < actual_ns(wording, PART_WHOLE) / 4)
+        actual_ns(wording, USE_WAIT_BUSY) + actual_ns(wording, USE_PRESENT_BUSY);
+    if (waited_ns < actual_ns(wording, USE_WHOLE) / 4)
         return SAY("%s That queue had next to no idle time, so it could go no faster.", reason);
     return SAY("%s %s waited for %s of the GPU's time.", reason, who(wording),
                time_text(waited_ns).text);
@@ -143,19 +139,19 @@ static const char *gpu_reason(const struct wording *wording)
 static const char *cpu_reason(const struct wording *wording)
 {
     const struct finding *finding = wording->finding;
-    const struct lead *culprit = finding->culprit;
+    const struct culprit_candidate *culprit = finding->culprit;
     const char *reason =
-        SAY("%s worked for %s", who(wording), parts_time(wording, PART_ZONES, PART_UNTRACED));
+        SAY("%s worked for %s", who(wording), uses_time(wording, USE_ZONES, USE_UNTRACED));
     if (culprit)
         reason =
             SAY("%s, and %s %s in %s itself", reason,
-                culprit->subject->activity == ACTIVITY_SAMPLE ? "was sampled for" : "spent",
+                culprit->consumer->activity == ACTIVITY_SAMPLE ? "was sampled for" : "spent",
                 against(wording, culprit->ns, culprit->typical_ns), culprit_words(wording, ""));
     else if (finding->module)
         reason = SAY("%s, and was sampled for %s in '%s'", reason,
                      against(wording, finding->module->ns, finding->module->typical_ns),
-                     finding->module->subject->entry.name);
-    else if (matters(wording, PART_UNTRACED, 50) && !matters(wording, PART_PREEMPTED, 80))
+                     finding->module->consumer->entry.name);
+    else if (matters(wording, USE_UNTRACED, 50) && !matters(wording, USE_PREEMPTED, 80))
         reason = SAY("%s, between its traced calls; %s", reason,
                      is_sampled(wording) ? "no one function or library has most of the samples"
                                          : "zones or --sample would say on what");
@@ -163,9 +159,9 @@ static const char *cpu_reason(const struct wording *wording)
         culprit->count > 2 * culprit->typical_count)
         reason =
             SAY("%s: %s", reason, count_words(wording, culprit->count, culprit->typical_count));
-    if (matters(wording, PART_PREEMPTED, 20))
+    if (matters(wording, USE_PREEMPTED, 20))
         reason = SAY("%s. For %s of that it was ready, but other threads had the cores", reason,
-                     time_text(actual_ns(wording, PART_PREEMPTED)).text);
+                     time_text(actual_ns(wording, USE_PREEMPTED)).text);
     return SAY("%s.%s", reason, gpu_busy_words(wording));
 }
 
@@ -180,27 +176,27 @@ static const char *sleep_reason(const struct wording *wording)
             ? "The frames keep a steady beat, as under a frame cap."
             : "That may be a timer, a file, another thread, or a call that is not traced.";
     return SAY("%s slept for %s %s, and worked for %s. %s%s", who(wording),
-               part_time(wording, PART_SLEEP), place, parts_time(wording, PART_ZONES, PART_COMPILE),
-               why, gpu_busy_words(wording));
+               use_time(wording, USE_SLEEP), place, uses_time(wording, USE_ZONES, USE_COMPILE), why,
+               gpu_busy_words(wording));
 }
 
 static const char *stall_reason(const struct wording *wording)
 {
     return SAY("%s waited for %s, mostly in %s. It worked for %s and the GPU for %s, but both "
                "at once for only %s.",
-               who(wording), parts_time(wording, PART_WAIT_BUSY, PART_WAIT_IDLE),
+               who(wording), uses_time(wording, USE_WAIT_BUSY, USE_WAIT_IDLE),
                culprit_words(wording, "short waits"),
-               time_text(actual_ns(wording, PART_ZONES) + actual_ns(wording, PART_UNTRACED)).text,
-               time_text(actual_ns(wording, PART_QUEUE_BUSY)).text,
-               time_text(actual_ns(wording, PART_OVERLAP)).text);
+               time_text(actual_ns(wording, USE_ZONES) + actual_ns(wording, USE_UNTRACED)).text,
+               time_text(actual_ns(wording, USE_QUEUE_BUSY)).text,
+               time_text(actual_ns(wording, USE_OVERLAP)).text);
 }
 
 static const char *lock_reason(const struct wording *wording)
 {
-    const struct lead *culprit = wording->finding->culprit;
-    const char *holder = culprit ? holder_words(wording->texts, &culprit->share->holder) : NULL;
+    const struct culprit_candidate *culprit = wording->finding->culprit;
+    const char *holder = culprit ? holder_words(wording->texts, &culprit->example->holder) : NULL;
     return SAY("%s waited %s for locks, mostly for %s. That lock was %s.", who(wording),
-               part_time(wording, PART_LOCK), culprit_words(wording, "many"),
+               use_time(wording, USE_LOCK), culprit_words(wording, "many"),
                holder ? holder : "held by no traced thread");
 }
 
@@ -208,12 +204,12 @@ static const char *compile_reason(const struct wording *wording)
 {
     const struct finding *finding = wording->finding;
     const char *call = culprit_words(wording, "short calls");
-    if (matters(wording, PART_CPU_BUSY, 50))
+    if (matters(wording, USE_CPU_BUSY, 50))
         return SAY("%s spent %s compiling, mostly in %s.", who(wording),
-                   part_time(wording, PART_COMPILE), call);
+                   use_time(wording, USE_COMPILE), call);
     return SAY("%s waited %s for compiling on other threads, mostly in %s.",
-               thread_subject(wording, finding->row.window.thread),
-               part_time(wording, PART_COMPILE), call);
+               thread_as_subject(wording, finding->row.window.thread),
+               use_time(wording, USE_COMPILE), call);
 }
 
 static const char *in_flight_reason(const struct wording *wording)
@@ -224,71 +220,71 @@ static const char *in_flight_reason(const struct wording *wording)
         SAY("'%s' on '%s' was in flight for the last %s, and was never seen to finish.",
             queue->unfinished->entry.name, queue->queue->name,
             time_text(queue->queue->process->end_ns - queue->unfinished_ns).text);
-    if (!queue->names_unfinished)
+    if (queue_is_opengl(queue->queue))
         reason = SAY("%s OpenGL's results come late, so later work may be what hung.", reason);
-    if (!actual_ns(wording, PART_IN_FLIGHT))
+    if (!actual_ns(wording, USE_IN_FLIGHT))
         return reason;
     return SAY("%s %s waited for %s of that.", reason, who(wording),
-               part_time(wording, PART_IN_FLIGHT));
+               use_time(wording, USE_IN_FLIGHT));
 }
 
-static const char *unclear_hint(const struct wording *wording, enum part first)
+static const char *unclear_hint(const struct wording *wording, enum time_use first)
 {
-    if (first == PART_UNTRACED && matters(wording, PART_UNCLOCKED, 40))
+    if (first == USE_UNTRACED && matters(wording, USE_UNCLOCKED, 40))
         return is_sampled(wording)
                    ? "The trace does not say whether it worked or slept."
                    : "The trace does not say whether it worked or slept; zones or --sample would.";
-    if (first == PART_WAIT_IDLE)
+    if (first == USE_WAIT_IDLE)
         return "The driver, the display, another program or work that is not in the trace held it "
                "up.";
-    if (first <= PART_UNTRACED && matters(wording, PART_STAMPED, 60))
-        return actual_ns(wording, PART_QUEUE_BUSY)
+    if (first <= USE_UNTRACED && matters(wording, USE_STAMPED, 60))
+        return actual_ns(wording, USE_QUEUE_BUSY)
                    ? "It may have done that only while it polled for the GPU."
                    : "It may have done that only while it polled; this driver's GPU times cannot "
                      "decide it.";
-    if (first != PART_SLEEP)
+    if (first != USE_SLEEP)
         return "No one cause stands out.";
-    if (matters(wording, PART_UNSEEN, 40) && !is_sampled(wording))
+    if (matters(wording, USE_UNSEEN, 40) && !is_sampled(wording))
         return "It may have waited for threads that worked meanwhile, and have no zones; --sample "
                "would show them.";
     const struct breakdown growth = finding_growth(wording->finding);
-    return growth.ns[PART_UNSEEN] + growth.ns[PART_DOUBTFUL] > growth.ns[PART_SLEEP_BUSY]
+    return growth.ns[USE_UNSEEN] + growth.ns[USE_DOUBTFUL] > growth.ns[USE_SLEEP_BUSY]
                ? "It may have waited for another thread, which worked meanwhile."
-           : growth.ns[PART_SLEEP_BUSY]
+           : growth.ns[USE_SLEEP_BUSY]
                ? "It may have waited for the GPU, in a call that is not traced."
                : "No one cause stands out.";
 }
 
 static const char *unclear_reason(const struct wording *wording)
 {
-    const uint32_t queue = wording->finding->row.account.holding_queue;
-    if (matters(wording, PART_BLIND, 25) &&
-        (queue == NO_QUEUE || !wording->model->queues.items[queue].misses_drawing))
+    const uint32_t queue = wording->finding->row.times.holding_queue;
+    if (matters(wording, USE_BLIND, 25) &&
+        (queue == NO_QUEUE || !wording->model->gpu.queues.items[queue].misses_drawing))
         return SAY("%s waited %s for a queue whose results the trace lacks from then on.",
-                   who(wording), part_time(wording, PART_BLIND));
-    if (matters(wording, PART_BLIND, 25))
+                   who(wording), use_time(wording, USE_BLIND));
+    if (matters(wording, USE_BLIND, 25))
         return SAY("%s waited %s for the driver, and worked for %s. This driver's GPU times cannot "
                    "decide why: %s draws on the CPU, outside of its timestamps. On Zink they are "
                    "true.",
-                   who(wording), part_time(wording, PART_BLIND),
-                   parts_time(wording, PART_ZONES, PART_COMPILE),
-                   wording->model->queues.items[queue].queue->device);
+                   who(wording), use_time(wording, USE_BLIND),
+                   uses_time(wording, USE_ZONES, USE_COMPILE),
+                   wording->model->gpu.queues.items[queue].queue->device);
     const struct breakdown growth = finding_growth(wording->finding);
-    enum part first = PART_ZONES;
-    enum part second = PART_UNTRACED;
-    for (enum part part = PART_UNTRACED; part < PARTS_OF_WHOLE; part++) {
-        if (growth.ns[part] > growth.ns[first]) {
+    enum time_use first = USE_ZONES;
+    enum time_use second = USE_UNTRACED;
+    for (enum time_use use = USE_UNTRACED; use < USES_OF_WHOLE; use++) {
+        if (growth.ns[use] > growth.ns[first]) {
             second = first;
-            first = part;
-        } else if (growth.ns[part] > growth.ns[second]) {
-            second = part;
+            first = use;
+        } else if (growth.ns[use] > growth.ns[second]) {
+            second = use;
         }
     }
     const char *reason =
-        SAY("%s spent %s %s", who(wording), part_time(wording, first), time_use_name(first));
+        SAY("%s spent %s %s", who(wording), use_time(wording, first), use_words[first].name);
     if (growth.ns[second] > growth.ns[first] / 3)
-        return SAY("%s and %s %s: no one cause stands out.%s", reason, part_time(wording, second),
-                   time_use_name(second), gpu_busy_words(wording));
+        return SAY("%s and %s %s: no one cause stands out.%s", reason, use_time(wording, second),
+                   use_words[second].name, gpu_busy_words(wording));
     return SAY("%s. %s%s", reason, unclear_hint(wording, first), gpu_busy_words(wording));
 }
 
@@ -303,7 +299,7 @@ static const char *cause_reason(const struct wording *wording)
         return sleep_reason(wording);
     case CAUSE_PRESENT:
         return SAY("%s spent %s presenting, mostly in %s.%s", who(wording),
-                   parts_time(wording, PART_PRESENT_BUSY, PART_PRESENT_IDLE),
+                   uses_time(wording, USE_PRESENT_BUSY, USE_PRESENT_IDLE),
                    culprit_words(wording, "short calls"), gpu_busy_words(wording));
     case CAUSE_STALL:
         return stall_reason(wording);
@@ -321,10 +317,10 @@ static const char *cause_reason(const struct wording *wording)
 const char *finding_reason(const struct wording *wording)
 {
     const struct frame_row *row = &wording->finding->row;
-    if (!matters(wording, PART_LENT, 10) || row->cause == CAUSE_COMPILE ||
-        row->account.awaited == NO_THREAD)
+    if (!matters(wording, USE_OTHER_THREAD, 10) || row->cause == CAUSE_COMPILE ||
+        row->times.awaited == NO_THREAD)
         return cause_reason(wording);
     return SAY("%s waited %s for '%s', whose time counts in its place. %s",
-               thread_subject(wording, row->window.thread), part_time(wording, PART_LENT),
-               thread_key_words(wording, row->account.awaited), cause_reason(wording));
+               thread_as_subject(wording, row->window.thread), use_time(wording, USE_OTHER_THREAD),
+               thread_key_words(wording, row->times.awaited), cause_reason(wording));
 }

@@ -1,37 +1,51 @@
-/* Texts for an explanation. They last as long as the dictionary. */
+/* Makes the texts of an explanation. They last as long as the map `texts`. */
 #ifndef GPUZONE_CLI_EXPLAIN_WORDING_H
 #define GPUZONE_CLI_EXPLAIN_WORDING_H
 
-#include "analysis/dictionary.h"
-#include "cli/common/base.h"
+#include "analysis/verdict/finding.h"
 #include "cli/common/texts.h"
+#include "cli/explain/explanation.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
-static inline const char *words_keep(struct dictionary *texts, char *text)
+/* What it takes to put one finding into words. */
+struct wording {
+    const struct finding *finding;
+    struct model *model;
+    struct map *texts;
+};
+
+static inline const char *words_keep(struct map *texts, char *text)
 {
-    const char *kept = dictionary_keep(texts, text);
+    const char *kept = text_keep(texts, text);
     free(text);
     return kept;
 }
 
 #define WORDS(texts, ...) words_keep(texts, text_format(__VA_ARGS__))
 
-static inline const char *thread_words(struct dictionary *texts, const struct trace_thread *thread)
+static inline const char *thread_words(struct map *texts, const struct trace_thread *thread)
 {
     return words_keep(texts, thread_label(thread));
 }
 
-/* NULL if it has no place in the source. */
-static inline const char *site_words(struct dictionary *texts, const struct trace_site *site)
+/* NULL for NO_THREAD. */
+static inline const char *thread_key_words(const struct wording *wording, thread_key key)
+{
+    const struct thread_facts *facts = thread_facts_of(&wording->model->cpu, key);
+    if (facts)
+        return thread_words(wording->texts, facts->thread);
+    return (uint32_t)key ? WORDS(wording->texts, "thread %" PRIu32, (uint32_t)key) : NULL;
+}
+
+/* "file:line", or NULL if the site has none. */
+static inline const char *site_words(struct map *texts, const struct trace_site *site)
 {
     return site && site->file[0] ? WORDS(texts, "%s:%" PRIu32, site->file, site->line) : NULL;
 }
 
 /* Who held the lock for longest during the wait; NULL if nobody did. */
-static inline const char *holder_words(struct dictionary *texts,
-                                       const struct trace_lock_holder *holder)
+static inline const char *holder_words(struct map *texts, const struct trace_lock_holder *holder)
 {
     if (!holder || !holder->thread)
         return NULL;

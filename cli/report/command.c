@@ -1,7 +1,7 @@
 /* gpuzone report: what stats, explain and diff find, with charts, as one HTML file. */
-#include "cli/report/findings.h"
-
-#include <stdlib.h>
+#include "cli/diff/read_runs.h"
+#include "cli/explain/explain_input.h"
+#include "cli/report/page_data.h"
 
 enum { OPTION_OUTPUT, OPTION_FORCE, OPTION_FRAME, OPTION_FILTER };
 
@@ -12,24 +12,20 @@ static const struct command_option options[] = {
     [OPTION_FILTER] = FILTER_OPTIONS,
 };
 
-struct report {
+struct report_job {
     struct filter filter;
     struct explain_options explain;
     /* A verdict needs every zone, so a pattern applies only to an input of the tables' own. */
     struct input *named_input;
-    struct findings findings;
+    struct page_data data;
 };
 
 static char *describe_filter(const char *const *values)
 {
     char *text = NULL;
-    for (size_t i = OPTION_FILTER; i < COUNT_OF(options); i++) {
-        if (!values[i])
-            continue;
-        char *longer = text_format("%s --%s %s", text ? text : "", options[i].name, values[i]);
-        free(text);
-        text = longer;
-    }
+    for (size_t i = OPTION_FILTER; i < COUNT_OF(options); i++)
+        if (values[i])
+            text_append(&text, "", " --%s %s", options[i].name, values[i]);
     return text;
 }
 
@@ -60,44 +56,44 @@ static bool can_open_twice(const char *path)
     return false;
 }
 
-static bool examine(struct run *run, struct filter filter, struct explain_options explain)
+static bool examine(struct report_run *run, struct filter filter, struct explain_options explain)
 {
     filter.name = NULL;
     filter.takes_name = false;
     explain.take_frame = frame_times_add;
     explain.context = &run->frames;
     run->input = input_open_filtered(run->path, &filter);
-    return run->input && explanation_make(run->input, explain, &run->explanation) &&
-           stats_gather(run->input, false, &run->stats);
+    return run->input && explain_input(run->input, explain, &run->explanation) &&
+           stats_read(run->input, false, &run->stats);
 }
 
-static bool compare(struct report *report)
+static bool compare(struct report_job *report)
 {
-    struct findings *findings = &report->findings;
-    struct run *base = &findings->base;
-    const struct comparison_request request = {.paths = {&base->path, &findings->run.path},
-                                               .run_counts = {1, 1},
-                                               .filter = &report->filter,
-                                               .threshold = COMPARISON_THRESHOLD};
-    return can_open_twice(base->path) && can_open_twice(findings->run.path) &&
-           comparison_make(&request, &findings->comparison) &&
+    struct page_data *data = &report->data;
+    struct report_run *base = &data->base;
+    const struct comparison_request request = {
+        .paths = {&base->path, &data->run.path},
+        .filter = &report->filter,
+        .settings = {{1, 1}, .threshold = COMPARISON_THRESHOLD}};
+    return can_open_twice(base->path) && can_open_twice(data->run.path) &&
+           runs_compare(&request, &data->comparison) &&
            examine(base, report->filter, (struct explain_options){.worst = 1});
 }
 
-static bool gather(struct report *report)
+static bool gather(struct report_job *report)
 {
-    struct findings *findings = &report->findings;
-    struct run *run = &findings->run;
+    struct page_data *data = &report->data;
+    struct report_run *run = &data->run;
     if ((report->filter.name && !can_open_twice(run->path)) ||
-        (findings->base.path && !compare(report)) || !examine(run, report->filter, report->explain))
+        (data->base.path && !compare(report)) || !examine(run, report->filter, report->explain))
         return false;
+    data->has_named_stats = report->filter.name;
     if (report->filter.name) {
         report->named_input = input_open_filtered(run->path, &report->filter);
-        if (!report->named_input ||
-            !stats_gather(report->named_input, false, &findings->named_stats))
+        if (!report->named_input || !stats_read(report->named_input, false, &data->named_stats))
             return false;
     }
-    return survey_make(run->input, &run->explanation, &findings->survey);
+    return timelines_make(run->input, &run->explanation, &data->timelines);
 }
 
 static bool stop_reading(void *context, const struct trace_process *process)
@@ -116,47 +112,44 @@ static void close_input(struct input *input, bool losses_were_told)
         input_close(input);
 }
 
-static void run_free(struct run *run, bool losses_were_told)
+static void run_free(struct report_run *run, bool losses_were_told)
 {
     frame_times_free(&run->frames);
-    if (run->stats.texts)
-        stats_free(&run->stats);
-    if (run->explanation.texts)
-        explanation_free(&run->explanation);
+    stats_free(&run->stats);
+    explanation_free(&run->explanation);
     close_input(run->input, losses_were_told);
 }
 
-static void report_free(struct report *report)
+static void report_free(struct report_job *report)
 {
-    struct findings *findings = &report->findings;
-    survey_free(&findings->survey);
-    if (findings->named_stats.texts)
-        stats_free(&findings->named_stats);
-    comparison_free(&findings->comparison);
-    free(findings->filter);
-    run_free(&findings->base, true);
+    struct page_data *data = &report->data;
+    timelines_free(&data->timelines);
+    stats_free(&data->named_stats);
+    comparison_free(&data->comparison);
+    free(data->filter);
+    run_free(&data->base, true);
     close_input(report->named_input, true);
-    run_free(&findings->run, findings->base.path);
+    run_free(&data->run, data->base.path);
 }
 
 static int run_report(const struct invocation *invocation)
 {
     const char *const *values = invocation->values;
-    struct report report = {.explain.worst = WORST_SHOWN};
+    struct report_job report = {.explain.worst = WORST_SHOWN};
     if (!check_paths(invocation) || !filter_parse(&values[OPTION_FILTER], &report.filter) ||
         !option_number("frame", values[OPTION_FRAME], 1, UINT64_MAX, &report.explain.frame))
         return STATUS_UNUSABLE;
-    report.findings.run.path = invocation->operands[invocation->operand_count - 1];
+    report.data.run.path = invocation->operands[invocation->operand_count - 1];
     if (invocation->operand_count == SIDE_COUNT)
-        report.findings.base.path = invocation->operands[SIDE_BASE];
-    report.findings.frame_was_chosen = report.explain.frame;
-    report.findings.filter = describe_filter(values);
+        report.data.base.path = invocation->operands[SIDE_BASE];
+    report.data.frame_was_chosen = report.explain.frame;
+    report.data.filter = describe_filter(values);
 
     struct output output;
     bool done =
         gather(&report) && output_open(&output, values[OPTION_OUTPUT], values[OPTION_FORCE]);
     if (done) {
-        findings_write(&report.findings, &output);
+        page_data_write(&report.data, &output);
         done = output_commit(&output);
     }
     report_free(&report);

@@ -3,8 +3,6 @@
 
 #include <limits.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define DATA_MARK "{{DATA}}"
 
@@ -16,7 +14,7 @@ enum {
 
 extern const unsigned char report_page[]; /* from embed.cmake */
 
-static const char *data_place(void)
+static const char *data_mark(void)
 {
     return strstr((const char *)report_page, DATA_MARK);
 }
@@ -26,7 +24,7 @@ static const char *data_place(void)
 static void write_data(void *context, const char *text, size_t size)
 {
     static const char escaped[] = "\\u003c";
-    struct page *page = context;
+    struct page_writer *page = context;
     for (const char *c = text; c < text + size; c++) {
         size_t length = *c == '<' ? strlen(escaped) : 1;
         if (page->json.output)
@@ -36,29 +34,29 @@ static void write_data(void *context, const char *text, size_t size)
 }
 
 /* With no output, the page only counts bytes. */
-static void open_data(struct page *page, struct output *output)
+static void open_data(struct page_writer *page, struct output *output)
 {
-    *page = (struct page){.name_bytes = NAME_BYTES};
+    *page = (struct page_writer){.name_bytes = NAME_BYTES};
     json_open(&page->json, output);
     yajl_gen_config(page->json.generator, yajl_gen_print_callback, write_data, page);
 }
 
-void page_begin(struct page *page, struct output *output)
+void page_begin(struct page_writer *page, struct output *output)
 {
-    output_write(output, report_page, (size_t)(data_place() - (const char *)report_page));
+    output_write(output, report_page, (size_t)(data_mark() - (const char *)report_page));
     open_data(page, output);
     json_begin_object(&page->json, NULL);
 }
 
-void page_end(struct page *page)
+void page_end(struct page_writer *page)
 {
     json_uint(&page->json, "cutTexts", page->cut_texts);
     json_end_object(&page->json);
     json_close(&page->json);
-    output_print(page->json.output, "%s", data_place() + strlen(DATA_MARK));
+    output_print(page->json.output, "%s", data_mark() + strlen(DATA_MARK));
 }
 
-static void put_text(struct page *page, const char *key, const char *text, size_t most)
+static void put_text(struct page_writer *page, const char *key, const char *text, size_t most)
 {
     char *start = allocated(strndup(text, most + MB_LEN_MAX));
     char *plain = plain_text(start);
@@ -75,18 +73,18 @@ static void put_text(struct page *page, const char *key, const char *text, size_
     free(kept);
 }
 
-void page_name(struct page *page, const char *key, const char *name)
+void page_name(struct page_writer *page, const char *key, const char *name)
 {
     put_text(page, key, name ? name : "", page->name_bytes);
 }
 
-void page_sentence(struct page *page, const char *key, const char *sentence)
+void page_sentence(struct page_writer *page, const char *key, const char *sentence)
 {
     put_text(page, key, sentence ? sentence : "", SENTENCE_BYTES);
 }
 
-/* Its text as the commands print it, and then, if it has one, the number to sort it by. */
-static void put_cell(struct page *page, const struct table *table, size_t row, size_t column)
+/* A cell is its text as the commands print it, and then any number to sort it by. */
+static void put_cell(struct page_writer *page, const struct table *table, size_t row, size_t column)
 {
     char *text = table_cell_text(table, row, column);
     double number = table_cell_number(table, row, column);
@@ -101,7 +99,7 @@ static void put_cell(struct page *page, const struct table *table, size_t row, s
     free(text);
 }
 
-void page_table(struct page *page, const char *key, const struct table *table, size_t bytes)
+void page_table(struct page_writer *page, const char *key, const struct table *table, size_t bytes)
 {
     struct json *json = &page->json;
     const size_t limit = page->size + bytes;
@@ -147,10 +145,10 @@ static int least_need_first(const void *left, const void *right)
     return a->bytes != b->bytes ? COMPARE(a->bytes, b->bytes) : COMPARE(a->table, b->table);
 }
 
-/* Exact if it is below `most`. */
+/* The table's size in the page; exact if that is below `most`. */
 static size_t table_bytes(const struct table *table, size_t name_bytes, size_t most)
 {
-    struct page trial;
+    struct page_writer trial;
     open_data(&trial, NULL);
     trial.name_bytes = name_bytes;
     page_table(&trial, NULL, table, most);
@@ -158,7 +156,7 @@ static size_t table_bytes(const struct table *table, size_t name_bytes, size_t m
     return trial.size;
 }
 
-void page_fill_with_tables(struct page *page, const char *key, const struct table *tables,
+void page_fill_with_tables(struct page_writer *page, const char *key, const struct table *tables,
                            size_t count)
 {
     const size_t limit = MOST_FILE_BYTES - strlen((const char *)report_page) - SPARE_BYTES;
@@ -175,8 +173,7 @@ void page_fill_with_tables(struct page *page, const char *key, const struct tabl
         ARRAY_APPEND(needs, ((struct table_need){&tables[i], bytes}));
     }
     /* Small tables go first, and leave to the others what they do not use. */
-    if (count)
-        qsort(needs.items, count, sizeof *needs.items, least_need_first);
+    ARRAY_SORT(needs, least_need_first);
     json_begin_object(&page->json, key);
     for (size_t i = 0; i < count; i++) {
         const size_t share = page->size < limit ? (limit - page->size) / (count - i) : 0;

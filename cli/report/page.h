@@ -1,5 +1,5 @@
-/* Writes the page, with one JSON object inside it, and counts the bytes so that each part can stop
- * at its share of the file. */
+/* Writes the page, with one JSON object inside it, and counts the bytes so that each section can
+ * stop at its share of the file. */
 #ifndef GPUZONE_CLI_REPORT_PAGE_H
 #define GPUZONE_CLI_REPORT_PAGE_H
 
@@ -9,7 +9,7 @@
 enum { NAME_BYTES = 200, SENTENCE_BYTES = 1000 };
 enum { MOST_FILE_BYTES = 5000000 };
 
-struct page {
+struct page_writer {
     struct json json;
     size_t size;        /* of the data so far */
     size_t name_bytes;  /* where names are cut */
@@ -17,18 +17,18 @@ struct page {
 };
 
 /* Between these two, write members of the object. The page must not move. */
-void page_begin(struct page *page, struct output *output);
-void page_end(struct page *page);
+void page_begin(struct page_writer *page, struct output *output);
+void page_end(struct page_writer *page);
 
 /* A NULL text is empty. */
-void page_name(struct page *page, const char *key, const char *name);
-void page_sentence(struct page *page, const char *key, const char *sentence);
+void page_name(struct page_writer *page, const char *key, const char *name);
+void page_sentence(struct page_writer *page, const char *key, const char *sentence);
 
 /* The table's first rows, until they have taken `bytes`. */
-void page_table(struct page *page, const char *key, const struct table *table, size_t bytes);
+void page_table(struct page_writer *page, const char *key, const struct table *table, size_t bytes);
 /* The last member: the tables by their keys, in all the room that the file has left. Those that
  * cannot be whole get equal shares. */
-void page_fill_with_tables(struct page *page, const char *key, const struct table *tables,
+void page_fill_with_tables(struct page_writer *page, const char *key, const struct table *tables,
                            size_t count);
 
 #endif

@@ -1,12 +1,12 @@
 /* gpuzone stats: counts and times of everything in a trace. */
-#include "cli/common/answer.h"
-#include "cli/stats/stats.h"
+#include "cli/common/printout.h"
+#include "cli/stats/tables.h"
 
-enum { OPTION_TOP = ANSWER_OPTION_COUNT, OPTION_BY_SIZE, OPTION_FILTER };
+enum { OPTION_TOP = PRINTOUT_OPTION_COUNT, OPTION_BY_SIZE, OPTION_FILTER };
 enum { DEFAULT_TOP = 25 };
 
 static const struct command_option options[] = {
-    ANSWER_OPTIONS,
+    PRINTOUT_OPTIONS,
     [OPTION_TOP] = {"top", 0, "N", .help = "rows per table of text, 0 for all; default: 25"},
     [OPTION_BY_SIZE] = {"by-size", .help = "a row for each dispatch size of a kernel or pipeline"},
     [OPTION_FILTER] = FILTER_OPTIONS,
@@ -24,45 +24,46 @@ static void print_text(struct output *output, const struct stats *stats, const s
     }
 }
 
-static void print_json(struct answer *answer, const struct stats *stats, const struct table *tables)
+static void print_json(struct printout *printout, const struct stats *stats,
+                       const struct table *tables)
 {
     struct json json;
-    answer_begin_json(answer, &json);
+    printout_begin_json(printout, &json);
     json_int(&json, "start_ns", stats->start_ns);
     json_int(&json, "end_ns", stats->end_ns);
     for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
         table_print_json(&json, &tables[i]);
-    answer_end_json(&json);
+    printout_end_json(&json);
 }
 
-static void print(struct answer *answer, const struct stats *stats, size_t top)
+static void print(struct printout *printout, const struct stats *stats, size_t top)
 {
     struct table tables[STATS_TABLE_COUNT];
     stats_tables(stats, tables);
-    if (answer->form == ANSWER_JSON)
-        print_json(answer, stats, tables);
-    else if (answer->form == ANSWER_CSV)
-        table_print_csv(&answer->output, tables, STATS_TABLE_COUNT);
+    if (printout->form == PRINTOUT_JSON)
+        print_json(printout, stats, tables);
+    else if (printout->form == PRINTOUT_CSV)
+        table_print_csv(&printout->output, tables, STATS_TABLE_COUNT);
     else
-        print_text(&answer->output, stats, tables, top);
+        print_text(&printout->output, stats, tables, top);
 }
 
 static int run_stats(const struct invocation *invocation)
 {
     uint64_t top = DEFAULT_TOP;
     struct filter filter;
-    struct answer answer;
+    struct printout printout;
     if (!option_number("top", invocation->values[OPTION_TOP], 0, UINT32_MAX, &top) ||
         !filter_parse(&invocation->values[OPTION_FILTER], &filter) ||
-        !answer_open(&answer, "stats", invocation, &filter))
+        !printout_open(&printout, "stats", invocation, &filter))
         return STATUS_UNUSABLE;
 
     struct stats stats;
-    bool whole = stats_gather(answer.input, invocation->values[OPTION_BY_SIZE], &stats);
+    bool whole = stats_read(printout.input, invocation->values[OPTION_BY_SIZE], &stats);
     if (whole)
-        print(&answer, &stats, top);
+        print(&printout, &stats, top);
     stats_free(&stats);
-    return answer_close(&answer, whole);
+    return printout_close(&printout, whole);
 }
 
 const struct command stats_command = {

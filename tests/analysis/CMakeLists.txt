@@ -1,6 +1,4 @@
-set(cli ${PROJECT_SOURCE_DIR}/cli)
-gpuzone_add_test(analysis_sums
-    SOURCES test_sums.c ${cli}/common/base.c LIBRARIES gpuzone_analysis)
+gpuzone_add_test(analysis_sums SOURCES test_sums.c LIBRARIES gpuzone_analysis)
 gpuzone_add_test(analysis_stats SOURCES test_stats.c LIBRARIES test_support test_builder)
 gpuzone_add_test(analysis_explain SOURCES test_explain.c LIBRARIES test_support test_builder)
 gpuzone_add_test(analysis_causes SOURCES test_causes.c LIBRARIES test_support m)

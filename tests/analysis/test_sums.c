@@ -1,7 +1,7 @@
 /* Distributions and sets of moments, against plain arrays. */
+#include "analysis/containers/row_store.h"
+#include "analysis/containers/time_set.h"
 #include "analysis/distribution.h"
-#include "analysis/ledger.h"
-#include "analysis/spans.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -52,46 +52,46 @@ static void overlap_counts_once_in_bounded_memory(void **state)
     (void)state;
     enum { COUNT = 400000, STEP = 20, REACH = 300 };
     static bool covered[COUNT * STEP + 2 * REACH];
-    struct spans spans = {0};
+    struct time_set spans = {0};
     uint64_t seed = 2;
     int64_t total = 0;
     for (int64_t i = 0; i < COUNT; i++) {
         int64_t start = i * STEP + (int64_t)(draw(&seed) % REACH);
         int64_t end = start + (int64_t)(draw(&seed) % STEP);
-        spans_add(&spans, start, end);
+        time_set_add(&spans, start, end);
         for (int64_t ns = start; ns < end; covered[ns++] = true)
             total += !covered[ns];
     }
-    assert_int_equal(spans_total(&spans), total);
+    assert_int_equal(time_set_total(&spans), total);
     assert_in_range(spans.count, 1, 1 << 16);
-    spans_add(&spans, 0, COUNT_OF(covered));
-    assert_int_equal(spans_total(&spans), COUNT_OF(covered));
+    time_set_add(&spans, 0, COUNT_OF(covered));
+    assert_int_equal(time_set_total(&spans), COUNT_OF(covered));
     free(spans.items);
 }
 
-static void a_ledger_sorts_and_finds_more_than_it_keeps_in_memory(void **state)
+static void a_row_store_sorts_and_finds_more_than_it_keeps_in_memory(void **state)
 {
     (void)state;
     static const int64_t counts[] = {0, 100, 8192, 16384, 100003};
     for (size_t c = 0; c < COUNT_OF(counts); c++) {
         const int64_t count = counts[c];
-        struct ledger ledger = LEDGER_OF(struct place);
+        struct row_store store = {0};
         for (int64_t i = 0; i < count; i++) {
             const int64_t number = i * 7919 % count;
-            ledger_add(&ledger,
-                       &(struct place){(uint64_t)number % 3, number * 10, number * 10 + 4});
+            row_store_add(&store,
+                          &(struct row_key){(uint64_t)number % 3, number * 10, number * 10 + 4});
         }
-        ledger_unite(&ledger);
-        assert_int_equal(ledger.count, count);
-        assert_in_range(ledger.capacity, 0, 16384);
-        struct place last = {0, -1, 0}, place;
-        for (struct cursor all = ledger_all(&ledger); cursor_next(&all, &place); last = place)
-            assert_true(place_compare(&last, &place) < 0);
+        row_store_unite(&store);
+        assert_int_equal(store.count, count);
+        assert_in_range(store.capacity, 0, 16384);
+        struct row_key last = {0, -1, 0}, place;
+        for (EACH_ROW(place, rows_all(&store)) last = place)
+            assert_true(row_key_compare(&last, &place) < 0);
         for (int64_t number = 0; number + 6 < count; number += 97)
-            assert_int_equal(ledger_time_within(&ledger, (uint64_t)number % 3, number * 10 + 1,
-                                                number * 10 + 62),
-                             3 + 4 + 2);
-        ledger_free(&ledger);
+            assert_int_equal(
+                rows_time_within(&store, (uint64_t)number % 3, number * 10 + 1, number * 10 + 62),
+                3 + 4 + 2);
+        row_store_free(&store);
     }
 }
 
@@ -99,7 +99,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(percentiles_are_within_1_percent_at_every_scale),
-        cmocka_unit_test(a_ledger_sorts_and_finds_more_than_it_keeps_in_memory),
+        cmocka_unit_test(a_row_store_sorts_and_finds_more_than_it_keeps_in_memory),
         cmocka_unit_test(overlap_counts_once_in_bounded_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -73,8 +73,8 @@ const checks = {
          ["1.03 s", "100", "10.0 ms", "40.0 ms", "1", "29.1%"]);
     same(column("gpu_zones", "name"), ["light", "shadow"]);
     same(column("gpu_zones", "total_ns"), ["200 ms", "100 ms"]);
-    holds(".scene .heading", "Frame 40");
-    holds(".scene .reason", "update");
+    holds(".timeline-view .heading", "Frame 40");
+    holds(".timeline-view .reason", "update");
     same(texts(".left-out"), []);
   },
 
@@ -158,7 +158,7 @@ const checks = {
     same(texts(".runs thead th"), ["Base", "New"]);
     same(["file", "frames", "median frame", "GPU busy"].map(sides),
          [["trace0.gpuz", "trace1.gpuz"], ["100", "100"], ["10.0 ms", "10.0 ms"], ["29.1%", "38.8%"]]);
-    same(texts("h2.part"), ["The new run: trace1.gpuz"]);
+    same(texts("h2.run-heading"), ["The new run: trace1.gpuz"]);
   },
 
   shows_a_crash_and_losses() {
@@ -202,8 +202,8 @@ const checks = {
     same(figure("frames"), "50,000");
     holds("#frames", "longest of 16 frames");
     same(sweep("#over-run canvas", {ys: [99], step: 3}).has("Frame 31234: 40.0 ms"), true);
-    holds(".scene .left-out", "zones, the shortest");
-    const [{bars, barsLeftOut}] = JSON.parse(one("#data").textContent).scenes;
+    holds(".timeline-view .left-out", "zones, the shortest");
+    const [{bars, barsLeftOut}] = JSON.parse(one("#data").textContent).timelines;
     const LONG_BARS = 2 * (7 + 1 + 7); // a frame and its tick, with seven on either side
     same(bars.length + barsLeftOut, 30000 + LONG_BARS);
     same(bars.filter((bar) => bar[4] >= 1e6).length, LONG_BARS);
@@ -211,7 +211,7 @@ const checks = {
 
   says_what_was_left_out() {
     holds("[data-table=cpu_zones] .left-out", "of 2,400 rows. Sorting and search do not see them");
-    holds(".scene .left-out", "least busy tracks");
+    holds(".timeline-view .left-out", "least busy tracks");
     holds("footer", "very long names");
     same(column("cpu_zones", "name")[0].slice(-5), "<<...");
     same(page.document.documentElement.scrollWidth <= page.innerWidth, true);
@@ -332,7 +332,7 @@ const checks = {
   draws_deep_threads() {
     const canvas = one(TIMELINE), scroller = one(".timeline");
     same([canvas.clientHeight < page.innerHeight, scroller.scrollHeight > 64 * 64 * 19], [true, true]);
-    same(texts(".scene .left-out"), []);
+    same(texts(".timeline-view .left-out"), []);
     same(sweep(TIMELINE, {step: 400}).has("diffuse"), true);
     type(TIMELINE, "Enter", ...Array(64).fill("PageDown"), ...Array(63).fill("ArrowDown"));
     same([selected()[0], selected().at(-1)], ["level 63", "on worker 63"]);
@@ -342,7 +342,7 @@ const checks = {
 
   keeps_the_busiest_of_many_fibers() {
     press(".tabs button", "Whole run");
-    holds(".scene .left-out", "those of the 199,922 least busy tracks");
+    holds(".timeline-view .left-out", "those of the 199,922 least busy tracks");
     type(TIMELINE, "Enter", "PageDown");
     same([selected()[0], selected().at(-1)], ["finish", "on main"]);
   },

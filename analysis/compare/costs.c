@@ -1,0 +1,155 @@
+/* Finds the frames of a run, and shares each call's cost out among them. */
+#include "analysis/compare/costs.h"
+
+enum { MOST_CALL_BLOCKS = 8192, MOST_FRAME_BLOCKS = 2048 };
+
+struct block_cost {
+    size_t block;
+    double total_ns, drawn_ns; /* in all its frames, and in the one that was drawn */
+};
+
+static bool count_frame(void *context, const struct trace_frame *frame)
+{
+    struct counted_frames *frames = context;
+    if (frame->series != frames->series || frame->unfinished || frame_is_start_up(frame))
+        return true;
+    if (!frames->lengths.count)
+        frames->start_ns = frames->end_ns = frame->start_ns;
+    const int64_t length_ns = most_of(frame->end_ns - frames->end_ns, 0);
+    sampled_series_add(&frames->lengths, MOST_FRAME_BLOCKS, length_ns, frames->end_ns);
+    frames->end_ns += length_ns;
+    frames->end_on_gpu = frame->ends_on_gpu;
+    return true;
+}
+
+const struct trace_visitor counted_frames_visitor = {.frame = count_frame};
+
+void counted_frames_finish(struct counted_frames *frames)
+{
+    const size_t count = frames->lengths.blocks.count;
+    frames->starts_ns = allocated(calloc(count + 1, sizeof *frames->starts_ns));
+    frames->starts_ns[0] = frames->start_ns;
+    for (size_t i = 0; i < count; i++)
+        frames->starts_ns[i + 1] = frames->starts_ns[i] + frames->lengths.blocks.items[i].total_ns;
+}
+
+bool counted_frames_hold(const struct counted_frames *frames, int64_t ns)
+{
+    return ns >= frames->start_ns && ns < frames->end_ns;
+}
+
+void counted_frames_free(struct counted_frames *frames)
+{
+    free(frames->lengths.blocks.items);
+    free(frames->starts_ns);
+    *frames = (struct counted_frames){0};
+}
+
+/* The block of frames that holds the time; the first block, for a time before them all. */
+static size_t block_at(const struct counted_frames *frames, int64_t ns)
+{
+    size_t low = 0;
+    for (size_t high = frames->lengths.blocks.count; high - low > 1;) {
+        const size_t middle = (low + high) / 2;
+        if (frames->starts_ns[middle] <= ns)
+            low = middle;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Calls come roughly in order, so the search is from the end. */
+static struct block_cost *cost_in(struct costs *costs, size_t block)
+{
+    size_t position = costs->by_frame.count;
+    while (position && costs->by_frame.items[position - 1].block > block)
+        position--;
+    if (position && costs->by_frame.items[position - 1].block == block)
+        return &costs->by_frame.items[position - 1];
+    ARRAY_INSERT(costs->by_frame, position, (struct block_cost){.block = block});
+    return &costs->by_frame.items[position];
+}
+
+static double share_within(int64_t start_ns, int64_t length_ns, int64_t from_ns, int64_t to_ns)
+{
+    const int64_t shared_ns = least_of(start_ns + length_ns, to_ns) - most_of(start_ns, from_ns);
+    return shared_ns > 0 ? (double)shared_ns / (double)length_ns : 0;
+}
+
+/* Cutting short calls at the edges of frames would only add noise, so these count as a moment. */
+static int64_t reach_ns(const struct counted_frames *frames, struct zone_call call)
+{
+    const int64_t frame_ns = (frames->end_ns - frames->start_ns) / (int64_t)frames->lengths.count;
+    return call.may_span_frames && call.duration_ns / 2 > frame_ns ? call.duration_ns : 1;
+}
+
+void costs_add(struct costs *costs, const struct counted_frames *frames, struct zone_call call)
+{
+    sampled_series_add(&costs->calls, MOST_CALL_BLOCKS, call.cost_ns, call.duration_ns);
+    costs->has_idle_time |= call.cost_ns < call.duration_ns;
+    if (!frames->lengths.count)
+        return;
+    const int64_t length_ns = reach_ns(frames, call);
+    const int64_t *starts_ns = frames->starts_ns;
+    const double inside = share_within(call.start_ns, length_ns, frames->start_ns, frames->end_ns);
+    costs->calls_in_frames += inside;
+    costs->calls_outside_frames += inside == 0;
+    if (inside == 0)
+        return;
+    for (size_t i = block_at(frames, call.start_ns);
+         i < frames->lengths.blocks.count && starts_ns[i] < call.start_ns + length_ns; i++) {
+        const struct series_block *drawn = &frames->lengths.blocks.items[i];
+        struct block_cost *cost = cost_in(costs, i);
+        cost->total_ns += (double)call.cost_ns *
+                          share_within(call.start_ns, length_ns, starts_ns[i], starts_ns[i + 1]);
+        cost->drawn_ns +=
+            (double)call.cost_ns * share_within(call.start_ns, length_ns, drawn->extra_ns,
+                                                drawn->extra_ns + drawn->drawn_ns);
+    }
+}
+
+void costs_free(struct costs *costs)
+{
+    free(costs->calls.blocks.items);
+    free(costs->by_frame.items);
+    *costs = (struct costs){0};
+}
+
+/* `values` has the totals of the series' blocks, and then their drawn times. Frees it. */
+static void average_both(const struct sampled_series *series, double *values,
+                         struct average averages[AVERAGE_COUNT])
+{
+    const size_t count = series->blocks.count;
+    averages[AVERAGE_MEAN] = mean_of(values, series->stride, series->count);
+    averages[AVERAGE_TRIMMED] = trimmed_mean_of(values + count, count);
+    free(values);
+}
+
+void costs_per_frame(const struct costs *costs, const struct counted_frames *frames,
+                     struct average averages[AVERAGE_COUNT])
+{
+    const size_t count = frames->lengths.blocks.count;
+    double *values = allocated(calloc(2 * count, sizeof *values));
+    for (size_t i = 0; i < costs->by_frame.count; i++) {
+        const struct block_cost *cost = &costs->by_frame.items[i];
+        values[cost->block] = cost->total_ns;
+        values[count + cost->block] = cost->drawn_ns;
+    }
+    average_both(&frames->lengths, values, averages);
+    /* The drawn frames of a long run tell little of a zone that is in few. */
+    if (frames->lengths.stride > 1 && costs->by_frame.count < count / 4)
+        averages[AVERAGE_TRIMMED] = averages[AVERAGE_MEAN];
+}
+
+void sampled_series_averages(const struct sampled_series *series,
+                             struct average averages[AVERAGE_COUNT])
+{
+    const size_t count = series->blocks.count;
+    double *values = allocated(calloc(2 * count, sizeof *values));
+    for (size_t i = 0; i < count; i++) {
+        values[i] = (double)series->blocks.items[i].total_ns;
+        values[count + i] = (double)series->blocks.items[i].drawn_ns;
+    }
+    average_both(series, values, averages);
+}

@@ -1,0 +1,235 @@
+/* Makes each list of rows from its sums, and sorts it with the weightiest row first. */
+#include "analysis/stats/tally_finish.h"
+
+#include "os/command/text.h"
+
+/* Frees the distribution. */
+static struct durations durations_from(struct distribution *distribution)
+{
+    struct durations result = {0, 0, NO_TIME, NO_TIME, NO_TIME, NO_TIME, NO_TIME};
+    if (distribution->count)
+        result = (struct durations){distribution->count,
+                                    distribution->total,
+                                    distribution->min,
+                                    distribution_percentile(distribution, 50),
+                                    distribution_percentile(distribution, 95),
+                                    distribution_percentile(distribution, 99),
+                                    distribution->max};
+    distribution_free(distribution);
+    return result;
+}
+
+static int compare_gpu_columns(const struct zone_stats *a, const struct zone_stats *b)
+{
+    int order = a->queue ? strcmp(a->queue, b->queue) : 0;
+    order = order || !a->kind ? order : strcmp(a->kind, b->kind);
+    return order ? order : os_natural_compare(a->size ? a->size : "", b->size ? b->size : "");
+}
+
+/* Defines compare_NAME(): the greatest weight first, then by name and process. */
+#define DEFINE_COMPARE(name_, type, weight, last_order)             \
+    static int compare_##name_(const void *left, const void *right) \
+    {                                                               \
+        const struct type *a = left;                                \
+        const struct type *b = right;                               \
+        int order = COMPARE(b->weight, a->weight);                  \
+        order = order ? order : strcmp(a->name, b->name);           \
+        order = order ? order : COMPARE(a->pid, b->pid);            \
+        return order ? order : (last_order);                        \
+    }
+DEFINE_COMPARE(zones, zone_stats, time.total_ns, compare_gpu_columns(a, b))
+DEFINE_COMPARE(frames, frame_stats, time.count, 0)
+DEFINE_COMPARE(causes, cause_stats, sums.total_ns, 0)
+DEFINE_COMPARE(queues, queue_stats, busy_ns, 0)
+DEFINE_COMPARE(locks, lock_stats, wait.total_ns, 0)
+DEFINE_COMPARE(pools, pool_stats, peak_bytes, 0)
+DEFINE_COMPARE(counters, counter_stats, count, 0)
+DEFINE_COMPARE(functions, function_stats, self_count,
+               strcmp(a->kind, b->kind) ? strcmp(a->kind, b->kind) : strcmp(a->module, b->module))
+DEFINE_COMPARE(losses, loss_stats, count, 0)
+
+/* The number of frames in the process's main series; 0 if it has none. */
+static uint64_t frame_count_of(const struct model *model, const struct selection *selection,
+                               uint64_t pid)
+{
+    uint64_t most = 0, count = 0;
+    for (size_t i = 0; i < model->frames.series.count; i++) {
+        const struct series_facts *series = &model->frames.series.items[i];
+        const uint64_t claim = series->process && series->process->pid == pid
+                                   ? selection_series_claim(selection, series->name, series->count)
+                                   : 0;
+        count = claim > most ? series->count : count;
+        most = claim > most ? claim : most;
+    }
+    return count;
+}
+
+static void list_zones(const struct tally *tally, struct map *zones, zone_stats_list *rows)
+{
+    uint64_t pid = UINT64_MAX;
+    int64_t frame_count = 0;
+    for (MAP_EACH(zone_tally, zone, zones)) {
+        zone->row.time = durations_from(&zone->time);
+        if (zone->row.pid != pid)
+            frame_count = (int64_t)frame_count_of(&tally->model, tally->selection, zone->row.pid);
+        pid = zone->row.pid;
+        zone->row.per_frame_ns = frame_count ? zone->row.time.total_ns / frame_count : NO_TIME;
+        ARRAY_APPEND(*rows, zone->row);
+    }
+    ARRAY_SORT(*rows, compare_zones);
+    map_clear(zones);
+}
+
+static void list_series(struct model *model, const struct series_facts *series, struct stats *stats)
+{
+    struct frame_summary summary = {0};
+    frame_summary_make(model, (uint32_t)(series - model->frames.series.items), &summary);
+    struct frame_stats row = {
+        .name = series->name,
+        .pid = series->process->pid,
+        .fps = 1e9 * (double)summary.times.count / (double)summary.times.total,
+        .low_1_percent_fps = 1e9 / distribution_mean_of_top(&summary.times, 1),
+        .sums = summary.sums,
+        .gpu_latency_median_ns = durations_from(&summary.latencies).median_ns};
+    row.time = durations_from(&summary.times);
+    ARRAY_APPEND(stats->frames, row);
+    const size_t first = stats->causes.count;
+    for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
+        if (summary.causes[cause].sums.count)
+            ARRAY_APPEND(stats->causes, ((struct cause_stats){cause_key(cause), row.name, row.pid,
+                                                              summary.causes[cause].sums}));
+    qsort(stats->causes.items + first, stats->causes.count - first, sizeof(struct cause_stats),
+          compare_causes);
+    frame_summary_free(&summary);
+}
+
+static void list_frames(struct model *model, struct stats *stats)
+{
+    const struct series_facts **all = frame_store_sorted_series(&model->frames);
+    for (const struct series_facts **series = all; *series; series++)
+        list_series(model, *series, stats);
+    free(all);
+    ARRAY_SORT(stats->frames, compare_frames);
+}
+
+static struct queue_stats queue_row(struct tally *tally, struct queue_tally *sums)
+{
+    const struct trace_queue *queue = sums->queue;
+    const int64_t from_ns = most_of(queue->process->start_ns, tally->stats->start_ns);
+    const int64_t to_ns = least_of(queue->process->end_ns, tally->stats->end_ns);
+    const int64_t busy_ns = (tally->selection->name ? queue_chosen_busy_ns : queue_busy_ns)(
+        &tally->model.gpu, queue->index, from_ns, to_ns);
+    if (!sums->delay.count)
+        queue_add_first_delays(&tally->model.gpu, queue->index, &sums->delay);
+    return (struct queue_stats){queue->name,
+                                queue->api,
+                                queue->device,
+                                queue->process->pid,
+                                busy_ns,
+                                (double)busy_ns / (double)most_of(to_ns - from_ns, busy_ns),
+                                durations_from(&sums->delay)};
+}
+
+static void list_queues(struct tally *tally, struct stats *stats)
+{
+    for (size_t i = 0; i < tally->queues.count; i++)
+        if (tally->queues.items[i].queue)
+            ARRAY_APPEND(stats->queues, queue_row(tally, &tally->queues.items[i]));
+    ARRAY_SORT(stats->queues, compare_queues);
+    free(tally->queues.items);
+}
+
+static void list_locks(struct tally *tally, struct stats *stats)
+{
+    for (size_t i = 0; i < tally->locks.count; i++) {
+        struct lock_tally *lock = &tally->locks.items[i];
+        lock->row.wait = durations_from(&lock->wait);
+        lock->row.hold = durations_from(&lock->hold);
+        if (lock->row.name)
+            ARRAY_APPEND(stats->locks, lock->row);
+    }
+    ARRAY_SORT(stats->locks, compare_locks);
+    free(tally->locks.items);
+}
+
+static void list_pools(struct tally *tally, struct stats *stats)
+{
+    for (size_t i = 0; i < tally->pools.count; i++)
+        if (tally->pools.items[i].name)
+            ARRAY_APPEND(stats->pools, tally->pools.items[i]);
+    ARRAY_SORT(stats->pools, compare_pools);
+    free(tally->pools.items);
+}
+
+static void list_counters(struct tally *tally, struct stats *stats)
+{
+    for (size_t i = 0; i < tally->counters.count; i++) {
+        struct counter_tally *series = &tally->counters.items[i];
+        if (!series->row.name)
+            continue;
+        series->row.mean = (double)(series->sum / series->row.count);
+        ARRAY_APPEND(stats->counters, series->row);
+    }
+    ARRAY_SORT(stats->counters, compare_counters);
+    free(tally->counters.items);
+}
+
+static void list_functions(struct tally *tally, struct stats *stats)
+{
+    for (MAP_EACH(function_tally, function, &tally->functions)) {
+        if (!function->all)
+            continue;
+        function->row.self_share = function->self_weight / function->all->total_weight;
+        function->row.total_share = function->total_weight / function->all->total_weight;
+        ARRAY_APPEND(stats->functions, function->row);
+    }
+    ARRAY_SORT(stats->functions, compare_functions);
+    map_clear(&tally->functions);
+}
+
+static void list_events(const struct tally *tally, struct stats *stats)
+{
+    /* These describe a trace, and are nothing that happened in it. */
+    static const bool is_left_out[TRACE_EVENT_COUNT] = {[TRACE_EVENT_fiber_renamed] = true,
+                                                        [TRACE_EVENT_track] = true,
+                                                        [TRACE_EVENT_info] = true,
+                                                        [TRACE_EVENT_core] = true};
+    for (size_t i = 0; i < TRACE_EVENT_COUNT; i++)
+        if (tally->events[i] && !is_left_out[i])
+            ARRAY_APPEND(stats->events,
+                         ((struct event_count){trace_event_names[i], tally->events[i]}));
+}
+
+static void free_nestings(struct nesting *nestings, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        free(nestings[i].items);
+    free(nestings);
+}
+
+void tally_finish(struct tally *tally)
+{
+    struct stats *stats = tally->stats;
+    /* Only frames need the threads' side of the model. */
+    if (tally->model.frames.marks.count)
+        model_finish(&tally->model);
+    else
+        gpu_time_finish(&tally->model.gpu);
+    list_queues(tally, stats);
+    list_zones(tally, &tally->gpu_zones, &stats->gpu_zones);
+    list_zones(tally, &tally->cpu_zones, &stats->cpu_zones);
+    list_zones(tally, &tally->slices, &stats->slices);
+    list_frames(&tally->model, stats);
+    list_locks(tally, stats);
+    list_pools(tally, stats);
+    list_counters(tally, stats);
+    list_functions(tally, stats);
+    list_events(tally, stats);
+    ARRAY_SORT(stats->losses, compare_losses);
+
+    free_nestings(tally->threads.items, tally->threads.count);
+    free_nestings(tally->tracks.items, tally->tracks.count);
+    free(tally->sites.items);
+    map_clear(&tally->kinds);
+    model_free(&tally->model);
+}

@@ -1,0 +1,264 @@
+/* Adds zones, lock waits and samples to the windows that they touch. */
+#include "analysis/verdict/cpu_profile.h"
+
+#define NO_WINDOW UINT32_MAX
+
+static int compare_windows(const void *left, const void *right)
+{
+    const struct profile_window *a = left, *b = right;
+    int order = COMPARE(a->start_ns, b->start_ns);
+    order = order ? order : COMPARE(a->end_ns, b->end_ns);
+    return order ? order : COMPARE(a->thread, b->thread);
+}
+
+void cpu_profile_sort_windows(struct cpu_profile *profile)
+{
+    struct profile_window *windows = profile->windows.items;
+    const size_t count = profile->windows.count - profile->last_spans_all;
+    size_t kept = 0;
+    qsort(windows, count, sizeof *windows, compare_windows);
+    for (size_t i = 0; i < profile->windows.count; i++)
+        if (!kept || i == count || compare_windows(&windows[i], &windows[kept - 1]) != 0)
+            windows[kept++] = windows[i];
+    profile->windows.count = kept;
+}
+
+uint32_t cpu_profile_window_index(const struct cpu_profile *profile,
+                                  const struct thread_window *window)
+{
+    uint32_t index = 0;
+    const struct profile_window wanted = {window->start_ns, window->end_ns, window->thread};
+    while (compare_windows(&profile->windows.items[index], &wanted) != 0)
+        index++;
+    return index;
+}
+
+/* The next window that shares time with a stretch, after the window `before`. NO_WINDOW starts and
+ * ends the walk. */
+static uint32_t next_window(const struct cpu_profile *profile, uint32_t before, int64_t start_ns,
+                            int64_t end_ns)
+{
+    const struct profile_window *windows = profile->windows.items;
+    const uint32_t count = (uint32_t)profile->windows.count - profile->last_spans_all;
+    uint32_t low = before + 1;
+    for (uint32_t high = before == NO_WINDOW ? count : low; low < high;) {
+        const uint32_t middle = low + (high - low) / 2;
+        if (windows[middle].end_ns <= start_ns)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low < count && windows[low].start_ns < end_ns)
+        return low;
+    const bool meets_last = profile->last_spans_all && low <= count &&
+                            windows[count].start_ns < end_ns && windows[count].end_ns > start_ns;
+    return meets_last ? count : NO_WINDOW;
+}
+
+#define EACH_WINDOW(window, profile, start_ns, end_ns)                   \
+    uint32_t window = next_window(profile, NO_WINDOW, start_ns, end_ns); \
+    (window) != NO_WINDOW;                                               \
+    (window) = next_window(profile, window, start_ns, end_ns)
+
+static int64_t time_that_counts(struct cpu_profile *profile, uint32_t window, int64_t start_ns,
+                                int64_t end_ns)
+{
+    start_ns = most_of(start_ns, profile->windows.items[window].start_ns);
+    end_ns = least_of(end_ns, profile->windows.items[window].end_ns);
+    if (!profile->skips_busy_time)
+        return end_ns - start_ns;
+    return end_ns - start_ns -
+           process_busy_ns(&profile->model->gpu, profile->process, start_ns, end_ns);
+}
+
+static struct time_consumer *consumer_of(struct cpu_profile *profile, enum activity activity,
+                                         const char *kind, const char *name)
+{
+    struct time_consumer *consumer =
+        map_named(&profile->consumers, activity, name, sizeof *consumer);
+    consumer->activity = activity;
+    consumer->kind = kind;
+    return consumer;
+}
+
+static struct time_consumer *zone_consumer(struct cpu_profile *profile,
+                                           const struct trace_site *site, enum activity activity)
+{
+    struct time_consumer **memo = ARRAY_AT(profile->by_site, site->index);
+    if (!*memo || (*memo)->activity != activity)
+        *memo = consumer_of(profile, activity, "cpu_zone", site->name);
+    /* Of the sites with one name, the first in the source stands for all. */
+    const struct trace_site *known = (*memo)->site;
+    if (!known ||
+        (known != site && (site->line != known->line ? site->line < known->line
+                                                     : strcmp(site->file, known->file) < 0)))
+        (*memo)->site = site;
+    return *memo;
+}
+
+const struct consumer_window *consumer_in_window(const struct time_consumer *consumer,
+                                                 uint32_t window)
+{
+    for (size_t i = consumer->windows.count; i-- > 0;)
+        if (consumer->windows.items[i].window == window)
+            return &consumer->windows.items[i];
+    return NULL;
+}
+
+struct consumer_instance {
+    const struct trace_thread *thread;
+    uint32_t tid;
+    int64_t start_ns; /* NO_TIME: it is not counted */
+    const char *within;
+    struct trace_lock_holder holder;
+};
+
+static void add_time(const struct cpu_profile *profile, struct time_consumer *consumer,
+                     uint32_t window, const struct consumer_instance *instance, int64_t ns)
+{
+    struct consumer_window *shares = (struct consumer_window *)consumer_in_window(consumer, window);
+    if (!shares) {
+        const size_t end = consumer->windows.count;
+        shares = ARRAY_AT(consumer->windows, end);
+        shares->window = window;
+    }
+    const struct profile_window *bounds = &profile->windows.items[window];
+    const thread_key thread = thread_key_of(profile->process, instance->tid);
+    const bool is_own = thread == bounds->thread;
+    struct consumer_time *share = &shares->on[is_own ? OWN_THREAD : OTHER_THREADS];
+    share->ns = saturating_sum(share->ns, ns);
+    share->count += instance->start_ns >= bounds->start_ns;
+    if (ns > share->longest_ns ||
+        (ns == share->longest_ns && share->thread && instance->thread->tid < share->thread->tid))
+        *share = (struct consumer_time){
+            share->ns, ns, share->count, instance->thread, instance->within, instance->holder};
+}
+
+static void note_child(open_children *children, struct child_time child)
+{
+    for (size_t i = children->count; i-- > 0 && children->items[i].depth == child.depth;) {
+        if (children->items[i].window == child.window) {
+            children->items[i].ns = saturating_sum(children->items[i].ns, child.ns);
+            return;
+        }
+    }
+    ARRAY_APPEND(*children, child);
+}
+
+static int64_t zone_time_in(struct cpu_profile *profile, uint32_t window,
+                            const struct trace_cpu_zone *cpu)
+{
+    const int64_t ns = time_that_counts(profile, window, cpu->zone.start_ns, cpu->zone.end_ns);
+    const int64_t whole_ns = cpu->zone.end_ns - cpu->zone.start_ns;
+    if (cpu->suspended_ns <= 0 || whole_ns == 0)
+        return ns;
+    return ns -
+           (int64_t)((double)ns * (double)least_of(cpu->suspended_ns, whole_ns) / (double)whole_ns);
+}
+
+static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
+{
+    struct cpu_profile *profile = context;
+    const struct trace_zone *zone = &cpu->zone;
+    if (cpu->thread->process != profile->process ||
+        next_window(profile, NO_WINDOW, zone->start_ns, zone->end_ns) == NO_WINDOW)
+        return true;
+    const enum activity activity = activity_of_zone(&profile->model->cpu.activities, zone);
+    /* A call that a driver makes within the program's is part of that, unless it compiles. */
+    if (activity >= ACTIVITY_SUBMIT && activity != ACTIVITY_COMPILE && cpu->parent &&
+        activity_of_zone(&profile->model->cpu.activities, &cpu->parent->zone) >= ACTIVITY_SUBMIT)
+        return true;
+    struct time_consumer *consumer = zone_consumer(profile, zone->site, activity);
+    open_children *children = ARRAY_AT(profile->children, cpu->thread->index);
+    size_t first_child = children->count;
+    while (first_child > 0 && children->items[first_child - 1].depth > cpu->depth)
+        first_child--;
+    const struct consumer_instance instance = {cpu->thread, cpu->tid, zone->start_ns,
+                                               .within = cpu->parent ? cpu->parent->zone.site->name
+                                                                     : NULL};
+    for (EACH_WINDOW(window, profile, zone->start_ns, zone->end_ns)) {
+        int64_t ns = zone_time_in(profile, window, cpu);
+        for (size_t i = first_child; i < children->count; i++)
+            ns -= children->items[i].window == window ? least_of(ns, children->items[i].ns) : 0;
+        add_time(profile, consumer, window, &instance, ns);
+    }
+    children->count = first_child;
+    if (cpu->parent) {
+        for (EACH_WINDOW(window, profile, zone->start_ns, zone->end_ns))
+            note_child(children,
+                       (struct child_time){cpu->depth, window, zone_time_in(profile, window, cpu)});
+    } else if (!children->count) {
+        free(children->items);
+        *children = (open_children){0};
+    }
+    return true;
+}
+
+static bool add_lock_wait(void *context, const struct trace_lock_wait *wait)
+{
+    struct cpu_profile *profile = context;
+    const struct trace_lock_use *use = &wait->use;
+    if (use->thread->process != profile->process || lock_wait_is_noise(wait))
+        return true;
+    for (EACH_WINDOW(window, profile, use->start_ns, use->end_ns)) {
+        const int64_t ns = time_that_counts(profile, window, use->start_ns, use->end_ns);
+        struct consumer_instance instance = {use->thread, use->tid, NO_TIME, NULL, {0}};
+        if (use->zone_site) {
+            add_time(profile,
+                     zone_consumer(profile, use->zone_site, activity_of(use->zone_site->name)),
+                     window, &instance, -ns);
+            instance.within = use->zone_site->name;
+        }
+        instance.start_ns = use->start_ns;
+        if (wait->holder_count)
+            instance.holder = *wait->holders;
+        add_time(profile, consumer_of(profile, ACTIVITY_LOCK, "lock_wait", use->name), window,
+                 &instance, ns);
+    }
+    return true;
+}
+
+static bool add_sample(void *context, const struct trace_sample *sample)
+{
+    struct cpu_profile *profile = context;
+    if (sample->thread->process != profile->process || !sample->stack.count ||
+        strcmp(sample->unit, "ns") != 0)
+        return true;
+    /* The kernel's time belongs to its caller. */
+    const struct trace_stack_frame *frame = sample->stack.frames[0];
+    if (sample->stack.count > 1 && strcmp(frame->function, "[kernel]") == 0)
+        frame = sample->stack.frames[1];
+    const char *slash = strrchr(frame->module, '/');
+    const char *module = slash ? slash + 1 : frame->module;
+    const struct consumer_instance instance = {sample->thread, sample->thread->tid, NO_TIME,
+                                               .within = module[0] ? module : NULL};
+    const int64_t ns = (int64_t)(sample->weight & INT64_MAX);
+    for (EACH_WINDOW(window, profile, sample->time_ns, sample->time_ns + 1)) {
+        if (!time_that_counts(profile, window, sample->time_ns, sample->time_ns + 1))
+            continue;
+        add_time(profile, consumer_of(profile, ACTIVITY_SAMPLE, "function", frame->function),
+                 window, &instance, ns);
+        if (module[0])
+            add_time(profile, consumer_of(profile, ACTIVITY_MODULE, "module", module), window,
+                     &instance, ns);
+    }
+    return true;
+}
+
+const struct trace_visitor cpu_profile_visitor = {
+    .cpu_zone = add_cpu_zone,
+    .lock_wait = add_lock_wait,
+    .sample = add_sample,
+};
+
+void cpu_profile_free(struct cpu_profile *profile)
+{
+    for (MAP_EACH(time_consumer, consumer, &profile->consumers))
+        free(consumer->windows.items);
+    map_clear(&profile->consumers);
+    for (size_t i = 0; i < profile->children.count; i++)
+        free(profile->children.items[i].items);
+    free(profile->children.items);
+    free(profile->by_site.items);
+    free(profile->windows.items);
+}

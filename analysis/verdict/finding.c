@@ -1,0 +1,305 @@
+/* Weighs the evidence for a cause that is known already, and picks the culprit. */
+#include "analysis/verdict/finding.h"
+
+/* The window's own thread, or the one that it mostly waited for. */
+static thread_key row_thread(const struct frame_row *row)
+{
+    const int64_t *ns = row->actual.ns;
+    const int64_t *base = (row->has_grown ? &row->typical : &(struct breakdown){0})->ns;
+    const bool mostly_waited =
+        ns[USE_OTHER_THREAD] - base[USE_OTHER_THREAD] > (ns[USE_WHOLE] - base[USE_WHOLE]) / 2;
+    return mostly_waited && row->times.awaited != NO_THREAD ? row->times.awaited
+                                                            : row->window.thread;
+}
+
+static void add_window(struct finding *finding, struct cpu_profile *profile,
+                       struct thread_window window, thread_key thread)
+{
+    window.thread = thread;
+    ARRAY_APPEND(finding->windows, window);
+    ARRAY_APPEND(profile->windows,
+                 ((struct profile_window){window.start_ns, window.end_ns, thread}));
+}
+
+static void add_neighbours(struct finding *finding, struct cpu_profile *profile)
+{
+    struct frame_row *row = &finding->row;
+    struct window_times times[2 * NEIGHBOURS];
+    const struct breakdown *breakdowns[2 * NEIGHBOURS];
+    size_t count = 0;
+    struct thread_window window;
+    for (uint64_t mark_index = row->first_typical;
+         mark_index < row->first_typical + row->typical_count; mark_index++) {
+        if (mark_index == row->mark_index ||
+            !frame_window(profile->model, finding->series, mark_index, &window))
+            continue;
+        times[count] = window_times_of(profile->model, &window);
+        breakdowns[count] =
+            row->actual.ns[USE_OTHER_THREAD] > 0 ? &times[count].followed : &times[count].own;
+        count++;
+        add_window(finding, profile, window, row_thread(row));
+    }
+    finding->has_typical = count > 0;
+    if (!row->has_grown)
+        row->typical = breakdown_median(breakdowns, count);
+}
+
+void finding_prepare(struct finding *finding, struct cpu_profile *profile)
+{
+    struct frame_row *row = &finding->row;
+    add_window(finding, profile, row->window, row_thread(row));
+    if (!finding->sample_count) {
+        add_neighbours(finding, profile);
+        return;
+    }
+    const struct breakdown *breakdowns[MOST_COMPARED];
+    for (size_t i = 0; i < finding->sample_count; i++) {
+        const struct frame_row *sample = &finding->samples[i];
+        breakdowns[i] = &sample->actual;
+        if (sample->mark_index != row->mark_index)
+            add_window(finding, profile, sample->window, row_thread(sample));
+    }
+    row->actual = breakdown_median(breakdowns, finding->sample_count);
+}
+
+thread_key finding_thread(const struct finding *finding)
+{
+    const struct frame_row *row = &finding->row;
+    return row->cause == CAUSE_GPU || row->cause == CAUSE_PRESENT ? row->window.thread
+                                                                  : row_thread(row);
+}
+
+const char *finding_culprit_name(const struct finding *finding, const struct model *model)
+{
+    if (finding->row.cause == CAUSE_IN_FLIGHT) {
+        /* OpenGL's results come late, so it is not known which work hung. */
+        const struct queue_facts *stuck = window_unfinished_queue(model, &finding->row.window);
+        return queue_is_opengl(stuck->queue) ? NULL : stuck->unfinished->entry.name;
+    }
+    if (finding->row.cause == CAUSE_GPU)
+        return finding->gpu.culprit ? finding->gpu.culprit->name->entry.name : NULL;
+    return finding->culprit ? finding->culprit->consumer->entry.name : NULL;
+}
+
+struct breakdown finding_growth(const struct finding *finding)
+{
+    const struct frame_row *row = &finding->row;
+    return breakdown_growth(&row->actual, row->has_grown ? &row->typical : &(struct breakdown){0});
+}
+
+/* A consumer's figures in each of a finding's windows. */
+struct consumer_figures {
+    int64_t ns[ALL_THREADS + 1][MOST_COMPARED], counts[ALL_THREADS][MOST_COMPARED];
+    const struct consumer_time *examples[ALL_THREADS];
+};
+
+static struct culprit_candidate candidate_of(const struct finding *finding,
+                                             const struct time_consumer *consumer,
+                                             struct consumer_figures figures,
+                                             enum thread_group group)
+{
+    const size_t count = finding->windows.count;
+    struct culprit_candidate candidate = {consumer, figures.examples[group],
+                                          group,    figures.ns[group][0],
+                                          NO_TIME,  .count = figures.counts[group][0]};
+    if (finding->sample_count) {
+        candidate.ns = lower_median(figures.ns[group], count);
+        candidate.count = lower_median(figures.counts[group], count);
+    } else if (finding->has_typical) {
+        /* A job that any of a pool's threads may run has grown no more on one than on all. */
+        const int64_t elsewhere_ns = figures.ns[ALL_THREADS][0] - candidate.ns;
+        const int64_t all_ns = lower_median(figures.ns[ALL_THREADS] + 1, count - 1);
+        candidate.typical_ns = most_of(lower_median(figures.ns[group] + 1, count - 1),
+                                       least_of(candidate.ns, all_ns - elsewhere_ns));
+        candidate.typical_count = lower_median(figures.counts[group] + 1, count - 1);
+    }
+    candidate.growth_ns = candidate.ns - (finding->row.has_grown ? candidate.typical_ns : 0);
+    return candidate;
+}
+
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct culprit_candidate *a = left;
+    const struct culprit_candidate *b = right;
+    int order = COMPARE(b->growth_ns, a->growth_ns);
+    order = order ? order : strcmp(a->consumer->entry.name, b->consumer->entry.name);
+    order = order ? order : COMPARE(a->consumer->activity, b->consumer->activity);
+    return order ? order : COMPARE(a->group, b->group);
+}
+
+static void find_candidates(struct finding *finding, const struct cpu_profile *profile)
+{
+    uint32_t indices[MOST_COMPARED] = {0};
+    for (size_t i = 0; i < finding->windows.count; i++)
+        indices[i] = cpu_profile_window_index(profile, &finding->windows.items[i]);
+    for (MAP_EACH(time_consumer, consumer, &profile->consumers)) {
+        if (finding->sample_count ? 2 * consumer->windows.count <= finding->sample_count
+                                  : !consumer_in_window(consumer, indices[0]))
+            continue;
+        struct consumer_figures figures = {0};
+        for (size_t i = 0; i < finding->windows.count; i++) {
+            const struct consumer_window *shares = consumer_in_window(consumer, indices[i]);
+            for (enum thread_group group = 0; shares && group < ALL_THREADS; group++) {
+                figures.ns[group][i] = most_of(0, shares->on[group].ns);
+                figures.ns[ALL_THREADS][i] =
+                    saturating_sum(figures.ns[ALL_THREADS][i], figures.ns[group][i]);
+                figures.counts[group][i] =
+                    most_of((int64_t)shares->on[group].count, shares->on[group].ns > 0);
+                if (!figures.examples[group] && shares->on[group].thread)
+                    figures.examples[group] = &shares->on[group];
+            }
+        }
+        for (enum thread_group group = 0; group < ALL_THREADS; group++) {
+            const struct culprit_candidate candidate =
+                candidate_of(finding, consumer, figures, group);
+            if (candidate.growth_ns > 0 && candidate.example)
+                ARRAY_APPEND(finding->candidates, candidate);
+        }
+    }
+    ARRAY_SORT(finding->candidates, compare_candidates);
+}
+
+#define ONLY(activity) (1u << (activity))
+#define CPU_WORK \
+    (ONLY(ACTIVITY_WORK) | ONLY(ACTIVITY_CALL) | ONLY(ACTIVITY_SUBMIT) | ONLY(ACTIVITY_FIRST_DRAW))
+
+/* The first candidate after `after` that has one of the activities, is on the window's own thread,
+ * and grew by at least `least_ns`. Compiling counts on any thread. */
+static const struct culprit_candidate *next_candidate(const struct finding *finding,
+                                                      const struct culprit_candidate *after,
+                                                      unsigned activities, int64_t least_ns)
+{
+    const struct culprit_candidate *end = finding->candidates.items + finding->candidates.count;
+    for (const struct culprit_candidate *candidate = after ? after + 1 : finding->candidates.items;
+         candidate != end && candidate->growth_ns >= least_ns; candidate++) {
+        const bool counts =
+            candidate->group == OWN_THREAD || (candidate->consumer->activity == ACTIVITY_COMPILE &&
+                                               activities == ONLY(ACTIVITY_COMPILE));
+        if (counts && activities & ONLY(candidate->consumer->activity))
+            return candidate;
+    }
+    return NULL;
+}
+
+/* The trace says how long a thread slept between two calls, and not in which of its zones. So a
+ * zone is blamed for work only if it would be the dearest even with all of the sleep taken out. */
+static const struct culprit_candidate *working_culprit(struct finding *finding, const int64_t *ns)
+{
+    const int64_t work_ns = ns[USE_ZONES] + ns[USE_UNTRACED];
+    if (ns[USE_PREEMPTED] > work_ns / 10 * 9)
+        return NULL;
+    const struct culprit_candidate *zone = next_candidate(finding, NULL, CPU_WORK, 1);
+    if (zone && zone->growth_ns >= ns[USE_UNTRACED]) {
+        const struct culprit_candidate *rival = next_candidate(finding, zone, CPU_WORK, 1);
+        const bool may_be_sleep = ns[USE_SLEEP] > zone->growth_ns / 2 &&
+                                  zone->growth_ns - ns[USE_SLEEP] < (rival ? rival->growth_ns : 0);
+        const int64_t *actual = finding->row.actual.ns;
+        const bool is_mostly_sleep = zone->ns / 2 > actual[USE_ZONES] + actual[USE_UNTRACED];
+        return may_be_sleep || is_mostly_sleep ? NULL : zone;
+    }
+    const int64_t half_ns = (work_ns - ns[USE_PREEMPTED]) / 2;
+    finding->module = next_candidate(finding, NULL, ONLY(ACTIVITY_MODULE), half_ns);
+    return next_candidate(finding, NULL, ONLY(ACTIVITY_SAMPLE), half_ns);
+}
+
+/* A zone is blamed for sleep only if it is too long to have been all work. */
+static const struct culprit_candidate *sleeping_culprit(const struct finding *finding,
+                                                        const int64_t *ns)
+{
+    const int64_t work_ns = ns[USE_ZONES] + ns[USE_UNTRACED];
+    return next_candidate(finding, NULL, CPU_WORK, work_ns + ns[USE_SLEEP] / 4);
+}
+
+static const struct culprit_candidate *find_culprit(struct finding *finding)
+{
+    const struct breakdown growth = finding_growth(finding);
+    const unsigned fences = ONLY(ACTIVITY_FENCE) | ONLY(ACTIVITY_READ_BACK);
+    const int64_t some_ns = most_of(1, growth.ns[USE_WHOLE] / 10);
+    switch (finding->row.cause) {
+    case CAUSE_CPU:
+        return working_culprit(finding, growth.ns);
+    case CAUSE_SLEEP:
+        return sleeping_culprit(finding, growth.ns);
+    case CAUSE_PRESENT:
+        return next_candidate(finding, NULL,
+                              ONLY(ACTIVITY_PRESENT) | ONLY(ACTIVITY_FIRST_DRAW) | fences, some_ns);
+    case CAUSE_STALL:
+        return next_candidate(finding, NULL, fences | ONLY(ACTIVITY_SUBMIT), 1);
+    case CAUSE_LOCK:
+        return next_candidate(finding, NULL, ONLY(ACTIVITY_LOCK), 1);
+    case CAUSE_COMPILE:
+        return next_candidate(finding, NULL, ONLY(ACTIVITY_COMPILE), 1);
+    default:
+        return NULL;
+    }
+}
+
+/* With frames in flight, what held a frame up was submitted in an earlier one. */
+static struct thread_window source_of_work(struct model *model, const struct finding *finding,
+                                           uint32_t queue)
+{
+    enum { MOST_IN_FLIGHT = 16 };
+    const struct frame_row *row = &finding->row;
+    struct thread_window source = row->window, earlier;
+    int64_t most_ns = 0;
+    for (uint64_t back = 0; row->has_grown && !source.ends_on_gpu && back <= MOST_IN_FLIGHT &&
+                            frame_window(model, finding->series, row->mark_index - back, &earlier);
+         back++) {
+        const int64_t ns =
+            queue_submitted_work(&model->gpu, queue, earlier.start_ns, earlier.end_ns,
+                                 row->window.start_ns, row->window.end_ns)
+                .within_ns;
+        if (ns > most_ns) {
+            most_ns = ns;
+            source = earlier;
+        }
+    }
+    return source;
+}
+
+static void find_wait(struct finding *finding, struct model *model)
+{
+    const struct gpu_zone_row *work = &finding->gpu.culprit->longest;
+    int64_t most_ns = 0;
+    struct call_row call;
+    for (struct row_cursor calls = rows_across(&model->cpu.calls, row_thread(&finding->row),
+                                               work->at.ns, finding->gpu.culprit->last_end_ns);
+         work->name && row_next(&calls, &call);) {
+        const int64_t ns = row_overlap_ns(call.at, work->at.ns, finding->gpu.culprit->last_end_ns);
+        if (activity_waits_for_device(call.activity) && ns > most_ns) {
+            most_ns = ns;
+            finding->wait = call;
+            finding->has_wait = true;
+        }
+    }
+}
+
+static void find_gpu_work(struct finding *finding, struct model *model)
+{
+    const uint32_t queue = finding->row.times.holding_queue;
+    if (queue == NO_QUEUE || model->gpu.queues.items[queue].misses_drawing)
+        return;
+    const struct thread_window source = source_of_work(model, finding, queue);
+    for (size_t i = 0; i < finding->windows.count; i++)
+        gpu_profile_add(&finding->gpu, model, queue, i ? &finding->windows.items[i] : &source,
+                        finding->is_frame);
+    gpu_profile_finish(&finding->gpu, finding->sample_count    ? GPU_MEDIANS
+                                      : finding->row.has_grown ? GPU_FIRST_GROWTH
+                                                               : GPU_FIRST_WHOLE);
+    if (finding->gpu.culprit)
+        find_wait(finding, model);
+}
+
+void finding_complete(struct finding *finding, const struct cpu_profile *profile)
+{
+    find_candidates(finding, profile);
+    finding->culprit = find_culprit(finding);
+    find_gpu_work(finding, profile->model);
+}
+
+void finding_free(struct finding *finding)
+{
+    gpu_profile_free(&finding->gpu);
+    free(finding->windows.items);
+    free(finding->candidates.items);
+}

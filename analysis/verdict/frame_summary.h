@@ -1,0 +1,53 @@
+/* Sums up a series' rows, and chooses the frames that are worth a verdict. */
+#ifndef GPUZONE_ANALYSIS_VERDICT_FRAME_SUMMARY_H
+#define GPUZONE_ANALYSIS_VERDICT_FRAME_SUMMARY_H
+
+#include "analysis/distribution.h"
+#include "analysis/verdict/frames.h"
+
+struct frame_rows {
+    struct frame_row *items;
+    size_t count, capacity;
+};
+
+/* Of some frames. A sum leaves out the frames that lack the figure, and is NO_TIME if all do. */
+struct frame_sums {
+    uint64_t count, hitch_count;
+    int64_t total_ns, cpu_busy_ns, cpu_wait_ns, gpu_busy_ns, gpu_wait_ns;
+};
+
+struct cause_summary {
+    struct frame_sums sums;
+    uint64_t ordinary_count;   /* the frames that were judged whole, but for the start-up */
+    struct frame_rows samples; /* of the ordinary frames; the same ones whatever else is read */
+    int64_t excess_ns;         /* of its hitches over their neighbours */
+    /* Of hitches that follow closely on one another, only the longest is here. Longest first. */
+    struct frame_rows worst;
+    struct frame_row pending; /* the longest so far of the latest such burst, if it is a hitch */
+    uint64_t last_hitch_index;
+};
+
+/* Starts as zeros, but for the first three. */
+struct frame_summary {
+    size_t worst_count; /* how many frames are to be judged */
+    bool wants_samples;
+    uint64_t asked_frame;
+
+    struct frame_sums sums;
+    struct distribution times, latencies;
+    struct cause_summary causes[CAUSE_COUNT];
+    struct frame_rows longest;
+    struct frame_row start_up, asked, last; /* their frame is 0 if there is none */
+};
+
+void frame_summary_make(struct model *model, uint32_t series, struct frame_summary *summary);
+void frame_summary_free(struct frame_summary *summary);
+
+/* The worst hitches, of several causes if there are; then the longest of the other frames. Longest
+ * first; free() its items. */
+struct frame_rows frame_summary_worst(const struct frame_summary *summary);
+
+/* The cause of the most ordinary frames. */
+enum cause frame_summary_commonest(const struct frame_summary *summary);
+
+#endif

@@ -1,0 +1,41 @@
+/* What `stats`, `frames` and `explain` share as commands. */
+#include "cli/common/printout.h"
+
+bool printout_open(struct printout *printout, const char *command,
+                   const struct invocation *invocation, const struct filter *filter)
+{
+    const char *const *values = invocation->values;
+    if (invocation->operand_count != 1) {
+        say("%s needs exactly one trace: gpuzone %s IN", command, command);
+        return false;
+    }
+    if (values[OPTION_JSON] && values[OPTION_CSV]) {
+        say("--json and --csv exclude each other");
+        return false;
+    }
+    printout->form = values[OPTION_JSON]  ? PRINTOUT_JSON
+                     : values[OPTION_CSV] ? PRINTOUT_CSV
+                                          : PRINTOUT_TEXT;
+    printout->input = input_open_filtered(invocation->operands[0], filter);
+    return printout->input && output_open(&printout->output, "-", false);
+}
+
+int printout_close(struct printout *printout, bool is_done)
+{
+    bool is_written = output_commit(&printout->output);
+    input_close(printout->input); /* its warnings come last, where a terminal still shows them */
+    return is_done && is_written ? STATUS_DONE : STATUS_UNUSABLE;
+}
+
+void printout_begin_json(struct printout *printout, struct json *json)
+{
+    json_open(json, &printout->output);
+    json_begin_object(json, NULL);
+}
+
+void printout_end_json(struct json *json)
+{
+    json_end_object(json);
+    json_separate(json, "\n");
+    json_close(json);
+}

@@ -1,0 +1,113 @@
+/* An explanation's columns and fixed words. The keys are its interface for scripts. */
+#include "cli/explain/explanation.h"
+
+static const struct column use_columns[] = {
+    COLUMN(struct use_row, use, TEXT, NULL),
+    COLUMN(struct use_row, name, TEXT, "the thread was"),
+    COLUMN(struct use_row, duration_ns, TIME, "for"),
+    COLUMN_IF_VARIED(struct use_row, typical_ns, TIME, "typically"),
+};
+
+static const struct column suspect_columns[] = {
+    COLUMN(struct suspect, name, TEXT, "name"),
+    COLUMN(struct suspect, kind, TEXT, "kind"),
+    COLUMN(struct suspect, track, TEXT, "on"),
+    COLUMN(struct suspect, duration_ns, TIME, "time"),
+    COLUMN_IF_VARIED(struct suspect, typical_ns, TIME, "typically"),
+    COLUMN_IF_VARIED(struct suspect, count, NUMBER, "count"),
+    COLUMN(struct suspect, typical_count, NUMBER, NULL),
+    COLUMN(struct suspect, detail, TEXT, ""),
+};
+
+static const struct column step_columns[] = {
+    COLUMN(struct chain_row, step, TEXT, "step"),
+    COLUMN(struct chain_row, name, TEXT, "name"),
+    COLUMN(struct chain_row, track, TEXT, "on"),
+    COLUMN(struct chain_row, start_ns, TIME, NULL),
+    COLUMN(struct chain_row, offset_ns, TIME, "at"),
+    COLUMN(struct chain_row, duration_ns, TIME, "for"),
+};
+
+static const struct column leftover_columns[] = {
+    COLUMN(struct leftover, state, TEXT, "state"),
+    COLUMN(struct leftover, name, TEXT, "name"),
+    COLUMN(struct leftover, kind, TEXT, "kind"),
+    COLUMN_IF_VARIED(struct leftover, pid, ID, "pid"),
+    COLUMN(struct leftover, track, TEXT, "on"),
+    COLUMN(struct leftover, submit, ID, "submit"),
+    COLUMN(struct leftover, count, COUNT, "count"),
+    COLUMN(struct leftover, start_ns, TIME, NULL),
+    COLUMN(struct leftover, before_end_ns, TIME, "before the end"),
+    COLUMN(struct leftover, detail, TEXT, ""),
+};
+
+static const struct column hitch_columns[] = {
+    COLUMN(struct hitch_group, cause, TEXT, "cause"),
+    COLUMN(struct hitch_group, count, COUNT, "hitches"),
+    COLUMN(struct hitch_group, excess_ns, TIME, "time lost"),
+    COLUMN(struct hitch_group, worst_frame, ID, "worst frame"),
+    COLUMN(struct hitch_group, worst_ns, TIME, "took"),
+};
+
+struct table hitches_table(const struct explanation *explanation)
+{
+    return TABLE("hitches", NULL, hitch_columns, explanation->hitches.items,
+                 explanation->hitches.count);
+}
+
+void verdict_tables(const struct verdict *verdict, struct table tables[VERDICT_TABLE_COUNT])
+{
+    tables[0] = TABLE("uses", NULL, use_columns, verdict->uses.items, verdict->uses.count);
+    tables[1] =
+        TABLE("suspects", NULL, suspect_columns, verdict->suspects.items, verdict->suspects.count);
+    tables[2] = TABLE("chain", NULL, step_columns, verdict->chain.items, verdict->chain.count);
+}
+
+struct table leftovers_table(const struct explanation *explanation)
+{
+    return TABLE("leftovers", NULL, leftover_columns, explanation->leftovers.items,
+                 explanation->leftovers.count);
+}
+
+const struct use_words use_words[USES_OF_WHOLE] = {
+    [USE_ZONES] = {"zones", "in CPU zones"},
+    [USE_UNTRACED] = {"untraced", "outside any zone"},
+    [USE_COMPILE] = {"compile", "compiling"},
+    [USE_SLEEP] = {"sleep", "asleep"},
+    [USE_WAIT_BUSY] = {"wait_busy", "waiting for a busy GPU"},
+    [USE_WAIT_IDLE] = {"wait_idle", "waiting for an idle GPU"},
+    [USE_IN_FLIGHT] = {"wait_in_flight", "waiting for work in flight"},
+    [USE_PRESENT_BUSY] = {"present_busy", "presenting with the GPU busy"},
+    [USE_PRESENT_IDLE] = {"present_idle", "presenting with the GPU idle"},
+    [USE_LOCK] = {"lock", "waiting for locks"},
+};
+
+const char *cause_title(enum cause cause)
+{
+    static const char *const titles[CAUSE_COUNT] = {
+        [CAUSE_GPU] = "GPU-bound",
+        [CAUSE_CPU] = "CPU-bound",
+        [CAUSE_SLEEP] = "asleep",
+        [CAUSE_PRESENT] = "waiting on present",
+        [CAUSE_STALL] = "stalled on a fence or read-back",
+        [CAUSE_LOCK] = "blocked on a lock",
+        [CAUSE_COMPILE] = "compiling a pipeline or shader",
+        [CAUSE_IN_FLIGHT] = "GPU work was in flight",
+        [CAUSE_UNCLEAR] = "unclear"};
+    return titles[cause];
+}
+
+void explanation_free(struct explanation *explanation)
+{
+    for (size_t i = 0; i < explanation->verdicts.count; i++) {
+        free(explanation->verdicts.items[i].uses.items);
+        free(explanation->verdicts.items[i].suspects.items);
+        free(explanation->verdicts.items[i].chain.items);
+    }
+    free(explanation->verdicts.items);
+    free(explanation->hitches.items);
+    free(explanation->endings.items);
+    free(explanation->leftovers.items);
+    free(explanation->notes.items);
+    map_clear(&explanation->texts);
+}

@@ -1,0 +1,21 @@
+/* All that the page shows. page_data.c gives each section its share of the file. */
+#ifndef GPUZONE_CLI_REPORT_PAGE_DATA_H
+#define GPUZONE_CLI_REPORT_PAGE_DATA_H
+
+#include "analysis/compare/comparison.h"
+#include "cli/report/headline.h"
+#include "cli/report/timelines.h"
+
+struct page_data {
+    struct report_run run;
+    struct report_run base; /* its path is NULL if there is nothing to compare with */
+    char *filter;           /* the filter's options as they were given, or NULL */
+    bool frame_was_chosen, has_named_stats;
+    struct stats named_stats; /* of what --name keeps */
+    struct timelines timelines;
+    struct comparison comparison;
+};
+
+void page_data_write(struct page_data *data, struct output *output);
+
+#endif
