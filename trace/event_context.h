@@ -103,8 +103,8 @@ struct trace_queue {
 };
 #define TRACE_FIELDS_queue(e) \
     DERIVED(text, e->name, "name") PID(e->process) DERIVED(text, e->api, "api") \
-    FIELD(text, e->device, "device", "") FIELD(text, e->driver, "driver", "") \
-    FIELD(flag, e->calibrated, "calibrated", false) GROUP(queue_arguments, *e)
+    DERIVED(text, e->device, "device") DERIVED(text, e->driver, "driver") \
+    DERIVED(flag, e->calibrated, "calibrated") DERIVED(arguments, *e, "args")
 
 /* A name, with the source location that used it if there is one. */
 struct trace_site {

@@ -4,16 +4,21 @@
 #define NAME(kind, ...) #kind,
 const char *const trace_event_names[] = {TRACE_EVENT_KINDS(NAME, NAME)};
 
-/* WITHOUT_VARIANT is the variable `kind`, or the kind of which that is a variant. */
-#define KIND_OF(variant, kind_) kind == TRACE_EVENT_##variant ? TRACE_EVENT_##kind_:
-#define WITHOUT_VARIANT (TRACE_EVENT_KINDS(TRACE_SKIP, KIND_OF) kind)
+enum trace_event_kind trace_event_base_kind(enum trace_event_kind kind)
+{
+#define BASE_KIND(variant, base)       \
+    if (kind == TRACE_EVENT_##variant) \
+        return TRACE_EVENT_##base;
+    TRACE_EVENT_KINDS(TRACE_SKIP, BASE_KIND)
+    return kind;
+}
 
 struct trace_event_summary trace_event_summarize(enum trace_event_kind kind, const void *event)
 {
 #define SUMMARIZE(kind, ...) \
     case TRACE_EVENT_##kind: \
         return trace_summarize_##kind(event);
-    switch (WITHOUT_VARIANT) {
+    switch (trace_event_base_kind(kind)) {
         TRACE_EVENT_KINDS(SUMMARIZE, TRACE_SKIP)
     default:
         return (struct trace_event_summary){0};
@@ -26,7 +31,7 @@ bool trace_visitor_call(const struct trace_visitor *visitor, void *context,
 #define CALL(kind, ...)      \
     case TRACE_EVENT_##kind: \
         return !visitor->kind || visitor->kind(context, event);
-    switch (WITHOUT_VARIANT) {
+    switch (trace_event_base_kind(kind)) {
         TRACE_EVENT_KINDS(CALL, TRACE_SKIP)
     default:
         return true;

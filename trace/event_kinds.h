@@ -33,6 +33,9 @@ TRACE_EVENT_KINDS(TRACE_SUMMARIZER, TRACE_SKIP)
 #undef DURING
 #undef AT
 
+/* The kind that a variant belongs to; a kind stays as it is. */
+enum trace_event_kind trace_event_base_kind(enum trace_event_kind kind);
+
 /* Below, `event` points to the struct of that kind. */
 
 /* The variant that the event is of, or else its kind. */
@@ -41,7 +44,7 @@ static inline enum trace_event_kind trace_event_variant(enum trace_event_kind ki
 {
     if (kind == TRACE_EVENT_counter)
         return kind + ((const struct trace_counter *)event)->kind;
-    if (kind == TRACE_EVENT_thread || kind == TRACE_EVENT_fiber_renamed)
+    if (kind == TRACE_EVENT_thread)
         return ((const struct trace_thread *)event)->fiber ? TRACE_EVENT_fiber : kind;
     return kind;
 }

@@ -1,537 +1,433 @@
-/* Turns one parsed line of JSON Lines into an event. docs/output.md lists the fields. */
+/* Reads the fields that trace/events.h lists for a line's kind, and adds what the line does not
+ * say: series, parents, and the event's place in the order of delivery. */
 #include "cli/input/jsonl/events.h"
 
-#include "cli/input/jsonl/owners.h"
-#include "cli/input/jsonl/places.h"
+#include "analysis/ranks.h"
 #include "format/hash.h"
 #include "trace/limits.h"
 
-#include <inttypes.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-
-struct known_track {
-    struct entry entry;
-    struct trace_track track;
-    unsigned announced_in;
+#define EVENT_MEMBER(kind, type, ...) struct type kind;
+union any_event {
+    TRACE_EVENT_KINDS(EVENT_MEMBER, TRACE_SKIP)
 };
 
 struct known_series {
-    struct entry entry;
+    struct map_entry entry;
     uint64_t frame_count;
 };
 
+static int64_t read_moment(struct jsonl_events *events, struct jsonl_line line, const char *key)
+{
+    const int64_t ns = line_needed_time(line, key);
+    definitions_note_time(events->definitions.process, ns);
+    return line.entry->start_ns = line.entry->end_ns = ns;
+}
+
+static void read_span(struct jsonl_events *events, struct jsonl_line line, int64_t *start_ns,
+                      int64_t *end_ns)
+{
+    *start_ns = read_moment(events, line, "start_ns");
+    *end_ns = read_moment(events, line, "end_ns");
+    line.entry->start_ns = *start_ns;
+    if (*end_ns < *start_ns)
+        line_reject(line, "end_ns", "no less than start_ns");
+}
+
+static const struct trace_thread *read_thread(struct jsonl_events *events, struct jsonl_line line,
+                                              uint64_t fiber)
+{
+    return definitions_thread(&events->definitions, events->definitions.process, fiber,
+                              line_id(line, "tid", 0));
+}
+
+/* A thread of any process; NULL for a tid of 0. */
+static const struct trace_thread *read_peer(struct jsonl_events *events, struct jsonl_line line,
+                                            const char *tid_key, const char *pid_key)
+{
+    line_id(line, pid_key, 0);
+    const uint32_t tid = line_id(line, tid_key, 0);
+    if (!tid)
+        return NULL;
+    struct trace_process *process = definitions_process(&events->definitions, line, pid_key);
+    definitions_note_time(process, line.entry->start_ns);
+    return definitions_thread(&events->definitions, process, 0, tid);
+}
+
+/* How each type of field is read. */
+#define READ_text(...) line_text(line, __VA_ARGS__)
+#define READ_brief_text(...) line_brief_text(line, __VA_ARGS__)
+#define READ_flag(...) line_flag(line, __VA_ARGS__)
+#define READ_whole(...) line_whole(line, __VA_ARGS__)
+#define READ_id(...) line_id(line, __VA_ARGS__)
+#define READ_time(...) line_time(line, __VA_ARGS__)
+#define READ_integer(key, other) line_has(line, key) ? line_number(line, key)->u.number.i : (other)
+#define READ_real(key, other) line_has(line, key) ? line_number(line, key)->u.number.d : (other)
+#define READ_moment(key) read_moment(events, line, key)
+#define READ_address(key) strtoull(line_brief_text(line, key, ""), NULL, 16)
+#define READ_core(key) line_core(line, key)
+#define READ_color(key) line_color(line, key)
+#define READ_process(key) events->definitions.process
+#define READ_os_thread(key) read_thread(events, line, 0)
+#define READ_fiber(key) read_thread(events, line, line_whole(line, key, 0))
+#define READ_thread(key) READ_fiber("fiber_id")
+#define READ_peer(...) read_peer(events, line, __VA_ARGS__)
+#define READ_queue(key) definitions_queue(&events->definitions, line, key, false)
+#define READ_zone_name(key) sites_get_zone(&events->sites, line, key)
+#define READ_location(key, name) sites_get_located(&events->sites, line, name)
+#define READ_stack(key) sites_get_stack(&events->sites, line, key)
+
+#define FIELD(type, member, ...) (member) = READ_##type(__VA_ARGS__);
+#define CHOICE(member, key, otherwise, ...) \
+    (member) = line_choice(line, key, otherwise, (const char *const[]){__VA_ARGS__, NULL});
+#define SPAN(x) read_span(events, line, &(x).start_ns, &(x).end_ns);
+#define GROUP(type, member) read_##type(events, line, &(member));
+#define IF(condition, ...) __VA_ARGS__
+#define DERIVED TRACE_SKIP
+#define PID TRACE_SKIP
+
+static void read_flows(struct jsonl_events *events, struct jsonl_line line,
+                       struct trace_flows *flows)
+{
+    (void)events;
+    *flows = line_flows(line);
+}
+
+static void read_details(struct jsonl_events *events, struct jsonl_line line,
+                         struct trace_zone *zone)
+{
+    events->attributes = (struct trace_attributes){
+        READ_brief_text("text", ""), READ_text("category", ""), READ_color("color"),
+        READ_core("core"),           READ_core("end_core"),     READ_stack("stack")};
+    zone->attributes = &events->attributes;
+    zone->site = sites_get(&events->sites, line, zone->name);
+    zone->name = zone->site->name;
+    zone->flows = line_flows(line);
+    zone->argument_count = line_arguments(line, &zone->arguments);
+}
+
+static void read_holders(struct jsonl_events *events, struct jsonl_line wait_line,
+                         struct trace_lock_wait *wait)
+{
+    wait->holder_count = line_object_count(wait_line, "holders");
+    for (size_t i = 0; i < wait->holder_count; i++) {
+        const struct jsonl_line line = line_object_at(wait_line, "holders", i);
+        struct trace_lock_holder *holder = ARRAY_AT(events->holders, i);
+        TRACE_HOLDER_FIELDS(holder, wait->use.name)
+    }
+    wait->holders = events->holders.items;
+}
+
+static void read_fields(struct jsonl_events *events, struct jsonl_line line, union any_event *event)
+{
+#define READ_KIND(kind, ...) \
+    case TRACE_EVENT_##kind: \
+        TRACE_FIELDS_##kind((&event->kind)) break;
+    switch (trace_event_base_kind(events->kind)) {
+        TRACE_EVENT_KINDS(READ_KIND, TRACE_SKIP)
+    default:
+        break;
+    }
+}
+
+/* Lines of one group are ordered among themselves: see line_entry. */
 enum group_kind { GROUP_THREAD, GROUP_FIBER, GROUP_TRACK, GROUP_NAMED };
 
-static const struct trace_attributes no_attributes = {
-    "", "", TRACE_NO_COLOR, TRACE_NO_CORE, TRACE_NO_CORE, {0}};
-
-static void join_group(struct line line, enum group_kind kind, uint64_t id)
+static void join_group(const struct jsonl_events *events, struct jsonl_line line,
+                       enum group_kind kind, uint64_t id)
 {
-    line.entry->group = hash_word(hash_word(0, line.owner->entry.number << 2 | kind), id);
+    const uint64_t pid = events->definitions.process->pid;
+    line.entry->group = hash_word(hash_word(0, pid << 2 | kind), id);
 }
 
-static void join_named(struct line line, const char *name)
+static void join_thread(const struct jsonl_events *events, struct jsonl_line line,
+                        const struct trace_thread *thread, uint32_t depth)
 {
-    join_group(line, GROUP_NAMED, hash_bytes(0, name, strlen(name)));
-}
-
-static void join_thread(struct line line, const struct trace_thread *thread, uint32_t depth)
-{
-    join_group(line, thread->fiber ? GROUP_FIBER : GROUP_THREAD, thread->fiber + thread->tid);
+    join_group(events, line, thread->fiber ? GROUP_FIBER : GROUP_THREAD,
+               thread->fiber + thread->tid);
     line.entry->depth = depth;
 }
 
-static int64_t moment_of(struct line line, const char *key)
+static struct known_series *join_series(const struct jsonl_events *events, struct jsonl_line line,
+                                        struct map *series, uint64_t kind)
 {
-    return line.entry->start_ns = line.entry->end_ns = lived_at(line, time_of(line, key));
+    const char *name = READ_brief_text("name", "");
+    join_group(events, line, GROUP_NAMED, hash_bytes(0, name, strlen(name)));
+    return map_named(series, kind << 32 | events->definitions.process->pid, name,
+                     sizeof(struct known_series));
 }
 
-static void read_span(struct line line, int64_t *start_ns, int64_t *end_ns)
+static bool is_first_pass(const struct jsonl_events *events)
 {
-    *start_ns = moment_of(line, "start_ns");
-    *end_ns = line.entry->end_ns = lived_at(line, time_of(line, "end_ns"));
-    if (*end_ns < *start_ns)
-        reject_field(line, "end_ns", "no less than start_ns");
-}
-
-static struct known_series *series_of(struct line line, struct dictionary *series, uint64_t kind)
-{
-    const char *name = text_or(line, "name", "");
-    join_named(line, name);
-    return dictionary_get(series, kind << 32 | line.owner->entry.number, name,
-                          sizeof(struct known_series));
-}
-
-static struct trace_zone zone_of(struct line line, const char *default_name)
-{
-    line.events->attributes = (struct trace_attributes){
-        text_or(line, "text", ""), kept_text(line, "category", ""), color_field(line),
-        core_of(line, "core"),     core_of(line, "end_core"),       stack_of(line)};
-    struct trace_zone zone = {.site = site_of(line, text_or(line, "name", default_name)),
-                              .flows = flows_of(line),
-                              .attributes = &line.events->attributes};
-    zone.name = zone.site->name;
-    zone.argument_count = arguments_of(line, &zone.arguments);
-    return zone;
-}
-
-static const struct trace_track *track_of(struct line line, uint64_t id)
-{
-    char key[sizeof "4294967295"];
-    snprintf(key, sizeof key, "%" PRIu32, line.owner->process.pid);
-    struct known_track *known = dictionary_get(&line.events->tracks, id, key, sizeof *known);
-    const char *name = kept_text(line, "track", "");
-    if (!known->track.name)
-        known->track =
-            (struct trace_track){known->entry.index, &line.owner->process, NULL, name, id};
-    if (known->announced_in != line.events->reading)
-        EMIT(line.events, track, &known->track);
-    known->announced_in = line.events->reading;
-    join_group(line, GROUP_TRACK, id);
-    return &known->track;
-}
-
-static uint32_t depth_of(struct line line)
-{
-    const uint64_t depth = whole_or(line, "depth", UNKNOWN_DEPTH);
-    if (depth > MAX_DEPTH && has_field(line, "depth"))
-        reject_field(line, "depth", "a whole number from 0 to 262144");
-    return (uint32_t)depth;
+    return !events->definitions.visitor;
 }
 
 /* Or a slice, an instant or a message. */
-static struct trace_cpu_zone cpu_zone_of(struct line line)
+static void make_cpu_zone(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
-    const char *type = text_or(line, "type", NULL);
-    const bool is_slice = strcmp(type, "slice") == 0;
-    const bool has_length = is_slice || strcmp(type, "cpu_zone") == 0;
-    struct trace_cpu_zone cpu = {.zone = zone_of(line, has_length ? NULL : ""),
-                                 .thread = thread_of(line),
-                                 .parent = line.parent,
-                                 .depth = line.parent ? line.parent->depth + 1 : 0,
-                                 .unfinished = flag_or(line, "unfinished", false),
-                                 .tid = id_of(line, "tid"),
-                                 .suspended_ns = time_or(line, "suspended_ns", 0),
-                                 .track_id = whole_or(line, "track_id", 0)};
-    cpu.end_tid = has_field(line, "end_tid") ? id_of(line, "end_tid") : cpu.tid;
-    join_thread(line, cpu.thread, has_length ? depth_of(line) : LEAF_DEPTH);
-    if (is_slice || (!has_length && cpu.track_id))
-        cpu.track = track_of(line, cpu.track_id);
-    if (has_length)
-        read_span(line, &cpu.zone.start_ns, &cpu.zone.end_ns);
-    else
-        cpu.zone.start_ns = cpu.zone.end_ns = moment_of(line, "time_ns");
-    return cpu;
-}
+    const bool is_slice = events->kind == TRACE_EVENT_slice;
+    const bool has_length = is_slice || events->kind == TRACE_EVENT_cpu_zone;
+    struct trace_cpu_zone *cpu = &e->cpu_zone;
+    read_fields(events, line, e);
+    cpu->parent = events->parent;
+    cpu->depth = cpu->parent ? cpu->parent->depth + 1 : 0;
+    cpu->zone.end_ns = line.entry->end_ns;
 
-/* It is delivered at the address that its children had as their parent. */
-static void read_cpu_zone(struct line line)
-{
-    struct trace_cpu_zone alone;
-    struct trace_cpu_zone *cpu = line.entry->open ? line.entry->open : &alone;
-    *cpu = cpu_zone_of(line);
-    if (!line.events->visitor && !cpu->track)
-        note_zone_place(line.events, cpu->zone.site);
-    if (cpu->track)
-        EMIT(line.events, slice, cpu);
-    else
-        EMIT(line.events, cpu_zone, cpu);
-}
-
-static void read_instant(struct line line)
-{
-    struct trace_cpu_zone instant = cpu_zone_of(line);
-    EMIT(line.events, instant, &instant);
-}
-
-static void read_message(struct line line)
-{
-    static const char *const names[] = {"trace", "debug", "info", "warning",
-                                        "error", "fatal", NULL};
-    const unsigned severity = choice_or(line, "severity", names, "info");
-    struct trace_message message = {cpu_zone_of(line), severity, names[severity]};
-    EMIT(line.events, message, &message);
-}
-
-static void read_fiber_run(struct line line)
-{
-    struct trace_fiber_run run = {.thread = thread_with(line, 0, id_of(line, "tid")),
-                                  .fiber = thread_of(line),
-                                  .parent = line.parent};
-    read_span(line, &run.start_ns, &run.end_ns);
-    name_fiber(line, run.fiber, run.start_ns);
-    join_thread(line, run.thread, LEAF_DEPTH);
-    EMIT(line.events, fiber_run, &run);
-}
-
-static void read_thread_time(struct line line)
-{
-    struct trace_thread_time time = {.thread = thread_of(line),
-                                     .cpu_ns = time_of(line, "cpu_ns"),
-                                     .sleeps = whole_or(line, "sleeps", 0),
-                                     .preemptions = whole_or(line, "preemptions", 0),
-                                     .others_cpu_ns = time_or(line, "others_cpu_ns", -1)};
-    read_span(line, &time.start_ns, &time.end_ns);
-    if (time.cpu_ns > time.end_ns - time.start_ns)
-        reject_field(line, "cpu_ns", "no more than the time from start_ns to end_ns");
-    EMIT(line.events, thread_time, &time);
-}
-
-/* Which of a queue's zones with the same times is the outer: by kind, and where kinds can nest
- * either way, the one that was recorded first. */
-static uint64_t gpu_rank(const struct trace_gpu_zone *gpu)
-{
-    static const struct {
-        const char *kind;
-        uint64_t level;
-    } levels[] = {{"submit", 0}, {"command_buffer", 1}, {"zone", 2}, {"label", 2}, {"pass", 2}};
-    uint64_t level = 3;
-    for (size_t i = 0; i < COUNT_OF(levels); i++)
-        if (strcmp(gpu->kind, levels[i].kind) == 0)
-            level = levels[i].level;
-    return level << 62 | (uint64_t)gpu->record_ns << 1 | (strcmp(gpu->kind, "pass") == 0);
-}
-
-static struct trace_gpu_zone gpu_zone_of(struct line line, int64_t start_ns)
-{
-    struct trace_gpu_zone gpu = {.zone = zone_of(line, NULL),
-                                 .queue = queue_of(line),
-                                 .kind = kept_text(line, "kind", "zone"),
-                                 .submit_ns = time_or(line, "submit_ns", start_ns),
-                                 .submit_tid = id_of(line, "submit_tid"),
-                                 .record_tid = id_of(line, "record_tid"),
-                                 .error_ns = time_or(line, "error_ns", 0),
-                                 .approximate = flag_or(line, "approximate", false)};
-    gpu.submit = whole_or(line, "submit", (uint64_t)gpu.submit_ns);
-    gpu.record_ns = time_or(line, "record_ns", gpu.submit_ns);
-    join_named(line, text_or(line, "queue", ""));
-    line.entry->rank = gpu_rank(&gpu);
-    return gpu;
-}
-
-static void read_gpu_zone(struct line line)
-{
-    struct trace_gpu_zone gpu = gpu_zone_of(line, time_of(line, "start_ns"));
-    read_span(line, &gpu.zone.start_ns, &gpu.zone.end_ns);
-    EMIT(line.events, gpu_zone, &gpu);
-}
-
-static void read_unfinished_gpu_zone(struct line line)
-{
-    struct trace_gpu_zone gpu = gpu_zone_of(line, moment_of(line, "submit_ns"));
-    EMIT(line.events, unfinished_gpu_zone, &gpu);
-}
-
-static void read_gpu_busy(struct line line)
-{
-    struct trace_gpu_busy busy = {.queue = queue_of(line), .submit_tid = id_of(line, "submit_tid")};
-    read_span(line, &busy.start_ns, &busy.end_ns);
-    busy.submit_ns = time_or(line, "submit_ns", busy.start_ns);
-    EMIT(line.events, gpu_busy, &busy);
-}
-
-static void read_frame(struct line line)
-{
-    static const char *const sides[] = {"cpu", "gpu", NULL};
-    struct known_series *series = series_of(line, &line.events->frame_series, 0);
-    struct trace_frame frame = {.process = &line.owner->process,
-                                .series = series->entry.index,
-                                .name = series->entry.name,
-                                .number = whole_or(line, "number", ++series->frame_count),
-                                .unfinished = flag_or(line, "unfinished", false),
-                                .tid = id_of(line, "tid"),
-                                .queue = kept_text(line, "queue", ""),
-                                .ends_on_gpu = choice_or(line, "ends_on", sides, "cpu")};
-    if (frame.number == 0)
-        reject_field(line, "number", "a whole number from 1");
-    read_span(line, &frame.start_ns, &frame.end_ns);
-    line.entry->rank = whole_or(line, "number", 0);
-    EMIT(line.events, frame, &frame);
-}
-
-static void read_series_value(struct line line, enum trace_counter_kind kind, const char *key)
-{
-    const int32_t core = core_of(line, "core");
-    const uint64_t place = kind == TRACE_LOAD ? TRACE_POWER + 1 + (uint64_t)(uint16_t)core : kind;
-    const struct entry *series = &series_of(line, &line.events->counter_series, place)->entry;
-    yajl_val value = field(line, key, yajl_t_number);
-    if (!value || !isfinite(value->u.number.d)) {
-        reject_field(line, key, "a finite number");
-        return;
+    const uint64_t depth = has_length ? READ_whole("depth", UNKNOWN_DEPTH) : LEAF_DEPTH;
+    if (has_length && depth > MAX_DEPTH && line_has(line, "depth"))
+        line_reject(line, "depth", "a whole number from 0 to 262144");
+    join_thread(events, line, cpu->thread, (uint32_t)depth);
+    if (is_slice || (!has_length && cpu->track_id)) {
+        cpu->track = definitions_track(&events->definitions, cpu->track_id, READ_text("track", ""));
+        join_group(events, line, GROUP_TRACK, cpu->track_id);
+    } else if (has_length && is_first_pass(events)) {
+        sites_note_zone(&events->sites, cpu->zone.site);
     }
+    if (events->kind == TRACE_EVENT_message)
+        e->message.severity_name = (const char *const[]){TRACE_SEVERITY_NAMES}[e->message.severity];
+}
+
+static void make_fiber_run(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
+{
+    struct trace_fiber_run *run = &e->fiber_run;
+    read_fields(events, line, e);
+    run->parent = events->parent;
+    if (is_first_pass(events) && line_has(line, "name"))
+        definitions_name_thread(run->fiber, READ_text("name", ""), "", run->start_ns + 1);
+    join_thread(events, line, run->thread, LEAF_DEPTH);
+}
+
+static void make_thread_time(struct jsonl_events *events, struct jsonl_line line,
+                             union any_event *e)
+{
+    const int64_t cpu_ns = line_needed_time(line, "cpu_ns");
+    read_fields(events, line, e);
+    if (cpu_ns > e->thread_time.end_ns - e->thread_time.start_ns)
+        line_reject(line, "cpu_ns", "no more than the time from start_ns to end_ns");
+}
+
+static void make_gpu_zone(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
+{
+    struct trace_gpu_zone *gpu = &e->gpu_zone;
+    gpu->submit_ns = events->kind == TRACE_EVENT_gpu_zone
+                         ? READ_time("submit_ns", line_needed_time(line, "start_ns"))
+                         : READ_moment("submit_ns");
+    read_fields(events, line, e);
+    const char *queue = gpu->queue->name;
+    join_group(events, line, GROUP_NAMED, hash_bytes(0, queue, strlen(queue)));
+
+    /* Of zones with the same times, the outer goes first: by kind, and since labels and passes can
+     * nest either way, then the one that was recorded first. */
+    const enum rank rank = rank_of(gpu->kind);
+    const uint64_t level = rank < RANK_PASS ? rank : rank - 1;
+    line.entry->rank = level << 62 | (uint64_t)gpu->record_ns << 1 | (rank == RANK_PASS);
+}
+
+static void make_frame(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
+{
+    struct known_series *series = join_series(events, line, &events->frame_series, 0);
+    e->frame.series = series->entry.index;
+    e->frame.number = ++series->frame_count;
+    read_fields(events, line, e);
+    if (e->frame.number == 0)
+        line_reject(line, "number", "a whole number from 1");
+    line.entry->rank = READ_whole("number", 0);
+}
+
+/* Or a load, or a power. */
+static void make_counter(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
+{
+    struct trace_counter *counter = &e->counter;
+    const enum trace_counter_kind kind = events->kind - TRACE_EVENT_counter;
+    const uint16_t core = (uint16_t)READ_core("core");
+    const uint64_t sort = kind == TRACE_LOAD ? TRACE_POWER + 1 + (uint64_t)core : kind;
+    counter->series = join_series(events, line, &events->counter_series, sort)->entry.index;
+    counter->kind = kind;
+
+    const struct yajl_val_s *value = line_number(line, TRACE_VALUE_KEY(kind));
     if (kind == TRACE_LOAD && (value->u.number.d < 0 || value->u.number.d > 1))
-        reject_field(line, key, "a number from 0 to 1");
-    struct trace_counter counter = {.process = &line.owner->process,
-                                    .series = series->index,
-                                    .name = series->name,
-                                    .unit = kept_text(line, "unit", ""),
-                                    .time_ns = moment_of(line, "time_ns"),
-                                    .value = value->u.number.i,
-                                    .double_value = value->u.number.d,
-                                    .is_double = !YAJL_IS_INTEGER(value),
-                                    .is_line = strcmp(text_or(line, "style", ""), "line") == 0,
-                                    .color = color_field(line),
-                                    .category = kept_text(line, "category", ""),
-                                    .kind = kind,
-                                    .core = core};
-    EMIT(line.events, counter, &counter);
+        line_reject(line, TRACE_VALUE_KEY(kind), "a number from 0 to 1");
+    counter->value = value->u.number.i;
+    counter->double_value = value->u.number.d;
+    counter->is_double = !YAJL_IS_INTEGER(value);
+    read_fields(events, line, e);
+    counter->is_line = strcmp(READ_brief_text("style", ""), "line") == 0;
 }
 
-static void read_counter(struct line line)
+/* A hold, or a wait. */
+static void make_lock_use(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
-    read_series_value(line, TRACE_COUNTER, "value");
-}
-
-static void read_load(struct line line)
-{
-    read_series_value(line, TRACE_LOAD, "busy_share");
-}
-
-static void read_power(struct line line)
-{
-    read_series_value(line, TRACE_POWER, "watts");
-}
-
-static struct trace_lock_use lock_use_of(struct line line)
-{
-    const struct entry *series = &series_of(line, &line.events->lock_series, 0)->entry;
-    struct trace_lock_use use = {.series = series->index,
-                                 .name = series->name,
-                                 .lock = whole_or(line, "lock_id", 0),
-                                 .thread = thread_of(line),
-                                 .tid = id_of(line, "tid"),
-                                 .site = lock_site_of(line, series->name),
-                                 .zone_site = zone_site_of(line),
-                                 .shared = flag_or(line, "shared", false),
-                                 .unfinished = flag_or(line, "unfinished", false),
-                                 .flows = flows_of(line)};
-    read_span(line, &use.start_ns, &use.end_ns);
-    return use;
-}
-
-static void read_lock_hold(struct line line)
-{
-    struct trace_lock_use hold = lock_use_of(line);
-    EMIT(line.events, lock_hold, &hold);
-}
-
-static void read_lock_wait(struct line line)
-{
-    struct trace_lock_wait wait = {.use = lock_use_of(line),
-                                   .parent = line.parent,
-                                   .obtained = flag_or(line, "obtained", false),
-                                   .holder_count = object_count(line, "holders")};
-    for (size_t i = 0; i < wait.holder_count; i++) {
-        const struct line holder = object_at(line, "holders", i);
-        *ARRAY_AT(line.events->holders, i) = (struct trace_lock_holder){
-            thread_of(holder), id_of(holder, "tid"), lock_site_of(holder, wait.use.name),
-            zone_site_of(holder), time_or(holder, "held_ns", 0)};
+    read_fields(events, line, e);
+    e->lock_hold.series = join_series(events, line, &events->lock_series, 0)->entry.index;
+    if (events->kind == TRACE_EVENT_lock_wait) {
+        e->lock_wait.parent = events->parent;
+        join_thread(events, line, e->lock_wait.use.thread, LEAF_DEPTH);
     }
-    wait.holders = line.events->holders.items;
-    join_thread(line, wait.use.thread, LEAF_DEPTH);
-    EMIT(line.events, lock_wait, &wait);
 }
 
-static void read_memory(struct line line)
+static void make_memory(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
-    static const char *const actions[] = {
-        [TRACE_ALLOC] = "alloc", [TRACE_FREE] = "free", [TRACE_KEPT] = "kept", NULL};
-    const struct entry *pool = &series_of(line, &line.events->pools, 0)->entry;
-    struct trace_memory memory = {.series = pool->index,
-                                  .pool = pool->name,
-                                  .thread = thread_of(line),
-                                  .tid = id_of(line, "tid"),
-                                  .zone_site = zone_site_of(line),
-                                  .action = choice_or(line, "action", actions, NULL),
-                                  .time_ns = moment_of(line, "time_ns"),
-                                  .address = strtoull(text_or(line, "address", ""), NULL, 16),
-                                  .size = whole_or(line, "size", 0),
-                                  .bytes_in_use = whole_or(line, "bytes_in_use", 0),
-                                  .live_count = whole_or(line, "live_count", 0)};
+    read_fields(events, line, e);
+    e->memory.series = join_series(events, line, &events->pools, 0)->entry.index;
     /* At one time, frees come first, as in a reallocation; the counts show each sort's order. */
-    line.entry->rank = memory.action == TRACE_FREE ? (uint64_t)INT64_MAX - memory.live_count
-                                                   : (uint64_t)INT64_MAX + memory.live_count;
-    EMIT(line.events, memory, &memory);
+    line.entry->rank = e->memory.action == TRACE_FREE ? (uint64_t)INT64_MAX - e->memory.live_count
+                                                      : (uint64_t)INT64_MAX + e->memory.live_count;
 }
 
-static void read_sample(struct line line)
+static void make_core(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
-    struct trace_sample sample = {.thread = thread_of(line),
-                                  .time_ns = moment_of(line, "time_ns"),
-                                  .core = core_of(line, "core"),
-                                  .kind = kept_text(line, "name", "cpu"),
-                                  .unit = kept_text(line, "unit", ""),
-                                  .weight = whole_or(line, "weight", 1),
-                                  .stack = stack_of(line)};
-    EMIT(line.events, sample, &sample);
+    read_fields(events, line, e);
+    line.entry->rank = e->core.core;
 }
 
-static const struct trace_thread *thread_if_any(struct line line, const char *pid_key,
-                                                const char *tid_key)
+static void make_loss(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
-    id_of(line, pid_key);
-    const uint32_t tid = id_of(line, tid_key);
-    if (!tid)
-        return NULL;
-    line = owned_by(line, pid_key);
-    moment_of(line, "time_ns");
-    return thread_with(line, 0, tid);
+    read_fields(events, line, e);
+    line.entry->group = e->loss.process ? e->loss.process->pid : UINT64_MAX;
 }
 
-static void read_switch(struct line line)
+static void define_process(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
-    struct trace_switch event = {.time_ns = moment_of(line, "time_ns"),
-                                 .core = core_of(line, "core"),
-                                 .from = thread_if_any(line, "from_pid", "from_tid"),
-                                 .to = thread_if_any(line, "to_pid", "to_tid"),
-                                 .state = kept_text(line, "from_state", "unknown"),
-                                 .from_since_ns = time_or(line, "from_since_ns", -1),
-                                 .to_since_ns = time_or(line, "to_since_ns", -1)};
-    EMIT(line.events, context_switch, &event);
+    if (!is_first_pass(events))
+        return;
+    if (!line_has(line, "pid"))
+        line_reject(line, "pid", "given in a process line");
+    e->process = *events->definitions.process;
+    read_fields(events, line, e);
+    definitions_describe_process(&events->definitions, line, &e->process);
 }
 
-static void read_wakeup(struct line line)
+static void define_thread(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
-    struct trace_wakeup wakeup = {moment_of(line, "time_ns"), core_of(line, "core"),
-                                  thread_if_any(line, "waker_pid", "waker_tid"), thread_of(line)};
-    EMIT(line.events, wakeup, &wakeup);
+    const struct trace_thread *thread = READ_thread("tid");
+    line.entry->group = (uint64_t)thread->process->pid << 32 | thread->tid;
+    read_fields(events, line, e);
+    if (is_first_pass(events))
+        definitions_name_thread(thread, e->thread.name, e->thread.group, 0);
 }
 
-static void read_info(struct line line)
+static void define_queue(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
-    struct trace_info info = {&line.owner->process, kept_text(line, "name", ""),
-                              kept_text(line, "value", "")};
-    EMIT(line.events, info, &info);
+    (void)e;
+    definitions_queue(&events->definitions, line, "name", true);
 }
 
-static void read_core(struct line line)
-{
-    struct trace_core core = {&line.owner->process, id_of(line, "core"), id_of(line, "package"),
-                              id_of(line, "die"), id_of(line, "physical_core")};
-    line.entry->rank = core.core;
-    EMIT(line.events, core, &core);
-}
-
-static void read_loss(struct line line)
-{
-    struct trace_loss loss = {line.owner ? &line.owner->process : NULL,
-                              kept_text(line, "cause", NULL), kept_text(line, "meaning", ""),
-                              whole_or(line, "count", 0)};
-    line.entry->group = line.owner ? line.owner->entry.number : UINT64_MAX;
-    EMIT(line.events, loss, &loss);
-}
-
+/* A kind with no row here gets read_fields(), and STAGE_MOMENT. */
 static const struct {
-    const char *type;
-    void (*read)(struct line line);
-    enum stage stage;
-    bool may_lack_owner;
-} readers[] = {
-    {"cpu_zone", read_cpu_zone, STAGE_NESTED, false},
-    {"gpu_zone", read_gpu_zone, STAGE_GPU, false},
-    {"gpu_busy", read_gpu_busy, STAGE_GPU, false},
-    {"thread_time", read_thread_time, STAGE_MOMENT, false},
-    {"frame", read_frame, STAGE_MOMENT, false},
-    {"counter", read_counter, STAGE_MOMENT, false},
-    {"load", read_load, STAGE_MOMENT, false},
-    {"power", read_power, STAGE_MOMENT, false},
-    {"lock_hold", read_lock_hold, STAGE_RELEASE, false},
-    {"lock_wait", read_lock_wait, STAGE_NESTED, false},
-    {"memory", read_memory, STAGE_MOMENT, false},
-    {"sample", read_sample, STAGE_MOMENT, false},
-    {"slice", read_cpu_zone, STAGE_NESTED, false},
-    {"fiber_run", read_fiber_run, STAGE_NESTED, false},
-    {"instant", read_instant, STAGE_NESTED, false},
-    {"message", read_message, STAGE_NESTED, false},
-    {"context_switch", read_switch, STAGE_MOMENT, true},
-    {"wakeup", read_wakeup, STAGE_MOMENT, false},
-    {"process", read_process, STAGE_DEFINITION, false},
-    {"thread", read_thread, STAGE_DEFINITION, false},
-    {"fiber", read_thread, STAGE_DEFINITION, false},
-    {"queue", read_queue, STAGE_DEFINITION, false},
-    {"info", read_info, STAGE_INFO, false},
-    {"core", read_core, STAGE_INFO, false},
-    {"unfinished_gpu_zone", read_unfinished_gpu_zone, STAGE_UNFINISHED, false},
-    {"loss", read_loss, STAGE_LOSS, true},
+    void (*make)(struct jsonl_events *events, struct jsonl_line line, union any_event *event);
+    enum line_stage stage;
+    bool may_lack_process;
+    bool is_skipped; /* the events that name it tell all that is needed */
+} rules[TRACE_EVENT_COUNT] = {
+    [TRACE_EVENT_process] = {define_process, .stage = STAGE_DEFINITION},
+    [TRACE_EVENT_thread] = {define_thread, .stage = STAGE_DEFINITION},
+    [TRACE_EVENT_fiber] = {define_thread, .stage = STAGE_DEFINITION},
+    [TRACE_EVENT_queue] = {define_queue, .stage = STAGE_DEFINITION},
+    [TRACE_EVENT_fiber_renamed] = {.is_skipped = true},
+    [TRACE_EVENT_track] = {.is_skipped = true},
+    [TRACE_EVENT_info] = {.stage = STAGE_INFO},
+    [TRACE_EVENT_core] = {make_core, .stage = STAGE_INFO},
+    [TRACE_EVENT_cpu_zone] = {make_cpu_zone, .stage = STAGE_NESTED},
+    [TRACE_EVENT_slice] = {make_cpu_zone, .stage = STAGE_NESTED},
+    [TRACE_EVENT_instant] = {make_cpu_zone, .stage = STAGE_NESTED},
+    [TRACE_EVENT_message] = {make_cpu_zone, .stage = STAGE_NESTED},
+    [TRACE_EVENT_fiber_run] = {make_fiber_run, .stage = STAGE_NESTED},
+    [TRACE_EVENT_lock_wait] = {make_lock_use, .stage = STAGE_NESTED},
+    [TRACE_EVENT_lock_hold] = {make_lock_use, .stage = STAGE_RELEASE},
+    [TRACE_EVENT_gpu_zone] = {make_gpu_zone, .stage = STAGE_GPU},
+    [TRACE_EVENT_gpu_busy] = {.stage = STAGE_GPU},
+    [TRACE_EVENT_unfinished_gpu_zone] = {make_gpu_zone, .stage = STAGE_UNFINISHED},
+    [TRACE_EVENT_frame] = {.make = make_frame},
+    [TRACE_EVENT_counter] = {.make = make_counter},
+    [TRACE_EVENT_load] = {.make = make_counter},
+    [TRACE_EVENT_power] = {.make = make_counter},
+    [TRACE_EVENT_memory] = {.make = make_memory},
+    [TRACE_EVENT_thread_time] = {.make = make_thread_time},
+    [TRACE_EVENT_context_switch] = {.may_lack_process = true},
+    [TRACE_EVENT_loss] = {make_loss, STAGE_LOSS, .may_lack_process = true},
 };
 
-static bool read_line(struct line line)
+/* False if the line's type is unknown. */
+static bool read_line(struct jsonl_events *events, yajl_val object, struct line_entry *entry,
+                      const struct trace_cpu_zone *parent, union any_event *event)
 {
-    const char *type = text_or(line, "type", NULL);
-    for (size_t i = 0; i < COUNT_OF(readers); i++) {
-        if (strcmp(type, readers[i].type) == 0) {
-            const bool has_owner = !readers[i].may_lack_owner || id_of(line, "pid");
-            line.entry->stage = (uint8_t)readers[i].stage;
-            readers[i].read(has_owner ? owned_by(line, "pid") : line);
-            return true;
-        }
-    }
-    return false;
+    const struct jsonl_line line = {&events->fields, object, entry};
+    const char *type = READ_brief_text("type", NULL);
+    enum trace_event_kind kind = 0;
+    while (kind < TRACE_EVENT_COUNT &&
+           (type[0] != trace_event_names[kind][0] || strcmp(type, trace_event_names[kind]) != 0))
+        kind++;
+    if (kind == TRACE_EVENT_COUNT || rules[kind].is_skipped)
+        return false;
+    events->kind = kind;
+    events->parent = parent;
+    events->definitions.process = !rules[kind].may_lack_process || READ_id("pid", 0)
+                                      ? definitions_process(&events->definitions, line, "pid")
+                                      : NULL;
+    entry->stage = (uint8_t)(rules[kind].stage ? rules[kind].stage : STAGE_MOMENT);
+    memset(event, 0, sizeof *event);
+    (rules[kind].make ? rules[kind].make : read_fields)(events, line, event);
+    return true;
 }
 
-bool json_events_survey(struct json_events *events, yajl_val object, struct line_entry *entry)
+bool jsonl_events_check(struct jsonl_events *events, yajl_val object, struct line_entry *entry)
 {
-    events->has_pid = events->lacks_pid = false;
-    return read_line((struct line){.events = events, .object = object, .entry = entry});
+    union any_event event;
+    events->definitions.has_pid = events->definitions.lacks_pid = false;
+    return read_line(events, object, entry, NULL, &event);
 }
 
-void json_events_deliver(struct json_events *events, yajl_val object,
-                         const struct line_entry *entry, const struct trace_cpu_zone *parent)
+void jsonl_events_deliver(struct jsonl_events *events, yajl_val object,
+                          const struct line_entry *entry, const struct trace_cpu_zone *parent)
 {
+    /* A zone is delivered at the address that its children had as their parent. */
+    union any_event alone, *event = entry->open ? (union any_event *)entry->open : &alone;
     struct line_entry copy = *entry;
-    read_line((struct line){.events = events, .object = object, .entry = &copy, .parent = parent});
+    if (read_line(events, object, &copy, parent, event) && copy.stage != STAGE_DEFINITION)
+        definitions_deliver(&events->definitions, events->kind, event);
 }
 
-struct trace_cpu_zone *json_events_open(struct json_events *events, yajl_val object,
-                                        const struct trace_cpu_zone *parent)
+struct trace_cpu_zone *jsonl_events_open(struct jsonl_events *events, yajl_val object,
+                                         const struct trace_cpu_zone *parent)
 {
-    const struct line line = {
-        .events = events, .object = object, .entry = &(struct line_entry){0}, .parent = parent};
-    struct trace_cpu_zone *cpu = allocated(malloc(sizeof *cpu));
-    *cpu = cpu_zone_of(owned_by(line, "pid"));
-    cpu->zone = (struct trace_zone){cpu->zone.site, cpu->zone.start_ns, cpu->zone.start_ns,
-                                    .name = cpu->zone.name, .attributes = &no_attributes};
-    return cpu;
+    static const struct trace_attributes none = {
+        "", "", TRACE_NO_COLOR, TRACE_NO_CORE, TRACE_NO_CORE, {0}};
+    union any_event *event = allocated(calloc(1, sizeof *event));
+    read_line(events, object, &(struct line_entry){0}, parent, event);
+    struct trace_zone *zone = &event->cpu_zone.zone;
+    *zone = (struct trace_zone){zone->site, zone->start_ns, zone->start_ns, .name = zone->name,
+                                .attributes = &none};
+    return &event->cpu_zone;
 }
 
-static void forget_indices(struct json_events *events)
+static void forget_series(struct jsonl_events *events)
 {
-    struct dictionary *all[] = {&events->tracks,       &events->sites,          &events->frames,
-                                &events->frame_series, &events->counter_series, &events->pools,
-                                &events->lock_series};
-    for (size_t i = 0; i < COUNT_OF(all); i++)
-        dictionary_free(all[i]);
+    map_clear(&events->frame_series);
+    map_clear(&events->counter_series);
+    map_clear(&events->lock_series);
+    map_clear(&events->pools);
 }
 
-void json_events_end_survey(struct json_events *events)
+/* Indices follow the order of delivery, so those of the first pass are thrown away. */
+void jsonl_events_end_first_pass(struct jsonl_events *events)
 {
-    owners_end_survey(events);
-    forget_indices(events);
+    definitions_end_first_pass(&events->definitions);
+    sites_forget(&events->sites);
+    forget_series(events);
 }
 
-void json_events_begin(struct json_events *events, const struct trace_visitor *visitor,
-                       void *context)
+void jsonl_events_begin(struct jsonl_events *events, const struct trace_visitor *visitor,
+                        void *context)
 {
-    events->visitor = visitor;
-    events->context = context;
-    events->reading++;
-    events->stopped = false;
-    for (DICTIONARY_EACH(known_series, series, &events->frame_series))
+    for (MAP_EACH(known_series, series, &events->frame_series))
         series->frame_count = 0;
-    for (size_t i = 0; i < events->process_order.count; i++)
-        EMIT(events, process, events->process_order.items[i]);
+    definitions_begin(&events->definitions, visitor, context);
 }
 
-void json_events_free(struct json_events *events)
+void jsonl_events_free(struct jsonl_events *events)
 {
-    forget_indices(events);
-    owners_free(events);
-    dictionary_free(&events->texts);
-    dictionary_free(&events->zone_places);
-    free(events->stack.items);
+    forget_series(events);
+    sites_free(&events->sites);
+    definitions_free(&events->definitions);
+    jsonl_fields_free(&events->fields);
     free(events->holders.items);
-    free(events->arguments.items);
-    free(events->flows.items);
 }

@@ -1,52 +1,37 @@
-/* Turns one parsed line of JSON Lines into an event. */
+/* Turns parsed lines of JSON Lines into events. A first pass delivers nothing: it checks each line,
+ * and learns what processes, threads and queues there are. Any number of readings follow. */
 #ifndef GPUZONE_CLI_INPUT_JSONL_EVENTS_H
 #define GPUZONE_CLI_INPUT_JSONL_EVENTS_H
 
-#include "analysis/dictionary.h"
-#include "cli/input/jsonl/order.h"
+#include "cli/input/jsonl/definitions.h"
+#include "cli/input/jsonl/sites.h"
 
-#include <yajl/yajl_tree.h>
+/* Starts as zeros, which is the first pass. */
+struct jsonl_events {
+    struct jsonl_fields fields;
+    struct jsonl_definitions definitions;
+    struct jsonl_sites sites;
+    struct map frame_series, counter_series, lock_series, pools;
 
-/* Starts as zeros, and so in the survey: a pass that delivers nothing, but checks each line, and
- * learns what processes, threads and queues there are. */
-struct json_events {
-    const struct trace_visitor *visitor; /* NULL in the survey */
-    void *context;
-    unsigned reading;
-    bool stopped;
-
-    /* Of the last line. */
-    const char *bad_field; /* one that is missing or has an impossible value, */
-    const char *expected;  /* and what it must be */
-    bool has_pid, lacks_pid;
-
-    struct dictionary processes, threads, queues, texts, zone_places;
-    ARRAY(struct trace_process *) process_order;
-    uint32_t announced_threads, announced_queues;
-
-    /* Their indices follow the order of delivery, so the survey's are thrown away. */
-    struct dictionary tracks, sites, frames, frame_series, counter_series, lock_series, pools;
-
-    /* What the last event points to. */
-    ARRAY(const struct trace_stack_frame *) stack;
-    ARRAY(struct trace_lock_holder) holders;
-    ARRAY(struct trace_argument) arguments;
-    ARRAY(uint64_t) flows;
+    /* Of the current line. */
+    enum trace_event_kind kind;
+    const struct trace_cpu_zone *parent;
     struct trace_attributes attributes;
+    ARRAY(struct trace_lock_holder) holders;
 };
 
-/* Fills in what orders the line. False if its type is unknown. */
-bool json_events_survey(struct json_events *events, yajl_val object, struct line_entry *entry);
-void json_events_end_survey(struct json_events *events);
+/* The first pass: fills in what orders the line. False if its type is unknown. */
+bool jsonl_events_check(struct jsonl_events *events, yajl_val object, struct line_entry *entry);
+void jsonl_events_end_first_pass(struct jsonl_events *events);
 
 /* Begins a reading, and delivers the processes. */
-void json_events_begin(struct json_events *events, const struct trace_visitor *visitor,
-                       void *context);
+void jsonl_events_begin(struct jsonl_events *events, const struct trace_visitor *visitor,
+                        void *context);
 /* A line's zone or slice as its children see it, without an end. The caller frees it. */
-struct trace_cpu_zone *json_events_open(struct json_events *events, yajl_val object,
-                                        const struct trace_cpu_zone *parent);
-void json_events_deliver(struct json_events *events, yajl_val object,
-                         const struct line_entry *entry, const struct trace_cpu_zone *parent);
-void json_events_free(struct json_events *events);
+struct trace_cpu_zone *jsonl_events_open(struct jsonl_events *events, yajl_val object,
+                                         const struct trace_cpu_zone *parent);
+void jsonl_events_deliver(struct jsonl_events *events, yajl_val object,
+                          const struct line_entry *entry, const struct trace_cpu_zone *parent);
+void jsonl_events_free(struct jsonl_events *events);
 
 #endif

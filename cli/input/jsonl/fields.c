@@ -3,21 +3,27 @@
 
 #include "trace/limits.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include <math.h>
 
 #define WHOLE_NUMBER "a whole number that is not negative"
 #define NANOSECONDS "a number of nanoseconds from 0 to 2^61"
 
-void reject_field(struct line line, const char *key, const char *expected)
+void jsonl_fields_free(struct jsonl_fields *fields)
 {
-    if (line.events->bad_field)
-        return;
-    line.events->bad_field = key;
-    line.events->expected = expected;
+    map_clear(&fields->texts);
+    free(fields->arguments.items);
+    free(fields->flows.items);
 }
 
-static yajl_val any_field(struct line line, const char *key)
+void line_reject(struct jsonl_line line, const char *key, const char *expected)
+{
+    if (line.fields->bad_key)
+        return;
+    line.fields->bad_key = key;
+    line.fields->expected = expected;
+}
+
+static yajl_val any_field(struct jsonl_line line, const char *key)
 {
     for (size_t i = 0; i < line.object->u.object.len; i++) {
         const char *other = line.object->u.object.keys[i];
@@ -27,17 +33,18 @@ static yajl_val any_field(struct line line, const char *key)
     return NULL;
 }
 
-bool has_field(struct line line, const char *key)
+bool line_has(struct jsonl_line line, const char *key)
 {
     return any_field(line, key);
 }
 
-yajl_val field(struct line line, const char *key, yajl_type type)
+/* NULL if it is missing or of another type. */
+static yajl_val typed_field(struct jsonl_line line, const char *key, yajl_type type)
 {
     yajl_val value = any_field(line, key);
     if (!value || value->type == type)
         return value;
-    reject_field(line, key,
+    line_reject(line, key,
                  type == yajl_t_string   ? "a string"
                  : type == yajl_t_number ? "a number"
                  : type == yajl_t_array  ? "an array"
@@ -45,41 +52,40 @@ yajl_val field(struct line line, const char *key, yajl_type type)
     return NULL;
 }
 
-const char *text_or(struct line line, const char *key, const char *otherwise)
+const char *line_brief_text(struct jsonl_line line, const char *key, const char *otherwise)
 {
-    yajl_val value = field(line, key, yajl_t_string);
+    yajl_val value = typed_field(line, key, yajl_t_string);
     if (!value && !otherwise)
-        reject_field(line, key, "a string");
+        line_reject(line, key, "a string");
     return value ? value->u.string : otherwise ? otherwise : "";
 }
 
-const char *kept_text(struct line line, const char *key, const char *otherwise)
+const char *line_text(struct jsonl_line line, const char *key, const char *otherwise)
 {
-    const char *text = text_or(line, key, otherwise);
-    return text[0] ? dictionary_keep(&line.events->texts, text) : "";
+    const char *text = line_brief_text(line, key, otherwise);
+    return text[0] ? text_keep(&line.fields->texts, text) : "";
 }
 
-unsigned choice_or(struct line line, const char *key, const char *const *choices,
-                   const char *otherwise)
+unsigned line_choice(struct jsonl_line line, const char *key, const char *otherwise, const char *const *words)
 {
-    const char *text = text_or(line, key, otherwise);
-    for (unsigned i = 0; choices[i]; i++)
-        if (strcmp(text, choices[i]) == 0)
+    const char *text = line_brief_text(line, key, otherwise);
+    for (unsigned i = 0; words[i]; i++)
+        if (strcmp(text, words[i]) == 0)
             return i;
-    reject_field(line, key, "one of the words that convert writes there");
+    line_reject(line, key, "one of the words that convert writes there");
     return 0;
 }
 
-bool flag_or(struct line line, const char *key, bool otherwise)
+bool line_flag(struct jsonl_line line, const char *key, bool otherwise)
 {
     yajl_val value = any_field(line, key);
     if (value && value->type != yajl_t_true && value->type != yajl_t_false)
-        reject_field(line, key, "true or false");
+        line_reject(line, key, "true or false");
     return value ? value->type == yajl_t_true : otherwise;
 }
 
 /* Some tools write whole numbers with a point or an exponent, and round the largest up to 2^64. */
-static bool get_whole(yajl_val value, bool may_have_fraction, uint64_t *whole)
+static bool parse_whole(yajl_val value, bool may_have_fraction, uint64_t *whole)
 {
     if (value->type != yajl_t_number || !(value->u.number.d >= 0 && value->u.number.d <= 0x1p64))
         return false;
@@ -92,58 +98,69 @@ static bool get_whole(yajl_val value, bool may_have_fraction, uint64_t *whole)
     return may_have_fraction || (double)*whole == real;
 }
 
-static uint64_t whole_up_to(struct line line, const char *key, uint64_t most, const char *expected,
+static uint64_t whole_up_to(struct jsonl_line line, const char *key, uint64_t most, const char *expected,
                             uint64_t otherwise)
 {
     yajl_val value = any_field(line, key);
     uint64_t whole = otherwise;
-    if (!value || (get_whole(value, most == MAX_NS, &whole) && whole <= most))
+    if (!value || (parse_whole(value, most == MAX_NS, &whole) && whole <= most))
         return whole;
-    reject_field(line, key, expected);
+    line_reject(line, key, expected);
     return 0;
 }
 
-uint64_t whole_or(struct line line, const char *key, uint64_t otherwise)
+uint64_t line_whole(struct jsonl_line line, const char *key, uint64_t otherwise)
 {
     return whole_up_to(line, key, UINT64_MAX, WHOLE_NUMBER, otherwise);
 }
 
-uint32_t id_of(struct line line, const char *key)
+uint32_t line_id(struct jsonl_line line, const char *key, uint32_t otherwise)
 {
-    return (uint32_t)whole_up_to(line, key, UINT32_MAX, "a whole number from 0 to 4294967295", 0);
+    return (uint32_t)whole_up_to(line, key, UINT32_MAX, "a whole number from 0 to 4294967295", otherwise);
 }
 
-int32_t core_of(struct line line, const char *key)
+int32_t line_core(struct jsonl_line line, const char *key)
 {
-    return has_field(line, key) ? (int32_t)whole_up_to(line, key, INT32_MAX, "a core's number", 0)
+    return line_has(line, key) ? (int32_t)whole_up_to(line, key, INT32_MAX, "a core's number", 0)
                                 : TRACE_NO_CORE;
 }
 
-int32_t color_field(struct line line)
+int32_t line_color(struct jsonl_line line, const char *key)
 {
-    if (!has_field(line, "color"))
+    if (!line_has(line, key))
         return TRACE_NO_COLOR;
-    const char *text = text_or(line, "color", "");
+    const char *text = line_brief_text(line, key, "");
     if (text[0] == '#' && strspn(text + 1, "0123456789abcdefABCDEF") == 6 && !text[7])
         return (int32_t)strtol(text + 1, NULL, 16);
-    reject_field(line, "color", "a string such as #ff8800");
+    line_reject(line, key, "a string such as #ff8800");
     return TRACE_NO_COLOR;
 }
 
-int64_t time_or(struct line line, const char *key, int64_t otherwise)
+int64_t line_time(struct jsonl_line line, const char *key, int64_t otherwise)
 {
     return (int64_t)whole_up_to(line, key, MAX_NS, NANOSECONDS, (uint64_t)otherwise);
 }
 
-int64_t time_of(struct line line, const char *key)
+int64_t line_needed_time(struct jsonl_line line, const char *key)
 {
-    if (!has_field(line, key))
-        reject_field(line, key, NANOSECONDS);
-    return time_or(line, key, 0);
+    const int64_t ns = line_time(line, key, -1);
+    if (ns < 0)
+        line_reject(line, key, NANOSECONDS);
+    return most_of(ns, 0);
+}
+
+const struct yajl_val_s *line_number(struct jsonl_line line, const char *key)
+{
+    static const struct yajl_val_s zero = {.type = yajl_t_number};
+    yajl_val value = typed_field(line, key, yajl_t_number);
+    if (value && isfinite(value->u.number.d))
+        return value;
+    line_reject(line, key, "a finite number");
+    return &zero;
 }
 
 /* JSON does not tell a pointer from a string, nor 2.0 from 2. */
-static bool get_argument(yajl_val value, struct trace_argument *argument)
+static bool parse_argument(yajl_val value, struct trace_argument *argument)
 {
     if (value->type == yajl_t_string) {
         argument->type = TRACE_STRING;
@@ -154,7 +171,7 @@ static bool get_argument(yajl_val value, struct trace_argument *argument)
     } else if (value->type != yajl_t_number) {
         return false;
     } else if (!strpbrk(value->u.number.r, ".eE") &&
-               get_whole(value, false, &argument->unsigned_value)) {
+               parse_whole(value, false, &argument->unsigned_value)) {
         argument->type = TRACE_UINT;
     } else if (YAJL_IS_INTEGER(value)) {
         argument->type = TRACE_INT;
@@ -166,57 +183,57 @@ static bool get_argument(yajl_val value, struct trace_argument *argument)
     return true;
 }
 
-size_t arguments_of(struct line line, const struct trace_argument **arguments)
+size_t line_arguments(struct jsonl_line line, const struct trace_argument **arguments)
 {
-    struct json_events *events = line.events;
-    yajl_val object = field(line, "args", yajl_t_object);
+    struct jsonl_fields *fields = line.fields;
+    yajl_val object = typed_field(line, "args", yajl_t_object);
     const size_t count = object ? object->u.object.len : 0;
     for (size_t i = 0; i < count; i++) {
-        struct trace_argument *argument = ARRAY_AT(events->arguments, i);
-        argument->key = dictionary_keep(&events->texts, object->u.object.keys[i]);
-        if (!get_argument(object->u.object.values[i], argument))
-            reject_field(line, "args", "an object of numbers, strings and booleans");
+        struct trace_argument *argument = ARRAY_AT(fields->arguments, i);
+        argument->key = text_keep(&fields->texts, object->u.object.keys[i]);
+        if (!parse_argument(object->u.object.values[i], argument))
+            line_reject(line, "args", "an object of numbers, strings and booleans");
     }
-    *arguments = events->arguments.items;
+    *arguments = fields->arguments.items;
     return count;
 }
 
-static size_t append_flows(struct line line, const char *key)
+static size_t append_flows(struct jsonl_line line, const char *key)
 {
-    yajl_val array = field(line, key, yajl_t_array);
+    yajl_val array = typed_field(line, key, yajl_t_array);
     const size_t count = array ? array->u.array.len : 0;
     for (size_t i = 0; i < count; i++) {
         uint64_t id = 0;
-        if (!get_whole(array->u.array.values[i], false, &id) || id == 0 || id >> 53)
-            reject_field(line, key, "an array of whole numbers between 0 and 2^53");
-        ARRAY_APPEND(line.events->flows, id);
+        if (!parse_whole(array->u.array.values[i], false, &id) || id == 0 || id >> 53)
+            line_reject(line, key, "an array of whole numbers between 0 and 2^53");
+        ARRAY_APPEND(line.fields->flows, id);
     }
     return count;
 }
 
-struct trace_flows flows_of(struct line line)
+struct trace_flows line_flows(struct jsonl_line line)
 {
-    line.events->flows.count = 0;
+    line.fields->flows.count = 0;
     const size_t outgoing = append_flows(line, "flows_out");
     const size_t incoming = append_flows(line, "flows_in");
-    const uint64_t *ids = line.events->flows.items;
+    const uint64_t *ids = line.fields->flows.items;
     return (struct trace_flows){ids, incoming ? ids + outgoing : NULL, outgoing, incoming};
 }
 
-size_t object_count(struct line line, const char *key)
+size_t line_object_count(struct jsonl_line line, const char *key)
 {
-    yajl_val array = field(line, key, yajl_t_array);
+    yajl_val array = typed_field(line, key, yajl_t_array);
     const size_t count = array ? array->u.array.len : 0;
     for (size_t i = 0; i < count; i++) {
         if (array->u.array.values[i]->type != yajl_t_object) {
-            reject_field(line, key, "an array of objects");
+            line_reject(line, key, "an array of objects");
             return 0;
         }
     }
     return count;
 }
 
-struct line object_at(struct line line, const char *key, size_t index)
+struct jsonl_line line_object_at(struct jsonl_line line, const char *key, size_t index)
 {
     line.object = any_field(line, key)->u.array.values[index];
     return line;

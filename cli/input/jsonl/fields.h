@@ -1,46 +1,58 @@
-/* The fields of one line of JSON Lines. One that is needed and missing, or that is there and
- * unusable, becomes `bad_field`. */
+/* Reads and checks the fields of one line of JSON Lines. */
 #ifndef GPUZONE_CLI_INPUT_JSONL_FIELDS_H
 #define GPUZONE_CLI_INPUT_JSONL_FIELDS_H
 
-#include "cli/input/jsonl/events.h"
+#include "analysis/base.h"
+#include "base/map.h"
+#include "cli/input/jsonl/order.h"
 
-/* An object in the line that is being read. */
-struct line {
-    struct json_events *events;
-    yajl_val object;
-    struct line_entry *entry; /* gets what orders the line */
-    const struct trace_cpu_zone *parent;
-    struct known_process *owner;
+#include <yajl/yajl_tree.h>
+
+/* Starts as zeros. */
+struct jsonl_fields {
+    const char *bad_key;  /* the first field that was needed and missing, or unusable, */
+    const char *expected; /* and what it must be */
+    struct map texts;
+    ARRAY(struct trace_argument) arguments; /* of the last line */
+    ARRAY(uint64_t) flows;
 };
 
-void reject_field(struct line line, const char *key, const char *expected);
-bool has_field(struct line line, const char *key);
-/* NULL if it is missing or of another type. */
-yajl_val field(struct line line, const char *key, yajl_type type);
+void jsonl_fields_free(struct jsonl_fields *fields);
 
-/* Where `otherwise` is NULL, the field is needed. The second one's lasts as long as the trace. */
-const char *text_or(struct line line, const char *key, const char *otherwise);
-const char *kept_text(struct line line, const char *key, const char *otherwise);
-/* The index of the field's text among the choices, which end with NULL. */
-unsigned choice_or(struct line line, const char *key, const char *const *choices,
-                   const char *otherwise);
-bool flag_or(struct line line, const char *key, bool otherwise);
+/* The line that is being read, or an object in it. */
+struct jsonl_line {
+    struct jsonl_fields *fields;
+    yajl_val object;
+    struct line_entry *entry; /* gets what orders the line */
+};
 
-uint64_t whole_or(struct line line, const char *key, uint64_t otherwise);
-/* A pid, a tid or a line; 0 if it is missing. */
-uint32_t id_of(struct line line, const char *key);
-int32_t core_of(struct line line, const char *key);
-int32_t color_field(struct line line);
-int64_t time_or(struct line line, const char *key, int64_t otherwise);
-int64_t time_of(struct line line, const char *key);
+void line_reject(struct jsonl_line line, const char *key, const char *expected);
+bool line_has(struct jsonl_line line, const char *key);
+
+/* Each returns `otherwise` for a missing key. A text is needed if that is NULL. A brief text lasts
+ * as long as the line, and the other as long as the trace. */
+const char *line_brief_text(struct jsonl_line line, const char *key, const char *otherwise);
+const char *line_text(struct jsonl_line line, const char *key, const char *otherwise);
+/* The index of the field's text among the words, which end with NULL. */
+unsigned line_choice(struct jsonl_line line, const char *key, const char *otherwise,
+                     const char *const *words);
+bool line_flag(struct jsonl_line line, const char *key, bool otherwise);
+uint64_t line_whole(struct jsonl_line line, const char *key, uint64_t otherwise);
+uint32_t line_id(struct jsonl_line line, const char *key, uint32_t otherwise);
+int64_t line_time(struct jsonl_line line, const char *key, int64_t otherwise);
+int32_t line_core(struct jsonl_line line, const char *key);
+int32_t line_color(struct jsonl_line line, const char *key);
+
+/* These two are needed. A number is finite; a rejected one is 0. */
+int64_t line_needed_time(struct jsonl_line line, const char *key);
+const struct yajl_val_s *line_number(struct jsonl_line line, const char *key);
 
 /* These last until the next line. Keys last as long as the trace. */
-size_t arguments_of(struct line line, const struct trace_argument **arguments);
-struct trace_flows flows_of(struct line line);
+size_t line_arguments(struct jsonl_line line, const struct trace_argument **arguments);
+struct trace_flows line_flows(struct jsonl_line line);
 
-/* The objects of the array `key`, as lines. */
-size_t object_count(struct line line, const char *key);
-struct line object_at(struct line line, const char *key, size_t index);
+/* The objects of the array `key`. */
+size_t line_object_count(struct jsonl_line line, const char *key);
+struct jsonl_line line_object_at(struct jsonl_line line, const char *key, size_t index);
 
 #endif

@@ -1,19 +1,18 @@
 /* Reads our JSON Lines as a trace: the file and its lines. Opening checks every line and makes an
- * index; a reading then takes the lines in the order of json_order.h. */
+ * index; a reading then takes the lines in the order of order.h. */
 #include "cli/input/jsonl/lines.h"
 
 #include "cli/common/base.h"
 #include "cli/input/jsonl/events.h"
 #include "format/file.h"
 #include "format/hash.h"
+#include "os/command/files.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_LINE_MIB = 16, MAX_LINE_SIZE = MAX_LINE_MIB << 20, MAX_NESTING = 64 };
 
@@ -24,7 +23,7 @@ struct json_lines {
     uint32_t *order;
     ARRAY(uint32_t) ancestors;
     uint64_t line_with_pid, line_without_pid; /* the first of each, or 0 */
-    struct json_events events;
+    struct jsonl_events events;
 };
 
 #define FAIL(error, ...) (snprintf((error)->message, sizeof(error)->message, __VA_ARGS__), false)
@@ -71,8 +70,7 @@ static yajl_val parse(const char *text)
 bool json_lines_detect(const char *path)
 {
     enum { LINES_TRIED = 8 }; /* so that a bad first line is named as such */
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    FILE *file = os_path_status(path).kind == OS_REGULAR_FILE ? os_open(path, "r") : NULL;
     if (!file)
         return false;
     char *text = allocated(malloc(MAX_LINE_SIZE));
@@ -92,9 +90,9 @@ bool json_lines_detect(const char *path)
 /* Lines without a pid would make a process of their own, and their shares would be of its time. */
 static bool check_pids(struct json_lines *lines, uint64_t number, struct trace_error *error)
 {
-    if (lines->events.has_pid && !lines->line_with_pid)
+    if (lines->events.definitions.has_pid && !lines->line_with_pid)
         lines->line_with_pid = number;
-    if (lines->events.lacks_pid && !lines->line_without_pid)
+    if (lines->events.definitions.lacks_pid && !lines->line_without_pid)
         lines->line_without_pid = number;
     return !lines->line_with_pid || !lines->line_without_pid ||
            FAIL(error,
@@ -103,10 +101,10 @@ static bool check_pids(struct json_lines *lines, uint64_t number, struct trace_e
 }
 
 /* *is_json tells whether the line parsed. */
-static bool survey_line(struct json_lines *lines, uint64_t number, struct line_entry entry,
+static bool index_line(struct json_lines *lines, uint64_t number, struct line_entry entry,
                         bool *is_json, struct trace_error *error)
 {
-    struct json_events *events = &lines->events;
+    struct jsonl_events *events = &lines->events;
     const char *text = without_mark(lines->line);
     *is_json = true;
     if (!text[strspn(text, " \t\r\n")])
@@ -123,25 +121,25 @@ static bool survey_line(struct json_lines *lines, uint64_t number, struct line_e
                     "on each line, as jq -c writes them",
                     number);
     entry.hash = line_hash(text);
-    if (json_events_survey(events, line, &entry))
+    if (jsonl_events_check(events, line, &entry))
         ARRAY_APPEND(lines->entries, entry);
     yajl_tree_free(line);
-    if (events->bad_field)
+    if (events->fields.bad_key)
         return FAIL(error, "line %" PRIu64 " has no usable \"%s\": it must be %s", number,
-                    events->bad_field, events->expected);
+                    events->fields.bad_key, events->fields.expected);
     return check_pids(lines, number, error);
 }
 
-static bool survey(struct json_lines *lines, trace_warning_fn *warn, void *warn_context,
+static bool index_lines(struct json_lines *lines, trace_warning_fn *warn, void *warn_context,
                    struct trace_error *error)
 {
     uint64_t number = 0;
     for (int64_t offset = 0; fgets(lines->line, MAX_LINE_SIZE, lines->file);) {
-        const int64_t end = ftello(lines->file);
+        const int64_t end = os_stream_position(lines->file);
         const struct line_entry entry = {.offset = offset, .size = (uint32_t)(end - offset)};
         offset = end;
         bool is_json;
-        if (survey_line(lines, ++number, entry, &is_json, error))
+        if (index_line(lines, ++number, entry, &is_json, error))
             continue;
         if (is_json || number == 1 || !feof(lines->file))
             return false;
@@ -149,8 +147,8 @@ static bool survey(struct json_lines *lines, trace_warning_fn *warn, void *warn_
     }
     if (ferror(lines->file) || number == 0)
         return FAIL(error, "%s", ferror(lines->file) ? strerror(errno) : "it is empty");
-    json_events_end_survey(&lines->events);
-    lines->order = json_order(lines->entries.items, (uint32_t)lines->entries.count);
+    jsonl_events_end_first_pass(&lines->events);
+    lines->order = line_entries_order(lines->entries.items, (uint32_t)lines->entries.count);
     return true;
 }
 
@@ -159,8 +157,8 @@ struct json_lines *json_lines_open(const char *path, trace_warning_fn *warn, voi
 {
     struct json_lines *lines = allocated(calloc(1, sizeof *lines));
     lines->line = allocated(malloc(MAX_LINE_SIZE));
-    lines->file = fopen(path, "re");
-    if (lines->file ? survey(lines, warn, warn_context, error) : FAIL(error, "%s", strerror(errno)))
+    lines->file = os_open(path, "r");
+    if (lines->file ? index_lines(lines, warn, warn_context, error) : FAIL(error, "%s", strerror(errno)))
         return lines;
     json_lines_close(lines);
     return NULL;
@@ -169,7 +167,7 @@ struct json_lines *json_lines_open(const char *path, trace_warning_fn *warn, voi
 /* NULL if the line is not what it was. */
 static yajl_val parse_again(struct json_lines *lines, const struct line_entry *entry)
 {
-    if (pread(fileno(lines->file), lines->line, entry->size, entry->offset) != (ssize_t)entry->size)
+    if (os_read_at(lines->file, (uint64_t)entry->offset, lines->line, entry->size) != entry->size)
         return NULL;
     lines->line[entry->size] = '\0';
     return line_hash(lines->line) == entry->hash ? parse(lines->line) : NULL;
@@ -196,9 +194,9 @@ static bool deliver(struct json_lines *lines, uint32_t index)
         if (!line)
             return false;
         if (i > 0)
-            entry->open = json_events_open(&lines->events, line, open_parent(lines, entry));
+            entry->open = jsonl_events_open(&lines->events, line, open_parent(lines, entry));
         else
-            json_events_deliver(&lines->events, line, entry, open_parent(lines, entry));
+            jsonl_events_deliver(&lines->events, line, entry, open_parent(lines, entry));
         yajl_tree_free(line);
     }
     free(entries[index].open);
@@ -210,15 +208,15 @@ bool json_lines_read(struct json_lines *lines, const struct trace_visitor *visit
                      struct trace_error *error)
 {
     *error = (struct trace_error){""};
-    json_events_begin(&lines->events, visitor, context);
+    jsonl_events_begin(&lines->events, visitor, context);
     bool whole = true;
-    for (size_t i = 0; i < lines->entries.count && whole && !lines->events.stopped; i++)
+    for (size_t i = 0; i < lines->entries.count && whole && !lines->events.definitions.stopped; i++)
         whole = deliver(lines, lines->order[i]) || FAIL(error, "it changed while it was read");
     for (size_t i = 0; i < lines->entries.count; i++) {
         free(lines->entries.items[i].open);
         lines->entries.items[i].open = NULL;
     }
-    return whole && !lines->events.stopped;
+    return whole && !lines->events.definitions.stopped;
 }
 
 void json_lines_close(struct json_lines *lines)
@@ -227,7 +225,7 @@ void json_lines_close(struct json_lines *lines)
         return;
     if (lines->file)
         fclose(lines->file);
-    json_events_free(&lines->events);
+    jsonl_events_free(&lines->events);
     free(lines->entries.items);
     free(lines->order);
     free(lines->ancestors.items);

@@ -103,7 +103,7 @@ static int compare_deliveries(const void *left, const void *right, void *entries
     return COMPARE(a->hash, b->hash);
 }
 
-uint32_t *json_order(struct line_entry *entries, uint32_t count)
+uint32_t *line_entries_order(struct line_entry *entries, uint32_t count)
 {
     uint32_t *order = allocated(calloc((size_t)count + 1, sizeof *order));
     uint32_t nested = 0;

@@ -5,11 +5,12 @@
 
 #include "trace/events.h"
 
-/* The last three come after all that has a time. At one time, they come in this order. */
-enum stage {
-    STAGE_INFO, /* before all that has a time */
-    STAGE_RELEASE,
-    STAGE_NESTED,
+/* Lines that end at one time come in the order of their stages. The first stage comes before all
+ * that has a time, and the last three after it. */
+enum line_stage {
+    STAGE_INFO = 1,
+    STAGE_RELEASE, /* a hold of a lock, before the waits that it ended */
+    STAGE_NESTED,  /* zones, and what lies in them */
     STAGE_MOMENT,
     STAGE_GPU, /* by its start, where the others go by their ends */
     STAGE_UNFINISHED,
@@ -38,6 +39,6 @@ struct line_entry {
 };
 
 /* Finds each entry's parent. Returns the entries' indices in order; the caller frees them. */
-uint32_t *json_order(struct line_entry *entries, uint32_t count);
+uint32_t *line_entries_order(struct line_entry *entries, uint32_t count);
 
 #endif
