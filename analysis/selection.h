@@ -2,6 +2,7 @@
 #ifndef GPUZONE_ANALYSIS_SELECTION_H
 #define GPUZONE_ANALYSIS_SELECTION_H
 
+#include "analysis/base.h"
 #include "trace/events.h"
 
 struct time_range {
@@ -17,8 +18,10 @@ struct selection {
     int64_t to_ns;
     uint32_t pid;
     const char *name;
-    const char *series; /* it drops no frames */
-    const char *step;   /* its steps take the place of the trace's frames */
+    const char *series;              /* it drops no frames */
+    const char *step;                /* its steps take the place of the trace's frames */
+    const struct time_range *ranges; /* by process: what was cut out of each, in a merge of cuts */
+    size_t range_count;
 };
 
 /* As in the shell, but a name such as operator[] matches itself too. */
@@ -40,6 +43,26 @@ static inline bool selection_has_process(const struct selection *selection,
                                          const struct trace_process *process)
 {
     return !selection->pid || !process || process->pid == selection->pid;
+}
+
+static inline bool selection_has_bounds(const struct selection *selection)
+{
+    for (size_t i = 0; i < selection->range_count; i++)
+        if (selection->ranges[i].from_ns != INT64_MIN || selection->ranges[i].to_ns != INT64_MAX)
+            return true;
+    return selection->from_ns != INT64_MIN || selection->to_ns != INT64_MAX;
+}
+
+/* The chosen time, for one process or for NULL. */
+static inline struct time_range selection_window(const struct selection *selection,
+                                                 const struct trace_process *process)
+{
+    struct time_range window = {selection->from_ns, selection->to_ns};
+    if (process && process->index < selection->range_count) {
+        window.from_ns = most_of(window.from_ns, selection->ranges[process->index].from_ns);
+        window.to_ns = least_of(window.to_ns, selection->ranges[process->index].to_ns);
+    }
+    return window;
 }
 
 #endif

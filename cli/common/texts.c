@@ -1,7 +1,7 @@
 /* What every format shows as the same text. */
 #include "cli/common/texts.h"
 
-#include "cli/common/base.h"
+#include "base/text.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -15,20 +15,20 @@ struct color_text color_text(int32_t color)
 
 char *stack_text(const struct trace_stack *stack)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *lines = allocated(open_memstream(&text, &size));
+    ARRAY(char) text = {0};
     for (size_t i = 0; i < stack->count; i++) {
         const struct trace_stack_frame *frame = stack->frames[i];
-        fprintf(lines, "%s%s", i ? "\n" : "", frame->function);
-        if (frame->file[0])
-            fprintf(lines, " (%s:%" PRIu32 ")", frame->file, frame->line);
-        else if (frame->module[0])
-            fprintf(lines, " (%s)", frame->module);
+        const char *where = frame->file[0] ? frame->file : frame->module;
+        const size_t room = strlen(frame->function) + strlen(where) + sizeof "\n (:4294967295)";
+        if (!array_reserve(&text, room))
+            out_of_memory();
+        text.count += (size_t)snprintf(text.items + text.count, room,
+                                       frame->file[0] ? "%s%s (%s:%" PRIu32 ")"
+                                       : where[0]     ? "%s%s (%s)"
+                                                      : "%s%s",
+                                       i ? "\n" : "", frame->function, where, frame->line);
     }
-    if (fclose(lines) != 0)
-        out_of_memory();
-    return allocated(text);
+    return text.items ? text.items : text_format("%s", "");
 }
 
 char *thread_label(const struct trace_thread *thread)

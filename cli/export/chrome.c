@@ -5,8 +5,7 @@
 
 #include <string.h>
 
-/* The format has only threads, so the other tracks pose as some, with ids that Linux never gives.
- */
+/* The format has only threads, so other tracks pose as some, with ids that Linux never gives. */
 enum { FIRST_POSING_TID = 10000000 };
 
 struct chrome {
@@ -14,7 +13,8 @@ struct chrome {
     bool has_events;
 };
 
-static struct json *begin_event(struct chrome *chrome, const char *phase, const struct track *track)
+static struct json *begin_event(struct chrome *chrome, const char *phase,
+                                const struct timeline_track *track)
 {
     struct json *json = &chrome->json;
     if (chrome->has_events)
@@ -40,7 +40,8 @@ static void end_with_arguments(struct json *json, const char *name,
     json_end_object(json);
 }
 
-static void write_track(void *chrome, const struct track *track, const struct track_labels *labels)
+static void write_track(void *chrome, const struct timeline_track *track,
+                        const struct track_labels *labels)
 {
     if (track->type == TRACK_COUNTER)
         return;
@@ -56,14 +57,15 @@ static void write_track(void *chrome, const struct track *track, const struct tr
             &(struct trace_argument){"sort_index", TRACE_UINT, .unsigned_value = track->type});
 }
 
-/* Each binds to the innermost slice that is open on its track at its time. */
-static void write_flows(struct chrome *chrome, const struct track *track, const struct edge *edge)
+/* Each flow binds to the innermost slice that is open on its track at its time. */
+static void write_flows(struct chrome *chrome, const struct timeline_track *track,
+                        const struct track_event *event)
 {
-    const struct trace_flows *flows = &edge->flows;
+    const struct trace_flows *flows = &event->flows;
     for (size_t i = 0; i < flows->incoming_count + flows->outgoing_count; i++) {
         bool incoming = i < flows->incoming_count;
         struct json *json = begin_event(chrome, incoming ? "f" : "s", track);
-        json_thousandths(json, "ts", incoming ? edge->time_ns : edge->start_ns);
+        json_thousandths(json, "ts", incoming ? event->time_ns : event->start_ns);
         json_string(json, "name", "flow");
         json_string(json, "cat", "flow");
         json_uint(json, "id",
@@ -74,35 +76,36 @@ static void write_flows(struct chrome *chrome, const struct track *track, const 
     }
 }
 
-static void write_edge(void *chrome, const struct track *track, const struct edge *edge)
+static void write_event(void *chrome, const struct timeline_track *track,
+                        const struct track_event *event)
 {
     static const char *const phases[] = {
-        [EDGE_BEGIN] = "B", [EDGE_END] = "E", [EDGE_INSTANT] = "i"};
-    if (edge->type == EDGE_END)
-        write_flows(chrome, track, edge);
+        [TRACK_BEGIN] = "B", [TRACK_END] = "E", [TRACK_INSTANT] = "i"};
+    if (event->type == TRACK_END)
+        write_flows(chrome, track, event);
 
-    struct json *json = begin_event(chrome, phases[edge->type], track);
-    json_thousandths(json, "ts", edge->time_ns);
-    if (edge->type != EDGE_END)
-        json_string(json, "name", edge->name ? edge->name : edge->site->name);
-    if (edge->category)
-        json_string(json, "cat", edge->category);
-    if (edge->type == EDGE_INSTANT)
+    struct json *json = begin_event(chrome, phases[event->type], track);
+    json_thousandths(json, "ts", event->time_ns);
+    if (event->type != TRACK_END)
+        json_string(json, "name", event->name ? event->name : event->site->name);
+    if (event->category)
+        json_string(json, "cat", event->category);
+    if (event->type == TRACK_INSTANT)
         json_string(json, "s", "t");
-    if (edge->argument_count || (edge->site && edge->site->file[0])) {
+    if (event->argument_count || (event->site && event->site->file[0])) {
         json_begin_object(json, "args");
-        if (edge->site)
-            json_location(json, edge->site);
-        json_arguments(json, edge->arguments, edge->argument_count);
+        if (event->site)
+            json_location(json, event->site);
+        json_arguments(json, event->arguments, event->argument_count);
         json_end_object(json);
     }
     json_end_object(json);
 
-    if (edge->type != EDGE_END)
-        write_flows(chrome, track, edge);
+    if (event->type != TRACK_END)
+        write_flows(chrome, track, event);
 }
 
-static void write_counter(void *chrome, const struct track *track,
+static void write_counter(void *chrome, const struct timeline_track *track,
                           const struct trace_counter *counter)
 {
     struct json *json = begin_event(chrome, "C", track);
@@ -118,7 +121,7 @@ static void write_counter(void *chrome, const struct track *track,
 
 static bool write_sample(void *chrome, const struct trace_sample *sample)
 {
-    const struct track track = {
+    const struct timeline_track track = {
         .type = TRACK_THREAD, .process = sample->thread->process, .thread = sample->thread};
     struct json *json = begin_event(chrome, "P", &track);
     json_thousandths(json, "ts", sample->time_ns);
@@ -139,7 +142,7 @@ static bool write_chrome(struct input *input, struct output *output)
     static const struct timeline_writer writer = {
         .needs_time_order = true,
         .track = write_track,
-        .edge = write_edge,
+        .event = write_event,
         .counter = write_counter,
         .sample = write_sample,
     };

@@ -8,18 +8,17 @@
 enum { MAX_HELD_BYTES = 8 << 20, MAX_NEIGHBOURS = 4096 };
 
 struct held_zone {
-    struct span span;
+    struct lane_slice slice;
     uint64_t arrival;
     size_t size;
     struct trace_gpu_zone gpu;
-    /* Its arguments and flows follow. */
+    /* Its arguments, its flows and the arguments' strings follow. */
 };
 
-static const void *copy_to(char **cursor, const void *bytes, size_t size)
+static void *copy_to(char **cursor, const void *bytes, size_t size)
 {
-    const void *copy = *cursor;
-    if (size)
-        *cursor = mempcpy(*cursor, bytes, size);
+    void *copy = size ? memcpy(*cursor, bytes, size) : *cursor;
+    *cursor += size;
     return copy;
 }
 
@@ -30,16 +29,23 @@ static struct held_zone *hold(const struct trace_gpu_zone *gpu, uint64_t arrival
     size_t outgoing_size = zone->flows.outgoing_count * sizeof(uint64_t);
     size_t incoming_size = zone->flows.incoming_count * sizeof(uint64_t);
     size_t size = sizeof(struct held_zone) + arguments_size + outgoing_size + incoming_size;
+    for (size_t i = 0; i < zone->argument_count; i++)
+        if (zone->arguments[i].type == TRACE_STRING)
+            size += strlen(zone->arguments[i].string_value) + 1;
 
     /* An OpenGL context is one ordered stream, in which each timestamp is a submit of its own. */
     uint64_t submit = strcmp(gpu->queue->api, "opengl") == 0 ? 0 : gpu->submit;
     struct held_zone *held = allocated(malloc(size));
     *held = (struct held_zone){
-        {zone->start_ns, zone->end_ns, submit, rank_of(gpu->kind)}, arrival, size, *gpu};
+        {zone->start_ns, zone->end_ns, submit, .rank = rank_of(gpu->kind)}, arrival, size, *gpu};
     char *cursor = (char *)(held + 1);
-    held->gpu.zone.arguments = copy_to(&cursor, zone->arguments, arguments_size);
+    struct trace_argument *arguments = copy_to(&cursor, zone->arguments, arguments_size);
+    held->gpu.zone.arguments = arguments;
     held->gpu.zone.flows.outgoing = copy_to(&cursor, zone->flows.outgoing, outgoing_size);
     held->gpu.zone.flows.incoming = copy_to(&cursor, zone->flows.incoming, incoming_size);
+    for (struct trace_argument *a = arguments; a < arguments + zone->argument_count; a++)
+        if (a->type == TRACE_STRING)
+            a->string_value = copy_to(&cursor, a->string_value, strlen(a->string_value) + 1);
     return held;
 }
 
@@ -49,15 +55,15 @@ static int compare_starts(const void *left, const void *right)
     const struct held_zone *b = *(struct held_zone *const *)right;
     if (a->gpu.queue != b->gpu.queue)
         return a->gpu.queue->index < b->gpu.queue->index ? -1 : 1;
-    if (a->span.start_ns != b->span.start_ns)
-        return a->span.start_ns < b->span.start_ns ? -1 : 1;
-    if (a->span.submit != b->span.submit)
-        return a->span.submit < b->span.submit ? -1 : 1;
+    if (a->slice.start_ns != b->slice.start_ns)
+        return a->slice.start_ns < b->slice.start_ns ? -1 : 1;
+    if (a->slice.submit != b->slice.submit)
+        return a->slice.submit < b->slice.submit ? -1 : 1;
     return a->arrival < b->arrival ? -1 : 1;
 }
 
-/* Of two that start together. */
-static bool should_hold(const struct span *later, const struct span *earlier)
+/* Of two zones that start together: whether the later one should be drawn around the earlier. */
+static bool should_enclose(const struct lane_slice *later, const struct lane_slice *earlier)
 {
     if (later->end_ns == earlier->end_ns)
         return later->rank == RANK_LABEL && earlier->rank == RANK_LEAF;
@@ -70,27 +76,29 @@ static void put_outer_zones_first(struct held_zone **zones, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         struct held_zone *zone = zones[i];
-        const struct span *span = &zone->span;
-        size_t place = i;
-        for (size_t j = i; span->end_ns > span->start_ns && j-- > 0 && i - j <= MAX_NEIGHBOURS;) {
-            const struct span *earlier = &zones[j]->span;
-            if (earlier->start_ns != span->start_ns || !should_hold(span, earlier))
+        const struct lane_slice *slice = &zone->slice;
+        size_t index = i;
+        for (size_t j = i; slice->end_ns > slice->start_ns && j-- > 0 && i - j <= MAX_NEIGHBOURS;) {
+            const struct lane_slice *earlier = &zones[j]->slice;
+            if (earlier->start_ns != slice->start_ns || !should_enclose(slice, earlier))
                 break;
             if (earlier->end_ns > earlier->start_ns)
-                place = j;
+                index = j;
         }
-        memmove(&zones[place + 1], &zones[place], (i - place) * sizeof *zones);
-        zones[place] = zone;
+        memmove(&zones[index + 1], &zones[index], (i - index) * sizeof *zones);
+        zones[index] = zone;
     }
 }
 
+/* Whether the first zone is a label that ends inside a submit, command buffer or pass that begins
+ * in it. Such a label goes aside, so that it does not push the work itself off the first lane. */
 static bool first_cuts_work(struct held_zone *const *zones, size_t count)
 {
-    const struct span *label = &zones[0]->span;
+    const struct lane_slice *label = &zones[0]->slice;
     if (label->rank != RANK_LABEL)
         return false;
     for (size_t i = 1; i < count && i <= MAX_NEIGHBOURS; i++) {
-        const struct span *later = &zones[i]->span;
+        const struct lane_slice *later = &zones[i]->slice;
         if (later->start_ns >= label->end_ns)
             break;
         if (later->rank != RANK_LABEL && later->end_ns > label->end_ns)
@@ -104,8 +112,8 @@ static void write_earliest(struct flames *flames, struct held_zone **zones, size
 {
     put_outer_zones_first(zones, count);
     for (size_t i = 0; i < write_count; i++) {
-        flames->write(flames->context, &zones[i]->gpu, &zones[i]->span,
-                      first_cuts_work(zones + i, count - i));
+        zones[i]->slice.avoids_first_lane = first_cuts_work(zones + i, count - i);
+        flames->write(flames->context, &zones[i]->gpu, &zones[i]->slice);
         flames->held_bytes -= zones[i]->size;
         free(zones[i]);
     }

@@ -10,9 +10,7 @@ struct held_zone;
 
 /* Starts zeroed but for the first two members. */
 struct flames {
-    /* `cuts_work`: a label that ends inside a submit, command buffer or pass that begins in it. */
-    void (*write)(void *context, const struct trace_gpu_zone *zone, const struct span *span,
-                  bool cuts_work);
+    void (*write)(void *context, const struct trace_gpu_zone *zone, const struct lane_slice *slice);
     void *context;
     ARRAY(struct held_zone *) held; /* of all queues; bounded */
     size_t held_bytes;

@@ -133,13 +133,13 @@ static const char *type_of(enum trace_event_kind kind, const void *event)
                                                                : trace_event_variant(kind, event)];
 }
 
-#define DEFINE_WRITER(kind, type, ...)                                                            \
-    static bool write_##kind##_line(void *json, const struct type *e)                             \
-    {                                                                                             \
-        json_begin_object(json, NULL);                                                            \
-        json_string(json, "type", type_of(TRACE_EVENT_##kind, e)); \
-        TRACE_FIELDS_##kind(e) json_end_object(json);                                             \
-        return json_separate(json, "\n");                                                         \
+#define DEFINE_WRITER(kind, type, ...)                                \
+    static bool write_##kind##_line(void *json, const struct type *e) \
+    {                                                                 \
+        json_begin_object(json, NULL);                                \
+        json_string(json, "type", type_of(TRACE_EVENT_##kind, e));    \
+        TRACE_FIELDS_##kind(e) json_end_object(json);                 \
+        return json_separate(json, "\n");                             \
     }
 TRACE_EVENT_KINDS(DEFINE_WRITER, TRACE_SKIP)
 

@@ -3,20 +3,20 @@
 
 #include <stdlib.h>
 
-/* A span tries the first lanes, and as many of the others in turn, so its cost is bounded. */
+/* A slice tries the first lanes, and as many of the others in turn, so its cost is bounded. */
 enum { NEAR_LANES = 32 };
 
-enum fit { FIT_NONE, FIT_FREE, FIT_OWN_SUBMIT };
+enum lane_fit { FIT_NONE, FIT_FREE, FIT_OWN_SUBMIT };
 
-static bool is_over_before(const struct span *open, const struct span *next)
+static bool is_over_before(const struct lane_slice *open, const struct lane_slice *next)
 {
-    /* Times cannot tell whether a span of no length at another's very end is inside it. */
+    /* Times cannot tell whether a slice of no length at another's very end is inside it. */
     if (open->end_ns == next->start_ns && next->end_ns == next->start_ns)
         return open->rank >= next->rank || open->submit != next->submit;
     return open->end_ns <= next->start_ns;
 }
 
-static enum fit fit_inside(const struct span *outer, const struct span *inner)
+static enum lane_fit fit_inside(const struct lane_slice *outer, const struct lane_slice *inner)
 {
     if (inner->end_ns > outer->end_ns || outer->rank == RANK_LEAF)
         return FIT_NONE;
@@ -32,21 +32,21 @@ static void end_innermost(struct lanes *lanes, size_t index)
     lanes->write_end(lanes->context, index, lane->written_ns);
 }
 
-static enum fit try_lane(struct lanes *lanes, size_t index, const struct span *span)
+static enum lane_fit try_lane(struct lanes *lanes, size_t index, const struct lane_slice *slice)
 {
     const struct lane *lane = &lanes->all.items[index];
-    if (span->start_ns < lane->written_ns)
+    if (slice->start_ns < lane->written_ns)
         return FIT_NONE;
-    while (lane->open.count && is_over_before(&lane->open.items[lane->open.count - 1], span))
+    while (lane->open.count && is_over_before(&lane->open.items[lane->open.count - 1], slice))
         end_innermost(lanes, index);
-    return lane->open.count ? fit_inside(&lane->open.items[lane->open.count - 1], span) : FIT_FREE;
+    return lane->open.count ? fit_inside(&lane->open.items[lane->open.count - 1], slice) : FIT_FREE;
 }
 
-static size_t choose_lane(struct lanes *lanes, const struct span *span, size_t first)
+static size_t choose_lane(struct lanes *lanes, const struct lane_slice *slice, size_t first)
 {
     size_t chosen = lanes->all.count;
     for (size_t i = first; i < lanes->all.count && i < NEAR_LANES; i++) {
-        enum fit fit = try_lane(lanes, i, span);
+        enum lane_fit fit = try_lane(lanes, i, slice);
         if (fit == FIT_OWN_SUBMIT)
             return i;
         if (fit == FIT_FREE && chosen == lanes->all.count)
@@ -56,20 +56,20 @@ static size_t choose_lane(struct lanes *lanes, const struct span *span, size_t f
         return chosen;
     for (size_t tries = 0; tries < NEAR_LANES; tries++, lanes->next_far_lane++) {
         lanes->next_far_lane %= lanes->all.count - NEAR_LANES;
-        if (try_lane(lanes, NEAR_LANES + lanes->next_far_lane, span) != FIT_NONE)
+        if (try_lane(lanes, NEAR_LANES + lanes->next_far_lane, slice) != FIT_NONE)
             return NEAR_LANES + lanes->next_far_lane;
     }
     return lanes->all.count;
 }
 
-size_t lanes_place(struct lanes *lanes, const struct span *span, bool spare_first_lane)
+size_t lanes_add(struct lanes *lanes, const struct lane_slice *slice)
 {
     if (lanes->all.count == 0)
         ARRAY_APPEND(lanes->all, (struct lane){.written_ns = INT64_MIN});
-    size_t index = choose_lane(lanes, span, spare_first_lane ? 1 : 0);
+    size_t index = choose_lane(lanes, slice, slice->avoids_first_lane ? 1 : 0);
     struct lane *lane = ARRAY_AT(lanes->all, index);
-    ARRAY_APPEND(lane->open, *span);
-    lane->written_ns = span->start_ns;
+    ARRAY_APPEND(lane->open, *slice);
+    lane->written_ns = slice->start_ns;
     return index;
 }
 

@@ -1,24 +1,17 @@
-/* Perfetto's own format: track events with interned names, packed by protobuf-c one at a time.
- * Its structures take strings and arrays that are not const, but packing only reads them. */
-#include "cli/export/perfetto.h"
-
+/* Perfetto's own format: a timeline as track events with interned names. */
 #include "cli/export/exporter.h"
-#include "format/fields.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "cli/export/perfetto_system.h"
+#include "cli/export/timeline.h"
 
 enum {
-    SEQUENCE_ID = 1,
     LOG_PRIORITY_VERBOSE = 2, /* the others follow as our severities do */
-    FLUSH_SIZE = 64 * 1024,
-    PATTERN_COUNT = 1 << 14,
-    PATTERN_TIME_OFFSET = 3, /* past the tag and length of the packet, and the tag of its time */
+    CACHE_SIZE = 1 << 14,
+    TIME_OFFSET = 3, /* past the tag and length of the packet, and the tag of its time */
 };
 
-/* Most edges of CPU zones differ from an earlier one only in their time, which is their packet's
- * first field. Copying that one's bytes takes a tenth of the time that packing does. */
-struct pattern {
+/* Most begins and ends of CPU zones differ from an earlier one only in their time, which is their
+ * packet's first field. Copying that one's bytes takes a tenth of the time that packing does. */
+struct packed_event {
     const struct trace_site *site;
     uint32_t track_id;
     uint8_t type;
@@ -27,67 +20,27 @@ struct pattern {
     uint8_t bytes[48]; /* enough for a 64-bit time, three 32-bit ids and the small fields */
 };
 
-static void flush(struct perfetto *perfetto)
-{
-    output_write(perfetto->output, perfetto->buffer.items, perfetto->buffer.count);
-    perfetto->buffer.count = 0;
-}
+struct perfetto {
+    struct perfetto_system system; /* first, since it shares the writer's context */
+    struct perfetto_packets packets;
+    struct packed_event *cache;
+    ARRAY(bool) sites_interned;
+    struct map categories, keys;
+    uint64_t last_message_iid;
+    ARRAY(Pf__Annotation) annotations;       /* scratch */
+    ARRAY(Pf__Annotation *) annotation_list; /* scratch */
+};
 
-/* Room for `size` bytes at the end of the buffer. */
-static uint8_t *make_room(struct perfetto *perfetto, size_t size)
-{
-    if (perfetto->buffer.count >= FLUSH_SIZE)
-        flush(perfetto);
-    const size_t end = perfetto->buffer.count + size;
-    if (end > perfetto->buffer.capacity && !array_fit(&perfetto->buffer, end))
-        out_of_memory();
-    return perfetto->buffer.items + perfetto->buffer.count;
-}
-
-void write_packet(struct perfetto *perfetto, Pf__Packet *packet)
-{
-    Pf__Trace trace = PF__TRACE__INIT;
-    trace.n_packet = 1;
-    trace.packet = &packet;
-    packet->sequence_id = SEQUENCE_ID;
-    uint8_t *bytes = make_room(perfetto, pf__trace__get_packed_size(&trace));
-    perfetto->last_packet_size = pf__trace__pack(&trace, bytes);
-    perfetto->buffer.count += perfetto->last_packet_size;
-}
-
-void write_interned(struct perfetto *perfetto, Pf__Interned *interned)
-{
-    Pf__Packet packet = PF__PACKET__INIT;
-    packet.interned = interned;
-    write_packet(perfetto, &packet);
-}
-
-Pf__Name name_of(uint64_t iid, const char *text)
-{
-    Pf__Name name = PF__NAME__INIT;
-    name.iid = iid;
-    name.name = (char *)text;
-    return name;
-}
-
-bool intern(struct dictionary *table, uint64_t key, uint64_t *iid)
-{
-    const size_t known = table->values.count;
-    const struct entry *entry = dictionary_get(table, key, "", sizeof *entry);
-    *iid = (uint64_t)entry->index + 1;
-    return *iid > known;
-}
-
-/* Found by its address, which stays the same for the whole reading. */
-static uint64_t intern_string(struct perfetto *perfetto, struct dictionary *table, const char *text)
+/* A text is found by its address, which stays the same for the whole reading. */
+static uint64_t intern_string(struct perfetto *perfetto, struct map *table, const char *text)
 {
     uint64_t iid;
-    if (!intern(table, (uintptr_t)text, &iid))
+    if (!perfetto_intern(table, (uintptr_t)text, &iid))
         return iid;
-    Pf__Name name = name_of(iid, text);
+    Pf__Name name = perfetto_name(iid, text);
     Pf__Interned interned = PF__INTERNED__INIT;
     *(table == &perfetto->categories ? &interned.category : &interned.annotation_name) = &name;
-    write_interned(perfetto, &interned);
+    packets_write_interned(&perfetto->packets, &interned);
     return iid;
 }
 
@@ -100,7 +53,7 @@ static uint64_t intern_site(struct perfetto *perfetto, const struct trace_site *
         return iid;
     *is_interned = true;
 
-    Pf__Name name = name_of(iid, site->name);
+    Pf__Name name = perfetto_name(iid, site->name);
     Pf__Location location = PF__LOCATION__INIT;
     location.iid = iid;
     location.file = (char *)site->file;
@@ -109,7 +62,7 @@ static uint64_t intern_site(struct perfetto *perfetto, const struct trace_site *
     Pf__Interned interned = PF__INTERNED__INIT;
     interned.event_name = &name;
     interned.location = site->file[0] ? &location : NULL;
-    write_interned(perfetto, &interned);
+    packets_write_interned(&perfetto->packets, &interned);
     return iid;
 }
 
@@ -121,9 +74,10 @@ static Pf__Counter__Unit unit_of(const char *text)
                                         : PF__COUNTER__UNIT__OTHER;
 }
 
-static void write_track(void *perfetto, const struct track *track,
+static void write_track(void *context, const struct timeline_track *track,
                         const struct track_labels *labels)
 {
+    struct perfetto *perfetto = context;
     Pf__Track descriptor = PF__TRACK__INIT;
     Pf__Process process = PF__PROCESS__INIT;
     Pf__Thread thread = PF__THREAD__INIT;
@@ -133,7 +87,7 @@ static void write_track(void *perfetto, const struct track *track,
 
     if (track->type == TRACK_PROCESS) {
         if (track->id == 1)
-            write_clocks(perfetto, track->process);
+            perfetto_write_clocks(&perfetto->system, track->process);
         process.pid = (int32_t)track->process->pid;
         process.name = name;
         descriptor.process = &process;
@@ -156,7 +110,7 @@ static void write_track(void *perfetto, const struct track *track,
     }
     Pf__Packet packet = PF__PACKET__INIT;
     packet.track = &descriptor;
-    write_packet(perfetto, &packet);
+    packets_write(&perfetto->packets, &packet);
 }
 
 static Pf__Annotation annotation_of(struct perfetto *perfetto,
@@ -193,20 +147,20 @@ static Pf__Annotation annotation_of(struct perfetto *perfetto,
     return annotation;
 }
 
-static void annotate(struct perfetto *perfetto, Pf__Event *event, const struct edge *edge)
+static void annotate(struct perfetto *perfetto, Pf__Event *event, const struct track_event *drawn)
 {
     /* Backwards, so that the annotations have stopped moving when their addresses are taken. */
-    for (size_t i = edge->argument_count; i-- > 0;) {
+    for (size_t i = drawn->argument_count; i-- > 0;) {
         Pf__Annotation *annotation = ARRAY_AT(perfetto->annotations, i);
-        *annotation = annotation_of(perfetto, &edge->arguments[i]);
+        *annotation = annotation_of(perfetto, &drawn->arguments[i]);
         *ARRAY_AT(perfetto->annotation_list, i) = annotation;
     }
     event->annotations = perfetto->annotation_list.items;
-    event->n_annotations = edge->argument_count;
+    event->n_annotations = drawn->argument_count;
 }
 
-static void write_event(struct perfetto *perfetto, const struct track *track, int64_t time_ns,
-                        Pf__Event *event)
+static void pack_event(struct perfetto *perfetto, const struct timeline_track *track,
+                       int64_t time_ns, Pf__Event *event)
 {
     Pf__Packet packet = PF__PACKET__INIT;
     packet.has_timestamp = true;
@@ -216,54 +170,55 @@ static void write_event(struct perfetto *perfetto, const struct track *track, in
     packet.sequence_flags = PF__PACKET__FLAG__NEEDS_STATE;
     packet.event = event;
     event->track_uuid = track->id;
-    write_packet(perfetto, &packet);
+    packets_write(&perfetto->packets, &packet);
 }
 
 static const Pf__Event__Type event_types[] = {
-    [EDGE_BEGIN] = PF__EVENT__TYPE__BEGIN,
-    [EDGE_END] = PF__EVENT__TYPE__END,
-    [EDGE_INSTANT] = PF__EVENT__TYPE__INSTANT,
+    [TRACK_BEGIN] = PF__EVENT__TYPE__BEGIN,
+    [TRACK_END] = PF__EVENT__TYPE__END,
+    [TRACK_INSTANT] = PF__EVENT__TYPE__INSTANT,
 };
 
-/* It also lists a message in Perfetto's table of logs. */
+/* A log entry also lists a message in Perfetto's table of logs. */
 static Pf__Log log_of(struct perfetto *perfetto, const struct trace_message *message)
 {
-    Pf__Name body = name_of(++perfetto->last_message_iid, message->instant.zone.attributes->text);
+    Pf__Name body =
+        perfetto_name(++perfetto->last_message_iid, message->instant.zone.attributes->text);
     Pf__Interned interned = PF__INTERNED__INIT;
     interned.log_body = &body;
-    write_interned(perfetto, &interned);
+    packets_write_interned(&perfetto->packets, &interned);
     Pf__Log log = PF__LOG__INIT;
     log.body_iid = body.iid;
     log.priority = LOG_PRIORITY_VERBOSE + message->severity;
     return log;
 }
 
-static void write_full_edge(struct perfetto *perfetto, const struct track *track,
-                            const struct edge *edge)
+static void write_full_event(struct perfetto *perfetto, const struct timeline_track *track,
+                             const struct track_event *drawn)
 {
     Pf__Event event = PF__EVENT__INIT;
-    event.type = event_types[edge->type];
-    event.name = (char *)edge->name;
-    if (edge->site) {
-        event.name_iid = event.location_iid = intern_site(perfetto, edge->site);
-        event.has_name_iid = !edge->name;
-        event.has_location_iid = edge->site->file[0] != '\0';
+    event.type = event_types[drawn->type];
+    event.name = (char *)drawn->name;
+    if (drawn->site) {
+        event.name_iid = event.location_iid = intern_site(perfetto, drawn->site);
+        event.has_name_iid = !drawn->name;
+        event.has_location_iid = drawn->site->file[0] != '\0';
     }
-    if (edge->category) {
-        event.category_iid = intern_string(perfetto, &perfetto->categories, edge->category);
+    if (drawn->category) {
+        event.category_iid = intern_string(perfetto, &perfetto->categories, drawn->category);
         event.has_category_iid = true;
     }
     Pf__Log log;
-    if (edge->message) {
-        log = log_of(perfetto, edge->message);
+    if (drawn->message) {
+        log = log_of(perfetto, drawn->message);
         event.log = &log;
     }
-    annotate(perfetto, &event, edge);
-    event.flow_ids = (uint64_t *)edge->flows.outgoing;
-    event.n_flow_ids = edge->flows.outgoing_count;
-    event.terminating_flow_ids = (uint64_t *)edge->flows.incoming;
-    event.n_terminating_flow_ids = edge->flows.incoming_count;
-    write_event(perfetto, track, edge->time_ns, &event);
+    annotate(perfetto, &event, drawn);
+    event.flow_ids = (uint64_t *)drawn->flows.outgoing;
+    event.n_flow_ids = drawn->flows.outgoing_count;
+    event.terminating_flow_ids = (uint64_t *)drawn->flows.incoming;
+    event.n_terminating_flow_ids = drawn->flows.incoming_count;
+    pack_event(perfetto, track, drawn->time_ns, &event);
 }
 
 static size_t varint_size(uint64_t value)
@@ -271,37 +226,43 @@ static size_t varint_size(uint64_t value)
     return (size_t)(70 - __builtin_clzll(value | 1)) / 7;
 }
 
-static void write_plain_edge(struct perfetto *perfetto, const struct track *track,
-                             const struct edge *edge)
+static void write_cached_event(struct perfetto *perfetto, const struct timeline_track *track,
+                               const struct track_event *drawn)
 {
-    const uint32_t number = edge->site ? edge->site->index + 1 : 0;
-    struct pattern *pattern = &perfetto->patterns[(number + 1021 * track->id) % PATTERN_COUNT];
-    const size_t time_size = varint_size((uint64_t)edge->time_ns);
-    if (pattern->site == edge->site && pattern->track_id == track->id &&
-        pattern->type == edge->type && pattern->time_size == time_size) {
-        uint8_t *bytes = make_room(perfetto, sizeof pattern->bytes);
-        memcpy(bytes, pattern->bytes, sizeof pattern->bytes);
-        put_uint(bytes + PATTERN_TIME_OFFSET, (uint64_t)edge->time_ns);
-        perfetto->buffer.count += pattern->size;
+    const uint32_t number = drawn->site ? drawn->site->index + 1 : 0;
+    struct packed_event *cached = &perfetto->cache[(number + 1021 * track->id) % CACHE_SIZE];
+    const size_t time_size = varint_size((uint64_t)drawn->time_ns);
+    if (cached->site == drawn->site && cached->track_id == track->id &&
+        cached->type == drawn->type && cached->time_size == time_size) {
+        uint8_t *bytes = packets_reserve(&perfetto->packets, sizeof cached->bytes);
+        memcpy(bytes, cached->bytes, sizeof cached->bytes);
+        uint8_t *out = bytes + TIME_OFFSET;
+        uint64_t time = (uint64_t)drawn->time_ns;
+        for (; time > 0x7f; time >>= 7)
+            *out++ = (uint8_t)(time | 0x80);
+        *out = (uint8_t)time;
+        perfetto->packets.buffer.count += cached->size;
         return;
     }
-    write_full_edge(perfetto, track, edge);
-    const size_t size = perfetto->last_packet_size;
-    *pattern = (struct pattern){edge->site, track->id, (uint8_t)edge->type, (uint8_t)time_size,
-                                .size = (uint8_t)size};
-    memcpy(pattern->bytes, perfetto->buffer.items + perfetto->buffer.count - size, size);
+    write_full_event(perfetto, track, drawn);
+    const size_t size = perfetto->packets.last_size;
+    *cached = (struct packed_event){drawn->site, track->id, (uint8_t)drawn->type,
+                                    (uint8_t)time_size, .size = (uint8_t)size};
+    memcpy(cached->bytes, perfetto->packets.buffer.items + perfetto->packets.buffer.count - size,
+           size);
 }
 
-static void write_edge(void *perfetto, const struct track *track, const struct edge *edge)
+static void write_event(void *perfetto, const struct timeline_track *track,
+                        const struct track_event *drawn)
 {
-    if (edge->name || edge->category || edge->argument_count || edge->flows.outgoing_count ||
-        edge->flows.incoming_count || edge->message)
-        write_full_edge(perfetto, track, edge);
+    if (drawn->name || drawn->category || drawn->argument_count || drawn->flows.outgoing_count ||
+        drawn->flows.incoming_count || drawn->message)
+        write_full_event(perfetto, track, drawn);
     else
-        write_plain_edge(perfetto, track, edge);
+        write_cached_event(perfetto, track, drawn);
 }
 
-static void write_counter(void *perfetto, const struct track *track,
+static void write_counter(void *perfetto, const struct timeline_track *track,
                           const struct trace_counter *counter)
 {
     Pf__Event event = PF__EVENT__INIT;
@@ -310,39 +271,41 @@ static void write_counter(void *perfetto, const struct track *track,
     event.has_double_counter_value = counter->is_double;
     event.double_counter_value = counter->double_value;
     event.counter_value = counter->value;
-    write_event(perfetto, track, counter->time_ns, &event);
+    pack_event(perfetto, track, counter->time_ns, &event);
 }
 
 static bool write_perfetto(struct input *input, struct output *output)
 {
     static const struct timeline_writer writer = {
         .track = write_track,
-        .edge = write_edge,
+        .event = write_event,
         .counter = write_counter,
-        .sample = write_perf_sample,
-        .context_switch = write_sched_switch,
-        .wakeup = write_sched_waking,
+        .sample = perfetto_write_sample,
+        .context_switch = perfetto_write_switch,
+        .wakeup = perfetto_write_wakeup,
     };
-    struct perfetto perfetto = {
-        .output = output, .patterns = allocated(calloc(PATTERN_COUNT, sizeof(struct pattern)))};
+    struct perfetto perfetto = {.system.packets = &perfetto.packets,
+                                .packets.output = output,
+                                .cache =
+                                    allocated(calloc(CACHE_SIZE, sizeof(struct packed_event)))};
     Pf__Packet first = PF__PACKET__INIT;
     Pf__Defaults defaults = PF__DEFAULTS__INIT;
     defaults.clock = PF__CLOCK__ID__MONOTONIC;
     first.defaults = &defaults;
     first.has_sequence_flags = true;
     first.sequence_flags = PF__PACKET__FLAG__STATE_CLEARED;
-    write_packet(&perfetto, &first);
+    packets_write(&perfetto.packets, &first);
 
     bool whole = timeline_write(input, output, &writer, &perfetto);
-    flush(&perfetto);
-    free(perfetto.buffer.items);
-    free(perfetto.patterns);
+    packets_flush(&perfetto.packets);
+    free(perfetto.packets.buffer.items);
+    free(perfetto.cache);
     free(perfetto.sites_interned.items);
     free(perfetto.annotations.items);
     free(perfetto.annotation_list.items);
-    dictionary_free(&perfetto.categories);
-    dictionary_free(&perfetto.keys);
-    perfetto_system_free(&perfetto);
+    map_clear(&perfetto.categories);
+    map_clear(&perfetto.keys);
+    perfetto_system_free(&perfetto.system);
     return whole;
 }
 

@@ -1,14 +1,11 @@
-/* Clocks, samples and scheduling in the forms of Perfetto's own recorders, which its viewer draws
- * as flame graphs, tracks of cores and states of threads. */
-#include "cli/export/perfetto.h"
+/* Writes Perfetto's clock snapshot, perf samples and ftrace events. */
+#include "cli/export/perfetto_system.h"
 
 #include "format/hash.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 enum {
     MAX_KNOWN_STACKS = 1 << 18, /* past it they are described anew */
+    MAX_CORES = 1024,           /* Perfetto takes no more */
     USUAL_PRIORITY = 120,
 };
 
@@ -22,7 +19,7 @@ static Pf__Clock clock_at(Pf__Clock__Id id, int64_t ns, int64_t offset_ns)
     return clock;
 }
 
-void write_clocks(struct perfetto *perfetto, const struct trace_process *process)
+void perfetto_write_clocks(struct perfetto_system *system, const struct trace_process *process)
 {
     Pf__Clock clocks[] = {
         clock_at(PF__CLOCK__ID__MONOTONIC, process->start_ns, 0),
@@ -36,90 +33,91 @@ void write_clocks(struct perfetto *perfetto, const struct trace_process *process
     snapshot.primary = PF__CLOCK__ID__MONOTONIC;
     Pf__Packet packet = PF__PACKET__INIT;
     packet.clocks = &snapshot;
-    write_packet(perfetto, &packet);
-    perfetto->ftrace_ns = process->start_ns;
-    perfetto->ftrace_boot_ns = (int64_t)clocks[1].time;
+    packets_write(system->packets, &packet);
+    system->ftrace_ns = process->start_ns;
+    system->ftrace_boot_ns = (int64_t)clocks[1].time;
 }
 
-static uint64_t intern_module(struct perfetto *perfetto, const char *path)
+static uint64_t intern_module(struct perfetto_system *system, const char *path)
 {
     Pf__Mapping mapping = PF__MAPPING__INIT;
-    if (!intern(&perfetto->modules, hash_bytes(0, path, strlen(path)), &mapping.iid))
+    if (!perfetto_intern(&system->modules, hash_bytes(0, path, strlen(path)), &mapping.iid))
         return mapping.iid;
     /* Perfetto puts a slash in front. */
-    Pf__Name name = name_of(mapping.iid, path + (path[0] == '/'));
+    Pf__Name name = perfetto_name(mapping.iid, path + (path[0] == '/'));
     Pf__Interned interned = PF__INTERNED__INIT;
     mapping.path_iid = name.iid;
     interned.mapping_path = &name;
     interned.mapping = &mapping;
-    write_interned(perfetto, &interned);
+    packets_write_interned(system->packets, &interned);
     return mapping.iid;
 }
 
 /* A flame graph shows functions, so all the frames of one are the same frame. */
-static uint64_t intern_function(struct perfetto *perfetto, const struct trace_stack_frame *frame)
+static uint64_t intern_function(struct perfetto_system *system,
+                                const struct trace_stack_frame *frame)
 {
     const uint64_t iid = (uint64_t)frame->function_index + 1;
-    bool *is_interned = ARRAY_AT(perfetto->functions_interned, frame->function_index);
+    bool *is_interned = ARRAY_AT(system->functions_interned, frame->function_index);
     if (*is_interned)
         return iid;
     *is_interned = true;
-    Pf__Name name = name_of(iid, frame->function);
+    Pf__Name name = perfetto_name(iid, frame->function);
     Pf__Frame described = PF__FRAME__INIT;
     described.iid = described.function_name_iid = described.address = iid;
-    described.mapping_iid = intern_module(perfetto, frame->module);
+    described.mapping_iid = intern_module(system, frame->module);
     Pf__Interned interned = PF__INTERNED__INIT;
     interned.function_name = &name;
     interned.frame = &described;
-    write_interned(perfetto, &interned);
+    packets_write_interned(system->packets, &interned);
     return iid;
 }
 
-static uint64_t intern_stack(struct perfetto *perfetto, const struct trace_stack *stack)
+static uint64_t intern_stack(struct perfetto_system *system, const struct trace_stack *stack)
 {
     for (size_t i = 0; i < stack->count; i++) {
-        const uint64_t iid = intern_function(perfetto, stack->frames[stack->count - 1 - i]);
-        *ARRAY_AT(perfetto->frame_iids, i) = iid;
+        const uint64_t iid = intern_function(system, stack->frames[stack->count - 1 - i]);
+        *ARRAY_AT(system->frame_iids, i) = iid;
     }
     Pf__Callstack callstack = PF__CALLSTACK__INIT;
-    callstack.frame_iids = perfetto->frame_iids.items;
+    callstack.frame_iids = system->frame_iids.items;
     callstack.n_frame_iids = stack->count;
-    if (perfetto->stacks.values.count == MAX_KNOWN_STACKS) {
-        perfetto->forgotten_stacks += MAX_KNOWN_STACKS;
-        dictionary_free(&perfetto->stacks);
+    if (map_count(&system->stacks) == MAX_KNOWN_STACKS) {
+        system->forgotten_stacks += MAX_KNOWN_STACKS;
+        map_clear(&system->stacks);
     }
-    const bool is_new = intern(&perfetto->stacks,
-                               hash_bytes(0, callstack.frame_iids, stack->count * sizeof(uint64_t)),
-                               &callstack.iid);
-    callstack.iid += perfetto->forgotten_stacks;
+    const bool is_new = perfetto_intern(
+        &system->stacks, hash_bytes(0, callstack.frame_iids, stack->count * sizeof(uint64_t)),
+        &callstack.iid);
+    callstack.iid += system->forgotten_stacks;
     if (is_new) {
         Pf__Interned interned = PF__INTERNED__INIT;
         interned.callstack = &callstack;
-        write_interned(perfetto, &interned);
+        packets_write_interned(system->packets, &interned);
     }
     return callstack.iid;
 }
 
 static bool is_core(int32_t core)
 {
-    return core >= 0 && core < PERFETTO_MAX_CORES;
+    return core >= 0 && core < MAX_CORES;
 }
 
-bool write_perf_sample(void *context, const struct trace_sample *sample)
+bool perfetto_write_sample(void *context, const struct trace_sample *sample)
 {
-    struct perfetto *perfetto = context;
+    struct perfetto_system *system = context;
     Pf__PerfSample described = PF__PERF_SAMPLE__INIT;
     described.cpu = is_core(sample->core) ? (uint32_t)sample->core : 0;
     described.pid = sample->thread->process->pid;
     described.tid = sample->thread->unique_tid;
-    described.callstack_iid = intern_stack(perfetto, &sample->stack);
-    described.total_weight = *ARRAY_AT(perfetto->weights, described.cpu) += sample->weight;
+    described.callstack_iid = intern_stack(system, &sample->stack);
+    described.total_weight = *ARRAY_AT(system->weights, described.cpu) += sample->weight;
     Pf__Packet packet = PF__PACKET__INIT;
     packet.has_timestamp = packet.has_sequence_flags = true;
     packet.timestamp = (uint64_t)sample->time_ns;
     packet.sequence_flags = PF__PACKET__FLAG__NEEDS_STATE;
     packet.perf_sample = &described;
-    write_packet(perfetto, &packet);
+    packets_write(system->packets, &packet);
     return true;
 }
 
@@ -139,22 +137,22 @@ static bool is_local(const struct trace_thread *thread)
     return !thread || !thread->process->by_wall_clock;
 }
 
-static void write_ftrace(struct perfetto *perfetto, int32_t core, Pf__FtraceEvent *event)
+static void write_ftrace(struct perfetto_system *system, int32_t core, Pf__FtraceEvent *event)
 {
     Pf__Ftrace ftrace = PF__FTRACE__INIT;
     ftrace.clock = PF__FTRACE__CLOCK_ID__OWN;
     Pf__Packet packet = PF__PACKET__INIT;
     packet.ftrace = &ftrace;
-    if (!perfetto->has_ftrace) {
-        ftrace.has_time = ftrace.has_boot_time = perfetto->has_ftrace = true;
-        ftrace.time = perfetto->ftrace_ns;
-        ftrace.boot_time = perfetto->ftrace_boot_ns;
-        write_packet(perfetto, &packet);
+    if (!system->has_ftrace) {
+        ftrace.has_time = ftrace.has_boot_time = system->has_ftrace = true;
+        ftrace.time = system->ftrace_ns;
+        ftrace.boot_time = system->ftrace_boot_ns;
+        packets_write(system->packets, &packet);
         ftrace.has_time = ftrace.has_boot_time = false;
     }
     ftrace.cpu = (uint32_t)core;
     ftrace.event = event;
-    write_packet(perfetto, &packet);
+    packets_write(system->packets, &packet);
 }
 
 /* Linux's bits. An unknown state is drawn as asleep. */
@@ -166,7 +164,7 @@ static int64_t state_bits(const char *state)
                                            : 1;
 }
 
-bool write_sched_switch(void *context, const struct trace_switch *event)
+bool perfetto_write_switch(void *context, const struct trace_switch *event)
 {
     if (!is_core(event->core) || !is_local(event->from) || !is_local(event->to))
         return false;
@@ -185,7 +183,7 @@ bool write_sched_switch(void *context, const struct trace_switch *event)
     return true;
 }
 
-bool write_sched_waking(void *context, const struct trace_wakeup *wakeup)
+bool perfetto_write_wakeup(void *context, const struct trace_wakeup *wakeup)
 {
     if (!is_core(wakeup->core) || !is_local(wakeup->thread))
         return false;
@@ -200,11 +198,11 @@ bool write_sched_waking(void *context, const struct trace_wakeup *wakeup)
     return true;
 }
 
-void perfetto_system_free(struct perfetto *perfetto)
+void perfetto_system_free(struct perfetto_system *system)
 {
-    dictionary_free(&perfetto->modules);
-    dictionary_free(&perfetto->stacks);
-    free(perfetto->functions_interned.items);
-    free(perfetto->frame_iids.items);
-    free(perfetto->weights.items);
+    map_clear(&system->modules);
+    map_clear(&system->stacks);
+    free(system->functions_interned.items);
+    free(system->frame_iids.items);
+    free(system->weights.items);
 }

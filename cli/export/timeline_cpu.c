@@ -1,34 +1,38 @@
-/* The tracks on which slices nest as the program made them, and those of locks. */
-#include "cli/export/timeline_state.h"
+/* Draws zones, slices, instants, messages, runs of fibers, and uses of locks. */
+#include "cli/export/timeline_cpu.h"
 
-#include "cli/common/base.h"
+#include "base/text.h"
 #include "cli/common/texts.h"
 
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
+/* A zone that has not ended. */
+struct drawn_zone {
+    enum { ZONE_UNWRITTEN, ZONE_BEGUN, ZONE_ASIDE } state;
+    const struct trace_site *site; /* these two as its begin had them */
+    size_t outgoing_count;
+};
 
 /* What a slice shows as arguments, besides the program's own. */
-struct notes {
+struct slice_notes {
     struct trace_argument items[12];
     size_t count;
     struct color_text color;
     char *stack;
 };
 
-static void note_text(struct notes *notes, const char *key, const char *text)
+static void note_text(struct slice_notes *notes, const char *key, const char *text)
 {
     notes->items[notes->count++] = (struct trace_argument){key, TRACE_STRING, .string_value = text};
 }
 
-static void note_number(struct notes *notes, const char *key, uint64_t number)
+static void note_number(struct slice_notes *notes, const char *key, uint64_t number)
 {
     notes->items[notes->count++] =
         (struct trace_argument){key, TRACE_UINT, .unsigned_value = number};
 }
 
 /* Starts the notes; free() their stack. */
-static inline void note_zone(struct notes *notes, const struct trace_cpu_zone *cpu, bool with_text)
+static inline void note_zone(struct slice_notes *notes, const struct trace_cpu_zone *cpu,
+                             bool with_text)
 {
     const struct trace_attributes *attributes = cpu->zone.attributes;
     notes->count = 0;
@@ -59,53 +63,49 @@ static inline void note_zone(struct notes *notes, const struct trace_cpu_zone *c
         note_number(notes, "track_id", cpu->track_id);
 }
 
-static bool on_thread(void *context, const struct trace_thread *thread)
+void cpu_tracks_add_thread(struct cpu_tracks *cpu, const struct trace_thread *thread)
 {
-    struct timeline *timeline = context;
-    struct nest *nest = ARRAY_AT(timeline->threads, thread->index);
-    free(nest->label);
-    nest->label = thread_label(thread);
+    struct zone_track *own = ARRAY_AT(cpu->threads, thread->index);
+    free(own->label);
+    own->label = thread_label(thread);
     char *name = NULL;
     if (thread->fiber)
-        name = thread->group[0] ? text_format("Fiber of %s: %s", thread->group, nest->label)
-                                : titled("Fiber", nest->label);
-    nest->track.type = thread->fiber ? TRACK_FIBER : TRACK_THREAD;
-    nest->track.process = thread->process;
-    nest->track.thread = thread;
-    nest->track =
-        announce(timeline, nest->track, (struct track_labels){.name = name ? name : thread->name});
+        name = thread->group[0] ? text_format("Fiber of %s: %s", thread->group, own->label)
+                                : track_name_format("Fiber", own->label);
+    own->track.type = thread->fiber ? TRACK_FIBER : TRACK_THREAD;
+    own->track.process = thread->process;
+    own->track.thread = thread;
+    own->track = tracks_announce(cpu->tracks, own->track,
+                                 (struct track_labels){.name = name ? name : thread->name});
     free(name);
-    return true;
 }
 
-static bool on_track(void *context, const struct trace_track *track)
+void cpu_tracks_add_track(struct cpu_tracks *cpu, const struct trace_track *track)
 {
-    struct timeline *timeline = context;
-    struct nest *nest = ARRAY_AT(timeline->tracks, track->index);
-    const struct nest *parent =
-        track->parent ? &timeline->tracks.items[track->parent->index] : NULL;
-    nest->label = parent ? text_format("%s / %s", parent->label, track->name)
-                         : text_format("%s", track->name);
-    nest->track = announce(timeline,
-                           (struct track){.parent_id = parent ? parent->track.id : 0,
-                                          .type = TRACK_PROGRAM,
-                                          .process = track->process},
-                           (struct track_labels){.name = track->name, .path = nest->label});
-    return true;
+    struct zone_track *own = ARRAY_AT(cpu->program_tracks, track->index);
+    const struct zone_track *parent =
+        track->parent ? &cpu->program_tracks.items[track->parent->index] : NULL;
+    own->label = parent ? text_format("%s / %s", parent->label, track->name)
+                        : text_format("%s", track->name);
+    own->track = tracks_announce(cpu->tracks,
+                                 (struct timeline_track){.parent_id = parent ? parent->track.id : 0,
+                                                         .type = TRACK_PROGRAM,
+                                                         .process = track->process},
+                                 (struct track_labels){.name = track->name, .path = own->label});
 }
 
-static struct nest *nest_of(struct timeline *timeline, const struct trace_cpu_zone *cpu)
+static struct zone_track *track_of(struct cpu_tracks *cpu, const struct trace_cpu_zone *zone)
 {
-    return cpu->track ? ARRAY_AT(timeline->tracks, cpu->track->index)
-                      : ARRAY_AT(timeline->threads, cpu->thread->index);
+    return zone->track ? ARRAY_AT(cpu->program_tracks, zone->track->index)
+                       : ARRAY_AT(cpu->threads, zone->thread->index);
 }
 
-static inline struct edge zone_begin(const struct trace_zone *zone)
+static inline struct track_event begin_of(const struct trace_zone *zone)
 {
     const bool is_one_off =
         zone->name != zone->site->name && strcmp(zone->name, zone->site->name) != 0;
-    return (struct edge){
-        .type = EDGE_BEGIN,
+    return (struct track_event){
+        .type = TRACK_BEGIN,
         .time_ns = zone->start_ns,
         .start_ns = zone->start_ns,
         .site = zone->site,
@@ -114,169 +114,181 @@ static inline struct edge zone_begin(const struct trace_zone *zone)
         .flows = {zone->flows.outgoing, .outgoing_count = zone->flows.outgoing_count}};
 }
 
+static inline void add_details(struct cpu_tracks *cpu, struct track_event *event,
+                               const struct trace_zone *zone, const struct slice_notes *notes)
+{
+    event->flows = zone->flows;
+    event->arguments = zone->arguments;
+    event->argument_count = zone->argument_count;
+    if (notes->count)
+        tracks_add_arguments(cpu->tracks, event, notes->items, notes->count);
+}
+
 /* A zone arrives after its children, but its begin must not follow theirs. Where the viewer sorts,
- * that matters only if they start together; the others wait, so their begins can carry all their
- * flows. With the caller's own times, a slice may overlap those before it, and then goes aside. */
-static void begin_ancestors(struct timeline *timeline, struct nest *nest,
+ * that matters only if they start together, or are clipped to; the others wait, so their begins can
+ * carry all their flows. A slice with the program's own times may overlap those before it, and then
+ * goes aside. */
+static void begin_ancestors(struct cpu_tracks *cpu, struct zone_track *own,
                             const struct trace_cpu_zone *parent, int64_t start_ns)
 {
-    const bool is_programs = nest->track.type == TRACK_PROGRAM;
+    struct tracks *tracks = cpu->tracks;
+    const bool is_programs = own->track.type == TRACK_PROGRAM;
+    const bool begins_all =
+        tracks->writer->needs_time_order || is_programs ||
+        (tracks->clips &&
+         start_ns <= selection_window(tracks->selection, own->track.process).from_ns);
     size_t count = 0;
-    for (; parent && ARRAY_AT(nest->open, parent->depth)->state == ZONE_UNWRITTEN &&
-           (timeline->writer->needs_time_order || is_programs || parent->zone.start_ns == start_ns);
+    for (; parent && (begins_all || parent->zone.start_ns == start_ns) &&
+           ARRAY_AT(own->open, parent->depth)->state == ZONE_UNWRITTEN;
          parent = parent->parent, count++)
-        *ARRAY_AT(timeline->ancestors, count) = parent;
+        *ARRAY_AT(cpu->ancestors, count) = parent;
 
     while (count--) {
-        const struct trace_cpu_zone *ancestor = timeline->ancestors.items[count];
+        const struct trace_cpu_zone *ancestor = cpu->ancestors.items[count];
         const struct trace_zone *zone = &ancestor->zone;
-        struct open_zone *open = &nest->open.items[ancestor->depth];
-        *open = (struct open_zone){ZONE_BEGUN, zone->site, zone->flows.outgoing_count};
-        if ((is_programs && zone->start_ns < nest->written_ns) ||
-            !selection_has_name(timeline->selection, zone->name)) {
+        struct drawn_zone *open = &own->open.items[ancestor->depth];
+        *open = (struct drawn_zone){ZONE_BEGUN, zone->site, zone->flows.outgoing_count};
+        if ((is_programs && zone->start_ns < own->written_ns) ||
+            !selection_has_name(tracks->selection, zone->name)) {
             open->state = ZONE_ASIDE;
             continue;
         }
-        const struct edge begin = zone_begin(zone);
-        write_edge(timeline, &nest->track, &begin);
-        if (zone->start_ns > nest->written_ns)
-            nest->written_ns = zone->start_ns;
+        const struct track_event begin = begin_of(zone);
+        tracks_write(tracks, &own->track, &begin);
+        own->written_ns = most_of(own->written_ns, zone->start_ns);
     }
 }
 
-/* `whole` has the slice's name and all its details. */
-static bool write_aside(struct timeline *timeline, struct nest *nest, struct edge *whole,
-                        int64_t end_ns)
+/* `whole` has the slice's name, its start and all its details. */
+static void draw_aside(struct cpu_tracks *cpu, struct zone_track *own, struct track_event *whole,
+                       int64_t end_ns)
 {
-    if (!nest->aside) {
-        nest->aside = group_create(timeline, TRACK_PROGRAM, nest->track.process,
-                                   text_format("%s", nest->label));
-        nest->aside->first_lane = 1;
+    if (!own->aside) {
+        own->aside = lane_group_create(cpu->tracks, TRACK_PROGRAM, own->track.process,
+                                       text_format("%s", own->label));
+        own->aside->first_lane = 1;
     }
-    const struct span span = {whole->start_ns, end_ns, .rank = RANK_LEAF};
-    return group_begin(nest->aside, &span, false, whole);
+    lane_group_draw(own->aside, lane_leaf(whole->start_ns, end_ns), whole);
 }
 
-/* Or a slice. */
-static bool on_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
+static inline struct track_event end_of(int64_t start_ns, int64_t end_ns)
 {
-    struct timeline *timeline = context;
-    struct nest *nest = nest_of(timeline, cpu);
-    const struct trace_zone *zone = &cpu->zone;
-    struct open_zone open = *ARRAY_AT(nest->open, cpu->depth);
-    nest->open.items[cpu->depth].state = ZONE_UNWRITTEN;
+    return (struct track_event){TRACK_END, true, end_ns, start_ns, .end_ns = end_ns};
+}
 
-    struct notes notes;
-    note_zone(&notes, cpu, true);
+void cpu_tracks_draw_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *cpu_zone)
+{
+    struct zone_track *own = track_of(cpu, cpu_zone);
+    const struct trace_zone *zone = &cpu_zone->zone;
+    struct drawn_zone open = *ARRAY_AT(own->open, cpu_zone->depth);
+    own->open.items[cpu_zone->depth].state = ZONE_UNWRITTEN;
+
+    struct slice_notes notes;
+    note_zone(&notes, cpu_zone, true);
     if (open.state == ZONE_BEGUN && open.site != zone->site)
         note_text(&notes, "name", zone->name);
     if (open.state == ZONE_UNWRITTEN) {
-        begin_ancestors(timeline, nest, cpu->parent, zone->start_ns);
+        begin_ancestors(cpu, own, cpu_zone->parent, zone->start_ns);
         open.outgoing_count = zone->flows.outgoing_count;
-        if (cpu->track && zone->start_ns < nest->written_ns)
+        if (cpu_zone->track && zone->start_ns < own->written_ns)
             open.state = ZONE_ASIDE;
     }
-    struct edge begin = zone_begin(zone);
+    struct track_event begin = begin_of(zone);
     if (open.state == ZONE_ASIDE) {
-        add_details(timeline, &begin, zone, notes.items, notes.count);
-        write_aside(timeline, nest, &begin, zone->end_ns);
+        add_details(cpu, &begin, zone, &notes);
+        draw_aside(cpu, own, &begin, zone->end_ns);
     } else {
         if (open.state == ZONE_UNWRITTEN)
-            write_edge(timeline, &nest->track, &begin);
-        struct edge end = {.type = EDGE_END, .time_ns = zone->end_ns, .start_ns = zone->start_ns};
-        add_details(timeline, &end, zone, notes.items, notes.count);
+            tracks_write(cpu->tracks, &own->track, &begin);
+        struct track_event end = end_of(zone->start_ns, zone->end_ns);
+        add_details(cpu, &end, zone, &notes);
         if (open.outgoing_count)
             end.flows.outgoing += open.outgoing_count;
         end.flows.outgoing_count -= open.outgoing_count;
-        write_edge(timeline, &nest->track, &end);
-        nest->written_ns = zone->end_ns;
+        tracks_write(cpu->tracks, &own->track, &end);
+        own->written_ns = zone->end_ns;
     }
-    free(notes.stack);
-    return !timeline->output->error;
+    if (notes.stack)
+        free(notes.stack);
 }
 
-/* Its begin may have been written while it still had a name that the filter keeps. */
-static bool on_dropped_zone(void *context, const struct trace_cpu_zone *cpu)
+/* The zone's begin may have been written while it still had a name that the filter keeps. */
+void cpu_tracks_skip_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *zone)
 {
-    struct timeline *timeline = context;
-    struct nest *nest = nest_of(timeline, cpu);
-    if (cpu->depth >= nest->open.count)
-        return true;
-    const bool is_begun = nest->open.items[cpu->depth].state == ZONE_BEGUN;
-    nest->open.items[cpu->depth].state = ZONE_UNWRITTEN;
-    if (!is_begun)
-        return true;
-    nest->written_ns = cpu->zone.end_ns;
-    return write_edge(timeline, &nest->track,
-                      &(struct edge){.type = EDGE_END, .time_ns = cpu->zone.end_ns});
+    struct zone_track *own = track_of(cpu, zone);
+    if (zone->depth >= own->open.count)
+        return;
+    if (own->open.items[zone->depth].state == ZONE_BEGUN) {
+        const struct track_event end = end_of(zone->zone.start_ns, zone->zone.end_ns);
+        tracks_write(cpu->tracks, &own->track, &end);
+        own->written_ns = end.time_ns;
+    }
+    own->open.items[zone->depth].state = ZONE_UNWRITTEN;
 }
 
-const struct trace_visitor dropped_zones_visitor = {.cpu_zone = on_dropped_zone,
-                                                    .slice = on_dropped_zone};
-
-static bool write_instant(struct timeline *timeline, const struct trace_cpu_zone *instant,
-                          const struct trace_message *message)
+static void draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *instant,
+                         const struct trace_message *message)
 {
-    struct nest *nest = nest_of(timeline, instant);
-    struct edge edge = zone_begin(&instant->zone);
-    struct notes notes;
+    struct zone_track *own = track_of(cpu, instant);
+    struct track_event event = begin_of(&instant->zone);
+    struct slice_notes notes;
     note_zone(&notes, instant, !message);
     if (message) {
         note_text(&notes, "severity", message->severity_name);
-        edge.name = instant->zone.attributes->text;
-        edge.category = edge.category ? edge.category : "message";
-        edge.message = message;
+        event.name = instant->zone.attributes->text;
+        event.category = event.category ? event.category : "message";
+        event.message = message;
     }
-    edge.type = EDGE_INSTANT;
-    begin_ancestors(timeline, nest, instant->parent, edge.time_ns);
-    add_details(timeline, &edge, &instant->zone, notes.items, notes.count);
-    const bool written = write_edge(timeline, &nest->track, &edge);
+    event.type = TRACK_INSTANT;
+    begin_ancestors(cpu, own, instant->parent, event.time_ns);
+    add_details(cpu, &event, &instant->zone, &notes);
+    tracks_write(cpu->tracks, &own->track, &event);
     free(notes.stack);
-    return written;
 }
 
-static bool on_instant(void *timeline, const struct trace_cpu_zone *instant)
+void cpu_tracks_draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *instant)
 {
-    return write_instant(timeline, instant, NULL);
+    draw_instant(cpu, instant, NULL);
 }
 
-static bool on_message(void *timeline, const struct trace_message *message)
+void cpu_tracks_draw_message(struct cpu_tracks *cpu, const struct trace_message *message)
 {
-    return write_instant(timeline, &message->instant, message);
+    draw_instant(cpu, &message->instant, message);
 }
 
 /* A slice with no children, among a thread's zones if it fits there. */
-static bool write_leaf(struct timeline *timeline, struct nest *nest,
-                       const struct trace_cpu_zone *parent, struct edge *whole, int64_t end_ns)
+static void draw_leaf(struct cpu_tracks *cpu, struct zone_track *own,
+                      const struct trace_cpu_zone *parent, struct track_event *whole,
+                      int64_t end_ns)
 {
-    if (whole->start_ns < nest->written_ns || (parent && whole->start_ns < parent->zone.start_ns))
-        return write_aside(timeline, nest, whole, end_ns);
-    begin_ancestors(timeline, nest, parent, whole->start_ns);
-    const struct edge end = {
-        .type = EDGE_END, .time_ns = end_ns, .start_ns = whole->start_ns, .flows = whole->flows};
-    whole->type = EDGE_BEGIN;
+    if (whole->start_ns < own->written_ns || (parent && whole->start_ns < parent->zone.start_ns)) {
+        draw_aside(cpu, own, whole, end_ns);
+        return;
+    }
+    begin_ancestors(cpu, own, parent, whole->start_ns);
+    struct track_event end = end_of(whole->start_ns, end_ns);
+    end.flows = whole->flows;
+    whole->type = TRACK_BEGIN;
     whole->time_ns = whole->start_ns;
     whole->flows = (struct trace_flows){0};
-    write_edge(timeline, &nest->track, whole);
-    nest->written_ns = end_ns;
-    return write_edge(timeline, &nest->track, &end);
+    tracks_write(cpu->tracks, &own->track, whole);
+    tracks_write(cpu->tracks, &own->track, &end);
+    own->written_ns = end_ns;
 }
 
-static bool on_fiber_run(void *context, const struct trace_fiber_run *run)
+void cpu_tracks_draw_fiber_run(struct cpu_tracks *cpu, const struct trace_fiber_run *run)
 {
-    struct timeline *timeline = context;
     const struct trace_argument id = {"fiber", TRACE_UINT, .unsigned_value = run->fiber->fiber};
-    struct edge whole = {.start_ns = run->start_ns,
-                         .name = timeline->threads.items[run->fiber->index].label,
-                         .category = "fiber",
-                         .arguments = &id,
-                         .argument_count = 1};
-    return write_leaf(timeline, &timeline->threads.items[run->thread->index], run->parent, &whole,
-                      run->end_ns);
+    struct track_event whole = {.start_ns = run->start_ns,
+                                .name = cpu->threads.items[run->fiber->index].label,
+                                .category = "fiber",
+                                .arguments = &id,
+                                .argument_count = 1};
+    draw_leaf(cpu, &cpu->threads.items[run->thread->index], run->parent, &whole, run->end_ns);
 }
 
-static struct edge lock_edge(const struct trace_lock_use *use, struct notes *notes,
-                             const char *name)
+static struct track_event lock_event(const struct trace_lock_use *use, struct slice_notes *notes,
+                                     const char *name)
 {
     note_number(notes, "lock", use->lock);
     if (use->shared)
@@ -285,36 +297,34 @@ static struct edge lock_edge(const struct trace_lock_use *use, struct notes *not
         note_number(notes, "unfinished", 1);
     if (use->zone_site)
         note_text(notes, "zone", use->zone_site->name);
-    return (struct edge){.start_ns = use->start_ns,
-                         .site = use->site,
-                         .name = name,
-                         .category = "lock",
-                         .arguments = notes->items,
-                         .argument_count = notes->count,
-                         .flows = use->flows};
+    return (struct track_event){.start_ns = use->start_ns,
+                                .site = use->site,
+                                .name = name,
+                                .category = "lock",
+                                .arguments = notes->items,
+                                .argument_count = notes->count,
+                                .flows = use->flows};
 }
 
-static bool on_lock_hold(void *context, const struct trace_lock_use *hold)
+void cpu_tracks_draw_lock_hold(struct cpu_tracks *cpu, const struct trace_lock_use *hold)
 {
-    struct timeline *timeline = context;
-    struct lane_group **group = ARRAY_AT(timeline->locks, hold->series);
+    struct lane_group **group = ARRAY_AT(cpu->locks, hold->series);
     if (!*group)
-        *group =
-            group_create(timeline, TRACK_LOCK, hold->thread->process, titled("Lock", hold->name));
-    struct notes notes = {0};
-    struct edge whole = lock_edge(hold, &notes, timeline->threads.items[hold->thread->index].label);
-    const struct span span = {hold->start_ns, hold->end_ns, .rank = RANK_LEAF};
-    return group_begin(*group, &span, false, &whole);
+        *group = lane_group_create(cpu->tracks, TRACK_LOCK, hold->thread->process,
+                                   track_name_format("Lock", hold->name));
+    struct slice_notes notes = {0};
+    struct track_event whole =
+        lock_event(hold, &notes, cpu->threads.items[hold->thread->index].label);
+    lane_group_draw(*group, lane_leaf(hold->start_ns, hold->end_ns), &whole);
 }
 
-static bool on_lock_wait(void *context, const struct trace_lock_wait *wait)
+void cpu_tracks_draw_lock_wait(struct cpu_tracks *cpu, const struct trace_lock_wait *wait)
 {
-    struct timeline *timeline = context;
-    struct nest *nest = &timeline->threads.items[wait->use.thread->index];
-    struct notes notes = {0};
+    struct zone_track *own = &cpu->threads.items[wait->use.thread->index];
+    struct slice_notes notes = {0};
     if (wait->holder_count) {
         const struct trace_lock_holder *holder = &wait->holders[0];
-        note_text(&notes, "holder", timeline->threads.items[holder->thread->index].label);
+        note_text(&notes, "holder", cpu->threads.items[holder->thread->index].label);
         note_number(&notes, "holder_tid", holder->tid);
         note_number(&notes, "holders", wait->holder_count);
         if (holder->zone_site)
@@ -323,40 +333,28 @@ static bool on_lock_wait(void *context, const struct trace_lock_wait *wait)
     if (!wait->obtained && !wait->use.unfinished)
         note_number(&notes, "gave_up", 1);
     char *name = text_format("wait for %s", wait->use.name);
-    struct edge whole = lock_edge(&wait->use, &notes, name);
-    /* Another thread ended it, so the waiter's zones may end before it does. */
-    const bool written = wait->use.unfinished
-                             ? write_aside(timeline, nest, &whole, wait->use.end_ns)
-                             : write_leaf(timeline, nest, wait->parent, &whole, wait->use.end_ns);
+    struct track_event whole = lock_event(&wait->use, &notes, name);
+    /* Another thread ended an unfinished wait, so the waiter's zones may end before it does. */
+    if (wait->use.unfinished)
+        draw_aside(cpu, own, &whole, wait->use.end_ns);
+    else
+        draw_leaf(cpu, own, wait->parent, &whole, wait->use.end_ns);
     free(name);
-    return written;
 }
 
-void cpu_tracks_visit(struct trace_visitor *visitor)
-{
-    visitor->thread = visitor->fiber_renamed = on_thread;
-    visitor->track = on_track;
-    visitor->cpu_zone = visitor->slice = on_cpu_zone;
-    visitor->instant = on_instant;
-    visitor->message = on_message;
-    visitor->fiber_run = on_fiber_run;
-    visitor->lock_hold = on_lock_hold;
-    visitor->lock_wait = on_lock_wait;
-}
-
-static void free_nests(struct nest *nests, size_t count)
+static void free_zone_tracks(struct zone_track *tracks, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        free(nests[i].label);
-        free(nests[i].open.items);
+        free(tracks[i].label);
+        free(tracks[i].open.items);
     }
-    free(nests);
+    free(tracks);
 }
 
-void cpu_tracks_finish(struct timeline *timeline)
+void cpu_tracks_finish(struct cpu_tracks *cpu)
 {
-    free_nests(timeline->threads.items, timeline->threads.count);
-    free_nests(timeline->tracks.items, timeline->tracks.count);
-    free(timeline->locks.items);
-    free(timeline->ancestors.items);
+    free_zone_tracks(cpu->threads.items, cpu->threads.count);
+    free_zone_tracks(cpu->program_tracks.items, cpu->program_tracks.count);
+    free(cpu->locks.items);
+    free(cpu->ancestors.items);
 }

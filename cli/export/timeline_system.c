@@ -1,213 +1,253 @@
-/* The tracks of numbers over time, of what a sampler saw, and of facts about a process. */
-#include "cli/export/timeline_state.h"
+/* Draws counters, memory, samples, scheduling, and facts about a process. */
+#include "cli/export/timeline_system.h"
 
-#include "cli/common/base.h"
 #include "cli/common/texts.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stdio.h>
 
-static bool write_value(struct timeline *timeline, struct counter_track *track, const char *title,
-                        struct trace_counter counter)
+struct value_track {
+    struct timeline_track track;
+    const char *title; /* or NULL */
+    char *name;
+    struct trace_counter latest; /* the last value up to the start of the chosen time, */
+    bool is_pending;             /* and whether that has yet to be drawn there */
+};
+
+struct thread_groups {
+    struct lane_group *samples, *on_core;
+};
+
+struct process_info {
+    const struct trace_process *process;
+    ARRAY(struct trace_argument) facts;
+};
+
+static void write_value(struct tracks *tracks, struct value_track *own, struct trace_counter value)
 {
-    if (!track->name) {
-        track->name = title ? titled(title, counter.name) : text_format("%s", counter.name);
-        track->track =
-            announce(timeline, (struct track){.type = TRACK_COUNTER, .process = counter.process},
-                     (struct track_labels){.name = track->name, .unit = counter.unit});
+    if (!own->name) {
+        own->name =
+            own->title ? track_name_format(own->title, value.name) : text_format("%s", value.name);
+        own->track = tracks_announce(
+            tracks, (struct timeline_track){.type = TRACK_COUNTER, .process = value.process},
+            (struct track_labels){.name = own->name, .unit = value.unit});
     }
-    counter.name = track->name;
-    timeline->writer->counter(timeline->context, &track->track, &counter);
-    return !timeline->output->error;
+    value.name = own->name;
+    tracks->writer->counter(tracks->context, &own->track, &value);
 }
 
-static bool on_counter(void *context, const struct trace_counter *counter)
+static void write_pending_value(struct tracks *tracks, struct value_track *own)
 {
-    struct timeline *timeline = context;
-    return write_value(timeline, ARRAY_AT(timeline->counters, counter->series),
-                       counter->kind == TRACE_POWER ? "Power" : NULL, *counter);
+    if (!own->is_pending)
+        return;
+    struct trace_counter value = own->latest;
+    value.time_ns = selection_window(tracks->selection, value.process).from_ns;
+    write_value(tracks, own, value);
+    own->is_pending = false;
 }
 
-static bool on_memory(void *context, const struct trace_memory *memory)
+static void draw_value(struct tracks *tracks, struct value_track *own, const char *title,
+                       const struct trace_counter *value, bool is_kept)
 {
-    struct timeline *timeline = context;
-    return write_value(timeline, ARRAY_AT(timeline->pools, memory->series), "Memory",
-                       (struct trace_counter){.process = memory->thread->process,
-                                              .name = memory->pool,
-                                              .unit = "bytes",
-                                              .time_ns = memory->time_ns,
-                                              .value = (int64_t)memory->bytes_in_use,
-                                              .double_value = (double)memory->bytes_in_use,
-                                              .is_double = memory->bytes_in_use > INT64_MAX});
+    own->title = title;
+    if (tracks->clips) {
+        const int64_t from_ns = selection_window(tracks->selection, value->process).from_ns;
+        if (value->time_ns <= from_ns && value->time_ns >= own->latest.time_ns) {
+            own->latest = *value;
+            own->is_pending = !is_kept && value->process->end_ns > from_ns &&
+                              selection_has_process(tracks->selection, value->process) &&
+                              selection_has_name(tracks->selection, value->name);
+        }
+        if (is_kept)
+            write_pending_value(tracks, own);
+    }
+    if (is_kept)
+        write_value(tracks, own, *value);
+}
+
+void system_tracks_draw_counter(struct system_tracks *system, const struct trace_counter *counter,
+                                bool is_kept)
+{
+    draw_value(system->tracks, ARRAY_AT(system->counters, counter->series),
+               counter->kind == TRACE_POWER ? "Power" : NULL, counter, is_kept);
+}
+
+void system_tracks_draw_memory(struct system_tracks *system, const struct trace_memory *memory,
+                               bool is_kept)
+{
+    const struct trace_counter value = {.process = memory->thread->process,
+                                        .name = memory->pool,
+                                        .unit = "bytes",
+                                        .time_ns = memory->time_ns,
+                                        .value = (int64_t)memory->bytes_in_use,
+                                        .double_value = (double)memory->bytes_in_use,
+                                        .is_double = memory->bytes_in_use > INT64_MAX};
+    draw_value(system->tracks, ARRAY_AT(system->pools, memory->series), "Memory", &value, is_kept);
+}
+
+/* The group "TITLE: THREAD", which is made on first use. */
+static struct lane_group *group_of(struct system_tracks *system, struct lane_group **group,
+                                   const char *title, const struct trace_thread *thread)
+{
+    if (!*group)
+        *group = lane_group_create(
+            system->tracks, TRACK_SYSTEM, thread->process,
+            text_format("%s: %s", title, system->cpu->threads.items[thread->index].label));
+    return *group;
 }
 
 /* A flame graph counts samples, so those of other kinds would falsify it. */
-static bool on_sample(void *context, const struct trace_sample *sample)
+void system_tracks_draw_sample(struct system_tracks *system, const struct trace_sample *sample)
 {
-    struct timeline *timeline = context;
-    if (sample->stack.count && strcmp(sample->kind, "cpu") == 0 && timeline->writer->sample &&
-        timeline->writer->sample(timeline->context, sample))
-        return !timeline->output->error;
-
-    struct nest *thread = &timeline->threads.items[sample->thread->index];
-    if (!thread->samples.id) {
-        char *name = text_format("Samples: %s", thread->label);
-        thread->samples = announce(
-            timeline, (struct track){.type = TRACK_SYSTEM, .process = sample->thread->process},
-            (struct track_labels){.name = name});
-        free(name);
-    }
+    const struct timeline_writer *writer = system->tracks->writer;
+    if (sample->stack.count && strcmp(sample->kind, "cpu") == 0 && writer->sample &&
+        writer->sample(system->tracks->context, sample))
+        return;
     char *stack = stack_text(&sample->stack);
     const struct trace_argument arguments[] = {
         {"weight", TRACE_UINT, .unsigned_value = sample->weight},
         {"unit", TRACE_STRING, .string_value = sample->unit},
         {"stack", TRACE_STRING, .string_value = stack},
     };
-    const struct edge instant = {EDGE_INSTANT,
-                                 sample->time_ns,
-                                 sample->time_ns,
-                                 .name = sample->kind,
-                                 .category = "sample",
-                                 .arguments = arguments,
-                                 .argument_count = COUNT_OF(arguments)};
-    const bool written = write_edge(timeline, &thread->samples, &instant);
+    struct thread_groups *groups = ARRAY_AT(system->threads, sample->thread->index);
+    lane_group_draw_instant(group_of(system, &groups->samples, "Samples", sample->thread),
+                            sample->time_ns,
+                            &(struct track_event){.name = sample->kind,
+                                                  .category = "sample",
+                                                  .arguments = arguments,
+                                                  .argument_count = COUNT_OF(arguments)});
     free(stack);
-    return written;
 }
 
-static bool on_switch(void *context, const struct trace_switch *event)
+static bool write_switch(struct tracks *tracks, const struct trace_switch *event)
 {
-    struct timeline *timeline = context;
-    if ((timeline->writer->context_switch &&
-         timeline->writer->context_switch(timeline->context, event)) ||
-        event->from_since_ns < 0)
-        return !timeline->output->error;
+    return tracks->writer->context_switch && tracks->writer->context_switch(tracks->context, event);
+}
 
-    struct nest *thread = ARRAY_AT(timeline->threads, event->from->index);
-    if (!thread->track.id) /* a filter left its process out */
-        return true;
-    if (!thread->on_core)
-        thread->on_core = group_create(timeline, TRACK_SYSTEM, event->from->process,
-                                       text_format("On a core: %s", thread->label));
+/* A switch ends a run of the thread that leaves the core, which may have begun long before. */
+void system_tracks_draw_switch(struct system_tracks *system, const struct trace_switch *event,
+                               bool is_kept)
+{
+    struct tracks *tracks = system->tracks;
+    const struct trace_thread *thread = event->from;
+    const struct time_range window = selection_window(tracks->selection, trace_process_of(thread));
+    const bool shows_run = event->from_since_ns >= 0 &&
+                           selection_has_process(tracks->selection, thread->process) &&
+                           time_range_has(window, event->from_since_ns, event->time_ns);
+    struct trace_switch first = {window.from_ns, event->core, .to = thread, .state = "unknown"};
+    struct trace_switch last = {window.to_ns, event->core, thread, .state = "runnable"};
+    if (shows_run && event->from_since_ns < window.from_ns)
+        write_switch(tracks, &first);
+    if (is_kept ? write_switch(tracks, event) || !shows_run
+                : !shows_run || write_switch(tracks, &last))
+        return;
+
     char name[sizeof "core 2147483647 "] = "running";
     if (event->core != TRACE_NO_CORE)
         snprintf(name, sizeof name, "core %" PRId32, event->core);
     const struct trace_argument state = {"then", TRACE_STRING, .string_value = event->state};
-    const struct span span = {event->from_since_ns, event->time_ns, .rank = RANK_LEAF};
-    return group_begin(
-        thread->on_core, &span, false,
-        &(struct edge){
+    struct thread_groups *groups = ARRAY_AT(system->threads, thread->index);
+    lane_group_draw(
+        group_of(system, &groups->on_core, "On a core", thread),
+        lane_leaf(event->from_since_ns, event->time_ns),
+        &(struct track_event){
             .name = name, .category = "scheduling", .arguments = &state, .argument_count = 1});
 }
 
-static bool on_wakeup(void *context, const struct trace_wakeup *wakeup)
+void system_tracks_draw_wakeup(struct system_tracks *system, const struct trace_wakeup *wakeup)
 {
-    struct timeline *timeline = context;
-    if (timeline->writer->wakeup && timeline->writer->wakeup(timeline->context, wakeup))
-        return !timeline->output->error;
+    struct tracks *tracks = system->tracks;
+    if (tracks->writer->wakeup && tracks->writer->wakeup(tracks->context, wakeup))
+        return;
     char *label = wakeup->waker ? thread_label(wakeup->waker) : text_format("unknown");
     const struct trace_argument waker = {"by", TRACE_STRING, .string_value = label};
-    const struct edge instant = {EDGE_INSTANT,       wakeup->time_ns,          wakeup->time_ns,
-                                 .name = "woken",    .category = "scheduling", .arguments = &waker,
-                                 .argument_count = 1};
-    write_edge(timeline, &timeline->threads.items[wakeup->thread->index].track, &instant);
+    tracks_write(tracks, &system->cpu->threads.items[wakeup->thread->index].track,
+                 &(struct track_event){.type = TRACK_INSTANT,
+                                       .time_ns = wakeup->time_ns,
+                                       .name = "woken",
+                                       .category = "scheduling",
+                                       .arguments = &waker,
+                                       .argument_count = 1});
     free(label);
-    return !timeline->output->error;
 }
 
-/* Takes over both strings. */
-static bool add_fact(struct timeline *timeline, const struct trace_process *process, char *key,
-                     char *value)
+/* The key must outlive the reading. Takes over the value. */
+static void add_fact(struct system_tracks *system, const struct trace_process *process,
+                     const char *key, char *value)
 {
-    struct trace_argument fact = {.type = TRACE_STRING};
-    fact.key = key;
-    fact.string_value = value;
-    ARRAY_APPEND(timeline->processes.items[process->index].facts, fact);
-    return true;
+    struct process_info *info = ARRAY_AT(system->processes, process->index);
+    info->process = process;
+    const struct trace_argument fact = {key, TRACE_STRING,
+                                        .string_value = text_list_add(&system->texts, value)};
+    ARRAY_APPEND(info->facts, fact);
 }
 
-void describe_process(struct timeline *timeline, const struct trace_process *process)
+void system_tracks_describe_process(struct system_tracks *system,
+                                    const struct trace_process *process)
 {
     if (process->session[0])
-        add_fact(timeline, process, text_format("session"), text_format("%s", process->session));
+        add_fact(system, process, "session", text_format("%s", process->session));
     if (process->pid != process->os_pid)
-        add_fact(timeline, process, text_format("os_pid"),
-                 text_format("%" PRIu32, process->os_pid));
+        add_fact(system, process, "os_pid", text_format("%" PRIu32, process->os_pid));
     if (process->by_wall_clock)
-        add_fact(timeline, process, text_format("host"),
+        add_fact(system, process, "host",
                  text_format("%s, placed by its wall clock", process->host));
     if (process->uncertainty_ns)
-        add_fact(timeline, process, text_format("uncertainty_ns"),
+        add_fact(system, process, "uncertainty_ns",
                  text_format("%" PRId64, process->uncertainty_ns));
 }
 
-void describe_queue(struct timeline *timeline, const struct trace_queue *queue)
+void system_tracks_describe_queue(struct system_tracks *system, const struct trace_queue *queue)
 {
-    for (size_t i = 0; i < queue->argument_count; i++)
-        add_fact(timeline, queue->process,
-                 text_format("%s: %s", queue->name, queue->arguments[i].key),
+    for (size_t i = 0; i < queue->argument_count; i++) {
+        char *key = text_format("%s: %s", queue->name, queue->arguments[i].key);
+        add_fact(system, queue->process, text_list_add(&system->texts, key),
                  text_format("%.15g", queue->arguments[i].double_value));
-}
-
-static bool on_info(void *timeline, const struct trace_info *info)
-{
-    return add_fact(timeline, info->process, text_format("%s", info->key),
-                    text_format("%s", info->value));
-}
-
-static bool on_core(void *timeline, const struct trace_core *core)
-{
-    return add_fact(timeline, core->process, text_format("core %" PRIu32, core->core),
-                    text_format("package %" PRIu32 ", die %" PRIu32 ", physical core %" PRIu32,
-                                core->package, core->die, core->physical_core));
-}
-
-void system_tracks_visit(struct trace_visitor *visitor)
-{
-    visitor->counter = on_counter;
-    visitor->memory = on_memory;
-    visitor->sample = on_sample;
-    visitor->context_switch = on_switch;
-    visitor->wakeup = on_wakeup;
-    visitor->info = on_info;
-    visitor->core = on_core;
-}
-
-/* Facts have no time, so they are the arguments of one banner over the recording. */
-static void write_facts(struct timeline *timeline, const struct process_state *state)
-{
-    const struct trace_process *process = state->track.process;
-    const struct span span = {process->start_ns, process->end_ns, .rank = RANK_LEAF};
-    group_begin(group_create(timeline, TRACK_SYSTEM, process, text_format("Info")), &span, false,
-                &(struct edge){.name = process->session[0] ? process->session : process->name,
-                               .category = "info",
-                               .arguments = state->facts.items,
-                               .argument_count = state->facts.count});
-}
-
-static void free_counters(struct counter_track *tracks, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        free(tracks[i].name);
-    free(tracks);
-}
-
-void system_tracks_finish(struct timeline *timeline)
-{
-    for (size_t i = 0; i < timeline->processes.count; i++) {
-        if (timeline->processes.items[i].facts.count)
-            write_facts(timeline, &timeline->processes.items[i]);
     }
-    /* Only now: a writer may know a key by its address. */
-    for (size_t i = 0; i < timeline->processes.count; i++) {
-        const struct process_state *state = &timeline->processes.items[i];
-        for (size_t j = 0; j < state->facts.count; j++) {
-            free((char *)state->facts.items[j].key);
-            free((char *)state->facts.items[j].string_value);
-        }
-        free(state->facts.items);
+}
+
+void system_tracks_add_info(struct system_tracks *system, const struct trace_info *info)
+{
+    add_fact(system, info->process, info->key, text_format("%s", info->value));
+}
+
+void system_tracks_add_core(struct system_tracks *system, const struct trace_core *core)
+{
+    add_fact(system, core->process,
+             text_list_add(&system->texts, text_format("core %" PRIu32, core->core)),
+             text_format("package %" PRIu32 ", die %" PRIu32 ", physical core %" PRIu32,
+                         core->package, core->die, core->physical_core));
+}
+
+static void finish_values(struct tracks *tracks, struct value_track *all, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        write_pending_value(tracks, &all[i]);
+        free(all[i].name);
     }
-    free_counters(timeline->counters.items, timeline->counters.count);
-    free_counters(timeline->pools.items, timeline->pools.count);
+    free(all);
+}
+
+void system_tracks_finish(struct system_tracks *system)
+{
+    finish_values(system->tracks, system->counters.items, system->counters.count);
+    finish_values(system->tracks, system->pools.items, system->pools.count);
+    /* Facts have no time, so they are the arguments of one banner over the recording. */
+    for (size_t i = 0; i < system->processes.count; i++) {
+        const struct process_info *info = &system->processes.items[i];
+        const struct trace_process *process = info->process;
+        if (!process)
+            continue;
+        lane_group_draw(
+            lane_group_create(system->tracks, TRACK_SYSTEM, process, text_format("Info")),
+            lane_leaf(process->start_ns, process->end_ns),
+            &(struct track_event){.name = process->session[0] ? process->session : process->name,
+                                  .category = "info",
+                                  .arguments = info->facts.items,
+                                  .argument_count = info->facts.count});
+        free(info->facts.items);
+    }
+    free(system->processes.items);
+    free(system->threads.items);
+    text_list_free(&system->texts);
 }

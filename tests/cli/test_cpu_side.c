@@ -122,6 +122,67 @@ TEST(a_filter_leaves_no_slice_half_written)
     assert_contains(filtered("--pid", "10"), "On a core: main|90|320|0|core 1\n");
 }
 
+/* The time from 170 to 330 ns of the trace, converted directly or by way of a cut. */
+static const char *window(const char *ending, bool is_cut_first)
+{
+    const char *path = scratch_path(test_format("window.%s", is_cut_first ? "gpuz" : ending));
+    struct outcome outcome =
+        run_gpuzone("convert", cpu_trace(), "-o", path, "--from", "170ns", "--to", "330ns");
+    assert_status(&outcome, 0);
+    return is_cut_first ? converted(path, ending) : path;
+}
+
+static const char in_window[] = "main|170|160|0|tick 7\n"
+                                "main|300|30|1|job\n"
+                                "worker|170|80|0|take\n"
+                                "worker|170|40|1|wait for queue\n"
+                                "Fiber: job|310|20|0|simulate\n"
+                                "Lock: queue|170|30|0|main\n"
+                                "Lock: queue|210|20|0|worker\n"
+                                "Frames: audio|170|25|0|frame 1 (0.00 ms)\n"
+                                "Samples: worker|320|0|0|cache misses\n"
+                                "Info|170|160|0|night run\n"
+                                "Info|170|160|0|sampler\n"
+                                "Memory: heap=96@170\nMemory: heap=32@220\nspeed=2@170\n"
+                                "main@170 -> wait for queue@170\n"
+                                "tick 7@170 -> take@170\n";
+
+TEST(a_window_clips_slices_and_starts_counters_at_its_edge)
+{
+    for (int is_cut = 0; is_cut <= 1; is_cut++) {
+        assert_string_equal(view_of_pftrace(window("pftrace", is_cut), 1000),
+                            sorted_lines(test_format("%sdisk|170|70|0|load\n", in_window)));
+        const char *path = window("json", is_cut);
+        assert_string_equal(view_of_chrome_json(path, 1000),
+                            sorted_lines(test_format("%sstreaming / disk|170|70|0|load\n"
+                                                     "On a core: main|170|160|0|core 1\n",
+                                                     in_window)));
+        assert_contains(file_read(path, NULL), "\"clipped\":\"start and end\","
+                                               "\"true_start_ns\":1100,\"true_duration_ns\":300}");
+        assert_contains(file_read(window("jsonl", is_cut), NULL),
+                        "\"start_ns\":1100,\"end_ns\":1400");
+    }
+}
+
+TEST(perfetto_opens_a_window_and_nothing_else)
+{
+    if (!perfetto_is_available())
+        test_skip("GPUZONE_TEST_PERFETTO_SQL names no trace processor");
+    static const char *const endings[] = {"pftrace", "json"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        assert_string_equal(perfetto_query(window(endings[i], true), "select * from trace_bounds"),
+                            "1170\t1330\n");
+    static const char *const expected[] = {"main runs 1170+160\n", "take start 1150+100\n",
+                                           "simulate end 1310+210\n"};
+    const char *rows = perfetto_query(
+        window("pftrace", false),
+        "select name || ' runs ' || ts || '+' || dur from sched join thread using (utid)"
+        " union all select name || ' ' || extract_arg(arg_set_id, 'debug.clipped') || ' ' ||"
+        "  extract_arg(arg_set_id, 'debug.true_start_ns') || '+' ||"
+        "  extract_arg(arg_set_id, 'debug.true_duration_ns') from slice");
+    assert_has_all(rows, expected, COUNT_OF(expected));
+}
+
 TEST(perfetto_shows_stacks_scheduling_logs_and_arguments)
 {
     if (!perfetto_is_available())
@@ -222,6 +283,8 @@ int main(void)
         cmocka_unit_test(pftrace_decodes_to_the_exact_scenes),
         cmocka_unit_test(chrome_json_parses_to_the_exact_scenes),
         cmocka_unit_test(a_filter_leaves_no_slice_half_written),
+        cmocka_unit_test(a_window_clips_slices_and_starts_counters_at_its_edge),
+        cmocka_unit_test(perfetto_opens_a_window_and_nothing_else),
         cmocka_unit_test(perfetto_shows_stacks_scheduling_logs_and_arguments),
         cmocka_unit_test(jsonl_has_each_type_with_its_fields),
     };

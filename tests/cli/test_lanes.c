@@ -32,11 +32,10 @@ static void see_end(void *context, size_t lane, int64_t time_ns)
     viewer->ended++;
 }
 
-static void see_zone(void *context, const struct trace_gpu_zone *gpu, const struct span *span,
-                     bool cuts_work)
+static void see_zone(void *context, const struct trace_gpu_zone *gpu, const struct lane_slice *span)
 {
     struct viewer *viewer = context;
-    size_t lane = lanes_place(&viewer->lanes, span, cuts_work);
+    size_t lane = lanes_add(&viewer->lanes, span);
     assert_true(lane < MAX_LANES && viewer->seen[lane].depth < MAX_DEPTH);
     assert_true(gpu->zone.start_ns >= viewer->seen[lane].now_ns);
     if (gpu->error_ns >= 0)

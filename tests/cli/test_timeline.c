@@ -1,6 +1,7 @@
 /* The Perfetto and Chrome exporters: exact slices, nesting, lanes and arrows, in each viewer. */
 #include "tests/cli/scene.h"
 #include "tests/cli/view.h"
+#include "tests/support/command.h"
 #include "tests/support/timeline.h"
 #include "tests/trace/builder.h"
 
@@ -137,6 +138,26 @@ static void perfetto_shows_the_exact_scene_from_chrome_json(void **state)
     assert_scenes_in(view_in_perfetto, "json");
 }
 
+static void a_window_clips_gpu_zones_and_leaves_out_the_rest(void **state)
+{
+    (void)state;
+    const char *path = scratch_path("window.pftrace");
+    struct outcome outcome = run_gpuzone("convert", scene_of_everything(), "-o", path, "--from",
+                                         "430ns", "--to", "480ns");
+    assert_status(&outcome, 0);
+    assert_string_equal(
+        view_of_pftrace(path, T0),
+        sorted_lines(
+            "main|430|50|0|tick\nmain|430|20|1|vkQueueSubmit2\n"
+            "main|450|30|1|vkWaitForFences\nmain|460|10|2|spin\n"
+            "GPU: graphics|430|50|0|submit\nGPU: graphics|430|50|1|commands\n"
+            "GPU: graphics|430|50|2|shadows\nGPU: graphics|430|50|3|depth\n"
+            "GPU: graphics|430|50|4|terrain\nGPU compute (never finished)|430|0|0|hang\n"
+            "Frames: present|430|50|0|frame 1 (0.00 ms)\nFrames|430|50|0|frame 1 (0.00 ms)\n"
+            "Data lost|430|50|0|lost 1 (never_finished): GPU work had not finished when "
+            "recording ended\nData lost|430|50|1|lost 3 " PROTECTED "heap=4096@430\n"));
+}
+
 static void pftrace_has_perfettos_field_numbers_and_interns_names(void **state)
 {
     (void)state;
@@ -197,6 +218,7 @@ int main(void)
         cmocka_unit_test(chrome_json_parses_to_the_exact_scene),
         cmocka_unit_test(perfetto_shows_the_exact_scene_from_pftrace),
         cmocka_unit_test(perfetto_shows_the_exact_scene_from_chrome_json),
+        cmocka_unit_test(a_window_clips_gpu_zones_and_leaves_out_the_rest),
         cmocka_unit_test(pftrace_has_perfettos_field_numbers_and_interns_names),
         cmocka_unit_test(perfetto_shows_arguments_kinds_and_owners),
         cmocka_unit_test(hostile_names_stay_text),

@@ -1,7 +1,7 @@
 /* Learns and announces the processes, threads, tracks and queues of JSON Lines. */
 #include "cli/input/jsonl/definitions.h"
 
-#define KNOWN(type, pointer) ((struct type *)((char *)(pointer) - offsetof(struct type, self)))
+#define KNOWN(type, pointer) ((struct type *)((char *)(pointer)-offsetof(struct type, self)))
 
 struct known_process {
     struct map_entry entry;

@@ -45,10 +45,10 @@ static yajl_val typed_field(struct jsonl_line line, const char *key, yajl_type t
     if (!value || value->type == type)
         return value;
     line_reject(line, key,
-                 type == yajl_t_string   ? "a string"
-                 : type == yajl_t_number ? "a number"
-                 : type == yajl_t_array  ? "an array"
-                                         : "an object");
+                type == yajl_t_string   ? "a string"
+                : type == yajl_t_number ? "a number"
+                : type == yajl_t_array  ? "an array"
+                                        : "an object");
     return NULL;
 }
 
@@ -66,7 +66,8 @@ const char *line_text(struct jsonl_line line, const char *key, const char *other
     return text[0] ? text_keep(&line.fields->texts, text) : "";
 }
 
-unsigned line_choice(struct jsonl_line line, const char *key, const char *otherwise, const char *const *words)
+unsigned line_choice(struct jsonl_line line, const char *key, const char *otherwise,
+                     const char *const *words)
 {
     const char *text = line_brief_text(line, key, otherwise);
     for (unsigned i = 0; words[i]; i++)
@@ -98,8 +99,8 @@ static bool parse_whole(yajl_val value, bool may_have_fraction, uint64_t *whole)
     return may_have_fraction || (double)*whole == real;
 }
 
-static uint64_t whole_up_to(struct jsonl_line line, const char *key, uint64_t most, const char *expected,
-                            uint64_t otherwise)
+static uint64_t whole_up_to(struct jsonl_line line, const char *key, uint64_t most,
+                            const char *expected, uint64_t otherwise)
 {
     yajl_val value = any_field(line, key);
     uint64_t whole = otherwise;
@@ -116,13 +117,14 @@ uint64_t line_whole(struct jsonl_line line, const char *key, uint64_t otherwise)
 
 uint32_t line_id(struct jsonl_line line, const char *key, uint32_t otherwise)
 {
-    return (uint32_t)whole_up_to(line, key, UINT32_MAX, "a whole number from 0 to 4294967295", otherwise);
+    return (uint32_t)whole_up_to(line, key, UINT32_MAX, "a whole number from 0 to 4294967295",
+                                 otherwise);
 }
 
 int32_t line_core(struct jsonl_line line, const char *key)
 {
     return line_has(line, key) ? (int32_t)whole_up_to(line, key, INT32_MAX, "a core's number", 0)
-                                : TRACE_NO_CORE;
+                               : TRACE_NO_CORE;
 }
 
 int32_t line_color(struct jsonl_line line, const char *key)

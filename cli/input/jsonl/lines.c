@@ -102,7 +102,7 @@ static bool check_pids(struct json_lines *lines, uint64_t number, struct trace_e
 
 /* *is_json tells whether the line parsed. */
 static bool index_line(struct json_lines *lines, uint64_t number, struct line_entry entry,
-                        bool *is_json, struct trace_error *error)
+                       bool *is_json, struct trace_error *error)
 {
     struct jsonl_events *events = &lines->events;
     const char *text = without_mark(lines->line);
@@ -131,7 +131,7 @@ static bool index_line(struct json_lines *lines, uint64_t number, struct line_en
 }
 
 static bool index_lines(struct json_lines *lines, trace_warning_fn *warn, void *warn_context,
-                   struct trace_error *error)
+                        struct trace_error *error)
 {
     uint64_t number = 0;
     for (int64_t offset = 0; fgets(lines->line, MAX_LINE_SIZE, lines->file);) {
@@ -158,7 +158,8 @@ struct json_lines *json_lines_open(const char *path, trace_warning_fn *warn, voi
     struct json_lines *lines = allocated(calloc(1, sizeof *lines));
     lines->line = allocated(malloc(MAX_LINE_SIZE));
     lines->file = os_open(path, "r");
-    if (lines->file ? index_lines(lines, warn, warn_context, error) : FAIL(error, "%s", strerror(errno)))
+    if (lines->file ? index_lines(lines, warn, warn_context, error)
+                    : FAIL(error, "%s", strerror(errno)))
         return lines;
     json_lines_close(lines);
     return NULL;
