@@ -15,7 +15,7 @@ struct queue_groups {
 struct timeline {
     trace_event_fn *draw; /* first, for trace_forwarding_visitor */
     const struct output *output;
-    struct tracks tracks;
+    struct timeline_tracks tracks;
     struct cpu_tracks cpu;
     struct system_tracks system;
     struct flames flames;
@@ -28,9 +28,9 @@ struct timeline {
 
 static void add_process(struct timeline *timeline, const struct trace_process *process)
 {
-    tracks_announce(&timeline->tracks,
-                    (struct timeline_track){.type = TRACK_PROCESS, .process = process},
-                    (struct track_labels){.name = process->name});
+    timeline_tracks_announce(&timeline->tracks,
+                             (struct timeline_track){.type = TRACK_PROCESS, .process = process},
+                             (struct track_labels){.name = process->name});
     system_tracks_describe_process(&timeline->system, process);
     const bool is_first = timeline->tracks.count == 1;
     if (is_first || process->start_ns < timeline->recording.from_ns)
@@ -69,7 +69,7 @@ static struct track_event gpu_event(struct timeline *timeline, const struct trac
                                 .argument_count = gpu->zone.argument_count,
                                 .flows = gpu->zone.flows};
     const size_t left_out = !has_times ? 2 : !gpu->approximate ? 1 : 0;
-    tracks_add_arguments(&timeline->tracks, &event, notes, COUNT_OF(notes) - left_out);
+    timeline_tracks_add_arguments(&timeline->tracks, &event, notes, COUNT_OF(notes) - left_out);
     return event;
 }
 
@@ -231,7 +231,7 @@ bool timeline_write(struct input *input, const struct output *output,
     flames_finish(&timeline.flames);
     system_tracks_finish(&timeline.system);
     cpu_tracks_finish(&timeline.cpu);
-    tracks_finish(&timeline.tracks);
+    timeline_tracks_finish(&timeline.tracks);
     free(timeline.queues.items);
     free(timeline.frame_series.items);
     free(timeline.losses.items);

@@ -75,8 +75,8 @@ void cpu_tracks_add_thread(struct cpu_tracks *cpu, const struct trace_thread *th
     own->track.type = thread->fiber ? TRACK_FIBER : TRACK_THREAD;
     own->track.process = thread->process;
     own->track.thread = thread;
-    own->track = tracks_announce(cpu->tracks, own->track,
-                                 (struct track_labels){.name = name ? name : thread->name});
+    own->track = timeline_tracks_announce(
+        cpu->tracks, own->track, (struct track_labels){.name = name ? name : thread->name});
     free(name);
 }
 
@@ -87,7 +87,8 @@ void cpu_tracks_add_track(struct cpu_tracks *cpu, const struct trace_track *trac
         track->parent ? &cpu->program_tracks.items[track->parent->index] : NULL;
     own->label = parent ? text_format("%s / %s", parent->label, track->name)
                         : text_format("%s", track->name);
-    own->track = tracks_announce(cpu->tracks,
+    own->track =
+        timeline_tracks_announce(cpu->tracks,
                                  (struct timeline_track){.parent_id = parent ? parent->track.id : 0,
                                                          .type = TRACK_PROGRAM,
                                                          .process = track->process},
@@ -121,7 +122,7 @@ static inline void add_details(struct cpu_tracks *cpu, struct track_event *event
     event->arguments = zone->arguments;
     event->argument_count = zone->argument_count;
     if (notes->count)
-        tracks_add_arguments(cpu->tracks, event, notes->items, notes->count);
+        timeline_tracks_add_arguments(cpu->tracks, event, notes->items, notes->count);
 }
 
 /* A zone arrives after its children, but its begin must not follow theirs. Where the viewer sorts,
@@ -131,7 +132,7 @@ static inline void add_details(struct cpu_tracks *cpu, struct track_event *event
 static void begin_ancestors(struct cpu_tracks *cpu, struct zone_track *own,
                             const struct trace_cpu_zone *parent, int64_t start_ns)
 {
-    struct tracks *tracks = cpu->tracks;
+    struct timeline_tracks *tracks = cpu->tracks;
     const bool is_programs = own->track.type == TRACK_PROGRAM;
     const bool begins_all =
         tracks->writer->needs_time_order || is_programs ||
@@ -154,7 +155,7 @@ static void begin_ancestors(struct cpu_tracks *cpu, struct zone_track *own,
             continue;
         }
         const struct track_event begin = begin_of(zone);
-        tracks_write(tracks, &own->track, &begin);
+        timeline_tracks_write(tracks, &own->track, &begin);
         own->written_ns = most_of(own->written_ns, zone->start_ns);
     }
 }
@@ -199,13 +200,13 @@ void cpu_tracks_draw_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *c
         draw_aside(cpu, own, &begin, zone->end_ns);
     } else {
         if (open.state == ZONE_UNWRITTEN)
-            tracks_write(cpu->tracks, &own->track, &begin);
+            timeline_tracks_write(cpu->tracks, &own->track, &begin);
         struct track_event end = end_of(zone->start_ns, zone->end_ns);
         add_details(cpu, &end, zone, &notes);
         if (open.outgoing_count)
             end.flows.outgoing += open.outgoing_count;
         end.flows.outgoing_count -= open.outgoing_count;
-        tracks_write(cpu->tracks, &own->track, &end);
+        timeline_tracks_write(cpu->tracks, &own->track, &end);
         own->written_ns = zone->end_ns;
     }
     if (notes.stack)
@@ -220,7 +221,7 @@ void cpu_tracks_skip_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *z
         return;
     if (own->open.items[zone->depth].state == ZONE_BEGUN) {
         const struct track_event end = end_of(zone->zone.start_ns, zone->zone.end_ns);
-        tracks_write(cpu->tracks, &own->track, &end);
+        timeline_tracks_write(cpu->tracks, &own->track, &end);
         own->written_ns = end.time_ns;
     }
     own->open.items[zone->depth].state = ZONE_UNWRITTEN;
@@ -242,7 +243,7 @@ static void draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *in
     event.type = TRACK_INSTANT;
     begin_ancestors(cpu, own, instant->parent, event.time_ns);
     add_details(cpu, &event, &instant->zone, &notes);
-    tracks_write(cpu->tracks, &own->track, &event);
+    timeline_tracks_write(cpu->tracks, &own->track, &event);
     free(notes.stack);
 }
 
@@ -271,8 +272,8 @@ static void draw_leaf(struct cpu_tracks *cpu, struct zone_track *own,
     whole->type = TRACK_BEGIN;
     whole->time_ns = whole->start_ns;
     whole->flows = (struct trace_flows){0};
-    tracks_write(cpu->tracks, &own->track, whole);
-    tracks_write(cpu->tracks, &own->track, &end);
+    timeline_tracks_write(cpu->tracks, &own->track, whole);
+    timeline_tracks_write(cpu->tracks, &own->track, &end);
     own->written_ns = end_ns;
 }
 

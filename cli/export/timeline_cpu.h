@@ -15,7 +15,7 @@ struct zone_track {
 
 /* Starts as zeros, but for the first member. */
 struct cpu_tracks {
-    struct tracks *tracks;
+    struct timeline_tracks *tracks;
     ARRAY(struct zone_track) threads, program_tracks;
     ARRAY(struct lane_group *) locks;
     ARRAY(const struct trace_cpu_zone *) ancestors; /* scratch */

@@ -9,10 +9,11 @@ struct plain_group {
     struct lane_group *group;
 };
 
-static void add(struct tracks *tracks, struct track_event *drawn, struct trace_argument argument)
+static void add(struct timeline_tracks *tracks, struct track_event *drawn,
+                struct trace_argument argument)
 {
     if (argument.key && strcmp(argument.key, "name") != 0 && strcmp(argument.key, "time_ns") != 0)
-        tracks_add_arguments(tracks, drawn, &argument, 1);
+        timeline_tracks_add_arguments(tracks, drawn, &argument, 1);
 }
 
 /* A field becomes an argument by its type in C. One of any other type gets no key. */
@@ -41,8 +42,8 @@ static void add(struct tracks *tracks, struct track_event *drawn, struct trace_a
 #define SPAN TRACE_SKIP
 #define PID TRACE_SKIP
 
-static void add_fields(struct tracks *tracks, struct track_event *drawn, enum trace_event_kind kind,
-                       const void *event)
+static void add_fields(struct timeline_tracks *tracks, struct track_event *drawn,
+                       enum trace_event_kind kind, const void *event)
 {
 #define ADD_KIND(kind, type, ...) \
     case TRACE_EVENT_##kind:      \
@@ -54,7 +55,7 @@ static void add_fields(struct tracks *tracks, struct track_event *drawn, enum tr
     }
 }
 
-void plain_form_draw(struct tracks *tracks, struct map *groups, enum trace_event_kind kind,
+void plain_form_draw(struct timeline_tracks *tracks, struct map *groups, enum trace_event_kind kind,
                      const void *event)
 {
     const struct trace_event_summary summary = trace_event_summarize(kind, event);

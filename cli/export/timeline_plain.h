@@ -7,7 +7,7 @@
 #include "trace/event_kinds.h"
 
 /* `groups` starts empty, and is this function's to fill. */
-void plain_form_draw(struct tracks *tracks, struct map *groups, enum trace_event_kind kind,
+void plain_form_draw(struct timeline_tracks *tracks, struct map *groups, enum trace_event_kind kind,
                      const void *event);
 
 #endif

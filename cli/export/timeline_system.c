@@ -23,12 +23,13 @@ struct process_info {
     ARRAY(struct trace_argument) facts;
 };
 
-static void write_value(struct tracks *tracks, struct value_track *own, struct trace_counter value)
+static void write_value(struct timeline_tracks *tracks, struct value_track *own,
+                        struct trace_counter value)
 {
     if (!own->name) {
         own->name =
             own->title ? track_name_format(own->title, value.name) : text_format("%s", value.name);
-        own->track = tracks_announce(
+        own->track = timeline_tracks_announce(
             tracks, (struct timeline_track){.type = TRACK_COUNTER, .process = value.process},
             (struct track_labels){.name = own->name, .unit = value.unit});
     }
@@ -36,7 +37,7 @@ static void write_value(struct tracks *tracks, struct value_track *own, struct t
     tracks->writer->counter(tracks->context, &own->track, &value);
 }
 
-static void write_pending_value(struct tracks *tracks, struct value_track *own)
+static void write_pending_value(struct timeline_tracks *tracks, struct value_track *own)
 {
     if (!own->is_pending)
         return;
@@ -46,7 +47,7 @@ static void write_pending_value(struct tracks *tracks, struct value_track *own)
     own->is_pending = false;
 }
 
-static void draw_value(struct tracks *tracks, struct value_track *own, const char *title,
+static void draw_value(struct timeline_tracks *tracks, struct value_track *own, const char *title,
                        const struct trace_counter *value, bool is_kept)
 {
     own->title = title;
@@ -119,7 +120,7 @@ void system_tracks_draw_sample(struct system_tracks *system, const struct trace_
     free(stack);
 }
 
-static bool write_switch(struct tracks *tracks, const struct trace_switch *event)
+static bool write_switch(struct timeline_tracks *tracks, const struct trace_switch *event)
 {
     return tracks->writer->context_switch && tracks->writer->context_switch(tracks->context, event);
 }
@@ -128,7 +129,7 @@ static bool write_switch(struct tracks *tracks, const struct trace_switch *event
 void system_tracks_draw_switch(struct system_tracks *system, const struct trace_switch *event,
                                bool is_kept)
 {
-    struct tracks *tracks = system->tracks;
+    struct timeline_tracks *tracks = system->tracks;
     const struct trace_thread *thread = event->from;
     const struct time_range window = selection_window(tracks->selection, trace_process_of(thread));
     const bool shows_run = event->from_since_ns >= 0 &&
@@ -156,18 +157,18 @@ void system_tracks_draw_switch(struct system_tracks *system, const struct trace_
 
 void system_tracks_draw_wakeup(struct system_tracks *system, const struct trace_wakeup *wakeup)
 {
-    struct tracks *tracks = system->tracks;
+    struct timeline_tracks *tracks = system->tracks;
     if (tracks->writer->wakeup && tracks->writer->wakeup(tracks->context, wakeup))
         return;
     char *label = wakeup->waker ? thread_label(wakeup->waker) : text_format("unknown");
     const struct trace_argument waker = {"by", TRACE_STRING, .string_value = label};
-    tracks_write(tracks, &system->cpu->threads.items[wakeup->thread->index].track,
-                 &(struct track_event){.type = TRACK_INSTANT,
-                                       .time_ns = wakeup->time_ns,
-                                       .name = "woken",
-                                       .category = "scheduling",
-                                       .arguments = &waker,
-                                       .argument_count = 1});
+    timeline_tracks_write(tracks, &system->cpu->threads.items[wakeup->thread->index].track,
+                          &(struct track_event){.type = TRACK_INSTANT,
+                                                .time_ns = wakeup->time_ns,
+                                                .name = "woken",
+                                                .category = "scheduling",
+                                                .arguments = &waker,
+                                                .argument_count = 1});
     free(label);
 }
 
@@ -219,7 +220,7 @@ void system_tracks_add_core(struct system_tracks *system, const struct trace_cor
                          core->package, core->die, core->physical_core));
 }
 
-static void finish_values(struct tracks *tracks, struct value_track *all, size_t count)
+static void finish_values(struct timeline_tracks *tracks, struct value_track *all, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         write_pending_value(tracks, &all[i]);

@@ -7,7 +7,7 @@
 
 /* Starts as zeros, but for the first two. */
 struct system_tracks {
-    struct tracks *tracks;
+    struct timeline_tracks *tracks;
     const struct cpu_tracks *cpu;
     ARRAY(struct value_track) counters, pools;
     ARRAY(struct thread_groups) threads;

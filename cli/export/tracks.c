@@ -3,8 +3,9 @@
 
 #include "base/text.h"
 
-struct timeline_track tracks_announce(struct tracks *tracks, struct timeline_track track,
-                                      struct track_labels labels)
+struct timeline_track timeline_tracks_announce(struct timeline_tracks *tracks,
+                                               struct timeline_track track,
+                                               struct track_labels labels)
 {
     if (!track.id)
         track.id = ++tracks->count;
@@ -17,7 +18,8 @@ struct timeline_track tracks_announce(struct tracks *tracks, struct timeline_tra
 }
 
 /* A viewer shows only one of two arguments with the same key, and the program's keeps its own. */
-static const char *distinct_key(struct tracks *tracks, size_t earlier_count, const char *key)
+static const char *distinct_key(struct timeline_tracks *tracks, size_t earlier_count,
+                                const char *key)
 {
     for (size_t i = 0; i < earlier_count; i++) {
         if (strcmp(tracks->arguments.items[i].key, key) != 0)
@@ -30,8 +32,8 @@ static const char *distinct_key(struct tracks *tracks, size_t earlier_count, con
     return key;
 }
 
-void tracks_add_arguments(struct tracks *tracks, struct track_event *event,
-                          const struct trace_argument *arguments, size_t count)
+void timeline_tracks_add_arguments(struct timeline_tracks *tracks, struct track_event *event,
+                                   const struct trace_argument *arguments, size_t count)
 {
     const size_t earlier = event->argument_count;
     if (event->arguments != tracks->arguments.items)
@@ -47,8 +49,8 @@ void tracks_add_arguments(struct tracks *tracks, struct track_event *event,
 }
 
 /* Clipping never swaps two times, so slices that nest still do. */
-void tracks_write_clipped(struct tracks *tracks, const struct timeline_track *track,
-                          struct track_event event)
+void timeline_tracks_write_clipped(struct timeline_tracks *tracks,
+                                   const struct timeline_track *track, struct track_event event)
 {
     const struct time_range window = selection_window(tracks->selection, track->process);
     const bool is_early = event.start_ns<window.from_ns, is_late = event.end_ns> window.to_ns;
@@ -61,14 +63,14 @@ void tracks_write_clipped(struct tracks *tracks, const struct timeline_track *tr
             {"true_start_ns", TRACE_INT, .signed_value = event.start_ns},
             {"true_duration_ns", TRACE_INT, .signed_value = event.end_ns - event.start_ns},
         };
-        tracks_add_arguments(tracks, &event, notes, COUNT_OF(notes));
+        timeline_tracks_add_arguments(tracks, &event, notes, COUNT_OF(notes));
     }
     event.time_ns = least_of(most_of(event.time_ns, window.from_ns), window.to_ns);
     event.start_ns = most_of(event.start_ns, window.from_ns);
     tracks->writer->event(tracks->context, track, &event);
 }
 
-void tracks_finish(struct tracks *tracks)
+void timeline_tracks_finish(struct timeline_tracks *tracks)
 {
     while (tracks->groups) {
         struct lane_group *group = tracks->groups;
@@ -93,11 +95,11 @@ char *track_name_format(const char *title, const char *name)
 static void write_lane_end(void *context, size_t lane, int64_t time_ns)
 {
     struct lane_group *group = context;
-    tracks_write(group->tracks, &group->lane_tracks.items[lane],
-                 &(struct track_event){.type = TRACK_END, .time_ns = time_ns});
+    timeline_tracks_write(group->tracks, &group->lane_tracks.items[lane],
+                          &(struct track_event){.type = TRACK_END, .time_ns = time_ns});
 }
 
-struct lane_group *lane_group_create(struct tracks *tracks, enum track_type type,
+struct lane_group *lane_group_create(struct timeline_tracks *tracks, enum track_type type,
                                      const struct trace_process *process, char *name)
 {
     struct lane_group *group = allocated(calloc(1, sizeof *group));
@@ -114,7 +116,7 @@ static void write_on_lane(struct lane_group *group, size_t lane, enum track_even
     if (!track->id) {
         const size_t number = group->first_lane + lane;
         char *name = number ? text_format("%s (lane %zu)", group->name, number + 1) : NULL;
-        *track = tracks_announce(
+        *track = timeline_tracks_announce(
             group->tracks, (struct timeline_track){.type = group->type, .process = group->process},
             (struct track_labels){name ? name : group->name, .description = group->description});
         free(name);
@@ -123,7 +125,7 @@ static void write_on_lane(struct lane_group *group, size_t lane, enum track_even
     event->is_last = true;
     event->time_ns = event->start_ns = start_ns;
     event->end_ns = end_ns;
-    tracks_write(group->tracks, track, event);
+    timeline_tracks_write(group->tracks, track, event);
 }
 
 void lane_group_draw(struct lane_group *group, struct lane_slice slice, struct track_event *event)

@@ -72,7 +72,7 @@ struct timeline_writer {
 };
 
 /* Starts as zeros, but for the first four. */
-struct tracks {
+struct timeline_tracks {
     const struct timeline_writer *writer;
     void *context;
     const struct selection *selection;
@@ -85,27 +85,29 @@ struct tracks {
 };
 
 /* Gives the track an id and a parent, unless it has them. */
-struct timeline_track tracks_announce(struct tracks *tracks, struct timeline_track track,
-                                      struct track_labels labels);
+struct timeline_track timeline_tracks_announce(struct timeline_tracks *tracks,
+                                               struct timeline_track track,
+                                               struct track_labels labels);
 
 /* Appends arguments to the event's, which lasts until this is called for another event. */
-void tracks_add_arguments(struct tracks *tracks, struct track_event *event,
-                          const struct trace_argument *arguments, size_t count);
+void timeline_tracks_add_arguments(struct timeline_tracks *tracks, struct track_event *event,
+                                   const struct trace_argument *arguments, size_t count);
 
-void tracks_write_clipped(struct tracks *tracks, const struct timeline_track *track,
-                          struct track_event event);
+void timeline_tracks_write_clipped(struct timeline_tracks *tracks,
+                                   const struct timeline_track *track, struct track_event event);
 
-static inline void tracks_write(struct tracks *tracks, const struct timeline_track *track,
-                                const struct track_event *event)
+static inline void timeline_tracks_write(struct timeline_tracks *tracks,
+                                         const struct timeline_track *track,
+                                         const struct track_event *event)
 {
     if (tracks->clips)
-        tracks_write_clipped(tracks, track, *event);
+        timeline_tracks_write_clipped(tracks, track, *event);
     else
         tracks->writer->event(tracks->context, track, event);
 }
 
 /* Ends the slices that are open on lanes, and frees the groups. */
-void tracks_finish(struct tracks *tracks);
+void timeline_tracks_finish(struct timeline_tracks *tracks);
 
 /* "TITLE: NAME", unless the name already starts with the title. To be freed. */
 char *track_name_format(const char *title, const char *name);
@@ -113,7 +115,7 @@ char *track_name_format(const char *title, const char *name);
 /* The tracks of one thing whose slices may overlap, such as a queue or a lock: one for each lane.
  */
 struct lane_group {
-    struct tracks *tracks;
+    struct timeline_tracks *tracks;
     struct lane_group *next;
     enum track_type type;
     const struct trace_process *process;
@@ -125,7 +127,7 @@ struct lane_group {
 };
 
 /* Takes over `name`. */
-struct lane_group *lane_group_create(struct tracks *tracks, enum track_type type,
+struct lane_group *lane_group_create(struct timeline_tracks *tracks, enum track_type type,
                                      const struct trace_process *process, char *name);
 
 /* These draw a whole slice, or an instant. `event` has all but its type and times. */

@@ -33,8 +33,8 @@ struct known_queue {
     struct trace_argument *arguments;
 };
 
-void definitions_deliver(struct jsonl_definitions *definitions, enum trace_event_kind kind,
-                         const void *event)
+void jsonl_definitions_deliver(struct jsonl_definitions *definitions, enum trace_event_kind kind,
+                               const void *event)
 {
     if (definitions->visitor && !definitions->stopped)
         definitions->stopped =
@@ -53,8 +53,8 @@ static bool needs_announcing(const struct jsonl_definitions *definitions, unsign
     return true;
 }
 
-struct trace_process *definitions_process(struct jsonl_definitions *definitions,
-                                          struct jsonl_line line, const char *pid_key)
+struct trace_process *jsonl_definitions_process(struct jsonl_definitions *definitions,
+                                                struct jsonl_line line, const char *pid_key)
 {
     const uint32_t pid = line_id(line, pid_key, 0);
     *(pid || line_has(line, pid_key) ? &definitions->has_pid : &definitions->lacks_pid) = true;
@@ -68,7 +68,7 @@ struct trace_process *definitions_process(struct jsonl_definitions *definitions,
     return &known->self;
 }
 
-void definitions_note_time(struct trace_process *process, int64_t ns)
+void jsonl_definitions_note_time(struct trace_process *process, int64_t ns)
 {
     if (!process)
         return;
@@ -77,8 +77,9 @@ void definitions_note_time(struct trace_process *process, int64_t ns)
     known->last_ns = most_of(known->last_ns, ns);
 }
 
-void definitions_describe_process(struct jsonl_definitions *definitions, struct jsonl_line line,
-                                  const struct trace_process *described)
+void jsonl_definitions_describe_process(struct jsonl_definitions *definitions,
+                                        struct jsonl_line line,
+                                        const struct trace_process *described)
 {
     struct known_process *known = KNOWN(known_process, definitions->process);
     known->has_extent = line_has(line, "start_ns") || line_has(line, "end_ns");
@@ -92,9 +93,9 @@ void definitions_describe_process(struct jsonl_definitions *definitions, struct 
     known->self = *described;
 }
 
-const struct trace_thread *definitions_thread(struct jsonl_definitions *definitions,
-                                              const struct trace_process *process, uint64_t fiber,
-                                              uint32_t tid)
+const struct trace_thread *jsonl_definitions_thread(struct jsonl_definitions *definitions,
+                                                    const struct trace_process *process,
+                                                    uint64_t fiber, uint32_t tid)
 {
     tid = fiber ? 0 : tid;
     struct known_thread *known = allocated(map_get(
@@ -103,13 +104,13 @@ const struct trace_thread *definitions_thread(struct jsonl_definitions *definiti
         known->self = (struct trace_thread){0, tid, process, "", fiber, "", tid};
     if (needs_announcing(definitions, &known->announced_in, &known->self.index,
                          &definitions->announced_threads))
-        definitions_deliver(definitions, TRACE_EVENT_thread, &known->self);
+        jsonl_definitions_deliver(definitions, TRACE_EVENT_thread, &known->self);
     return &known->self;
 }
 
 /* Of several names, the latest holds, and of those the greatest: so the lines' order is free. */
-void definitions_name_thread(const struct trace_thread *thread, const char *name, const char *group,
-                             int64_t ns)
+void jsonl_definitions_name_thread(const struct trace_thread *thread, const char *name,
+                                   const char *group, int64_t ns)
 {
     struct known_thread *known = KNOWN(known_thread, thread);
     if (strcmp(group, thread->group) > 0)
@@ -120,8 +121,8 @@ void definitions_name_thread(const struct trace_thread *thread, const char *name
     known->named_ns = ns;
 }
 
-const struct trace_track *definitions_track(struct jsonl_definitions *definitions, uint64_t id,
-                                            const char *name)
+const struct trace_track *jsonl_definitions_track(struct jsonl_definitions *definitions,
+                                                  uint64_t id, const char *name)
 {
     struct known_track *known =
         allocated(map_get(&definitions->tracks, definitions->process, id, sizeof *known));
@@ -129,7 +130,7 @@ const struct trace_track *definitions_track(struct jsonl_definitions *definition
         known->self = (struct trace_track){0, definitions->process, NULL, name, id};
     if (needs_announcing(definitions, &known->announced_in, &known->self.index,
                          &definitions->announced_tracks))
-        definitions_deliver(definitions, TRACE_EVENT_track, &known->self);
+        jsonl_definitions_deliver(definitions, TRACE_EVENT_track, &known->self);
     return &known->self;
 }
 
@@ -156,9 +157,9 @@ static void keep_arguments(struct jsonl_line line, struct known_queue *known)
 }
 
 /* A queue's own line describes it; failing that, one that gives its API; failing that, any. */
-const struct trace_queue *definitions_queue(struct jsonl_definitions *definitions,
-                                            struct jsonl_line line, const char *key,
-                                            bool is_own_line)
+const struct trace_queue *jsonl_definitions_queue(struct jsonl_definitions *definitions,
+                                                  struct jsonl_line line, const char *key,
+                                                  bool is_own_line)
 {
     static const char *const apis[] = {"vulkan", "opengl", "opencl", "custom", "unknown", NULL};
     struct known_queue *known = map_named(&definitions->queues, definitions->process->pid,
@@ -179,7 +180,7 @@ const struct trace_queue *definitions_queue(struct jsonl_definitions *definition
     }
     if (needs_announcing(definitions, &known->announced_in, &known->self.index,
                          &definitions->announced_queues))
-        definitions_deliver(definitions, TRACE_EVENT_queue, &known->self);
+        jsonl_definitions_deliver(definitions, TRACE_EVENT_queue, &known->self);
     return &known->self;
 }
 
@@ -193,7 +194,7 @@ static int compare_processes(const void *left, const void *right)
 }
 
 /* A process whose line gives no times lasts as long as its events, or without any, as the rest. */
-void definitions_end_first_pass(struct jsonl_definitions *definitions)
+void jsonl_definitions_end_first_pass(struct jsonl_definitions *definitions)
 {
     int64_t first_ns = INT64_MAX, last_ns = 0;
     for (MAP_EACH(known_process, known, &definitions->processes)) {
@@ -215,18 +216,18 @@ void definitions_end_first_pass(struct jsonl_definitions *definitions)
         known->self.index = index++;
 }
 
-void definitions_begin(struct jsonl_definitions *definitions, const struct trace_visitor *visitor,
-                       void *context)
+void jsonl_definitions_begin(struct jsonl_definitions *definitions,
+                             const struct trace_visitor *visitor, void *context)
 {
     definitions->visitor = visitor;
     definitions->context = context;
     definitions->reading++;
     definitions->stopped = false;
     for (MAP_EACH(known_process, known, &definitions->processes))
-        definitions_deliver(definitions, TRACE_EVENT_process, &known->self);
+        jsonl_definitions_deliver(definitions, TRACE_EVENT_process, &known->self);
 }
 
-void definitions_free(struct jsonl_definitions *definitions)
+void jsonl_definitions_free(struct jsonl_definitions *definitions)
 {
     for (MAP_EACH(known_queue, known, &definitions->queues))
         free(known->arguments);

@@ -20,35 +20,36 @@ struct jsonl_definitions {
     uint32_t announced_threads, announced_tracks, announced_queues;
 };
 
-void definitions_end_first_pass(struct jsonl_definitions *definitions);
+void jsonl_definitions_end_first_pass(struct jsonl_definitions *definitions);
 /* Begins a reading, and delivers the processes. */
-void definitions_begin(struct jsonl_definitions *definitions, const struct trace_visitor *visitor,
-                       void *context);
+void jsonl_definitions_begin(struct jsonl_definitions *definitions,
+                             const struct trace_visitor *visitor, void *context);
 /* Does nothing in the first pass, or once the visitor has stopped the reading. */
-void definitions_deliver(struct jsonl_definitions *definitions, enum trace_event_kind kind,
-                         const void *event);
-void definitions_free(struct jsonl_definitions *definitions);
+void jsonl_definitions_deliver(struct jsonl_definitions *definitions, enum trace_event_kind kind,
+                               const void *event);
+void jsonl_definitions_free(struct jsonl_definitions *definitions);
 
-struct trace_process *definitions_process(struct jsonl_definitions *definitions,
-                                          struct jsonl_line line, const char *pid_key);
+struct trace_process *jsonl_definitions_process(struct jsonl_definitions *definitions,
+                                                struct jsonl_line line, const char *pid_key);
 /* Notes that the process, which may be NULL, lived at that time. */
-void definitions_note_time(struct trace_process *process, int64_t ns);
+void jsonl_definitions_note_time(struct trace_process *process, int64_t ns);
 
 /* These announce what they return. A thread's `fiber` is 0. */
-const struct trace_thread *definitions_thread(struct jsonl_definitions *definitions,
-                                              const struct trace_process *process, uint64_t fiber,
-                                              uint32_t tid);
-const struct trace_track *definitions_track(struct jsonl_definitions *definitions, uint64_t id,
-                                            const char *name);
+const struct trace_thread *jsonl_definitions_thread(struct jsonl_definitions *definitions,
+                                                    const struct trace_process *process,
+                                                    uint64_t fiber, uint32_t tid);
+const struct trace_track *jsonl_definitions_track(struct jsonl_definitions *definitions,
+                                                  uint64_t id, const char *name);
 /* Also learns what the line tells of the queue that `key` names. */
-const struct trace_queue *definitions_queue(struct jsonl_definitions *definitions,
-                                            struct jsonl_line line, const char *key,
-                                            bool is_own_line);
+const struct trace_queue *jsonl_definitions_queue(struct jsonl_definitions *definitions,
+                                                  struct jsonl_line line, const char *key,
+                                                  bool is_own_line);
 
 /* For the first pass: what a process's own line says, and a thread's name from some time on. */
-void definitions_describe_process(struct jsonl_definitions *definitions, struct jsonl_line line,
-                                  const struct trace_process *described);
-void definitions_name_thread(const struct trace_thread *thread, const char *name, const char *group,
-                             int64_t ns);
+void jsonl_definitions_describe_process(struct jsonl_definitions *definitions,
+                                        struct jsonl_line line,
+                                        const struct trace_process *described);
+void jsonl_definitions_name_thread(const struct trace_thread *thread, const char *name,
+                                   const char *group, int64_t ns);
 
 #endif

@@ -19,7 +19,7 @@ struct known_series {
 static int64_t read_moment(struct jsonl_events *events, struct jsonl_line line, const char *key)
 {
     const int64_t ns = line_needed_time(line, key);
-    definitions_note_time(events->definitions.process, ns);
+    jsonl_definitions_note_time(events->definitions.process, ns);
     return line.entry->start_ns = line.entry->end_ns = ns;
 }
 
@@ -36,8 +36,8 @@ static void read_span(struct jsonl_events *events, struct jsonl_line line, int64
 static const struct trace_thread *read_thread(struct jsonl_events *events, struct jsonl_line line,
                                               uint64_t fiber)
 {
-    return definitions_thread(&events->definitions, events->definitions.process, fiber,
-                              line_id(line, "tid", 0));
+    return jsonl_definitions_thread(&events->definitions, events->definitions.process, fiber,
+                                    line_id(line, "tid", 0));
 }
 
 /* A thread of any process; NULL for a tid of 0. */
@@ -48,9 +48,9 @@ static const struct trace_thread *read_peer(struct jsonl_events *events, struct 
     const uint32_t tid = line_id(line, tid_key, 0);
     if (!tid)
         return NULL;
-    struct trace_process *process = definitions_process(&events->definitions, line, pid_key);
-    definitions_note_time(process, line.entry->start_ns);
-    return definitions_thread(&events->definitions, process, 0, tid);
+    struct trace_process *process = jsonl_definitions_process(&events->definitions, line, pid_key);
+    jsonl_definitions_note_time(process, line.entry->start_ns);
+    return jsonl_definitions_thread(&events->definitions, process, 0, tid);
 }
 
 /* How each type of field is read. */
@@ -71,10 +71,10 @@ static const struct trace_thread *read_peer(struct jsonl_events *events, struct 
 #define READ_fiber(key) read_thread(events, line, line_whole(line, key, 0))
 #define READ_thread(key) READ_fiber("fiber_id")
 #define READ_peer(...) read_peer(events, line, __VA_ARGS__)
-#define READ_queue(key) definitions_queue(&events->definitions, line, key, false)
-#define READ_zone_name(key) sites_get_zone(&events->sites, line, key)
-#define READ_location(key, name) sites_get_located(&events->sites, line, name)
-#define READ_stack(key) sites_get_stack(&events->sites, line, key)
+#define READ_queue(key) jsonl_definitions_queue(&events->definitions, line, key, false)
+#define READ_zone_name(key) jsonl_sites_get_zone(&events->sites, line, key)
+#define READ_location(key, name) jsonl_sites_get_located(&events->sites, line, name)
+#define READ_stack(key) jsonl_sites_get_stack(&events->sites, line, key)
 
 #define FIELD(type, member, ...) (member) = READ_##type(__VA_ARGS__);
 #define CHOICE(member, key, otherwise, ...) \
@@ -99,7 +99,7 @@ static void read_details(struct jsonl_events *events, struct jsonl_line line,
         READ_brief_text("text", ""), READ_text("category", ""), READ_color("color"),
         READ_core("core"),           READ_core("end_core"),     READ_stack("stack")};
     zone->attributes = &events->attributes;
-    zone->site = sites_get(&events->sites, line, zone->name);
+    zone->site = jsonl_sites_get(&events->sites, line, zone->name);
     zone->name = zone->site->name;
     zone->flows = line_flows(line);
     zone->argument_count = line_arguments(line, &zone->arguments);
@@ -177,10 +177,11 @@ static void make_cpu_zone(struct jsonl_events *events, struct jsonl_line line, u
         line_reject(line, "depth", "a whole number from 0 to 262144");
     join_thread(events, line, cpu->thread, (uint32_t)depth);
     if (is_slice || (!has_length && cpu->track_id)) {
-        cpu->track = definitions_track(&events->definitions, cpu->track_id, READ_text("track", ""));
+        cpu->track =
+            jsonl_definitions_track(&events->definitions, cpu->track_id, READ_text("track", ""));
         join_group(events, line, GROUP_TRACK, cpu->track_id);
     } else if (has_length && is_first_pass(events)) {
-        sites_note_zone(&events->sites, cpu->zone.site);
+        jsonl_sites_note_zone(&events->sites, cpu->zone.site);
     }
     if (events->kind == TRACE_EVENT_message)
         e->message.severity_name = (const char *const[]){TRACE_SEVERITY_NAMES}[e->message.severity];
@@ -192,7 +193,7 @@ static void make_fiber_run(struct jsonl_events *events, struct jsonl_line line, 
     read_fields(events, line, e);
     run->parent = events->parent;
     if (is_first_pass(events) && line_has(line, "name"))
-        definitions_name_thread(run->fiber, READ_text("name", ""), "", run->start_ns + 1);
+        jsonl_definitions_name_thread(run->fiber, READ_text("name", ""), "", run->start_ns + 1);
     join_thread(events, line, run->thread, LEAF_DEPTH);
 }
 
@@ -293,7 +294,7 @@ static void define_process(struct jsonl_events *events, struct jsonl_line line, 
         line_reject(line, "pid", "given in a process line");
     e->process = *events->definitions.process;
     read_fields(events, line, e);
-    definitions_describe_process(&events->definitions, line, &e->process);
+    jsonl_definitions_describe_process(&events->definitions, line, &e->process);
 }
 
 static void define_thread(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
@@ -302,13 +303,13 @@ static void define_thread(struct jsonl_events *events, struct jsonl_line line, u
     line.entry->group = (uint64_t)thread->process->pid << 32 | thread->tid;
     read_fields(events, line, e);
     if (is_first_pass(events))
-        definitions_name_thread(thread, e->thread.name, e->thread.group, 0);
+        jsonl_definitions_name_thread(thread, e->thread.name, e->thread.group, 0);
 }
 
 static void define_queue(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
     (void)e;
-    definitions_queue(&events->definitions, line, "name", true);
+    jsonl_definitions_queue(&events->definitions, line, "name", true);
 }
 
 /* A kind with no row here gets read_fields(), and STAGE_MOMENT. */
@@ -361,7 +362,7 @@ static bool read_line(struct jsonl_events *events, yajl_val object, struct line_
     events->kind = kind;
     events->parent = parent;
     events->definitions.process = !rules[kind].may_lack_process || READ_id("pid", 0)
-                                      ? definitions_process(&events->definitions, line, "pid")
+                                      ? jsonl_definitions_process(&events->definitions, line, "pid")
                                       : NULL;
     entry->stage = (uint8_t)(rules[kind].stage ? rules[kind].stage : STAGE_MOMENT);
     memset(event, 0, sizeof *event);
@@ -383,7 +384,7 @@ void jsonl_events_deliver(struct jsonl_events *events, yajl_val object,
     union any_event alone, *event = entry->open ? (union any_event *)entry->open : &alone;
     struct line_entry copy = *entry;
     if (read_line(events, object, &copy, parent, event) && copy.stage != STAGE_DEFINITION)
-        definitions_deliver(&events->definitions, events->kind, event);
+        jsonl_definitions_deliver(&events->definitions, events->kind, event);
 }
 
 struct trace_cpu_zone *jsonl_events_open(struct jsonl_events *events, yajl_val object,
@@ -410,8 +411,8 @@ static void forget_series(struct jsonl_events *events)
 /* Indices follow the order of delivery, so those of the first pass are thrown away. */
 void jsonl_events_end_first_pass(struct jsonl_events *events)
 {
-    definitions_end_first_pass(&events->definitions);
-    sites_forget(&events->sites);
+    jsonl_definitions_end_first_pass(&events->definitions);
+    jsonl_sites_forget(&events->sites);
     forget_series(events);
 }
 
@@ -420,14 +421,14 @@ void jsonl_events_begin(struct jsonl_events *events, const struct trace_visitor 
 {
     for (MAP_EACH(known_series, series, &events->frame_series))
         series->frame_count = 0;
-    definitions_begin(&events->definitions, visitor, context);
+    jsonl_definitions_begin(&events->definitions, visitor, context);
 }
 
 void jsonl_events_free(struct jsonl_events *events)
 {
     forget_series(events);
-    sites_free(&events->sites);
-    definitions_free(&events->definitions);
+    jsonl_sites_free(&events->sites);
+    jsonl_definitions_free(&events->definitions);
     jsonl_fields_free(&events->fields);
     free(events->holders.items);
 }

@@ -25,22 +25,22 @@ static const struct trace_site *keep_site(struct jsonl_sites *sites, struct trac
     return &known->site;
 }
 
-const struct trace_site *sites_get(struct jsonl_sites *sites, struct jsonl_line line,
-                                   const char *name)
+const struct trace_site *jsonl_sites_get(struct jsonl_sites *sites, struct jsonl_line line,
+                                         const char *name)
 {
     return keep_site(sites, (struct trace_site){0, name, line_text(line, "file", ""),
                                                 line_text(line, "function", ""),
                                                 line_id(line, "line", 0)});
 }
 
-const struct trace_site *sites_get_located(struct jsonl_sites *sites, struct jsonl_line line,
-                                           const char *name)
+const struct trace_site *jsonl_sites_get_located(struct jsonl_sites *sites, struct jsonl_line line,
+                                                 const char *name)
 {
-    const struct trace_site *site = sites_get(sites, line, name);
+    const struct trace_site *site = jsonl_sites_get(sites, line, name);
     return site->file[0] ? site : NULL;
 }
 
-void sites_note_zone(struct jsonl_sites *sites, const struct trace_site *site)
+void jsonl_sites_note_zone(struct jsonl_sites *sites, const struct trace_site *site)
 {
     struct known_site *known = map_named(&sites->zone_locations, 0, site->name, sizeof *known);
     if (!known->site.name || site->line < known->site.line ||
@@ -49,8 +49,8 @@ void sites_note_zone(struct jsonl_sites *sites, const struct trace_site *site)
             (struct trace_site){0, known->entry.name, site->file, site->function, site->line};
 }
 
-const struct trace_site *sites_get_zone(struct jsonl_sites *sites, struct jsonl_line line,
-                                        const char *key)
+const struct trace_site *jsonl_sites_get_zone(struct jsonl_sites *sites, struct jsonl_line line,
+                                              const char *key)
 {
     if (!line_has(line, key))
         return NULL;
@@ -78,8 +78,8 @@ static const struct trace_stack_frame *keep_frame(struct map *frames, struct jso
     return &known->frame;
 }
 
-struct trace_stack sites_get_stack(struct jsonl_sites *sites, struct jsonl_line line,
-                                   const char *key)
+struct trace_stack jsonl_sites_get_stack(struct jsonl_sites *sites, struct jsonl_line line,
+                                         const char *key)
 {
     const size_t count = line_object_count(line, key);
     for (size_t i = 0; i < count; i++)
@@ -87,15 +87,15 @@ struct trace_stack sites_get_stack(struct jsonl_sites *sites, struct jsonl_line 
     return (struct trace_stack){sites->stack.items, count};
 }
 
-void sites_forget(struct jsonl_sites *sites)
+void jsonl_sites_forget(struct jsonl_sites *sites)
 {
     map_clear(&sites->sites);
     map_clear(&sites->frames);
 }
 
-void sites_free(struct jsonl_sites *sites)
+void jsonl_sites_free(struct jsonl_sites *sites)
 {
-    sites_forget(sites);
+    jsonl_sites_forget(sites);
     map_clear(&sites->zone_locations);
     free(sites->stack.items);
 }

@@ -10,24 +10,24 @@ struct jsonl_sites {
     ARRAY(const struct trace_stack_frame *) stack; /* of the last line */
 };
 
-const struct trace_site *sites_get(struct jsonl_sites *sites, struct jsonl_line line,
-                                   const char *name);
+const struct trace_site *jsonl_sites_get(struct jsonl_sites *sites, struct jsonl_line line,
+                                         const char *name);
 /* NULL if the line has no source location. */
-const struct trace_site *sites_get_located(struct jsonl_sites *sites, struct jsonl_line line,
-                                           const char *name);
+const struct trace_site *jsonl_sites_get_located(struct jsonl_sites *sites, struct jsonl_line line,
+                                                 const char *name);
 
 /* Some lines give only the name of the zone around them. That gets the first source location of the
  * CPU zones with the name, which must all have been noted. NULL if the line lacks the key. */
-const struct trace_site *sites_get_zone(struct jsonl_sites *sites, struct jsonl_line line,
-                                        const char *key);
-void sites_note_zone(struct jsonl_sites *sites, const struct trace_site *site);
+const struct trace_site *jsonl_sites_get_zone(struct jsonl_sites *sites, struct jsonl_line line,
+                                              const char *key);
+void jsonl_sites_note_zone(struct jsonl_sites *sites, const struct trace_site *site);
 
 /* It lasts until the next line. */
-struct trace_stack sites_get_stack(struct jsonl_sites *sites, struct jsonl_line line,
-                                   const char *key);
+struct trace_stack jsonl_sites_get_stack(struct jsonl_sites *sites, struct jsonl_line line,
+                                         const char *key);
 
 /* Lets indices start from 0 again. What was noted stays. */
-void sites_forget(struct jsonl_sites *sites);
-void sites_free(struct jsonl_sites *sites);
+void jsonl_sites_forget(struct jsonl_sites *sites);
+void jsonl_sites_free(struct jsonl_sites *sites);
 
 #endif
