@@ -38,6 +38,12 @@ bool ends_with(const char *text, const char *ending)
     return text_size >= ending_size && strcmp(text + text_size - ending_size, ending) == 0;
 }
 
+const char *path_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 char *text_list_add(struct text_list *list, char *text)
 {
     ARRAY_APPEND(*list, text);

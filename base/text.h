@@ -16,6 +16,9 @@ __attribute__((format(printf, 3, 4))) void text_append(char **text, const char *
 
 bool ends_with(const char *text, const char *ending);
 
+/* What follows the last slash, if there is one. */
+const char *path_name(const char *path);
+
 /* Owns its texts. Starts as zero. */
 struct text_list {
     char **items;

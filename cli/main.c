@@ -4,13 +4,11 @@
 #include "cli/common/options.h"
 #include "cli/common/spelling.h"
 #include "cli/doctor/job.h"
+#include "os/command/self.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <locale.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static const struct command *const commands[] = {
     &record_command, &convert_command, &stats_command,  &frames_command,   &explain_command,
@@ -50,24 +48,9 @@ static int print_version(void)
     return finish_printing();
 }
 
-/* Otherwise a file that we open could become stderr, and take our messages. The stand-ins refuse
- * writes and close on exec, so both we and a recorded program still find them closed. */
-static void occupy_closed_standard_descriptors(void)
-{
-    int descriptor;
-    do
-        descriptor = open("/dev/null", O_RDONLY | O_CLOEXEC);
-    while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    if (descriptor >= 0)
-        close(descriptor);
-}
-
 int main(int argc, char **argv)
 {
-    occupy_closed_standard_descriptors();
-    /* Names are UTF-8, and no output depends on the user's locale. */
-    setlocale(LC_CTYPE, "C.UTF-8");
-
+    os_command_begin();
     if (argc == 2 && strcmp(argv[0], JOB_NAME) == 0)
         job_main(argv[1]);
     if (argc < 2) {

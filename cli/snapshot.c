@@ -38,16 +38,16 @@ static int snapshot(const struct invocation *invocation)
         return STATUS_UNUSABLE;
     }
     struct recorders recorders = {0};
-    const int error = recorders_find(&recorders, (pid_t)pid);
+    const int error = recorders_find(&recorders, (int)pid);
     const size_t asked = recorders.all.count + recorders.unreachable;
     size_t saved = 0;
     for (size_t i = 0; i < recorders.all.count; i++)
         saved += save(&recorders.all.items[i]);
     recorders_free(&recorders);
     if (asked == 0 && error)
-        say("process %d: %s", (pid_t)pid, strerror(error == ENOENT ? ESRCH : error));
+        say("process %d: %s", (int)pid, strerror(error == ENOENT ? ESRCH : error));
     else if (asked == 0)
-        say("neither process %d nor any that it started is recording to a file", (pid_t)pid);
+        say("neither process %d nor any that it started is recording to a file", (int)pid);
     return asked > 0 && saved == asked ? STATUS_DONE : STATUS_UNUSABLE;
 }
 

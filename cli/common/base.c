@@ -37,19 +37,17 @@ char *plain_text(const char *text)
 
 char *wrapped_text(const char *text, size_t width, int indent)
 {
-    char *lines = NULL;
-    size_t size = 0;
-    FILE *file = allocated(open_memstream(&lines, &size));
+    char *lines = NULL, *line_break = text_format("\n%*s", indent, "");
     while (strlen(text) > width) {
         const char *space = memrchr(text, ' ', width);
         if (!space && !(space = strchr(text, ' ')))
             break;
-        fprintf(file, "%.*s\n%*s", (int)(space - text), text, indent, "");
+        text_append(&lines, line_break, "%.*s", (int)(space - text), text);
         text = space + 1;
     }
-    fputs(text, file);
-    fclose(file);
-    return allocated(lines);
+    text_append(&lines, line_break, "%s", text);
+    free(line_break);
+    return lines;
 }
 
 struct paint paint_for(int descriptor, enum color color)

@@ -9,8 +9,9 @@
 
 struct output {
     FILE *file;
-    const char *path; /* as the user gave it */
-    char *target;     /* what the draft becomes; NULL for a stream, which has no draft */
+    const char *path;      /* as the user gave it */
+    struct gzFile_s *gzip; /* NULL unless output_gzip() was called */
+    bool is_draft;         /* else it is a stream, which is written to as it is */
     bool may_replace;
     uint64_t size; /* that output_write() was given */
     int error;     /* errno of the first write that failed */
@@ -27,7 +28,7 @@ bool output_check(const char *path, bool may_replace);
 
 /* Until the commit, exiting or a signal that ends the command removes what was written. */
 bool output_open(struct output *output, const char *path, bool may_replace);
-/* From here on, what is written to it is compressed. Before the first write. */
+/* Has output_write() compress. Call it before the first write. */
 void output_gzip(struct output *output);
 /* A failure is kept in `error`, and explained by the commit. */
 void output_write(struct output *output, const void *bytes, size_t size);

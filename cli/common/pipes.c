@@ -1,19 +1,17 @@
-/* The copies have no name, so they go with the process. */
+/* Copies a pipe to a temporary file, which has no name and so goes with the process. */
 #include "cli/common/pipes.h"
 
 #include "cli/common/base.h"
+#include "os/command/files.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <string.h>
-#include <sys/stat.h>
 
-struct copy {
+struct pipe_copy {
     const char *path;
     const char *file;
 };
 
-static ARRAY(struct copy) copies;
+static ARRAY(struct pipe_copy) copies;
 
 static FILE *copy_of(FILE *stream)
 {
@@ -32,21 +30,19 @@ static FILE *copy_of(FILE *stream)
 
 struct readable readable_of(const char *path)
 {
-    struct stat status;
     const bool is_stdin = strcmp(path, "-") == 0;
     struct readable readable = {is_stdin ? "standard input" : path, NULL};
     for (size_t i = 0; i < copies.count; i++)
         if (strcmp(copies.items[i].path, path) == 0)
             return (struct readable){readable.name, copies.items[i].file};
-    if (!is_stdin && (stat(path, &status) != 0 || !S_ISFIFO(status.st_mode)))
+    if (!is_stdin && os_path_status(path).kind != OS_PIPE)
         return (struct readable){path, path};
 
-    FILE *stream = is_stdin ? stdin : fopen(path, "re");
+    FILE *stream = is_stdin ? stdin : os_open(path, "r");
     FILE *copy = copy_of(stream);
     if (copy) {
-        const size_t index = copies.count;
-        readable.file = text_format("/proc/self/fd/%d", fileno(copy));
-        *ARRAY_AT(copies, index) = (struct copy){path, readable.file};
+        readable.file = allocated(os_temporary_file_path(copy));
+        ARRAY_APPEND(copies, ((struct pipe_copy){path, readable.file}));
     } else {
         say("%s: %s", readable.name, strerror(errno));
     }

@@ -2,25 +2,23 @@
 #include "cli/common/progress.h"
 
 #include "os/command/self.h"
+#include "os/locks.h"
+#include "os/threads.h"
 
-#include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
-#include <stdio.h>
-#include <time.h>
-#include <unistd.h>
 
-enum { TICKS_PER_SECOND = 4, TICK_NS = 1000000000 / TICKS_PER_SECOND, QUIET_TICKS = 2 };
+enum { TICKS_PER_SECOND = 4, QUIET_TICKS = 2 };
 
 static struct {
-    pthread_mutex_t mutex;
-    pthread_cond_t ended;
-    pthread_t painter;
-    bool is_running, is_shown;
+    os_mutex mutex; /* held while the line is drawn or erased */
+    os_event ended;
+    os_thread painter;
+    atomic_bool is_running;
+    bool is_shown;
     const char *verb;
     int64_t first, last;
     _Atomic int64_t position; /* relaxed: it orders nothing */
-} line = {.mutex = PTHREAD_MUTEX_INITIALIZER, .ended = PTHREAD_COND_INITIALIZER};
+} line = {.mutex = OS_MUTEX_INIT};
 
 static void draw(unsigned ticks)
 {
@@ -36,18 +34,13 @@ static void draw(unsigned ticks)
 
 static void *paint(void *unused)
 {
-    pthread_mutex_lock(&line.mutex);
     for (unsigned ticks = 1; line.is_running; ticks++) {
-        struct timespec until;
-        clock_gettime(CLOCK_REALTIME, &until);
-        until.tv_sec += (until.tv_nsec + TICK_NS) / 1000000000;
-        until.tv_nsec = (until.tv_nsec + TICK_NS) % 1000000000;
-        while (line.is_running && pthread_cond_timedwait(&line.ended, &line.mutex, &until) == 0)
-            continue;
+        os_event_wait(&line.ended, NS_PER_S / TICKS_PER_SECOND);
+        os_lock(&line.mutex);
         if (line.is_running && ticks >= QUIET_TICKS)
             draw(ticks);
+        os_unlock(&line.mutex);
     }
-    pthread_mutex_unlock(&line.mutex);
     return unused;
 }
 
@@ -59,14 +52,8 @@ bool progress_begin(const char *verb, int64_t first, int64_t last)
     line.position = line.first = first;
     line.last = last;
     line.is_running = true;
-
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    if (pthread_create(&line.painter, NULL, paint, NULL) != 0)
+    if (os_thread_start(&line.painter, OS_THREAD_PREFIX "status", paint, NULL) != 0)
         line.is_running = false;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return line.is_running;
 }
 
@@ -78,21 +65,19 @@ void progress_set(int64_t position)
 
 void progress_erase(void)
 {
-    pthread_mutex_lock(&line.mutex);
+    os_lock(&line.mutex);
     if (line.is_shown)
         fputs("\033[K", stderr);
     line.is_shown = false;
-    pthread_mutex_unlock(&line.mutex);
+    os_unlock(&line.mutex);
 }
 
 void progress_end(void)
 {
     if (!line.is_running)
         return;
-    pthread_mutex_lock(&line.mutex);
     line.is_running = false;
-    pthread_cond_signal(&line.ended);
-    pthread_mutex_unlock(&line.mutex);
-    pthread_join(line.painter, NULL);
+    os_event_signal(&line.ended);
+    os_thread_join(&line.painter);
     progress_erase();
 }

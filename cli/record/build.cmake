@@ -14,5 +14,5 @@ list(GET platforms 0 platform)
 set_property(SOURCE record/layers.c APPEND PROPERTY COMPILE_DEFINITIONS
     "CLI_BUILT_APIS=(${built_apis})" CLI_LIB_FROM_BIN="${lib_from_bin}"
     CLI_PLATFORMS_FROM_BIN="${platforms_from_bin}" CLI_PLATFORM="${platform}")
-set_property(SOURCE record/witness.c APPEND PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE record/watch/watcher.c APPEND PROPERTY COMPILE_DEFINITIONS
     CLI_LIB_FROM_BIN="${lib_from_bin}" CLI_SONAME="$<TARGET_SONAME_FILE_NAME:gpuzone>")

@@ -4,22 +4,23 @@
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/common/spelling.h"
-#include "cli/record/child.h"
-#include "cli/record/defaults.h"
+#include "cli/record/destination.h"
 #include "cli/record/drain/server.h"
 #include "cli/record/environment.h"
+#include "cli/record/launchers.h"
 #include "cli/record/layers.h"
 #include "cli/record/parts.h"
-#include "cli/record/places.h"
+#include "cli/record/recorders.h"
 #include "cli/record/sample/sampler.h"
-#include "cli/record/stream.h"
 #include "cli/record/summary.h"
-#include "cli/record/witness.h"
+#include "cli/record/watch/watcher.h"
 #include "format/settings.h"
+#include "os/command/folders.h"
+#include "os/command/program.h"
+#include "os/command/self.h"
+#include "os/process.h"
 
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
+#include <errno.h>
 
 enum {
     OPTION_OUTPUT,
@@ -70,19 +71,16 @@ static const struct command_option options[] = {
 static char *expand_path(const char *given, const char *program)
 {
     char *path = NULL;
-    size_t size = 0;
-    FILE *text = allocated(open_memstream(&path, &size));
     for (const char *cursor = given; cursor && *cursor; cursor++) {
-        bool is_escape = cursor[0] == '%' && (cursor[1] == 'p' || cursor[1] == '%');
+        const bool is_escape = cursor[0] == '%' && (cursor[1] == 'p' || cursor[1] == '%');
         if (is_escape && *++cursor == 'p')
-            fprintf(text, "%d", getpid());
+            text_append(&path, "", "%u", os_process_id());
         else
-            fputc(*cursor, text);
+            text_append(&path, "", "%c", *cursor);
     }
-    if (!given || ends_with(given, "/"))
-        fprintf(text, "gpuzone-%s-%d.gpuz", basename(program), getpid());
-    fclose(text);
-    return allocated(path);
+    if (!path || ends_with(given, "/"))
+        text_append(&path, "", "gpuzone-%s-%u.gpuz", path_name(program), os_process_id());
+    return path;
 }
 
 /* 0 if there is to be no sampling. */
@@ -103,78 +101,85 @@ static uint64_t max_part_size(void)
     return size;
 }
 
-/* `stream` is where the trace then goes, or -1. */
-static int run_and_join(const struct invocation *invocation, struct destination *destination,
-                        int stream, const char *folder, unsigned apis,
-                        const struct child_signals *signals)
+/* Returns why layers could not be offered. */
+static struct text_list variables_set(const struct invocation *invocation,
+                                      const struct destination *destination, unsigned apis)
 {
     for (size_t i = FIRST_SETTING; i < COUNT_OF(options); i++)
         if (invocation->values[i] && !invocation->from_variable[i])
-            environment_set(options[i].variable, invocation->values[i]);
-    environment_enable_recording(folder, destination->snapshots);
-    struct complaints complaints = layers_offer(apis, invocation->operands);
+            os_variable_set(options[i].variable, invocation->values[i]);
+    environment_enable_recording(destination->parts_folder, destination->snapshots);
+    return layers_offer(apis, invocation->operands);
+}
 
-    const char *name = invocation->operands[0];
-    const unsigned hz = sample_rate(invocation);
-    struct pool_servers *servers = pool_servers_start(folder);
-    struct sampler *sampler = hz ? sampler_open(hz) : NULL;
-    struct witness *witness = witness_open(folder);
-    const pid_t program = child_start(invocation->operands, signals);
+/* Returns whether the trace has reached its destination. */
+static bool join_and_send(struct destination *destination, bool may_replace, bool has_all_samples,
+                          const struct seen_processes *seen)
+{
+    const bool has_all_parts = pool_servers_finish();
+    const bool is_whole = recorders_flush_survivors() && has_all_parts && has_all_samples;
+    destination_restore(destination);
+    const enum parts_result result =
+        parts_join(destination->parts_folder, destination->path, may_replace);
+    if (result == PARTS_NOT_WRITTEN)
+        return false;
+    summary_print(destination->path, destination->stream, is_whole && result == PARTS_JOINED, seen);
+    return !destination->stream || destination_send(destination);
+}
+
+static int run(const struct invocation *invocation, struct destination *destination,
+               const struct text_list *complaints)
+{
+    const char *name = invocation->operands[0], *folder = destination->parts_folder;
+    pool_servers_start(folder);
+    if (sample_rate(invocation))
+        sampler_open(sample_rate(invocation));
+    watcher_open(folder);
+    const int program = os_program_start(invocation->operands);
     if (program < 0) {
-        witness_close(witness);
-        sampler_close(sampler);
-        pool_servers_finish(servers);
-        complaints_end(&complaints, false);
-        rmdir(folder);
+        say("cannot run %s: %s", name, strerror(errno));
+        sampler_close();
+        pool_servers_finish();
+        os_folder_remove(folder);
         return STATUS_UNUSABLE;
     }
 
-    witness_start(witness, program, name);
-    sampler_start(sampler, folder, program, basename(name), max_part_size());
-    const int status = child_wait(program, name);
-    const struct sightings *sightings = witness_finish(witness);
-    const bool has_all_samples = sampler_close(sampler);
-    complaints_end(&complaints, true);
-    defaults_explain_status(status);
-
-    const bool has_all_parts = pool_servers_finish(servers);
-    const bool has_all_events = child_name_survivors() && has_all_parts;
-    destination_restore(destination);
-    const char *path = destination->path;
-    enum parts_result result = parts_join(folder, path, invocation->values[OPTION_FORCE]);
-    if (result != PARTS_NOT_WRITTEN)
-        summary_print(path, stream >= 0,
-                      result == PARTS_JOINED && has_all_samples && has_all_events, sightings);
-    witness_close(witness);
-    if (result == PARTS_NOT_WRITTEN)
-        return status ? status : STATUS_UNUSABLE;
-    return stream < 0 || stream_send(stream, path) || status ? status : STATUS_UNUSABLE;
+    watcher_start();
+    sampler_start(folder, program, path_name(name), max_part_size());
+    bool was_alone;
+    const struct os_ending ending = os_program_wait(program, &was_alone);
+    if (ending.signal)
+        say("%s was ended by signal %d (%s)", name, ending.signal, ending.signal_name);
+    const struct seen_processes *seen = watcher_finish(program, name, was_alone);
+    const bool has_all_samples = sampler_close();
+    for (size_t i = 0; i < complaints->count; i++)
+        say("warning: %s", complaints->items[i]);
+    launchers_explain_status(ending.status);
+    const bool is_delivered =
+        join_and_send(destination, invocation->values[OPTION_FORCE], has_all_samples, seen);
+    return is_delivered || ending.status ? ending.status : STATUS_UNUSABLE;
 }
 
-static int record_to(const struct invocation *invocation, const char *path, int stream)
+static int record_to(const struct invocation *invocation, struct destination *destination,
+                     const char *path)
 {
     unsigned apis;
     if (!layers_choose(invocation->values[OPTION_API], &apis) ||
         !output_is_named_for(path, "record", ".gpuz"))
         return STATUS_UNUSABLE;
-
-    struct child_signals signals;
-    child_hold_signals(&signals);
-    struct destination destination;
-    char *folder =
-        destination_open(&destination, path, stream >= 0, invocation->values[OPTION_FORCE])
-            ? parts_create_folder(destination.path)
-            : NULL;
-    int status = folder ? run_and_join(invocation, &destination, stream, folder, apis, &signals)
-                        : STATUS_UNUSABLE;
-    free(folder);
-    destination_close(&destination);
+    os_program_prepare();
+    if (!destination_open(destination, path, invocation->values[OPTION_FORCE]))
+        return STATUS_UNUSABLE;
+    struct text_list complaints = variables_set(invocation, destination, apis);
+    const int status = run(invocation, destination, &complaints);
+    watcher_close();
+    text_list_free(&complaints);
     return status;
 }
 
 static bool check_variables(void)
 {
-    for (char **entry = environ; *entry; entry++) {
+    for (char *const *entry = os_variables(); *entry; entry++) {
         if (!variable_is_mistyped(*entry))
             continue;
         const int size = (int)strcspn(*entry, "=");
@@ -210,15 +215,15 @@ static int record(const struct invocation *invocation)
         return STATUS_UNUSABLE;
     const char *given = invocation->values[OPTION_OUTPUT];
     const bool is_stream = given && output_is_stream(given);
-    const int stream = is_stream ? stream_open(given) : -1;
-    if (is_stream && stream < 0)
-        return STATUS_UNUSABLE;
-
     /* -o is taken as it is. */
     char *path = given && !is_stream && !invocation->from_variable[OPTION_OUTPUT]
                      ? text_format("%s", given)
                      : expand_path(is_stream ? NULL : given, invocation->operands[0]);
-    int status = record_to(invocation, path, stream);
+    struct destination destination = {0};
+    const int status = !is_stream || destination_open_stream(&destination, given)
+                           ? record_to(invocation, &destination, path)
+                           : STATUS_UNUSABLE;
+    destination_close(&destination);
     free(path);
     return status;
 }

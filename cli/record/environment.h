@@ -2,9 +2,9 @@
 #ifndef GPUZONE_CLI_RECORD_ENVIRONMENT_H
 #define GPUZONE_CLI_RECORD_ENVIRONMENT_H
 
-/* An empty variable counts as unset. */
-const char *environment_get(const char *name, const char *otherwise);
-void environment_set(const char *name, const char *value);
+#include "os/command/self.h"
+#define environment_get os_variable_or
+#define environment_set os_variable_set
 
 /* Makes every recorder write into `parts_folder`, and by default name its snapshots after the
  * absolute path `snapshots`. */

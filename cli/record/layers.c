@@ -3,22 +3,21 @@
 #include "cli/record/layers.h"
 
 #include "cli/common/base.h"
-#include "cli/record/environment.h"
-#include "cli/record/relays.h"
+#include "cli/record/launchers.h"
 #include "format/relay.h"
-
-#include <glob.h>
-#include <libgen.h>
-#include <stdlib.h>
+#include "os/command/files.h"
+#include "os/command/folders.h"
+#include "os/command/opengl.h"
+#include "os/command/self.h"
 
 #define OPENCL_LAYER "libgpuzone-opencl.so"
 
-/* Either part may be NULL. */
+/* Either half may be NULL. */
 static void set_list(const char *name, const char *first, const char *last)
 {
     char *list =
         text_format("%s%s%s", first ? first : "", first && last ? ":" : "", last ? last : "");
-    environment_set(name, list);
+    os_variable_set(name, list);
     free(list);
 }
 
@@ -28,33 +27,40 @@ static char *offer_vulkan(const struct layer_place *place, char *const *command)
 {
     (void)command;
     const char *folder = place->folder;
-    const char *name = environment_get("VK_IMPLICIT_LAYER_PATH", NULL)
+    const char *name = os_variable_or("VK_IMPLICIT_LAYER_PATH", NULL)
                            ? "VK_IMPLICIT_LAYER_PATH"
                            : "VK_ADD_IMPLICIT_LAYER_PATH";
     char *manifests = text_format("%s/" MANIFESTS_FOLDER, folder);
-    set_list(name, manifests, environment_get(name, NULL));
+    set_list(name, manifests, os_variable_or(name, NULL));
     free(manifests);
-    set_list("XDG_DATA_DIRS", folder, environment_get("XDG_DATA_DIRS", DEFAULT_DATA_FOLDERS));
+    set_list("XDG_DATA_DIRS", folder, os_variable_or("XDG_DATA_DIRS", DEFAULT_DATA_FOLDERS));
     return NULL;
 }
 
 static char *offer_opengl(const struct layer_place *place, char *const *command)
 {
-    return relays_offer(place->folder, place->folder_32, command);
+    os_opengl_layer_withdraw();
+    launchers_examine(command);
+    return os_opengl_layer_offer(&(struct os_opengl_offer){
+        .folder = place->folder,
+        .folder_32 = place->folder_32,
+        .program = command ? command[0] : NULL,
+        .may_set_library_path = !launchers_objection(LIBRARY_PATH_VARIABLE),
+        .may_set_egl_folders = !launchers_objection(EGL_FOLDERS_VARIABLE)});
 }
 
-/* First, since ocl-icd cuts the variable at its first colon before any child can inherit it. */
+/* Ours goes first: ocl-icd cuts the variable at its first colon before any child can inherit it. */
 static char *offer_opencl(const struct layer_place *place, char *const *command)
 {
     (void)command;
     char *path =
         text_format("%s/" OPENCL_LAYER, place->by_platform ? place->by_platform : place->folder);
-    set_list("OPENCL_LAYERS", path, environment_get("OPENCL_LAYERS", NULL));
+    set_list("OPENCL_LAYERS", path, os_variable_or("OPENCL_LAYERS", NULL));
     free(path);
     return NULL;
 }
 
-static const struct layer {
+static const struct layer_kind {
     const char *api;
     const char *what;
     const char *installed_then_built[2]; /* its folder, from the executable's */
@@ -98,29 +104,23 @@ bool layers_choose(const char *given, unsigned *apis)
 
 static bool folder_holds(const char *folder, const char *file_pattern)
 {
-    char *pattern = allocated(calloc(2 * strlen(folder) + strlen(file_pattern) + 2, 1));
-    char *cursor = pattern;
-    for (; *folder; folder++) {
-        if (strchr("*?[\\", *folder))
-            *cursor++ = '\\';
-        *cursor++ = *folder;
-    }
-    stpcpy(stpcpy(cursor, "/"), file_pattern);
-    glob_t matches;
-    bool found = glob(pattern, 0, NULL, &matches) == 0;
-    globfree(&matches);
-    free(pattern);
+    const char *name = path_name(file_pattern);
+    char *parent = text_format("%s/%.*s", folder, (int)(name - file_pattern), file_pattern);
+    struct text_list matches = {0};
+    const bool found = os_folder_list(parent, name, &matches) && matches.count;
+    text_list_free(&matches);
+    free(parent);
     return found;
 }
 
 /* To be freed, or NULL. */
-static char *find_folder(const struct layer *layer, const char *bin)
+static char *find_folder(const struct layer_kind *layer, const char *bin)
 {
     char *found = NULL;
     for (size_t i = 0; i < COUNT_OF(layer->installed_then_built) && !found; i++) {
         char *candidate = text_format("%s/%s", bin, layer->installed_then_built[i]);
         if (folder_holds(candidate, layer->file))
-            found = realpath(candidate, NULL);
+            found = os_real_path(candidate);
         free(candidate);
     }
     return found;
@@ -128,10 +128,10 @@ static char *find_folder(const struct layer *layer, const char *bin)
 
 /* The folder to name to a loader in place of the layer's own, or NULL. Where there is a 32-bit
  * layer too, each process expands $PLATFORM and so finds the one of its own width. */
-static char *platform_folder(const struct layer *layer, const char *bin)
+static char *platform_folder(const struct layer_kind *layer, const char *bin)
 {
     char *relative = text_format("%s/" CLI_PLATFORMS_FROM_BIN, bin);
-    char *platforms = realpath(relative, NULL);
+    char *platforms = os_real_path(relative);
     free(relative);
     if (!platforms)
         return NULL;
@@ -148,17 +148,18 @@ static char *platform_folder(const struct layer *layer, const char *bin)
 
 char *layers_prefix(void)
 {
-    char *executable = realpath("/proc/self/exe", NULL);
-    char *prefix = text_format("%s", executable ? dirname(dirname(executable)) : "..");
-    free(executable);
+    char *bin = os_executable_folder();
+    const int size = bin ? (int)(path_name(bin) - bin) : 0;
+    char *prefix = bin ? text_format("%.*s", size - (size > 1), bin) : text_format("..");
+    free(bin);
     return prefix;
 }
 
 struct layer_place layer_locate(enum gpu_api api)
 {
-    const struct layer *layer = &layers[api];
-    char *executable = realpath("/proc/self/exe", NULL);
-    const char *bin = executable ? dirname(executable) : ".";
+    const struct layer_kind *layer = &layers[api];
+    char *known_bin = os_executable_folder();
+    const char *bin = known_bin ? known_bin : ".";
     struct layer_place place = {.folder = find_folder(layer, bin), .file = layer->file};
     place.by_platform = platform_folder(layer, bin);
     place.folder_32 = text_format("%s/" CLI_PLATFORMS_FROM_BIN "/i686", bin);
@@ -169,7 +170,7 @@ struct layer_place layer_locate(enum gpu_api api)
     else if (strchr(place.folder, ':'))
         place.complaint = text_format("the %s %s cannot be loaded from %s, which has a colon",
                                       layer->api, layer->what, place.folder);
-    free(executable);
+    free(known_bin);
     return place;
 }
 
@@ -195,27 +196,18 @@ bool layer_exists_for(enum gpu_api api, struct os_binary program)
     return os_binary_matches(os_binary_identify(found.library), program);
 }
 
-struct complaints layers_offer(unsigned apis, char *const *command)
+struct text_list layers_offer(unsigned apis, char *const *command)
 {
-    struct complaints complaints = {{NULL}};
+    struct text_list complaints = {0};
     for (enum gpu_api api = 0; api < COUNT_OF(layers); api++) {
         if (!(apis >> api & 1))
             continue;
         struct layer_place place = layer_locate(api);
-        if (place.complaint)
-            complaints.texts[api] = text_format("%s", place.complaint);
-        else
-            complaints.texts[api] = layers[api].offer(&place, command);
+        char *complaint = place.complaint ? text_format("%s", place.complaint)
+                                          : layers[api].offer(&place, command);
+        if (complaint)
+            text_list_add(&complaints, complaint);
         layer_place_free(&place);
     }
     return complaints;
-}
-
-void complaints_end(struct complaints *complaints, bool say_them)
-{
-    for (size_t api = 0; api < COUNT_OF(complaints->texts); api++) {
-        if (complaints->texts[api] && say_them)
-            say("warning: %s", complaints->texts[api]);
-        free(complaints->texts[api]);
-    }
 }

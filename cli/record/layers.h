@@ -2,6 +2,7 @@
 #ifndef GPUZONE_CLI_RECORD_LAYERS_H
 #define GPUZONE_CLI_RECORD_LAYERS_H
 
+#include "base/text.h"
 #include "cli/record/manifests.h"
 #include "format/apis.h"
 #include "os/command/binary.h"
@@ -34,15 +35,8 @@ bool layer_exists_for(enum gpu_api api, struct os_binary program);
  * names one that was not. */
 bool layers_choose(const char *given, unsigned *apis);
 
-/* Why a layer could not be offered, by enum gpu_api. */
-struct complaints {
-    char *texts[LAYER_COUNT];
-};
-
-/* `command` is the program and its arguments, or NULL. */
-struct complaints layers_offer(unsigned apis, char *const *command);
-
-/* Frees them, too. */
-void complaints_end(struct complaints *complaints, bool say_them);
+/* Sets the loaders' variables. `command` is the program and its arguments, or NULL. Returns a line
+ * for each layer that could not be offered. */
+struct text_list layers_offer(unsigned apis, char *const *command);
 
 #endif

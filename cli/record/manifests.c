@@ -22,7 +22,8 @@ static void manifest_read(const char *folder, const char *path, unsigned bits,
     char *text = os_path_status(path).size < MAX_SIZE ? os_file_contents(path, &(size_t){0}) : NULL;
     yajl_val root = text ? yajl_tree_parse(text, NULL, 0) : NULL;
     const char *name = layer_member(root, "name"), *library = layer_member(root, "library_path");
-    if (name && library && !strcmp(name, bits == 32 ? VULKAN_LAYER_NAME "_32" : VULKAN_LAYER_NAME)) {
+    if (name && library &&
+        !strcmp(name, bits == 32 ? VULKAN_LAYER_NAME "_32" : VULKAN_LAYER_NAME)) {
         const bool is_relative = library[0] != '/' && strchr(library, '/');
         char *joined = is_relative ? text_format("%s/%s", folder, library) : NULL;
         char *real = joined ? os_real_path(joined) : NULL;

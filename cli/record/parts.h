@@ -1,13 +1,9 @@
-/* The folder in which each recorder of a process tree writes a trace of its own, and the joining
- * of those parts. Every failure has been explained on stderr. */
+/* Joins the parts: the traces that the recorders of a process tree have written into one folder.
+ * Every failure has been explained on stderr. */
 #ifndef GPUZONE_CLI_RECORD_PARTS_H
 #define GPUZONE_CLI_RECORD_PARTS_H
 
 #include <stdbool.h>
-
-/* Makes the folder, beside the output only if no temporary place will do. Returns its absolute
- * path, to be freed, or NULL. */
-char *parts_create_folder(const char *output_path);
 
 enum parts_result { PARTS_JOINED, PARTS_PARTLY_JOINED, PARTS_NOT_WRITTEN };
 

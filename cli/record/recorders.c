@@ -1,72 +1,36 @@
 /* Finds recorders by the pools among their processes' mappings, and waits for their replies. */
 #include "cli/record/recorders.h"
 
-#include "cli/record/sample/common.h"
+#include "os/command/files.h"
+#include "os/command/inspection.h"
+#include "os/command/program.h"
+#include "os/command/shared_files.h"
+#include "os/wait.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <glob.h>
-#include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/file.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
-enum { POLLS_PER_S = 500 };
+enum { POLLS_PER_S = 500, MAX_NAMED_SURVIVORS = 8, FLUSH_PATIENCE_S = 20 };
 
-bool process_status_read(long pid, struct process_status *status)
-{
-    char text[1024];
-    kernel_text(text, sizeof text, "/proc/%ld/stat", pid);
-
-    /* "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
-    const char *before = strchr(text, '(');
-    const char *after = strrchr(text, ')');
-    if (!before || !after || strlen(after) < sizeof ") S ")
-        return false;
-    snprintf(status->name, sizeof status->name, "%.*s", (int)(after - before - 1), before + 1);
-    status->state = after[2];
-    uint64_t fields[34]; /* as proc(5) numbers them */
-    char *next = strrchr(text, ')') + strlen(") S");
-    for (size_t i = 4; i < COUNT_OF(fields); i++)
-        fields[i] = strtoull(next, &next, 10);
-    status->parent = (long)fields[4];
-    status->flags = fields[9];
-    status->children_faults = fields[11];
-    status->threads = fields[20];
-    status->start_ticks = fields[22];
-    status->stack_address = fields[28];
-    status->ignored_signals = fields[33];
-    const bool has_kill_pending = fields[31] >> (SIGKILL - 1) & 1;
-    status->is_dying = status->state != 'Z' &&
-                       (has_kill_pending || status->flags & (FLAG_EXITING | FLAG_SIGNALED));
-    return true;
-}
-
-static void add_pool(struct recorders *recorders, pid_t pid, const char *path)
+static void add_pool(struct recorders *recorders, int pid, const char *path)
 {
     /* Under `record`, a pool is mapped by its recorder and by its writer. */
     for (size_t i = 0; i < recorders->all.count; i++) {
         if (strcmp(recorders->all.items[i].pool_path, path) == 0)
             return;
     }
-    int descriptor = open(path, O_RDWR | O_CLOEXEC);
-    if (descriptor < 0) {
+    FILE *file = os_open(path, "r+");
+    if (!file) {
         if (errno != ENOENT) { /* else its recording has just ended */
             say("cannot open %s: %s", path, strerror(errno));
             recorders->unreachable++;
         }
         return;
     }
-    struct stat status;
-    struct pool_header *header = MAP_FAILED;
-    if (fstat(descriptor, &status) == 0 && status.st_size >= (off_t)CHUNK_SIZE)
-        header = mmap(NULL, sizeof *header, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
-    close(descriptor);
-    if (header == MAP_FAILED)
+    struct pool_header *header = os_stream_status(file).size >= CHUNK_SIZE
+                                     ? os_shared_file_map(file, 0, sizeof *header)
+                                     : NULL;
+    fclose(file);
+    if (!header)
         return;
     /* A forked child may hold a pool before it has anything to record. */
     const bool is_pool =
@@ -81,50 +45,38 @@ static void add_pool(struct recorders *recorders, pid_t pid, const char *path)
         say("process %d records with another version of gpuzone", pid);
         recorders->unreachable++;
     }
-    munmap(header, sizeof *header);
+    os_unmap(header, sizeof *header);
 }
 
-static int add_process(struct recorders *recorders, pid_t pid)
+static int add_process(struct recorders *recorders, int pid)
 {
-    char *line = text_format("/proc/%d/maps", pid);
-    FILE *maps = fopen(line, "re");
-    int error = maps ? 0 : errno;
-    size_t capacity = strlen(line);
-    while (maps && getline(&line, &capacity, maps) > 0) {
-        line[strcspn(line, "\n")] = 0;
-        const char *path = strchr(line, '/');
-        if (path && ends_with(path, POOL_SUFFIX) && strstr(line, " rw-s 00000000 "))
-            add_pool(recorders, pid, path);
+    struct os_mappings each = os_mappings_open(pid);
+    while (os_mappings_next(&each)) {
+        if (each.is_shared_and_writable && !each.offset && each.path &&
+            ends_with(each.path, POOL_SUFFIX))
+            add_pool(recorders, pid, each.path);
     }
-    if (maps)
-        fclose(maps);
-    free(line);
-    return error;
+    return each.error;
 }
 
-int recorders_find(struct recorders *recorders, pid_t pid)
+static bool add_descendant(void *recorders, int pid, const struct os_process_state *state)
 {
-    int error = add_process(recorders, pid);
-    char *word = text_format("/proc/%d/task/*/children", pid);
-    size_t capacity = strlen(word);
-    glob_t lists = {0};
-    glob(word, 0, NULL, &lists);
-    for (size_t i = 0; i < lists.gl_pathc; i++) {
-        FILE *children = fopen(lists.gl_pathv[i], "re");
-        while (children && getdelim(&word, &capacity, ' ', children) > 0)
-            recorders_find(recorders, (pid_t)strtol(word, NULL, 10));
-        if (children)
-            fclose(children);
-    }
-    globfree(&lists);
-    free(word);
+    (void)state;
+    add_process(recorders, pid);
+    return true;
+}
+
+int recorders_find(struct recorders *recorders, int pid)
+{
+    const int error = add_process(recorders, pid);
+    os_descendants_visit(pid, add_descendant, recorders);
     return error;
 }
 
 void recorders_free(struct recorders *recorders)
 {
     for (size_t i = 0; i < recorders->all.count; i++) {
-        munmap(recorders->all.items[i].header, sizeof(struct pool_header));
+        os_unmap(recorders->all.items[i].header, sizeof(struct pool_header));
         free(recorders->all.items[i].pool_path);
     }
     free(recorders->all.items);
@@ -138,21 +90,20 @@ void recorder_ask(struct recorder *recorder, uint32_t *requested)
 
 static bool is_recording(const struct recorder *recorder)
 {
-    int descriptor = open(recorder->pool_path, O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0)
+    FILE *file = os_open(recorder->pool_path, "r");
+    if (!file)
         return false;
     const struct pool_remote *remote = &recorder->header->remote;
-    const bool is_served =
-        remote->extents_reserved ? !remote->has_ended : flock(descriptor, LOCK_SH | LOCK_NB) != 0;
-    close(descriptor);
+    const bool is_served = remote->extents_reserved ? !remote->has_ended : os_is_in_use(file);
+    fclose(file);
     return is_served;
 }
 
-/* The state is the first thread's, which may have ended ('Z') while the others run on. */
-static bool is_halted(pid_t pid)
+/* A zombie is not halted: its first thread has ended, while the others may run on. */
+static bool is_halted(int pid)
 {
-    struct process_status status;
-    return !process_status_read(pid, &status) || status.state == 'T' || status.state == 't';
+    struct os_process_state state;
+    return !os_process_read(pid, &state) || state.is_stopped;
 }
 
 enum reply recorder_await(const struct recorder *recorder, const uint32_t *served,
@@ -167,6 +118,43 @@ enum reply recorder_await(const struct recorder *recorder, const uint32_t *serve
             return REPLY_GIVEN;
         if (has_ended || is_hopeless)
             return has_ended ? REPLY_RECORDING_ENDED : REPLY_NONE;
-        usleep(1000000 / POLLS_PER_S);
+        os_sleep_ns(NS_PER_S / POLLS_PER_S);
     }
+}
+
+/* A recorder that could not reach the pool server writes its own part. Its pool cannot be read
+ * while it lives, so it has to write that out. False if there are any: their parts have no end. */
+static bool flush_descendants(void)
+{
+    struct recorders recorders = {0};
+    recorders_find(&recorders, os_own_pid());
+    const bool has_none = recorders.all.count + recorders.unreachable == 0;
+    struct recorder *all = recorders.all.items;
+    for (size_t i = 0; i < recorders.all.count; i++)
+        recorder_ask(&all[i], &all[i].header->flush_requested);
+    for (size_t i = 0; i < recorders.all.count; i++) {
+        if (recorder_await(&all[i], &all[i].header->flush_served, FLUSH_PATIENCE_S) == REPLY_NONE)
+            say("warning: process %d is stopped or does not answer, so its last events may be "
+                "missing",
+                all[i].pid);
+    }
+    recorders_free(&recorders);
+    return has_none;
+}
+
+bool recorders_flush_survivors(void)
+{
+    const struct os_pid_list survivors = os_program_survivors();
+    unsigned count = 0;
+    for (size_t i = 0; i < survivors.count; i++) {
+        struct os_process_state state;
+        if (os_process_read(survivors.items[i], &state) && ++count <= MAX_NAMED_SURVIVORS)
+            say("warning: %s (pid %d) is still running; what it does from now on is not in the "
+                "trace",
+                state.name, survivors.items[i]);
+    }
+    free(survivors.items);
+    if (count > MAX_NAMED_SURVIVORS)
+        say("warning: and %u more", count - MAX_NAMED_SURVIVORS);
+    return count == 0 || flush_descendants();
 }

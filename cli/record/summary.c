@@ -4,7 +4,7 @@
 #include "analysis/gpu_time.h"
 #include "cli/common/base.h"
 #include "cli/input/input.h"
-#include "cli/record/reasons.h"
+#include "cli/record/watch/reasons.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -14,7 +14,7 @@
 static const char *const zone_prefixes[] = {
     [GPU_API_VULKAN] = "vk", [GPU_API_OPENGL] = "gl", [GPU_API_OPENCL] = "cl"};
 
-struct totals {
+struct record_totals {
     uint64_t processes;
     uint64_t cpu_zones;
     uint64_t gpu_zones;
@@ -28,30 +28,31 @@ struct totals {
     int64_t start_ns;
     int64_t end_ns;
     unsigned used_apis;
-    ARRAY(struct recorded) each; /* by a process's index */
+    ARRAY(struct recorded_process) each; /* by a process's index */
 };
 
-static struct recorded *recorded_of(struct totals *totals, const struct trace_process *process)
+static struct recorded_process *recorded_of(struct record_totals *totals,
+                                            const struct trace_process *process)
 {
     return ARRAY_AT(totals->each, process->index);
 }
 
 static bool count_process(void *context, const struct trace_process *process)
 {
-    struct totals *totals = context;
+    struct record_totals *totals = context;
     if (totals->processes == 0 || process->start_ns < totals->start_ns)
         totals->start_ns = process->start_ns;
     if (totals->processes == 0 || process->end_ns > totals->end_ns)
         totals->end_ns = process->end_ns;
     totals->processes++;
-    *recorded_of(totals, process) = (struct recorded){
-        .pid = process->is_observed ? 0 : (pid_t)process->os_pid, .name = process->name};
+    *recorded_of(totals, process) = (struct recorded_process){
+        .pid = process->is_observed ? 0 : (int)process->os_pid, .name = process->name};
     return true;
 }
 
 static bool count_queue(void *context, const struct trace_queue *queue)
 {
-    struct totals *totals = context;
+    struct record_totals *totals = context;
     (void)queue;
     totals->queues++;
     return true;
@@ -59,7 +60,7 @@ static bool count_queue(void *context, const struct trace_queue *queue)
 
 static bool count_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
 {
-    struct totals *totals = context;
+    struct record_totals *totals = context;
     const char *name = cpu->zone.site->name;
     totals->cpu_zones++;
     for (size_t api = 0; api < COUNT_OF(zone_prefixes); api++) {
@@ -73,7 +74,7 @@ static bool count_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
 
 static bool count_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 {
-    struct totals *totals = context;
+    struct record_totals *totals = context;
     totals->gpu_zones++;
     totals->submits += gpu_zone_is_submit(gpu);
     unsigned api = 0;
@@ -85,7 +86,7 @@ static bool count_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 
 static bool count_frame(void *context, const struct trace_frame *frame)
 {
-    struct totals *totals = context;
+    struct record_totals *totals = context;
     totals->frames++;
     const bool is_marked = strcmp(frame->name, "frame") == 0;
     const bool is_present = strcmp(frame->name, "present") == 0;
@@ -106,24 +107,24 @@ static bool note_loss(void *totals, const struct trace_loss *loss)
 static bool count_sample(void *totals, const struct trace_sample *sample)
 {
     (void)sample;
-    ((struct totals *)totals)->samples++;
+    ((struct record_totals *)totals)->samples++;
     return true;
 }
 
 static bool count_switch(void *totals, const struct trace_switch *event)
 {
     (void)event;
-    ((struct totals *)totals)->switches++;
+    ((struct record_totals *)totals)->switches++;
     return true;
 }
 
 /* Those that --frames counts. A second window, say, has the same frames again in another series. */
-static uint64_t main_frames(const struct totals *totals)
+static uint64_t main_frames(const struct record_totals *totals)
 {
     return totals->marked_frames ? totals->marked_frames : totals->present_frames;
 }
 
-static void say_totals(const char *path, const struct totals *totals)
+static void say_totals(const char *path, const struct record_totals *totals)
 {
     const uint64_t frames = main_frames(totals) ? main_frames(totals) : totals->frames;
     say("recorded %.3f s of %" PRIu64 " process%s in %s",
@@ -142,7 +143,7 @@ static void say_totals(const char *path, const struct totals *totals)
             plural(totals->samples), totals->switches, totals->switches == 1 ? "" : "es");
 }
 
-static void say_no_frames(const struct totals *totals)
+static void say_no_frames(const struct record_totals *totals)
 {
     say("warning: --frames had no frames to count, so the whole run was frame 1");
     say("end frames with gpuzone_frame_mark()%s, or record without --frames and give --step to "
@@ -164,7 +165,7 @@ static void say_how_to_view(const char *path)
 }
 
 void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
-                   const struct sightings *sightings)
+                   const struct seen_processes *seen)
 {
     static const struct trace_visitor visitor = {
         .process = count_process,
@@ -179,7 +180,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
     struct input *input = input_open(trace_path);
     if (!input)
         return;
-    struct totals totals = {0};
+    struct record_totals totals = {0};
     if (!input_read(input, &visitor, &totals)) {
         free(totals.each.items);
         input_close(input);
@@ -191,7 +192,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
         say_totals(place, &totals);
     else
         say("recorded nothing; %s is an empty trace", place);
-    has_losses |= reasons_print(totals.each.items, totals.each.count, is_whole, sightings);
+    has_losses |= reasons_print(totals.each.items, totals.each.count, is_whole, seen);
     free(totals.each.items);
     const char *range = getenv("GPUZONE_FRAMES");
     if (range && *range && totals.processes && !main_frames(&totals))

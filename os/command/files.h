@@ -30,7 +30,7 @@ bool os_can_write_in(const char *folder);
 /* Absolute, and with no link in it. To be freed; NULL if nothing is there. */
 char *os_real_path(const char *path);
 
-/* fopen(), of bytes rather than text. `mode` is "r", "w" or "wx". */
+/* fopen(), of bytes rather than text. `mode` is "r", "r+", "w" or "wx". */
 FILE *os_open(const char *path, const char *mode);
 
 /* Opens for os_read_at(), without waiting for the other end if the path is a pipe. */

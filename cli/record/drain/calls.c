@@ -2,34 +2,34 @@
 #include "cli/record/drain/calls.h"
 
 #include "cli/common/base.h"
-#include "cli/record/drain/drainer.h"
-#include "cli/record/drain/tasks.h"
+#include "cli/record/drain/callers.h"
+#include "cli/record/drain/writer_process.h"
 #include "cpu/clock.h"
+#include "os/command/servers.h"
 #include "os/shared.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 enum { MAX_COMPLAINTS = 8 };
 
-struct drainer {
-    pid_t pid;
+/* A writer process, and the call that it answers once its pool is ready. */
+struct started_writer {
+    int pid;
     struct trace_owner owner;
     char *pool_path;
+    uint32_t user;
+    struct mailbox_slot *slot;
+    uint32_t ticket;
+    struct answer answer;
 };
 
 static struct {
     const char *folder;
-    pid_t root;
+    int root;
     uint32_t own_filters;
     uint32_t pool_count;
     uint32_t taken[MAILBOX_CALLS]; /* each slot's last ticket that we have answered */
-    ARRAY(struct drainer) drainers;
+    ARRAY(struct started_writer) writers;
     char *complaints[MAX_COMPLAINTS];
     uint64_t complaint_count;
 } calls;
@@ -42,19 +42,19 @@ static void complain(const struct trace_owner *owner, const char *what, const ch
     calls.complaint_count++;
 }
 
-void calls_begin(const char *folder, pid_t root)
+void calls_begin(const char *folder, int root)
 {
-    struct task_facts own = {0};
-    task_facts_read(root, root, &own);
+    struct os_thread_state own = {0};
+    os_thread_read(root, root, &own);
     calls.folder = folder;
     calls.root = root;
-    calls.own_filters = own.filters;
+    calls.own_filters = own.filter_count;
 }
 
-static struct trace_owner owner_of(pid_t pid, const struct task_facts *facts)
+static struct trace_owner owner_of(int pid, const struct os_thread_state *state)
 {
     struct trace_owner owner = {.pid = (uint32_t)pid};
-    snprintf(owner.program, sizeof owner.program, "%s", facts->name);
+    snprintf(owner.program, sizeof owner.program, "%s", state->name);
     for (char *slash; (slash = strchr(owner.program, '/'));)
         *slash = '_';
     return owner;
@@ -65,55 +65,43 @@ static void answer_give(struct mailbox_slot *slot, uint32_t ticket, struct answe
     answer.ticks = gpuzone_ticks_();
     answer.realtime_lead_ns = clock_realtime_lead_ns();
     if (__atomic_load_n(&slot->asked, __ATOMIC_RELAXED) != ticket)
-        return; /* it has been overtaken, and its caller calls again */
+        return; /* a later call has taken the slot, so this caller calls again */
     slot->answer = answer;
-    __atomic_store_n(&slot->answered, ticket,
-                     __ATOMIC_RELEASE); /* pairs with the caller's acquire */
+    /* Pairs with the caller's acquire. */
+    __atomic_store_n(&slot->answered, ticket, __ATOMIC_RELEASE);
     os_shared_wake(&slot->answered);
 }
 
-/* The pool is the caller's user's alone. Returns 0 or an error number. */
-static int pool_make(const char *path, uid_t user)
+static bool writer_main(void *context)
 {
-    const int descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0);
-    if (descriptor < 0 || fchmod(descriptor, 0600) != 0 ||
-        (user != geteuid() && fchown(descriptor, user, (gid_t)-1) != 0))
-        return errno;
-    return drainer_prepare(descriptor);
+    struct started_writer *writer = context;
+    writer->answer.error = (uint32_t)writer_process_prepare(writer->pool_path, writer->user);
+    answer_give(writer->slot, writer->ticket, writer->answer);
+    return writer->answer.error || writer_process_run(&writer->owner);
 }
 
-/* The drainer answers, once the pool is ready. Returns 0 or an error number. */
-static int drainer_start(struct mailbox_slot *slot, uint32_t ticket, struct answer answer,
-                         const struct task_facts *facts)
+static bool writer_start(struct started_writer writer)
 {
-    answer.pool_number = ++calls.pool_count;
-    struct drainer drainer = {
-        .owner = owner_of((pid_t)answer.outer_pid, facts),
-        .pool_path = text_format(POOL_PATH_FORMAT, INT32_MAX, calls.folder, answer.pool_number)};
-    drainer.pid = fork();
-    if (drainer.pid == 0) {
-        answer.error = (uint32_t)pool_make(drainer.pool_path, facts->file_user);
-        answer_give(slot, ticket, answer);
-        _exit(!answer.error && !drainer_run(&drainer.owner));
-    }
-    if (drainer.pid < 0) {
-        free(drainer.pool_path);
-        return EAGAIN;
-    }
-    ARRAY_APPEND(calls.drainers, drainer);
-    return 0;
+    writer.answer.pool_number = ++calls.pool_count;
+    writer.pool_path = text_format(POOL_PATH_FORMAT, INT32_MAX, calls.folder, calls.pool_count);
+    writer.pid = os_worker_start(writer_main, &writer);
+    if (writer.pid > 0)
+        ARRAY_APPEND(calls.writers, writer);
+    else
+        free(writer.pool_path);
+    return writer.pid > 0;
 }
 
 static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
 {
     const struct call call = slot->call;
-    struct task_facts process, thread;
-    const pid_t pid = task_find_caller(&call, calls.root, &process);
+    struct os_thread_state process, thread;
+    const int pid = caller_find(&call, calls.root, &process);
     struct answer answer = {.outer_pid = (uint32_t)pid, .error = ESRCH};
-    if (pid && task_find_thread(pid, call.tid, (pid_t)call.tid, &thread)) {
+    if (pid && os_thread_find(pid, call.tid, (int)call.tid, &thread)) {
         answer.error = 0;
         answer.filters =
-            thread.filters > calls.own_filters ? thread.filters - calls.own_filters : 0;
+            thread.filter_count > calls.own_filters ? thread.filter_count - calls.own_filters : 0;
         memcpy(answer.thread_name, thread.name, sizeof thread.name);
         const struct trace_owner owner = owner_of(pid, &process);
         if (call.kind == CALL_FILTERED)
@@ -124,32 +112,33 @@ static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
                      "was not recorded: it could open neither its pool nor a file "
                      "among the parts: ",
                      strerror((int)call.error));
-        if (call.kind == CALL_POOL &&
-            (answer.error = (uint32_t)drainer_start(slot, ticket, answer, &process)) == 0)
+        if (call.kind == CALL_POOL && writer_start((struct started_writer){
+                                          0, owner, NULL, process.file_user, slot, ticket, answer}))
             return;
+        answer.error = call.kind == CALL_POOL ? EAGAIN : 0;
     }
     answer_give(slot, ticket, answer);
 }
 
-/* False if none has ended. */
-static bool drainer_reap(int options)
+/* False if no writer has ended. */
+static bool writer_reap(bool waits)
 {
-    int ending;
-    const pid_t pid = waitpid(-1, &ending, options);
-    for (size_t i = 0; pid > 0 && i < calls.drainers.count; i++) {
-        struct drainer *drainer = &calls.drainers.items[i];
-        if (drainer->pid != pid)
+    struct os_ending ending;
+    const int pid = os_worker_reap(waits, &ending);
+    for (size_t i = 0; pid > 0 && i < calls.writers.count; i++) {
+        struct started_writer *writer = &calls.writers.items[i];
+        if (writer->pid != pid)
             continue;
-        if (WIFSIGNALED(ending))
-            complain(&drainer->owner,
+        if (ending.signal)
+            complain(&writer->owner,
                      "is not recorded to its end: its writer was ended by a signal: ",
-                     strsignal(WTERMSIG(ending)));
-        else if (WEXITSTATUS(ending) != 0)
-            complain(&drainer->owner, "is not recorded to its end: its part could not be written",
+                     ending.signal_name);
+        else if (ending.status)
+            complain(&writer->owner, "is not recorded to its end: its part could not be written",
                      "");
-        unlink(drainer->pool_path);
-        free(drainer->pool_path);
-        *drainer = calls.drainers.items[--calls.drainers.count];
+        remove(writer->pool_path);
+        free(writer->pool_path);
+        *writer = calls.writers.items[--calls.writers.count];
         break;
     }
     return pid > 0;
@@ -164,15 +153,16 @@ void calls_answer(struct mailbox *mailbox)
             call_answer(&mailbox->slots[i], ticket);
         calls.taken[i] = ticket;
     }
-    while (drainer_reap(WNOHANG))
+    while (writer_reap(false))
         continue;
 }
 
 bool calls_end(void)
 {
-    for (size_t i = 0; drainers_must_finish && i < calls.drainers.count; i++)
-        kill(calls.drainers.items[i].pid, DRAINER_FINISH_SIGNAL); /* it may be newer than ours */
-    while (drainer_reap(0))
+    /* The request may have come before the newest writers were started. */
+    for (size_t i = 0; os_is_asked_to_finish() && i < calls.writers.count; i++)
+        os_worker_ask_to_finish(calls.writers.items[i].pid);
+    while (writer_reap(true))
         continue;
     for (size_t i = 0; i < calls.complaint_count && i < MAX_COMPLAINTS; i++)
         say("warning: %s", calls.complaints[i]);

@@ -5,14 +5,13 @@
 #include "format/mailbox.h"
 
 #include <stdbool.h>
-#include <sys/types.h>
 
 /* Pools go into `folder`. They are for the descendants of `root`, and for our own user. */
-void calls_begin(const char *folder, pid_t root);
+void calls_begin(const char *folder, int root);
 
 void calls_answer(struct mailbox *mailbox);
 
-/* Waits for the drainers. Says who was not recorded, and returns false if anything is missing. */
+/* Waits for the writers. Says who was not recorded, and returns false if anything is missing. */
 bool calls_end(void);
 
 #endif

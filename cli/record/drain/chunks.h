@@ -4,10 +4,11 @@
 
 #include <stdbool.h>
 
-/* The sealed chunks, which the recorder then gets back; or everything that is recorded so far. */
+/* Writes the sealed chunks, which the recorder then gets back; or everything that is recorded so
+ * far. */
 void chunks_drain(bool everything);
 
-/* Everything, also what lies behind a gap, which only a program that wrote over its pool leaves. */
+/* Also writes what lies behind a gap, which only a program that wrote over its pool leaves. */
 void chunks_drain_for_good(void);
 
 #endif

@@ -6,12 +6,14 @@
 
 #include <stdbool.h>
 
+#define POOL_SERVER_NAME "gpuzone drain"
+
 /* Call with one thread, once the environment is the program's: it adds the mailboxes to that. Where
  * there can be none, each recorder writes its part itself. */
-struct pool_servers *pool_servers_start(const char *parts_folder);
+void pool_servers_start(const char *parts_folder);
 
 /* Ends every part, also those of processes that are still running, and names the processes that
  * could not be recorded. False if there were any, or a part is not whole. */
-bool pool_servers_finish(struct pool_servers *servers);
+bool pool_servers_finish(void);
 
 #endif

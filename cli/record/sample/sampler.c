@@ -1,211 +1,295 @@
-/* Two threads with a bounded backlog between them. The collector does what cannot wait: it empties
- * the kernel's rings, which hold a fraction of a second, and reads the machine's meters. The
- * interpreter may take seconds over a large debug file. */
+/* Writes the sampler's events as a trace of their own, whose ticks are ns of the monotonic clock.
+ * It speaks for the program's process, so that the sampler is no process in the joined trace.
+ *
+ * Each event tells its own time in a field, so the events' stream stays at the start. Thus it ends
+ * before any stream of the program's main thread begins, and the two share a track. */
 #include "cli/record/sample/sampler.h"
 
-#include "cli/record/sample/common.h"
-#include "cli/record/sample/machine.h"
-#include "cli/record/sample/probes.h"
-#include "cli/record/sample/tasks.h"
+#include "base/map.h"
+#include "cli/common/base.h"
+#include "format/codec.h"
+#include "format/file.h"
+#include "format/losses.h"
+#include "os/clocks.h"
+#include "os/command/files.h"
+#include "os/command/process_tree.h"
+#include "os/command/sampler.h"
+#include "os/process.h"
 
-#include <pthread.h>
-#include <stdatomic.h>
-#include <stdlib.h>
-#include <sys/resource.h>
+#include <errno.h>
 
-enum { COLLECT_EVERY_MS = 20 };
+enum { BLOCK_SIZE = 64 * 1024, MAX_NAMES = 1 << 20 };
+_Static_assert(OS_STACK_MAX_DEPTH <= STACK_MAX_DEPTH, "a sample's frames fit its record");
 
-/* Stacks give way first: without the other records, later stacks could not be named. */
-#define MAX_BACKLOG_FOR_STACKS ((size_t)96 << 20)
-#define MAX_BACKLOG ((size_t)128 << 20)
+/* What may still be written once the limit is seen: both blocks, and the one that ends the trace.
+ */
+#define CLOSING_SIZE ((uint64_t)3 * BLOCK_SIZE)
 
-/* How long after its time a record may reach its ring, and still be put in order. */
-#define LATENESS_NS (20 * NS_PER_MS)
-
-struct records {
-    ARRAY(struct kernel_record *) all;
+struct open_block {
+    struct block_header header;
+    uint64_t ticks;
+    uint8_t payload[BLOCK_SIZE];
 };
 
-struct sampler {
-    struct rings *rings;
-    struct machine *machine;
-    struct part *part;
-    struct tasks *tasks;
+static struct os_sampler *sampler;
+
+static struct {
+    FILE *file;
+    int error; /* the first */
+    uint64_t size, max_size;
     uint64_t start_ns;
-    pthread_t collector;
-    pthread_t interpreter;
-    atomic_bool should_stop;
-    atomic_size_t backlog_size;
+    struct process_record process; /* written last, when it is known which program it became */
+    struct map names;              /* by the hash of their text; an id is the index plus 1 */
+    uint64_t losses[LOSS_CAUSE_LIMIT];
+    struct open_block definitions, events;
+    /* Of the record at hand. */
+    uint8_t
+        fields[sample_record_max_size + STACK_MAX_DEPTH * sample_frame_max_size + NAME_MAX_SIZE];
+} out;
 
-    /* The collector's own. */
-    uint64_t dropped_stacks;
-    uint64_t dropped_others;
-    uint64_t end_ns;
+/* Encodes a record's fields into out.fields, and gives their end. */
+#define FIELDS(layout, ...) layout##_put(out.fields, &(struct layout){__VA_ARGS__})
 
-    pthread_mutex_t lock; /* for the rest */
-    pthread_cond_t collected;
-    struct records handed;
-    struct readings readings;
-    uint64_t complete_ns; /* all records before it have been handed over; UINT64_MAX at the end */
-};
-
-static void hand_over(void *context, struct kernel_record *record)
+static void write_bytes(const void *bytes, size_t size)
 {
-    struct sampler *sampler = context;
-    const bool is_stack = record->probe == PROBE_STACKS;
-    if (sampler->backlog_size > (is_stack ? MAX_BACKLOG_FOR_STACKS : MAX_BACKLOG)) {
-        ++*(is_stack ? &sampler->dropped_stacks : &sampler->dropped_others);
-        free(record);
+    if (!out.error && fwrite(bytes, 1, size, out.file) != size)
+        out.error = errno;
+    out.size += size;
+}
+
+static void write_block(struct open_block *block)
+{
+    if (block->header.size == 0)
         return;
+    block->header.checksum = block_checksum(&block->header, block->payload);
+    write_bytes(&block->header, sizeof block->header);
+    write_bytes(block->payload, block->header.size);
+    block->header.position++;
+    block->header.size = 0;
+    block->ticks = 0;
+}
+
+/* Definitions precede their first use. */
+static void flush(void)
+{
+    write_block(&out.definitions);
+    write_block(&out.events);
+}
+
+static void append(struct open_block *block, enum record_type type, uint64_t ticks,
+                   const uint8_t *end)
+{
+    const size_t size = (size_t)(end - out.fields);
+    if (block->header.size + 5 * VARINT_MAX + size > BLOCK_SIZE)
+        flush();
+    uint8_t *cursor = block->payload + block->header.size;
+    if (ticks != block->ticks)
+        cursor = put_time(cursor, ticks);
+    block->ticks = ticks;
+    cursor = put_uint(put_uint(put_uint(cursor, 0), type), size);
+    memcpy(cursor, out.fields, size);
+    block->header.size = (uint32_t)(cursor + size - block->payload);
+}
+
+static bool is_full(void)
+{
+    return out.size + CLOSING_SIZE > out.max_size;
+}
+
+/* Adds the record at hand to its stream, unless the trace is at its limit. */
+static void add(enum record_type type, const uint8_t *end)
+{
+    const bool is_event = record_has_trait(type, TRAIT_OBSERVED);
+    if (is_full())
+        out.losses[LOSS_MAX_SIZE] += is_event;
+    else
+        append(is_event ? &out.events : &out.definitions, type, out.start_ns, end);
+}
+
+static uint32_t name_id(const char *text)
+{
+    if (!text)
+        return 0;
+    size_t size = strlen(text);
+    const uint64_t hash = hash_bytes(0, text, size);
+    struct map_entry *name = map_find(&out.names, NULL, hash);
+    if (name)
+        return name->index + 1;
+    if (map_count(&out.names) == MAX_NAMES) {
+        out.losses[LOSS_TOO_MANY_NAMES]++;
+        return 0;
     }
-    sampler->backlog_size += sizeof *record + record->size;
-    ARRAY_APPEND(sampler->handed.all, record);
-}
-
-static void *collect(void *context)
-{
-    struct sampler *sampler = context;
-    for (bool is_last = false; !is_last;) {
-        rings_wait(sampler->rings, COLLECT_EVERY_MS);
-        is_last = sampler->should_stop;
-        pthread_mutex_lock(&sampler->lock);
-        machine_measure(sampler->machine, is_last, &sampler->readings);
-        sampler->end_ns = clock_ns(CLOCK_MONOTONIC);
-        rings_drain(sampler->rings, hand_over, sampler);
-        sampler->complete_ns = is_last ? UINT64_MAX : sampler->end_ns - LATENESS_NS;
-        pthread_mutex_unlock(&sampler->lock);
-        pthread_cond_signal(&sampler->collected);
+    if (size > NAME_MAX_SIZE) {
+        out.losses[LOSS_NAME_TRUNCATED]++;
+        size = NAME_MAX_SIZE;
     }
-    return NULL;
+    name = allocated(map_get(&out.names, NULL, hash, sizeof *name));
+    add(RECORD_NAME, FIELDS(name_record, name->index + 1, fields_of(text, size)));
+    return name->index + 1;
 }
 
-static int compare_records(const void *left, const void *right)
+static void add_task_name(uint32_t pid, uint32_t tid, uint32_t name)
 {
-    const struct kernel_record *a = *(struct kernel_record *const *)left;
-    const struct kernel_record *b = *(struct kernel_record *const *)right;
-    return a->ns != b->ns ? COMPARE(a->ns, b->ns) : COMPARE(a->serial, b->serial);
+    if (!name)
+        return;
+    add(RECORD_TASK_NAME, FIELDS(task_name_record, (uint64_t)pid << 32 | tid, name));
+    if (pid == out.process.pid && !tid && !is_full())
+        out.process.name = name;
 }
 
-/* Waits until the records are complete well beyond `done_ns`, and returns up to when. Readings need
- * no order, and are written at once. */
-static uint64_t receive(struct sampler *sampler, struct records *waiting, uint64_t done_ns)
+static void add_core(uint32_t core, uint64_t package, uint64_t die, uint64_t physical_core)
 {
-    pthread_mutex_lock(&sampler->lock);
-    while (sampler->complete_ns < done_ns + LATENESS_NS / 2)
-        pthread_cond_wait(&sampler->collected, &sampler->lock);
-    for (size_t i = 0; i < sampler->handed.all.count; i++)
-        ARRAY_APPEND(waiting->all, sampler->handed.all.items[i]);
-    sampler->handed.all.count = 0;
-    const uint64_t complete_ns = sampler->complete_ns;
-    const struct readings readings = sampler->readings;
-    sampler->readings = (struct readings){0};
-    pthread_mutex_unlock(&sampler->lock);
-
-    for (size_t i = 0; i < readings.all.count; i++)
-        reading_write(&readings.all.items[i], sampler->part);
-    free(readings.all.items);
-    return complete_ns;
+    add(RECORD_CORE, FIELDS(core_record, core, package, die, physical_core));
 }
 
-static void *interpret(void *context)
+static void add_sample(struct os_moment at, const struct os_sample *sample)
 {
-    struct sampler *sampler = context;
-    struct records waiting = {0};
-    for (uint64_t complete_ns = 0; complete_ns != UINT64_MAX;) {
-        complete_ns = receive(sampler, &waiting, complete_ns);
-        const size_t count = waiting.all.count;
-        if (count)
-            qsort(waiting.all.items, count, sizeof *waiting.all.items, compare_records);
-        waiting.all.count = 0;
-        for (size_t i = 0; i < count; i++) {
-            struct kernel_record *record = waiting.all.items[i];
-            if (record->ns > complete_ns) {
-                waiting.all.items[waiting.all.count++] = record;
-            } else {
-                tasks_take(sampler->tasks, record);
-                sampler->backlog_size -= sizeof *record + record->size;
-                free(record);
-            }
-        }
+    const uint32_t kind = name_id(sample->kind), unit = name_id(sample->unit);
+    uint8_t *end = FIELDS(sample_record, at.ns, at.pid, at.tid, at.core, kind, unit, sample->weight,
+                          sample->frame_count);
+    for (size_t i = 0; i < sample->frame_count; i++) {
+        const struct os_stack_frame *frame = &sample->frames[i];
+        end = sample_frame_put(end,
+                               &(struct sample_frame){frame->function, frame->module, frame->file,
+                                                      frame->line, sample->address});
     }
-    free(waiting.all.items);
-    return NULL;
+    add(RECORD_SAMPLE, end);
+}
+
+static void add_switch(struct os_moment at, enum os_switch kind)
+{
+    static const enum task_state states[] = {[OS_SWITCH_PREEMPTED] = TASK_RUNNABLE,
+                                             [OS_SWITCH_SLEEPING] = TASK_SLEEPING,
+                                             [OS_SWITCH_EXITED] = TASK_EXITED};
+    if (kind == OS_SWITCH_IN)
+        add(RECORD_SWITCH,
+            FIELDS(switch_record, at.ns, at.core, 0, 0, TASK_UNKNOWN, at.pid, at.tid));
+    else
+        add(RECORD_SWITCH,
+            FIELDS(switch_record, at.ns, at.core, at.pid, at.tid, states[kind], 0, 0));
+}
+
+static void add_wakeup(struct os_moment waker, uint32_t pid, uint32_t tid)
+{
+    add(RECORD_WAKEUP, FIELDS(wakeup_record, waker.ns, waker.core, waker.pid, waker.tid, pid, tid));
+}
+
+static void add_reading(const struct os_meter_reading *reading)
+{
+    const uint32_t domain = name_id(reading->domain);
+    if (reading->domain)
+        add(RECORD_POWER, FIELDS(power_record, reading->ns, domain, reading->value));
+    else
+        add(RECORD_LOAD, FIELDS(load_record, reading->ns, reading->core, reading->value));
+}
+
+static void add_loss(enum os_sampler_loss loss, uint64_t count)
+{
+    static const enum loss_cause causes[] = {[OS_LOST_SAMPLES] = LOSS_SAMPLES_DROPPED,
+                                             [OS_LOST_OTHER_EVENTS] = LOSS_SYSTEM_EVENTS_DROPPED,
+                                             [OS_SAMPLING_THROTTLED] = LOSS_SAMPLING_THROTTLED};
+    out.losses[causes[loss]] += count;
+}
+
+static void define_clock(uint64_t ns)
+{
+    append(&out.definitions, RECORD_HOST_CLOCK, ns, FIELDS(host_clock_record, ns, 0));
+}
+
+static void trace_begin(int program, const char *name)
+{
+    out.definitions.header =
+        (struct block_header){.magic = BLOCK_MAGIC, .source = os_random(), .span = 1};
+    out.events.header = out.definitions.header;
+    out.events.header.kind = STREAM_THREAD;
+    out.events.header.stream = 1;
+    out.events.header.tid = out.process.pid = (uint32_t)program;
+    write_bytes(&(struct file_header)FILE_HEADER_INIT, sizeof(struct file_header));
+    define_clock(out.start_ns);
+    define_clock((uint64_t)os_monotonic_ns());
+
+    char text[256];
+    os_host_name(text, sizeof text);
+    out.process.host = name_id(text);
+    os_boot_id(text, sizeof text);
+    out.process.boot_id = name_id(text);
+    out.process.session = name_id(getenv("GPUZONE_NAME"));
+    out.process.name = is_full() ? 0 : name_id(name);
+    out.process.instance = os_child_instance(program);
+}
+
+static void trace_end(uint64_t end_ns)
+{
+    append(&out.events, RECORD_STREAM_END, out.start_ns, out.fields);
+    flush();
+    out.process.realtime_offset_ns = os_realtime_ns() - os_monotonic_ns();
+    out.process.boottime_offset_ns = os_boottime_ns() - os_monotonic_ns();
+    append(&out.definitions, RECORD_PROCESS, out.start_ns,
+           process_record_put(out.fields, &out.process));
+    define_clock(end_ns);
+    for (size_t cause = 0; cause < COUNT_OF(out.losses); cause++) {
+        if (out.losses[cause])
+            append(&out.definitions, RECORD_LOSS, end_ns,
+                   FIELDS(loss_record, cause, out.losses[cause]));
+    }
+    append(&out.definitions, RECORD_STREAM_END, end_ns, out.fields);
+    flush();
+    map_clear(&out.names);
+}
+
+static void say_refusals(struct text_list *refusals)
+{
+    for (size_t i = 0; i < refusals->count; i++)
+        say("no %s", refusals->items[i]);
+    text_list_free(refusals);
 }
 
 bool sampler_try(unsigned hz)
 {
-    struct probes probes;
-    probes_choose(&probes, hz);
-    return probes.requests[PROBE_STACKS].size;
+    struct text_list refusals = {0};
+    const bool has_stacks = os_sampler_try(hz, &refusals);
+    say_refusals(&refusals);
+    return has_stacks;
 }
 
-struct sampler *sampler_open(unsigned hz)
+void sampler_open(unsigned hz)
 {
-    /* Several for each core, and one for each file of code. */
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-
-    struct sampler *sampler = allocated(calloc(1, sizeof *sampler));
-    pthread_mutex_init(&sampler->lock, NULL);
-    pthread_cond_init(&sampler->collected, NULL);
-    sampler->rings = rings_open(hz);
-    sampler->start_ns = clock_ns(CLOCK_MONOTONIC);
-    sampler->machine = machine_open(sampler->start_ns);
-    return sampler;
+    struct text_list refusals = {0};
+    sampler = os_sampler_open(hz, &refusals);
+    out.start_ns = (uint64_t)os_monotonic_ns();
+    say_refusals(&refusals);
 }
 
-void sampler_start(struct sampler *sampler, const char *folder, pid_t program, const char *name,
-                   uint64_t max_size)
+void sampler_start(const char *folder, int program, const char *name, uint64_t max_size)
 {
+    static const struct os_system_visitor visitor = {name_id,     add_task_name, add_core,
+                                                     add_sample,  add_switch,    add_wakeup,
+                                                     add_reading, add_loss};
     if (!sampler)
         return;
-    sampler->part = part_open(folder, (uint32_t)program, sampler->start_ns, max_size);
-    if (!sampler->part)
+    char *path = text_format("%s/samples.gpuz", folder);
+    if (!(out.file = os_open(path, "wx")))
+        say("warning: no samples: cannot write %s: %s", path, strerror(errno));
+    free(path);
+    if (!out.file)
         return;
-    part_name_process(sampler->part, name);
-    machine_describe(sampler->part);
-    sampler->tasks =
-        tasks_open(sampler->part, (uint32_t)program, rings_woken_offset(sampler->rings));
-    /* Without a thread, sampler_close() does its work, and what did not fit is counted as lost. */
-    if (pthread_create(&sampler->collector, NULL, collect, sampler) != 0)
-        sampler->collector = pthread_self();
-    if (pthread_create(&sampler->interpreter, NULL, interpret, sampler) != 0)
-        sampler->interpreter = pthread_self();
+    out.max_size = max_size;
+    trace_begin(program, name);
+    const char *failure = os_sampler_start(sampler, &visitor);
+    if (failure)
+        say("warning: call stacks will have one frame only: %s", failure);
 }
 
-static void finish_thread(pthread_t thread, void *(*work)(void *), struct sampler *sampler)
-{
-    if (pthread_equal(thread, pthread_self()))
-        work(sampler);
-    else
-        pthread_join(thread, NULL);
-}
-
-static bool finish_part(struct sampler *sampler)
-{
-    rings_stop(sampler->rings);
-    sampler->should_stop = true;
-    finish_thread(sampler->collector, collect, sampler);
-    finish_thread(sampler->interpreter, interpret, sampler);
-    part_lose(sampler->part, LOSS_SAMPLES_DROPPED,
-              sampler->dropped_stacks + rings_dropped(sampler->rings, true));
-    part_lose(sampler->part, LOSS_SYSTEM_EVENTS_DROPPED,
-              sampler->dropped_others + rings_dropped(sampler->rings, false));
-    tasks_close(sampler->tasks);
-    return part_close(sampler->part, sampler->end_ns);
-}
-
-bool sampler_close(struct sampler *sampler)
+bool sampler_close(void)
 {
     if (!sampler)
         return true;
-    const bool is_whole = sampler->part && finish_part(sampler);
-    rings_close(sampler->rings);
-    machine_close(sampler->machine);
-    pthread_cond_destroy(&sampler->collected);
-    pthread_mutex_destroy(&sampler->lock);
-    free(sampler->handed.all.items);
-    free(sampler);
-    return is_whole;
+    const uint64_t end_ns = os_sampler_close(sampler);
+    if (!out.file)
+        return false;
+    trace_end(end_ns);
+    const int error = fclose(out.file) != 0 && !out.error ? errno : out.error;
+    if (error)
+        say("warning: the samples end early, as they could not be written: %s", strerror(error));
+    return !error;
 }

@@ -1,25 +1,23 @@
-/* record --sample: watches the program and all that it starts from outside, through the kernel. */
+/* record --sample: writes what os/command/sampler.h sees into one more part of the trace. */
 #ifndef GPUZONE_CLI_RECORD_SAMPLE_SAMPLER_H
 #define GPUZONE_CLI_RECORD_SAMPLE_SAMPLER_H
 
 #include <stdbool.h>
 #include <stdint.h>
-#include <sys/types.h>
-
-/* These functions do nothing with NULL. */
-struct sampler;
 
 /* Says "no WHAT: WHY" of each thing that the system refuses. False if it gives no call stacks. */
 bool sampler_try(unsigned hz);
 
-/* Before the program is started, on the thread that will start it. Says what is not allowed. */
-struct sampler *sampler_open(unsigned hz);
+/* Before the program is started, on the thread that will start it. Says the same. */
+void sampler_open(unsigned hz);
 
-/* Writes a part of at most max_size bytes into `folder`, from threads of its own. */
-void sampler_start(struct sampler *sampler, const char *folder, pid_t program, const char *name,
-                   uint64_t max_size);
+/* The next two do nothing unless it is open. */
 
-/* Finishes the part, if it was started. False, with a message, if the part is not whole. */
-bool sampler_close(struct sampler *sampler);
+/* Writes at most max_size bytes into `folder`, in the name of the program, which must not have been
+ * waited for yet. */
+void sampler_start(const char *folder, int program, const char *name, uint64_t max_size);
+
+/* False, with a message, if the samples are not whole. */
+bool sampler_close(void);
 
 #endif

@@ -85,9 +85,10 @@ int64_t os_stream_position(FILE *file)
 
 bool os_is_in_use(FILE *file)
 {
-    const bool is_locked = flock(fileno(file), LOCK_SH | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    if (flock(fileno(file), LOCK_SH | LOCK_NB) != 0)
+        return errno == EWOULDBLOCK;
     flock(fileno(file), LOCK_UN);
-    return is_locked;
+    return false;
 }
 
 char *os_file_contents(const char *path, size_t *size)

@@ -1,0 +1,136 @@
+/* Where `record` puts its files, so that nothing the program does to its own folders harms them. */
+#include "cli/record/destination.h"
+
+#include "cli/common/base.h"
+#include "cli/common/output.h"
+#include "format/mailbox.h"
+#include "os/command/files.h"
+#include "os/command/folders.h"
+#include "os/command/output_files.h"
+
+#include <errno.h>
+
+/* The absolute path, to be freed. It stays relative if the working folder is gone. */
+static char *path_anchor(const char *path)
+{
+    char *working = path[0] == '/' ? NULL : os_working_folder();
+    char *anchored =
+        working ? text_format("%s/%s", working[1] ? working : "", path) : text_format("%s", path);
+    free(working);
+    return anchored;
+}
+
+/* A working folder of "/", where containers and services start, is taken to hold nothing. */
+static bool is_in_working_folder(const char *path)
+{
+    char *working = os_working_folder(), *real = os_real_path(path);
+    const size_t size = working && real ? strlen(working) : 0;
+    const bool is_inside =
+        size > 1 && strncmp(real, working, size) == 0 && (real[size] == '/' || real[size] == '\0');
+    free(real);
+    free(working);
+    return is_inside;
+}
+
+/* In a temporary place, or if none will do, beside `last_resort`. To be freed, or NULL. */
+static char *private_folder_create(const char *stem, const char *last_resort)
+{
+    char *folder = NULL;
+    const char *parent;
+    for (size_t i = 0; !folder && (parent = os_large_temporary_folder(i)); i++)
+        folder = is_in_working_folder(parent) ? NULL : os_private_folder_create(parent, stem);
+    char *beside = text_format("%.*s.", (int)(path_name(last_resort) - last_resort), last_resort);
+    if (!folder && !(folder = os_private_folder_create(beside, stem)))
+        say("cannot make a temporary folder: %s; TMPDIR chooses a place for it", strerror(errno));
+    free(beside);
+    return folder;
+}
+
+bool destination_open_stream(struct destination *destination, const char *path)
+{
+    const bool is_dash = strcmp(path, "-") == 0;
+    const char *name = is_dash ? "standard output" : path;
+    destination->stream = os_output_stream_open(is_dash ? NULL : path);
+    if (!destination->stream) {
+        say("cannot write to %s: %s", name, strerror(errno));
+        return false;
+    }
+    if (os_is_terminal(destination->stream)) {
+        say("a trace is not text, and %s is a terminal", name);
+        return false;
+    }
+    if (is_dash || output_is_same_file("-", path))
+        os_stdout_send_to_stderr();
+    return true;
+}
+
+bool destination_open(struct destination *destination, const char *path, bool may_replace)
+{
+    const bool is_sent_on = destination->stream;
+    if (!is_sent_on && !output_check(path, may_replace))
+        return false;
+    const bool is_writable = os_draft_is_possible(path);
+    if (!is_sent_on && !is_writable) {
+        say("cannot write %s: %s", path, strerror(errno));
+        return false;
+    }
+    if (is_sent_on && !(destination->private_folder = private_folder_create("gpuzone-", path)))
+        return false;
+    destination->path = is_sent_on ? text_format("%s/%s", destination->private_folder, path)
+                                   : text_format("%s", path);
+    destination->absolute = path_anchor(destination->path);
+    destination->snapshots = path_anchor(is_writable ? path : destination->path);
+    destination->parts_folder = private_folder_create(PARTS_FOLDER_PREFIX, destination->path);
+    return destination->parts_folder;
+}
+
+void destination_restore(struct destination *destination)
+{
+    /* They differ if the working folder is no longer the one that has its name. */
+    char *now = path_anchor(destination->path);
+    if (strcmp(now, destination->absolute) != 0) {
+        free(destination->path);
+        destination->path = text_format("%s", destination->absolute);
+    }
+    free(now);
+    /* A failure shows when the output is opened. */
+    os_parent_folders_create(destination->path, destination->private_folder);
+}
+
+static bool copy(FILE *from, FILE *to)
+{
+    static char piece[64 * 1024];
+    for (size_t size; (size = fread(piece, 1, sizeof piece, from)) > 0;) {
+        if (fwrite(piece, 1, size, to) != size)
+            return false;
+    }
+    return !ferror(from) && fflush(to) == 0;
+}
+
+bool destination_send(const struct destination *destination)
+{
+    FILE *trace = os_open(destination->path, "r");
+    const bool is_sent = trace && copy(trace, destination->stream);
+    if (!is_sent)
+        say("cannot send the trace: %s; it is kept in %s", strerror(errno), destination->path);
+    if (trace)
+        fclose(trace);
+    if (is_sent)
+        remove(destination->path);
+    return is_sent;
+}
+
+void destination_close(struct destination *destination)
+{
+    const char *folder = destination->private_folder;
+    if (destination->stream)
+        fclose(destination->stream);
+    if (folder && !os_folder_remove(folder) && errno == ENOTEMPTY &&
+        !os_path_status(destination->path).kind)
+        say("the snapshots are in %s", folder);
+    free(destination->private_folder);
+    free(destination->path);
+    free(destination->absolute);
+    free(destination->snapshots);
+    free(destination->parts_folder);
+}

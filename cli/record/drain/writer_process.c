@@ -1,0 +1,150 @@
+/* The life of a writer process. */
+#include "cli/record/drain/writer_process.h"
+
+#include "cli/record/drain/chunks.h"
+#include "cli/record/drain/mapped_pool.h"
+#include "cli/record/drain/switch_counts.h"
+#include "cpu/flight/snapshot.h"
+#include "cpu/settings.h"
+#include "cpu/writer/trace_file.h"
+#include "cpu/writer/writer.h"
+#include "os/command/inspection.h"
+#include "os/command/servers.h"
+#include "os/shared.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#define IDLE_WAIT_NS (100 * NS_PER_MS)
+
+static struct pool_remote *remote;
+static int pid; /* of the recorded process */
+
+/* When the process was last seen to live, unless the trace shows a later moment already. A process
+ * that hangs records nothing, and its part would else end up to a second before it was killed. */
+static struct clock_sample last_alive;
+
+int writer_process_prepare(const char *pool_path, uint32_t user)
+{
+    const int error = mapped_pool_create(pool_path, user);
+    if (error)
+        return error;
+    remote = &mapped_pool_header()->remote;
+    os_life_sign_hold(remote->writer.words);
+    return 0;
+}
+
+static enum remote_state recorder_state(void)
+{
+    return __atomic_load_n(&remote->state, __ATOMIC_ACQUIRE); /* pairs with its release */
+}
+
+/* The recorder's lock lasts as long as its mapping does, so an exec releases it too. */
+static bool is_over(void)
+{
+    struct os_thread_state state;
+    if (os_is_asked_to_finish() || recorder_state() == REMOTE_STOPPED)
+        return true;
+    if (__atomic_load_n(&remote->holds_lock, __ATOMIC_RELAXED))
+        return !mapped_pool_is_in_use();
+    return !os_thread_read(pid, pid, &state) || state.has_ended;
+}
+
+static void turn_announce(void)
+{
+    __atomic_add_fetch(&remote->turns, 1, __ATOMIC_RELEASE); /* pairs with remote_turns() */
+    os_shared_wake(&remote->turns);
+}
+
+static void recorder_dismiss(void)
+{
+    __atomic_store_n(&remote->has_ended, 1, __ATOMIC_RELAXED);
+    turn_announce();
+}
+
+static void record_define(enum record_type type, uint64_t ticks, const void *fields, size_t size)
+{
+    last_alive.ticks = 0;
+    trace_file_define(type, ticks, fields, size);
+}
+
+static bool part_begin(const struct trace_owner *owner)
+{
+    static struct outlet outlet;
+    outlet.owner = *owner;
+    snprintf(outlet.pattern, sizeof outlet.pattern, "%s", getenv("GPUZONE_OUTPUT"));
+    settings.keep = (struct keep){remote->keep_ns, remote->keep_bytes};
+    settings.hitch_ns = remote->hitch_ns;
+    settings.max_size = remote->max_size;
+    settings.max_snapshots = remote->max_snapshots;
+    clock_choose(remote->uses_counter, remote->clock_lead_ns);
+    if (trace_file_create(&outlet) != 0)
+        return false;
+    const int error = writer_open(
+        (struct feed){mapped_pool_header(), chunks_drain, record_define, recorder_dismiss});
+    if (error)
+        trace_file_discard(error);
+    else
+        chunks_drain(true);
+    return !error;
+}
+
+static void excerpt_serve_if_asked(void)
+{
+    struct pool_excerpt *excerpt = &mapped_pool_header()->excerpt;
+    /* Both pair with remote_request(). */
+    const uint32_t requested = __atomic_load_n(&excerpt->requested, __ATOMIC_ACQUIRE);
+    if (requested == excerpt->served)
+        return;
+    /* Writing straight to the file of gpuzone_start() lets it outlive a crash. */
+    static struct os_file file;
+    const bool has_file = excerpt->action == EXCERPT_BEGIN &&
+                          os_process_file_open(&file, pid, excerpt->descriptor, excerpt->inode);
+    writer_serve_excerpt(has_file ? &file : NULL);
+    __atomic_store_n(&excerpt->served, requested, __ATOMIC_RELEASE);
+}
+
+static void part_end(void)
+{
+    chunks_drain_for_good();
+    if (last_alive.ticks && recorder_state() != REMOTE_STOPPED)
+        clock_sample_put(last_alive, trace_file_define);
+    snapshots_serve_request();
+    snapshots_serve_hitches(UINT64_MAX, true);
+    const struct clock_sample stop = {remote->stop_ticks,
+                                      {remote->stop_earliest_ns, remote->stop_latest_ns}};
+    trace_file_close(recorder_state() == REMOTE_STOPPED && !trace_file_has_ended() ? &stop : NULL);
+}
+
+bool writer_process_run(const struct trace_owner *owner)
+{
+    pid = (int)owner->pid;
+    while (!is_over() && recorder_state() == REMOTE_WAITING) {
+        mapped_pool_grow();
+        turn_announce();
+        os_shared_await_signal(&remote->wake, IDLE_WAIT_NS);
+    }
+    if (recorder_state() == REMOTE_WAITING)
+        return true;
+    if (!part_begin(owner)) {
+        recorder_dismiss();
+        return false;
+    }
+    os_thread_stop_preempting();
+    while (!is_over() && !trace_file_has_ended()) {
+        last_alive = clock_sample_host();
+        mapped_pool_grow();
+        const int64_t turn_due_ns = writer_turn();
+        excerpt_serve_if_asked();
+        turn_announce();
+        const int64_t switches_due_ns = switch_counts_renew(remote, pid);
+        const int64_t due_ns = turn_due_ns < switches_due_ns ? turn_due_ns : switches_due_ns;
+        if (!os_is_asked_to_finish())
+            os_shared_await_signal(&remote->wake, due_ns - os_monotonic_ns());
+    }
+    const bool has_failed =
+        pool_loss_total(mapped_pool_header(), LOSS_WRITE_FAILED) && trace_file_has_ended();
+    part_end();
+    recorder_dismiss();
+    return !has_failed;
+}

@@ -1,0 +1,339 @@
+/* Compares what the watcher saw with what the trace holds. The trace wins: a look may be stale. */
+#include "cli/record/watch/reasons.h"
+
+#include "cli/common/base.h"
+#include "format/settings.h"
+#include "os/command/self.h"
+
+#include <inttypes.h>
+
+enum { MAX_LINES = 12, HAS_TRACE = 1 << 8 /* goes with a set of APIs */ };
+
+enum reason_weight {
+    WEIGHT_MISSING, /* something ran, and is not in the trace */
+    WEIGHT_IDLE,    /* an API was ready to be recorded, and gave nothing */
+    WEIGHT_SLIGHT,  /* worth saying only if nothing else explains a trace with no GPU work */
+};
+
+struct reason {
+    enum reason_weight weight;
+    int pid;
+    const char *name;
+    char *text; /* follows the name */
+};
+
+struct reasons {
+    ARRAY(struct reason) all;
+    bool is_whole;
+    int pid; /* these two are the process that is being judged */
+    const char *name;
+};
+
+__attribute__((format(printf, 3, 4))) static void
+add(struct reasons *reasons, enum reason_weight weight, const char *format, ...)
+{
+    struct reason reason = {weight, reasons->pid, reasons->name, NULL};
+    va_list arguments;
+    va_start(arguments, format);
+    reason.text = text_format_list(format, arguments);
+    va_end(arguments);
+    ARRAY_APPEND(reasons->all, reason);
+}
+
+static void judge_range(struct reasons *reasons, const struct recorded_process *process,
+                        uint64_t first)
+{
+    const uint64_t frames = process->marked_frames > process->present_frames
+                                ? process->marked_frames
+                                : process->present_frames;
+    if (frames + 1 < first)
+        add(reasons, WEIGHT_MISSING,
+            "ended after %" PRIu64 " frame%s, and --frames begins at %" PRIu64 ", so %s", frames,
+            plural(frames), first,
+            process->timed_apis ? "only its submits were recorded"
+                                : "its GPU work was not recorded");
+    else if (process->called_apis & ~process->timed_apis & 1u << GPU_API_OPENCL)
+        add(reasons, WEIGHT_MISSING,
+            "used OpenCL, but enqueued no kernel or transfer within --frames");
+}
+
+static void judge_recorded(struct reasons *reasons, const struct recorded_process *process)
+{
+    static const char *const idle[LAYER_COUNT] = {
+        [GPU_API_VULKAN] = "used a Vulkan device, but submitted no command buffer",
+        [GPU_API_OPENGL] = "used OpenGL, but drew nothing",
+        [GPU_API_OPENCL] = "used OpenCL, but enqueued no kernel or transfer",
+    };
+    const size_t before = reasons->all.count;
+    struct frame_range range;
+    if ((process->called_apis | process->timed_apis) & API_SET_ALL &&
+        frame_range_parse(os_variable_or("GPUZONE_FRAMES", ""), &range))
+        judge_range(reasons, process, range.first);
+    if (reasons->all.count > before)
+        return;
+    for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT; api++) {
+        if (!((process->called_apis & ~process->timed_apis) >> api & 1))
+            continue;
+        if (process->has_losses)
+            add(reasons, WEIGHT_IDLE, "used %s, but none of its work was timed; see what was lost",
+                api_title(api));
+        else
+            add(reasons, WEIGHT_IDLE, "%s", idle[api]);
+    }
+}
+
+static void judge_api(struct reasons *reasons, const struct seen_process *process,
+                      const struct recorded_process *traced, enum gpu_api api)
+{
+    static const char *const idle[LAYER_COUNT] = {
+        [GPU_API_VULKAN] = "loaded Vulkan, but submitted nothing to a device",
+        [GPU_API_OPENGL] = "loaded OpenGL, but drew nothing in a context",
+        [GPU_API_OPENCL] = "loaded OpenCL, but enqueued nothing on a queue",
+    };
+    char *const *paths = process->loaded.paths;
+    const char *cause = process->diagnosis.of_process ? process->diagnosis.of_process
+                                                      : process->diagnosis.of_api[api];
+    /* A loader takes its drivers before its layers, and the last look may have fallen between. */
+    const bool has_layer = paths[ROLE_LAYER + api] ||
+                           (api == GPU_API_OPENGL && paths[ROLE_RELAY]) ||
+                           (traced->pid && !paths[ROLE_RECORDER]);
+    if (cause)
+        add(reasons, WEIGHT_MISSING, "loaded %s, which was not recorded: %s", api_title(api),
+            cause);
+    else if (!has_layer)
+        add(reasons, WEIGHT_MISSING, "loaded a driver for %s but not gpuzone's layer, %s",
+            api_title(api),
+            process->diagnosis.is_examined ? "though it was started with all that the layer needs"
+                                           : "and ended before it could be examined");
+    else if (!traced->timed_apis)
+        add(reasons, WEIGHT_IDLE, "%s", idle[api]);
+}
+
+/* For a process with no driver of an API that is traced. */
+static void judge_without_driver(struct reasons *reasons, const struct seen_process *process,
+                                 bool is_traced)
+{
+    char *const *paths = process->loaded.paths;
+    const bool has_loader = paths[ROLE_LOADER + GPU_API_VULKAN] ||
+                            paths[ROLE_LOADER + GPU_API_OPENGL] ||
+                            paths[ROLE_LOADER + GPU_API_OPENCL];
+    const bool has_device = paths[ROLE_DEVICE] && !(process->inherited >> ROLE_DEVICE & 1);
+    if (process->hidden_by && (has_device || (process->has_other_rights && !is_traced)))
+        add(reasons, WEIGHT_MISSING, "was not recorded: %s", process->hidden_by);
+    else if (process->hidden_by)
+        add(reasons, WEIGHT_SLIGHT, "is not traced: %s", process->hidden_by);
+    else if (paths[ROLE_OTHER_API])
+        add(reasons, has_device ? WEIGHT_MISSING : WEIGHT_SLIGHT,
+            "loaded %s, whose API gpuzone does not trace", path_name(paths[ROLE_OTHER_API]));
+    else if (has_device)
+        add(reasons, WEIGHT_MISSING, "used %s through no API that gpuzone traces",
+            paths[ROLE_DEVICE]);
+    else if (has_loader && !paths[ROLE_MESA_DRIVER])
+        add(reasons, WEIGHT_SLIGHT,
+            "has a GPU API's loader but loaded no driver, so it used no GPU API");
+}
+
+/* The APIs whose drivers it loaded itself. */
+static unsigned loaded_apis(const struct seen_process *process)
+{
+    unsigned apis = 0;
+    for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT; api++) {
+        const char *driver = loaded_files_driver(&process->loaded, api);
+        for (unsigned role = 0; driver && role < ROLE_COUNT; role++)
+            if (process->loaded.paths[role] == driver && !(process->inherited >> role & 1))
+                apis |= 1u << api;
+    }
+    return apis;
+}
+
+static void judge_seen(struct reasons *reasons, const struct seen_process *process,
+                       struct recorded_process traced)
+{
+    const struct diagnosis *diagnosis = &process->diagnosis;
+    const bool has_recorder = process->loaded.paths[ROLE_RECORDER];
+    const unsigned apis = loaded_apis(process);
+    /* A forked child's trace begins with its first event, so it may rightly have none. */
+    const bool should_be_traced =
+        has_recorder && (!process->is_forked || (apis && diagnosis->of_parts_folder));
+    /* The pid in the trace is then that of an earlier program, or of another namespace. */
+    if (diagnosis->of_process && !(has_recorder && diagnosis->can_start_itself))
+        traced = (struct recorded_process){0};
+
+    if (!traced.pid && diagnosis->of_process && (apis || should_be_traced)) {
+        add(reasons, WEIGHT_MISSING, "was not recorded: %s", diagnosis->of_process);
+    } else if (!traced.pid && should_be_traced && diagnosis->of_parts_folder) {
+        add(reasons, WEIGHT_MISSING, "was not recorded: %s", diagnosis->of_parts_folder);
+    } else if (!traced.pid && should_be_traced) {
+        /* The pool server has named those that it knows of. */
+        if (reasons->is_whole || !process->loaded.paths[ROLE_POOL_FOLDER])
+            add(reasons, WEIGHT_MISSING, "loaded gpuzone, but no recording came from it%s",
+                diagnosis->is_examined ? "" : ", and it ended before it could be examined");
+    } else if (apis) {
+        unsigned shown = traced.called_apis | traced.timed_apis;
+        shown |= shown & loaded_files_alike_apis(&process->loaded)
+                     ? loaded_files_alike_apis(&process->loaded)
+                     : 0;
+        for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT; api++)
+            if ((apis & ~shown) >> api & 1)
+                judge_api(reasons, process, &traced, api);
+    } else if (!traced.called_apis && !traced.timed_apis) {
+        judge_without_driver(reasons, process, traced.pid);
+    }
+}
+
+static int compare_recorded(const void *one, const void *other)
+{
+    return ((const struct recorded_process *)one)->pid -
+           ((const struct recorded_process *)other)->pid;
+}
+
+/* The first of the sorted list that has the pid; else its end. */
+static struct recorded_process *first_with(struct recorded_process *all, size_t count, int pid)
+{
+    const struct recorded_process key = {.pid = pid};
+    struct recorded_process *each =
+        count && pid ? bsearch(&key, all, count, sizeof key, compare_recorded) : NULL;
+    while (each && each > all && each[-1].pid == pid)
+        each--;
+    return each ? each : all + count;
+}
+
+/* The APIs whose layers it has mapped, and HAS_TRACE for a pool, less those in the given roles. */
+static unsigned signs_of_recording(const struct seen_process *process, unsigned but_roles)
+{
+    const unsigned roles = loaded_files_roles(&process->loaded) & ~but_roles;
+    return (roles >> ROLE_LAYER & API_SET_ALL) | (roles >> ROLE_POOL_FOLDER & 1 ? HAS_TRACE : 0);
+}
+
+/* A pid can stand for several processes: one in each sandbox, or before and after an exec. So what
+ * the trace has under a pid goes first to those that were seen to record it. */
+static void attribute_recordings(struct recorded_process *all, size_t count,
+                                 const struct seen_process *process)
+{
+    unsigned wanted = signs_of_recording(process, process->inherited);
+    for (struct recorded_process *each = first_with(all, count, process->own_pid);
+         each < all + count && each->pid == process->own_pid; each++) {
+        const unsigned taken =
+            wanted & (HAS_TRACE | each->called_apis | each->timed_apis) & ~each->attributed;
+        each->attributed |= taken;
+        wanted &= ~taken;
+    }
+}
+
+/* All in the trace that may have come from that process. */
+static struct recorded_process recorded_by(struct recorded_process *all, size_t count,
+                                           const struct seen_process *process)
+{
+    const unsigned signs = signs_of_recording(process, 0);
+    struct recorded_process sum = {0};
+    for (const struct recorded_process *each = first_with(all, count, process->own_pid);
+         each < all + count && each->pid == process->own_pid; each++) {
+        const unsigned its = signs | ~each->attributed;
+        sum.pid = its & HAS_TRACE ? each->pid : sum.pid;
+        sum.called_apis |= each->called_apis & its;
+        sum.timed_apis |= each->timed_apis & its;
+    }
+    return sum;
+}
+
+/* 0 if they can share a line. */
+static int compare_lines(const struct reason *one, const struct reason *other)
+{
+    if (one->weight != other->weight)
+        return one->weight < other->weight ? -1 : 1;
+    const int order = strcmp(one->name, other->name);
+    return order ? order : strcmp(one->text, other->text);
+}
+
+static int compare_reasons(const void *one, const void *other)
+{
+    const int order = compare_lines(one, other);
+    return order ? order : ((const struct reason *)one)->pid - ((const struct reason *)other)->pid;
+}
+
+/* Returns how many of the sorted reasons the line covers. */
+static size_t say_line(const struct reason *reasons, size_t count, bool has_gpu_work)
+{
+    size_t covered = 1;
+    size_t others = 0;
+    for (; covered < count && compare_lines(reasons, &reasons[covered]) == 0; covered++)
+        others += reasons[covered].pid != reasons[covered - 1].pid;
+    char more[48] = "";
+    if (others)
+        snprintf(more, sizeof more, ", and %zu more", others);
+    say("%s%s (pid %d%s) %s",
+        reasons->weight == WEIGHT_MISSING ? "warning: "
+        : has_gpu_work                    ? ""
+                                          : "no GPU work: ",
+        reasons->name, reasons->pid, more, reasons->text);
+    return covered;
+}
+
+static void say_nothing_was_seen(const struct seen_processes *seen, bool is_empty)
+{
+    unsigned apis = API_SET_ALL;
+    api_set_parse(os_variable_or("GPUZONE_API", ""), &apis);
+    if (seen->is_blind)
+        say("no GPU work: none reached the layers, and /proc does not show what the program "
+            "loaded");
+    else
+        say("no GPU work: the program used no GPU API%s",
+            seen->may_have_missed_some ? ", unless in a process too brief to be seen" : "");
+    if (is_empty && seen->was_recorder_opened)
+        say("gpuzone's library was opened meanwhile, but by no process that could be seen");
+    if (apis != API_SET_ALL && (seen->is_blind || seen->may_have_missed_some))
+        say("only %s was traced; see --api", getenv("GPUZONE_API"));
+}
+
+static void say_all(const struct reason *reasons, size_t count, bool has_gpu_work)
+{
+    const bool needs_slight = !has_gpu_work && reasons[0].weight == WEIGHT_SLIGHT;
+    while (count && reasons[count - 1].weight == WEIGHT_SLIGHT && !needs_slight)
+        count--;
+    size_t said = 0;
+    for (unsigned lines = 0; said < count && lines < MAX_LINES; lines++)
+        said += say_line(reasons + said, count - said, has_gpu_work);
+    if (said < count)
+        say("and %zu more of the kind", count - said);
+}
+
+bool reasons_print(struct recorded_process *recorded, size_t count, bool is_whole,
+                   const struct seen_processes *seen)
+{
+    /* The layers stay out whatever this variable's value is. */
+    if (getenv("GPUZONE_DISABLE")) {
+        say("no GPU work: GPUZONE_DISABLE is set");
+        return true;
+    }
+    struct reasons reasons = {.is_whole = is_whole};
+    bool has_gpu_work = false;
+    if (count)
+        qsort(recorded, count, sizeof *recorded, compare_recorded);
+    for (size_t i = 0; i < count; i++) {
+        reasons.pid = recorded[i].pid;
+        reasons.name = recorded[i].name;
+        judge_recorded(&reasons, &recorded[i]);
+        has_gpu_work |= recorded[i].timed_apis != 0;
+    }
+    for (size_t i = 0; i < seen->ended.count; i++)
+        attribute_recordings(recorded, count, &seen->ended.items[i]);
+    for (size_t i = 0; i < seen->ended.count; i++) {
+        const struct seen_process *process = &seen->ended.items[i];
+        reasons.pid = process->pid;
+        reasons.name = process->name;
+        judge_seen(&reasons, process, recorded_by(recorded, count, process));
+    }
+
+    struct reason *all = reasons.all.items;
+    if (reasons.all.count) {
+        qsort(all, reasons.all.count, sizeof *all, compare_reasons);
+        say_all(all, reasons.all.count, has_gpu_work);
+    } else if (!has_gpu_work && (count || is_whole)) {
+        say_nothing_was_seen(seen, count == 0);
+    }
+    const bool is_missing_some = reasons.all.count && all[0].weight == WEIGHT_MISSING;
+    for (size_t i = 0; i < reasons.all.count; i++)
+        free(all[i].text);
+    free(all);
+    return is_missing_some;
+}

@@ -1,0 +1,57 @@
+/* What the sampler (os/command/sampler.h) learns of the recorded processes and of the machine.
+ * Times are of os_monotonic_ns(). */
+#ifndef GPUZONE_OS_COMMAND_SYSTEM_EVENTS_H
+#define GPUZONE_OS_COMMAND_SYSTEM_EVENTS_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define OS_STACK_MAX_DEPTH 256u
+
+/* Which thread was on which core, and when. */
+struct os_moment {
+    uint64_t ns;
+    uint32_t core;
+    uint32_t pid, tid;
+};
+
+/* The first three are from name_id(), or 0. */
+struct os_stack_frame {
+    uint32_t function, module, file;
+    uint32_t line;
+};
+
+struct os_sample {
+    const char *kind; /* as in "cpu" or "cache misses" */
+    const char *unit; /* of the weight; NULL for a count */
+    uint64_t weight;
+    uint64_t address; /* of a counter's sample, which has one frame; else 0 */
+    size_t frame_count;
+    struct os_stack_frame frames[OS_STACK_MAX_DEPTH]; /* innermost first */
+};
+
+enum os_switch { OS_SWITCH_IN, OS_SWITCH_PREEMPTED, OS_SWITCH_SLEEPING, OS_SWITCH_EXITED };
+
+/* A core's busy share, or a power domain's watts, since the last such reading. */
+struct os_meter_reading {
+    uint64_t ns;
+    long core;          /* -1: all together */
+    const char *domain; /* NULL for a core */
+    double value;
+};
+
+enum os_sampler_loss { OS_LOST_SAMPLES, OS_LOST_OTHER_EVENTS, OS_SAMPLING_THROTTLED };
+
+/* Its functions are called one at a time, from any thread. */
+struct os_system_visitor {
+    uint32_t (*name_id)(const char *text);                        /* 0 for NULL */
+    void (*task_name)(uint32_t pid, uint32_t tid, uint32_t name); /* tid 0: the process */
+    void (*core)(uint32_t core, uint64_t package, uint64_t die, uint64_t physical_core);
+    void (*sample)(struct os_moment at, const struct os_sample *sample);
+    void (*context_switch)(struct os_moment at, enum os_switch kind);
+    void (*wakeup)(struct os_moment waker, uint32_t pid, uint32_t tid); /* its ids may be 0 */
+    void (*reading)(const struct os_meter_reading *reading);
+    void (*loss)(enum os_sampler_loss loss, uint64_t count);
+};
+
+#endif

@@ -1,0 +1,71 @@
+/* The perf events that the kernel is asked for, and how their samples are laid out. */
+#ifndef GPUZONE_OS_LINUX_COMMAND_SAMPLER_PROBES_H
+#define GPUZONE_OS_LINUX_COMMAND_SAMPLER_PROBES_H
+
+#include "base/text.h"
+
+#include <linux/perf_event.h>
+
+enum probe {
+    PROBE_STACKS,
+    PROBE_TASKS, /* threads, names, mappings and context switches */
+    PROBE_WAKEUPS,
+    PROBE_PAGE_FAULTS, /* from here on: counters */
+    PROBE_CYCLES,
+    PROBE_INSTRUCTIONS,
+    PROBE_CACHE_MISSES,
+    PROBE_BRANCH_MISSES,
+    PROBE_COUNT,
+};
+
+/* The kind of its samples. */
+const char *probe_name(enum probe probe);
+
+enum { STACK_COPY_SIZE = 32 * 1024 };
+
+/* Faults come in bursts, at whose start a period that follows their rate would leap to tens of
+ * thousands. A prime keeps out of step with the program's loops. */
+enum { PAGE_FAULTS_PER_SAMPLE = 251 };
+
+/* How the body of every PERF_RECORD_SAMPLE starts. With PROBE_STACKS, a struct user_state follows;
+ * with PROBE_WAKEUPS, a 32-bit size and the tracepoint's fields. */
+struct sample_head {
+    uint64_t id;
+    uint64_t address;
+    uint32_t pid;
+    uint32_t tid;
+    uint64_t ns;
+    uint64_t period; /* not there with PROBE_PAGE_FAULTS */
+};
+
+/* The kernel's numbers of the registers to sample, and where some are among those. */
+#if defined(__x86_64__)
+#define USER_REGISTER_MASK UINT64_C(0xff01ff)
+enum { USER_REGISTER_COUNT = 17, USER_SP = 7, USER_PC = 8 };
+#elif defined(__aarch64__)
+#define USER_REGISTER_MASK UINT64_C(0x1ffffffff)
+enum { USER_REGISTER_COUNT = 33, USER_SP = 31, USER_PC = 32 };
+#else
+#error "the sampler does not know this processor's registers"
+#endif
+
+/* A sampled thread's registers and stack, as the kernel lays them out. */
+struct user_state {
+    uint64_t abi;
+    uint64_t registers[USER_REGISTER_COUNT];
+    uint64_t reserved_size;
+    uint8_t stack[];
+};
+
+struct probes {
+    struct perf_event_attr requests[PROBE_COUNT]; /* a size of 0: not to be had */
+    size_t woken_offset; /* of the woken thread's id among the tracepoint's fields */
+};
+
+/* Tries each probe, and adds a refusal for each thing that the kernel does not allow. */
+void probes_choose(struct probes *probes, unsigned hz, struct text_list *refusals);
+
+/* For this thread and what it starts, on one core. A descriptor, or -1 with errno set. */
+int probe_open(const struct perf_event_attr *request, int core);
+
+#endif
