@@ -36,7 +36,7 @@ static void add_pool(struct recorders *recorders, int pid, const char *path)
     const bool is_pool =
         memcmp(header->magic, POOL_MAGIC, sizeof header->magic) == 0 &&
         (!header->remote.extents_reserved || header->remote.state == REMOTE_RECORDING);
-    if (is_pool && header->version == FORMAT_VERSION) {
+    if (is_pool && header->version == POOL_VERSION) {
         const struct recorder found = {pid, text_format("%s", path), header, 0};
         ARRAY_APPEND(recorders->all, found);
         return;

@@ -18,7 +18,7 @@ struct os_thread_state {
     bool has_ended;      /* the whole process */
 };
 
-/* A process's first thread has its pid. */
+/* A process's first thread has its pid. A tid of 0 reads the same from the process's own entry. */
 bool os_thread_read(int pid, int tid, struct os_thread_state *state);
 
 /* The thread of that process which knows itself as `inner_id`, or 0. `guess` is tried first. */

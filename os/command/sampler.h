@@ -9,8 +9,9 @@
 /* Whether call stacks are to be had. */
 bool os_sampler_try(unsigned hz, struct text_list *refusals);
 
-/* Call before the program is started, on the thread that will start it. */
-struct os_sampler *os_sampler_open(unsigned hz, struct text_list *refusals);
+/* Call before the program is started, on the thread that will start it. The first meter readings
+ * count from `start_ns`. */
+struct os_sampler *os_sampler_open(unsigned hz, uint64_t *start_ns, struct text_list *refusals);
 
 /* Begins to call the visitor. Returns NULL, or why call stacks will have one frame only. */
 const char *os_sampler_start(struct os_sampler *sampler, const struct os_system_visitor *visitor);

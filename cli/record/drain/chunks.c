@@ -64,18 +64,20 @@ static const struct seen_chunk *block_write(const struct seen_chunk *seen, uint3
                                             const struct seen_chunk *end)
 {
     static uint8_t block[PACKED_BLOCK_MAX];
-    struct packer packer = packer_begin(&seen->header, from, trace_file_source(), block);
+    struct block_builder builder;
+    pack_begin(&builder, &seen->header, from, trace_file_source(), block);
     /* The writer's own clock samples and losses lie among the recorder's definitions. */
     if (seen->header.stream == DEFINITIONS_STREAM)
-        packer.header.position = trace_file_definitions_position();
-    packer_add(&packer, seen->chunk, from, seen->header.used);
+        builder.header.position = trace_file_definitions_position();
+    pack_chunk(&builder, seen->chunk, from, seen->header.used);
     const size_t goal = trace_file_is_bounded() ? 0 : BLOCK_GOAL;
-    while (seen + 1 < end && continues(seen + 1) && packer.header.size < goal) {
+    while (seen + 1 < end && continues(seen + 1) && pack_has_room(&builder, goal)) {
         seen++;
-        packer_add(&packer, seen->chunk, 0, seen->header.used);
+        pack_chunk(&builder, seen->chunk, 0, seen->header.used);
     }
-    if (packer.header.span)
-        trace_file_append(block, packer_finish(&packer));
+    const size_t size = block_builder_finish(&builder);
+    if (size)
+        trace_file_append(block, size);
     return seen;
 }
 

@@ -7,8 +7,8 @@
 
 #include "base/map.h"
 #include "cli/common/base.h"
+#include "format/block_builder.h"
 #include "format/codec.h"
-#include "format/file.h"
 #include "format/losses.h"
 #include "os/clocks.h"
 #include "os/command/files.h"
@@ -18,18 +18,12 @@
 
 #include <errno.h>
 
-enum { BLOCK_SIZE = 64 * 1024, MAX_NAMES = 1 << 20 };
+enum { BLOCK_SIZE = BLOCK_BUFFER_SIZE(64 * 1024), MAX_NAMES = 1 << 20 };
 _Static_assert(OS_STACK_MAX_DEPTH <= STACK_MAX_DEPTH, "a sample's frames fit its record");
 
 /* What may still be written once the limit is seen: both blocks, and the one that ends the trace.
  */
 #define CLOSING_SIZE ((uint64_t)3 * BLOCK_SIZE)
-
-struct open_block {
-    struct block_header header;
-    uint64_t ticks;
-    uint8_t payload[BLOCK_SIZE];
-};
 
 static struct os_sampler *sampler;
 
@@ -41,7 +35,8 @@ static struct {
     struct process_record process; /* written last, when it is known which program it became */
     struct map names;              /* by the hash of their text; an id is the index plus 1 */
     uint64_t losses[LOSS_CAUSE_LIMIT];
-    struct open_block definitions, events;
+    struct block_builder definitions, events;
+    uint8_t definitions_buffer[BLOCK_SIZE], events_buffer[BLOCK_SIZE];
     /* Of the record at hand. */
     uint8_t
         fields[sample_record_max_size + STACK_MAX_DEPTH * sample_frame_max_size + NAME_MAX_SIZE];
@@ -50,45 +45,21 @@ static struct {
 /* Encodes a record's fields into out.fields, and gives their end. */
 #define FIELDS(layout, ...) layout##_put(out.fields, &(struct layout){__VA_ARGS__})
 
-static void write_bytes(const void *bytes, size_t size)
+/* `earlier` is NULL, or a builder whose records must precede these in the file. */
+static int write_bytes(void *earlier, const void *bytes, size_t size)
 {
+    if (earlier)
+        block_builder_finish(earlier);
     if (!out.error && fwrite(bytes, 1, size, out.file) != size)
         out.error = errno;
     out.size += size;
+    return out.error;
 }
 
-static void write_block(struct open_block *block)
-{
-    if (block->header.size == 0)
-        return;
-    block->header.checksum = block_checksum(&block->header, block->payload);
-    write_bytes(&block->header, sizeof block->header);
-    write_bytes(block->payload, block->header.size);
-    block->header.position++;
-    block->header.size = 0;
-    block->ticks = 0;
-}
-
-/* Definitions precede their first use. */
-static void flush(void)
-{
-    write_block(&out.definitions);
-    write_block(&out.events);
-}
-
-static void append(struct open_block *block, enum record_type type, uint64_t ticks,
+static void append(struct block_builder *stream, enum record_type type, uint64_t ticks,
                    const uint8_t *end)
 {
-    const size_t size = (size_t)(end - out.fields);
-    if (block->header.size + 5 * VARINT_MAX + size > BLOCK_SIZE)
-        flush();
-    uint8_t *cursor = block->payload + block->header.size;
-    if (ticks != block->ticks)
-        cursor = put_time(cursor, ticks);
-    block->ticks = ticks;
-    cursor = put_uint(put_uint(put_uint(cursor, 0), type), size);
-    memcpy(cursor, out.fields, size);
-    block->header.size = (uint32_t)(cursor + size - block->payload);
+    block_builder_add_typed(stream, type, ticks, out.fields, (size_t)(end - out.fields));
 }
 
 static bool is_full(void)
@@ -198,13 +169,17 @@ static void define_clock(uint64_t ns)
 
 static void trace_begin(int program, const char *name)
 {
-    out.definitions.header =
-        (struct block_header){.magic = BLOCK_MAGIC, .source = os_random(), .span = 1};
-    out.events.header = out.definitions.header;
-    out.events.header.kind = STREAM_THREAD;
-    out.events.header.stream = 1;
-    out.events.header.tid = out.process.pid = (uint32_t)program;
-    write_bytes(&(struct file_header)FILE_HEADER_INIT, sizeof(struct file_header));
+    const uint64_t source = os_random();
+    out.process.pid = (uint32_t)program;
+    out.definitions = (struct block_builder){.header.source = source,
+                                             .buffer = {out.definitions_buffer, BLOCK_SIZE},
+                                             .write = write_bytes};
+    out.events = (struct block_builder){
+        .header = {.source = source, .stream = 1, .tid = out.process.pid, .kind = STREAM_THREAD},
+        .buffer = {out.events_buffer, BLOCK_SIZE},
+        .write = write_bytes,
+        .context = &out.definitions};
+    write_bytes(NULL, &(struct file_header)FILE_HEADER_INIT, sizeof(struct file_header));
     define_clock(out.start_ns);
     define_clock((uint64_t)os_monotonic_ns());
 
@@ -221,7 +196,7 @@ static void trace_begin(int program, const char *name)
 static void trace_end(uint64_t end_ns)
 {
     append(&out.events, RECORD_STREAM_END, out.start_ns, out.fields);
-    flush();
+    block_builder_finish(&out.events);
     out.process.realtime_offset_ns = os_realtime_ns() - os_monotonic_ns();
     out.process.boottime_offset_ns = os_boottime_ns() - os_monotonic_ns();
     append(&out.definitions, RECORD_PROCESS, out.start_ns,
@@ -233,7 +208,7 @@ static void trace_end(uint64_t end_ns)
                    FIELDS(loss_record, cause, out.losses[cause]));
     }
     append(&out.definitions, RECORD_STREAM_END, end_ns, out.fields);
-    flush();
+    block_builder_finish(&out.definitions);
     map_clear(&out.names);
 }
 
@@ -255,8 +230,7 @@ bool sampler_try(unsigned hz)
 void sampler_open(unsigned hz)
 {
     struct text_list refusals = {0};
-    sampler = os_sampler_open(hz, &refusals);
-    out.start_ns = (uint64_t)os_monotonic_ns();
+    sampler = os_sampler_open(hz, &out.start_ns, &refusals);
     say_refusals(&refusals);
 }
 

@@ -78,7 +78,7 @@ static bool process_update(struct seen_process *process, const char *name, const
 {
     struct os_thread_state state;
     const unsigned looks = ++process->looks;
-    if (!os_thread_read(process->pid, process->pid, &state) ||
+    if (!os_thread_read(process->pid, 0, &state) ||
         (state.library_kb == process->library_kb && (looks & (looks - 1))))
         return false;
     process->library_kb = state.library_kb;

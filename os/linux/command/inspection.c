@@ -22,7 +22,9 @@ enum { ID_REAL, ID_EFFECTIVE, ID_SAVED, ID_FOR_FILES, LAST_COLUMN = 64 };
 
 static bool status_read(char status[STATUS_SIZE], int pid, int tid)
 {
-    return os_text_read(status, STATUS_SIZE, "/proc/%d/task/%d/status", pid, tid) && *status;
+    return (tid ? os_text_read(status, STATUS_SIZE, "/proc/%d/task/%d/status", pid, tid)
+                : os_text_read(status, STATUS_SIZE, "/proc/%d/status", pid)) &&
+           *status;
 }
 
 /* What follows a label such as "\nUid:"; empty if there is no such line. */
@@ -76,7 +78,7 @@ bool os_thread_read(int pid, int tid, struct os_thread_state *state)
         .has_ended = strstr(status, "\nState:\tZ") && status_number(status, "\nThreads:", 0) <= 1};
     /* Some kernels have no namespaces, and before Linux 5.9 the filters were not counted. */
     if (!state->inner_id)
-        state->inner_id = (uint32_t)tid;
+        state->inner_id = (uint32_t)(tid ? tid : pid);
     if (!state->filter_count)
         state->filter_count = status_number(status, "\nSeccomp:", 0) != 0;
     sscanf(status, "Name:%*c%15[^\n]", state->name);

@@ -138,7 +138,7 @@ bool os_sampler_try(unsigned hz, struct text_list *refusals)
     return probes.requests[PROBE_STACKS].size;
 }
 
-struct os_sampler *os_sampler_open(unsigned hz, struct text_list *refusals)
+struct os_sampler *os_sampler_open(unsigned hz, uint64_t *start_ns, struct text_list *refusals)
 {
     /* Sampling takes several descriptors for each core, and one for each file of code. */
     struct rlimit files;
@@ -149,7 +149,8 @@ struct os_sampler *os_sampler_open(unsigned hz, struct text_list *refusals)
     pthread_mutex_init(&sampler->lock, NULL);
     pthread_cond_init(&sampler->collected, NULL);
     sampler->rings = rings_open(hz, refusals);
-    sampler->machine = machine_open(refusals);
+    *start_ns = (uint64_t)os_monotonic_ns();
+    sampler->machine = machine_open(*start_ns, refusals);
     return sampler;
 }
 

@@ -130,7 +130,7 @@ static void add_domain(struct machine *machine, const char *folder)
     ARRAY_APPEND(machine->domains, domain);
 }
 
-struct machine *machine_open(struct text_list *refusals)
+struct machine *machine_open(uint64_t start_ns, struct text_list *refusals)
 {
     struct machine *machine = allocated(calloc(1, sizeof *machine));
     if (access("/proc/stat", R_OK) != 0)
@@ -154,7 +154,7 @@ struct machine *machine_open(struct text_list *refusals)
     globfree(&meters);
 
     struct meter_readings none = {0};
-    measure_all(machine, (uint64_t)os_monotonic_ns(), &none);
+    measure_all(machine, start_ns, &none);
     free(none.all.items);
     return machine;
 }

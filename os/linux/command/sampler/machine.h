@@ -11,8 +11,8 @@ struct meter_readings {
     ARRAY(struct os_meter_reading) all; /* their domains last as long as the machine */
 };
 
-/* The first readings will count from now. */
-struct machine *machine_open(struct text_list *refusals);
+/* The first readings will count from start_ns, which is now. */
+struct machine *machine_open(uint64_t start_ns, struct text_list *refusals);
 
 void machine_describe(const struct os_system_visitor *visitor);
 
