@@ -3,20 +3,20 @@
 
 #include <stdio.h>
 
-__attribute__((weak)) void out_of_memory(void)
+void out_of_memory(void)
 {
     fputs("gpuzone: out of memory\n", stderr);
     exit(2); /* the command's status for any failure */
 }
 
-__attribute__((weak)) void *allocated(void *memory)
+void *allocated(void *memory)
 {
     if (!memory)
         out_of_memory();
     return memory;
 }
 
-__attribute__((weak)) void array_extend(void *items_address, size_t *count, size_t *capacity,
+void array_extend(void *items_address, size_t *count, size_t *capacity,
                                         size_t index, size_t item_size)
 {
     if (!array_grow(items_address, capacity, index + 1, item_size))

@@ -1,7 +1,6 @@
 /* What every part of the command uses: messages and texts. */
 #include "cli/common/base.h"
 
-#include "cli/common/command.h"
 #include "os/command/self.h"
 
 #include <stdarg.h>
@@ -98,13 +97,6 @@ char *shell_word(const char *path)
 const char *plural(uint64_t count)
 {
     return count == 1 ? "" : "s";
-}
-
-void temporary_file_failed(const char *folder, int error)
-{
-    say("cannot use a temporary file in %s: %s; TMPDIR chooses another folder", folder,
-        strerror(error));
-    exit(STATUS_UNUSABLE);
 }
 
 struct short_text double_text(double value)
