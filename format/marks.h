@@ -10,6 +10,7 @@
 #include "format/codec.h"
 
 #define MARK_HEADER_SIZE 3u
+#define MARK_MAX_SIZE (MARK_HEADER_SIZE + UINT8_MAX)
 #define MARK_OP_MASK 3u
 #define MARK_STAMP_SHIFT 2u
 #define MARK_STAMP_MASK 7u
@@ -91,33 +92,35 @@ static inline void mark_set_stamp(uint8_t *mark, enum mark_stamp stamp, bool app
                         (approximate ? MARK_APPROXIMATE : 0));
 }
 
-/* A begin's arguments are then added with mark_argument_put(). */
+/* Writes the mark at `out`, but for a begin's arguments and the size: see the next two. */
 CODEC_INLINE uint8_t *mark_put(uint8_t *out, const struct gpu_mark *mark)
 {
-    uint8_t *end = out + MARK_HEADER_SIZE;
-    if (mark->stamp == STAMP_LOST)
-        end = put_uint(end, mark->cause);
-    if (mark->op == MARK_BEGIN)
-        end = mark_begin_put(end, &mark->begin);
-    else if (mark->op != MARK_END)
-        end = put_uint(end, mark->key);
-    if (mark->op == MARK_VALUE && mark->value_type != VALUE_UINT)
-        end = put_uint(end, mark->value_type);
     out[0] = (uint8_t)(mark->op | (mark->typed ? MARK_TYPED : 0));
     mark_set_stamp(out, mark->stamp, mark->approximate);
     out[1] = mark->scope;
-    out[2] = (uint8_t)(end - out - MARK_HEADER_SIZE);
-    return end;
+    out += MARK_HEADER_SIZE;
+    if (mark->stamp == STAMP_LOST)
+        out = put_uint(out, mark->cause);
+    if (mark->op == MARK_BEGIN)
+        out = mark_begin_put(out, &mark->begin);
+    else if (mark->op != MARK_END)
+        out = put_uint(out, mark->key);
+    return mark->op == MARK_VALUE && mark->value_type != VALUE_UINT
+               ? put_uint(out, mark->value_type)
+               : out;
 }
 
-/* Extends the begin that lies at [start, end). Its fields must stay within UINT8_MAX bytes. */
-CODEC_INLINE uint8_t *mark_argument_put(uint8_t *start, uint8_t *end, bool typed,
+CODEC_INLINE uint8_t *mark_argument_put(uint8_t *out, bool typed,
                                         const struct argument_record *argument)
 {
-    end = typed ? argument_record_put(end, argument)
-                : put_uint(put_uint(end, argument->key), argument->value.natural);
-    start[2] = (uint8_t)(end - start - MARK_HEADER_SIZE);
-    return end;
+    return typed ? argument_record_put(out, argument)
+                 : put_uint(put_uint(out, argument->key), argument->value.natural);
+}
+
+/* Completes the mark that was written at [mark, end), which is at most MARK_MAX_SIZE. */
+static inline void mark_finish(uint8_t *mark, const uint8_t *end)
+{
+    mark[2] = (uint8_t)((size_t)(end - mark) - MARK_HEADER_SIZE);
 }
 
 /* Takes the next of a begin's `argument_count` arguments off mark->arguments. */

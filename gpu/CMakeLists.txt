@@ -1,5 +1,5 @@
-target_sources(gpuzone PRIVATE
-    engine.c handle_map.c marks.c poller.c track.c trampolines.c unknown_command.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+target_sources(gpuzone PRIVATE ${sources})
 add_subdirectory(vulkan)
 add_subdirectory(opengl)
 add_subdirectory(opencl)

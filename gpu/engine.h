@@ -1,4 +1,5 @@
-/* What ties the engine of any graphics API to its process. */
+/* An engine is the code that times one graphics API. This ties it to its process's exit and forks.
+ */
 #ifndef GPUZONE_GPU_ENGINE_H
 #define GPUZONE_GPU_ENGINE_H
 
@@ -14,7 +15,7 @@
 /* The longest between two samples of a busy GPU's clock. */
 #define SAMPLE_GAP_NS (100 * NS_PER_MS)
 
-/* Static, and zero but for the functions, of which any may be NULL. */
+/* An engine keeps one as a static, and sets only the functions. Any of them may be NULL. */
 struct engine {
     void (*await_work)(int64_t deadline_ns); /* these three are as in struct session_hook */
     void (*before_stop)(void);

@@ -4,7 +4,7 @@
 
 #include "cpu/definitions.h"
 
-/* Static, with an id of 0. */
+/* Keep one as a static; the id starts as 0. */
 struct fixed_name {
     const char *text;
     atomic_uint id;
@@ -12,7 +12,7 @@ struct fixed_name {
 
 static inline uint32_t fixed_name_id(struct fixed_name *name)
 {
-    /* The two pair with each other: the definition precedes every use. */
+    /* The load pairs with the store, so that the name's definition precedes every use. */
     uint32_t id = atomic_load_explicit(&name->id, memory_order_acquire);
     if (!id)
         atomic_store_explicit(&name->id, id = name_id(name->text), memory_order_release);

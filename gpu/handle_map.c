@@ -1,4 +1,4 @@
-/* Changes to a handle map. */
+/* Adding to and removing from a handle map. */
 #include "gpu/handle_map.h"
 
 #include <stdlib.h>

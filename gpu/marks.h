@@ -62,8 +62,6 @@ struct zone_start {
     size_t argument_count;
 };
 
-#define MARK_MAX_SIZE (MARK_HEADER_SIZE + UINT8_MAX)
-
 _Static_assert(VARINT_MAX + mark_begin_max_size + ZONE_MAX_ARGUMENTS * argument_record_max_size <=
                    UINT8_MAX,
                "a mark's size is one byte");
@@ -71,35 +69,44 @@ _Static_assert(VARINT_MAX + mark_begin_max_size + ZONE_MAX_ARGUMENTS * argument_
 /* False, with marks->failed set, if `size` more bytes cannot be had. */
 bool marks_reserve(struct marks *marks, size_t size);
 
-/* Inline, as marks are most of what a GPU zone costs. `arguments` are those of a begin. */
-CODEC_INLINE void marks_add(struct marks *marks, struct edge edge, struct gpu_mark mark,
-                            const struct zone_argument *arguments)
+/* Inline, as marks are most of what a GPU zone costs. `zone` is that of a begin, else NULL.
+ * False, with nothing added, if an argument has a type and the mark is not `typed`. */
+CODEC_INLINE bool marks_add(struct marks *marks, struct edge edge, struct gpu_mark mark,
+                            const struct zone_start *zone)
 {
     if (marks->bytes.count + MARK_MAX_SIZE > marks->room && !marks_reserve(marks, MARK_MAX_SIZE))
-        return;
+        return true;
     mark.stamp = edge.stamp;
     mark.approximate = edge.approximate;
     mark.cause = edge.cause;
-    for (size_t i = 0; i < mark.begin.argument_count; i++)
-        mark.typed |= arguments[i].key >> ZONE_ARGUMENT_TYPE_SHIFT != VALUE_UINT;
+    if (zone)
+        mark.begin = (struct mark_begin){zone->name, zone->site, zone->tid, zone->ticks,
+                                         zone->argument_count};
     uint8_t *const start = marks->bytes.items + marks->bytes.count;
     uint8_t *end = mark_put(start, &mark);
     for (size_t i = 0; i < mark.begin.argument_count; i++) {
-        const struct argument_record argument = {
-            arguments[i].key & ((1u << ZONE_ARGUMENT_TYPE_SHIFT) - 1),
-            typed_value_from_bits(arguments[i].key >> ZONE_ARGUMENT_TYPE_SHIFT,
-                                  arguments[i].value)};
-        end = mark_argument_put(start, end, mark.typed, &argument);
+        const struct zone_argument *each = &zone->arguments[i];
+        if (each->key >> ZONE_ARGUMENT_TYPE_SHIFT != VALUE_UINT && !mark.typed)
+            return false;
+        end = mark_argument_put(
+            end, mark.typed,
+            &(struct argument_record){
+                each->key & ((1u << ZONE_ARGUMENT_TYPE_SHIFT) - 1),
+                typed_value_from_bits(each->key >> ZONE_ARGUMENT_TYPE_SHIFT, each->value)});
     }
+    mark_finish(start, end);
     marks->bytes.count += (size_t)(end - start);
+    return true;
 }
 
+/* The zone is passed by value, so that callers of marks_begin() can keep theirs in registers. */
+void marks_begin_typed(struct marks *marks, struct edge edge, struct zone_start zone);
+
+/* Most zones have only uint arguments, whose mark is shorter. */
 CODEC_INLINE void marks_begin(struct marks *marks, struct edge edge, const struct zone_start *zone)
 {
-    const struct mark_begin begin = {zone->name, zone->site, zone->tid, zone->ticks,
-                                     zone->argument_count};
-    marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = zone->scope, .begin = begin},
-              zone->arguments);
+    if (!marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = zone->scope}, zone))
+        marks_begin_typed(marks, edge, *zone);
 }
 
 static inline void marks_end(struct marks *marks, struct edge edge, enum mark_scope scope)

@@ -13,7 +13,7 @@ static void *poller_run(void *argument)
     int64_t last_work_ns = os_monotonic_ns();
     int64_t look_due_ns = 0;
     while (!poller->stopping && !session_is_abandoned) {
-        /* Set before polling, as poller_expect_work() looks here after its work is added. */
+        /* Set before polling, since poller_expect_work() reads it after its work is added. */
         poller->asleep = os_monotonic_ns() - last_work_ns >= IDLE_AFTER_NS;
         session_note_outside_allocator();
         if (poller->poll(poller->context)) {

@@ -21,7 +21,7 @@ struct poller {
  * Starts or wakes the thread. False if there is none, so that the caller has to poll. */
 bool poller_expect_work(struct poller *poller);
 
-/* Ends the thread for good. False if that was done before. */
+/* Ends the thread for good. False if it was stopped before. */
 bool poller_stop(struct poller *poller);
 
 /* After fork(), which copies no thread. */

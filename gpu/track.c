@@ -164,16 +164,15 @@ static inline void results_write(struct track *track, struct queue_results_recor
         return;
     uint8_t *end = queue_results_record_put(room.fields, &head);
     const size_t length = results_length(results);
-    for (size_t from = 0; room.fields;
-         from += FRAGMENT_NUMBERS) { /* the recording may end meanwhile */
-        const bool is_last = length - from <= FRAGMENT_NUMBERS;
-        end = results_put(end, results, from, is_last ? length : from + FRAGMENT_NUMBERS);
-        room_commit(room, is_last ? RECORD_QUEUE_RESULTS : RECORD_PART, ticks, end);
-        if (is_last)
-            break;
-        room = stream_room(track->stream, most);
+    size_t from = 0;
+    for (; room.fields && length - from > FRAGMENT_NUMBERS; from += FRAGMENT_NUMBERS) {
+        room_commit(room, RECORD_PART, ticks,
+                    results_put(end, results, from, from + FRAGMENT_NUMBERS));
+        room = stream_room(track->stream, most); /* none if the recording has ended meanwhile */
         end = room.fields;
     }
+    if (room.fields)
+        room_commit(room, RECORD_QUEUE_RESULTS, ticks, results_put(end, results, from, length));
     track_unlock(track);
 }
 

@@ -1,4 +1,4 @@
-/* A GPU queue's side of the trace, for any graphics API: its clock, its submits and their results.
+/* Writes a GPU queue's stream, for any graphics API: its clock, its submits and their results.
  * Any thread. Everything is dropped while recording is off. */
 #ifndef GPUZONE_GPU_TRACK_H
 #define GPUZONE_GPU_TRACK_H
@@ -66,7 +66,7 @@ struct track_results {
 void track_results(struct track *track, uint64_t number, uint64_t ticks,
                    const struct track_results *results);
 
-/* The same for `count` submits in a row, from `first`, that have one stamp each. */
+/* As track_results(), for `count` submits in a row, from `first`, that have one stamp each. */
 void track_single_stamps(struct track *track, uint64_t first, uint64_t ticks,
                          const uint64_t *stamps, size_t count);
 

@@ -10,7 +10,7 @@
 /* NULL past the last one, and on a machine for which there are none. */
 os_function trampoline_get(uint32_t index);
 
-/* Their user defines this. `handle` is the command's first argument. */
+/* The user of the trampolines defines this. `handle` is the command's first argument. */
 os_function trampoline_enter(void *handle, uint32_t index);
 
 #endif

@@ -8,9 +8,9 @@
 
 #include <string.h>
 
-/* One for each trampoline in use, for good: the program may keep the address as long as it likes.
- * Devices that have the same function below them share it. */
-static struct command {
+/* A command for each trampoline in use. None is ever freed, since the program may keep the address.
+ * Devices whose driver gives the same function share one. */
+static struct watched_command {
     os_function next;
     unknown_command_fn *note;
     atomic_bool told;
@@ -30,7 +30,7 @@ static os_function trampoline_find_or_take(const char *name, os_function next,
             return trampoline_get(i);
     }
     const size_t size = strlen(name) + 1;
-    struct command *command =
+    struct watched_command *command =
         trampoline_get(command_count) ? permanent_alloc(sizeof *command + size) : NULL;
     if (!command)
         return NULL;
@@ -57,7 +57,7 @@ os_function unknown_command_watch(const char *name, os_function next, unknown_co
 
 os_function trampoline_enter(void *handle, uint32_t index)
 {
-    struct command *command = commands[index];
+    struct watched_command *command = commands[index];
     if (command->note(handle, command->name) && !command->told && session_is_recording() &&
         !atomic_exchange(&command->told, true))
         notice("%s is unknown to this version: its time counts in the zone around it",

@@ -95,10 +95,11 @@ static void long_int_has_the_bytes_of_an_int(void **state)
 static void mark_that_is_cut_or_holds_a_text_is_malformed(void **state)
 {
     (void)state;
-    uint8_t bytes[MARK_HEADER_SIZE + UINT8_MAX];
+    uint8_t bytes[MARK_MAX_SIZE];
     const struct gpu_mark begin = {MARK_BEGIN, .typed = true, .begin.argument_count = 1};
     struct argument_record argument = {1, {VALUE_DOUBLE, .real = 0.5}};
-    uint8_t *end = mark_argument_put(bytes, mark_put(bytes, &begin), true, &argument);
+    uint8_t *end = mark_argument_put(mark_put(bytes, &begin), true, &argument);
+    mark_finish(bytes, end);
     struct gpu_mark read;
     for (const uint8_t *cut = bytes + 1; cut <= end; cut++) {
         struct fields in = {bytes, cut, false};
@@ -106,8 +107,9 @@ static void mark_that_is_cut_or_holds_a_text_is_malformed(void **state)
         assert_int_equal(in.overrun, cut < end);
     }
     argument.value.type = VALUE_TEXT;
-    struct fields in = {bytes, mark_argument_put(bytes, mark_put(bytes, &begin), true, &argument),
-                        false};
+    end = mark_argument_put(mark_put(bytes, &begin), true, &argument);
+    mark_finish(bytes, end);
+    struct fields in = {bytes, end, false};
     assert_false(mark_get(&in, &read));
     assert_true(in.overrun);
 }
