@@ -66,6 +66,15 @@ ENCODING(bytes, struct fields, VARINT_MAX, put_sized, get_sized)
 #include "format/record_table.h"
 /* clang-format on */
 
+/* Declares `name`, whose `bytes` and `size` are the encoded fields of a layout. The rest of the
+ * arguments initialize the layout's struct. Not for a layout with a `bytes` field. */
+#define FIELDS_ENCODE(name, layout, ...)  \
+    struct {                              \
+        size_t size;                      \
+        uint8_t bytes[layout##_max_size]; \
+    } name;                               \
+    (name).size = (size_t)(layout##_put((name).bytes, &(struct layout){__VA_ARGS__}) - (name).bytes)
+
 /* The first field of a TRAIT_KEYED or TRAIT_OBSERVED record, whatever its type. */
 static inline uint64_t record_first_field(struct fields in)
 {

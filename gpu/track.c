@@ -13,11 +13,9 @@
 static void describe(const struct track *track)
 {
     const struct track_description *own = &track->description;
-    const struct queue_record queue = {track->id,   own->api,       own->name,      own->device,
-                                       own->driver, own->period_ns, own->valid_bits};
-    uint8_t fields[queue_record_max_size];
-    const uint8_t *end = queue_record_put(fields, &queue);
-    stream_write(track->stream, RECORD_QUEUE, clock_ticks(), fields, (size_t)(end - fields));
+    FIELDS_ENCODE(fields, queue_record, track->id, own->api, own->name, own->device, own->driver,
+                  own->period_ns, own->valid_bits);
+    stream_write(track->stream, RECORD_QUEUE, clock_ticks(), fields.bytes, fields.size);
 }
 
 static void track_lock(struct track *track)
@@ -210,10 +208,8 @@ void track_results_lost(struct track *track, uint64_t number, enum loss_cause ca
 
 static void zone_link(enum record_type type, struct submit_id submit)
 {
-    uint8_t fields[zone_link_record_max_size];
-    const uint8_t *end =
-        zone_link_record_put(fields, &(struct zone_link_record){submit.track, submit.number});
-    thread_write(type, fields, (size_t)(end - fields));
+    FIELDS_ENCODE(fields, zone_link_record, submit.track, submit.number);
+    thread_write(type, fields.bytes, fields.size);
 }
 
 void zone_submitted(struct submit_id submit)

@@ -265,11 +265,9 @@ void gpuzone_queue_annotate(gpuzone_queue *queue, uint32_t query, const char *ke
         loss_count(LOSS_UNKNOWN_QUERY, 1);
     } else if (submit_of(queue, pending) && queue->track.stream) {
         /* No stream_prepare(): if the stream has left the submit's recording, this is dropped. */
-        uint8_t fields[queue_argument_record_max_size];
-        const uint8_t *end = queue_argument_record_put(
-            fields, &(struct queue_argument_record){pending->submit, name_id(key), value});
-        stream_write(queue->track.stream, RECORD_QUEUE_ARGUMENT, clock_ticks(), fields,
-                     (size_t)(end - fields));
+        FIELDS_ENCODE(fields, queue_argument_record, pending->submit, name_id(key), value);
+        stream_write(queue->track.stream, RECORD_QUEUE_ARGUMENT, clock_ticks(), fields.bytes,
+                     fields.size);
     }
     queue_unlock();
 }

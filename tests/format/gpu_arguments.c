@@ -17,6 +17,7 @@ static void zone_mark(struct marks *marks, struct builder_source *source)
         zone_argument_uint(NAME("taps"), UINT64_MAX),        zone_argument_int(NAME("bias"), -7),
         zone_argument_double(NAME("radius"), 2.5),           zone_argument_bool(NAME("wraps"), 4),
         zone_argument_name(NAME("format"), NAME("RGBA16F")),
+        zone_argument_name(NAME("texels"), NAME("replaced by the sum")),
     };
     marks_begin(marks, EDGE(STAMP_PREVIOUS),
                 &(struct zone_start){.scope = SCOPE_PASS,
