@@ -2,7 +2,6 @@
 #include "cli/common/base.h"
 #include "cli/common/command.h"
 #include "cli/common/table.h"
-#include "cli/cut/slice.h"
 #include "cli/export/exporter.h"
 
 #include <math.h>
@@ -95,7 +94,7 @@ static bool export(const struct conversion *conversion, struct input *input)
     if (conversion->compresses)
         output_gzip(&output);
     bool whole = conversion->exporter == &gpuz_exporter
-                     ? slice_write(conversion->input_path, input, &output)
+                     ? input_write_cut(input, &output)
                      : conversion->exporter->write(input, &output);
     if (!whole && !output.error) {
         output_discard(&output);

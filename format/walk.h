@@ -69,4 +69,57 @@ static inline bool get_record(struct fields *in, uint64_t *ticks, struct record 
     return false;
 }
 
+/* Most of a trace is runs of begins and ends with short fields. A run is a copy of the place in
+ * a block that stays in registers, and that needs one check of the bounds for each record. */
+struct zone_run {
+    const uint8_t *next, *end;
+    uint64_t ticks;
+};
+
+enum { SHORT_UINT_MAX = 3 };
+
+/* False if it is longer than SHORT_UINT_MAX. */
+static inline bool get_short_uint(const uint8_t **next, uint64_t *value)
+{
+    const uint8_t *in = *next;
+    *value = in[0];
+    *next = in + 1;
+    if (__builtin_expect(in[0] < 0x80, true))
+        return true;
+    *value = (*value - 0x80) | (uint64_t)in[1] << 7;
+    *next = in + 2;
+    if (__builtin_expect(in[1] < 0x80, true))
+        return true;
+    *value = (*value - 0x4000) | (uint64_t)in[2] << 14;
+    *next = in + 3;
+    return in[2] < 0x80;
+}
+
+/* These two step over the next record if it is such an edge, and else change nothing. */
+
+static inline bool zone_run_take_end(struct zone_run *run)
+{
+    const uint8_t *next = run->next;
+    uint64_t head;
+    if (__builtin_expect(next >= run->end, false) || !(*next & HEAD_END) ||
+        !get_short_uint(&next, &head))
+        return false;
+    run->next = next;
+    run->ticks += head >> 1;
+    return true;
+}
+
+static inline bool zone_run_take_begin(struct zone_run *run, uint64_t *site)
+{
+    const uint8_t *next = run->next;
+    uint64_t head;
+    if (__builtin_expect(next >= run->end || (*next & (HEAD_END | HEAD_BEGIN)) != HEAD_BEGIN,
+                         false) ||
+        !get_short_uint(&next, &head) || !get_short_uint(&next, site))
+        return false;
+    run->next = next;
+    run->ticks += head >> 2;
+    return true;
+}
+
 #endif

@@ -31,16 +31,13 @@ static struct trace_shift noted_shift(const struct map *shifts, const struct sou
     return noted ? noted->shift : (struct trace_shift){0};
 }
 
-size_t shift_note(const struct map *shifts, const struct source *source, struct trace_shift shift,
-                  uint8_t *record)
+struct shift_record shift_added(const struct map *shifts, const struct source *source,
+                                struct trace_shift shift)
 {
     const struct trace_shift earlier = noted_shift(shifts, source);
-    const struct shift_record sum = {
+    return (struct shift_record){
         source->id, clamp_offset_ns(shift.correction_ns) + earlier.correction_ns,
         (uint64_t)(clamp_ns(shift.uncertainty_ns) + earlier.uncertainty_ns)};
-    uint8_t fields[shift_record_max_size];
-    return (size_t)(note_put(record, RECORD_SHIFT, fields, shift_record_put(fields, &sum)) -
-                    record);
 }
 
 /* The first source that was recorded in the same boot as this one. */

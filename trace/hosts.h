@@ -14,10 +14,9 @@ struct trace_shift {
 /* Takes the fields of a RECORD_SHIFT into `shifts`, which starts as zeros. */
 void shift_define(struct map *shifts, struct fields *in, struct error_log *errors);
 
-/* Writes the record that adds `shift` to the one that the source has, and returns its size. */
-#define SHIFT_NOTE_MAX_SIZE (NOTE_HEAD_MAX_SIZE + shift_record_max_size)
-size_t shift_note(const struct map *shifts, const struct source *source, struct trace_shift shift,
-                  uint8_t *record);
+/* The note that adds `shift` to the one that the source has. */
+struct shift_record shift_added(const struct map *shifts, const struct source *source,
+                                struct trace_shift shift);
 
 /* Sets each source's shift. Their tick maps must be finished. */
 void hosts_align(const struct map *sources, const struct map *shifts, struct error_log *errors);

@@ -14,16 +14,23 @@ bool trace_join_begin(FILE *output, struct trace_error *error)
 bool trace_join_append(FILE *output, const char *path, trace_warning_fn *warn, void *warn_context,
                        struct trace_error *error)
 {
-    struct trace *trace = trace_scan(path, warn, warn_context, error);
+    struct trace *trace = trace_scan(path, SCAN_PAYLOADS, warn, warn_context, error);
     if (!trace)
         return false;
     struct block_writer writer = block_writer_start(output, &trace->errors);
-    struct block_cursor cursor = {0};
-    struct block block;
-    while (block_file_next(&trace->file, &cursor, &block) && block_file_load(&trace->file, &block))
-        block_writer_add(&writer, block);
+    block_writer_add_all(&writer, &trace->file);
     block_writer_add_damage(&writer, trace->damage);
     bool joined = block_writer_finish(&writer, error);
     trace_destroy(trace);
     return joined;
+}
+
+bool trace_join_shifts(FILE *output, const struct shift_record *shifts, size_t count,
+                       struct trace_error *error)
+{
+    struct block_writer writer = block_writer_start(output, &(struct error_log){0});
+    uint8_t fields[shift_record_max_size];
+    for (size_t i = 0; i < count; i++)
+        block_writer_add_note(&writer, RECORD_SHIFT, fields, shift_record_put(fields, &shifts[i]));
+    return block_writer_finish(&writer, error);
 }

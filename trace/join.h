@@ -15,4 +15,9 @@ bool trace_join_begin(FILE *output, struct trace_error *error);
 bool trace_join_append(FILE *output, const char *path, trace_warning_fn *warn, void *warn_context,
                        struct trace_error *error);
 
+/* Appends notes that move sources in time: see shift_added(). */
+struct shift_record;
+bool trace_join_shifts(FILE *output, const struct shift_record *shifts, size_t count,
+                       struct trace_error *error);
+
 #endif

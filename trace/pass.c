@@ -7,6 +7,8 @@
 
 struct pass {
     struct trace *trace;
+    const struct trace_visitor *visitor;
+    struct trace_visitor announcer; /* the visitor's calls that are no events */
     struct merge merge;
     struct thread_reader threads;
     struct shared_reader shared;
@@ -33,13 +35,16 @@ static struct bound_reader reader_of(struct pass *pass, const struct stream *str
     }
 }
 
+static void set_silent(struct pass *pass, bool is_silent)
+{
+    pass->trace->sink.visitor = is_silent ? &pass->announcer : pass->visitor;
+}
+
 static bool start_stream(struct pass *pass, struct stream *stream)
 {
     stream->cursor = calloc(1, sizeof *stream->cursor);
-    if (stream->cursor) {
-        stream->cursor->place = stream_first_block(stream);
+    if (stream->cursor)
         stream->state = calloc(1, reader_of(pass, stream).calls->state_size);
-    }
     return check_memory(&pass->trace->errors, stream->state);
 }
 
@@ -48,6 +53,7 @@ static void finish_stream(struct pass *pass, struct stream *stream)
     /* Fragments left over are no damage: a crash or a stop came while a record was being written.
      */
     const struct bound_reader reader = reader_of(pass, stream);
+    set_silent(pass, stream->ends_silently);
     if (stream->state)
         reader.calls->finish(reader.state, stream);
     free(stream->state);
@@ -62,8 +68,9 @@ static bool load_block(struct trace *trace, struct stream *stream, struct bound_
 {
     struct stream_cursor *cursor = stream->cursor;
     struct block block;
-    if (!block_file_load_at(&trace->file, cursor->place.offset, &block))
+    if (!block_file_load_at(&trace->file, stream->offsets.items[cursor->block], &block))
         return false;
+    cursor->is_silent = block.header.position < stream->silent_until;
     cursor->records = records_of(&trace->compression, stream, &block);
     struct fields *in = &cursor->records.in;
     const size_t size = fields_left(in);
@@ -85,7 +92,7 @@ static void end_block(struct pass *pass, struct stream *stream, struct bound_rea
         stream_break(stream);
         reader.calls->gap(reader.state, stream);
     }
-    if (!stream_next_block(&cursor->place)) {
+    if (++cursor->block == stream->offsets.count) {
         /* What a snapshot's pending GPU work means depends on how the threads end. */
         if (!stream->queue || !source_continues(stream->source))
             finish_stream(pass, stream);
@@ -106,6 +113,7 @@ static void advance_stream(struct pass *pass, struct stream *stream)
     struct stream_cursor *cursor = stream->cursor;
     if (!cursor->payload && !load_block(pass->trace, stream, reader))
         return;
+    set_silent(pass, cursor->is_silent);
     if (cursor->has_deferred) {
         cursor->has_deferred = false;
         reader.calls->take(reader.state, stream, &cursor->deferred);
@@ -119,7 +127,7 @@ static void read_streams(struct pass *pass)
 {
     const struct trace *trace = pass->trace;
     for (MAP_EACH(stream, stream, &trace->streams)) {
-        if (reader_of(pass, stream).calls)
+        if (reader_of(pass, stream).calls && stream->offsets.count)
             merge_push(&pass->merge, stream, merge_order(stream, stream->start_ns, false));
     }
     while (pass->merge.heap.count && !trace->errors.failed)
@@ -184,7 +192,11 @@ static void connect_modules(struct pass *pass, struct trace *trace)
 
 void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *context)
 {
-    struct pass pass = {0};
+    struct pass pass = {.visitor = visitor,
+                        .announcer = {.process = visitor->process,
+                                      .thread = visitor->thread,
+                                      .queue = visitor->queue,
+                                      .track = visitor->track}};
     connect_modules(&pass, trace);
     sink_start(&trace->sink, visitor, context);
     flows_rewind(&trace->flows);
@@ -194,6 +206,7 @@ void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *co
         sink_announce_process(&trace->sink, trace->processes.all.items[i]);
     system_describe(&pass.threads.system, &trace->sources, &trace->definitions);
     read_streams(&pass);
+    set_silent(&pass, trace->ends_silently);
     thread_reader_finish(&pass.threads);
     shared_reader_free(&pass.shared);
     queue_reader_free(&pass.queues);

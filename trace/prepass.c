@@ -12,7 +12,7 @@ struct prepass {
     struct map open_frames; /* for snapshot_note_frame() */
 };
 
-static void finish_host_clocks(struct trace *trace)
+void prepass_fit_hosts(struct trace *trace)
 {
     for (MAP_EACH(source, source, &trace->sources)) {
         if (!tick_map_finish(source->clock) && source->has_events)
@@ -20,6 +20,7 @@ static void finish_host_clocks(struct trace *trace)
                            "%s has too few clock samples: its times are ticks, not nanoseconds",
                            source_label(source).text);
     }
+    hosts_align(&trace->sources, &trace->shifts, &trace->errors);
 }
 
 /* A stream's first and last blocks show when it lived. Only GPU work has arrows to look for. */
@@ -91,9 +92,7 @@ static void take_block(struct prepass *prepass, struct stream *stream, const str
 
 void prepass_run(struct trace *trace)
 {
-    finish_host_clocks(trace);
-    hosts_align(&trace->sources, &trace->shifts, &trace->errors);
-
+    prepass_fit_hosts(trace);
     struct prepass prepass = {trace, .queues = {.errors = &trace->errors, .flows = &trace->flows}};
     struct block_cursor cursor = {0};
     for (struct block block; block_file_next(&trace->file, &cursor, &block);) {

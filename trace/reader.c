@@ -8,7 +8,7 @@
 struct trace *trace_open(const char *path, trace_warning_fn *warn, void *warn_context,
                          struct trace_error *error)
 {
-    struct trace *trace = trace_scan(path, warn, warn_context, error);
+    struct trace *trace = trace_scan(path, SCAN_PAYLOADS, warn, warn_context, error);
     if (!trace)
         return NULL;
     prepass_run(trace);

@@ -16,6 +16,8 @@ struct scan {
 
 static bool starts_snapshot(struct trace *trace, const struct block *block)
 {
+    if (!block->payload)
+        return trace->file.summary.fields.types & summary_type_bit(RECORD_STREAM_START);
     struct stream scratch = {0};
     struct records records = records_of(&trace->compression, &scratch, block);
     struct record first;
@@ -146,8 +148,8 @@ static void warn_of_endings(const struct scan *scan)
         error_log_warn(&trace->errors, "the trace holds some blocks twice; they are read once");
 }
 
-struct trace *trace_scan(const char *path, trace_warning_fn *warn, void *warn_context,
-                         struct trace_error *error)
+struct trace *trace_scan(const char *path, enum scan_depth depth, trace_warning_fn *warn,
+                         void *warn_context, struct trace_error *error)
 {
     struct trace *trace = trace_create(warn, warn_context);
     if (!trace) {
@@ -157,6 +159,8 @@ struct trace *trace_scan(const char *path, trace_warning_fn *warn, void *warn_co
     /* The pool is opened first: if its recorder is gone by then, the file has its final size. */
     struct recovery *recovery = recovery_open(path, &trace->errors);
     if (block_file_open(&trace->file, path, &trace->errors)) {
+        trace->file.trusts_summaries = depth == SCAN_SUMMARIES;
+        trace->whole_size = trace->file.size;
         struct scan scan = {.trace = trace};
         struct block_cursor cursor = {0};
         struct block block;

@@ -4,8 +4,13 @@
 
 #include "trace/trace.h"
 
+enum scan_depth {
+    SCAN_PAYLOADS,  /* checks every byte */
+    SCAN_SUMMARIES, /* passes over the blocks whose summary is sound */
+};
+
 /* As trace_open(), but the trace cannot be read yet: only its blocks are known. */
-struct trace *trace_scan(const char *path, trace_warning_fn *warn, void *warn_context,
-                         struct trace_error *error);
+struct trace *trace_scan(const char *path, enum scan_depth depth, trace_warning_fn *warn,
+                         void *warn_context, struct trace_error *error);
 
 #endif

@@ -18,6 +18,8 @@ struct trace {
     struct map streams;    /* of struct stream */
     uint64_t damage;       /* damaged places that belong to no known source */
     uint64_t noted_damage; /* the same, in the files that this one was joined from */
+    uint64_t whole_size;   /* of the file; for a window, of the one that it lies in */
+    bool ends_silently;    /* for a follower: what is open at the end, and losses, are held back */
 
     struct definitions definitions;
     struct map shifts; /* see hosts.h */

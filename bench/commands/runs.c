@@ -73,7 +73,7 @@ static struct cost run(char *const *words)
 struct cost run_gpuzone(const char *arguments)
 {
     enum { MOST_WORDS = 16 };
-    char text[256];
+    char text[512];
     char *words[MOST_WORDS + 1] = {COMMAND_PATH};
     snprintf(text, sizeof text, "%s", arguments);
     char *rest = text;

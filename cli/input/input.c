@@ -2,15 +2,17 @@
 #include "cli/input/input.h"
 
 #include "cli/common/base.h"
+#include "cli/common/output.h"
 #include "cli/common/pipes.h"
 #include "cli/common/progress.h"
 #include "cli/common/table.h"
+#include "cli/input/frame_search.h"
 #include "cli/input/jsonl/lines.h"
 #include "cli/input/processes.h"
 #include "cli/input/series.h"
 #include "cli/input/steps.h"
 #include "format/file.h"
-#include "trace/cuts.h"
+#include "trace/window/cutter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -35,6 +37,7 @@ struct input {
     bool is_filtered, lacks_name;
     const struct trace_visitor *visitor;
     ARRAY(struct loss_total) losses; /* over all processes */
+    struct map warnings;
 };
 
 /* The visitor's context is the caller's, so that the other callbacks need no detour. */
@@ -44,7 +47,11 @@ static const struct trace_visitor nobody;
 
 static void warn(void *context, const char *message)
 {
-    const struct input *input = context;
+    struct input *input = context;
+    /* A file may be opened by its summaries first, and then whole. */
+    if (map_find_named(&input->warnings, 0, message))
+        return;
+    allocated(map_get_named(&input->warnings, 0, message, sizeof(struct map_entry)));
     progress_erase();
     say("warning: %s: %s", input->path, message);
 }
@@ -131,6 +138,7 @@ static struct trace_cut find_extent(struct input *input, const struct roll_call 
     const struct trace_cut uncut = {.from_ns = INT64_MIN, .to_ns = INT64_MAX};
     struct trace_cut first = uncut;
     bool is_one_cut = true;
+    input->ranges.count = 0;
     input->start_ns = call->processes.count ? INT64_MAX : 0;
     input->held = (struct time_range){INT64_MIN, INT64_MAX};
     for (size_t i = 0; i < call->processes.count; i++) {
@@ -278,6 +286,57 @@ static bool select_part(struct input *input, const struct filter *filter)
     return (!filter->first_frame && !filter->series) || select_frames(input, filter);
 }
 
+/* The time that the filter asks for, by the outline that is the input's trace. False if only the
+ * whole trace can tell. */
+static bool find_window(struct input *input, struct trace_seeker *seeker,
+                        const struct filter *filter, struct time_range *window)
+{
+    *window = (struct time_range){
+        filter->from_ns ? input->start_ns + (int64_t)filter->from_ns : INT64_MIN,
+        filter->to_ns ? input->start_ns + (int64_t)filter->to_ns : INT64_MAX};
+    if (!filter->first_frame)
+        return true;
+    struct series_survey survey = {.selection = &input->selection, .held = input->held};
+    const struct series_tally *main =
+        read_process(input, &series_surveyor, &survey) ? series_survey_main(&survey) : NULL;
+    struct time_range frames = {INT64_MAX, INT64_MAX};
+    const bool found =
+        !main || frame_search_range(seeker,
+                                    &(struct frame_search){main->process->pid, main->name,
+                                                           filter->first_frame, filter->last_frame},
+                                    &frames);
+    series_survey_free(&survey);
+    window->from_ns = most_of(window->from_ns, frames.from_ns);
+    window->to_ns = least_of(window->to_ns, frames.to_ns);
+    return found && window->from_ns <= window->to_ns;
+}
+
+/* Sets the input's trace to only the time that the filter asks for, where that is quicker than to
+ * read it all. False if the filter is refused. */
+static bool open_window(struct input *input, const struct filter *filter)
+{
+    struct trace_seeker *seeker =
+        (filter->from_ns || filter->to_ns || filter->first_frame) && !filter->step
+            ? trace_seeker_open(input->file, warn, input)
+            : NULL;
+    struct trace *outline = seeker ? trace_seeker_outline(seeker, INT64_MIN, INT64_MIN) : NULL;
+    input->trace = outline;
+    input->is_filtered = true;
+    /* An outline lacks the processes that were only observed. */
+    struct roll_call call = {.wanted = filter->processes};
+    const bool can_seek = outline && call_roll(input, &call) && !call.wanted;
+    const bool is_refused = can_seek && !select_contents(input, filter);
+    struct time_range window;
+    input->trace =
+        can_seek && !is_refused && find_window(input, seeker, filter, &window)
+            ? trace_seeker_window(seeker, window.from_ns, window.to_ns, input->selection.pid)
+            : NULL;
+    free(call.processes.items);
+    trace_close(outline);
+    trace_seeker_close(seeker);
+    return !is_refused;
+}
+
 /* A pipe has no name to go by, and all that is no trace is then blamed on its lines. */
 static bool holds_lines(const struct input *input)
 {
@@ -299,14 +358,17 @@ struct input *input_open_filtered(const char *path, const struct filter *filter)
     input->file = readable.file;
     struct trace_error error;
     progress_begin("opening", 0, 0);
+    bool is_refused = false;
     if (holds_lines(input))
         input->lines = json_lines_open(input->file, warn, input, &error);
-    else
+    else if (!open_window(input, filter))
+        is_refused = true;
+    else if (!input->trace)
         input->trace = trace_open(input->file, warn, input, &error);
     progress_end();
-    if (!input->trace && !input->lines)
+    if (!input->trace && !input->lines && !is_refused)
         say("%s: %s", input->path, error.message);
-    else if (select_part(input, filter))
+    else if (!is_refused && select_part(input, filter))
         return input;
     input_close(input);
     return NULL;
@@ -374,9 +436,28 @@ int64_t input_end_ns(const struct input *input)
     return input->end_ns;
 }
 
-const char *input_file(const struct input *input)
+static void write_output(void *output, const void *bytes, size_t size)
 {
-    return input->file;
+    output_write(output, bytes, size);
+}
+
+bool input_write_cut(struct input *input, struct output *output)
+{
+    /* Only a reading finds the losses, which input_close() tells of. */
+    if (!input_read(input, &nobody, NULL))
+        return false;
+    const struct selection *selection = &input->selection;
+    const struct trace_cut cut = {selection->from_ns,      selection->to_ns,
+                                  input->start_ns,         input->end_ns,
+                                  .name = selection->name, .series = selection->series};
+    struct trace_error error;
+    progress_begin("cutting", 0, 0);
+    const bool whole =
+        trace_write_cut(input->trace, cut, selection->pid, write_output, output, &error);
+    progress_end();
+    if (!whole)
+        say("%s: %s", input->path, error.message);
+    return whole;
 }
 
 bool input_is_json_lines(const struct input *input)
@@ -399,6 +480,7 @@ void input_close(struct input *input)
             total->meaning);
     }
     steps_free(&input->steps);
+    map_clear(&input->warnings);
     trace_close(input->trace);
     json_lines_close(input->lines);
     free(input->ranges.items);

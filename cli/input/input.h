@@ -32,8 +32,9 @@ void input_close(struct input *input);
 bool input_has_losses(const struct input *input);
 bool input_is_json_lines(const struct input *input);
 
-/* A path at which it can be opened again, also if it came from a pipe. */
-const char *input_file(const struct input *input);
+/* Writes what the filter keeps as a .gpuz file. Not for JSON Lines. */
+struct output;
+bool input_write_cut(struct input *input, struct output *output);
 
 /* What the filter came to. */
 const struct selection *input_selection(const struct input *input);

@@ -17,7 +17,10 @@ static bool tally_frame(void *context, const struct trace_frame *frame)
     struct series_tally *tally = ARRAY_AT(survey->series, frame->series);
     tally->process = frame->process;
     tally->name = frame->name;
-    tally->count++;
+    /* In a window or a cut, one frame stands for those that are left out. */
+    tally->count +=
+        tally->count && frame->number > tally->latest ? frame->number - tally->latest : 1;
+    tally->latest = frame->number;
     if (!frame->tid && starts_with(frame->name, "present"))
         ARRAY_APPEND(tally->present_ends, frame->end_ns);
     if (!time_range_has(survey->held, frame->start_ns, frame->end_ns))

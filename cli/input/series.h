@@ -10,8 +10,8 @@ typedef ARRAY(int64_t) time_list;
 struct series_tally {
     const struct trace_process *process;
     const char *name;
-    uint64_t count;
-    uint64_t first, last; /* the numbers that it has; 0 if none */
+    uint64_t count, latest; /* `latest` is the number of the last so far */
+    uint64_t first, last;   /* the numbers that it has; 0 if none */
     bool reaches_range;
     int64_t start_ns, end_ns; /* of its frames within the range */
     time_list present_ends;   /* if it is of presents whose thread is not known */

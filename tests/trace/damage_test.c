@@ -242,7 +242,7 @@ static struct crash crash(void)
     builder_flush(scene.thread);
 
     struct pool_file *pool = test_keep(calloc(1, sizeof *pool));
-    pool->header = (struct pool_header){POOL_MAGIC, FORMAT_VERSION,
+    pool->header = (struct pool_header){POOL_MAGIC, POOL_VERSION,
                                         .source = builder_next_header(scene.thread).source,
                                         .losses[LOSS_RESULTS_FULL] = 3};
     aim_slot(&pool->slots[0], scene.thread, RAW_HEADER_SIZE);

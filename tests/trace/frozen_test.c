@@ -113,7 +113,7 @@ static void note_types(struct seen *seen, struct fields in)
 
 static void note_blocks(struct seen *seen, const char *path)
 {
-    struct trace *trace = trace_scan(path, NULL, NULL, &(struct trace_error){""});
+    struct trace *trace = trace_scan(path, SCAN_PAYLOADS, NULL, NULL, &(struct trace_error){""});
     assert_non_null(trace);
     struct block_cursor cursor = {0};
     for (struct block block; block_file_next(&trace->file, &cursor, &block);) {

@@ -21,7 +21,7 @@ static void put_chunk(FILE **pool, const char *path, const struct block_header *
                       const uint8_t *records)
 {
     if (!*pool) {
-        struct pool_header header = {POOL_MAGIC, FORMAT_VERSION, .source = block->source};
+        struct pool_header header = {POOL_MAGIC, POOL_VERSION, .source = block->source};
         *pool = fopen(path, "wbe");
         put(*pool, &header, sizeof header);
     }

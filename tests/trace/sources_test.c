@@ -4,6 +4,7 @@
 
 #include "format/fields.h"
 #include "trace/hosts.h"
+#include "trace/join.h"
 #include "trace/trace.h"
 
 #include <stdio.h>
@@ -104,10 +105,9 @@ static const char *join_shifted(const char *first, const char *second, int64_t c
     struct trace_error error;
     struct trace *trace = trace_open(second, NULL, NULL, &error);
     for (MAP_EACH(source, source, &trace->sources)) {
-        uint8_t block[sizeof(struct block_header) + SHIFT_NOTE_MAX_SIZE];
-        size_t size = shift_note(&trace->shifts, source, (struct trace_shift){correction_ns, 0},
-                                 block + sizeof(struct block_header));
-        fwrite(block, block_seal_notes(block, 0, size), 1, file);
+        const struct shift_record shift =
+            shift_added(&trace->shifts, source, (struct trace_shift){correction_ns, 0});
+        assert_true(trace_join_shifts(file, &shift, 1, &error));
     }
     trace_close(trace);
     assert_int_equal(fclose(file), 0);

@@ -121,6 +121,28 @@ static void read_frame(struct shared_reader *reader, const struct stream *stream
     start->is_known = true;
 }
 
+/* One frame stands for them all. It lies outside the window, so it shows only their number. */
+static void read_frames_left_out(struct shared_reader *reader, const struct stream *stream,
+                                 struct record *record)
+{
+    struct frames_left_out_record frames;
+    if (!frames_left_out_record_get(&record->fields, &frames))
+        return;
+    struct frame_start *start =
+        start_of(reader, stream, name_text(stream->source, frames.name, UNNAMED));
+    if (!start)
+        return;
+    const int64_t ns = later(start->ns, source_ns(stream->source, record->ticks));
+    const uint64_t count = frames.count + (start->is_open && frames.first_type != RECORD_FRAME);
+    start->gaps = ((const struct shared_stream *)stream->state)->gaps;
+    if (count) {
+        start->series->count += count - 1;
+        end_frame(reader, stream, start, ns, false);
+    }
+    start->ns = ns;
+    start->is_open = frames.last_type == RECORD_FRAME_BEGIN;
+}
+
 static void take_record(void *shared_reader, struct stream *stream, struct record *record)
 {
     struct shared_reader *reader = shared_reader;
@@ -129,6 +151,8 @@ static void take_record(void *shared_reader, struct stream *stream, struct recor
     else if (record->type == RECORD_FRAME || record->type == RECORD_FRAME_BEGIN ||
              record->type == RECORD_FRAME_END)
         read_frame(reader, stream, record);
+    else if (record->type == RECORD_FRAMES_LEFT_OUT)
+        read_frames_left_out(reader, stream, record);
     if (record->fields.overrun)
         loss_count_malformed(reader->sink, stream);
 }

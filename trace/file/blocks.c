@@ -141,10 +141,23 @@ static bool read_payload(struct block_file *file, struct block *block)
     return block_checksum(&block->header, block->payload) == block->header.checksum;
 }
 
+const struct summary *block_file_summary(struct block_file *file, const struct block *block)
+{
+    const struct block_header *header = &block->header;
+    if (header->summary_size == 0 || header->summary_size > header->size)
+        return NULL;
+    const uint64_t end = block->offset + HEADER_SIZE + header->size;
+    const uint8_t *bytes = fetch(file, end - header->summary_size, header->summary_size);
+    return bytes && summary_get(bytes, header, &file->summary) ? &file->summary : NULL;
+}
+
 static enum block_candidate try_block(struct block_file *file, uint64_t offset, struct block *block)
 {
     enum block_candidate candidate = read_header(file, offset, file->size - offset, block);
-    if (candidate != CANDIDATE_WHOLE || read_payload(file, block))
+    if (candidate != CANDIDATE_WHOLE ||
+        (file->trusts_summaries && block->header.kind != STREAM_DEFINITIONS &&
+         block_file_summary(file, block)) ||
+        read_payload(file, block))
         return candidate;
     file->wasted += block->header.size;
     if (file->wasted > WASTE_ALLOWANCE + WASTE_PER_BYTE * offset)
@@ -236,26 +249,4 @@ bool block_file_load_at(struct block_file *file, uint64_t offset, struct block *
 {
     struct block_cursor cursor = {offset, file->holes.count};
     return block_file_next(file, &cursor, block) && block_file_load(file, block);
-}
-
-size_t block_seal_notes(uint8_t *bytes, uint64_t source, size_t size)
-{
-    struct block_header header = {
-        .magic = BLOCK_MAGIC,
-        .size = (uint32_t)size,
-        .source = source,
-        .span = 1,
-        .stream = NOTES_STREAM,
-        .kind = STREAM_DEFINITIONS,
-    };
-    header.checksum = block_checksum(&header, bytes + HEADER_SIZE);
-    memcpy(bytes, &header, HEADER_SIZE);
-    return HEADER_SIZE + size;
-}
-
-uint8_t *note_put(uint8_t *out, uint8_t type, const uint8_t *fields, const uint8_t *end)
-{
-    out[0] = 0;
-    out[1] = type;
-    return put_sized(out + 2, (struct fields){fields, end, false});
 }

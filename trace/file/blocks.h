@@ -3,8 +3,7 @@
 #define GPUZONE_TRACE_FILE_BLOCKS_H
 
 #include "base/array.h"
-#include "format/codec.h"
-#include "format/file.h"
+#include "format/summary.h"
 #include "trace/error_log.h"
 
 #include <stdio.h>
@@ -31,6 +30,9 @@ struct block_file {
     ARRAY(uint8_t) window;         /* the bytes from window_offset on */
     uint64_t window_offset;
     uint64_t wasted; /* bytes hashed for checksums that failed */
+    /* block_file_find() takes a block whose summary is sound as whole, and gives no payload. */
+    bool trusts_summaries;
+    struct summary summary;
 };
 
 struct block_cursor {
@@ -55,13 +57,7 @@ bool block_file_load(struct block_file *file, struct block *block);
 /* Gives, with its payload, the block that an earlier pass found at `offset`. */
 bool block_file_load_at(struct block_file *file, uint64_t offset, struct block *block);
 
-/* Makes a block of a source's NOTES_STREAM out of the `size` bytes of records that follow room for
- * its header. Returns the size of the whole. */
-size_t block_seal_notes(uint8_t *bytes, uint64_t source, size_t size);
-
-/* Writes a record whose fields are [fields, end), with no step in time. Returns the byte after it.
- */
-#define NOTE_HEAD_MAX_SIZE (2 + VARINT_MAX)
-uint8_t *note_put(uint8_t *out, uint8_t type, const uint8_t *fields, const uint8_t *end);
+/* Reads only the block's summary, which lasts until the next call. NULL if it has no sound one. */
+const struct summary *block_file_summary(struct block_file *file, const struct block *block);
 
 #endif

@@ -24,21 +24,25 @@ static size_t pad(uint8_t *frame, size_t size, size_t expanded_size)
 void block_compress(struct compression *compression, struct block *block)
 {
     struct block_header *header = &block->header;
-    if (header->encoding != ENCODING_PLAIN)
+    const struct fields records = block_contents(header, block->payload);
+    const size_t plain_size = fields_left(&records);
+    if (header->encoding != ENCODING_PLAIN || records.overrun)
         return;
     if (!compression->compressor)
         compression->compressor = ZSTD_createCCtx();
-    const size_t room = ZSTD_compressBound(header->size);
+    const size_t room = ZSTD_compressBound(plain_size);
     if (!check_memory(compression->errors,
-                      compression->compressor && array_fit(&compression->compressed, room)))
+                      compression->compressor &&
+                          array_fit(&compression->compressed, room + header->summary_size)))
         return;
     size_t size = ZSTD_compressCCtx(compression->compressor, compression->compressed.items, room,
-                                    block->payload, header->size, ZSTD_CLEVEL_DEFAULT);
-    if (ZSTD_isError(size) || size >= header->size)
+                                    records.next, plain_size, ZSTD_CLEVEL_DEFAULT);
+    if (ZSTD_isError(size) || size >= plain_size)
         return;
-    size = pad(compression->compressed.items, size, header->size);
+    size = pad(compression->compressed.items, size, plain_size);
+    memcpy(compression->compressed.items + size, records.end, header->summary_size);
     block->payload = compression->compressed.items;
-    header->size = (uint32_t)size;
+    header->size = (uint32_t)size + header->summary_size;
     header->encoding = ENCODING_ZSTD;
     header->checksum = block_checksum(header, block->payload);
 }
@@ -46,12 +50,13 @@ void block_compress(struct compression *compression, struct block *block)
 struct fields block_expand(struct compression *compression, const struct block *block)
 {
     const struct block_header *header = &block->header;
+    const struct fields stored = block_contents(header, block->payload);
     if (header->encoding == ENCODING_PLAIN)
-        return (struct fields){block->payload, block->payload + header->size, false};
+        return stored;
 
     const struct fields malformed = {block->payload, block->payload, true};
     /* zstd's values for an error and for an unknown size are past the limit too. */
-    const uint64_t size = ZSTD_getFrameContentSize(block->payload, header->size);
+    const uint64_t size = ZSTD_getFrameContentSize(stored.next, fields_left(&stored));
     if (size == 0 || !may_expand(header->size, size))
         return malformed;
     if (!compression->expander)
@@ -60,8 +65,8 @@ struct fields block_expand(struct compression *compression, const struct block *
                       compression->expander && array_fit(&compression->expanded, (size_t)size)))
         return malformed;
     uint8_t *records = compression->expanded.items;
-    if (ZSTD_decompressDCtx(compression->expander, records, (size_t)size, block->payload,
-                            header->size) != size)
+    if (ZSTD_decompressDCtx(compression->expander, records, (size_t)size, stored.next,
+                            fields_left(&stored)) != size)
         return malformed;
     return (struct fields){records, records + size, false};
 }

@@ -24,7 +24,7 @@ struct recovery {
         struct chunk_header header;
         uint8_t records[CHUNK_CAPACITY];
     } chunk;
-    uint8_t block[sizeof(struct block_header) + PACKED_CHUNK_MAX];
+    uint8_t block[PACKED_BLOCK_MAX];
 };
 
 struct recovery *recovery_open(const char *trace_path, struct error_log *errors)
@@ -116,13 +116,11 @@ static bool pack_slot(struct recovery *recovery, const struct pool_slot *slot)
         recovery->damage++;
         return false;
     }
-    struct packer packer =
-        packer_begin(&recovery->chunk.header, from, header.source, recovery->block);
-    packer_add(&packer, &recovery->chunk.header, from, chunk->used);
-    packer_finish(&packer);
-    memcpy(&header, recovery->block, sizeof header);
-    recovery->damage += header.span != chunk->used - from;
-    return header.span != 0;
+    struct block_builder builder;
+    pack_begin(&builder, &recovery->chunk.header, from, header.source, recovery->block);
+    pack_chunk(&builder, &recovery->chunk.header, from, chunk->used);
+    recovery->damage += builder.header.span != chunk->used - from;
+    return block_builder_finish(&builder) != 0;
 }
 
 /* Puts the pool's loss totals into a block too, so that a copy of the trace needs only blocks. */
@@ -130,15 +128,17 @@ static void pack_notes(struct recovery *recovery)
 {
     uint64_t *losses = recovery->header.losses;
     losses[LOSS_DAMAGED] = add_saturating(losses[LOSS_DAMAGED], recovery->damage);
-    uint8_t *const payload = recovery->block + sizeof(struct block_header);
-    uint8_t fields[loss_record_max_size] = {0};
-    uint8_t *out = note_put(payload, RECORD_RECOVERED, fields, fields);
+    struct block_builder builder = {
+        .header = {.source = recovery->header.source, .stream = NOTES_STREAM},
+        .buffer = {recovery->block, sizeof recovery->block}};
+    block_builder_add_typed(&builder, RECORD_RECOVERED, 0, NULL, 0);
     for (uint64_t cause = 1; cause < LOSS_CAUSE_LIMIT; cause++) {
-        const struct loss_record loss = {cause, losses[cause]};
-        if (loss.total)
-            out = note_put(out, RECORD_LOSS, fields, loss_record_put(fields, &loss));
+        uint8_t fields[loss_record_max_size];
+        const uint8_t *end = loss_record_put(fields, &(struct loss_record){cause, losses[cause]});
+        if (losses[cause])
+            block_builder_add_typed(&builder, RECORD_LOSS, 0, fields, (size_t)(end - fields));
     }
-    block_seal_notes(recovery->block, recovery->header.source, (size_t)(out - payload));
+    block_builder_finish(&builder);
 }
 
 bool recovery_start(struct recovery *recovery, const struct map *sources, const struct map *streams)
@@ -146,7 +146,7 @@ bool recovery_start(struct recovery *recovery, const struct map *sources, const 
     struct pool_header *header = &recovery->header;
     if (!read_pool(recovery, 0, header, sizeof *header) ||
         memcmp(header->magic, POOL_MAGIC, sizeof header->magic) != 0 ||
-        header->version != FORMAT_VERSION)
+        header->version != POOL_VERSION)
         return false;
 
     /* A recorder may die before its first block is whole. */

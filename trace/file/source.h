@@ -53,8 +53,9 @@ struct source {
 
     uint64_t damage; /* damaged places that the scan found */
     bool stopped_cleanly;
-    bool recovered; /* what its pool held is among the blocks */
-    bool live;      /* its recorder is still writing */
+    bool recovered;   /* what its pool held is among the blocks */
+    bool live;        /* its recorder is still writing */
+    bool is_left_out; /* of the cut that is being written */
     bool has_events;
     bool has_queues;
     bool is_snapshot; /* so what ends in it need not have begun in it */

@@ -30,7 +30,7 @@ void streams_free(struct map *streams)
 {
     for (MAP_EACH(stream, stream, streams)) {
         stream_release(stream);
-        free(stream->offset_deltas.items);
+        free(stream->offsets.items);
     }
     map_clear(streams);
 }
@@ -87,30 +87,9 @@ void stream_break(struct stream *stream)
 
 void stream_list_block(struct stream *stream, uint64_t offset, struct error_log *errors)
 {
-    if (offset > stream->last_offset && stream->kind != STREAM_DEFINITIONS &&
-        check_memory(errors, array_reserve(&stream->offset_deltas, VARINT_MAX))) {
-        uint8_t *deltas = stream->offset_deltas.items;
-        const uint8_t *end =
-            put_uint(deltas + stream->offset_deltas.count, offset - stream->last_offset);
-        stream->offset_deltas.count = (size_t)(end - deltas);
-    }
+    if (stream->kind != STREAM_DEFINITIONS)
+        check_memory(errors, array_push(&stream->offsets, offset));
     stream->last_offset = offset;
-}
-
-struct block_place stream_first_block(const struct stream *stream)
-{
-    const uint8_t *deltas = stream->offset_deltas.items;
-    return (struct block_place){
-        stream->first_offset,
-        {deltas, deltas ? deltas + stream->offset_deltas.count : NULL, false}};
-}
-
-bool stream_next_block(struct block_place *place)
-{
-    if (place->deltas.next == place->deltas.end)
-        return false;
-    place->offset += get_uint(&place->deltas);
-    return true;
 }
 
 void stream_release(struct stream *stream)

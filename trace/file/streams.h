@@ -16,7 +16,12 @@ struct stream {
     bool starts_midway;                 /* it has a RECORD_STREAM_START */
     uint64_t first_position;            /* not 0 where a snapshot left out what came before */
     uint64_t first_offset, last_offset; /* of its blocks in the file */
-    ARRAY(uint8_t) offset_deltas;       /* a varint from the offset of each block to the next */
+    ARRAY(uint64_t) offsets;            /* of all its blocks, unless it is the definitions */
+
+    /* For a follower: it has delivered the events of the blocks before this position already, and
+     * what is open at the stream's end is not due. */
+    uint64_t silent_until;
+    bool ends_silently;
 
     /* The prepass sets these. */
     bool ended;          /* it has a RECORD_STREAM_END */
@@ -58,19 +63,8 @@ enum block_order stream_advance(struct stream *stream, const struct block *block
 /* Records are missing here: what has been joined so far is of no use. */
 void stream_break(struct stream *stream);
 
-/* One of the blocks of a stream other than the definitions. */
-struct block_place {
-    uint64_t offset;
-    struct fields deltas; /* to the blocks after it */
-};
-
 /* The scan lists each block of the stream, in order. */
 void stream_list_block(struct stream *stream, uint64_t offset, struct error_log *errors);
-
-struct block_place stream_first_block(const struct stream *stream);
-
-/* False if that was the last. */
-bool stream_next_block(struct block_place *place);
 
 /* Frees what a pass needed, after the stream's last block. */
 void stream_release(struct stream *stream);
@@ -91,7 +85,8 @@ struct records {
 
 /* Where a read is in a stream, from its first block to its last. */
 struct stream_cursor {
-    struct block_place place;
+    size_t block; /* an index in the stream's offsets */
+    bool is_silent;
     uint8_t *payload; /* a copy; NULL between blocks */
     struct records records;
     struct record deferred; /* it waits for other streams to catch up */
@@ -117,15 +112,6 @@ static inline bool records_next(struct records *records, struct record *record)
     return false;
 }
 
-/* Most of a trace is runs of begins and ends with short fields. A run is a copy of the place in
- * `records` that stays in registers, and that needs one check of the bounds for each record. */
-struct zone_run {
-    const uint8_t *next, *end;
-    uint64_t ticks;
-};
-
-enum { SHORT_UINT_MAX = 3 };
-
 static inline struct zone_run zone_run_start(const struct records *records)
 {
     const struct fields *in = &records->in;
@@ -139,48 +125,6 @@ static inline void zone_run_finish(const struct zone_run *run, struct records *r
 {
     records->in.next = run->next;
     records->ticks = run->ticks;
-}
-
-/* False if it is longer than SHORT_UINT_MAX. */
-static inline bool get_short_uint(const uint8_t **next, uint64_t *value)
-{
-    const uint8_t *in = *next;
-    *value = in[0];
-    *next = in + 1;
-    if (!RARELY(in[0] >= 0x80))
-        return true;
-    *value = (*value - 0x80) | (uint64_t)in[1] << 7;
-    *next = in + 2;
-    if (!RARELY(in[1] >= 0x80))
-        return true;
-    *value = (*value - 0x4000) | (uint64_t)in[2] << 14;
-    *next = in + 3;
-    return in[2] < 0x80;
-}
-
-/* These two step over the next record if it is such an edge, and else change nothing. */
-
-static inline bool zone_run_take_end(struct zone_run *run)
-{
-    const uint8_t *next = run->next;
-    uint64_t head;
-    if (RARELY(next >= run->end) || !(*next & HEAD_END) || !get_short_uint(&next, &head))
-        return false;
-    run->next = next;
-    run->ticks += head >> 1;
-    return true;
-}
-
-static inline bool zone_run_take_begin(struct zone_run *run, uint64_t *site)
-{
-    const uint8_t *next = run->next;
-    uint64_t head;
-    if (RARELY(next >= run->end || (*next & (HEAD_END | HEAD_BEGIN)) != HEAD_BEGIN) ||
-        !get_short_uint(&next, &head) || !get_short_uint(&next, site))
-        return false;
-    run->next = next;
-    run->ticks += head >> 2;
-    return true;
 }
 
 #endif

@@ -7,20 +7,29 @@
 #include <stdio.h>
 
 struct block_writer {
-    FILE *output;
+    FILE *output; /* or NULL, with `write` */
     struct error_log *errors;
     struct compression compression;
+    bool stays_plain; /* nothing is compressed */
+    void (*write)(void *context, const void *bytes, size_t size);
+    void *context;
 };
 
 static inline struct block_writer block_writer_start(FILE *output, struct error_log *errors)
 {
-    return (struct block_writer){output, errors, {.errors = errors}};
+    return (struct block_writer){output, errors, .compression.errors = errors};
 }
 
 void block_writer_add_file_header(struct block_writer *writer);
 
 /* Compresses the block, where that makes it smaller. */
 void block_writer_add(struct block_writer *writer, struct block block);
+
+/* Adds all the blocks that a scan found in the file. */
+void block_writer_add_all(struct block_writer *writer, struct block_file *file);
+
+/* block_writer_add() as the `write` of a block_builder, whose context is the writer. */
+int block_writer_add_built(void *writer, const void *bytes, size_t size);
 
 /* Adds a note on the file as a whole: one record, whose fields are [fields, end). */
 void block_writer_add_note(struct block_writer *writer, uint8_t type, const uint8_t *fields,

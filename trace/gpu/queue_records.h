@@ -47,4 +47,13 @@ uint8_t results_decode(const struct queue_results_record *record, struct fields 
 struct time_window submit_window(const struct source *source, uint64_t submit_ticks,
                                  uint64_t results_ticks);
 
+/* Sets the times of the buffer's first `count` stamps: to those in `rest`, which is what follows
+ * the values in a cut, or else by the queue's fit. */
+void results_fit(const struct stream *stream, struct fields rest, size_t count,
+                 uint64_t submit_ticks, uint64_t results_ticks, struct stamp_buffer *buffer);
+
+/* Writes those times for a cut, and returns the byte after them. */
+uint8_t *fitted_times_put(uint8_t *out, const struct source *source,
+                          const struct stamp_buffer *buffer, size_t count);
+
 #endif

@@ -13,22 +13,6 @@ struct queue_stream {
     struct queue_unwritten_record unwritten; /* the last one */
 };
 
-static void fit_times(const struct stream *stream, const struct pending_submit *submit,
-                      uint64_t results_ticks, struct stamp_buffer *results)
-{
-    const struct source *source = stream->source;
-    clock_fit_apply(stream->queue->fit, results->stamps.items, submit->counts.stamps,
-                    submit_window(source, submit->ticks, results_ticks), results->times.items);
-    /* The CPU zones beside these are off by the host's error. */
-    int64_t host_error_ns =
-        later(source_error_ns(source, submit->ticks), source_error_ns(source, results_ticks));
-    for (size_t i = 0; i < submit->counts.stamps; i++) {
-        int64_t *error_ns = &results->times.items[i].error_ns;
-        if (*error_ns >= 0)
-            *error_ns = clamp_ns(*error_ns) + host_error_ns;
-    }
-}
-
 static struct queue_stream *state_of(struct queue_reader *reader, const struct stream *stream)
 {
     struct queue_stream *state = stream->state;
@@ -80,7 +64,8 @@ static void read_results(struct queue_reader *reader, const struct stream *strea
     if (!cause && !stream->queue->fit)
         cause = LOSS_DAMAGED;
     if (!cause && submit->counts.stamps)
-        fit_times(stream, submit, record->ticks, &reader->results);
+        results_fit(stream, record->fields, submit->counts.stamps, submit->ticks, record->ticks,
+                    &reader->results);
     if (cause == LOSS_DAMAGED && submit->waits.count == 0)
         loss_count(sink, source, LOSS_DAMAGED); /* no zone will show it */
     gpu_busy_add_results(&state->busy, sink, stream, results.submit,

@@ -1,5 +1,5 @@
 /* The reader aligns hosts by itself. This writes the notes that correct it. */
-#include "cli/compare/alignment.h"
+#include "cli/merge/alignment.h"
 
 #include "cli/common/pipes.h"
 #include "cli/common/table.h"
@@ -22,8 +22,8 @@ struct boot {
     struct trace_shift shift; /* of its first recording */
 };
 
-struct recording {
-    struct entry entry; /* by its source's id */
+struct merged_source {
+    struct map_entry entry; /* by its id */
     const char *input;
     uint64_t extent; /* a hash of where its streams begin and end */
 };
@@ -87,35 +87,31 @@ static void add_source(struct alignment *alignment, const char *path, const stru
     if (boot == known_boots)
         alignment->boots.items[boot].shift = (struct trace_shift){
             shift.correction_ns, shift.uncertainty_ns + source->uncertainty_ns};
-    if (!shift.correction_ns && !shift.uncertainty_ns)
-        return;
-    if (!array_reserve(&alignment->notes, sizeof(struct block_header) + SHIFT_NOTE_MAX_SIZE))
-        out_of_memory();
-    uint8_t *block = alignment->notes.items + alignment->notes.count;
-    size_t size = shift_note(&trace->shifts, source, shift, block + sizeof(struct block_header));
-    alignment->notes.count += block_seal_notes(block, 0, size);
+    if (shift.correction_ns || shift.uncertainty_ns)
+        ARRAY_APPEND(alignment->shifts, shift_added(&trace->shifts, source, shift));
 }
 
-/* A reader would take the second part of a recording for a repeat, and skip it. */
-static bool has_no_other_part(struct alignment *alignment, const char *input, struct trace *trace)
+static struct merged_source *merged_source_of(struct map *sources, uint64_t id)
 {
-    struct dictionary own = {0};
-    for (MAP_EACH(stream, stream, &trace->streams)) {
-        struct recording *recording =
-            dictionary_get(&own, stream->source->id, "", sizeof *recording);
-        recording->extent +=
+    return allocated(map_get(sources, NULL, id, sizeof(struct merged_source)));
+}
+
+/* A reader would take a second cut or snapshot of one recording for a repeat, and skip it. */
+static bool has_no_other_cut(struct alignment *alignment, const char *input, struct trace *trace)
+{
+    struct map own = {0};
+    for (MAP_EACH(stream, stream, &trace->streams))
+        merged_source_of(&own, stream->source->id)->extent +=
             hash_word(hash_word(stream->position, stream->first_ticks), stream->last_ticks);
-    }
     const char *other = NULL;
-    for (DICTIONARY_EACH(recording, recording, &own)) {
-        struct recording *known =
-            dictionary_get(&alignment->recordings, recording->entry.number, "", sizeof *known);
-        if (known->input && known->extent != recording->extent)
+    for (MAP_EACH(merged_source, source, &own)) {
+        struct merged_source *known = merged_source_of(&alignment->sources, source->entry.number);
+        if (known->input && known->extent != source->extent)
             other = known->input;
         known->input = input;
-        known->extent = recording->extent;
+        known->extent = source->extent;
     }
-    dictionary_free(&own);
+    map_clear(&own);
     if (other)
         say("%s and %s are different parts of one recording, such as snapshots or cuts, and one "
             "trace can hold only one of them",
@@ -137,7 +133,7 @@ bool alignment_add_input(struct alignment *alignment, const char *path)
     for (MAP_EACH(source, source, &trace->sources))
         if (source->described)
             add_source(alignment, path, trace, source);
-    const bool fits = has_no_other_part(alignment, input.name, trace);
+    const bool fits = has_no_other_cut(alignment, input.name, trace);
     trace_close(trace);
     return fits;
 }
@@ -170,7 +166,7 @@ void alignment_explain(const struct alignment *alignment)
 
 void alignment_free(struct alignment *alignment)
 {
-    dictionary_free(&alignment->recordings);
+    map_clear(&alignment->sources);
     for (size_t i = 0; i < alignment->offsets.count; i++)
         free(alignment->offsets.items[i].target);
     for (size_t i = 0; i < alignment->boots.count; i++) {
@@ -179,5 +175,5 @@ void alignment_free(struct alignment *alignment)
     }
     free(alignment->offsets.items);
     free(alignment->boots.items);
-    free(alignment->notes.items);
+    free(alignment->shifts.items);
 }

@@ -1,8 +1,8 @@
 /* Where `merge` puts each recording in time: the user's corrections, and what is left uncertain. */
-#ifndef GPUZONE_CLI_COMPARE_ALIGNMENT_H
-#define GPUZONE_CLI_COMPARE_ALIGNMENT_H
+#ifndef GPUZONE_CLI_MERGE_ALIGNMENT_H
+#define GPUZONE_CLI_MERGE_ALIGNMENT_H
 
-#include "analysis/dictionary.h"
+#include "base/map.h"
 #include "cli/common/base.h"
 #include "cli/common/output.h"
 #include "trace/hosts.h"
@@ -12,8 +12,8 @@ struct alignment {
     int64_t uncertainty_ns; /* of a wall clock against the first host's */
     ARRAY(struct offset) offsets;
     ARRAY(struct boot) boots;
-    struct dictionary recordings;
-    ARRAY(uint8_t) notes; /* whole blocks, for the end of the merged trace */
+    struct map sources;
+    ARRAY(struct shift_record) shifts; /* for the end of the merged trace */
 };
 
 /* Each failure has been explained on stderr. The offsets come first, then the inputs. */

@@ -3,8 +3,8 @@
 #include "cli/common/options.h"
 #include "cli/common/pipes.h"
 #include "cli/common/progress.h"
-#include "cli/compare/alignment.h"
 #include "cli/input/input.h"
+#include "cli/merge/alignment.h"
 #include "format/settings.h"
 #include "trace/join.h"
 
@@ -83,13 +83,12 @@ static bool join(const struct invocation *invocation, const struct alignment *al
         whole = trace_join_append(output.file, input.file, NULL, NULL, &error);
     }
     progress_end();
-    if (!whole) {
+    if (!whole ||
+        !trace_join_shifts(output.file, alignment->shifts.items, alignment->shifts.count, &error)) {
         say("%s: %s", ferror(output.file) ? output.path : path, error.message);
         output_discard(&output);
         return false;
     }
-    if (alignment->notes.count)
-        output_write(&output, alignment->notes.items, alignment->notes.count);
     return output_commit(&output);
 }
 

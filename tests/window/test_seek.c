@@ -1,0 +1,193 @@
+/* Windows and cuts of recorded traces, against readings of the whole. */
+#include "tests/properties/properties.h"
+#include "tests/window/event_list.h"
+
+#include "format/file.h"
+#include "trace/window/seeker.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static const char *record(const char *arguments)
+{
+    const char *trace = scratch_path("run.gpuz");
+    const struct command command = short_frames_command(trace, arguments);
+    assert_int_equal(command_run(&command).status, strstr(arguments, "killed") ? 137 : 0);
+    return trace;
+}
+
+static struct trace *open_whole(const char *path)
+{
+    return trace_open(path, NULL, NULL, &(struct trace_error){0});
+}
+
+/* The starts of so many frames, spread evenly from the first to the last. */
+enum { PLACES = 5, FRAMES = 100000, WINDOW_FRAMES = 3 };
+
+static bool note_place(void *context, const struct trace_frame *frame)
+{
+    int64_t(*places)[2] = context;
+    const uint64_t stride = (FRAMES - WINDOW_FRAMES - 1) / (PLACES - 1);
+    const uint64_t place = (frame->number - 1) / stride, step = (frame->number - 1) % stride;
+    if (strcmp(frame->name, "frame") == 0 && place < PLACES && step % WINDOW_FRAMES == 0 &&
+        step <= WINDOW_FRAMES)
+        places[place][step != 0] = (frame->start_ns + frame->end_ns) / 2;
+    return true;
+}
+
+/* Each window has the events of the whole trace, and few others. */
+static void assert_windows_are_exact(const char *path)
+{
+    int64_t places[PLACES][2] = {{0}};
+    struct trace *whole = open_whole(path);
+    assert_true(trace_read(whole, &(struct trace_visitor){.frame = note_place}, places,
+                           &(struct trace_error){0}));
+    struct trace_seeker *seeker = trace_seeker_open(path, NULL, NULL);
+    assert_non_null(seeker);
+    for (size_t i = 0; i < PLACES; i++) {
+        const int64_t from_ns = places[i][0], to_ns = places[i][1];
+        struct trace *window = trace_seeker_window(seeker, from_ns, to_ns, 0);
+        const struct event_list expected = event_list_read(whole, from_ns, to_ns);
+        const struct event_list found = event_list_read(window, from_ns, to_ns);
+        assert_in_range(found.delivered, 1, expected.delivered / 5);
+        assert_same_events(expected, found, GPU_TIMES_WITHIN_ERRORS);
+        trace_close(window);
+    }
+    trace_seeker_close(seeker);
+    trace_close(whole);
+}
+
+static void a_window_has_the_zones_around_it_and_the_frames_numbers(void **state)
+{
+    (void)state;
+    assert_windows_are_exact(record("100000 run counters"));
+}
+
+static void a_window_has_the_locks_and_slices_that_cross_its_edges(void **state)
+{
+    (void)state;
+    assert_windows_are_exact(record("100000 run worker slices"));
+}
+
+static void a_window_has_the_gpu_work_that_runs_in_it(void **state)
+{
+    (void)state;
+    assert_windows_are_exact(record("100000 run gpu"));
+    assert_windows_are_exact(record("100000 gpu calibrated"));
+}
+
+static void the_index_survives_a_kill_and_compression(void **state)
+{
+    (void)state;
+    const char *killed = record("100000 run gpu counters killed"),
+               *joined = scratch_path("all.gpuz");
+    assert_windows_are_exact(killed);
+    const struct outcome outcome = run_gpuzone("convert", killed, "-o", joined);
+    assert_status(&outcome, 0);
+    assert_windows_are_exact(joined);
+}
+
+/* JSON Lines have no index, so they are an independent way to the answers. */
+static void assert_commands_seek_rightly(const char *arguments)
+{
+    static const char *const filters[] = {"--frames 1", "--frames 30001-30003", "--frames 59990-",
+                                          "--series audio --frames 77-79",
+                                          "--from 2ms --to 2100us"};
+    const char *trace = record(arguments), *lines = converted(trace, "jsonl");
+    for (size_t i = 0; i < COUNT_OF(filters); i++) {
+        const char *expected = answer_of("frames", lines, filters[i]);
+        assert_same_answer(expected, answer_of("frames", trace, filters[i]), filters[i]);
+        assert_same_answer(expected, answer_of("frames", cut_of(trace, filters[i]), ""),
+                           filters[i]);
+    }
+    assert_cut_is_as_the_filter(trace, trace, "--frames 30001-30003");
+    assert_refused(run_gpuzone("stats", trace, "--frames=70000"), "has only frames 1 to 60000");
+    assert_refused(run_gpuzone("stats", trace, "--frames=1", "--series=video"), "no series");
+    assert_refused(run_gpuzone("stats", trace, "--from=1h"), "lies past the end");
+}
+
+static void commands_give_the_whole_traces_answers(void **state)
+{
+    (void)state;
+    assert_commands_seek_rightly("60000 run counters slices");
+}
+
+static int64_t self_ns_of_run(const char *trace, const char *filter)
+{
+    const char *answer = answer_of("stats", trace, test_format("%s --name run", filter));
+    const char *self = strstr(answer, "\"self_ns\":");
+    assert_non_null(self);
+    return strtoll(strchr(self, ':') + 1, NULL, 10);
+}
+
+/* The summaries count in ticks, and a reading rounds each edge to a nanosecond. */
+static void a_zone_around_the_whole_run_keeps_its_self_time(void **state)
+{
+    (void)state;
+    const char *trace = record("100000 run");
+    const int64_t whole_ns = self_ns_of_run(trace, "");
+    assert_in_range(self_ns_of_run(trace, "--frames 50000"), whole_ns - whole_ns / 100,
+                    whole_ns + whole_ns / 100);
+    assert_int_equal(self_ns_of_run(cut_of(trace, "--frames 50000"), ""),
+                     self_ns_of_run(trace, "--frames 50000"));
+}
+
+static size_t size_of(const char *path)
+{
+    size_t size;
+    file_read(path, &size);
+    return size;
+}
+
+static void a_cut_of_an_uncalibrated_queue_is_small_and_keeps_its_times(void **state)
+{
+    (void)state;
+    const char *trace = record("100000 run gpu"), *filter = "--frames 50000-50100";
+    assert_in_range(size_of(cut_of(trace, filter)), 1, size_of(trace) / 100);
+    assert_cut_is_as_the_filter(trace, trace, filter);
+}
+
+static void live_memory_and_fibers_are_read_from_the_start(void **state)
+{
+    (void)state;
+    const char *path = record("20000 run memory fibers slices"), *filter = "--frames 15000-15002";
+    const char *lines = converted(path, "jsonl"), *cut = cut_of(path, filter);
+    assert_same_answer(answer_of("stats", lines, filter), answer_of("stats", path, filter), filter);
+    assert_cut_is_as_the_filter(path, path, filter);
+    assert_in_range(size_of(cut), 1, size_of(path) / 100);
+}
+
+/* The summaries are sound, so only reading the blocks shows it. */
+static void damage_within_a_window_is_reported(void **state)
+{
+    (void)state;
+    const char *path = record("100000");
+    size_t size;
+    char *bytes = (char *)file_read(path, &size);
+    struct block_header header;
+    for (size_t at = sizeof(struct file_header); at < size; at += sizeof header + header.size) {
+        memcpy(&header, bytes + at, sizeof header);
+        if (header.kind == STREAM_THREAD)
+            bytes[at + sizeof header] ^= 1;
+    }
+    file_write(path, bytes, size);
+    const struct outcome outcome = run_gpuzone("stats", path, "--frames=50000");
+    assert_status(&outcome, 0);
+    assert_contains(outcome.err, "corrupt bytes");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_window_has_the_zones_around_it_and_the_frames_numbers),
+        cmocka_unit_test(a_window_has_the_locks_and_slices_that_cross_its_edges),
+        cmocka_unit_test(a_window_has_the_gpu_work_that_runs_in_it),
+        cmocka_unit_test(the_index_survives_a_kill_and_compression),
+        cmocka_unit_test(commands_give_the_whole_traces_answers),
+        cmocka_unit_test(a_zone_around_the_whole_run_keeps_its_self_time),
+        cmocka_unit_test(a_cut_of_an_uncalibrated_queue_is_small_and_keeps_its_times),
+        cmocka_unit_test(live_memory_and_fibers_are_read_from_the_start),
+        cmocka_unit_test(damage_within_a_window_is_reported),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
