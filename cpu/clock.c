@@ -1,8 +1,6 @@
 /* Choosing the tick counter, and sampling clocks. */
 #include "cpu/clock.h"
 
-#include "format/codec.h"
-
 #define SAMPLE_TRIES 4
 
 bool clock_uses_counter;
@@ -61,11 +59,9 @@ void clock_sample_put(struct clock_sample sample,
                       void (*define)(enum record_type type, uint64_t ticks, const void *fields,
                                      size_t size))
 {
-    uint8_t fields[host_clock_record_max_size];
-    const uint8_t *end = host_clock_record_put(
-        fields, &(struct host_clock_record){(uint64_t)sample.when.earliest_ns,
-                                            (uint64_t)window_width_ns(sample.when)});
-    define(RECORD_HOST_CLOCK, sample.ticks, fields, (size_t)(end - fields));
+    FIELDS_ENCODE(fields, host_clock_record, .earliest_ns = (uint64_t)sample.when.earliest_ns,
+                  .width_ns = (uint64_t)window_width_ns(sample.when));
+    define(RECORD_HOST_CLOCK, sample.ticks, fields.bytes, fields.size);
 }
 
 int64_t clock_ns_between(uint64_t from_ticks, uint64_t to_ticks)
@@ -110,9 +106,4 @@ void clock_schedule_note(struct clock_schedule *schedule, int64_t now_ns)
     if (!schedule->first_ns)
         schedule->first_ns = now_ns;
     schedule->last_ns = now_ns;
-}
-
-uint8_t *put_window(uint8_t *out, struct time_window window)
-{
-    return put_uint(put_uint(out, (uint64_t)window.earliest_ns), (uint64_t)window_width_ns(window));
 }

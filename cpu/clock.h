@@ -3,11 +3,23 @@
 #define GPUZONE_CPU_CLOCK_H
 
 #include "calibrate/window.h"
-#include "format/records.h"
+#include "format/codec.h"
 #include "os/clocks.h"
 #include "os/os.h" /* SHIM */
 
 #include <gpuzone/gpuzone.h>
+
+#ifndef FIELDS_ENCODE
+/* Declares `name`, whose `bytes` and `size` are the fields of a layout of format/record_table.h.
+ * The rest of the arguments initialize the layout's struct. */
+#define FIELDS_ENCODE(name, layout, ...)  \
+    struct {                              \
+        size_t size;                      \
+        uint8_t bytes[layout##_max_size]; \
+    } name;                               \
+    (name).size = (size_t)(layout##_put((name).bytes, &(struct layout){__VA_ARGS__}) - (name).bytes)
+
+#endif
 
 /* Whether ticks come from the processor's counter. If not, they are nanoseconds from the kernel,
  * which the inline path cannot read. */
@@ -74,8 +86,5 @@ struct clock_schedule {
 
 int64_t clock_schedule_due_ns(const struct clock_schedule *schedule, int64_t longest_gap_ns);
 void clock_schedule_note(struct clock_schedule *schedule, int64_t now_ns);
-
-/* Returns the end of the fields "earliest, width". */
-uint8_t *put_window(uint8_t *out, struct time_window window);
 
 #endif

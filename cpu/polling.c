@@ -83,7 +83,7 @@ static void run_advance(struct poll_history *polls, uint64_t now_ticks)
 {
     struct poll_run *run = &polls->run;
     const int64_t gap_ns = clock_ns_between(run->last_ticks, now_ticks);
-    const bool made_no_call = run->failures && run->calls == thread_state()->call_count;
+    const bool made_no_call = run->failures && run->calls == recorder_thread()->call_count;
     if (run->failures && gap_ns <= TIGHT_GAP_NS) {
         run->spare_ns += gap_ns / WAIT_PER_WORK;
         if (run->cpu_ns)
@@ -100,7 +100,7 @@ static void run_advance(struct poll_history *polls, uint64_t now_ticks)
         polls->back_off_end_ticks = now_ticks + clock_ticks_in(BACK_OFF_NS);
     }
     run->last_ticks = now_ticks;
-    run->calls = thread_state()->call_count;
+    run->calls = recorder_thread()->call_count;
 }
 
 static void instant_write(const struct poll_run *run)

@@ -122,7 +122,7 @@ static int extents_attach(uint64_t source)
         pool_detach(false);
         return error;
     }
-    pool_header()->version = FORMAT_VERSION;
+    pool_header()->version = POOL_VERSION;
     pool_header()->source = source;
     memcpy(pool_header()->magic, POOL_MAGIC, FILE_MAGIC_SIZE);
     return 0;

@@ -43,3 +43,10 @@ void settings_warn_of_unknown(void)
             notice("%.*s is ignored: there is no such variable", (int)strcspn(*entry, "="), *entry);
     }
 }
+
+uint64_t settings_size_limit(void)
+{
+    bool keep_is_less =
+        settings.keep.bytes && (!settings.max_size || settings.keep.bytes < settings.max_size);
+    return keep_is_less ? settings.keep.bytes : settings.max_size;
+}

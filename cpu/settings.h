@@ -21,6 +21,9 @@ extern struct settings settings;
 
 void settings_load(void);
 
+/* The smaller of GPUZONE_KEEP and GPUZONE_MAX_SIZE; 0 if neither is a size. */
+uint64_t settings_size_limit(void);
+
 /* Warns of each variable that starts with GPUZONE_ and has no effect. */
 void settings_warn_of_unknown(void);
 

@@ -5,11 +5,11 @@
 #include "cpu/stream.h"
 
 #include "cpu/clock.h"
-#include "cpu/flight/snapshot.h"
 #include "cpu/losses.h"
 #include "cpu/permanent.h"
 #include "cpu/pool.h"
 #include "cpu/remote.h"
+#include "cpu/writer/snapshot.h"
 #include "cpu/writer/trace_file.h"
 
 #include "format/pack.h"
@@ -58,11 +58,17 @@ static struct {
     os_event writer_wake;
 } streams = {.list = &shared_events};
 
+/* Not on the stack, which may be a fiber's. */
+struct packed_block {
+    struct block_builder builder;
+    uint8_t bytes[PACKED_BLOCK_MAX];
+};
+
 /* Threads that drain at once each get a buffer, so that only the write itself is serial. Each is
  * mapped when first needed; the first, before a recording starts. */
 static struct block_buffer {
     os_mutex lock; /* zero is OS_MUTEX_INIT */
-    void *block;
+    void *block;   /* a struct packed_block */
 } buffers[BUFFER_COUNT];
 
 static struct block_buffer *buffer_take(void)
@@ -70,7 +76,7 @@ static struct block_buffer *buffer_take(void)
     for (struct block_buffer *buffer = buffers; buffer < buffers + BUFFER_COUNT; buffer++) {
         if (!os_try_lock(&buffer->lock))
             continue;
-        if (buffer->block || os_map_private(PACKED_BLOCK_MAX, &buffer->block) == 0)
+        if (buffer->block || os_map_private(sizeof(struct packed_block), &buffer->block) == 0)
             return buffer;
         os_unlock(&buffer->lock);
     }
@@ -104,16 +110,17 @@ static struct chunk *chunks_drain(const struct stream *stream, struct chunk *chu
     /* Whatever these records name was defined before they were stored. */
     if (stream != &definitions && !drain(&definitions, true, buffer))
         return NULL;
-    struct packer packer =
-        packer_begin(chunk->header, chunk->written, trace_file_source(), buffer->block);
-    packer_add(&packer, chunk->header, chunk->written, used);
+    struct packed_block *block = buffer->block;
+    pack_begin(&block->builder, chunk->header, chunk->written, trace_file_source(), block->bytes);
+    pack_chunk(&block->builder, chunk->header, chunk->written, used);
     const size_t goal = trace_file_is_bounded() ? 0 : BLOCK_GOAL;
-    while (chunk != current && chunk->next != current && packer.header.size < goal) {
+    while (chunk != current && chunk->next != current && pack_has_room(&block->builder, goal)) {
         chunk = chunk->next;
         used = chunk->header->used;
-        packer_add(&packer, chunk->header, 0, used);
+        pack_chunk(&block->builder, chunk->header, 0, used);
     }
-    if (!trace_file_append(buffer->block, packer_finish(&packer)))
+    const size_t size = block_builder_finish(&block->builder);
+    if (size && !trace_file_append(block->bytes, size))
         return NULL;
     chunk->written = used;
     return chunk;
@@ -421,7 +428,8 @@ struct stream *stream_of_shared_events(void)
 int streams_reserve_buffer(void)
 {
     os_lock(&buffers[0].lock);
-    const int error = buffers[0].block ? 0 : os_map_private(PACKED_BLOCK_MAX, &buffers[0].block);
+    const int error =
+        buffers[0].block ? 0 : os_map_private(sizeof(struct packed_block), &buffers[0].block);
     os_unlock(&buffers[0].lock);
     return error;
 }

@@ -34,15 +34,6 @@ enum stream_state stream_prepare(struct stream *stream);
 void stream_write(struct stream *stream, enum record_type type, uint64_t ticks, const void *fields,
                   size_t size);
 
-/* Declares `name`, whose `bytes` and `size` are the fields of a layout of format/record_table.h.
- * The rest of the arguments initialize the layout's struct. */
-#define FIELDS_ENCODE(name, layout, ...)  \
-    struct {                              \
-        size_t size;                      \
-        uint8_t bytes[layout##_max_size]; \
-    } name;                               \
-    (name).size = (size_t)(layout##_put((name).bytes, &(struct layout){__VA_ARGS__}) - (name).bytes)
-
 /* The most fields in one raw record; a chunk loses at most this much to one that did not fit. */
 #define PART_SIZE ((size_t)8192)
 

@@ -8,16 +8,16 @@
 
 #include <gpuzone/events.h>
 
-static void fiber_write(const struct thread_state *self)
+static void fiber_write(const struct recorder_thread *self)
 {
     FIELDS_ENCODE(fields, fiber_record, .fiber = self->fiber, .name = self->fiber_name,
                   .group = self->fiber_group);
     stream_write(self->stream, RECORD_FIBER, ordered_ticks(), fields.bytes, fields.size);
 }
 
-static __attribute__((noinline)) struct thread_state *state_with_stream(void)
+static __attribute__((noinline)) struct recorder_thread *state_with_stream(void)
 {
-    struct thread_state *self = thread_state_make();
+    struct recorder_thread *self = recorder_thread_make();
     if (self && (self->stream = stream_create(STREAM_THREAD, thread_own_id())))
         return self;
     loss_count(LOSS_OUT_OF_MEMORY, 1);
@@ -29,7 +29,7 @@ static inline struct stream *own_stream_prepare(void)
 {
     if (!session_is_recording())
         return NULL;
-    struct thread_state *self = thread_state();
+    struct recorder_thread *self = recorder_thread();
     if ((!self || !self->stream) && !(self = state_with_stream()))
         return NULL;
     enum stream_state state = stream_prepare(self->stream);
@@ -70,23 +70,23 @@ void thread_zone_add_argument(const char *key, uint64_t value)
 
 uint32_t thread_id(void)
 {
-    const struct thread_state *self = thread_state();
+    const struct recorder_thread *self = recorder_thread();
     const uint32_t recording = definitions_recording();
     if (self && self->tid && self->introduced_in == recording)
         return self->tid;
     if (thread_enter_stream()) {
-        thread_state()->introduced_in = recording;
+        recorder_thread()->introduced_in = recording;
         thread_leave();
     }
     return thread_own_id();
 }
 
 /* Enters the thread, whether recording or not. NULL, with no need to leave, if that fails. */
-static struct thread_state *state_enter(void)
+static struct recorder_thread *state_enter(void)
 {
     if (!thread_enter())
         return NULL;
-    struct thread_state *self = thread_state_make();
+    struct recorder_thread *self = recorder_thread_make();
     if (!self) {
         loss_count(LOSS_OUT_OF_MEMORY, 1);
         thread_leave();
@@ -96,7 +96,7 @@ static struct thread_state *state_enter(void)
 
 void gpuzone_thread_name(const char *name)
 {
-    struct thread_state *self = state_enter();
+    struct recorder_thread *self = state_enter();
     if (!self)
         return;
     uint32_t before = self->given_name;
@@ -108,7 +108,7 @@ void gpuzone_thread_name(const char *name)
 
 uint64_t thread_fiber(void)
 {
-    const struct thread_state *self = thread_state();
+    const struct recorder_thread *self = recorder_thread();
     return self ? self->fiber : 0;
 }
 
@@ -116,7 +116,7 @@ uint64_t thread_fiber(void)
  */
 static void fiber_switch(uint64_t id, const char *name, const char *group)
 {
-    struct thread_state *self = state_enter();
+    struct recorder_thread *self = state_enter();
     if (!self)
         return;
     bool recording = own_stream_prepare() != NULL;
@@ -145,7 +145,7 @@ void gpuzone_fiber_leave(void)
 
 void thread_write_edge(uint32_t site, uint64_t ticks)
 {
-    struct thread_state *self = thread_state();
+    struct recorder_thread *self = recorder_thread();
     stream_write_zone_edge(self->stream, site, ticks);
     if (os_local.has_ended && site)
         self->late_zones++;
@@ -172,7 +172,7 @@ uint64_t thread_zone_begin(gpuzone_site *site)
 {
     if (!thread_enter_stream())
         return 0;
-    struct thread_state *self = thread_state();
+    struct recorder_thread *self = recorder_thread();
     const uint32_t id = site_id(site);
     self->call_count++;
     uint64_t ticks = clock_ticks();
@@ -192,7 +192,7 @@ void thread_zone_end(uint64_t start_ticks)
     const uint64_t ticks = clock_ticks();
     if (!thread_enter_stream())
         return;
-    struct thread_state *self = thread_state();
+    struct recorder_thread *self = recorder_thread();
     thread_write_edge(0, ticks);
     if (ticks >= self->reading_due_ticks)
         thread_time_write(self);

@@ -6,7 +6,7 @@
 
 static struct stream *own_stream(void)
 {
-    const struct thread_state *self = thread_state();
+    const struct recorder_thread *self = recorder_thread();
     return self ? self->stream : NULL;
 }
 
@@ -38,7 +38,7 @@ bool thread_enter(void)
  * storage. */
 static __attribute__((noinline)) void leave_after_end(void)
 {
-    const struct thread_state *self = thread_state();
+    const struct recorder_thread *self = recorder_thread();
     if (self && !self->late_zones) {
         stream_destroy(self->stream);
         thread_storage_give_back();
@@ -85,7 +85,7 @@ void thread_after_fork(void)
 
 static void state_reset_in_child(void *area)
 {
-    struct thread_state *each = area;
+    struct recorder_thread *each = area;
     if (each->stream || each->tid) {
         each->stream = NULL;
         each->tid = each->introduced_in = 0;

@@ -11,7 +11,7 @@
 #include "os/locks.h"
 
 /* What the recorder keeps for each thread. */
-struct thread_state {
+struct recorder_thread {
     struct stream *stream;
     /* cpu/thread.c */
     uint64_t fiber;
@@ -30,10 +30,10 @@ struct thread_state {
     bool exit_is_postponed;
 };
 
-_Static_assert(sizeof(struct thread_state) <= THREAD_FREE_LINK_OFFSET, "it must fit its area");
+_Static_assert(sizeof(struct recorder_thread) <= THREAD_FREE_LINK_OFFSET, "it must fit its area");
 
 /* The calling thread's. NULL until it is needed; never for a thread that has a stream. */
-static inline struct thread_state *thread_state(void)
+static inline struct recorder_thread *recorder_thread(void)
 {
     return thread_area_if_any(THREAD_AREA_RECORDER);
 }

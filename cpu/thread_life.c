@@ -14,7 +14,7 @@ const intptr_t *gpuzone_thread_offset_v1 = &no_offset;
 
 void thread_refresh_name(void)
 {
-    const struct thread_state *self = thread_state();
+    const struct recorder_thread *self = recorder_thread();
     /* A thread that has ended was named then, and has forgotten the name that it was given. */
     if (!self || (!self->given_name && (!self->stream || os_local.has_ended)))
         return;
@@ -31,7 +31,7 @@ void thread_refresh_name(void)
 static void thread_exit(void *unused)
 {
     (void)unused;
-    struct thread_state *self = thread_state();
+    struct recorder_thread *self = recorder_thread();
     if (!self)
         return;
     /* Wait for the next round of exit handlers, so that the program's own can end their zones. */
@@ -47,11 +47,11 @@ static void thread_exit(void *unused)
     thread_leave();
 }
 
-struct thread_state *thread_state_make(void)
+struct recorder_thread *recorder_thread_make(void)
 {
     if (!os_local.storage && thread_storage_take() && !os_local.has_ended)
         os_on_thread_exit(thread_exit);
-    return thread_state();
+    return recorder_thread();
 }
 
 /* An engine holds on to its area, so using one in an exit handler postpones the thread's end. */
@@ -59,7 +59,7 @@ void thread_storage_attach(void)
 {
     const bool was_guarded = thread_guard_set(true);
     if (thread_storage_take()) {
-        thread_state()->exit_is_postponed = os_local.has_ended;
+        recorder_thread()->exit_is_postponed = os_local.has_ended;
         os_local.has_ended = false;
         os_on_thread_exit(thread_exit);
     }
@@ -68,8 +68,8 @@ void thread_storage_attach(void)
 
 uint32_t thread_own_id(void)
 {
-    struct thread_state *self =
-        os_local.has_ended ? thread_state() : thread_area(THREAD_AREA_RECORDER);
+    struct recorder_thread *self =
+        os_local.has_ended ? recorder_thread() : thread_area(THREAD_AREA_RECORDER);
     if (!self)
         return os_thread_id();
     if (!self->tid)

@@ -16,7 +16,7 @@ static inline void *thread_area(enum thread_area area)
 
 /* While guarded: makes the thread's state if need be. NULL if memory is out. A thread that has
  * ended keeps it only until it leaves. */
-struct thread_state *thread_state_make(void);
+struct recorder_thread *recorder_thread_make(void);
 
 /* The calling thread's id. Unlike thread_id(), it writes nothing to the trace. */
 uint32_t thread_own_id(void);

@@ -74,7 +74,7 @@ bool thread_usage_read(struct os_thread_usage *usage)
 }
 
 /* The gap between readings grows by steps, since one that was preempted only seems slow. */
-static void next_reading_schedule(struct thread_state *self, uint64_t ticks, uint64_t cost_ticks)
+static void next_reading_schedule(struct recorder_thread *self, uint64_t ticks, uint64_t cost_ticks)
 {
     const uint64_t least = clock_ticks_in(READING_GAP_NS);
     const uint64_t most = self->reading_gap_ticks + self->reading_gap_ticks / 2;
@@ -84,7 +84,7 @@ static void next_reading_schedule(struct thread_state *self, uint64_t ticks, uin
     self->reading_due_ticks = ticks + self->reading_gap_ticks;
 }
 
-static void others_ask_for_readings(const struct thread_state *self, uint64_t ticks)
+static void others_ask_for_readings(const struct recorder_thread *self, uint64_t ticks)
 {
     static _Atomic uint64_t round_due_ticks;
     uint64_t due = atomic_load_explicit(&round_due_ticks, memory_order_relaxed);
@@ -93,7 +93,7 @@ static void others_ask_for_readings(const struct thread_state *self, uint64_t ti
         streams_divert(self->stream);
 }
 
-void thread_time_write(struct thread_state *self)
+void thread_time_write(struct recorder_thread *self)
 {
     struct os_thread_usage usage;
     const bool is_known = thread_usage_read(&usage);
@@ -111,7 +111,7 @@ void thread_time_write(struct thread_state *self)
 
 void thread_time_write_if_asked(void)
 {
-    struct thread_state *self = thread_state();
+    struct recorder_thread *self = recorder_thread();
     if (!stream_is_diverted(self->stream))
         return;
     if (clock_ticks() >= self->reading_due_ticks)
@@ -124,7 +124,7 @@ void thread_time_write_if_asked(void)
 
 void thread_time_note_call(void)
 {
-    struct thread_state *self = thread_state();
+    struct recorder_thread *self = recorder_thread();
     self->call_count++;
     if (clock_ticks() >= self->reading_due_ticks)
         thread_time_write(self);

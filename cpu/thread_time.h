@@ -10,7 +10,7 @@
 bool thread_usage_read(struct os_thread_usage *usage);
 
 /* These three are for a thread that has entered its stream. The first always writes a reading. */
-void thread_time_write(struct thread_state *self);
+void thread_time_write(struct recorder_thread *self);
 
 /* Counts a frame or a call of an API, and writes a reading if one is due. */
 void thread_time_note_call(void);

@@ -1,8 +1,10 @@
 /* Follows the blocks, and writes every stream's share of the checkpoint as blocks again. */
 #include "cpu/flight/checkpoint.h"
 
+#include "cpu/clock.h" /* SHIM */
+#include "cpu/flight/files.h"
 #include "cpu/flight/stream_checkpoint.h"
-#include "cpu/writer/block_maker.h"
+#include "format/block_builder.h"
 #include "format/codec.h"
 
 /* The streams that have not ended. The definitions are written first, so they come first. */
@@ -49,10 +51,13 @@ bool checkpoint_note(const void *block)
     struct stream_checkpoint *stream = stream_find_or_add(header.stream);
     if (!stream)
         return false;
-    stream->next = header;
-    stream->next.position += header.span;
+    stream->next = (struct block_header){.source = header.source,
+                                         .position = header.position + header.span,
+                                         .stream = header.stream,
+                                         .tid = header.tid,
+                                         .kind = header.kind};
 
-    struct fields in = fields_of((const uint8_t *)block + sizeof header, header.size);
+    struct fields in = block_contents(&header, (const uint8_t *)block + sizeof header);
     uint64_t ticks = 0;
     for (struct record record = {0}; get_record(&in, &ticks, &record);) {
         if (record.type == RECORD_STREAM_END) {
@@ -70,50 +75,55 @@ bool checkpoint_note(const void *block)
     return true;
 }
 
-static void record_list_write(const struct record_list *list, struct block_maker *maker)
+static void record_list_write(const struct record_list *list, struct block_builder *builder)
 {
     for (const struct listed_record *each = record_list_next(list, NULL); each;
          each = record_list_next(list, each)) {
         if (each->type == RECORD_ZONE_BEGIN)
-            block_add_zone_begin(maker, (uint32_t)each->key, each->ticks);
+            block_builder_add(builder, &(struct record){RECORD_ZONE_BEGIN, each->ticks,
+                                                        .site = (uint32_t)each->key});
         else
-            block_add(maker, each->type, each->ticks, each->fields, each->size);
+            block_builder_add_typed(builder, each->type, each->ticks, each->fields, each->size);
     }
 }
 
-static int stream_restate(struct stream_checkpoint *stream, struct block_maker *maker,
+static int stream_restate(struct stream_checkpoint *stream, struct block_builder *builder,
                           uint64_t ticks)
 {
     /* A thread's next block may go back that far, and readers merge the threads by time. */
     if (stream->next.kind == STREAM_THREAD)
         ticks = stream->last_ticks;
-    const struct stream_start_record start = {
-        stream->next.kind == STREAM_DEFINITIONS ? last_paired_ticks : 0};
-    uint8_t fields[stream_start_record_max_size];
-    block_add(maker, RECORD_STREAM_START, ticks, fields,
-              (size_t)(stream_start_record_put(fields, &start) - fields));
+    FIELDS_ENCODE(start, stream_start_record,
+                  .unpaired_ticks =
+                      stream->next.kind == STREAM_DEFINITIONS ? last_paired_ticks : 0);
+    block_builder_add_typed(builder, RECORD_STREAM_START, ticks, start.bytes, start.size);
     for (size_t i = 0; stream_checkpoint_list(stream, i); i++)
-        record_list_write(stream_checkpoint_list(stream, i), maker);
+        record_list_write(stream_checkpoint_list(stream, i), builder);
     if (stream->fragments.size)
-        block_add(maker, RECORD_PART, ticks, stream->fragments.data, stream->fragments.size);
-    return block_finish(maker);
+        block_builder_add_typed(builder, RECORD_PART, ticks, stream->fragments.data,
+                                stream->fragments.size);
+    block_builder_finish(builder);
+    return builder->error;
 }
 
 int checkpoint_write(struct os_file *file, uint64_t ticks)
 {
     static const struct file_header header = FILE_HEADER_INIT;
-    static struct block_maker maker;
+    static uint8_t bytes[BLOCK_BUFFER_SIZE(16 * 1024)];
+    static struct block_builder builder;
     int error = os_file_append(file, &header, sizeof header);
     for (size_t i = 0; !error && stream_at(i); i++) {
         struct stream_checkpoint *stream = stream_at(i);
         /* The blocks are counted first, so that the last one ends where the stream goes on. */
-        maker = (struct block_maker){.write = NULL};
-        stream_restate(stream, &maker, ticks);
-        uint64_t block_count = maker.header.position;
-        maker = (struct block_maker){
-            .write = block_write_to_file, .context = file, .header = stream->next};
-        maker.header.position -= block_count;
-        error = stream_restate(stream, &maker, ticks);
+        builder = (struct block_builder){.buffer = {bytes, sizeof bytes}};
+        stream_restate(stream, &builder, ticks);
+        uint64_t block_count = builder.header.position;
+        builder = (struct block_builder){.header = stream->next,
+                                         .buffer = {bytes, sizeof bytes},
+                                         .write = file_append_block,
+                                         .context = file};
+        builder.header.position -= block_count;
+        error = stream_restate(stream, &builder, ticks);
     }
     return error;
 }

@@ -22,7 +22,7 @@ bool excerpt_catch_up(void);
 void excerpt_note_block(const void *block, size_t size);
 void excerpt_note_turn(void);
 
-/* Takes the block that ends the excerpt. Fits block_maker's `write`. */
+/* Takes the block that ends the excerpt. Fits block_builder's `write`. */
 int excerpt_end(void *unused, const void *block, size_t size);
 
 /* As trace_excerpt_read(). */

@@ -32,3 +32,8 @@ int file_copy(struct os_file *from, uint64_t start, uint64_t end, struct os_file
         os_unmap(piece, PIECE_SIZE);
     return error;
 }
+
+int file_append_block(void *file, const void *block, size_t size)
+{
+    return os_file_append(file, block, size);
+}

@@ -11,4 +11,7 @@ int file_create_beside(struct os_file *file, const struct os_file *trace, const 
 int file_copy(struct os_file *from, uint64_t start, uint64_t end, struct os_file *to,
               void (*meanwhile)(void));
 
+/* A block_builder's `write`, whose context is a struct os_file. */
+int file_append_block(void *file, const void *block, size_t size);
+
 #endif

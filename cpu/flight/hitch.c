@@ -3,9 +3,10 @@
 #include "cpu/flight/hitch.h"
 
 #include "cpu/clock.h"
-#include "cpu/flight/rotation.h"
 #include "cpu/settings.h"
 #include "format/codec.h"
+#include "os/files.h"
+#include "os/locks.h"
 
 #define TIME_AFTER_NS NS_PER_S
 
@@ -153,7 +154,7 @@ static void work_place(const struct gpu_work *work)
  * that the hitch itself is not rotated away meanwhile. */
 static bool has_enough_after(void)
 {
-    uint64_t limit = rotation_size_limit();
+    uint64_t limit = settings_size_limit();
     int64_t wait_ns = settings.keep.ns && settings.keep.ns / 4 < TIME_AFTER_NS
                           ? settings.keep.ns / 4
                           : TIME_AFTER_NS;

@@ -6,7 +6,6 @@
 #include "cpu/flight/files.h"
 #include "cpu/flight/hitch.h"
 #include "cpu/settings.h"
-#include "cpu/writer/block_maker.h"
 #include "format/pool.h"
 
 #include <errno.h>
@@ -18,13 +17,6 @@ static struct {
     int64_t begun_ns;
     uint64_t checkpoint_size;
 } rotation;
-
-uint64_t rotation_size_limit(void)
-{
-    bool keep_is_less =
-        settings.keep.bytes && (!settings.max_size || settings.keep.bytes < settings.max_size);
-    return keep_is_less ? settings.keep.bytes : settings.max_size;
-}
 
 void rotation_open(void)
 {
@@ -55,7 +47,7 @@ void rotation_reset_in_child(void)
 bool rotation_is_due(const struct os_file *trace, size_t size)
 {
     const struct os_file *younger = rotation.has_successor ? &rotation.successor : trace;
-    uint64_t limit = rotation_size_limit();
+    uint64_t limit = settings_size_limit();
     if (settings.keep.ns && os_monotonic_ns() - rotation.begun_ns >= settings.keep.ns)
         return true;
     return limit && younger->size + size + TRACE_END_SIZE > limit / 2 &&

@@ -10,6 +10,9 @@
 
 #include "os/os.h"
 
+/* The most that the block which ends a trace takes. A size limit leaves room for it. */
+#define TRACE_END_SIZE ((size_t)4096)
+
 void rotation_open(void);
 void rotation_close(void);
 void rotation_reset_in_child(void);
@@ -20,8 +23,5 @@ bool rotation_is_due(const struct os_file *trace, size_t size);
 /* These two return 0 or an error number. A turn may put another file in `trace`. */
 int rotation_turn(struct os_file *trace);
 int rotation_append(struct os_file *trace, const void *block, size_t size);
-
-/* The smaller of GPUZONE_KEEP and GPUZONE_MAX_SIZE; 0 if neither is a size. Needs no lock. */
-uint64_t rotation_size_limit(void);
 
 #endif

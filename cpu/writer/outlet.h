@@ -6,7 +6,7 @@
 #include "cpu/writer/paths.h"
 
 struct outlet {
-    char pattern[OS_PATH_SIZE]; /* anchored */
+    char pattern[OS_PATH_SIZE]; /* from pattern_anchor() */
     struct trace_owner owner;
     int (*sink)(void *context, const void *data, size_t size); /* or NULL */
     void *sink_context;
@@ -26,7 +26,7 @@ static inline void outlet_close(struct outlet *outlet)
         os_file_close(&outlet->file);
 }
 
-/* Closes it, and removes the file. */
+/* Closes the file, and removes it. */
 static inline void outlet_discard(struct outlet *outlet)
 {
     if (!outlet->sink)

@@ -9,12 +9,12 @@
 
 #define MAX_NAME_TRIES 100000u
 
-struct path {
+struct path_builder {
     char text[OS_PATH_SIZE];
     size_t size; /* may pass the end of the text, which is then cut */
 };
 
-static void path_add(struct path *path, const char *text, size_t size)
+static void path_add(struct path_builder *path, const char *text, size_t size)
 {
     if (path->size + size < sizeof path->text) {
         memcpy(path->text + path->size, text, size);
@@ -23,12 +23,12 @@ static void path_add(struct path *path, const char *text, size_t size)
     path->size += size;
 }
 
-static void path_add_text(struct path *path, const char *text)
+static void path_add_text(struct path_builder *path, const char *text)
 {
     path_add(path, text, strlen(text));
 }
 
-static void path_add_number(struct path *path, const char *lead, uint32_t number)
+static void path_add_number(struct path_builder *path, const char *lead, uint32_t number)
 {
     char text[32];
     snprintf(text, sizeof text, "%s%u", lead, number);
@@ -37,7 +37,7 @@ static void path_add_number(struct path *path, const char *lead, uint32_t number
 
 int pattern_anchor(const char *pattern, char anchored[OS_PATH_SIZE])
 {
-    struct path path = {.size = 0};
+    struct path_builder path = {.size = 0};
     if (pattern[0] != '/') {
         int error = os_absolute_path("", anchored);
         if (error)
@@ -55,7 +55,8 @@ static bool names_a_folder(const char *pattern)
     return pattern[strlen(pattern) - 1] == '/';
 }
 
-static void path_expand(struct path *path, const char *pattern, const struct trace_owner *owner)
+static void path_expand(struct path_builder *path, const char *pattern,
+                        const struct trace_owner *owner)
 {
     for (const char *next = pattern; *next; next++) {
         if (next[0] == '%' && next[1] == 'p')
@@ -73,31 +74,31 @@ static void path_expand(struct path *path, const char *pattern, const struct tra
     }
 }
 
-static const char *ending_of(const char *path)
+static const char *extension_of(const char *path)
 {
     const char *name = strrchr(path, '/') + 1;
-    const char *ending = strrchr(name, '.');
-    return ending && ending != name ? ending : name + strlen(name);
+    const char *extension = strrchr(name, '.');
+    return extension && extension != name ? extension : name + strlen(name);
 }
 
 /* The name for the given try: a.gpuz, a-PID.gpuz, a-PID-2.gpuz and so on. */
-static void path_vary(struct path *path, const char *wanted, uint32_t pid, bool has_pid,
+static void path_vary(struct path_builder *path, const char *wanted, uint32_t pid, bool has_pid,
                       uint32_t tries)
 {
-    const char *ending = ending_of(wanted);
+    const char *extension = extension_of(wanted);
     path->size = 0;
-    path_add(path, wanted, (size_t)(ending - wanted));
+    path_add(path, wanted, (size_t)(extension - wanted));
     if (tries > 0 && !has_pid)
         path_add_number(path, "-", pid);
     if (tries + has_pid > 1)
         path_add_number(path, "-", tries + has_pid);
-    path_add_text(path, ending);
+    path_add_text(path, extension);
 }
 
 int pattern_create(const char *anchored, const struct trace_owner *owner, struct os_file *file)
 {
-    struct path wanted = {.size = 0};
-    struct path path;
+    struct path_builder wanted = {.size = 0};
+    struct path_builder path;
     path_expand(&wanted, anchored, owner);
     bool in_folder = names_a_folder(anchored);
     int error = wanted.size < sizeof wanted.text ? EEXIST : ENAMETOOLONG;
@@ -117,18 +118,18 @@ int pattern_create(const char *anchored, const struct trace_owner *owner, struct
 int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path,
                     struct os_file *file, char final_path[OS_PATH_SIZE])
 {
-    struct path base = {.size = 0};
+    struct path_builder base = {.size = 0};
     if (*anchored)
         path_expand(&base, anchored, owner);
     else
         path_add_text(&base, trace_path);
-    const char *ending = ending_of(base.text);
+    const char *extension = extension_of(base.text);
     int error = base.size < sizeof base.text ? EEXIST : ENAMETOOLONG;
     for (uint32_t number = 1; error == EEXIST && number < MAX_NAME_TRIES; number++) {
-        struct path path = {.size = 0};
-        path_add(&path, base.text, (size_t)(ending - base.text));
+        struct path_builder path = {.size = 0};
+        path_add(&path, base.text, (size_t)(extension - base.text));
         path_add_number(&path, "-snapshot-", number);
-        path_add_text(&path, ending);
+        path_add_text(&path, extension);
         memcpy(final_path, path.text, sizeof path.text);
         path_add_text(&path, ".part");
         /* Whoever has the partial file has the number. */

@@ -1,5 +1,5 @@
-/* The names of traces. A pattern is as in GPUZONE_OUTPUT. Nothing here replaces a file.
- * Each function returns 0 or an error number. */
+/* The names of trace files. A pattern is as in GPUZONE_OUTPUT. Nothing here replaces a file. Each
+ * function returns 0 or an error number. */
 #ifndef GPUZONE_CPU_WRITER_PATHS_H
 #define GPUZONE_CPU_WRITER_PATHS_H
 
@@ -11,10 +11,11 @@ struct trace_owner {
     char program[64 + 1];
 };
 
-/* Makes a pattern mean the same after a change of directory. */
+/* Makes a pattern absolute, so that it means the same after a change of directory. */
 int pattern_anchor(const char *pattern, char anchored[OS_PATH_SIZE]);
 
-/* After a failure, file->path is the name that was wanted. */
+/* Creates the file that a pattern names. After a failure, file->path is the name that was wanted.
+ */
 int pattern_create(const char *anchored, const struct trace_owner *owner, struct os_file *file);
 
 /* Creates a file that is to be renamed to `final_path`, once it is whole: the pattern's name, or

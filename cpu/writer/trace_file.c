@@ -3,13 +3,13 @@
 
 #include "cpu/flight/checkpoint.h"
 #include "cpu/flight/excerpt.h"
+#include "cpu/flight/files.h"
 #include "cpu/flight/hitch.h"
 #include "cpu/flight/rotation.h"
 #include "cpu/notice.h"
 #include "cpu/settings.h"
-#include "cpu/writer/block_maker.h"
-#include "cpu/writer/writer.h"
-#include "format/fields.h"
+#include "format/block_builder.h"
+#include "format/codec.h"
 
 #include <errno.h>
 
@@ -19,10 +19,11 @@ static struct {
     os_mutex lock;
     _Atomic enum trace_state state;
     struct outlet *outlet;
+    const struct feed *input;
     bool rotates;
     uint64_t size;
     struct block_header next_definitions;
-    struct block_maker maker;
+    struct block_builder builder;
     bool holds_hitch;
     struct trace_copy held; /* a trace that was replaced before its hitch was saved */
 } trace = {.lock = OS_MUTEX_INIT};
@@ -55,8 +56,9 @@ int trace_file_create(struct outlet *outlet)
     return error;
 }
 
-void trace_file_begin(void)
+void trace_file_begin(const struct feed *input)
 {
+    trace.input = input;
     trace.rotates = settings.keep.ns || settings.keep.bytes;
     if (trace.rotates && trace.outlet->sink) {
         notice("the flight recorder is off: it needs a file, and this recording has a sink");
@@ -68,54 +70,55 @@ void trace_file_begin(void)
 }
 
 /* With the lock. */
-static struct block_maker *maker_begin(int (*write)(void *context, const void *block, size_t size),
-                                       void *context, struct block_header header)
+static struct block_builder *builder_begin(int (*write)(void *context, const void *block,
+                                                        size_t size),
+                                           void *context, struct block_header header)
 {
-    trace.maker.write = write;
-    trace.maker.context = context;
-    trace.maker.error = 0;
-    trace.maker.size = 0;
-    trace.maker.header = header;
-    return &trace.maker;
+    static uint8_t bytes[BLOCK_BUFFER_SIZE(16 * 1024)];
+    trace.builder = (struct block_builder){
+        .header = header, .buffer = {bytes, sizeof bytes}, .write = write, .context = context};
+    return &trace.builder;
 }
 
-static void losses_add(struct block_maker *maker, uint64_t ticks)
+static void losses_add(struct block_builder *builder, uint64_t ticks)
 {
-    uint8_t fields[2 * VARINT_MAX];
     for (unsigned cause = 0; cause < LOSS_CAUSE_LIMIT; cause++) {
-        const uint64_t total = pool_loss_total(feed.header, cause);
+        const uint64_t total = pool_loss_total(trace.input->header, cause);
+        FIELDS_ENCODE(loss, loss_record, .cause = cause, .total = total);
         if (total)
-            block_add(maker, RECORD_LOSS, ticks, fields,
-                      (size_t)(put_uint(put_uint(fields, cause), total) - fields));
+            block_builder_add_typed(builder, RECORD_LOSS, ticks, loss.bytes, loss.size);
     }
 }
 
-static int end_write(struct block_maker *maker, struct clock_sample last, uint64_t drained_ticks)
+static int end_write(struct block_builder *builder, struct clock_sample last,
+                     uint64_t drained_ticks)
 {
-    uint8_t fields[2 * VARINT_MAX];
-    losses_add(maker, last.ticks);
-    block_add(maker, RECORD_HOST_CLOCK, last.ticks, fields,
-              (size_t)(put_window(fields, last.when) - fields));
-    put_fixed(fields, drained_ticks);
-    block_add(maker, RECORD_STREAM_END, last.ticks, fields,
-              drained_ticks ? sizeof drained_ticks : 0);
-    return block_finish(maker);
+    FIELDS_ENCODE(clock, host_clock_record, .earliest_ns = (uint64_t)last.when.earliest_ns,
+                  .width_ns = (uint64_t)window_width_ns(last.when));
+    FIELDS_ENCODE(end, stream_end_record, .drained_ticks = drained_ticks);
+    losses_add(builder, last.ticks);
+    block_builder_add_typed(builder, RECORD_HOST_CLOCK, last.ticks, clock.bytes, clock.size);
+    block_builder_add_typed(builder, RECORD_STREAM_END, last.ticks, end.bytes, end.size);
+    block_builder_finish(builder);
+    return builder->error;
 }
 
-/* Without a stop, it is what the reader would note of a dead recorder's pool. */
+/* Writes a clean stop; or, without one, the notes that the reader would make of a dead recorder's
+ * pool. */
 static int ending_write(int (*write)(void *context, const void *block, size_t size),
                         const struct clock_sample *stop)
 {
     if (stop)
-        return end_write(maker_begin(write, NULL, trace.next_definitions), *stop, 0);
-    struct block_maker *maker = maker_begin(
+        return end_write(builder_begin(write, NULL, trace.next_definitions), *stop, 0);
+    struct block_builder *builder = builder_begin(
         write, NULL, (struct block_header){.source = trace_file_source(), .stream = NOTES_STREAM});
-    block_add(maker, RECORD_RECOVERED, 0, NULL, 0);
-    losses_add(maker, 0);
-    return block_finish(maker);
+    block_builder_add_typed(builder, RECORD_RECOVERED, 0, NULL, 0);
+    losses_add(builder, 0);
+    block_builder_finish(builder);
+    return builder->error;
 }
 
-/* With the lock. What is still in the pool then counts for nothing. */
+/* With the lock. After this, the reader ignores what is still in the pool. */
 static void trace_end(const struct clock_sample *stop)
 {
     if (excerpt_is_open())
@@ -129,8 +132,8 @@ static void trace_end(const struct clock_sample *stop)
 
 static void recording_end_early(enum loss_cause cause)
 {
-    __atomic_store_n(&feed.header->losses[cause], 1, __ATOMIC_RELAXED);
-    feed.end_early();
+    __atomic_store_n(&trace.input->header->losses[cause], 1, __ATOMIC_RELAXED);
+    trace.input->end_early();
 }
 
 void trace_file_fail(int error)
@@ -211,7 +214,8 @@ static int copy_take(struct trace_copy *copy, uint64_t drained_ticks)
                : ENODATA;
 }
 
-/* The writer is late with a snapshot, and the hitch may be in the part that is about to go. */
+/* Keeps the trace open across a rotation: the writer is late with a snapshot, and the hitch may be
+ * in the file that is about to be replaced. */
 static void hitch_hold(void)
 {
     if (!trace.holds_hitch && copy_take(&trace.held, clock_ticks()) == 0)
@@ -267,7 +271,7 @@ uint64_t trace_file_definitions_position(void)
     return trace.next_definitions.position;
 }
 
-static int made_block_append(void *unused, const void *block, size_t size)
+static int built_block_append(void *unused, const void *block, size_t size)
 {
     (void)unused;
     if (trace.state == TRACE_OPEN)
@@ -278,9 +282,9 @@ static int made_block_append(void *unused, const void *block, size_t size)
 void trace_file_define(enum record_type type, uint64_t ticks, const void *fields, size_t size)
 {
     os_lock(&trace.lock);
-    struct block_maker *maker = maker_begin(made_block_append, NULL, trace.next_definitions);
-    block_add(maker, type, ticks, fields, size);
-    block_finish(maker);
+    struct block_builder *builder = builder_begin(built_block_append, NULL, trace.next_definitions);
+    block_builder_add_typed(builder, type, ticks, fields, size);
+    block_builder_finish(builder);
     os_unlock(&trace.lock);
 }
 
@@ -296,7 +300,7 @@ bool trace_copy_of_hitch(struct trace_copy *copy, uint64_t drained_ticks, int *e
 {
     os_lock(&trace.lock);
     const bool is_held = trace.holds_hitch;
-    /* Asked again, since a turn may have taken it meanwhile. */
+    /* Checked again, since a rotation may have taken the hitch meanwhile. */
     const bool is_current = !is_held && drained_ticks && hitch_is_ready(true);
     *error = is_current ? copy_take(copy, drained_ticks) : 0;
     if (is_current)
@@ -311,7 +315,7 @@ bool trace_copy_of_hitch(struct trace_copy *copy, uint64_t drained_ticks, int *e
 int trace_copy_end(const struct trace_copy *copy, struct os_file *file)
 {
     os_lock(&trace.lock);
-    const int error = end_write(maker_begin(block_write_to_file, file, copy->next_definitions),
+    const int error = end_write(builder_begin(file_append_block, file, copy->next_definitions),
                                 clock_sample_host(), copy->drained_ticks);
     os_unlock(&trace.lock);
     return error;
@@ -338,9 +342,9 @@ bool trace_excerpt_catch_up(void)
 int trace_excerpt_end(uint64_t drained_ticks, const void *process_fields, size_t size)
 {
     os_lock(&trace.lock);
-    struct block_maker *maker = maker_begin(excerpt_end, NULL, trace.next_definitions);
-    block_add(maker, RECORD_PROCESS, drained_ticks, process_fields, size);
-    const int error = end_write(maker, clock_sample_host(), drained_ticks);
+    struct block_builder *builder = builder_begin(excerpt_end, NULL, trace.next_definitions);
+    block_builder_add_typed(builder, RECORD_PROCESS, drained_ticks, process_fields, size);
+    const int error = end_write(builder, clock_sample_host(), drained_ticks);
     os_unlock(&trace.lock);
     return error;
 }

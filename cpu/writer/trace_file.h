@@ -3,23 +3,22 @@
 #define GPUZONE_CPU_WRITER_TRACE_FILE_H
 
 #include "cpu/clock.h"
+#include "cpu/writer/input.h"
 #include "cpu/writer/outlet.h"
 #include "format/file.h"
 #include "format/records.h"
 
 #define DEFINITIONS_STREAM 1u
 
-/* Creates the trace, and never replaces one. Returns 0 or an error number, which it has explained.
- */
+/* Creates the trace, never replacing a file. Returns 0 or an error number, and explains it. */
 int trace_file_create(struct outlet *outlet);
 
-/* One of these two follows. The first needs the feed's header; the second explains the error. */
-void trace_file_begin(void);
+/* Call one of these two next. Discarding removes the file, and explains the error. */
+void trace_file_begin(const struct feed *input);
 void trace_file_discard(int error);
 
-/* Ends the trace with that sample as its last; without one, as that of a process which died
- * or was cut off, and whose pool the reader will not get.
- * False if a write had failed. */
+/* Ends the trace with that sample as its last. Without one, the ending is that of a process which
+ * died or was cut off, and whose pool the reader will not get. False if a write had failed. */
 bool trace_file_close(const struct clock_sample *stop);
 
 void trace_file_reset_in_child(void);
@@ -27,7 +26,7 @@ void trace_file_reset_in_child(void);
 uint64_t trace_file_source(void);
 const struct trace_owner *trace_file_owner(void);
 
-/* Whether the trace has a size to keep to, which it does in whole blocks: they should be small. */
+/* Whether the trace has a size limit. That is kept in whole blocks, so they should be small. */
 bool trace_file_is_bounded(void);
 
 /* Whether a failed write, or the size limit, has ended the recording. */
@@ -36,15 +35,15 @@ bool trace_file_has_ended(void);
 /* Any thread. After one failure every later call fails too. */
 bool trace_file_append(const void *block, size_t size);
 
-/* For a writer that numbers the definitions' blocks itself: where the next one lies, and adding one
- * of a single record. */
+/* For the command's writer, which numbers the definitions' blocks itself: the position of the next
+ * one, and appending one of a single record. */
 uint64_t trace_file_definitions_position(void);
 void trace_file_define(enum record_type type, uint64_t ticks, const void *fields, size_t size);
 
 /* Ends the recording, and says why. */
 void trace_file_fail(int error);
 
-/* The trace as it is now. Whoever gets one closes its file. */
+/* A second handle on the trace as it is now. Whoever gets one closes its file. */
 struct trace_copy {
     struct os_file file;
     struct block_header next_definitions;
@@ -54,20 +53,21 @@ struct trace_copy {
 /* Returns 0 or an error number. */
 int trace_copy_take(struct trace_copy *copy, uint64_t drained_ticks);
 
-/* The trace that holds the oldest unsaved hitch: one that has been replaced since, or, if
- * `drained_ticks` is not 0, the present one. False if there is neither; else *error is as above. */
+/* Gives the trace that holds the oldest unsaved hitch: one that rotation has replaced since, or, if
+ * `drained_ticks` is not 0, the present one. False if there is neither; else sets *error. */
 bool trace_copy_of_hitch(struct trace_copy *copy, uint64_t drained_ticks, int *error);
 
 /* Appends what ends a trace: the losses, a last clock sample and the mark of a clean stop. */
 int trace_copy_end(const struct trace_copy *copy, struct os_file *file);
 
-/* As in cpu/flight/excerpt.h. The end takes the fields of a RECORD_PROCESS. */
+/* The functions of cpu/flight/excerpt.h, with the trace's lock taken. The end takes the fields of a
+ * RECORD_PROCESS. */
 int trace_excerpt_begin(const struct os_file *own_file);
 bool trace_excerpt_catch_up(void);
 int trace_excerpt_end(uint64_t drained_ticks, const void *process_fields, size_t size);
 
 /* Gives up to *size of the bytes that the program has yet to fetch, or EAGAIN while they are being
- * gathered. Once it has ended, and none are left, the excerpt is closed. */
+ * gathered. An excerpt that has ended is closed once none are left. */
 int trace_excerpt_read(void *bytes, size_t *size);
 
 #endif

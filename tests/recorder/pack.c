@@ -10,7 +10,7 @@ static struct {
     uint8_t records[CHUNK_CAPACITY];
 } chunks[CHUNKS];
 
-static uint8_t block[sizeof(struct block_header) + CHUNKS * PACKED_CHUNK_MAX];
+static uint8_t block[PACKED_BLOCK_MAX];
 
 static const uint32_t tags[] = {
     0, 1, 0x7f, 0x80, 0x3fff, 0x4000, RAW_TYPED - 1, 0, RAW_TAG(RECORD_NAME, TYPED_SIZE)};
@@ -24,7 +24,7 @@ static uint64_t step_before(size_t record)
     return bit == BITS - 1 ? (uint64_t)-7 : ((uint64_t)1 << bit) + record / TAGS % NEARBY - 1;
 }
 
-static size_t pack_all(void)
+static void pack_all(void)
 {
     uint64_t ticks = 0;
     for (size_t i = 0; i < RECORDS; i++) {
@@ -36,21 +36,22 @@ static size_t pack_all(void)
         memcpy(record + sizeof tag, &ticks, sizeof ticks);
         header->used += tag < RAW_TYPED ? RAW_HEADER_SIZE : RAW_RECORD_SIZE(TYPED_SIZE);
     }
-    struct packer packer = packer_begin(&chunks[0].header, 0, 1, block);
+    struct block_builder builder;
+    pack_begin(&builder, &chunks[0].header, 0, 1, block);
     for (size_t i = 0; i < CHUNKS; i++)
-        packer_add(&packer, &chunks[i].header, 0, chunks[i].header.used);
-    return packer_finish(&packer);
+        pack_chunk(&builder, &chunks[i].header, 0, chunks[i].header.used);
+    assert_int_not_equal(block_builder_finish(&builder), 0);
 }
 
 static void every_size_of_step_and_site_comes_back(void **state)
 {
     (void)state;
-    const size_t size = pack_all();
+    pack_all();
     struct block_header header;
     memcpy(&header, block, sizeof header);
     assert_int_equal(header.span, chunks[0].header.used + chunks[1].header.used);
 
-    struct fields in = {block + sizeof header, block + size, false};
+    struct fields in = block_contents(&header, block + sizeof header);
     struct record record = {0};
     uint64_t ticks = 0;
     uint64_t expected_ticks = 0;

@@ -1,5 +1,5 @@
 /* A snapshot is a copy of the trace, with an ending of its own. */
-#include "cpu/flight/snapshot.h"
+#include "cpu/writer/snapshot.h"
 
 #include "cpu/clock.h"
 #include "cpu/flight/files.h"
@@ -8,19 +8,20 @@
 #include "cpu/settings.h"
 #include "cpu/writer/paths.h"
 #include "cpu/writer/trace_file.h"
-#include "cpu/writer/writer.h"
 
 #include <errno.h>
 
 static struct {
+    const struct feed *input;
     char pattern[OS_PATH_SIZE]; /* empty: beside the trace */
     uint64_t hitches_saved;
 } snapshots;
 
-int snapshots_open(void)
+int snapshots_open(const struct feed *input)
 {
+    snapshots.input = input;
     const char *pattern = os_variable("GPUZONE_SNAPSHOT_OUTPUT");
-    /* A forked child keeps its parent's, wherever it has moved since. */
+    /* A forked child keeps its parent's pattern, even if it has changed its directory since. */
     if (pattern && *pattern && !*snapshots.pattern &&
         pattern_anchor(pattern, snapshots.pattern) != 0) {
         notice("GPUZONE_SNAPSHOT_OUTPUT is ignored: the path is too long, or its folder is gone");
@@ -33,7 +34,7 @@ int snapshots_open(void)
 /* The caller may be the writer, and the program must not be held up by a long copy. */
 static void drain_full_chunks(void)
 {
-    feed.drain(false);
+    snapshots.input->drain(false);
 }
 
 static int copy_save(struct trace_copy *from, char path[OS_PATH_SIZE])
@@ -54,7 +55,7 @@ static int copy_save(struct trace_copy *from, char path[OS_PATH_SIZE])
     return error;
 }
 
-/* `error` is that of taking the copy. */
+/* Saves a copy, unless taking it has failed with `error`. Explains any failure. */
 static int copy_save_or_explain(struct trace_copy *from, int error, char path[OS_PATH_SIZE])
 {
     path[0] = 0;
@@ -67,11 +68,11 @@ static int copy_save_or_explain(struct trace_copy *from, int error, char path[OS
     return error;
 }
 
-/* Returns the time up to which that wrote every stream. The threads run on, so some have more. */
+/* Returns the time up to which every stream is written. The threads run on, so some have more. */
 static uint64_t drain_everything(void)
 {
     const uint64_t ticks = clock_ticks();
-    feed.drain(true);
+    snapshots.input->drain(true);
     return ticks;
 }
 
@@ -83,9 +84,9 @@ int snapshot_save(char path[OS_PATH_SIZE])
 
 void snapshots_serve_request(void)
 {
-    /* Not the header's, which another user may be able to change while the file is named by it. */
+    /* Not the header's own path, which another user may be able to change while it is in use. */
     static char path[OS_PATH_SIZE];
-    struct pool_header *header = feed.header;
+    struct pool_header *header = snapshots.input->header;
     _Static_assert(sizeof header->snapshot_path == OS_PATH_SIZE, "it takes any path");
     uint32_t requested = __atomic_load_n(&header->snapshot_requested, __ATOMIC_ACQUIRE);
     if (requested == header->snapshot_served)
@@ -96,7 +97,7 @@ void snapshots_serve_request(void)
     __atomic_store_n(&header->snapshot_served, requested, __ATOMIC_RELEASE);
 }
 
-/* False if there was none. */
+/* Saves the oldest unsaved hitch. False if there was none. */
 static bool hitch_serve(bool is_last_call)
 {
     static char path[OS_PATH_SIZE];
@@ -121,7 +122,7 @@ void snapshots_serve_hitches(uint64_t written_ticks, bool is_last_call)
     if (!settings.hitch_ns)
         return;
     hitch_place_work(written_ticks);
-    /* One may be held, and another be in the present trace. */
+    /* One hitch may be in a trace that was replaced, and another in the present one. */
     if (hitch_serve(is_last_call))
         hitch_serve(is_last_call);
 }
