@@ -1,6 +1,9 @@
-/* Lanes and flames on many seeded random queues, beyond what a trace could spell out by hand. */
+/* The parts of a timeline by themselves: lanes on many seeded random queues, and the plain form. */
+#include "base/text.h"
 #include "cli/export/flames.h"
+#include "cli/export/timeline_plain.h"
 
+#include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -148,6 +151,48 @@ static void any_zones_in_any_order_keep_their_times(void **state)
     assert_in_range(finish(viewer), 2, 64);
 }
 
+static void note_track(void *text, const struct timeline_track *track,
+                       const struct track_labels *labels)
+{
+    (void)track;
+    text_append(text, " ", "[%s]", labels->name);
+}
+
+static void note_event(void *text, const struct timeline_track *track,
+                       const struct track_event *event)
+{
+    (void)track;
+    text_append(text, " ", "%s@%" PRId64, event->name ? event->name : "end", event->time_ns);
+    for (const struct trace_argument *a = event->arguments;
+         a && a < event->arguments + event->argument_count; a++) {
+        if (a->type == TRACE_STRING)
+            text_append(text, " ", "%s=%s", a->key, a->string_value);
+        else
+            text_append(text, " ", "%s=%" PRId64, a->key, a->signed_value);
+    }
+}
+
+static void the_plain_form_shows_any_kind_with_its_fields(void **state)
+{
+    (void)state;
+    static const struct timeline_writer writer = {.track = note_track, .event = note_event};
+    static const struct trace_process process;
+    static const struct trace_thread thread = {.process = &process, .name = "main"};
+    char *text = NULL;
+    struct timeline_tracks tracks = {.writer = &writer, .context = &text};
+    struct map groups = {0};
+    plain_form_draw(&tracks, &groups, TRACE_EVENT_memory,
+                    &(struct trace_memory){0, "heap", &thread, 7, NULL, TRACE_FREE, 5, 16, 8, 0, 0});
+    plain_form_draw(&tracks, &groups, TRACE_EVENT_thread_time,
+                    &(struct trace_thread_time){&thread, 10, 30, 15, 2, 1, -1});
+    timeline_tracks_finish(&tracks);
+    assert_string_equal(text, "[memory: main] heap@5 action=free tid=7 address=16 size=8 "
+                              "bytes_in_use=0 live_count=0 [thread_time: main] thread_time@10 "
+                              "cpu_ns=15 sleeps=2 preemptions=1 end@30");
+    map_clear(&groups);
+    free(text);
+}
+
 int main(void)
 {
 #define LANES_TEST(name) cmocka_unit_test_setup_teardown(name, set_up, tear_down)
@@ -156,6 +201,7 @@ int main(void)
         LANES_TEST(labels_that_arrive_after_their_submits_still_hold_them),
         LANES_TEST(lanes_follow_the_overlap_and_not_the_length),
         LANES_TEST(any_zones_in_any_order_keep_their_times),
+        cmocka_unit_test(the_plain_form_shows_any_kind_with_its_fields),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -200,6 +200,38 @@ static void perfetto_shows_arguments_kinds_and_owners(void **state)
     assert_lacks(rows, "colour debug.approximate");
 }
 
+static void gpu_arguments_keep_their_types_in_every_format(void **state)
+{
+    (void)state;
+    static const struct trace_argument arguments[] = {
+        {"low", TRACE_INT, .signed_value = -7},
+        {"occupancy", TRACE_DOUBLE, .double_value = 0.25},
+        {"pipeline", TRACE_STRING, .string_value = "sky"},
+    };
+    const char *path = scratch_path("typed.gpuz");
+    struct builder *builder = builder_create(path);
+    struct builder_source *process = builder_process(builder, 1, "game", T0);
+    struct builder_stream *queue = builder_queue(process, GPU_API_VULKAN, "q");
+    builder_mark(queue, (struct builder_mark){MARK_BEGIN, SCOPE_DRAW, "draw", .result = T0 + 100,
+                                              .arguments = arguments,
+                                              .argument_count = COUNT_OF(arguments)});
+    builder_gpu_end(queue, SCOPE_DRAW, T0 + 200);
+    submit(queue);
+    builder_stop(process, T0 + 1000);
+    builder_close(builder);
+
+    static const char as_json[] = "{\"low\":-7,\"occupancy\":0.25,\"pipeline\":\"sky\"";
+    assert_contains(file_read(converted(path, "json"), NULL), as_json);
+    const char *lines = converted(path, "jsonl");
+    assert_contains(file_read(lines, NULL), as_json);
+    assert_string_equal(run_gpuzone("stats", lines, "--json").out,
+                        run_gpuzone("stats", path, "--json").out);
+    const char *raw = protoc_raw(converted(path, "pftrace"));
+    assert_contains(raw, " 4: 18446744073709551609\n");
+    assert_contains(raw, " 5: 0x3fd0000000000000\n");
+    assert_contains(raw, " 6: \"sky\"\n");
+}
+
 static void hostile_names_stay_text(void **state)
 {
     (void)state;
@@ -221,6 +253,7 @@ int main(void)
         cmocka_unit_test(a_window_clips_gpu_zones_and_leaves_out_the_rest),
         cmocka_unit_test(pftrace_has_perfettos_field_numbers_and_interns_names),
         cmocka_unit_test(perfetto_shows_arguments_kinds_and_owners),
+        cmocka_unit_test(gpu_arguments_keep_their_types_in_every_format),
         cmocka_unit_test(hostile_names_stay_text),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
