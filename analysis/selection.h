@@ -65,4 +65,16 @@ static inline struct time_range selection_window(const struct selection *selecti
     return window;
 }
 
+/* Whether the process is a chosen one, and any of that time is. */
+static inline bool selection_has_time(const struct selection *selection,
+                                      const struct trace_process *process, int64_t start_ns,
+                                      int64_t end_ns)
+{
+    return process && selection_has_process(selection, process) &&
+           time_range_has((struct time_range){selection->from_ns, selection->to_ns}, start_ns,
+                          end_ns) &&
+           (process->index >= selection->range_count ||
+            time_range_has(selection->ranges[process->index], start_ns, end_ns));
+}
+
 #endif

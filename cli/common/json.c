@@ -1,4 +1,4 @@
-/* A row of JSON objects, written by yajl. */
+/* Writes JSON objects, one after another, by yajl. */
 #include "cli/common/json.h"
 
 #include "cli/common/base.h"

@@ -1,4 +1,4 @@
-/* A row of JSON objects, written by yajl. A NULL key is for an item of an array. */
+/* Writes JSON objects, one after another, by yajl. A NULL key is for an item of an array. */
 #ifndef GPUZONE_CLI_COMMON_JSON_H
 #define GPUZONE_CLI_COMMON_JSON_H
 
@@ -15,7 +15,7 @@ struct json {
 void json_open(struct json *json, struct output *output);
 void json_close(struct json *json);
 
-/* Follows a whole top-level object, and allows another. False once the output has failed. */
+/* Writes the separator after a whole top-level object. False once the output has failed. */
 bool json_separate(struct json *json, const char *separator);
 
 void json_begin_object(struct json *json, const char *key);
@@ -35,7 +35,7 @@ void json_double(struct json *json, const char *key, double value);
 /* A string in hex: many readers of JSON would round a number that large. */
 void json_address(struct json *json, const char *key, uint64_t address);
 
-/* Members of the open object. */
+/* Writes each argument as a member of the open object. */
 void json_arguments(struct json *json, const struct trace_argument *arguments, size_t count);
 /* The same for `file`, `function` and `line`, if the site has them. */
 void json_location(struct json *json, const struct trace_site *site);

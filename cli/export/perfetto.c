@@ -116,34 +116,22 @@ static void write_track(void *context, const struct timeline_track *track,
 static Pf__Annotation annotation_of(struct perfetto *perfetto,
                                     const struct trace_argument *argument)
 {
+    static const Pf__Annotation__ValueCase cases[] = {
+        [TRACE_UINT] = PF__ANNOTATION__VALUE_UINT_VALUE,
+        [TRACE_INT] = PF__ANNOTATION__VALUE_INT_VALUE,
+        [TRACE_DOUBLE] = PF__ANNOTATION__VALUE_DOUBLE_VALUE,
+        [TRACE_STRING] = PF__ANNOTATION__VALUE_STRING_VALUE,
+        [TRACE_BOOL] = PF__ANNOTATION__VALUE_BOOL_VALUE,
+        [TRACE_POINTER] = PF__ANNOTATION__VALUE_POINTER_VALUE};
     Pf__Annotation annotation = PF__ANNOTATION__INIT;
     annotation.name_iid = intern_string(perfetto, &perfetto->keys, argument->key);
-    switch (argument->type) {
-    case TRACE_UINT:
-        annotation.value_case = PF__ANNOTATION__VALUE_UINT_VALUE;
-        annotation.uint_value = argument->unsigned_value;
-        break;
-    case TRACE_INT:
-        annotation.value_case = PF__ANNOTATION__VALUE_INT_VALUE;
-        annotation.int_value = argument->signed_value;
-        break;
-    case TRACE_DOUBLE:
-        annotation.value_case = PF__ANNOTATION__VALUE_DOUBLE_VALUE;
-        annotation.double_value = argument->double_value;
-        break;
-    case TRACE_STRING:
-        annotation.value_case = PF__ANNOTATION__VALUE_STRING_VALUE;
+    annotation.value_case = cases[argument->type];
+    if (argument->type == TRACE_STRING)
         annotation.string_value = (char *)argument->string_value;
-        break;
-    case TRACE_BOOL:
-        annotation.value_case = PF__ANNOTATION__VALUE_BOOL_VALUE;
+    else if (argument->type == TRACE_BOOL)
         annotation.bool_value = argument->unsigned_value != 0;
-        break;
-    case TRACE_POINTER:
-        annotation.value_case = PF__ANNOTATION__VALUE_POINTER_VALUE;
-        annotation.pointer_value = argument->unsigned_value;
-        break;
-    }
+    else /* the others are 64 bits in a union, on both sides */
+        annotation.uint_value = argument->unsigned_value;
     return annotation;
 }
 

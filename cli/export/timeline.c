@@ -31,12 +31,7 @@ static void add_process(struct timeline *timeline, const struct trace_process *p
     timeline_tracks_announce(&timeline->tracks,
                              (struct timeline_track){.type = TRACK_PROCESS, .process = process},
                              (struct track_labels){.name = process->name});
-    system_tracks_describe_process(&timeline->system, process);
-    const bool is_first = timeline->tracks.count == 1;
-    if (is_first || process->start_ns < timeline->recording.from_ns)
-        timeline->recording.from_ns = process->start_ns;
-    if (is_first || process->end_ns > timeline->recording.to_ns)
-        timeline->recording.to_ns = process->end_ns;
+    system_tracks_add_facts(&timeline->system, TRACE_EVENT_process, process);
 }
 
 static void add_queue(struct timeline *timeline, const struct trace_queue *queue)
@@ -47,7 +42,7 @@ static void add_queue(struct timeline *timeline, const struct trace_queue *queue
     groups->zones->description = text_format("%s, %s", queue->device, queue->driver);
     groups->unfinished = lane_group_create(&timeline->tracks, TRACK_GPU, queue->process,
                                            text_format("%s (never finished)", groups->zones->name));
-    system_tracks_describe_queue(&timeline->system, queue);
+    system_tracks_add_facts(&timeline->system, TRACE_EVENT_queue, queue);
 }
 
 /* A viewer follows a flow in the order of time, so all of a GPU zone's go on its begin: that is
@@ -154,18 +149,18 @@ static bool draw(void *context, enum trace_event_kind kind, const void *event)
     case TRACE_EVENT_thread:
     case TRACE_EVENT_fiber_renamed:       cpu_tracks_add_thread(cpu, event); break;
     case TRACE_EVENT_track:               cpu_tracks_add_track(cpu, event); break;
-    case TRACE_EVENT_instant:             cpu_tracks_draw_instant(cpu, event); break;
-    case TRACE_EVENT_message:             cpu_tracks_draw_message(cpu, event); break;
+    case TRACE_EVENT_instant:             cpu_tracks_draw_instant(cpu, event, NULL); break;
+    case TRACE_EVENT_message:             cpu_tracks_draw_instant(cpu, event, event); break;
     case TRACE_EVENT_fiber_run:           cpu_tracks_draw_fiber_run(cpu, event); break;
     case TRACE_EVENT_lock_hold:           cpu_tracks_draw_lock_hold(cpu, event); break;
     case TRACE_EVENT_lock_wait:           cpu_tracks_draw_lock_wait(cpu, event); break;
-    case TRACE_EVENT_counter:             system_tracks_draw_counter(system, event, true); break;
-    case TRACE_EVENT_memory:              system_tracks_draw_memory(system, event, true); break;
-    case TRACE_EVENT_context_switch:      system_tracks_draw_switch(system, event, true); break;
+    case TRACE_EVENT_counter:             system_tracks_draw_counter(system, event); break;
+    case TRACE_EVENT_memory:              system_tracks_draw_memory(system, event); break;
+    case TRACE_EVENT_context_switch:      system_tracks_draw_switch(system, event); break;
     case TRACE_EVENT_sample:              system_tracks_draw_sample(system, event); break;
     case TRACE_EVENT_wakeup:              system_tracks_draw_wakeup(system, event); break;
-    case TRACE_EVENT_info:                system_tracks_add_info(system, event); break;
-    case TRACE_EVENT_core:                system_tracks_add_core(system, event); break;
+    case TRACE_EVENT_info:
+    case TRACE_EVENT_core:                system_tracks_add_facts(system, kind, event); break;
     default: plain_form_draw(&timeline->tracks, &timeline->plain_groups, kind, event);
     }
     /* clang-format on */
@@ -180,41 +175,23 @@ static bool draw_zone(void *context, const struct trace_cpu_zone *zone)
     return !timeline->output->error;
 }
 
-/* What the filter leaves out may still reach into what it keeps. */
-
-static bool skip_zone(void *timeline, const struct trace_cpu_zone *zone)
+static bool skip_zone(void *context, const struct trace_cpu_zone *zone)
 {
-    cpu_tracks_skip_zone(&((struct timeline *)timeline)->cpu, zone);
-    return true;
-}
-
-static bool skip_counter(void *timeline, const struct trace_counter *counter)
-{
-    system_tracks_draw_counter(&((struct timeline *)timeline)->system, counter, false);
-    return true;
-}
-
-static bool skip_memory(void *timeline, const struct trace_memory *memory)
-{
-    system_tracks_draw_memory(&((struct timeline *)timeline)->system, memory, false);
-    return true;
-}
-
-static bool skip_switch(void *timeline, const struct trace_switch *event)
-{
-    system_tracks_draw_switch(&((struct timeline *)timeline)->system, event, false);
+    struct timeline *timeline = context;
+    cpu_tracks_skip_zone(&timeline->cpu, zone);
     return true;
 }
 
 bool timeline_write(struct input *input, const struct output *output,
                     const struct timeline_writer *writer, void *context)
 {
-    static const struct trace_visitor dropped = {.cpu_zone = skip_zone,
-                                                 .slice = skip_zone,
-                                                 .counter = skip_counter,
-                                                 .memory = skip_memory,
-                                                 .context_switch = skip_switch};
     struct trace_visitor kept = trace_forwarding_visitor;
+    /* What the filter leaves out of these kinds may still reach into what it keeps. */
+    const struct trace_visitor dropped = {.cpu_zone = skip_zone,
+                                          .slice = skip_zone,
+                                          .counter = kept.counter,
+                                          .memory = kept.memory,
+                                          .context_switch = kept.context_switch};
     kept.cpu_zone = kept.slice = draw_zone;
     kept.thread_time = NULL;
     kept.gpu_busy = NULL;
@@ -226,7 +203,8 @@ bool timeline_write(struct input *input, const struct output *output,
         .tracks = {writer, context, selection, .clips = selection_has_bounds(selection)},
         .cpu = {.tracks = &timeline.tracks},
         .system = {&timeline.tracks, .cpu = &timeline.cpu},
-        .flames = {draw_gpu_zone, .context = &timeline}};
+        .flames = {draw_gpu_zone, .context = &timeline},
+        .recording = {input_start_ns(input), input_end_ns(input)}};
     const bool whole = input_read_both(input, &kept, &dropped, &timeline);
     flames_finish(&timeline.flames);
     system_tracks_finish(&timeline.system);

@@ -227,8 +227,8 @@ void cpu_tracks_skip_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *z
     own->open.items[zone->depth].state = ZONE_UNWRITTEN;
 }
 
-static void draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *instant,
-                         const struct trace_message *message)
+void cpu_tracks_draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *instant,
+                             const struct trace_message *message)
 {
     struct zone_track *own = track_of(cpu, instant);
     struct track_event event = begin_of(&instant->zone);
@@ -245,16 +245,6 @@ static void draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *in
     add_details(cpu, &event, &instant->zone, &notes);
     timeline_tracks_write(cpu->tracks, &own->track, &event);
     free(notes.stack);
-}
-
-void cpu_tracks_draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *instant)
-{
-    draw_instant(cpu, instant, NULL);
-}
-
-void cpu_tracks_draw_message(struct cpu_tracks *cpu, const struct trace_message *message)
-{
-    draw_instant(cpu, &message->instant, message);
 }
 
 /* A slice with no children, among a thread's zones if it fits there. */

@@ -29,8 +29,9 @@ void cpu_tracks_add_track(struct cpu_tracks *cpu, const struct trace_track *trac
 void cpu_tracks_draw_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *zone);
 void cpu_tracks_skip_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *zone);
 
-void cpu_tracks_draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *instant);
-void cpu_tracks_draw_message(struct cpu_tracks *cpu, const struct trace_message *message);
+/* `message` is the one that starts with the instant, or NULL. */
+void cpu_tracks_draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *instant,
+                             const struct trace_message *message);
 void cpu_tracks_draw_fiber_run(struct cpu_tracks *cpu, const struct trace_fiber_run *run);
 void cpu_tracks_draw_lock_hold(struct cpu_tracks *cpu, const struct trace_lock_use *hold);
 void cpu_tracks_draw_lock_wait(struct cpu_tracks *cpu, const struct trace_lock_wait *wait);

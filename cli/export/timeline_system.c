@@ -48,33 +48,32 @@ static void write_pending_value(struct timeline_tracks *tracks, struct value_tra
 }
 
 static void draw_value(struct timeline_tracks *tracks, struct value_track *own, const char *title,
-                       const struct trace_counter *value, bool is_kept)
+                       const struct trace_counter *value)
 {
+    const struct selection *selection = tracks->selection;
+    const struct time_range window = selection_window(selection, value->process);
+    if (!selection_has_process(selection, value->process) ||
+        !selection_has_name(selection, value->name))
+        return;
     own->title = title;
-    if (tracks->clips) {
-        const int64_t from_ns = selection_window(tracks->selection, value->process).from_ns;
-        if (value->time_ns <= from_ns && value->time_ns >= own->latest.time_ns) {
-            own->latest = *value;
-            own->is_pending = !is_kept && value->process->end_ns > from_ns &&
-                              selection_has_process(tracks->selection, value->process) &&
-                              selection_has_name(tracks->selection, value->name);
-        }
-        if (is_kept)
-            write_pending_value(tracks, own);
+    if (value->time_ns <= window.from_ns && value->time_ns >= own->latest.time_ns) {
+        own->latest = *value;
+        own->is_pending =
+            value->time_ns < window.from_ns && value->process->end_ns > window.from_ns;
     }
-    if (is_kept)
+    if (time_range_has(window, value->time_ns, value->time_ns)) {
+        write_pending_value(tracks, own);
         write_value(tracks, own, *value);
+    }
 }
 
-void system_tracks_draw_counter(struct system_tracks *system, const struct trace_counter *counter,
-                                bool is_kept)
+void system_tracks_draw_counter(struct system_tracks *system, const struct trace_counter *counter)
 {
     draw_value(system->tracks, ARRAY_AT(system->counters, counter->series),
-               counter->kind == TRACE_POWER ? "Power" : NULL, counter, is_kept);
+               counter->kind == TRACE_POWER ? "Power" : NULL, counter);
 }
 
-void system_tracks_draw_memory(struct system_tracks *system, const struct trace_memory *memory,
-                               bool is_kept)
+void system_tracks_draw_memory(struct system_tracks *system, const struct trace_memory *memory)
 {
     const struct trace_counter value = {.process = memory->thread->process,
                                         .name = memory->pool,
@@ -83,7 +82,7 @@ void system_tracks_draw_memory(struct system_tracks *system, const struct trace_
                                         .value = (int64_t)memory->bytes_in_use,
                                         .double_value = (double)memory->bytes_in_use,
                                         .is_double = memory->bytes_in_use > INT64_MAX};
-    draw_value(system->tracks, ARRAY_AT(system->pools, memory->series), "Memory", &value, is_kept);
+    draw_value(system->tracks, ARRAY_AT(system->pools, memory->series), "Memory", &value);
 }
 
 /* The group "TITLE: THREAD", which is made on first use. */
@@ -126,15 +125,18 @@ static bool write_switch(struct timeline_tracks *tracks, const struct trace_swit
 }
 
 /* A switch ends a run of the thread that leaves the core, which may have begun long before. */
-void system_tracks_draw_switch(struct system_tracks *system, const struct trace_switch *event,
-                               bool is_kept)
+void system_tracks_draw_switch(struct system_tracks *system, const struct trace_switch *event)
 {
     struct timeline_tracks *tracks = system->tracks;
     const struct trace_thread *thread = event->from;
     const struct time_range window = selection_window(tracks->selection, trace_process_of(thread));
-    const bool shows_run = event->from_since_ns >= 0 &&
-                           selection_has_process(tracks->selection, thread->process) &&
-                           time_range_has(window, event->from_since_ns, event->time_ns);
+    const bool shows_run =
+        event->from_since_ns >= 0 && selection_has_time(tracks->selection, thread->process,
+                                                        event->from_since_ns, event->time_ns);
+    const bool is_kept = selection_has_time(tracks->selection, trace_process_of(thread),
+                                            event->time_ns, event->time_ns) ||
+                         selection_has_time(tracks->selection, trace_process_of(event->to),
+                                            event->time_ns, event->time_ns);
     struct trace_switch first = {window.from_ns, event->core, .to = thread, .state = "unknown"};
     struct trace_switch last = {window.to_ns, event->core, thread, .state = "runnable"};
     if (shows_run && event->from_since_ns < window.from_ns)
@@ -172,52 +174,46 @@ void system_tracks_draw_wakeup(struct system_tracks *system, const struct trace_
     free(label);
 }
 
-/* The key must outlive the reading. Takes over the value. */
-static void add_fact(struct system_tracks *system, const struct trace_process *process,
-                     const char *key, char *value)
+/* Takes over both texts. */
+static void add_fact(struct system_tracks *system, const struct trace_process *process, char *key,
+                     char *value)
 {
     struct process_info *info = ARRAY_AT(system->processes, process->index);
     info->process = process;
-    const struct trace_argument fact = {key, TRACE_STRING,
+    const struct trace_argument fact = {text_list_add(&system->texts, key), TRACE_STRING,
                                         .string_value = text_list_add(&system->texts, value)};
     ARRAY_APPEND(info->facts, fact);
 }
 
-void system_tracks_describe_process(struct system_tracks *system,
-                                    const struct trace_process *process)
-{
-    if (process->session[0])
-        add_fact(system, process, "session", text_format("%s", process->session));
-    if (process->pid != process->os_pid)
-        add_fact(system, process, "os_pid", text_format("%" PRIu32, process->os_pid));
-    if (process->by_wall_clock)
-        add_fact(system, process, "host",
-                 text_format("%s, placed by its wall clock", process->host));
-    if (process->uncertainty_ns)
-        add_fact(system, process, "uncertainty_ns",
-                 text_format("%" PRId64, process->uncertainty_ns));
-}
+#define FACT(key, ...) add_fact(system, process, key, text_format(__VA_ARGS__))
 
-void system_tracks_describe_queue(struct system_tracks *system, const struct trace_queue *queue)
+void system_tracks_add_facts(struct system_tracks *system, enum trace_event_kind kind,
+                             const void *event)
 {
-    for (size_t i = 0; i < queue->argument_count; i++) {
-        char *key = text_format("%s: %s", queue->name, queue->arguments[i].key);
-        add_fact(system, queue->process, text_list_add(&system->texts, key),
-                 text_format("%.15g", queue->arguments[i].double_value));
+    const struct trace_process *process = trace_event_summarize(kind, event).process;
+    if (kind == TRACE_EVENT_queue) {
+        const struct trace_queue *queue = event;
+        for (size_t i = 0; i < queue->argument_count; i++)
+            FACT(text_format("%s: %s", queue->name, queue->arguments[i].key), "%.15g",
+                 queue->arguments[i].double_value);
+    } else if (kind == TRACE_EVENT_info) {
+        const struct trace_info *info = event;
+        FACT(text_format("%s", info->key), "%s", info->value);
+    } else if (kind == TRACE_EVENT_core) {
+        const struct trace_core *core = event;
+        FACT(text_format("core %" PRIu32, core->core),
+             "package %" PRIu32 ", die %" PRIu32 ", physical core %" PRIu32, core->package,
+             core->die, core->physical_core);
+    } else {
+        if (process->session[0])
+            FACT(text_format("session"), "%s", process->session);
+        if (process->pid != process->os_pid)
+            FACT(text_format("os_pid"), "%" PRIu32, process->os_pid);
+        if (process->by_wall_clock)
+            FACT(text_format("host"), "%s, placed by its wall clock", process->host);
+        if (process->uncertainty_ns)
+            FACT(text_format("uncertainty_ns"), "%" PRId64, process->uncertainty_ns);
     }
-}
-
-void system_tracks_add_info(struct system_tracks *system, const struct trace_info *info)
-{
-    add_fact(system, info->process, info->key, text_format("%s", info->value));
-}
-
-void system_tracks_add_core(struct system_tracks *system, const struct trace_core *core)
-{
-    add_fact(system, core->process,
-             text_list_add(&system->texts, text_format("core %" PRIu32, core->core)),
-             text_format("package %" PRIu32 ", die %" PRIu32 ", physical core %" PRIu32,
-                         core->package, core->die, core->physical_core));
 }
 
 static void finish_values(struct timeline_tracks *tracks, struct value_track *all, size_t count)

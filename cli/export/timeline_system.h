@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "cli/export/timeline_cpu.h"
+#include "trace/event_kinds.h"
 
 /* Starts as zeros, but for the first two. */
 struct system_tracks {
@@ -16,22 +17,16 @@ struct system_tracks {
 };
 
 /* These three also take what the filter leaves out, which may hold at an end of the chosen time. */
-void system_tracks_draw_counter(struct system_tracks *system, const struct trace_counter *counter,
-                                bool is_kept);
-void system_tracks_draw_memory(struct system_tracks *system, const struct trace_memory *memory,
-                               bool is_kept);
-void system_tracks_draw_switch(struct system_tracks *system, const struct trace_switch *event,
-                               bool is_kept);
+void system_tracks_draw_counter(struct system_tracks *system, const struct trace_counter *counter);
+void system_tracks_draw_memory(struct system_tracks *system, const struct trace_memory *memory);
+void system_tracks_draw_switch(struct system_tracks *system, const struct trace_switch *event);
 
 void system_tracks_draw_sample(struct system_tracks *system, const struct trace_sample *sample);
 void system_tracks_draw_wakeup(struct system_tracks *system, const struct trace_wakeup *wakeup);
 
-/* These gather facts, which the finish draws. */
-void system_tracks_describe_process(struct system_tracks *system,
-                                    const struct trace_process *process);
-void system_tracks_describe_queue(struct system_tracks *system, const struct trace_queue *queue);
-void system_tracks_add_info(struct system_tracks *system, const struct trace_info *info);
-void system_tracks_add_core(struct system_tracks *system, const struct trace_core *core);
+/* Gathers what a process, a queue, an info or a core tells. The finish draws it. */
+void system_tracks_add_facts(struct system_tracks *system, enum trace_event_kind kind,
+                             const void *event);
 void system_tracks_finish(struct system_tracks *system);
 
 #endif

@@ -1,4 +1,4 @@
-/* The options that choose a part of a trace, and the visitor that applies them. */
+/* The options that choose some of a trace's events, and the visitor that applies them. */
 #include "cli/input/filter.h"
 
 #include "cli/common/base.h"
@@ -82,17 +82,6 @@ bool filter_keeps_all(const struct filter *filter)
            !filter->processes && !filter->name;
 }
 
-static inline bool has_time(const struct sieve *sieve, const struct trace_process *process,
-                            int64_t start_ns, int64_t end_ns)
-{
-    const struct selection *selection = &sieve->selection;
-    return process && selection_has_process(selection, process) &&
-           time_range_has((struct time_range){selection->from_ns, selection->to_ns}, start_ns,
-                          end_ns) &&
-           (process->index >= sieve->range_count ||
-            time_range_has(sieve->ranges[process->index], start_ns, end_ns));
-}
-
 static bool has_name(struct sieve *sieve, const char *name)
 {
     const bool matches = selection_has_name(&sieve->selection, name);
@@ -108,8 +97,9 @@ static inline __attribute__((always_inline)) bool keeps(struct sieve *sieve,
         return selection_has_process(&sieve->selection, event.process);
     if (sieve->note_time && ++sieve->events % 256 == 0 && event.end_ns != INT64_MAX)
         sieve->note_time(event.end_ns);
-    return (has_time(sieve, event.process, event.start_ns, event.end_ns) ||
-            has_time(sieve, event.other_process, event.start_ns, event.end_ns)) &&
+    return (selection_has_time(&sieve->selection, event.process, event.start_ns, event.end_ns) ||
+            selection_has_time(&sieve->selection, event.other_process, event.start_ns,
+                               event.end_ns)) &&
            (!event.name || has_name(sieve, event.name));
 }
 

@@ -1,4 +1,4 @@
-/* The options that choose a part of a trace, and the visitor that applies them.
+/* The options that choose some of a trace's events, and the visitor that applies them.
  *
  *     enum { OPTION_JSON, OPTION_FILTER };
  *     static const struct command_option options[] = {
@@ -27,7 +27,7 @@
     {"name", 0, "PATTERN", .help = "only zones, counters, locks and pools of this name; * ? and [] as in the shell"}
 /* clang-format on */
 
-/* As the user gave it. Zeros keep everything. */
+/* The options, as the user gave them. Zeros keep everything. */
 struct filter {
     uint64_t from_ns; /* from the start of the trace */
     uint64_t to_ns;
@@ -53,9 +53,6 @@ bool option_number(const char *option, const char *value, uint64_t least, uint64
 /* The context of sieve_visitor, which hands each event to one of two visitors. */
 struct sieve {
     struct selection selection;
-    const struct time_range
-        *ranges; /* by process: what was cut out of each, as in a merge of cuts */
-    size_t range_count;
     const struct trace_visitor *kept;
     const struct trace_visitor *dropped;
     void *context;                 /* for both */

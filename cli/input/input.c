@@ -182,7 +182,9 @@ static bool select_contents(struct input *input, const struct filter *filter)
                            .to_ns = input->held.to_ns,
                            .name = filter->name || !filter->takes_name ? filter->name : cut.name,
                            .series = filter->series || filter->step ? filter->series : cut.series,
-                           .step = filter->step};
+                           .step = filter->step,
+                           .ranges = input->ranges.items,
+                           .range_count = input->ranges.count};
     if (found && filter->processes) {
         found = select_process(input, &call, filter->processes);
     } else if (found && cut.os_pid) {
@@ -404,8 +406,6 @@ bool input_read_both(struct input *input, const struct trace_visitor *kept,
     being_read = input;
 
     struct sieve sieve = {.selection = input->selection,
-                          .ranges = input->ranges.items,
-                          .range_count = input->ranges.count,
                           .kept = &counting,
                           .dropped = dropped,
                           .context = context};

@@ -43,6 +43,18 @@ const struct selection *input_selection(const struct input *input)
     return &everything;
 }
 
+int64_t input_start_ns(const struct input *input)
+{
+    (void)input;
+    return 0;
+}
+
+int64_t input_end_ns(const struct input *input)
+{
+    (void)input;
+    return 1;
+}
+
 void output_write(struct output *output, const void *bytes, size_t size)
 {
     (void)output;

@@ -10,27 +10,17 @@ struct known_process {
     int64_t first_ns, last_ns; /* of its events */
 };
 
-/* In these three, `announced_in` is the last reading that announced it, or 0. */
-
-struct known_thread {
+/* A thread, a track or a queue. */
+struct known_definition {
     struct map_entry entry;
-    struct trace_thread self;
-    unsigned announced_in;
-    int64_t named_ns;
-};
-
-struct known_track {
-    struct map_entry entry;
-    struct trace_track self;
-    unsigned announced_in;
-};
-
-struct known_queue {
-    struct map_entry entry;
-    struct trace_queue self;
-    unsigned announced_in;
-    uint64_t priority; /* of the line that describes it */
-    struct trace_argument *arguments;
+    union {
+        uint32_t index; /* each of the three starts with it */
+        struct trace_thread thread;
+        struct trace_track track;
+        struct trace_queue queue;
+    } self;
+    unsigned announced_in; /* the last reading that announced it, or 0 */
+    uint64_t priority;     /* of the line that names or describes it */
 };
 
 void jsonl_definitions_deliver(struct jsonl_definitions *definitions, enum trace_event_kind kind,
@@ -41,16 +31,17 @@ void jsonl_definitions_deliver(struct jsonl_definitions *definitions, enum trace
             !trace_visitor_call(definitions->visitor, definitions->context, kind, event);
 }
 
-/* Whether this reading has yet to announce a thing. It gets its index in the first that does. */
-static bool needs_announcing(const struct jsonl_definitions *definitions, unsigned *announced_in,
-                             uint32_t *index, uint32_t *count)
+/* Once in each reading. The first gives it its index. */
+static const void *announce(struct jsonl_definitions *definitions, enum trace_event_kind kind,
+                            struct known_definition *known)
 {
-    if (*announced_in == definitions->reading)
-        return false;
-    if (*announced_in == 0)
-        *index = (*count)++;
-    *announced_in = definitions->reading;
-    return true;
+    if (known->announced_in != definitions->reading) {
+        if (known->announced_in == 0)
+            known->self.index = definitions->announced[kind]++;
+        known->announced_in = definitions->reading;
+        jsonl_definitions_deliver(definitions, kind, &known->self);
+    }
+    return &known->self;
 }
 
 struct trace_process *jsonl_definitions_process(struct jsonl_definitions *definitions,
@@ -98,51 +89,44 @@ const struct trace_thread *jsonl_definitions_thread(struct jsonl_definitions *de
                                                     uint64_t fiber, uint32_t tid)
 {
     tid = fiber ? 0 : tid;
-    struct known_thread *known = allocated(map_get(
+    struct known_definition *known = allocated(map_get(
         fiber ? &definitions->fibers : &definitions->threads, process, fiber + tid, sizeof *known));
-    if (!known->self.name)
-        known->self = (struct trace_thread){0, tid, process, "", fiber, "", tid};
-    if (needs_announcing(definitions, &known->announced_in, &known->self.index,
-                         &definitions->announced_threads))
-        jsonl_definitions_deliver(definitions, TRACE_EVENT_thread, &known->self);
-    return &known->self;
+    if (!known->self.thread.name)
+        known->self.thread = (struct trace_thread){0, tid, process, "", fiber, "", tid};
+    return announce(definitions, TRACE_EVENT_thread, known);
 }
 
 /* Of several names, the latest holds, and of those the greatest: so the lines' order is free. */
 void jsonl_definitions_name_thread(const struct trace_thread *thread, const char *name,
-                                   const char *group, int64_t ns)
+                                   const char *group, uint64_t ns)
 {
-    struct known_thread *known = KNOWN(known_thread, thread);
+    struct known_definition *known = KNOWN(known_definition, thread);
     if (strcmp(group, thread->group) > 0)
-        known->self.group = group;
-    if (ns < known->named_ns || (ns == known->named_ns && strcmp(name, thread->name) < 0))
+        known->self.thread.group = group;
+    if (ns < known->priority || (ns == known->priority && strcmp(name, thread->name) < 0))
         return;
-    known->self.name = name;
-    known->named_ns = ns;
+    known->self.thread.name = name;
+    known->priority = ns;
 }
 
 const struct trace_track *jsonl_definitions_track(struct jsonl_definitions *definitions,
                                                   uint64_t id, const char *name)
 {
-    struct known_track *known =
+    struct known_definition *known =
         allocated(map_get(&definitions->tracks, definitions->process, id, sizeof *known));
     if (!known->announced_in)
-        known->self = (struct trace_track){0, definitions->process, NULL, name, id};
-    if (needs_announcing(definitions, &known->announced_in, &known->self.index,
-                         &definitions->announced_tracks))
-        jsonl_definitions_deliver(definitions, TRACE_EVENT_track, &known->self);
-    return &known->self;
+        known->self.track = (struct trace_track){0, definitions->process, NULL, name, id};
+    return announce(definitions, TRACE_EVENT_track, known);
 }
 
 /* A queue's numbers are doubles, which JSON does not show. */
-static void keep_arguments(struct jsonl_line line, struct known_queue *known)
+static void keep_arguments(struct jsonl_line line, struct trace_queue *queue)
 {
     const struct trace_argument *arguments = NULL;
-    const size_t count = line_arguments(line, &arguments);
-    free(known->arguments);
-    known->arguments = allocated(calloc(count + 1, sizeof *arguments));
-    for (size_t i = 0; i < count && !line.fields->bad_key; i++) {
-        struct trace_argument *kept = &known->arguments[i];
+    queue->argument_count = line_arguments(line, &arguments);
+    struct trace_argument *kept = allocated(calloc(queue->argument_count + 1, sizeof *kept));
+    queue->arguments = kept;
+    for (size_t i = 0; i < queue->argument_count && !line.fields->bad_key; i++, kept++) {
         *kept = arguments[i];
         if (kept->type == TRACE_STRING) {
             kept->string_value = text_keep(&line.fields->texts, kept->string_value);
@@ -152,8 +136,6 @@ static void keep_arguments(struct jsonl_line line, struct known_queue *known)
             kept->type = TRACE_DOUBLE;
         }
     }
-    known->self.arguments = known->arguments;
-    known->self.argument_count = count;
 }
 
 /* A queue's own line describes it; failing that, one that gives its API; failing that, any. */
@@ -162,26 +144,25 @@ const struct trace_queue *jsonl_definitions_queue(struct jsonl_definitions *defi
                                                   bool is_own_line)
 {
     static const char *const apis[] = {"vulkan", "opengl", "opencl", "custom", "unknown", NULL};
-    struct known_queue *known = map_named(&definitions->queues, definitions->process->pid,
-                                          line_brief_text(line, key, NULL), sizeof *known);
+    struct known_definition *known = map_named(&definitions->queues, definitions->process->pid,
+                                               line_brief_text(line, key, NULL), sizeof *known);
     const char *api = apis[line_choice(line, "api", "custom", apis)];
     const uint64_t priority =
         (uint64_t)(1 + line_has(line, "api") + 2 * is_own_line) << 32 | line.entry->hash;
     if (!definitions->visitor && priority > known->priority) {
         known->priority = priority;
-        known->self = (struct trace_queue){.process = definitions->process,
-                                           .api = api,
-                                           .name = known->entry.name,
-                                           .device = line_text(line, "device", ""),
-                                           .driver = line_text(line, "driver", ""),
-                                           .calibrated = line_flag(line, "calibrated", false)};
+        free((void *)known->self.queue.arguments);
+        known->self.queue =
+            (struct trace_queue){.process = definitions->process,
+                                 .api = api,
+                                 .name = known->entry.name,
+                                 .device = line_text(line, "device", ""),
+                                 .driver = line_text(line, "driver", ""),
+                                 .calibrated = line_flag(line, "calibrated", false)};
         if (is_own_line)
-            keep_arguments(line, known);
+            keep_arguments(line, &known->self.queue);
     }
-    if (needs_announcing(definitions, &known->announced_in, &known->self.index,
-                         &definitions->announced_queues))
-        jsonl_definitions_deliver(definitions, TRACE_EVENT_queue, &known->self);
-    return &known->self;
+    return announce(definitions, TRACE_EVENT_queue, known);
 }
 
 static int compare_processes(const void *left, const void *right)
@@ -229,8 +210,8 @@ void jsonl_definitions_begin(struct jsonl_definitions *definitions,
 
 void jsonl_definitions_free(struct jsonl_definitions *definitions)
 {
-    for (MAP_EACH(known_queue, known, &definitions->queues))
-        free(known->arguments);
+    for (MAP_EACH(known_definition, known, &definitions->queues))
+        free((void *)known->self.queue.arguments);
     map_clear(&definitions->processes);
     map_clear(&definitions->threads);
     map_clear(&definitions->fibers);

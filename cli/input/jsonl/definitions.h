@@ -17,7 +17,7 @@ struct jsonl_definitions {
     bool has_pid, lacks_pid;       /* the current line names a process; leaves one to be guessed */
 
     struct map processes, threads, fibers, tracks, queues;
-    uint32_t announced_threads, announced_tracks, announced_queues;
+    uint32_t announced[TRACE_EVENT_COUNT]; /* how many have an index */
 };
 
 void jsonl_definitions_end_first_pass(struct jsonl_definitions *definitions);
@@ -50,6 +50,6 @@ void jsonl_definitions_describe_process(struct jsonl_definitions *definitions,
                                         struct jsonl_line line,
                                         const struct trace_process *described);
 void jsonl_definitions_name_thread(const struct trace_thread *thread, const char *name,
-                                   const char *group, int64_t ns);
+                                   const char *group, uint64_t ns);
 
 #endif

@@ -193,7 +193,8 @@ static void make_fiber_run(struct jsonl_events *events, struct jsonl_line line, 
     read_fields(events, line, e);
     run->parent = events->parent;
     if (is_first_pass(events) && line_has(line, "name"))
-        jsonl_definitions_name_thread(run->fiber, READ_text("name", ""), "", run->start_ns + 1);
+        jsonl_definitions_name_thread(run->fiber, READ_text("name", ""), "",
+                                      (uint64_t)run->start_ns + 1);
     join_thread(events, line, run->thread, LEAF_DEPTH);
 }
 
