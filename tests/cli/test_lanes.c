@@ -181,8 +181,9 @@ static void the_plain_form_shows_any_kind_with_its_fields(void **state)
     char *text = NULL;
     struct timeline_tracks tracks = {.writer = &writer, .context = &text};
     struct map groups = {0};
-    plain_form_draw(&tracks, &groups, TRACE_EVENT_memory,
-                    &(struct trace_memory){0, "heap", &thread, 7, NULL, TRACE_FREE, 5, 16, 8, 0, 0});
+    plain_form_draw(
+        &tracks, &groups, TRACE_EVENT_memory,
+        &(struct trace_memory){0, "heap", &thread, 7, NULL, TRACE_FREE, 5, 16, 8, 0, 0});
     plain_form_draw(&tracks, &groups, TRACE_EVENT_thread_time,
                     &(struct trace_thread_time){&thread, 10, 30, 15, 2, 1, -1});
     timeline_tracks_finish(&tracks);

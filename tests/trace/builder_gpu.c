@@ -37,9 +37,30 @@ static void add_result(struct results *results, const struct builder_mark *mark)
     results->last_stamp = stamp;
 }
 
+static void append_typed_value(byte_array *fields, struct builder_source *source,
+                               const struct trace_argument *argument)
+{
+    if (argument->type == TRACE_STRING) {
+        append_uint(fields, VALUE_NAME);
+        append_uint(fields, builder_name(source, argument->string_value));
+    } else if (argument->type == TRACE_DOUBLE) {
+        append_uint(fields, VALUE_DOUBLE);
+        append(fields, &argument->double_value, sizeof(double));
+    } else if (argument->type == TRACE_INT) {
+        append_uint(fields, VALUE_INT);
+        append_int(fields, argument->signed_value);
+    } else {
+        append_uint(fields, VALUE_UINT);
+        append_uint(fields, argument->unsigned_value);
+    }
+}
+
 void builder_mark(struct builder_stream *queue, struct builder_mark mark)
 {
     byte_array fields = {0};
+    bool is_typed = false;
+    for (size_t i = 0; i < mark.argument_count; i++)
+        is_typed |= mark.arguments[i].type != TRACE_UINT;
     if (mark.stamp == STAMP_OWN)
         add_result(unsubmitted_results(queue), &mark);
     if (mark.stamp == STAMP_LOST)
@@ -53,12 +74,15 @@ void builder_mark(struct builder_stream *queue, struct builder_mark mark)
         append_uint(&fields, mark.argument_count);
         for (size_t i = 0; i < mark.argument_count; i++) {
             append_uint(&fields, builder_name(queue->source, mark.arguments[i].key));
-            append_uint(&fields, mark.arguments[i].unsigned_value);
+            if (is_typed)
+                append_typed_value(&fields, queue->source, &mark.arguments[i]);
+            else
+                append_uint(&fields, mark.arguments[i].unsigned_value);
         }
     }
     require(fields.count <= UINT8_MAX, "a mark is too large");
-    unsigned first =
-        mark.op | mark.stamp << MARK_STAMP_SHIFT | (mark.approximate ? MARK_APPROXIMATE : 0);
+    unsigned first = mark.op | mark.stamp << MARK_STAMP_SHIFT |
+                     (mark.approximate ? MARK_APPROXIMATE : 0) | (is_typed ? MARK_TYPED : 0);
     append(&queue->marks, (uint8_t[]){(uint8_t)first, (uint8_t)mark.scope, (uint8_t)fields.count},
            3);
     append(&queue->marks, fields.items, fields.count);
