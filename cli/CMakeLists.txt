@@ -1,7 +1,6 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
-find_package(Threads REQUIRED)
 find_program(PROTOC_C protoc-c REQUIRED)
 
 if(NOT TARGET gpuzone_os_command)
@@ -19,12 +18,11 @@ add_custom_command(
     VERBATIM)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
-add_executable(gpuzone_cli ${sources}
-    ${generated}/perfetto.pb-c.c)
+add_executable(gpuzone_cli ${sources} ${generated}/perfetto.pb-c.c)
 set_target_properties(gpuzone_cli PROPERTIES OUTPUT_NAME gpuzone)
 target_include_directories(gpuzone_cli SYSTEM PRIVATE ${generated})
 target_link_libraries(gpuzone_cli
-    PRIVATE gpuzone_analysis gpuzone_os_command PkgConfig::YAJL PkgConfig::PROTOBUF_C Threads::Threads)
+    PRIVATE gpuzone_analysis gpuzone_os_command PkgConfig::YAJL PkgConfig::PROTOBUF_C)
 
 file(RELATIVE_PATH data_from_bin ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR})
 target_compile_definitions(gpuzone_cli PRIVATE

@@ -41,8 +41,8 @@ struct call {
     uint32_t outer_pid; /* from an earlier answer, which saves a search; or 0 */
     uint64_t instance;  /* os_process_instance(), or 0 */
     uint32_t error;     /* of a CALL_NO_ACCESS */
-    uint32_t
-        mailbox_page; /* the low half of its number in the caller, which is as good as random */
+    /* The low half of the number of the page at which the caller maps this: as good as random. */
+    uint32_t mailbox_page;
 };
 
 struct answer {

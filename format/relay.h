@@ -1,12 +1,12 @@
 /* A relay is a copy of a small library, which `record` makes for each vendor of libglvnd and names
- * like it. These are the places in the copy that `record` fills in. */
+ * like it. These are the placeholders in the copy that `record` fills in. */
 #ifndef GPUZONE_FORMAT_RELAY_H
 #define GPUZONE_FORMAT_RELAY_H
 
 #define RELAY_TEMPLATE "gpuzone-opengl-relay.so"
 #define RELAY_HOOKS "libgpuzone-opengl-vendor.so"
 
-/* Each place is this long with its closing zero, and starts with one of the texts below. */
+/* Each placeholder is this long with its closing zero, and starts with one of the texts below. */
 #define RELAY_PLACE_SIZE 1024
 
 /* These three are in the dynamic section: layers/opengl/CMakeLists.txt has them too. */

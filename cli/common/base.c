@@ -1,4 +1,4 @@
-/* What every part of the command uses: messages and texts. */
+/* Prints messages so that no name from a trace or a path can steer the terminal. */
 #include "cli/common/base.h"
 
 #include "os/command/self.h"

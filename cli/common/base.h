@@ -1,4 +1,4 @@
-/* What every part of the command uses: messages and texts. */
+/* The command's messages, and the ways that every subcommand words a text. */
 #ifndef GPUZONE_CLI_COMMON_BASE_H
 #define GPUZONE_CLI_COMMON_BASE_H
 

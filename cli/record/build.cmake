@@ -16,3 +16,6 @@ set_property(SOURCE record/layers.c APPEND PROPERTY COMPILE_DEFINITIONS
     CLI_PLATFORMS_FROM_BIN="${platforms_from_bin}" CLI_PLATFORM="${platform}")
 set_property(SOURCE record/watch/watcher.c APPEND PROPERTY COMPILE_DEFINITIONS
     CLI_LIB_FROM_BIN="${lib_from_bin}" CLI_SONAME="$<TARGET_SONAME_FILE_NAME:gpuzone>")
+
+# The writer processes run the recorder's own writer.
+target_link_libraries(gpuzone_cli PRIVATE gpuzone_writer)

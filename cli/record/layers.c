@@ -12,15 +12,6 @@
 
 #define OPENCL_LAYER "libgpuzone-opencl.so"
 
-/* Either half may be NULL. */
-static void set_list(const char *name, const char *first, const char *last)
-{
-    char *list =
-        text_format("%s%s%s", first ? first : "", first && last ? ":" : "", last ? last : "");
-    os_variable_set(name, list);
-    free(list);
-}
-
 /* Newer loaders take variables of their own, which put our layer ahead of any other installation's.
  * With VK_IMPLICIT_LAYER_PATH set, they look nowhere else. */
 static char *offer_vulkan(const struct layer_place *place, char *const *command)
@@ -31,9 +22,10 @@ static char *offer_vulkan(const struct layer_place *place, char *const *command)
                            ? "VK_IMPLICIT_LAYER_PATH"
                            : "VK_ADD_IMPLICIT_LAYER_PATH";
     char *manifests = text_format("%s/" MANIFESTS_FOLDER, folder);
-    set_list(name, manifests, os_variable_or(name, NULL));
+    os_variable_set_list(name, manifests, os_variable_or(name, ""));
     free(manifests);
-    set_list("XDG_DATA_DIRS", folder, os_variable_or("XDG_DATA_DIRS", DEFAULT_DATA_FOLDERS));
+    os_variable_set_list("XDG_DATA_DIRS", folder,
+                         os_variable_or("XDG_DATA_DIRS", DEFAULT_DATA_FOLDERS));
     return NULL;
 }
 
@@ -55,7 +47,7 @@ static char *offer_opencl(const struct layer_place *place, char *const *command)
     (void)command;
     char *path =
         text_format("%s/" OPENCL_LAYER, place->by_platform ? place->by_platform : place->folder);
-    set_list("OPENCL_LAYERS", path, os_variable_or("OPENCL_LAYERS", NULL));
+    os_variable_set_list("OPENCL_LAYERS", path, os_variable_or("OPENCL_LAYERS", ""));
     free(path);
     return NULL;
 }

@@ -13,6 +13,8 @@ void os_command_begin(void);
 const char *os_variable_or(const char *name, const char *otherwise);
 /* NULL removes it. */
 void os_variable_set(const char *name, const char *value);
+/* Sets it to a list of paths: `first`, and then `rest` unless that is empty. */
+void os_variable_set_list(const char *name, const char *first, const char *rest);
 /* Every "NAME=value", and then NULL. */
 char *const *os_variables(void);
 

@@ -304,6 +304,21 @@ static void daemon_is_named_and_not_waited_for(void **state)
     assert_recorded(folder, 1, 30);
 }
 
+/* There `record` is process 1, and so is the first process that the outer /proc shows. */
+static void only_descendants_are_named_where_proc_is_an_outer_namespaces(void **state)
+{
+    (void)state;
+    struct command command = script_in(
+        scratch_folder(), "unshare -rpf --mount-proc true || exit 77; "
+                          "unshare -rpf --mount-proc sh -c 'tail -f /dev/null & "
+                          "unshare -pf \"$0\" record -o out.gpuz sh -c \"sleep 60 &\"' \"$0\"");
+    const struct outcome outcome = command_run(&command);
+    if (outcome.status == 77)
+        skip();
+    assert_int_equal(count_occurrences(outcome.err, "is still running"), 1);
+    assert_lacks(outcome.err, "tail (pid");
+}
+
 static void stopped_daemon_is_not_waited_for(void **state)
 {
     (void)state;
@@ -451,6 +466,7 @@ int main(void)
         cmocka_unit_test(signal_for_the_group_arrives_once),
         cmocka_unit_test(ctrl_c_on_a_terminal_leaves_a_whole_trace),
         cmocka_unit_test(daemon_is_named_and_not_waited_for),
+        cmocka_unit_test(only_descendants_are_named_where_proc_is_an_outer_namespaces),
         cmocka_unit_test(stopped_daemon_is_not_waited_for),
         cmocka_unit_test(part_that_cannot_be_joined_is_kept),
         cmocka_unit_test(parts_are_kept_if_the_output_cannot_be_written),

@@ -1,4 +1,5 @@
-/* Describing callers, giving them pools, and remembering those that got none. */
+/* Tells each caller about itself, starts a writer process for one that wants a pool, and remembers
+ * those that could not be recorded. */
 #include "cli/record/drain/calls.h"
 
 #include "cli/common/base.h"
@@ -26,7 +27,7 @@ struct started_writer {
 static struct {
     const char *folder;
     int root;
-    uint32_t own_filters;
+    uint32_t own_filters; /* of seccomp, which the program inherits */
     uint32_t pool_count;
     uint32_t taken[MAILBOX_CALLS]; /* each slot's last ticket that we have answered */
     ARRAY(struct started_writer) writers;
@@ -112,8 +113,12 @@ static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
                      "was not recorded: it could open neither its pool nor a file "
                      "among the parts: ",
                      strerror((int)call.error));
-        if (call.kind == CALL_POOL && writer_start((struct started_writer){
-                                          0, owner, NULL, process.file_user, slot, ticket, answer}))
+        const struct started_writer writer = {.owner = owner,
+                                              .user = process.file_user,
+                                              .slot = slot,
+                                              .ticket = ticket,
+                                              .answer = answer};
+        if (call.kind == CALL_POOL && writer_start(writer))
             return;
         answer.error = call.kind == CALL_POOL ? EAGAIN : 0;
     }

@@ -26,7 +26,7 @@ static int seen_chunk_compare(const void *left, const void *right)
 {
     const struct chunk_header *a = &((const struct seen_chunk *)left)->header;
     const struct chunk_header *b = &((const struct seen_chunk *)right)->header;
-    _Static_assert(DEFINITIONS_STREAM == 1, "they sort first");
+    _Static_assert(DEFINITIONS_STREAM == 1, "the definitions sort first");
     return a->stream != b->stream ? COMPARE(a->stream, b->stream)
                                   : COMPARE(a->position, b->position);
 }
@@ -97,8 +97,7 @@ static void drain(bool everything, bool skips_gaps)
             allocated(map_get(&streams, NULL, header->stream, sizeof *stream));
         if (header->position > stream->position && skips_gaps)
             stream->position = header->position;
-        /* A gap: the chunk before was begun, or filled, in a slot that had been looked at already.
-         */
+        /* A gap: the chunk before was begun, or filled, in a slot already looked at. */
         if (header->position > stream->position) {
             seen++;
             continue;

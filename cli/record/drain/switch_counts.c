@@ -26,8 +26,8 @@ static void thread_renew(struct switch_counts *counts, struct counted_thread *th
     if (!outer_tid) {
         thread->outer_tid = 0;
         *counts = (struct switch_counts){.tid = tid};
-        __atomic_store_n(&counts->tid, 0,
-                         __ATOMIC_RELEASE); /* pairs with the next taker's acquire */
+        /* Pairs with the acquire of the next thread that takes this entry. */
+        __atomic_store_n(&counts->tid, 0, __ATOMIC_RELEASE);
         return;
     }
     if (!thread->outer_tid)

@@ -1,4 +1,4 @@
-/* The life of a writer process. */
+/* Waits for the recorder to begin, gives cpu/writer/ its turns, and ends the part. */
 #include "cli/record/drain/writer_process.h"
 
 #include "cli/record/drain/chunks.h"
@@ -56,13 +56,15 @@ static void turn_announce(void)
     os_shared_wake(&remote->turns);
 }
 
-static void recorder_dismiss(void)
+/* Tells the recorder that nothing more will be written. */
+static void end_announce(void)
 {
     __atomic_store_n(&remote->has_ended, 1, __ATOMIC_RELAXED);
     turn_announce();
 }
 
-static void record_define(enum record_type type, uint64_t ticks, const void *fields, size_t size)
+static void define_and_note_life(enum record_type type, uint64_t ticks, const void *fields,
+                                 size_t size)
 {
     last_alive.ticks = 0;
     trace_file_define(type, ticks, fields, size);
@@ -81,7 +83,7 @@ static bool part_begin(const struct trace_owner *owner)
     if (trace_file_create(&outlet) != 0)
         return false;
     const int error = writer_open(
-        (struct feed){mapped_pool_header(), chunks_drain, record_define, recorder_dismiss});
+        (struct feed){mapped_pool_header(), chunks_drain, define_and_note_life, end_announce});
     if (error)
         trace_file_discard(error);
     else
@@ -127,7 +129,7 @@ bool writer_process_run(const struct trace_owner *owner)
     if (recorder_state() == REMOTE_WAITING)
         return true;
     if (!part_begin(owner)) {
-        recorder_dismiss();
+        end_announce();
         return false;
     }
     os_thread_stop_preempting();
@@ -145,6 +147,6 @@ bool writer_process_run(const struct trace_owner *owner)
     const bool has_failed =
         pool_loss_total(mapped_pool_header(), LOSS_WRITE_FAILED) && trace_file_has_ended();
     part_end();
-    recorder_dismiss();
+    end_announce();
     return !has_failed;
 }

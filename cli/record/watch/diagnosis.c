@@ -2,10 +2,11 @@
  * can see. */
 #include "cli/record/watch/diagnosis.h"
 
-#include "cli/record/watch/variables.h"
+#include "cli/record/launchers.h"
 #include "os/command/files.h"
 #include "os/command/opengl.h"
 #include "os/command/self.h"
+#include "os/command/text.h"
 
 #include <errno.h>
 
@@ -15,8 +16,129 @@ struct examined_process {
     int pid;
     struct os_thread_state state;
     const struct loaded_files *loaded;
-    struct process_variables variables;
+    char *variables; /* from os_process_variables() */
+    size_t variables_size;
 };
+
+/* A process whose variables are not known is taken to have ours. */
+static const char *value_of(const struct examined_process *process, const char *name)
+{
+    if (!process->variables)
+        return getenv(name);
+    const size_t size = strlen(name);
+    for (size_t at = 0; at < process->variables_size; at += strlen(process->variables + at) + 1) {
+        const char *entry = process->variables + at;
+        if (strncmp(entry, name, size) == 0 && entry[size] == '=')
+            return entry + size + 1;
+    }
+    return NULL;
+}
+
+static char *describe(const char *name, const char *value)
+{
+    return value ? text_format("%s was set to '%.200s' in its environment", name, value)
+                 : text_format("%s was removed from its environment", name);
+}
+
+/* For a variable that must be just as we gave it. */
+static char *describe_change(const struct examined_process *process, const char *name)
+{
+    const char *value = value_of(process, name);
+    return strcmp(value ? value : "", os_variable_or(name, "")) == 0 ? NULL : describe(name, value);
+}
+
+/* Sets `can_start_itself` if only GPUZONE is amiss. */
+static char *diagnose_switches(const struct examined_process *process, bool *can_start_itself)
+{
+    if (value_of(process, "GPUZONE_DISABLE"))
+        return text_format("GPUZONE_DISABLE is set in its environment");
+    if (!value_of(process, "GPUZONE") && !value_of(process, "GPUZONE_OUTPUT"))
+        return text_format("its environment was cleared, so it lacks GPUZONE and GPUZONE_OUTPUT");
+    char *change = describe_change(process, "GPUZONE_OUTPUT");
+    *can_start_itself = !change;
+    return change ? change : describe_change(process, "GPUZONE");
+}
+
+static bool leaves_out(const char *list, enum gpu_api api)
+{
+    unsigned apis = API_SET_ALL;
+    return list && api_set_parse(list, &apis) && !(apis >> api & 1);
+}
+
+static char *diagnose_api_choice(const struct examined_process *process, enum gpu_api api)
+{
+    const char *given = getenv("GPUZONE_API");
+    const char *own = value_of(process, "GPUZONE_API");
+    if (leaves_out(given, api))
+        return text_format("only %s was traced; see --api", given);
+    return leaves_out(own, api) ? describe("GPUZONE_API", own) : NULL;
+}
+
+/* For a list with colons, which we have begun with an item of ours. */
+static char *describe_lost_item(const struct examined_process *process, const char *name)
+{
+    if (launchers_objection(name))
+        return text_format("%s", launchers_objection(name));
+    const char *given = os_variable_or(name, NULL);
+    const char *value = value_of(process, name);
+    if (!given || (value && memmem(value, strlen(value), given, strcspn(given, ":"))))
+        return NULL;
+    return describe(name, value);
+}
+
+/* As the Vulkan loader reads VK_LOADER_LAYERS_DISABLE and VK_LOADER_LAYERS_ALLOW. */
+static bool filter_names_our_layer(const char *filter)
+{
+    struct text_list items = text_split(filter ? filter : "", ",");
+    bool names = false;
+    for (size_t i = 0; i < items.count; i++)
+        names |= os_pattern_matches("~@(all|implicit)~", items.items[i],
+                                    OS_PATTERN_ANY_CASE | OS_PATTERN_GROUPS) ||
+                 os_pattern_matches(items.items[i], VULKAN_LAYER_NAME, OS_PATTERN_ANY_CASE);
+    text_list_free(&items);
+    return names;
+}
+
+static char *diagnose_vulkan_variables(const struct examined_process *process)
+{
+    const char *filter = value_of(process, "VK_LOADER_LAYERS_DISABLE");
+    if (filter_names_our_layer(filter) &&
+        !filter_names_our_layer(value_of(process, "VK_LOADER_LAYERS_ALLOW")))
+        return describe("VK_LOADER_LAYERS_DISABLE", filter);
+    /* With this set, a newer loader looks nowhere else. Every loader knows XDG_DATA_DIRS. */
+    const char *only = value_of(process, "VK_IMPLICIT_LAYER_PATH");
+    if (only && *only && !os_variable_or("VK_IMPLICIT_LAYER_PATH", NULL))
+        return describe("VK_IMPLICIT_LAYER_PATH", only);
+    char *loss = only ? describe_lost_item(process, "VK_IMPLICIT_LAYER_PATH") : NULL;
+    return loss ? loss : describe_lost_item(process, "XDG_DATA_DIRS");
+}
+
+/* EGL's list is the only way to the relay of a vendor that is named by its path. */
+static char *diagnose_egl_list(const struct examined_process *process)
+{
+    char *change = describe_change(process, EGL_FILES_VARIABLE);
+    return change || getenv(EGL_FILES_VARIABLE) ? change
+                                                : describe_lost_item(process, EGL_FOLDERS_VARIABLE);
+}
+
+/* `is_egl` tells OpenGL's two loaders apart. */
+static char *diagnose_loader_variables(const struct examined_process *process, enum gpu_api api,
+                                       bool is_egl)
+{
+    if (api == GPU_API_VULKAN)
+        return diagnose_vulkan_variables(process);
+    if (api == GPU_API_OPENCL)
+        return describe_lost_item(process, "OPENCL_LAYERS");
+    /* GLX finds the relays by the library path alone; EGL also by its list. */
+    char *loss = describe_lost_item(process, LIBRARY_PATH_VARIABLE);
+    if (!loss || !is_egl)
+        return loss;
+    char *other = diagnose_egl_list(process);
+    char *both = other ? text_format("%s, and %s", loss, other) : NULL;
+    free(other);
+    free(loss);
+    return both;
+}
 
 char *diagnose_rights(const struct os_thread_state *state)
 {
@@ -47,7 +169,7 @@ char *diagnose_executable(const char *path)
 static char *diagnose_process(const struct examined_process *process, bool *can_start_itself)
 {
     if (!os_process_is_secure(process->pid))
-        return variables_diagnose_process(&process->variables, can_start_itself);
+        return diagnose_switches(process, can_start_itself);
     const char *privilege = process->state.privilege;
     if (!privilege)
         privilege = privilege_of_file(os_process_executable(process->pid).text);
@@ -121,7 +243,7 @@ static char *diagnose_relay(const struct examined_process *process, const char *
     char *cause = diagnose_access(process, relays);
     free(relays);
     if (!cause && vendor == process->loaded->paths[ROLE_EGL_DRIVER])
-        cause = variables_diagnose_egl_list(&process->variables);
+        cause = diagnose_egl_list(process);
     return cause ? cause
                  : text_format("it loaded the vendor %s directly, not through gpuzone's relay",
                                vendor);
@@ -132,15 +254,14 @@ static char *diagnose_api(const struct examined_process *process, enum gpu_api a
 {
     if (!(layers_built() >> api & 1))
         return text_format("this gpuzone was built without it");
-    char *cause = variables_diagnose_api_choice(&process->variables, api);
+    char *cause = diagnose_api_choice(process, api);
     char *const *paths = process->loaded->paths;
     if (cause || (paths[ROLE_LAYER + api] && driver != paths[ROLE_OWN_OPENGL]))
         return cause;
     const bool lacks_relay = api == GPU_API_OPENGL && !paths[ROLE_RELAY];
     cause = diagnose_loader(process, api, driver);
     if (!cause && (api != GPU_API_OPENGL || lacks_relay))
-        cause =
-            variables_diagnose_layer(&process->variables, api, driver == paths[ROLE_EGL_DRIVER]);
+        cause = diagnose_loader_variables(process, api, driver == paths[ROLE_EGL_DRIVER]);
     if (!cause)
         cause = diagnose_layer_files(process, api, driver);
     return cause || !lacks_relay ? cause : diagnose_relay(process, driver);
@@ -170,7 +291,7 @@ struct diagnosis diagnosis_make(int pid, const struct loaded_files *loaded,
     struct examined_process process = {.pid = pid, .loaded = loaded};
     /* Read after the mappings: it may have changed its user just before it loaded a driver. */
     os_thread_read(pid, pid, &process.state);
-    process.variables.entries = os_process_variables(pid, &process.variables.size);
+    process.variables = os_process_variables(pid, &process.variables_size);
     struct diagnosis diagnosis = {.is_examined = true};
     diagnosis.of_process = diagnose_process(&process, &diagnosis.can_start_itself);
     for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT && !diagnosis.of_process; api++) {
@@ -179,7 +300,7 @@ struct diagnosis diagnosis_make(int pid, const struct loaded_files *loaded,
     }
     if (!loaded->paths[ROLE_POOL_FOLDER])
         diagnosis.of_parts_folder = diagnose_parts_folder(&process, parts_folder);
-    free(process.variables.entries);
+    free(process.variables);
     return diagnosis;
 }
 

@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_LINES = 12, HAS_TRACE = 1 << 8 /* goes with a set of APIs */ };
+enum { MAX_LINES = 12, HAS_TRACE = 1 << 8 /* one more bit in a set of APIs */ };
 
 enum reason_weight {
     WEIGHT_MISSING, /* something ran, and is not in the trace */
@@ -133,7 +133,7 @@ static void judge_without_driver(struct reasons *reasons, const struct seen_proc
             "has a GPU API's loader but loaded no driver, so it used no GPU API");
 }
 
-/* The APIs whose drivers it loaded itself. */
+/* The APIs whose drivers the process loaded itself, and did not inherit. */
 static unsigned loaded_apis(const struct seen_process *process)
 {
     unsigned apis = 0;
@@ -155,7 +155,8 @@ static void judge_seen(struct reasons *reasons, const struct seen_process *proce
     /* A forked child's trace begins with its first event, so it may rightly have none. */
     const bool should_be_traced =
         has_recorder && (!process->is_forked || (apis && diagnosis->of_parts_folder));
-    /* The pid in the trace is then that of an earlier program, or of another namespace. */
+    /* If gpuzone was kept out, its pid in the trace is an earlier program's, or another sandbox's.
+     */
     if (diagnosis->of_process && !(has_recorder && diagnosis->can_start_itself))
         traced = (struct recorded_process){0};
 
@@ -164,7 +165,7 @@ static void judge_seen(struct reasons *reasons, const struct seen_process *proce
     } else if (!traced.pid && should_be_traced && diagnosis->of_parts_folder) {
         add(reasons, WEIGHT_MISSING, "was not recorded: %s", diagnosis->of_parts_folder);
     } else if (!traced.pid && should_be_traced) {
-        /* The pool server has named those that it knows of. */
+        /* A pool server has already named the processes that it could not record. */
         if (reasons->is_whole || !process->loaded.paths[ROLE_POOL_FOLDER])
             add(reasons, WEIGHT_MISSING, "loaded gpuzone, but no recording came from it%s",
                 diagnosis->is_examined ? "" : ", and it ended before it could be examined");
@@ -198,7 +199,7 @@ static struct recorded_process *first_with(struct recorded_process *all, size_t 
     return each ? each : all + count;
 }
 
-/* The APIs whose layers it has mapped, and HAS_TRACE for a pool, less those in the given roles. */
+/* The APIs whose layers the process has mapped, and HAS_TRACE for a pool. Ignores `but_roles`. */
 static unsigned signs_of_recording(const struct seen_process *process, unsigned but_roles)
 {
     const unsigned roles = loaded_files_roles(&process->loaded) & ~but_roles;
@@ -236,7 +237,7 @@ static struct recorded_process recorded_by(struct recorded_process *all, size_t 
     return sum;
 }
 
-/* 0 if they can share a line. */
+/* 0 if the two reasons can share a line. */
 static int compare_lines(const struct reason *one, const struct reason *other)
 {
     if (one->weight != other->weight)

@@ -73,7 +73,7 @@ static enum loaded_change read_mappings(struct seen_process *process)
     return LOADED_SAME;
 }
 
-/* True if it has loaded something of note. */
+/* True if the process has loaded something of note. */
 static bool process_update(struct seen_process *process, const char *name, const char *parts_folder)
 {
     struct os_thread_state state;
@@ -131,6 +131,8 @@ static void process_free(struct seen_process *process)
     free(process->hidden_by);
 }
 
+/* Of those that the last look did not find, keeps the ones that loaded anything of note, or hid it.
+ */
 static void retire_unseen(struct seen_processes *seen)
 {
     size_t kept = 0;
@@ -157,8 +159,10 @@ bool seen_processes_update(struct seen_processes *seen)
     return seen->has_changed;
 }
 
-void seen_processes_add_program(struct seen_processes *seen, int pid, const char *name)
+void seen_processes_end(struct seen_processes *seen, int pid, const char *name)
 {
+    seen->look++;
+    retire_unseen(seen);
     char *path = os_program_find(name);
     struct seen_process program = {.pid = pid, .own_pid = pid};
     program.hidden_by = path ? diagnose_executable(path) : NULL;
@@ -166,12 +170,6 @@ void seen_processes_add_program(struct seen_processes *seen, int pid, const char
     if (program.hidden_by)
         ARRAY_APPEND(seen->ended, program);
     free(path);
-}
-
-void seen_processes_end(struct seen_processes *seen)
-{
-    seen->look++;
-    retire_unseen(seen);
 }
 
 void seen_processes_free(struct seen_processes *seen)

@@ -31,18 +31,15 @@ struct seen_processes {
     unsigned look;                    /* counts the updates */
     bool has_changed;                 /* in this look */
     bool is_blind;                    /* the system does not list our descendants */
-    /* That a process which was not seen may have opened a GPU API's files; that some process opened
-     * gpuzone's library. */
-    bool may_have_missed_some;
-    bool was_recorder_opened;
+    bool may_have_missed_some;        /* a process that was not seen may have used a GPU API */
+    bool was_recorder_opened;         /* by some process on the machine */
 };
 
 /* Looks at every descendant. True if any has loaded something of note. */
 bool seen_processes_update(struct seen_processes *seen);
-/* Notes what the first program's file shows, since it may end before it is seen. */
-void seen_processes_add_program(struct seen_processes *seen, int pid, const char *name);
-/* Moves the running ones to `ended`. */
-void seen_processes_end(struct seen_processes *seen);
+/* Moves the running ones to `ended`. Adds what the first program's file shows, since that process
+ * may have ended before it was seen. */
+void seen_processes_end(struct seen_processes *seen, int pid, const char *name);
 void seen_processes_free(struct seen_processes *seen);
 
 #endif

@@ -70,8 +70,7 @@ const struct seen_processes *watcher_finish(int program, const char *name, bool 
     watcher.seen.may_have_missed_some = watcher.files.may_have_opened_gpu && !was_alone;
     watcher.seen.was_recorder_opened = watcher.files.has_opened_recorder;
     seen_processes_update(&watcher.seen);
-    seen_processes_end(&watcher.seen);
-    seen_processes_add_program(&watcher.seen, program, name);
+    seen_processes_end(&watcher.seen, program, name);
     return &watcher.seen;
 }
 

@@ -25,16 +25,7 @@ struct architecture {
     struct vendors vendors;
 };
 
-static void list_prepend(const char *variable, const char *first, const char *last)
-{
-    if (!first)
-        return;
-    char *list = text_format("%s%s%s", first, *last ? ":" : "", last);
-    os_variable_set(variable, list);
-    free(list);
-}
-
-/* Keeps empty items, which mean something in LD_LIBRARY_PATH. */
+/* Takes our folders out of the list. Keeps empty items, which mean something in LD_LIBRARY_PATH. */
 static void variable_restore(const char *variable)
 {
     const char *value = getenv(variable);
@@ -177,11 +168,12 @@ static char *relays_set_up(const struct architecture *archs, const struct egl_li
     for (size_t i = 0; ok && i < ARCHITECTURE_COUNT; i++)
         ok = relays_write(folder, &archs[i], list, &search_path);
     if (ok && egl_list_write(folder, archs, list, &files)) {
-        if (may_set_library_path)
-            list_prepend(LIBRARY_PATH_VARIABLE, search_path,
-                         os_variable_or(LIBRARY_PATH_VARIABLE, ""));
+        if (may_set_library_path && search_path)
+            os_variable_set_list(LIBRARY_PATH_VARIABLE, search_path,
+                                 os_variable_or(LIBRARY_PATH_VARIABLE, ""));
         /* The old list stays, for a process that cannot see the folder. */
-        list_prepend(list->variable, list->names_files || !files ? files : folder, list->value);
+        if (files)
+            os_variable_set_list(list->variable, list->names_files ? files : folder, list->value);
     } else {
         complaint =
             text_format("the OpenGL layer cannot be set up in %s: %s", folder, strerror(errno));

@@ -1,7 +1,7 @@
 /* os/command/self.h on Linux. */
 #include "os/command/self.h"
 
-#include "base/allocate.h"
+#include "base/text.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -37,6 +37,13 @@ void os_variable_set(const char *name, const char *value)
         unsetenv(name);
     else if (setenv(name, value, true) != 0)
         out_of_memory();
+}
+
+void os_variable_set_list(const char *name, const char *first, const char *rest)
+{
+    char *list = text_format("%s%s%s", first, *rest ? ":" : "", rest);
+    os_variable_set(name, list);
+    free(list);
 }
 
 char *const *os_variables(void)

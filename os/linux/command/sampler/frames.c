@@ -51,8 +51,7 @@ static Dwarf_Word number_of(Dwarf_Die *scope, unsigned name)
     return dwarf_formudata(dwarf_attr(scope, name, &attribute), &number) == 0 ? number : 0;
 }
 
-/* Pushes the functions that are inlined at `dwfl_address`, and moves `frame` to the outermost's
- * call. */
+/* Pushes the functions that are inlined there, and moves `frame` to the outermost's call. */
 static void push_inlined(struct os_sample *sample, const struct os_system_visitor *visitor,
                          Dwfl_Module *module, uint64_t dwfl_address, struct os_stack_frame *frame)
 {
@@ -61,7 +60,7 @@ static void push_inlined(struct os_sample *sample, const struct os_system_visito
     Dwarf_Die *unit = dwfl_module_addrdie(module, dwfl_address, &bias);
     if (!unit || dwarf_getsrcfiles(unit, &files, NULL) != 0)
         return;
-    /* The first call leads on to where a function was written, the second to where it was used. */
+    /* dwarf_getscopes() leads to where a function was written, the other to where it is used. */
     Dwarf_Die *written = NULL;
     Dwarf_Die *scopes = NULL;
     const int count = dwarf_getscopes(unit, dwfl_address - bias, &written) > 0

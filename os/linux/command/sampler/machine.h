@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "os/command/system_events.h"
 
-struct machine;
-
 struct meter_readings {
     ARRAY(struct os_meter_reading) all; /* their domains last as long as the machine */
 };

@@ -17,8 +17,6 @@ struct kernel_record {
     uint64_t body[]; /* what followed the header */
 };
 
-struct perf_rings;
-
 /* To be called before the program is started: the events wake when a child of this thread calls
  * exec, and never in this process. Opens what the kernel allows. */
 struct perf_rings *rings_open(unsigned hz, struct text_list *refusals);

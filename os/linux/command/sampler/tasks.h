@@ -5,8 +5,6 @@
 #include "os/command/system_events.h"
 #include "os/linux/command/sampler/rings.h"
 
-struct tasks;
-
 /* `failure` is as for unwinder_open(). */
 struct tasks *tasks_open(const struct os_system_visitor *visitor, size_t woken_offset,
                          const char **failure);

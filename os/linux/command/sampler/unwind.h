@@ -1,5 +1,4 @@
-/* From a thread's registers and a copy of its stack to its calls, with or without frame pointers.
- */
+/* Finds a thread's calls from its registers and a copy of its stack. Needs no frame pointers. */
 #ifndef GPUZONE_OS_LINUX_COMMAND_SAMPLER_UNWIND_H
 #define GPUZONE_OS_LINUX_COMMAND_SAMPLER_UNWIND_H
 
@@ -17,8 +16,6 @@ struct stack_calls {
     bool is_whole; /* the last is where the thread began */
     struct stack_call items[OS_STACK_MAX_DEPTH];
 };
-
-struct unwinder;
 
 /* `failure` is set to NULL, or to why it will find only the innermost call. */
 struct unwinder *unwinder_open(struct images *images, const char **failure);

@@ -1,1 +1,0 @@
-target_link_libraries(gpuzone_cli PRIVATE gpuzone_writer)
