@@ -23,6 +23,11 @@
 #define array_push(array, ...) \
     (array_reserve(array, 1) ? ((array)->items[(array)->count++] = (__VA_ARGS__), true) : false)
 
+/* qsort(), which must not be given the NULL of an empty array. */
+#define array_sort(array, compare)                                                           \
+    ((array)->count ? qsort((array)->items, (array)->count, sizeof *(array)->items, compare) \
+                    : (void)0)
+
 /* For qsort(). */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

@@ -1,6 +1,5 @@
 /* The one place where uthash's macros are expanded. */
 
-
 /* In place of a key's length, uthash is given its sort. */
 enum { KEY_BY_OWNER, KEY_BY_NAME };
 #define HASH_KEYCMP(entry, key, sort) key_differs(entry, key, sort)

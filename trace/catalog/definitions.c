@@ -46,8 +46,8 @@ static void add_loss_total(struct source *source, struct fields *in, struct erro
     loss_record_get(in, &loss);
     in->overrun |= loss_cause_of_field(loss.cause) != loss.cause;
     struct recorded_loss *total = in->overrun ? NULL
-                                           : map_get_or_fail(&source->loss_totals, NULL, loss.cause,
-                                                             sizeof *total, errors);
+                                              : map_get_or_fail(&source->loss_totals, NULL,
+                                                                loss.cause, sizeof *total, errors);
     if (total && loss.total > total->count)
         total->count = loss.total;
 }
@@ -140,7 +140,7 @@ bool definitions_scan(struct definitions *definitions, struct records records)
             take_keyed(definitions, source, &record, records.errors);
         else
             take_into_source(source, &record, records.errors);
-        is_sound &= is_zone_edge(&record) || !record.fields.overrun;
+        is_sound &= record_is_zone_edge(&record) || !record.fields.overrun;
         if (record.ticks > source->last_ticks)
             source->last_ticks = record.ticks;
     }

@@ -3,6 +3,7 @@
 #ifndef GPUZONE_TRACE_CATALOG_ENTRIES_H
 #define GPUZONE_TRACE_CATALOG_ENTRIES_H
 
+#include "base/map.h"
 #include "calibrate/clock_fit.h"
 #include "trace/events.h"
 #include "trace/gpu/unended_labels.h"
@@ -15,10 +16,10 @@ struct process_entry {
 
 /* A thread or a fiber. */
 struct thread_entry {
+    struct map_entry entry; /* a fiber by source and id, a thread by its ordinal */
     struct trace_thread info;
     uint64_t announced_in;
-    struct thread_entry *next; /* of the trace */
-    int64_t end_ns;            /* of its streams so far */
+    int64_t end_ns; /* of its streams so far */
 };
 
 struct queue_entry {

@@ -1,5 +1,4 @@
-/* Arrow ids, and the little that is kept for each queue and waiter so that no id is listed twice.
- */
+/* Arrow ids, and the little that is kept so that no id is listed twice. */
 #include "trace/catalog/flows.h"
 
 #include "format/hash.h"

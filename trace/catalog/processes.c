@@ -157,8 +157,7 @@ void processes_settle(struct processes *processes, const struct map *sources,
     ARRAY(struct source *) sorted = {0};
     for (MAP_EACH(source, source, sources))
         check_memory(processes->errors, array_push(&sorted, source));
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_sources);
+    array_sort(&sorted, compare_sources);
     for (size_t i = 0; i < sorted.count; i++)
         assign_process(processes, sorted.items[i]);
     free(sorted.items);

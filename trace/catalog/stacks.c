@@ -25,8 +25,7 @@ static char *valid_copy(const char *text)
     return text_copy(fields_of(text, strlen(text)), &(bool){false});
 }
 
-/* Adds a frame. Its function and file are copied as UTF-8, since they may come from any ELF file.
- */
+/* Adds a frame. Its function and file, which may come from any ELF file, are made valid UTF-8. */
 static const struct trace_stack_frame *keep(struct stacks *stacks, const void *owner, uint64_t key,
                                             struct trace_stack_frame frame)
 {

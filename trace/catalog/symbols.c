@@ -5,7 +5,6 @@
 #include "trace/catalog/names.h"
 
 #include <elfutils/libdwfl.h>
-
 #include <stdio.h>
 
 /* The C++ ABI's, which no C header declares. */

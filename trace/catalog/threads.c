@@ -19,8 +19,8 @@ static int compare_streams(const void *left, const void *right)
 {
     const struct stream *a = *(struct stream *const *)left;
     const struct stream *b = *(struct stream *const *)right;
-    if (a->has_own_events !=
-        b->has_own_events) /* a sampler's stream must not become a tid's first thread */
+    /* A sampler's stream must not become a tid's first thread. */
+    if (a->has_own_events != b->has_own_events)
         return COMPARE(b->has_own_events, a->has_own_events);
     return a->start_ns != b->start_ns ? COMPARE(a->start_ns, b->start_ns)
                                       : COMPARE(a->first_offset, b->first_offset);
@@ -33,15 +33,6 @@ struct tid_threads {
     uint32_t unique_tid;
     struct thread_entry *entries[MAX_THREAD_TRIES];
 };
-
-static struct thread_entry *add_thread(struct threads *threads, struct trace_thread info)
-{
-    struct thread_entry *thread = malloc(sizeof *thread);
-    if (!check_memory(threads->errors, thread))
-        return NULL;
-    *thread = (struct thread_entry){.info = info, .next = threads->all};
-    return threads->all = thread;
-}
 
 static struct tid_threads *threads_of_tid(struct threads *threads,
                                           const struct trace_process *process, uint32_t tid)
@@ -57,15 +48,17 @@ static struct tid_threads *threads_of_tid(struct threads *threads,
     return same_tid;
 }
 
-static struct thread_entry *add_for_tid(struct threads *threads, const struct tid_threads *same_tid)
+static struct thread_entry *add_thread(struct threads *threads, const struct tid_threads *same_tid)
 {
-    return add_thread(threads, (struct trace_thread){
-                                   .tid = (uint32_t)same_tid->entry.number,
-                                   .process = same_tid->entry.owner,
-                                   .name = same_tid->name,
-                                   .group = "",
-                                   .unique_tid = same_tid->unique_tid,
-                               });
+    struct thread_entry *thread = map_get_or_fail(&threads->all, NULL, map_count(&threads->all),
+                                                  sizeof *thread, threads->errors);
+    if (thread)
+        thread->info = (struct trace_thread){.tid = (uint32_t)same_tid->entry.number,
+                                             .process = same_tid->entry.owner,
+                                             .name = same_tid->name,
+                                             .group = "",
+                                             .unique_tid = same_tid->unique_tid};
+    return thread;
 }
 
 struct thread_entry *thread_observed(struct threads *threads, const struct trace_process *process,
@@ -73,24 +66,18 @@ struct thread_entry *thread_observed(struct threads *threads, const struct trace
 {
     struct tid_threads *same_tid = threads_of_tid(threads, process, tid);
     if (same_tid && !same_tid->entries[0])
-        same_tid->entries[0] = add_for_tid(threads, same_tid);
+        same_tid->entries[0] = add_thread(threads, same_tid);
     return same_tid ? same_tid->entries[0] : NULL;
 }
-
-struct fiber_thread {
-    struct map_entry entry; /* by source and id */
-    struct thread_entry *thread;
-};
 
 struct thread_entry *thread_of_fiber(struct threads *threads, const struct source *source,
                                      uint64_t id)
 {
-    struct fiber_thread *fiber =
-        map_get_or_fail(&threads->fibers, source, id, sizeof *fiber, threads->errors);
-    if (fiber && !fiber->thread)
-        fiber->thread =
-            add_thread(threads, (struct trace_thread){.process = source->process, .fiber = id});
-    return fiber ? fiber->thread : NULL;
+    struct thread_entry *fiber =
+        map_get_or_fail(&threads->all, source, id, sizeof *fiber, threads->errors);
+    if (fiber && !fiber->info.process)
+        fiber->info = (struct trace_thread){.process = source->process, .fiber = id};
+    return fiber;
 }
 
 /* Streams share a thread only if one follows the other. */
@@ -104,7 +91,7 @@ static void assign_thread(struct threads *threads, struct stream *stream)
            slot < &same_tid->entries[MAX_THREAD_TRIES - 1])
         slot++;
     if (!*slot || (*slot)->end_ns > stream->start_ns)
-        *slot = add_for_tid(threads, same_tid);
+        *slot = add_thread(threads, same_tid);
     stream->thread = *slot;
     if (stream->thread)
         stream->thread->end_ns = stream->end_ns;
@@ -150,8 +137,7 @@ void threads_settle(struct threads *threads, struct processes *processes,
         if (stream->kind == STREAM_THREAD)
             check_memory(threads->errors, array_push(&sorted, stream));
     }
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_streams);
+    array_sort(&sorted, compare_streams);
     for (size_t i = 0; i < sorted.count; i++)
         assign_thread(threads, sorted.items[i]);
     free(sorted.items);
@@ -159,12 +145,7 @@ void threads_settle(struct threads *threads, struct processes *processes,
 
 void threads_free(struct threads *threads)
 {
-    while (threads->all) {
-        struct thread_entry *thread = threads->all;
-        threads->all = thread->next;
-        free(thread);
-    }
+    map_clear(&threads->all);
     map_clear(&threads->by_tid);
     map_clear(&threads->used_tids);
-    map_clear(&threads->fibers);
 }

@@ -8,8 +8,7 @@
 /* Starts as zeros, but for `errors`. */
 struct threads {
     struct error_log *errors;
-    struct thread_entry *all; /* a list */
-    struct map by_tid, used_tids, fibers;
+    struct map all, by_tid, used_tids;
 };
 
 /* Sets each stream's times and thread, once the sources have their processes. */

@@ -113,6 +113,7 @@ static void forget_oldest_flow(struct attribute_reader *reader)
     map_remove(&reader->open_flows, map_first(&reader->open_flows));
 }
 
+/* Ends the arrow from the last event with this id and, unless the flow `ends`, starts the next. */
 static void add_flow(const struct annotation *to, uint64_t id, bool ends)
 {
     struct map *open_flows = &to->reader->open_flows;

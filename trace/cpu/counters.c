@@ -62,13 +62,12 @@ void counters_read_shared(struct counters *counters, const struct source *source
     deliver(counters, source, &counter);
 }
 
-void counters_read_value(struct counters *counters, const struct record_context *context,
-                         struct fields *in)
+void counters_read_value(struct counters *counters, const struct record_context *context)
 {
     struct counter_value_record record;
-    if (!counter_value_record_get(in, &record))
+    if (!counter_value_record_get(context->in, &record))
         return;
-    const struct event_placement placement = attributes_placement(context->source, *in);
+    const struct event_placement placement = attributes_placement(context->source, *context->in);
     struct trace_counter counter =
         styled_counter(counters, context->source, record.counter,
                        placement.has_time ? placement.time_ns : context->ns);
@@ -83,12 +82,13 @@ void counters_read_value(struct counters *counters, const struct record_context 
     deliver(counters, context->source, &counter);
 }
 
-void counters_read_load(struct counters *counters, const struct source *source, struct fields *in)
+void counters_read_load(struct counters *counters, const struct record_context *context)
 {
     struct load_record load;
-    if (!load_record_get(in, &load))
+    if (!load_record_get(context->in, &load))
         return;
-    struct trace_counter counter = counter_of(source, TRACE_LOAD, time_of_field(source, load.when));
+    struct trace_counter counter =
+        counter_of(context->source, TRACE_LOAD, time_of_field(context->source, load.when));
     char name[sizeof "CPU -2147483648 load"] = "CPU load";
     counter.core = core_of_field(load.core);
     if (counter.core != TRACE_NO_CORE)
@@ -96,13 +96,14 @@ void counters_read_load(struct counters *counters, const struct source *source, 
     counter.name = sink_keep_text(counters->sink, name);
     counter.is_double = true;
     counter.double_value = load.busy;
-    deliver(counters, source, &counter);
+    deliver(counters, context->source, &counter);
 }
 
-void counters_read_power(struct counters *counters, const struct source *source, struct fields *in)
+void counters_read_power(struct counters *counters, const struct record_context *context)
 {
+    const struct source *source = context->source;
     struct power_record power;
-    if (!power_record_get(in, &power))
+    if (!power_record_get(context->in, &power))
         return;
     struct trace_counter counter =
         counter_of(source, TRACE_POWER, time_of_field(source, power.when));

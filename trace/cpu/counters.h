@@ -16,9 +16,8 @@ struct counters {
 void counters_read_shared(struct counters *counters, const struct source *source,
                           struct record *record);
 
-void counters_read_value(struct counters *counters, const struct record_context *context,
-                         struct fields *in);
-void counters_read_load(struct counters *counters, const struct source *source, struct fields *in);
-void counters_read_power(struct counters *counters, const struct source *source, struct fields *in);
+void counters_read_value(struct counters *counters, const struct record_context *context);
+void counters_read_load(struct counters *counters, const struct record_context *context);
+void counters_read_power(struct counters *counters, const struct record_context *context);
 
 #endif

@@ -64,10 +64,10 @@ static void stay_suspended(struct fiber_state *fiber, int64_t until_ns)
 }
 
 void fibers_read(struct fibers *fibers, const struct record_context *context,
-                 struct thread_zones *thread, struct fields *in)
+                 struct thread_zones *thread)
 {
     struct fiber_record record;
-    if (!fiber_record_get(in, &record))
+    if (!fiber_record_get(context->in, &record))
         return;
     struct fiber_state *fiber = record.fiber ? get_fiber(fibers, context, record.fiber) : NULL;
     if (fiber)

@@ -21,7 +21,7 @@ struct thread_zones {
 };
 
 void fibers_read(struct fibers *fibers, const struct record_context *context,
-                 struct thread_zones *thread, struct fields *in);
+                 struct thread_zones *thread);
 
 /* Returns the thread to its own zones, if it is in a fiber. */
 void fibers_leave(struct fibers *fibers, struct thread_zones *thread, int64_t ns);

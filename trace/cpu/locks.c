@@ -166,9 +166,7 @@ static void end_wait(struct locks *locks, struct open_use *wait, int64_t ns,
     size_t count = 0;
     for (struct open_use *hold = lock->holds; hold && count++ < MAX_LOCK_HOLDERS; hold = hold->next)
         note_holder(locks, wait, &hold->use, wait->use.end_ns);
-    if (wait->holders.count)
-        qsort(wait->holders.items, wait->holders.count, sizeof *wait->holders.items,
-              compare_holders);
+    array_sort(&wait->holders, compare_holders);
 
     const uint64_t arrow = flow_id_of(wait->stream->source, ++locks->sink->arrows);
     event.use = wait->use;
@@ -280,10 +278,10 @@ static void set_site(struct locks *locks, const struct record_context *context,
         open->use.site = site;
 }
 
-void locks_read(struct locks *locks, const struct record_context *context, struct fields *in)
+void locks_read(struct locks *locks, const struct record_context *context)
 {
     struct lock_record record;
-    if (!lock_record_get(in, &record))
+    if (!lock_record_get(context->in, &record))
         return;
     const uint64_t action = record.action;
     const struct trace_site *site =
@@ -321,7 +319,6 @@ void locks_abandon(struct locks *locks, const struct stream *stream, int64_t ns)
 void locks_finish(struct locks *locks)
 {
     for (struct lock_state *lock; (lock = map_first(&locks->in_use));) {
-
         abandon_all(locks, lock, source_end_ns(lock->entry.owner));
         forget_if_idle(locks, lock);
     }

@@ -11,7 +11,7 @@ struct locks {
     struct map in_use, waits, holds, by_stream, series;
 };
 
-void locks_read(struct locks *locks, const struct record_context *context, struct fields *in);
+void locks_read(struct locks *locks, const struct record_context *context);
 
 /* Records of the stream are missing, so its waits and holds end here, unfinished. */
 void locks_abandon(struct locks *locks, const struct stream *stream, int64_t ns);

@@ -74,11 +74,10 @@ static bool undo_release(struct memory_pools *memory, const struct record_contex
     return allocate(memory, context, pool, event);
 }
 
-void memory_read(struct memory_pools *memory, const struct record_context *context,
-                 struct fields *in)
+void memory_read(struct memory_pools *memory, const struct record_context *context)
 {
     struct memory_record record;
-    if (!memory_record_get(in, &record) || record.action > MEMORY_KEPT)
+    if (!memory_record_get(context->in, &record) || record.action > MEMORY_KEPT)
         return;
     struct trace_memory event = {
         .pool = name_text(context->source, record.pool, UNNAMED),

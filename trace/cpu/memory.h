@@ -10,8 +10,7 @@ struct memory_pools {
     struct map pools, series, allocations, last_frees;
 };
 
-void memory_read(struct memory_pools *memory, const struct record_context *context,
-                 struct fields *in);
+void memory_read(struct memory_pools *memory, const struct record_context *context);
 void memory_free(struct memory_pools *memory);
 
 #endif

@@ -60,15 +60,14 @@ static int64_t time_from(struct slices *slices, const struct record_context *con
     return later(placement->has_time ? placement->time_ns : context->ns, least_ns);
 }
 
-void slices_read_begin(struct slices *slices, const struct record_context *context,
-                       struct record *record)
+void slices_read_begin(struct slices *slices, const struct record_context *context)
 {
     struct site_event_record begin;
-    site_event_record_get(&record->fields, &begin);
+    site_event_record_get(context->in, &begin);
     const struct trace_site *site = site_of_zone(slices->sites, context->source, begin.site);
-    const struct event_placement placement = attributes_placement(context->source, record->fields);
-    record->fields.overrun |= placement.track == 0;
-    struct busy_track *busy = site && !record->fields.overrun
+    const struct event_placement placement = attributes_placement(context->source, *context->in);
+    context->in->overrun |= placement.track == 0;
+    struct busy_track *busy = site && !context->in->overrun
                                   ? take_track(slices, context->source, placement.track, site->name)
                                   : NULL;
     struct open_zone *slice =
@@ -81,7 +80,8 @@ void slices_read_begin(struct slices *slices, const struct record_context *conte
     event->thread = &context->stack->thread->info;
     event->track = &busy->track->info;
     event->track_id = placement.track;
-    zone_details_add(slices->attributes, context->source, record, &event->zone, &slice->details);
+    zone_details_add(slices->attributes, context->source, context->record, &event->zone,
+                     &slice->details);
 }
 
 /* Ends the innermost slice. While a slice is open, its end_ns is that of its last child. */
@@ -97,12 +97,11 @@ static void end_slice(struct slices *slices, struct zone_stack *stack, int64_t n
     zone_pop(slices->zones, stack);
 }
 
-void slices_read_end(struct slices *slices, const struct record_context *context,
-                     struct record *record)
+void slices_read_end(struct slices *slices, const struct record_context *context)
 {
-    const struct event_placement placement = attributes_placement(context->source, record->fields);
-    record->fields.overrun |= placement.track == 0;
-    if (record->fields.overrun)
+    const struct event_placement placement = attributes_placement(context->source, *context->in);
+    context->in->overrun |= placement.track == 0;
+    if (context->in->overrun)
         return;
     struct busy_track *busy = map_find(&slices->busy_tracks, context->source, placement.track);
     if (!busy) {
@@ -114,7 +113,7 @@ void slices_read_end(struct slices *slices, const struct record_context *context
         busy->stack.too_deep--;
     } else if (slice) {
         slice->event.end_tid = context->stream->tid;
-        zone_details_add(slices->attributes, context->source, record, &slice->event.zone,
+        zone_details_add(slices->attributes, context->source, context->record, &slice->event.zone,
                          &slice->details);
         end_slice(slices, &busy->stack,
                   time_from(slices, context, &placement, slice->event.zone.end_ns));
@@ -124,12 +123,12 @@ void slices_read_end(struct slices *slices, const struct record_context *context
 
 /* Delivers the message if it has a severity, and else only its instant. */
 static void deliver_instant(struct slices *slices, const struct record_context *context,
-                            struct record *record, uint64_t site_id, struct trace_message *message)
+                            uint64_t site_id, struct trace_message *message)
 {
     const struct trace_site *site = site_of_zone(slices->sites, context->source, site_id);
-    if (!site || record->fields.overrun)
+    if (!site || context->in->overrun)
         return;
-    const struct event_placement placement = attributes_placement(context->source, record->fields);
+    const struct event_placement placement = attributes_placement(context->source, *context->in);
     struct busy_track *busy =
         placement.track ? take_track(slices, context->source, placement.track, site->name) : NULL;
     const int64_t ns = placement.has_time ? placement.time_ns : context->ns;
@@ -148,7 +147,8 @@ static void deliver_instant(struct slices *slices, const struct record_context *
         .track_id = placement.track,
     };
     struct zone_details *details = NULL;
-    zone_details_add(slices->attributes, context->source, record, &message->instant.zone, &details);
+    zone_details_add(slices->attributes, context->source, context->record, &message->instant.zone,
+                     &details);
     if (message->severity_name)
         DELIVER(slices->sink, message, message);
     else
@@ -158,25 +158,23 @@ static void deliver_instant(struct slices *slices, const struct record_context *
         release_if_idle(slices, busy);
 }
 
-void slices_read_instant(struct slices *slices, const struct record_context *context,
-                         struct record *record)
+void slices_read_instant(struct slices *slices, const struct record_context *context)
 {
     struct site_event_record instant;
-    site_event_record_get(&record->fields, &instant);
-    deliver_instant(slices, context, record, instant.site, &(struct trace_message){0});
+    site_event_record_get(context->in, &instant);
+    deliver_instant(slices, context, instant.site, &(struct trace_message){0});
 }
 
-void slices_read_message(struct slices *slices, const struct record_context *context,
-                         struct record *record)
+void slices_read_message(struct slices *slices, const struct record_context *context)
 {
     static const char *const names[] = {"trace", "debug", "info", "warning", "error", "fatal"};
     struct message_record fields;
-    message_record_get(&record->fields, &fields);
+    message_record_get(context->in, &fields);
     struct trace_message message = {.severity = fields.severity < TRACE_SEVERITY_FATAL
                                                     ? (enum trace_severity)fields.severity
                                                     : TRACE_SEVERITY_FATAL};
     message.severity_name = names[message.severity];
-    deliver_instant(slices, context, record, fields.site, &message);
+    deliver_instant(slices, context, fields.site, &message);
 }
 
 void slices_finish(struct slices *slices)

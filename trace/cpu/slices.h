@@ -15,14 +15,10 @@ struct slices {
     struct map busy_tracks, spare_pools;
 };
 
-void slices_read_begin(struct slices *slices, const struct record_context *context,
-                       struct record *record);
-void slices_read_end(struct slices *slices, const struct record_context *context,
-                     struct record *record);
-void slices_read_instant(struct slices *slices, const struct record_context *context,
-                         struct record *record);
-void slices_read_message(struct slices *slices, const struct record_context *context,
-                         struct record *record);
+void slices_read_begin(struct slices *slices, const struct record_context *context);
+void slices_read_end(struct slices *slices, const struct record_context *context);
+void slices_read_instant(struct slices *slices, const struct record_context *context);
+void slices_read_message(struct slices *slices, const struct record_context *context);
 
 /* After every stream: delivers what is still open, and frees the rest. */
 void slices_finish(struct slices *slices);

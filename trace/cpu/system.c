@@ -79,18 +79,17 @@ static const struct trace_stack_frame *get_frame(struct stacks *stacks, const st
     return stack_frame_named(stacks, frame);
 }
 
-void system_read_sample(struct system_reader *reader, const struct source *source,
-                        struct record *record)
+void system_read_sample(struct system_reader *reader, const struct record_context *context)
 {
-    struct fields *in = &record->fields;
+    const struct source *source = context->source;
     struct sample_record fields;
-    sample_record_get(in, &fields);
-    in->overrun |= fields.frame_count > STACK_MAX_DEPTH;
+    sample_record_get(context->in, &fields);
+    context->in->overrun |= fields.frame_count > STACK_MAX_DEPTH;
     const struct trace_stack_frame *frames[STACK_MAX_DEPTH];
     const bool is_own = fields.pid == 0 || fields.pid == source->pid;
-    for (size_t i = 0; i < fields.frame_count && !in->overrun; i++)
-        frames[i] = get_frame(reader->stacks, source, record, is_own, i > 0);
-    if (in->overrun)
+    for (size_t i = 0; i < fields.frame_count && !context->in->overrun; i++)
+        frames[i] = get_frame(reader->stacks, source, context->record, is_own, i > 0);
+    if (context->in->overrun)
         return;
     const int64_t ns = time_of_field(source, fields.when);
     const struct trace_sample sample = {
@@ -124,8 +123,7 @@ static int64_t reschedule(struct system_reader *reader, const struct trace_threa
     return since_ns;
 }
 
-void system_read_switch(struct system_reader *reader, const struct source *source,
-                        struct fields *in)
+void system_read_switch(struct system_reader *reader, const struct record_context *context)
 {
     static const char *const states[] = {[TASK_UNKNOWN] = "unknown",
                                          [TASK_RUNNABLE] = "runnable",
@@ -133,23 +131,23 @@ void system_read_switch(struct system_reader *reader, const struct source *sourc
                                          [TASK_BLOCKED] = "blocked",
                                          [TASK_EXITED] = "exited"};
     struct switch_record record;
-    if (!switch_record_get(in, &record))
+    if (!switch_record_get(context->in, &record))
         return;
-    const int64_t ns = time_of_field(source, record.when);
+    const int64_t ns = time_of_field(context->source, record.when);
     struct trace_switch event = {.time_ns = ns, .core = core_of_field(record.core)};
     event.state = states[record.state <= TASK_EXITED ? record.state : TASK_UNKNOWN];
-    event.from = thread_of(reader, source, record.from_pid, record.from_tid, ns);
-    event.to = thread_of(reader, source, record.to_pid, record.to_tid, ns);
+    event.from = thread_of(reader, context->source, record.from_pid, record.from_tid, ns);
+    event.to = thread_of(reader, context->source, record.to_pid, record.to_tid, ns);
     event.from_since_ns = reschedule(reader, event.from, false, ns);
     event.to_since_ns = reschedule(reader, event.to, true, ns);
     DELIVER(reader->sink, context_switch, &event);
 }
 
-void system_read_wakeup(struct system_reader *reader, const struct source *source,
-                        struct fields *in)
+void system_read_wakeup(struct system_reader *reader, const struct record_context *context)
 {
+    const struct source *source = context->source;
     struct wakeup_record record;
-    if (!wakeup_record_get(in, &record))
+    if (!wakeup_record_get(context->in, &record))
         return;
     const int64_t ns = time_of_field(source, record.when);
     struct trace_wakeup event = {.time_ns = ns, .core = core_of_field(record.core)};

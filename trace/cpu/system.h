@@ -2,9 +2,8 @@
 #ifndef GPUZONE_TRACE_CPU_SYSTEM_H
 #define GPUZONE_TRACE_CPU_SYSTEM_H
 
-#include "trace/catalog/stacks.h"
 #include "trace/catalog/threads.h"
-#include "trace/sink.h"
+#include "trace/cpu/zones.h"
 
 /* Starts as zeros, but for the pointers. map_clear() frees `last_switches`. */
 struct system_reader {
@@ -19,11 +18,8 @@ struct system_reader {
 void system_describe(struct system_reader *reader, const struct map *sources,
                      const struct definitions *definitions);
 
-void system_read_sample(struct system_reader *reader, const struct source *source,
-                        struct record *record);
-void system_read_switch(struct system_reader *reader, const struct source *source,
-                        struct fields *in);
-void system_read_wakeup(struct system_reader *reader, const struct source *source,
-                        struct fields *in);
+void system_read_sample(struct system_reader *reader, const struct record_context *context);
+void system_read_switch(struct system_reader *reader, const struct record_context *context);
+void system_read_wakeup(struct system_reader *reader, const struct record_context *context);
 
 #endif

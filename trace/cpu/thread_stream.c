@@ -1,5 +1,4 @@
-/* Pairs the begins and ends of CPU zones, and hands each other record to what makes its event.
- * A new kind of record needs a row in `subjects`, and a case in read_event(). */
+/* Pairs the begins and ends of CPU zones, and hands each other record to what makes its event. */
 #include "trace/cpu/thread_stream.h"
 
 #include "trace/snapshots.h"
@@ -15,23 +14,36 @@ struct thread_stream {
 
 /* What a type of record tells of. */
 enum record_subject {
-    SUBJECT_UNKNOWN, /* it is skipped */
-    SUBJECT_ZONE,    /* the innermost open zone */
-    SUBJECT_THREAD,  /* its event names the thread that wrote it, which must be announced */
-    SUBJECT_OTHER,
+    OF_UNKNOWN, /* it is skipped */
+    OF_ZONE,    /* the innermost open zone */
+    OF_THREAD,  /* its event names the thread that wrote it, which is announced first */
+    OF_OTHER,
 };
 
-static const uint8_t subjects[] = {
-    [RECORD_ZONE_ARGUMENT] = SUBJECT_ZONE,   [RECORD_ZONE_SUBMITTED] = SUBJECT_ZONE,
-    [RECORD_ZONE_WAITED_FOR] = SUBJECT_ZONE, [RECORD_ZONE_ATTRIBUTES] = SUBJECT_ZONE,
-    [RECORD_INSTANT] = SUBJECT_THREAD,       [RECORD_SLICE_BEGIN] = SUBJECT_THREAD,
-    [RECORD_SLICE_END] = SUBJECT_OTHER,      [RECORD_MESSAGE] = SUBJECT_THREAD,
-    [RECORD_COUNTER_VALUE] = SUBJECT_OTHER,  [RECORD_FIBER] = SUBJECT_THREAD,
-    [RECORD_LOCK] = SUBJECT_THREAD,          [RECORD_MEMORY] = SUBJECT_THREAD,
-    [RECORD_SAMPLE] = SUBJECT_OTHER,         [RECORD_SWITCH] = SUBJECT_OTHER,
-    [RECORD_WAKEUP] = SUBJECT_OTHER,         [RECORD_LOAD] = SUBJECT_OTHER,
-    [RECORD_POWER] = SUBJECT_OTHER,          [RECORD_THREAD_TIME] = SUBJECT_THREAD,
-};
+/* Each type of record that makes events: its subject, and the call that reads it. A new kind of
+ * event needs one row here; read_thread_time() is an example of its function. */
+#define EVENT_RECORDS(ROW)                                                               \
+    ROW(RECORD_INSTANT, OF_THREAD, slices_read_instant(&reader->slices, context))        \
+    ROW(RECORD_SLICE_BEGIN, OF_THREAD, slices_read_begin(&reader->slices, context))      \
+    ROW(RECORD_SLICE_END, OF_OTHER, slices_read_end(&reader->slices, context))           \
+    ROW(RECORD_MESSAGE, OF_THREAD, slices_read_message(&reader->slices, context))        \
+    ROW(RECORD_COUNTER_VALUE, OF_OTHER, counters_read_value(&reader->counters, context)) \
+    ROW(RECORD_FIBER, OF_THREAD, fibers_read(&reader->fibers, context, &state->zones))   \
+    ROW(RECORD_LOCK, OF_THREAD, locks_read(&reader->locks, context))                     \
+    ROW(RECORD_MEMORY, OF_THREAD, memory_read(&reader->memory, context))                 \
+    ROW(RECORD_SAMPLE, OF_OTHER, system_read_sample(&reader->system, context))           \
+    ROW(RECORD_SWITCH, OF_OTHER, system_read_switch(&reader->system, context))           \
+    ROW(RECORD_WAKEUP, OF_OTHER, system_read_wakeup(&reader->system, context))           \
+    ROW(RECORD_LOAD, OF_OTHER, counters_read_load(&reader->counters, context))           \
+    ROW(RECORD_POWER, OF_OTHER, counters_read_power(&reader->counters, context))         \
+    ROW(RECORD_THREAD_TIME, OF_THREAD, read_thread_time(reader->sink, context))
+
+#define SUBJECT_OF(type, subject, call) [type] = (subject),
+static const uint8_t subjects[] = {[RECORD_ZONE_ARGUMENT] = OF_ZONE,
+                                   [RECORD_ZONE_SUBMITTED] = OF_ZONE,
+                                   [RECORD_ZONE_WAITED_FOR] = OF_ZONE,
+                                   [RECORD_ZONE_ATTRIBUTES] = OF_ZONE,
+                                   EVENT_RECORDS(SUBJECT_OF)};
 
 static int64_t others_cpu_ns(struct thread_time_record last, struct thread_time_record now)
 {
@@ -44,14 +56,13 @@ static int64_t others_cpu_ns(struct thread_time_record last, struct thread_time_
     return all_ns > own_ns ? (int64_t)(all_ns - own_ns) : 0;
 }
 
-static void read_thread_time(struct sink *sink, const struct record_context *context,
-                             struct fields *in)
+static void read_thread_time(struct sink *sink, const struct record_context *context)
 {
     struct thread_stream *state = context->stream->state;
     const struct thread_time_record last = state->cpu_clock;
     const int64_t last_ns = state->cpu_clock_ns;
     struct thread_time_record now;
-    if (!thread_time_record_get(in, &now))
+    if (!thread_time_record_get(context->in, &now))
         return;
     state->cpu_clock = now;
     state->cpu_clock_ns = context->ns;
@@ -69,54 +80,15 @@ static void read_thread_time(struct sink *sink, const struct record_context *con
     DELIVER(sink, thread_time, &time);
 }
 
-static void read_event(struct thread_reader *reader, const struct record_context *context,
-                       struct record *record)
+static void read_event(struct thread_reader *reader, const struct record_context *context)
 {
     struct thread_stream *state = context->stream->state;
-    struct fields *in = &record->fields;
-    switch (record->type) {
-    case RECORD_INSTANT:
-        slices_read_instant(&reader->slices, context, record);
+    switch (context->record->type) {
+#define READ(type, subject, call) \
+    case type:                    \
+        (call);                   \
         break;
-    case RECORD_SLICE_BEGIN:
-        slices_read_begin(&reader->slices, context, record);
-        break;
-    case RECORD_SLICE_END:
-        slices_read_end(&reader->slices, context, record);
-        break;
-    case RECORD_MESSAGE:
-        slices_read_message(&reader->slices, context, record);
-        break;
-    case RECORD_COUNTER_VALUE:
-        counters_read_value(&reader->counters, context, in);
-        break;
-    case RECORD_FIBER:
-        fibers_read(&reader->fibers, context, &state->zones, in);
-        break;
-    case RECORD_LOCK:
-        locks_read(&reader->locks, context, in);
-        break;
-    case RECORD_MEMORY:
-        memory_read(&reader->memory, context, in);
-        break;
-    case RECORD_SAMPLE:
-        system_read_sample(&reader->system, context->source, record);
-        break;
-    case RECORD_SWITCH:
-        system_read_switch(&reader->system, context->source, in);
-        break;
-    case RECORD_WAKEUP:
-        system_read_wakeup(&reader->system, context->source, in);
-        break;
-    case RECORD_LOAD:
-        counters_read_load(&reader->counters, context->source, in);
-        break;
-    case RECORD_POWER:
-        counters_read_power(&reader->counters, context->source, in);
-        break;
-    case RECORD_THREAD_TIME:
-        read_thread_time(reader->sink, context, in);
-        break;
+        EVENT_RECORDS(READ)
     default:
         break;
     }
@@ -179,13 +151,14 @@ static void take_record(void *thread_reader, struct stream *stream, struct recor
     struct thread_reader *reader = thread_reader;
     struct thread_stream *state = stream->state;
     struct zone_stack *stack = state->zones.current;
-    if (subjects[record->type] == SUBJECT_THREAD)
+    if (subjects[record->type] == OF_THREAD)
         announce(reader->sink, stream, state);
-    if (subjects[record->type] == SUBJECT_ZONE) {
+    if (subjects[record->type] == OF_ZONE) {
         annotate_zone(reader, stream->source, stack, record);
     } else {
         const int64_t ns = advance(stream, stack, record->ticks);
-        read_event(reader, &(struct record_context){stream, stream->source, stack, ns}, record);
+        read_event(reader, &(struct record_context){record, &record->fields, stream, stream->source,
+                                                    stack, ns});
     }
     if (record->fields.overrun)
         loss_count_malformed(reader->sink, stream);
@@ -194,10 +167,9 @@ static void take_record(void *thread_reader, struct stream *stream, struct recor
 /* Whether the record releases a lock, memory or a fiber: see merge_order(). */
 static bool releases(const struct record *record)
 {
-    const uint64_t first = record_first_field(record->fields);
-    return (record->type == RECORD_LOCK && first == LOCK_RELEASE) ||
-           (record->type == RECORD_MEMORY && first == MEMORY_FREE) ||
-           (record->type == RECORD_FIBER && first == 0);
+    return (record->type == RECORD_LOCK && record_first_field(record->fields) == LOCK_RELEASE) ||
+           (record->type == RECORD_MEMORY && record_first_field(record->fields) == MEMORY_FREE) ||
+           (record->type == RECORD_FIBER && record_first_field(record->fields) == 0);
 }
 
 static struct thread_stream *state_of(struct stream *stream)
@@ -216,7 +188,7 @@ static bool may_lack_its_end(const struct stream *stream, const struct record *r
     const struct thread_stream *state = stream->state;
     if (!RARELY(record->ticks < stream->source->unpaired_ticks))
         return false;
-    return is_zone_edge(record)
+    return record_is_zone_edge(record)
                ? state->zones.fiber != NULL
                : record->type != RECORD_FIBER && record_has_trait(record->type, TRAIT_PAIRED);
 }
@@ -243,12 +215,12 @@ static void read_thread(void *thread_reader, struct stream *stream, struct recor
             begin_zone(&reader->zones, stream, state->zones.current, record.site, record.ticks);
         } else if (record.type == RECORD_ZONE_END) {
             end_zone(&reader->zones, stream, state->zones.current, record.ticks);
-        } else if (record.type < sizeof subjects && subjects[record.type] != SUBJECT_UNKNOWN) {
+        } else if (record.type < sizeof subjects && subjects[record.type] != OF_UNKNOWN) {
             if (merge_defers(reader->merge, stream, &record, releases(&record)))
                 return;
             take_record(reader, stream, &record);
         }
-        if (is_zone_edge(&record) && state->is_announced)
+        if (record_is_zone_edge(&record) && state->is_announced)
             cpu_zones_read_run(&reader->zones, stream, state->zones.current, records);
     }
 }

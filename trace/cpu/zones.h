@@ -28,8 +28,10 @@ struct zone_stack {
     int64_t suspended_ns;        /* of a fiber, so far */
 };
 
-/* Where and when a record of a thread's stream was written. */
+/* A record of a thread's stream, with where and when it was written. */
 struct record_context {
+    struct record *record;
+    struct fields *in; /* the record's; left with `overrun` set if they are malformed */
     const struct stream *stream;
     const struct source *source;
     struct zone_stack *stack; /* of the thread, or of the fiber that it was in */
@@ -57,9 +59,7 @@ static inline struct open_zone *zone_prepare(const struct cpu_zones *zones,
     zone->event.zone.name = site->name;
     zone->event.parent = zone_stack_innermost(stack);
     zone->event.depth = stack->depth;
-    zone->event.unfinished = false;
     zone->event.tid = zone->event.end_tid = stream->tid;
-    zone->event.suspended_ns = 0;
     return zone;
 }
 
@@ -89,11 +89,14 @@ static inline void zone_start(struct open_zone *zone, const struct zone_stack *s
     zone->event.thread = &stack->thread->info;
 }
 
+/* Makes the innermost zone spare, clearing what zone_prepare() does not set. */
 static inline void zone_pop(struct cpu_zones *zones, struct zone_stack *stack)
 {
     struct open_zone *zone = stack->innermost;
     if (RARELY(zone->details != NULL))
         zone_details_drop(&zone->event.zone, &zone->details);
+    zone->event.unfinished = false;
+    zone->event.suspended_ns = 0;
     stack->innermost = zone->below;
     zone->below = zones->spare;
     zones->spare = zone;

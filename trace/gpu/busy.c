@@ -1,4 +1,5 @@
-/* Feeds a queue's busy_log, and joins the spans of a pass's commands. */
+/* Feeds a queue's busy_log, and joins busy spans that touch, such as those of one pass's commands.
+ */
 #include "trace/gpu/busy.h"
 
 static bool is_wanted(const struct sink *sink, const struct stream *stream)

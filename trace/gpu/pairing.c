@@ -30,7 +30,7 @@ static void set_edge(struct stamp_time *edge, struct stamp_time time)
         *edge = time;
 }
 
-/* Ends a wait for anything but a value that has come. */
+/* Ends a wait with its stamp's time, or with the cause of a loss. The caller adds a value. */
 static void end_wait(struct pairing *pairing, struct zone_wait wait, struct stamp_time time)
 {
     struct pending_zone *zone = wait.zone;
@@ -234,7 +234,8 @@ static void end_zone(struct pairing *pairing, const struct gpu_mark *mark)
         close_unended_at_submit_end(pairing, mark);
 }
 
-/* For a MARK_STAMP or MARK_VALUE. A value is the last one that the submit has taken. */
+/* Makes a MARK_STAMP or MARK_VALUE an argument of the innermost zone. Its value is the last one
+ * that the submit has taken. */
 static void add_argument(struct pairing *pairing, const struct submit_walk *walk,
                          const struct gpu_mark *mark)
 {

@@ -64,8 +64,7 @@ static void name_queues(const struct map *streams, struct error_log *errors)
         if (queue->has_zones)
             check_memory(errors, array_push(&sorted, stream));
     }
-    if (sorted.count)
-        qsort(sorted.items, sorted.count, sizeof *sorted.items, compare_queues);
+    array_sort(&sorted, compare_queues);
     struct map names = {0};
     for (size_t i = 0; i < sorted.count; i++)
         number_queue(errors, &names, sorted.items[i]->queue);
