@@ -11,7 +11,6 @@ endforeach()
 set_property(SOURCE doctor/job.c APPEND PROPERTY COMPILE_DEFINITIONS "CLI_API_JOBS=${jobs}")
 set_property(SOURCE doctor/layer.c APPEND PROPERTY COMPILE_DEFINITIONS
     CLI_SONAME="$<TARGET_SONAME_FILE_NAME:gpuzone>")
-target_link_libraries(gpuzone_cli PRIVATE ${CMAKE_DL_LIBS})
 
 if(TARGET gpuzone_vulkan_layer)
     target_include_directories(gpuzone_cli SYSTEM PRIVATE ${GPUZONE_VULKAN_INCLUDE_DIR})

@@ -1,7 +1,10 @@
 /* gpuzone doctor: what can be traced here, and why not. */
 #include "cli/common/command.h"
 #include "cli/common/options.h"
-#include "cli/doctor/checks.h"
+#include "cli/doctor/api.h"
+#include "cli/doctor/machine.h"
+#include "cli/doctor/program.h"
+#include "cli/doctor/variables.h"
 #include "format/settings.h"
 
 #include <stdlib.h>
@@ -20,41 +23,41 @@ static const struct command_option options[] = {
     [OPTION_JSON] = {"json", .help = "print one JSON document, with times in nanoseconds"},
 };
 
-static int examine(const char *const *values, const char *program)
+static int check_all(const char *const *values, const char *program)
 {
-    struct exam exam = {.runner.timeout_ns = DEFAULT_TIMEOUT_NS, .is_json = values[OPTION_JSON]};
+    struct doctor doctor = {.timeout_ns = DEFAULT_TIMEOUT_NS, .is_json = values[OPTION_JSON]};
     unsigned apis = API_SET_ALL;
     if (values[OPTION_API])
         api_set_parse(values[OPTION_API], &apis);
     if (values[OPTION_TIMEOUT])
-        duration_parse(values[OPTION_TIMEOUT], &exam.runner.timeout_ns);
-    if (!output_open(&exam.output, "-", false))
+        duration_parse(values[OPTION_TIMEOUT], &doctor.timeout_ns);
+    if (!output_open(&doctor.output, "-", false))
         return STATUS_UNUSABLE;
 
-    check_variables(&exam);
+    check_variables(&doctor);
     for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT; api++) {
         if (apis >> api & 1)
-            check_api(&exam, api);
+            check_api(&doctor, api);
     }
-    check_machine(&exam);
+    check_machine(&doctor);
     if (program)
-        check_program(&exam, program, apis);
-    return exam_end(&exam);
+        check_program(&doctor, program, apis);
+    return doctor_end(&doctor);
 }
 
-static int doctor(const struct invocation *invocation)
+static int run(const struct invocation *invocation)
 {
     const char *name = invocation->operands[0];
     if (invocation->operand_count > 1) {
         say("doctor takes one program, without its arguments: gpuzone doctor [PROGRAM]");
         return STATUS_UNUSABLE;
     }
-    char *program = name ? program_find(name) : NULL;
+    char *program = name ? os_program_find(name) : NULL;
     if (name && !program) {
         say("there is no program %s", name);
         return STATUS_UNUSABLE;
     }
-    const int status = examine(invocation->values, program);
+    const int status = check_all(invocation->values, program);
     free(program);
     return status;
 }
@@ -73,5 +76,5 @@ const struct command doctor_command = {
                 "  gpuzone doctor --json > doctor.json\n",
     .options = options,
     .option_count = COUNT_OF(options),
-    .run = doctor,
+    .run = run,
 };

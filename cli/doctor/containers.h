@@ -3,16 +3,17 @@
 #ifndef GPUZONE_CLI_DOCTOR_CONTAINERS_H
 #define GPUZONE_CLI_DOCTOR_CONTAINERS_H
 
-#include "cli/doctor/exam.h"
+#include "cli/doctor/doctor.h"
 
 enum container { CONTAINER_NONE, CONTAINER_FLATPAK, CONTAINER_STEAM };
 
 enum container container_around_us(void);
-/* The one that the program at this path starts, or is started in by its launcher. */
-enum container container_of_program(struct exam *exam, const char *path);
+/* The container that the program at this path starts, or is started in by its launcher. */
+enum container container_of_program(struct doctor *doctor, const char *path);
 
-/* Adds the finding that it hides the layers, with the way in. `text` says how that is known. */
-void container_explain(struct exam *exam, enum container container, enum severity severity,
+/* Adds the finding that the container hides the layers, with a remedy. `text` says how that is
+ * known. */
+void container_explain(struct doctor *doctor, enum container container, enum severity severity,
                        const char *text);
 
 #endif

@@ -1,12 +1,12 @@
 /* The OpenCL job: counts the devices, or describes one and writes a buffer to it a few times. It
  * may also measure what profiling costs. */
-#include "cli/doctor/job.h"
+#include "cli/doctor/job_opencl.h"
 
 #include "cli/common/base.h"
+#include "os/clocks.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -33,32 +33,25 @@ static void write_buffer(cl_command_queue queue, cl_mem buffer)
     }
 }
 
-static int64_t now_ns(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-}
-
 /* Keeps the least time of a copy, which other work on the machine is least likely to have spoiled.
  */
 static void time_copies(cl_command_queue queue, cl_mem buffer, bool with_events, int64_t *least_ns)
 {
     __typeof__(&clEnqueueCopyBuffer) copy = job_function("clEnqueueCopyBuffer");
     cl_event events[COPIES];
-    const int64_t start_ns = now_ns();
+    const int64_t start_ns = os_monotonic_ns();
     for (int i = 0; i < COPIES; i++)
         job_check(copy(queue, buffer, buffer, 0, COPY_SIZE, COPY_SIZE, 0, NULL,
                        with_events ? &events[i] : NULL));
     job_check(CALL(clFinish, queue));
-    const int64_t each_ns = (now_ns() - start_ns) / COPIES + 1;
+    const int64_t each_ns = (os_monotonic_ns() - start_ns) / COPIES + 1;
     if (!*least_ns || each_ns < *least_ns)
         *least_ns = each_ns;
     for (int i = 0; with_events && i < COPIES; i++)
         job_check(CALL(clReleaseEvent, events[i]));
 }
 
-static void work(struct job_answer *answer, cl_device_id device)
+static void work(struct job_answer *answer, cl_device_id device, bool times_profiling)
 {
     cl_int error = CL_SUCCESS;
     cl_context context = CALL(clCreateContext, NULL, 1, &device, NULL, NULL, &error);
@@ -67,7 +60,7 @@ static void work(struct job_answer *answer, cl_device_id device)
     cl_mem buffer = CALL(clCreateBuffer, context, CL_MEM_READ_WRITE, BUFFER_SIZE, NULL, &error);
     job_check(error);
     write_buffer(queue, buffer);
-    if (job_request()->times_profiling) {
+    if (times_profiling) {
         cl_command_queue profiled = queue_open(context, device, CL_QUEUE_PROFILING_ENABLE);
         for (int round = 0; round < ROUNDS; round++) {
             time_copies(queue, buffer, false, &answer->plain_command_ns);
@@ -80,7 +73,7 @@ static void work(struct job_answer *answer, cl_device_id device)
     job_check(CALL(clReleaseContext, context));
 }
 
-static void use_device(struct job_answer *answer, cl_platform_id platform, cl_device_id device)
+static void describe(struct job_answer *answer, cl_platform_id platform, cl_device_id device)
 {
     CALL(clGetDeviceInfo, device, CL_DEVICE_NAME, sizeof answer->device, answer->device, NULL);
     answer->timestamp_bits = TIME_BITS;
@@ -93,27 +86,29 @@ static void use_device(struct job_answer *answer, cl_platform_id platform, cl_de
              resolution_ns ? "clGetDeviceAndHostTimer" : "CL_PROFILING_COMMAND_QUEUED");
     CALL(clGetPlatformInfo, platform, CL_PLATFORM_NAME, sizeof answer->platform, answer->platform,
          NULL);
-    work(answer, device);
 }
 
 /* Devices are numbered through all platforms. */
-static void visit_platform(struct job_answer *answer, cl_platform_id platform, int device)
+static void visit_platform(struct job_answer *answer, cl_platform_id platform,
+                           const struct job_request *request)
 {
     cl_uint count = 0;
     if (CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS)
         return;
-    const int index = device - (int)answer->device_count;
+    const int index = request->device - (int)answer->device_count;
     answer->device_count += count;
     if (index < 0 || index >= (int)count)
         return;
     cl_device_id *devices = allocated(calloc(count, sizeof *devices));
     job_check(CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, devices, NULL));
-    use_device(answer, platform, devices[index]);
+    describe(answer, platform, devices[index]);
+    work(answer, devices[index], request->times_profiling);
     free(devices);
 }
 
-void job_opencl(struct job_answer *answer, int device)
+void job_opencl(const struct job_request *request, struct job_answer *answer)
 {
+
     job_open_loader("libOpenCL.so.1");
     cl_uint count = 0;
     const cl_int error = CALL(clGetPlatformIDs, 0, NULL, &count);
@@ -125,10 +120,10 @@ void job_opencl(struct job_answer *answer, int device)
     cl_platform_id *platforms = allocated(calloc(count, sizeof *platforms));
     job_check(CALL(clGetPlatformIDs, count, platforms, NULL));
     for (cl_uint i = 0; i < count; i++)
-        visit_platform(answer, platforms[i], device);
+        visit_platform(answer, platforms[i], request);
     free(platforms);
     if (answer->device_count == 0)
         job_end(JOB_NO_DEVICE, "no platform has a device");
-    if (device >= (int)answer->device_count)
+    if (request->device >= (int)answer->device_count)
         job_end(JOB_FAILED, "the device is gone");
 }

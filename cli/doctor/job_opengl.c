@@ -1,7 +1,9 @@
 /* The OpenGL job: counts EGL's devices, or describes one and clears a surface on it a few times.
  * It needs no display. EGL's handles are all pointers, so its headers are not needed. */
-#include "cli/doctor/job.h"
+#include "cli/doctor/job_opengl.h"
+
 #include "format/relay.h"
+#include "os/command/text.h"
 
 #include <glad/gl.h>
 #include <stdio.h>
@@ -81,7 +83,7 @@ static void describe(struct job_answer *answer, bool is_es)
     GLint bits = 0;
     if (is_es && strstr(string(GL_EXTENSIONS), "GL_EXT_disjoint_timer_query"))
         GL(GetQueryivEXT)(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
-    else if (!is_es && (strverscmp(string(GL_VERSION), "3.3") >= 0 ||
+    else if (!is_es && (os_natural_compare(string(GL_VERSION), "3.3") >= 0 ||
                         strstr(string(GL_EXTENSIONS), "GL_ARB_timer_query")))
         GL(GetQueryiv)(GL_TIMESTAMP, GL_QUERY_COUNTER_BITS, &bits);
     answer->timestamp_bits = (uint32_t)bits;
@@ -101,8 +103,9 @@ static void use_display(struct job_answer *answer, void *display)
     CALL(eglMakeCurrent, display, NULL, NULL, NULL);
 }
 
-void job_opengl(struct job_answer *answer, int device)
+void job_opengl(const struct job_request *request, struct job_answer *answer)
 {
+    const int device = request->device;
     job_open_loader("libEGL.so.1");
     void *devices[MAX_DEVICES];
     int32_t count = 0;

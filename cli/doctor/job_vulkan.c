@@ -1,5 +1,5 @@
 /* The Vulkan job: counts the devices, or describes one and fills a buffer on it a few times. */
-#include "cli/doctor/job.h"
+#include "cli/doctor/job_vulkan.h"
 
 #include "cli/common/base.h"
 
@@ -11,7 +11,7 @@
 
 enum { BUFFER_SIZE = 4096 };
 
-/* Of the two, the one that the engine chooses. */
+/* Names the extension for calibrated timestamps that the engine would choose. */
 static void describe_calibration(struct job_answer *answer, VkPhysicalDevice physical)
 {
     uint32_t count = 0;
@@ -128,8 +128,9 @@ static void use_device(struct job_answer *answer, VkPhysicalDevice physical)
     CALL(vkDestroyDevice, device, NULL);
 }
 
-void job_vulkan(struct job_answer *answer, int device)
+void job_vulkan(const struct job_request *request, struct job_answer *answer)
 {
+    const int device = request->device;
     job_open_loader("libvulkan.so.1");
     const VkInstanceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO};
     VkInstance instance;

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_DOCTOR_RUNNER_H
 #define GPUZONE_CLI_DOCTOR_RUNNER_H
 
-#include "cli/doctor/job.h"
+#include "cli/doctor/job_process.h"
 
 /* The user's own GPUZONE variables never reach a job. */
 enum tracing {
@@ -13,22 +13,18 @@ enum tracing {
 
 struct job_result {
     struct job_answer answer; /* `error` also tells of a crash or a hang */
-    char printed[4096];       /* the end of it, on either descriptor */
+    char printed[4096];       /* the end of its stdout and stderr */
 
     /* What its trace holds. */
     uint64_t gpu_zone_count;
     int64_t error_ns; /* the worst */
     bool is_calibrated;
     char driver[256];
-    char loss[320]; /* the first, to follow "the job"; may be empty */
-};
-
-struct runner {
-    int64_t timeout_ns;
+    char loss[320]; /* the first loss, in words that follow "A traced job"; may be empty */
 };
 
 /* Ends the command, with a message, if no job can be run at all. */
-void runner_run(const struct runner *runner, const struct job_request *request,
-                enum tracing tracing, struct job_result *result);
+void runner_run(const struct job_request *request, int64_t timeout_ns, enum tracing tracing,
+                struct job_result *result);
 
 #endif
