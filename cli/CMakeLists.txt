@@ -3,10 +3,6 @@ pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET yajl)
 pkg_check_modules(PROTOBUF_C REQUIRED IMPORTED_TARGET libprotobuf-c)
 find_program(PROTOC_C protoc-c REQUIRED)
 
-if(NOT TARGET gpuzone_os_command)
-    add_subdirectory(../os/command os)
-endif()
-
 # Outside any folder named cli, so that the linter leaves the generated header alone.
 set(generated ${PROJECT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})

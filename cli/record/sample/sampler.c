@@ -18,7 +18,7 @@
 
 #include <errno.h>
 
-enum { BLOCK_SIZE = BLOCK_BUFFER_SIZE(64 * 1024), MAX_NAMES = 1 << 20 };
+enum { BLOCK_SIZE = BLOCK_BUFFER_SIZE(65536), MAX_NAMES = 1 << 20 };
 _Static_assert(OS_STACK_MAX_DEPTH <= STACK_MAX_DEPTH, "a sample's frames fit its record");
 
 /* What may still be written once the limit is seen: both blocks, and the one that ends the trace.

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "os/command/files.h"
+#include "os/linux/memory_folder.h"
 #include "os/pool_file.h"
 
 #include <dirent.h>
@@ -17,14 +18,12 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define OS_MEMORY_FOLDER "/dev/shm"
-
 const char *os_memory_folder(uint64_t *free_bytes)
 {
     struct statvfs memory;
-    const bool is_known = statvfs(OS_MEMORY_FOLDER, &memory) == 0;
+    const bool is_known = statvfs(MEMORY_FOLDER, &memory) == 0;
     *free_bytes = is_known ? (uint64_t)memory.f_bavail * memory.f_frsize : 0;
-    return OS_MEMORY_FOLDER;
+    return MEMORY_FOLDER;
 }
 
 FILE *os_shared_file_create(const char *path, uint32_t user)
