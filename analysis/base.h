@@ -24,13 +24,17 @@ static inline int64_t saturating_sum(int64_t a, int64_t b)
     return __builtin_add_overflow(a, b, &sum) ? (b < 0 ? INT64_MIN + 1 : INT64_MAX) : sum;
 }
 
-/* As much of `ns` as `part` is of `whole`. */
-static inline int64_t portion_of(int64_t ns, int64_t part, int64_t whole)
-{
-    return part >= whole ? ns : (int64_t)((double)ns * (double)part / (double)whole);
-}
+/* A binary search. Raises the variable `low` to the first index, up to `end`, at which `is_before`
+ * is false. That is an expression of the index `middle`, and true only of a leading run. */
+#define BISECT(low, end, is_before)                                                         \
+    for (uint64_t high = (end), middle; middle = (low) + (high - (low)) / 2, (low) < high;) \
+    (is_before) ? ((low) = middle + 1) : (high = middle)
 
-_Noreturn void temporary_file_failed(const char *folder, int error);
+/* As much of `ns` as `share` is of `whole`. */
+static inline int64_t portion_of(int64_t ns, int64_t share, int64_t whole)
+{
+    return share >= whole ? ns : (int64_t)((double)ns * (double)share / (double)whole);
+}
 
 /* Finds the value, or adds one of `size` bytes, zero but for its entry. */
 static inline void *map_named(struct map *map, uint64_t number, const char *name, size_t size)
@@ -50,6 +54,13 @@ static inline const char *text_keep(struct map *texts, const char *text)
      memmove((array).items + (index) + 1, (array).items + (index),   \
              ((array).count - 1 - (index)) * sizeof *(array).items), \
      (void)((array).items[index] = (item)))
+/* Frees an ARRAY whose items are ARRAYs. */
+#define ARRAY_FREE_NESTED(array)                            \
+    do {                                                    \
+        for (size_t each = 0; each < (array).count; each++) \
+            free((array).items[each].items);                \
+        free((array).items);                                \
+    } while (0)
 #define ARRAY_SORT(array, compare) \
     ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 

@@ -12,7 +12,7 @@ static int compare_zones(const void *left, const void *right)
     int order = row_key_compare(a, b);
     order = order ? order : COMPARE(a->name->rank, b->name->rank);
     order = order ? order : COMPARE(a->record_ns, b->record_ns);
-    return order ? order : strcmp(a->name->entry.name, b->name->entry.name);
+    return order ? order : strcmp(a->name->site->name, b->name->site->name);
 }
 
 void gpu_time_init(struct gpu_time *gpu)
@@ -27,20 +27,25 @@ static struct queue_facts *facts_of(struct gpu_time *gpu, const struct trace_que
     return facts;
 }
 
-static struct gpu_zone_row row_of(struct gpu_time *gpu, const struct trace_gpu_zone *event,
-                                  int64_t ns, int64_t end_ns)
+static const struct gpu_name *name_of(struct gpu_time *gpu, const struct trace_gpu_zone *event)
 {
     const struct trace_queue *queue = event->queue;
     const struct map_entry *kind = map_named(&gpu->kinds, 0, event->kind, sizeof *kind);
     struct gpu_name *name = map_named(&gpu->names, (uint64_t)queue->index << 32 | kind->index,
                                       event->zone.site->name, sizeof *name);
     if (!name->queue)
-        *name = (struct gpu_name){name->entry, queue, event->zone.site, kind->name,
+        *name = (struct gpu_name){name->entry, queue, event->zone.site, event->kind,
                                   rank_of(event->kind)};
-    const struct row_key at = {queue->index, ns, end_ns};
+    return name;
+}
+
+static struct gpu_zone_row row_of(struct gpu_time *gpu, const struct trace_gpu_zone *event)
+{
+    const struct row_key at = {event->queue->index, event->zone.start_ns, event->zone.end_ns};
     return (struct gpu_zone_row){at,
-                                 name,
-                                 .submit = event->submit,
+                                 name_of(gpu, event),
+                                 NULL,
+                                 event->submit,
                                  event->record_ns,
                                  event->submit_ns,
                                  event->error_ns,
@@ -52,7 +57,7 @@ void gpu_time_add_zone(struct gpu_time *gpu, const struct trace_gpu_zone *event,
 {
     const struct trace_zone *zone = &event->zone;
     const uint32_t queue = event->queue->index;
-    struct gpu_zone_row row = row_of(gpu, event, zone->start_ns, zone->end_ns);
+    struct gpu_zone_row row = row_of(gpu, event);
     row.self_ns = self_ns;
     row_store_add(&gpu->zones, &row);
     struct queue_facts *facts = facts_of(gpu, event->queue);
@@ -74,7 +79,8 @@ void gpu_time_add_zone(struct gpu_time *gpu, const struct trace_gpu_zone *event,
 void gpu_time_add_unfinished(struct gpu_time *gpu, const struct trace_gpu_zone *event)
 {
     facts_of(gpu, event->queue);
-    const struct gpu_zone_row row = row_of(gpu, event, event->submit_ns, event->submit_ns);
+    struct gpu_zone_row row = row_of(gpu, event);
+    row.at.ns = row.at.end_ns = event->submit_ns;
     row_store_add(&gpu->unfinished, &row);
 }
 
@@ -301,18 +307,6 @@ void queue_add_submitted_time(struct gpu_time *gpu, uint32_t queue, int64_t from
                                      from_ns, to_ns)))
         if (work.queue == queue)
             time_set_add(busy, work.start_ns, work.end_ns);
-}
-
-struct submitted_work queue_submitted_work(struct gpu_time *gpu, uint32_t queue, int64_t from_ns,
-                                           int64_t to_ns, int64_t within_from_ns,
-                                           int64_t within_to_ns)
-{
-    struct time_set busy = {0};
-    queue_add_submitted_time(gpu, queue, from_ns, to_ns, &busy);
-    const struct submitted_work work = {time_set_total(&busy),
-                                        time_set_within(&busy, within_from_ns, within_to_ns)};
-    free(busy.items);
-    return work;
 }
 
 const struct queue_facts *process_unfinished_queue(const struct gpu_time *gpu,

@@ -3,9 +3,9 @@
 #ifndef GPUZONE_ANALYSIS_GPU_TIME_H
 #define GPUZONE_ANALYSIS_GPU_TIME_H
 
+#include "analysis/containers/distribution.h"
 #include "analysis/containers/row_store.h"
 #include "analysis/containers/time_set.h"
-#include "analysis/distribution.h"
 #include "analysis/ranks.h"
 #include "trace/events.h"
 
@@ -111,13 +111,6 @@ int64_t queue_chosen_busy_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_
 /* Adds when the queue ran the work that was submitted between two moments. */
 void queue_add_submitted_time(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns,
                               struct time_set *busy);
-/* How long the queue ran that same work: in all, and within a stretch of time. */
-struct submitted_work {
-    int64_t total_ns, within_ns;
-};
-struct submitted_work queue_submitted_work(struct gpu_time *gpu, uint32_t queue, int64_t from_ns,
-                                           int64_t to_ns, int64_t within_from_ns,
-                                           int64_t within_to_ns);
 /* Adds the delay from each submit to its first chosen zone: for a queue with no submit zones. */
 void queue_add_first_delays(struct gpu_time *gpu, uint32_t queue, struct distribution *delays);
 

@@ -72,7 +72,7 @@ static void print_frames(struct printout *printout, struct model *model, const c
 {
     struct frame_printer printer = {.printout = printout};
     if (printout->form == PRINTOUT_JSON) {
-        printout_begin_json(printout, &printer.json);
+        printout_begin_json(&printout->output, &printer.json);
         json_begin_array(&printer.json, "frames");
     } else if (printout->form == PRINTOUT_CSV) {
         table_print_csv(&printout->output, &TABLE("frames", NULL, columns, printer.page.items, 0),

@@ -234,8 +234,7 @@ static void count_new_gpu_work(const struct measurements *all, struct zone_chang
 
 static int compare_zones(const void *first, const void *second)
 {
-    const struct zone_change *a = first;
-    const struct zone_change *b = second;
+    const struct zone_change *a = first, *b = second;
     int order = COMPARE(a->outcome, b->outcome);
     order = order ? order : COMPARE(round(fabs(b->run_change_ns)), round(fabs(a->run_change_ns)));
     order = order ? order : strcmp(a->path, b->path);
@@ -261,12 +260,10 @@ struct comparison comparison_make(struct measurements *all)
         if (!all->zones.items[i].is_row)
             continue;
         struct zone_change *row = &changes[result.zone_count++];
-        char *path = zone_path(zone);
         *row = changes[i];
         row->kind = text_keep(&result.texts, zone->kind);
         row->name = text_keep(&result.texts, zone->name);
-        row->path = text_keep(&result.texts, path);
-        free(path);
+        row->path = text_keep(&result.texts, zone->path);
         result.counts[row->outcome]++;
         result.compared_count += !is_one_sided(row);
     }

@@ -48,15 +48,9 @@ void counted_frames_free(struct counted_frames *frames)
 /* The block of frames that holds the time; the first block, for a time before them all. */
 static size_t block_at(const struct counted_frames *frames, int64_t ns)
 {
-    size_t low = 0;
-    for (size_t high = frames->lengths.blocks.count; high - low > 1;) {
-        const size_t middle = (low + high) / 2;
-        if (frames->starts_ns[middle] <= ns)
-            low = middle;
-        else
-            high = middle;
-    }
-    return low;
+    uint64_t next = 1;
+    BISECT(next, frames->lengths.blocks.count, frames->starts_ns[middle] <= ns);
+    return (size_t)next - 1;
 }
 
 /* Calls come roughly in order, so the search is from the end. */

@@ -16,8 +16,8 @@ struct open_matched_zone {
     int64_t waited_ns;        /* within a CPU zone, so far */
 };
 
-/* Of a thread or a track: the outermost open zones, as far as they have been looked up. Of a queue:
- * those that the next zone may lie in. */
+/* A thread's or a track's stack has the outermost open zones, as far as they have been looked up. A
+ * queue's has those that its next zone may lie in. */
 typedef ARRAY(struct open_matched_zone) zone_stack;
 
 struct thread_costs {
@@ -42,7 +42,10 @@ struct queue_costs {
     int64_t counted_to_ns;
 };
 
-enum site_name { NAME_UNSEEN, NAME_OF_WORK, NAME_OF_WAIT };
+struct site_match {
+    enum { NAME_UNSEEN, NAME_OF_WORK, NAME_OF_WAIT } name;
+    struct matched_zone *zone; /* what its last CPU zone was matched to, which spares a search */
+};
 
 struct run_reading {
     struct gpu_time gpu;
@@ -53,7 +56,7 @@ struct run_reading {
     ARRAY(struct thread_costs) threads;
     ARRAY(zone_stack) tracks;
     ARRAY(struct queue_costs) queues;
-    ARRAY(enum site_name) sites;
+    ARRAY(struct site_match) sites;
     struct row_store gpu_calls;
 };
 
@@ -70,6 +73,7 @@ static struct matched_zone *zone_get(struct run_reading *run, const struct match
         zone->depth = parent ? parent->depth + 1 : 0;
         zone->kind = known->name;
         zone->name = zone->entry.name;
+        zone->path = parent ? text_format("%s > %s", parent->path, name) : text_format("%s", name);
     }
     return zone;
 }
@@ -85,13 +89,18 @@ static struct matched_zone *zone_with_role(struct run_reading *run, enum zone_ro
 /* Whether the zone is an API's wait, or one that the program has named like a wait. */
 static bool is_wait(struct run_reading *run, const struct trace_zone *zone)
 {
-    enum site_name *known = ARRAY_AT(run->sites, zone->site->index);
-    if (*known == NAME_UNSEEN)
-        *known = is_named_as_wait(zone->site->name) ? NAME_OF_WAIT : NAME_OF_WORK;
+    struct site_match *site = ARRAY_AT(run->sites, zone->site->index);
+    if (site->name == NAME_UNSEEN)
+        site->name = is_named_as_wait(zone->site->name) ? NAME_OF_WAIT : NAME_OF_WORK;
     const enum activity activity = activity_of_zone(&run->activities, zone);
     return activity == ACTIVITY_WORK
-               ? *known == NAME_OF_WAIT
+               ? site->name == NAME_OF_WAIT
                : activity == ACTIVITY_FIRST_DRAW || activity_waits_for_device(activity);
+}
+
+static struct matched_zone *innermost(const zone_stack *open)
+{
+    return open->count ? open->items[open->count - 1].zone : NULL;
 }
 
 static const struct matched_zone *parent_of(struct run_reading *run, zone_stack *open,
@@ -103,15 +112,13 @@ static const struct matched_zone *parent_of(struct run_reading *run, zone_stack 
          above = above->parent)
         if (--depth < MOST_DEPTH)
             names[depth] = above->zone.site->name;
-    for (;;) {
-        struct open_matched_zone inner = {.zone = open->count ? open->items[open->count - 1].zone
-                                                              : NULL};
-        if (open->count == event->depth || open->count < depth)
-            return inner.zone;
+    while (open->count != event->depth && open->count >= depth) {
+        struct open_matched_zone inner = {.zone = innermost(open)};
         if (open->count < MOST_DEPTH)
             inner.zone = zone_get(run, inner.zone, kind, names[open->count]);
         ARRAY_APPEND(*open, inner);
     }
+    return innermost(open);
 }
 
 /* A wait grows when other work gets faster, so it is no cost of the zones around it. */
@@ -141,7 +148,10 @@ static void close_cpu_zone(struct run_reading *run, const struct trace_cpu_zone 
         thread->waited_ns = saturating_sum(thread->waited_ns, ns - waited_ns);
     if (!is_kept || event->unfinished)
         return;
-    struct matched_zone *zone = zone_get(run, parent, kind, event->zone.site->name);
+    struct site_match *site = &run->sites.items[event->zone.site->index];
+    if (!site->zone || site->zone->parent != parent || strcmp(site->zone->kind, kind) != 0)
+        site->zone = zone_get(run, parent, kind, event->zone.site->name);
+    struct matched_zone *zone = site->zone;
     if (waits)
         zone->role = ROLE_WAIT;
     zone->thread = event->track ? 0 : event->thread->index + 1;
@@ -171,8 +181,7 @@ static bool take_thread(void *context, const struct trace_thread *thread)
 static struct thread_use use_of(struct run_reading *run, const struct thread_costs *thread)
 {
     const struct counted_frames *frames = &run->tree->frames;
-    double sleep_ns = 0;
-    double clocked_ns = 0;
+    double sleep_ns = 0, clocked_ns = 0;
     struct clock_row row;
     for (EACH_ROW(row, rows_of(&run->clocks.rows, thread->key))) {
         const int64_t ns = row.at.end_ns - row.at.ns;
@@ -205,13 +214,11 @@ static struct matched_zone *match_gpu_zone(struct run_reading *run, zone_stack *
         return zone_get(run, NULL, event->kind, name);
     while (open->count && !lies_in(event, &open->items[open->count - 1]))
         open->count--;
-    const struct matched_zone *parent = open->count ? open->items[open->count - 1].zone : NULL;
-    const struct open_matched_zone matched = {.zone = zone_get(run, parent, event->kind, name),
-                                              .start_ns = event->zone.start_ns,
-                                              .end_ns = event->zone.end_ns};
+    struct matched_zone *zone = zone_get(run, innermost(open), event->kind, name);
     if (rank != RANK_LEAF)
-        ARRAY_APPEND(*open, matched);
-    return matched.zone;
+        ARRAY_APPEND(
+            *open, ((struct open_matched_zone){zone, event->zone.start_ns, event->zone.end_ns, 0}));
+    return zone;
 }
 
 /* Each zone in turn brings its queue the busy time up to its own end, so none counts twice. */
@@ -259,7 +266,7 @@ static void add_gpu_zone(struct run_reading *run, const struct trace_gpu_zone *e
                            (gpu.at.ns < selection->to_ns && gpu.at.end_ns > selection->from_ns);
     if (is_kept || (gpu.counts_for_queue && selection_has_name(selection, event->zone.name)))
         gpu.zone = zone;
-    /* Of the queues that run it, the first by name, so that the order of events does not matter. */
+    /* A zone's queue is the first by name that runs it, whatever the order of events. */
     if (gpu.zone && (!zone->queue || strcmp(queue->zone->name, zone->queue->name) < 0))
         zone->queue = queue->zone;
     gpu_time_add_zone(&run->gpu, event, NULL);
@@ -370,10 +377,8 @@ static void run_free(struct run_reading *run)
         free(run->queues.items[i].open.items);
     for (size_t i = 0; i < run->threads.count; i++)
         free(run->threads.items[i].open.items);
-    for (size_t i = 0; i < run->tracks.count; i++)
-        free(run->tracks.items[i].items);
     free(run->threads.items);
-    free(run->tracks.items);
+    ARRAY_FREE_NESTED(run->tracks);
     free(run->queues.items);
     free(run->sites.items);
     free(run);
@@ -414,16 +419,8 @@ void run_reading_end(struct run_reading *run, int64_t start_ns, int64_t end_ns)
 void zone_tree_free(struct zone_tree *tree)
 {
     forget_run(tree);
+    for (MAP_EACH(matched_zone, zone, &tree->zones))
+        free(zone->path);
     map_clear(&tree->zones);
     map_clear(&tree->kinds);
-}
-
-char *zone_path(const struct matched_zone *zone)
-{
-    if (!zone->parent)
-        return text_format("%s", zone->name);
-    char *above = zone_path(zone->parent);
-    char *path = text_format("%s > %s", above, zone->name);
-    free(above);
-    return path;
 }

@@ -26,6 +26,7 @@ struct matched_zone {
     unsigned depth;
     const char *kind;
     const char *name;
+    char *path; /* "frame > draw" */
     enum zone_role role;
     const struct matched_zone *queue; /* of a GPU zone: the first by name of those that ran it */
 
@@ -52,8 +53,5 @@ struct run_reading *run_reading_begin(struct zone_tree *tree, const struct selec
 extern const struct trace_visitor run_reading_visitor, run_reading_dropped_visitor;
 void run_reading_end(struct run_reading *run, int64_t start_ns, int64_t end_ns);
 void zone_tree_free(struct zone_tree *tree);
-
-/* "frame > draw". The caller frees it. */
-char *zone_path(const struct matched_zone *zone);
 
 #endif

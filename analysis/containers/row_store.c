@@ -9,8 +9,7 @@ enum { BLOCK_ROWS = 64, RUN_BLOCKS = 128, RUN_ROWS = BLOCK_ROWS * RUN_BLOCKS };
 
 int row_key_compare(const void *left, const void *right)
 {
-    const struct row_key *a = left;
-    const struct row_key *b = right;
+    const struct row_key *a = left, *b = right;
     int order = COMPARE(a->group, b->group);
     order = order ? order : COMPARE(a->ns, b->ns);
     return order ? order : COMPARE(b->end_ns, a->end_ns);
@@ -169,25 +168,13 @@ struct row_cursor rows_all(struct row_store *store)
 struct row_cursor rows_between(struct row_store *store, uint64_t group, int64_t from_ns,
                                int64_t to_ns)
 {
-    uint64_t low = 0, high = store->count;
-    /* The starts of the blocks narrow it to one, with no reading. */
-    for (size_t first = 0, end = store->block_starts.count; first < end;) {
-        const size_t middle = first + (end - first) / 2;
-        if (lies_before(&store->block_starts.items[middle], group, from_ns)) {
-            low = (uint64_t)middle * BLOCK_ROWS;
-            first = middle + 1;
-        } else {
-            high = (uint64_t)middle * BLOCK_ROWS;
-            end = middle;
-        }
-    }
-    while (low < high) {
-        const uint64_t middle = low + (high - low) / 2;
-        if (lies_before(row_at(store, middle), group, from_ns))
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    /* The starts of the blocks narrow the search to one block, with no reading. */
+    const size_t block_count = store->block_starts.count;
+    uint64_t block = 0;
+    BISECT(block, block_count, lies_before(&store->block_starts.items[middle], group, from_ns));
+    uint64_t low = block ? (block - 1) * BLOCK_ROWS : 0;
+    BISECT(low, block < block_count ? block * BLOCK_ROWS : store->count,
+           lies_before(row_at(store, middle), group, from_ns));
     return (struct row_cursor){store, low, group, to_ns};
 }
 
@@ -226,25 +213,22 @@ bool row_previous(struct row_cursor *cursor, void *row)
     return has_row;
 }
 
-static void unite(struct row_store *store, struct row_key *open, struct row_key key)
-{
-    if (key.group == open->group && key.ns <= open->end_ns && open->ns < open->end_ns) {
-        open->end_ns = most_of(open->end_ns, key.end_ns);
-        return;
-    }
-    if (open->ns < open->end_ns)
-        row_store_add(store, open);
-    *open = key;
-}
-
 void row_store_unite(struct row_store *store)
 {
     struct row_store united = {0};
     struct row_key open = {0}, key;
     row_store_sort(store);
-    for (EACH_ROW(key, rows_all(store)))
-        unite(&united, &open, key);
-    unite(&united, &open, (struct row_key){ANY_GROUP, 0, 0});
+    for (EACH_ROW(key, rows_all(store))) {
+        if (key.group == open.group && key.ns <= open.end_ns && open.ns < open.end_ns) {
+            open.end_ns = most_of(open.end_ns, key.end_ns);
+            continue;
+        }
+        if (open.ns < open.end_ns)
+            row_store_add(&united, &open);
+        open = key;
+    }
+    if (open.ns < open.end_ns)
+        row_store_add(&united, &open);
     row_store_sort(&united);
     row_store_free(store);
     *store = united;

@@ -54,6 +54,12 @@ struct row_cursor rows_between(struct row_store *store, uint64_t group, int64_t 
 struct row_cursor rows_across(struct row_store *store, uint64_t group, int64_t from_ns,
                               int64_t to_ns);
 
+/* rows_across() for a key's group and time. */
+static inline struct row_cursor rows_during(struct row_store *store, struct row_key key)
+{
+    return rows_across(store, key.group, key.ns, key.end_ns);
+}
+
 static inline struct row_cursor rows_of(struct row_store *store, uint64_t group)
 {
     return rows_between(store, group, INT64_MIN, INT64_MAX);

@@ -1,24 +1,17 @@
 /* A set of moments in bounded memory. */
 #include "analysis/containers/time_set.h"
 
-#include "analysis/distribution.h"
+#include "analysis/containers/distribution.h"
 
 enum { MOST_RANGES = 1 << 16 };
 
 static size_t first_reaching(const struct time_set *set, int64_t ns)
 {
-    size_t low = 0;
-    size_t high = set->count;
-    if (high && set->items[high - 1].end_ns < ns)
-        return high;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (set->items[middle].end_ns < ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (set->count && set->items[set->count - 1].end_ns < ns)
+        return set->count;
+    uint64_t first = 0;
+    BISECT(first, set->count, set->items[middle].end_ns < ns);
+    return (size_t)first;
 }
 
 static int64_t shared_length(struct time_set_range range, int64_t start_ns, int64_t end_ns)

@@ -13,7 +13,7 @@
 
 /* clang-format off */
 CALLBACK(thread, trace_thread, event->process, thread_time_add_thread(&model->cpu, event))
-CALLBACK(fiber_run, trace_fiber_run, event->thread->process, thread_time_add_fiber_run(&model->cpu, event))
+CALLBACK(fiber_run, trace_fiber_run, event->thread->process, thread_time_add_traced(&model->cpu, event->thread, event->start_ns, event->end_ns))
 CALLBACK(instant, trace_cpu_zone, event->thread->process, thread_time_add_instant(&model->cpu, event))
 CALLBACK(lock_wait, trace_lock_wait, event->use.thread->process, thread_time_add_lock_wait(&model->cpu, event))
 CALLBACK(thread_time, trace_thread_time, event->thread->process, thread_time_add_reading(&model->cpu, event))

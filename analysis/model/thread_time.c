@@ -38,7 +38,7 @@ static bool end_streak(struct thread_time *time, const struct zone_streak *strea
     return pauses;
 }
 
-static void add_traced_time(struct thread_time *time, const struct trace_thread *thread,
+void thread_time_add_traced(struct thread_time *time, const struct trace_thread *thread,
                             int64_t start_ns, int64_t end_ns)
 {
     if (thread->fiber)
@@ -72,7 +72,7 @@ void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone 
     const char *name = zone->site->name;
     enum activity activity = activity_of_zone(&time->activities, zone);
     if (cpu->depth == 0)
-        add_traced_time(time, cpu->thread, zone->start_ns, zone->end_ns);
+        thread_time_add_traced(time, cpu->thread, zone->start_ns, zone->end_ns);
     if (cpu->suspended_ns)
         return;
     /* A call that never returned has no arguments, and did block. */
@@ -86,11 +86,6 @@ void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone 
         add_call(time,
                  (struct call_row){at, .name = name, api_of_call(name), activity, !cpu->unfinished},
                  &zone->flows);
-}
-
-void thread_time_add_fiber_run(struct thread_time *time, const struct trace_fiber_run *run)
-{
-    add_traced_time(time, run->thread, run->start_ns, run->end_ns);
 }
 
 /* A loop that polls a fence leaves one instant, at its end. The loop counts as a wait. */
@@ -156,7 +151,7 @@ static enum activity activity_by_clock(struct thread_time *time, const struct ca
         return ACTIVITY_SUBMIT;
     int64_t slept_ns = 0;
     struct clock_row clock;
-    for (EACH_ROW(clock, rows_across(&time->clocks.rows, at.group, at.ns, at.end_ns))) {
+    for (EACH_ROW(clock, rows_during(&time->clocks.rows, at))) {
         const int64_t outside_ns =
             clock.at.end_ns - clock.at.ns - row_overlap_ns(clock.at, at.ns, at.end_ns);
         slept_ns += most_of(0, clock.sleep_ns - outside_ns);
@@ -254,15 +249,10 @@ struct thread_facts *thread_facts_of(const struct thread_time *time, thread_key 
 
 size_t thread_first_of_process(const struct thread_time *time, uint32_t process)
 {
-    size_t low = 0;
-    for (size_t high = time->threads.count; low < high;) {
-        const size_t middle = low + (high - low) / 2;
-        if (thread_key_process(time->threads.items[middle].key) < process)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    uint64_t first = 0;
+    BISECT(first, time->threads.count,
+           thread_key_process(time->threads.items[middle].key) < process);
+    return (size_t)first;
 }
 
 int64_t thread_free_ns(struct thread_time *time, thread_key thread, int64_t from_ns, int64_t to_ns)

@@ -81,7 +81,9 @@ static inline bool thread_time_absorbs(struct thread_time *time, const struct tr
 
 void thread_time_add_thread(struct thread_time *time, const struct trace_thread *thread);
 void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone *cpu);
-void thread_time_add_fiber_run(struct thread_time *time, const struct trace_fiber_run *run);
+/* For time that counts as being in a zone, such as a fiber's run. */
+void thread_time_add_traced(struct thread_time *time, const struct trace_thread *thread,
+                            int64_t start_ns, int64_t end_ns);
 void thread_time_add_instant(struct thread_time *time, const struct trace_cpu_zone *instant);
 void thread_time_add_lock_wait(struct thread_time *time, const struct trace_lock_wait *wait);
 void thread_time_add_reading(struct thread_time *time, const struct trace_thread_time *reading);

@@ -27,15 +27,12 @@ static int64_t length_of(const struct trace_zone *zone)
     return zone->end_ns - zone->start_ns;
 }
 
-static inline void tally_cpu_zone(struct tally *tally, struct zone_tally *zone,
-                                  struct nesting *nesting, const struct trace_cpu_zone *cpu)
+static inline void add_to_zone(struct zone_tally *zone, zone_nesting *nesting,
+                               const struct trace_cpu_zone *cpu)
 {
-    const int64_t ns = length_of(&cpu->zone);
-    zone->row.self_ns = saturating_sum(zone->row.self_ns, nesting_take(nesting, cpu, ns));
+    zone->row.self_ns = saturating_sum(zone->row.self_ns, nesting_self_time(nesting, cpu));
     zone->row.unfinished_count += cpu->unfinished;
-    distribution_add(&zone->time, ns);
-    if (!thread_time_absorbs(&tally->model.cpu, cpu))
-        model_visitor.cpu_zone(tally, cpu);
+    distribution_add(&zone->time, length_of(&cpu->zone));
 }
 
 static __attribute__((noinline)) bool add_cpu_zone_slowly(struct tally *tally,
@@ -45,10 +42,8 @@ static __attribute__((noinline)) bool add_cpu_zone_slowly(struct tally *tally,
     struct zone_tally *zone =
         zone_named(&tally->cpu_zones, process->index, cpu->zone.site->name, process);
     *ARRAY_AT(tally->sites, cpu->zone.site->index) = (struct site_memo){process, zone};
-    struct nesting *nesting = ARRAY_AT(tally->threads, cpu->thread->index);
-    nesting_make_room(nesting);
-    tally_cpu_zone(tally, zone, nesting, cpu);
-    return true;
+    add_to_zone(zone, nesting_with_room(ARRAY_AT(tally->threads, cpu->thread->index)), cpu);
+    return model_visitor.cpu_zone(tally, cpu);
 }
 
 /* Most of a large trace passes through here, so all that may allocate is elsewhere. */
@@ -59,24 +54,18 @@ static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     if (site >= tally->sites.count || thread >= tally->threads.count)
         return add_cpu_zone_slowly(tally, cpu);
     const struct site_memo *memo = &tally->sites.items[site];
-    struct nesting *nesting = &tally->threads.items[thread];
+    zone_nesting *nesting = &tally->threads.items[thread];
     if (memo->process != cpu->thread->process || nesting->count == nesting->capacity)
         return add_cpu_zone_slowly(tally, cpu);
-    tally_cpu_zone(tally, memo->zone, nesting, cpu);
-    return true;
+    add_to_zone(memo->zone, nesting, cpu);
+    return thread_time_absorbs(&tally->model.cpu, cpu) || model_visitor.cpu_zone(tally, cpu);
 }
 
 static bool skip_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
 {
     struct tally *tally = context;
-    nesting_self_time(ARRAY_AT(tally->threads, cpu->thread->index), cpu, length_of(&cpu->zone));
+    nesting_self_time(nesting_with_room(ARRAY_AT(tally->threads, cpu->thread->index)), cpu);
     return model_visitor.cpu_zone(context, cpu);
-}
-
-static int64_t self_time_on_track(struct tally *tally, const struct trace_cpu_zone *slice)
-{
-    return nesting_self_time(ARRAY_AT(tally->tracks, slice->track->index), slice,
-                             length_of(&slice->zone));
 }
 
 static bool add_slice(void *context, const struct trace_cpu_zone *slice)
@@ -85,15 +74,14 @@ static bool add_slice(void *context, const struct trace_cpu_zone *slice)
     const struct trace_process *process = slice->thread->process;
     struct zone_tally *zone =
         zone_named(&tally->slices, process->index, slice->zone.site->name, process);
-    distribution_add(&zone->time, length_of(&slice->zone));
-    zone->row.self_ns = saturating_sum(zone->row.self_ns, self_time_on_track(tally, slice));
-    zone->row.unfinished_count += slice->unfinished;
+    add_to_zone(zone, nesting_with_room(ARRAY_AT(tally->tracks, slice->track->index)), slice);
     return true;
 }
 
 static bool skip_slice(void *context, const struct trace_cpu_zone *slice)
 {
-    self_time_on_track(context, slice);
+    struct tally *tally = context;
+    nesting_self_time(nesting_with_room(ARRAY_AT(tally->tracks, slice->track->index)), slice);
     return true;
 }
 
@@ -104,7 +92,8 @@ static const char *size_of(struct tally *tally, const struct trace_zone *zone)
     size_t used = 0;
     for (size_t i = 0, count = 0; i < zone->argument_count && count < 3; i++) {
         const struct trace_argument *argument = &zone->arguments[i];
-        if (os_pattern_matches(
+        if ((argument->type == TRACE_UINT || argument->type == TRACE_INT) &&
+            os_pattern_matches(
                 "@(groupCount[XYZ]|num_groups_[xyz]|global_[xyz]|width|height|depth)",
                 argument->key, OS_PATTERN_GROUPS))
             used += (size_t)snprintf(text + used, sizeof text - used, "%s%" PRIu64,

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_ANALYSIS_STATS_TALLY_H
 #define GPUZONE_ANALYSIS_STATS_TALLY_H
 
-#include "analysis/nesting.h"
+#include "analysis/stats/nesting.h"
 #include "analysis/stats/stats.h"
 #include "trace/event_kinds.h"
 
@@ -52,7 +52,7 @@ struct tally {
     uint64_t events[TRACE_EVENT_COUNT];
     struct map cpu_zones, gpu_zones, slices, functions, kinds;
     ARRAY(struct site_memo) sites;
-    ARRAY(struct nesting) threads, tracks;
+    ARRAY(zone_nesting) threads, tracks;
     ARRAY(struct queue_tally) queues;
     ARRAY(struct lock_tally) locks;
     ARRAY(struct pool_stats) pools;

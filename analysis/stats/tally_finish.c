@@ -30,8 +30,7 @@ static int compare_gpu_columns(const struct zone_stats *a, const struct zone_sta
 #define DEFINE_COMPARE(name_, type, weight, last_order)             \
     static int compare_##name_(const void *left, const void *right) \
     {                                                               \
-        const struct type *a = left;                                \
-        const struct type *b = right;                               \
+        const struct type *a = left, *b = right;                    \
         int order = COMPARE(b->weight, a->weight);                  \
         order = order ? order : strcmp(a->name, b->name);           \
         order = order ? order : COMPARE(a->pid, b->pid);            \
@@ -55,11 +54,11 @@ static uint64_t frame_count_of(const struct model *model, const struct selection
     uint64_t most = 0, count = 0;
     for (size_t i = 0; i < model->frames.series.count; i++) {
         const struct series_facts *series = &model->frames.series.items[i];
-        const uint64_t claim = series->process && series->process->pid == pid
+        const uint64_t score = series->process && series->process->pid == pid
                                    ? selection_series_claim(selection, series->name, series->count)
                                    : 0;
-        count = claim > most ? series->count : count;
-        most = claim > most ? claim : most;
+        count = score > most ? series->count : count;
+        most = score > most ? score : most;
     }
     return count;
 }
@@ -96,7 +95,7 @@ static void list_series(struct model *model, const struct series_facts *series, 
     const size_t first = stats->causes.count;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (summary.causes[cause].sums.count)
-            ARRAY_APPEND(stats->causes, ((struct cause_stats){cause_key(cause), row.name, row.pid,
+            ARRAY_APPEND(stats->causes, ((struct cause_stats){cause_keys[cause], row.name, row.pid,
                                                               summary.causes[cause].sums}));
     qsort(stats->causes.items + first, stats->causes.count - first, sizeof(struct cause_stats),
           compare_causes);
@@ -200,13 +199,6 @@ static void list_events(const struct tally *tally, struct stats *stats)
                          ((struct event_count){trace_event_names[i], tally->events[i]}));
 }
 
-static void free_nestings(struct nesting *nestings, size_t count)
-{
-    for (size_t i = 0; i < count; i++)
-        free(nestings[i].items);
-    free(nestings);
-}
-
 void tally_finish(struct tally *tally)
 {
     struct stats *stats = tally->stats;
@@ -227,8 +219,8 @@ void tally_finish(struct tally *tally)
     list_events(tally, stats);
     ARRAY_SORT(stats->losses, compare_losses);
 
-    free_nestings(tally->threads.items, tally->threads.count);
-    free_nestings(tally->tracks.items, tally->tracks.count);
+    ARRAY_FREE_NESTED(tally->threads);
+    ARRAY_FREE_NESTED(tally->tracks);
     free(tally->sites.items);
     map_clear(&tally->kinds);
     model_free(&tally->model);

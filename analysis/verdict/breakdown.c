@@ -45,6 +45,11 @@ struct breakdown_sum {
     bool awaits_thread;
 };
 
+static struct row_key key_of(const struct thread_window *window)
+{
+    return (struct row_key){window->thread, window->start_ns, window->end_ns};
+}
+
 const struct queue_facts *window_unfinished_queue(const struct model *model,
                                                   const struct thread_window *window)
 {
@@ -75,13 +80,12 @@ static bool has_long_been_stuck(const struct queue_facts *facts)
 static bool process_was_idle(struct model *model, const struct call_row *call)
 {
     int64_t known_ns = 0, cpu_ns = 0;
-    struct sleep_row stretch;
-    for (EACH_ROW(stretch,
-                  rows_across(&model->sleeps, call->at.group, call->at.ns, call->at.end_ns))) {
-        if (!stretch.is_clocked || stretch.others_cpu_ns < 0)
+    struct sleep_row row;
+    for (EACH_ROW(row, rows_during(&model->sleeps, call->at))) {
+        if (!row.is_clocked || row.others_cpu_ns < 0)
             continue;
-        known_ns += row_overlap_ns(stretch.at, call->at.ns, call->at.end_ns);
-        cpu_ns = saturating_sum(cpu_ns, saturating_sum(stretch.cpu_ns, stretch.others_cpu_ns));
+        known_ns += row_overlap_ns(row.at, call->at.ns, call->at.end_ns);
+        cpu_ns = saturating_sum(cpu_ns, saturating_sum(row.cpu_ns, row.others_cpu_ns));
     }
     return known_ns > (call->at.end_ns - call->at.ns) / 2 && cpu_ns < known_ns / 6;
 }
@@ -147,8 +151,7 @@ static int64_t add_calls(struct breakdown_sum *sum)
     const struct thread_window *window = sum->window;
     int64_t free_ns = window->end_ns - window->start_ns, own_compile_ns = 0;
     struct call_row call;
-    for (EACH_ROW(call, rows_across(&sum->model->cpu.calls, window->thread, window->start_ns,
-                                    window->end_ns))) {
+    for (EACH_ROW(call, rows_during(&sum->model->cpu.calls, key_of(window)))) {
         const int64_t from_ns = most_of(call.at.ns, window->start_ns);
         const int64_t to_ns = least_of(call.at.end_ns, window->end_ns);
         /* A submit may not return until its work has run, which is no overlap. */
@@ -176,19 +179,18 @@ static struct sleep_row sleep_within(struct model *model, const struct thread_wi
 {
     if (whole.at.ns >= window->start_ns && whole.at.end_ns <= window->end_ns)
         return whole;
-    struct sleep_row stretch = whole;
-    stretch.at.ns = most_of(stretch.at.ns, window->start_ns);
-    stretch.at.end_ns = least_of(stretch.at.end_ns, window->end_ns);
-    stretch.free_ns = thread_free_ns(&model->cpu, window->thread, stretch.at.ns, stretch.at.end_ns);
-    stretch.preempted_ns = portion_of(whole.preempted_ns, stretch.free_ns, whole.free_ns);
-    const int64_t all_bare_ns = whole.untraced_ns,
-                  bare_ns = thread_untraced_ns(&model->cpu, stretch.at);
-    const int64_t bare_sleep_ns = least_of(whole.sleep_ns, all_bare_ns);
-    stretch.sleep_ns =
-        portion_of(bare_sleep_ns, bare_ns, all_bare_ns) +
-        portion_of(whole.sleep_ns - bare_sleep_ns, most_of(0, stretch.free_ns - bare_ns),
-                   whole.free_ns - all_bare_ns);
-    return stretch;
+    struct sleep_row row = whole;
+    row.at.ns = most_of(row.at.ns, window->start_ns);
+    row.at.end_ns = least_of(row.at.end_ns, window->end_ns);
+    row.free_ns = thread_free_ns(&model->cpu, window->thread, row.at.ns, row.at.end_ns);
+    row.preempted_ns = portion_of(whole.preempted_ns, row.free_ns, whole.free_ns);
+    const int64_t untraced_ns = thread_untraced_ns(&model->cpu, row.at);
+    const int64_t untraced_sleep_ns = least_of(whole.sleep_ns, whole.untraced_ns);
+    row.sleep_ns =
+        portion_of(untraced_sleep_ns, untraced_ns, whole.untraced_ns) +
+        portion_of(whole.sleep_ns - untraced_sleep_ns, most_of(0, row.free_ns - untraced_ns),
+                   whole.free_ns - whole.untraced_ns);
+    return row;
 }
 
 /* Returns the free time for which the CPU time is known. */
@@ -197,23 +199,20 @@ static int64_t add_sleeps(struct breakdown_sum *sum)
     const struct thread_window *window = sum->window;
     int64_t clocked_ns = 0;
     struct sleep_row whole;
-    for (EACH_ROW(whole, rows_across(&sum->model->sleeps, window->thread, window->start_ns,
-                                     window->end_ns))) {
-        const struct sleep_row stretch = sleep_within(sum->model, window, whole);
-        sum->awaits_thread |= sleep_awaits_thread(&stretch);
-        clocked_ns += stretch.is_clocked ? stretch.free_ns : 0;
-        sum->ns[USE_PREEMPTED] += stretch.preempted_ns;
-        if (!stretch.sleep_ns)
+    for (EACH_ROW(whole, rows_during(&sum->model->sleeps, key_of(window)))) {
+        const struct sleep_row row = sleep_within(sum->model, window, whole);
+        sum->awaits_thread |= sleep_awaits_thread(&row);
+        clocked_ns += row.is_clocked ? row.free_ns : 0;
+        sum->ns[USE_PREEMPTED] += row.preempted_ns;
+        if (!row.sleep_ns)
             continue;
-        sum->ns[USE_SLEEP] += stretch.sleep_ns;
-        sum->ns[USE_DOUBTFUL] += stretch.awaits == MAY_AWAIT_THREAD ? stretch.sleep_ns : 0;
-        sum->ns[USE_UNSEEN] += stretch.awaits == MAY_AWAIT_UNSEEN ? stretch.sleep_ns : 0;
+        sum->ns[USE_SLEEP] += row.sleep_ns;
+        sum->ns[USE_DOUBTFUL] += row.awaits == MAY_AWAIT_THREAD ? row.sleep_ns : 0;
+        sum->ns[USE_UNSEEN] += row.awaits == MAY_AWAIT_UNSEEN ? row.sleep_ns : 0;
         const int64_t busy_ns = most_of(
-            queue_busy_ns(&sum->model->gpu, window->queue, stretch.at.ns, stretch.at.end_ns),
-            rows_time_within(&sum->model->gpu.queue_open, window->queue, stretch.at.ns,
-                             stretch.at.end_ns));
-        sum->ns[USE_SLEEP_BUSY] +=
-            portion_of(stretch.sleep_ns, busy_ns, stretch.at.end_ns - stretch.at.ns);
+            queue_busy_ns(&sum->model->gpu, window->queue, row.at.ns, row.at.end_ns),
+            rows_time_within(&sum->model->gpu.queue_open, window->queue, row.at.ns, row.at.end_ns));
+        sum->ns[USE_SLEEP_BUSY] += portion_of(row.sleep_ns, busy_ns, row.at.end_ns - row.at.ns);
     }
     return clocked_ns;
 }
@@ -228,9 +227,8 @@ static void add_own_time(struct breakdown_sum *sum)
     const int64_t clocked_ns = add_sleeps(sum);
     ns[USE_WHOLE] = to_ns - from_ns;
     ns[USE_SLEEP] = least_of(ns[USE_SLEEP], free_ns);
-    const int64_t bare_ns = least_of(
-        free_ns, thread_untraced_ns(&model->cpu, (struct row_key){window->thread, from_ns, to_ns}));
-    ns[USE_UNTRACED] = most_of(0, bare_ns - ns[USE_SLEEP]);
+    const int64_t untraced_ns = least_of(free_ns, thread_untraced_ns(&model->cpu, key_of(window)));
+    ns[USE_UNTRACED] = most_of(0, untraced_ns - ns[USE_SLEEP]);
     ns[USE_ZONES] = free_ns - ns[USE_SLEEP] - ns[USE_UNTRACED];
     ns[USE_UNCLOCKED] = least_of(ns[USE_UNTRACED], most_of(0, free_ns - clocked_ns));
     ns[USE_CPU_BUSY] += ns[USE_ZONES] + ns[USE_UNTRACED];
@@ -249,33 +247,31 @@ static void add_own_time(struct breakdown_sum *sum)
         ns[USE_UNFINISHED] = most_of(0, to_ns - most_of(from_ns, stuck->unfinished_ns));
 }
 
-static struct window_times follow_all(struct model *model, const struct thread_window *window,
-                                      struct longest_times *queues, int depth);
+static struct window_times times_at_depth(struct model *model, const struct thread_window *window,
+                                          struct longest_times *queues, int depth);
 
 /* Puts what the awaited thread did in the place of the time that was spent waiting for it. Returns
  * the thread at the end of that chain. */
-static thread_key follow(struct model *model, const struct thread_window *window,
-                         const struct sleep_row *stretch, struct longest_times *queues, int depth,
-                         int64_t *ns)
+static thread_key follow_wait(struct model *model, const struct thread_window *window,
+                              const struct sleep_row *row, struct longest_times *queues, int depth,
+                              int64_t *ns)
 {
-    const enum time_use source = stretch->is_clocked ? USE_SLEEP : USE_UNTRACED;
-    const int64_t waited_ns =
-        least_of(stretch->is_clocked ? stretch->sleep_ns : stretch->free_ns, ns[source]);
-    if (stretch->is_clocked)
+    const enum time_use source = row->is_clocked ? USE_SLEEP : USE_UNTRACED;
+    const int64_t waited_ns = least_of(row->is_clocked ? row->sleep_ns : row->free_ns, ns[source]);
+    if (row->is_clocked)
         ns[USE_SLEEP_BUSY] -= portion_of(ns[USE_SLEEP_BUSY], waited_ns, most_of(1, ns[USE_SLEEP]));
     ns[source] -= waited_ns;
     ns[USE_UNCLOCKED] = least_of(ns[USE_UNCLOCKED], ns[USE_UNTRACED]);
     ns[USE_OTHER_THREAD] += waited_ns;
-    const int64_t to_ns = least_of(stretch->at.end_ns, stretch->awaited_to_ns);
-    const uint32_t queue = thread_roles_queue(&model->roles, stretch->awaited, window->queue);
-    const int64_t from_ns = most_of(stretch->at.ns, to_ns - waited_ns);
-    const struct thread_window wait = {window->process,  from_ns, to_ns,
-                                       stretch->awaited, queue,   false};
-    if (stretch->awaits == AWAITS_COMPILER || from_ns >= to_ns) {
-        ns[stretch->awaits == AWAITS_COMPILER ? USE_COMPILE : source] += waited_ns;
-        return stretch->awaited;
+    const int64_t to_ns = least_of(row->at.end_ns, row->awaited_to_ns);
+    const uint32_t queue = thread_roles_queue(&model->roles, row->awaited, window->queue);
+    const int64_t from_ns = most_of(row->at.ns, to_ns - waited_ns);
+    const struct thread_window wait = {window->process, from_ns, to_ns, row->awaited, queue, false};
+    if (row->awaits == AWAITS_COMPILER || from_ns >= to_ns) {
+        ns[row->awaits == AWAITS_COMPILER ? USE_COMPILE : source] += waited_ns;
+        return row->awaited;
     }
-    const struct window_times other = follow_all(model, &wait, queues, depth + 1);
+    const struct window_times other = times_at_depth(model, &wait, queues, depth + 1);
     const int64_t *others = other.followed.ns;
     ns[source] += waited_ns;
     for (int use = 0; use <= USE_OVERLAP; use++) {
@@ -285,11 +281,11 @@ static thread_key follow(struct model *model, const struct thread_window *window
         ns[use] += scaled_ns;
         ns[source] -= use < USES_OF_WHOLE ? scaled_ns : 0;
     }
-    return others[USE_OTHER_THREAD] > others[USE_WHOLE] / 2 ? other.awaited : stretch->awaited;
+    return others[USE_OTHER_THREAD] > others[USE_WHOLE] / 2 ? other.awaited : row->awaited;
 }
 
-static struct window_times follow_all(struct model *model, const struct thread_window *window,
-                                      struct longest_times *queues, int depth)
+static struct window_times times_at_depth(struct model *model, const struct thread_window *window,
+                                          struct longest_times *queues, int depth)
 {
     enum { MOST_DEPTH = 3 };
     struct longest_times threads = {0};
@@ -302,13 +298,12 @@ static struct window_times follow_all(struct model *model, const struct thread_w
         return times;
     int64_t *ns = times.followed.ns;
     struct sleep_row whole;
-    for (EACH_ROW(whole,
-                  rows_across(&model->sleeps, window->thread, window->start_ns, window->end_ns))) {
+    for (EACH_ROW(whole, rows_during(&model->sleeps, key_of(window)))) {
         if (!sleep_awaits_thread(&whole))
             continue;
-        const struct sleep_row stretch = sleep_within(model, window, whole);
+        const struct sleep_row row = sleep_within(model, window, whole);
         const int64_t waited_before_ns = ns[USE_OTHER_THREAD];
-        const thread_key awaited = follow(model, window, &stretch, queues, depth, ns);
+        const thread_key awaited = follow_wait(model, window, &row, queues, depth, ns);
         longest_times_add(&threads, awaited, ns[USE_OTHER_THREAD] - waited_before_ns);
     }
     times.awaited = longest_times_first(&threads, NO_THREAD);
@@ -318,7 +313,7 @@ static struct window_times follow_all(struct model *model, const struct thread_w
 struct window_times window_times_of(struct model *model, const struct thread_window *window)
 {
     struct longest_times queues = {0};
-    struct window_times times = follow_all(model, window, &queues, 0);
+    struct window_times times = times_at_depth(model, window, &queues, 0);
     times.holding_queue = (uint32_t)longest_times_first(&queues, window->queue);
     /* An OpenGL driver may run on a queue of Vulkan's, whose names mean nothing to the program. */
     if (queue_has_api(&model->gpu, window->queue, "opengl") &&

@@ -2,16 +2,12 @@
  * is unclear. */
 #include "analysis/verdict/cause.h"
 
-const char *cause_key(enum cause cause)
-{
-    static const char *const keys[CAUSE_COUNT] = {
-        [CAUSE_GPU] = "gpu",         [CAUSE_CPU] = "cpu",
-        [CAUSE_SLEEP] = "sleep",     [CAUSE_PRESENT] = "present",
-        [CAUSE_STALL] = "stall",     [CAUSE_LOCK] = "lock",
-        [CAUSE_COMPILE] = "compile", [CAUSE_IN_FLIGHT] = "in_flight",
-        [CAUSE_UNCLEAR] = "unclear"};
-    return keys[cause];
-}
+const char *const cause_keys[CAUSE_COUNT] = {
+    [CAUSE_GPU] = "gpu",         [CAUSE_CPU] = "cpu",
+    [CAUSE_SLEEP] = "sleep",     [CAUSE_PRESENT] = "present",
+    [CAUSE_STALL] = "stall",     [CAUSE_LOCK] = "lock",
+    [CAUSE_COMPILE] = "compile", [CAUSE_IN_FLIGHT] = "in_flight",
+    [CAUSE_UNCLEAR] = "unclear"};
 
 int64_t breakdown_slack_ns(const struct breakdown *breakdown)
 {

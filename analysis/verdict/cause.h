@@ -18,7 +18,7 @@ enum cause {
 };
 
 /* As scripts get it: "gpu", "in_flight". */
-const char *cause_key(enum cause cause);
+extern const char *const cause_keys[CAUSE_COUNT];
 
 /* What the frames around one show of how they are timed. */
 struct frame_pace {

@@ -40,16 +40,11 @@ static uint32_t next_window(const struct cpu_profile *profile, uint32_t before, 
 {
     const struct profile_window *windows = profile->windows.items;
     const uint32_t count = (uint32_t)profile->windows.count - profile->last_spans_all;
-    uint32_t low = before + 1;
-    for (uint32_t high = before == NO_WINDOW ? count : low; low < high;) {
-        const uint32_t middle = low + (high - low) / 2;
-        if (windows[middle].end_ns <= start_ns)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint64_t low = (uint32_t)(before + 1);
+    if (before == NO_WINDOW)
+        BISECT(low, count, windows[middle].end_ns <= start_ns);
     if (low < count && windows[low].start_ns < end_ns)
-        return low;
+        return (uint32_t)low;
     const bool meets_last = profile->last_spans_all && low <= count &&
                             windows[count].start_ns < end_ns && windows[count].end_ns > start_ns;
     return meets_last ? count : NO_WINDOW;
@@ -65,10 +60,10 @@ static int64_t time_that_counts(struct cpu_profile *profile, uint32_t window, in
 {
     start_ns = most_of(start_ns, profile->windows.items[window].start_ns);
     end_ns = least_of(end_ns, profile->windows.items[window].end_ns);
-    if (!profile->skips_busy_time)
-        return end_ns - start_ns;
+    struct gpu_time *gpu = &profile->model->gpu;
     return end_ns - start_ns -
-           process_busy_ns(&profile->model->gpu, profile->process, start_ns, end_ns);
+           (profile->skips_busy_time ? process_busy_ns(gpu, profile->process, start_ns, end_ns)
+                                     : 0);
 }
 
 static struct time_consumer *consumer_of(struct cpu_profile *profile, enum activity activity,
@@ -78,6 +73,7 @@ static struct time_consumer *consumer_of(struct cpu_profile *profile, enum activ
         map_named(&profile->consumers, activity, name, sizeof *consumer);
     consumer->activity = activity;
     consumer->kind = kind;
+    consumer->name = name;
     return consumer;
 }
 
@@ -116,22 +112,22 @@ struct consumer_instance {
 static void add_time(const struct cpu_profile *profile, struct time_consumer *consumer,
                      uint32_t window, const struct consumer_instance *instance, int64_t ns)
 {
-    struct consumer_window *shares = (struct consumer_window *)consumer_in_window(consumer, window);
-    if (!shares) {
+    struct consumer_window *times = (struct consumer_window *)consumer_in_window(consumer, window);
+    if (!times) {
         const size_t end = consumer->windows.count;
-        shares = ARRAY_AT(consumer->windows, end);
-        shares->window = window;
+        times = ARRAY_AT(consumer->windows, end);
+        times->window = window;
     }
     const struct profile_window *bounds = &profile->windows.items[window];
     const thread_key thread = thread_key_of(profile->process, instance->tid);
     const bool is_own = thread == bounds->thread;
-    struct consumer_time *share = &shares->on[is_own ? OWN_THREAD : OTHER_THREADS];
-    share->ns = saturating_sum(share->ns, ns);
-    share->count += instance->start_ns >= bounds->start_ns;
-    if (ns > share->longest_ns ||
-        (ns == share->longest_ns && share->thread && instance->thread->tid < share->thread->tid))
-        *share = (struct consumer_time){
-            share->ns, ns, share->count, instance->thread, instance->within, instance->holder};
+    struct consumer_time *time = &times->on[is_own ? OWN_THREAD : OTHER_THREADS];
+    time->ns = saturating_sum(time->ns, ns);
+    time->count += instance->start_ns >= bounds->start_ns;
+    if (ns > time->longest_ns ||
+        (ns == time->longest_ns && time->thread && instance->thread->tid < time->thread->tid))
+        *time = (struct consumer_time){
+            time->ns, ns, time->count, instance->thread, instance->within, instance->holder};
 }
 
 static void note_child(open_children *children, struct child_time child)
@@ -150,10 +146,8 @@ static int64_t zone_time_in(struct cpu_profile *profile, uint32_t window,
 {
     const int64_t ns = time_that_counts(profile, window, cpu->zone.start_ns, cpu->zone.end_ns);
     const int64_t whole_ns = cpu->zone.end_ns - cpu->zone.start_ns;
-    if (cpu->suspended_ns <= 0 || whole_ns == 0)
-        return ns;
-    return ns -
-           (int64_t)((double)ns * (double)least_of(cpu->suspended_ns, whole_ns) / (double)whole_ns);
+    return cpu->suspended_ns > 0 && whole_ns ? ns - portion_of(ns, cpu->suspended_ns, whole_ns)
+                                             : ns;
 }
 
 static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
@@ -173,9 +167,8 @@ static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     size_t first_child = children->count;
     while (first_child > 0 && children->items[first_child - 1].depth > cpu->depth)
         first_child--;
-    const struct consumer_instance instance = {cpu->thread, cpu->tid, zone->start_ns,
-                                               .within = cpu->parent ? cpu->parent->zone.site->name
-                                                                     : NULL};
+    const char *within = cpu->parent ? cpu->parent->zone.site->name : NULL;
+    const struct consumer_instance instance = {cpu->thread, cpu->tid, zone->start_ns, within, {0}};
     for (EACH_WINDOW(window, profile, zone->start_ns, zone->end_ns)) {
         int64_t ns = zone_time_in(profile, window, cpu);
         for (size_t i = first_child; i < children->count; i++)
@@ -256,9 +249,7 @@ void cpu_profile_free(struct cpu_profile *profile)
     for (MAP_EACH(time_consumer, consumer, &profile->consumers))
         free(consumer->windows.items);
     map_clear(&profile->consumers);
-    for (size_t i = 0; i < profile->children.count; i++)
-        free(profile->children.items[i].items);
-    free(profile->children.items);
+    ARRAY_FREE_NESTED(profile->children);
     free(profile->by_site.items);
     free(profile->windows.items);
 }

@@ -27,7 +27,7 @@ struct consumer_window {
 struct time_consumer {
     struct map_entry entry;
     enum activity activity;
-    const char *kind;
+    const char *kind, *name; /* these last as long as the trace */
     const struct trace_site *site;
     ARRAY(struct consumer_window) windows;
 };

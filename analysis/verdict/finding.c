@@ -28,10 +28,8 @@ static void add_neighbours(struct finding *finding, struct cpu_profile *profile)
     const struct breakdown *breakdowns[2 * NEIGHBOURS];
     size_t count = 0;
     struct thread_window window;
-    for (uint64_t mark_index = row->first_typical;
-         mark_index < row->first_typical + row->typical_count; mark_index++) {
-        if (mark_index == row->mark_index ||
-            !frame_window(profile->model, finding->series, mark_index, &window))
+    for (uint64_t i = row->first_typical; i < row->first_typical + row->typical_count; i++) {
+        if (i == row->mark_index || !frame_window(profile->model, finding->series, i, &window))
             continue;
         times[count] = window_times_of(profile->model, &window);
         breakdowns[count] =
@@ -74,11 +72,11 @@ const char *finding_culprit_name(const struct finding *finding, const struct mod
     if (finding->row.cause == CAUSE_IN_FLIGHT) {
         /* OpenGL's results come late, so it is not known which work hung. */
         const struct queue_facts *stuck = window_unfinished_queue(model, &finding->row.window);
-        return queue_is_opengl(stuck->queue) ? NULL : stuck->unfinished->entry.name;
+        return queue_is_opengl(stuck->queue) ? NULL : stuck->unfinished->site->name;
     }
     if (finding->row.cause == CAUSE_GPU)
-        return finding->gpu.culprit ? finding->gpu.culprit->name->entry.name : NULL;
-    return finding->culprit ? finding->culprit->consumer->entry.name : NULL;
+        return finding->gpu.culprit ? finding->gpu.culprit->name->site->name : NULL;
+    return finding->culprit ? finding->culprit->consumer->name : NULL;
 }
 
 struct breakdown finding_growth(const struct finding *finding)
@@ -93,41 +91,39 @@ struct consumer_figures {
     const struct consumer_time *examples[ALL_THREADS];
 };
 
-static struct culprit_candidate candidate_of(const struct finding *finding,
-                                             const struct time_consumer *consumer,
-                                             struct consumer_figures figures,
-                                             enum thread_group group)
+static struct suspect suspect_of(const struct finding *finding,
+                                 const struct time_consumer *consumer,
+                                 struct consumer_figures figures, enum thread_group group)
 {
     const size_t count = finding->windows.count;
-    struct culprit_candidate candidate = {consumer, figures.examples[group],
-                                          group,    figures.ns[group][0],
-                                          NO_TIME,  .count = figures.counts[group][0]};
+    struct suspect suspect = {consumer, figures.examples[group],
+                              group,    figures.ns[group][0],
+                              NO_TIME,  .count = figures.counts[group][0]};
     if (finding->sample_count) {
-        candidate.ns = lower_median(figures.ns[group], count);
-        candidate.count = lower_median(figures.counts[group], count);
+        suspect.ns = lower_median(figures.ns[group], count);
+        suspect.count = lower_median(figures.counts[group], count);
     } else if (finding->has_typical) {
         /* A job that any of a pool's threads may run has grown no more on one than on all. */
-        const int64_t elsewhere_ns = figures.ns[ALL_THREADS][0] - candidate.ns;
+        const int64_t elsewhere_ns = figures.ns[ALL_THREADS][0] - suspect.ns;
         const int64_t all_ns = lower_median(figures.ns[ALL_THREADS] + 1, count - 1);
-        candidate.typical_ns = most_of(lower_median(figures.ns[group] + 1, count - 1),
-                                       least_of(candidate.ns, all_ns - elsewhere_ns));
-        candidate.typical_count = lower_median(figures.counts[group] + 1, count - 1);
+        suspect.typical_ns = most_of(lower_median(figures.ns[group] + 1, count - 1),
+                                     least_of(suspect.ns, all_ns - elsewhere_ns));
+        suspect.typical_count = lower_median(figures.counts[group] + 1, count - 1);
     }
-    candidate.growth_ns = candidate.ns - (finding->row.has_grown ? candidate.typical_ns : 0);
-    return candidate;
+    suspect.growth_ns = suspect.ns - (finding->row.has_grown ? suspect.typical_ns : 0);
+    return suspect;
 }
 
-static int compare_candidates(const void *left, const void *right)
+static int compare_suspects(const void *left, const void *right)
 {
-    const struct culprit_candidate *a = left;
-    const struct culprit_candidate *b = right;
+    const struct suspect *a = left, *b = right;
     int order = COMPARE(b->growth_ns, a->growth_ns);
-    order = order ? order : strcmp(a->consumer->entry.name, b->consumer->entry.name);
+    order = order ? order : strcmp(a->consumer->name, b->consumer->name);
     order = order ? order : COMPARE(a->consumer->activity, b->consumer->activity);
     return order ? order : COMPARE(a->group, b->group);
 }
 
-static void find_candidates(struct finding *finding, const struct cpu_profile *profile)
+static void find_suspects(struct finding *finding, const struct cpu_profile *profile)
 {
     uint32_t indices[MOST_COMPARED] = {0};
     for (size_t i = 0; i < finding->windows.count; i++)
@@ -138,59 +134,58 @@ static void find_candidates(struct finding *finding, const struct cpu_profile *p
             continue;
         struct consumer_figures figures = {0};
         for (size_t i = 0; i < finding->windows.count; i++) {
-            const struct consumer_window *shares = consumer_in_window(consumer, indices[i]);
-            for (enum thread_group group = 0; shares && group < ALL_THREADS; group++) {
-                figures.ns[group][i] = most_of(0, shares->on[group].ns);
+            const struct consumer_window *times = consumer_in_window(consumer, indices[i]);
+            for (enum thread_group group = 0; times && group < ALL_THREADS; group++) {
+                figures.ns[group][i] = most_of(0, times->on[group].ns);
                 figures.ns[ALL_THREADS][i] =
                     saturating_sum(figures.ns[ALL_THREADS][i], figures.ns[group][i]);
                 figures.counts[group][i] =
-                    most_of((int64_t)shares->on[group].count, shares->on[group].ns > 0);
-                if (!figures.examples[group] && shares->on[group].thread)
-                    figures.examples[group] = &shares->on[group];
+                    most_of((int64_t)times->on[group].count, times->on[group].ns > 0);
+                if (!figures.examples[group] && times->on[group].thread)
+                    figures.examples[group] = &times->on[group];
             }
         }
         for (enum thread_group group = 0; group < ALL_THREADS; group++) {
-            const struct culprit_candidate candidate =
-                candidate_of(finding, consumer, figures, group);
-            if (candidate.growth_ns > 0 && candidate.example)
-                ARRAY_APPEND(finding->candidates, candidate);
+            const struct suspect suspect = suspect_of(finding, consumer, figures, group);
+            if (suspect.growth_ns > 0 && suspect.example)
+                ARRAY_APPEND(finding->suspects, suspect);
         }
     }
-    ARRAY_SORT(finding->candidates, compare_candidates);
+    ARRAY_SORT(finding->suspects, compare_suspects);
 }
 
 #define ONLY(activity) (1u << (activity))
 #define CPU_WORK \
     (ONLY(ACTIVITY_WORK) | ONLY(ACTIVITY_CALL) | ONLY(ACTIVITY_SUBMIT) | ONLY(ACTIVITY_FIRST_DRAW))
 
-/* The first candidate after `after` that has one of the activities, is on the window's own thread,
+/* The first suspect after `after` that has one of the activities, is on the window's own thread,
  * and grew by at least `least_ns`. Compiling counts on any thread. */
-static const struct culprit_candidate *next_candidate(const struct finding *finding,
-                                                      const struct culprit_candidate *after,
-                                                      unsigned activities, int64_t least_ns)
+static const struct suspect *next_suspect(const struct finding *finding,
+                                          const struct suspect *after, unsigned activities,
+                                          int64_t least_ns)
 {
-    const struct culprit_candidate *end = finding->candidates.items + finding->candidates.count;
-    for (const struct culprit_candidate *candidate = after ? after + 1 : finding->candidates.items;
-         candidate != end && candidate->growth_ns >= least_ns; candidate++) {
+    const struct suspect *end = finding->suspects.items + finding->suspects.count;
+    for (const struct suspect *suspect = after ? after + 1 : finding->suspects.items;
+         suspect != end && suspect->growth_ns >= least_ns; suspect++) {
         const bool counts =
-            candidate->group == OWN_THREAD || (candidate->consumer->activity == ACTIVITY_COMPILE &&
-                                               activities == ONLY(ACTIVITY_COMPILE));
-        if (counts && activities & ONLY(candidate->consumer->activity))
-            return candidate;
+            suspect->group == OWN_THREAD || (suspect->consumer->activity == ACTIVITY_COMPILE &&
+                                             activities == ONLY(ACTIVITY_COMPILE));
+        if (counts && activities & ONLY(suspect->consumer->activity))
+            return suspect;
     }
     return NULL;
 }
 
 /* The trace says how long a thread slept between two calls, and not in which of its zones. So a
- * zone is blamed for work only if it would be the dearest even with all of the sleep taken out. */
-static const struct culprit_candidate *working_culprit(struct finding *finding, const int64_t *ns)
+ * zone is blamed for work only if it would be the longest even with all of the sleep taken out. */
+static const struct suspect *working_culprit(struct finding *finding, const int64_t *ns)
 {
     const int64_t work_ns = ns[USE_ZONES] + ns[USE_UNTRACED];
     if (ns[USE_PREEMPTED] > work_ns / 10 * 9)
         return NULL;
-    const struct culprit_candidate *zone = next_candidate(finding, NULL, CPU_WORK, 1);
+    const struct suspect *zone = next_suspect(finding, NULL, CPU_WORK, 1);
     if (zone && zone->growth_ns >= ns[USE_UNTRACED]) {
-        const struct culprit_candidate *rival = next_candidate(finding, zone, CPU_WORK, 1);
+        const struct suspect *rival = next_suspect(finding, zone, CPU_WORK, 1);
         const bool may_be_sleep = ns[USE_SLEEP] > zone->growth_ns / 2 &&
                                   zone->growth_ns - ns[USE_SLEEP] < (rival ? rival->growth_ns : 0);
         const int64_t *actual = finding->row.actual.ns;
@@ -198,19 +193,11 @@ static const struct culprit_candidate *working_culprit(struct finding *finding, 
         return may_be_sleep || is_mostly_sleep ? NULL : zone;
     }
     const int64_t half_ns = (work_ns - ns[USE_PREEMPTED]) / 2;
-    finding->module = next_candidate(finding, NULL, ONLY(ACTIVITY_MODULE), half_ns);
-    return next_candidate(finding, NULL, ONLY(ACTIVITY_SAMPLE), half_ns);
+    finding->module = next_suspect(finding, NULL, ONLY(ACTIVITY_MODULE), half_ns);
+    return next_suspect(finding, NULL, ONLY(ACTIVITY_SAMPLE), half_ns);
 }
 
-/* A zone is blamed for sleep only if it is too long to have been all work. */
-static const struct culprit_candidate *sleeping_culprit(const struct finding *finding,
-                                                        const int64_t *ns)
-{
-    const int64_t work_ns = ns[USE_ZONES] + ns[USE_UNTRACED];
-    return next_candidate(finding, NULL, CPU_WORK, work_ns + ns[USE_SLEEP] / 4);
-}
-
-static const struct culprit_candidate *find_culprit(struct finding *finding)
+static const struct suspect *find_culprit(struct finding *finding)
 {
     const struct breakdown growth = finding_growth(finding);
     const unsigned fences = ONLY(ACTIVITY_FENCE) | ONLY(ACTIVITY_READ_BACK);
@@ -219,24 +206,26 @@ static const struct culprit_candidate *find_culprit(struct finding *finding)
     case CAUSE_CPU:
         return working_culprit(finding, growth.ns);
     case CAUSE_SLEEP:
-        return sleeping_culprit(finding, growth.ns);
+        /* A zone is blamed for sleep only if it is too long to have been all work. */
+        return next_suspect(finding, NULL, CPU_WORK,
+                            growth.ns[USE_ZONES] + growth.ns[USE_UNTRACED] +
+                                growth.ns[USE_SLEEP] / 4);
     case CAUSE_PRESENT:
-        return next_candidate(finding, NULL,
-                              ONLY(ACTIVITY_PRESENT) | ONLY(ACTIVITY_FIRST_DRAW) | fences, some_ns);
+        return next_suspect(finding, NULL,
+                            ONLY(ACTIVITY_PRESENT) | ONLY(ACTIVITY_FIRST_DRAW) | fences, some_ns);
     case CAUSE_STALL:
-        return next_candidate(finding, NULL, fences | ONLY(ACTIVITY_SUBMIT), 1);
+        return next_suspect(finding, NULL, fences | ONLY(ACTIVITY_SUBMIT), 1);
     case CAUSE_LOCK:
-        return next_candidate(finding, NULL, ONLY(ACTIVITY_LOCK), 1);
+        return next_suspect(finding, NULL, ONLY(ACTIVITY_LOCK), 1);
     case CAUSE_COMPILE:
-        return next_candidate(finding, NULL, ONLY(ACTIVITY_COMPILE), 1);
+        return next_suspect(finding, NULL, ONLY(ACTIVITY_COMPILE), 1);
     default:
         return NULL;
     }
 }
 
 /* With frames in flight, what held a frame up was submitted in an earlier one. */
-static struct thread_window source_of_work(struct model *model, const struct finding *finding,
-                                           uint32_t queue)
+static struct thread_window source_of_work(struct model *model, const struct finding *finding)
 {
     enum { MOST_IN_FLIGHT = 16 };
     const struct frame_row *row = &finding->row;
@@ -245,10 +234,7 @@ static struct thread_window source_of_work(struct model *model, const struct fin
     for (uint64_t back = 0; row->has_grown && !source.ends_on_gpu && back <= MOST_IN_FLIGHT &&
                             frame_window(model, finding->series, row->mark_index - back, &earlier);
          back++) {
-        const int64_t ns =
-            queue_submitted_work(&model->gpu, queue, earlier.start_ns, earlier.end_ns,
-                                 row->window.start_ns, row->window.end_ns)
-                .within_ns;
+        const int64_t ns = frame_work_of(model, row, &earlier).within_ns;
         if (ns > most_ns) {
             most_ns = ns;
             source = earlier;
@@ -259,17 +245,16 @@ static struct thread_window source_of_work(struct model *model, const struct fin
 
 static void find_wait(struct finding *finding, struct model *model)
 {
-    const struct gpu_zone_row *work = &finding->gpu.culprit->longest;
+    const struct gpu_node *work = finding->gpu.culprit;
+    const struct row_key during = {row_thread(&finding->row), work->longest.at.ns,
+                                   work->last_end_ns};
     int64_t most_ns = 0;
     struct call_row call;
-    for (struct row_cursor calls = rows_across(&model->cpu.calls, row_thread(&finding->row),
-                                               work->at.ns, finding->gpu.culprit->last_end_ns);
-         work->name && row_next(&calls, &call);) {
-        const int64_t ns = row_overlap_ns(call.at, work->at.ns, finding->gpu.culprit->last_end_ns);
+    for (EACH_ROW(call, rows_during(&model->cpu.calls, during))) {
+        const int64_t ns = row_overlap_ns(call.at, during.ns, during.end_ns);
         if (activity_waits_for_device(call.activity) && ns > most_ns) {
             most_ns = ns;
             finding->wait = call;
-            finding->has_wait = true;
         }
     }
 }
@@ -279,20 +264,20 @@ static void find_gpu_work(struct finding *finding, struct model *model)
     const uint32_t queue = finding->row.times.holding_queue;
     if (queue == NO_QUEUE || model->gpu.queues.items[queue].misses_drawing)
         return;
-    const struct thread_window source = source_of_work(model, finding, queue);
+    const struct thread_window source = source_of_work(model, finding);
     for (size_t i = 0; i < finding->windows.count; i++)
         gpu_profile_add(&finding->gpu, model, queue, i ? &finding->windows.items[i] : &source,
                         finding->is_frame);
     gpu_profile_finish(&finding->gpu, finding->sample_count    ? GPU_MEDIANS
                                       : finding->row.has_grown ? GPU_FIRST_GROWTH
                                                                : GPU_FIRST_WHOLE);
-    if (finding->gpu.culprit)
+    if (finding->gpu.culprit && finding->gpu.culprit->longest.name)
         find_wait(finding, model);
 }
 
 void finding_complete(struct finding *finding, const struct cpu_profile *profile)
 {
-    find_candidates(finding, profile);
+    find_suspects(finding, profile);
     finding->culprit = find_culprit(finding);
     find_gpu_work(finding, profile->model);
 }
@@ -301,5 +286,5 @@ void finding_free(struct finding *finding)
 {
     gpu_profile_free(&finding->gpu);
     free(finding->windows.items);
-    free(finding->candidates.items);
+    free(finding->suspects.items);
 }

@@ -7,7 +7,7 @@
 #include "analysis/verdict/gpu_profile.h"
 
 /* A consumer of time, on one group of threads, that may be the culprit. */
-struct culprit_candidate {
+struct suspect {
     const struct time_consumer *consumer;
     const struct consumer_time *example; /* from one of the windows */
     enum thread_group group;
@@ -26,13 +26,11 @@ struct finding {
     ARRAY(struct thread_window)
     windows; /* the row's first, then the other samples or its neighbours */
     bool has_typical;
-    ARRAY(struct culprit_candidate) candidates; /* by their growth, the greatest first */
-    const struct culprit_candidate *culprit;    /* or NULL */
-    const struct culprit_candidate
-        *module; /* where most of the samples of the work were; or NULL */
+    ARRAY(struct suspect) suspects; /* by their growth, the greatest first */
+    const struct suspect *culprit;  /* or NULL */
+    const struct suspect *module;   /* where most of the samples of the work were; or NULL */
     struct gpu_profile gpu;
-    bool has_wait;
-    struct call_row wait; /* the thread's longest wait while the GPU's culprit ran */
+    struct call_row wait; /* the longest while the GPU's culprit ran; its name is NULL if none */
 };
 
 /* Adds the windows that the finding needs to the profile. */

@@ -36,7 +36,7 @@ static uint64_t random_weight(const struct frame_row *row)
 }
 
 /* Keeps the `most` heaviest rows, the heaviest first. */
-static void keep_heaviest(struct frame_rows *rows, const struct frame_row *row, size_t most,
+static void keep_heaviest(frame_rows *rows, const struct frame_row *row, size_t most,
                           row_weight *weight)
 {
     size_t position = rows->count;
@@ -110,7 +110,7 @@ void frame_summary_free(struct frame_summary *summary)
     }
 }
 
-static void choose(struct frame_rows *chosen, const struct frame_row *row, size_t most)
+static void choose(frame_rows *chosen, const struct frame_row *row, size_t most)
 {
     size_t known = 0;
     while (known < chosen->count && chosen->items[known].mark_index != row->mark_index)
@@ -122,9 +122,9 @@ static void choose(struct frame_rows *chosen, const struct frame_row *row, size_
 /* Each chosen hitch makes the next of its cause count for a tenth. So many long hitches of one
  * cause do not hide another cause, and a tiny one of another cause does not hide the second
  * longest. */
-struct frame_rows frame_summary_worst(const struct frame_summary *summary)
+frame_rows frame_summary_worst(const struct frame_summary *summary)
 {
-    struct frame_rows chosen = {0};
+    frame_rows chosen = {0};
     size_t taken[CAUSE_COUNT] = {0};
     while (chosen.count < summary->worst_count) {
         const struct frame_row *best = NULL;

@@ -2,13 +2,10 @@
 #ifndef GPUZONE_ANALYSIS_VERDICT_FRAME_SUMMARY_H
 #define GPUZONE_ANALYSIS_VERDICT_FRAME_SUMMARY_H
 
-#include "analysis/distribution.h"
+#include "analysis/containers/distribution.h"
 #include "analysis/verdict/frames.h"
 
-struct frame_rows {
-    struct frame_row *items;
-    size_t count, capacity;
-};
+typedef ARRAY(struct frame_row) frame_rows;
 
 /* Of some frames. A sum leaves out the frames that lack the figure, and is NO_TIME if all do. */
 struct frame_sums {
@@ -18,11 +15,11 @@ struct frame_sums {
 
 struct cause_summary {
     struct frame_sums sums;
-    uint64_t ordinary_count;   /* the frames that were judged whole, but for the start-up */
-    struct frame_rows samples; /* of the ordinary frames; the same ones whatever else is read */
-    int64_t excess_ns;         /* of its hitches over their neighbours */
+    uint64_t ordinary_count; /* the frames that were judged whole, but for the start-up */
+    frame_rows samples;      /* of the ordinary frames; the same ones whatever else is read */
+    int64_t excess_ns;       /* of its hitches over their neighbours */
     /* Of hitches that follow closely on one another, only the longest is here. Longest first. */
-    struct frame_rows worst;
+    frame_rows worst;
     struct frame_row pending; /* the longest so far of the latest such burst, if it is a hitch */
     uint64_t last_hitch_index;
 };
@@ -36,7 +33,7 @@ struct frame_summary {
     struct frame_sums sums;
     struct distribution times, latencies;
     struct cause_summary causes[CAUSE_COUNT];
-    struct frame_rows longest;
+    frame_rows longest;
     struct frame_row start_up, asked, last; /* their frame is 0 if there is none */
 };
 
@@ -45,7 +42,7 @@ void frame_summary_free(struct frame_summary *summary);
 
 /* The worst hitches, of several causes if there are; then the longest of the other frames. Longest
  * first; free() its items. */
-struct frame_rows frame_summary_worst(const struct frame_summary *summary);
+frame_rows frame_summary_worst(const struct frame_summary *summary);
 
 /* The cause of the most ordinary frames. */
 enum cause frame_summary_commonest(const struct frame_summary *summary);

@@ -178,11 +178,16 @@ static struct frame_pace pace_of(const struct neighbours *neighbours, bool follo
     return pace;
 }
 
-static struct submitted_work work_of(struct model *model, const struct frame_row *row,
-                                     const struct thread_window *source)
+struct source_work frame_work_of(struct model *model, const struct frame_row *row,
+                                 const struct thread_window *source)
 {
-    return queue_submitted_work(&model->gpu, row->times.holding_queue, source->start_ns,
-                                source->end_ns, row->window.start_ns, row->window.end_ns);
+    struct time_set busy = {0};
+    queue_add_submitted_time(&model->gpu, row->times.holding_queue, source->start_ns,
+                             source->end_ns, &busy);
+    const struct source_work work = {time_set_total(&busy),
+                                     time_set_within(&busy, row->start_ns, row->window.end_ns)};
+    free(busy.items);
+    return work;
 }
 
 /* By how much the frames whose GPU work ran during this one had more of it than is typical. */
@@ -191,14 +196,15 @@ static int64_t work_growth_ns(struct model *model, const struct frame_row *row,
 {
     if (row->window.ends_on_gpu)
         return row->actual.ns[USE_QUEUE_BUSY] - row->typical.ns[USE_QUEUE_BUSY];
-    struct submitted_work sources[RING_SIZE];
+    struct source_work sources[RING_SIZE];
     for (size_t i = 0; i <= before->count; i++)
         sources[i] =
-            work_of(model, row, i < before->count ? &before->rows[i]->window : &row->window);
+            frame_work_of(model, row, &(i < before->count ? before->rows[i] : row)->window);
     int64_t usual[RING_SIZE], growth_ns = 0;
     for (size_t i = 0; i < typical->count; i++)
-        usual[i] = (typical == before ? sources[i] : work_of(model, row, &typical->rows[i]->window))
-                       .total_ns;
+        usual[i] = typical == before
+                       ? sources[i].total_ns
+                       : frame_work_of(model, row, &typical->rows[i]->window).total_ns;
     const int64_t usual_ns = lower_median(usual, typical->count);
     for (size_t i = 0; i <= before->count; i++)
         if (sources[i].within_ns)
@@ -206,9 +212,8 @@ static int64_t work_growth_ns(struct model *model, const struct frame_row *row,
     /* Work that was submitted still earlier, or before the first frame, all counts as growth. */
     struct thread_window known = row->window;
     known.start_ns = before->count ? before->rows[0]->start_ns : row->start_ns;
-    return growth_ns +
-           queue_busy_ns(&model->gpu, row->times.holding_queue, row->start_ns, row->window.end_ns) -
-           work_of(model, row, &known).within_ns;
+    growth_ns += queue_busy_ns(&model->gpu, row->times.holding_queue, row->start_ns, known.end_ns);
+    return growth_ns - frame_work_of(model, row, &known).within_ns;
 }
 
 /* A frame is compared with the slower of the frames before it and after it, so that the first
@@ -247,7 +252,7 @@ static void judge(struct model *model, struct frame_row *ring, uint64_t index, u
         row->pace = pace_of(&all, follows);
     }
     row->cause = cause_of(&row->actual, row->has_grown ? &row->typical : NULL, row->pace);
-    row->cause_key = cause_key(row->cause);
+    row->cause_key = cause_keys[row->cause];
 }
 
 void frames_each(struct model *model, uint32_t series, frame_taker *take, void *context)

@@ -38,4 +38,12 @@ void frames_each(struct model *model, uint32_t series, frame_taker *take, void *
 bool frame_window(struct model *model, uint32_t series, uint64_t mark_index,
                   struct thread_window *window);
 
+/* How long the row's holding queue ran what was submitted in `source`: in all, and during the row.
+ */
+struct source_work {
+    int64_t total_ns, within_ns;
+};
+struct source_work frame_work_of(struct model *model, const struct frame_row *row,
+                                 const struct thread_window *source);
+
 #endif

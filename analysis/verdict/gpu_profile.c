@@ -12,7 +12,7 @@ static bool is_named(const struct gpu_name *name)
            !os_pattern_matches(
                "@(render pass|?(default )framebuffer?( +([0-9]))|pipeline +([0-9a-f])|"
                "@(vk|gl|cl)[[:upper:]]*)",
-               name->entry.name, OS_PATTERN_GROUPS);
+               name->site->name, OS_PATTERN_GROUPS);
 }
 
 static struct gpu_node *node_of(struct gpu_profile *profile, const struct gpu_node *parent,
@@ -163,7 +163,7 @@ static const struct gpu_node *best_unnamed(const struct gpu_profile *profile,
         const struct gpu_node *node = children->unnamed[rank];
         const int64_t ns = weight_of(profile, node), best_ns = weight_of(profile, best);
         const bool is_in_framebuffer = best && best->name->rank == RANK_PASS &&
-                                       strcmp(best->name->entry.name, "render pass") != 0;
+                                       strcmp(best->name->site->name, "render pass") != 0;
         if (ns > (is_in_framebuffer ? best_ns : best_ns / 7))
             best = node;
     }

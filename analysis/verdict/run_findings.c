@@ -11,7 +11,7 @@ static void prepare_profile(struct run_findings *run)
     cpu_profile_sort_windows(&run->profile);
 }
 
-static const struct frame_row *sample_nearest(const struct frame_rows *samples, int64_t ns)
+static const struct frame_row *sample_nearest(const frame_rows *samples, int64_t ns)
 {
     const struct frame_row *best = samples->items;
     for (size_t i = 1; i < samples->count; i++)
@@ -21,7 +21,7 @@ static const struct frame_row *sample_nearest(const struct frame_rows *samples, 
 }
 
 /* Leaves out samples of another length, so that the medians are of frames like the typical one. */
-static void keep_alike(struct frame_rows *samples, int64_t ns)
+static void keep_alike(frame_rows *samples, int64_t ns)
 {
     size_t kept = 0;
     for (size_t i = 0; i < samples->count; i++)
@@ -64,12 +64,12 @@ void run_findings_choose_frames(struct run_findings *run, uint32_t series,
     run->median_ns = summary->sums.count == 2 && summary->start_up.is_start_up
                          ? summary->sums.total_ns - summary->start_up.duration_ns
                          : distribution_percentile(&summary->times, 50);
-    struct frame_rows *samples = &summary->causes[frame_summary_commonest(summary)].samples;
+    frame_rows *samples = &summary->causes[frame_summary_commonest(summary)].samples;
     keep_alike(samples, sample_nearest(samples, run->median_ns)->duration_ns);
     const struct frame_row *typical = sample_nearest(samples, run->median_ns);
     ARRAY_APPEND(run->findings, ((struct finding){*typical, series, true, samples->items,
                                                   .sample_count = samples->count}));
-    struct frame_rows judged = {0};
+    frame_rows judged = {0};
     if (summary->asked_frame)
         ARRAY_APPEND(judged, summary->asked);
     else

@@ -27,9 +27,9 @@ int printout_close(struct printout *printout, bool is_done)
     return is_done && is_written ? STATUS_DONE : STATUS_UNUSABLE;
 }
 
-void printout_begin_json(struct printout *printout, struct json *json)
+void printout_begin_json(struct output *output, struct json *json)
 {
-    json_open(json, &printout->output);
+    json_open(json, output);
     json_begin_object(json, NULL);
 }
 

@@ -26,7 +26,7 @@ bool printout_open(struct printout *printout, const char *command,
 int printout_close(struct printout *printout, bool is_done);
 
 /* Around the members of the one document. */
-void printout_begin_json(struct printout *printout, struct json *json);
+void printout_begin_json(struct output *output, struct json *json);
 void printout_end_json(struct json *json);
 
 #endif

@@ -19,7 +19,8 @@ void output_print(struct output *output, const char *format, ...)
     free(text);
 }
 
-char *markdown_text(const char *text)
+/* As plain_text(), and inert in Markdown too. The caller frees it. */
+static char *markdown_text(const char *text)
 {
     char *plain = plain_text(text);
     char *inert = allocated(calloc(strlen(plain) + 1, sizeof "&amp;"));
@@ -302,6 +303,20 @@ static void print_csv_cell(struct output *output, const struct table *table, siz
     }
 }
 
+/* With no `keys`, the table's own columns. */
+static void print_csv_rows(struct output *output, const struct table *table, const char **keys,
+                           size_t key_count)
+{
+    for (size_t row = 0; row < table->row_count; row++) {
+        output_print(output, "%s", table->key);
+        for (size_t i = 0; i < key_count; i++) {
+            output_write(output, ",", 1);
+            print_csv_cell(output, table, row, keys ? keys[i] : table->columns[i].key);
+        }
+        output_write(output, "\n", 1);
+    }
+}
+
 void table_print_csv(struct output *output, const struct table *tables, size_t count)
 {
     ARRAY(const char *) keys = {0};
@@ -318,29 +333,15 @@ void table_print_csv(struct output *output, const struct table *tables, size_t c
             }
         }
     }
-    for (const struct table *table = tables; table < tables + count; table++) {
-        for (size_t row = 0; row < table->row_count; row++) {
-            output_print(output, "\n%s", table->key);
-            for (size_t i = 0; i < keys.count; i++) {
-                output_write(output, ",", 1);
-                print_csv_cell(output, table, row, keys.items[i]);
-            }
-        }
-    }
-    output_print(output, "\n");
+    output_write(output, "\n", 1);
+    for (const struct table *table = tables; table < tables + count; table++)
+        print_csv_rows(output, table, keys.items, keys.count);
     free(keys.items);
 }
 
 void table_print_csv_rows(struct output *output, const struct table *table)
 {
-    for (size_t row = 0; row < table->row_count; row++) {
-        output_print(output, "%s", table->key);
-        for (size_t column = 0; column < table->column_count; column++) {
-            output_write(output, ",", 1);
-            print_csv_cell(output, table, row, table->columns[column].key);
-        }
-        output_write(output, "\n", 1);
-    }
+    print_csv_rows(output, table, NULL, table->column_count);
 }
 
 void table_print_json_members(struct json *json, const struct table *table, size_t row)

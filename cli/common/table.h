@@ -77,9 +77,6 @@ struct short_text time_text(int64_t ns);
 struct short_text bytes_text(uint64_t bytes);
 struct short_text count_text(uint64_t count);
 
-/* As plain_text(), and inert in Markdown too. The caller frees it. */
-char *markdown_text(const char *text);
-
 __attribute__((format(printf, 2, 3))) void output_print(struct output *output, const char *format,
                                                         ...);
 

@@ -1,7 +1,6 @@
 /* gpuzone diff: compares runs, and fails on a regression. */
-#include "cli/common/command.h"
-
 #include "cli/common/options.h"
+#include "cli/common/printout.h"
 #include "cli/diff/read_runs.h"
 #include "cli/diff/tables.h"
 #include "format/settings.h"
@@ -15,8 +14,8 @@ enum {
     OPTION_MIN_CHANGE,
     OPTION_ALL,
     OPTION_MARKDOWN,
-    OPTION_JSON,
-    OPTION_CSV,
+    OPTION_AS_JSON,
+    OPTION_AS_CSV,
     OPTION_FILTER
 };
 
@@ -41,8 +40,8 @@ static const struct command_option options[] = {
                            .accepts = is_time, .expected = TIME_FORMS},
     [OPTION_ALL] = {"all", .help = "list every zone, unchanged ones too"},
     [OPTION_MARKDOWN] = {"markdown", .help = "print Markdown, for a pull request"},
-    [OPTION_JSON] = {"json", .help = "print one JSON document, with times in nanoseconds"},
-    [OPTION_CSV] = {"csv", .help = "print CSV"},
+    [OPTION_AS_JSON] = {"json", .help = "print one JSON document, with times in nanoseconds"},
+    [OPTION_AS_CSV] = {"csv", .help = "print CSV"},
     [OPTION_FILTER] = FILTER_OPTIONS,
 };
 
@@ -68,8 +67,7 @@ static void print_json(struct output *output, const struct comparison *compariso
 {
     const struct table table = comparison_whole_table(comparison);
     struct json json;
-    json_open(&json, output);
-    json_begin_object(&json, NULL);
+    printout_begin_json(output, &json);
     json_bool(&json, "regression", comparison->is_regression);
     json_double(&json, "threshold", comparison->settings.threshold);
     json_uint(&json, "base_run_count", comparison->settings.run_counts[SIDE_BASE]);
@@ -77,9 +75,7 @@ static void print_json(struct output *output, const struct comparison *compariso
     json_bool(&json, "has_losses", comparison->has_losses);
     json_bool(&json, "stopped_cleanly", comparison->stopped_cleanly);
     table_print_json(&json, &table);
-    json_end_object(&json);
-    json_separate(&json, "\n");
-    json_close(&json);
+    printout_end_json(&json);
 }
 
 static bool print(const struct comparison *comparison, const char *const *values)
@@ -88,9 +84,9 @@ static bool print(const struct comparison *comparison, const char *const *values
     struct output output;
     if (!output_open(&output, "-", false))
         return false;
-    if (values[OPTION_JSON])
+    if (values[OPTION_AS_JSON])
         print_json(&output, comparison);
-    else if (values[OPTION_CSV])
+    else if (values[OPTION_AS_CSV])
         table_print_csv(&output, &table, 1);
     else
         print_for_people(&output, comparison, values[OPTION_MARKDOWN], values[OPTION_ALL]);
@@ -127,7 +123,7 @@ static int diff(const struct invocation *invocation)
         say("diff needs either BASE NEW, or --base and --new before each of several traces");
         return STATUS_UNUSABLE;
     }
-    if (!!values[OPTION_MARKDOWN] + !!values[OPTION_JSON] + !!values[OPTION_CSV] > 1) {
+    if (!!values[OPTION_MARKDOWN] + !!values[OPTION_AS_JSON] + !!values[OPTION_AS_CSV] > 1) {
         say("choose one of --markdown, --json and --csv");
         return STATUS_UNUSABLE;
     }

@@ -124,7 +124,7 @@ static void print_json(struct printout *printout, const struct explanation *expl
     struct json json;
     struct table whole[WHOLE_TABLE_COUNT];
     tables_of_whole(explanation, whole);
-    printout_begin_json(printout, &json);
+    printout_begin_json(&printout->output, &json);
     table_print_json_members(&json, &whole[SUMMARY], 0);
     json_begin_array(&json, "verdicts");
     for (size_t i = 0; i < explanation->verdicts.count; i++) {

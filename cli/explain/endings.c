@@ -132,13 +132,12 @@ static const char *how_it_ended(struct explain_reading *reading, const struct pr
                                        : "ended with GPU work that never finished";
 }
 
-static struct leftover gpu_leftover(struct map *texts, const struct gpu_zone_row *zone,
-                                    const char *state, int64_t ns)
+static struct leftover gpu_leftover(const struct gpu_zone_row *zone, const char *state, int64_t ns)
 {
     const struct trace_queue *queue = zone->name->queue;
     return (struct leftover){.state = state,
-                             .name = text_keep(texts, zone->name->entry.name),
-                             .kind = text_keep(texts, zone->name->kind),
+                             .name = zone->name->site->name,
+                             .kind = zone->name->kind,
                              .track = queue->name,
                              .pid = queue->process->pid,
                              .submit = zone->submit,
@@ -156,8 +155,7 @@ static void explain_queue(struct explain_reading *reading, const struct queue_fa
     for (EACH_ROW(zone, rows_of(&reading->model.gpu.zones, facts->queue->index))) {
         if (zone.submit != facts->last_submit)
             continue;
-        ARRAY_APPEND(explanation->leftovers,
-                     gpu_leftover(texts, &zone, "last_finished", zone.at.end_ns));
+        ARRAY_APPEND(explanation->leftovers, gpu_leftover(&zone, "last_finished", zone.at.end_ns));
         finished = WORDS(texts, "the last submit that finished is number %" PRIu64, zone.submit);
         break;
     }
@@ -193,7 +191,7 @@ static void list_in_flight(struct explain_reading *reading, const struct queue_f
         } else if (known_count >= MOST_IN_FLIGHT_PER_QUEUE) {
             reading->leftovers_left_out++;
         } else {
-            struct leftover row = gpu_leftover(reading->texts, &zone, "in_flight", zone.at.ns);
+            struct leftover row = gpu_leftover(&zone, "in_flight", zone.at.ns);
             row.detail = site_words(reading->texts, zone.name->site);
             group->list = is_first && known_count < MOST_BEFORE_THREADS ? first : later;
             group->index = group->list->count;
@@ -206,8 +204,7 @@ static void list_in_flight(struct explain_reading *reading, const struct queue_f
 /* Each thread's zones and locks from the outside in. */
 static int compare_leftovers(const void *left, const void *right)
 {
-    const struct leftover *a = left;
-    const struct leftover *b = right;
+    const struct leftover *a = left, *b = right;
     int order = strcmp(a->track, b->track);
     order = order ? order : COMPARE(a->start_ns, b->start_ns);
     order = order ? order : COMPARE(a->depth, b->depth);
@@ -251,26 +248,21 @@ static int compare_processes(const void *left, const void *right)
 {
     const struct trace_process *a = ((const struct process_ending *)left)->process;
     const struct trace_process *b = ((const struct process_ending *)right)->process;
-    return COMPARE(a->pid, b->pid);
+    return COMPARE(a ? a->pid : 0, b ? b->pid : 0);
 }
 
 void explain_reading_add_endings(struct explain_reading *reading, struct explanation *explanation)
 {
-    ARRAY(struct process_ending) processes = {0};
-    for (size_t i = 0; i < reading->processes.count; i++)
-        if (reading->processes.items[i].process)
-            ARRAY_APPEND(processes, reading->processes.items[i]);
-    ARRAY_SORT(processes, compare_processes);
+    ARRAY_SORT(reading->processes, compare_processes);
     ARRAY_SORT(reading->leftovers, compare_leftovers);
-    for (size_t i = 0; i < processes.count; i++) {
-        const struct trace_process *process = processes.items[i].process;
-        const char *how = how_it_ended(reading, &processes.items[i]);
+    for (size_t i = 0; i < reading->processes.count; i++) {
+        const struct trace_process *process = reading->processes.items[i].process;
+        const char *how = process ? how_it_ended(reading, &reading->processes.items[i]) : NULL;
         if (!how)
             continue;
         ENDING(explanation, "'%s' (pid %" PRIu32 ") %s.", process->name, process->pid, how);
         explain_process(reading, process, explanation);
     }
-    free(processes.items);
     if (explanation->endings.count && reading->leftovers_left_out)
         ENDING(explanation, "%s more unfinished zones are not listed.",
                count_text(reading->leftovers_left_out).text);

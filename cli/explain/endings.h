@@ -25,7 +25,7 @@ struct explain_reading {
 bool explain_reading_make(struct input *input, struct map *texts, struct explain_reading *reading);
 void explain_reading_free(struct explain_reading *reading);
 
-/* Fills the explanation's endings and leftovers. */
+/* Fills the explanation's endings and leftovers. Afterwards `processes` is no longer by index. */
 void explain_reading_add_endings(struct explain_reading *reading, struct explanation *explanation);
 
 #endif

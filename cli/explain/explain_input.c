@@ -62,7 +62,7 @@ static void head_run(const struct frame_summary *summary, int64_t median_ns,
     run->reason = WORDS(
         texts, "%s %s holds for %s%s of the %s ordinary frames; the next verdict, %s, for %s.",
         run->reason, is_minority ? "But that" : "That", is_minority ? "only " : "",
-        count_text(alike).text, count_text(all).text, cause_title(second),
+        count_text(alike).text, count_text(all).text, cause_titles[second],
         count_text(summary->causes[second].ordinary_count).text);
     if (is_minority) {
         verdict_set_cause(run, CAUSE_UNCLEAR);
@@ -83,8 +83,7 @@ static void head_frame(struct verdict *verdict, struct map *texts)
 
 static int compare_hitches(const void *left, const void *right)
 {
-    const struct hitch_group *a = left;
-    const struct hitch_group *b = right;
+    const struct hitch_group *a = left, *b = right;
     const int order = COMPARE(b->excess_ns, a->excess_ns);
     return order ? order : strcmp(a->cause, b->cause);
 }
@@ -96,7 +95,7 @@ static void group_hitches(const struct frame_summary *summary, struct explanatio
         if (of->worst.count)
             ARRAY_APPEND(
                 explanation->hitches,
-                ((struct hitch_group){cause_key(cause), of->sums.hitch_count, of->excess_ns,
+                ((struct hitch_group){cause_keys[cause], of->sums.hitch_count, of->excess_ns,
                                       of->worst.items->frame, of->worst.items->duration_ns}));
     }
     ARRAY_SORT(explanation->hitches, compare_hitches);
@@ -269,9 +268,9 @@ static bool explain_model(struct explainer *explainer)
     }
     if (!(has_frames ? explain_frames(explainer, series) : explain_idle_time(explainer)))
         return false;
-    explain_reading_add_endings(&explainer->reading, explainer->explanation);
     if (explainer->run.profile.process)
         note_limits(explainer);
+    explain_reading_add_endings(&explainer->reading, explainer->explanation);
     if (has_frames && explainer->options.take_frame)
         frames_each(model, series, explainer->options.take_frame, explainer->options.context);
     return true;

@@ -9,14 +9,14 @@ static const struct column use_columns[] = {
 };
 
 static const struct column suspect_columns[] = {
-    COLUMN(struct suspect, name, TEXT, "name"),
-    COLUMN(struct suspect, kind, TEXT, "kind"),
-    COLUMN(struct suspect, track, TEXT, "on"),
-    COLUMN(struct suspect, duration_ns, TIME, "time"),
-    COLUMN_IF_VARIED(struct suspect, typical_ns, TIME, "typically"),
-    COLUMN_IF_VARIED(struct suspect, count, NUMBER, "count"),
-    COLUMN(struct suspect, typical_count, NUMBER, NULL),
-    COLUMN(struct suspect, detail, TEXT, ""),
+    COLUMN(struct suspect_row, name, TEXT, "name"),
+    COLUMN(struct suspect_row, kind, TEXT, "kind"),
+    COLUMN(struct suspect_row, track, TEXT, "on"),
+    COLUMN(struct suspect_row, duration_ns, TIME, "time"),
+    COLUMN_IF_VARIED(struct suspect_row, typical_ns, TIME, "typically"),
+    COLUMN_IF_VARIED(struct suspect_row, count, NUMBER, "count"),
+    COLUMN(struct suspect_row, typical_count, NUMBER, NULL),
+    COLUMN(struct suspect_row, detail, TEXT, ""),
 };
 
 static const struct column step_columns[] = {
@@ -82,20 +82,15 @@ const struct use_words use_words[USES_OF_WHOLE] = {
     [USE_LOCK] = {"lock", "waiting for locks"},
 };
 
-const char *cause_title(enum cause cause)
-{
-    static const char *const titles[CAUSE_COUNT] = {
-        [CAUSE_GPU] = "GPU-bound",
-        [CAUSE_CPU] = "CPU-bound",
-        [CAUSE_SLEEP] = "asleep",
-        [CAUSE_PRESENT] = "waiting on present",
-        [CAUSE_STALL] = "stalled on a fence or read-back",
-        [CAUSE_LOCK] = "blocked on a lock",
-        [CAUSE_COMPILE] = "compiling a pipeline or shader",
-        [CAUSE_IN_FLIGHT] = "GPU work was in flight",
-        [CAUSE_UNCLEAR] = "unclear"};
-    return titles[cause];
-}
+const char *const cause_titles[CAUSE_COUNT] = {[CAUSE_GPU] = "GPU-bound",
+                                               [CAUSE_CPU] = "CPU-bound",
+                                               [CAUSE_SLEEP] = "asleep",
+                                               [CAUSE_PRESENT] = "waiting on present",
+                                               [CAUSE_STALL] = "stalled on a fence or read-back",
+                                               [CAUSE_LOCK] = "blocked on a lock",
+                                               [CAUSE_COMPILE] = "compiling a pipeline or shader",
+                                               [CAUSE_IN_FLIGHT] = "GPU work was in flight",
+                                               [CAUSE_UNCLEAR] = "unclear"};
 
 void explanation_free(struct explanation *explanation)
 {

@@ -15,7 +15,7 @@ struct use_row {
 };
 
 /* A CPU zone's self time, a GPU zone's time, a wait for a lock, or a sampled function. */
-struct suspect {
+struct suspect_row {
     const char *name;
     const char *kind;  /* "cpu_zone", "lock_wait", "function", or a GPU zone's kind */
     const char *track; /* its thread or queue */
@@ -50,7 +50,7 @@ struct verdict {
     const char *title;   /* "GPU-bound" */
     const char *reason;  /* a sentence or two of evidence */
     ARRAY(struct use_row) uses;
-    ARRAY(struct suspect) suspects;
+    ARRAY(struct suspect_row) suspects;
     ARRAY(struct chain_row) chain;
 };
 
@@ -113,7 +113,7 @@ struct table leftovers_table(const struct explanation *explanation);
 struct table hitches_table(const struct explanation *explanation);
 
 /* For people: "GPU-bound". */
-const char *cause_title(enum cause cause);
+extern const char *const cause_titles[CAUSE_COUNT];
 extern const struct use_words {
     const char *key, *name; /* for scripts, and for people */
 } use_words[USES_OF_WHOLE];

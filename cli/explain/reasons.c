@@ -68,10 +68,10 @@ static const char *count_words(const struct wording *wording, int64_t count, int
 /* As in "'vkWaitForFences' within 'render'". */
 static const char *culprit_words(const struct wording *wording, const char *otherwise)
 {
-    const struct culprit_candidate *culprit = wording->finding->culprit;
+    const struct suspect *culprit = wording->finding->culprit;
     if (!culprit)
         return otherwise;
-    const char *name = culprit->consumer->entry.name;
+    const char *name = culprit->consumer->name;
     if (!culprit->example->within)
         return SAY("'%s'", name);
     return SAY("'%s' %s '%s'", name,
@@ -119,14 +119,14 @@ static const char *gpu_reason(const struct wording *wording)
     const char *reason = SAY("The GPU was busy for %s.", use_time(wording, USE_GPU_BUSY));
     const struct gpu_node *work = gpu->culprit, *multiplied = gpu->multiplied;
     if (work)
-        reason = SAY("%s '%s' on '%s' took %s%s", reason, work->name->entry.name,
+        reason = SAY("%s '%s' on '%s' took %s%s", reason, work->name->site->name,
                      work->name->queue->name, against(wording, work->actual.ns, work->typical.ns),
                      multiplied ? "" : ".");
     if (multiplied == work && multiplied)
         reason = SAY("%s: %s.", reason,
                      count_words(wording, multiplied->actual.count, multiplied->typical.count));
     else if (multiplied)
-        reason = SAY("%s, with more of '%s': %s.", reason, multiplied->name->entry.name,
+        reason = SAY("%s, with more of '%s': %s.", reason, multiplied->name->site->name,
                      count_words(wording, multiplied->actual.count, multiplied->typical.count));
     const int64_t waited_ns =
         actual_ns(wording, USE_WAIT_BUSY) + actual_ns(wording, USE_PRESENT_BUSY);
@@ -139,7 +139,7 @@ static const char *gpu_reason(const struct wording *wording)
 static const char *cpu_reason(const struct wording *wording)
 {
     const struct finding *finding = wording->finding;
-    const struct culprit_candidate *culprit = finding->culprit;
+    const struct suspect *culprit = finding->culprit;
     const char *reason =
         SAY("%s worked for %s", who(wording), uses_time(wording, USE_ZONES, USE_UNTRACED));
     if (culprit)
@@ -150,7 +150,7 @@ static const char *cpu_reason(const struct wording *wording)
     else if (finding->module)
         reason = SAY("%s, and was sampled for %s in '%s'", reason,
                      against(wording, finding->module->ns, finding->module->typical_ns),
-                     finding->module->consumer->entry.name);
+                     finding->module->consumer->name);
     else if (matters(wording, USE_UNTRACED, 50) && !matters(wording, USE_PREEMPTED, 80))
         reason = SAY("%s, between its traced calls; %s", reason,
                      is_sampled(wording) ? "no one function or library has most of the samples"
@@ -168,7 +168,7 @@ static const char *cpu_reason(const struct wording *wording)
 static const char *sleep_reason(const struct wording *wording)
 {
     const struct finding *finding = wording->finding;
-    const char *place =
+    const char *where =
         finding->culprit ? SAY("in %s", culprit_words(wording, "")) : "outside any traced call";
     const char *why =
         finding->row.pace.is_capped ? "The sleep makes up for the work, as under a frame cap."
@@ -176,7 +176,7 @@ static const char *sleep_reason(const struct wording *wording)
             ? "The frames keep a steady beat, as under a frame cap."
             : "That may be a timer, a file, another thread, or a call that is not traced.";
     return SAY("%s slept for %s %s, and worked for %s. %s%s", who(wording),
-               use_time(wording, USE_SLEEP), place, uses_time(wording, USE_ZONES, USE_COMPILE), why,
+               use_time(wording, USE_SLEEP), where, uses_time(wording, USE_ZONES, USE_COMPILE), why,
                gpu_busy_words(wording));
 }
 
@@ -193,7 +193,7 @@ static const char *stall_reason(const struct wording *wording)
 
 static const char *lock_reason(const struct wording *wording)
 {
-    const struct culprit_candidate *culprit = wording->finding->culprit;
+    const struct suspect *culprit = wording->finding->culprit;
     const char *holder = culprit ? holder_words(wording->texts, &culprit->example->holder) : NULL;
     return SAY("%s waited %s for locks, mostly for %s. That lock was %s.", who(wording),
                use_time(wording, USE_LOCK), culprit_words(wording, "many"),
@@ -218,7 +218,7 @@ static const char *in_flight_reason(const struct wording *wording)
         window_unfinished_queue(wording->model, &wording->finding->row.window);
     const char *reason =
         SAY("'%s' on '%s' was in flight for the last %s, and was never seen to finish.",
-            queue->unfinished->entry.name, queue->queue->name,
+            queue->unfinished->site->name, queue->queue->name,
             time_text(queue->queue->process->end_ns - queue->unfinished_ns).text);
     if (queue_is_opengl(queue->queue))
         reason = SAY("%s OpenGL's results come late, so later work may be what hung.", reason);

@@ -10,8 +10,8 @@ enum { MOST_SUSPECTS_OF_A_KIND = 4, LEAST_SUSPECT_PERCENT = 3 };
 void verdict_set_cause(struct verdict *verdict, enum cause cause)
 {
     verdict->cause = cause;
-    verdict->cause_key = cause_key(cause);
-    verdict->title = cause_title(cause);
+    verdict->cause_key = cause_keys[cause];
+    verdict->title = cause_titles[cause];
 }
 
 static void list_uses(const struct wording *wording, struct verdict *verdict)
@@ -34,45 +34,44 @@ static void list_cpu_suspects(const struct wording *wording, int64_t least_ns,
 {
     const struct finding *finding = wording->finding;
     size_t listed[ACTIVITY_COUNT] = {[ACTIVITY_MODULE] = MOST_SUSPECTS_OF_A_KIND};
-    for (size_t i = 0; i < finding->candidates.count; i++) {
-        const struct culprit_candidate *candidate = &finding->candidates.items[i];
-        const struct time_consumer *consumer = candidate->consumer;
-        const bool is_minor = candidate->growth_ns < least_ns ||
+    for (size_t i = 0; i < finding->suspects.count; i++) {
+        const struct suspect *suspect = &finding->suspects.items[i];
+        const struct time_consumer *consumer = suspect->consumer;
+        const bool is_minor = suspect->growth_ns < least_ns ||
                               listed[consumer->activity]++ >= MOST_SUSPECTS_OF_A_KIND;
-        if (is_minor && candidate != finding->culprit)
+        if (is_minor && suspect != finding->culprit)
             continue;
         const char *detail = consumer->activity == ACTIVITY_LOCK
-                                 ? holder_words(wording->texts, &candidate->example->holder)
+                                 ? holder_words(wording->texts, &suspect->example->holder)
                              : consumer->activity == ACTIVITY_SAMPLE
-                                 ? candidate->example->within
+                                 ? suspect->example->within
                                  : site_words(wording->texts, consumer->site);
         const bool is_counted = consumer->activity != ACTIVITY_SAMPLE;
-        ARRAY_APPEND(
-            verdict->suspects,
-            ((struct suspect){
-                text_keep(wording->texts, consumer->entry.name), consumer->kind,
-                thread_words(wording->texts, candidate->example->thread), candidate->ns,
-                candidate->typical_ns, is_counted ? (double)candidate->count : NAN,
-                is_counted && finding->has_typical ? (double)candidate->typical_count : NAN, detail,
-                candidate->growth_ns}));
+        ARRAY_APPEND(verdict->suspects,
+                     ((struct suspect_row){
+                         consumer->name, consumer->kind,
+                         thread_words(wording->texts, suspect->example->thread), suspect->ns,
+                         suspect->typical_ns, is_counted ? (double)suspect->count : NAN,
+                         is_counted && finding->has_typical ? (double)suspect->typical_count : NAN,
+                         detail, suspect->growth_ns}));
     }
 }
 
-static struct suspect gpu_suspect(const struct wording *wording, const struct gpu_node *node)
+static struct suspect_row gpu_suspect(const struct wording *wording, const struct gpu_node *node)
 {
     const struct finding *finding = wording->finding;
     const char *detail = site_words(wording->texts, node->name->site);
     if (!detail && node->parent)
-        detail = WORDS(wording->texts, "in '%s'", node->parent->name->entry.name);
-    return (struct suspect){text_keep(wording->texts, node->name->entry.name),
-                            text_keep(wording->texts, node->name->kind),
-                            node->name->queue->name,
-                            node->actual.ns,
-                            finding->has_typical ? node->typical.ns : NO_TIME,
-                            (double)node->actual.count,
-                            finding->has_typical ? (double)node->typical.count : NAN,
-                            detail,
-                            gpu_node_growth_ns(&finding->gpu, node)};
+        detail = WORDS(wording->texts, "in '%s'", node->parent->name->site->name);
+    return (struct suspect_row){node->name->site->name,
+                                node->name->kind,
+                                node->name->queue->name,
+                                node->actual.ns,
+                                finding->has_typical ? node->typical.ns : NO_TIME,
+                                (double)node->actual.count,
+                                finding->has_typical ? (double)node->typical.count : NAN,
+                                detail,
+                                gpu_node_growth_ns(&finding->gpu, node)};
 }
 
 /* Submits and command buffers only hold other work, and are listed if there is no other. */
@@ -99,12 +98,18 @@ static void list_gpu_suspects(const struct wording *wording, int64_t least_ns,
 
 static int compare_suspects(const void *left, const void *right)
 {
-    const struct suspect *a = left;
-    const struct suspect *b = right;
+    const struct suspect_row *a = left, *b = right;
     int order = COMPARE(b->growth_ns, a->growth_ns);
     order = order ? order : strcmp(a->name, b->name);
     order = order ? order : strcmp(a->kind, b->kind);
     return order ? order : strcmp(a->track, b->track);
+}
+
+static void add_stage(struct verdict *verdict, const char *stage, const char *name,
+                      const char *track, int64_t start_ns, int64_t ns)
+{
+    const int64_t offset_ns = start_ns - verdict->start_ns;
+    ARRAY_APPEND(verdict->chain, ((struct chain_row){stage, name, track, start_ns, offset_ns, ns}));
 }
 
 /* The chain is of the culprit's longest instance; or of all, if it is their number that grew. */
@@ -117,32 +122,22 @@ static void follow_chain(const struct wording *wording, struct verdict *verdict)
         return;
     const struct gpu_zone_row *work = &node->longest;
     const struct trace_process *process = finding->row.window.process;
-    const char *name = text_keep(wording->texts, node->name->entry.name);
-    struct chain_row steps[4] = {
-        {"record", name, thread_key_words(wording, thread_key_of(process, work->record_tid)),
-         work->record_ns, 0, NO_TIME},
-        {"submit", name, thread_key_words(wording, thread_key_of(process, work->submit_tid)),
-         work->submit_ns, 0, NO_TIME},
-        {"execute", name, node->name->queue->name, work->at.ns, 0, work->at.end_ns - work->at.ns},
-    };
-    if (node == finding->gpu.multiplied) {
-        steps[0].start_ns = node->first.record_ns;
-        steps[1].start_ns = node->first.submit_ns;
-        steps[2].start_ns = node->first.at.ns;
-        steps[2].duration_ns = node->last_end_ns - node->first.at.ns;
-    }
+    const char *name = node->name->site->name;
+    const bool is_of_all = node == finding->gpu.multiplied;
+    const struct gpu_zone_row *first = is_of_all ? &node->first : work;
+    const int64_t end_ns = is_of_all ? node->last_end_ns : work->at.end_ns;
+    add_stage(verdict, "record", name,
+              thread_key_words(wording, thread_key_of(process, work->record_tid)), first->record_ns,
+              NO_TIME);
+    add_stage(verdict, "submit", name,
+              thread_key_words(wording, thread_key_of(process, work->submit_tid)), first->submit_ns,
+              NO_TIME);
+    add_stage(verdict, "execute", name, node->name->queue->name, first->at.ns,
+              end_ns - first->at.ns);
     const struct call_row *wait = &finding->wait;
-    if (finding->has_wait)
-        steps[3] = (struct chain_row){"wait",
-                                      wait->name,
-                                      thread_key_words(wording, wait->at.group),
-                                      wait->call_start_ns,
-                                      0,
-                                      wait->call_end_ns - wait->call_start_ns};
-    for (size_t i = 0; i < COUNT_OF(steps) && steps[i].step; i++) {
-        steps[i].offset_ns = steps[i].start_ns - verdict->start_ns;
-        ARRAY_APPEND(verdict->chain, steps[i]);
-    }
+    if (wait->name)
+        add_stage(verdict, "wait", wait->name, thread_key_words(wording, wait->at.group),
+                  wait->call_start_ns, wait->call_end_ns - wait->call_start_ns);
 }
 
 struct verdict verdict_of(const struct wording *wording)
@@ -158,7 +153,7 @@ struct verdict verdict_of(const struct wording *wording)
         .duration_ns = row->actual.ns[USE_WHOLE],
         .typical_ns = finding->sample_count ? NO_TIME : row->typical_ns,
         .gpu_busy_ns = has_gpu_work ? row->actual.ns[USE_GPU_BUSY] : NO_TIME,
-        .culprit = text_keep(wording->texts, finding_culprit_name(finding, wording->model)),
+        .culprit = finding_culprit_name(finding, wording->model),
         .thread = thread_key_words(wording, finding_thread(finding)),
         .reason = finding_reason(wording),
     };

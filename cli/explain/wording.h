@@ -52,8 +52,8 @@ static inline const char *holder_words(struct map *texts, const struct trace_loc
     const char *words = WORDS(texts, "held by '%s'", thread_words(texts, holder->thread));
     if (holder->zone_site)
         words = WORDS(texts, "%s in '%s'", words, holder->zone_site->name);
-    const char *place = site_words(texts, holder->site);
-    return place ? WORDS(texts, "%s at %s", words, place) : words;
+    const char *source = site_words(texts, holder->site);
+    return source ? WORDS(texts, "%s at %s", words, source) : words;
 }
 
 #endif

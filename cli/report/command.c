@@ -15,8 +15,6 @@ static const struct command_option options[] = {
 struct report_job {
     struct filter filter;
     struct explain_options explain;
-    /* A verdict needs every zone, so a pattern applies only to an input of the tables' own. */
-    struct input *named_input;
     struct page_data data;
 };
 
@@ -87,10 +85,9 @@ static bool gather(struct report_job *report)
     if ((report->filter.name && !can_open_twice(run->path)) ||
         (data->base.path && !compare(report)) || !examine(run, report->filter, report->explain))
         return false;
-    data->has_named_stats = report->filter.name;
     if (report->filter.name) {
-        report->named_input = input_open_filtered(run->path, &report->filter);
-        if (!report->named_input || !stats_read(report->named_input, false, &data->named_stats))
+        data->named_input = input_open_filtered(run->path, &report->filter);
+        if (!data->named_input || !stats_read(data->named_input, false, &data->named_stats))
             return false;
     }
     return timelines_make(run->input, &run->explanation, &data->timelines);
@@ -128,7 +125,7 @@ static void report_free(struct report_job *report)
     comparison_free(&data->comparison);
     free(data->filter);
     run_free(&data->base, true);
-    close_input(report->named_input, true);
+    close_input(data->named_input, true);
     run_free(&data->run, data->base.path);
 }
 

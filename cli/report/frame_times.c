@@ -59,8 +59,8 @@ static void write_causes(struct json *json)
     json_begin_array(json, "causes");
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++) {
         json_begin_object(json, NULL);
-        json_string(json, "key", cause_key(cause));
-        json_string(json, "title", cause_title(cause));
+        json_string(json, "key", cause_keys[cause]);
+        json_string(json, "title", cause_titles[cause]);
         json_end_object(json);
     }
     json_end_array(json);

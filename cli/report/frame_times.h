@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CLI_REPORT_FRAME_TIMES_H
 #define GPUZONE_CLI_REPORT_FRAME_TIMES_H
 
-#include "analysis/distribution.h"
+#include "analysis/containers/distribution.h"
 #include "cli/explain/explanation.h"
 #include "cli/report/page.h"
 

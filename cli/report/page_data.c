@@ -160,7 +160,7 @@ static void write_tables(struct page_writer *page, const struct page_data *data)
 {
     struct table whole[STATS_TABLE_COUNT], named[STATS_TABLE_COUNT];
     stats_tables(&data->run.stats, whole);
-    stats_tables(data->has_named_stats ? &data->named_stats : &data->run.stats, named);
+    stats_tables(data->named_input ? &data->named_stats : &data->run.stats, named);
     ARRAY(struct table) tables = {0};
     for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
         ARRAY_APPEND(tables, lists_names(&whole[i]) ? named[i] : whole[i]);

@@ -10,8 +10,10 @@ struct page_data {
     struct report_run run;
     struct report_run base; /* its path is NULL if there is nothing to compare with */
     char *filter;           /* the filter's options as they were given, or NULL */
-    bool frame_was_chosen, has_named_stats;
-    struct stats named_stats; /* of what --name keeps */
+    bool frame_was_chosen;
+    /* A verdict needs every zone, so --name applies only to an input of the tables' own. */
+    struct input *named_input; /* NULL without --name */
+    struct stats named_stats;
     struct timelines timelines;
     struct comparison comparison;
 };

@@ -28,7 +28,7 @@ static void print_json(struct printout *printout, const struct stats *stats,
                        const struct table *tables)
 {
     struct json json;
-    printout_begin_json(printout, &json);
+    printout_begin_json(&printout->output, &json);
     json_int(&json, "start_ns", stats->start_ns);
     json_int(&json, "end_ns", stats->end_ns);
     for (size_t i = 0; i < STATS_TABLE_COUNT; i++)

@@ -1,7 +1,7 @@
 /* Distributions and sets of moments, against plain arrays. */
+#include "analysis/containers/distribution.h"
 #include "analysis/containers/row_store.h"
 #include "analysis/containers/time_set.h"
-#include "analysis/distribution.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

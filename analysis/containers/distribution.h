@@ -1,7 +1,7 @@
 /* Durations in bounded memory. The count, total, min and max are exact. Percentiles are exact up
  * to DISTRIBUTION_EXACT values, and within 0.8% after that: 512 bytes per doubling of the range. */
-#ifndef GPUZONE_ANALYSIS_DISTRIBUTION_H
-#define GPUZONE_ANALYSIS_DISTRIBUTION_H
+#ifndef GPUZONE_ANALYSIS_CONTAINERS_DISTRIBUTION_H
+#define GPUZONE_ANALYSIS_CONTAINERS_DISTRIBUTION_H
 
 #include "analysis/base.h"
 

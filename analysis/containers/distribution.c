@@ -1,5 +1,5 @@
 /* Durations in bounded memory: a sorted list, and then a histogram of 64 buckets per doubling. */
-#include "analysis/distribution.h"
+#include "analysis/containers/distribution.h"
 
 #include <math.h>
 

@@ -1,33 +1,24 @@
 /* Self times of the zones of one thread, which arrive children first. It needs only depths, so it
  * also works on JSON Lines from which some zones were taken. */
-#ifndef GPUZONE_ANALYSIS_NESTING_H
-#define GPUZONE_ANALYSIS_NESTING_H
+#ifndef GPUZONE_ANALYSIS_STATS_NESTING_H
+#define GPUZONE_ANALYSIS_STATS_NESTING_H
 
 #include "analysis/base.h"
 #include "trace/events.h"
 
-/* Zones that wait for their parent. */
+/* Zones of one depth whose parent is still to come. */
 struct siblings {
     int64_t start_ns, total_ns;
     uint32_t depth;
 };
 
 /* Starts as zeros; free() its items. */
-struct nesting {
-    struct siblings *items;
-    size_t count, capacity;
-};
+typedef ARRAY(struct siblings) zone_nesting;
 
-static inline void nesting_make_room(struct nesting *nesting)
+/* Returns the zone's time less that of its children. The array must have room for one more. */
+static inline int64_t nesting_self_time(zone_nesting *nesting, const struct trace_cpu_zone *cpu)
 {
-    if (nesting->count == nesting->capacity && !array_reserve(nesting, 1))
-        out_of_memory();
-}
-
-/* As nesting_self_time(), where there is room for one more. */
-static inline int64_t nesting_take(struct nesting *nesting, const struct trace_cpu_zone *cpu,
-                                   int64_t ns)
-{
+    const int64_t ns = cpu->zone.end_ns - cpu->zone.start_ns;
     enum { MOST_KEPT_APART = 1 << 16 };
     int64_t children_ns = 0;
     while (nesting->count && nesting->items[nesting->count - 1].depth > cpu->depth) {
@@ -45,13 +36,11 @@ static inline int64_t nesting_take(struct nesting *nesting, const struct trace_c
     return ns > children_ns ? ns - children_ns : 0;
 }
 
-/* `ns` is the zone's time, or any part of it that is measured alike for its children. Returns
- * what is left of that without them. */
-static inline int64_t nesting_self_time(struct nesting *nesting, const struct trace_cpu_zone *cpu,
-                                        int64_t ns)
+static inline zone_nesting *nesting_with_room(zone_nesting *nesting)
 {
-    nesting_make_room(nesting);
-    return nesting_take(nesting, cpu, ns);
+    if (!array_reserve(nesting, 1))
+        out_of_memory();
+    return nesting;
 }
 
 #endif
