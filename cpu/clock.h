@@ -9,18 +9,6 @@
 
 #include <gpuzone/gpuzone.h>
 
-#ifndef FIELDS_ENCODE
-/* Declares `name`, whose `bytes` and `size` are the fields of a layout of format/record_table.h.
- * The rest of the arguments initialize the layout's struct. */
-#define FIELDS_ENCODE(name, layout, ...)  \
-    struct {                              \
-        size_t size;                      \
-        uint8_t bytes[layout##_max_size]; \
-    } name;                               \
-    (name).size = (size_t)(layout##_put((name).bytes, &(struct layout){__VA_ARGS__}) - (name).bytes)
-
-#endif
-
 /* Whether ticks come from the processor's counter. If not, they are nanoseconds from the kernel,
  * which the inline path cannot read. */
 extern bool clock_uses_counter;

@@ -8,18 +8,13 @@
 
 /* Writes an event that is one layout of format/record_table.h, at the present time. The arguments
  * after `layout` initialize its struct, and are evaluated only if the event is recorded. */
-#define EVENT_WRITE(type, layout, ...)                                                       \
-    do {                                                                                     \
-        struct stream *const event_stream = thread_enter_stream();                           \
-        if (!event_stream)                                                                   \
-            break;                                                                           \
-        const uint64_t event_ticks = ordered_ticks();                                        \
-        const struct layout event_fields = {__VA_ARGS__};                                    \
-        const struct stream_room event_space = stream_room(event_stream, layout##_max_size); \
-        if (event_space.fields)                                                              \
-            room_commit(event_space, type, event_ticks,                                      \
-                        layout##_put(event_space.fields, &event_fields));                    \
-        thread_leave_stream(event_stream);                                                   \
+#define EVENT_WRITE(type, layout, ...)                                          \
+    do {                                                                        \
+        struct stream *const event_stream = thread_enter_stream();              \
+        if (!event_stream)                                                      \
+            break;                                                              \
+        STREAM_WRITE(event_stream, type, ordered_ticks(), layout, __VA_ARGS__); \
+        thread_leave_stream(event_stream);                                      \
     } while (0)
 
 /* The rest builds a record of any length. The buffer is small enough for a fiber's stack: what does

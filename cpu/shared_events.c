@@ -41,24 +41,19 @@ static void shared_lock(void)
     shared.recording = definitions_recording();
 }
 
-static void write_locked(enum record_type type, const void *fields, size_t size)
-{
-    struct stream *stream = stream_of_shared_events();
-    if (stream_prepare(stream) != STREAM_OFF)
-        stream_write(stream, type, clock_ticks(), fields, size);
-}
-
 /* With the thread's stream entered. `count` is NULL for a series that has no say in
  * frame_current(). */
 static void frame_write(enum record_type type, uint32_t series_name, uint32_t queue,
                         uint64_t *count)
 {
-    FIELDS_ENCODE(fields, frame_record, .name = series_name, .tid = thread_own_id(),
-                  .queue = queue);
+    const uint32_t tid = thread_own_id();
     session_note_outside_allocator();
     thread_time_note_call();
     shared_lock();
-    write_locked(type, fields.bytes, fields.size);
+    struct stream *stream = stream_of_shared_events();
+    if (stream_prepare(stream) != STREAM_OFF)
+        STREAM_WRITE(stream, type, clock_ticks(), frame_record, .name = series_name, .tid = tid,
+                     .queue = queue);
     if (count && ++*count > shared.frames_ended)
         shared.frames_ended = *count;
     os_unlock(&shared.lock);
@@ -158,9 +153,10 @@ void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change)
     bool recording = session_is_recording();
     os_lock(&shared.lock);
     *total += change;
-    FIELDS_ENCODE(fields, counter_record, .name = name, .unit = unit, .value = *total);
-    if (recording)
-        write_locked(RECORD_COUNTER, fields.bytes, fields.size);
+    struct stream *stream = stream_of_shared_events();
+    if (recording && stream_prepare(stream) != STREAM_OFF)
+        STREAM_WRITE(stream, RECORD_COUNTER, clock_ticks(), counter_record, .name = name,
+                     .unit = unit, .value = *total);
     os_unlock(&shared.lock);
 }
 

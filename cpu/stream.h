@@ -65,6 +65,18 @@ static inline void room_commit(struct stream_room room, enum record_type type, u
     room_commit_tagged(room, RAW_TAG(type, size), ticks, size);
 }
 
+/* Encodes a layout of format/record_table.h straight into the stream. The arguments after `layout`
+ * initialize its struct, and are evaluated after `ticks`. */
+#define STREAM_WRITE(stream, type, ticks, layout, ...)                                 \
+    do {                                                                               \
+        const uint64_t record_ticks = (ticks);                                         \
+        const struct layout record_fields = {__VA_ARGS__};                             \
+        const struct stream_room record_room = stream_room(stream, layout##_max_size); \
+        if (record_room.fields)                                                        \
+            room_commit(record_room, type, record_ticks,                               \
+                        layout##_put(record_room.fields, &record_fields));             \
+    } while (0)
+
 /* Writes a CPU zone's begin, or its end if `site` is 0. */
 void stream_write_zone_edge(struct stream *stream, uint32_t site, uint64_t ticks);
 

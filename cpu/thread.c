@@ -10,9 +10,8 @@
 
 static void fiber_write(const struct recorder_thread *self)
 {
-    FIELDS_ENCODE(fields, fiber_record, .fiber = self->fiber, .name = self->fiber_name,
-                  .group = self->fiber_group);
-    stream_write(self->stream, RECORD_FIBER, ordered_ticks(), fields.bytes, fields.size);
+    STREAM_WRITE(self->stream, RECORD_FIBER, ordered_ticks(), fiber_record, .fiber = self->fiber,
+                 .name = self->fiber_name, .group = self->fiber_group);
 }
 
 static __attribute__((noinline)) struct recorder_thread *state_with_stream(void)

@@ -102,9 +102,9 @@ void thread_time_write(struct recorder_thread *self)
     next_reading_schedule(self, ticks, clock_ticks() - ticks);
     if (!is_known)
         return;
-    FIELDS_ENCODE(fields, thread_time_record, .cpu_ns = usage.cpu_ns, .sleeps = usage.sleeps,
-                  .preemptions = usage.preemptions, .process_cpu_ns = process_cpu_ns);
-    stream_write(self->stream, RECORD_THREAD_TIME, ticks, fields.bytes, fields.size);
+    STREAM_WRITE(self->stream, RECORD_THREAD_TIME, ticks, thread_time_record,
+                 .cpu_ns = usage.cpu_ns, .sleeps = usage.sleeps, .preemptions = usage.preemptions,
+                 .process_cpu_ns = process_cpu_ns);
     self->edges_until_inline = EDGES_AFTER_READING;
     others_ask_for_readings(self, ticks);
 }

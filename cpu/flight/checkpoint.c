@@ -1,7 +1,6 @@
 /* Follows the blocks, and writes every stream's share of the checkpoint as blocks again. */
 #include "cpu/flight/checkpoint.h"
 
-#include "cpu/clock.h" /* SHIM */
 #include "cpu/flight/files.h"
 #include "cpu/flight/stream_checkpoint.h"
 #include "format/block_builder.h"
