@@ -1,5 +1,5 @@
 /* What gpuzone_start() and gpuzone_stop() do under `gpuzone record`, whose own recording goes on:
- * the program captures an excerpt of it (cpu/flight/excerpt.h). All with the recording's lock. */
+ * the program captures an excerpt of it (cpu/flight/excerpt.h). All with the session's lock. */
 #ifndef GPUZONE_CPU_CAPTURE_H
 #define GPUZONE_CPU_CAPTURE_H
 

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CPU_DEFINITIONS_H
 #define GPUZONE_CPU_DEFINITIONS_H
 
-#include "cpu/recording_state.h" /* SHIM */
+#include "cpu/session_state.h" /* SHIM */
 #include "format/records.h"
 
 #include <gpuzone/gpuzone.h>

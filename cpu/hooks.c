@@ -1,8 +1,8 @@
 /* Calling the engines when a recording or the process is about to end. */
 #include "cpu/hooks.h"
 
-#include "cpu/recording_state.h"
 #include "cpu/sandbox.h"
+#include "cpu/session_state.h"
 #include "cpu/thread_guard.h"
 #include "os/clocks.h"
 #include "os/process.h"
@@ -63,7 +63,7 @@ static void abandon(void)
     /* A half-made change to the recorder can be read, as after a crash, but not added to. */
     if (os_local.recorder_locks_held) {
         loss_count(LOSS_REENTERED, 1); /* stands for whatever the exit handlers record */
-        recording_flag_set(false);
+        session_flag_set(false);
     }
     if (os_locks_held)
         os_abandon_locks();

@@ -1,4 +1,4 @@
-/* What a trace says about its process. With the recording's lock. */
+/* What a trace says about its process. With the session's lock. */
 #ifndef GPUZONE_CPU_IDENTITY_H
 #define GPUZONE_CPU_IDENTITY_H
 

@@ -1,7 +1,7 @@
 /* The totals of the losses. */
 #include "cpu/losses.h"
 
-#include "cpu/recording_state.h"
+#include "cpu/session_state.h"
 #include "format/pool.h"
 
 static struct pool_header *totals;
@@ -13,7 +13,7 @@ void losses_attach(struct pool_header *header)
 
 void loss_count(enum loss_cause cause, uint64_t count)
 {
-    if (recording_flag_is_set())
+    if (session_flag_is_set())
         __atomic_fetch_add(&totals->losses[cause], count, __ATOMIC_RELAXED);
 }
 

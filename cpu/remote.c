@@ -5,8 +5,8 @@
 #include "cpu/losses.h"
 #include "cpu/mailbox.h"
 #include "cpu/notice.h"
-#include "cpu/recording_state.h"
 #include "cpu/sandbox.h"
+#include "cpu/session_state.h"
 #include "cpu/settings.h"
 #include "os/files.h"
 #include "os/process.h"
@@ -134,7 +134,7 @@ void remote_fail(int error)
         else
             notice("recording stopped: the pool cannot grow: %s", os_error_text(error));
     }
-    recording_flag_set(false);
+    session_flag_set(false);
 }
 
 void remote_wake(void)

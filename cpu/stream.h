@@ -92,7 +92,7 @@ void stream_resume_inline(struct stream *stream);
 /* Diverts some other threads' streams; the next call goes on from there. Never waits. */
 void streams_divert(const struct stream *own);
 
-/* For cpu/recording.c and the writer thread. */
+/* For cpu/session.c and the writer thread. */
 
 /* The two streams that every recording has. Any thread may own one, under a lock of its user. */
 struct stream *stream_of_definitions(void);

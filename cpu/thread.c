@@ -2,7 +2,7 @@
 #include "cpu/thread.h"
 
 #include "cpu/clock.h"
-#include "cpu/recording.h"
+#include "cpu/session.h"
 #include "cpu/stream.h"
 #include "cpu/thread_time.h"
 

@@ -2,7 +2,7 @@
  * for them. */
 #include "cpu/api/attributes.h"
 #include "cpu/keyed_records.h"
-#include "cpu/recording_state.h"
+#include "cpu/session_state.h"
 #include "cpu/thread_time.h"
 
 #define CALLER __builtin_extract_return_addr(__builtin_return_address(0))

@@ -4,8 +4,8 @@
 
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
-#include "cpu/recording_state.h"
 #include "cpu/sandbox.h"
+#include "cpu/session_state.h"
 #include "cpu/stream.h"
 #include "format/hash.h"
 #include "os/stacks.h"

@@ -6,6 +6,8 @@
 #include <pthread.h>
 #include <signal.h>
 
+#define OS_MEMORY_FOLDER "/dev/shm"
+
 struct caller_state {
     int error;
     int cancel;

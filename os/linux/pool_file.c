@@ -17,7 +17,6 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#define MEMORY_FOLDER "/dev/shm"
 #define MEMORY_PREFIX "gpuzone-pool-"
 #define BACK_LINK_SUFFIX ".link"
 #define NAME_SIZE 128
@@ -56,7 +55,7 @@ static void orphan_remove(int folder, const char *link)
  * would call malloc(). */
 static void orphans_remove(void)
 {
-    const int folder = open(MEMORY_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    const int folder = open(OS_MEMORY_FOLDER, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     _Alignas(struct dirent64) char entries[2048];
     for (ssize_t size; folder >= 0 && (size = getdents64(folder, entries, sizeof entries)) > 0;) {
         for (ssize_t at = 0; at < size;) {
@@ -80,8 +79,8 @@ int os_pool_file_create(struct os_file *file, const char *absolute_path)
     orphans_remove();
 
     char path[NAME_SIZE], back_link[NAME_SIZE + sizeof BACK_LINK_SUFFIX];
-    snprintf(path, sizeof path, MEMORY_FOLDER "/" MEMORY_PREFIX "%016" PRIx64 "%.16s", os_random(),
-             strrchr(absolute_path, '.'));
+    snprintf(path, sizeof path, OS_MEMORY_FOLDER "/" MEMORY_PREFIX "%016" PRIx64 "%.16s",
+             os_random(), strrchr(absolute_path, '.'));
     snprintf(back_link, sizeof back_link, "%s" BACK_LINK_SUFFIX, path);
     /* With no shared memory, a pool that may fail on a full disk is still better than none. */
     if (os_file_create_private(file, path) != 0)

@@ -1,6 +1,6 @@
 /* The steps of a recording's start and end, with the command's writer and with the program's own.
  */
-#include "cpu/recording.h"
+#include "cpu/session.h"
 
 #include "cpu/capture.h"
 #include "cpu/categories.h"
@@ -27,36 +27,36 @@ static struct {
     uint32_t pid;
     struct target target;
     atomic_bool writer_is_postponed;
-} recording = {.lock.mutex = OS_MUTEX_INIT};
+} session = {.lock.mutex = OS_MUTEX_INIT};
 
-void recording_lock(void)
+void session_lock(void)
 {
-    guarded_lock(&recording.lock);
+    guarded_lock(&session.lock);
 }
 
-void recording_unlock(void)
+void session_unlock(void)
 {
-    guarded_unlock(&recording.lock);
+    guarded_unlock(&session.lock);
 }
 
-bool recording_is_open(void)
+bool session_is_open(void)
 {
-    return recording.is_open;
+    return session.is_open;
 }
 
-bool recording_is_for_record(void)
+bool session_is_for_record(void)
 {
-    return recording.is_for_record;
+    return session.is_for_record;
 }
 
-bool recording_belongs_to_process(void)
+bool session_belongs_to_process(void)
 {
-    return recording.pid == os_process_id() || session_start_deferred;
+    return session.pid == os_process_id() || session_start_deferred;
 }
 
 static void flag_clear(void)
 {
-    recording_flag_set(false);
+    session_flag_set(false);
 }
 
 /* Creates the trace and the pool, for the program's own writer. Returns 0 or an error number, which
@@ -85,7 +85,7 @@ static int own_files_open(struct outlet *outlet)
  * can be recorded. */
 static bool writer_find(void)
 {
-    const bool is_for_record = recording.is_for_record;
+    const bool is_for_record = session.is_for_record;
     if (is_for_record && remote_is_open())
         return true;
     if (is_for_record && session_start_deferred && !sandbox_allows_opening_files()) {
@@ -95,7 +95,7 @@ static bool writer_find(void)
     identity_read();
     if (is_for_record && pool_open_remote(identity_instance()) == 0)
         return true;
-    const int error = own_files_open(&recording.target.outlet);
+    const int error = own_files_open(&session.target.outlet);
     if (error && is_for_record)
         mailbox_call((struct call){.kind = CALL_NO_ACCESS, .error = (uint32_t)error});
     return !error;
@@ -114,7 +114,7 @@ static void definitions_open(void)
     /* Samples with some work between them give a rate even if the program dies at once. */
     clock_sample_put(clock_sample_host(), definitions_write);
     uint8_t fields[process_record_max_size];
-    const size_t size = identity_put(fields, recording.target.session_name);
+    const size_t size = identity_put(fields, session.target.session_name);
     definitions_write(RECORD_PROCESS, clock_ticks(), fields, size);
     clock_sample_put(clock_sample_host(), definitions_write);
 }
@@ -128,38 +128,38 @@ static void definitions_close(void)
 }
 
 /* False if nothing is being recorded. If the trace ended at once, it is still open. */
-static bool recording_open(void)
+static bool session_open(void)
 {
-    recording.pid = os_process_id();
-    recording.is_open = writer_find();
-    if (!recording.is_open)
+    session.pid = os_process_id();
+    session.is_open = writer_find();
+    if (!session.is_open)
         return false;
     streams_open();
     definitions_open();
     if (remote_is_open())
         remote_start();
     clock_sample_put(clock_sample_host(), definitions_write);
-    recording_flag_set(true);
+    session_flag_set(true);
     if (remote_is_open())
         return true;
     /* The file then names its process, and a full disk shows before the start reports success. */
     streams_drain(true);
     /* A child starts at its first event, which may come from inside the program's allocator. */
-    recording.writer_is_postponed = session_start_deferred && os_allocator_is_replaced();
-    if (!recording.writer_is_postponed)
-        writer_thread_start(recording.target.sink != NULL);
+    session.writer_is_postponed = session_start_deferred && os_allocator_is_replaced();
+    if (!session.writer_is_postponed)
+        writer_thread_start(session.target.sink != NULL);
     return gpuzone_recording_();
 }
 
 /* False if the trace is not whole. */
-static bool recording_close(void)
+static bool session_close(void)
 {
     if (capture_is_open())
         capture_stop();
-    recording.is_open = false;
-    recording.writer_is_postponed = false;
+    session.is_open = false;
+    session.writer_is_postponed = false;
     thread_refresh_name();
-    recording_flag_set(false);
+    session_flag_set(false);
     writer_thread_stop();
     streams_close();
     if (remote_is_open()) {
@@ -176,58 +176,58 @@ static bool recording_close(void)
     const struct clock_sample stop = clock_sample_host();
     const bool is_whole = trace_file_close(&stop);
     /* After a failed write the pool is kept, and the reader finds the rest there. */
-    const struct outlet *outlet = &recording.target.outlet;
+    const struct outlet *outlet = &session.target.outlet;
     pool_close(!is_whole && !outlet->sink && os_exists(outlet->file.path));
     return is_whole;
 }
 
-gpuzone_status recording_start(const gpuzone_options *options, const char *pattern,
-                               bool is_for_record)
+gpuzone_status session_start(const gpuzone_options *options, const char *pattern,
+                             bool is_for_record)
 {
-    recording.is_for_record = is_for_record;
-    if (recording.is_open || session_start_deferred)
+    session.is_for_record = is_for_record;
+    if (session.is_open || session_start_deferred)
         return GPUZONE_ERROR_STATE;
     settings_warn_of_unknown();
-    if (target_choose(&recording.target, options, pattern) && recording_open())
+    if (target_choose(&session.target, options, pattern) && session_open())
         return GPUZONE_OK;
-    if (recording.is_open)
-        recording_close();
+    if (session.is_open)
+        session_close();
     return GPUZONE_ERROR_OUTPUT;
 }
 
 /* For a forked child that gets no recording after all. */
 static void child_switch_off(void)
 {
-    recording_flag_set(false);
+    session_flag_set(false);
     categories_switch_off();
 }
 
-gpuzone_status recording_stop(void)
+gpuzone_status session_stop(void)
 {
     if (session_start_deferred) {
         child_switch_off();
         session_start_deferred = false;
         return GPUZONE_OK;
     }
-    if (!recording.is_open)
+    if (!session.is_open)
         return GPUZONE_ERROR_STATE;
-    return recording_close() ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
+    return session_close() ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
 }
 
-bool recording_flush(void)
+bool session_flush(void)
 {
     struct pool_header *header = pool_header();
     if (!remote_is_open())
         writer_flush();
     else if (!remote_request(&header->flush_requested, &header->flush_served) || remote_has_ended())
-        recording_flag_set(false);
+        session_flag_set(false);
     return gpuzone_recording_();
 }
 
-gpuzone_status recording_snapshot(void)
+gpuzone_status session_snapshot(void)
 {
     static char path[OS_PATH_SIZE];
-    if (!recording.is_open || recording.target.sink)
+    if (!session.is_open || session.target.sink)
         return GPUZONE_ERROR_STATE;
     struct pool_header *header = pool_header();
     const bool is_saved =
@@ -237,37 +237,37 @@ gpuzone_status recording_snapshot(void)
     return is_saved ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
 }
 
-void recording_start_in_child(void)
+void session_start_in_child(void)
 {
-    recording_lock();
+    session_lock();
     if (session_start_deferred) {
         /* Opening the pool replaces the memory that has counted the losses since the fork. */
         static uint64_t losses[LOSS_CAUSE_LIMIT];
         for (unsigned cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
             losses[cause] = remote_is_open() ? 0 : loss_total(cause);
-        if (!recording_open())
+        if (!session_open())
             child_switch_off();
         for (unsigned cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
             loss_count(cause, losses[cause]);
         session_start_deferred = false;
     }
-    recording_unlock();
+    session_unlock();
 }
 
 void session_note_outside_allocator(void)
 {
-    if (!atomic_load_explicit(&recording.writer_is_postponed, memory_order_relaxed))
+    if (!atomic_load_explicit(&session.writer_is_postponed, memory_order_relaxed))
         return;
-    recording_lock();
-    if (atomic_exchange(&recording.writer_is_postponed, false))
-        writer_thread_start(recording.target.sink != NULL);
-    recording_unlock();
+    session_lock();
+    if (atomic_exchange(&session.writer_is_postponed, false))
+        writer_thread_start(session.target.sink != NULL);
+    session_unlock();
 }
 
 /* The chunks are shared with the parent, and the threads that held the locks are gone. */
-void recording_reset_in_child(void)
+void session_reset_in_child(void)
 {
-    os_mutex_init(&recording.lock.mutex);
+    os_mutex_init(&session.lock.mutex);
     definitions_reset_in_child();
     keyed_records_reset_in_child();
     thread_reset_in_child();
@@ -278,9 +278,9 @@ void recording_reset_in_child(void)
     trace_file_reset_in_child();
     writer_thread_reset_in_child();
     capture_reset_in_child();
-    recording.is_open = false;
-    recording.writer_is_postponed = false;
-    if (recording.target.sink) /* which is the parent's */
+    session.is_open = false;
+    session.writer_is_postponed = false;
+    if (session.target.sink) /* which is the parent's */
         child_switch_off();
     session_start_deferred = gpuzone_recording_();
     /* The child may lose the right to open files before its first event, so it takes a pool now. */

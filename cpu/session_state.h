@@ -1,6 +1,6 @@
-/* Whether a recording is running, and which. Any thread. cpu/recording.h starts and stops one. */
-#ifndef GPUZONE_CPU_RECORDING_STATE_H
-#define GPUZONE_CPU_RECORDING_STATE_H
+/* Whether a recording is running, and which. Any thread. cpu/session.h starts and stops one. */
+#ifndef GPUZONE_CPU_SESSION_STATE_H
+#define GPUZONE_CPU_SESSION_STATE_H
 
 #include <gpuzone/gpuzone.h>
 #include <stdatomic.h>
@@ -17,13 +17,13 @@ static inline uint32_t definitions_recording(void)
 }
 
 /* The flag is the one that the inline path tests. Once it is seen set, the pool is mapped. */
-static inline bool recording_flag_is_set(void)
+static inline bool session_flag_is_set(void)
 {
     /* Pairs with the release below. */
     return __atomic_load_n(&gpuzone_recording_v1, __ATOMIC_ACQUIRE);
 }
 
-static inline void recording_flag_set(bool is_on)
+static inline void session_flag_set(bool is_on)
 {
     __atomic_store_n(&gpuzone_recording_v1, is_on, __ATOMIC_RELEASE);
 }

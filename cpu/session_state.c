@@ -1,5 +1,5 @@
-/* The variables of recording_state.h. */
-#include "cpu/recording_state.h"
+/* The variables of session_state.h. */
+#include "cpu/session_state.h"
 
 int gpuzone_recording_v1;
 atomic_bool session_start_deferred;

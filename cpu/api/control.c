@@ -5,8 +5,8 @@
 #include "cpu/clock.h"
 #include "cpu/hooks.h"
 #include "cpu/mailbox.h"
-#include "cpu/recording.h"
 #include "cpu/sandbox.h"
+#include "cpu/session.h"
 #include "cpu/settings.h"
 #include "cpu/shared_events.h"
 #include "cpu/thread_guard.h"
@@ -32,14 +32,14 @@ static gpuzone_status start_locked(const gpuzone_options *options)
     const char *pattern = os_variable("GPUZONE_OUTPUT");
     if (names_parts_folder(pattern))
         pattern = NULL;
-    if (recording_is_for_record() && recording_is_open()) {
+    if (session_is_for_record() && session_is_open()) {
         if (capture_is_open())
             return GPUZONE_ERROR_STATE;
-        if (recording_flush())
+        if (session_flush())
             return capture_start(options, pattern);
-        recording_stop();
+        session_stop();
     }
-    return recording_start(options, pattern, false);
+    return session_start(options, pattern, false);
 }
 
 gpuzone_status gpuzone_start(const gpuzone_options *options)
@@ -52,11 +52,11 @@ gpuzone_status gpuzone_start(const gpuzone_options *options)
          (own.sink && own.output_path)))
         return GPUZONE_ERROR_ARGUMENT;
     /* GPU work that has finished by now belongs to `record`'s trace alone. */
-    if (recording_is_for_record() && session_is_recording())
+    if (session_is_for_record() && session_is_recording())
         hooks_before_stop();
-    recording_lock();
+    session_lock();
     const gpuzone_status status = start_locked(&own);
-    recording_unlock();
+    session_unlock();
     return status;
 }
 
@@ -68,9 +68,9 @@ bool gpuzone_is_recording(void)
 static gpuzone_status flush_locked(void)
 {
     /* A forked child that has recorded nothing yet has nothing to write. */
-    if (!recording_is_open())
+    if (!session_is_open())
         return session_start_deferred ? GPUZONE_OK : GPUZONE_ERROR_STATE;
-    if (recording_flush())
+    if (session_flush())
         return capture_is_open() ? capture_flush() : GPUZONE_OK;
     categories_switch_off();
     return GPUZONE_ERROR_OUTPUT;
@@ -81,9 +81,9 @@ gpuzone_status gpuzone_flush(void)
     if (call_check())
         return call_check();
     session_note_outside_allocator();
-    recording_lock();
+    session_lock();
     const gpuzone_status status = flush_locked();
-    recording_unlock();
+    session_unlock();
     return status;
 }
 
@@ -94,9 +94,9 @@ gpuzone_status gpuzone_snapshot(void)
     if (!session_is_recording())
         return GPUZONE_ERROR_STATE;
     hooks_before_stop();
-    recording_lock();
-    const gpuzone_status status = recording_snapshot();
-    recording_unlock();
+    session_lock();
+    const gpuzone_status status = session_snapshot();
+    session_unlock();
     return status;
 }
 
@@ -107,13 +107,13 @@ static gpuzone_status stop_locked(void)
     static bool has_stopped;
     const bool had_stopped = has_stopped;
     has_stopped = true;
-    if (!recording_is_for_record() || (!recording_is_open() && !session_start_deferred))
-        return recording_stop();
+    if (!session_is_for_record() || (!session_is_open() && !session_start_deferred))
+        return session_stop();
     if (capture_is_open())
         return capture_stop();
     if (had_stopped)
         return GPUZONE_ERROR_STATE;
-    return !recording_is_open() || recording_flush() ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
+    return !session_is_open() || session_flush() ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
 }
 
 gpuzone_status gpuzone_stop(void)
@@ -122,16 +122,16 @@ gpuzone_status gpuzone_stop(void)
         return call_check();
     hooks_await_work();
     hooks_before_stop();
-    recording_lock();
+    session_lock();
     const gpuzone_status status = stop_locked();
-    recording_unlock();
+    session_unlock();
     return status;
 }
 
 static void after_fork_in_child(void)
 {
     shared_events_reset_in_child();
-    recording_reset_in_child();
+    session_reset_in_child();
     thread_after_fork();
 }
 
@@ -139,11 +139,11 @@ static void start_at_load(void)
 {
     const char *pattern = os_variable("GPUZONE_OUTPUT");
     const bool is_for_record = names_parts_folder(pattern);
-    recording_lock();
+    session_lock();
     if (is_for_record && mailbox_open())
         sandbox_assess();
-    recording_start(&(gpuzone_options){0}, pattern, is_for_record);
-    recording_unlock();
+    session_start(&(gpuzone_options){0}, pattern, is_for_record);
+    session_unlock();
 }
 
 /* The priority puts these around the program's own constructors and destructors, even when the
@@ -164,9 +164,9 @@ __attribute__((destructor(101))) static void library_unload(void)
 {
     /* A child made without fork()'s handlers must leave its parent's trace alone. An exit that has
      * interrupted us leaves the events in the pool, as a crash does. */
-    if (os_locks_held || !recording_belongs_to_process())
+    if (os_locks_held || !session_belongs_to_process())
         return;
-    recording_lock();
-    recording_stop();
-    recording_unlock();
+    session_lock();
+    session_stop();
+    session_unlock();
 }
