@@ -68,7 +68,7 @@ HEADER_IN_COMMAND = re.compile(
     r"|(dwarf|gelf|getopt|utf8proc|uthash|utlist|zlib|zstd|.*\.pb-c)\.h|(elfutils|yajl)/.*"
 )
 IN_PROGRAM = ("cpu/", "gpu/", "layers/")  # what they call may link only libc
-COMMAND = ("trace/", "analysis/", "cli/")
+COMMAND = ("base/", "trace/", "analysis/", "cli/")
 # A public header is compiled into a program, where it cannot reach os/. The OpenGL layer is Linux's
 # alone: it is made of ELF interposition, libglvnd's vendor ABI, GLX and Xlib.
 MAY_USE_SYSTEM = ("os/", "include/", "samples/", "layers/opengl/")
