@@ -1,5 +1,5 @@
 // What every script of the page uses. Names reach the document only as text nodes, through element().
-const data = JSON.parse(document.getElementById("data").textContent);
+const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const LONGEST_UNCUT_NAME = 60, KEPT_ENDING = 12;
 
 // `tag` is "name.class.class". Children may be nested in arrays, and false ones are skipped.
@@ -41,7 +41,7 @@ function momentText(ns, step, scale = ns) {
 // The first of 1, 2, 5, 10, 20, ... that is not below `least`.
 function roundStep(least) {
   const power = 10 ** Math.floor(Math.log10(Math.max(least, 1)));
-  return power * [1, 2, 5, 10].find((factor) => factor * power >= least);
+  return power * ([1, 2, 5].find((factor) => factor * power >= least) ?? 10);
 }
 
 function multiples(step, from, to) {

@@ -4,6 +4,7 @@
 /**
  * Something drawn. A subclass adds what it needs to know it again.
  * @typedef {{lines: any[], from: number, to: number, open?: () => void, [more: string]: any}} Item
+ * @typedef {Item | null | undefined} MaybeItem
  */
 
 const MOUSE_REACH = 2, FINGER_REACH = 12; // pixels by which a point may miss
@@ -20,11 +21,13 @@ class Chart {
     this.height = height;
     this.left = left;
     this.moves = moves;
-    /** @type {Item} */ this.hovered = null;
-    /** @type {Item} */ this.selected = null;
+    /** @type {MaybeItem} */ this.hovered = null;
+    /** @type {MaybeItem} */ this.selected = null;
     /** @type {HTMLCanvasElement} */
     this.canvas = element("canvas", {role: "application", ariaLabel: `${label}. ${hint}`, tabIndex: 0});
-    this.pen = this.canvas.getContext("2d");
+    this.pen = /** @type {CanvasRenderingContext2D} */ (this.canvas.getContext("2d"));
+    this.style = getComputedStyle(this.canvas);
+    this.width = 0;
     this.range = element("span.range.soft");
     this.hint = element("p.soft", {}, hint);
     this.details = element("div.details", {ariaLive: "polite"}, this.hint);
@@ -36,11 +39,11 @@ class Chart {
 
   // A subclass overrides the next four methods.
   paint() {}
-  /** @returns {Item} what is at a point */
+  /** @returns {MaybeItem} what is at a point */
   find(_x, _y, _reach) { return null; }
-  /** @returns {Item} where the keys begin */
+  /** @returns {MaybeItem} where the keys begin */
   firstItem() { return null; }
-  /** @returns {Item} where one of `moves` leads */
+  /** @returns {MaybeItem} where one of `moves` leads */
   neighbour(_item, _key) { return null; }
 
   get span() { return this.to - this.from; }
@@ -78,7 +81,7 @@ class Chart {
     this.show((from + to - span) / 2, span);
   }
 
-  /** @param {Item} item */
+  /** @param {MaybeItem} item */
   select(item) {
     this.selected = item;
     this.steps.hidden = !item;
@@ -111,7 +114,7 @@ class Chart {
       "+": () => this.zoom(2),
       "-": () => this.zoom(0.5),
       0: () => this.show(this.least, Infinity),
-      Enter: selected?.open ?? (() => this.fit(selected)),
+      Enter: selected?.open ?? (() => selected && this.fit(selected)),
       Escape: () => this.select(null),
     }[key];
   }
@@ -171,7 +174,7 @@ class Chart {
     canvas.onclick = (event) => this.click(event);
     canvas.ondblclick = (event) => {
       const item = this.itemUnder(event);
-      if (item?.to > item?.from) this.fit(item);
+      if (item && item.to > item.from) this.fit(item);
       else this.zoom(2, this.valueUnder(event));
     };
     // Draws in the next frame, since drawing may change the height, which an observer must not do.

@@ -6,6 +6,7 @@ class ColumnChart extends Chart {
   constructor(options) {
     super({height: 200, left: 52, ...options});
     this.floor = this.height - 22;
+    this.top = 1;
   }
 
   yOf(value) { return this.floor - Math.min(value / this.top, 1) * (this.floor - 24); }

@@ -106,7 +106,7 @@ function showTimeline(index) {
 
 function goToTimeline(index) {
   showTimeline(index);
-  document.getElementById("timelines").scrollIntoView();
+  document.getElementById("timelines")?.scrollIntoView();
 }
 
 // The run's verdict, and beside it that of the worst frame or idle time, if that stands out.

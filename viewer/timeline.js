@@ -73,6 +73,7 @@ class Timeline extends Chart {
                    ArrowDown: "Zone below", PageUp: "Track above", PageDown: "Track below"}});
     this.timeline = timeline;
     this.rows = decodeRows(timeline);
+    this.labelLanes = 0;
     this.sheet = element("div", {}, this.canvas);
     this.scroller = element("div.timeline", {onscroll: () => this.draw()}, this.sheet);
   }
@@ -190,7 +191,7 @@ class Timeline extends Chart {
             track: `on ${rowLabel(row)}`};
   }
 
-  /** @returns {Item} */
+  /** @returns {MaybeItem} */
   find(x, y, reach) {
     const row = y >= AXIS_HEIGHT && this.rows.find(({top, bottom}) => y >= top && y < bottom);
     if (!row) return null;
