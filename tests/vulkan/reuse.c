@@ -50,12 +50,12 @@ static void frames_change_shape(struct rig *r)
             rig_labelled_fill(r, cmd, "a");
         RIG_SUBMIT(r, rig_end(r, cmd));
         rig_wait(r);
-        /* Most frames then get the last one's queries and spacers. Right either way. */
+        /* Most frames then get the last one's queries and helpers. Right either way. */
         nanosleep(&(struct timespec){.tv_nsec = 6000000}, NULL);
     }
 }
 
-/* A stale spacer would leave an earlier frame's time, or none. */
+/* A stale helper would leave an earlier frame's time, or none. */
 static void check_frames(const struct rig_run *run)
 {
     int labels = 0;

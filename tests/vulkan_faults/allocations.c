@@ -139,7 +139,7 @@ static void check_device(const struct rig_run *run, int64_t device, bool had_fai
 static void nothing_is_lost_silently(const struct rig_run *run)
 {
     int64_t devices = rig_note(run, "devices");
-    /* Even on the host's route there are a query pool and a semaphore to make. */
+    /* Even where the host reads the queries, there are a query pool and a semaphore to make. */
     assert_true(devices > 2);
     for (int64_t device = 1; device <= devices; device++)
         check_device(run, device, device < devices);
@@ -206,7 +206,7 @@ static const struct rig_case cases[] = {
     {"the driver refuses one on a transfer queue", EACH("family=transfer"), .doors = RIG_WRAP,
      .parameter = ADDED_FAMILY},
     {"the driver refuses one, with no timelines", EACH("hide_timelines"), .parameter = BARE},
-    {"the driver refuses one for spacers", fail_each_allocation,
+    {"the driver refuses one for helpers", fail_each_allocation,
      HOSTILE("spare", "GPUZONE_DETAIL=submit"), .parameter = SUBMITS_ONLY,
      .check = nothing_is_lost_silently},
     {"malloc refuses one", EACH(""), .parameter = ON_HOST},

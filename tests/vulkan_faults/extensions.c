@@ -102,7 +102,7 @@ static void two_primaries(struct rig *r)
 }
 
 /* Stamps in the buffers would be four. */
-static void three_spacers_hold_the_stamps(const struct rig_run *run)
+static void three_helpers_hold_the_stamps(const struct rig_run *run)
 {
     assert_int_equal(count_occurrences(hostile_log(run), "stamp "), 3);
 }
@@ -128,7 +128,7 @@ static const struct rig_case cases[] = {
     {"a performance query may be a buffer's first and last command", two_primaries,
      WITH(VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME, "GPUZONE_DETAIL=pass"), .doors = RIG_LAYER,
      .zones = "submit=1 command_buffer=2", .edges = "<one one> <two two>",
-     .check = three_spacers_hold_the_stamps},
+     .check = three_helpers_hold_the_stamps},
     {"secondaries that may inherit viewports run in one command", inside_then_outside_a_pass,
      WITH(VK_NV_INHERITED_VIEWPORT_SCISSOR_EXTENSION_NAME, "GPUZONE_DETAIL=draw"),
      .zones = "submit=1 command_buffer=5 pass=1 label=2 draw=2 transfer=2",

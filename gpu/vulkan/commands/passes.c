@@ -109,13 +109,6 @@ static void zone_begin(struct command_buffer *buffer, uint32_t name, VkExtent2D 
     buffer->state.stamped = !buffer->state.refusal;
 }
 
-static void zone_end(struct command_buffer *buffer)
-{
-    buffer->state.place = PLACE_OPEN;
-    if (settings.detail >= DETAIL_PASS)
-        command_buffer_zone_end(buffer, SCOPE_PASS);
-}
-
 static void contents_enter(struct command_buffer *buffer, bool has_secondaries, bool has_inline)
 {
     buffer->state.in_pass = true;
@@ -247,10 +240,9 @@ static void pass_end(struct command_buffer *buffer)
         return;
     buffer->state.in_pass = false;
     buffer->state.view_count = 1;
-    if (buffer->state.suspending)
-        buffer->state.place = PLACE_SUSPENDED;
-    else
-        zone_end(buffer);
+    buffer->state.place = buffer->state.suspending ? PLACE_SUSPENDED : PLACE_OPEN;
+    if (!buffer->state.suspending && settings.detail >= DETAIL_PASS)
+        command_buffer_zone_end(buffer, SCOPE_PASS);
 }
 
 #define END_HOOK(name, parameters, arguments)                                  \

@@ -5,13 +5,6 @@
 #include "gpu/vulkan/commands/shaders.h"
 #include "gpu/vulkan/device/chain.h"
 
-/* A shader module or a pipeline. The hash is of code alone, so it is the same in every run. */
-struct hashed_code {
-    struct object object;
-    uint64_t hash;
-    uint32_t hash_name;
-};
-
 static uint64_t code_hash(const VkShaderModuleCreateInfo *info)
 {
     return hash_bytes(0, info->pCode, info->codeSize);
@@ -174,13 +167,9 @@ void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint bind_point
 {
     const struct device *device = device_of(handle);
     struct command_buffer *buffer = command_buffer_of(device, handle);
-    if (buffer && kind_of(bind_point) != PIPELINE_NONE) {
-        const struct hashed_code *pipeline =
-            object_find(device, OBJECT_PIPELINE, HANDLE_BITS(bound));
-        uint32_t name = pipeline ? pipeline->object.name : 0;
-        buffer->state.pipeline_names[kind_of(bind_point)] =
-            name || !pipeline ? name : pipeline->hash_name;
-    }
+    const enum pipeline_kind kind = kind_of(bind_point);
+    if (buffer && kind != PIPELINE_NONE)
+        buffer->state.pipeline_names[kind] = code_name(device, OBJECT_PIPELINE, HANDLE_BITS(bound));
     if (buffer && bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS)
         shaders_unbind(buffer);
     device->next.CmdBindPipeline(handle, bind_point, bound);

@@ -6,13 +6,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct shader {
-    struct object object;
-    uint64_t hash;
-    uint32_t hash_name;       /* of a compute shader; the others are named together */
-    const char *_Atomic text; /* of object.name, or NULL */
-};
-
 struct hash_name hash_name(uint64_t hash)
 {
     struct hash_name name;
@@ -22,7 +15,7 @@ struct hash_name hash_name(uint64_t hash)
 
 static void shader_add(struct device *device, VkShaderEXT handle, const VkShaderCreateInfoEXT *info)
 {
-    struct shader *shader =
+    struct hashed_code *shader =
         object_create(device, OBJECT_SHADER, HANDLE_BITS(handle), sizeof *shader);
     if (!shader)
         return;
@@ -46,19 +39,12 @@ VkResult hook_CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCr
 
 void shader_set_name(const struct device *device, uint64_t handle, const char *name)
 {
-    struct shader *shader = object_find(device, OBJECT_SHADER, handle);
+    struct hashed_code *shader = object_find(device, OBJECT_SHADER, handle);
     if (!shader)
         return;
     struct cached_name kept;
     shader->object.name = name_cache_fill(&kept, name && *name ? name : NULL);
     shader->text = kept.copy;
-}
-
-static uint32_t compute_name(const struct device *device, uint64_t handle)
-{
-    const struct shader *shader = object_find(device, OBJECT_SHADER, handle);
-    const uint32_t name = shader ? shader->object.name : 0;
-    return name || !shader ? name : shader->hash_name;
 }
 
 void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
@@ -69,7 +55,8 @@ void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
         struct recording_state *state = &buffer->state;
         const uint64_t shader = shaders ? HANDLE_BITS(shaders[i]) : 0;
         if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT) {
-            state->pipeline_names[PIPELINE_COMPUTE] = compute_name(buffer->device, shader);
+            state->pipeline_names[PIPELINE_COMPUTE] =
+                code_name(buffer->device, OBJECT_SHADER, shader);
         } else if (stages[i] & GRAPHICS_STAGES) {
             /* Stages are often bound one by one, so the name waits for a draw. */
             state->shaders[__builtin_ctz(stages[i] & GRAPHICS_STAGES)] = shader;
@@ -111,7 +98,7 @@ void shaders_name_draws(struct command_buffer *buffer)
     bool has_unnamed = false;
     for (size_t i = 0; i < sizeof order; i++) {
         const uint64_t handle = buffer->state.shaders[order[i]];
-        const struct shader *shader =
+        const struct hashed_code *shader =
             handle ? object_find(buffer->device, OBJECT_SHADER, handle) : NULL;
         if (!shader)
             continue;

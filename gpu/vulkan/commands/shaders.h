@@ -8,6 +8,24 @@
 #define GRAPHICS_STAGES \
     (VK_SHADER_STAGE_ALL_GRAPHICS | VK_SHADER_STAGE_TASK_BIT_EXT | VK_SHADER_STAGE_MESH_BIT_EXT)
 
+/* A shader module, a shader object or a pipeline. */
+struct hashed_code {
+    struct object object;
+    uint64_t hash;            /* of code alone, so it is the same in every run */
+    uint32_t hash_name;       /* 0 for a graphics shader object: those are named together */
+    const char *_Atomic text; /* a shader object's object.name, or NULL */
+};
+
+/* The name that the program gave a pipeline or a compute shader, or else its hash's. 0 if unknown.
+ */
+static inline uint32_t code_name(const struct device *device, enum object_type type,
+                                 uint64_t handle)
+{
+    const struct hashed_code *code = object_find(device, type, handle);
+    const uint32_t name = code ? code->object.name : 0;
+    return name || !code ? name : code->hash_name;
+}
+
 static inline uint64_t entry_point_hash(uint64_t code_hash, const char *entry_point)
 {
     return hash_bytes(code_hash, entry_point, entry_point ? strlen(entry_point) : 0);

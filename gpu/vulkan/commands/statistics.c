@@ -29,8 +29,8 @@ void statistics_begin(struct command_buffer *buffer, enum mark_scope scope)
     /* Under multiview the driver may spread the counts over the views' slots. */
     const struct query_kind_info *kind = &query_kinds[QUERY_STATISTICS];
     for (uint32_t i = 0; i < state->view_count * kind->slot_size; i++)
-        marks_value(&recording->marks, EDGE(STAMP_OWN), scope,
-                    name_id(kind->keys[i % kind->slot_size]));
+        marks_typed_value(&recording->marks, EDGE(STAMP_OWN), scope,
+                          name_id(kind->keys[i % kind->slot_size]), kind->value_type);
 }
 
 void statistics_end(struct command_buffer *buffer)

@@ -2,7 +2,8 @@
 #ifndef GPUZONE_GPU_VULKAN_QUERIES_KINDS_H
 #define GPUZONE_GPU_VULKAN_QUERIES_KINDS_H
 
-#include <stdint.h>
+#include "format/records.h"
+
 #include <vulkan/vulkan_core.h>
 
 /* The trace keeps a submit's results in these two lists, each in the order of the marks. */
@@ -16,6 +17,7 @@ static const struct query_kind_info {
     enum result_list list;
     uint32_t slot_size;  /* in 64-bit results */
     const char *keys[3]; /* the attribute that each of a slot's values adds to */
+    enum value_type value_type;
 } query_kinds[QUERY_KINDS] = {
     [QUERY_STAMP] = {.type = VK_QUERY_TYPE_TIMESTAMP, .list = RESULT_STAMPS, .slot_size = 1},
     [QUERY_STATISTICS] = {.type = VK_QUERY_TYPE_PIPELINE_STATISTICS,
@@ -26,7 +28,8 @@ static const struct query_kind_info {
                           .list = RESULT_VALUES,
                           .slot_size = 3,
                           .keys = {"vertex_invocations", "fragment_invocations",
-                                   "compute_invocations"}},
+                                   "compute_invocations"},
+                          .value_type = VALUE_UINT},
 };
 
 #endif

@@ -122,7 +122,7 @@ void recording_arm_queries(struct recording *recording)
 }
 
 /* Joins the range to the last one if it follows on. Needs room for one more. */
-static void result_range_add(result_ranges *ranges, struct result_range range)
+static inline void result_range_add(result_ranges *ranges, struct result_range range)
 {
     if (ranges->count && query_range_follows(ranges->items[ranges->count - 1].slots, range.slots))
         ranges->items[ranges->count - 1].slots.count += range.slots.count;
@@ -133,20 +133,19 @@ static void result_range_add(result_ranges *ranges, struct result_range range)
 bool recording_take_slots(struct recording *recording, enum query_kind kind, uint32_t count,
                           uint32_t read, struct query_range *range)
 {
-    const struct query_kind_info *info = &query_kinds[kind];
+    const enum result_list list = query_kinds[kind].list;
+    const uint32_t slot_size = query_kinds[kind].slot_size;
+    result_ranges *results = &recording->results[list];
     const struct slot_request request = {
-        .kind = kind,
-        .count = count,
-        .expects_more = !recording->is_ours,
+        kind, count, .expects_more = !recording->is_ours,
         .needs_resetter = !recording->is_ours && recording_may_ever_be_reset_on_gpu(recording)};
-    if (!array_reserve(&recording->results[info->list], 1) ||
+    if (!array_reserve(results, 1) ||
         !query_slots_take(&recording->slots, &recording->pool->family->queries, request, range))
         return false;
-    result_range_add(&recording->results[info->list],
-                     (struct result_range){{range->pool, range->first, read}, info->slot_size});
-    recording->result_count[info->list] += (size_t)read * info->slot_size;
+    result_range_add(results, (struct result_range){{range->pool, range->first, read}, slot_size});
+    recording->result_count[list] += (size_t)read * slot_size;
     const struct query_chunk *chunk = recording->slots.chunks[kind];
-    if (info->list == RESULT_STAMPS)
+    if (list == RESULT_STAMPS)
         recording->stamps_in_a_row =
             kind == QUERY_STAMP && read == count ? chunk->capacity - chunk->used.count : 0;
     return true;

@@ -19,23 +19,19 @@ bool completion_create(struct device *device)
     return device->host_signals != NULL;
 }
 
-static bool timeline_provide(struct queue *queue)
-{
-    const struct device *device = queue->device;
-    const VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
-                                            .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
-    const VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type, 0};
-    if (!queue->timeline &&
-        device->next.CreateSemaphore(device->handle, &info, NULL, &queue->timeline) != VK_SUCCESS)
-        queue->timeline = VK_NULL_HANDLE;
-    return queue->timeline != VK_NULL_HANDLE;
-}
-
 bool completion_provide(struct submission *submission)
 {
-    const struct device *device = submission->queue->device;
-    if (device->abilities.timeline_semaphores)
-        return timeline_provide(submission->queue);
+    struct queue *queue = submission->queue;
+    const struct device *device = queue->device;
+    if (device->abilities.timeline_semaphores) {
+        const VkSemaphoreTypeCreateInfo type = {VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO,
+                                                .semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE};
+        const VkSemaphoreCreateInfo info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type, 0};
+        if (!queue->timeline && device->next.CreateSemaphore(device->handle, &info, NULL,
+                                                             &queue->timeline) != VK_SUCCESS)
+            queue->timeline = VK_NULL_HANDLE;
+        return queue->timeline != VK_NULL_HANDLE;
+    }
     const VkFenceCreateInfo info = {.sType = VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
     if (!submission->fence &&
         device->next.CreateFence(device->handle, &info, NULL, &submission->fence) != VK_SUCCESS)
