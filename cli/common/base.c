@@ -49,11 +49,6 @@ char *wrapped_text(const char *text, size_t width, int indent)
     return lines;
 }
 
-struct paint paint_for(int descriptor, enum color color)
-{
-    return paint_on(descriptor == 1 ? stdout : stderr, color);
-}
-
 struct paint paint_on(FILE *stream, enum color color)
 {
     static const char *const codes[] = {

@@ -29,7 +29,6 @@ struct paint {
     const char *off;
 };
 enum color { COLOR_RED, COLOR_YELLOW, COLOR_GREEN };
-struct paint paint_for(int descriptor, enum color color);
 struct paint paint_on(FILE *stream, enum color color);
 
 struct short_text {

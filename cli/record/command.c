@@ -4,12 +4,12 @@
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/common/spelling.h"
-#include "cli/record/destination.h"
 #include "cli/record/drain/server.h"
 #include "cli/record/environment.h"
 #include "cli/record/launchers.h"
 #include "cli/record/layers.h"
 #include "cli/record/parts.h"
+#include "cli/record/record_files.h"
 #include "cli/record/recorders.h"
 #include "cli/record/sample/sampler.h"
 #include "cli/record/summary.h"
@@ -103,34 +103,33 @@ static uint64_t max_part_size(void)
 
 /* Returns why layers could not be offered. */
 static struct text_list variables_set(const struct invocation *invocation,
-                                      const struct destination *destination, unsigned apis)
+                                      const struct record_files *files, unsigned apis)
 {
     for (size_t i = FIRST_SETTING; i < COUNT_OF(options); i++)
         if (invocation->values[i] && !invocation->from_variable[i])
             os_variable_set(options[i].variable, invocation->values[i]);
-    environment_enable_recording(destination->parts_folder, destination->snapshots);
+    environment_enable_recording(files->parts_folder, files->snapshots);
     return layers_offer(apis, invocation->operands);
 }
 
-/* Returns whether the trace has reached its destination. */
-static bool join_and_send(struct destination *destination, bool may_replace, bool has_all_samples,
+/* Returns whether the trace has reached its output. */
+static bool join_and_send(struct record_files *files, bool may_replace, bool has_all_samples,
                           const struct seen_processes *seen)
 {
     const bool has_all_parts = pool_servers_finish();
     const bool is_whole = recorders_flush_survivors() && has_all_parts && has_all_samples;
-    destination_restore(destination);
-    const enum parts_result result =
-        parts_join(destination->parts_folder, destination->path, may_replace);
+    record_files_restore(files);
+    const enum parts_result result = parts_join(files->parts_folder, files->path, may_replace);
     if (result == PARTS_NOT_WRITTEN)
         return false;
-    summary_print(destination->path, destination->stream, is_whole && result == PARTS_JOINED, seen);
-    return !destination->stream || destination_send(destination);
+    summary_print(files->path, files->stream, is_whole && result == PARTS_JOINED, seen);
+    return !files->stream || record_files_send(files);
 }
 
-static int run(const struct invocation *invocation, struct destination *destination,
+static int run(const struct invocation *invocation, struct record_files *files,
                const struct text_list *complaints)
 {
-    const char *name = invocation->operands[0], *folder = destination->parts_folder;
+    const char *name = invocation->operands[0], *folder = files->parts_folder;
     pool_servers_start(folder);
     if (sample_rate(invocation))
         sampler_open(sample_rate(invocation));
@@ -156,11 +155,11 @@ static int run(const struct invocation *invocation, struct destination *destinat
         say("warning: %s", complaints->items[i]);
     launchers_explain_status(ending.status);
     const bool is_delivered =
-        join_and_send(destination, invocation->values[OPTION_FORCE], has_all_samples, seen);
+        join_and_send(files, invocation->values[OPTION_FORCE], has_all_samples, seen);
     return is_delivered || ending.status ? ending.status : STATUS_UNUSABLE;
 }
 
-static int record_to(const struct invocation *invocation, struct destination *destination,
+static int record_to(const struct invocation *invocation, struct record_files *files,
                      const char *path)
 {
     unsigned apis;
@@ -168,10 +167,10 @@ static int record_to(const struct invocation *invocation, struct destination *de
         !output_is_named_for(path, "record", ".gpuz"))
         return STATUS_UNUSABLE;
     os_program_prepare();
-    if (!destination_open(destination, path, invocation->values[OPTION_FORCE]))
+    if (!record_files_open(files, path, invocation->values[OPTION_FORCE]))
         return STATUS_UNUSABLE;
-    struct text_list complaints = variables_set(invocation, destination, apis);
-    const int status = run(invocation, destination, &complaints);
+    struct text_list complaints = variables_set(invocation, files, apis);
+    const int status = run(invocation, files, &complaints);
     watcher_close();
     text_list_free(&complaints);
     return status;
@@ -219,11 +218,11 @@ static int record(const struct invocation *invocation)
     char *path = given && !is_stream && !invocation->from_variable[OPTION_OUTPUT]
                      ? text_format("%s", given)
                      : expand_path(is_stream ? NULL : given, invocation->operands[0]);
-    struct destination destination = {0};
-    const int status = !is_stream || destination_open_stream(&destination, given)
-                           ? record_to(invocation, &destination, path)
+    struct record_files files = {0};
+    const int status = !is_stream || record_files_open_stream(&files, given)
+                           ? record_to(invocation, &files, path)
                            : STATUS_UNUSABLE;
-    destination_close(&destination);
+    record_files_close(&files);
     free(path);
     return status;
 }

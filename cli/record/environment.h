@@ -2,10 +2,6 @@
 #ifndef GPUZONE_CLI_RECORD_ENVIRONMENT_H
 #define GPUZONE_CLI_RECORD_ENVIRONMENT_H
 
-#include "os/command/self.h"
-#define environment_get os_variable_or
-#define environment_set os_variable_set
-
 /* Makes every recorder write into `parts_folder`, and by default name its snapshots after the
  * absolute path `snapshots`. */
 void environment_enable_recording(const char *parts_folder, const char *snapshots);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "os/command/files.h"
-#include "os/linux/memory_folder.h"
+#include "os/linux/caller.h"
 #include "os/pool_file.h"
 
 #include <dirent.h>
@@ -21,9 +21,9 @@
 const char *os_memory_folder(uint64_t *free_bytes)
 {
     struct statvfs memory;
-    const bool is_known = statvfs(MEMORY_FOLDER, &memory) == 0;
+    const bool is_known = statvfs(OS_MEMORY_FOLDER, &memory) == 0;
     *free_bytes = is_known ? (uint64_t)memory.f_bavail * memory.f_frsize : 0;
-    return MEMORY_FOLDER;
+    return OS_MEMORY_FOLDER;
 }
 
 FILE *os_shared_file_create(const char *path, uint32_t user)

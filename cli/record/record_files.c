@@ -1,5 +1,5 @@
 /* Where `record` puts its files, so that nothing the program does to its own folders harms them. */
-#include "cli/record/destination.h"
+#include "cli/record/record_files.h"
 
 #include "cli/common/base.h"
 #include "cli/common/output.h"
@@ -46,16 +46,16 @@ static char *private_folder_create(const char *stem, const char *last_resort)
     return folder;
 }
 
-bool destination_open_stream(struct destination *destination, const char *path)
+bool record_files_open_stream(struct record_files *files, const char *path)
 {
     const bool is_dash = strcmp(path, "-") == 0;
     const char *name = is_dash ? "standard output" : path;
-    destination->stream = os_output_stream_open(is_dash ? NULL : path);
-    if (!destination->stream) {
+    files->stream = os_output_stream_open(is_dash ? NULL : path);
+    if (!files->stream) {
         say("cannot write to %s: %s", name, strerror(errno));
         return false;
     }
-    if (os_is_terminal(destination->stream)) {
+    if (os_is_terminal(files->stream)) {
         say("a trace is not text, and %s is a terminal", name);
         return false;
     }
@@ -64,9 +64,9 @@ bool destination_open_stream(struct destination *destination, const char *path)
     return true;
 }
 
-bool destination_open(struct destination *destination, const char *path, bool may_replace)
+bool record_files_open(struct record_files *files, const char *path, bool may_replace)
 {
-    const bool is_sent_on = destination->stream;
+    const bool is_sent_on = files->stream;
     if (!is_sent_on && !output_check(path, may_replace))
         return false;
     const bool is_writable = os_draft_is_possible(path);
@@ -74,27 +74,27 @@ bool destination_open(struct destination *destination, const char *path, bool ma
         say("cannot write %s: %s", path, strerror(errno));
         return false;
     }
-    if (is_sent_on && !(destination->private_folder = private_folder_create("gpuzone-", path)))
+    if (is_sent_on && !(files->private_folder = private_folder_create("gpuzone-", path)))
         return false;
-    destination->path = is_sent_on ? text_format("%s/%s", destination->private_folder, path)
-                                   : text_format("%s", path);
-    destination->absolute = path_anchor(destination->path);
-    destination->snapshots = path_anchor(is_writable ? path : destination->path);
-    destination->parts_folder = private_folder_create(PARTS_FOLDER_PREFIX, destination->path);
-    return destination->parts_folder;
+    files->path =
+        is_sent_on ? text_format("%s/%s", files->private_folder, path) : text_format("%s", path);
+    files->absolute = path_anchor(files->path);
+    files->snapshots = path_anchor(is_writable ? path : files->path);
+    files->parts_folder = private_folder_create(PARTS_FOLDER_PREFIX, files->path);
+    return files->parts_folder;
 }
 
-void destination_restore(struct destination *destination)
+void record_files_restore(struct record_files *files)
 {
     /* They differ if the working folder is no longer the one that has its name. */
-    char *now = path_anchor(destination->path);
-    if (strcmp(now, destination->absolute) != 0) {
-        free(destination->path);
-        destination->path = text_format("%s", destination->absolute);
+    char *now = path_anchor(files->path);
+    if (strcmp(now, files->absolute) != 0) {
+        free(files->path);
+        files->path = text_format("%s", files->absolute);
     }
     free(now);
     /* A failure shows when the output is opened. */
-    os_parent_folders_create(destination->path, destination->private_folder);
+    os_parent_folders_create(files->path, files->private_folder);
 }
 
 static bool copy(FILE *from, FILE *to)
@@ -107,30 +107,30 @@ static bool copy(FILE *from, FILE *to)
     return !ferror(from) && fflush(to) == 0;
 }
 
-bool destination_send(const struct destination *destination)
+bool record_files_send(const struct record_files *files)
 {
-    FILE *trace = os_open(destination->path, "r");
-    const bool is_sent = trace && copy(trace, destination->stream);
+    FILE *trace = os_open(files->path, "r");
+    const bool is_sent = trace && copy(trace, files->stream);
     if (!is_sent)
-        say("cannot send the trace: %s; it is kept in %s", strerror(errno), destination->path);
+        say("cannot send the trace: %s; it is kept in %s", strerror(errno), files->path);
     if (trace)
         fclose(trace);
     if (is_sent)
-        remove(destination->path);
+        remove(files->path);
     return is_sent;
 }
 
-void destination_close(struct destination *destination)
+void record_files_close(struct record_files *files)
 {
-    const char *folder = destination->private_folder;
-    if (destination->stream)
-        fclose(destination->stream);
+    const char *folder = files->private_folder;
+    if (files->stream)
+        fclose(files->stream);
     if (folder && !os_folder_remove(folder) && errno == ENOTEMPTY &&
-        !os_path_status(destination->path).kind)
+        !os_path_status(files->path).kind)
         say("the snapshots are in %s", folder);
-    free(destination->private_folder);
-    free(destination->path);
-    free(destination->absolute);
-    free(destination->snapshots);
-    free(destination->parts_folder);
+    free(files->private_folder);
+    free(files->path);
+    free(files->absolute);
+    free(files->snapshots);
+    free(files->parts_folder);
 }

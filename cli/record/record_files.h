@@ -1,13 +1,13 @@
 /* Where `record` puts its files. The working folder and the output's are the program's while it
  * runs: it may empty, remove or replace them. Every failure has been explained on stderr. */
-#ifndef GPUZONE_CLI_RECORD_DESTINATION_H
-#define GPUZONE_CLI_RECORD_DESTINATION_H
+#ifndef GPUZONE_CLI_RECORD_RECORD_FILES_H
+#define GPUZONE_CLI_RECORD_RECORD_FILES_H
 
 #include <stdbool.h>
 #include <stdio.h>
 
 /* Starts as zeros. A trace for a stream is joined in a file first, and then sent. */
-struct destination {
+struct record_files {
     FILE *stream;         /* standard output, a pipe or a device; or NULL */
     char *private_folder; /* that a trace for a stream is joined in */
     char *path;           /* where the trace is joined */
@@ -17,14 +17,14 @@ struct destination {
 };
 
 /* If the stream is standard output, what the program prints goes to stderr instead. */
-bool destination_open_stream(struct destination *destination, const char *path);
+bool record_files_open_stream(struct record_files *files, const char *path);
 /* False if a file could not be put at `path` now. With a stream, `path` is only a name. */
-bool destination_open(struct destination *destination, const char *path, bool may_replace);
+bool record_files_open(struct record_files *files, const char *path, bool may_replace);
 /* Once the program has ended: makes the output's folder again, if need be. May change `path`. */
-void destination_restore(struct destination *destination);
+void record_files_restore(struct record_files *files);
 /* Sends the trace to the stream, and then removes the file. */
-bool destination_send(const struct destination *destination);
+bool record_files_send(const struct record_files *files);
 /* Accepts one that failed to open. */
-void destination_close(struct destination *destination);
+void record_files_close(struct record_files *files);
 
 #endif
