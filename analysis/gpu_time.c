@@ -17,7 +17,26 @@ static int compare_zones(const void *left, const void *right)
 
 void gpu_time_init(struct gpu_time *gpu)
 {
-    *gpu = (struct gpu_time){.zones.compare = compare_zones, .unfinished.compare = compare_zones};
+    *gpu = (struct gpu_time){
+        {0, INT64_MAX}, .zones.compare = compare_zones, .unfinished.compare = compare_zones};
+}
+
+void gpu_time_select(struct gpu_time *gpu, const struct selection *selection, int64_t start_ns,
+                     int64_t end_ns)
+{
+    if (selection->from_ns != INT64_MIN || selection->to_ns != INT64_MAX)
+        gpu->selected = (struct time_range){start_ns, end_ns};
+}
+
+struct row_key gpu_time_counted(const struct gpu_time *gpu, struct row_key zone, bool is_label)
+{
+    enum { MOST_SELECTIONS = 8, MOST_NS = 1000000 };
+    const int64_t from_ns = gpu->selected.from_ns, to_ns = gpu->selected.to_ns;
+    const int64_t ns = zone.end_ns - zone.ns;
+    if (!is_label || ns <= MOST_NS || (ns - 1) / MOST_SELECTIONS < to_ns - from_ns)
+        return zone;
+    const int64_t start_ns = most_of(zone.ns, from_ns);
+    return (struct row_key){zone.group, start_ns, start_ns + row_overlap_ns(zone, from_ns, to_ns)};
 }
 
 static struct queue_facts *facts_of(struct gpu_time *gpu, const struct trace_queue *queue)
@@ -124,7 +143,7 @@ static bool proves_work(const struct queue_facts *facts, enum rank rank)
 }
 
 struct self_time_row {
-    struct row_key at;
+    struct row_key at, counted;
     int64_t *self_ns;
 };
 typedef ARRAY(struct self_time_row) open_gpu_zones;
@@ -133,7 +152,8 @@ static void add_self_times(open_gpu_zones *open, int64_t to_ns)
 {
     for (struct self_time_row piece; sweep_next(open, to_ns, &piece);)
         if (piece.self_ns)
-            *piece.self_ns = saturating_sum(*piece.self_ns, piece.at.end_ns - piece.at.ns);
+            *piece.self_ns = saturating_sum(
+                *piece.self_ns, row_overlap_ns(piece.counted, piece.at.ns, piece.at.end_ns));
 }
 
 static void sweep_queue(struct gpu_time *gpu, const struct queue_facts *facts)
@@ -142,7 +162,9 @@ static void sweep_queue(struct gpu_time *gpu, const struct queue_facts *facts)
     struct gpu_zone_row zone, last_work = {.at.end_ns = -1};
     for (EACH_ROW(zone, rows_of(&gpu->zones, facts->queue->index))) {
         add_self_times(&open, zone.at.ns);
-        sweep_open(&open, ((struct self_time_row){zone.at, zone.self_ns}));
+        const struct row_key counted =
+            gpu_time_counted(gpu, zone.at, zone.name->rank == RANK_LABEL);
+        sweep_open(&open, ((struct self_time_row){zone.at, counted, zone.self_ns}));
         if (facts->hides_waits)
             row_store_add(&gpu->queue_open, &zone.at);
         const bool adds_nothing =

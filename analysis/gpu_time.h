@@ -7,7 +7,7 @@
 #include "analysis/containers/row_store.h"
 #include "analysis/containers/time_set.h"
 #include "analysis/ranks.h"
-#include "trace/events.h"
+#include "analysis/selection.h"
 
 #define NO_QUEUE UINT32_MAX
 
@@ -68,6 +68,7 @@ struct dependency_row {
 };
 
 struct gpu_time {
+    struct time_range selected;       /* all of time, until gpu_time_select() */
     ARRAY(struct queue_facts) queues; /* by index */
     struct map names, kinds;
     struct row_store zones, unfinished; /* both of gpu_zone_row; the second by time of submit */
@@ -77,6 +78,12 @@ struct gpu_time {
 };
 
 void gpu_time_init(struct gpu_time *gpu);
+/* Before gpu_time_finish(). The last two are the selection's ends, cut to those of the trace. */
+void gpu_time_select(struct gpu_time *gpu, const struct selection *selection, int64_t start_ns,
+                     int64_t end_ns);
+/* The time of a zone that counts for its self time or cost. That is all of it, but for a label that
+ * lasts far longer than the selected time: a cut lacks the work within the rest of such a label. */
+struct row_key gpu_time_counted(const struct gpu_time *gpu, struct row_key zone, bool is_label);
 /* gpu_time_finish() adds the zone's self time to *self_ns. Only a zone with a `self_ns` counts as
  * chosen, below. */
 void gpu_time_add_zone(struct gpu_time *gpu, const struct trace_gpu_zone *event, int64_t *self_ns);

@@ -75,7 +75,7 @@ static double share_within(int64_t start_ns, int64_t length_ns, int64_t from_ns,
 static int64_t reach_ns(const struct counted_frames *frames, struct zone_call call)
 {
     const int64_t frame_ns = (frames->end_ns - frames->start_ns) / (int64_t)frames->lengths.count;
-    return call.may_span_frames && call.duration_ns / 2 > frame_ns ? call.duration_ns : 1;
+    return call.spread_ns / 2 > frame_ns ? call.spread_ns : 1;
 }
 
 void costs_add(struct costs *costs, const struct counted_frames *frames, struct zone_call call)

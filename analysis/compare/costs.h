@@ -36,7 +36,7 @@ struct zone_call {
     int64_t start_ns; /* it counts in the frame that holds this time */
     int64_t duration_ns;
     int64_t cost_ns;
-    bool may_span_frames; /* then a long one is shared among the frames that it covers */
+    int64_t spread_ns; /* if this is long, the cost is shared among the frames that it covers */
 };
 
 void costs_add(struct costs *costs, const struct counted_frames *frames, struct zone_call call);

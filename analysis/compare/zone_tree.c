@@ -156,7 +156,7 @@ static void close_cpu_zone(struct run_reading *run, const struct trace_cpu_zone 
         zone->role = ROLE_WAIT;
     zone->thread = event->track ? 0 : event->thread->index + 1;
     costs_add(&zone->costs, &run->tree->frames,
-              (struct zone_call){event->zone.start_ns, ns, waits ? ns : ns - waited_ns, true});
+              (struct zone_call){event->zone.start_ns, ns, waits ? ns : ns - waited_ns, ns});
 }
 
 static bool take_cpu_zone(void *context, const struct trace_cpu_zone *event)
@@ -227,10 +227,12 @@ static void count_gpu_call(struct run_reading *run, const struct gpu_call *gpu)
     const struct counted_frames *frames = &run->tree->frames;
     const int64_t ns = gpu->at.end_ns - gpu->at.ns;
     if (gpu->zone) {
+        const struct row_key at = gpu_time_counted(&run->gpu, gpu->at, gpu->is_label);
         const int64_t cost_ns =
-            gpu->may_idle ? queue_busy_ns(&run->gpu, gpu->queue, gpu->at.ns, gpu->at.end_ns) : ns;
+            gpu->may_idle ? queue_busy_ns(&run->gpu, gpu->queue, at.ns, at.end_ns) : ns;
+        const int64_t start_ns = at.ns > gpu->at.ns ? at.ns : gpu->issued_ns;
         costs_add(&gpu->zone->costs, frames,
-                  (struct zone_call){gpu->issued_ns, ns, cost_ns, gpu->is_label});
+                  (struct zone_call){start_ns, ns, cost_ns, gpu->is_label ? at.end_ns - at.ns : 0});
     }
     struct queue_costs *queue = &run->queues.items[gpu->queue];
     if (gpu->at.end_ns <= queue->counted_to_ns ||
@@ -238,7 +240,8 @@ static void count_gpu_call(struct run_reading *run, const struct gpu_call *gpu)
         return;
     const int64_t added_ns =
         queue_busy_ns(&run->gpu, gpu->queue, queue->counted_to_ns, gpu->at.end_ns);
-    const struct zone_call piece = {gpu->issued_ns, added_ns, added_ns, gpu->is_label};
+    const struct zone_call piece = {gpu->issued_ns, added_ns, added_ns,
+                                    gpu->is_label ? added_ns : 0};
     queue->counted_to_ns = gpu->at.end_ns;
     if (gpu->counts_for_queue) {
         costs_add(&queue->zone->costs, frames, piece);
@@ -320,7 +323,7 @@ static bool take_frame(void *context, const struct trace_frame *frame)
     const int64_t ns = frame->end_ns - frame->start_ns;
     if (!frame->unfinished && !frame_is_start_up(frame))
         costs_add(&zone_with_role(run, ROLE_FRAMES, "frame", frame->name)->costs,
-                  &(struct counted_frames){0}, (struct zone_call){frame->start_ns, ns, ns, false});
+                  &(struct counted_frames){0}, (struct zone_call){frame->start_ns, ns, ns, 0});
     return true;
 }
 
@@ -408,11 +411,12 @@ struct run_reading *run_reading_begin(struct zone_tree *tree, const struct selec
 
 void run_reading_end(struct run_reading *run, int64_t start_ns, int64_t end_ns)
 {
-    finish(run);
     start_ns = most_of(start_ns, run->selection->from_ns);
     const int64_t ns = most_of(least_of(end_ns, run->selection->to_ns) - start_ns, 0);
+    gpu_time_select(&run->gpu, run->selection, start_ns, start_ns + ns);
+    finish(run);
     costs_add(&run->tree->whole->costs, &run->tree->frames,
-              (struct zone_call){start_ns, ns, ns, true});
+              (struct zone_call){start_ns, ns, ns, ns});
     run_free(run);
 }
 

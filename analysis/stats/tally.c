@@ -11,6 +11,7 @@ void tally_init(struct tally *tally, const struct selection *selection, bool spl
 {
     *tally = (struct tally){.splits_by_size = splits_by_size, stats, selection};
     model_init(&tally->model, selection);
+    gpu_time_select(&tally->model.gpu, selection, stats->start_ns, stats->end_ns);
 }
 
 static struct zone_tally *zone_named(struct map *zones, uint64_t owner, const char *name,

@@ -77,6 +77,24 @@ static void a_label_that_outlasts_its_submit_hides_no_pass(void **state)
     assert_query(explain(story_end(10 * FRAMES)), RUN, "['gpu','shadows']");
 }
 
+static void a_label_far_longer_than_the_selection_has_self_time_only_within_it(void **state)
+{
+    (void)state;
+    story_begin();
+    work("graphics", "label", "level", 0, 0, 100, "");
+    for (int start = 0; start < 100; start += 10)
+        submit("graphics", NULL, start, start + 1, start + 5, "");
+    const char *trace = story_end(100); /* it starts at -1 ms */
+    const char *times =
+        ".gpu_zones[] | select(.name == 'level') | [.total_ns,.self_ns] | map(./1e6)";
+    assert_query(run_gpuzone("stats", trace, "--json"), times, "[100,60]");
+    assert_query(run_gpuzone("stats", trace, "--json", "--from=41ms", "--to=53.5ms"), times,
+                 "[100,60]");
+    assert_query(run_gpuzone("stats", trace, "--json", "--from=41ms", "--to=51ms"), times,
+                 "[100,6]");
+    assert_query(run_gpuzone("stats", trace, "--json", "--to=11ms"), times, "[100,6]");
+}
+
 static void more_dispatches_show_as_a_count(void **state)
 {
     (void)state;
@@ -398,6 +416,7 @@ int main(void)
         cmocka_unit_test(a_frames_row_has_presentmons_figures),
         cmocka_unit_test(the_dearest_of_sibling_passes_is_blamed),
         cmocka_unit_test(a_label_that_outlasts_its_submit_hides_no_pass),
+        cmocka_unit_test(a_label_far_longer_than_the_selection_has_self_time_only_within_it),
         cmocka_unit_test(more_dispatches_show_as_a_count),
         cmocka_unit_test(a_hitch_is_traced_to_the_frame_that_submitted_it),
         cmocka_unit_test(a_background_queue_holds_nothing_up),

@@ -250,6 +250,34 @@ static void a_label_whose_total_rose_13_fold_by_a_mix_is_slower(void **state)
     }
 }
 
+/* One label around 40 frames of 10 ms. The GPU works for 2 ms in each, and for `late_ns` from 30
+ * on. */
+static const char *long_level(int64_t late_ns)
+{
+    start(GPU_API_VULKAN);
+    for (int frame = 1; frame <= 40; frame++) {
+        const int64_t start_ns = program.now;
+        builder_gpu_begin(program.queue, SCOPE_SUBMIT, "submit", start_ns);
+        if (frame == 1)
+            builder_gpu_begin(program.queue, SCOPE_LABEL, "level", start_ns);
+        program.now += frame < 30 ? 2000 * US : late_ns;
+        if (frame == 40)
+            builder_gpu_end(program.queue, SCOPE_LABEL, program.now);
+        builder_gpu_end(program.queue, SCOPE_SUBMIT, program.now);
+        submit(start_ns);
+        program.now = start_ns + 10000 * US;
+        end_frame();
+    }
+    return stop();
+}
+
+static void a_label_far_longer_than_the_selection_costs_only_the_work_within_it(void **state)
+{
+    (void)state;
+    DIFF(0, long_level(2000 * US), long_level(8000 * US), "--frames=10-12");
+    assert_row("level", "unchanged", 2000 * US, 2000 * US);
+}
+
 static const char *filters(const char *first, const char *second, bool has_own_queue)
 {
     start(GPU_API_OPENCL);
@@ -457,6 +485,7 @@ int main(void)
         cmocka_unit_test(steps_make_runs_of_different_lengths_comparable),
         cmocka_unit_test(a_process_is_chosen_in_both_runs),
         cmocka_unit_test(a_label_whose_total_rose_13_fold_by_a_mix_is_slower),
+        cmocka_unit_test(a_label_far_longer_than_the_selection_costs_only_the_work_within_it),
         cmocka_unit_test(a_new_kernel_counts_towards_its_queue),
         cmocka_unit_test(runs_of_different_lengths_are_alike),
         cmocka_unit_test(start_up_is_compared_per_run),
