@@ -87,7 +87,7 @@ size_t block_builder_finish(struct block_builder *builder)
     header.magic = BLOCK_MAGIC;
     header.span += header.span == 0;
     /* Every reading needs all the definitions. */
-    if (header.kind != STREAM_DEFINITIONS && FORMAT_VERSION > 1)
+    if (header.kind != STREAM_DEFINITIONS)
         header.summary_size =
             (uint16_t)summary_put(block_builder_end(builder), &builder->summary, &header);
     header.size += header.summary_size;

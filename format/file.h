@@ -12,7 +12,7 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "structures are stored
 
 #define FILE_MAGIC "\x89GPUZ\r\n\x1a"
 #define FILE_MAGIC_SIZE 8
-#define FORMAT_VERSION 1u
+#define FORMAT_VERSION 2u
 
 struct file_header {
     uint8_t magic[FILE_MAGIC_SIZE];

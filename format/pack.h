@@ -31,24 +31,4 @@ static inline bool pack_has_room(const struct block_builder *builder, size_t goa
 void pack_chunk(struct block_builder *builder, const struct chunk_header *chunk, uint32_t from,
                 uint32_t to);
 
-struct packer {
-    struct block_header header; /* its size and span are those so far */
-    uint8_t *block;
-    uint8_t *out;
-    uint64_t ticks; /* of the last record */
-};
-
-/* Begins a block whose first record is at `from` in the chunk. */
-struct packer packer_begin(const struct chunk_header *chunk, uint32_t from, uint64_t source,
-                           uint8_t *block);
-
-/* Adds the stream's next records, at [from, to) of a chunk; to <= CHUNK_CAPACITY. The block has
- * room for PACKED_CHUNK_MAX more bytes. The records may be anything: packing stops at one that does
- * not fit in the range, and the block's span shows it. */
-void packer_add(struct packer *packer, const struct chunk_header *chunk, uint32_t from,
-                uint32_t to);
-
-/* Returns the size of the whole block. */
-size_t packer_finish(struct packer *packer);
-
 #endif

@@ -72,6 +72,12 @@ static void add_frame(struct summary *summary, uint32_t type, struct fields in)
                                                type == RECORD_FRAME, type, type, 0});
 }
 
+/* Never 0 in practice, and no sum of a few equals another. */
+static uint64_t balance_of(uint64_t id)
+{
+    return hash_word(hash_word(UINT64_MAX, id), 0);
+}
+
 /* Returns the track, or 0. */
 static uint64_t add_attributes(struct summary_fields *fields, struct fields in)
 {
@@ -90,9 +96,9 @@ static void add_lock(struct summary *summary, struct fields in)
     struct lock_record lock;
     lock_record_get(&in, &lock);
     if (lock.action == LOCK_OBTAIN || lock.action == LOCK_OBTAIN_SHARED)
-        summary->fields.lock_balance += hash_word(1, lock.lock);
+        summary->fields.lock_balance += balance_of(lock.lock);
     else if (lock.action == LOCK_RELEASE)
-        summary->fields.lock_balance -= hash_word(1, lock.lock);
+        summary->fields.lock_balance -= balance_of(lock.lock);
 }
 
 static void add_pending(struct summary_fields *fields, uint64_t count, uint64_t sum)
@@ -159,11 +165,11 @@ static void add_typed(struct summary *summary, uint32_t type, struct fields in)
     case RECORD_SLICE_BEGIN: {
         site_event_record_get(&in, &(struct site_event_record){0});
         const uint64_t track = add_attributes(fields, in);
-        fields->slice_balance += type == RECORD_SLICE_BEGIN ? hash_word(1, track) : 0;
+        fields->slice_balance += type == RECORD_SLICE_BEGIN ? balance_of(track) : 0;
         break;
     }
     case RECORD_SLICE_END:
-        fields->slice_balance -= hash_word(1, add_attributes(fields, in));
+        fields->slice_balance -= balance_of(add_attributes(fields, in));
         break;
     case RECORD_LOCK:
         add_lock(summary, in);

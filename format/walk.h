@@ -16,13 +16,6 @@ struct record {
     struct fields fields; /* of a typed record */
 };
 
-/* Whether a thread's record may end what another thread began, or the reverse. */
-static inline bool is_paired_across_threads(uint64_t type)
-{
-    return type == RECORD_SLICE_BEGIN || type == RECORD_SLICE_END || type == RECORD_FIBER ||
-           type == RECORD_LOCK || type == RECORD_MEMORY;
-}
-
 static inline bool record_is_zone_edge(const struct record *record)
 {
     return record->type == RECORD_ZONE_BEGIN || record->type == RECORD_ZONE_END;

@@ -133,7 +133,8 @@ static void choose_balanced(const struct indexed_stream *stream, bool of_slices,
         found += (row.pieces[end++].summary.types & types) != 0;
 
     size_t first = 0, last = 0;
-    for (uint64_t balance = 0; last < row.count && (last < end || balance);) {
+    uint64_t balance = 0;
+    while (last < row.count && (last < end || balance)) {
         balance += balance_of(&row.pieces[last++], of_slices);
         first = last <= begin && !balance ? last : first;
     }
@@ -141,14 +142,16 @@ static void choose_balanced(const struct indexed_stream *stream, bool of_slices,
     if (of_slices && stream->states_times)
         first = 0, last = row.count;
     choose_range(&row, first, last, types);
+    if (!of_slices && !balance)
+        return;
     if (first < begin && piece_first_ns(&row.pieces[first]) < *from_ns)
         *from_ns = piece_first_ns(&row.pieces[first]);
     if (last > end && piece_last_ns(&row.pieces[last - 1]) > *to_ns)
         *to_ns = piece_last_ns(&row.pieces[last - 1]);
 }
 
-/* What one stream leaves open another may have ended, so all must reach as far as any does. Locks
- * seldom change threads, and a busy program may never hold none: for them one round will do. */
+/* What one stream leaves open another may have ended, so all must reach as far as any does. A lock
+ * changes threads only where a stream never balances again, and one more round settles that. */
 static void choose_paired(const struct trace_index *index, const struct choice *choice,
                           bool of_slices)
 {

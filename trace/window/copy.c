@@ -243,7 +243,8 @@ static void stand_in_for_marks(struct copier *copier, const struct left_out *run
                                           .stamp = ends ? STAMP_PREVIOUS : STAMP_HIDDEN,
                                           .scope = (uint8_t)each->entry.number};
             uint8_t bytes[MARK_ROOM];
-            const size_t size = (size_t)(mark_put(bytes, &mark) - bytes);
+            mark_finish(bytes, mark_put(bytes, &mark));
+            const size_t size = mark_size(bytes);
             uint8_t *marks =
                 queue_submit_record_put(out, &(struct queue_submit_record){0, 0, size});
             put_fields(copier, RECORD_QUEUE_SUBMIT, run->first_ticks,

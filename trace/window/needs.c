@@ -5,7 +5,7 @@
 
 /* What crosses an edge is followed for this many times the stretch's length, or for as long as so
  * many bytes of the trace last. */
-enum { MOST_LENGTHS = 8, MOST_BYTES = 16 * 1024 };
+enum { MOST_LENGTHS = 8, MOST_BYTES = 16 * 1024, LEAST_LONG_GPU_NS = 1000000 };
 
 /* The least stretch that holds all that is needed of one lock, track or fiber, with both ends. */
 struct needed_time {
@@ -54,16 +54,21 @@ struct widening {
     int64_t start_ns, end_ns; /* of the trace */
 };
 
-static bool widen(void *context, const struct trace_process *process, int64_t start_ns,
-                  int64_t end_ns)
+static bool widen_always(struct widening *widening, const struct trace_process *process,
+                         int64_t start_ns, int64_t end_ns)
 {
-    struct widening *widening = context;
-    if (overlaps(widening->needs, process, start_ns, end_ns) &&
-        end_ns - start_ns <= widening->most_ns) {
+    if (overlaps(widening->needs, process, start_ns, end_ns)) {
         widening->from_ns = earlier(widening->from_ns, start_ns);
         widening->to_ns = later(widening->to_ns, end_ns);
     }
     return true;
+}
+
+static bool widen(struct widening *widening, const struct trace_process *process, int64_t start_ns,
+                  int64_t end_ns)
+{
+    return end_ns - start_ns > widening->most_ns ||
+           widen_always(widening, process, start_ns, end_ns);
 }
 
 static bool note_process(void *context, const struct trace_process *process)
@@ -84,7 +89,7 @@ static bool widen_by_frame(void *context, const struct trace_frame *frame)
         return true;
     widening->frames_ns = clamp_ns(widening->frames_ns + frame->end_ns - frame->start_ns);
     widening->frame_count++;
-    return widen(context, frame->process, frame->start_ns, frame->end_ns);
+    return widen_always(widening, frame->process, frame->start_ns, frame->end_ns);
 }
 
 static bool widen_by_zone(void *context, const struct trace_cpu_zone *cpu)
@@ -109,9 +114,15 @@ static bool widen_by_thread_time(void *context, const struct trace_thread_time *
     return widen(context, time->thread->process, time->start_ns, time->end_ns);
 }
 
+/* No stand-in keeps a GPU zone's self time. Only for a far longer label or zone does the analysis
+ * count just what lies in the stretch. */
 static bool widen_by_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 {
-    return widen(context, gpu->queue->process, gpu->submit_ns, gpu->zone.end_ns);
+    struct widening *widening = context;
+    const bool spans_submits = strcmp(gpu->kind, "label") == 0 || strcmp(gpu->kind, "zone") == 0;
+    return (spans_submits &&
+            gpu->zone.end_ns - gpu->zone.start_ns > later(widening->most_ns, LEAST_LONG_GPU_NS)) ||
+           widen_always(widening, gpu->queue->process, gpu->submit_ns, gpu->zone.end_ns);
 }
 
 static bool widen_by_gpu_busy(void *context, const struct trace_gpu_busy *busy)
@@ -141,7 +152,7 @@ void needs_widen(struct cut_needs *needs)
                                                   .lock_wait = widen_by_lock_wait};
     needs->from_ns = clamp_offset_ns(needs->from_ns);
     needs->to_ns = clamp_offset_ns(needs->to_ns);
-    struct widening widening = {needs, needs->from_ns, needs->to_ns, INT64_MAX, .start_ns = MAX_NS};
+    struct widening widening = {needs, needs->from_ns, needs->to_ns, .start_ns = MAX_NS};
     pass_run(needs->trace, &frames, &widening);
 
     /* What a thread slept for may have been done by another in the frame before, or after. */
