@@ -92,11 +92,12 @@ void cpu_zones_read_run(struct cpu_zones *zones, const struct stream *stream,
         return;
     struct run_reader reader = {zones, stream, stack, shifted_piece(stream->source),
                                 zone_run_start(records)};
+    struct sink *sink = zones->sink;
     for (;;) {
         struct open_zone *zone = take_begin(&reader);
         if (zone && take_end(&reader)) { /* without children, it need never be on the stack */
             zone->event.zone.end_ns = stack->now_ns;
-            DELIVER(zones->sink, cpu_zone, &zone->event);
+            DELIVER(sink, cpu_zone, &zone->event);
         } else if (zone) {
             zone_link(zones, stack, zone);
         } else if (stack->innermost && take_end(&reader)) {

@@ -6,15 +6,18 @@
 bool open_labels_begin(struct open_labels *labels)
 {
     const uint64_t number = labels->begins++;
-    struct label_run *run = labels->runs.count ? &labels->runs.items[labels->runs.count - 1] : NULL;
-    if (run && run->count == 1)
-        run->step = number - run->first;
-    if (run && !labels->too_deep && run->first + run->step * run->count == number)
-        run->count++;
-    else if (labels->runs.count == MAX_DEPTH)
-        labels->too_deep++;
-    else
+    if (labels->runs.count) {
+        struct label_run *run = &labels->runs.items[labels->runs.count - 1];
+        if (run->count == 1)
+            run->step = number - run->first;
+        if (!labels->too_deep && run->first + run->step * run->count == number) {
+            run->count++;
+            return true;
+        }
+    }
+    if (labels->runs.count < MAX_DEPTH)
         return array_push(&labels->runs, ((struct label_run){number, 0, 1}));
+    labels->too_deep++;
     return true;
 }
 
