@@ -69,14 +69,23 @@ __asm__(".pushsection .text\n"
 
 extern __attribute__((visibility("hidden"))) const char trampolines[TRAMPOLINE_COUNT][ENTRY_SIZE];
 
-os_function trampoline_get(uint32_t index)
+static trampoline_handler *_Atomic shared_handler;
+
+/* Only the assembly calls this. */
+__attribute__((used)) os_function trampoline_enter(void *handle, uint32_t index)
 {
+    return shared_handler(handle, index);
+}
+
+os_function trampoline_get(uint32_t index, trampoline_handler *handler)
+{
+    shared_handler = handler;
     return index < TRAMPOLINE_COUNT ? (os_function)trampolines[index] : NULL;
 }
 #else
-os_function trampoline_get(uint32_t index)
+os_function trampoline_get(uint32_t index, trampoline_handler *handler)
 {
-    (void)index;
+    (void)index, (void)handler;
     return NULL;
 }
 #endif

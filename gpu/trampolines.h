@@ -1,5 +1,5 @@
 /* Functions that stand in for a command whose parameters we do not know. Each asks
- * trampoline_enter() where to go, and jumps there with the arguments as it found them. */
+ * a handler where to go, and jumps there with the arguments as it found them. */
 #ifndef GPUZONE_GPU_TRAMPOLINES_H
 #define GPUZONE_GPU_TRAMPOLINES_H
 
@@ -7,10 +7,11 @@
 
 #define TRAMPOLINE_COUNT 512
 
-/* NULL past the last one, and on a machine for which there are none. */
-os_function trampoline_get(uint32_t index);
+/* Returns where a call goes on. `handle` is the command's first argument. */
+typedef os_function trampoline_handler(void *handle, uint32_t index);
 
-/* The user of the trampolines defines this. `handle` is the command's first argument. */
-os_function trampoline_enter(void *handle, uint32_t index);
+/* All trampolines share the handler that was last given. NULL past the last one, and on a machine
+ * for which there are none. */
+os_function trampoline_get(uint32_t index, trampoline_handler *handler);
 
 #endif

@@ -23,7 +23,7 @@ static VkResult command(VkCommandBuffer handle PAIRS(PARAMETERS))
 
 static uint32_t entered;
 
-PFN_vkVoidFunction trampoline_enter(void *handle, uint32_t index)
+static PFN_vkVoidFunction enter(void *handle, uint32_t index)
 {
     assert_ptr_equal(handle, HANDLE);
     /* The stack must be aligned as for any call. */
@@ -41,11 +41,11 @@ static void each_passes_its_arguments_on(void **state)
 {
     (void)state;
     for (uint32_t i = 0; i < TRAMPOLINE_COUNT; i++) {
-        __typeof__(command) *trampoline = (__typeof__(command) *)trampoline_get(i);
+        __typeof__(command) *trampoline = (__typeof__(command) *)trampoline_get(i, enter);
         assert_int_equal(trampoline(HANDLE PAIRS(ARGUMENTS)), VK_INCOMPLETE);
         assert_int_equal(entered, i);
     }
-    assert_null(trampoline_get(TRAMPOLINE_COUNT));
+    assert_null(trampoline_get(TRAMPOLINE_COUNT, enter));
 }
 
 int main(void)
