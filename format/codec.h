@@ -37,6 +37,7 @@ ENCODING(bytes, struct fields, VARINT_MAX, put_sized, get_sized)
 #undef ENCODING
 
 /* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are declarations and statements. */
 #define LAYOUT(layout, members) struct layout { members };
 #define FIELD(encoding, name) encoding##_field name;
 #define ADDED FIELD
@@ -64,6 +65,7 @@ ENCODING(bytes, struct fields, VARINT_MAX, put_sized, get_sized)
 #define ADDED(encoding, name) to->name = fields_left(in) ? encoding##_field_get(in) : 0;
 #define IF_SET ADDED
 #include "format/record_table.h"
+/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 /* Declares `name`, whose `bytes` and `size` are the encoded fields of a layout. The rest of the

@@ -71,7 +71,7 @@ struct gpu_mark {
     struct fields arguments; /* of a begin that was read: see mark_argument_get() */
 };
 
-/* These three take a whole mark, where it lies. The header is op, stamp, flags and scope. */
+/* These four take a whole mark, where it lies. The header is op, stamp, flags and scope. */
 CODEC_INLINE struct gpu_mark mark_header(const uint8_t *mark)
 {
     return (struct gpu_mark){.op = mark[0] & MARK_OP_MASK,
@@ -90,6 +90,11 @@ static inline void mark_set_stamp(uint8_t *mark, enum mark_stamp stamp, bool app
 {
     mark[0] = (uint8_t)((mark[0] & (MARK_OP_MASK | MARK_TYPED)) | stamp << MARK_STAMP_SHIFT |
                         (approximate ? MARK_APPROXIMATE : 0));
+}
+
+static inline void mark_set_typed(uint8_t *mark)
+{
+    mark[0] |= MARK_TYPED;
 }
 
 /* Writes the mark at `out`, but for a begin's arguments and the size: see the next two. */

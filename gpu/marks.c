@@ -12,12 +12,6 @@ bool marks_reserve(struct marks *marks, size_t size)
     return !marks->failed;
 }
 
-void marks_begin_typed(struct marks *marks, struct edge edge, struct zone_start zone)
-{
-    marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .typed = true, .scope = zone.scope},
-              &zone);
-}
-
 void marks_stamp(struct marks *marks)
 {
     marks_time_argument(marks, SCOPE_SUBMIT, 0);

@@ -25,32 +25,23 @@ struct edge {
 
 #define ZONE_MAX_ARGUMENTS 8
 
-/* Make one with zone_argument_uint() and the like. The key is a name, and is all that an argument
- * needs: every command shows arguments of any key and type. */
+/* Make one with the macros below. Every command shows arguments of any key and type, so a new
+ * argument needs no change outside its engine. */
 struct zone_argument {
-    uint32_t key;
-    uint64_t value;
+    uint32_t key; /* a name */
+    enum value_type type;
+    uint64_t bits; /* as in struct typed_value */
 };
 
-#define ZONE_ARGUMENT_TYPE_SHIFT 28
-
-static inline struct zone_argument zone_argument_of(uint32_t key, struct typed_value value)
-{
-    return (struct zone_argument){key | (uint32_t)value.type << ZONE_ARGUMENT_TYPE_SHIFT,
-                                  value.natural};
-}
-
-#define zone_argument_uint(key, value) \
-    zone_argument_of(key, (struct typed_value){VALUE_UINT, .natural = (value)})
+#define zone_argument_uint(key, value) ((struct zone_argument){key, VALUE_UINT, value})
 #define zone_argument_int(key, value) \
-    zone_argument_of(key, (struct typed_value){VALUE_INT, .integer = (value)})
+    ((struct zone_argument){key, VALUE_INT, (uint64_t)(int64_t)(value)})
 #define zone_argument_double(key, value) \
-    zone_argument_of(key, (struct typed_value){VALUE_DOUBLE, .real = (value)})
-#define zone_argument_bool(key, value) \
-    zone_argument_of(key, (struct typed_value){VALUE_BOOL, .natural = !!(value)})
-/* A string, as its name_id(). */
-#define zone_argument_name(key, name) \
-    zone_argument_of(key, (struct typed_value){VALUE_NAME, .natural = (name)})
+    ((struct zone_argument){key, VALUE_DOUBLE, (struct typed_value){.real = (value)}.natural})
+#define zone_argument_bool(key, value) ((struct zone_argument){key, VALUE_BOOL, !!(value)})
+#define zone_argument_name(key, name)                           \
+    ((struct zone_argument){key, VALUE_NAME, name}) /* a string \
+                                                     */
 
 struct zone_start {
     enum mark_scope scope;
@@ -62,20 +53,40 @@ struct zone_start {
     size_t argument_count;
 };
 
-_Static_assert(VARINT_MAX + mark_begin_max_size + ZONE_MAX_ARGUMENTS * argument_record_max_size <=
+_Static_assert(VARINT_MAX + mark_begin_max_size +
+                       (size_t)ZONE_MAX_ARGUMENTS * argument_record_max_size <=
                    UINT8_MAX,
                "a mark's size is one byte");
 
 /* False, with marks->failed set, if `size` more bytes cannot be had. */
 bool marks_reserve(struct marks *marks, size_t size);
 
-/* Inline, as marks are most of what a GPU zone costs. `zone` is that of a begin, else NULL.
- * False, with nothing added, if an argument has a type and the mark is not `typed`. */
-CODEC_INLINE bool marks_add(struct marks *marks, struct edge edge, struct gpu_mark mark,
+/* Writes the arguments of the begin at `mark`, from `out` on. If all are uints, as most are, they
+ * go without their types. */
+CODEC_INLINE uint8_t *marks_put_arguments(uint8_t *mark, uint8_t *out,
+                                          const struct zone_argument *arguments, size_t count)
+{
+    const struct zone_argument *const last = arguments + count, *each = arguments;
+    uint8_t *end = out;
+    for (; each < last && each->type == VALUE_UINT; each++)
+        end = mark_argument_put(end, false,
+                                &(struct argument_record){each->key, {.natural = each->bits}});
+    if (__builtin_expect(each == last, true))
+        return end;
+    mark_set_typed(mark);
+    for (each = arguments; each < last; each++)
+        out = mark_argument_put(
+            out, true,
+            &(struct argument_record){each->key, typed_value_from_bits(each->type, each->bits)});
+    return out;
+}
+
+/* Inline, as marks are most of what a GPU zone costs. `zone` is that of a begin, else NULL. */
+CODEC_INLINE void marks_add(struct marks *marks, struct edge edge, struct gpu_mark mark,
                             const struct zone_start *zone)
 {
     if (marks->bytes.count + MARK_MAX_SIZE > marks->room && !marks_reserve(marks, MARK_MAX_SIZE))
-        return true;
+        return;
     mark.stamp = edge.stamp;
     mark.approximate = edge.approximate;
     mark.cause = edge.cause;
@@ -84,29 +95,15 @@ CODEC_INLINE bool marks_add(struct marks *marks, struct edge edge, struct gpu_ma
                                          zone->argument_count};
     uint8_t *const start = marks->bytes.items + marks->bytes.count;
     uint8_t *end = mark_put(start, &mark);
-    for (size_t i = 0; i < mark.begin.argument_count; i++) {
-        const struct zone_argument *each = &zone->arguments[i];
-        if (each->key >> ZONE_ARGUMENT_TYPE_SHIFT != VALUE_UINT && !mark.typed)
-            return false;
-        end = mark_argument_put(
-            end, mark.typed,
-            &(struct argument_record){
-                each->key & ((1u << ZONE_ARGUMENT_TYPE_SHIFT) - 1),
-                typed_value_from_bits(each->key >> ZONE_ARGUMENT_TYPE_SHIFT, each->value)});
-    }
+    if (zone && zone->argument_count)
+        end = marks_put_arguments(start, end, zone->arguments, zone->argument_count);
     mark_finish(start, end);
     marks->bytes.count += (size_t)(end - start);
-    return true;
 }
 
-/* The zone is passed by value, so that callers of marks_begin() can keep theirs in registers. */
-void marks_begin_typed(struct marks *marks, struct edge edge, struct zone_start zone);
-
-/* Most zones have only uint arguments, whose mark is shorter. */
 CODEC_INLINE void marks_begin(struct marks *marks, struct edge edge, const struct zone_start *zone)
 {
-    if (!marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = zone->scope}, zone))
-        marks_begin_typed(marks, edge, *zone);
+    marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = zone->scope}, zone);
 }
 
 static inline void marks_end(struct marks *marks, struct edge edge, enum mark_scope scope)

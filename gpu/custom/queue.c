@@ -2,10 +2,10 @@
  * its result can arrive alone. */
 #include <gpuzone/custom_gpu.h>
 
-#include "cpu/api/attributes.h"
-#include "cpu/api/kept.h"
 #include "cpu/api/struct_size.h"
+#include "cpu/clock.h"
 #include "cpu/definitions.h"
+#include "cpu/keyed_records.h"
 #include "cpu/losses.h"
 #include "cpu/session.h"
 #include "cpu/settings.h"
@@ -276,7 +276,6 @@ void gpuzone_queue_info(gpuzone_queue *queue, const char *key, double value)
 {
     if (!queue || !argument_check(key) || !finite_check(value))
         return;
-    uint8_t fields[KEPT_MAX_SIZE];
-    kept_set(RECORD_QUEUE_INFO, (uint64_t)queue->track.id << 32 | name_id(key), fields,
-             put_double(fields, value));
+    FIELDS_ENCODE(fields, queue_info_record, (uint64_t)queue->track.id << 32 | name_id(key), value);
+    keyed_record_set(RECORD_QUEUE_INFO, fields.bytes, fields.size);
 }

@@ -1,39 +1,26 @@
 /* VkAllocationCallbacks that trace other callbacks, or the C library's heap. */
 #include <gpuzone/vulkan_memory.h>
 
-#include "cpu/api/attributes.h"
+#include "cpu/losses.h"
+#include "os/os.h"
 
-#include <malloc.h>
-#include <stdlib.h>
+static VKAPI_ATTR void *VKAPI_CALL heap_reallocate(void *unused, void *memory, size_t size,
+                                                   size_t alignment, VkSystemAllocationScope scope)
+{
+    (void)unused, (void)scope;
+    return os_aligned_realloc(memory, size, alignment);
+}
 
 static VKAPI_ATTR void *VKAPI_CALL heap_allocate(void *unused, size_t size, size_t alignment,
                                                  VkSystemAllocationScope scope)
 {
-    (void)unused, (void)scope;
-    void *memory;
-    return posix_memalign(&memory, alignment < sizeof memory ? sizeof memory : alignment, size)
-               ? NULL
-               : memory;
+    return heap_reallocate(unused, NULL, size ? size : 1, alignment, scope); /* NULL is a failure */
 }
 
 static VKAPI_ATTR void VKAPI_CALL heap_free(void *unused, void *memory)
 {
     (void)unused;
-    free(memory);
-}
-
-/* realloc() would not keep the alignment. */
-static VKAPI_ATTR void *VKAPI_CALL heap_reallocate(void *unused, void *memory, size_t size,
-                                                   size_t alignment, VkSystemAllocationScope scope)
-{
-    void *moved = size ? heap_allocate(unused, size, alignment, scope) : NULL;
-    if (moved && memory) {
-        size_t old_size = malloc_usable_size(memory);
-        memcpy(moved, memory, old_size < size ? old_size : size);
-    }
-    if (moved || !size)
-        free(memory);
-    return moved;
+    os_aligned_realloc(memory, 0, 1);
 }
 
 static VKAPI_ATTR void *VKAPI_CALL traced_allocate(void *context, size_t size, size_t alignment,
