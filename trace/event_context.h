@@ -33,7 +33,7 @@ struct trace_process {
     int64_t shift_ns;       /* added to its own CLOCK_MONOTONIC, with any correction */
     int64_t uncertainty_ns; /* of that, as stated when it was merged; else 0 */
 };
-#define TRACE_FIELDS_process(e) \
+#define TRACE_FIELDS_process \
     FIELD(text, e->name, "name", "") PID(e) FIELD(text, e->host, "host", "") \
     FIELD(time, e->start_ns, "start_ns", 0) FIELD(time, e->end_ns, "end_ns", 0) \
     FIELD(flag, e->stopped_cleanly, "stopped_cleanly", true) FIELD(id, e->os_pid, "os_pid", e->pid) \
@@ -52,7 +52,7 @@ struct trace_thread {
     const char *group;   /* of a fiber; may be empty */
     uint32_t unique_tid; /* tid, unless a thread of another process has that */
 };
-#define TRACE_FIELDS_thread(e) \
+#define TRACE_FIELDS_thread \
     FIELD(text, e->name, "name", "") PID(e->process) IF(!e->fiber, FIELD(id, e->tid, "tid", 0)) \
     IF(e->fiber, FIELD(whole, e->fiber, "fiber_id", 0) FIELD(text, e->group, "group", ""))
 #define TRACE_FIELDS_fiber_renamed TRACE_FIELDS_thread
@@ -66,7 +66,7 @@ struct trace_track {
     const char *name;
     uint64_t id; /* the program's, if it defined the track; else 0 */
 };
-#define TRACE_FIELDS_track(e) \
+#define TRACE_FIELDS_track \
     DERIVED(text, e->name, "name") PID(e->process) IF(e->id, DERIVED(whole, e->id, "track_id")) \
     IF(e->parent && e->parent->id, DERIVED(whole, e->parent->id, "parent_id"))
 
@@ -101,7 +101,7 @@ struct trace_queue {
     const struct trace_argument *arguments;
     size_t argument_count;
 };
-#define TRACE_FIELDS_queue(e) \
+#define TRACE_FIELDS_queue \
     DERIVED(text, e->name, "name") PID(e->process) DERIVED(text, e->api, "api") \
     DERIVED(text, e->device, "device") DERIVED(text, e->driver, "driver") \
     DERIVED(flag, e->calibrated, "calibrated") DERIVED(arguments, *e, "args")

@@ -9,7 +9,7 @@
  * Streams advance together, so events come roughly in the order of time. The events of one lock,
  * pool, counter, fiber or track come in the order in which they were recorded.
  *
- * TRACE_FIELDS_KIND(e) lists the fields that the event `e` has in JSON Lines, in their order:
+ * TRACE_FIELDS_KIND lists the fields that the event `e` has in JSON Lines, in their order:
  *
  *     FIELD(type, member, key[, default])      written, and read back
  *     CHOICE(member, key, default, words...)   an enum, as one of the words
@@ -51,11 +51,11 @@ struct trace_cpu_zone {
     FIELD(flag, (cpu).unfinished, "unfinished", false) \
     IF((cpu).track || (cpu).thread->fiber, FIELD(id, (cpu).end_tid, "end_tid", (cpu).tid)) \
     IF(!(cpu).track && (cpu).thread->fiber, FIELD(time, (cpu).suspended_ns, "suspended_ns", 0))
-#define TRACE_FIELDS_cpu_zone(e) \
+#define TRACE_FIELDS_cpu_zone \
     FIELD(brief_text, e->zone.name, "name", NULL) TRACE_CPU_THREAD_FIELDS(*e) SPAN(e->zone) \
     DERIVED(id, e->depth, "depth") TRACE_CPU_END_FIELDS(*e) GROUP(details, e->zone)
 #define TRACE_FIELDS_slice TRACE_FIELDS_cpu_zone
-#define TRACE_FIELDS_instant(e) \
+#define TRACE_FIELDS_instant \
     FIELD(brief_text, e->zone.name, "name", "") TRACE_CPU_THREAD_FIELDS(*e) \
     FIELD(moment, e->zone.start_ns, "time_ns") IF(false, TRACE_CPU_END_FIELDS(*e)) \
     GROUP(details, e->zone)
@@ -75,7 +75,7 @@ struct trace_message {
     enum trace_severity severity;
     const char *severity_name;
 };
-#define TRACE_FIELDS_message(e) \
+#define TRACE_FIELDS_message \
     IF(false, FIELD(brief_text, e->instant.zone.name, "name", "")) \
     TRACE_CPU_THREAD_FIELDS(e->instant) FIELD(moment, e->instant.zone.start_ns, "time_ns") \
     CHOICE(e->severity, "severity", "info", TRACE_SEVERITY_NAMES) \
@@ -90,7 +90,7 @@ struct trace_fiber_run {
     int64_t start_ns;
     int64_t end_ns;
 };
-#define TRACE_FIELDS_fiber_run(e) \
+#define TRACE_FIELDS_fiber_run \
     DERIVED(text, e->fiber->name, "name") PID(e->thread->process) \
     FIELD(os_thread, e->thread, "tid") FIELD(fiber, e->fiber, "fiber_id") SPAN(*e)
 
@@ -110,17 +110,17 @@ struct trace_gpu_zone {
     int64_t error_ns; /* of the worse end */
     bool approximate; /* an end was moved to where a stamp is legal */
 };
-#define TRACE_GPU_FIELDS(e, is_finished, times) \
+#define TRACE_GPU_FIELDS(is_finished, ...) \
     FIELD(brief_text, e->zone.name, "name", NULL) \
     PID(e->queue->process) FIELD(text, e->kind, "kind", "zone") DERIVED(text, e->queue->api, "api") \
     FIELD(queue, e->queue, "queue") FIELD(whole, e->submit, "submit", (uint64_t)e->submit_ns) \
     FIELD(time, e->submit_ns, "submit_ns", e->submit_ns) FIELD(id, e->submit_tid, "submit_tid", 0) \
     FIELD(time, e->record_ns, "record_ns", e->submit_ns) FIELD(id, e->record_tid, "record_tid", 0) \
-    times IF(is_finished, FIELD(time, e->error_ns, "error_ns", 0) \
-                          FIELD(flag, e->approximate, "approximate", false)) \
+    __VA_ARGS__ IF(is_finished, FIELD(time, e->error_ns, "error_ns", 0) \
+                                FIELD(flag, e->approximate, "approximate", false)) \
     GROUP(details, e->zone)
-#define TRACE_FIELDS_gpu_zone(e) TRACE_GPU_FIELDS(e, true, SPAN(e->zone))
-#define TRACE_FIELDS_unfinished_gpu_zone(e) TRACE_GPU_FIELDS(e, false, )
+#define TRACE_FIELDS_gpu_zone TRACE_GPU_FIELDS(true, SPAN(e->zone))
+#define TRACE_FIELDS_unfinished_gpu_zone TRACE_GPU_FIELDS(false, )
 
 /* Time in which a queue had work, by what its timestamps prove. Only OpenGL queues have these:
  * their zones stay open between flushes, while the GPU has nothing to do. They do not overlap. */
@@ -131,7 +131,7 @@ struct trace_gpu_busy {
     int64_t submit_ns; /* when the work was issued; within the frame that issued it */
     uint32_t submit_tid;
 };
-#define TRACE_FIELDS_gpu_busy(e) \
+#define TRACE_FIELDS_gpu_busy \
     PID(e->queue->process) FIELD(queue, e->queue, "queue") SPAN(*e) \
     FIELD(time, e->submit_ns, "submit_ns", e->start_ns) FIELD(id, e->submit_tid, "submit_tid", 0)
 
@@ -145,7 +145,7 @@ struct trace_thread_time {
     uint64_t preemptions;  /* and how often that was taken from it */
     int64_t others_cpu_ns; /* of the process's other threads together; -1: unknown */
 };
-#define TRACE_FIELDS_thread_time(e) \
+#define TRACE_FIELDS_thread_time \
     PID(e->thread->process) FIELD(thread, e->thread, "tid") SPAN(*e) \
     FIELD(time, e->cpu_ns, "cpu_ns", 0) FIELD(whole, e->sleeps, "sleeps", 0) \
     FIELD(whole, e->preemptions, "preemptions", 0) \
@@ -163,7 +163,7 @@ struct trace_frame {
     const char *queue; /* the name of the queue whose work it shows; may be empty */
     bool ends_on_gpu;  /* a GPU zone's end is its end, so its work is what ran in it */
 };
-#define TRACE_FIELDS_frame(e) \
+#define TRACE_FIELDS_frame \
     FIELD(text, e->name, "name", "") FIELD(process, e->process, "pid") \
     FIELD(whole, e->number, "number", e->number) SPAN(*e) \
     FIELD(flag, e->unfinished, "unfinished", false) IF(e->tid, FIELD(id, e->tid, "tid", 0)) \
@@ -192,7 +192,7 @@ struct trace_counter {
     int32_t core; /* of a TRACE_LOAD; TRACE_NO_CORE for all */
 };
 #define TRACE_VALUE_KEY(kind) ((const char *const[]){"value", "busy_share", "watts"}[kind])
-#define TRACE_FIELDS_counter(e) \
+#define TRACE_FIELDS_counter \
     IF(e->kind != TRACE_LOAD, FIELD(text, e->name, "name", "")) FIELD(process, e->process, "pid") \
     IF(e->kind == TRACE_COUNTER, FIELD(text, e->unit, "unit", "")) \
     FIELD(moment, e->time_ns, "time_ns") FIELD(core, e->core, "core") \
@@ -222,7 +222,7 @@ struct trace_lock_use {
     FIELD(fiber, (use).thread, "fiber_id") SPAN(use) FIELD(flag, (use).shared, "shared", false) \
     FIELD(flag, (use).unfinished, "unfinished", false) FIELD(zone_name, (use).zone_site, "zone") \
     FIELD(location, (use).site, "file", (use).name)
-#define TRACE_FIELDS_lock_hold(e) TRACE_LOCK_FIELDS(*e) GROUP(flows, e->flows)
+#define TRACE_FIELDS_lock_hold TRACE_LOCK_FIELDS(*e) GROUP(flows, e->flows)
 
 /* A thread or fiber that held the lock, in a way that excludes the waiter, during a wait. */
 struct trace_lock_holder {
@@ -232,7 +232,7 @@ struct trace_lock_holder {
     const struct trace_site *zone_site;
     int64_t held_ns; /* within the wait */
 };
-#define TRACE_HOLDER_FIELDS(e, lock_name) \
+#define TRACE_HOLDER_FIELDS(lock_name) \
     FIELD(id, e->tid, "tid", 0) FIELD(fiber, e->thread, "fiber_id") \
     FIELD(zone_name, e->zone_site, "zone") FIELD(location, e->site, "file", lock_name) \
     FIELD(time, e->held_ns, "held_ns", 0)
@@ -244,7 +244,7 @@ struct trace_lock_wait {
     const struct trace_lock_holder *holders; /* the longest first; none if it was not contended */
     size_t holder_count;
 };
-#define TRACE_FIELDS_lock_wait(e) \
+#define TRACE_FIELDS_lock_wait \
     TRACE_LOCK_FIELDS(e->use) FIELD(flag, e->obtained, "obtained", false) GROUP(holders, *e) \
     GROUP(flows, e->use.flows)
 
@@ -267,7 +267,7 @@ struct trace_memory {
     uint64_t bytes_in_use; /* in the pool, afterwards */
     uint64_t live_count;
 };
-#define TRACE_FIELDS_memory(e) \
+#define TRACE_FIELDS_memory \
     FIELD(text, e->pool, "name", "") PID(e->thread->process) \
     CHOICE(e->action, "action", NULL, "alloc", "free", "kept") FIELD(id, e->tid, "tid", 0) \
     FIELD(fiber, e->thread, "fiber_id") FIELD(moment, e->time_ns, "time_ns") \
@@ -285,7 +285,7 @@ struct trace_sample {
     uint64_t weight;
     struct trace_stack stack;
 };
-#define TRACE_FIELDS_sample(e) \
+#define TRACE_FIELDS_sample \
     FIELD(text, e->kind, "name", "cpu") PID(e->thread->process) FIELD(thread, e->thread, "tid") \
     FIELD(moment, e->time_ns, "time_ns") FIELD(core, e->core, "core") \
     FIELD(text, e->unit, "unit", "") FIELD(whole, e->weight, "weight", 1) \
@@ -304,7 +304,7 @@ struct trace_switch {
 #define TRACE_PEER_FIELDS(thread, prefix) \
     DERIVED(process, trace_process_of(thread), prefix "_pid") \
     FIELD(peer, thread, prefix "_tid", prefix "_pid")
-#define TRACE_FIELDS_context_switch(e) \
+#define TRACE_FIELDS_context_switch \
     PID(trace_process_of(e->from ? e->from : e->to)) FIELD(moment, e->time_ns, "time_ns") \
     FIELD(core, e->core, "core") TRACE_PEER_FIELDS(e->from, "from") \
     FIELD(text, e->state, "from_state", "unknown") TRACE_PEER_FIELDS(e->to, "to") \
@@ -317,7 +317,7 @@ struct trace_wakeup {
     const struct trace_thread *waker; /* or NULL */
     const struct trace_thread *thread;
 };
-#define TRACE_FIELDS_wakeup(e) \
+#define TRACE_FIELDS_wakeup \
     PID(e->thread->process) FIELD(thread, e->thread, "tid") FIELD(moment, e->time_ns, "time_ns") \
     FIELD(core, e->core, "core") TRACE_PEER_FIELDS(e->waker, "waker")
 
@@ -327,7 +327,7 @@ struct trace_info {
     const char *key;
     const char *value;
 };
-#define TRACE_FIELDS_info(e) \
+#define TRACE_FIELDS_info \
     FIELD(text, e->key, "name", "") FIELD(process, e->process, "pid") \
     FIELD(text, e->value, "value", "")
 
@@ -338,7 +338,7 @@ struct trace_core {
     uint32_t die;
     uint32_t physical_core;
 };
-#define TRACE_FIELDS_core(e) \
+#define TRACE_FIELDS_core \
     FIELD(process, e->process, "pid") FIELD(id, e->core, "core", 0) \
     FIELD(id, e->package, "package", 0) FIELD(id, e->die, "die", 0) \
     FIELD(id, e->physical_core, "physical_core", 0)
@@ -350,7 +350,7 @@ struct trace_loss {
     const char *meaning;
     uint64_t count;
 };
-#define TRACE_FIELDS_loss(e) \
+#define TRACE_FIELDS_loss \
     FIELD(process, e->process, "pid") FIELD(text, e->cause, "cause", NULL) \
     FIELD(whole, e->count, "count", 0) FIELD(text, e->meaning, "meaning", "")
 
@@ -392,7 +392,7 @@ struct trace_loss {
 /* A callback for each kind, as in bool (*frame)(void *context, const struct trace_frame *event).
  * Any may be NULL. Returning false stops the reading. A process, thread, fiber, queue or track is
  * announced once, before its first event. Processes that recorded come first of all. */
-#define TRACE_CALLBACK(kind, type, ...) bool (*kind)(void *context, const struct type *event);
+#define TRACE_CALLBACK(kind, type, ...) bool (*(kind))(void *context, const struct type *event);
 struct trace_visitor {
     TRACE_EVENT_KINDS(TRACE_CALLBACK, TRACE_SKIP)
 };

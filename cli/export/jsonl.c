@@ -119,9 +119,9 @@ static void write_holders(struct json *json, const struct trace_lock_wait *wait)
 {
     json_begin_array(json, "holders");
     for (size_t i = 0; i < wait->holder_count; i++) {
-        const struct trace_lock_holder *holder = &wait->holders[i];
+        const struct trace_lock_holder *e = &wait->holders[i];
         json_begin_object(json, NULL);
-        TRACE_HOLDER_FIELDS(holder, wait->use.name)
+        TRACE_HOLDER_FIELDS(wait->use.name)
         json_end_object(json);
     }
     json_end_array(json);
@@ -138,7 +138,8 @@ static const char *type_of(enum trace_event_kind kind, const void *event)
     {                                                                 \
         json_begin_object(json, NULL);                                \
         json_string(json, "type", type_of(TRACE_EVENT_##kind, e));    \
-        TRACE_FIELDS_##kind(e) json_end_object(json);                 \
+        TRACE_FIELDS_##kind;                                          \
+        json_end_object(json);                                        \
         return json_separate(json, "\n");                             \
     }
 TRACE_EVENT_KINDS(DEFINE_WRITER, TRACE_SKIP)

@@ -17,6 +17,7 @@ static void add(struct timeline_tracks *tracks, struct track_event *drawn,
 }
 
 /* A field becomes an argument by its type in C. One of any other type gets no key. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a type */
 #define AS(type, member) _Generic((member), type : (member), default : 0)
 #define ARGUMENT(key, type, value) ((struct trace_argument){key, type, value})
 #define FIRST(key, ...) key
@@ -45,14 +46,12 @@ static void add(struct timeline_tracks *tracks, struct track_event *drawn,
 static void add_fields(struct timeline_tracks *tracks, struct track_event *drawn,
                        enum trace_event_kind kind, const void *event)
 {
-#define ADD_KIND(kind, type, ...) \
-    case TRACE_EVENT_##kind:      \
-        TRACE_FIELDS_##kind(((const struct type *)event)) break;
-    switch (kind) {
-        TRACE_EVENT_KINDS(ADD_KIND, TRACE_SKIP)
-    default:
-        break;
+#define ADD_KIND(name, type, ...)                             \
+    if (kind == TRACE_EVENT_##name) {                         \
+        __attribute__((unused)) const struct type *e = event; \
+        TRACE_FIELDS_##name                                   \
     }
+    TRACE_EVENT_KINDS(ADD_KIND, TRACE_SKIP)
 }
 
 void plain_form_draw(struct timeline_tracks *tracks, struct map *groups, enum trace_event_kind kind,

@@ -111,22 +111,21 @@ static void read_holders(struct jsonl_events *events, struct jsonl_line wait_lin
     wait->holder_count = line_object_count(wait_line, "holders");
     for (size_t i = 0; i < wait->holder_count; i++) {
         const struct jsonl_line line = line_object_at(wait_line, "holders", i);
-        struct trace_lock_holder *holder = ARRAY_AT(events->holders, i);
-        TRACE_HOLDER_FIELDS(holder, wait->use.name)
+        struct trace_lock_holder *e = ARRAY_AT(events->holders, i);
+        TRACE_HOLDER_FIELDS(wait->use.name)
     }
     wait->holders = events->holders.items;
 }
 
 static void read_fields(struct jsonl_events *events, struct jsonl_line line, union any_event *event)
 {
-#define READ_KIND(kind, ...) \
-    case TRACE_EVENT_##kind: \
-        TRACE_FIELDS_##kind((&event->kind)) break;
-    switch (trace_event_base_kind(events->kind)) {
-        TRACE_EVENT_KINDS(READ_KIND, TRACE_SKIP)
-    default:
-        break;
+    const enum trace_event_kind base_kind = trace_event_base_kind(events->kind);
+#define READ_KIND(kind, type, ...)                             \
+    if (base_kind == TRACE_EVENT_##kind) {                     \
+        __attribute__((unused)) struct type *e = &event->kind; \
+        TRACE_FIELDS_##kind                                    \
     }
+    TRACE_EVENT_KINDS(READ_KIND, TRACE_SKIP)
 }
 
 /* Lines of one group are ordered among themselves: see line_entry. */
