@@ -22,7 +22,7 @@ bool families_create(struct device *device, VkPhysicalDevice physical_device,
         next->GetPhysicalDeviceQueueFamilyProperties(physical_device, &count, properties);
         device->family_count = count;
     }
-    for (uint32_t i = 0; i < device->family_count; i++) {
+    for (uint32_t i = 0; device->families && i < count; i++) {
         struct family *family = &device->families[i];
         *family = (struct family){.device = device,
                                   .index = i,
