@@ -92,7 +92,7 @@ static void sift_down(const struct row_store *store, struct sorted_run *heap, si
     }
 }
 
-static void merge_runs(struct row_store *store)
+static struct row_store merge_runs(const struct row_store *store)
 {
     struct row_store merged = {.compare = store->compare};
     size_t count = (size_t)((store->count + RUN_ROWS - 1) / RUN_ROWS);
@@ -115,8 +115,7 @@ static void merge_runs(struct row_store *store)
     }
     free(blocks);
     free(heap);
-    row_store_free(store);
-    *store = merged;
+    return merged;
 }
 
 void row_store_sort(struct row_store *store)
@@ -128,7 +127,9 @@ void row_store_sort(struct row_store *store)
     }
     write_run(store, (size_t)(store->count % RUN_ROWS));
     if (store->is_unordered) {
-        merge_runs(store);
+        struct row_store runs = *store;
+        *store = merge_runs(&runs);
+        row_store_free(&runs);
         write_run(store, (size_t)(store->count % RUN_ROWS));
     }
     store->cached_blocks = allocated(calloc(RUN_BLOCKS, sizeof *store->cached_blocks));
@@ -145,7 +146,7 @@ void row_store_free(struct row_store *store)
 }
 
 /* Valid until the next call. */
-static const struct row_key *row_at(struct row_store *store, uint64_t index)
+static inline const struct row_key *row_at(struct row_store *store, uint64_t index)
 {
     const uint64_t block = index / BLOCK_ROWS, slot = block % RUN_BLOCKS;
     if (store->file && store->cached_blocks[slot] != block + 1) {

@@ -196,7 +196,7 @@ static int64_t work_growth_ns(struct model *model, const struct frame_row *row,
 {
     if (row->window.ends_on_gpu)
         return row->actual.ns[USE_QUEUE_BUSY] - row->typical.ns[USE_QUEUE_BUSY];
-    struct source_work sources[RING_SIZE];
+    struct source_work sources[RING_SIZE] = {0};
     for (size_t i = 0; i <= before->count; i++)
         sources[i] =
             frame_work_of(model, row, &(i < before->count ? before->rows[i] : row)->window);
