@@ -11,8 +11,7 @@ struct session_hook {
     void (*await_work)(int64_t deadline_ns);
     void (*before_stop)(void); /* in gpuzone_stop() and gpuzone_snapshot() */
     /* Once, when the program calls exit(), as early as can be arranged. After it an engine calls
-     * the driver only from within the program's own calls: its static objects are being destroyed.
-     */
+     * the driver only within the program's own calls, as the driver is being torn down. */
     void (*at_exit)(void);
     struct session_hook *next;
 };

@@ -1,5 +1,4 @@
-/* Counting what could not be recorded. The totals lie in the pool's header, and so outlive a crash.
- */
+/* Counting what could not be recorded. The totals lie in the pool, and so outlive a crash. */
 #ifndef GPUZONE_CPU_LOSSES_H
 #define GPUZONE_CPU_LOSSES_H
 

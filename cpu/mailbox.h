@@ -9,9 +9,8 @@
 /* How long a process of the command may be silent before the recorder goes on without it. */
 #define COMMAND_TIMEOUT_NS (30 * NS_PER_S)
 
-/* Waits a little for the word to change, and returns the time to count towards the timeout. That is
- * never more than the wait was meant to take, since all processes may have been stopped meanwhile.
- */
+/* Waits a little for the word to change, and returns the time to count towards the timeout: never
+ * more than the wait was meant to take, since all processes may have been stopped. */
 int64_t command_wait_briefly(uint32_t *word, uint32_t seen);
 
 /* Call at load. False if this process has no mailbox, and then every call fails. */

@@ -41,8 +41,7 @@ void remote_wake(void);
 uint32_t remote_turns(void);
 bool remote_await_turn(uint32_t turns);
 
-/* Maps the extent that follows `previous`, which is NULL for the first, as os_map_private() does.
- */
+/* Maps the extent after `previous` (NULL for the first), at *address as os_map_private() does. */
 int remote_map(void *previous, void **address);
 
 #endif

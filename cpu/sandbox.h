@@ -18,14 +18,13 @@ void sandbox_assess(void);
 /* Call if the process writes its own files after all, and so has to make any system call. */
 void sandbox_disregard(void);
 
-/* Whether the recorder keeps to those calls: from sandbox_assess() until sandbox_disregard(). */
+/* True from sandbox_assess() until sandbox_disregard(): the recorder keeps to the usual calls. */
 bool sandbox_is_watched(void);
 
 /* A guess at whether a forked child will lose the right to open a file before its first event. */
 bool sandbox_may_confine_children(void);
 
-/* Whether the process began under a filter of its own, which allows what loading a library needs.
- */
+/* Whether the process began under a filter. Such a filter allows what loading a library needs. */
 bool sandbox_was_inherited(void);
 
 /* Both may wait for the command. The second ignores the filters that the process began with. */

@@ -111,8 +111,7 @@ uint64_t thread_fiber(void)
     return self ? self->fiber : 0;
 }
 
-/* The fiber is noted while recording is off too, since a recording may start in the middle of one.
- */
+/* The fiber is noted while recording is off too, since a recording may start inside one. */
 static void fiber_switch(uint64_t id, const char *name, const char *group)
 {
     struct recorder_thread *self = state_enter();

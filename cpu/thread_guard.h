@@ -68,8 +68,7 @@ void thread_leave(void);
 /* A quicker thread_leave(), for a caller that has the thread's stream at hand. */
 void thread_leave_stream(const struct stream *stream);
 
-/* A mutex whose holder is guarded, since it may call the program's code. Starts as OS_MUTEX_INIT.
- */
+/* A mutex whose holder is guarded, since it may call the program's code. */
 struct guarded_mutex {
     os_mutex mutex;
     bool holder_was_guarded;

@@ -41,7 +41,7 @@ static inline void *thread_area_if_any(enum thread_area area)
     return storage ? thread_storage_address(storage) + (size_t)area * THREAD_AREA_SIZE : NULL;
 }
 
-/* Gives the calling thread its storage if it has none; and takes that back. */
+/* Give the calling thread its storage if it has none (false if memory is out), and take it back. */
 bool thread_storage_take(void);
 void thread_storage_give_back(void);
 

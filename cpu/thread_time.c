@@ -48,8 +48,7 @@ static struct switch_counts *counts_of(uint32_t tid, uint32_t off_core_us)
 }
 
 /* The writer's counts are some milliseconds old, so they can miss a short absence from the core.
- * That is taken for a sleep, unless the thread has lately been preempted again and again with none.
- */
+ * That is taken for a sleep, unless the thread has lately been preempted twice without sleeping. */
 bool thread_usage_read(struct os_thread_usage *usage)
 {
     if (!sandbox_is_watched())

@@ -23,8 +23,7 @@ struct os_module {
     size_t build_id_size;
 };
 
-/* Finds the module that holds an address from the caller's own stack, which therefore stays loaded.
- */
+/* Finds the module of an address from the caller's own stack, which therefore stays loaded. */
 bool os_module_find(const void *address, struct os_module *module);
 
 /* The module's path. It is absolute if the loader has it so, or if `may_ask_kernel`. */

@@ -4,8 +4,7 @@
 
 #include "os/common.h"
 
-/* An event wakes one thread. A signal given while that is awake ends its next wait. Starts as zero.
- */
+/* An event wakes one thread, or ends its next wait if it is awake. Starts as zero. */
 typedef atomic_uint os_event;
 void os_event_signal(os_event *event);
 void os_event_wait(os_event *event, int64_t timeout_ns);

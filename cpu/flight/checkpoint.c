@@ -108,7 +108,7 @@ static int stream_restate(struct stream_checkpoint *stream, struct block_builder
 int checkpoint_write(struct os_file *file, uint64_t ticks)
 {
     static const struct file_header header = FILE_HEADER_INIT;
-    static uint8_t bytes[BLOCK_BUFFER_SIZE(16 * 1024)];
+    static uint8_t bytes[BLOCK_BUFFER_SIZE((size_t)16 * 1024)];
     static struct block_builder builder;
     int error = os_file_append(file, &header, sizeof header);
     for (size_t i = 0; !error && stream_at(i); i++) {

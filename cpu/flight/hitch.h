@@ -27,8 +27,7 @@ struct gpu_work {
 void hitch_note_gpu_work(struct gpu_work work);
 void hitch_note_bytes(size_t size);
 
-/* Adds the GPU's work to its frames. Every frame that ended before `written_ticks` has been noted.
- */
+/* Adds GPU work to its frames. Every frame that ended before `written_ticks` has been noted. */
 void hitch_place_work(uint64_t written_ticks);
 
 /* Whether there has been a hitch, and enough after it. With `now`, that is not waited for. */

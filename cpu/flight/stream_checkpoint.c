@@ -76,8 +76,8 @@ static bool thread_note(struct stream_checkpoint *stream, struct record record)
 }
 
 /* Keyed definitions are never dropped, since the recorder limits their number. They are spread over
- * many lists to be found quickly. Where their order shows, those with one upper half share a list.
- */
+ * many lists to be found quickly. Where their order matters, keys with the same upper half share a
+ * list. */
 static bool keyed_note(struct stream_checkpoint *stream, uint64_t key, const struct record *record)
 {
     if (!stream->keyed.size &&

@@ -14,8 +14,7 @@ struct trace_owner {
 /* Makes a pattern absolute, so that it means the same after a change of directory. */
 int pattern_anchor(const char *pattern, char anchored[OS_PATH_SIZE]);
 
-/* Creates the file that a pattern names. After a failure, file->path is the name that was wanted.
- */
+/* Creates the file that a pattern names. After a failure, file->path is the name it wanted. */
 int pattern_create(const char *anchored, const struct trace_owner *owner, struct os_file *file);
 
 /* Creates a file that is to be renamed to `final_path`, once it is whole: the pattern's name, or

@@ -74,7 +74,7 @@ static struct block_builder *builder_begin(int (*write)(void *context, const voi
                                                         size_t size),
                                            void *context, struct block_header header)
 {
-    static uint8_t bytes[BLOCK_BUFFER_SIZE(16 * 1024)];
+    static uint8_t bytes[BLOCK_BUFFER_SIZE((size_t)16 * 1024)];
     trace.builder = (struct block_builder){
         .header = header, .buffer = {bytes, sizeof bytes}, .write = write, .context = context};
     return &trace.builder;

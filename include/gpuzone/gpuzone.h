@@ -81,8 +81,7 @@ GPUZONE_EXPORT_ void gpuzone_frame_mark(void);
  * "frame". */
 GPUZONE_EXPORT_ void gpuzone_frame_mark_named(const char *name);
 
-/* Begin and end a frame of a series with gaps between its frames. name is copied; NULL is "frame".
- */
+/* Begin and end a frame of a series that has gaps. name is copied; NULL is "frame". */
 GPUZONE_EXPORT_ void gpuzone_frame_begin(const char *name);
 GPUZONE_EXPORT_ void gpuzone_frame_end(const char *name);
 
