@@ -49,19 +49,22 @@ static inline const char *text_keep(struct map *texts, const char *text)
     return entry ? entry->name : NULL;
 }
 
+/* The head of a for loop in which `item` points to each of an ARRAY's items. */
+#define ARRAY_EACH(item, array)                         \
+    __typeof__(*(array).items) *(item) = (array).items; \
+    (item) && (item) < (array).items + (array).count;   \
+    (item)++
 #define ARRAY_INSERT(array, index, item)                             \
     (ARRAY_APPEND(array, item),                                      \
      memmove((array).items + (index) + 1, (array).items + (index),   \
              ((array).count - 1 - (index)) * sizeof *(array).items), \
      (void)((array).items[index] = (item)))
 /* Frees an ARRAY whose items are ARRAYs. */
-#define ARRAY_FREE_NESTED(array)                            \
-    do {                                                    \
-        for (size_t each = 0; each < (array).count; each++) \
-            free((array).items[each].items);                \
-        free((array).items);                                \
+#define ARRAY_FREE_NESTED(array)       \
+    do {                               \
+        for (ARRAY_EACH(inner, array)) \
+            free(inner->items);        \
+        free((array).items);           \
     } while (0)
-#define ARRAY_SORT(array, compare) \
-    ((array).count ? qsort((array).items, (array).count, sizeof *(array).items, compare) : (void)0)
 
 #endif

@@ -223,8 +223,7 @@ void gpu_time_finish(struct gpu_time *gpu)
     row_store_sort(&gpu->unfinished);
     row_store_sort(&gpu->arrows);
     row_store_sort(&gpu->dependencies);
-    for (size_t i = 0; i < gpu->queues.count; i++) {
-        struct queue_facts *facts = &gpu->queues.items[i];
+    for (ARRAY_EACH(facts, gpu->queues)) {
         if (!facts->queue)
             continue;
         facts->misses_drawing = misses_drawing(facts->queue);

@@ -38,18 +38,14 @@ struct frame_printer {
 static void print_page(struct frame_printer *printer)
 {
     struct output *output = &printer->printout->output;
-    const struct table table =
-        TABLE("frames", NULL, columns, printer->page.items, printer->page.count);
-    if (printer->printout->form == PRINTOUT_TEXT) {
-        output_print(output, "%s", printer->printed_count && table.row_count ? "\n" : "");
-        table_print_text(output, &table, 0);
+    const struct table table = ARRAY_TABLE("frames", NULL, columns, printer->page);
+    if (printer->printout->form == PRINTOUT_JSON) {
+        table_print_json_rows(&printer->json, &table);
     } else if (printer->printout->form == PRINTOUT_CSV) {
         table_print_csv_rows(output, &table);
-    }
-    for (size_t i = 0; printer->printout->form == PRINTOUT_JSON && i < table.row_count; i++) {
-        json_begin_object(&printer->json, NULL);
-        table_print_json_members(&printer->json, &table, i);
-        json_end_object(&printer->json);
+    } else {
+        output_print(output, "%s", printer->printed_count && table.row_count ? "\n" : "");
+        table_print_text(output, &table, 0);
     }
     printer->printed_count += table.row_count;
     printer->page.count = 0;
@@ -75,14 +71,12 @@ static void print_frames(struct printout *printout, struct model *model, const c
         printout_begin_json(&printout->output, &printer.json);
         json_begin_array(&printer.json, "frames");
     } else if (printout->form == PRINTOUT_CSV) {
-        table_print_csv(&printout->output, &TABLE("frames", NULL, columns, printer.page.items, 0),
-                        1);
+        table_print_csv(&printout->output, &ARRAY_TABLE("frames", NULL, columns, printer.page), 1);
     }
     const struct series_facts **all = frame_store_sorted_series(&model->frames);
     for (const struct series_facts **series = all; *series; series++)
         if (!series_name || strcmp((*series)->name, series_name) == 0)
-            frames_each(model, (uint32_t)(*series - model->frames.series.items), take_row,
-                        &printer);
+            frames_each(model, (*series)->index, take_row, &printer);
     print_page(&printer);
     if (printout->form == PRINTOUT_JSON) {
         json_end_array(&printer.json);

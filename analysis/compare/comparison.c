@@ -210,8 +210,7 @@ static double added_cost_ns(const struct measurements *all, const struct zone_ch
 static void count_new_gpu_work(const struct measurements *all, struct zone_change *changes)
 {
     double(*added_ns)[COST_UNIT_COUNT] = allocated(calloc(all->zones.count, sizeof *added_ns));
-    for (size_t i = 0; i < all->zones.count; i++) {
-        const struct zone_measurements *each = &all->zones.items[i];
+    for (ARRAY_EACH(each, all->zones)) {
         const double ns = added_cost_ns(all, changes, each);
         if (ns == 0)
             continue;

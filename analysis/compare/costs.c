@@ -1,12 +1,51 @@
 /* Finds the frames of a run, and shares each call's cost out among them. */
 #include "analysis/compare/costs.h"
 
+#include "format/hash.h"
+
 enum { MOST_CALL_BLOCKS = 8192, MOST_FRAME_BLOCKS = 2048 };
 
 struct block_cost {
     size_t block;
     double total_ns, drawn_ns; /* in all its frames, and in the one that was drawn */
 };
+
+/* Drawing every n-th time would be blind to a pattern that repeats, such as a frame's passes. */
+static uint64_t random_below(const struct sampled_series *series, uint64_t salt, uint64_t limit)
+{
+    return hash_word(hash_word(hash_word(0, series->count), salt), 0) % limit;
+}
+
+static void join_pairs(struct sampled_series *series)
+{
+    struct series_block *items = series->blocks.items;
+    series->blocks.count /= 2;
+    series->stride *= 2;
+    for (size_t i = 0; i < series->blocks.count; i++) {
+        const int64_t total_ns = saturating_sum(items[2 * i].total_ns, items[2 * i + 1].total_ns);
+        items[i] = items[2 * i + random_below(series, i, 2)];
+        items[i].total_ns = total_ns;
+    }
+}
+
+/* `most_blocks` is even. The same times give the same draws. */
+static void sampled_series_add(struct sampled_series *series, size_t most_blocks, int64_t ns,
+                               int64_t extra_ns)
+{
+    if (series->count == 0)
+        series->stride = 1;
+    const uint64_t position = series->count++ & (series->stride - 1);
+    if (position == 0) {
+        if (series->blocks.count == most_blocks)
+            join_pairs(series);
+        ARRAY_APPEND(series->blocks, ((struct series_block){ns, ns, extra_ns}));
+        return;
+    }
+    struct series_block *last = &series->blocks.items[series->blocks.count - 1];
+    last->total_ns = saturating_sum(last->total_ns, ns);
+    if (random_below(series, 0, position + 1) == 0)
+        *last = (struct series_block){last->total_ns, ns, extra_ns};
+}
 
 static bool count_frame(void *context, const struct trace_frame *frame)
 {
@@ -125,8 +164,7 @@ void costs_per_frame(const struct costs *costs, const struct counted_frames *fra
 {
     const size_t count = frames->lengths.blocks.count;
     double *values = allocated(calloc(2 * count, sizeof *values));
-    for (size_t i = 0; i < costs->by_frame.count; i++) {
-        const struct block_cost *cost = &costs->by_frame.items[i];
+    for (ARRAY_EACH(cost, costs->by_frame)) {
         values[cost->block] = cost->total_ns;
         values[count + cost->block] = cost->drawn_ns;
     }

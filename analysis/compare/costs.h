@@ -2,9 +2,21 @@
 #ifndef GPUZONE_ANALYSIS_COMPARE_COSTS_H
 #define GPUZONE_ANALYSIS_COMPARE_COSTS_H
 
-#include "analysis/compare/sampled_series.h"
 #include "analysis/compare/statistics.h"
 #include "analysis/model/frame_store.h"
+
+struct series_block {
+    int64_t total_ns; /* of all its times */
+    int64_t drawn_ns; /* of one of them, at random */
+    int64_t extra_ns; /* whatever else the caller keeps of the drawn one */
+};
+
+/* Times in the order of a run, in bounded memory: consecutive ones are joined in blocks. */
+struct sampled_series {
+    ARRAY(struct series_block) blocks;
+    uint64_t count;
+    uint64_t stride; /* the times in each block but the last: 1 until there are too many */
+};
 
 /* The frames that costs are divided by: those of the main series, but for start-up. A gap before a
  * frame counts with that frame. */

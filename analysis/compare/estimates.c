@@ -100,8 +100,7 @@ static double count_limit_at(const struct measurements *all, double risk)
     ARRAY(struct count_change) changes = {0};
     ARRAY(double) deviations = {0};
     size_t fixed = 0;
-    for (size_t i = 0; i < all->zones.count; i++) {
-        const struct zone_measurements *each = &all->zones.items[i];
+    for (ARRAY_EACH(each, all->zones)) {
         if (each->unit != PER_RUN || each->zone->role != ROLE_WORK ||
             !is_measured(each, MEASURE_MEAN))
             continue;
@@ -111,7 +110,7 @@ static double count_limit_at(const struct measurements *all, double risk)
         else
             ARRAY_APPEND(changes, change);
     }
-    ARRAY_SORT(changes, compare_count_changes);
+    array_sort(&changes, compare_count_changes);
     size_t ratio_count = 0;
     for (size_t i = 0; i < changes.count; i++) {
         const struct count_change *change = &changes.items[i];
@@ -213,17 +212,14 @@ static void estimate_within_runs(struct measurements *all, enum measure measure)
     const double risk = risk_per_zone(all, measure) / (measure == MEASURE_TAIL ? 1 : AVERAGE_COUNT);
     const double limit = normal_limit(risk);
     const double count_limit = count_limit_at(all, risk_per_zone(all, measure));
-    for (size_t i = 0; i < all->zones.count; i++) {
-        struct zone_measurements *each = &all->zones.items[i];
+    for (ARRAY_EACH(each, all->zones))
         if (is_measured(each, measure))
             each->estimates[measure] =
                 measure == MEASURE_TAIL ? tail_shift_between(&each->sides[SIDE_BASE].sample,
                                                              &each->sides[SIDE_NEW].sample, limit)
                                         : average_shift(all, each, measure, risk);
-    }
     const double reach = unexplained_reach(all, measure, limit);
-    for (size_t i = 0; i < all->zones.count; i++) {
-        struct zone_measurements *each = &all->zones.items[i];
+    for (ARRAY_EACH(each, all->zones)) {
         widen(&each->estimates[measure], reach);
         if (measure != MEASURE_TAIL && each->unit == PER_RUN && is_measured(each, measure))
             each->estimates[measure] = with_count(each->estimates[measure], each, count_limit);
@@ -325,8 +321,7 @@ static enum cost_unit unit_of(const struct measurements *all,
 void estimates_make(struct measurements *all)
 {
     size_t queue_count = 0;
-    for (size_t i = 0; i < all->zones.count; i++) {
-        struct zone_measurements *each = &all->zones.items[i];
+    for (ARRAY_EACH(each, all->zones)) {
         const enum zone_role role = each->zone->role;
         queue_count += role == ROLE_QUEUE && has_calls(each);
         each->is_row = role != ROLE_WHOLE && has_calls(each);

@@ -8,7 +8,7 @@ void frame_store_add(struct frame_store *frames, const struct trace_frame *frame
     if (frame->unfinished)
         return;
     struct series_facts *series = ARRAY_AT(frames->series, frame->series);
-    *series = (struct series_facts){frame->process, frame->name, series->count + 1};
+    *series = (struct series_facts){frame->process, frame->name, series->count + 1, frame->series};
     const struct row_key at = {frame->series, frame->start_ns, (int64_t)~frame->number};
     row_store_add(&frames->marks, &(struct frame_mark_row){
                                       at, frame->end_ns, frame->number, frame->queue, frame->tid,
@@ -51,7 +51,7 @@ const struct series_facts **frame_store_sorted_series(const struct frame_store *
     for (size_t i = 0; i < frames->series.count; i++)
         if (frames->series.items[i].process)
             ARRAY_APPEND(sorted, &frames->series.items[i]);
-    ARRAY_SORT(sorted, compare_series);
+    array_sort(&sorted, compare_series);
     ARRAY_APPEND(sorted, NULL);
     return sorted.items;
 }

@@ -18,6 +18,7 @@ struct series_facts {
     const struct trace_process *process; /* NULL: no series has this index */
     const char *name;
     uint64_t count;
+    uint32_t index;
 };
 
 /* Starts as zeros. */

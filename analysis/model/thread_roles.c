@@ -116,8 +116,7 @@ void thread_roles_find(struct thread_roles *roles, struct thread_time *time, str
     struct row_store uses = list_queue_uses(time, gpu);
     uint32_t process_count = 0;
     roles->time = time;
-    for (size_t i = 0; i < time->threads.count; i++) {
-        const struct thread_facts *facts = &time->threads.items[i];
+    for (ARRAY_EACH(facts, time->threads)) {
         ARRAY_APPEND(roles->threads, role_of(facts, rows_of(&uses, facts->key), gpu, least_waits));
         process_count = thread_key_process(facts->key) + 1;
     }

@@ -210,7 +210,7 @@ void thread_time_finish(struct thread_time *time)
 {
     for (size_t i = 0; i < time->streaks.count; i++)
         end_streak(time, &time->streaks.items[i], INT64_MAX);
-    ARRAY_SORT(time->threads, compare_threads);
+    array_sort(&time->threads, compare_threads);
     row_store_sort(&time->awaited);
     row_store_sort(&time->calls);
     row_store_unite(&time->traced);

@@ -52,8 +52,7 @@ static uint64_t frame_count_of(const struct model *model, const struct selection
                                uint64_t pid)
 {
     uint64_t most = 0, count = 0;
-    for (size_t i = 0; i < model->frames.series.count; i++) {
-        const struct series_facts *series = &model->frames.series.items[i];
+    for (ARRAY_EACH(series, model->frames.series)) {
         const uint64_t score = series->process && series->process->pid == pid
                                    ? selection_series_claim(selection, series->name, series->count)
                                    : 0;
@@ -75,14 +74,14 @@ static void list_zones(const struct tally *tally, struct map *zones, zone_stats_
         zone->row.per_frame_ns = frame_count ? zone->row.time.total_ns / frame_count : NO_TIME;
         ARRAY_APPEND(*rows, zone->row);
     }
-    ARRAY_SORT(*rows, compare_zones);
+    array_sort(rows, compare_zones);
     map_clear(zones);
 }
 
 static void list_series(struct model *model, const struct series_facts *series, struct stats *stats)
 {
     struct frame_summary summary = {0};
-    frame_summary_make(model, (uint32_t)(series - model->frames.series.items), &summary);
+    frame_summary_make(model, series->index, &summary);
     struct frame_stats row = {
         .name = series->name,
         .pid = series->process->pid,
@@ -100,15 +99,6 @@ static void list_series(struct model *model, const struct series_facts *series, 
     qsort(stats->causes.items + first, stats->causes.count - first, sizeof(struct cause_stats),
           compare_causes);
     frame_summary_free(&summary);
-}
-
-static void list_frames(struct model *model, struct stats *stats)
-{
-    const struct series_facts **all = frame_store_sorted_series(&model->frames);
-    for (const struct series_facts **series = all; *series; series++)
-        list_series(model, *series, stats);
-    free(all);
-    ARRAY_SORT(stats->frames, compare_frames);
 }
 
 static struct queue_stats queue_row(struct tally *tally, struct queue_tally *sums)
@@ -134,20 +124,19 @@ static void list_queues(struct tally *tally, struct stats *stats)
     for (size_t i = 0; i < tally->queues.count; i++)
         if (tally->queues.items[i].queue)
             ARRAY_APPEND(stats->queues, queue_row(tally, &tally->queues.items[i]));
-    ARRAY_SORT(stats->queues, compare_queues);
+    array_sort(&stats->queues, compare_queues);
     free(tally->queues.items);
 }
 
 static void list_locks(struct tally *tally, struct stats *stats)
 {
-    for (size_t i = 0; i < tally->locks.count; i++) {
-        struct lock_tally *lock = &tally->locks.items[i];
+    for (ARRAY_EACH(lock, tally->locks)) {
         lock->row.wait = durations_from(&lock->wait);
         lock->row.hold = durations_from(&lock->hold);
         if (lock->row.name)
             ARRAY_APPEND(stats->locks, lock->row);
     }
-    ARRAY_SORT(stats->locks, compare_locks);
+    array_sort(&stats->locks, compare_locks);
     free(tally->locks.items);
 }
 
@@ -156,20 +145,19 @@ static void list_pools(struct tally *tally, struct stats *stats)
     for (size_t i = 0; i < tally->pools.count; i++)
         if (tally->pools.items[i].name)
             ARRAY_APPEND(stats->pools, tally->pools.items[i]);
-    ARRAY_SORT(stats->pools, compare_pools);
+    array_sort(&stats->pools, compare_pools);
     free(tally->pools.items);
 }
 
 static void list_counters(struct tally *tally, struct stats *stats)
 {
-    for (size_t i = 0; i < tally->counters.count; i++) {
-        struct counter_tally *series = &tally->counters.items[i];
+    for (ARRAY_EACH(series, tally->counters)) {
         if (!series->row.name)
             continue;
         series->row.mean = (double)(series->sum / series->row.count);
         ARRAY_APPEND(stats->counters, series->row);
     }
-    ARRAY_SORT(stats->counters, compare_counters);
+    array_sort(&stats->counters, compare_counters);
     free(tally->counters.items);
 }
 
@@ -182,7 +170,7 @@ static void list_functions(struct tally *tally, struct stats *stats)
         function->row.total_share = function->total_weight / function->all->total_weight;
         ARRAY_APPEND(stats->functions, function->row);
     }
-    ARRAY_SORT(stats->functions, compare_functions);
+    array_sort(&stats->functions, compare_functions);
     map_clear(&tally->functions);
 }
 
@@ -211,13 +199,17 @@ void tally_finish(struct tally *tally)
     list_zones(tally, &tally->gpu_zones, &stats->gpu_zones);
     list_zones(tally, &tally->cpu_zones, &stats->cpu_zones);
     list_zones(tally, &tally->slices, &stats->slices);
-    list_frames(&tally->model, stats);
+    const struct series_facts **all_series = frame_store_sorted_series(&tally->model.frames);
+    for (const struct series_facts **series = all_series; *series; series++)
+        list_series(&tally->model, *series, stats);
+    free(all_series);
+    array_sort(&stats->frames, compare_frames);
     list_locks(tally, stats);
     list_pools(tally, stats);
     list_counters(tally, stats);
     list_functions(tally, stats);
     list_events(tally, stats);
-    ARRAY_SORT(stats->losses, compare_losses);
+    array_sort(&stats->losses, compare_losses);
 
     ARRAY_FREE_NESTED(tally->threads);
     ARRAY_FREE_NESTED(tally->tracks);

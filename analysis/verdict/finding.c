@@ -151,7 +151,7 @@ static void find_suspects(struct finding *finding, const struct cpu_profile *pro
                 ARRAY_APPEND(finding->suspects, suspect);
         }
     }
-    ARRAY_SORT(finding->suspects, compare_suspects);
+    array_sort(&finding->suspects, compare_suspects);
 }
 
 #define ONLY(activity) (1u << (activity))

@@ -362,13 +362,18 @@ void table_print_json_members(struct json *json, const struct table *table, size
     }
 }
 
-void table_print_json(struct json *json, const struct table *table)
+void table_print_json_rows(struct json *json, const struct table *table)
 {
-    json_begin_array(json, table->key);
     for (size_t row = 0; row < table->row_count; row++) {
         json_begin_object(json, NULL);
         table_print_json_members(json, table, row);
         json_end_object(json);
     }
+}
+
+void table_print_json(struct json *json, const struct table *table)
+{
+    json_begin_array(json, table->key);
+    table_print_json_rows(json, table);
     json_end_array(json);
 }

@@ -49,6 +49,7 @@ struct table {
     {#member, heading, COLUMN_##type, offsetof(row, member), true}
 #define TABLE(key, title, columns, rows, count) \
     (struct table){key, title, columns, COUNT_OF(columns), rows, sizeof *(rows), count}
+#define ARRAY_TABLE(key, title, columns, array) TABLE(key, title, columns, (array).items, (array).count)
 /* clang-format on */
 
 /* For people: the title, at most `most_rows` rows (0: all), and how many were left out. A table
@@ -63,6 +64,8 @@ void table_print_csv(struct output *output, const struct table *tables, size_t c
 void table_print_csv_rows(struct output *output, const struct table *table);
 /* An array of objects, as a member of the open object. */
 void table_print_json(struct json *json, const struct table *table);
+/* The same objects, as items of the open array. */
+void table_print_json_rows(struct json *json, const struct table *table);
 /* One row's cells, as members of the open object. */
 void table_print_json_members(struct json *json, const struct table *table, size_t row);
 

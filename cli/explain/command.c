@@ -36,7 +36,7 @@ static const struct column summary_columns[] = {
     COLUMN(struct explanation, hitch_count, COUNT, NULL),
 };
 
-static const struct column note_columns[] = {COLUMN(struct sentence, text, TEXT, NULL)};
+static const struct column note_columns[] = {{"text", NULL, COLUMN_TEXT, 0, false}};
 
 static void print_paragraph(struct output *output, int indent, const char *text)
 {
@@ -45,6 +45,13 @@ static void print_paragraph(struct output *output, int indent, const char *text)
     output_print(output, "%*s%s\n", indent, "", lines);
     free(lines);
     free(plain);
+}
+
+static void print_sentences(struct output *output, const sentence_list *sentences)
+{
+    output_print(output, "%s", sentences->count ? "\n" : "");
+    for (ARRAY_EACH(sentence, *sentences))
+        print_paragraph(output, 0, *sentence);
 }
 
 static void print_table(struct output *output, const struct table *table, size_t most_rows)
@@ -75,26 +82,19 @@ static void print_text(struct output *output, const struct explanation *explanat
         output_print(output, "The trace holds no process.\n");
     const struct table hitches = hitches_table(explanation);
     print_table(output, &hitches, 0);
-    for (size_t i = 0; i < explanation->endings.count; i++) {
-        output_print(output, "%s", i ? "" : "\n");
-        print_paragraph(output, 0, explanation->endings.items[i].text);
-    }
+    print_sentences(output, &explanation->endings);
     struct table leftovers = leftovers_table(explanation);
     print_table(output, &leftovers, MOST_LEFTOVERS_IN_TEXT);
 
-    for (size_t i = 0; i < explanation->verdicts.count; i++) {
-        const struct verdict *verdict = &explanation->verdicts.items[i];
-        output_print(output, "\n%s: %s\n", verdict->heading, verdict->title);
+    for (ARRAY_EACH(verdict, explanation->verdicts)) {
+        output_print(output, "\n%s: %s\n", verdict->heading, cause_titles[verdict->cause]);
         print_paragraph(output, 2, verdict->reason);
         struct table tables[VERDICT_TABLE_COUNT];
         verdict_tables(verdict, tables);
         for (size_t t = 0; t < VERDICT_TABLE_COUNT; t++)
             print_table(output, &tables[t], 0);
     }
-    for (size_t i = 0; i < explanation->notes.count; i++) {
-        output_print(output, "%s", i ? "" : "\n");
-        print_paragraph(output, 0, explanation->notes.items[i].text);
-    }
+    print_sentences(output, &explanation->notes);
 }
 
 enum { SUMMARY, ENDINGS, LEFTOVERS, NOTES, HITCHES, WHOLE_TABLE_COUNT };
@@ -102,12 +102,10 @@ enum { SUMMARY, ENDINGS, LEFTOVERS, NOTES, HITCHES, WHOLE_TABLE_COUNT };
 static void tables_of_whole(const struct explanation *explanation, struct table *tables)
 {
     tables[SUMMARY] = TABLE("summary", NULL, summary_columns, explanation, 1);
-    tables[ENDINGS] = TABLE("endings", NULL, note_columns, explanation->endings.items,
-                            explanation->endings.count);
+    tables[ENDINGS] = ARRAY_TABLE("endings", NULL, note_columns, explanation->endings);
     tables[HITCHES] = hitches_table(explanation);
     tables[LEFTOVERS] = leftovers_table(explanation);
-    tables[NOTES] =
-        TABLE("notes", NULL, note_columns, explanation->notes.items, explanation->notes.count);
+    tables[NOTES] = ARRAY_TABLE("notes", NULL, note_columns, explanation->notes);
 }
 
 /* The verdict's own row, and then its evidence. */

@@ -19,15 +19,14 @@ static bool note_process(void *context, const struct trace_process *process)
     return true;
 }
 
-/* NULL if there is no room, or the process is not chosen. */
-static struct leftover *leave_over(struct explain_reading *reading,
-                                   const struct trace_thread *thread, struct leftover leftover)
+static void add_leftover(struct explain_reading *reading, const struct trace_thread *thread,
+                         struct leftover leftover)
 {
     if (!model_selects(&reading->model, thread->process))
-        return NULL;
+        return;
     if (reading->leftovers.count == MOST_LEFTOVERS) {
         reading->leftovers_left_out++;
-        return NULL;
+        return;
     }
     leftover.name = text_keep(reading->texts, leftover.name);
     leftover.track = thread_words(reading->texts, thread);
@@ -35,39 +34,38 @@ static struct leftover *leave_over(struct explain_reading *reading,
     leftover.count = 1;
     leftover.before_end_ns = most_of(0, thread->process->end_ns - leftover.start_ns);
     ARRAY_APPEND(reading->leftovers, leftover);
-    return &reading->leftovers.items[reading->leftovers.count - 1];
 }
 
 static bool note_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
 {
     struct explain_reading *reading = context;
     ending_of(reading, cpu->thread->process)->zone_count++;
-    const struct leftover open = {"open", cpu->zone.name, "cpu_zone",
-                                  .start_ns = cpu->zone.start_ns, .depth = cpu->depth};
-    struct leftover *kept = cpu->unfinished ? leave_over(reading, cpu->thread, open) : NULL;
-    if (kept)
-        kept->detail = site_words(reading->texts, cpu->zone.site);
+    if (cpu->unfinished)
+        add_leftover(
+            reading, cpu->thread,
+            (struct leftover){"open", cpu->zone.name, "cpu_zone", .start_ns = cpu->zone.start_ns,
+                              .detail = site_words(reading->texts, cpu->zone.site), cpu->depth});
     return model_visitor.cpu_zone(context, cpu);
 }
 
 static bool note_lock_wait(void *context, const struct trace_lock_wait *wait)
 {
     struct explain_reading *reading = context;
-    const struct leftover waiting = {"waiting", wait->use.name, "lock_wait",
-                                     .start_ns = wait->use.start_ns, .depth = UINT32_MAX};
-    struct leftover *kept =
-        wait->use.unfinished ? leave_over(reading, wait->use.thread, waiting) : NULL;
-    if (kept && wait->holder_count)
-        kept->detail = holder_words(reading->texts, wait->holders);
+    const struct trace_lock_holder *holder = wait->holder_count ? wait->holders : NULL;
+    if (wait->use.unfinished)
+        add_leftover(reading, wait->use.thread,
+                     (struct leftover){"waiting", wait->use.name, "lock_wait",
+                                       .start_ns = wait->use.start_ns,
+                                       .detail = holder_words(reading->texts, holder), UINT32_MAX});
     return model_visitor.lock_wait(context, wait);
 }
 
 static bool note_lock_hold(void *context, const struct trace_lock_use *hold)
 {
     if (hold->unfinished)
-        leave_over(context, hold->thread,
-                   (struct leftover){"holding", hold->name, "lock_hold", .start_ns = hold->start_ns,
-                                     .depth = UINT32_MAX - 1});
+        add_leftover(context, hold->thread,
+                     (struct leftover){"holding", hold->name, "lock_hold",
+                                       .start_ns = hold->start_ns, .depth = UINT32_MAX - 1});
     return true;
 }
 
@@ -106,9 +104,8 @@ void explain_reading_free(struct explain_reading *reading)
     free(reading->leftovers.items);
 }
 
-#define ENDING(explanation, ...)         \
-    ARRAY_APPEND((explanation)->endings, \
-                 (struct sentence){WORDS(&(explanation)->texts, __VA_ARGS__)})
+#define ENDING(explanation, ...) \
+    ARRAY_APPEND((explanation)->endings, WORDS(&(explanation)->texts, __VA_ARGS__))
 
 static bool has_unfinished_work(struct explain_reading *reading,
                                 const struct trace_process *process)
@@ -221,12 +218,10 @@ static void explain_process(struct explain_reading *reading, const struct trace_
                             struct explanation *explanation)
 {
     ARRAY(const struct queue_facts *) queues = {0};
-    for (size_t i = 0; i < reading->model.gpu.queues.count; i++) {
-        const struct queue_facts *facts = &reading->model.gpu.queues.items[i];
+    for (ARRAY_EACH(facts, reading->model.gpu.queues))
         if (facts->queue && facts->queue->process == process)
             ARRAY_APPEND(queues, facts);
-    }
-    ARRAY_SORT(queues, compare_queues);
+    array_sort(&queues, compare_queues);
     leftover_list first = {0}, later = {0};
     for (size_t i = 0; i < queues.count; i++) {
         explain_queue(reading, queues.items[i], explanation);
@@ -253,8 +248,8 @@ static int compare_processes(const void *left, const void *right)
 
 void explain_reading_add_endings(struct explain_reading *reading, struct explanation *explanation)
 {
-    ARRAY_SORT(reading->processes, compare_processes);
-    ARRAY_SORT(reading->leftovers, compare_leftovers);
+    array_sort(&reading->processes, compare_processes);
+    array_sort(&reading->leftovers, compare_leftovers);
     for (size_t i = 0; i < reading->processes.count; i++) {
         const struct trace_process *process = reading->processes.items[i].process;
         const char *how = process ? how_it_ended(reading, &reading->processes.items[i]) : NULL;

@@ -15,7 +15,7 @@ struct explainer {
 };
 
 #define NOTE(explanation, ...) \
-    ARRAY_APPEND((explanation)->notes, (struct sentence){WORDS(&(explanation)->texts, __VA_ARGS__)})
+    ARRAY_APPEND((explanation)->notes, WORDS(&(explanation)->texts, __VA_ARGS__))
 
 /* Makes a verdict of each finding, with no scope or heading yet. */
 static bool make_verdicts(struct explainer *explainer)
@@ -65,7 +65,8 @@ static void head_run(const struct frame_summary *summary, int64_t median_ns,
         count_text(alike).text, count_text(all).text, cause_titles[second],
         count_text(summary->causes[second].ordinary_count).text);
     if (is_minority) {
-        verdict_set_cause(run, CAUSE_UNCLEAR);
+        run->cause = CAUSE_UNCLEAR;
+        run->cause_key = cause_keys[CAUSE_UNCLEAR];
         run->culprit = NULL;
     }
 }
@@ -98,7 +99,7 @@ static void group_hitches(const struct frame_summary *summary, struct explanatio
                 ((struct hitch_group){cause_keys[cause], of->sums.hitch_count, of->excess_ns,
                                       of->worst.items->frame, of->worst.items->duration_ns}));
     }
-    ARRAY_SORT(explanation->hitches, compare_hitches);
+    array_sort(&explanation->hitches, compare_hitches);
 }
 
 static void note_series(struct explainer *explainer, uint32_t series)
@@ -157,8 +158,7 @@ static const struct trace_process *busiest_process(struct explain_reading *readi
 {
     const struct process_ending *best = NULL;
     int64_t best_ns = NO_TIME;
-    for (size_t i = 0; i < reading->processes.count; i++) {
-        const struct process_ending *process = &reading->processes.items[i];
+    for (ARRAY_EACH(process, reading->processes)) {
         if (!process->process)
             continue;
         struct gpu_time *gpu = &reading->model.gpu;

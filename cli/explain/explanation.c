@@ -51,22 +51,19 @@ static const struct column hitch_columns[] = {
 
 struct table hitches_table(const struct explanation *explanation)
 {
-    return TABLE("hitches", NULL, hitch_columns, explanation->hitches.items,
-                 explanation->hitches.count);
+    return ARRAY_TABLE("hitches", NULL, hitch_columns, explanation->hitches);
 }
 
 void verdict_tables(const struct verdict *verdict, struct table tables[VERDICT_TABLE_COUNT])
 {
-    tables[0] = TABLE("uses", NULL, use_columns, verdict->uses.items, verdict->uses.count);
-    tables[1] =
-        TABLE("suspects", NULL, suspect_columns, verdict->suspects.items, verdict->suspects.count);
-    tables[2] = TABLE("chain", NULL, step_columns, verdict->chain.items, verdict->chain.count);
+    tables[0] = ARRAY_TABLE("uses", NULL, use_columns, verdict->uses);
+    tables[1] = ARRAY_TABLE("suspects", NULL, suspect_columns, verdict->suspects);
+    tables[2] = ARRAY_TABLE("chain", NULL, step_columns, verdict->chain);
 }
 
 struct table leftovers_table(const struct explanation *explanation)
 {
-    return TABLE("leftovers", NULL, leftover_columns, explanation->leftovers.items,
-                 explanation->leftovers.count);
+    return ARRAY_TABLE("leftovers", NULL, leftover_columns, explanation->leftovers);
 }
 
 const struct use_words use_words[USES_OF_WHOLE] = {

@@ -47,7 +47,6 @@ struct verdict {
     const char *culprit; /* the name of the zone or lock; or NULL */
     const char *thread;  /* the one whose time decided the cause; or NULL */
     const char *heading; /* "Frame 40 took 52.1 ms, 3.1 times the typical 16.7 ms" */
-    const char *title;   /* "GPU-bound" */
     const char *reason;  /* a sentence or two of evidence */
     ARRAY(struct use_row) uses;
     ARRAY(struct suspect_row) suspects;
@@ -78,9 +77,7 @@ struct hitch_group {
     int64_t worst_ns;
 };
 
-struct sentence {
-    const char *text;
-};
+typedef ARRAY(const char *) sentence_list;
 
 struct explanation {
     uint64_t pid; /* of the process that was judged; 0 if the trace has none */
@@ -97,9 +94,9 @@ struct explanation {
      * Last, the time after the last frame, if the program hung there. */
     ARRAY(struct verdict) verdicts;
     ARRAY(struct hitch_group) hitches;
-    ARRAY(struct sentence) endings; /* a sentence per process or queue that ended badly */
+    sentence_list endings; /* a sentence per process or queue that ended badly */
     ARRAY(struct leftover) leftovers;
-    ARRAY(struct sentence) notes; /* what limits or qualifies the verdicts */
+    sentence_list notes; /* what limits or qualifies the verdicts */
     struct map texts;
 };
 

@@ -1,18 +1,9 @@
 /* Lists a finding's uses of time, its suspects and the path of its GPU work. */
 #include "cli/explain/verdicts.h"
 
-#include "cli/explain/reasons.h"
-
 #include <math.h>
 
 enum { MOST_SUSPECTS_OF_A_KIND = 4, LEAST_SUSPECT_PERCENT = 3 };
-
-void verdict_set_cause(struct verdict *verdict, enum cause cause)
-{
-    verdict->cause = cause;
-    verdict->cause_key = cause_keys[cause];
-    verdict->title = cause_titles[cause];
-}
 
 static void list_uses(const struct wording *wording, struct verdict *verdict)
 {
@@ -34,8 +25,7 @@ static void list_cpu_suspects(const struct wording *wording, int64_t least_ns,
 {
     const struct finding *finding = wording->finding;
     size_t listed[ACTIVITY_COUNT] = {[ACTIVITY_MODULE] = MOST_SUSPECTS_OF_A_KIND};
-    for (size_t i = 0; i < finding->suspects.count; i++) {
-        const struct suspect *suspect = &finding->suspects.items[i];
+    for (ARRAY_EACH(suspect, finding->suspects)) {
         const struct time_consumer *consumer = suspect->consumer;
         const bool is_minor = suspect->growth_ns < least_ns ||
                               listed[consumer->activity]++ >= MOST_SUSPECTS_OF_A_KIND;
@@ -47,13 +37,17 @@ static void list_cpu_suspects(const struct wording *wording, int64_t least_ns,
                                  ? suspect->example->within
                                  : site_words(wording->texts, consumer->site);
         const bool is_counted = consumer->activity != ACTIVITY_SAMPLE;
-        ARRAY_APPEND(verdict->suspects,
-                     ((struct suspect_row){
-                         consumer->name, consumer->kind,
-                         thread_words(wording->texts, suspect->example->thread), suspect->ns,
-                         suspect->typical_ns, is_counted ? (double)suspect->count : NAN,
-                         is_counted && finding->has_typical ? (double)suspect->typical_count : NAN,
-                         detail, suspect->growth_ns}));
+        const struct suspect_row row = {
+            consumer->name,
+            consumer->kind,
+            thread_words(wording->texts, suspect->example->thread),
+            suspect->ns,
+            suspect->typical_ns,
+            is_counted ? (double)suspect->count : NAN,
+            is_counted && finding->has_typical ? (double)suspect->typical_count : NAN,
+            detail,
+            suspect->growth_ns};
+        ARRAY_APPEND(verdict->suspects, row);
     }
 }
 
@@ -153,17 +147,18 @@ struct verdict verdict_of(const struct wording *wording)
         .duration_ns = row->actual.ns[USE_WHOLE],
         .typical_ns = finding->sample_count ? NO_TIME : row->typical_ns,
         .gpu_busy_ns = has_gpu_work ? row->actual.ns[USE_GPU_BUSY] : NO_TIME,
+        .cause = row->cause,
+        .cause_key = cause_keys[row->cause],
         .culprit = finding_culprit_name(finding, wording->model),
         .thread = thread_key_words(wording, finding_thread(finding)),
         .reason = finding_reason(wording),
     };
-    verdict_set_cause(&verdict, row->cause);
     list_uses(wording, &verdict);
     const int64_t least_ns =
         most_of(1, finding_growth(finding).ns[USE_WHOLE] / 100 * LEAST_SUSPECT_PERCENT);
     list_cpu_suspects(wording, least_ns, &verdict);
     list_gpu_suspects(wording, least_ns, &verdict);
-    ARRAY_SORT(verdict.suspects, compare_suspects);
+    array_sort(&verdict.suspects, compare_suspects);
     follow_chain(wording, &verdict);
     return verdict;
 }

@@ -6,6 +6,5 @@
 
 /* All but its scope and heading. */
 struct verdict verdict_of(const struct wording *wording);
-void verdict_set_cause(struct verdict *verdict, enum cause cause);
 
 #endif

@@ -15,6 +15,9 @@ struct wording {
     struct map *texts;
 };
 
+/* The evidence for the finding's cause, in a sentence or two. */
+const char *finding_reason(const struct wording *wording);
+
 static inline const char *words_keep(struct map *texts, char *text)
 {
     const char *kept = text_keep(texts, text);

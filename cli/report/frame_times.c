@@ -69,8 +69,7 @@ static void write_causes(struct json *json)
 static void write_groups(struct json *json, const struct frame_times *times)
 {
     json_begin_array(json, "groups");
-    for (size_t i = 0; i < times->groups.count; i++) {
-        const struct frame_group *group = &times->groups.items[i];
+    for (ARRAY_EACH(group, times->groups)) {
         json_begin_array(json, NULL);
         json_uint(json, NULL, group->first);
         json_uint(json, NULL, group->count);

@@ -173,7 +173,7 @@ void page_fill_with_tables(struct page_writer *page, const char *key, const stru
         ARRAY_APPEND(needs, ((struct table_need){&tables[i], bytes}));
     }
     /* Small tables go first, and leave to the others what they do not use. */
-    ARRAY_SORT(needs, least_need_first);
+    array_sort(&needs, least_need_first);
     json_begin_object(&page->json, key);
     for (size_t i = 0; i < count; i++) {
         const size_t share = page->size < limit ? (limit - page->size) / (count - i) : 0;

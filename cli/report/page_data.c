@@ -3,6 +3,8 @@
 
 #include "cli/diff/tables.h"
 
+#include <math.h>
+
 enum {
     TIMELINE_BYTES = 250000,
     EVIDENCE_BYTES = 6000,
@@ -29,7 +31,7 @@ static void write_verdict(struct page_writer *page, const struct verdict *verdic
     verdict_tables(verdict, tables);
     json_begin_object(json, "verdict");
     json_string(json, "cause", verdict->cause_key);
-    page_name(page, "title", verdict->title);
+    page_name(page, "title", cause_titles[verdict->cause]);
     page_name(page, "culprit", verdict->culprit);
     page_sentence(page, "heading", verdict->heading);
     page_sentence(page, "reason", verdict->reason);
@@ -57,7 +59,7 @@ static void write_list(struct page_writer *page, const char *key, item_writer *w
 
 static void write_note(struct page_writer *page, const void *items, size_t index)
 {
-    page_sentence(page, NULL, ((const struct sentence *)items)[index].text);
+    page_sentence(page, NULL, ((const char *const *)items)[index]);
 }
 
 static void write_process(struct page_writer *page, const void *items, size_t index)
@@ -87,8 +89,8 @@ static void write_timelines(struct page_writer *page, struct timelines *timeline
 {
     struct json *json = &page->json;
     json_begin_array(json, "timelines");
-    for (struct report_timeline *timeline = timelines->items;
-         timeline < timelines->items + timelines->count; timeline++) {
+    for (size_t i = 0; i < timelines->count; i++) {
+        struct report_timeline *timeline = &timelines->items[i];
         /* Frames count from their own start, and all else as --from does. */
         const int64_t origin_ns = timeline->frame ? timeline->start_ns : zero_ns;
         json_begin_object(json, NULL);
@@ -105,6 +107,92 @@ static void write_timelines(struct page_writer *page, struct timelines *timeline
     json_end_array(json);
 }
 
+/* A run's figures, picked from the stats and the explanation, never computed anew. NAN and NO_TIME
+ * do not apply. */
+struct headline {
+    const char *file, *process, *verdict, *ending;
+    int64_t duration_ns;
+    double frame_count, fps, low_1_percent_fps;
+    int64_t median_ns, max_ns;
+    double hitch_count;
+    double busy_share, busiest_share; /* of the only queue; of the busiest of several */
+    double gpu_zone_count, cpu_zone_count, thread_count; /* where there are no frames */
+};
+
+#define FIGURE(member, type, heading) COLUMN(struct headline, member, type, heading)
+
+static const struct column headline_columns[] = {
+    FIGURE(file, TEXT, "file"),
+    FIGURE(process, TEXT, "program"),
+    FIGURE(verdict, TEXT, "verdict"),
+    FIGURE(ending, TEXT, "ending"),
+    FIGURE(duration_ns, TIME, "duration"),
+    FIGURE(frame_count, NUMBER, "frames"),
+    FIGURE(fps, NUMBER, "FPS"),
+    FIGURE(low_1_percent_fps, NUMBER, "1% low FPS"),
+    FIGURE(median_ns, TIME, "median frame"),
+    FIGURE(max_ns, TIME, "longest frame"),
+    FIGURE(hitch_count, NUMBER, "hitches"),
+    FIGURE(busy_share, SHARE, "GPU busy"),
+    FIGURE(busiest_share, SHARE, "busiest queue"),
+    FIGURE(gpu_zone_count, NUMBER, "GPU zones"),
+    FIGURE(cpu_zone_count, NUMBER, "CPU zones"),
+    FIGURE(thread_count, NUMBER, "threads"),
+};
+
+/* The file's name without its folders, which are no business of whoever gets the page. */
+static const char *file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+/* The figures of the series that was judged; or NULL. */
+static const struct frame_stats *judged_frames(const struct report_run *run)
+{
+    for (size_t i = 0; run->explanation.series && i < run->stats.frames.count; i++) {
+        const struct frame_stats *frames = &run->stats.frames.items[i];
+        if (frames->pid == run->explanation.pid &&
+            strcmp(frames->name, run->explanation.series) == 0)
+            return frames;
+    }
+    return NULL;
+}
+
+static double count_of_events(const struct stats *stats, const char *type)
+{
+    for (size_t i = 0; i < stats->events.count; i++)
+        if (strcmp(stats->events.items[i].name, type) == 0)
+            return (double)stats->events.items[i].count;
+    return NAN;
+}
+
+static struct headline headline_of(const struct report_run *run)
+{
+    const struct stats *stats = &run->stats;
+    const struct explanation *explanation = &run->explanation;
+    const struct frame_stats *frames = judged_frames(run);
+    return (struct headline){
+        .file = file_name(run->path),
+        .process = explanation->process,
+        .verdict =
+            explanation->verdicts.count ? cause_titles[explanation->verdicts.items->cause] : NULL,
+        .ending = explanation->endings.count ? "not clean" : "clean",
+        .duration_ns = stats->end_ns - stats->start_ns,
+        .frame_count = frames ? (double)frames->time.count : NAN,
+        .fps = frames ? frames->fps : NAN,
+        .low_1_percent_fps = frames ? frames->low_1_percent_fps : NAN,
+        .median_ns = frames ? frames->time.median_ns : NO_TIME,
+        .max_ns = frames ? frames->time.max_ns : NO_TIME,
+        .hitch_count = frames ? (double)explanation->hitch_count : NAN,
+        .busy_share = stats->queues.count == 1 ? stats->queues.items[0].busy_share : NAN,
+        .busiest_share = stats->queues.count > 1 ? stats->queues.items[0].busy_share : NAN,
+        .gpu_zone_count = frames ? NAN : count_of_events(stats, "gpu_zone"),
+        .cpu_zone_count = frames ? NAN : count_of_events(stats, "cpu_zone"),
+        .thread_count = frames ? NAN : count_of_events(stats, "thread"),
+    };
+}
+
 /* A row for each run. The one that the page describes is the last. */
 static void write_headlines(struct page_writer *page, const struct page_data *data)
 {
@@ -113,7 +201,7 @@ static void write_headlines(struct page_writer *page, const struct page_data *da
     if (data->base.path)
         headlines[count++] = headline_of(&data->base);
     headlines[count++] = headline_of(&data->run);
-    const struct table table = headlines_table(headlines, count);
+    const struct table table = TABLE("runs", NULL, headline_columns, headlines, count);
     page_table(page, table.key, &table, LIST_BYTES);
 }
 

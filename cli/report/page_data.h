@@ -3,8 +3,18 @@
 #define GPUZONE_CLI_REPORT_PAGE_DATA_H
 
 #include "analysis/compare/comparison.h"
-#include "cli/report/headline.h"
+#include "cli/report/frame_times.h"
 #include "cli/report/timelines.h"
+#include "cli/stats/tables.h"
+
+/* One trace. Starts as zeros, but for the path. --name applies to none of it. */
+struct report_run {
+    const char *path;
+    struct input *input;
+    struct stats stats;
+    struct explanation explanation;
+    struct frame_times frames;
+};
 
 struct page_data {
     struct report_run run;

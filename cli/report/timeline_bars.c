@@ -47,7 +47,7 @@ static int longest_first(const void *left, const void *right)
 
 static void keep_longest(struct timeline_bars *bars)
 {
-    ARRAY_SORT(bars->kept, longest_first);
+    array_sort(&bars->kept, longest_first);
     while (bars->kept.count > MOST_BARS) {
         const struct kept_bar *shortest = &bars->kept.items[--bars->kept.count];
         bars->shortest_ns = shortest->inside_ns + 1;
@@ -74,8 +74,7 @@ static void drop_light_rows(struct timeline_bars *bars)
         row->position = ++count <= MOST_FOLLOWED_ROWS / 2 ? count : 0;
 
     count = 0;
-    for (size_t i = 0; i < bars->kept.count; i++) {
-        const struct kept_bar *kept = &bars->kept.items[i];
+    for (ARRAY_EACH(kept, bars->kept)) {
         if (kept->row->position) {
             bars->kept.items[count++] = *kept;
         } else {
@@ -184,8 +183,7 @@ static void write_bars(struct page_writer *page, struct timeline_bars *bars, int
     struct map texts = {0};
     keep_longest(bars);
     json_begin_array(&page->json, "bars");
-    for (size_t i = 0; i < bars->kept.count; i++) {
-        const struct kept_bar *kept = &bars->kept.items[i];
+    for (ARRAY_EACH(kept, bars->kept)) {
         if (kept->row->position && page->size < limit)
             write_bar(page, &texts, kept, zero_ns);
         else

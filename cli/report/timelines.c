@@ -30,12 +30,7 @@ static bool add_cpu_bar(struct timelines *timelines, const struct trace_cpu_zone
 
 static bool on_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
 {
-    return add_cpu_bar(context, cpu, "CPU zone");
-}
-
-static bool on_slice(void *context, const struct trace_cpu_zone *slice)
-{
-    return add_cpu_bar(context, slice, "slice");
+    return add_cpu_bar(context, cpu, cpu->track ? "slice" : "CPU zone");
 }
 
 static bool on_instant(void *context, const struct trace_cpu_zone *instant)
@@ -105,8 +100,7 @@ static bool on_unfinished_gpu_zone(void *context, const struct trace_gpu_zone *g
 
 static void add_work_in_flight(struct timelines *timelines)
 {
-    for (size_t i = 0; i < timelines->in_flight.count; i++) {
-        const struct unfinished_bars *work = &timelines->in_flight.items[i];
+    for (ARRAY_EACH(work, timelines->in_flight)) {
         for (size_t b = 0; b < COUNT_OF(work->bars) && work->bars[b].unfinished; b++) {
             add_bar(timelines, queue_row(work->queue, ROW_IN_FLIGHT), work->bars[b]);
             free((void *)work->bars[b].name);
@@ -164,8 +158,7 @@ static void add_ending(struct timelines *timelines, const struct explanation *ex
 {
     const int64_t start_ns = timelines->start_ns;
     int64_t end_ns = timelines->end_ns, stuck_ns = end_ns;
-    for (size_t i = 0; i < explanation->leftovers.count; i++) {
-        const struct leftover *leftover = &explanation->leftovers.items[i];
+    for (ARRAY_EACH(leftover, explanation->leftovers)) {
         if (strcmp(leftover->state, "last_finished") != 0)
             end_ns = least_of(end_ns, leftover->start_ns + leftover->before_end_ns);
         if (strcmp(leftover->state, "in_flight") == 0)
@@ -212,7 +205,7 @@ bool timelines_make(struct input *input, const struct explanation *explanation,
     static const struct trace_visitor visitor = {.process = on_process,
                                                  .queue = on_queue,
                                                  .cpu_zone = on_cpu_zone,
-                                                 .slice = on_slice,
+                                                 .slice = on_cpu_zone,
                                                  .instant = on_instant,
                                                  .lock_wait = on_lock_wait,
                                                  .gpu_zone = on_gpu_zone,

@@ -24,28 +24,23 @@ static void print_text(struct output *output, const struct stats *stats, const s
     }
 }
 
-static void print_json(struct printout *printout, const struct stats *stats,
-                       const struct table *tables)
-{
-    struct json json;
-    printout_begin_json(&printout->output, &json);
-    json_int(&json, "start_ns", stats->start_ns);
-    json_int(&json, "end_ns", stats->end_ns);
-    for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
-        table_print_json(&json, &tables[i]);
-    printout_end_json(&json);
-}
-
 static void print(struct printout *printout, const struct stats *stats, size_t top)
 {
     struct table tables[STATS_TABLE_COUNT];
     stats_tables(stats, tables);
-    if (printout->form == PRINTOUT_JSON)
-        print_json(printout, stats, tables);
-    else if (printout->form == PRINTOUT_CSV)
+    if (printout->form == PRINTOUT_JSON) {
+        struct json json;
+        printout_begin_json(&printout->output, &json);
+        json_int(&json, "start_ns", stats->start_ns);
+        json_int(&json, "end_ns", stats->end_ns);
+        for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
+            table_print_json(&json, &tables[i]);
+        printout_end_json(&json);
+    } else if (printout->form == PRINTOUT_CSV) {
         table_print_csv(&printout->output, tables, STATS_TABLE_COUNT);
-    else
+    } else {
         print_text(&printout->output, stats, tables, top);
+    }
 }
 
 static int run_stats(const struct invocation *invocation)

@@ -153,7 +153,7 @@ static const struct column loss_columns[] = {
     COLUMN(struct loss_stats, meaning, TEXT, "meaning"),
 };
 
-#define LIST(key, title, columns) TABLE(#key, title, columns, stats->key.items, stats->key.count)
+#define LIST(key, title, columns) ARRAY_TABLE(#key, title, columns, stats->key)
 
 void stats_tables(const struct stats *stats, struct table tables[STATS_TABLE_COUNT])
 {

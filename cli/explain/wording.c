@@ -1,5 +1,5 @@
 /* A sentence or two for each cause, from the figures that gave it. */
-#include "cli/explain/reasons.h"
+#include "cli/explain/wording.h"
 
 #define SAY(...) WORDS(wording->texts, __VA_ARGS__)
 
