@@ -118,21 +118,22 @@ static VkResult create_traced(struct device *device, const struct next_layer *be
                               VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkDevice *handle)
 {
-    struct driver_device_info known;
+    VkDeviceCreateInfo known = *info;
+    struct chain_copy *copies = NULL;
     device->emulates_frame_boundary =
-        frame_boundary_hide(&known, device->instance, physical_device, info);
+        frame_boundary_hide(&known, device->instance, physical_device, &copies);
     struct device_request request;
-    device_request_make(&request, device->instance, physical_device, &known.info);
+    device_request_make(&request, device->instance, physical_device, &known);
     VkResult result =
         create_below(device, below, physical_device, &request.info, allocator, handle);
     if (result != VK_SUCCESS && request.changed) {
-        request.info = known.info;
+        request.info = known;
         result = create_below(device, below, physical_device, &request.info, allocator, handle);
     }
     if (result == VK_SUCCESS)
         device_set_up(device, below, physical_device, &request);
-    device_request_free(&request);
-    driver_device_info_free(&known);
+    chain_copies_free(&request.copies);
+    chain_copies_free(&copies);
     return result;
 }
 

@@ -110,7 +110,7 @@ void hook_DestroySurfaceKHR(VkInstance handle, VkSurfaceKHR surface,
 void frame_marks_submitted(struct frame_marks *marks, struct device *device, VkQueue queue,
                            VkResult result)
 {
-    frame_marks_free(marks);
+    chain_copies_free(&marks->copies);
     const struct queue *state =
         marks->ends && result == VK_SUCCESS ? queue_of(device, queue) : NULL;
     for (uint32_t i = 0; state && i < marks->ends; i++) {
@@ -216,7 +216,7 @@ VkResult hook_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
     API_ZONE("vkQueuePresentKHR", result = device->next.QueuePresentKHR(handle, info));
     for (uint32_t i = 0; i < info->swapchainCount; i++)
         swapchain_presented(device, info->pSwapchains[i], &marks, track);
-    frame_marks_free(&marks);
+    chain_copies_free(&marks.copies);
     collector_poll_if_threadless(device);
     return device_note(device, result);
 }

@@ -1,4 +1,5 @@
-/* Copying the start of a chain of VkDeviceCreateInfo, or of what is given to a queue. */
+/* Copying the start of a chain, of VkDeviceCreateInfo or of what is given to a queue, and other
+ * arguments that we change. */
 #include "gpu/vulkan/device/chain.h"
 
 #include "vulkan_registry.h"
@@ -35,17 +36,44 @@ bool chain_is_copyable(const void *chain, VkStructureType type)
     return true;
 }
 
+void *chain_copy_bytes(struct chain_copy **copies, const void *bytes, size_t size, size_t extra)
+{
+    struct chain_copy *copy = calloc(1, sizeof *copy + size + extra);
+    if (!copy)
+        return NULL;
+    copy->next = *copies;
+    *copies = copy;
+    return size ? memcpy(copy->structure, bytes, size) : copy->structure;
+}
+
+bool names_contain(const char *const *names, uint32_t count, const char *name)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        if (strcmp(names[i], name) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool names_append(const char *const **names, uint32_t *count, const char *name,
+                  struct chain_copy **copies)
+{
+    const char **longer = chain_copy_bytes(copies, *names, *count * sizeof name, sizeof name);
+    if (longer) {
+        longer[(*count)++] = name;
+        *names = longer;
+    }
+    return longer != NULL;
+}
+
 void *chain_make_writable(const void **chain, VkStructureType type, struct chain_copy **copies)
 {
     VkBaseInStructure head = {.pNext = *chain};
     for (VkBaseInStructure *last = &head; last->pNext;) {
         size_t size = structure_size(last->pNext->sType);
-        struct chain_copy *copy = size ? malloc(sizeof *copy + size) : NULL;
-        if (!copy)
+        VkBaseInStructure *structure = size ? chain_copy_bytes(copies, last->pNext, size, 0) : NULL;
+        if (!structure)
             break;
-        copy->next = *copies;
-        *copies = copy;
-        VkBaseInStructure *structure = memcpy(copy->structure, last->pNext, size);
         last->pNext = structure;
         last = structure;
         if (last->sType == type) {

@@ -1,4 +1,4 @@
-/* Reading pNext chains, and changing them without writing to the program's. */
+/* Reading pNext chains and lists of names, and changing them without writing to the program's. */
 #ifndef GPUZONE_GPU_VULKAN_DEVICE_CHAIN_H
 #define GPUZONE_GPU_VULKAN_DEVICE_CHAIN_H
 
@@ -18,6 +18,15 @@ bool chain_is_copyable(const void *chain, VkStructureType type);
 
 /* A list that owns copied structures. Starts as NULL. */
 struct chain_copy;
+
+/* A copy of `size` bytes, followed by `extra` bytes of zeros. NULL if out of memory. */
+void *chain_copy_bytes(struct chain_copy **copies, const void *bytes, size_t size, size_t extra);
+
+bool names_contain(const char *const *names, uint32_t count, const char *name);
+
+/* Points *names at a copy with one more name. False, with nothing changed, if out of memory. */
+bool names_append(const char *const **names, uint32_t *count, const char *name,
+                  struct chain_copy **copies);
 
 /* Points *chain at a copy of its start, up to the structure of the given type, and returns the copy
  * of that one. NULL, with *chain as it was, if a structure before it is unknown or memory is out.

@@ -70,13 +70,9 @@ static bool extension_add(struct device_request *request, const struct device_su
     if (enables(info, name))
         return true;
     if (!supports(support, name) ||
-        !array_reserve(&request->extensions, (size_t)info->enabledExtensionCount + 1))
+        !names_append(&info->ppEnabledExtensionNames, &info->enabledExtensionCount, name,
+                      &request->copies))
         return false;
-    for (size_t i = request->extensions.count; i < info->enabledExtensionCount; i++)
-        request->extensions.items[i] = info->ppEnabledExtensionNames[i];
-    request->extensions.items[info->enabledExtensionCount] = name;
-    request->extensions.count = ++info->enabledExtensionCount;
-    info->ppEnabledExtensionNames = request->extensions.items;
     request->changed = true;
     return true;
 }
@@ -201,12 +197,6 @@ void device_request_make(struct device_request *request, const struct instance *
     if (settings.pipeline_statistics && !device_abilities_of(info).statistics)
         statistics_add(request, &support);
     free(support.extensions);
-}
-
-void device_request_free(struct device_request *request)
-{
-    free(request->extensions.items);
-    chain_copies_free(&request->copies);
 }
 
 struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)

@@ -12,17 +12,15 @@ struct device_request {
     VkDriverId driver_id; /* 0 if the driver does not say */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
 
-    ARRAY(const char *) extensions;
     VkPhysicalDeviceFeatures features;
     VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
     VkPhysicalDeviceTimelineSemaphoreFeatures timeline_semaphore;
-    struct chain_copy *copies;
+    struct chain_copy *copies; /* for the caller to free */
 };
 
 /* Adds only what is supported, and leaves out whatever cannot be added. */
 void device_request_make(struct device_request *request, const struct instance *instance,
                          VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info);
-void device_request_free(struct device_request *request);
 
 struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info);
 

@@ -93,33 +93,29 @@ PFN_vkVoidFunction frame_boundary_hook(const char *name)
     return NULL;
 }
 
-bool frame_boundary_hide(struct driver_device_info *known, const struct instance *instance,
-                         VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info)
+bool frame_boundary_hide(VkDeviceCreateInfo *info, const struct instance *instance,
+                         VkPhysicalDevice physical_device, struct chain_copy **copies)
 {
-    *known = (struct driver_device_info){.info = *info};
     const bool is_enabled =
         names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, EXTENSION);
     if (!instance->offers_frame_boundary ||
         !(is_enabled || chain_find(info->pNext, TYPE_FEATURES)) ||
         !driver_lacks_extension(instance, physical_device))
         return false;
-    chain_remove(&known->info.pNext, TYPE_FEATURES, &known->copies);
-    if (!is_enabled || !(known->extensions = calloc(info->enabledExtensionCount, sizeof(char *))))
+    chain_remove(&info->pNext, TYPE_FEATURES, copies);
+    const char **names =
+        is_enabled ? chain_copy_bytes(copies, NULL, 0, info->enabledExtensionCount * sizeof *names)
+                   : NULL;
+    if (!names)
         return false;
-    known->info.ppEnabledExtensionNames = known->extensions;
-    known->info.enabledExtensionCount = 0;
+    uint32_t count = 0;
     for (uint32_t i = 0; i < info->enabledExtensionCount; i++) {
         if (strcmp(info->ppEnabledExtensionNames[i], EXTENSION) != 0)
-            known->extensions[known->info.enabledExtensionCount++] =
-                info->ppEnabledExtensionNames[i];
+            names[count++] = info->ppEnabledExtensionNames[i];
     }
+    info->ppEnabledExtensionNames = names;
+    info->enabledExtensionCount = count;
     return true;
-}
-
-void driver_device_info_free(struct driver_device_info *known)
-{
-    free(known->extensions);
-    chain_copies_free(&known->copies);
 }
 
 /* The pNext of one of an array of Vulkan structures. */
@@ -141,19 +137,10 @@ const void *frame_marks_take(struct frame_marks *marks, const struct device *dev
             marks->frame_id = mark->frame_id;
         }
     }
-    if (!count || !marks->is_marked || !device->emulates_frame_boundary ||
-        !(marks->infos = malloc(count * size)))
-        return infos;
-    memcpy(marks->infos, infos, count * size);
-    for (uint32_t i = 0; i < count; i++)
-        chain_remove(chain_at(marks->infos, i, size), TYPE_BOUNDARY, &marks->copies);
-    return marks->infos;
-}
-
-void frame_marks_free(struct frame_marks *marks)
-{
-    if (!marks->infos)
-        return;
-    free(marks->infos);
-    chain_copies_free(&marks->copies);
+    void *copy = marks->is_marked && device->emulates_frame_boundary
+                     ? chain_copy_bytes(&marks->copies, infos, count * size, 0)
+                     : NULL;
+    for (uint32_t i = 0; copy && i < count; i++)
+        chain_remove(chain_at(copy, i, size), TYPE_BOUNDARY, &marks->copies);
+    return copy ? copy : infos;
 }

@@ -8,31 +8,22 @@
 /* The hook of a physical device's function that shows the extension, or NULL. */
 PFN_vkVoidFunction frame_boundary_hook(const char *name);
 
-/* The program's VkDeviceCreateInfo, less what only we offer. */
-struct driver_device_info {
-    VkDeviceCreateInfo info;
-    const char **extensions;
-    struct chain_copy *copies;
-};
-
-/* Fills `known`. Returns whether the program enables the extension, and the driver lacks it. */
-bool frame_boundary_hide(struct driver_device_info *known, const struct instance *instance,
-                         VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info);
-void driver_device_info_free(struct driver_device_info *known);
+/* Takes what only we offer out of `info`, a copy of the program's. Returns whether the program
+ * enables the extension, and the driver lacks it. */
+bool frame_boundary_hide(VkDeviceCreateInfo *info, const struct instance *instance,
+                         VkPhysicalDevice physical_device, struct chain_copy **copies);
 
 /* What the VkFrameBoundaryEXT structures in one call to a queue say. */
 struct frame_marks {
     bool is_marked;
     uint32_t ends;
     uint64_t frame_id; /* of the last end */
-    void *infos;       /* a copy of the program's, or NULL */
     struct chain_copy *copies;
 };
 
 /* Reads the chains of `count` structures of `size` bytes. Returns those to give to the driver,
- * which last until frame_marks_free(). */
+ * which last until the caller frees marks->copies. */
 const void *frame_marks_take(struct frame_marks *marks, const struct device *device,
                              const void *infos, uint32_t count, size_t size);
-void frame_marks_free(struct frame_marks *marks);
 
 #endif

@@ -14,15 +14,6 @@ static struct handle_node *_Atomic buckets[64];
 struct handle_map dispatchables = HANDLE_MAP_INIT(buckets);
 OS_UNLOCK_IN_CHILD(&dispatchables.lock)
 
-bool names_contain(const char *const *names, uint32_t count, const char *name)
-{
-    for (uint32_t i = 0; i < count; i++) {
-        if (strcmp(names[i], name) == 0)
-            return true;
-    }
-    return false;
-}
-
 bool extensions_contain(const VkExtensionProperties *list, uint32_t count, const char *name)
 {
     for (uint32_t i = 0; i < count; i++) {
@@ -60,17 +51,13 @@ static bool create_with_properties2(const struct next_layer *below,
                                     const VkInstanceCreateInfo *info,
                                     const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
-    const char **names = calloc((size_t)info->enabledExtensionCount + 1, sizeof *names);
-    if (!names)
-        return false;
     VkInstanceCreateInfo extended = *info;
-    for (uint32_t i = 0; i < info->enabledExtensionCount; i++)
-        names[i] = info->ppEnabledExtensionNames[i];
-    names[extended.enabledExtensionCount++] = PROPERTIES2;
-    extended.ppEnabledExtensionNames = names;
-    VkResult result = create_below(below, &extended, allocator, handle);
-    free(names);
-    return result == VK_SUCCESS;
+    struct chain_copy *copies = NULL;
+    const bool is_created = names_append(&extended.ppEnabledExtensionNames,
+                                         &extended.enabledExtensionCount, PROPERTIES2, &copies) &&
+                            create_below(below, &extended, allocator, handle) == VK_SUCCESS;
+    chain_copies_free(&copies);
+    return is_created;
 }
 
 static VkResult instance_create(struct instance *instance, const struct next_layer *below,

@@ -3,6 +3,7 @@
 #define GPUZONE_GPU_VULKAN_DEVICE_INSTANCE_H
 
 #include "gpu/handle_map.h"
+#include "gpu/vulkan/device/chain.h"
 #include "gpu/vulkan/device/functions.h"
 
 struct instance {
@@ -33,7 +34,6 @@ static inline struct instance *instance_of(const void *handle)
     return handle ? handle_map_find(&dispatchables, DISPATCH_INSTANCE, dispatch_key(handle)) : NULL;
 }
 
-bool names_contain(const char *const *names, uint32_t count, const char *name);
 bool extensions_contain(const VkExtensionProperties *list, uint32_t count, const char *name);
 
 /* The extensions that the driver has, for the caller to free. None if they cannot be listed. */

@@ -65,26 +65,24 @@ static struct query_block *block_create(struct query_allocator *allocator, enum 
     return block;
 }
 
-static uint32_t block_slots(const struct query_block *block)
-{
-    return block->chunk_count * block->chunks[0].capacity;
-}
-
-static void block_destroy(struct query_allocator *allocator, struct query_block *block)
+/* Returns the number of its slots. */
+static uint32_t block_destroy(struct query_allocator *allocator, struct query_block *block)
 {
     const struct device *device = allocator->device;
+    const uint32_t slots = block->chunk_count * block->chunks[0].capacity;
     os_lock(&allocator->lock);
     for (uint32_t i = 0; i < block->chunk_count && !device->abandoned; i++) {
         if (block->chunks[i].reset)
             device->next.FreeCommandBuffers(device->handle, allocator->reset_pool, 1,
                                             &block->chunks[i].reset);
     }
-    allocator->slots -= block_slots(block);
+    allocator->slots -= slots;
     allocator->destroyed_pools++;
     os_unlock(&allocator->lock);
     if (!device->abandoned)
         device->next.DestroyQueryPool(device->handle, block->pool, NULL);
     free(block);
+    return slots;
 }
 
 static struct query_chunk *chunk_take(struct query_allocator *allocator, enum query_kind kind,
@@ -240,8 +238,7 @@ static size_t idle_blocks_destroy(struct query_allocator *allocator, struct quer
     while (idle) {
         struct query_block *block = idle;
         idle = block->next;
-        slots += block_slots(block);
-        block_destroy(allocator, block);
+        slots += block_destroy(allocator, block);
     }
     return slots;
 }

@@ -18,11 +18,13 @@ bool families_create(struct device *device, VkPhysicalDevice physical_device,
     next->GetPhysicalDeviceQueueFamilyProperties(physical_device, &count, NULL);
     VkQueueFamilyProperties *properties = calloc(count + 1, sizeof *properties);
     device->families = properties ? calloc(count + 1, sizeof *device->families) : NULL;
-    if (device->families) {
-        next->GetPhysicalDeviceQueueFamilyProperties(physical_device, &count, properties);
-        device->family_count = count;
+    if (!device->families) {
+        free(properties);
+        return false;
     }
-    for (uint32_t i = 0; device->families && i < count; i++) {
+    next->GetPhysicalDeviceQueueFamilyProperties(physical_device, &count, properties);
+    device->family_count = count;
+    for (uint32_t i = 0; i < count; i++) {
         struct family *family = &device->families[i];
         *family = (struct family){.device = device,
                                   .index = i,
@@ -39,7 +41,7 @@ bool families_create(struct device *device, VkPhysicalDevice physical_device,
         if (queues->queueFamilyIndex < device->family_count)
             device->families[queues->queueFamilyIndex].queue_count += queues->queueCount;
     }
-    return device->families != NULL;
+    return true;
 }
 
 /* lavapipe's vkGetQueryPoolResults waits for the whole device, whatever its flags. */

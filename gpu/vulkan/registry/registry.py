@@ -23,7 +23,7 @@ COPIED_CHAINS = {
     "VkPresentInfoKHR",
 }
 
-# Commands that set state are named so. commands/unknown_commands.c goes by the same rule.
+# Commands that set state are named so. hooks.c goes by the same rule.
 STATE_COMMAND = re.compile(r"Cmd(Set|Bind|Push)")
 
 
