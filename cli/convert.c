@@ -151,8 +151,9 @@ static void print_formats(void)
 const struct command convert_command = {
     .name = "convert",
     .summary = "Write a trace for Perfetto, for Chrome's viewer or for scripts",
-    .description = "OUT's ending chooses the format. Whatever has a length is kept whole if any of "
-                   "it lies in the chosen part.",
+    .description =
+        "OUT's ending chooses the format. With a filter, a timeline shows just the chosen "
+        "time; other formats keep whole whatever reaches into it.",
     .usage = "IN -o OUT [OPTION]...",
     .examples = "  gpuzone convert cube.gpuz -o cube.pftrace\n"
                 "  gpuzone convert long.gpuz -o part.pftrace.gz --frames 900-910\n"

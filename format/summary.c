@@ -181,6 +181,18 @@ static void add_typed(struct summary *summary, uint32_t type, struct fields in)
         count_record(summary, type, change.to_tid);
         break;
     }
+    case RECORD_LOAD: {
+        struct load_record load;
+        load_record_get(&in, &load);
+        count_record(summary, type, (uint64_t)load.core);
+        break;
+    }
+    case RECORD_POWER: {
+        struct power_record power;
+        power_record_get(&in, &power);
+        count_record(summary, type, power.domain);
+        break;
+    }
     case RECORD_THREAD_TIME:
     case RECORD_QUEUE_CLOCK:
     case RECORD_QUEUE_FLUSH:

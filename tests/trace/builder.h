@@ -85,7 +85,7 @@ struct builder_mark {
     uint32_t record_tid;
     int64_t record_ns;
     const struct trace_site *site;
-    const struct trace_argument *arguments; /* TRACE_UINT */
+    const struct trace_argument *arguments;
     size_t argument_count;
 };
 

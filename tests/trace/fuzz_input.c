@@ -2,6 +2,7 @@
 #include "tests/trace/fuzz_input.h"
 
 #include "format/pool.h"
+#include "format/summary.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -33,6 +34,28 @@ static void put_chunk(FILE **pool, const char *path, const struct block_header *
     put(*pool, records, block->size);
 }
 
+static void put_block(FILE *file, struct block_header block, const uint8_t *data,
+                      enum fuzz_form form)
+{
+    static uint8_t payload[UINT16_MAX + SUMMARY_MAX_SIZE];
+    static struct summary summary;
+    summary_clear(&summary);
+    struct fields in = fields_of(memcpy(payload, data, block.size), block.size);
+    uint64_t ticks = 0;
+    for (struct record record; form == FUZZ_BLOCK && get_record(&in, &ticks, &record);)
+        summary_add(&summary, &record);
+    if (form == FUZZ_FALSE_SUMMARY)
+        summary_fields_get(&in, &summary.fields);
+    for (struct summary_tally tally; form == FUZZ_FALSE_SUMMARY && summary_tally_get(&in, &tally);)
+        summary_append(&summary, &(struct summary_fields){.types = 1}, &tally, 1);
+    if (form == FUZZ_BLOCK || form == FUZZ_FALSE_SUMMARY)
+        block.summary_size = (uint16_t)summary_put(payload + block.size, &summary, &block);
+    block.size += block.summary_size;
+    block.checksum = block_checksum(&block, payload);
+    put(file, &block, sizeof block);
+    put(file, payload, block.size);
+}
+
 void fuzz_input_write(const char *path, const uint8_t *data, size_t size)
 {
     static const struct file_header file_header = FILE_HEADER_INIT;
@@ -61,15 +84,14 @@ void fuzz_input_write(const char *path, const uint8_t *data, size_t size)
         block.position = *position + (form == FUZZ_BLOCK_AFTER_GAP);
         block.span = block.size;
         block.encoding = form == FUZZ_COMPRESSED ? ENCODING_ZSTD : ENCODING_PLAIN;
-        block.checksum = block_checksum(&block, data);
         *position = block.position + block.span;
 
-        if (form != FUZZ_JUNK && form != FUZZ_CHUNK)
-            put(file, &block, sizeof block);
         if (form == FUZZ_CHUNK)
             put_chunk(&pool, pool_path, &block, data);
-        else
+        else if (form == FUZZ_JUNK)
             put(file, data, block.size);
+        else
+            put_block(file, block, data, form);
         data += block.size;
         size -= block.size;
     }

@@ -9,9 +9,10 @@
 enum fuzz_form {
     FUZZ_BLOCK,
     FUZZ_BLOCK_AFTER_GAP,
-    FUZZ_JUNK,       /* the payload goes into the file as it is */
-    FUZZ_CHUNK,      /* the payload is raw records, in the pool */
-    FUZZ_COMPRESSED, /* the payload is taken for a zstd frame */
+    FUZZ_JUNK,          /* the payload goes into the file as it is */
+    FUZZ_CHUNK,         /* the payload is raw records, in the pool */
+    FUZZ_COMPRESSED,    /* the payload is taken for a zstd frame */
+    FUZZ_FALSE_SUMMARY, /* its summary is not of its records, but is decoded from the same bytes */
     FUZZ_FORMS
 };
 

@@ -6,6 +6,9 @@
 #include "format/pool.h"
 #include "tests/trace/fuzz_export.h"
 #include "trace/join.h"
+#include "trace/window/cutter.h"
+#include "trace/window/follower.h"
+#include "trace/window/view.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -230,34 +233,35 @@ static void on_warning(void *context, const char *message)
 
 /* An input gets one of these after its first reading. That is several times quicker than all, and
  * its mutants get the others. */
-enum { CHECK_AGAIN = FUZZ_EXPORTERS, CHECK_JOINED, CHECKS };
+enum { CHECK_AGAIN = FUZZ_EXPORTERS, CHECK_JOINED, CHECK_CUT, CHECK_WINDOW, CHECK_FOLLOW, CHECKS };
+
+static const struct trace_visitor visitor = {
+    .process = on_process,
+    .thread = on_thread,
+    .queue = on_queue,
+    .cpu_zone = on_cpu_zone,
+    .gpu_zone = on_gpu_zone,
+    .unfinished_gpu_zone = on_unfinished,
+    .gpu_busy = on_gpu_busy,
+    .thread_time = on_thread_time,
+    .frame = on_frame,
+    .counter = on_counter,
+    .loss = on_loss,
+    .track = on_track,
+    .slice = on_cpu_zone,
+    .instant = on_cpu_zone,
+    .message = on_message,
+    .fiber_run = on_fiber_run,
+    .lock_hold = on_lock_hold,
+    .lock_wait = on_lock_wait,
+    .memory = on_memory,
+    .sample = on_sample,
+    .context_switch = on_switch,
+};
 
 /* 0 if the file is refused. */
 static uint64_t digest_file(const char *path, unsigned check)
 {
-    static const struct trace_visitor visitor = {
-        .process = on_process,
-        .thread = on_thread,
-        .queue = on_queue,
-        .cpu_zone = on_cpu_zone,
-        .gpu_zone = on_gpu_zone,
-        .unfinished_gpu_zone = on_unfinished,
-        .gpu_busy = on_gpu_busy,
-        .thread_time = on_thread_time,
-        .frame = on_frame,
-        .counter = on_counter,
-        .loss = on_loss,
-        .track = on_track,
-        .slice = on_cpu_zone,
-        .instant = on_cpu_zone,
-        .message = on_message,
-        .fiber_run = on_fiber_run,
-        .lock_hold = on_lock_hold,
-        .lock_wait = on_lock_wait,
-        .memory = on_memory,
-        .sample = on_sample,
-        .context_switch = on_switch,
-    };
     struct digest first = {.hash = 1}, second = first;
     struct trace_error error;
     struct trace *trace = trace_open(path, on_warning, NULL, &error);
@@ -284,6 +288,63 @@ static void remove_files(void)
     remove(folder);
 }
 
+static void write_file(void *file, const void *bytes, size_t size)
+{
+    REQUIRE(fwrite(bytes, 1, size, file) == size);
+}
+
+/* The seeds' events lie in their first few microseconds. */
+static struct choice choice_of(uint64_t hash)
+{
+    const int64_t from_ns = (int64_t)(hash % 5000);
+    return (struct choice){from_ns,
+                           from_ns + (int64_t)(hash >> 16 & 0x3ff),
+                           hash >> 26 & 3,
+                           1,
+                           (hash >> 28 & 7) == 0,
+                           UINT64_MAX};
+}
+
+static void check_cut(struct choice choice)
+{
+    struct trace_error error;
+    struct trace *trace = trace_open(path, NULL, NULL, &error);
+    remove(joined_path);
+    FILE *file = fopen(joined_path, "wbe");
+    /* As if it were large, so that less of it is kept. */
+    trace->whole_size = UINT32_MAX;
+    const struct trace_cut cut = {choice.from_ns, .to_ns = choice.to_ns};
+    REQUIRE(file &&
+            trace_write_cut(trace, cut, choice.is_outline ? 7 : 0, write_file, file, &error));
+    trace_close(trace);
+    REQUIRE(fclose(file) == 0 && digest_file(joined_path, CHECK_CUT));
+}
+
+/* A false summary may make it fail, but not break a promise. */
+static void check_window(struct choice choice)
+{
+    struct trace_error error;
+    struct trace_index index;
+    view_index_open(&index, path, NULL, NULL, &error);
+    if (!index.trace)
+        return;
+    index_complete(&index);
+    struct trace *window =
+        pieces_choose(&index, &choice) ? view_open(&index, &choice, &error) : NULL;
+    if (window)
+        trace_read(window, &visitor, &(struct digest){.hash = 1}, &error);
+    trace_close(window);
+    view_index_close(&index);
+}
+
+static void check_follow(void)
+{
+    struct trace_follower *follower = trace_follower_create(path);
+    for (int i = 0; i < 2; i++)
+        trace_follow(follower, &visitor, &(struct digest){.hash = 1}, &(struct trace_error){0});
+    trace_follower_destroy(follower);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     if (!path[0]) {
@@ -297,6 +358,12 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     fuzz_input_write(path, data, size);
     const unsigned check = (unsigned)(hash_bytes(0, data, size) % CHECKS);
     const uint64_t digest = digest_file(path, check);
+    if (digest && check == CHECK_CUT)
+        check_cut(choice_of(digest));
+    else if (digest && check == CHECK_WINDOW)
+        check_window(choice_of(digest));
+    else if (digest && check == CHECK_FOLLOW)
+        check_follow();
     if (digest == 0 || check != CHECK_JOINED)
         return 0;
 

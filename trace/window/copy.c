@@ -151,6 +151,17 @@ static uint64_t ticks_at(const struct source *source, const struct left_out *run
     return low;
 }
 
+/* Whether a thread wrote them of itself. One such record would make a sampler's stream a thread's.
+ */
+static bool has_own_records(uint64_t types)
+{
+    for (uint32_t type = 0; type < 64; type++)
+        if ((types >> type & 1) && type != RECORD_PART && type != RECORD_STREAM_END &&
+            !record_has_trait(type, TRAIT_OBSERVED))
+            return true;
+    return false;
+}
+
 /* One nameless zone lasts as long as all of the run's together, so the self time of the zone around
  * them stays. It also announces the thread. */
 static void stand_in_for_zones(struct copier *copier, const struct left_out *run)
@@ -160,12 +171,10 @@ static void stand_in_for_zones(struct copier *copier, const struct left_out *run
     summary_clear(&index->scratch);
     for (const struct piece *piece = run->begin; piece < run->end; piece++)
         summary_append(&index->scratch, &piece->summary, NULL, 0);
-    const uint64_t announcing =
-        summary_type_bit(RECORD_ZONE_BEGIN) | summary_type_bit(RECORD_INSTANT) |
-        summary_type_bit(RECORD_SLICE_BEGIN) | summary_type_bit(RECORD_MESSAGE) |
-        summary_type_bit(RECORD_FIBER) | summary_type_bit(RECORD_LOCK) |
-        summary_type_bit(RECORD_MEMORY) | summary_type_bit(RECORD_THREAD_TIME);
-    bool is_open = (all->types & announcing) && !run->begin->fiber;
+    const uint64_t unannounced = summary_type_bit(RECORD_COUNTER_VALUE) |
+                                 summary_type_bit(RECORD_SLICE_END) | summary_type_bit(RECORD_CUT) |
+                                 summary_type_bit(RECORD_STREAM_START);
+    bool is_open = has_own_records(all->types & ~unannounced) && !run->begin->fiber;
     const uint64_t inner_ns =
         all->length_ticks > all->outer_ticks ? all->length_ticks - all->outer_ticks : 0;
     const uint64_t end_ticks =
@@ -267,22 +276,12 @@ static struct left_out left_out_of(const struct piece *begin, const struct piece
     return run;
 }
 
-/* A record of any other type would make a sampler's stream pass for a thread's own. */
-static bool has_own_records(const struct indexed_stream *stream)
-{
-    for (uint32_t type = 0; type < 64; type++)
-        if ((stream->types >> type & 1) && type != RECORD_PART && type != RECORD_STREAM_END &&
-            !record_has_trait(type, TRAIT_OBSERVED))
-            return true;
-    return false;
-}
-
 static void copy_pieces(struct copier *copier, const struct choice *choice)
 {
     const struct indexed_stream *stream = copier->stream;
     const struct piece *piece = stream->pieces.items, *const end = piece + stream->pieces.count;
     /* The times of a stream's first and last records are those of its thread and its process. */
-    const bool keeps_its_ends = has_own_records(stream);
+    const bool keeps_its_ends = has_own_records(stream->types);
     const struct left_out whole = left_out_of(piece, end);
     if (keeps_its_ends && !piece->is_chosen)
         put_bare(copier, RECORD_CUT, piece->first_ticks);

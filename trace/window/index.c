@@ -260,6 +260,36 @@ static inline void add_record(struct splitter *splitter, struct record record)
     summary_add(&index->scratch, &record);
 }
 
+/* Does what add_record() would for the short zone edges that follow one, up to the first end of an
+ * earlier zone. Only a zone at the lowest level needs its time in ns. */
+static void add_short_edges(struct splitter *splitter, uint32_t most)
+{
+    struct piece_cursor *cursor = &splitter->index->cursor;
+    struct summary_fields *fields = &splitter->index->scratch.fields;
+    const struct source *source = splitter->stream->stream->source;
+    struct zone_run run = zone_run_start(&cursor->records);
+    if (run.ticks != splitter->piece.last_ticks)
+        return;
+    uint32_t count = 0;
+    uint64_t opens = fields->zone_opens;
+    for (uint64_t site, before = run.ticks; count < most; count++, before = run.ticks) {
+        if (opens && zone_run_take_end(&run))
+            opens--;
+        else if (!zone_run_take_begin(&run, &site))
+            break;
+        else if (!opens++)
+            fields->outer_ticks +=
+                (uint64_t)(source_ns(source, run.ticks) - source_ns(source, before));
+    }
+    zone_run_finish(&run, &cursor->records);
+    cursor->record += count;
+    cursor->left -= count;
+    splitter->piece.record_count += count;
+    splitter->piece.last_ticks = run.ticks;
+    fields->zone_opens = opens;
+    fields->length_ticks = (uint64_t)source_ns(source, run.ticks) - fields->first_ticks;
+}
+
 static void split_piece(struct splitter *splitter, const struct piece *piece)
 {
     struct trace_index *index = splitter->index;
@@ -274,6 +304,10 @@ static void split_piece(struct splitter *splitter, const struct piece *piece)
     for (;;) {
         for (struct record record; piece_next(index, piece, &record);) {
             add_record(splitter, record);
+            const uint32_t room = most - splitter->piece.record_count;
+            if (record_is_zone_edge(&record) && !splitter->fiber)
+                add_short_edges(splitter,
+                                piece->block_count || room < cursor->left ? room : cursor->left);
             if (splitter->piece.record_count == most)
                 finish_piece(splitter);
         }
