@@ -343,6 +343,9 @@ bool index_split(struct trace_index *index)
         if (!has_any)
             continue;
         struct splitter splitter = {index, .stream = stream};
+        if (!check_memory(&index->trace->errors,
+                          array_reserve(&splitter.pieces, stream->pieces.count)))
+            return false;
         for (size_t i = 0; i < stream->pieces.count; i++) {
             struct piece *piece = &stream->pieces.items[i];
             const bool splits = can_split(piece);
