@@ -1,7 +1,6 @@
 /* Asking the writer for an excerpt, and copying it through the pool's header. */
 #include "cpu/capture.h"
 
-#include "cpu/identity.h"
 #include "cpu/notice.h"
 #include "cpu/pool.h"
 #include "cpu/remote.h"

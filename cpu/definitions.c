@@ -1,4 +1,4 @@
-/* The table of names and sites. */
+/* The table of names and sites, and that of keyed records. */
 #include "cpu/definitions.h"
 
 #include "cpu/clock.h"
@@ -202,10 +202,83 @@ void definitions_write(enum record_type type, uint64_t ticks, const void *fields
     definitions_unlock();
 }
 
-void names_write_all(void)
+#define BUCKET_COUNT 16384u
+#define KEYED_MAX_COUNT (1u << 20)
+
+struct keyed_record {
+    struct keyed_record *next; /* in the order of definition */
+    struct keyed_record *next_in_bucket;
+    uint64_t key;
+    uint8_t type;
+    uint8_t size; /* 0 while the fields change */
+    uint8_t fields[KEYED_RECORD_MAX_SIZE];
+};
+
+/* Under the definitions' lock. */
+static struct {
+    struct keyed_record *first;
+    struct keyed_record **end;
+    uint32_t count;
+} keyed = {.end = &keyed.first};
+static struct keyed_record **buckets;
+
+static void keyed_record_write(const struct keyed_record *record)
+{
+    stream_write(stream_of_definitions(), record->type, clock_ticks(), record->fields,
+                 record->size);
+}
+
+static struct keyed_record *keyed_record_find_or_add(enum record_type type, uint64_t key)
+{
+    if (!buckets && !(buckets = permanent_alloc(BUCKET_COUNT * sizeof(struct keyed_record *)))) {
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+        return NULL;
+    }
+    struct keyed_record **bucket = &buckets[hash_word(hash_word(0, key), type) % BUCKET_COUNT];
+    struct keyed_record *record = *bucket;
+    while (record && (record->key != key || record->type != type))
+        record = record->next_in_bucket;
+    if (record)
+        return record;
+    record = keyed.count < KEYED_MAX_COUNT ? permanent_alloc(sizeof *record) : NULL;
+    if (!record) {
+        loss_count(keyed.count < KEYED_MAX_COUNT ? LOSS_OUT_OF_MEMORY : LOSS_TOO_MANY_NAMES, 1);
+        return NULL;
+    }
+    *record = (struct keyed_record){.next_in_bucket = *bucket, .key = key, .type = (uint8_t)type};
+    os_order_for_fork();
+    *keyed.end = record;
+    os_order_for_fork();
+    *bucket = record;
+    keyed.end = &record->next;
+    keyed.count++;
+    return record;
+}
+
+void keyed_record_set(enum record_type type, const void *fields, size_t size)
+{
+    const uint64_t key = record_first_field(fields_of(fields, size));
+    definitions_lock();
+    struct keyed_record *record = keyed_record_find_or_add(type, key);
+    if (record && (record->size != size || memcmp(record->fields, fields, size) != 0)) {
+        record->size = 0;
+        os_order_for_fork();
+        memcpy(record->fields, fields, size);
+        os_order_for_fork();
+        record->size = (uint8_t)size;
+        keyed_record_write(record);
+    }
+    definitions_unlock();
+}
+
+void definitions_write_all(void)
 {
     for (const struct name_entry *entry = names.first; entry; entry = entry->next)
         entry_write(entry);
+    for (const struct keyed_record *record = keyed.first; record; record = record->next) {
+        if (record->size)
+            keyed_record_write(record);
+    }
 }
 
 void definitions_lock(void)
@@ -224,4 +297,6 @@ void definitions_reset_in_child(void)
     os_mutex_init(&names.lock.mutex);
     while (*names.end)
         names.end = &(*names.end)->next;
+    while (*keyed.end)
+        keyed.end = &(*keyed.end)->next;
 }

@@ -1,10 +1,12 @@
-/* Names and source locations, copied once and then known by an id; and the stream that defines
- * them. Ids hold for the life of the process, across recordings. Any thread. */
+/* The stream of definitions: names and source locations, copied once and then known by an id, and
+ * keyed records. All hold for the life of the process, across recordings. Any thread. */
 #ifndef GPUZONE_CPU_DEFINITIONS_H
 #define GPUZONE_CPU_DEFINITIONS_H
 
 #include "cpu/session_state.h" /* SHIM */
-#include "format/records.h"
+
+#include "cpu/thread_guard.h"
+#include "format/codec.h"
 
 #include <gpuzone/gpuzone.h>
 #include <string.h>
@@ -51,10 +53,27 @@ static inline uint32_t site_id(gpuzone_site *site)
 /* Writes any other record of STREAM_DEFINITIONS. */
 void definitions_write(enum record_type type, uint64_t ticks, const void *fields, size_t size);
 
-/* With the lock: gives a new recording every name and site so far. */
-void names_write_all(void);
+#define KEYED_RECORD_MAX_SIZE 40
 
-/* The lock of the definitions' stream. It also covers the keyed records and the categories. */
+/* A keyed record (TRAIT_KEYED) is a definition that every later recording needs too, such as a
+ * track. This replaces the one with the same type and first field, and writes it if it differs. */
+void keyed_record_set(enum record_type type, const void *fields, size_t size);
+
+/* The same for a call of the public API. The arguments after `layout` initialize its struct. */
+#define KEYED_RECORD_SET(type, layout, ...)                                              \
+    do {                                                                                 \
+        _Static_assert(layout##_max_size <= KEYED_RECORD_MAX_SIZE, #layout " must fit"); \
+        if (thread_enter()) {                                                            \
+            FIELDS_ENCODE(keyed_fields, layout, __VA_ARGS__);                            \
+            keyed_record_set(type, keyed_fields.bytes, keyed_fields.size);               \
+            thread_leave();                                                              \
+        }                                                                                \
+    } while (0)
+
+/* With the lock: gives a new recording every name, site and keyed record so far. */
+void definitions_write_all(void);
+
+/* The lock of the definitions' stream. It also covers the categories. */
 void definitions_lock(void);
 void definitions_unlock(void);
 void definitions_reset_in_child(void);

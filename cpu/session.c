@@ -5,20 +5,21 @@
 #include "cpu/capture.h"
 #include "cpu/categories.h"
 #include "cpu/definitions.h"
-#include "cpu/identity.h"
-#include "cpu/keyed_records.h"
+#include "cpu/hooks.h"
 #include "cpu/mailbox.h"
+#include "cpu/notice.h"
 #include "cpu/pool.h"
 #include "cpu/remote.h"
 #include "cpu/sandbox.h"
 #include "cpu/settings.h"
+#include "cpu/stream.h"
 #include "cpu/target.h"
+#include "cpu/thread_guard.h"
 #include "cpu/thread_life.h"
-#include "cpu/writer/snapshot.h"
 #include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
-#include "cpu/writer_thread.h"
 #include "os/process.h"
+#include "os/threads.h"
 
 static struct {
     struct guarded_mutex lock;
@@ -52,6 +53,49 @@ bool session_is_for_record(void)
 bool session_belongs_to_process(void)
 {
     return session.pid == os_process_id() || session_start_deferred;
+}
+
+/* The writer as a thread of the program, where no `gpuzone record` drains the pool. */
+static struct {
+    bool running;
+    os_thread thread;
+    atomic_bool stopping;
+} writer;
+
+static void *writer_run(void *argument)
+{
+    thread_guard_set(true);
+    os_thread_stop_preempting();
+    int64_t exit_check_due_ns = 0;
+    while (!writer.stopping) {
+        const int64_t due_ns = writer_turn();
+        if (trace_file_has_ended())
+            categories_switch_off();
+        session_exit_if_deserted(&exit_check_due_ns);
+        streams_await_backlog(due_ns - os_monotonic_ns());
+    }
+    return argument;
+}
+
+/* If the thread cannot start, recording threads write their own chunks. */
+static void writer_thread_start(void)
+{
+    writer.stopping = false;
+    int error = (session.target.sink ? os_thread_start : os_hidden_thread_start)(
+        &writer.thread, OS_THREAD_PREFIX "writer", writer_run, NULL);
+    writer.running = !error;
+    if (error)
+        notice("no writer thread, so the program's threads write the trace: %s",
+               os_error_text(error));
+}
+
+static void writer_thread_stop(void)
+{
+    writer.stopping = true;
+    streams_wake_writer();
+    if (writer.running)
+        os_thread_join(&writer.thread);
+    writer.running = false;
 }
 
 static void flag_clear(void)
@@ -92,8 +136,8 @@ static bool writer_find(void)
         mailbox_call((struct call){.kind = CALL_FILTERED});
         return false;
     }
-    identity_read();
-    if (is_for_record && pool_open_remote(identity_instance()) == 0)
+    const uint64_t instance = identity_read();
+    if (is_for_record && pool_open_remote(instance) == 0)
         return true;
     const int error = own_files_open(&session.target.outlet);
     if (error && is_for_record)
@@ -106,8 +150,7 @@ static void definitions_open(void)
 {
     definitions_lock();
     stream_prepare(stream_of_definitions());
-    names_write_all();
-    keyed_records_write_all();
+    definitions_write_all();
     recordings_begun++;
     categories_follow(true);
     definitions_unlock();
@@ -147,7 +190,7 @@ static bool session_open(void)
     /* A child starts at its first event, which may come from inside the program's allocator. */
     session.writer_is_postponed = session_start_deferred && os_allocator_is_replaced();
     if (!session.writer_is_postponed)
-        writer_thread_start(session.target.sink != NULL);
+        writer_thread_start();
     return gpuzone_recording_();
 }
 
@@ -260,7 +303,7 @@ void session_note_outside_allocator(void)
         return;
     session_lock();
     if (atomic_exchange(&session.writer_is_postponed, false))
-        writer_thread_start(session.target.sink != NULL);
+        writer_thread_start();
     session_unlock();
 }
 
@@ -269,14 +312,13 @@ void session_reset_in_child(void)
 {
     os_mutex_init(&session.lock.mutex);
     definitions_reset_in_child();
-    keyed_records_reset_in_child();
     thread_reset_in_child();
     streams_reset_in_child();
     pool_reset_in_child();
     remote_close();
     mailbox_reset_in_child();
     trace_file_reset_in_child();
-    writer_thread_reset_in_child();
+    writer.running = false;
     capture_reset_in_child();
     session.is_open = false;
     session.writer_is_postponed = false;
@@ -284,9 +326,6 @@ void session_reset_in_child(void)
         child_switch_off();
     session_start_deferred = gpuzone_recording_();
     /* The child may lose the right to open files before its first event, so it takes a pool now. */
-    if (session_start_deferred && sandbox_may_confine_children() &&
-        sandbox_allows_opening_files()) {
-        identity_read();
-        pool_open_remote(identity_instance());
-    }
+    if (session_start_deferred && sandbox_may_confine_children() && sandbox_allows_opening_files())
+        pool_open_remote(identity_read());
 }

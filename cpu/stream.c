@@ -9,8 +9,8 @@
 #include "cpu/permanent.h"
 #include "cpu/pool.h"
 #include "cpu/remote.h"
-#include "cpu/writer/snapshot.h"
 #include "cpu/writer/trace_file.h"
+#include "cpu/writer/writer.h"
 
 #include "format/pack.h"
 #include "os/locks.h"
@@ -71,6 +71,7 @@ static struct block_buffer {
     void *block;   /* a struct packed_block */
 } buffers[BUFFER_COUNT];
 
+/* Returns a buffer, locked. */
 static struct block_buffer *buffer_take(void)
 {
     for (struct block_buffer *buffer = buffers; buffer < buffers + BUFFER_COUNT; buffer++) {
@@ -82,11 +83,6 @@ static struct block_buffer *buffer_take(void)
     }
     os_lock(&buffers[0].lock);
     return &buffers[0];
-}
-
-static void buffer_give(struct block_buffer *buffer)
-{
-    os_unlock(&buffer->lock);
 }
 
 static bool drain_locked(struct stream *stream, bool everything, struct block_buffer *buffer);
@@ -221,7 +217,7 @@ static bool advance_by_draining(struct stream *stream)
     if (empty)
         chunk_begin(stream, stream->current, end_position(stream));
     os_unlock(&stream->drain_lock);
-    buffer_give(buffer);
+    os_unlock(&buffer->lock);
     return empty;
 }
 
@@ -376,7 +372,7 @@ static bool stream_leave(struct stream *stream)
     }
     os_unlock(&stream->lock);
     os_unlock(&stream->drain_lock);
-    buffer_give(buffer);
+    os_unlock(&buffer->lock);
     return written;
 }
 
@@ -456,7 +452,7 @@ void streams_drain(bool everything)
     drain(&definitions, everything, buffer);
     for (struct stream *stream = streams.list; stream; stream = stream->next)
         drain(stream, everything, buffer);
-    buffer_give(buffer);
+    os_unlock(&buffer->lock);
 }
 
 void streams_close(void)

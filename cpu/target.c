@@ -1,10 +1,13 @@
-/* From options to an outlet. */
+/* Choosing a trace's destination, and describing its process. */
 #include "cpu/target.h"
 
+#include "cpu/clock.h"
 #include "cpu/definitions.h"
 #include "cpu/notice.h"
 #include "cpu/thread_guard.h"
 #include "os/process.h"
+
+#include <stdio.h>
 
 static int sink_call(void *context, const void *data, size_t size)
 {
@@ -31,4 +34,42 @@ bool target_choose(struct target *target, const gpuzone_options *options, const 
         notice("not recording: cannot place %s: %s", pattern ? pattern : "the trace",
                os_error_text(error));
     return !error;
+}
+
+static struct {
+    uint32_t pid;
+    uint64_t instance;
+    char host[256];
+    char boot_id[64];
+} identity;
+
+uint64_t identity_read(void)
+{
+    identity.pid = os_process_id();
+    identity.instance = os_process_instance();
+    os_host_name(identity.host, sizeof identity.host);
+    os_boot_id(identity.boot_id, sizeof identity.boot_id);
+    return identity.instance;
+}
+
+struct trace_owner identity_as_owner(void)
+{
+    struct trace_owner owner = {.pid = identity.pid};
+    snprintf(owner.program, sizeof owner.program, "%s", os_program_name());
+    return owner;
+}
+
+size_t identity_put(uint8_t fields[process_record_max_size], uint32_t session_name)
+{
+    const struct process_record process = {
+        .pid = identity.pid,
+        .name = name_id(os_program_name()),
+        .host = name_id(identity.host),
+        .boot_id = name_id(identity.boot_id),
+        .realtime_offset_ns = clock_realtime_lead_ns(),
+        .session = session_name,
+        .boottime_offset_ns = os_boottime_ns() - os_monotonic_ns(),
+        .instance = identity.instance,
+    };
+    return (size_t)(process_record_put(fields, &process) - fields);
 }

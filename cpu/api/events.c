@@ -1,7 +1,7 @@
 /* Zones with attributes, slices, instants, messages and counters, and what the program defines
  * for them. */
 #include "cpu/api/attributes.h"
-#include "cpu/keyed_records.h"
+#include "cpu/definitions.h"
 #include "cpu/session_state.h"
 #include "cpu/thread_time.h"
 

@@ -1,7 +1,7 @@
 /* The records of samples, scheduling, topology, load and power. */
 #include "cpu/api/struct_size.h"
+#include "cpu/definitions.h"
 #include "cpu/event.h"
-#include "cpu/keyed_records.h"
 #include "os/process.h"
 
 #include <gpuzone/system.h>

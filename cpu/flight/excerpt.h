@@ -25,7 +25,8 @@ void excerpt_note_turn(void);
 /* Takes the block that ends the excerpt. Fits block_builder's `write`. */
 int excerpt_end(void *unused, const void *block, size_t size);
 
-/* As trace_excerpt_read(). */
+/* Gives up to *size of the bytes that the program has yet to fetch, or EAGAIN while they are being
+ * gathered. An excerpt that has ended is closed once none are left. */
 int excerpt_read(void *bytes, size_t *size);
 
 void excerpt_close(void);

@@ -24,7 +24,7 @@ void rotation_open(void)
     rotation.checkpoint_size = 0;
 }
 
-static void successor_close(void)
+void rotation_close_successor(void)
 {
     if (rotation.has_successor)
         os_file_close(&rotation.successor);
@@ -35,12 +35,7 @@ void rotation_close(void)
 {
     if (rotation.has_successor)
         os_remove(rotation.successor.path);
-    successor_close();
-}
-
-void rotation_reset_in_child(void)
-{
-    successor_close();
+    rotation_close_successor();
 }
 
 /* Where the names alone fill half of the limit, the limit gives way, or nothing would be kept. */

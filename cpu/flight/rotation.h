@@ -15,7 +15,9 @@
 
 void rotation_open(void);
 void rotation_close(void);
-void rotation_reset_in_child(void);
+
+/* For a forked child: the successor is its parent's, and must not be removed. */
+void rotation_close_successor(void);
 
 /* Whether to turn before a block of that size. */
 bool rotation_is_due(const struct os_file *trace, size_t size);

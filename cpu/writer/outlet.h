@@ -1,9 +1,24 @@
-/* A new file, or the program's sink, to which a trace's bytes are appended. One thread at a time.
- * Each function returns 0 or an error number. */
+/* Where a trace's bytes go: a new file, named by a pattern as in GPUZONE_OUTPUT, or the program's
+ * sink. Nothing here replaces a file. One thread at a time. Functions return 0 or an error number.
+ */
 #ifndef GPUZONE_CPU_WRITER_OUTLET_H
 #define GPUZONE_CPU_WRITER_OUTLET_H
 
-#include "cpu/writer/paths.h"
+#include "os/os.h"
+
+/* The process after which a trace is named. */
+struct trace_owner {
+    uint32_t pid;
+    char program[64 + 1];
+};
+
+/* Makes a pattern absolute, so that it means the same after a change of directory. */
+int pattern_anchor(const char *pattern, char anchored[OS_PATH_SIZE]);
+
+/* Creates a file that is to be renamed to `final_path`, once it is whole: the pattern's name, or
+ * the trace's if the pattern is empty, with the first free "-snapshot-N". */
+int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path,
+                    struct os_file *file, char final_path[OS_PATH_SIZE]);
 
 struct outlet {
     char pattern[OS_PATH_SIZE]; /* from pattern_anchor() */
@@ -13,10 +28,8 @@ struct outlet {
     struct os_file file;
 };
 
-static inline int outlet_open(struct outlet *outlet)
-{
-    return outlet->sink ? 0 : pattern_create(outlet->pattern, &outlet->owner, &outlet->file);
-}
+/* Creates the file, unless there is a sink. After a failure, file.path is the name it wanted. */
+int outlet_open(struct outlet *outlet);
 
 int outlet_write(struct outlet *outlet, const void *data, size_t size);
 

@@ -177,7 +177,7 @@ void trace_file_reset_in_child(void)
         outlet_close(trace.outlet);
     held_close();
     excerpt_reset_in_child();
-    rotation_reset_in_child();
+    rotation_close_successor();
     hitch_reset_in_child();
     checkpoint_abandon();
     trace.state = TRACE_CLOSED;
@@ -321,16 +321,6 @@ int trace_copy_end(const struct trace_copy *copy, struct os_file *file)
     return error;
 }
 
-int trace_excerpt_begin(const struct os_file *own_file)
-{
-    os_lock(&trace.lock);
-    const int error = trace.state == TRACE_OPEN
-                          ? excerpt_begin(&trace.outlet->file, trace.rotates, own_file)
-                          : ENODATA;
-    os_unlock(&trace.lock);
-    return error;
-}
-
 bool trace_excerpt_catch_up(void)
 {
     os_lock(&trace.lock);
@@ -339,20 +329,20 @@ bool trace_excerpt_catch_up(void)
     return is_behind;
 }
 
-int trace_excerpt_end(uint64_t drained_ticks, const void *process_fields, size_t size)
+int trace_excerpt_serve(uint32_t action, const struct os_file *own_file, uint64_t drained_ticks,
+                        void *bytes, size_t *size)
 {
+    int error = ENODATA;
     os_lock(&trace.lock);
-    struct block_builder *builder = builder_begin(excerpt_end, NULL, trace.next_definitions);
-    block_builder_add_typed(builder, RECORD_PROCESS, drained_ticks, process_fields, size);
-    const int error = end_write(builder, clock_sample_host(), drained_ticks);
-    os_unlock(&trace.lock);
-    return error;
-}
-
-int trace_excerpt_read(void *bytes, size_t *size)
-{
-    os_lock(&trace.lock);
-    const int error = excerpt_read(bytes, size);
+    if (action == EXCERPT_END) {
+        struct block_builder *builder = builder_begin(excerpt_end, NULL, trace.next_definitions);
+        block_builder_add_typed(builder, RECORD_PROCESS, drained_ticks, bytes, *size);
+        error = end_write(builder, clock_sample_host(), drained_ticks);
+    } else if (action != EXCERPT_BEGIN) {
+        error = excerpt_read(bytes, size);
+    } else if (trace.state == TRACE_OPEN) {
+        error = excerpt_begin(&trace.outlet->file, trace.rotates, own_file);
+    }
     os_unlock(&trace.lock);
     return error;
 }

@@ -3,12 +3,24 @@
 #define GPUZONE_CPU_WRITER_TRACE_FILE_H
 
 #include "cpu/clock.h"
-#include "cpu/writer/input.h"
 #include "cpu/writer/outlet.h"
 #include "format/file.h"
+#include "format/pool.h"
 #include "format/records.h"
 
 #define DEFINITIONS_STREAM 1u
+
+/* All that the writer knows of the recorder. The writer runs in a thread of the program or, under
+ * `gpuzone record`, in a process of the command, and each fills this in its own way. */
+struct feed {
+    struct pool_header *header;
+    /* Appends the full chunks to the trace, or everything that is recorded so far. */
+    void (*drain)(bool everything);
+    /* Adds a record to the definitions. */
+    void (*define)(enum record_type type, uint64_t ticks, const void *fields, size_t size);
+    /* Tells the recorder that nothing more will be written. */
+    void (*end_early)(void);
+};
 
 /* Creates the trace, never replacing a file. Returns 0 or an error number, and explains it. */
 int trace_file_create(struct outlet *outlet);
@@ -60,14 +72,11 @@ bool trace_copy_of_hitch(struct trace_copy *copy, uint64_t drained_ticks, int *e
 /* Appends what ends a trace: the losses, a last clock sample and the mark of a clean stop. */
 int trace_copy_end(const struct trace_copy *copy, struct os_file *file);
 
-/* The functions of cpu/flight/excerpt.h, with the trace's lock taken. The end takes the fields of a
- * RECORD_PROCESS. */
-int trace_excerpt_begin(const struct os_file *own_file);
+/* Call cpu/flight/excerpt.h under the trace's lock. `action` is an enum excerpt_action. A begin
+ * takes `own_file`, an end takes the fields of a RECORD_PROCESS in `bytes`, and a read fills
+ * `bytes`. */
+int trace_excerpt_serve(uint32_t action, const struct os_file *own_file, uint64_t drained_ticks,
+                        void *bytes, size_t *size);
 bool trace_excerpt_catch_up(void);
-int trace_excerpt_end(uint64_t drained_ticks, const void *process_fields, size_t size);
-
-/* Gives up to *size of the bytes that the program has yet to fetch, or EAGAIN while they are being
- * gathered. An excerpt that has ended is closed once none are left. */
-int trace_excerpt_read(void *bytes, size_t *size);
 
 #endif
