@@ -3,7 +3,6 @@
 #include "calibrate/clock_fit.h"
 
 #include "calibrate/epochs.h"
-#include "calibrate/period.h"
 #include "calibrate/stale.h"
 
 #include <math.h>
@@ -14,6 +13,10 @@
 #define POOR_CALIBRATION_NS 2e5 /* bounds so wide that the submits may do better */
 #define SECOND_CLOCK_STAMPS 2   /* a command's start and end */
 #define NEIGHBOUR_NS 1000000000 /* how long a jump may go unnoticed among wide windows */
+
+/* Twice the most that ntpd slews by, and five times the drift of a poor crystal. */
+#define MAX_DRIFT 1e-3
+#define MAX_DOUBT 0.05 /* of a period that is measured */
 
 struct clock_fit {
     struct epochs by_samples;
@@ -34,6 +37,64 @@ struct stamp_placement {
     struct stamp_scan scan;
     bool doubtful; /* nothing but the window bounds the error */
 };
+
+static bool is_plausible(double period_ns)
+{
+    return period_ns >= 1e-6 && period_ns <= 1e9;
+}
+
+/* Takes an impossible period as 1 ns, and an impossible width as 64 bits. */
+static struct gpu_counter counter_as_claimed(double period_ns, unsigned valid_bits)
+{
+    return (struct gpu_counter){
+        .period_ns = is_plausible(period_ns) ? period_ns : 1,
+        .drift = MAX_DRIFT,
+        .mask = valid_bits > 0 && valid_bits < 64 ? ((uint64_t)1 << valid_bits) - 1 : UINT64_MAX};
+}
+
+/* The periods that a sample and the next allow. */
+static struct range periods_after(const struct clock_sample *sample, uint64_t mask)
+{
+    double ticks = (double)((sample[1].ticks - sample->ticks) & mask);
+    struct range ns = window_distance(sample->when, sample[1].when);
+    return (struct range){ns.low / (ticks + 1), ns.high / greater(ticks - 1, 1e-9)};
+}
+
+static size_t count_agreeing(struct range periods, const struct clock_sample *samples, size_t count,
+                             uint64_t mask)
+{
+    size_t agreeing = 0;
+    for (size_t i = 0; i + 1 < count; i++) {
+        struct range other = periods_after(&samples[i], mask);
+        agreeing += other.low <= periods.high * (1 + MAX_DRIFT / 4) &&
+                    periods.low <= other.high * (1 + MAX_DRIFT / 4);
+    }
+    return agreeing;
+}
+
+/* Replaces the period, and returns true, if most of the samples agree on quite another one. */
+static bool counter_correct(struct gpu_counter *counter, const struct clock_sample *samples,
+                            size_t count)
+{
+    double period = 0;
+    double least_doubt = MAX_DOUBT;
+    for (size_t i = 0; i + 1 < count; i++) {
+        struct range periods = periods_after(&samples[i], counter->mask);
+        double middle = range_middle(periods);
+        if (!is_plausible(middle) || range_width(periods) / 2 >= least_doubt * middle)
+            continue;
+        size_t agreeing = count_agreeing(periods, samples, count, counter->mask);
+        if (agreeing >= 2 && 2 * agreeing > count) {
+            period = middle;
+            least_doubt = range_width(periods) / 2 / middle;
+        }
+    }
+    if (period == 0 || fabs(counter->period_ns / period - 1) <= least_doubt + MAX_DRIFT / 2)
+        return false;
+    counter->period_ns = period;
+    counter->drift = MAX_DRIFT + least_doubt;
+    return true;
+}
 
 static void start_over(struct clock_fit *fit, struct gpu_counter counter)
 {

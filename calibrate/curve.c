@@ -219,11 +219,6 @@ bool curve_build(struct curve *curve, const struct bracket *brackets, size_t cou
     return true;
 }
 
-void curve_release(struct curve *curve)
-{
-    free(curve->knots);
-}
-
 void curve_prefer(struct curve *curve, double offset)
 {
     for (size_t i = 0; i < curve->count; i++)

@@ -32,9 +32,8 @@ struct curve_value {
     bool near_jump; /* the evidence on the two sides disagrees */
 };
 
-/* Needs at least one bracket. False if out of memory. */
+/* Needs at least one bracket. False if out of memory. free() the knots. */
 bool curve_build(struct curve *curve, const struct bracket *brackets, size_t count, double drift);
-void curve_release(struct curve *curve);
 
 /* Makes the estimate this constant, if the bounds allow it everywhere. */
 void curve_prefer(struct curve *curve, double offset);

@@ -229,7 +229,7 @@ bool epochs_add(struct epochs *epochs, const struct submit_stamps *submit)
         if (scan.ambiguous) {
             /* A submit whose own window spans half a wrap is no evidence. Otherwise the gap before
              * it was long, and it begins a new epoch. */
-            if (2 * window_width(submit->when) >= counter_wrap_ns(&scan.axis->counter))
+            if (2 * (double)window_width_ns(submit->when) >= counter_wrap_ns(&scan.axis->counter))
                 return true;
             break;
         }
@@ -259,7 +259,7 @@ bool epochs_finish(struct epochs *epochs)
 void epochs_release(struct epochs *epochs)
 {
     for (size_t i = 0; i < epochs->count; i++)
-        curve_release(&epochs->items[i].curve);
+        free(epochs->items[i].curve.knots);
     free(epochs->items);
     free(epochs->brackets.items);
 }

@@ -50,11 +50,6 @@ static inline bool window_is_valid(struct time_window when)
            when.latest_ns < TIME_LIMIT_NS;
 }
 
-static inline double window_width(struct time_window when)
-{
-    return (double)(when.latest_ns - when.earliest_ns);
-}
-
 /* The time that can have passed between two valid windows. */
 static inline struct range window_distance(struct time_window from, struct time_window to)
 {

@@ -28,8 +28,7 @@ static int compare_keys(const void *left, const void *right)
 
 void stale_keys_sort(stale_keys *keys)
 {
-    if (keys->count > 0)
-        qsort(keys->items, keys->count, sizeof *keys->items, compare_keys);
+    array_sort(keys, compare_keys);
 }
 
 static bool is_stale(const struct submit_stamps *submit, uint64_t ticks)
@@ -105,7 +104,8 @@ bool axis_from_submit(struct axis *axis, const struct submit_stamps *submit,
     for (size_t i = 0; i < submit->count; i++)
         written += is_written(submit, i, &counter);
 
-    double length = window_width(submit->when) / (1 - counter.drift) + counter.period_ns + GRACE_NS;
+    double length =
+        (double)window_width_ns(submit->when) / (1 - counter.drift) + counter.period_ns + GRACE_NS;
     double radius = lesser(length, counter_wrap_ns(&counter) * 0.49);
     size_t stride = written / PIVOT_TRIES + 1;
     for (size_t i = 0, passed = 0; i < submit->count; i++) {

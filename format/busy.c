@@ -90,7 +90,7 @@ void busy_log_submit(struct busy_log *log, uint64_t submit, uint32_t tid, int64_
         has_bare_stamp |= op == MARK_STAMP;
         begun |= op == MARK_BEGIN ? SCOPE_BIT(scope) : 0;
         ended |= op == MARK_END ? SCOPE_BIT(scope) : 0;
-        if (scope != SCOPE_LABEL && scope != SCOPE_QUEUE_LABEL)
+        if (!is_label_scope(scope))
             count_edge(&log->open_zones, op);
         if (scope == SCOPE_SUBMIT)
             count_edge(&log->open_frames, op);

@@ -58,6 +58,11 @@ enum mark_scope {
     SCOPE_COUNT
 };
 
+static inline bool is_label_scope(unsigned scope)
+{
+    return scope == SCOPE_LABEL || scope == SCOPE_QUEUE_LABEL;
+}
+
 struct gpu_mark {
     enum mark_op op;
     enum mark_stamp stamp;

@@ -39,9 +39,7 @@ struct zone_argument {
 #define zone_argument_double(key, value) \
     ((struct zone_argument){key, VALUE_DOUBLE, (struct typed_value){.real = (value)}.natural})
 #define zone_argument_bool(key, value) ((struct zone_argument){key, VALUE_BOOL, !!(value)})
-#define zone_argument_name(key, name)                           \
-    ((struct zone_argument){key, VALUE_NAME, name}) /* a string \
-                                                     */
+#define zone_argument_name(key, name) ((struct zone_argument){key, VALUE_NAME, name})
 
 struct zone_start {
     enum mark_scope scope;

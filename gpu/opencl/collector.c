@@ -7,9 +7,10 @@
 #include "gpu/poller.h"
 
 #define POLL_NS (10 * NS_PER_MS)
-#define SEARCH_PAUSE_FACTOR \
-    20 /* a search of all commands is followed by a pause so many times as long */
 #define STALL_NS NS_PER_S
+
+/* A search of all commands is followed by a pause so many times as long. */
+#define SEARCH_PAUSE_FACTOR 20
 
 /* How long to wait for another thread to be done with a queue: it may be stuck in the driver. */
 #define LOCK_WAIT_NS (10 * NS_PER_MS)

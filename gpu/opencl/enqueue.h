@@ -3,7 +3,7 @@
  *     ENQUEUE_BEGIN(call, "clEnqueueTask", queue);
  *     cl_int error = driver.clEnqueueTask(queue, kernel, PASS_WAITS_AND_EVENT(call));
  *     if (enqueue_returned(&call, error))
- *         describe the command in call.submission.zone
+ *         describe the command in call.enqueued.zone
  *     return enqueue_end(&call);
  */
 #ifndef GPUZONE_GPU_OPENCL_ENQUEUE_H

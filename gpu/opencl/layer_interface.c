@@ -5,10 +5,9 @@
 #include "gpu/engine.h"
 #include "gpu/opencl/collector.h"
 #include "gpu/opencl/extensions.h"
-#include "gpu/opencl/kernels.h"
 #include "gpu/opencl/profiling.h"
-#include "gpu/opencl/transfers.h"
 #include "gpu/opencl/waits.h"
+#include "gpu/opencl/work_hooks.h"
 
 void gpuzone_private_opencl_hook(cl_icd_dispatch *table, bool program_uses_library)
 {
@@ -21,10 +20,9 @@ void gpuzone_private_opencl_hook(cl_icd_dispatch *table, bool program_uses_libra
         !driver_use_layer(table))
         return;
     hook_extensions(table);
-    hook_kernels(table);
     hook_queues(table);
-    hook_transfers(table);
     hook_waits(table);
+    hook_work(table);
 }
 
 void gpuzone_private_opencl_close(void)

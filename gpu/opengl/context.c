@@ -56,32 +56,22 @@ static GLADapiproc load(void *argument, const char *name)
     return is_used(name) ? loader->system->function(name) : NULL;
 }
 
-static GLint integer(const GladGLContext *gl, GLenum name)
+GLint context_integer(const struct context *context, GLenum name)
 {
     GLint value = 0;
-    gl->GetIntegerv(name, &value);
+    context->gl.GetIntegerv(name, &value);
     return value;
 }
 
-GLint context_integer(const struct context *context, GLenum name)
+static bool is_legacy(const struct context *context, int version)
 {
-    return integer(&context->gl, name);
-}
-
-/* Does not wait for glthread, which keeps a copy of this binding. */
-bool context_has_pack_buffer(const struct context *context)
-{
-    return context->can.pixel_buffers && context_integer(context, GL_PIXEL_PACK_BUFFER_BINDING);
-}
-
-static bool is_legacy(const GladGLContext *gl, int version)
-{
-    if (version >= 30 && integer(gl, GL_CONTEXT_FLAGS) & GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT)
+    if (version >= 30 &&
+        context_integer(context, GL_CONTEXT_FLAGS) & GL_CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT)
         return false;
     /* A driver may leave the mask at 0 in a context that was made without asking for a profile. */
     if (version >= 32)
-        return !(integer(gl, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT);
-    return version < 31 || gl->ARB_compatibility;
+        return !(context_integer(context, GL_CONTEXT_PROFILE_MASK) & GL_CONTEXT_CORE_PROFILE_BIT);
+    return version < 31 || context->gl.ARB_compatibility;
 }
 
 /* These two load the functions, and return whether there are timer queries. */
@@ -92,7 +82,7 @@ static bool load_desktop(struct context *context, struct glad_loader *loader)
     int version = loader->version.number;
     if (!gladLoadGLContextUserPtr(gl, load, loader))
         return false;
-    context->can.legacy = is_legacy(gl, version);
+    context->can.legacy = is_legacy(context, version);
     context->can.query_buffers =
         version >= 44 || gl->ARB_query_buffer_object || gl->AMD_query_buffer_object;
     return gl->VERSION_3_3 || (gl->VERSION_1_5 && gl->ARB_timer_query);
@@ -143,10 +133,12 @@ static void capabilities_find(struct context *context)
         context->can.untimed = LOSS_NONE;
     }
     context->can.flushes_on_release =
-        !gl->KHR_context_flush_control || integer(gl, GL_CONTEXT_RELEASE_BEHAVIOR) != GL_NONE;
+        !gl->KHR_context_flush_control ||
+        context_integer(context, GL_CONTEXT_RELEASE_BEHAVIOR) != GL_NONE;
     /* The debug stack starts with a default group. */
     if (gl->KHR_debug)
-        context->can.max_debug_groups = (unsigned)integer(gl, GL_MAX_DEBUG_GROUP_STACK_DEPTH) - 1;
+        context->can.max_debug_groups =
+            (unsigned)context_integer(context, GL_MAX_DEBUG_GROUP_STACK_DEPTH) - 1;
 }
 
 struct context *context_create(struct gl_identity identity, bool has_layer)

@@ -123,14 +123,12 @@ struct context {
     bool list_in_primitive;    /* the list being compiled has a glBegin() that is not ended */
     unsigned framebuffer;      /* bound for drawing */
     unsigned pass_framebuffer; /* that of the open pass */
-
-    /* For windows.c. */
     unsigned read_framebuffer;
     bool has_swapped;
     bool window_is_undrawn; /* no command has drawn into the window since it was swapped or bound */
     bool window_is_unread;  /* nor had it as the framebuffer for reading */
 
-    /* For polls.c and results.c. */
+    /* For polls.c and queries.c. */
     struct poll_schedule polls;
     struct clock_schedule samples;
     bool sampled_with_none_read; /* the last clock sample came with no new result */
@@ -138,7 +136,7 @@ struct context {
     bool disjoint_owed;          /* to the program: we read the flag, which cleared it */
     atomic_bool has_unread;      /* stamps; any thread may ask */
 
-    /* For legacy.c and current.c, without the layer. */
+    /* For current.c, without the layer. */
     bool has_zones_in_lists;
     uint64_t used_ticks;
 
@@ -164,6 +162,14 @@ static inline bool context_is_blocked(const struct context *context)
     return context->in_primitive || context->in_list;
 }
 
+/* Whether current.c may overlook a list which is executed while it is compiled. A stamp in
+ * such a list is issued again by each call of it. */
+static inline bool context_may_miss_lists(const struct context *context)
+{
+    return context->can.legacy && !context->has_layer && context->glthreads.exist &&
+           !context->stamps_were_replayed;
+}
+
 /* Mesa gathers the vertices of immediate mode, and a stamp overtakes them. Deleting no queries has
  * them drawn, goes into no display list, and does not wait for glthread. */
 static inline void context_draw_held_vertices(const struct context *context)
@@ -171,9 +177,6 @@ static inline void context_draw_held_vertices(const struct context *context)
     if (context->can.legacy && context->can.is_mesa)
         context->gl.DeleteQueries(0, NULL);
 }
-
-/* Whether a pixel pack buffer is bound, so that a read-back is only queued. */
-bool context_has_pack_buffer(const struct context *context);
 
 GLint context_integer(const struct context *context, GLenum name);
 

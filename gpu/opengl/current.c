@@ -3,7 +3,6 @@
  * first. */
 #include "gpu/opengl/current.h"
 
-#include "gpu/opengl/legacy.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/queries.h"
 #include "gpu/opengl/registry.h"
@@ -16,6 +15,7 @@
 #define UNREAD_LIMIT_FACTOR 16u
 
 #define FORGOTTEN_KEPT 16
+#define ATTRIB_STACK_SIZE 16 /* the least that OpenGL allows */
 
 /* The lock is for `forgotten`, and for filling in `systems`. */
 static os_mutex lock = OS_MUTEX_INIT;
@@ -168,6 +168,29 @@ static __attribute__((noinline)) struct context *guess(struct gl_thread *thread,
     return NULL;
 }
 
+/* Finds out whether a display list is being compiled. glGet(GL_LIST_INDEX) waits for Mesa's
+ * glthread, but a question about the attribute stack does not. So an empty glPushAttrib() serves as
+ * the test: it does not deepen the stack if it only goes into a list. That leaves two calls in the
+ * list, so it is used only where no list is expected. */
+static void detect_display_list(struct context *context, bool is_new_site)
+{
+    const bool is_first = !context->queries.fingerprint[0];
+    const bool must_ask =
+        is_first || is_new_site || context->has_zones_in_lists || !context_may_miss_lists(context);
+    const GLint depth = must_ask ? 0 : context_integer(context, GL_ATTRIB_STACK_DEPTH);
+    if (must_ask || depth >= ATTRIB_STACK_SIZE) {
+        context->in_list = context_integer(context, GL_LIST_INDEX) != 0;
+    } else {
+        /* If our pop drew the held vertices, Mesa 22 would forget that the program's pop has a
+         * colour to restore. */
+        context_draw_held_vertices(context);
+        context->gl.PushAttrib(0);
+        context->in_list = context_integer(context, GL_ATTRIB_STACK_DEPTH) == depth;
+        context->gl.PopAttrib();
+    }
+    context->has_zones_in_lists |= context->in_list;
+}
+
 static inline struct current_context use_guess(struct gl_thread *thread, const gpuzone_site *begin,
                                                uint64_t now_ticks)
 {
@@ -176,7 +199,7 @@ static inline struct current_context use_guess(struct gl_thread *thread, const g
         return (struct current_context){NULL, now_ticks};
     context->used_ticks = thread->used_ticks = now_ticks;
     if (context->can.legacy)
-        legacy_prepare(context, begin && !__atomic_load_n(&begin->id, __ATOMIC_RELAXED));
+        detect_display_list(context, begin && !__atomic_load_n(&begin->id, __ATOMIC_RELAXED));
     if (!context->queries.fingerprint[0] && !context->in_list)
         fingerprint_leave(context);
     return (struct current_context){context, now_ticks};

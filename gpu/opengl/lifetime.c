@@ -1,15 +1,19 @@
-/* Follows contexts as the layer reports them, and reads their last results when they are destroyed,
- * at gpuzone_stop() and at exit. */
+/* The layer's way into the engine. Follows contexts as the layer reports them, and reads their last
+ * results when they are destroyed, at gpuzone_stop() and at exit. */
 #include "gpu/opengl/lifetime.h"
 
 #include "cpu/losses.h"
+#include "cpu/notice.h"
+#include "cpu/polling.h"
 #include "cpu/sandbox.h"
+#include "cpu/settings.h"
+#include "cpu/thread.h"
 #include "gpu/engine.h"
 #include "gpu/opengl/current.h"
 #include "gpu/opengl/passes.h"
 #include "gpu/opengl/polls.h"
+#include "gpu/opengl/queries.h"
 #include "gpu/opengl/registry.h"
-#include "gpu/opengl/results.h"
 
 #define OTHER_THREADS_PAUSE_NS NS_PER_MS
 
@@ -20,7 +24,7 @@ static atomic_bool has_exited;
 static atomic_uint changes_in_progress;
 static atomic_bool stop_is_borrowing;
 
-void lifetime_change_begin(void)
+static void lifetime_change_begin(void)
 {
     for (changes_in_progress++; stop_is_borrowing; changes_in_progress++) {
         changes_in_progress--;
@@ -28,7 +32,7 @@ void lifetime_change_begin(void)
     }
 }
 
-void lifetime_change_end(void)
+static void lifetime_change_end(void)
 {
     registry_release_end();
     changes_in_progress--;
@@ -47,7 +51,7 @@ static void forget_layer_context(void)
         ((struct gl_thread *)thread_area_if_any(THREAD_AREA_OPENGL))->layer_context = NULL;
 }
 
-struct gl_hook_state *lifetime_enter(struct gl_identity identity, bool has_surface)
+static struct gl_hook_state *lifetime_enter(struct gl_identity identity, bool has_surface)
 {
     struct gl_thread *thread = gl_thread();
     if (thread && thread->layer_context)
@@ -79,7 +83,7 @@ static void finish_and_drain(struct context *context, int64_t deadline_ns)
     results_drain(context, deadline_ns);
 }
 
-void lifetime_leave(struct gl_hook_state *state)
+static void lifetime_leave(struct gl_hook_state *state)
 {
     struct context *context = context_of(state);
     forget_layer_context();
@@ -138,17 +142,17 @@ static void destroy_each(struct gl_identity identity, bool exists)
     }
 }
 
-void lifetime_destroy(struct gl_identity identity)
+static void lifetime_destroy(struct gl_identity identity)
 {
     destroy_each(identity, true);
 }
 
-void lifetime_created(struct gl_identity identity)
+static void lifetime_created(struct gl_identity identity)
 {
     destroy_each(identity, false);
 }
 
-void lifetime_unloaded(const struct gl_system *system, struct gl_hook_state *state)
+static void lifetime_unloaded(const struct gl_system *system, struct gl_hook_state *state)
 {
     if (state)
         forget_layer_context();
@@ -256,4 +260,54 @@ void lifetime_watch_process(void)
                                    .at_exit = at_exit,
                                    .in_child = in_child};
     engine_watch_process(&engine);
+}
+
+static const struct gl_engine table = {
+    .change_begin = lifetime_change_begin,
+    .change_end = lifetime_change_end,
+    .enter = lifetime_enter,
+    .leave = lifetime_leave,
+    .destroy = lifetime_destroy,
+    .created = lifetime_created,
+    .unloaded = lifetime_unloaded,
+    .cpu_zone_begin = thread_zone_begin,
+    .cpu_zone_end = thread_zone_end,
+    .before_call = call_before,
+    .after_call = call_after,
+    .window_swapped = window_swapped,
+    .window_changing = window_changing,
+    .window_changed = window_changed,
+    .window_destroyed = window_destroyed,
+    .first_draw_begin = first_draw_begin,
+    .fence_polled = polling_note,
+    .fence_made = polls_fence_made,
+    .fence_signalled = polls_fence_signalled,
+    .work_begin = work_begin,
+    .work_end = work_end,
+    .untimed_work_begin = untimed_work_begin,
+    .block_open = block_open,
+    .block_close = block_close,
+    .list_called = list_called,
+    .group_push = group_push,
+    .group_pop = group_pop,
+    .framebuffer_bound = framebuffer_bound,
+    .read_framebuffer_bound = read_framebuffer_bound,
+    .framebuffer_deleted = framebuffer_deleted,
+    .framebuffer_labelled = framebuffer_labelled,
+    .query_is_ours = query_is_ours,
+    .query_name_wanted = results_yield_query,
+    .disjoint_read = results_hand_back_disjoint,
+};
+
+const struct gl_engine *gpuzone_private_opengl_engine(const char *version)
+{
+    if (strcmp(version, GPUZONE_OPENGL_VERSION) != 0) {
+        notice("the OpenGL layer is off: it is version %s, and the program's library is %s",
+               version, GPUZONE_OPENGL_VERSION);
+        return NULL;
+    }
+    /* Without GPUZONE=1 it was the program that loaded us, and it may call gpuzone_start(). */
+    bool is_on =
+        settings.start_at_load ? gpuzone_private_layer_is_on(GPU_API_OPENGL) : !settings.disabled;
+    return is_on ? &table : NULL;
 }

@@ -4,10 +4,10 @@
 
 #include "cpu/session.h"
 #include "cpu/settings.h"
+#include "cpu/thread.h"
 #include "gpu/fixed_name.h"
 #include "gpu/opengl/polls.h"
-#include "gpu/opengl/results.h"
-#include "gpu/opengl/windows.h"
+#include "gpu/opengl/queries.h"
 #include "gpu/opengl/zones.h"
 
 #include <stdio.h>
@@ -37,7 +37,10 @@ static uint32_t known_name(struct context *context, const char *name)
 /* Before a zone begins. One reading of the clock serves the poll and the stamp. */
 static void stamp_group_begin(struct context *context, uint64_t now_ticks)
 {
-    context->group.ticks = poll_if_overdue(context, now_ticks) ? 0 : now_ticks;
+    const bool polls = poll_is_overdue(context, now_ticks);
+    if (polls)
+        poll_unprompted(context);
+    context->group.ticks = polls ? 0 : now_ticks;
 }
 
 static bool pass_is_current(const struct context *context)
@@ -70,24 +73,20 @@ static void commit(struct context *context)
     passes_update_hooks(context);
 }
 
-static bool is_label(enum mark_scope scope)
-{
-    return scope == SCOPE_LABEL || scope == SCOPE_QUEUE_LABEL;
-}
-
 /* Whether a zone's work was all stamped before a flush. One more stamp would be alone in its batch,
  * and make the driver submit where it had nothing to. The program's own zones end where it says. */
 static bool has_ended(const struct context *context, enum mark_scope scope)
 {
     return context->stamp_precedes_flush && scope != SCOPE_ZONE &&
            !context->hook_state.has_new_work &&
-           !(is_label(scope) && context->hook_state.may_have_work);
+           !(is_label_scope(scope) && context->hook_state.may_have_work);
 }
 
 static void close_innermost(struct context *context, enum mark_scope scope)
 {
     if (has_ended(context, scope))
-        zone_close_at_last_stamp(context, scope, is_label(scope) && context->stamp_precedes_read);
+        zone_close_at_last_stamp(context, scope,
+                                 is_label_scope(scope) && context->stamp_precedes_read);
     else
         zone_close(context, scope);
 }
@@ -268,6 +267,51 @@ static void flush_record(struct context *context)
     passes_update_hooks(context);
 }
 
+/* A swap may return at once, and leave the wait for vsync to the first command that needs a buffer
+ * of the window. Mesa fetches one as soon as the window is either framebuffer of a command, and
+ * other drivers need not until it is drawn into, so the first of each gets a zone. */
+static void windows_update_hooks(struct context *context)
+{
+    context->hook_state.may_wait_for_window =
+        (context->window_is_undrawn && context->framebuffer == 0) ||
+        (context->window_is_unread && context->read_framebuffer == 0);
+}
+
+void window_swapped(struct gl_hook_state *state, uint64_t window)
+{
+    static const char no_context;
+    if (state)
+        frame_presented(window, context_of(state), context_of(state)->track.id);
+    else
+        frame_presented(window, &no_context, 0);
+}
+
+void window_changed(struct gl_hook_state *state)
+{
+    struct context *context = context_of(state);
+    context->window_is_undrawn = context->window_is_unread =
+        context->has_swapped && context->has_surface;
+    windows_update_hooks(context);
+}
+
+uint64_t first_draw_begin(struct gl_hook_state *state, enum gl_window_use use)
+{
+    static gpuzone_site site = API_SITE("first draw after swap");
+    struct context *context = context_of(state);
+    if (!context->window_is_undrawn || (context->in_list && !context->list_executes))
+        return 0;
+    context->window_is_undrawn = use == GL_WINDOW_IF_BOUND && context->framebuffer != 0;
+    context->window_is_unread = false;
+    windows_update_hooks(context);
+    return thread_zone_begin(&site);
+}
+
+void read_framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer)
+{
+    context_of(state)->read_framebuffer = framebuffer;
+    windows_update_hooks(context_of(state));
+}
+
 static bool is_read(const struct context *context, enum gl_call call)
 {
     return (call == GL_CALL_READ_PIXELS || call == GL_CALL_READ_BACK) &&
@@ -278,8 +322,9 @@ void call_before(struct gl_hook_state *state, enum gl_call call)
 {
     struct context *context = context_of(state);
     stamp_before_call(context, call);
-    if (is_read(context, call))
-        context->read_is_queued = context_has_pack_buffer(context);
+    if (is_read(context, call)) /* the question does not wait for glthread, which has a copy */
+        context->read_is_queued =
+            context->can.pixel_buffers && context_integer(context, GL_PIXEL_PACK_BUFFER_BINDING);
     if (call == GL_CALL_FLUSH || call == GL_CALL_FINISH || call == GL_CALL_SWAP ||
         (call == GL_CALL_READ_PIXELS && is_read(context, call) && !context->read_is_queued))
         flush_record(context);
@@ -290,7 +335,8 @@ void call_after(struct gl_hook_state *state, enum gl_call call)
     struct context *context = context_of(state);
     if (call == GL_CALL_SWAP) {
         state->may_have_work = true;
-        window_after_swap(context);
+        context->has_swapped = true;
+        window_changed(state);
     }
     if (is_read(context, call)) {
         state->has_new_work |= context->read_is_queued;

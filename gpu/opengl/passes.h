@@ -1,5 +1,6 @@
-/* The zones that the layer finds by itself: frames, passes, debug groups and single commands.
- * The functions that take a gl_hook_state are described in layer_interface.h. */
+/* The zones that the layer finds by itself: frames, passes, debug groups and single commands, and
+ * the wait for a window's next buffer. The functions that take a gl_hook_state are described in
+ * layer_interface.h. */
 #ifndef GPUZONE_GPU_OPENGL_PASSES_H
 #define GPUZONE_GPU_OPENGL_PASSES_H
 
@@ -26,12 +27,16 @@ bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
 void work_end(struct gl_hook_state *state, const struct gl_command *command);
 void untimed_work_begin(struct gl_hook_state *state);
 void window_changing(struct gl_hook_state *state);
+void window_changed(struct gl_hook_state *state);
+void window_swapped(struct gl_hook_state *state, uint64_t window);
+uint64_t first_draw_begin(struct gl_hook_state *state, enum gl_window_use use);
 void block_open(struct gl_hook_state *state, enum gl_block block);
 void block_close(struct gl_hook_state *state, enum gl_block block);
 void list_called(struct gl_hook_state *state);
 void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *text, int length);
 void group_pop(struct gl_hook_state *state, enum mark_scope scope);
 void framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer);
+void read_framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer);
 void framebuffer_deleted(struct gl_hook_state *state, unsigned framebuffer);
 void framebuffer_labelled(struct gl_hook_state *state, unsigned framebuffer, const char *text,
                           int length);

@@ -2,7 +2,7 @@
 #include "gpu/opengl/polls.h"
 
 #include "gpu/engine.h"
-#include "gpu/opengl/results.h"
+#include "gpu/opengl/queries.h"
 
 #define SHORTEST_GAP_NS (20 * NS_PER_MS)
 

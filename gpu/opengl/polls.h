@@ -28,13 +28,4 @@ static inline bool poll_is_overdue(const struct context *context, uint64_t now_t
            atomic_load_explicit(&stops_in_progress, memory_order_relaxed);
 }
 
-/* Before a zone begins. Returns whether it polled, so that `now_ticks` is out of date. */
-static inline bool poll_if_overdue(struct context *context, uint64_t now_ticks)
-{
-    const bool is_due = poll_is_overdue(context, now_ticks);
-    if (is_due)
-        poll_unprompted(context);
-    return is_due;
-}
-
 #endif

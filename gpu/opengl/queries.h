@@ -1,10 +1,9 @@
-/* A context's query objects. They belong to it alone, even in a share group. */
+/* A context's query objects, and reading their results. They belong to it alone, even in a share
+ * group, so it must be current. */
 #ifndef GPUZONE_GPU_OPENGL_QUERIES_H
 #define GPUZONE_GPU_OPENGL_QUERIES_H
 
 #include "gpu/opengl/context.h"
-
-#define MAX_STAMPS_IN_FLIGHT 65536u
 
 static inline struct gl_query *query_of_stamp(const struct query_ring *ring, uint64_t stamp)
 {
@@ -20,18 +19,29 @@ static inline bool queries_are_ready(const struct query_ring *ring)
 /* Gets a query for the next stamp, or says why it cannot. */
 enum loss_cause queries_reserve(struct context *context);
 
-/* Forgets the queries without deleting them, since display lists use their names. No stamp may be
- * pending. */
-void queries_abandon(struct query_ring *ring);
-
 bool query_is_ours(struct gl_hook_state *state, unsigned name);
-
-/* Frees the name for the program. The slot gets another when it is next used. */
-void query_release(struct context *context, struct gl_query *query);
 
 /* Without the layer nothing says that a context was destroyed and its handle used again. So each
  * gets some query names in a pattern of used and unused that programs do not make. */
 void fingerprint_leave(struct context *context);
 bool fingerprint_matches(const struct context *context, const GLuint *names);
+
+static inline bool results_can_be_read(const struct context *context)
+{
+    return context->queries.issued && !context->can.untimed && !context_is_blocked(context);
+}
+
+/* Reads the stamps before `limit` that are ready, and samples the clock if that is due. */
+void results_collect(struct context *context, uint64_t limit);
+
+/* Polls until nothing is pending or the deadline has come, and takes a last clock sample. */
+void results_drain(struct context *context, int64_t deadline_ns);
+
+/* Before a recording's first stamp. */
+void results_prepare(struct context *context);
+
+/* These two are query_name_wanted and disjoint_read of layer_interface.h. */
+void results_yield_query(struct gl_hook_state *state, unsigned name);
+bool results_hand_back_disjoint(struct gl_hook_state *state, bool flag);
 
 #endif

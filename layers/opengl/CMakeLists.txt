@@ -30,7 +30,7 @@ file(CONFIGURE OUTPUT ${vendor_exports} CONTENT "{ global: gpuzone_private_vendo
 target_link_options(gpuzone_opengl_vendor PRIVATE -Wl,--version-script=${vendor_exports})
 
 # Preloaded, or linked ahead of the OpenGL libraries.
-add_library(gpuzone_opengl_layer SHARED dlsym.c libraries.c preload.c resolve_preloaded.c
+add_library(gpuzone_opengl_layer SHARED libraries.c preload.c
     ${PROJECT_SOURCE_DIR}/os/linux/layer/layer.c)
 add_library(gpuzone::opengl ALIAS gpuzone_opengl_layer)
 set_target_properties(gpuzone_opengl_layer PROPERTIES OUTPUT_NAME gpuzone-opengl EXPORT_NAME opengl)
@@ -46,7 +46,7 @@ foreach(library IN ITEMS gpuzone_opengl_vendor gpuzone_opengl_layer)
 endforeach()
 
 # The places of format/relay.h. The name has no "lib", so that ldconfig leaves the file alone.
-add_library(gpuzone_opengl_relay MODULE relay.c relay_commands.c)
+add_library(gpuzone_opengl_relay MODULE relay.c)
 add_dependencies(gpuzone_opengl_relay gpuzone_opengl_hooks) # for its generated headers
 set_target_properties(gpuzone_opengl_relay PROPERTIES PREFIX "" OUTPUT_NAME gpuzone-opengl-relay)
 string(REPEAT "." 1023 padding)

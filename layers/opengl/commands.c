@@ -47,8 +47,7 @@
 #define READ_PIXELS(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_READ_PIXELS)
 #define READ_BACK(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_READ_BACK)
 #define COMPILE(name, arguments, last) TIMED(#name, NEXT(name) arguments);
-#define SIGNAL(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
-#define QUERY_RESULT(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
+#define ACCESS(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
 
 /* A driver that compiles on other threads waits for them here. */
 #define COMPILE_STATUS(name, arguments, last)            \
@@ -132,7 +131,6 @@
     AFTER(name, arguments, object_label(p0, p1, p2 > 0 ? p2 : -1, p3))
 
 #define BEGIN_QUERY(name, arguments, id) BEFORE(name, arguments, REPORT(query_name_wanted, id))
-#define BEGIN_QUERY_INDEXED BEGIN_QUERY
 #define QUERY_COUNTER(name, arguments, last) BEFORE(name, arguments, REPORT(query_name_wanted, p0))
 #define DELETE_QUERIES(name, arguments, last) \
     BEFORE(name, arguments, report_each(state ? engine->query_name_wanted : NULL, p0, p1))

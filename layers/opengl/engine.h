@@ -134,13 +134,11 @@ bool window_is_current(uint64_t window);
     } while (0)
 
 /* Tells the engine of a call that gets no CPU zone. */
-#define MAY_FLUSH(statement)                            \
-    do {                                                \
-        if (state)                                      \
-            engine->before_call(state, GL_CALL_ACCESS); \
-        statement;                                      \
-        if (state)                                      \
-            engine->after_call(state, GL_CALL_ACCESS);  \
+#define MAY_FLUSH(statement)                 \
+    do {                                     \
+        REPORT(before_call, GL_CALL_ACCESS); \
+        statement;                           \
+        REPORT(after_call, GL_CALL_ACCESS);  \
     } while (0)
 
 #endif

@@ -62,7 +62,7 @@ const struct hook_entry *hook_list_find(const struct hook_list *list, const char
 gl_function hook_miss(struct gl_hook *hook);
 
 /* For a hook that has no next function yet. Never NULL. Each library defines it in its own way:
- * see resolve_preloaded.c and resolve_vendor.c. */
+ * see libraries.c and resolve_vendor.c. */
 gl_function hook_resolve(struct gl_hook *hook, const void *caller);
 
 /* Inlined, so that the return address is the hook's. */

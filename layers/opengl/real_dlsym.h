@@ -1,4 +1,4 @@
-/* The C library's dlsym(), past the hook that dlsym.c puts in its place. */
+/* The C library's dlsym(), past the hook that preload.c puts in its place. */
 #ifndef GPUZONE_LAYERS_OPENGL_REAL_DLSYM_H
 #define GPUZONE_LAYERS_OPENGL_REAL_DLSYM_H
 

@@ -1,14 +1,14 @@
 /* A vendor of libglvnd that has the name of a real one, and is found before it. So libglvnd chooses
  * among vendors as it always does. The relay loads the real one, lets it introduce itself, and adds
  * the hooks. Where they cannot be loaded, it only passes the vendor on. */
-#include "layers/opengl/relay.h"
-
-#include "format/loader_cache.h"
 #include "format/relay.h"
+#include "format/loader_cache.h"
+#include "layers/opengl/vendor.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glad/gl.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
@@ -53,9 +53,10 @@ __attribute__((used)) char relay_hooks[RELAY_PLACE_SIZE] = RELAY_PLACE_HOOKS;
 static void *real;
 static const void *wrapped;
 static __typeof__(&gpuzone_private_vendor_unwrap) unwrap;
-_Atomic __typeof__(&gpuzone_private_vendor_command) relay_hook_of;
+static _Atomic __typeof__(&gpuzone_private_vendor_command) relay_hook_of; /* NULL: no hooks yet */
 
-void *relay_vendor_symbol(const char *name)
+/* The real vendor's own symbol, or NULL. */
+static void *relay_vendor_symbol(const char *name)
 {
     /* The C library's own dlsym(), since a preloaded tool's would hand out a wrapper that calls
      * us. */
@@ -258,3 +259,42 @@ __attribute__((destructor)) static void unload(void)
     if (real)
         dlclose(real);
 }
+
+/* Mesa 22's GLX vendor exports OpenGL's commands, and opens itself by name to make them global. A
+ * plug-in that is bound after that calls them, and not libglvnd's. But that name is the relay's, so
+ * these come first. `record` hides each that Mesa does not export, and all for other vendors. */
+struct relay_command {
+    const char *name;
+    void *_Atomic hook;
+    void *_Atomic vendor_function;
+};
+
+static void *do_nothing(void)
+{
+    return NULL;
+}
+
+/* With no context of libglvnd's, Mesa's function may still serve one of OSMesa's. In a container
+ * the vendor may lack it. */
+static __attribute__((noinline)) void *function_for(struct relay_command *command)
+{
+    __typeof__(&gpuzone_private_vendor_command) hook_of = relay_hook_of;
+    void *function = hook_of ? hook_of(command->name, &command->hook) : NULL;
+    if (function)
+        return function;
+    if (!command->vendor_function)
+        command->vendor_function = relay_vendor_symbol(command->name);
+    function = command->vendor_function;
+    return function ? function : (void *)do_nothing;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): argument lists come with their parentheses
+#define COMMAND(role, function, result, parameters, arguments, ...)        \
+    __attribute__((visibility("default"))) result function parameters;     \
+    result function parameters                                             \
+    {                                                                      \
+        static struct relay_command command = {.name = #function};         \
+        return ((__typeof__(&(function)))function_for(&command))arguments; \
+    }
+// NOLINTEND(bugprone-macro-parentheses)
+#include <opengl_commands.h>

@@ -4,7 +4,7 @@
 #include "layers/opengl/vendor.h"
 
 #include "layers/opengl/engine.h"
-#include "layers/opengl/hook_find.h"
+#include "layers/opengl/window_calls.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -7,6 +7,8 @@
 
 #include "layers/opengl/hooks.h"
 
+#include <string.h>
+
 typedef unsigned egl_boolean;
 typedef unsigned long x_id;
 
@@ -91,5 +93,15 @@ GLX_CALLS(DECLARE_CALL)
 EXPORTED gl_function eglGetProcAddress(const char *name);
 EXPORTED gl_function glXGetProcAddress(const char *name);
 EXPORTED gl_function glXGetProcAddressARB(const char *name);
+
+extern const struct hook_list gl_hooks, egl_hooks, glx_hooks; /* in commands.c, egl.c and glx.c */
+
+/* NULL if there is none. The hooks of GetProcAddress are left to each library. */
+static inline const struct hook_entry *hook_find(const char *name)
+{
+    if (name[0] == 'e')
+        return hook_list_find(&egl_hooks, name);
+    return hook_list_find(strncmp(name, "glX", 3) == 0 ? &glx_hooks : &gl_hooks, name);
+}
 
 #endif

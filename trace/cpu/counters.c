@@ -14,6 +14,7 @@ static struct trace_counter counter_of(const struct source *source, enum trace_c
                                   .color = TRACE_NO_COLOR,
                                   .category = "",
                                   .kind = kind,
+                                  .is_double = kind != TRACE_COUNTER,
                                   .core = TRACE_NO_CORE};
 }
 
@@ -94,7 +95,6 @@ void counters_read_load(struct counters *counters, const struct record_context *
     if (counter.core != TRACE_NO_CORE)
         snprintf(name, sizeof name, "CPU %" PRId32 " load", counter.core);
     counter.name = sink_keep_text(counters->sink, name);
-    counter.is_double = true;
     counter.double_value = load.busy;
     deliver(counters, context->source, &counter);
 }
@@ -109,7 +109,6 @@ void counters_read_power(struct counters *counters, const struct record_context 
         counter_of(source, TRACE_POWER, time_of_field(source, power.when));
     counter.name = name_text(source, power.domain, UNNAMED);
     counter.unit = "W";
-    counter.is_double = true;
     counter.double_value = power.watts;
     deliver(counters, source, &counter);
 }

@@ -80,20 +80,6 @@ static void read_thread_time(struct sink *sink, const struct record_context *con
     DELIVER(sink, thread_time, &time);
 }
 
-static void read_event(struct thread_reader *reader, const struct record_context *context)
-{
-    struct thread_stream *state = context->stream->state;
-    switch (context->record->type) {
-#define READ(type, subject, call) \
-    case type:                    \
-        (call);                   \
-        break;
-        EVENT_RECORDS(READ)
-    default:
-        break;
-    }
-}
-
 /* Moves the stack's time on to a record's, and returns it. */
 static inline int64_t advance(const struct stream *stream, struct zone_stack *stack, uint64_t ticks)
 {
@@ -157,8 +143,17 @@ static void take_record(void *thread_reader, struct stream *stream, struct recor
         annotate_zone(reader, stream->source, stack, record);
     } else {
         const int64_t ns = advance(stream, stack, record->ticks);
-        read_event(reader, &(struct record_context){record, &record->fields, stream, stream->source,
-                                                    stack, ns});
+        const struct record_context *context =
+            &(struct record_context){record, &record->fields, stream, stream->source, stack, ns};
+#define READ(type, subject, call) \
+    case type:                    \
+        (call);                   \
+        break;
+        switch (record->type) {
+            EVENT_RECORDS(READ)
+        default:
+            break;
+        }
     }
     if (record->fields.overrun)
         loss_count_malformed(reader->sink, stream);

@@ -1,14 +1,17 @@
-/* Hands a queue's submits and results to the pairing, and delivers the zones that are ready. */
+/* Hands a queue's submits and results to the pairing, and delivers the zones that are ready. For
+ * OpenGL, also delivers the time in which the queue was busy, by the rule of format/busy.h. */
 #include "trace/gpu/queue_stream.h"
 
-#include "trace/gpu/busy.h"
+#include "format/busy.h"
 #include "trace/gpu/pairing.h"
 #include "trace/snapshots.h"
 
 /* The state of one stream. */
 struct queue_stream {
     struct pairing pairing;
-    struct busy_state busy;
+    struct busy_log busy;
+    struct busy_span last_span;
+    bool holds_span;    /* `last_span` is not delivered yet, since the next may add to it */
     int64_t longest_ns; /* from a submit to its results; kept only if the source continues */
     struct queue_unwritten_record unwritten; /* the last one */
 };
@@ -28,19 +31,79 @@ static void deliver_ready(struct pairing *pairing)
     pairing->ready = NULL;
 }
 
+static bool wants_busy_time(const struct sink *sink, const struct stream *stream)
+{
+    return stream->queue->needs_flush && sink->visitor->gpu_busy;
+}
+
+static void deliver_held_span(struct sink *sink, const struct stream *stream)
+{
+    struct queue_stream *state = stream->state;
+    if (!state->holds_span)
+        return;
+    state->holds_span = false;
+    const struct busy_span *span = &state->last_span;
+    const struct trace_gpu_busy event = {&stream->queue->info, span->start_ns, span->end_ns,
+                                         span->submit_ns, span->tid};
+    sink_announce_queue(sink, stream->queue);
+    DELIVER(sink, gpu_busy, &event);
+}
+
+/* Joins busy spans that touch, such as those of one pass's commands. */
+static void add_span(struct sink *sink, const struct stream *stream, struct busy_span span)
+{
+    struct queue_stream *state = stream->state;
+    /* Each stamp is fitted to the host's clock alone, so one may come out before an earlier one. */
+    span.start_ns = later(span.start_ns, state->last_span.end_ns);
+    if (span.end_ns <= span.start_ns)
+        return;
+    if (state->holds_span && span.start_ns == state->last_span.end_ns) {
+        state->last_span.end_ns = span.end_ns;
+    } else {
+        deliver_held_span(sink, stream);
+        state->last_span = span;
+        state->holds_span = true;
+    }
+    if (!span.may_join_next)
+        deliver_held_span(sink, stream);
+}
+
+/* `times` is NULL if the submit's stamps are lost. */
+static void add_busy_time(struct sink *sink, const struct stream *stream, uint64_t submit,
+                          const struct fitted_time *times, size_t count)
+{
+    struct queue_stream *state = stream->state;
+    for (size_t i = 0; i < count && wants_busy_time(sink, stream); i++) {
+        const int64_t ns = times && times[i].error_ns >= 0 ? clamp_ns(times[i].ns) : BUSY_NO_TIME;
+        struct busy_span spans[2];
+        const size_t span_count = busy_log_settle(&state->busy, submit, ns, true, spans);
+        for (size_t j = 0; j < span_count; j++)
+            add_span(sink, stream, spans[j]);
+        if (span_count == 0)
+            deliver_held_span(sink, stream);
+    }
+}
+
 static void read_submit(struct queue_reader *reader, const struct stream *stream,
                         struct record *record)
 {
     struct queue_stream *state = stream->state;
+    struct sink *sink = reader->zones.sink;
+    struct busy_log *busy = &state->busy;
     struct decoded_submit submit;
-    if (submit_get(&record->fields, &submit)) {
-        pairing_add_submit(&state->pairing, &submit, record->ticks);
-        gpu_busy_add_submit(&state->busy, reader->zones.sink, stream, &submit, record->ticks);
-    } else {
-        loss_count_malformed(reader->zones.sink, stream);
+    if (!submit_get(&record->fields, &submit)) {
+        loss_count_malformed(sink, stream);
         pairing_break(&state->pairing);
-        busy_log_break(&state->busy.log);
+        busy_log_break(busy);
+        return;
     }
+    pairing_add_submit(&state->pairing, &submit, record->ticks);
+    if (wants_busy_time(sink, stream) &&
+        check_memory(sink->errors,
+                     array_grow(&busy->stamps, &busy->capacity, busy->count + submit.counts.stamps,
+                                sizeof *busy->stamps)))
+        busy_log_submit(busy, submit.id, submit.tid, source_ns(stream->source, record->ticks),
+                        submit.marks);
 }
 
 static void read_results(struct queue_reader *reader, const struct stream *stream,
@@ -68,8 +131,8 @@ static void read_results(struct queue_reader *reader, const struct stream *strea
                     &reader->results);
     if (cause == LOSS_DAMAGED && submit->waits.count == 0)
         loss_count(sink, source, LOSS_DAMAGED); /* no zone will show it */
-    gpu_busy_add_results(&state->busy, sink, stream, results.submit,
-                         cause ? NULL : reader->results.times.items, submit->counts.stamps);
+    add_busy_time(sink, stream, results.submit, cause ? NULL : reader->results.times.items,
+                  submit->counts.stamps);
     pairing_settle(&state->pairing, submit, cause, &reader->results);
 }
 
@@ -127,7 +190,7 @@ static void read_queue(void *reader, struct stream *stream, struct records *reco
             read_argument(reader, stream, &record.fields);
             break;
         case RECORD_QUEUE_FLUSH:
-            busy_log_flush(&state->busy.log, source_ns(stream->source, record.ticks));
+            busy_log_flush(&state->busy, source_ns(stream->source, record.ticks));
             break;
         case RECORD_QUEUE_UNWRITTEN:
             queue_unwritten_record_get(&record.fields, &state->unwritten);
@@ -143,7 +206,7 @@ static void break_queue(void *reader, struct stream *stream)
     struct queue_stream *state = state_of(reader, stream);
     state->unwritten.count = 0;
     pairing_break(&state->pairing);
-    busy_log_break(&state->busy.log);
+    busy_log_break(&state->busy);
     deliver_ready(&state->pairing);
 }
 
@@ -162,7 +225,8 @@ static void finish_queue(void *reader, struct stream *stream)
 {
     struct queue_stream *state = state_of(reader, stream);
     struct sink *sink = state->pairing.zones->sink;
-    gpu_busy_finish(&state->busy, sink, stream);
+    deliver_held_span(sink, stream);
+    free(state->busy.stamps);
     const bool is_running = is_in_flight(stream);
     const uint64_t unwritten = is_running ? 0 : state->unwritten.count;
     losses_add(sink, stream->source->process, LOSS_NEVER_FINISHED,

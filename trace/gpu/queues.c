@@ -1,6 +1,8 @@
-/* Queues, from what the prepass learnt of their streams. */
+/* Feeds each queue's clock_fit, and then names the queues. It pairs no marks but those of labels.
+ */
 #include "trace/gpu/queues.h"
 
+#include "format/apis.h"
 #include "trace/catalog/definitions.h"
 #include "trace/catalog/names.h"
 
@@ -12,6 +14,152 @@ bool queue_add(struct stream *stream, struct error_log *errors)
     stream->source->has_queues = true;
     stream->queue = calloc(1, sizeof *stream->queue);
     return check_memory(errors, stream->queue);
+}
+
+struct awaited_submit {
+    struct map_entry entry; /* by stream and id */
+    uint64_t ticks;
+    struct result_counts counts;
+};
+
+static void describe_queue(const struct stream *stream, struct fields *in, struct error_log *errors)
+{
+    struct queue_entry *queue = stream->queue;
+    struct queue_record record;
+    if (!queue_record_get(in, &record))
+        return;
+    const char *name = name_text(stream->source, record.name, UNNAMED);
+    if (queue->fit) {
+        queue->info.name = name;
+        return;
+    }
+    queue->id = record.id;
+    queue->needs_flush = record.api == GPU_API_OPENGL;
+    queue->info = (struct trace_queue){.api = api_name(record.api),
+                                       .name = name,
+                                       .device = name_text(stream->source, record.device, ""),
+                                       .driver = name_text(stream->source, record.driver, "")};
+    queue->fit = clock_fit_create(record.period_ns,
+                                  record.valid_bits < 64 ? (unsigned)record.valid_bits : 64);
+    if (!check_memory(errors, queue->fit) || record.api != GPU_API_OPENCL)
+        return;
+    /* One OpenCL event may be given several zones, and a runtime may time the commands that it runs
+     * on the host by another clock than the GPU's. */
+    clock_fit_expect_overlap(queue->fit);
+    clock_fit_expect_second_clock(queue->fit);
+}
+
+static void add_sample(const struct stream *stream, struct fields *in, struct error_log *errors)
+{
+    struct queue_entry *queue = stream->queue;
+    struct queue_clock_record record;
+    if (!queue_clock_record_get(in, &record) || !queue->fit)
+        return;
+    const struct clock_sample sample = {
+        record.device_ticks, window_of_fields(stream->source, record.earliest_ns, record.width_ns)};
+    queue->info.calibrated = true;
+    check_memory(errors, clock_fit_add_sample(queue->fit, sample));
+}
+
+void queue_prepass_gap(const struct stream *stream)
+{
+    for (size_t i = 0; i < LABEL_SCOPES && stream->queue; i++)
+        open_labels_forget(&stream->queue->labels[i]);
+}
+
+static void pair_labels(struct error_log *errors, struct queue_entry *queue, struct fields marks)
+{
+    for (struct gpu_mark mark; mark_get(&marks, &mark);) {
+        if (!is_label_scope(mark.scope))
+            continue;
+        struct open_labels *labels = &queue->labels[mark.scope - SCOPE_LABEL];
+        if (mark.op == MARK_BEGIN)
+            check_memory(errors, open_labels_begin(labels));
+        else if (mark.op == MARK_END)
+            open_labels_end(labels);
+    }
+}
+
+static void add_submit(struct queue_prepass *prepass, const struct stream *stream,
+                       struct record *record)
+{
+    struct error_log *errors = prepass->errors;
+    struct decoded_submit fields;
+    if (!submit_get(&record->fields, &fields)) {
+        queue_prepass_gap(stream);
+        return;
+    }
+    if (fields.has_labels)
+        pair_labels(errors, stream->queue, fields.marks);
+    stream->queue->has_zones |= fields.has_begins;
+    if (fields.counts.stamps == 0 || !check_limit(errors, map_count(&prepass->submits),
+                                                  MAX_PENDING_SUBMITS, "submits in flight"))
+        return;
+    struct awaited_submit *submit =
+        map_get_or_fail(&prepass->submits, stream, fields.id, sizeof *submit, errors);
+    if (!submit)
+        return;
+    submit->ticks = record->ticks;
+    submit->counts = fields.counts;
+}
+
+static void add_results(struct queue_prepass *prepass, const struct stream *stream,
+                        struct record *record)
+{
+    struct error_log *errors = prepass->errors;
+    struct clock_fit *fit = stream->queue->fit;
+    struct queue_results_record results;
+    queue_results_record_get(&record->fields, &results);
+    struct awaited_submit *submit = map_find(&prepass->submits, stream, results.submit);
+    if (!submit)
+        return;
+    if (fit && results_decode(&results, &record->fields, submit->counts, &prepass->stamps,
+                              errors) == LOSS_NONE) {
+        struct time_window when = submit_window(stream->source, submit->ticks, record->ticks);
+        check_memory(errors, clock_fit_add_submit(fit, prepass->stamps.stamps.items,
+                                                  submit->counts.stamps, when));
+    }
+    map_remove(&prepass->submits, submit);
+}
+
+void queue_prepass_record(struct queue_prepass *prepass, const struct stream *stream,
+                          struct record *record)
+{
+    struct queue_dependency_record wait;
+    switch (record->type) {
+    case RECORD_QUEUE:
+        describe_queue(stream, &record->fields, prepass->errors);
+        break;
+    case RECORD_QUEUE_CLOCK:
+        add_sample(stream, &record->fields, prepass->errors);
+        break;
+    case RECORD_QUEUE_SUBMIT:
+        add_submit(prepass, stream, record);
+        break;
+    case RECORD_QUEUE_RESULTS:
+        add_results(prepass, stream, record);
+        break;
+    case RECORD_QUEUE_DEPENDENCY:
+        if (queue_dependency_record_get(&record->fields, &wait))
+            flows_note_wait(
+                prepass->flows,
+                (struct submit_key){stream->source, wait.other_queue, wait.other_submit},
+                stream->queue);
+        break;
+    default:
+        break;
+    }
+}
+
+void queue_prepass_finish(struct queue_prepass *prepass, const struct map *streams)
+{
+    struct error_log *errors = prepass->errors;
+    map_clear(&prepass->submits);
+    stamp_buffer_free(&prepass->stamps);
+    for (MAP_EACH(stream, stream, streams)) {
+        if (stream->queue && stream->queue->fit && !errors->failed)
+            check_memory(errors, clock_fit_finish(stream->queue->fit));
+    }
 }
 
 struct queue_name {
@@ -77,8 +225,8 @@ struct queue_by_id {
     struct queue_entry *queue;
 };
 
-static void add_argument(struct queue_entry *queue, const struct definition *definition,
-                         struct error_log *errors)
+static void add_info(struct queue_entry *queue, const struct definition *definition,
+                     struct error_log *errors)
 {
     const struct queue_info_record *info = &definition->queue_info;
     const struct trace_argument argument = {
@@ -106,7 +254,7 @@ void queues_settle(const struct map *streams, const struct map *queue_infos,
         const struct queue_by_id *found =
             map_find(&by_id, definition_source(each), each->queue_info.queue_and_key >> 32);
         if (found)
-            add_argument(found->queue, each, errors);
+            add_info(found->queue, each, errors);
     }
     map_clear(&by_id);
 }
@@ -117,8 +265,7 @@ void queues_free(const struct map *streams)
         struct queue_entry *queue = stream->queue;
         if (!queue)
             continue;
-        if (queue->fit)
-            clock_fit_destroy(queue->fit);
+        clock_fit_destroy(queue->fit);
         for (size_t i = 0; i < LABEL_SCOPES; i++)
             free(queue->labels[i].runs.items);
         free(queue->arguments.items);

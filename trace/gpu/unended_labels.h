@@ -6,8 +6,6 @@
 #include "base/array.h"
 #include "format/marks.h"
 
-#include <stdint.h>
-
 /* Open labels whose numbers rise in equal steps, as when a program leaks one in each frame. Begins
  * are numbered from 0 in their scope. */
 struct label_run {
@@ -23,11 +21,6 @@ struct open_labels {
 };
 
 #define LABEL_SCOPES 2u
-
-static inline bool is_label_scope(unsigned scope)
-{
-    return scope == SCOPE_LABEL || scope == SCOPE_QUEUE_LABEL;
-}
 
 /* False if out of memory. */
 bool open_labels_begin(struct open_labels *labels);
