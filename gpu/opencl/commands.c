@@ -2,7 +2,6 @@
 #include "gpu/opencl/commands.h"
 
 #include "cpu/losses.h"
-#include "cpu/thread.h"
 #include "gpu/fixed_name.h"
 
 /* The most commands without results in the whole process: just under what the reader accepts. */

@@ -18,12 +18,8 @@ struct queue_request {
 static struct handle_node *_Atomic buckets[256];
 static struct handle_map requests = HANDLE_MAP_INIT(buckets);
 OS_UNLOCK_IN_CHILD(&requests.lock)
-static atomic_bool hides_any, has_any_on_device;
-
-bool has_queue_on_device(void)
-{
-    return has_any_on_device;
-}
+static atomic_bool hides_any;
+atomic_bool has_queue_on_device;
 
 static struct queue_request *request_of(cl_command_queue queue)
 {
@@ -109,7 +105,7 @@ cl_command_queue profiling_create_queue(queue_creator create, cl_context context
         cl_command_queue queue = create(context, device, properties, error);
         free(handle_map_remove(&requests, 0, (uintptr_t)queue));
         if (queue)
-            has_any_on_device = true;
+            has_queue_on_device = true;
         return queue;
     }
     if (!(*flags & CL_QUEUE_PROFILING_ENABLE) && !(properties && properties[length])) {

@@ -4,6 +4,7 @@
 
 #include "gpu/opencl/api.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 typedef cl_command_queue(CL_API_CALL *queue_creator)(cl_context context, cl_device_id device,
@@ -19,7 +20,7 @@ cl_command_queue profiling_create_queue(queue_creator create, cl_context context
 bool profiling_is_hidden(cl_command_queue queue);
 
 /* Whether the program has made a queue on a device, through which kernels can enqueue kernels. */
-bool has_queue_on_device(void);
+extern atomic_bool has_queue_on_device;
 
 void hook_queues(cl_icd_dispatch *table);
 

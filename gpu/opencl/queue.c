@@ -1,7 +1,6 @@
 /* The life of a queue, from its creation or adoption until its last command is collected. */
 #include "gpu/opencl/queue.h"
 
-#include "cpu/definitions.h"
 #include "gpu/handle_map.h"
 
 #include <stdio.h>

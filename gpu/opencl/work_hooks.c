@@ -67,7 +67,7 @@ static void describe_kernel(struct enqueue *call, cl_kernel kernel, cl_uint dime
     static struct fixed_name local_keys[] = {{"local_x", 0}, {"local_y", 0}, {"local_z", 0}};
     call->enqueued.zone.scope = SCOPE_KERNEL;
     call->enqueued.zone.name = kernel_name(kernel);
-    call->enqueued.command.may_have_children = has_queue_on_device();
+    call->enqueued.command.may_have_children = has_queue_on_device;
     for (cl_uint i = 0; i < dimensions && i < 3; i++)
         enqueue_add_argument(call, fixed_name_id(&global_keys[i]), global ? global[i] : 0);
     for (cl_uint i = 0; local && i < dimensions && i < 3; i++)

@@ -1,10 +1,6 @@
 /* Finding out what a context can do, without causing an error in any version of OpenGL. */
 #include "gpu/opengl/context.h"
 
-#include "cpu/definitions.h"
-
-#include <stdio.h>
-
 #define ES_PREFIX "OpenGL ES"
 
 atomic_uint stops_in_progress;
@@ -153,14 +149,6 @@ struct context *context_create(struct gl_identity identity, bool has_layer)
     context->track.has_one_writer = true;
     capabilities_find(context);
     return context;
-}
-
-void context_describe(struct context *context)
-{
-    char name[48];
-    snprintf(name, sizeof name, "%s context %u", context->can.es ? ES_PREFIX : "OpenGL",
-             context->number);
-    track_rename(&context->track, name_id(name));
 }
 
 static void release_nothing(void *value)

@@ -6,7 +6,6 @@
 
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
-#include "cpu/shared_events.h"
 #include "gpu/handle_map.h"
 #include "gpu/opengl/glthreads.h"
 #include "gpu/opengl/layer_interface.h"
@@ -182,9 +181,6 @@ GLint context_integer(const struct context *context, GLenum name);
 
 /* Makes the state for the context that is current. NULL if out of memory. */
 struct context *context_create(struct gl_identity identity, bool has_layer);
-
-/* Names the track, once the context has its number. */
-void context_describe(struct context *context);
 
 /* Calls no driver: the queries are destroyed along with the OpenGL context. */
 void context_free(struct context *context);

@@ -4,6 +4,8 @@
 #include "cpu/thread.h"
 #include "gpu/opengl/passes.h"
 
+#include <stdio.h>
+
 struct handover_counter registry_handovers;
 
 static os_mutex lock = OS_MUTEX_INIT;
@@ -55,7 +57,10 @@ struct context *registry_add(struct gl_identity identity, bool has_layer)
     context->next = first;
     first = context;
     os_unlock(&lock);
-    context_describe(context);
+    char name[48];
+    snprintf(name, sizeof name, "OpenGL%s context %u", context->can.es ? " ES" : "",
+             context->number);
+    track_rename(&context->track, name_id(name));
     return context;
 }
 

@@ -1,9 +1,27 @@
-/* Decides which streams are one thread, and names the threads. Keeps the fibers too. */
+/* Decides which sources are one process and which streams are one thread, and gives each a name and
+ * an id of its own. Keeps the fibers too. */
 #ifndef GPUZONE_TRACE_CATALOG_THREADS_H
 #define GPUZONE_TRACE_CATALOG_THREADS_H
 
 #include "trace/catalog/definitions.h"
-#include "trace/catalog/processes.h"
+
+/* Starts as zeros, but for `errors`. */
+struct processes {
+    struct error_log *errors;
+    ARRAY(struct process_entry *) all; /* those that recorded come first */
+    size_t recorded_count;
+    struct map pid_holders, used_pids;
+};
+
+/* Sets each source's times and process, from what the prepass learnt of its streams. */
+void processes_settle(struct processes *processes, const struct map *sources,
+                      const struct map *streams);
+void processes_free(struct processes *processes);
+
+/* The process that had a pid on the observer's host at that time; 0 is the observer's own. It is
+ * added if it recorded nothing. NULL if out of memory. */
+struct process_entry *process_observed(struct processes *processes, const struct source *observer,
+                                       uint32_t pid, int64_t ns);
 
 /* Starts as zeros, but for `errors`. */
 struct threads {

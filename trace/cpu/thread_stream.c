@@ -1,16 +1,116 @@
-/* Pairs the begins and ends of CPU zones, and hands each other record to what makes its event. */
+/* Pairs the begins and ends of CPU zones, on a thread or in the fiber that it has entered, and
+ * hands each other record to what makes its event. */
 #include "trace/cpu/thread_stream.h"
 
 #include "trace/snapshots.h"
 
 /* The state of one stream. */
 struct thread_stream {
-    struct thread_zones zones;
+    struct zone_stack own;
+    struct zone_stack *current; /* its own, or its fiber's */
+    struct fiber_state *fiber;  /* or NULL */
     bool is_announced;
     bool is_past_snapshot;
     struct thread_time_record cpu_clock; /* the last one, */
     int64_t cpu_clock_ns;                /* and its time; 0 if there is none */
 };
+
+/* A fiber's zones move from thread to thread. The streams are merged by time, so a fiber is entered
+ * only after the record that left it on another thread, and after all its zones there. */
+struct fiber_state {
+    struct map_entry entry; /* by source and id */
+    struct zone_stack stack;
+    struct thread_stream *runner; /* the thread that is in it, or NULL */
+    int64_t since_ns;             /* when it was last entered or left */
+};
+
+static struct fiber_state *get_fiber(struct fibers *fibers, const struct record_context *context,
+                                     uint64_t id)
+{
+    struct fiber_state *fiber = map_find(&fibers->all, context->source, id);
+    if (fiber)
+        return fiber;
+    struct thread_entry *thread = thread_of_fiber(fibers->threads, context->source, id);
+    if (thread)
+        fiber =
+            map_get_or_fail(&fibers->all, context->source, id, sizeof *fiber, fibers->sink->errors);
+    if (!fiber)
+        return NULL;
+    fiber->stack.thread = thread;
+    fiber->since_ns = context->ns;
+    thread->info.name = thread->info.group = "";
+    return fiber;
+}
+
+static void name_fiber(struct sink *sink, const struct source *source, struct thread_entry *fiber,
+                       const struct fiber_record *record)
+{
+    struct trace_thread *info = &fiber->info;
+    const char *old_name = info->name, *old_group = info->group;
+    info->name = name_text(source, record->name, old_name);
+    info->group = name_text(source, record->group, old_group);
+    if (fiber->announced_in != sink->read_number)
+        sink_announce_thread(sink, fiber);
+    else if (info->name != old_name || info->group != old_group)
+        DELIVER(sink, fiber_renamed, info);
+}
+
+/* Returns the thread to its own zones, if it is in a fiber. */
+static void fibers_leave(struct fibers *fibers, struct thread_stream *thread, int64_t ns)
+{
+    struct fiber_state *fiber = thread->fiber;
+    if (!fiber)
+        return;
+    const struct trace_fiber_run run = {&thread->own.thread->info, &fiber->stack.thread->info,
+                                        zone_stack_innermost(&thread->own), fiber->since_ns,
+                                        later(ns, fiber->stack.now_ns)};
+    DELIVER(fibers->sink, fiber_run, &run);
+    fiber->since_ns = fiber->stack.now_ns = thread->own.now_ns = run.end_ns;
+    fiber->runner = NULL;
+    thread->fiber = NULL;
+    thread->current = &thread->own;
+}
+
+/* Moves on the time of a fiber that no thread is in. */
+static void stay_suspended(struct fiber_state *fiber, int64_t until_ns)
+{
+    fiber->stack.now_ns = later(fiber->stack.now_ns, until_ns);
+    fiber->stack.suspended_ns += fiber->stack.now_ns - fiber->since_ns;
+    fiber->since_ns = fiber->stack.now_ns;
+}
+
+static void fibers_read(struct fibers *fibers, const struct record_context *context,
+                        struct thread_stream *thread)
+{
+    struct fiber_record record;
+    if (!fiber_record_get(context->in, &record))
+        return;
+    struct fiber_state *fiber = record.fiber ? get_fiber(fibers, context, record.fiber) : NULL;
+    if (fiber)
+        name_fiber(fibers->sink, context->source, fiber->stack.thread, &record);
+    if (fiber == thread->fiber)
+        return;
+    fibers_leave(fibers, thread, context->ns);
+    if (!fiber)
+        return;
+    if (fiber->runner) { /* the program entered it on two threads at once */
+        loss_count(fibers->sink, context->source, LOSS_BAD_ARGUMENT);
+        fibers_leave(fibers, fiber->runner, context->ns);
+    }
+    stay_suspended(fiber, context->ns);
+    fiber->runner = thread;
+    thread->fiber = fiber;
+    thread->current = &fiber->stack;
+}
+
+static void fibers_finish(struct fibers *fibers)
+{
+    for (MAP_EACH(fiber_state, fiber, &fibers->all)) {
+        stay_suspended(fiber, source_end_ns(fiber->entry.owner));
+        zone_stack_abandon(fibers->zones, &fiber->stack);
+    }
+    map_clear(&fibers->all);
+}
 
 /* What a type of record tells of. */
 enum record_subject {
@@ -28,7 +128,7 @@ enum record_subject {
     ROW(RECORD_SLICE_END, OF_OTHER, slices_read_end(&reader->slices, context))           \
     ROW(RECORD_MESSAGE, OF_THREAD, slices_read_message(&reader->slices, context))        \
     ROW(RECORD_COUNTER_VALUE, OF_OTHER, counters_read_value(&reader->counters, context)) \
-    ROW(RECORD_FIBER, OF_THREAD, fibers_read(&reader->fibers, context, &state->zones))   \
+    ROW(RECORD_FIBER, OF_THREAD, fibers_read(&reader->fibers, context, state))           \
     ROW(RECORD_LOCK, OF_THREAD, locks_read(&reader->locks, context))                     \
     ROW(RECORD_MEMORY, OF_THREAD, memory_read(&reader->memory, context))                 \
     ROW(RECORD_SAMPLE, OF_OTHER, system_read_sample(&reader->system, context))           \
@@ -136,7 +236,7 @@ static void take_record(void *thread_reader, struct stream *stream, struct recor
 {
     struct thread_reader *reader = thread_reader;
     struct thread_stream *state = stream->state;
-    struct zone_stack *stack = state->zones.current;
+    struct zone_stack *stack = state->current;
     if (subjects[record->type] == OF_THREAD)
         announce(reader->sink, stream, state);
     if (subjects[record->type] == OF_ZONE) {
@@ -170,9 +270,9 @@ static bool releases(const struct record *record)
 static struct thread_stream *state_of(struct stream *stream)
 {
     struct thread_stream *state = stream->state;
-    state->zones.own.thread = stream->thread;
-    if (!state->zones.current)
-        state->zones.current = &state->zones.own;
+    state->own.thread = stream->thread;
+    if (!state->current)
+        state->current = &state->own;
     return state;
 }
 
@@ -184,7 +284,7 @@ static bool may_lack_its_end(const struct stream *stream, const struct record *r
     if (!RARELY(record->ticks < stream->source->unpaired_ticks))
         return false;
     return record_is_zone_edge(record)
-               ? state->zones.fiber != NULL
+               ? state->fiber != NULL
                : record->type != RECORD_FIBER && record_has_trait(record->type, TRAIT_PAIRED);
 }
 
@@ -207,23 +307,23 @@ static void read_thread(void *thread_reader, struct stream *stream, struct recor
             continue;
         if (record.type == RECORD_ZONE_BEGIN) {
             announce(reader->sink, stream, state);
-            begin_zone(&reader->zones, stream, state->zones.current, record.site, record.ticks);
+            begin_zone(&reader->zones, stream, state->current, record.site, record.ticks);
         } else if (record.type == RECORD_ZONE_END) {
-            end_zone(&reader->zones, stream, state->zones.current, record.ticks);
+            end_zone(&reader->zones, stream, state->current, record.ticks);
         } else if (record.type < sizeof subjects && subjects[record.type] != OF_UNKNOWN) {
             if (merge_defers(reader->merge, stream, &record, releases(&record)))
                 return;
             take_record(reader, stream, &record);
         }
         if (record_is_zone_edge(&record) && state->is_announced)
-            cpu_zones_read_run(&reader->zones, stream, state->zones.current, records);
+            cpu_zones_read_run(&reader->zones, stream, state->current, records);
     }
 }
 
 static void break_thread(void *thread_reader, struct stream *stream)
 {
     struct thread_reader *reader = thread_reader;
-    struct thread_zones *thread = &state_of(stream)->zones;
+    struct thread_stream *thread = state_of(stream);
     const int64_t now_ns = thread->current->now_ns;
     locks_abandon(&reader->locks, stream, now_ns);
     zone_stack_abandon(&reader->zones, thread->current);
@@ -234,7 +334,7 @@ static void break_thread(void *thread_reader, struct stream *stream)
 static void finish_thread(void *thread_reader, struct stream *stream)
 {
     struct thread_reader *reader = thread_reader;
-    struct thread_zones *thread = &state_of(stream)->zones;
+    struct thread_stream *thread = state_of(stream);
     fibers_leave(&reader->fibers, thread, stream->end_ns);
     /* A read that was stopped is not at the stream's end. */
     if (source_continues(stream->source) && !reader->sink->errors->failed)

@@ -3,12 +3,18 @@
 #define GPUZONE_TRACE_CPU_THREAD_STREAM_H
 
 #include "trace/cpu/counters.h"
-#include "trace/cpu/fibers.h"
 #include "trace/cpu/locks.h"
 #include "trace/cpu/memory.h"
 #include "trace/cpu/slices.h"
 #include "trace/cpu/system.h"
 #include "trace/file/merge.h"
+
+struct fibers {
+    struct sink *sink;
+    struct threads *threads;
+    struct cpu_zones *zones;
+    struct map all;
+};
 
 /* What one read keeps across all threads. */
 struct thread_reader {
