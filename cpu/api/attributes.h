@@ -2,10 +2,20 @@
 #ifndef GPUZONE_CPU_API_ATTRIBUTES_H
 #define GPUZONE_CPU_API_ATTRIBUTES_H
 
-#include "cpu/api/stacks.h"
 #include "cpu/event.h"
+#include "format/records.h"
 
 #include <gpuzone/events.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define OWN_FRAMES_MAX 8u
+
+struct call_stack {
+    size_t first; /* those before it are the recorder's own */
+    size_t count;
+    void *addresses[OWN_FRAMES_MAX + STACK_MAX_DEPTH];
+};
 
 /* A list, with the attributes that decide how an event is recorded picked out. */
 struct attributes {
