@@ -38,6 +38,15 @@ bool ends_with(const char *text, const char *ending)
     return text_size >= ending_size && strcmp(text + text_size - ending_size, ending) == 0;
 }
 
+char *path_format(char *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(buffer, PATH_TEXT_SIZE, format, arguments);
+    va_end(arguments);
+    return buffer;
+}
+
 const char *path_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -55,7 +64,7 @@ struct text_list text_split(const char *text, const char *separators)
     struct text_list pieces = {0};
     for (size_t size; *(text += strspn(text, separators)); text += size) {
         size = strcspn(text, separators);
-        text_list_add(&pieces, text_format("%.*s", (int)size, text));
+        text_list_format(&pieces, "%.*s", (int)size, text);
     }
     return pieces;
 }

@@ -16,6 +16,12 @@ __attribute__((format(printf, 3, 4))) void text_append(char **text, const char *
 
 bool ends_with(const char *text, const char *ending);
 
+/* A formatted path that lasts until the end of the enclosing block, and is not to be freed. One
+ * that does not fit is cut, but is then still too long for the system to accept. */
+enum { PATH_TEXT_SIZE = 4096 + 32 };
+#define PATH_OF(...) path_format((char[PATH_TEXT_SIZE]){0}, __VA_ARGS__)
+__attribute__((format(printf, 2, 3))) char *path_format(char *buffer, const char *format, ...);
+
 /* What follows the last slash, if there is one. */
 const char *path_name(const char *path);
 
@@ -28,6 +34,7 @@ struct text_list {
 
 /* Takes the text, and returns it. */
 char *text_list_add(struct text_list *list, char *text);
+#define text_list_format(list, ...) text_list_add(list, text_format(__VA_ARGS__))
 /* The pieces between any of the separators, less the empty ones. */
 struct text_list text_split(const char *text, const char *separators);
 void text_list_free(struct text_list *list);

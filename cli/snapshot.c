@@ -4,7 +4,6 @@
 #include "format/settings.h"
 
 #include <errno.h>
-#include <stdio.h>
 
 enum { PATIENCE_S = 60 };
 

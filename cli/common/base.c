@@ -3,10 +3,6 @@
 
 #include "os/command/self.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <wchar.h>
 #include <wctype.h>
 

@@ -5,9 +5,6 @@
 #include "analysis/base.h"
 #include "base/text.h"
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
 #include <stdio.h>
 
 /* One line on stderr. Whatever in it could steer a terminal, or is not UTF-8, shows as \xNN. */

@@ -3,32 +3,10 @@
 
 #include "cli/common/base.h"
 #include "cli/common/spelling.h"
-#include "format/apis.h"
-#include "format/settings.h"
 
 #include <getopt.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { VERSION_CODE = 256, FIRST_LONG_CODE };
-
-#define ACCEPTS(name, type, parse)  \
-    bool name(const char *text)     \
-    {                               \
-        type value;                 \
-        return parse(text, &value); \
-    }
-
-ACCEPTS(is_detail, enum detail, detail_parse)
-ACCEPTS(is_frame_range, struct frame_range, frame_range_parse)
-ACCEPTS(is_switch, bool, switch_parse)
-ACCEPTS(is_api_set, unsigned, api_set_parse)
-ACCEPTS(is_size, uint64_t, size_parse)
-ACCEPTS(is_keep, struct keep, keep_parse)
-ACCEPTS(is_time, int64_t, time_parse)
-ACCEPTS(is_duration, int64_t, duration_parse)
-ACCEPTS(is_count, uint64_t, count_parse)
-ACCEPTS(is_sample_rate, unsigned, sample_rate_parse)
 
 struct getopt_tables {
     struct option names[COMMAND_MAX_OPTIONS + 3];
@@ -114,7 +92,7 @@ enum options_result options_parse(const struct command *command, int argc, char 
                                   struct invocation *invocation)
 {
     static ARRAY(struct given_option) given; /* these last as long as the command */
-    static ARRAY(char *) lists;
+    static struct text_list lists;
     struct getopt_tables tables = {0};
     getopt_tables_fill(&tables, command);
     *invocation = (struct invocation){0};
@@ -133,12 +111,9 @@ enum options_result options_parse(const struct command *command, int argc, char 
         const struct given_option each = {(size_t)(option - command->options),
                                           option->value_name ? value : "1"};
         const char **kept = &invocation->values[each.index];
-        if (option->separator && *kept) {
-            ARRAY_APPEND(lists, text_format("%s%s%s", *kept, option->separator, each.value));
-            *kept = lists.items[lists.count - 1];
-        } else {
-            *kept = each.value;
-        }
+        *kept = option->separator && *kept
+                    ? text_list_format(&lists, "%s%s%s", *kept, option->separator, each.value)
+                    : each.value;
         ARRAY_APPEND(given, each);
     }
     invocation->given = given.items;

@@ -3,6 +3,8 @@
 #define GPUZONE_CLI_COMMON_OPTIONS_H
 
 #include "cli/common/command.h"
+#include "format/apis.h"
+#include "format/settings.h"
 
 enum options_result { OPTIONS_PARSED, OPTIONS_WANT_HELP, OPTIONS_WANT_VERSION, OPTIONS_REFUSED };
 
@@ -11,15 +13,22 @@ enum options_result options_parse(const struct command *command, int argc, char 
                                   struct invocation *invocation);
 
 /* For an option's `accepts`: whether the parser of format/settings.h takes the text. */
-bool is_api_set(const char *text);
-bool is_count(const char *text);
-bool is_detail(const char *text);
-bool is_duration(const char *text);
-bool is_frame_range(const char *text);
-bool is_keep(const char *text);
-bool is_sample_rate(const char *text);
-bool is_size(const char *text);
-bool is_switch(const char *text);
-bool is_time(const char *text);
+#define ACCEPTS(name, type, parse)            \
+    static inline bool name(const char *text) \
+    {                                         \
+        type value;                           \
+        return parse(text, &value);           \
+    }
+
+ACCEPTS(is_detail, enum detail, detail_parse)
+ACCEPTS(is_frame_range, struct frame_range, frame_range_parse)
+ACCEPTS(is_switch, bool, switch_parse)
+ACCEPTS(is_api_set, unsigned, api_set_parse)
+ACCEPTS(is_size, uint64_t, size_parse)
+ACCEPTS(is_keep, struct keep, keep_parse)
+ACCEPTS(is_time, int64_t, time_parse)
+ACCEPTS(is_duration, int64_t, duration_parse)
+ACCEPTS(is_count, uint64_t, count_parse)
+ACCEPTS(is_sample_rate, unsigned, sample_rate_parse)
 
 #endif

@@ -13,21 +13,6 @@ struct pipe_copy {
 
 static ARRAY(struct pipe_copy) copies;
 
-static FILE *copy_of(FILE *stream)
-{
-    FILE *copy = stream ? tmpfile() : NULL;
-    char buffer[BUFSIZ];
-    while (copy && !feof(stream) && !ferror(stream) && !ferror(copy))
-        fwrite(buffer, 1, fread(buffer, 1, sizeof buffer, stream), copy);
-    int cause = errno;
-    if (copy && (ferror(stream) || ferror(copy) || fflush(copy) != 0)) {
-        fclose(copy);
-        errno = cause;
-        return NULL;
-    }
-    return copy;
-}
-
 struct readable readable_of(const char *path)
 {
     const bool is_stdin = strcmp(path, "-") == 0;
@@ -39,12 +24,14 @@ struct readable readable_of(const char *path)
         return (struct readable){path, path};
 
     FILE *stream = is_stdin ? stdin : os_open(path, "r");
-    FILE *copy = copy_of(stream);
-    if (copy) {
+    FILE *copy = stream ? tmpfile() : NULL;
+    if (copy && os_stream_copy(stream, copy)) {
         readable.file = allocated(os_temporary_file_path(copy));
         ARRAY_APPEND(copies, ((struct pipe_copy){path, readable.file}));
     } else {
         say("%s: %s", readable.name, strerror(errno));
+        if (copy)
+            fclose(copy);
     }
     if (stream && !is_stdin)
         fclose(stream);

@@ -5,7 +5,6 @@
 #include "format/settings.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 enum { MOST_EDITS = 2 };
 

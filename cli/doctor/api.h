@@ -2,8 +2,8 @@
 #ifndef GPUZONE_CLI_DOCTOR_API_H
 #define GPUZONE_CLI_DOCTOR_API_H
 
-#include "cli/doctor/doctor.h"
+#include "format/apis.h"
 
-void check_api(struct doctor *doctor, enum gpu_api api);
+void check_api(enum gpu_api api);
 
 #endif

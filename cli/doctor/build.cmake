@@ -9,7 +9,7 @@ foreach(api IN ITEMS vulkan opengl opencl)
     endif()
 endforeach()
 set_property(SOURCE doctor/job.c APPEND PROPERTY COMPILE_DEFINITIONS "CLI_API_JOBS=${jobs}")
-set_property(SOURCE doctor/layer.c APPEND PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE doctor/api.c APPEND PROPERTY COMPILE_DEFINITIONS
     CLI_SONAME="$<TARGET_SONAME_FILE_NAME:gpuzone>")
 
 if(TARGET gpuzone_vulkan_layer)

@@ -2,14 +2,9 @@
 #include "cli/common/command.h"
 #include "cli/common/options.h"
 #include "cli/doctor/api.h"
-#include "cli/doctor/machine.h"
-#include "cli/doctor/program.h"
-#include "cli/doctor/variables.h"
+#include "cli/doctor/job.h"
+#include "cli/doctor/surroundings.h"
 #include "format/settings.h"
-
-#include <stdlib.h>
-
-#define DEFAULT_TIMEOUT_NS INT64_C(30000000000)
 
 enum { OPTION_API, OPTION_TIMEOUT, OPTION_JSON };
 
@@ -23,28 +18,6 @@ static const struct command_option options[] = {
     [OPTION_JSON] = {"json", .help = "print one JSON document, with times in nanoseconds"},
 };
 
-static int check_all(const char *const *values, const char *program)
-{
-    struct doctor doctor = {.timeout_ns = DEFAULT_TIMEOUT_NS, .is_json = values[OPTION_JSON]};
-    unsigned apis = API_SET_ALL;
-    if (values[OPTION_API])
-        api_set_parse(values[OPTION_API], &apis);
-    if (values[OPTION_TIMEOUT])
-        duration_parse(values[OPTION_TIMEOUT], &doctor.timeout_ns);
-    if (!output_open(&doctor.output, "-", false))
-        return STATUS_UNUSABLE;
-
-    check_variables(&doctor);
-    for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT; api++) {
-        if (apis >> api & 1)
-            check_api(&doctor, api);
-    }
-    check_machine(&doctor);
-    if (program)
-        check_program(&doctor, program, apis);
-    return doctor_end(&doctor);
-}
-
 static int run(const struct invocation *invocation)
 {
     const char *name = invocation->operands[0];
@@ -52,14 +25,30 @@ static int run(const struct invocation *invocation)
         say("doctor takes one program, without its arguments: gpuzone doctor [PROGRAM]");
         return STATUS_UNUSABLE;
     }
-    char *program = name ? os_program_find(name) : NULL;
+    const char *program = name ? doctor_keep(os_program_find(name)) : NULL;
     if (name && !program) {
         say("there is no program %s", name);
         return STATUS_UNUSABLE;
     }
-    const int status = check_all(invocation->values, program);
-    free(program);
-    return status;
+    const char *const *values = invocation->values;
+    unsigned apis = API_SET_ALL;
+    if (values[OPTION_API])
+        api_set_parse(values[OPTION_API], &apis);
+    int64_t timeout_ns;
+    if (values[OPTION_TIMEOUT] && duration_parse(values[OPTION_TIMEOUT], &timeout_ns))
+        job_timeout_set(timeout_ns);
+    if (!doctor_begin(values[OPTION_JSON]))
+        return STATUS_UNUSABLE;
+
+    check_variables();
+    for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT; api++) {
+        if (apis >> api & 1)
+            check_api(api);
+    }
+    check_machine();
+    if (program)
+        check_program(program, apis);
+    return doctor_end();
 }
 
 const struct command doctor_command = {

@@ -1,10 +1,9 @@
 /* Recognises Flatpak and Steam's container, and says how to get the layers into them. */
 #include "cli/doctor/containers.h"
 
+#include "cli/record/layers.h"
 #include "os/command/files.h"
 #include "os/command/self.h"
-
-#include <stdlib.h>
 
 enum container container_around_us(void)
 {
@@ -17,9 +16,9 @@ enum container container_around_us(void)
     return CONTAINER_NONE;
 }
 
-enum container container_of_program(struct doctor *doctor, const char *path)
+enum container container_of_program(const char *path)
 {
-    const char *real = doctor_keep(doctor, os_real_path(path));
+    const char *real = doctor_keep(os_real_path(path));
     real = real ? real : path;
     if (ends_with(path, "/steam") || strstr(real, "/steamapps/"))
         return CONTAINER_STEAM;
@@ -29,60 +28,33 @@ enum container container_of_program(struct doctor *doctor, const char *path)
     return CONTAINER_NONE;
 }
 
-struct shared_prefix {
-    const char *word;   /* for a shell */
-    const char *advice; /* what has to be done first, as a sentence and a space; or empty */
-};
-
-static struct shared_prefix shared_prefix(struct doctor *doctor)
+void container_explain(enum container container, enum severity severity, const char *text)
 {
-    const char *prefix = doctor_keep(doctor, layers_prefix());
+    const char *prefix = doctor_keep(layers_prefix());
     /* Inside, the host's /usr shows below /run/host, which no option can name. */
-    if (strncmp(doctor_text(doctor, "%s/", prefix), "/usr/", strlen("/usr/")) == 0 ||
-        strncmp(prefix, "/run/host/", strlen("/run/host/")) == 0)
-        return (struct shared_prefix){
-            "\"$HOME/gpuzone\"", "Install gpuzone in ~/gpuzone, since /usr cannot be shared. "};
-    return (struct shared_prefix){doctor_word(doctor, prefix), ""};
-}
-
-static void explain_flatpak(struct doctor *doctor, enum severity severity, const char *text)
-{
-    const struct shared_prefix prefix = shared_prefix(doctor);
-    const char *word = prefix.word;
-    const struct doctor_finding finding = {
-        .text = text,
-        .remedy = doctor_text(
-            doctor,
+    const bool must_move = strncmp(doctor_text("%s/", prefix), "/usr/", strlen("/usr/")) == 0 ||
+                           strncmp(prefix, "/run/host/", strlen("/run/host/")) == 0;
+    const char *word = must_move ? "\"$HOME/gpuzone\"" : doctor_word(prefix);
+    const char *first =
+        must_move ? "Install gpuzone in ~/gpuzone, since /usr cannot be shared. " : "";
+    struct doctor_finding finding = {.text = text};
+    if (container == CONTAINER_FLATPAK) {
+        finding.remedy = doctor_text(
             "%sShare the prefix and a folder for the trace, and set the variables with --env. "
             "OpenGL also needs LD_PRELOAD, and OpenCL OPENCL_LAYERS, to name its layer.",
-            prefix.advice),
-        .command = doctor_text(
-            doctor,
+            first);
+        finding.command = doctor_text(
             "flatpak run --filesystem=%s:ro --filesystem=\"$PWD\" --env=GPUZONE=1 "
             "--env=GPUZONE_OUTPUT=\"$PWD/\" --env=XDG_DATA_DIRS=%s/share:/app/share:/usr/share %s",
-            word, word, doctor_word(doctor, os_variable_or("FLATPAK_ID", "APP")))};
-    doctor_add(doctor, severity, "flatpak_hides_layer", finding);
-}
-
-static void explain_steam(struct doctor *doctor, enum severity severity, const char *text)
-{
-    const struct shared_prefix prefix = shared_prefix(doctor);
-    const char *word = prefix.word;
-    const struct doctor_finding finding = {
-        .text = text,
-        .remedy = doctor_text(
-            doctor, "%sPut record around the container, by the game's launch options in Steam:",
-            prefix.advice),
-        .command =
-            doctor_text(doctor,
-                        "PRESSURE_VESSEL_IMPORT_VULKAN_LAYERS=1 PRESSURE_VESSEL_FILESYSTEMS_RW=%s "
+            word, word, doctor_word(os_variable_or("FLATPAK_ID", "APP")));
+        doctor_add(severity, "flatpak_hides_layer", finding);
+    } else {
+        finding.remedy = doctor_text(
+            "%sPut record around the container, by the game's launch options in Steam:", first);
+        finding.command =
+            doctor_text("PRESSURE_VESSEL_IMPORT_VULKAN_LAYERS=1 PRESSURE_VESSEL_FILESYSTEMS_RW=%s "
                         "%s/bin/gpuzone record -f -o \"$HOME/game.gpuz\" -- %%command%%",
-                        word, word)};
-    doctor_add(doctor, severity, "steam_hides_layer", finding);
-}
-
-void container_explain(struct doctor *doctor, enum container container, enum severity severity,
-                       const char *text)
-{
-    (container == CONTAINER_FLATPAK ? explain_flatpak : explain_steam)(doctor, severity, text);
+                        word, word);
+        doctor_add(severity, "steam_hides_layer", finding);
+    }
 }

@@ -1,5 +1,4 @@
-/* Flatpak and Steam's container. Each has a /usr of its own, and shares few of the host's folders.
- */
+/* Flatpak and Steam's container. Each has its own /usr, and shares few of the host's folders. */
 #ifndef GPUZONE_CLI_DOCTOR_CONTAINERS_H
 #define GPUZONE_CLI_DOCTOR_CONTAINERS_H
 
@@ -9,11 +8,10 @@ enum container { CONTAINER_NONE, CONTAINER_FLATPAK, CONTAINER_STEAM };
 
 enum container container_around_us(void);
 /* The container that the program at this path starts, or is started in by its launcher. */
-enum container container_of_program(struct doctor *doctor, const char *path);
+enum container container_of_program(const char *path);
 
 /* Adds the finding that the container hides the layers, with a remedy. `text` says how that is
  * known. */
-void container_explain(struct doctor *doctor, enum container container, enum severity severity,
-                       const char *text);
+void container_explain(enum container container, enum severity severity, const char *text);
 
 #endif

@@ -1,10 +1,9 @@
 /* Keeps the findings, and prints them as text or JSON. */
 #include "cli/doctor/doctor.h"
 
-#include "cli/common/command.h"
+#include "cli/common/printout.h"
 
 #include <errno.h>
-#include <stdlib.h>
 
 enum { TEXT_COLUMN = 11, PAGE_WIDTH = 96 };
 
@@ -38,100 +37,128 @@ static const struct column device_columns[] = {
     COLUMN(struct doctor_device, error_ns, TIME, NULL),
 };
 
-const char *doctor_keep(struct doctor *doctor, char *text)
+static struct {
+    struct output output;
+    bool is_json;
+    const char *topic;  /* of the findings that follow */
+    const char *device; /* that they are about; may be NULL */
+    size_t problem_count;
+    ARRAY(struct doctor_finding) findings;
+    ARRAY(struct doctor_device) devices;
+    struct text_list texts;
+} doctor;
+
+bool doctor_begin(bool is_json)
 {
-    return text ? text_list_add(&doctor->texts, text) : NULL;
+    doctor.is_json = is_json;
+    return output_open(&doctor.output, "-", false);
 }
 
-const char *doctor_word(struct doctor *doctor, const char *text)
+const char *doctor_keep(char *text)
 {
-    return doctor_keep(doctor, shell_word(text));
+    return text ? text_list_add(&doctor.texts, text) : NULL;
 }
 
-void doctor_begin_topic(struct doctor *doctor, const char *topic, const char *title)
+const char *doctor_word(const char *text)
 {
-    if (!doctor->is_json)
-        output_print(&doctor->output, "%s%s\n", doctor->topic ? "\n" : "", title);
-    doctor->topic = topic;
-    doctor->device = NULL;
+    return doctor_keep(shell_word(text));
 }
 
-static const char *paragraph(struct doctor *doctor, const char *text)
+void doctor_begin_topic(const char *topic, const char *title)
 {
-    return doctor_keep(doctor, wrapped_text(text, PAGE_WIDTH - TEXT_COLUMN, TEXT_COLUMN));
+    if (!doctor.is_json)
+        output_print(&doctor.output, "%s%s\n", doctor.topic ? "\n" : "", title);
+    doctor.topic = topic;
+    doctor.device = NULL;
 }
 
-static void print_finding(struct doctor *doctor, enum severity severity,
-                          const struct doctor_finding *finding)
+static const char *paragraph(const char *text)
+{
+    return doctor_keep(wrapped_text(text, PAGE_WIDTH - TEXT_COLUMN, TEXT_COLUMN));
+}
+
+static void print_finding(enum severity severity, const struct doctor_finding *finding)
 {
     const struct paint paint = paint_on(stdout, severities[severity].color);
     const char *text = finding->text;
     if (finding->device)
-        text = doctor_text(doctor, "%s: %s", finding->device, text);
+        text = doctor_text("%s: %s", finding->device, text);
     if (severity != SEVERITY_OK)
-        text = doctor_text(doctor, "%s [%s]", text, finding->id);
-    output_print(&doctor->output, "  %s%s%s%*s%s\n", paint.on, finding->status, paint.off,
-                 TEXT_COLUMN - 2 - (int)strlen(finding->status), "", paragraph(doctor, text));
+        text = doctor_text("%s [%s]", text, finding->id);
+    output_print(&doctor.output, "  %s%s%s%*s%s\n", paint.on, finding->status, paint.off,
+                 TEXT_COLUMN - 2 - (int)strlen(finding->status), "", paragraph(text));
     if (finding->remedy)
-        output_print(&doctor->output, "%*s%s\n", TEXT_COLUMN, "",
-                     paragraph(doctor, doctor_text(doctor, "Remedy: %s", finding->remedy)));
+        output_print(&doctor.output, "%*s%s\n", TEXT_COLUMN, "",
+                     paragraph(doctor_text("Remedy: %s", finding->remedy)));
     if (finding->command)
-        output_print(&doctor->output, "%*s%s\n", TEXT_COLUMN + 2, "", finding->command);
-    if (fflush(doctor->output.file) != 0 && !doctor->output.error)
-        doctor->output.error = errno;
+        output_print(&doctor.output, "%*s%s\n", TEXT_COLUMN + 2, "", finding->command);
+    if (fflush(doctor.output.file) != 0 && !doctor.output.error)
+        doctor.output.error = errno;
 }
 
 /* Paths, variables and drivers' names may hold anything. */
-static const char *made_plain(struct doctor *doctor, const char *text)
+static const char *made_plain(const char *text)
 {
-    return text ? doctor_keep(doctor, plain_text(text)) : NULL;
+    return text ? doctor_keep(plain_text(text)) : NULL;
 }
 
-void doctor_add(struct doctor *doctor, enum severity severity, const char *id,
-                struct doctor_finding finding)
+void doctor_add(enum severity severity, const char *id, struct doctor_finding finding)
 {
-    finding.topic = doctor->topic;
+    finding.topic = doctor.topic;
     finding.status = severities[severity].name;
     finding.id = id;
-    finding.device = made_plain(doctor, doctor->device);
-    finding.text = made_plain(doctor, finding.text);
-    finding.remedy = made_plain(doctor, finding.remedy);
-    finding.command = made_plain(doctor, finding.command);
-    doctor->problem_count += severity == SEVERITY_PROBLEM;
-    ARRAY_APPEND(doctor->findings, finding);
-    if (!doctor->is_json)
-        print_finding(doctor, severity, &finding);
+    finding.device = doctor.device;
+    finding.text = made_plain(finding.text);
+    finding.remedy = made_plain(finding.remedy);
+    finding.command = made_plain(finding.command);
+    doctor.problem_count += severity == SEVERITY_PROBLEM;
+    ARRAY_APPEND(doctor.findings, finding);
+    if (!doctor.is_json)
+        print_finding(severity, &finding);
 }
 
-static void print_json(struct doctor *doctor)
+bool doctor_topic_has_findings(void)
+{
+    return doctor.findings.count &&
+           doctor.findings.items[doctor.findings.count - 1].topic == doctor.topic;
+}
+
+void doctor_begin_device(const char *name)
+{
+    doctor.device = made_plain(name);
+}
+
+void doctor_add_device(struct doctor_device device)
+{
+    device.api = doctor.topic;
+    device.name = doctor.device;
+    device.driver = made_plain(device.driver);
+    ARRAY_APPEND(doctor.devices, device);
+}
+
+static void print_json(void)
 {
     struct json json;
-    json_open(&json, &doctor->output);
-    json_begin_object(&json, NULL);
+    printout_begin_json(&doctor.output, &json);
     json_string(&json, "version", CLI_VERSION);
-    json_uint(&json, "problem_count", doctor->problem_count);
-    table_print_json(&json, &TABLE("findings", NULL, finding_columns, doctor->findings.items,
-                                   doctor->findings.count));
-    table_print_json(&json, &TABLE("devices", NULL, device_columns, doctor->devices.items,
-                                   doctor->devices.count));
-    json_end_object(&json);
-    json_separate(&json, "\n");
-    json_close(&json);
+    json_uint(&json, "problem_count", doctor.problem_count);
+    table_print_json(&json, &TABLE("findings", NULL, finding_columns, doctor.findings.items,
+                                   doctor.findings.count));
+    table_print_json(
+        &json, &TABLE("devices", NULL, device_columns, doctor.devices.items, doctor.devices.count));
+    printout_end_json(&json);
 }
 
-int doctor_end(struct doctor *doctor)
+int doctor_end(void)
 {
-    const size_t count = doctor->problem_count;
-    if (doctor->is_json)
-        print_json(doctor);
+    const size_t count = doctor.problem_count;
+    if (doctor.is_json)
+        print_json();
     else if (count)
-        output_print(&doctor->output, "\n%zu problem%s found.\n", count, plural(count));
+        output_print(&doctor.output, "\n%zu problem%s found.\n", count, plural(count));
     else
-        output_print(&doctor->output, "\nNo problem found.\n");
-    text_list_free(&doctor->texts);
-    free(doctor->findings.items);
-    free(doctor->devices.items);
-    if (!output_commit(&doctor->output))
+        output_print(&doctor.output, "\nNo problem found.\n");
+    if (!output_commit(&doctor.output))
         return STATUS_UNUSABLE;
     return count ? STATUS_FINDING : STATUS_DONE;
 }

@@ -3,7 +3,6 @@
 #define GPUZONE_CLI_DOCTOR_DOCTOR_H
 
 #include "cli/common/table.h"
-#include "cli/doctor/runner.h"
 
 /* A note tells of a limit, or of something that is not there. Only a problem fails the command. */
 enum severity { SEVERITY_OK, SEVERITY_NOTE, SEVERITY_PROBLEM };
@@ -29,36 +28,31 @@ struct doctor_device {
     int64_t error_ns;
 };
 
-struct doctor {
-    int64_t timeout_ns; /* for each job */
-    struct output output;
-    bool is_json;
-    const char *topic;  /* of the findings that follow */
-    const char *device; /* that they are about; may be NULL */
-    size_t problem_count;
-    ARRAY(struct doctor_finding) findings;
-    ARRAY(struct doctor_device) devices;
-    struct text_list texts;
-};
+/* False, with a message, if nothing can be printed. */
+bool doctor_begin(bool is_json);
 
-/* These three give texts that last until doctor_end(). The first takes one from the heap, or NULL.
- */
-const char *doctor_keep(struct doctor *doctor, char *text);
-#define doctor_text(doctor, ...) doctor_keep(doctor, text_format(__VA_ARGS__))
+/* These three give texts that last as long as the command. The first takes one from the
+ * heap, or NULL. */
+const char *doctor_keep(char *text);
+#define doctor_text(...) doctor_keep(text_format(__VA_ARGS__))
 /* The text as one word of a shell command. */
-const char *doctor_word(struct doctor *doctor, const char *text);
+const char *doctor_word(const char *text);
 
 /* `topic` is for scripts, and `title` for people. */
-void doctor_begin_topic(struct doctor *doctor, const char *topic, const char *title);
+void doctor_begin_topic(const char *topic, const char *title);
+bool doctor_topic_has_findings(void);
+/* The topic's further findings are about this device. */
+void doctor_begin_device(const char *name);
+/* Lists that device. The caller fills in all but the API and the name. */
+void doctor_add_device(struct doctor_device device);
 
 /* The caller fills in the text, and any remedy and command. Unless the output is JSON, the finding
  * is printed at once. */
-void doctor_add(struct doctor *doctor, enum severity severity, const char *id,
-                struct doctor_finding finding);
-#define FOUND(doctor, severity, id, ...) \
-    doctor_add(doctor, SEVERITY_##severity, id, (struct doctor_finding){.text = __VA_ARGS__})
+void doctor_add(enum severity severity, const char *id, struct doctor_finding finding);
+#define FOUND(severity, id, ...) \
+    doctor_add(SEVERITY_##severity, id, (struct doctor_finding){.text = __VA_ARGS__})
 
-/* Prints the rest, frees everything, and returns the exit status. */
-int doctor_end(struct doctor *doctor);
+/* Prints the rest, and returns the exit status. */
+int doctor_end(void);
 
 #endif

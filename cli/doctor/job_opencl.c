@@ -1,12 +1,10 @@
 /* The OpenCL job: counts the devices, or describes one and writes a buffer to it a few times. It
  * may also measure what profiling costs. */
-#include "cli/doctor/job_opencl.h"
+#include "cli/doctor/job_process.h"
 
-#include "cli/common/base.h"
 #include "os/clocks.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #define CL_TARGET_OPENCL_VERSION 300
 #define CL_USE_DEPRECATED_OPENCL_1_2_APIS
@@ -33,8 +31,7 @@ static void write_buffer(cl_command_queue queue, cl_mem buffer)
     }
 }
 
-/* Keeps the least time of a copy, which other work on the machine is least likely to have spoiled.
- */
+/* Keeps the least time of a copy: the one that other work on the machine has spoiled least. */
 static void time_copies(cl_command_queue queue, cl_mem buffer, bool with_events, int64_t *least_ns)
 {
     __typeof__(&clEnqueueCopyBuffer) copy = job_function("clEnqueueCopyBuffer");
@@ -108,7 +105,6 @@ static void visit_platform(struct job_answer *answer, cl_platform_id platform,
 
 void job_opencl(const struct job_request *request, struct job_answer *answer)
 {
-
     job_open_loader("libOpenCL.so.1");
     cl_uint count = 0;
     const cl_int error = CALL(clGetPlatformIDs, 0, NULL, &count);

@@ -1,6 +1,6 @@
 /* The OpenGL job: counts EGL's devices, or describes one and clears a surface on it a few times.
  * It needs no display. EGL's handles are all pointers, so its headers are not needed. */
-#include "cli/doctor/job_opengl.h"
+#include "cli/doctor/job_process.h"
 
 #include "format/relay.h"
 #include "os/command/text.h"

@@ -4,10 +4,6 @@
 #include "cli/common/command.h"
 #include "os/command/job.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-#include <stdlib.h>
-
 static struct job *job;
 static void *loader;
 

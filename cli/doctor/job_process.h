@@ -5,8 +5,7 @@
 #define GPUZONE_CLI_DOCTOR_JOB_PROCESS_H
 
 #include "cli/record/layers.h"
-
-#include <stdint.h>
+#include "os/common.h"
 
 /* A job's kind is one of these, or an enum gpu_api. */
 enum { JOB_LOAD_LIBRARY = LAYER_COUNT, JOB_TRY_SAMPLING };
@@ -47,6 +46,11 @@ struct job {
     struct job_request request;
     struct job_answer answer;
 };
+
+/* Each is in a file of its name, which is compiled only if that API is built. */
+void job_vulkan(const struct job_request *request, struct job_answer *answer);
+void job_opengl(const struct job_request *request, struct job_answer *answer);
+void job_opencl(const struct job_request *request, struct job_answer *answer);
 
 /* Attaches to the shared memory that the argument names, or ends the process. */
 struct job *job_attach(const char *argument);

@@ -1,10 +1,7 @@
 /* The Vulkan job: counts the devices, or describes one and fills a buffer on it a few times. */
-#include "cli/doctor/job_vulkan.h"
-
-#include "cli/common/base.h"
+#include "cli/doctor/job_process.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <vulkan/vulkan_core.h>
 
 #define GENERAL_QUEUE (VK_QUEUE_GRAPHICS_BIT | VK_QUEUE_COMPUTE_BIT)

@@ -5,18 +5,16 @@
 #include "cli/common/output.h"
 #include "cli/common/spelling.h"
 #include "cli/record/drain/server.h"
-#include "cli/record/environment.h"
 #include "cli/record/launchers.h"
 #include "cli/record/layers.h"
-#include "cli/record/parts.h"
 #include "cli/record/record_files.h"
 #include "cli/record/recorders.h"
 #include "cli/record/sample/sampler.h"
 #include "cli/record/summary.h"
 #include "cli/record/watch/watcher.h"
 #include "format/settings.h"
+#include "os/command/children.h"
 #include "os/command/folders.h"
-#include "os/command/program.h"
 #include "os/command/self.h"
 #include "os/process.h"
 
@@ -101,25 +99,13 @@ static uint64_t max_part_size(void)
     return size;
 }
 
-/* Returns why layers could not be offered. */
-static struct text_list variables_set(const struct invocation *invocation,
-                                      const struct record_files *files, unsigned apis)
-{
-    for (size_t i = FIRST_SETTING; i < COUNT_OF(options); i++)
-        if (invocation->values[i] && !invocation->from_variable[i])
-            os_variable_set(options[i].variable, invocation->values[i]);
-    environment_enable_recording(files->parts_folder, files->snapshots);
-    return layers_offer(apis, invocation->operands);
-}
-
 /* Returns whether the trace has reached its output. */
 static bool join_and_send(struct record_files *files, bool may_replace, bool has_all_samples,
                           const struct seen_processes *seen)
 {
     const bool has_all_parts = pool_servers_finish();
     const bool is_whole = recorders_flush_survivors() && has_all_parts && has_all_samples;
-    record_files_restore(files);
-    const enum parts_result result = parts_join(files->parts_folder, files->path, may_replace);
+    const enum parts_result result = record_files_join(files, may_replace);
     if (result == PARTS_NOT_WRITTEN)
         return false;
     summary_print(files->path, files->stream, is_whole && result == PARTS_JOINED, seen);
@@ -169,9 +155,12 @@ static int record_to(const struct invocation *invocation, struct record_files *f
     os_program_prepare();
     if (!record_files_open(files, path, invocation->values[OPTION_FORCE]))
         return STATUS_UNUSABLE;
-    struct text_list complaints = variables_set(invocation, files, apis);
+    for (size_t i = FIRST_SETTING; i < COUNT_OF(options); i++)
+        if (invocation->values[i] && !invocation->from_variable[i])
+            os_variable_set(options[i].variable, invocation->values[i]);
+    recording_variables_set(files->parts_folder, files->snapshots);
+    struct text_list complaints = layers_offer(apis, invocation->operands);
     const int status = run(invocation, files, &complaints);
-    watcher_close();
     text_list_free(&complaints);
     return status;
 }

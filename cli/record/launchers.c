@@ -63,11 +63,9 @@ static void file_search(char *path)
 /* A shell runs a script from the working folder as well as from PATH. */
 static void script_search(const char *name)
 {
-    char *local = text_format("./%s", name);
     file_search(os_program_find(name));
     if (!strchr(name, '/'))
-        file_search(os_program_find(local));
-    free(local);
+        file_search(os_program_find(PATH_OF("./%s", name)));
 }
 
 void launchers_examine(char *const *command)

@@ -1,11 +1,15 @@
-/* Showing each API's loader where our layer is. Sets of APIs are as in format/apis.h. */
+/* Turning gpuzone on in a program and in all that it starts: the recorder's variables, and those
+ * that show each API's loader where our layer is. Sets of APIs are as in format/apis.h. */
 #ifndef GPUZONE_CLI_RECORD_LAYERS_H
 #define GPUZONE_CLI_RECORD_LAYERS_H
 
 #include "base/text.h"
-#include "cli/record/manifests.h"
 #include "format/apis.h"
 #include "os/command/binary.h"
+
+#define VULKAN_LAYER_NAME "VK_LAYER_GPUZONE_trace"
+#define MANIFESTS_FOLDER "vulkan/implicit_layer.d"
+#define DEFAULT_DATA_FOLDERS "/usr/local/share:/usr/share"
 
 enum { LAYER_COUNT = GPU_API_OPENCL + 1 };
 
@@ -16,17 +20,16 @@ unsigned layers_built(void);
 /* The folder above the executable's. To be freed. */
 char *layers_prefix(void);
 
-/* Where this installation keeps an API's layer. */
+/* Where this installation keeps an API's layer. A text is empty if there is no such thing. */
 struct layer_place {
-    char *folder;      /* for Vulkan, the one above MANIFESTS_FOLDER; NULL if it is missing */
-    const char *file;  /* below that; for Vulkan, a pattern */
-    char *by_platform; /* what to name to the loader in place of `folder`, or NULL */
-    char *folder_32;   /* where the 32-bit x86 library would be; not for Vulkan */
-    char *complaint;   /* why it cannot be offered, or NULL */
+    char folder[PATH_TEXT_SIZE];      /* for Vulkan, the one above MANIFESTS_FOLDER */
+    const char *file;                 /* below that; for Vulkan, a pattern */
+    char by_platform[PATH_TEXT_SIZE]; /* what to name to the loader in place of `folder` */
+    char folder_32[PATH_TEXT_SIZE];   /* where the 32-bit x86 library would be; not for Vulkan */
+    char complaint[PATH_TEXT_SIZE];   /* why it cannot be offered */
 };
 
 struct layer_place layer_locate(enum gpu_api api);
-void layer_place_free(struct layer_place *place);
 
 /* Whether the API's layer is installed for programs of another architecture than the command's. */
 bool layer_exists_for(enum gpu_api api, struct os_binary program);
@@ -38,5 +41,20 @@ bool layers_choose(const char *given, unsigned *apis);
 /* Sets the loaders' variables. `command` is the program and its arguments, or NULL. Returns a line
  * for each layer that could not be offered. */
 struct text_list layers_offer(unsigned apis, char *const *command);
+
+/* Makes every recorder write into `parts_folder`, and by default name its snapshots after the
+ * absolute path `snapshots`. */
+void recording_variables_set(const char *parts_folder, const char *snapshots);
+
+/* A manifest of our Vulkan layer. Both texts are empty if there is none. */
+struct layer_manifest {
+    char path[PATH_TEXT_SIZE];
+    char library[PATH_TEXT_SIZE]; /* a path, or a bare name */
+};
+
+/* Of the layer for programs of 32 or 64 bits. `data_folder` is the one above MANIFESTS_FOLDER. */
+struct layer_manifest layer_manifest_below(const char *data_folder, unsigned bits);
+/* Of those in the loader's search path, counting from 0. */
+struct layer_manifest layer_manifest_in_search_path(unsigned bits, unsigned index);
 
 #endif

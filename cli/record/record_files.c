@@ -1,12 +1,16 @@
-/* Where `record` puts its files, so that nothing the program does to its own folders harms them. */
+/* Chooses places that nothing the program does to its own folders can harm, joins the parts into
+ * one trace, and sends that on. */
 #include "cli/record/record_files.h"
 
 #include "cli/common/base.h"
 #include "cli/common/output.h"
 #include "format/mailbox.h"
+#include "format/pool.h"
 #include "os/command/files.h"
 #include "os/command/folders.h"
 #include "os/command/output_files.h"
+#include "os/command/text.h"
+#include "trace/join.h"
 
 #include <errno.h>
 
@@ -39,10 +43,9 @@ static char *private_folder_create(const char *stem, const char *last_resort)
     const char *parent;
     for (size_t i = 0; !folder && (parent = os_large_temporary_folder(i)); i++)
         folder = is_in_working_folder(parent) ? NULL : os_private_folder_create(parent, stem);
-    char *beside = text_format("%.*s.", (int)(path_name(last_resort) - last_resort), last_resort);
+    const char *beside = PATH_OF("%.*s.", (int)(path_name(last_resort) - last_resort), last_resort);
     if (!folder && !(folder = os_private_folder_create(beside, stem)))
         say("cannot make a temporary folder: %s; TMPDIR chooses a place for it", strerror(errno));
-    free(beside);
     return folder;
 }
 
@@ -84,7 +87,8 @@ bool record_files_open(struct record_files *files, const char *path, bool may_re
     return files->parts_folder;
 }
 
-void record_files_restore(struct record_files *files)
+/* Makes the output's folder again, if the program has removed it. */
+static void output_folder_restore(struct record_files *files)
 {
     /* They differ if the working folder is no longer the one that has its name. */
     char *now = path_anchor(files->path);
@@ -97,20 +101,70 @@ void record_files_restore(struct record_files *files)
     os_parent_folders_create(files->path, files->private_folder);
 }
 
-static bool copy(FILE *from, FILE *to)
+/* False if the output failed. A part that cannot be read spoils only itself, and is replaced by
+ * NULL in the list. */
+static bool write_output(struct text_list *parts, const char *output_path, bool may_replace)
 {
-    static char piece[64 * 1024];
-    for (size_t size; (size = fread(piece, 1, sizeof piece, from)) > 0;) {
-        if (fwrite(piece, 1, size, to) != size)
-            return false;
+    struct output output;
+    struct trace_error error = {{0}};
+    if (!output_open(&output, output_path, may_replace))
+        return false;
+    const bool is_begun = trace_join_begin(output.file, &error);
+    for (size_t i = 0; is_begun && i < parts->count && !ferror(output.file); i++) {
+        char *path = parts->items[i];
+        /* Damage is carried into the output, and reported when that is read. */
+        if (!trace_join_append(output.file, path, NULL, NULL, &error) && !ferror(output.file)) {
+            say("warning: %s is left out: %s", path, error.message);
+            free(path);
+            parts->items[i] = NULL;
+        }
     }
-    return !ferror(from) && fflush(to) == 0;
+    if (is_begun && !ferror(output.file))
+        return output_commit(&output);
+    say("%s: %s", output_path, error.message);
+    output_discard(&output);
+    return false;
+}
+
+static void remove_part(const char *part)
+{
+    static const char *const suffixes[] = {"", POOL_SUFFIX, SUCCESSOR_SUFFIX, EXCERPT_SUFFIX};
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        remove(PATH_OF("%s%s", part, suffixes[i]));
+}
+
+static int compare_paths(const void *one, const void *other)
+{
+    return os_natural_compare(*(char *const *)one, *(char *const *)other);
+}
+
+enum parts_result record_files_join(struct record_files *files, bool may_replace)
+{
+    output_folder_restore(files);
+    const char *folder = files->parts_folder;
+    struct text_list parts = {0};
+    if (!os_folder_list(folder, "*.gpuz", &parts)) {
+        say("cannot read the recordings in %s: %s", folder, strerror(errno));
+        return PARTS_NOT_WRITTEN;
+    }
+    array_sort(&parts, compare_paths);
+    const bool written = write_output(&parts, files->path, may_replace);
+    for (size_t i = 0; written && i < parts.count; i++) {
+        if (parts.items[i])
+            remove_part(parts.items[i]);
+    }
+    text_list_free(&parts);
+
+    const bool emptied = os_folder_remove(folder);
+    if (!emptied)
+        say("what could not be joined is kept in %s", folder);
+    return !written ? PARTS_NOT_WRITTEN : emptied ? PARTS_JOINED : PARTS_PARTLY_JOINED;
 }
 
 bool record_files_send(const struct record_files *files)
 {
     FILE *trace = os_open(files->path, "r");
-    const bool is_sent = trace && copy(trace, files->stream);
+    const bool is_sent = trace && os_stream_copy(trace, files->stream);
     if (!is_sent)
         say("cannot send the trace: %s; it is kept in %s", strerror(errno), files->path);
     if (trace)

@@ -20,8 +20,12 @@ struct record_files {
 bool record_files_open_stream(struct record_files *files, const char *path);
 /* False if a file could not be put at `path` now. With a stream, `path` is only a name. */
 bool record_files_open(struct record_files *files, const char *path, bool may_replace);
-/* Once the program has ended: makes the output's folder again, if need be. May change `path`. */
-void record_files_restore(struct record_files *files);
+
+enum parts_result { PARTS_JOINED, PARTS_PARTLY_JOINED, PARTS_NOT_WRITTEN };
+
+/* Once the program has ended: joins the parts, which its recorders have written, at `path`, which
+ * may change. Removes those that are safely in the output, and their folder if that empties it. */
+enum parts_result record_files_join(struct record_files *files, bool may_replace);
 /* Sends the trace to the stream, and then removes the file. */
 bool record_files_send(const struct record_files *files);
 /* Accepts one that failed to open. */

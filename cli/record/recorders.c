@@ -1,9 +1,9 @@
 /* Finds recorders by the pools among their processes' mappings, and waits for their replies. */
 #include "cli/record/recorders.h"
 
+#include "os/command/children.h"
 #include "os/command/files.h"
-#include "os/command/inspection.h"
-#include "os/command/program.h"
+#include "os/command/processes.h"
 #include "os/command/shared_files.h"
 #include "os/wait.h"
 

@@ -7,8 +7,6 @@
 #include "cli/record/watch/reasons.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
 
 /* Of the layers' own CPU zones. */
 static const char *const zone_prefixes[] = {
@@ -50,11 +48,10 @@ static bool count_process(void *context, const struct trace_process *process)
     return true;
 }
 
-static bool count_queue(void *context, const struct trace_queue *queue)
+static bool count_queue(void *totals, const struct trace_queue *queue)
 {
-    struct record_totals *totals = context;
     (void)queue;
-    totals->queues++;
+    ((struct record_totals *)totals)->queues++;
     return true;
 }
 
@@ -154,14 +151,12 @@ static void say_no_frames(const struct record_totals *totals)
 static void say_how_to_view(const char *path)
 {
     size_t stem_size = strlen(path) - (ends_with(path, ".gpuz") ? strlen(".gpuz") : 0);
-    char *converted = text_format("%.*s.pftrace", (int)stem_size, path);
     char *input = shell_word(path);
-    char *output = shell_word(converted);
+    char *output = shell_word(PATH_OF("%.*s.pftrace", (int)stem_size, path));
     say("to view it: gpuzone convert %s -o %s", input, output);
     say("then open that file in https://ui.perfetto.dev");
     free(output);
     free(input);
-    free(converted);
 }
 
 void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_RECORD_SUMMARY_H
 #define GPUZONE_CLI_RECORD_SUMMARY_H
 
-#include "cli/record/watch/seen_processes.h"
+#include "cli/record/watch/watcher.h"
 
 /* `is_sent_on`: the file will not stay. `is_whole` is false if some recording could not be put into
  * the trace. */

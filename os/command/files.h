@@ -43,15 +43,17 @@ int64_t os_read_at(FILE *file, uint64_t offset, void *data, size_t size);
 /* ftell(), for files of any size. */
 int64_t os_stream_position(FILE *file);
 
+/* Copies to the end of `from`, and flushes `to`. */
+bool os_stream_copy(FILE *from, FILE *to);
+
 /* Whether a running process has called os_file_mark_in_use() on this file. */
 bool os_is_in_use(FILE *file);
 
 /* All of a regular file, with a zero after its end. To be freed, or NULL. */
 char *os_file_contents(const char *path, size_t *size);
 
-/* The start of the small file whose path is formatted, less a final newline. Empty if false. */
-__attribute__((format(printf, 3, 4))) bool os_text_read(char *text, size_t size, const char *format,
-                                                        ...);
+/* The start of a small file, less a final newline. Empty if false. */
+bool os_text_read(char *text, size_t size, const char *path);
 
 /* For a library that takes a descriptor: opens a regular file, and nothing else, or returns -1. */
 int os_descriptor_open(const char *path);

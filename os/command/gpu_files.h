@@ -13,9 +13,8 @@ struct os_gpu_file_watch {
     int events, recorder, stop; /* the system's own */
 };
 
-/* False if os_gpu_file_watch_stop() would not work. It must be closed all the same. */
+/* False if os_gpu_file_watch_stop() would not work. It stays open until the command ends. */
 bool os_gpu_file_watch_open(struct os_gpu_file_watch *watch, const char *recorder_path);
-void os_gpu_file_watch_close(const struct os_gpu_file_watch *watch);
 
 /* Updates the two flags. True if anything was opened since the last call. */
 bool os_gpu_file_watch_read(struct os_gpu_file_watch *watch);

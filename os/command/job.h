@@ -3,9 +3,7 @@
 #ifndef GPUZONE_OS_COMMAND_JOB_H
 #define GPUZONE_OS_COMMAND_JOB_H
 
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "os/command/processes.h"
 
 struct os_job {
     /* Set by the caller. */
@@ -17,25 +15,21 @@ struct os_job {
     void (*set_variables)(const struct os_job *job);
     /* Runs once the job has ended or been killed, while its folder is still there. */
     void (*collect)(const struct os_job *job);
-    void *context;
 
     /* Set for those two functions. */
     const char *folder; /* empty, and private to the job */
 
     /* Set for `collect`. */
     uint32_t pid;
-    bool has_ended; /* by itself, and in time; else the next three mean nothing */
-    int exit_status;
-    int signal;              /* that ended it, or 0 */
-    const char *signal_name; /* as in "Aborted" */
-    char printed[4096];      /* the end of its stdout and stderr together */
+    bool has_ended; /* by itself, and in time; else `ending` means nothing */
+    struct os_ending ending;
+    char printed[4096]; /* the end of its stdout and stderr together */
 };
 
-enum os_job_result { OS_JOB_RAN, OS_JOB_NO_MEMORY, OS_JOB_NO_FOLDER, OS_JOB_NO_PROCESS };
-
-/* Makes the folder in os_temporary_folder(), named `folder_stem` and six more letters. A failure
- * sets errno. If the command is interrupted meanwhile, it ends once job and folder are gone. */
-enum os_job_result os_job_run(struct os_job *job, const char *folder_stem);
+/* Makes the folder in os_temporary_folder(), named `folder_stem` and six more letters. Returns
+ * NULL, or why the job could not be run, which is to be freed. If the command is interrupted
+ * meanwhile, it ends once job and folder are gone. */
+char *os_job_run(struct os_job *job, const char *folder_stem);
 
 /* In the job: the shared memory, or NULL. */
 void *os_job_attach(const char *argument, size_t memory_size);

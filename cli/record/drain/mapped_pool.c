@@ -1,6 +1,12 @@
-/* Maps a pool one extent at a time, so that no chunk ever moves. */
+/* Maps a pool one extent at a time, so that no chunk ever moves, and packs its chunks into blocks.
+ * The recorder's lists of them are out of reach here, so the chunks' own headers give their order.
+ */
 #include "cli/record/drain/mapped_pool.h"
 
+#include "base/allocate.h"
+#include "base/map.h"
+#include "cpu/writer/trace_file.h"
+#include "format/pack.h"
 #include "os/command/files.h"
 #include "os/command/shared_files.h"
 
@@ -55,12 +61,122 @@ void mapped_pool_grow(void)
                      __ATOMIC_RELAXED);
 }
 
-uint32_t mapped_pool_slot_count(void)
+/* A chunk, and a copy of its header that the recorder cannot change. */
+struct seen_chunk {
+    struct chunk_header *chunk;
+    struct chunk_header header;
+};
+
+struct drained_stream {
+    struct map_entry entry; /* by the stream's number */
+    uint64_t position;      /* all before it is in the trace */
+};
+
+static ARRAY(struct seen_chunk) seen_chunks;
+static struct map streams;
+
+static int seen_chunk_compare(const void *left, const void *right)
 {
-    return extents.count * EXTENT_CHUNKS;
+    const struct chunk_header *a = &((const struct seen_chunk *)left)->header;
+    const struct chunk_header *b = &((const struct seen_chunk *)right)->header;
+    _Static_assert(DEFINITIONS_STREAM == 1, "the definitions sort first");
+    return a->stream != b->stream ? COMPARE(a->stream, b->stream)
+                                  : COMPARE(a->position, b->position);
 }
 
-struct chunk_header *mapped_pool_chunk(uint32_t slot)
+static void seen_chunks_add(bool of_definitions, bool also_unsealed)
 {
-    return (void *)(extents.addresses[slot / EXTENT_CHUNKS] + slot % EXTENT_CHUNKS * CHUNK_SIZE);
+    for (uint32_t slot = 1; slot < extents.count * EXTENT_CHUNKS; slot++) {
+        char *extent = extents.addresses[slot / EXTENT_CHUNKS];
+        struct seen_chunk seen = {.chunk = (void *)(extent + slot % EXTENT_CHUNKS * CHUNK_SIZE)};
+        struct chunk_header *header = &seen.header;
+        /* In this order, each pairs with the recorder's release of that field. */
+        header->stream = __atomic_load_n(&seen.chunk->stream, __ATOMIC_ACQUIRE);
+        if (!header->stream || (header->stream == DEFINITIONS_STREAM) != of_definitions)
+            continue;
+        header->seal = __atomic_load_n(&seen.chunk->seal, __ATOMIC_ACQUIRE);
+        if (!header->seal && !also_unsealed)
+            continue;
+        header->used = __atomic_load_n(&seen.chunk->used, __ATOMIC_ACQUIRE);
+        header->used = header->used < CHUNK_CAPACITY ? header->used : CHUNK_CAPACITY;
+        header->position = __atomic_load_n(&seen.chunk->position, __ATOMIC_RELAXED);
+        header->tid = seen.chunk->tid;
+        header->kind = seen.chunk->kind;
+        ARRAY_APPEND(seen_chunks, seen);
+    }
+}
+
+static bool continues(const struct seen_chunk *seen)
+{
+    const struct chunk_header *before = &seen[-1].header;
+    return seen->header.stream == before->stream &&
+           seen->header.position == before->position + before->used;
+}
+
+/* Writes a chunk from `from` on, and some that continue it. Returns the last of them. */
+static const struct seen_chunk *block_write(const struct seen_chunk *seen, uint32_t from,
+                                            const struct seen_chunk *end)
+{
+    static uint8_t block[PACKED_BLOCK_MAX];
+    struct block_builder builder;
+    pack_begin(&builder, &seen->header, from, trace_file_source(), block);
+    /* The writer's own clock samples and losses lie among the recorder's definitions. */
+    if (seen->header.stream == DEFINITIONS_STREAM)
+        builder.header.position = trace_file_definitions_position();
+    pack_chunk(&builder, seen->chunk, from, seen->header.used);
+    const size_t goal = trace_file_is_bounded() ? 0 : BLOCK_GOAL;
+    while (seen + 1 < end && continues(seen + 1) && pack_has_room(&builder, goal)) {
+        seen++;
+        pack_chunk(&builder, seen->chunk, 0, seen->header.used);
+    }
+    const size_t size = block_builder_finish(&builder);
+    if (size)
+        trace_file_append(block, size);
+    return seen;
+}
+
+static void drain(bool everything, bool skips_gaps)
+{
+    seen_chunks.count = 0;
+    seen_chunks_add(false, everything);
+    /* The definitions are looked at second: what a record names is defined before it is stored. */
+    seen_chunks_add(true, true);
+    if (!seen_chunks.count)
+        return;
+    array_sort(&seen_chunks, seen_chunk_compare);
+    const struct seen_chunk *const end = seen_chunks.items + seen_chunks.count;
+    for (const struct seen_chunk *seen = seen_chunks.items; seen < end;) {
+        const struct chunk_header *header = &seen->header;
+        struct drained_stream *stream =
+            allocated(map_get(&streams, NULL, header->stream, sizeof *stream));
+        if (header->position > stream->position && skips_gaps)
+            stream->position = header->position;
+        /* A gap: the chunk before was begun, or filled, in a slot already looked at. */
+        if (header->position > stream->position) {
+            seen++;
+            continue;
+        }
+        const struct seen_chunk *last = seen;
+        if (stream->position - header->position < header->used) {
+            last = block_write(seen, (uint32_t)(stream->position - header->position), end);
+            stream->position = last->header.position + last->header.used;
+        }
+        for (; seen <= last; seen++) {
+            if (seen->header.seal) /* pairs with the recorder's acquire, before it is used again */
+                __atomic_store_n(&seen->chunk->stream, 0, __ATOMIC_RELEASE);
+        }
+        if (last->header.seal == SEAL_LAST)
+            map_remove(&streams, stream);
+    }
+}
+
+void mapped_pool_drain(bool everything)
+{
+    drain(everything, false);
+}
+
+void mapped_pool_drain_for_good(void)
+{
+    drain(true, false);
+    drain(true, true);
 }

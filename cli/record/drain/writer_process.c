@@ -1,19 +1,15 @@
 /* Waits for the recorder to begin, gives cpu/writer/ its turns, and ends the part. */
 #include "cli/record/drain/writer_process.h"
 
-#include "cli/record/drain/chunks.h"
 #include "cli/record/drain/mapped_pool.h"
-#include "cli/record/drain/switch_counts.h"
 #include "cpu/flight/snapshot.h"
 #include "cpu/settings.h"
 #include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
-#include "os/command/inspection.h"
-#include "os/command/servers.h"
+#include "format/pool.h"
+#include "os/command/children.h"
+#include "os/command/processes.h"
 #include "os/shared.h"
-
-#include <stdio.h>
-#include <stdlib.h>
 
 #define IDLE_WAIT_NS (100 * NS_PER_MS)
 
@@ -83,11 +79,11 @@ static bool part_begin(const struct trace_owner *owner)
     if (trace_file_create(&outlet) != 0)
         return false;
     const int error = writer_open(
-        (struct feed){mapped_pool_header(), chunks_drain, define_and_note_life, end_announce});
+        (struct feed){mapped_pool_header(), mapped_pool_drain, define_and_note_life, end_announce});
     if (error)
         trace_file_discard(error);
     else
-        chunks_drain(true);
+        mapped_pool_drain(true);
     return !error;
 }
 
@@ -108,7 +104,7 @@ static void excerpt_serve_if_asked(void)
 
 static void part_end(void)
 {
-    chunks_drain_for_good();
+    mapped_pool_drain_for_good();
     if (last_alive.ticks && recorder_state() != REMOTE_STOPPED)
         clock_sample_put(last_alive, trace_file_define);
     snapshots_serve_request();
@@ -116,6 +112,70 @@ static void part_end(void)
     const struct clock_sample stop = {remote->stop_ticks,
                                       {remote->stop_earliest_ns, remote->stop_latest_ns}};
     trace_file_close(recorder_state() == REMOTE_STOPPED && !trace_file_has_ended() ? &stop : NULL);
+}
+
+/* The recorder dare not ask the kernel for its threads' context switches (see cpu/sandbox.h), so
+ * they are counted from here, in rounds. */
+
+/* The gap between two rounds is at least this, and this many times what the last one took. */
+#define LEAST_GAP_NS (4 * NS_PER_MS)
+#define GAP_PER_COST 100
+
+/* Where no thread has taken a reading for so long, the rounds are that far apart. */
+#define IDLE_AFTER_NS (500 * NS_PER_MS)
+#define IDLE_GAP_NS (100 * NS_PER_MS)
+
+static struct counted_thread {
+    int outer_tid; /* 0: not seen yet */
+    uint32_t first_sleeps, first_preemptions;
+} threads[SWITCH_COUNTS_CAPACITY];
+
+static void thread_renew(struct switch_counts *counts, struct counted_thread *thread, uint32_t tid)
+{
+    struct os_thread_state state;
+    const int outer_tid =
+        os_thread_find(pid, tid, thread->outer_tid ? thread->outer_tid : (int)tid, &state);
+    if (!outer_tid) {
+        thread->outer_tid = 0;
+        *counts = (struct switch_counts){.tid = tid};
+        /* Pairs with the acquire of the next thread that takes this entry. */
+        __atomic_store_n(&counts->tid, 0, __ATOMIC_RELEASE);
+        return;
+    }
+    if (!thread->outer_tid)
+        *thread = (struct counted_thread){outer_tid, state.sleeps, state.preemptions};
+    __atomic_store_n(&counts->sleeps, state.sleeps - thread->first_sleeps, __ATOMIC_RELAXED);
+    __atomic_store_n(&counts->preemptions, state.preemptions - thread->first_preemptions,
+                     __ATOMIC_RELAXED);
+}
+
+/* Renews the counts if that is due. Returns when it next is: INT64_MAX if no thread wants any. */
+static int64_t switch_counts_renew(void)
+{
+    static int64_t due_ns, last_reading_ns;
+    static uint32_t last_readings;
+    if (os_monotonic_ns() < due_ns)
+        return due_ns;
+    const uint64_t before_ns = os_thread_cpu_ns();
+    bool is_wanted = false;
+    uint32_t readings = 0;
+    for (unsigned i = 0; i < SWITCH_COUNTS_CAPACITY; i++) {
+        const uint32_t tid = __atomic_load_n(&remote->switches[i].tid, __ATOMIC_RELAXED);
+        if (tid)
+            thread_renew(&remote->switches[i], &threads[i], tid);
+        is_wanted |= tid != 0;
+        readings += __atomic_load_n(&remote->switches[i].reading_count, __ATOMIC_RELAXED);
+    }
+    if (!is_wanted)
+        return INT64_MAX;
+    const int64_t gap_ns = (int64_t)(os_thread_cpu_ns() - before_ns) * GAP_PER_COST;
+    const int64_t now_ns = os_monotonic_ns();
+    if (readings != last_readings)
+        last_reading_ns = now_ns;
+    last_readings = readings;
+    const int64_t least_ns = now_ns - last_reading_ns < IDLE_AFTER_NS ? LEAST_GAP_NS : IDLE_GAP_NS;
+    due_ns = now_ns + (gap_ns > least_ns ? gap_ns : least_ns);
+    return due_ns;
 }
 
 bool writer_process_run(const struct trace_owner *owner)
@@ -139,7 +199,7 @@ bool writer_process_run(const struct trace_owner *owner)
         const int64_t turn_due_ns = writer_turn();
         excerpt_serve_if_asked();
         turn_announce();
-        const int64_t switches_due_ns = switch_counts_renew(remote, pid);
+        const int64_t switches_due_ns = switch_counts_renew();
         const int64_t due_ns = turn_due_ns < switches_due_ns ? turn_due_ns : switches_due_ns;
         if (!os_is_asked_to_finish())
             os_shared_await_signal(&remote->wake, due_ns - os_monotonic_ns());

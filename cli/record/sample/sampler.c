@@ -5,14 +5,13 @@
  * before any stream of the program's main thread begins, and the two share a track. */
 #include "cli/record/sample/sampler.h"
 
-#include "base/map.h"
 #include "cli/common/base.h"
 #include "format/block_builder.h"
 #include "format/codec.h"
 #include "format/losses.h"
 #include "os/clocks.h"
 #include "os/command/files.h"
-#include "os/command/process_tree.h"
+#include "os/command/processes.h"
 #include "os/command/sampler.h"
 #include "os/process.h"
 
@@ -21,17 +20,14 @@
 enum { BLOCK_SIZE = BLOCK_BUFFER_SIZE(65536), MAX_NAMES = 1 << 20 };
 _Static_assert(OS_STACK_MAX_DEPTH <= STACK_MAX_DEPTH, "a sample's frames fit its record");
 
-/* What may still be written once the limit is seen: both blocks, and the one that ends the trace.
- */
+/* What may still be written once the limit is seen: both blocks, and one that ends the trace. */
 #define CLOSING_SIZE ((uint64_t)3 * BLOCK_SIZE)
-
-static struct os_sampler *sampler;
 
 static struct {
     FILE *file;
     int error; /* the first */
     uint64_t size, max_size;
-    uint64_t start_ns;
+    uint64_t start_ns;             /* 0: the sampler is not open */
     struct process_record process; /* written last, when it is known which program it became */
     struct map names;              /* by the hash of their text; an id is the index plus 1 */
     uint64_t losses[LOSS_CAUSE_LIMIT];
@@ -230,7 +226,7 @@ bool sampler_try(unsigned hz)
 void sampler_open(unsigned hz)
 {
     struct text_list refusals = {0};
-    sampler = os_sampler_open(hz, &out.start_ns, &refusals);
+    out.start_ns = os_sampler_open(hz, &refusals);
     say_refusals(&refusals);
 }
 
@@ -239,26 +235,25 @@ void sampler_start(const char *folder, int program, const char *name, uint64_t m
     static const struct os_system_visitor visitor = {name_id,     add_task_name, add_core,
                                                      add_sample,  add_switch,    add_wakeup,
                                                      add_reading, add_loss};
-    if (!sampler)
+    if (!out.start_ns)
         return;
-    char *path = text_format("%s/samples.gpuz", folder);
-    if (!(out.file = os_open(path, "wx")))
+    const char *path = PATH_OF("%s/samples.gpuz", folder);
+    if (!(out.file = os_open(path, "wx"))) {
         say("warning: no samples: cannot write %s: %s", path, strerror(errno));
-    free(path);
-    if (!out.file)
         return;
+    }
     out.max_size = max_size;
     trace_begin(program, name);
-    const char *failure = os_sampler_start(sampler, &visitor);
+    const char *failure = os_sampler_start(&visitor);
     if (failure)
         say("warning: call stacks will have one frame only: %s", failure);
 }
 
 bool sampler_close(void)
 {
-    if (!sampler)
+    if (!out.start_ns)
         return true;
-    const uint64_t end_ns = os_sampler_close(sampler);
+    const uint64_t end_ns = os_sampler_close();
     if (!out.file)
         return false;
     trace_end(end_ns);

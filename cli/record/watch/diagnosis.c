@@ -200,15 +200,13 @@ static char *diagnose_layer_files(const struct examined_process *process, enum g
         return text_format("it is built for %s, and gpuzone's layer is not installed for that",
                            code.architecture);
 
-    struct layer_place place = layer_locate(api);
-    char *cause = place.complaint ? text_format("%s", place.complaint) : NULL;
-    struct layer_manifest files = {"", ""};
-    if (!cause && api == GPU_API_VULKAN)
-        files = layer_manifest_below(place.folder, code.bits);
-    else if (!cause)
-        snprintf(files.library, sizeof files.library, "%s/%s", place.folder, place.file);
-    layer_place_free(&place);
-    cause = cause ? cause : diagnose_access(process, files.path);
+    const struct layer_place place = layer_locate(api);
+    if (*place.complaint)
+        return text_format("%s", place.complaint);
+    if (api != GPU_API_VULKAN)
+        return diagnose_access(process, PATH_OF("%s/%s", place.folder, place.file));
+    const struct layer_manifest files = layer_manifest_below(place.folder, code.bits);
+    char *cause = diagnose_access(process, files.path);
     return cause ? cause : diagnose_access(process, files.library);
 }
 
@@ -239,9 +237,7 @@ static char *diagnose_loader(const struct examined_process *process, enum gpu_ap
 static char *diagnose_relay(const struct examined_process *process, const char *vendor)
 {
     const char *list = os_variable_or(LIBRARY_PATH_VARIABLE, "");
-    char *relays = text_format("%.*s", (int)strcspn(list, ":"), list);
-    char *cause = diagnose_access(process, relays);
-    free(relays);
+    char *cause = diagnose_access(process, PATH_OF("%.*s", (int)strcspn(list, ":"), list));
     if (!cause && vendor == process->loaded->paths[ROLE_EGL_DRIVER])
         cause = diagnose_egl_list(process);
     return cause ? cause

@@ -5,7 +5,7 @@
 
 #include "cli/record/layers.h"
 #include "cli/record/watch/loaded_files.h"
-#include "os/command/inspection.h"
+#include "os/command/processes.h"
 
 /* A text is NULL if nothing was found. */
 struct diagnosis {

@@ -1,10 +1,9 @@
 /* Knows loaders, drivers and layers by their files' names. */
 #include "cli/record/watch/loaded_files.h"
 
-#include "base/text.h"
 #include "format/mailbox.h"
-#include "os/command/inspection.h"
 #include "os/command/opengl.h"
+#include "os/command/processes.h"
 #include "os/command/text.h"
 
 #include <errno.h>

@@ -22,68 +22,66 @@ struct reason {
     char *text; /* follows the name */
 };
 
-struct reasons {
+static struct {
     ARRAY(struct reason) all;
     bool is_whole;
     int pid; /* these two are the process that is being judged */
     const char *name;
-};
+} reasons;
 
-__attribute__((format(printf, 3, 4))) static void
-add(struct reasons *reasons, enum reason_weight weight, const char *format, ...)
+__attribute__((format(printf, 2, 3))) static void add(enum reason_weight weight, const char *format,
+                                                      ...)
 {
-    struct reason reason = {weight, reasons->pid, reasons->name, NULL};
+    struct reason reason = {weight, reasons.pid, reasons.name, NULL};
     va_list arguments;
     va_start(arguments, format);
     reason.text = text_format_list(format, arguments);
     va_end(arguments);
-    ARRAY_APPEND(reasons->all, reason);
+    ARRAY_APPEND(reasons.all, reason);
 }
 
-static void judge_range(struct reasons *reasons, const struct recorded_process *process,
-                        uint64_t first)
+static void judge_range(const struct recorded_process *process, uint64_t first)
 {
     const uint64_t frames = process->marked_frames > process->present_frames
                                 ? process->marked_frames
                                 : process->present_frames;
     if (frames + 1 < first)
-        add(reasons, WEIGHT_MISSING,
+        add(WEIGHT_MISSING,
             "ended after %" PRIu64 " frame%s, and --frames begins at %" PRIu64 ", so %s", frames,
             plural(frames), first,
             process->timed_apis ? "only its submits were recorded"
                                 : "its GPU work was not recorded");
     else if (process->called_apis & ~process->timed_apis & 1u << GPU_API_OPENCL)
-        add(reasons, WEIGHT_MISSING,
-            "used OpenCL, but enqueued no kernel or transfer within --frames");
+        add(WEIGHT_MISSING, "used OpenCL, but enqueued no kernel or transfer within --frames");
 }
 
-static void judge_recorded(struct reasons *reasons, const struct recorded_process *process)
+static void judge_recorded(const struct recorded_process *process)
 {
     static const char *const idle[LAYER_COUNT] = {
         [GPU_API_VULKAN] = "used a Vulkan device, but submitted no command buffer",
         [GPU_API_OPENGL] = "used OpenGL, but drew nothing",
         [GPU_API_OPENCL] = "used OpenCL, but enqueued no kernel or transfer",
     };
-    const size_t before = reasons->all.count;
+    const size_t before = reasons.all.count;
     struct frame_range range;
     if ((process->called_apis | process->timed_apis) & API_SET_ALL &&
         frame_range_parse(os_variable_or("GPUZONE_FRAMES", ""), &range))
-        judge_range(reasons, process, range.first);
-    if (reasons->all.count > before)
+        judge_range(process, range.first);
+    if (reasons.all.count > before)
         return;
     for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT; api++) {
         if (!((process->called_apis & ~process->timed_apis) >> api & 1))
             continue;
         if (process->has_losses)
-            add(reasons, WEIGHT_IDLE, "used %s, but none of its work was timed; see what was lost",
+            add(WEIGHT_IDLE, "used %s, but none of its work was timed; see what was lost",
                 api_title(api));
         else
-            add(reasons, WEIGHT_IDLE, "%s", idle[api]);
+            add(WEIGHT_IDLE, "%s", idle[api]);
     }
 }
 
-static void judge_api(struct reasons *reasons, const struct seen_process *process,
-                      const struct recorded_process *traced, enum gpu_api api)
+static void judge_api(const struct seen_process *process, const struct recorded_process *traced,
+                      enum gpu_api api)
 {
     static const char *const idle[LAYER_COUNT] = {
         [GPU_API_VULKAN] = "loaded Vulkan, but submitted nothing to a device",
@@ -98,20 +96,17 @@ static void judge_api(struct reasons *reasons, const struct seen_process *proces
                            (api == GPU_API_OPENGL && paths[ROLE_RELAY]) ||
                            (traced->pid && !paths[ROLE_RECORDER]);
     if (cause)
-        add(reasons, WEIGHT_MISSING, "loaded %s, which was not recorded: %s", api_title(api),
-            cause);
+        add(WEIGHT_MISSING, "loaded %s, which was not recorded: %s", api_title(api), cause);
     else if (!has_layer)
-        add(reasons, WEIGHT_MISSING, "loaded a driver for %s but not gpuzone's layer, %s",
-            api_title(api),
+        add(WEIGHT_MISSING, "loaded a driver for %s but not gpuzone's layer, %s", api_title(api),
             process->diagnosis.is_examined ? "though it was started with all that the layer needs"
                                            : "and ended before it could be examined");
     else if (!traced->timed_apis)
-        add(reasons, WEIGHT_IDLE, "%s", idle[api]);
+        add(WEIGHT_IDLE, "%s", idle[api]);
 }
 
 /* For a process with no driver of an API that is traced. */
-static void judge_without_driver(struct reasons *reasons, const struct seen_process *process,
-                                 bool is_traced)
+static void judge_without_driver(const struct seen_process *process, bool is_traced)
 {
     char *const *paths = process->loaded.paths;
     const bool has_loader = paths[ROLE_LOADER + GPU_API_VULKAN] ||
@@ -119,18 +114,16 @@ static void judge_without_driver(struct reasons *reasons, const struct seen_proc
                             paths[ROLE_LOADER + GPU_API_OPENCL];
     const bool has_device = paths[ROLE_DEVICE] && !(process->inherited >> ROLE_DEVICE & 1);
     if (process->hidden_by && (has_device || (process->has_other_rights && !is_traced)))
-        add(reasons, WEIGHT_MISSING, "was not recorded: %s", process->hidden_by);
+        add(WEIGHT_MISSING, "was not recorded: %s", process->hidden_by);
     else if (process->hidden_by)
-        add(reasons, WEIGHT_SLIGHT, "is not traced: %s", process->hidden_by);
+        add(WEIGHT_SLIGHT, "is not traced: %s", process->hidden_by);
     else if (paths[ROLE_OTHER_API])
-        add(reasons, has_device ? WEIGHT_MISSING : WEIGHT_SLIGHT,
+        add(has_device ? WEIGHT_MISSING : WEIGHT_SLIGHT,
             "loaded %s, whose API gpuzone does not trace", path_name(paths[ROLE_OTHER_API]));
     else if (has_device)
-        add(reasons, WEIGHT_MISSING, "used %s through no API that gpuzone traces",
-            paths[ROLE_DEVICE]);
+        add(WEIGHT_MISSING, "used %s through no API that gpuzone traces", paths[ROLE_DEVICE]);
     else if (has_loader && !paths[ROLE_MESA_DRIVER])
-        add(reasons, WEIGHT_SLIGHT,
-            "has a GPU API's loader but loaded no driver, so it used no GPU API");
+        add(WEIGHT_SLIGHT, "has a GPU API's loader but loaded no driver, so it used no GPU API");
 }
 
 /* The APIs whose drivers the process loaded itself, and did not inherit. */
@@ -146,8 +139,7 @@ static unsigned loaded_apis(const struct seen_process *process)
     return apis;
 }
 
-static void judge_seen(struct reasons *reasons, const struct seen_process *process,
-                       struct recorded_process traced)
+static void judge_seen(const struct seen_process *process, struct recorded_process traced)
 {
     const struct diagnosis *diagnosis = &process->diagnosis;
     const bool has_recorder = process->loaded.paths[ROLE_RECORDER];
@@ -155,30 +147,29 @@ static void judge_seen(struct reasons *reasons, const struct seen_process *proce
     /* A forked child's trace begins with its first event, so it may rightly have none. */
     const bool should_be_traced =
         has_recorder && (!process->is_forked || (apis && diagnosis->of_parts_folder));
-    /* If gpuzone was kept out, its pid in the trace is an earlier program's, or another sandbox's.
+    /* If gpuzone was kept out, its pid in the trace is an earlier program's or another sandbox's.
      */
     if (diagnosis->of_process && !(has_recorder && diagnosis->can_start_itself))
         traced = (struct recorded_process){0};
 
     if (!traced.pid && diagnosis->of_process && (apis || should_be_traced)) {
-        add(reasons, WEIGHT_MISSING, "was not recorded: %s", diagnosis->of_process);
+        add(WEIGHT_MISSING, "was not recorded: %s", diagnosis->of_process);
     } else if (!traced.pid && should_be_traced && diagnosis->of_parts_folder) {
-        add(reasons, WEIGHT_MISSING, "was not recorded: %s", diagnosis->of_parts_folder);
+        add(WEIGHT_MISSING, "was not recorded: %s", diagnosis->of_parts_folder);
     } else if (!traced.pid && should_be_traced) {
         /* A pool server has already named the processes that it could not record. */
-        if (reasons->is_whole || !process->loaded.paths[ROLE_POOL_FOLDER])
-            add(reasons, WEIGHT_MISSING, "loaded gpuzone, but no recording came from it%s",
+        if (reasons.is_whole || !process->loaded.paths[ROLE_POOL_FOLDER])
+            add(WEIGHT_MISSING, "loaded gpuzone, but no recording came from it%s",
                 diagnosis->is_examined ? "" : ", and it ended before it could be examined");
     } else if (apis) {
+        const unsigned alike = loaded_files_alike_apis(&process->loaded);
         unsigned shown = traced.called_apis | traced.timed_apis;
-        shown |= shown & loaded_files_alike_apis(&process->loaded)
-                     ? loaded_files_alike_apis(&process->loaded)
-                     : 0;
+        shown |= shown & alike ? alike : 0;
         for (enum gpu_api api = 0; api < (enum gpu_api)LAYER_COUNT; api++)
             if ((apis & ~shown) >> api & 1)
-                judge_api(reasons, process, &traced, api);
+                judge_api(process, &traced, api);
     } else if (!traced.called_apis && !traced.timed_apis) {
-        judge_without_driver(reasons, process, traced.pid);
+        judge_without_driver(process, traced.pid);
     }
 }
 
@@ -253,20 +244,20 @@ static int compare_reasons(const void *one, const void *other)
 }
 
 /* Returns how many of the sorted reasons the line covers. */
-static size_t say_line(const struct reason *reasons, size_t count, bool has_gpu_work)
+static size_t say_line(const struct reason *sorted, size_t count, bool has_gpu_work)
 {
     size_t covered = 1;
     size_t others = 0;
-    for (; covered < count && compare_lines(reasons, &reasons[covered]) == 0; covered++)
-        others += reasons[covered].pid != reasons[covered - 1].pid;
+    for (; covered < count && compare_lines(sorted, &sorted[covered]) == 0; covered++)
+        others += sorted[covered].pid != sorted[covered - 1].pid;
     char more[48] = "";
     if (others)
         snprintf(more, sizeof more, ", and %zu more", others);
     say("%s%s (pid %d%s) %s",
-        reasons->weight == WEIGHT_MISSING ? "warning: "
-        : has_gpu_work                    ? ""
-                                          : "no GPU work: ",
-        reasons->name, reasons->pid, more, reasons->text);
+        sorted->weight == WEIGHT_MISSING ? "warning: "
+        : has_gpu_work                   ? ""
+                                         : "no GPU work: ",
+        sorted->name, sorted->pid, more, sorted->text);
     return covered;
 }
 
@@ -286,14 +277,14 @@ static void say_nothing_was_seen(const struct seen_processes *seen, bool is_empt
         say("only %s was traced; see --api", getenv("GPUZONE_API"));
 }
 
-static void say_all(const struct reason *reasons, size_t count, bool has_gpu_work)
+static void say_all(const struct reason *sorted, size_t count, bool has_gpu_work)
 {
-    const bool needs_slight = !has_gpu_work && reasons[0].weight == WEIGHT_SLIGHT;
-    while (count && reasons[count - 1].weight == WEIGHT_SLIGHT && !needs_slight)
+    const bool needs_slight = !has_gpu_work && sorted[0].weight == WEIGHT_SLIGHT;
+    while (count && sorted[count - 1].weight == WEIGHT_SLIGHT && !needs_slight)
         count--;
     size_t said = 0;
     for (unsigned lines = 0; said < count && lines < MAX_LINES; lines++)
-        said += say_line(reasons + said, count - said, has_gpu_work);
+        said += say_line(sorted + said, count - said, has_gpu_work);
     if (said < count)
         say("and %zu more of the kind", count - said);
 }
@@ -306,14 +297,14 @@ bool reasons_print(struct recorded_process *recorded, size_t count, bool is_whol
         say("no GPU work: GPUZONE_DISABLE is set");
         return true;
     }
-    struct reasons reasons = {.is_whole = is_whole};
+    reasons.is_whole = is_whole;
     bool has_gpu_work = false;
     if (count)
         qsort(recorded, count, sizeof *recorded, compare_recorded);
     for (size_t i = 0; i < count; i++) {
         reasons.pid = recorded[i].pid;
         reasons.name = recorded[i].name;
-        judge_recorded(&reasons, &recorded[i]);
+        judge_recorded(&recorded[i]);
         has_gpu_work |= recorded[i].timed_apis != 0;
     }
     for (size_t i = 0; i < seen->ended.count; i++)
@@ -322,19 +313,14 @@ bool reasons_print(struct recorded_process *recorded, size_t count, bool is_whol
         const struct seen_process *process = &seen->ended.items[i];
         reasons.pid = process->pid;
         reasons.name = process->name;
-        judge_seen(&reasons, process, recorded_by(recorded, count, process));
+        judge_seen(process, recorded_by(recorded, count, process));
     }
 
-    struct reason *all = reasons.all.items;
-    if (reasons.all.count) {
-        qsort(all, reasons.all.count, sizeof *all, compare_reasons);
+    array_sort(&reasons.all, compare_reasons);
+    const struct reason *all = reasons.all.items;
+    if (reasons.all.count)
         say_all(all, reasons.all.count, has_gpu_work);
-    } else if (!has_gpu_work && (count || is_whole)) {
+    else if (!has_gpu_work && (count || is_whole))
         say_nothing_was_seen(seen, count == 0);
-    }
-    const bool is_missing_some = reasons.all.count && all[0].weight == WEIGHT_MISSING;
-    for (size_t i = 0; i < reasons.all.count; i++)
-        free(all[i].text);
-    free(all);
-    return is_missing_some;
+    return reasons.all.count && all[0].weight == WEIGHT_MISSING;
 }

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_RECORD_WATCH_REASONS_H
 #define GPUZONE_CLI_RECORD_WATCH_REASONS_H
 
-#include "cli/record/watch/seen_processes.h"
+#include "cli/record/watch/watcher.h"
 
 /* What the trace holds of one process. Sets of APIs are as in format/apis.h. */
 struct recorded_process {
@@ -16,8 +16,8 @@ struct recorded_process {
     unsigned attributed; /* starts as 0, and is for reasons_print() */
 };
 
-/* True if something that ran was not recorded. Reorders `recorded`. `is_whole` is false if
- * some recording could not be put into the trace. */
+/* To be called once. True if something that ran was not recorded. Reorders `recorded`. `is_whole`
+ * is false if some recording could not be put into the trace. */
 bool reasons_print(struct recorded_process *recorded, size_t count, bool is_whole,
                    const struct seen_processes *seen);
 

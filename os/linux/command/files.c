@@ -1,11 +1,10 @@
 /* os/command/files.h on Linux. The reader uses it, so a failed allocation is an error like any. */
 #include "os/command/files.h"
 
+#include "base/text.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <stdarg.h>
-#include <stdlib.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -83,6 +82,16 @@ int64_t os_stream_position(FILE *file)
     return ftello(file);
 }
 
+bool os_stream_copy(FILE *from, FILE *to)
+{
+    char piece[64 * 1024];
+    for (size_t size; (size = fread(piece, 1, sizeof piece, from)) > 0;) {
+        if (fwrite(piece, 1, size, to) != size)
+            return false;
+    }
+    return !ferror(from) && fflush(to) == 0;
+}
+
 bool os_is_in_use(FILE *file)
 {
     if (flock(fileno(file), LOCK_SH | LOCK_NB) != 0)
@@ -104,13 +113,8 @@ char *os_file_contents(const char *path, size_t *size)
     return contents;
 }
 
-bool os_text_read(char *text, size_t size, const char *format, ...)
+bool os_text_read(char *text, size_t size, const char *path)
 {
-    char path[PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(path, sizeof path, format, arguments);
-    va_end(arguments);
 
     text[0] = '\0';
     const int file = open(path, O_RDONLY | O_CLOEXEC);
@@ -142,13 +146,10 @@ const char *os_temporary_folder(void)
 
 FILE *os_temporary_file(void)
 {
-    char *path;
-    if (asprintf(&path, "%s/gpuzone-XXXXXX", os_temporary_folder()) < 0)
-        return NULL;
+    char *path = PATH_OF("%s/gpuzone-XXXXXX", os_temporary_folder());
     const int descriptor = mkostemp(path, O_CLOEXEC);
     if (descriptor >= 0)
         unlink(path);
-    free(path);
     return stream_of(descriptor, "w+");
 }
 

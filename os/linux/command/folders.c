@@ -20,7 +20,7 @@ bool os_folder_list(const char *folder, const char *pattern, struct text_list *p
         return false;
     for (const struct dirent *entry; (entry = readdir(entries));) {
         if (fnmatch(pattern, entry->d_name, 0) == 0)
-            text_list_add(paths, text_format("%s/%s", folder, entry->d_name));
+            text_list_format(paths, "%s/%s", folder, entry->d_name);
     }
     closedir(entries);
     if (paths->count > first)
@@ -53,11 +53,8 @@ const char *os_large_temporary_folder(size_t index)
 
 void os_parent_folders_create(const char *path, bool are_private)
 {
-    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));) {
-        char *parent = text_format("%.*s", (int)(slash - path), path);
-        mkdir(parent, are_private ? 0700 : 0777);
-        free(parent);
-    }
+    for (const char *slash = path; *slash && (slash = strchr(slash + 1, '/'));)
+        mkdir(PATH_OF("%.*s", (int)(slash - path), path), are_private ? 0700 : 0777);
 }
 
 bool os_folder_remove(const char *folder)

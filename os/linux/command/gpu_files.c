@@ -31,12 +31,6 @@ bool os_gpu_file_watch_open(struct os_gpu_file_watch *watch, const char *recorde
     return watch->stop >= 0;
 }
 
-void os_gpu_file_watch_close(const struct os_gpu_file_watch *watch)
-{
-    close(watch->events);
-    close(watch->stop);
-}
-
 bool os_gpu_file_watch_read(struct os_gpu_file_watch *watch)
 {
     _Alignas(struct inotify_event) char events[4096];

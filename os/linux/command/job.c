@@ -87,9 +87,7 @@ static void job_await(struct os_job *job, pid_t pid, struct job_files files,
     job->has_ended = await_end(pid, signals, job->timeout_ns, &status);
     if (!job->has_ended)
         job_kill(pid);
-    job->exit_status = WEXITSTATUS(status);
-    job->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    job->signal_name = strsignal(job->signal);
+    job->ending = os_ending_of(status);
 
     if (pread(files.memory, job->memory, job->memory_size, 0) < 0)
         memset(job->memory, 0, job->memory_size);
@@ -99,7 +97,7 @@ static void job_await(struct os_job *job, pid_t pid, struct job_files files,
     job->collect(job);
 }
 
-enum os_job_result os_job_run(struct os_job *job, const char *folder_stem)
+char *os_job_run(struct os_job *job, const char *folder_stem)
 {
     const sigset_t signals = awaited_signals();
     sigset_t mask;
@@ -113,24 +111,24 @@ enum os_job_result os_job_run(struct os_job *job, const char *folder_stem)
     char *folder = has_memory ? os_private_folder_create(os_temporary_folder(), folder_stem) : NULL;
     job->folder = folder;
     const pid_t pid = folder ? fork() : -1;
-    const int error = errno;
     if (pid == 0)
         become_job(job, files, &mask);
+    char *failure = NULL;
     if (pid > 0)
         job_await(job, pid, files, &signals);
+    else if (has_memory && !folder)
+        failure =
+            text_format("cannot make a folder in %s: %s", os_temporary_folder(), strerror(errno));
+    else
+        failure = text_format("cannot %s a job: %s", folder ? "start" : "prepare", strerror(errno));
 
-    const enum os_job_result result = pid > 0      ? OS_JOB_RAN
-                                      : folder     ? OS_JOB_NO_PROCESS
-                                      : has_memory ? OS_JOB_NO_FOLDER
-                                                   : OS_JOB_NO_MEMORY;
     if (folder)
         os_folder_remove_with_contents(folder);
     free(folder);
     os_descriptor_close(files.memory);
     os_descriptor_close(files.log);
     sigprocmask(SIG_SETMASK, &mask, NULL);
-    errno = error;
-    return result;
+    return failure;
 }
 
 void *os_job_attach(const char *argument, size_t memory_size)

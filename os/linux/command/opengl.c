@@ -9,7 +9,6 @@
 #include "base/text.h"
 #include "os/command/files.h"
 #include "os/command/self.h"
-#include "os/linux/command/glvnd/folder.h"
 #include "os/linux/command/glvnd/relay.h"
 
 #include <errno.h>
@@ -22,7 +21,7 @@ enum { ARCHITECTURE_COUNT = 2 }; /* the command's own, and 32-bit x86 */
 
 struct architecture {
     struct relay_template template;
-    struct vendors vendors;
+    vendor_list vendors;
 };
 
 /* Takes our folders out of the list. Keeps empty items, which mean something in LD_LIBRARY_PATH. */
@@ -43,7 +42,7 @@ static void variable_restore(const char *variable)
 
 static char *relay_path(const char *folder, const struct architecture *arch, size_t index)
 {
-    const char *name = arch->vendors.list.items[index].name;
+    const char *name = arch->vendors.items[index].name;
     return name[0] == '/' ? text_format("%s/%u/%zu.so", folder, arch->template.kind.bits, index)
                           : text_format("%s/%u/%s", folder, arch->template.kind.bits, name);
 }
@@ -59,12 +58,11 @@ static bool is_listed(const struct egl_list *list, const char *name)
 
 /* libEGL loads a library once, however many names its list has for it. Behind a relay it could not
  * tell, and would show each device twice. */
-static bool is_listed_twice(const struct egl_list *list, const struct vendors *vendors,
+static bool is_listed_twice(const struct egl_list *list, const vendor_list *vendors,
                             const struct vendor *vendor)
 {
-    for (size_t i = 0; vendor->path && is_listed(list, vendor->name) && i < vendors->list.count;
-         i++) {
-        const struct vendor *other = &vendors->list.items[i];
+    for (size_t i = 0; vendor->path && is_listed(list, vendor->name) && i < vendors->count; i++) {
+        const struct vendor *other = &vendors->items[i];
         if (other != vendor && is_listed(list, other->name) && other->path &&
             os_is_same_file(os_path_status(vendor->path), os_path_status(other->path)))
             return true;
@@ -75,30 +73,27 @@ static bool is_listed_twice(const struct egl_list *list, const struct vendors *v
 static bool relays_write(const char *folder, const struct architecture *arch,
                          const struct egl_list *list, char **search_path)
 {
-    if (!arch->vendors.list.count)
+    if (!arch->vendors.count)
         return true;
-    char *own = text_format("%s/%u", folder, arch->template.kind.bits);
+    const char *own = PATH_OF("%s/%u", folder, arch->template.kind.bits);
     bool ok = relay_folder_make(own);
-    for (size_t i = 0; ok && i < arch->vendors.list.count; i++) {
-        const struct vendor *vendor = &arch->vendors.list.items[i];
+    for (size_t i = 0; ok && i < arch->vendors.count; i++) {
+        const struct vendor *vendor = &arch->vendors.items[i];
         char *path = relay_path(folder, arch, i);
         ok = is_listed_twice(list, &arch->vendors, vendor) ||
              relay_write(path, &arch->template, vendor);
         free(path);
     }
     text_append(search_path, ":", "%s", own);
-    free(own);
     return ok;
 }
 
 static bool egl_entry_put(const char *folder, size_t *count, const char *contents, size_t size,
                           char **files)
 {
-    char *path = text_format("%s/%04zu.json", folder, (*count)++);
-    const bool ok = relay_folder_put(path, contents, size);
+    const char *path = PATH_OF("%s/%04zu.json", folder, (*count)++);
     text_append(files, ":", "%s", path);
-    free(path);
-    return ok;
+    return relay_folder_put(path, contents, size);
 }
 
 /* libEGL's list can name a relay by its path, which serves for a vendor that is named by one, and
@@ -112,8 +107,8 @@ static bool egl_list_write(const char *folder, const struct architecture *archs,
     for (size_t i = 0; ok && i < list->entries.count; i++) {
         const struct egl_entry *entry = &list->entries.items[i];
         for (const struct architecture *arch = archs; arch < archs + ARCHITECTURE_COUNT; arch++) {
-            for (size_t j = 0; ok && entry->library && j < arch->vendors.list.count; j++) {
-                if (strcmp(arch->vendors.list.items[j].name, entry->library) != 0)
+            for (size_t j = 0; ok && entry->library && j < arch->vendors.count; j++) {
+                if (strcmp(arch->vendors.items[j].name, entry->library) != 0)
                     continue;
                 char *relay = relay_path(folder, arch, j);
                 char *text = text_format(
@@ -143,9 +138,9 @@ static uint64_t hash_of(const struct architecture *archs, const struct egl_list 
     uint64_t hash = 0xcbf29ce484222325;
     for (const struct architecture *arch = archs; arch < archs + ARCHITECTURE_COUNT; arch++) {
         hash_add(&hash, arch->template.folder);
-        for (size_t i = 0; i < arch->vendors.list.count; i++) {
-            hash_add(&hash, arch->vendors.list.items[i].name);
-            hash_add(&hash, arch->vendors.list.items[i].path);
+        for (size_t i = 0; i < arch->vendors.count; i++) {
+            hash_add(&hash, arch->vendors.items[i].name);
+            hash_add(&hash, arch->vendors.items[i].path);
         }
     }
     for (size_t i = 0; i < list->entries.count; i++) {
@@ -162,7 +157,7 @@ static char *relays_set_up(const struct architecture *archs, const struct egl_li
     if (!home)
         return text_format("the OpenGL layer needs a folder that can hold libraries, and /var/tmp, "
                            "/tmp, /dev/shm and TMPDIR are all read-only, full or noexec");
-    char *folder = text_format("%s/relays-%016" PRIx64, home, hash_of(archs, list));
+    const char *folder = PATH_OF("%s/relays-%016" PRIx64, home, hash_of(archs, list));
     char *search_path = NULL, *files = NULL, *complaint = NULL;
     bool ok = relay_folder_make(folder) && utimensat(AT_FDCWD, folder, NULL, 0) == 0;
     for (size_t i = 0; ok && i < ARCHITECTURE_COUNT; i++)
@@ -181,7 +176,6 @@ static char *relays_set_up(const struct architecture *archs, const struct egl_li
     relay_home_tidy(home);
     free(files);
     free(search_path);
-    free(folder);
     free(home);
     return complaint;
 }
@@ -216,7 +210,7 @@ char *os_opengl_layer_offer(const struct os_opengl_offer *offer)
     if (!archs[0].template.bytes)
         complaint = text_format("the OpenGL layer is missing: there is no %s/" RELAY_TEMPLATE,
                                 offer->folder);
-    else if (archs[0].vendors.list.count || archs[1].vendors.list.count)
+    else if (archs[0].vendors.count || archs[1].vendors.count)
         complaint = relays_set_up(archs, &list, offer->may_set_library_path);
     for (size_t i = 0; i < ARCHITECTURE_COUNT; i++) {
         vendors_free(&archs[i].vendors);

@@ -2,6 +2,7 @@
 #include "os/command/output_files.h"
 
 #include "base/allocate.h"
+#include "os/command/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -106,8 +107,7 @@ bool os_draft_is_possible(const char *path)
 {
     const int descriptor = draft_create(path);
     os_draft_remove();
-    if (descriptor >= 0)
-        close(descriptor);
+    os_descriptor_close(descriptor);
     return descriptor >= 0;
 }
 

@@ -2,6 +2,7 @@
 #include "os/command/self.h"
 
 #include "base/text.h"
+#include "os/command/files.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -15,8 +16,7 @@ static void occupy_closed_standard_descriptors(void)
     do
         descriptor = open("/dev/null", O_RDONLY | O_CLOEXEC);
     while (descriptor >= 0 && descriptor <= STDERR_FILENO);
-    if (descriptor >= 0)
-        close(descriptor);
+    os_descriptor_close(descriptor);
 }
 
 void os_command_begin(void)

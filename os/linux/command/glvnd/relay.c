@@ -1,13 +1,18 @@
-/* Edits copies of the template: its texts, its dynamic section and its symbols. */
+/* Keeps the relays where a program can load them, and where no other user can replace them. Makes
+ * each by editing a copy of the template: its texts, its dynamic section and its symbols. */
 #include "os/linux/command/glvnd/relay.h"
 
-#include "base/text.h"
 #include "os/command/files.h"
-#include "os/linux/command/glvnd/folder.h"
+#include "os/command/folders.h"
+#include "os/command/self.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <gelf.h>
 #include <limits.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <time.h>
 #include <unistd.h>
 
 /* An OpenGL command that a library exports. */
@@ -16,9 +21,82 @@ struct exported {
     size_t offset, size; /* of its entry in the file */
 };
 
-struct exports {
-    ARRAY(struct exported) all;
-};
+typedef ARRAY(struct exported) export_list;
+
+#define UNUSED_FOLDER_LIFE_S ((time_t)30 * 24 * 3600)
+
+enum { HOME_TRIES = 8 };
+
+bool relay_folder_make(const char *path)
+{
+    struct stat status;
+    if (mkdir(path, 0755) == 0)
+        chmod(path, 0755);
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid() &&
+           !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+/* The home is never removed: processes outlive `record` with it in their search path, and another
+ * user must not be able to make it anew. */
+char *relay_home_make(void)
+{
+    const char *const places[] = {"/var/tmp", "/tmp", "/dev/shm", os_variable_or("TMPDIR", ""),
+                                  os_variable_or("XDG_RUNTIME_DIR", "")};
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        struct statvfs system;
+        if (places[i][0] != '/' || strpbrk(places[i], ":;$\"\\") ||
+            statvfs(places[i], &system) != 0 || system.f_flag & (ST_NOEXEC | ST_RDONLY) ||
+            system.f_bavail == 0)
+            continue;
+        for (unsigned try = 0; try < HOME_TRIES; try++) {
+            const char *home = PATH_OF("%s/gpuzone-%u%.*s", places[i], geteuid(), try, "________");
+            if (relay_folder_make(home))
+                return text_format("%s", home);
+        }
+    }
+    return NULL;
+}
+
+void relay_home_tidy(const char *home)
+{
+    struct text_list folders = {0};
+    os_folder_list(home, "relays-*", &folders);
+    for (size_t i = 0; i < folders.count; i++) {
+        struct stat status;
+        if (lstat(folders.items[i], &status) == 0 &&
+            time(NULL) - status.st_mtime > UNUSED_FOLDER_LIFE_S)
+            os_folder_remove_with_contents(folders.items[i]);
+    }
+    text_list_free(&folders);
+}
+
+static bool file_holds(const char *path, const char *contents, size_t size)
+{
+    size_t old_size = 0;
+    char *old = os_file_contents(path, &old_size);
+    const bool is_same = old && old_size == size && memcmp(old, contents, size) == 0;
+    free(old);
+    return is_same;
+}
+
+bool relay_folder_put(const char *path, const char *contents, size_t size)
+{
+    if (size && file_holds(path, contents, size))
+        return true;
+    char *draft = PATH_OF("%s.XXXXXX", path);
+    const int file = mkostemp(draft, O_CLOEXEC);
+    bool ok = file >= 0;
+    if (ok && size)
+        ok = write(file, contents, size) == (ssize_t)size && fchmod(file, 0644) == 0;
+    else if (ok)
+        ok = unlink(draft) == 0 && symlink(contents, draft) == 0;
+    ok = file >= 0 && close(file) == 0 && ok && rename(draft, path) == 0;
+    const int error = errno;
+    if (!ok)
+        unlink(draft);
+    errno = error;
+    return ok;
+}
 
 static int compare_names(const void *one, const void *other)
 {
@@ -26,9 +104,9 @@ static int compare_names(const void *one, const void *other)
 }
 
 /* Sorted. The names last as long as `elf`, which may be NULL. */
-static struct exports commands_of(Elf *elf)
+static export_list commands_of(Elf *elf)
 {
-    struct exports commands = {0};
+    export_list commands = {0};
     GElf_Shdr table;
     GElf_Sym symbol;
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
@@ -39,12 +117,11 @@ static struct exports commands_of(Elf *elf)
         for (size_t i = 0; gelf_getsym(data, (int)i, &symbol); i++) {
             const char *name = elf_strptr(elf, table.sh_link, symbol.st_name);
             if (name && strncmp(name, "gl", 2) == 0 && symbol.st_shndx != SHN_UNDEF)
-                ARRAY_APPEND(commands.all,
+                ARRAY_APPEND(commands,
                              ((struct exported){name, (size_t)table.sh_offset + i * size, size}));
         }
     }
-    if (commands.all.count)
-        qsort(commands.all.items, commands.all.count, sizeof(struct exported), compare_names);
+    array_sort(&commands, compare_names);
     return commands;
 }
 
@@ -55,17 +132,16 @@ static void exports_trim(char *relay, size_t size, const char *path)
     elf_version(EV_CURRENT);
     const int file = path ? os_descriptor_open(path) : -1;
     Elf *vendor = elf_begin(file, ELF_C_READ, NULL), *copy = elf_memory(relay, size);
-    const struct exports wanted = commands_of(vendor), offered = commands_of(copy);
-    for (size_t i = 0; i < offered.all.count; i++) {
-        const struct exported *each = &offered.all.items[i];
-        if (wanted.all.count &&
-            bsearch(each, wanted.all.items, wanted.all.count, sizeof *each, compare_names))
+    const export_list wanted = commands_of(vendor), offered = commands_of(copy);
+    for (size_t i = 0; i < offered.count; i++) {
+        const struct exported *each = &offered.items[i];
+        if (wanted.count && bsearch(each, wanted.items, wanted.count, sizeof *each, compare_names))
             continue;
         /* The name's offset comes first in both classes, and the rest makes it undefined. */
         memset(relay + each->offset + sizeof(Elf32_Word), 0, each->size - sizeof(Elf32_Word));
     }
-    free(offered.all.items);
-    free(wanted.all.items);
+    free(offered.items);
+    free(wanted.items);
     elf_end(copy);
     elf_end(vendor);
     os_descriptor_close(file);
@@ -137,10 +213,10 @@ static bool bridge_write(const char *path, const struct relay_template *template
     exports_trim(bridge, size, NULL);
     char *full_path = full_path_of(vendor);
     /* Spelled otherwise, in case the path is the relay's name. */
-    char *name = full_path ? text_format("%s", basename(full_path))
-                 : vendor->path
-                     ? text_format("%s%s", vendor->name[0] == '/' ? "/." : "", vendor->path)
-                     : text_format("libc.so.6");
+    const char *name = full_path ? PATH_OF("%s", basename(full_path))
+                       : vendor->path
+                           ? PATH_OF("%s%s", vendor->name[0] == '/' ? "/." : "", vendor->path)
+                           : "libc.so.6";
     if (full_path)
         *basename(full_path) = '\0';
     const bool ok =
@@ -149,7 +225,6 @@ static bool bridge_write(const char *path, const struct relay_template *template
         placeholder_fill(bridge, size, RELAY_PLACE_DEPENDENCY, name) &&
         placeholder_fill(bridge, size, RELAY_PLACE_SONAME, path) &&
         relay_folder_put(path, bridge, size);
-    free(name);
     free(full_path);
     free(bridge);
     return ok;
@@ -162,8 +237,8 @@ bool relay_write(const char *path, const struct relay_template *template,
     char *relay = memcpy(allocated(malloc(size)), template->bytes, size);
     /* NVIDIA's exports commands too, but may look its own up by the name that is now ours. */
     exports_trim(relay, size, strcmp(vendor->name, "libGLX_mesa.so.0") == 0 ? vendor->path : NULL);
-    char *hooks = text_format("%s/" RELAY_HOOKS, template->folder);
-    char *bridge = text_format("%s.bridge", path);
+    const char *hooks = PATH_OF("%s/" RELAY_HOOKS, template->folder);
+    const char *bridge = PATH_OF("%s.bridge", path);
     errno = ENOEXEC;
     const bool ok = bridge_write(bridge, template, vendor) &&
                     dependency_retag(relay, size, DT_RUNPATH) &&
@@ -174,17 +249,14 @@ bool relay_write(const char *path, const struct relay_template *template,
                     placeholder_fill(relay, size, RELAY_PLACE_NAME, vendor->name) &&
                     placeholder_fill(relay, size, RELAY_PLACE_HOOKS, hooks) &&
                     relay_folder_put(path, relay, size);
-    free(bridge);
-    free(hooks);
     free(relay);
     return ok;
 }
 
 struct relay_template relay_template_read(const char *folder)
 {
-    char *path = text_format("%s/" RELAY_TEMPLATE, folder);
+    const char *path = PATH_OF("%s/" RELAY_TEMPLATE, folder);
     struct relay_template template = {.folder = folder, .kind = os_binary_identify(path)};
     template.bytes = template.kind.bits ? os_file_contents(path, &template.size) : NULL;
-    free(path);
     return template;
 }

@@ -23,8 +23,7 @@ struct library_search {
     size_t folders_before_cache;
 };
 
-/* These two return what is to be freed, or NULL. */
-
+/* To be freed, or NULL; as is the result of find_library(). */
 static char *find_cached(const struct library_search *search, const char *wanted)
 {
     const char *name, *path;
@@ -53,15 +52,6 @@ static char *find_library(const struct library_search *search, const char *name)
     return NULL;
 }
 
-static void add_default_folders(struct library_search *search, const char *libc)
-{
-    const char *slash = libc ? strrchr(libc, '/') : NULL;
-    if (!slash)
-        return;
-    ARRAY_APPEND(search->folders, text_format("%.*s", (int)(slash - libc), libc));
-    ARRAY_APPEND(search->folders, text_format("/usr%.*s", (int)(slash - libc), libc));
-}
-
 static struct library_search search_open(struct os_binary kind)
 {
     struct library_search search = {.kind = kind};
@@ -78,10 +68,17 @@ static struct library_search search_open(struct os_binary kind)
     text_list_free(&given);
     search.folders_before_cache = search.folders.count;
 
+    /* The loader's default folders are the C library's. */
     Dl_info own;
     char *libc = find_cached(&search, "libc.so.6");
-    if (libc || dladdr((void *)gnu_get_libc_version, &own))
-        add_default_folders(&search, libc ? libc : own.dli_fname);
+    const char *path = libc                                         ? libc
+                       : dladdr((void *)gnu_get_libc_version, &own) ? own.dli_fname
+                                                                    : NULL;
+    const char *slash = path ? strrchr(path, '/') : NULL;
+    if (slash) {
+        text_list_format(&search.folders, "%.*s", (int)(slash - path), path);
+        text_list_format(&search.folders, "/usr%.*s", (int)(slash - path), path);
+    }
     free(libc);
     return search;
 }
@@ -92,22 +89,21 @@ static void search_close(struct library_search *search)
     free(search->cache_file);
 }
 
-static void vendor_add(struct vendors *vendors, const struct library_search *search,
-                       const char *name)
+static void vendor_add(vendor_list *vendors, const struct library_search *search, const char *name)
 {
-    for (size_t i = 0; i < vendors->list.count; i++) {
-        if (strcmp(vendors->list.items[i].name, name) == 0)
+    for (size_t i = 0; i < vendors->count; i++) {
+        if (strcmp(vendors->items[i].name, name) == 0)
             return;
     }
     char *path = find_library(search, name);
     /* Only the dynamic loader knows what $LIB is. */
     if (path || strchr(name, '$'))
-        ARRAY_APPEND(vendors->list, ((struct vendor){text_format("%s", name), path}));
+        ARRAY_APPEND(*vendors, ((struct vendor){text_format("%s", name), path}));
 }
 
-struct vendors vendors_find(struct os_binary kind, const struct egl_list *list)
+vendor_list vendors_find(struct os_binary kind, const struct egl_list *list)
 {
-    struct vendors vendors = {0};
+    vendor_list vendors = {0};
     struct library_search search = search_open(kind);
     for (size_t i = 0; i < list->entries.count; i++) {
         if (list->entries.items[i].library)
@@ -129,13 +125,13 @@ struct vendors vendors_find(struct os_binary kind, const struct egl_list *list)
     return vendors;
 }
 
-void vendors_free(struct vendors *vendors)
+void vendors_free(vendor_list *vendors)
 {
-    for (size_t i = 0; i < vendors->list.count; i++) {
-        free(vendors->list.items[i].name);
-        free(vendors->list.items[i].path);
+    for (size_t i = 0; i < vendors->count; i++) {
+        free(vendors->items[i].name);
+        free(vendors->items[i].path);
     }
-    free(vendors->list.items);
+    free(vendors->items);
 }
 
 /* The folders that a libEGL looks in, or NULL. They are built into it, and no call tells them. */
@@ -152,23 +148,11 @@ static char *default_folders_of(const char *path)
     return folders;
 }
 
-static char *default_folders(void)
-{
-    struct library_search search = search_open(os_binary_of_self());
-    char *path = find_library(&search, "libEGL.so.1");
-    char *folders = default_folders_of(path);
-    free(path);
-    search_close(&search);
-    return folders;
-}
-
 static bool prefix_has_other_default(const char *bin, size_t length, const char *folders)
 {
-    char *path = text_format("%.*s/../lib/libEGL.so.1", (int)length, bin);
-    char *its = default_folders_of(path);
+    char *its = default_folders_of(PATH_OF("%.*s/../lib/libEGL.so.1", (int)length, bin));
     const bool differs = its && strcmp(its, folders) != 0;
     free(its);
-    free(path);
     return differs;
 }
 
@@ -218,7 +202,15 @@ void egl_list_read(struct egl_list *list, const char *program)
 {
     /* To libEGL an empty variable is a list with no vendor. */
     const char *value = getenv(list->variable);
-    list->value = value ? text_format("%s", value) : default_folders();
+    if (value) {
+        list->value = text_format("%s", value);
+    } else {
+        struct library_search search = search_open(os_binary_of_self());
+        char *path = find_library(&search, "libEGL.so.1");
+        list->value = default_folders_of(path);
+        free(path);
+        search_close(&search);
+    }
     /* To set the variable would take its own default from another libEGL. */
     if (!list->value || (!value && other_default_is_near(program, list->value)))
         return;

@@ -10,9 +10,7 @@ struct vendor {
     char *path; /* what that leads to, or NULL */
 };
 
-struct vendors {
-    ARRAY(struct vendor) list;
-};
+typedef ARRAY(struct vendor) vendor_list;
 
 /* One of the JSON files that tell libEGL of its vendors. */
 struct egl_entry {
@@ -34,7 +32,7 @@ void egl_list_read(struct egl_list *list, const char *program);
 void egl_list_free(struct egl_list *list);
 
 /* Those of GLX and EGL for programs of that kind, with all that the list names by a path. */
-struct vendors vendors_find(struct os_binary kind, const struct egl_list *list);
-void vendors_free(struct vendors *vendors);
+vendor_list vendors_find(struct os_binary kind, const struct egl_list *list);
+void vendors_free(vendor_list *vendors);
 
 #endif

@@ -1,19 +1,15 @@
-/* Names the calls of a stack: function, module, file and line, with the functions inlined there. */
+/* Turns the kernel's samples into frames: function, module, file and line, with inlined calls. */
 #ifndef GPUZONE_OS_LINUX_COMMAND_SAMPLER_FRAMES_H
 #define GPUZONE_OS_LINUX_COMMAND_SAMPLER_FRAMES_H
 
-#include "os/linux/command/sampler/unwind.h"
+#include "os/linux/command/sampler/images.h"
+#include "os/linux/command/sampler/perf_events.h"
 
-/* Starts as zeros, but for `visitor`. map_clear() frees `known`. */
-struct frame_namer {
-    const struct os_system_visitor *visitor;
-    struct map known;
-};
+/* Opens the images too. Returns NULL, or why call stacks will have one frame only. */
+const char *frames_open(const struct os_system_visitor *receiver);
+void frames_close(void);
 
-/* These two drop a frame that does not fit. */
-void frames_add_call(struct os_sample *sample, struct frame_namer *namer, struct stack_call call);
-
-/* A frame that stands for no code in particular, such as "[kernel]". */
-void frames_add_label(struct os_sample *sample, struct frame_namer *namer, const char *label);
+/* Gives the visitor the sample in a PERF_RECORD_SAMPLE, of a process with those mappings. */
+void frames_deliver(const struct kernel_record *record, const code_mappings *mappings);
 
 #endif

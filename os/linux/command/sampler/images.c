@@ -14,6 +14,15 @@
 
 enum { MAX_OPEN_IMAGES = 4096 };
 
+struct function_symbol {
+    uint64_t dwfl_address;
+    uint64_t size;
+    const char *name;
+};
+
+static Dwfl *session;
+static struct map images;
+
 static int hand_over_elf(Dwfl_Module *module, void **image, const char *name, Dwarf_Addr base,
                          char **path, Elf **elf)
 {
@@ -22,38 +31,39 @@ static int hand_over_elf(Dwfl_Module *module, void **image, const char *name, Dw
     return -1;
 }
 
-void images_open(struct images *images)
+Dwfl *images_open(void)
 {
     static const Dwfl_Callbacks callbacks = {.find_elf = hand_over_elf,
                                              .find_debuginfo = dwfl_build_id_find_debuginfo};
     /* Else libdw would ask a server, in the middle of the recording. The program has its copy. */
     unsetenv("DEBUGINFOD_URLS");
-    *images = (struct images){.session = allocated(dwfl_begin(&callbacks))};
+    session = allocated(dwfl_begin(&callbacks));
+    return session;
 }
 
-void images_close(struct images *images)
+void images_close(void)
 {
-    dwfl_end(images->session);
-    for (MAP_EACH(image, image, &images->all)) {
+    dwfl_end(session);
+    for (MAP_EACH(image, image, &images)) {
         os_descriptor_close(image->file);
         free(image->functions.items);
         free(image->bytes);
         free(image->path);
     }
-    map_clear(&images->all);
+    map_clear(&images);
 }
 
-static void report_image(struct images *images, struct image *image)
+static void report_image(struct image *image)
 {
     if (elf_kind(image->elf) != ELF_K_ELF) {
         elf_end(image->elf);
         return;
     }
-    const uint64_t base = FIRST_DWFL_ADDRESS + map_count(&images->all) * ADDRESSES_PER_IMAGE;
-    dwfl_report_begin_add(images->session);
-    Dwfl_Module *module = allocated(
-        dwfl_report_module(images->session, image->path, base, base + ADDRESSES_PER_IMAGE / 2));
-    dwfl_report_end(images->session, NULL, NULL);
+    const uint64_t base = FIRST_DWFL_ADDRESS + map_count(&images) * ADDRESSES_PER_IMAGE;
+    dwfl_report_begin_add(session);
+    Dwfl_Module *module =
+        allocated(dwfl_report_module(session, image->path, base, base + ADDRESSES_PER_IMAGE / 2));
+    dwfl_report_end(session, NULL, NULL);
     void **context;
     dwfl_module_info(module, &context, NULL, NULL, NULL, NULL, NULL, NULL);
     *context = image;
@@ -72,7 +82,7 @@ static Elf *open_vdso(struct image *image)
     return elf_memory(image->bytes, size);
 }
 
-static struct image *image_of(struct images *images, const struct mapped_file *file)
+static struct image *image_of(const struct mapped_file *file)
 {
     struct stat status = {0};
     const bool is_there =
@@ -80,21 +90,19 @@ static struct image *image_of(struct images *images, const struct mapped_file *f
     char *version =
         text_format("%ju %jd.%ld %s", (uintmax_t)file->generation, (intmax_t)status.st_mtim.tv_sec,
                     status.st_mtim.tv_nsec, file->path);
-    struct image *image =
-        allocated(map_get_named(&images->all, file->inode, version, sizeof *image));
+    struct image *image = allocated(map_get_named(&images, file->inode, version, sizeof *image));
     free(version);
     if (image->path)
         return image;
     image->path = text_format("%s", file->path);
-    image->file = is_there && map_count(&images->all) <= MAX_OPEN_IMAGES
-                      ? os_descriptor_open(file->path)
-                      : -1;
+    image->file =
+        is_there && map_count(&images) <= MAX_OPEN_IMAGES ? os_descriptor_open(file->path) : -1;
     /* Read, not mapped: a file that is cut short would end us with SIGBUS. */
     if (image->file >= 0)
         image->elf = elf_begin(image->file, ELF_C_READ, NULL);
     else if (strcmp(file->path, "[vdso]") == 0 && file->start > UINT32_MAX)
         image->elf = open_vdso(image);
-    report_image(images, image);
+    report_image(image);
     return image;
 }
 
@@ -110,30 +118,29 @@ static uint64_t dwfl_offset_of(const struct image *image, const struct mapped_fi
     return 0;
 }
 
-void code_mappings_add(struct code_mappings *mappings, struct images *images,
-                       const struct mapped_file *file)
+void code_mappings_add(code_mappings *mappings, const struct mapped_file *file)
 {
     struct code_mapping added = {.start = file->start, .end = file->start + file->size};
     if (strcmp(file->path, "//anon") != 0) {
-        added.image = image_of(images, file);
+        added.image = image_of(file);
         added.dwfl_offset = dwfl_offset_of(added.image, file);
     }
     /* The kernel does not tell of unmapping, so a mapping goes when another covers it. */
     size_t kept = 0;
-    for (size_t i = 0; i < mappings->all.count; i++) {
-        const struct code_mapping old = mappings->all.items[i];
+    for (size_t i = 0; i < mappings->count; i++) {
+        const struct code_mapping old = mappings->items[i];
         if (old.start < added.start || old.end > added.end)
-            mappings->all.items[kept++] = old;
+            mappings->items[kept++] = old;
     }
-    mappings->all.count = kept;
-    ARRAY_APPEND(mappings->all, added);
+    mappings->count = kept;
+    ARRAY_APPEND(*mappings, added);
 }
 
-static const struct code_mapping *find(const struct code_mappings *mappings, uint64_t value,
+static const struct code_mapping *find(const code_mappings *mappings, uint64_t value,
                                        bool is_dwfl_address)
 {
-    for (size_t i = mappings->all.count; i-- > 0;) {
-        const struct code_mapping *mapping = &mappings->all.items[i];
+    for (size_t i = mappings->count; i-- > 0;) {
+        const struct code_mapping *mapping = &mappings->items[i];
         const uint64_t address = is_dwfl_address ? value - mapping->dwfl_offset : value;
         if (address >= mapping->start && address < mapping->end)
             return mapping;
@@ -141,12 +148,12 @@ static const struct code_mapping *find(const struct code_mappings *mappings, uin
     return NULL;
 }
 
-const struct code_mapping *mapping_at(const struct code_mappings *mappings, uint64_t address)
+const struct code_mapping *mapping_at(const code_mappings *mappings, uint64_t address)
 {
     return find(mappings, address, false);
 }
 
-const struct code_mapping *mapping_at_dwfl_address(const struct code_mappings *mappings,
+const struct code_mapping *mapping_at_dwfl_address(const code_mappings *mappings,
                                                    uint64_t dwfl_address)
 {
     return find(mappings, dwfl_address, true);
@@ -178,9 +185,7 @@ static void read_functions(struct image *image)
             ARRAY_APPEND(image->functions,
                          ((struct function_symbol){dwfl_address, symbol.st_size, name}));
     }
-    if (image->functions.count)
-        qsort(image->functions.items, image->functions.count, sizeof *image->functions.items,
-              compare_functions);
+    array_sort(&image->functions, compare_functions);
 }
 
 const char *image_function_at(struct image *image, uint64_t dwfl_address)

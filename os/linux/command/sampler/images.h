@@ -9,12 +9,6 @@
 
 #include <elfutils/libdwfl.h>
 
-struct function_symbol {
-    uint64_t dwfl_address;
-    uint64_t size;
-    const char *name;
-};
-
 struct image {
     struct map_entry entry; /* by its path and version */
     char *path;
@@ -27,11 +21,6 @@ struct image {
     ARRAY(struct function_symbol) functions; /* by dwfl_address; read on first use */
 };
 
-struct images {
-    Dwfl *session;
-    struct map all;
-};
-
 /* Executable memory of a process. */
 struct code_mapping {
     uint64_t start;
@@ -41,9 +30,7 @@ struct code_mapping {
 };
 
 /* Oldest first. */
-struct code_mappings {
-    ARRAY(struct code_mapping) all;
-};
+typedef ARRAY(struct code_mapping) code_mappings;
 
 /* The body of a PERF_RECORD_MMAP2. */
 struct mapped_file {
@@ -60,15 +47,15 @@ struct mapped_file {
     char path[];
 };
 
-void images_open(struct images *images);
-void images_close(struct images *images);
+/* Returns the session of libdw that has them all. */
+Dwfl *images_open(void);
+void images_close(void);
 
-void code_mappings_add(struct code_mappings *mappings, struct images *images,
-                       const struct mapped_file *file);
+void code_mappings_add(code_mappings *mappings, const struct mapped_file *file);
 
 /* NULL if the address is in no code. */
-const struct code_mapping *mapping_at(const struct code_mappings *mappings, uint64_t address);
-const struct code_mapping *mapping_at_dwfl_address(const struct code_mappings *mappings,
+const struct code_mapping *mapping_at(const code_mappings *mappings, uint64_t address);
+const struct code_mapping *mapping_at_dwfl_address(const code_mappings *mappings,
                                                    uint64_t dwfl_address);
 
 /* As the symbol table has it, or NULL. */

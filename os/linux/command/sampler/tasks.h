@@ -2,16 +2,14 @@
 #ifndef GPUZONE_OS_LINUX_COMMAND_SAMPLER_TASKS_H
 #define GPUZONE_OS_LINUX_COMMAND_SAMPLER_TASKS_H
 
-#include "os/command/system_events.h"
-#include "os/linux/command/sampler/rings.h"
+#include "os/linux/command/sampler/perf_events.h"
 
-/* `failure` is as for unwinder_open(). */
-struct tasks *tasks_open(const struct os_system_visitor *visitor, size_t woken_offset,
-                         const char **failure);
+/* Returns NULL, or why call stacks will have one frame only. */
+const char *tasks_open(const struct os_system_visitor *visitor, size_t woken_offset);
 
 /* In the order of their times. */
-void tasks_take(struct tasks *tasks, const struct kernel_record *record);
+void tasks_take(const struct kernel_record *record);
 
-void tasks_close(struct tasks *tasks);
+void tasks_close(void);
 
 #endif

@@ -1,19 +1,153 @@
-/* os/command/inspection.h on Linux, from /proc. */
-#include "os/command/inspection.h"
+/* os/command/processes.h on Linux, from /proc. */
+#include "os/command/processes.h"
 
-#include "base/allocate.h"
 #include "os/command/binary.h"
 #include "os/command/files.h"
-#include "os/command/process_tree.h"
 #include "os/shared.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/capability.h>
+#include <signal.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/wait.h>
 #include <unistd.h>
+
+bool os_process_read(int pid, struct os_process_state *state)
+{
+    /* Fields as proc(5) numbers them, and the kernel's PF_ flags. */
+    enum { PARENT = 4, FLAGS = 9, CHILD_FAULTS = 11, THREADS = 20, START = 22, STACK = 28 };
+    enum { PENDING_SIGNALS = 31, IGNORED_SIGNALS = 33, FIELD_COUNT };
+    enum { EXITING = 0x4, FORKED_WITHOUT_EXEC = 0x40, SIGNALED = 0x400 };
+    char text[1024];
+    os_text_read(text, sizeof text, PATH_OF("/proc/%d/stat", pid));
+
+    /* "PID (NAME) STATE PARENT ...", where NAME may hold anything. */
+    char *before = strchr(text, '('), *after = strrchr(text, ')');
+    if (!before || !after || strlen(after) < sizeof ") S ")
+        return false;
+    uint64_t fields[FIELD_COUNT];
+    char *next = after + strlen(") S");
+    for (size_t i = PARENT; i < FIELD_COUNT; i++)
+        fields[i] = strtoull(next, &next, 10);
+    const bool has_kill_pending = fields[PENDING_SIGNALS] >> (SIGKILL - 1) & 1;
+    *state = (struct os_process_state){
+        .parent = (int)fields[PARENT],
+        .thread_count = fields[THREADS],
+        .start_time = fields[START],
+        .stack_address = fields[STACK],
+        .is_forked = fields[FLAGS] & FORKED_WITHOUT_EXEC,
+        .is_stopped = after[2] == 'T' || after[2] == 't',
+        .is_exiting = fields[FLAGS] & EXITING,
+        .is_dying = after[2] != 'Z' && (has_kill_pending || fields[FLAGS] & (EXITING | SIGNALED)),
+        .is_zombie = after[2] == 'Z',
+        /* Each child that it waited for added page faults; ignoring SIGCHLD spares it the wait. */
+        .may_have_reaped = fields[CHILD_FAULTS] || fields[IGNORED_SIGNALS] >> (SIGCHLD - 1) & 1};
+    snprintf(state->name, sizeof state->name, "%.*s", (int)(after - before - 1), before + 1);
+    return true;
+}
+
+int os_own_pid(void)
+{
+    char link[16] = "";
+    return readlink("/proc/self", link, sizeof link - 1) > 0 ? (int)strtol(link, NULL, 10) : 0;
+}
+
+/* An instance has the inode of the pid namespace in its high half, if its process could see that,
+ * and the start time in its low half. */
+uint64_t os_child_instance(int pid)
+{
+    struct os_process_state state;
+    const struct os_status space = os_path_status("/proc/self/ns/pid");
+    return space.kind && os_process_read(pid, &state) ? space.inode << 32 ^ state.start_time : 0;
+}
+
+bool os_may_be_instance(int pid, uint64_t instance)
+{
+    const struct os_status space = os_path_status(PATH_OF("/proc/%d/ns/pid", pid));
+    return !(instance >> 32) || !space.kind || (uint32_t)space.inode == instance >> 32;
+}
+
+static struct os_pid_list ids_in(const char *path)
+{
+    struct os_pid_list ids = {0};
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        const int id = (int)strtol(entry->d_name, NULL, 10);
+        if (id > 0)
+            ARRAY_APPEND(ids, id);
+    }
+    if (folder)
+        closedir(folder);
+    return ids;
+}
+
+struct os_pid_list os_processes_list(void)
+{
+    return ids_in("/proc");
+}
+
+static struct os_pid_list threads_of(int pid)
+{
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/task", pid);
+    return ids_in(path);
+}
+
+bool os_process_descends_from(int pid, int ancestor)
+{
+    for (struct os_process_state state; os_process_read(pid, &state); pid = state.parent) {
+        if (state.parent == ancestor)
+            return true;
+    }
+    return false;
+}
+
+/* False if /proc has no such list. */
+static bool children_add(struct os_pid_list *children, int pid, int tid)
+{
+    char path[64], *word = NULL;
+    snprintf(path, sizeof path, "/proc/%d/task/%d/children", pid, tid);
+    FILE *list = os_open(path, "r");
+    for (size_t capacity = 0; list && getdelim(&word, &capacity, ' ', list) > 0;)
+        ARRAY_APPEND(*children, (int)strtol(word, NULL, 10));
+    free(word);
+    return list && fclose(list) == 0;
+}
+
+static bool children_visit(int pid, bool has_one_thread, os_process_visitor *visit, void *context)
+{
+    struct os_pid_list children = {0}, threads = {0};
+    bool is_listed = has_one_thread && children_add(&children, pid, pid);
+    if (!has_one_thread)
+        threads = threads_of(pid);
+    for (size_t i = 0; i < threads.count; i++)
+        is_listed |= children_add(&children, pid, threads.items[i]);
+    for (size_t i = 0; i < children.count; i++) {
+        struct os_process_state state;
+        if (os_process_read(children.items[i], &state) && visit(context, children.items[i], &state))
+            children_visit(children.items[i], state.thread_count == 1, visit, context);
+    }
+    free(threads.items);
+    free(children.items);
+    return is_listed;
+}
+
+bool os_descendants_visit(int root, os_process_visitor *visit, void *context)
+{
+    return children_visit(root, false, visit, context);
+}
+
+struct os_ending os_ending_of(int wait_status)
+{
+    if (!WIFSIGNALED(wait_status))
+        return (struct os_ending){WEXITSTATUS(wait_status), 0, NULL};
+    const int number = WTERMSIG(wait_status);
+    return (struct os_ending){128 + number, number, strsignal(number)};
+}
 
 enum { STATUS_SIZE = 64 * 1024 }; /* a user may be in thousands of groups */
 
@@ -22,9 +156,9 @@ enum { ID_REAL, ID_EFFECTIVE, ID_SAVED, ID_FOR_FILES, LAST_COLUMN = 64 };
 
 static bool status_read(char status[STATUS_SIZE], int pid, int tid)
 {
-    return (tid ? os_text_read(status, STATUS_SIZE, "/proc/%d/task/%d/status", pid, tid)
-                : os_text_read(status, STATUS_SIZE, "/proc/%d/status", pid)) &&
-           *status;
+    const char *path =
+        tid ? PATH_OF("/proc/%d/task/%d/status", pid, tid) : PATH_OF("/proc/%d/status", pid);
+    return os_text_read(status, STATUS_SIZE, path) && *status;
 }
 
 /* What follows a label such as "\nUid:"; empty if there is no such line. */
@@ -95,7 +229,7 @@ int os_thread_find(int pid, uint32_t inner_id, int guess, struct os_thread_state
     /* A list that is read while threads end can lack others. */
     int found = 0;
     for (int tries = 0; !found && tries < 4; tries++) {
-        const struct os_pid_list threads = os_threads_list(pid);
+        const struct os_pid_list threads = threads_of(pid);
         for (size_t i = 0; !found && i < threads.count; i++) {
             if (os_thread_read(pid, threads.items[i], state) && state->inner_id == inner_id)
                 found = threads.items[i];
@@ -110,17 +244,10 @@ uint32_t os_own_user(void)
     return geteuid();
 }
 
-static FILE *proc_open(int pid, const char *name)
-{
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/%s", pid, name);
-    return os_open(path, "r");
-}
-
 bool os_process_is_secure(int pid)
 {
     const size_t word = os_binary_identify(os_process_executable(pid).text).bits == 32 ? 4 : 8;
-    FILE *vector = proc_open(pid, "auxv");
+    FILE *vector = os_open(PATH_OF("/proc/%d/auxv", pid), "r");
     uint64_t key = 0, value = 0;
     while (vector && key != AT_SECURE && fread(&key, word, 1, vector) &&
            fread(&value, word, 1, vector))
@@ -132,13 +259,12 @@ bool os_process_is_secure(int pid)
 
 char *os_process_variables(int pid, size_t *size)
 {
-    FILE *file = proc_open(pid, "environ");
+    FILE *file = os_open(PATH_OF("/proc/%d/environ", pid), "r");
     if (!file)
         return NULL;
-    char *entries = NULL, piece[4096];
+    char *entries = NULL;
     FILE *copy = allocated(open_memstream(&entries, size));
-    for (size_t got; (got = fread(piece, 1, sizeof piece, file)) > 0;)
-        fwrite(piece, 1, got, copy);
+    os_stream_copy(file, copy);
     fclose(copy);
     fclose(file);
     /* A program that sets its title, as Chromium does, has written over them. */
@@ -150,7 +276,7 @@ char *os_process_variables(int pid, size_t *size)
 
 struct os_mappings os_mappings_open(int pid)
 {
-    FILE *file = proc_open(pid, "maps");
+    FILE *file = os_open(PATH_OF("/proc/%d/maps", pid), "r");
     return (struct os_mappings){.error = file ? 0 : errno, .file = file};
 }
 
@@ -245,19 +371,16 @@ bool os_is_on_read_only_mount(const char *path)
 
 bool os_process_file_open(struct os_file *file, int pid, int descriptor, uint32_t inode)
 {
-    char path[64];
-    snprintf(path, sizeof path, "/proc/%d/fd/%d", pid, descriptor);
     /* Holding it this way opens nothing, whatever it is. */
-    const int held = open(path, O_PATH | O_CLOEXEC);
+    const int held = open(PATH_OF("/proc/%d/fd/%d", pid, descriptor), O_PATH | O_CLOEXEC);
     if (held < 0)
         return false;
-    snprintf(path, sizeof path, "/proc/self/fd/%d", held);
     struct os_thread_state owner;
     struct stat status;
     const bool is_open = fstat(held, &status) == 0 && S_ISREG(status.st_mode) &&
                          status.st_size == 0 && (uint32_t)status.st_ino == inode &&
                          os_thread_read(pid, pid, &owner) && owner.file_user == status.st_uid &&
-                         os_file_open(file, path, false) == 0;
+                         os_file_open(file, PATH_OF("/proc/self/fd/%d", held), false) == 0;
     close(held);
     return is_open;
 }

@@ -1,8 +1,9 @@
-/* The perf events that the kernel is asked for, and how their samples are laid out. */
-#ifndef GPUZONE_OS_LINUX_COMMAND_SAMPLER_PROBES_H
-#define GPUZONE_OS_LINUX_COMMAND_SAMPLER_PROBES_H
+/* The perf events that a started program inherits, called probes here, and the kernel's rings that
+ * they fill with records. */
+#ifndef GPUZONE_OS_LINUX_COMMAND_SAMPLER_PERF_EVENTS_H
+#define GPUZONE_OS_LINUX_COMMAND_SAMPLER_PERF_EVENTS_H
 
-#include "base/text.h"
+#include "os/command/sampler.h"
 
 #include <linux/perf_event.h>
 
@@ -65,7 +66,31 @@ struct probes {
 /* Tries each probe, and adds a refusal for each thing that the kernel does not allow. */
 void probes_choose(struct probes *probes, unsigned hz, struct text_list *refusals);
 
-/* For this thread and what it starts, on one core. A descriptor, or -1 with errno set. */
-int probe_open(const struct perf_event_attr *request, int core);
+/* A record of the kernel's, out of its ring. One allocation. */
+struct kernel_record {
+    struct os_moment at; /* of the thread that was running */
+    uint64_t serial;     /* orders those of one time */
+    enum probe probe;
+    struct perf_event_header header;
+    size_t size;     /* of the body, which ends with the last byte of stack that was there */
+    uint64_t body[]; /* what followed the header */
+};
+
+/* To be called before the program is started: the events wake when a child of this thread calls
+ * exec, and never in this process. `probes` must last until the close. */
+void rings_open(const struct probes *probes, struct text_list *refusals);
+
+/* Until a ring is filling up, or that time has passed. */
+void rings_wait(int timeout_ms);
+
+/* `take` gets each record to keep. */
+void rings_drain(void (*take)(struct kernel_record *record));
+
+void rings_stop(void);
+
+/* How many records found their ring full: those of PROBE_STACKS, or all the others. */
+uint64_t rings_dropped(bool of_stacks);
+
+void rings_close(void);
 
 #endif

@@ -1,11 +1,62 @@
-/* Looking into a running process: its threads, rights, memory, variables and view of the files.
- * Nothing here stops it or can be noticed by it. Ids are as in os/command/process_tree.h. */
-#ifndef GPUZONE_OS_COMMAND_INSPECTION_H
-#define GPUZONE_OS_COMMAND_INSPECTION_H
+/* Processes, seen from outside: their descent, threads, rights, memory, variables and view of the
+ * files. Nothing here stops one or can be noticed by it. An id is the one that the command sees: a
+ * process in a container may know itself by another. */
+#ifndef GPUZONE_OS_COMMAND_PROCESSES_H
+#define GPUZONE_OS_COMMAND_PROCESSES_H
 
+#include "base/text.h"
 #include "os/files.h"
 
 #include <stdio.h>
+
+struct os_process_state {
+    char name[64]; /* may be cut short */
+    int parent;
+    uint64_t thread_count;
+    uint64_t start_time;    /* with the next, tells it from a later program with its pid */
+    uint64_t stack_address; /* 0 if it is hidden from us */
+    bool is_forked;         /* and has not run exec since */
+    bool is_stopped;
+    bool is_exiting;      /* or has exited */
+    bool is_dying;        /* killed or exiting, and not yet a zombie */
+    bool is_zombie;       /* its first thread has ended; others may run on */
+    bool may_have_reaped; /* false if no child of its own can have ended and been forgotten */
+};
+
+bool os_process_read(int pid, struct os_process_state *state);
+
+/* The command's id among these, or 0. It may differ from os_process_id(). */
+int os_own_pid(void);
+
+/* What os_process_instance() gives in a child of ours; 0 if that is unknown. */
+uint64_t os_child_instance(int pid);
+/* False if the process cannot be the one whose os_process_instance() that is. */
+bool os_may_be_instance(int pid, uint64_t instance);
+
+struct os_pid_list {
+    int *items; /* to be freed */
+    size_t count, capacity;
+};
+
+/* Every process on the machine, by rising id. */
+struct os_pid_list os_processes_list(void);
+
+bool os_process_descends_from(int pid, int ancestor);
+
+/* Visits each descendant before its children, which are left out if `visit` returns false. It is
+ * cheap, but may miss a process whose parent ends meanwhile. False if the system cannot tell. */
+typedef bool os_process_visitor(void *context, int pid, const struct os_process_state *state);
+bool os_descendants_visit(int root, os_process_visitor *visit, void *context);
+
+/* How a child of ours ended. */
+struct os_ending {
+    int status; /* as a shell gives it */
+    int signal; /* that ended it, or 0 */
+    const char *signal_name;
+};
+
+/* Of a status in the system's own form. */
+struct os_ending os_ending_of(int wait_status);
 
 struct os_thread_state {
     char name[16];
@@ -49,7 +100,7 @@ bool os_mappings_next(struct os_mappings *mappings);
 
 /* Paths by which the command reaches a process's executable, and what it knows as `path`. */
 struct os_inner_path {
-    char text[OS_PATH_SIZE + 32];
+    char text[PATH_TEXT_SIZE];
 };
 struct os_inner_path os_process_executable(int pid);
 struct os_inner_path os_process_path(int pid, const char *path);
