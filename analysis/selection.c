@@ -16,7 +16,7 @@ bool selection_has_name(const struct selection *selection, const char *name)
 }
 
 /* A series with a name of the program's, such as its audio's, often has the most frames. */
-uint64_t selection_series_claim(const struct selection *selection, const char *name,
+uint64_t selection_series_score(const struct selection *selection, const char *name,
                                 uint64_t frame_count)
 {
     if (selection->series)

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_ANALYSIS_SELECTION_H
 #define GPUZONE_ANALYSIS_SELECTION_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 #include "trace/events.h"
 
 struct time_range {
@@ -29,7 +29,7 @@ bool pattern_matches(const char *pattern, const char *name);
 bool selection_has_name(const struct selection *selection, const char *name);
 
 /* Of several series of frames, the one with the highest score counts. One with 0 never does. */
-uint64_t selection_series_claim(const struct selection *selection, const char *name,
+uint64_t selection_series_score(const struct selection *selection, const char *name,
                                 uint64_t frame_count);
 
 /* Whether any of that time lies in the range. What only touches a bound is outside, so that one

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CALIBRATE_CLOCK_FIT_H
 #define GPUZONE_CALIBRATE_CLOCK_FIT_H
 
-#include "calibrate/window.h"
+#include "calibrate/clock_sample.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -3,7 +3,7 @@
 #define GPUZONE_CALIBRATE_NUMBERS_H
 
 #include "base/array.h"
-#include "calibrate/window.h"
+#include "calibrate/clock_sample.h"
 
 /* 73 years. A few times within this limit add up without overflow. */
 #define TIME_LIMIT_NS ((int64_t)1 << 61)

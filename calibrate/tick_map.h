@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CALIBRATE_TICK_MAP_H
 #define GPUZONE_CALIBRATE_TICK_MAP_H
 
-#include "calibrate/window.h"
+#include "calibrate/clock_sample.h"
 
 #include <stdbool.h>
 

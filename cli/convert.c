@@ -1,6 +1,6 @@
 /* gpuzone convert: writes a trace, or a part of it, in a format that other tools read. */
-#include "cli/common/base.h"
 #include "cli/common/command.h"
+#include "cli/common/messages.h"
 #include "cli/common/table.h"
 #include "cli/export/exporter.h"
 

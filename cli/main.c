@@ -1,6 +1,6 @@
 /* The gpuzone command: finds the subcommand, and runs it or prints its help. */
-#include "cli/common/base.h"
 #include "cli/common/command.h"
+#include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/spelling.h"
 #include "cli/doctor/job.h"

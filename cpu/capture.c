@@ -6,6 +6,7 @@
 #include "cpu/remote.h"
 #include "cpu/target.h"
 #include "cpu/writer/writer.h"
+#include "os/process.h"
 
 #include <errno.h>
 
@@ -45,9 +46,10 @@ gpuzone_status capture_flush(void)
         capture.has_failed = !writer_ask(EXCERPT_READ);
         if (capture.has_failed || excerpt->size == 0)
             break;
-        const int error = outlet_write(&capture.target.outlet, excerpt->bytes, excerpt->size);
+        const int error =
+            destination_write(&capture.target.destination, excerpt->bytes, excerpt->size);
         if (error) {
-            outlet_complain(&capture.target.outlet, "recording stopped", error);
+            destination_complain(&capture.target.destination, "recording stopped", error);
             capture.has_failed = true;
             pool_header()->excerpt.size = 0;
             writer_ask(EXCERPT_END);
@@ -58,21 +60,21 @@ gpuzone_status capture_flush(void)
 
 gpuzone_status capture_start(const gpuzone_options *options, const char *pattern)
 {
-    struct outlet *outlet = &capture.target.outlet;
+    struct destination *destination = &capture.target.destination;
     if (!target_choose(&capture.target, options, pattern))
         return GPUZONE_ERROR_OUTPUT;
-    outlet->owner = identity_as_owner();
-    const int error = outlet_open(outlet);
+    destination->owner = identity_as_owner();
+    const int error = destination_open(destination);
     if (error) {
-        outlet_complain(outlet, "not recording", error);
+        destination_complain(destination, "not recording", error);
         return GPUZONE_ERROR_OUTPUT;
     }
-    pool_header()->excerpt.descriptor = outlet->sink ? -1 : outlet->file.descriptor;
-    pool_header()->excerpt.inode = (uint32_t)outlet->file.inode;
+    pool_header()->excerpt.descriptor = destination->sink ? -1 : destination->file.descriptor;
+    pool_header()->excerpt.inode = (uint32_t)destination->file.inode;
     capture.has_failed = false;
     capture.is_open = writer_ask(EXCERPT_BEGIN);
     if (!capture.is_open)
-        outlet_discard(outlet);
+        destination_discard(destination);
     return capture.is_open ? GPUZONE_OK : GPUZONE_ERROR_OUTPUT;
 }
 
@@ -82,7 +84,7 @@ gpuzone_status capture_stop(void)
     excerpt->size = (uint32_t)identity_put(excerpt->bytes, capture.target.session_name);
     const bool has_ending = !capture.has_failed && writer_ask(EXCERPT_END);
     const gpuzone_status status = capture_flush();
-    outlet_close(&capture.target.outlet);
+    destination_close(&capture.target.destination);
     capture.is_open = false;
     return has_ending ? status : GPUZONE_ERROR_OUTPUT;
 }
@@ -90,6 +92,6 @@ gpuzone_status capture_stop(void)
 void capture_reset_in_child(void)
 {
     if (capture.is_open)
-        outlet_close(&capture.target.outlet);
+        destination_close(&capture.target.destination);
     capture.is_open = false;
 }

@@ -2,10 +2,9 @@
 #ifndef GPUZONE_CPU_CLOCK_H
 #define GPUZONE_CPU_CLOCK_H
 
-#include "calibrate/window.h"
+#include "calibrate/clock_sample.h"
 #include "format/codec.h"
 #include "os/clocks.h"
-#include "os/os.h" /* SHIM */
 
 #include <gpuzone/gpuzone.h>
 
@@ -29,7 +28,7 @@ static inline uint64_t clock_ticks(void)
 
 /* clock_ticks(), but never read ahead of the instructions before it, such as those that took a
  * lock. So the reader can order the events of several threads by it. */
-static inline uint64_t ordered_ticks(void)
+static inline uint64_t clock_ticks_ordered(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
     __asm__ __volatile__("lfence" ::: "memory");

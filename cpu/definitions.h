@@ -3,8 +3,6 @@
 #ifndef GPUZONE_CPU_DEFINITIONS_H
 #define GPUZONE_CPU_DEFINITIONS_H
 
-#include "cpu/session_state.h" /* SHIM */
-
 #include "cpu/thread_guard.h"
 #include "format/codec.h"
 

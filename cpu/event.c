@@ -6,7 +6,7 @@ bool event_open(struct event_record *record)
     record->stream = thread_enter_stream();
     if (!record->stream)
         return false;
-    record->ticks = ordered_ticks();
+    record->ticks = clock_ticks_ordered();
     record->end = record->bytes;
     return true;
 }
@@ -27,8 +27,8 @@ void event_close(struct event_record *record, enum record_type type)
 void event_add_bytes(struct event_record *record, const void *bytes, size_t size)
 {
     if (size > sizeof record->bytes) {
-        event_write(record, RECORD_PART);
-        stream_write(record->stream, RECORD_PART, record->ticks, bytes, size);
+        event_write(record, RECORD_FRAGMENT);
+        stream_write(record->stream, RECORD_FRAGMENT, record->ticks, bytes, size);
     } else if (size) {
         memcpy(event_room(record, size), bytes, size);
         record->end += size;

@@ -8,19 +8,19 @@
 
 /* Writes an event that is one layout of format/record_table.h, at the present time. The arguments
  * after `layout` initialize its struct, and are evaluated only if the event is recorded. */
-#define EVENT_WRITE(type, layout, ...)                                          \
-    do {                                                                        \
-        struct stream *const event_stream = thread_enter_stream();              \
-        if (!event_stream)                                                      \
-            break;                                                              \
-        STREAM_WRITE(event_stream, type, ordered_ticks(), layout, __VA_ARGS__); \
-        thread_leave_stream(event_stream);                                      \
+#define EVENT_WRITE(type, layout, ...)                                                \
+    do {                                                                              \
+        struct record_stream *const event_stream = thread_enter_stream();             \
+        if (!event_stream)                                                            \
+            break;                                                                    \
+        STREAM_WRITE(event_stream, type, clock_ticks_ordered(), layout, __VA_ARGS__); \
+        thread_leave_stream(event_stream);                                            \
     } while (0)
 
 /* The rest builds a record of any length. The buffer is small enough for a fiber's stack: what does
  * not fit goes ahead as fragments. */
 struct event_record {
-    struct stream *stream;
+    struct record_stream *stream;
     uint64_t ticks;
     uint8_t *end;
     uint8_t bytes[512];
@@ -39,7 +39,7 @@ void event_close(struct event_record *record, enum record_type type);
 static inline uint8_t *event_room(struct event_record *record, size_t size)
 {
     if (size > (size_t)(record->bytes + sizeof record->bytes - record->end))
-        event_write(record, RECORD_PART);
+        event_write(record, RECORD_FRAGMENT);
     return record->end;
 }
 

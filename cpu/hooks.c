@@ -17,10 +17,10 @@
 #define STOP_WAIT_NS (100 * NS_PER_MS)
 #define LAST_POLL_NS (10 * NS_PER_MS)
 
-atomic_bool session_is_abandoned;
-static struct session_hook *_Atomic hooks;
+atomic_bool hooks_are_abandoned;
+static struct stop_hook *_Atomic hooks;
 
-void session_add_hook(struct session_hook *hook)
+void hooks_add(struct stop_hook *hook)
 {
     hook->next = hooks;
     while (!atomic_compare_exchange_weak(&hooks, &hook->next, hook))
@@ -40,7 +40,7 @@ void hooks_await_work(void)
     if (!gpuzone_recording_() || session_start_deferred || !may_call_hooks())
         return;
     const int64_t deadline_ns = os_monotonic_ns() + STOP_WAIT_NS;
-    for (const struct session_hook *hook = hooks; hook; hook = hook->next) {
+    for (const struct stop_hook *hook = hooks; hook; hook = hook->next) {
         if (hook->await_work)
             hook->await_work(deadline_ns);
     }
@@ -50,7 +50,7 @@ void hooks_before_stop(void)
 {
     if (!may_call_hooks())
         return;
-    for (const struct session_hook *hook = hooks; hook; hook = hook->next) {
+    for (const struct stop_hook *hook = hooks; hook; hook = hook->next) {
         if (hook->before_stop)
             hook->before_stop();
     }
@@ -69,7 +69,7 @@ static void abandon(void)
         os_abandon_locks();
     else
         os_sleep_ns(LAST_POLL_NS); /* our threads take the results that are ready */
-    session_is_abandoned = true;
+    hooks_are_abandoned = true;
     os_sleep_ns(LAST_POLL_NS); /* they leave the drivers, whose own handlers run next */
 }
 
@@ -82,7 +82,7 @@ static void at_exit(void)
         abandon();
         return;
     }
-    for (const struct session_hook *hook = hooks; hook; hook = hook->next) {
+    for (const struct stop_hook *hook = hooks; hook; hook = hook->next) {
         if (hook->at_exit)
             hook->at_exit();
     }
@@ -99,7 +99,7 @@ void hooks_watch_exit(void)
     os_before_exit_handlers(before_exit_handlers);
 }
 
-void session_renew_exit_handler(void)
+void hooks_renew_exit_handler(void)
 {
     static atomic_uint count;
     if (count >= MAX_EXIT_HANDLERS)
@@ -109,7 +109,7 @@ void session_renew_exit_handler(void)
     atexit(at_exit);
 }
 
-void session_exit_if_deserted(int64_t *due_ns)
+void hooks_exit_if_program_ended(int64_t *due_ns)
 {
     static atomic_bool is_exiting;
     const int64_t now_ns = os_monotonic_ns();

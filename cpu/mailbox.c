@@ -67,7 +67,7 @@ static bool server_listens(void)
 }
 
 /* False if another call has overtaken the slot, or no answer will come. */
-static bool call_once(const struct call *call, struct answer *answer)
+static bool call_once(const struct mailbox_call *call, struct mailbox_answer *answer)
 {
     const uint32_t ticket = __atomic_add_fetch(&mailbox->last_ticket, 1, __ATOMIC_RELAXED);
     struct mailbox_slot *slot = &mailbox->slots[ticket % MAILBOX_CALLS];
@@ -91,20 +91,20 @@ static bool call_once(const struct call *call, struct answer *answer)
     return false;
 }
 
-struct answer mailbox_call(struct call call)
+struct mailbox_answer mailbox_call(struct mailbox_call call)
 {
     call.pid = os_process_id();
     call.tid = os_thread_id();
     call.outer_pid = outer_pid;
     call.mailbox_page = (uint32_t)((uintptr_t)mailbox / MAILBOX_PAGE_SIZE);
-    struct answer answer;
+    struct mailbox_answer answer;
     while (server_listens()) {
         if (call_once(&call, &answer)) {
             outer_pid = answer.outer_pid;
             return answer;
         }
     }
-    return (struct answer){.error = ENOTCONN};
+    return (struct mailbox_answer){.error = ENOTCONN};
 }
 
 void mailbox_pool_path(uint32_t pool_number, char path[OS_PATH_SIZE])

@@ -17,7 +17,7 @@ int64_t command_wait_briefly(uint32_t *word, uint32_t seen);
 bool mailbox_open(void);
 
 /* Fills in who is calling, and waits for the answer. ENOTCONN if there is no server. */
-struct answer mailbox_call(struct call call);
+struct mailbox_answer mailbox_call(struct mailbox_call call);
 
 void mailbox_pool_path(uint32_t pool_number, char path[OS_PATH_SIZE]);
 void mailbox_reset_in_child(void);

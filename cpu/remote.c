@@ -30,11 +30,11 @@ static struct {
 
 /* The writer samples the tick counter for us, so the pool is refused if its counter is not ours, as
  * under an emulator. */
-static struct answer pool_ask_for(uint64_t instance)
+static struct mailbox_answer pool_ask_for(uint64_t instance)
 {
-    const struct call call = {.kind = CALL_POOL, .instance = instance};
+    const struct mailbox_call call = {.kind = CALL_POOL, .instance = instance};
     const uint64_t before_ticks = gpuzone_ticks_();
-    struct answer answer = mailbox_call(call);
+    struct mailbox_answer answer = mailbox_call(call);
     if (!answer.error && clock_uses_counter &&
         (answer.ticks < before_ticks || answer.ticks > gpuzone_ticks_()))
         answer.error = ETIME;
@@ -44,7 +44,7 @@ static struct answer pool_ask_for(uint64_t instance)
 int remote_connect(uint64_t instance)
 {
     char path[OS_PATH_SIZE];
-    const struct answer answer = pool_ask_for(instance);
+    const struct mailbox_answer answer = pool_ask_for(instance);
     mailbox_pool_path(answer.pool_number, path);
     const bool has_no_filter = !sandbox_was_inherited();
     int error = answer.error ? (int)answer.error : os_file_open(&remote.file, path, has_no_filter);

@@ -18,7 +18,7 @@ static struct {
 void sandbox_assess(void)
 {
     sandbox.is_watched = true;
-    sandbox.inherited_filters = mailbox_call((struct call){.kind = CALL_DESCRIBE}).filters;
+    sandbox.inherited_filters = mailbox_call((struct mailbox_call){.kind = CALL_DESCRIBE}).filters;
     sandbox.may_confine_children = os_program_imports("prctl") ||
                                    os_program_imports("seccomp_load") ||
                                    os_program_imports("chroot");
@@ -51,7 +51,7 @@ static bool has_at_most(uint32_t filters)
 {
     if (!sandbox.is_watched)
         return true;
-    const struct answer answer = mailbox_call((struct call){.kind = CALL_DESCRIBE});
+    const struct mailbox_answer answer = mailbox_call((struct mailbox_call){.kind = CALL_DESCRIBE});
     if (!answer.error)
         sandbox.last_filters = answer.filters;
     return (answer.error ? sandbox.last_filters : answer.filters) <= filters;
@@ -73,6 +73,6 @@ void sandbox_thread_name(char *name, size_t size)
         os_thread_name(name, size);
         return;
     }
-    const struct answer answer = mailbox_call((struct call){.kind = CALL_DESCRIBE});
+    const struct mailbox_answer answer = mailbox_call((struct mailbox_call){.kind = CALL_DESCRIBE});
     snprintf(name, size, "%.*s", THREAD_NAME_SIZE, answer.thread_name);
 }

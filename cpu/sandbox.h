@@ -7,7 +7,7 @@
 #ifndef GPUZONE_CPU_SANDBOX_H
 #define GPUZONE_CPU_SANDBOX_H
 
-#include "os/os.h" /* SHIM */
+#include "os/common.h"
 
 #include <stdbool.h>
 #include <stddef.h>

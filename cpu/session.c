@@ -71,7 +71,7 @@ static void *writer_run(void *argument)
         const int64_t due_ns = writer_turn();
         if (trace_file_has_ended())
             categories_switch_off();
-        session_exit_if_deserted(&exit_check_due_ns);
+        hooks_exit_if_program_ended(&exit_check_due_ns);
         streams_await_backlog(due_ns - os_monotonic_ns());
     }
     return argument;
@@ -105,19 +105,19 @@ static void flag_clear(void)
 
 /* Creates the trace and the pool, for the program's own writer. Returns 0 or an error number, which
  * it has explained. */
-static int own_files_open(struct outlet *outlet)
+static int own_files_open(struct destination *destination)
 {
     sandbox_disregard();
-    outlet->owner = identity_as_owner();
-    int error = trace_file_create(outlet);
+    destination->owner = identity_as_owner();
+    int error = trace_file_create(destination);
     if (error)
         return error;
     error = streams_reserve_buffer();
     if (!error)
-        error = pool_open(outlet->sink ? NULL : outlet->file.path, trace_file_source());
+        error = pool_open(destination->sink ? NULL : destination->file.path, trace_file_source());
     if (!error)
-        error =
-            writer_open((struct feed){pool_header(), streams_drain, definitions_write, flag_clear});
+        error = writer_open(
+            (struct writer_input){pool_header(), streams_drain, definitions_write, flag_clear});
     if (error) {
         pool_close(false);
         trace_file_discard(error);
@@ -133,15 +133,15 @@ static bool writer_find(void)
     if (is_for_record && remote_is_open())
         return true;
     if (is_for_record && session_start_deferred && !sandbox_allows_opening_files()) {
-        mailbox_call((struct call){.kind = CALL_FILTERED});
+        mailbox_call((struct mailbox_call){.kind = CALL_FILTERED});
         return false;
     }
     const uint64_t instance = identity_read();
     if (is_for_record && pool_open_remote(instance) == 0)
         return true;
-    const int error = own_files_open(&session.target.outlet);
+    const int error = own_files_open(&session.target.destination);
     if (error && is_for_record)
-        mailbox_call((struct call){.kind = CALL_NO_ACCESS, .error = (uint32_t)error});
+        mailbox_call((struct mailbox_call){.kind = CALL_NO_ACCESS, .error = (uint32_t)error});
     return !error;
 }
 
@@ -219,8 +219,8 @@ static bool session_close(void)
     const struct clock_sample stop = clock_sample_host();
     const bool is_whole = trace_file_close(&stop);
     /* After a failed write the pool is kept, and the reader finds the rest there. */
-    const struct outlet *outlet = &session.target.outlet;
-    pool_close(!is_whole && !outlet->sink && os_exists(outlet->file.path));
+    const struct destination *destination = &session.target.destination;
+    pool_close(!is_whole && !destination->sink && os_exists(destination->file.path));
     return is_whole;
 }
 
@@ -297,7 +297,7 @@ void session_start_in_child(void)
     session_unlock();
 }
 
-void session_note_outside_allocator(void)
+void session_start_postponed_writer(void)
 {
     if (!atomic_load_explicit(&session.writer_is_postponed, memory_order_relaxed))
         return;

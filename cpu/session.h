@@ -2,10 +2,8 @@
 #ifndef GPUZONE_CPU_SESSION_H
 #define GPUZONE_CPU_SESSION_H
 
-#include "cpu/hooks.h" /* SHIM */
 #include "cpu/session_state.h"
 #include "os/forks.h"
-#include "os/os.h" /* SHIM */
 
 /* Any thread, with none of the recorder's locks. */
 
@@ -22,7 +20,7 @@ static inline bool session_is_recording(void)
 
 /* Starts a forked child's writer thread, if that had to wait because starting a thread calls the
  * program's own allocator. Call now and then, where that allocator cannot be the caller. */
-void session_note_outside_allocator(void);
+void session_start_postponed_writer(void);
 
 /* Call from the fork handler of a child. */
 void session_reset_in_child(void);

@@ -11,7 +11,7 @@ extern atomic_bool session_start_deferred;
 extern atomic_uint recordings_begun;
 
 /* The number of the latest recording, from 1. */
-static inline uint32_t definitions_recording(void)
+static inline uint32_t session_recording_number(void)
 {
     return atomic_load_explicit(&recordings_begun, memory_order_relaxed);
 }

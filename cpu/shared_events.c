@@ -33,12 +33,12 @@ static struct window_series all_series[MAX_WINDOWS]; /* under the same lock */
 static void shared_lock(void)
 {
     os_lock(&shared.lock);
-    if (shared.recording == definitions_recording())
+    if (shared.recording == session_recording_number())
         return;
     shared.marks = shared.presents = 0;
     shared.frames_ended = 0;
     shared.series_count = 0;
-    shared.recording = definitions_recording();
+    shared.recording = session_recording_number();
 }
 
 /* With the thread's stream entered. `count` is NULL for a series that has no say in
@@ -47,10 +47,10 @@ static void frame_write(enum record_type type, uint32_t series_name, uint32_t qu
                         uint64_t *count)
 {
     const uint32_t tid = thread_own_id();
-    session_note_outside_allocator();
+    session_start_postponed_writer();
     thread_time_note_call();
     shared_lock();
-    struct stream *stream = stream_of_shared_events();
+    struct record_stream *stream = stream_of_shared_events();
     if (stream_prepare(stream) != STREAM_OFF)
         STREAM_WRITE(stream, type, clock_ticks(), frame_record, .name = series_name, .tid = tid,
                      .queue = queue);
@@ -145,7 +145,7 @@ void window_destroyed(uint64_t window)
 
 uint64_t frame_current(void)
 {
-    return shared.recording == definitions_recording() ? shared.frames_ended + 1 : 1;
+    return shared.recording == session_recording_number() ? shared.frames_ended + 1 : 1;
 }
 
 void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change)
@@ -153,7 +153,7 @@ void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change)
     bool recording = session_is_recording();
     os_lock(&shared.lock);
     *total += change;
-    struct stream *stream = stream_of_shared_events();
+    struct record_stream *stream = stream_of_shared_events();
     if (recording && stream_prepare(stream) != STREAM_OFF)
         STREAM_WRITE(stream, RECORD_COUNTER, clock_ticks(), counter_record, .name = name,
                      .unit = unit, .value = *total);

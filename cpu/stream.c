@@ -26,8 +26,8 @@
 _Static_assert(sizeof(struct chunk_header) == GPUZONE_RECORDS_OFFSET_, "as the inline path has it");
 _Static_assert(RAW_HEADER_SIZE == GPUZONE_RECORD_SIZE_, "as the inline path has it");
 
-struct stream {
-    struct stream *next; /* streams are reused and never freed, so the list needs no lock */
+struct record_stream {
+    struct record_stream *next; /* streams are reused and never freed, so the list needs no lock */
     atomic_bool taken;
     enum stream_kind kind;
     uint32_t tid;
@@ -46,12 +46,12 @@ struct stream {
         .lock = OS_MUTEX_INIT                                                                     \
     }
 
-static struct stream definitions = STREAM_INIT(STREAM_DEFINITIONS, NULL);
-static struct stream shared_events = STREAM_INIT(STREAM_SHARED, NULL);
+static struct record_stream definitions = STREAM_INIT(STREAM_DEFINITIONS, NULL);
+static struct record_stream shared_events = STREAM_INIT(STREAM_SHARED, NULL);
 
 static struct {
-    struct stream *_Atomic list; /* all but the definitions */
-    struct stream *_Atomic next_to_divert;
+    struct record_stream *_Atomic list; /* all but the definitions */
+    struct record_stream *_Atomic next_to_divert;
     atomic_bool recording;
     atomic_uint last_id;
     atomic_uint backlog; /* full chunks that wait for the writer thread */
@@ -85,9 +85,10 @@ static struct block_buffer *buffer_take(void)
     return &buffers[0];
 }
 
-static bool drain_locked(struct stream *stream, bool everything, struct block_buffer *buffer);
+static bool drain_locked(struct record_stream *stream, bool everything,
+                         struct block_buffer *buffer);
 
-static bool drain(struct stream *stream, bool everything, struct block_buffer *buffer)
+static bool drain(struct record_stream *stream, bool everything, struct block_buffer *buffer)
 {
     os_lock(&stream->drain_lock);
     bool written = drain_locked(stream, everything, buffer);
@@ -96,7 +97,7 @@ static bool drain(struct stream *stream, bool everything, struct block_buffer *b
 }
 
 /* Writes `chunk` and some of the full ones after it. Returns the last of them, or NULL. */
-static struct chunk *chunks_drain(const struct stream *stream, struct chunk *chunk,
+static struct chunk *chunks_drain(const struct record_stream *stream, struct chunk *chunk,
                                   const struct chunk *current, struct block_buffer *buffer)
 {
     /* Pairs with the release in gpuzone_store_() and room_commit_tagged(). */
@@ -130,7 +131,7 @@ static void chunk_disown(struct chunk *chunk)
 }
 
 /* With the stream's lock. */
-static void release_oldest(struct stream *stream)
+static void release_oldest(struct record_stream *stream)
 {
     struct chunk *chunk = stream->oldest;
     stream->oldest = chunk->next;
@@ -138,7 +139,7 @@ static void release_oldest(struct stream *stream)
     pool_give(chunk);
 }
 
-static bool drain_locked(struct stream *stream, bool everything, struct block_buffer *buffer)
+static bool drain_locked(struct record_stream *stream, bool everything, struct block_buffer *buffer)
 {
     os_lock(&stream->lock);
     struct chunk *chunk = stream->recording ? stream->oldest : NULL;
@@ -162,7 +163,7 @@ static bool drain_locked(struct stream *stream, bool everything, struct block_bu
 }
 
 /* The process may die between any two stores, so the chunk is disowned while it changes. */
-static void chunk_begin(const struct stream *stream, struct chunk *chunk, uint64_t position)
+static void chunk_begin(const struct record_stream *stream, struct chunk *chunk, uint64_t position)
 {
     struct chunk_header *header = chunk->header;
     bool is_inline = stream->kind == STREAM_THREAD && clock_uses_counter;
@@ -180,12 +181,12 @@ static void chunk_begin(const struct stream *stream, struct chunk *chunk, uint64
     chunk->next = NULL;
 }
 
-static uint64_t end_position(const struct stream *stream)
+static uint64_t end_position(const struct record_stream *stream)
 {
     return stream->current->header->position + stream->current->header->used;
 }
 
-static bool advance_to_new_chunk(struct stream *stream)
+static bool advance_to_new_chunk(struct record_stream *stream)
 {
     int error = 0;
     os_lock(&stream->lock);
@@ -209,7 +210,7 @@ static bool advance_to_new_chunk(struct stream *stream)
     return chunk != NULL;
 }
 
-static bool advance_by_draining(struct stream *stream)
+static bool advance_by_draining(struct record_stream *stream)
 {
     struct block_buffer *buffer = buffer_take();
     os_lock(&stream->drain_lock);
@@ -235,7 +236,7 @@ static struct stream_room room_in(struct chunk_header *chunk, uint32_t used)
     return (struct stream_room){chunk, fields};
 }
 
-static __attribute__((noinline)) struct stream_room room_in_next_chunk(struct stream *stream)
+static __attribute__((noinline)) struct stream_room room_in_next_chunk(struct record_stream *stream)
 {
     if (streams.backlog >= BACKLOG_LIMIT)
         snapshots_catch_up();
@@ -245,7 +246,7 @@ static __attribute__((noinline)) struct stream_room room_in_next_chunk(struct st
     return (struct stream_room){NULL, NULL};
 }
 
-struct stream_room stream_room(struct stream *stream, size_t most)
+struct stream_room stream_room(struct record_stream *stream, size_t most)
 {
     if (!atomic_load_explicit(&stream->recording, memory_order_relaxed))
         return (struct stream_room){NULL, NULL};
@@ -255,8 +256,8 @@ struct stream_room stream_room(struct stream *stream, size_t most)
                                                           : room_in_next_chunk(stream);
 }
 
-static void record_store(struct stream *stream, uint32_t tag, uint64_t ticks, const void *fields,
-                         size_t size)
+static void record_store(struct record_stream *stream, uint32_t tag, uint64_t ticks,
+                         const void *fields, size_t size)
 {
     const struct stream_room room = stream_room(stream, size);
     if (!room.fields)
@@ -266,33 +267,33 @@ static void record_store(struct stream *stream, uint32_t tag, uint64_t ticks, co
     room_commit_tagged(room, tag, ticks, size);
 }
 
-void stream_write(struct stream *stream, enum record_type type, uint64_t ticks, const void *fields,
-                  size_t size)
+void stream_write(struct record_stream *stream, enum record_type type, uint64_t ticks,
+                  const void *fields, size_t size)
 {
     const uint8_t *rest = fields;
-    for (; size > PART_SIZE; rest += PART_SIZE, size -= PART_SIZE)
-        record_store(stream, RAW_TAG(RECORD_PART, PART_SIZE), ticks, rest, PART_SIZE);
+    for (; size > FRAGMENT_SIZE; rest += FRAGMENT_SIZE, size -= FRAGMENT_SIZE)
+        record_store(stream, RAW_TAG(RECORD_FRAGMENT, FRAGMENT_SIZE), ticks, rest, FRAGMENT_SIZE);
     record_store(stream, RAW_TAG(type, size), ticks, rest, size);
 }
 
-void stream_write_zone_edge(struct stream *stream, uint32_t site, uint64_t ticks)
+void stream_write_zone_edge(struct record_stream *stream, uint32_t site, uint64_t ticks)
 {
     record_store(stream, site, ticks, NULL, 0);
 }
 
-gpuzone_chunk *stream_chunk(const struct stream *stream)
+gpuzone_chunk *stream_chunk(const struct record_stream *stream)
 {
     return stream->current ? (gpuzone_chunk *)stream->current->header : NULL;
 }
 
-bool stream_is_diverted(const struct stream *stream)
+bool stream_is_diverted(const struct record_stream *stream)
 {
     return !__atomic_load_n(&stream->current->header->inline_limit, __ATOMIC_RELAXED);
 }
 
 /* The stream's lock keeps the chunk in this stream and this recording. A limit left in the next
  * recording's pool would let records into a chunk that belongs to no stream. */
-static void inline_limit_try_set(struct stream *stream, uint32_t limit)
+static void inline_limit_try_set(struct record_stream *stream, uint32_t limit)
 {
     if (!atomic_load_explicit(&stream->recording, memory_order_relaxed) ||
         !os_try_lock(&stream->lock))
@@ -302,15 +303,15 @@ static void inline_limit_try_set(struct stream *stream, uint32_t limit)
     os_unlock(&stream->lock);
 }
 
-void stream_resume_inline(struct stream *stream)
+void stream_resume_inline(struct record_stream *stream)
 {
     if (clock_uses_counter)
         inline_limit_try_set(stream, INLINE_LIMIT);
 }
 
-void streams_divert(const struct stream *own)
+void streams_divert(const struct record_stream *own)
 {
-    struct stream *stream = streams.next_to_divert;
+    struct record_stream *stream = streams.next_to_divert;
     if (!stream)
         stream = streams.list;
     for (unsigned i = 0; stream && i < DIVERTED_AT_ONCE; i++, stream = stream->next) {
@@ -320,7 +321,7 @@ void streams_divert(const struct stream *own)
     streams.next_to_divert = stream;
 }
 
-static enum stream_state stream_join(struct stream *stream)
+static enum stream_state stream_join(struct record_stream *stream)
 {
     int error = 0;
     os_lock(&stream->lock);
@@ -344,7 +345,7 @@ static enum stream_state stream_join(struct stream *stream)
     return recording ? STREAM_FRESH : STREAM_OFF;
 }
 
-enum stream_state stream_prepare(struct stream *stream)
+enum stream_state stream_prepare(struct record_stream *stream)
 {
     if (atomic_load_explicit(&stream->recording, memory_order_relaxed))
         return STREAM_READY;
@@ -353,7 +354,7 @@ enum stream_state stream_prepare(struct stream *stream)
 
 /* Takes the stream out of the recording. False if some of it is only in the pool, where it must
  * stay. */
-static bool stream_leave(struct stream *stream)
+static bool stream_leave(struct record_stream *stream)
 {
     if (remote_is_open()) {
         os_lock(&stream->lock);
@@ -376,16 +377,16 @@ static bool stream_leave(struct stream *stream)
     return written;
 }
 
-struct stream *stream_create(enum stream_kind kind, uint32_t tid)
+struct record_stream *stream_create(enum stream_kind kind, uint32_t tid)
 {
-    struct stream *stream = streams.list;
+    struct record_stream *stream = streams.list;
     while (stream && (stream->taken || atomic_exchange(&stream->taken, true)))
         stream = stream->next;
     if (!stream) {
         stream = permanent_alloc(sizeof *stream);
         if (!stream)
             return NULL;
-        *stream = (struct stream)STREAM_INIT(kind, streams.list);
+        *stream = (struct record_stream)STREAM_INIT(kind, streams.list);
         while (!atomic_compare_exchange_weak(&streams.list, &stream->next, stream))
             continue;
     }
@@ -394,7 +395,7 @@ struct stream *stream_create(enum stream_kind kind, uint32_t tid)
     return stream;
 }
 
-void stream_destroy(struct stream *stream)
+void stream_destroy(struct record_stream *stream)
 {
     if (!stream)
         return;
@@ -411,12 +412,12 @@ void stream_destroy(struct stream *stream)
     stream->taken = false;
 }
 
-struct stream *stream_of_definitions(void)
+struct record_stream *stream_of_definitions(void)
 {
     return &definitions;
 }
 
-struct stream *stream_of_shared_events(void)
+struct record_stream *stream_of_shared_events(void)
 {
     return &shared_events;
 }
@@ -450,7 +451,7 @@ void streams_drain(bool everything)
 {
     struct block_buffer *buffer = buffer_take();
     drain(&definitions, everything, buffer);
-    for (struct stream *stream = streams.list; stream; stream = stream->next)
+    for (struct record_stream *stream = streams.list; stream; stream = stream->next)
         drain(stream, everything, buffer);
     os_unlock(&buffer->lock);
 }
@@ -458,7 +459,7 @@ void streams_drain(bool everything)
 void streams_close(void)
 {
     streams.recording = false;
-    for (struct stream *stream = streams.list; stream; stream = stream->next)
+    for (struct record_stream *stream = streams.list; stream; stream = stream->next)
         stream_leave(stream);
 }
 
@@ -467,7 +468,7 @@ void streams_close_definitions(void)
     stream_leave(&definitions);
 }
 
-static void stream_reset_in_child(struct stream *stream)
+static void stream_reset_in_child(struct record_stream *stream)
 {
     os_mutex_init(&stream->drain_lock);
     os_mutex_init(&stream->lock);
@@ -484,6 +485,6 @@ void streams_reset_in_child(void)
     streams.recording = false;
     streams.backlog = 0;
     stream_reset_in_child(&definitions);
-    for (struct stream *stream = streams.list; stream; stream = stream->next)
+    for (struct record_stream *stream = streams.list; stream; stream = stream->next)
         stream_reset_in_child(stream);
 }

@@ -11,15 +11,15 @@
 #include <stdbool.h>
 #include <string.h>
 
-struct stream;
+struct record_stream;
 
 /* For the stream's owner. */
 
 /* NULL if out of memory. A stream serves any number of recordings. */
-struct stream *stream_create(enum stream_kind kind, uint32_t tid);
+struct record_stream *stream_create(enum stream_kind kind, uint32_t tid);
 
 /* Ends the stream, and writes what it holds. Accepts NULL. */
-void stream_destroy(struct stream *stream);
+void stream_destroy(struct record_stream *stream);
 
 enum stream_state {
     STREAM_OFF,
@@ -28,14 +28,14 @@ enum stream_state {
 };
 
 /* Call before each group of records that belong together. */
-enum stream_state stream_prepare(struct stream *stream);
+enum stream_state stream_prepare(struct record_stream *stream);
 
 /* Fields that are too long for one raw record go ahead of it as fragments. */
-void stream_write(struct stream *stream, enum record_type type, uint64_t ticks, const void *fields,
-                  size_t size);
+void stream_write(struct record_stream *stream, enum record_type type, uint64_t ticks,
+                  const void *fields, size_t size);
 
 /* The most fields in one raw record; a chunk loses at most this much to one that did not fit. */
-#define PART_SIZE ((size_t)8192)
+#define FRAGMENT_SIZE ((size_t)8192)
 
 /* Where a record's fields may be built in place, until the owner's next call. */
 struct stream_room {
@@ -43,8 +43,8 @@ struct stream_room {
     uint8_t *fields; /* NULL: the stream is in no recording, or cannot be written */
 };
 
-/* `most` is at most PART_SIZE. */
-struct stream_room stream_room(struct stream *stream, size_t most);
+/* `most` is at most FRAGMENT_SIZE. */
+struct stream_room stream_room(struct record_stream *stream, size_t most);
 
 static inline void room_commit_tagged(struct stream_room room, uint32_t tag, uint64_t ticks,
                                       size_t size)
@@ -78,25 +78,25 @@ static inline void room_commit(struct stream_room room, enum record_type type, u
     } while (0)
 
 /* Writes a CPU zone's begin, or its end if `site` is 0. */
-void stream_write_zone_edge(struct stream *stream, uint32_t site, uint64_t ticks);
+void stream_write_zone_edge(struct record_stream *stream, uint32_t site, uint64_t ticks);
 
 /* The chunk that takes the next record, or NULL before the first. Any call above may change it. */
-gpuzone_chunk *stream_chunk(const struct stream *stream);
+gpuzone_chunk *stream_chunk(const struct record_stream *stream);
 
 /* A diverted stream's inline path sends every record to the library. Ask only while recording. */
-bool stream_is_diverted(const struct stream *stream);
+bool stream_is_diverted(const struct record_stream *stream);
 
 /* Ends the diversion, if that needs no waiting. A new chunk ends it too. */
-void stream_resume_inline(struct stream *stream);
+void stream_resume_inline(struct record_stream *stream);
 
 /* Diverts some other threads' streams; the next call goes on from there. Never waits. */
-void streams_divert(const struct stream *own);
+void streams_divert(const struct record_stream *own);
 
 /* For cpu/session.c and the writer thread. */
 
 /* The two streams that every recording has. Any thread may own one, under a lock of its user. */
-struct stream *stream_of_definitions(void);
-struct stream *stream_of_shared_events(void);
+struct record_stream *stream_of_definitions(void);
+struct record_stream *stream_of_shared_events(void);
 
 /* Call before a recording that this process writes. Returns 0 or an error number. */
 int streams_reserve_buffer(void);

@@ -24,12 +24,12 @@ bool target_choose(struct target *target, const gpuzone_options *options, const 
     target->session_name = name && *name ? name_id(name) : 0;
     target->sink = options->sink;
     target->sink_context = options->sink_context;
-    target->outlet.sink = options->sink ? sink_call : NULL;
-    target->outlet.sink_context = target;
+    target->destination.sink = options->sink ? sink_call : NULL;
+    target->destination.sink_context = target;
     if (options->output_path)
         pattern = options->output_path;
     const int error =
-        options->sink ? 0 : pattern_anchor(pattern ? pattern : "", target->outlet.pattern);
+        options->sink ? 0 : pattern_anchor(pattern ? pattern : "", target->destination.pattern);
     if (error)
         notice("not recording: cannot place %s: %s", pattern ? pattern : "the trace",
                os_error_text(error));

@@ -3,14 +3,14 @@
 #ifndef GPUZONE_CPU_TARGET_H
 #define GPUZONE_CPU_TARGET_H
 
-#include "cpu/writer/outlet.h"
+#include "cpu/writer/destination.h"
 #include "format/codec.h"
 
 #include <gpuzone/gpuzone.h>
 
-/* Must not move, since the outlet points into it. */
+/* Must not move, since the destination points into it. */
 struct target {
-    struct outlet outlet; /* its `owner` is filled in when the file is created */
+    struct destination destination; /* its `owner` is filled in when the file is created */
     uint32_t session_name;
     int (*sink)(void *context, const void *data, size_t size);
     void *sink_context;

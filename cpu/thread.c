@@ -10,8 +10,8 @@
 
 static void fiber_write(const struct recorder_thread *self)
 {
-    STREAM_WRITE(self->stream, RECORD_FIBER, ordered_ticks(), fiber_record, .fiber = self->fiber,
-                 .name = self->fiber_name, .group = self->fiber_group);
+    STREAM_WRITE(self->stream, RECORD_FIBER, clock_ticks_ordered(), fiber_record,
+                 .fiber = self->fiber, .name = self->fiber_name, .group = self->fiber_group);
 }
 
 static __attribute__((noinline)) struct recorder_thread *state_with_stream(void)
@@ -24,7 +24,7 @@ static __attribute__((noinline)) struct recorder_thread *state_with_stream(void)
 }
 
 /* While guarded: has the stream join the recording. NULL if nothing can be recorded. */
-static inline struct stream *own_stream_prepare(void)
+static inline struct record_stream *own_stream_prepare(void)
 {
     if (!session_is_recording())
         return NULL;
@@ -41,11 +41,11 @@ static inline struct stream *own_stream_prepare(void)
     return state != STREAM_OFF ? self->stream : NULL;
 }
 
-struct stream *thread_enter_stream(void)
+struct record_stream *thread_enter_stream(void)
 {
     if (!gpuzone_recording_() || !thread_try_guard())
         return NULL;
-    struct stream *stream = own_stream_prepare();
+    struct record_stream *stream = own_stream_prepare();
     if (!stream)
         thread_leave();
     return stream;
@@ -53,7 +53,7 @@ struct stream *thread_enter_stream(void)
 
 void thread_write(enum record_type type, const void *fields, size_t size)
 {
-    struct stream *stream = thread_enter_stream();
+    struct record_stream *stream = thread_enter_stream();
     if (!stream)
         return;
     stream_write(stream, type, clock_ticks(), fields, size);
@@ -70,7 +70,7 @@ void thread_zone_add_argument(const char *key, uint64_t value)
 uint32_t thread_id(void)
 {
     const struct recorder_thread *self = recorder_thread();
-    const uint32_t recording = definitions_recording();
+    const uint32_t recording = session_recording_number();
     if (self && self->tid && self->introduced_in == recording)
         return self->tid;
     if (thread_enter_stream()) {

@@ -40,7 +40,7 @@ uint32_t thread_id(void);
 
 /* Guards the thread (cpu/thread_guard.h) until thread_leave(), and gives its stream. NULL, with no
  * need to leave, if nothing can be recorded. */
-struct stream *thread_enter_stream(void);
+struct record_stream *thread_enter_stream(void);
 
 /* With the stream entered: a zone's begin, or its end if `site` is 0. */
 void thread_write_edge(uint32_t site, uint64_t ticks);

@@ -4,14 +4,14 @@
 #include "cpu/settings.h"
 #include "cpu/stream.h"
 
-static struct stream *own_stream(void)
+static struct record_stream *own_stream(void)
 {
     const struct recorder_thread *self = recorder_thread();
     return self ? self->stream : NULL;
 }
 
 /* The guard is lifted last: until then no signal handler can change the chunk. */
-static inline void unguard(const struct stream *stream)
+static inline void unguard(const struct record_stream *stream)
 {
     gpuzone_chunk *chunk = stream ? stream_chunk(stream) : NULL;
     os_local.chunk = chunk ? chunk : &os_no_chunk;
@@ -46,7 +46,7 @@ static __attribute__((noinline)) void leave_after_end(void)
     unguard(NULL);
 }
 
-void thread_leave_stream(const struct stream *stream)
+void thread_leave_stream(const struct record_stream *stream)
 {
     if (os_local.has_ended)
         leave_after_end();

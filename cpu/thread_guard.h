@@ -12,7 +12,7 @@
 
 /* What the recorder keeps for each thread. */
 struct recorder_thread {
-    struct stream *stream;
+    struct record_stream *stream;
     /* cpu/thread.c */
     uint64_t fiber;
     uint32_t fiber_name;
@@ -66,7 +66,7 @@ bool thread_enter(void);
 void thread_leave(void);
 
 /* A quicker thread_leave(), for a caller that has the thread's stream at hand. */
-void thread_leave_stream(const struct stream *stream);
+void thread_leave_stream(const struct record_stream *stream);
 
 /* A mutex whose holder is guarded, since it may call the program's code. */
 struct guarded_mutex {

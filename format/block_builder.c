@@ -38,9 +38,9 @@ void block_builder_put(struct block_builder *builder, const struct record *recor
 {
     const size_t size = record_is_zone_edge(record) ? 0 : fields_left(&record->fields);
     if (builder->fragment_size && record_is_zone_edge(record))
-        close_fragments(builder, RECORD_PART, builder->fragment_ticks);
+        close_fragments(builder, RECORD_FRAGMENT, builder->fragment_ticks);
     uint8_t *const start = block_builder_end(builder);
-    const bool is_joined = record->type == RECORD_PART || builder->fragment_size;
+    const bool is_joined = record->type == RECORD_FRAGMENT || builder->fragment_size;
     uint8_t *const fields =
         is_joined ? start + builder->fragment_size : put_head(builder, start, record, size);
     if (size)
@@ -52,7 +52,7 @@ void block_builder_put(struct block_builder *builder, const struct record *recor
     }
     builder->fragment_size += size;
     builder->fragment_ticks = record->ticks;
-    if (record->type != RECORD_PART)
+    if (record->type != RECORD_FRAGMENT)
         close_fragments(builder, record->type, record->ticks);
 }
 
@@ -64,7 +64,7 @@ void block_builder_add(struct block_builder *builder, const struct record *recor
     if (builder->header.size + builder->fragment_size + size > most)
         block_builder_finish(builder);
     while (size && fields_left(&rest.fields) > most) {
-        block_builder_put(builder, &(struct record){RECORD_PART, rest.ticks,
+        block_builder_put(builder, &(struct record){RECORD_FRAGMENT, rest.ticks,
                                                     .fields = get_bytes(&rest.fields, most)});
         block_builder_finish(builder);
     }
@@ -80,7 +80,7 @@ void block_builder_add_typed(struct block_builder *builder, enum record_type typ
 size_t block_builder_finish(struct block_builder *builder)
 {
     if (builder->fragment_size)
-        close_fragments(builder, RECORD_PART, builder->fragment_ticks);
+        close_fragments(builder, RECORD_FRAGMENT, builder->fragment_ticks);
     if (builder->header.size == 0)
         return 0;
     struct block_header header = builder->header;

@@ -35,7 +35,7 @@ enum call_kind {
     CALL_NO_ACCESS, /* since it could open no file */
 };
 
-struct call {
+struct mailbox_call {
     uint32_t kind;
     uint32_t pid, tid;  /* in the caller's namespace */
     uint32_t outer_pid; /* from an earlier answer, which saves a search; or 0 */
@@ -45,7 +45,7 @@ struct call {
     uint32_t mailbox_page;
 };
 
-struct answer {
+struct mailbox_answer {
     uint32_t error;
     uint32_t outer_pid;
     uint32_t filters; /* of seccomp, that the thread has and the command has not */
@@ -60,8 +60,8 @@ struct answer {
 struct mailbox_slot {
     uint32_t asked;    /* the ticket, once `call` is whole */
     uint32_t answered; /* a futex: the ticket, once `answer` is whole */
-    struct call call;
-    struct answer answer;
+    struct mailbox_call call;
+    struct mailbox_answer answer;
 };
 
 struct mailbox {

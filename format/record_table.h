@@ -30,7 +30,7 @@ LAYOUT(time_record, FIELD(fixed, ticks))
 
 /* A fragment: the leading bytes of the fields of the stream's next record that is neither a
  * fragment nor a time. This is how a record spans blocks. */
-RECORD_TYPE(RECORD_PART, 1, 0)
+RECORD_TYPE(RECORD_FRAGMENT, 1, 0)
 
 /* The stream's last record; in the definitions, a clean stop. Only a snapshot's definitions have
  * the field: the time up to which the snapshot holds every stream. */

@@ -7,14 +7,14 @@
 #define RELAY_HOOKS "libgpuzone-opengl-vendor.so"
 
 /* Each placeholder is this long with its closing zero, and starts with one of the texts below. */
-#define RELAY_PLACE_SIZE 1024
+#define RELAY_PLACEHOLDER_SIZE 1024
 
 /* These three are in the dynamic section: layers/opengl/CMakeLists.txt has them too. */
-#define RELAY_PLACE_SONAME "@soname@"
-#define RELAY_PLACE_DEPENDENCY "@dependency@"
-#define RELAY_PLACE_RUN_PATH "@run_path@"
+#define RELAY_PLACEHOLDER_SONAME "@soname@"
+#define RELAY_PLACEHOLDER_DEPENDENCY "@dependency@"
+#define RELAY_PLACEHOLDER_RUN_PATH "@run_path@"
 
-#define RELAY_PLACE_NAME "@name@"   /* what libglvnd asks dlopen() for */
-#define RELAY_PLACE_HOOKS "@hooks@" /* the path of RELAY_HOOKS */
+#define RELAY_PLACEHOLDER_NAME "@name@"   /* what libglvnd asks dlopen() for */
+#define RELAY_PLACEHOLDER_HOOKS "@hooks@" /* the path of RELAY_HOOKS */
 
 #endif

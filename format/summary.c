@@ -235,7 +235,7 @@ void summary_add(struct summary *summary, const struct record *record)
     } else if (record->type != RECORD_ZONE_END) {
         fields->outer_ticks += fields->zone_opens ? 0 : step;
         fields->flags &= ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT;
-        fields->flags |= record->type == RECORD_PART ? SUMMARY_ENDS_IN_FRAGMENT : 0;
+        fields->flags |= record->type == RECORD_FRAGMENT ? SUMMARY_ENDS_IN_FRAGMENT : 0;
         add_typed(summary, record->type, record->fields);
     } else if (fields->zone_opens) {
         fields->zone_opens--;

@@ -5,6 +5,7 @@
 #include "cpu/notice.h"
 #include "cpu/settings.h"
 #include "format/apis.h"
+#include "os/process.h"
 
 atomic_bool opengl_swaps_are_traced;
 
@@ -14,11 +15,11 @@ void engine_watch_process(struct engine *engine)
         engine->hook.await_work = engine->await_work;
         engine->hook.before_stop = engine->before_stop;
         engine->hook.at_exit = engine->at_exit;
-        session_add_hook(&engine->hook);
+        hooks_add(&engine->hook);
         if (engine->in_child)
             os_on_fork(NULL, NULL, engine->in_child);
     }
-    session_renew_exit_handler();
+    hooks_renew_exit_handler();
 }
 
 void loss_explain(enum loss_cause cause, atomic_bool *told, const char *advice)

@@ -3,10 +3,10 @@
 #ifndef GPUZONE_GPU_ENGINE_H
 #define GPUZONE_GPU_ENGINE_H
 
+#include "cpu/hooks.h"
 #include "cpu/session.h"
 #include "format/losses.h"
 #include "format/records.h"
-#include "os/os.h"
 
 /* How long an engine may wait for the GPU at exit, and when a device or context is destroyed. */
 #define EXIT_WAIT_NS (100 * NS_PER_MS)
@@ -17,11 +17,11 @@
 
 /* An engine keeps one as a static, and sets only the functions. Any of them may be NULL. */
 struct engine {
-    void (*await_work)(int64_t deadline_ns); /* these three are as in struct session_hook */
+    void (*await_work)(int64_t deadline_ns); /* these three are as in struct stop_hook */
     void (*before_stop)(void);
     void (*at_exit)(void);
     void (*in_child)(void); /* after fork(); must call no driver */
-    struct session_hook hook;
+    struct stop_hook hook;
     atomic_bool is_watching;
 };
 

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_GPU_HANDLE_MAP_H
 #define GPUZONE_GPU_HANDLE_MAP_H
 
-#include "os/os.h"
+#include "os/locks.h"
 
 /* A node stays in its bucket for the life of the map, and is reused there. */
 struct handle_node {

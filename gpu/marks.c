@@ -23,16 +23,16 @@ void marks_time_argument(struct marks *marks, enum mark_scope scope, uint32_t ke
               NULL);
 }
 
-void marks_typed_value(struct marks *marks, struct edge edge, enum mark_scope scope, uint32_t key,
-                       enum value_type type)
+void marks_typed_value(struct marks *marks, struct mark_edge edge, enum mark_scope scope,
+                       uint32_t key, enum value_type type)
 {
     marks_add(marks, edge,
               (struct gpu_mark){MARK_VALUE, .scope = scope, .key = key, .value_type = type}, NULL);
 }
 
-struct edge edge_moved_outwards(bool is_end)
+struct mark_edge edge_moved_outwards(bool is_end)
 {
-    return (struct edge){.stamp = is_end ? STAMP_NEXT : STAMP_PREVIOUS, .approximate = true};
+    return (struct mark_edge){.stamp = is_end ? STAMP_NEXT : STAMP_PREVIOUS, .approximate = true};
 }
 
 void marks_append(struct marks *marks, const struct marks *from, size_t moved_size)
@@ -49,7 +49,7 @@ void marks_append(struct marks *marks, const struct marks *from, size_t moved_si
     }
 }
 
-void marks_set_edges(struct marks *marks, struct edge edge)
+void marks_set_edges(struct marks *marks, struct mark_edge edge)
 {
     for (size_t at = 0; at < marks->bytes.count; at += mark_size(marks->bytes.items + at))
         mark_set_stamp(marks->bytes.items + at, edge.stamp, edge.approximate);

@@ -14,14 +14,14 @@ struct marks {
 };
 
 /* Where an edge of a zone, its begin or its end, gets its time. */
-struct edge {
+struct mark_edge {
     enum mark_stamp stamp;
     bool approximate;
     enum loss_cause cause; /* of STAMP_LOST */
 };
 
-#define EDGE(where) ((struct edge){.stamp = (where)})
-#define EDGE_LOST(why) ((struct edge){.stamp = STAMP_LOST, .cause = (why)})
+#define EDGE(where) ((struct mark_edge){.stamp = (where)})
+#define EDGE_LOST(why) ((struct mark_edge){.stamp = STAMP_LOST, .cause = (why)})
 
 #define ZONE_MAX_ARGUMENTS 8
 
@@ -80,7 +80,7 @@ CODEC_INLINE uint8_t *marks_put_arguments(uint8_t *mark, uint8_t *out,
 }
 
 /* Inline, as marks are most of what a GPU zone costs. `zone` is that of a begin, else NULL. */
-CODEC_INLINE void marks_add(struct marks *marks, struct edge edge, struct gpu_mark mark,
+CODEC_INLINE void marks_add(struct marks *marks, struct mark_edge edge, struct gpu_mark mark,
                             const struct zone_start *zone)
 {
     if (marks->bytes.count + MARK_MAX_SIZE > marks->room && !marks_reserve(marks, MARK_MAX_SIZE))
@@ -99,12 +99,13 @@ CODEC_INLINE void marks_add(struct marks *marks, struct edge edge, struct gpu_ma
     marks->bytes.count += (size_t)(end - start);
 }
 
-CODEC_INLINE void marks_begin(struct marks *marks, struct edge edge, const struct zone_start *zone)
+CODEC_INLINE void marks_begin(struct marks *marks, struct mark_edge edge,
+                              const struct zone_start *zone)
 {
     marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = zone->scope}, zone);
 }
 
-static inline void marks_end(struct marks *marks, struct edge edge, enum mark_scope scope)
+static inline void marks_end(struct marks *marks, struct mark_edge edge, enum mark_scope scope)
 {
     marks_add(marks, edge, (struct gpu_mark){MARK_END, .scope = scope}, NULL);
 }
@@ -118,19 +119,19 @@ void marks_time_argument(struct marks *marks, enum mark_scope scope, uint32_t ke
 /* Adds the submit's next value, a query's result, to an argument of the scope's innermost zone. The
  * value holds the 64 bits of a VALUE_UINT, VALUE_INT or VALUE_DOUBLE. With a lost edge it takes no
  * value, and the zone drops all such sums. */
-void marks_typed_value(struct marks *marks, struct edge edge, enum mark_scope scope, uint32_t key,
-                       enum value_type type);
+void marks_typed_value(struct marks *marks, struct mark_edge edge, enum mark_scope scope,
+                       uint32_t key, enum value_type type);
 #define marks_value(marks, edge, scope, key) marks_typed_value(marks, edge, scope, key, VALUE_UINT)
 
 /* The edge for a place that has no stamp and may have work before it: the zone only grows. */
-struct edge edge_moved_outwards(bool is_end);
+struct mark_edge edge_moved_outwards(bool is_end);
 
 /* Appends `from`. The edges in its first `moved_size` bytes that share the stamp before them are
  * moved outwards, since work has come between. */
 void marks_append(struct marks *marks, const struct marks *from, size_t moved_size);
 
 /* Replaces the edge of every mark. Neither the old edges nor the new may be STAMP_LOST. */
-void marks_set_edges(struct marks *marks, struct edge edge);
+void marks_set_edges(struct marks *marks, struct mark_edge edge);
 
 /* Appends only what keeps zones paired across `from`, whose own zones are filtered out. */
 void marks_append_hidden(struct marks *marks, const struct marks *from);

@@ -1,8 +1,10 @@
 /* The poller's thread, and its start and end. */
 #include "gpu/poller.h"
 
+#include "cpu/hooks.h"
 #include "cpu/sandbox.h"
 #include "cpu/session.h"
+#include "os/clocks.h"
 
 #define IDLE_AFTER_NS (200 * NS_PER_MS)
 #define IDLE_INTERVAL_NS NS_PER_S
@@ -12,15 +14,15 @@ static void *poller_run(void *argument)
     struct poller *poller = argument;
     int64_t last_work_ns = os_monotonic_ns();
     int64_t look_due_ns = 0;
-    while (!poller->stopping && !session_is_abandoned) {
+    while (!poller->stopping && !hooks_are_abandoned) {
         /* Set before polling, since poller_expect_work() reads it after its work is added. */
         poller->asleep = os_monotonic_ns() - last_work_ns >= IDLE_AFTER_NS;
-        session_note_outside_allocator();
+        session_start_postponed_writer();
         if (poller->poll(poller->context)) {
             poller->asleep = false;
             last_work_ns = os_monotonic_ns();
         }
-        session_exit_if_deserted(&look_due_ns);
+        hooks_exit_if_program_ended(&look_due_ns);
         os_event_wait(&poller->wake, poller->asleep ? IDLE_INTERVAL_NS : poller->interval_ns);
     }
     return NULL;

@@ -2,7 +2,8 @@
 #ifndef GPUZONE_GPU_POLLER_H
 #define GPUZONE_GPU_POLLER_H
 
-#include "os/os.h"
+#include "os/locks.h"
+#include "os/threads.h"
 
 struct poller {
     const char *name;

@@ -10,7 +10,7 @@
 /* Long results are written in fragments of this many numbers. */
 #define FRAGMENT_NUMBERS ((size_t)200)
 
-static void describe(const struct track *track)
+static void describe(const struct queue_track *track)
 {
     const struct track_description *own = &track->description;
     FIELDS_ENCODE(fields, queue_record, track->id, own->api, own->name, own->device, own->driver,
@@ -18,19 +18,19 @@ static void describe(const struct track *track)
     stream_write(track->stream, RECORD_QUEUE, clock_ticks(), fields.bytes, fields.size);
 }
 
-static void track_lock(struct track *track)
+static void track_lock(struct queue_track *track)
 {
     if (!track->has_one_writer)
         os_lock(&track->lock);
 }
 
-static void track_unlock(struct track *track)
+static void track_unlock(struct queue_track *track)
 {
     if (!track->has_one_writer)
         os_unlock(&track->lock);
 }
 
-static __attribute__((noinline)) struct stream_room room_in_new_recording(struct track *track,
+static __attribute__((noinline)) struct stream_room room_in_new_recording(struct queue_track *track,
                                                                           size_t most)
 {
     if (!track->stream && !(track->stream = stream_create(STREAM_QUEUE, 0))) {
@@ -45,7 +45,7 @@ static __attribute__((noinline)) struct stream_room room_in_new_recording(struct
 }
 
 /* Room for `most` bytes of fields. If there is any, the track is locked until record_close(). */
-static inline struct stream_room record_open(struct track *track, size_t most)
+static inline struct stream_room record_open(struct queue_track *track, size_t most)
 {
     struct stream_room room = {NULL, NULL};
     if (!session_is_recording())
@@ -58,27 +58,27 @@ static inline struct stream_room record_open(struct track *track, size_t most)
     return room;
 }
 
-static inline void record_close(struct track *track, struct stream_room room, enum record_type type,
-                                uint64_t ticks, const uint8_t *end)
+static inline void record_close(struct queue_track *track, struct stream_room room,
+                                enum record_type type, uint64_t ticks, const uint8_t *end)
 {
     room_commit(room, type, ticks, end);
     track_unlock(track);
 }
 
-void track_init(struct track *track, const struct track_description *description)
+void track_init(struct queue_track *track, const struct track_description *description)
 {
     static atomic_uint last_id;
-    *track = (struct track){.id = ++last_id, .description = *description};
+    *track = (struct queue_track){.id = ++last_id, .description = *description};
     os_mutex_init(&track->lock);
 }
 
-void track_destroy(struct track *track)
+void track_destroy(struct queue_track *track)
 {
     stream_destroy(track->stream);
     track->stream = NULL;
 }
 
-void track_rename(struct track *track, uint32_t name)
+void track_rename(struct queue_track *track, uint32_t name)
 {
     track_lock(track);
     track->description.name = name;
@@ -90,7 +90,7 @@ void track_rename(struct track *track, uint32_t name)
     }
 }
 
-void track_clock_sample(struct track *track, struct clock_sample sample)
+void track_clock_sample(struct queue_track *track, struct clock_sample sample)
 {
     const struct stream_room room = record_open(track, queue_clock_record_max_size);
     if (!room.fields)
@@ -102,7 +102,7 @@ void track_clock_sample(struct track *track, struct clock_sample sample)
                  queue_clock_record_put(room.fields, &clock));
 }
 
-void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t ticks,
+void track_submit(struct queue_track *track, uint64_t number, uint32_t tid, uint64_t ticks,
                   const struct marks *marks)
 {
     if (marks->failed) {
@@ -110,7 +110,7 @@ void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t t
         return;
     }
     const size_t size = marks->bytes.count;
-    const bool is_small = size <= PART_SIZE - queue_submit_record_max_size;
+    const bool is_small = size <= FRAGMENT_SIZE - queue_submit_record_max_size;
     const struct stream_room room =
         record_open(track, queue_submit_record_max_size + (is_small ? size : 0));
     if (!room.fields)
@@ -122,20 +122,20 @@ void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t t
             memcpy(end, marks->bytes.items, size);
         room_commit(room, RECORD_QUEUE_SUBMIT, ticks, end + size);
     } else {
-        room_commit(room, RECORD_PART, ticks, end);
+        room_commit(room, RECORD_FRAGMENT, ticks, end);
         stream_write(track->stream, RECORD_QUEUE_SUBMIT, ticks, marks->bytes.items, size);
     }
     track_unlock(track);
 }
 
-void track_flush(struct track *track)
+void track_flush(struct queue_track *track)
 {
     const struct stream_room room = record_open(track, 0);
     if (room.fields)
         record_close(track, room, RECORD_QUEUE_FLUSH, clock_ticks(), room.fields);
 }
 
-void track_unwritten(struct track *track, size_t count)
+void track_unwritten(struct queue_track *track, size_t count)
 {
     const struct stream_room room = record_open(track, queue_unwritten_record_max_size);
     if (room.fields)
@@ -144,7 +144,7 @@ void track_unwritten(struct track *track, size_t count)
             queue_unwritten_record_put(room.fields, &(struct queue_unwritten_record){count}));
 }
 
-void track_dependency(struct track *track, uint64_t number, struct submit_id waited_for)
+void track_dependency(struct queue_track *track, uint64_t number, struct submit_id waited_for)
 {
     const struct queue_dependency_record dependency = {number, waited_for.track, waited_for.number};
     const struct stream_room room = record_open(track, queue_dependency_record_max_size);
@@ -153,7 +153,7 @@ void track_dependency(struct track *track, uint64_t number, struct submit_id wai
                      queue_dependency_record_put(room.fields, &dependency));
 }
 
-static inline void results_write(struct track *track, struct queue_results_record head,
+static inline void results_write(struct queue_track *track, struct queue_results_record head,
                                  uint64_t ticks, const struct submit_results *results)
 {
     const size_t most = queue_results_record_max_size + FRAGMENT_NUMBERS * VARINT_MAX;
@@ -164,7 +164,7 @@ static inline void results_write(struct track *track, struct queue_results_recor
     const size_t length = results_length(results);
     size_t from = 0;
     for (; room.fields && length - from > FRAGMENT_NUMBERS; from += FRAGMENT_NUMBERS) {
-        room_commit(room, RECORD_PART, ticks,
+        room_commit(room, RECORD_FRAGMENT, ticks,
                     results_put(end, results, from, from + FRAGMENT_NUMBERS));
         room = stream_room(track->stream, most); /* none if the recording has ended meanwhile */
         end = room.fields;
@@ -174,15 +174,13 @@ static inline void results_write(struct track *track, struct queue_results_recor
     track_unlock(track);
 }
 
-void track_results(struct track *track, uint64_t number, uint64_t ticks,
-                   const struct track_results *results)
+void track_results(struct queue_track *track, uint64_t number, uint64_t ticks,
+                   const struct submit_results *results)
 {
-    results_write(track, (struct queue_results_record){number, LOSS_NONE}, ticks,
-                  &(struct submit_results){results->stamps, results->stamp_count, results->values,
-                                           results->value_count});
+    results_write(track, (struct queue_results_record){number, LOSS_NONE}, ticks, results);
 }
 
-void track_single_stamps(struct track *track, uint64_t first, uint64_t ticks,
+void track_single_stamps(struct queue_track *track, uint64_t first, uint64_t ticks,
                          const uint64_t *stamps, size_t count)
 {
     const size_t most = queue_results_record_max_size + 3 * VARINT_MAX;
@@ -200,7 +198,7 @@ void track_single_stamps(struct track *track, uint64_t first, uint64_t ticks,
     track_unlock(track);
 }
 
-void track_results_lost(struct track *track, uint64_t number, enum loss_cause cause)
+void track_results_lost(struct queue_track *track, uint64_t number, enum loss_cause cause)
 {
     results_write(track, (struct queue_results_record){number, cause}, clock_ticks(),
                   &(struct submit_results){0});

@@ -3,12 +3,12 @@
 #ifndef GPUZONE_GPU_TRACK_H
 #define GPUZONE_GPU_TRACK_H
 
-#include "calibrate/window.h"
+#include "calibrate/clock_sample.h"
 #include "cpu/settings.h"
 #include "cpu/shared_events.h"
 #include "format/records.h"
 #include "gpu/marks.h"
-#include "os/os.h"
+#include "os/locks.h"
 
 struct track_description {
     enum gpu_api api;
@@ -19,13 +19,13 @@ struct track_description {
     uint32_t valid_bits;
 };
 
-struct track {
+struct queue_track {
     uint32_t id;
     bool has_one_writer;    /* set by an owner whose calls never overlap: they then take no lock */
     atomic_bool has_sample; /* of its clock, in the recording that it last wrote to */
     os_mutex lock;
     struct track_description description;
-    struct stream *stream; /* made on first use */
+    struct record_stream *stream; /* made on first use */
 };
 
 /* One submit of one track. */
@@ -34,43 +34,36 @@ struct submit_id {
     uint64_t number; /* from 1; 0: none */
 };
 
-void track_init(struct track *track, const struct track_description *description);
-void track_destroy(struct track *track);
-void track_rename(struct track *track, uint32_t name);
+void track_init(struct queue_track *track, const struct track_description *description);
+void track_destroy(struct queue_track *track);
+void track_rename(struct queue_track *track, uint32_t name);
 
-void track_clock_sample(struct track *track, struct clock_sample sample);
+void track_clock_sample(struct queue_track *track, struct clock_sample sample);
 
 /* `ticks` is the entry to the submit. Number 0 is for marks between submits.
  * Marks that have failed are one loss, and the reader then ignores the results. */
-void track_submit(struct track *track, uint64_t number, uint32_t tid, uint64_t ticks,
+void track_submit(struct queue_track *track, uint64_t number, uint32_t tid, uint64_t ticks,
                   const struct marks *marks);
 
 /* For a queue that holds its submits back: a call is about to hand them all to the GPU. */
-void track_flush(struct track *track);
+void track_flush(struct queue_track *track);
 
 /* How many zones the queue now has in its work whose submits are yet to be written. If the trace
  * ends here, they never finished. */
-void track_unwritten(struct track *track, size_t count);
+void track_unwritten(struct queue_track *track, size_t count);
 
 /* Submit `number` waits for another. Call between its track_submit() and its results. */
-void track_dependency(struct track *track, uint64_t number, struct submit_id waited_for);
-
-struct track_results {
-    const uint64_t *stamps;
-    size_t stamp_count;
-    const uint64_t *values;
-    size_t value_count;
-};
+void track_dependency(struct queue_track *track, uint64_t number, struct submit_id waited_for);
 
 /* `ticks` is the earliest moment at which the work was known to be complete. */
-void track_results(struct track *track, uint64_t number, uint64_t ticks,
-                   const struct track_results *results);
+void track_results(struct queue_track *track, uint64_t number, uint64_t ticks,
+                   const struct submit_results *results);
 
 /* As track_results(), for `count` submits in a row, from `first`, that have one stamp each. */
-void track_single_stamps(struct track *track, uint64_t first, uint64_t ticks,
+void track_single_stamps(struct queue_track *track, uint64_t first, uint64_t ticks,
                          const uint64_t *stamps, size_t count);
 
-void track_results_lost(struct track *track, uint64_t number, enum loss_cause cause);
+void track_results_lost(struct queue_track *track, uint64_t number, enum loss_cause cause);
 
 /* Link the calling thread's innermost CPU zone to GPU work. */
 void zone_submitted(struct submit_id submit);

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_GPU_TRAMPOLINES_H
 #define GPUZONE_GPU_TRAMPOLINES_H
 
-#include "os/os.h"
+#include "os/common.h"
 
 #define TRAMPOLINE_COUNT 512
 

@@ -5,6 +5,7 @@
 #include "cpu/permanent.h"
 #include "gpu/engine.h"
 #include "gpu/trampolines.h"
+#include "os/locks.h"
 
 #include <string.h>
 

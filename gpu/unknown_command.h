@@ -2,7 +2,7 @@
 #ifndef GPUZONE_GPU_UNKNOWN_COMMAND_H
 #define GPUZONE_GPU_UNKNOWN_COMMAND_H
 
-#include "os/os.h"
+#include "os/common.h"
 
 /* Runs before each call, and gets its first argument. Returns whether it counted a loss. */
 typedef bool unknown_command_fn(void *handle, const char *name);

@@ -5,7 +5,7 @@
 #include "trace/cpu/thread_stream.h"
 #include "trace/gpu/queue_stream.h"
 
-struct pass {
+struct read_pass {
     struct trace *trace;
     const struct trace_visitor *visitor;
     struct trace_visitor announcer; /* the visitor's calls that are no events */
@@ -21,7 +21,7 @@ struct bound_reader {
     void *state;
 };
 
-static struct bound_reader reader_of(struct pass *pass, const struct stream *stream)
+static struct bound_reader reader_of(struct read_pass *pass, const struct stream *stream)
 {
     switch (stream->kind) {
     case STREAM_THREAD:
@@ -35,12 +35,12 @@ static struct bound_reader reader_of(struct pass *pass, const struct stream *str
     }
 }
 
-static void set_silent(struct pass *pass, bool is_silent)
+static void set_silent(struct read_pass *pass, bool is_silent)
 {
     pass->trace->sink.visitor = is_silent ? &pass->announcer : pass->visitor;
 }
 
-static bool start_stream(struct pass *pass, struct stream *stream)
+static bool start_stream(struct read_pass *pass, struct stream *stream)
 {
     stream->cursor = calloc(1, sizeof *stream->cursor);
     if (stream->cursor)
@@ -48,7 +48,7 @@ static bool start_stream(struct pass *pass, struct stream *stream)
     return check_memory(&pass->trace->errors, stream->state);
 }
 
-static void finish_stream(struct pass *pass, struct stream *stream)
+static void finish_stream(struct read_pass *pass, struct stream *stream)
 {
     /* Fragments left over are no damage: a crash or a stop came while a record was being written.
      */
@@ -84,7 +84,7 @@ static bool load_block(struct trace *trace, struct stream *stream, struct bound_
     return true;
 }
 
-static void end_block(struct pass *pass, struct stream *stream, struct bound_reader reader)
+static void end_block(struct read_pass *pass, struct stream *stream, struct bound_reader reader)
 {
     struct stream_cursor *cursor = stream->cursor;
     if (cursor->records.in.overrun) {
@@ -105,7 +105,7 @@ static void end_block(struct pass *pass, struct stream *stream, struct bound_rea
 }
 
 /* Reads to the end of the stream's block, or up to a record that must wait for another stream. */
-static void advance_stream(struct pass *pass, struct stream *stream)
+static void advance_stream(struct read_pass *pass, struct stream *stream)
 {
     const struct bound_reader reader = reader_of(pass, stream);
     if (!stream->cursor && !start_stream(pass, stream))
@@ -123,7 +123,7 @@ static void advance_stream(struct pass *pass, struct stream *stream)
         end_block(pass, stream, reader);
 }
 
-static void read_streams(struct pass *pass)
+static void read_streams(struct read_pass *pass)
 {
     const struct trace *trace = pass->trace;
     for (MAP_EACH(stream, stream, &trace->streams)) {
@@ -166,7 +166,7 @@ static void deliver_losses(struct trace *trace)
 }
 
 /* Gives each module of the pass what it needs of the trace, and of the others. */
-static void connect_modules(struct pass *pass, struct trace *trace)
+static void connect_modules(struct read_pass *pass, struct trace *trace)
 {
     struct sink *sink = &trace->sink;
     struct sites *sites = &trace->sites;
@@ -192,11 +192,11 @@ static void connect_modules(struct pass *pass, struct trace *trace)
 
 void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *context)
 {
-    struct pass pass = {.visitor = visitor,
-                        .announcer = {.process = visitor->process,
-                                      .thread = visitor->thread,
-                                      .queue = visitor->queue,
-                                      .track = visitor->track}};
+    struct read_pass pass = {.visitor = visitor,
+                             .announcer = {.process = visitor->process,
+                                           .thread = visitor->thread,
+                                           .queue = visitor->queue,
+                                           .track = visitor->track}};
     connect_modules(&pass, trace);
     sink_start(&trace->sink, visitor, context);
     flows_rewind(&trace->flows);

@@ -1,7 +1,6 @@
 /* The prepass skips the blocks that it can: most of a trace is CPU zones. */
 #include "trace/prepass.h"
 
-#include "trace/gpu/queue_prepass.h"
 #include "trace/gpu/queues.h"
 #include "trace/hosts.h"
 #include "trace/snapshots.h"
@@ -51,7 +50,7 @@ static void note_arrow(struct flows *flows, const struct source *source, struct 
 }
 
 /* Skips a run of zone begins and ends, and returns the time of the last. */
-static uint64_t skip_zones(struct records *records)
+static uint64_t skip_zones(struct block_records *records)
 {
     struct zone_run run = zone_run_start(records);
     for (uint64_t site; zone_run_take_end(&run) || zone_run_take_begin(&run, &site);)
@@ -63,7 +62,7 @@ static uint64_t skip_zones(struct records *records)
 static void take_block(struct prepass *prepass, struct stream *stream, const struct block *block)
 {
     struct trace *trace = prepass->trace;
-    struct records records = records_of(&trace->compression, stream, block);
+    struct block_records records = records_of(&trace->compression, stream, block);
     for (struct record record; records_next(&records, &record);) {
         if (stream->first_ticks == UINT64_MAX)
             stream->first_ticks = record.ticks;

@@ -19,7 +19,7 @@ static bool starts_snapshot(struct trace *trace, const struct block *block)
     if (!block->payload)
         return trace->file.summary.fields.types & summary_type_bit(RECORD_STREAM_START);
     struct stream scratch = {0};
-    struct records records = records_of(&trace->compression, &scratch, block);
+    struct block_records records = records_of(&trace->compression, &scratch, block);
     struct record first;
     bool starts = records_next(&records, &first) && first.type == RECORD_STREAM_START;
     stream_release(&scratch);
@@ -58,7 +58,7 @@ static void count_damage(struct trace *trace, const struct stream *stream, const
 static void scan_file_notes(struct trace *trace, const struct block *block)
 {
     struct stream stream = {0};
-    struct records records = records_of(&trace->compression, &stream, block);
+    struct block_records records = records_of(&trace->compression, &stream, block);
     for (struct record record; records_next(&records, &record);) {
         struct damage_record damage;
         if (record.type == RECORD_DAMAGE && damage_record_get(&record.fields, &damage))

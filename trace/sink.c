@@ -63,11 +63,11 @@ const char *sink_keep_text(struct sink *sink, const char *text)
     return check_memory(sink->errors, kept) ? kept->name : "";
 }
 
-struct series *series_get(struct sink *sink, struct map *map, const struct source *source,
-                          const char *name, unsigned kind)
+struct event_series *series_get(struct sink *sink, struct map *map, const struct source *source,
+                                const char *name, unsigned kind)
 {
     return map_get_or_fail(map, source->process, hash_word(text_hash(name), kind),
-                           sizeof(struct series), sink->errors);
+                           sizeof(struct event_series), sink->errors);
 }
 
 void losses_add(struct sink *sink, const struct trace_process *process, uint64_t cause,

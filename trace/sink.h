@@ -47,14 +47,14 @@ void sink_announce_queue(struct sink *sink, struct queue_entry *queue);
 const char *sink_keep_text(struct sink *sink, const char *text);
 
 /* The events of one name in one process. `entry.index` is their `series`. */
-struct series {
+struct event_series {
     struct map_entry entry; /* by process, and a hash of the name and kind */
     uint64_t count;
 };
 
 /* Finds or adds a series in `map`. `kind` keeps equal names apart. NULL if out of memory. */
-struct series *series_get(struct sink *sink, struct map *map, const struct source *source,
-                          const char *name, unsigned kind);
+struct event_series *series_get(struct sink *sink, struct map *map, const struct source *source,
+                                const char *name, unsigned kind);
 
 /* `process` is NULL for damage that belongs to none. */
 void losses_add(struct sink *sink, const struct trace_process *process, uint64_t cause,

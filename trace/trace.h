@@ -6,7 +6,7 @@
 #include "trace/catalog/flows.h"
 #include "trace/catalog/names.h"
 #include "trace/catalog/stacks.h"
-#include "trace/catalog/threads.h"
+#include "trace/catalog/tasks.h"
 #include "trace/catalog/tracks.h"
 #include "trace/cuts.h"
 

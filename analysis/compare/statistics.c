@@ -1,7 +1,7 @@
 /* Averages and percentiles with their errors, and Student's t. */
 #include "analysis/compare/statistics.h"
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Matches each zone of a run to its node in the tree of names, and adds what it costs. */
 #include "analysis/compare/zone_tree.h"
 
-#include "analysis/activity.h"
+#include "analysis/model/activity.h"
 #include "analysis/model/cpu_clocks.h"
 #include "base/text.h"
 
@@ -201,13 +201,13 @@ static bool lies_in(const struct trace_gpu_zone *event, const struct open_matche
 {
     return event->zone.start_ns >= outer->start_ns && event->zone.start_ns < outer->end_ns &&
            event->zone.end_ns <= outer->end_ns &&
-           !(rank_of(event->kind) == RANK_PASS && rank_of(outer->zone->kind) == RANK_PASS);
+           !(gpu_rank_of(event->kind) == RANK_PASS && gpu_rank_of(outer->zone->kind) == RANK_PASS);
 }
 
 /* How work is cut into submits and command buffers does not change what it is, and a draw that
  * overlaps another is not its parent. So only labels, zones and passes hold others. */
 static struct matched_zone *match_gpu_zone(struct run_reading *run, zone_stack *open,
-                                           const struct trace_gpu_zone *event, enum rank rank)
+                                           const struct trace_gpu_zone *event, enum gpu_rank rank)
 {
     const char *name = event->zone.site->name;
     if (rank <= RANK_COMMAND_BUFFER)
@@ -257,7 +257,7 @@ static void add_gpu_zone(struct run_reading *run, const struct trace_gpu_zone *e
         return;
     const struct counted_frames *frames = &run->tree->frames;
     const struct selection *selection = run->selection;
-    const enum rank rank = rank_of(event->kind);
+    const enum gpu_rank rank = gpu_rank_of(event->kind);
     struct matched_zone *zone = match_gpu_zone(run, &queue->open, event, rank);
     struct gpu_call gpu = {
         .at = {0, event->zone.start_ns, event->zone.end_ns},

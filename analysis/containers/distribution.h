@@ -3,7 +3,7 @@
 #ifndef GPUZONE_ANALYSIS_CONTAINERS_DISTRIBUTION_H
 #define GPUZONE_ANALYSIS_CONTAINERS_DISTRIBUTION_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 
 enum { DISTRIBUTION_EXACT = 128, DISTRIBUTION_BITS = 6 };
 

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_ANALYSIS_CONTAINERS_ROW_STORE_H
 #define GPUZONE_ANALYSIS_CONTAINERS_ROW_STORE_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 
 #include <stdio.h>
 

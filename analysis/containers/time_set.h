@@ -3,7 +3,7 @@
 #ifndef GPUZONE_ANALYSIS_CONTAINERS_TIME_SET_H
 #define GPUZONE_ANALYSIS_CONTAINERS_TIME_SET_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 
 struct time_set_range {
     int64_t start_ns, end_ns;

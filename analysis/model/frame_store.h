@@ -2,7 +2,7 @@
 #ifndef GPUZONE_ANALYSIS_MODEL_FRAME_STORE_H
 #define GPUZONE_ANALYSIS_MODEL_FRAME_STORE_H
 
-#include "analysis/gpu_time.h"
+#include "analysis/model/gpu_time.h"
 
 /* By series, start and number: `at.end_ns` is the number, inverted. */
 struct frame_mark_row {

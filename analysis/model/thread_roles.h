@@ -3,7 +3,7 @@
 #ifndef GPUZONE_ANALYSIS_MODEL_THREAD_ROLES_H
 #define GPUZONE_ANALYSIS_MODEL_THREAD_ROLES_H
 
-#include "analysis/gpu_time.h"
+#include "analysis/model/gpu_time.h"
 #include "analysis/model/thread_time.h"
 
 /* The leading thread is the one that swaps or presents most; else the first of those that keep

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_ANALYSIS_MODEL_THREAD_TIME_H
 #define GPUZONE_ANALYSIS_MODEL_THREAD_TIME_H
 
-#include "analysis/activity.h"
+#include "analysis/model/activity.h"
 #include "analysis/model/cpu_clocks.h"
 
 /* Zones this long may be what another thread waited for. Shorter gaps between zones are ignored. */

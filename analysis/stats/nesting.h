@@ -3,7 +3,7 @@
 #ifndef GPUZONE_ANALYSIS_STATS_NESTING_H
 #define GPUZONE_ANALYSIS_STATS_NESTING_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 #include "trace/events.h"
 
 /* Zones of one depth whose parent is still to come. */

@@ -106,7 +106,7 @@ static const char *size_of(struct tally *tally, const struct trace_zone *zone)
 static bool add_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 {
     struct tally *tally = context;
-    const char *size = tally->splits_by_size && rank_of(gpu->kind) == RANK_LEAF
+    const char *size = tally->splits_by_size && gpu_rank_of(gpu->kind) == RANK_LEAF
                            ? size_of(tally, &gpu->zone)
                            : NULL;
     const struct map_entry *kind =

@@ -54,7 +54,7 @@ static uint64_t frame_count_of(const struct model *model, const struct selection
     uint64_t most = 0, count = 0;
     for (ARRAY_EACH(series, model->frames.series)) {
         const uint64_t score = series->process && series->process->pid == pid
-                                   ? selection_series_claim(selection, series->name, series->count)
+                                   ? selection_series_score(selection, series->name, series->count)
                                    : 0;
         count = score > most ? series->count : count;
         most = score > most ? score : most;

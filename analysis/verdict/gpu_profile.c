@@ -159,7 +159,7 @@ static const struct gpu_node *best_unnamed(const struct gpu_profile *profile,
                                            const struct heaviest_children *children)
 {
     const struct gpu_node *best = NULL;
-    for (enum rank rank = RANK_SUBMIT; rank <= RANK_LEAF; rank++) {
+    for (enum gpu_rank rank = RANK_SUBMIT; rank <= RANK_LEAF; rank++) {
         const struct gpu_node *node = children->unnamed[rank];
         const int64_t ns = weight_of(profile, node), best_ns = weight_of(profile, best);
         const bool is_in_framebuffer = best && best->name->rank == RANK_PASS &&

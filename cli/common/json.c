@@ -1,7 +1,7 @@
 /* Writes JSON objects, one after another, by yajl. */
 #include "cli/common/json.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 
 #include <inttypes.h>
 #include <math.h>

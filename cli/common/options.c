@@ -1,7 +1,7 @@
 /* Parses a command's arguments and variables by its table. */
 #include "cli/common/options.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/common/spelling.h"
 
 #include <getopt.h>

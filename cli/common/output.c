@@ -1,7 +1,7 @@
 /* Decides whether an output is a draft or a stream, and explains what goes wrong with it. */
 #include "cli/common/output.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "os/command/files.h"
 #include "os/command/output_files.h"
 

@@ -1,7 +1,7 @@
 /* Copies a pipe to a temporary file, which has no name and so goes with the process. */
 #include "cli/common/pipes.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "os/command/files.h"
 
 #include <errno.h>

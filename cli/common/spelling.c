@@ -1,7 +1,7 @@
 /* Finds the word that the user probably meant. */
 #include "cli/common/spelling.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "format/settings.h"
 
 #include <ctype.h>

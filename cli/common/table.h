@@ -8,8 +8,8 @@
 #ifndef GPUZONE_CLI_COMMON_TABLE_H
 #define GPUZONE_CLI_COMMON_TABLE_H
 
-#include "cli/common/base.h"
 #include "cli/common/json.h"
+#include "cli/common/messages.h"
 
 /* With the member's type, and the value that leaves a cell empty (null in JSON). */
 enum column_type {

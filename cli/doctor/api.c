@@ -138,7 +138,7 @@ static const char *own_vulkan_library(const char *data_folder)
 /* The library of this installation's layer; or NULL, with a problem added. */
 static const char *layer_check_files(enum gpu_api api)
 {
-    const struct layer_place place = layer_locate(api);
+    const struct layer_location place = layer_locate(api);
     const char *library = NULL;
     if (*place.complaint)
         FOUND(PROBLEM, *place.folder ? "layer_unloadable" : "layer_missing",
@@ -238,7 +238,7 @@ static void layer_check_search_path(void)
     if (explain_by_broken_manifest())
         return;
     const enum container container = container_around_us();
-    const struct layer_place place = layer_locate(GPU_API_VULKAN);
+    const struct layer_location place = layer_locate(GPU_API_VULKAN);
     if (container)
         container_explain(
             container, SEVERITY_PROBLEM,

@@ -4,7 +4,7 @@
 
 #include "cli/common/command.h"
 #include "cli/common/table.h"
-#include "cli/record/sample/sampler.h"
+#include "cli/record/sampler.h"
 #include "format/settings.h"
 #include "os/command/files.h"
 #include "os/command/job.h"

@@ -2,7 +2,6 @@
  * kernel lets `record --sample` see, and whether the layers can get into a given program. */
 #include "cli/doctor/surroundings.h"
 
-#include "calibrate/counter.h"
 #include "cli/common/command.h"
 #include "cli/common/spelling.h"
 #include "cli/doctor/containers.h"
@@ -10,6 +9,7 @@
 #include "format/settings.h"
 #include "os/command/files.h"
 #include "os/command/self.h"
+#include "os/counter.h"
 
 #include <errno.h>
 

@@ -2,13 +2,13 @@
 #ifndef GPUZONE_CLI_EXPORT_LANES_H
 #define GPUZONE_CLI_EXPORT_LANES_H
 
-#include "analysis/ranks.h"
+#include "analysis/model/gpu_rank.h"
 
 struct lane_slice {
     int64_t start_ns;
     int64_t end_ns;
     uint64_t submit;
-    enum rank rank;
+    enum gpu_rank rank;
     bool avoids_first_lane;
 };
 

@@ -2,7 +2,7 @@
 #include "cli/export/timeline.h"
 
 #include "base/text.h"
-#include "cli/export/flames.h"
+#include "cli/export/gpu_order.h"
 #include "cli/export/timeline_plain.h"
 #include "cli/export/timeline_system.h"
 
@@ -18,7 +18,7 @@ struct timeline {
     struct timeline_tracks tracks;
     struct cpu_tracks cpu;
     struct system_tracks system;
-    struct flames flames;
+    struct gpu_order gpu_order;
     struct time_range recording; /* of all processes */
     ARRAY(struct queue_groups) queues;
     ARRAY(struct lane_group *) frame_series;
@@ -142,7 +142,7 @@ static bool draw(void *context, enum trace_event_kind kind, const void *event)
     switch (kind) {
     case TRACE_EVENT_process:             add_process(timeline, event); break;
     case TRACE_EVENT_queue:               add_queue(timeline, event); break;
-    case TRACE_EVENT_gpu_zone:            flames_add(&timeline->flames, event); break;
+    case TRACE_EVENT_gpu_zone:            gpu_order_add(&timeline->gpu_order, event); break;
     case TRACE_EVENT_unfinished_gpu_zone: draw_unfinished_gpu_zone(timeline, event); break;
     case TRACE_EVENT_frame:               draw_frame(timeline, event); break;
     case TRACE_EVENT_loss:                draw_loss(timeline, event); break;
@@ -203,10 +203,10 @@ bool timeline_write(struct input *input, const struct output *output,
         .tracks = {writer, context, selection, .clips = selection_has_bounds(selection)},
         .cpu = {.tracks = &timeline.tracks},
         .system = {&timeline.tracks, .cpu = &timeline.cpu},
-        .flames = {draw_gpu_zone, .context = &timeline},
+        .gpu_order = {draw_gpu_zone, .context = &timeline},
         .recording = {input_start_ns(input), input_end_ns(input)}};
     const bool whole = input_read_both(input, &kept, &dropped, &timeline);
-    flames_finish(&timeline.flames);
+    gpu_order_finish(&timeline.gpu_order);
     system_tracks_finish(&timeline.system);
     cpu_tracks_finish(&timeline.cpu);
     timeline_tracks_finish(&timeline.tracks);

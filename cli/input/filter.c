@@ -1,7 +1,7 @@
 /* The options that choose some of a trace's events, and the visitor that applies them. */
 #include "cli/input/filter.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "format/settings.h"
 #include "trace/event_kinds.h"
 
@@ -82,39 +82,41 @@ bool filter_keeps_all(const struct filter *filter)
            !filter->processes && !filter->name;
 }
 
-static bool has_name(struct sieve *sieve, const char *name)
+static bool has_name(struct event_filter *event_filter, const char *name)
 {
-    const bool matches = selection_has_name(&sieve->selection, name);
-    sieve->met_name |= matches;
+    const bool matches = selection_has_name(&event_filter->selection, name);
+    event_filter->met_name |= matches;
     return matches;
 }
 
 /* Inlined into each callback, where all that the kind lacks folds away. */
-static inline __attribute__((always_inline)) bool keeps(struct sieve *sieve,
+static inline __attribute__((always_inline)) bool keeps(struct event_filter *event_filter,
                                                         struct trace_event_summary event)
 {
     if (!event.has_time)
-        return selection_has_process(&sieve->selection, event.process);
-    if (sieve->note_time && ++sieve->events % 256 == 0 && event.end_ns != INT64_MAX)
-        sieve->note_time(event.end_ns);
-    return (selection_has_time(&sieve->selection, event.process, event.start_ns, event.end_ns) ||
-            selection_has_time(&sieve->selection, event.other_process, event.start_ns,
+        return selection_has_process(&event_filter->selection, event.process);
+    if (event_filter->note_time && ++event_filter->events % 256 == 0 && event.end_ns != INT64_MAX)
+        event_filter->note_time(event.end_ns);
+    return (selection_has_time(&event_filter->selection, event.process, event.start_ns,
+                               event.end_ns) ||
+            selection_has_time(&event_filter->selection, event.other_process, event.start_ns,
                                event.end_ns)) &&
-           (!event.name || has_name(sieve, event.name));
+           (!event.name || has_name(event_filter, event.name));
 }
 
 /* The pattern drops no frame, but `diff` chooses among frames by it: so a match counts as met. */
-#define DEFINE_CALLBACK(kind, type, ...)                                                \
-    static bool filter_##kind(void *context, const struct type *event)                  \
-    {                                                                                   \
-        struct sieve *sieve = context;                                                  \
-        if (TRACE_EVENT_##kind == TRACE_EVENT_frame)                                    \
-            has_name(sieve, ((const struct trace_frame *)event)->name);                 \
-        const struct trace_visitor *visitor =                                           \
-            keeps(sieve, trace_summarize_##kind(event)) ? sieve->kept : sieve->dropped; \
-        return !visitor->kind || visitor->kind(sieve->context, event);                  \
+#define DEFINE_CALLBACK(kind, type, ...)                                                         \
+    static bool filter_##kind(void *context, const struct type *event)                           \
+    {                                                                                            \
+        struct event_filter *event_filter = context;                                             \
+        if (TRACE_EVENT_##kind == TRACE_EVENT_frame)                                             \
+            has_name(event_filter, ((const struct trace_frame *)event)->name);                   \
+        const struct trace_visitor *visitor = keeps(event_filter, trace_summarize_##kind(event)) \
+                                                  ? event_filter->kept                           \
+                                                  : event_filter->dropped;                       \
+        return !visitor->kind || visitor->kind(event_filter->context, event);                    \
     }
 TRACE_EVENT_KINDS(DEFINE_CALLBACK, TRACE_SKIP)
 
 #define LIST_CALLBACK(kind, ...) filter_##kind,
-const struct trace_visitor sieve_visitor = {TRACE_EVENT_KINDS(LIST_CALLBACK, TRACE_SKIP)};
+const struct trace_visitor event_filter_visitor = {TRACE_EVENT_KINDS(LIST_CALLBACK, TRACE_SKIP)};

@@ -50,8 +50,8 @@ bool filter_keeps_all(const struct filter *filter);
 bool option_number(const char *option, const char *value, uint64_t least, uint64_t most,
                    uint64_t *number);
 
-/* The context of sieve_visitor, which hands each event to one of two visitors. */
-struct sieve {
+/* The context of event_filter_visitor, which hands each event to one of two visitors. */
+struct event_filter {
     struct selection selection;
     const struct trace_visitor *kept;
     const struct trace_visitor *dropped;
@@ -61,6 +61,6 @@ struct sieve {
     bool met_name; /* something matched the pattern */
 };
 
-extern const struct trace_visitor sieve_visitor;
+extern const struct trace_visitor event_filter_visitor;
 
 #endif

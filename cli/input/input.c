@@ -1,7 +1,7 @@
 /* A trace that a command reads, and the messages about it. */
 #include "cli/input/input.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/common/output.h"
 #include "cli/common/pipes.h"
 #include "cli/common/progress.h"
@@ -63,21 +63,21 @@ static bool read_raw(struct input *input, const struct trace_visitor *visitor, v
                         : json_lines_read(input->lines, visitor, context, error);
 }
 
-static bool read_through(struct input *input, struct sieve *sieve)
+static bool read_through(struct input *input, struct event_filter *event_filter)
 {
     if (progress_begin("reading", input->start_ns, input->end_ns))
-        sieve->note_time = progress_set;
+        event_filter->note_time = progress_set;
     struct trace_error error;
     bool whole;
     if (input->steps.pattern) {
-        struct stepper stepper = {*sieve, &input->steps};
+        struct stepper stepper = {*event_filter, &input->steps};
         const struct trace_visitor visitor = steps_begin(&input->steps);
         whole = read_raw(input, &visitor, &stepper, &error);
-        *sieve = stepper.sieve;
-    } else if (input->is_filtered || sieve->note_time) {
-        whole = read_raw(input, &sieve_visitor, sieve, &error);
+        *event_filter = stepper.event_filter;
+    } else if (input->is_filtered || event_filter->note_time) {
+        whole = read_raw(input, &event_filter_visitor, event_filter, &error);
     } else {
-        whole = read_raw(input, sieve->kept, sieve->context, &error);
+        whole = read_raw(input, event_filter->kept, event_filter->context, &error);
     }
     progress_end();
     if (!whole && error.message[0])
@@ -88,12 +88,12 @@ static bool read_through(struct input *input, struct sieve *sieve)
 /* All that the chosen process has, whatever its time and name. */
 static bool read_process(struct input *input, const struct trace_visitor *visitor, void *context)
 {
-    struct sieve sieve = {
+    struct event_filter event_filter = {
         .selection = {.from_ns = INT64_MIN, .to_ns = INT64_MAX, .pid = input->selection.pid},
         .kept = visitor,
         .dropped = &nobody,
         .context = context};
-    return read_through(input, &sieve);
+    return read_through(input, &event_filter);
 }
 
 struct roll_call {
@@ -405,12 +405,10 @@ bool input_read_both(struct input *input, const struct trace_visitor *kept,
     input->losses.count = 0;
     being_read = input;
 
-    struct sieve sieve = {.selection = input->selection,
-                          .kept = &counting,
-                          .dropped = dropped,
-                          .context = context};
-    const bool whole = read_through(input, &sieve);
-    input->lacks_name = whole && input->selection.name && !sieve.met_name;
+    struct event_filter event_filter = {
+        .selection = input->selection, .kept = &counting, .dropped = dropped, .context = context};
+    const bool whole = read_through(input, &event_filter);
+    input->lacks_name = whole && input->selection.name && !event_filter.met_name;
     if (!whole)
         input->losses.count = 0;
     return whole;

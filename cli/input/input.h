@@ -42,7 +42,7 @@ const struct selection *input_selection(const struct input *input);
 int64_t input_start_ns(const struct input *input);
 int64_t input_end_ns(const struct input *input);
 
-/* The series that --frames counts in: of the chosen process, by selection_series_claim(); but
+/* The series that --frames counts in: of the chosen process, by selection_series_score(); but
  * of presents, an OpenGL program's own rather than its driver's. Takes a reading. *series is
  * INPUT_NO_SERIES if there are no frames. */
 #define INPUT_NO_SERIES UINT32_MAX

@@ -1,7 +1,7 @@
 /* Which of a trace's processes --pid means. */
 #include "cli/input/processes.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "format/settings.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Finds the main series of frames. */
 #include "cli/input/series.h"
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -92,7 +92,7 @@ const struct series_tally *series_survey_main(const struct series_survey *survey
     for (size_t i = 0; i < survey->series.count; i++) {
         const struct series_tally *tally = &survey->series.items[i];
         const uint64_t claim =
-            tally->count ? selection_series_claim(survey->selection, tally->name, tally->count) : 0;
+            tally->count ? selection_series_score(survey->selection, tally->name, tally->count) : 0;
         if (claim > most || (best && claim == most && comes_before(tally, best))) {
             most = claim;
             best = tally;

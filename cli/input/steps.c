@@ -1,7 +1,7 @@
 /* Finds where steps end, and then delivers them as frames among a reading's zones. */
 #include "cli/input/steps.h"
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -127,7 +127,7 @@ static bool deliver_until(struct stepper *stepper, const struct trace_process *p
             .queue = end->queue ? end->queue : "",
             .ends_on_gpu = end->queue,
         };
-        if (!sieve_visitor.frame(&stepper->sieve, &frame))
+        if (!event_filter_visitor.frame(&stepper->event_filter, &frame))
             return false;
     }
     return true;
@@ -135,13 +135,14 @@ static bool deliver_until(struct stepper *stepper, const struct trace_process *p
 
 static bool pass_cpu_zone(void *stepper, const struct trace_cpu_zone *cpu)
 {
-    return (cpu->track ? sieve_visitor.slice : sieve_visitor.cpu_zone)(stepper, cpu) &&
+    return (cpu->track ? event_filter_visitor.slice : event_filter_visitor.cpu_zone)(stepper,
+                                                                                     cpu) &&
            deliver_until(stepper, cpu->thread->process, cpu->zone.end_ns);
 }
 
 static bool pass_gpu_zone(void *stepper, const struct trace_gpu_zone *gpu)
 {
-    return sieve_visitor.gpu_zone(stepper, gpu) &&
+    return event_filter_visitor.gpu_zone(stepper, gpu) &&
            deliver_until(stepper, gpu->queue->process, gpu->zone.end_ns);
 }
 
@@ -149,7 +150,7 @@ struct trace_visitor steps_begin(struct steps *steps)
 {
     for (size_t i = 0; i < steps->processes.count; i++)
         steps->processes.items[i].delivered = 0;
-    struct trace_visitor visitor = sieve_visitor;
+    struct trace_visitor visitor = event_filter_visitor;
     visitor.frame = NULL;
     visitor.cpu_zone = visitor.slice = pass_cpu_zone;
     visitor.gpu_zone = pass_gpu_zone;

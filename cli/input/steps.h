@@ -21,10 +21,11 @@ extern const struct trace_visitor steps_finder;
 bool steps_settle(struct steps *steps);
 void steps_free(struct steps *steps);
 
-/* The context of the visitor that steps_begin() returns, which is as sieve_visitor, but has the
- * steps in place of the trace's frames. */
+/* The context of the visitor that steps_begin() returns, which is as event_filter_visitor, but has
+ * the steps in place of the trace's frames. */
 struct stepper {
-    struct sieve sieve; /* first, so that the sieve's callbacks can take a stepper */
+    struct event_filter
+        event_filter; /* first, so that the event_filter's callbacks can take a stepper */
     struct steps *steps;
 };
 struct trace_visitor steps_begin(struct steps *steps);

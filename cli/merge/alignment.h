@@ -3,7 +3,7 @@
 #define GPUZONE_CLI_MERGE_ALIGNMENT_H
 
 #include "base/map.h"
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/common/output.h"
 #include "trace/hosts.h"
 

@@ -1,6 +1,6 @@
 /* gpuzone record: runs a program with tracing on, and gathers its process tree into one file. */
 #include "cli/common/command.h"
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/common/options.h"
 #include "cli/common/output.h"
 #include "cli/common/spelling.h"
@@ -9,7 +9,7 @@
 #include "cli/record/layers.h"
 #include "cli/record/record_files.h"
 #include "cli/record/recorders.h"
-#include "cli/record/sample/sampler.h"
+#include "cli/record/sampler.h"
 #include "cli/record/summary.h"
 #include "cli/record/watch/watcher.h"
 #include "format/settings.h"

@@ -1,7 +1,7 @@
 /* Reads shell text for expansions that have a default. It does not follow what a script runs. */
 #include "cli/record/launchers.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "os/command/binary.h"
 #include "os/command/files.h"
 #include "os/command/opengl.h"

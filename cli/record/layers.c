@@ -2,7 +2,7 @@
  * to the loaders' variables beside whatever the user has there. */
 #include "cli/record/layers.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/record/launchers.h"
 #include "format/relay.h"
 #include "os/command/files.h"
@@ -27,7 +27,7 @@ static void offer_vulkan(const char *folder)
 }
 
 /* Returns a complaint, or NULL. */
-static char *offer_opengl(const struct layer_place *place, char *const *command)
+static char *offer_opengl(const struct layer_location *place, char *const *command)
 {
     os_opengl_layer_withdraw();
     launchers_examine(command);
@@ -93,7 +93,8 @@ static bool folder_holds(const char *folder, const char *file_pattern)
     return found;
 }
 
-static void find_folder(struct layer_place *place, const struct layer_kind *layer, const char *bin)
+static void find_folder(struct layer_location *place, const struct layer_kind *layer,
+                        const char *bin)
 {
     for (size_t i = 0; i < COUNT_OF(layer->installed_then_built) && !*place->folder; i++) {
         const char *candidate = PATH_OF("%s/%s", bin, layer->installed_then_built[i]);
@@ -105,7 +106,7 @@ static void find_folder(struct layer_place *place, const struct layer_kind *laye
 
 /* Where there is a 32-bit layer too, each process expands $PLATFORM and so finds the one of its own
  * width. */
-static void find_platform_folder(struct layer_place *place, const char *bin)
+static void find_platform_folder(struct layer_location *place, const char *bin)
 {
     char *platforms = os_real_path(PATH_OF("%s/" CLI_PLATFORMS_FROM_BIN, bin));
     if (platforms && folder_holds(PATH_OF("%s/" CLI_PLATFORM, platforms), place->file) &&
@@ -123,12 +124,12 @@ char *layers_prefix(void)
     return prefix;
 }
 
-struct layer_place layer_locate(enum gpu_api api)
+struct layer_location layer_locate(enum gpu_api api)
 {
     const struct layer_kind *layer = &layers[api];
     char *known_bin = os_executable_folder();
     const char *bin = known_bin ? known_bin : ".";
-    struct layer_place place = {.file = layer->file};
+    struct layer_location place = {.file = layer->file};
     find_folder(&place, layer, bin);
     find_platform_folder(&place, bin);
     path_format(place.folder_32, "%s/" CLI_PLATFORMS_FROM_BIN "/i686", bin);
@@ -226,7 +227,7 @@ struct layer_manifest layer_manifest_in_search_path(unsigned bits, unsigned inde
 
 bool layer_exists_for(enum gpu_api api, struct os_binary program)
 {
-    const struct layer_place place = layer_locate(api);
+    const struct layer_location place = layer_locate(api);
     if (api != GPU_API_VULKAN)
         return os_binary_matches(os_binary_identify(PATH_OF("%s/%s", place.folder_32, place.file)),
                                  program);
@@ -244,7 +245,7 @@ struct text_list layers_offer(unsigned apis, char *const *command)
     for (enum gpu_api api = 0; api < COUNT_OF(layers); api++) {
         if (!(apis >> api & 1))
             continue;
-        const struct layer_place place = layer_locate(api);
+        const struct layer_location place = layer_locate(api);
         char *complaint = NULL;
         if (*place.complaint)
             complaint = text_format("%s", place.complaint);

@@ -21,7 +21,7 @@ unsigned layers_built(void);
 char *layers_prefix(void);
 
 /* Where this installation keeps an API's layer. A text is empty if there is no such thing. */
-struct layer_place {
+struct layer_location {
     char folder[PATH_TEXT_SIZE];      /* for Vulkan, the one above MANIFESTS_FOLDER */
     const char *file;                 /* below that; for Vulkan, a pattern */
     char by_platform[PATH_TEXT_SIZE]; /* what to name to the loader in place of `folder` */
@@ -29,7 +29,7 @@ struct layer_place {
     char complaint[PATH_TEXT_SIZE];   /* why it cannot be offered */
 };
 
-struct layer_place layer_locate(enum gpu_api api);
+struct layer_location layer_locate(enum gpu_api api);
 
 /* Whether the API's layer is installed for programs of another architecture than the command's. */
 bool layer_exists_for(enum gpu_api api, struct os_binary program);

@@ -2,7 +2,7 @@
  * one trace, and sends that on. */
 #include "cli/record/record_files.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/common/output.h"
 #include "format/mailbox.h"
 #include "format/pool.h"

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CLI_RECORD_RECORDERS_H
 #define GPUZONE_CLI_RECORD_RECORDERS_H
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "format/pool.h"
 
 struct recorder {

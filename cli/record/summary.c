@@ -1,8 +1,8 @@
 /* The lines with which `record` ends: what was recorded, what was lost and how to view it. */
 #include "cli/record/summary.h"
 
-#include "analysis/gpu_time.h"
-#include "cli/common/base.h"
+#include "analysis/model/gpu_time.h"
+#include "cli/common/messages.h"
 #include "cli/input/input.h"
 #include "cli/record/watch/reasons.h"
 

@@ -40,9 +40,9 @@ static uint32_t build_id_name(const struct os_module *module)
 /* With the lock. Forgets the modules that were where this one is. */
 static bool module_is_defined(const struct defined_module *module)
 {
-    if (modules.recording != definitions_recording())
+    if (modules.recording != session_recording_number())
         modules.added = 0;
-    modules.recording = definitions_recording();
+    modules.recording = session_recording_number();
     for (unsigned i = 0; i < modules.added && i < REMEMBERED_MAX; i++) {
         struct defined_module *each = &modules.list[i];
         if (each->start == module->start && each->hash == module->hash)
@@ -71,7 +71,7 @@ static void module_define(const struct os_module *module)
         hash = hash_bytes(hash, module->build_id, module->build_id_size);
     const struct defined_module defined = {module->start, module->start + module->size, hash};
     definitions_lock();
-    const uint32_t recording = definitions_recording();
+    const uint32_t recording = session_recording_number();
     const bool is_defined = module_is_defined(&defined);
     definitions_unlock();
     if (is_defined)

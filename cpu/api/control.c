@@ -80,7 +80,7 @@ gpuzone_status gpuzone_flush(void)
 {
     if (call_check())
         return call_check();
-    session_note_outside_allocator();
+    session_start_postponed_writer();
     session_lock();
     const gpuzone_status status = flush_locked();
     session_unlock();

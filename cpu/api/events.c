@@ -34,13 +34,13 @@ static bool event_prepare(struct attributed_event *event, const gpuzone_category
 static void event_time(struct attributed_event *event, bool is_paired)
 {
     is_paired = is_paired || event->attributes.track || event->attributes.has_flow;
-    event->record.ticks = is_paired ? ordered_ticks() : clock_ticks();
+    event->record.ticks = is_paired ? clock_ticks_ordered() : clock_ticks();
 }
 
 static gpuzone_zone zone_here(void)
 {
     uint64_t fiber = thread_fiber();
-    return (gpuzone_zone){fiber ? fiber : thread_own_id(), definitions_recording(),
+    return (gpuzone_zone){fiber ? fiber : thread_own_id(), session_recording_number(),
                           fiber ? ZONE_ON_FIBER : 0};
 }
 
@@ -97,7 +97,7 @@ void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
     event_time(&event, zone.flags & ZONE_ON_TRACK);
     event.attributes.wants_core |= (zone.flags & ZONE_WANTS_CORE) != 0;
     event.attributes.core_type = ATTRIBUTE_END_CORE;
-    if (zone.recording != definitions_recording()) {
+    if (zone.recording != session_recording_number()) {
         /* The zone began in an earlier recording, which shows it as unfinished. */
     } else if (zone.flags & ZONE_ON_TRACK) {
         argument_check(!event.attributes.track || event.attributes.track == zone.track);

@@ -1,7 +1,7 @@
 /* Growing moves the bytes to a new mapping of twice the size. */
 #include "cpu/flight/bytes.h"
 
-#include "os/os.h"
+#include "os/files.h"
 
 #include <string.h>
 

@@ -23,7 +23,7 @@ struct stream_checkpoint {
     bool in_fiber;
     uint64_t unkept_depth; /* open zones past the limit */
     uint64_t clock_samples;
-    struct gpu_time gpu_time; /* of a queue */
+    struct flight_gpu_time gpu_time; /* of a queue */
 };
 
 /* The streams that have not ended. The definitions are written first, so they come first. */
@@ -214,10 +214,10 @@ static bool stream_checkpoint_note(struct stream_checkpoint *stream, const struc
     if (record->type == RECORD_ZONE_BEGIN || record->type == RECORD_ZONE_END)
         return zone_edge_note(stream, record);
     struct record joined = *record;
-    if (record->type == RECORD_PART || stream->fragments.size) {
+    if (record->type == RECORD_FRAGMENT || stream->fragments.size) {
         if (!bytes_append(&stream->fragments, record->fields.next, fields_left(&record->fields)))
             return false;
-        if (record->type == RECORD_PART)
+        if (record->type == RECORD_FRAGMENT)
             return true;
         joined.fields = fields_of(stream->fragments.data, stream->fragments.size);
         stream->fragments.size = 0;
@@ -329,7 +329,7 @@ static int stream_restate(struct stream_checkpoint *stream, struct block_builder
     for (size_t i = 0; stream_checkpoint_list(stream, i); i++)
         record_list_write(stream_checkpoint_list(stream, i), builder);
     if (stream->fragments.size)
-        block_builder_add_typed(builder, RECORD_PART, ticks, stream->fragments.data,
+        block_builder_add_typed(builder, RECORD_FRAGMENT, ticks, stream->fragments.data,
                                 stream->fragments.size);
     block_builder_finish(builder);
     return builder->error;

@@ -4,7 +4,7 @@
 #ifndef GPUZONE_CPU_FLIGHT_CHECKPOINT_H
 #define GPUZONE_CPU_FLIGHT_CHECKPOINT_H
 
-#include "os/os.h"
+#include "os/files.h"
 
 /* False if out of memory. */
 bool checkpoint_note(const void *block);

@@ -5,7 +5,7 @@
 #ifndef GPUZONE_CPU_FLIGHT_EXCERPT_H
 #define GPUZONE_CPU_FLIGHT_EXCERPT_H
 
-#include "os/os.h"
+#include "os/files.h"
 
 /* `own_file` is empty, or NULL, and is closed in the end. Of a trace that `rotates`, the excerpt
  * holds no more than the trace does, and so is all written at its end. */

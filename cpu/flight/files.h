@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CPU_FLIGHT_FILES_H
 #define GPUZONE_CPU_FLIGHT_FILES_H
 
-#include "os/os.h"
+#include "os/files.h"
 
 /* Named as the trace and the suffix, in place of any such file. Under the trace file's lock. */
 int file_create_beside(struct os_file *file, const struct os_file *trace, const char *suffix);

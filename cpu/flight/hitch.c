@@ -235,7 +235,7 @@ static uint64_t ticks_at(int64_t ns)
                                 : host_sample.ticks - clock_ticks_in(host_sample.ns - ns);
 }
 
-static void describe(struct gpu_time *queue, struct fields fields)
+static void describe(struct flight_gpu_time *queue, struct fields fields)
 {
     struct queue_record record;
     queue_record_get(&fields, &record);
@@ -257,7 +257,7 @@ static bool begins_frame(struct fields marks)
     return false;
 }
 
-static bool single_submit_note(struct gpu_time *queue, uint64_t ticks, struct fields fields)
+static bool single_submit_note(struct flight_gpu_time *queue, uint64_t ticks, struct fields fields)
 {
     struct queue_submit_record submit;
     queue_submit_record_get(&fields, &submit);
@@ -276,7 +276,8 @@ static bool single_submit_note(struct gpu_time *queue, uint64_t ticks, struct fi
     return true;
 }
 
-bool gpu_time_note(struct gpu_time *queue, uint64_t type, uint64_t ticks, struct fields fields)
+bool gpu_time_note(struct flight_gpu_time *queue, uint64_t type, uint64_t ticks,
+                   struct fields fields)
 {
     if (type == RECORD_QUEUE) {
         describe(queue, fields);
@@ -304,7 +305,7 @@ static void work_note(struct gpu_work work, double busy_ns)
 
 /* A stamp's time on the host's clock, by the step from the last stamp or sample. If that is outside
  * the bounds, which are above 0, it is BUSY_NO_TIME, and later stamps step from `restart_ns`. */
-static int64_t stamp_place(struct gpu_time *queue, uint64_t stamp, struct time_window bounds,
+static int64_t stamp_place(struct flight_gpu_time *queue, uint64_t stamp, struct time_window bounds,
                            int64_t restart_ns)
 {
     const uint64_t forward = (stamp - queue->last_stamp) & queue->stamp_mask;
@@ -318,7 +319,7 @@ static int64_t stamp_place(struct gpu_time *queue, uint64_t stamp, struct time_w
     return fits || is_first ? queue->last_stamp_ns : BUSY_NO_TIME;
 }
 
-static void single_stamp_note(struct gpu_time *queue, uint64_t submit, uint64_t submit_ticks,
+static void single_stamp_note(struct flight_gpu_time *queue, uint64_t submit, uint64_t submit_ticks,
                               uint64_t done_ticks, struct fields fields)
 {
     int64_t gpu_ns = BUSY_NO_TIME;
@@ -346,7 +347,7 @@ static void single_stamp_note(struct gpu_time *queue, uint64_t submit, uint64_t 
 }
 
 /* A submit is busy from its first stamp, or the end of the one before if later, to its last. */
-static void span_note(struct gpu_time *queue, uint64_t submit_ticks, uint64_t done_ticks,
+static void span_note(struct flight_gpu_time *queue, uint64_t submit_ticks, uint64_t done_ticks,
                       struct fields fields)
 {
     uint64_t first, last;
@@ -359,7 +360,7 @@ static void span_note(struct gpu_time *queue, uint64_t submit_ticks, uint64_t do
               (double)(since_previous < span ? since_previous : span) * queue->period_ns);
 }
 
-void gpu_time_note_results(struct gpu_time *queue, uint64_t submit_ticks, uint64_t ticks,
+void gpu_time_note_results(struct flight_gpu_time *queue, uint64_t submit_ticks, uint64_t ticks,
                            struct fields fields)
 {
     struct queue_results_record results;

@@ -30,7 +30,7 @@ void hitch_forget(void);
 
 /* What is known of one queue's busy time. Starts as zeros. The gpu_time_ functions each take a
  * record's time and fields, under the trace file's lock. */
-struct gpu_time {
+struct flight_gpu_time {
     uint32_t id;
     double period_ns;
     uint64_t stamp_mask;
@@ -50,9 +50,10 @@ struct gpu_time {
 void gpu_time_note_host_clock(uint64_t ticks, struct fields fields);
 
 /* Takes any record of the queue, and passes over results. False if out of memory. */
-bool gpu_time_note(struct gpu_time *queue, uint64_t type, uint64_t ticks, struct fields fields);
+bool gpu_time_note(struct flight_gpu_time *queue, uint64_t type, uint64_t ticks,
+                   struct fields fields);
 
-void gpu_time_note_results(struct gpu_time *queue, uint64_t submit_ticks, uint64_t ticks,
+void gpu_time_note_results(struct flight_gpu_time *queue, uint64_t submit_ticks, uint64_t ticks,
                            struct fields fields);
 
 #endif

@@ -8,7 +8,7 @@
 #ifndef GPUZONE_CPU_FLIGHT_ROTATION_H
 #define GPUZONE_CPU_FLIGHT_ROTATION_H
 
-#include "os/os.h"
+#include "os/files.h"
 
 /* The most that the block which ends a trace takes. A size limit leaves room for it. */
 #define TRACE_END_SIZE ((size_t)4096)

@@ -10,6 +10,8 @@
 #include "cpu/settings.h"
 #include "format/block_builder.h"
 #include "format/codec.h"
+#include "os/locks.h"
+#include "os/process.h"
 
 #include <errno.h>
 
@@ -18,8 +20,8 @@ enum trace_state { TRACE_CLOSED, TRACE_OPEN, TRACE_ENDED, TRACE_FAILED };
 static struct {
     os_mutex lock;
     _Atomic enum trace_state state;
-    struct outlet *outlet;
-    const struct feed *input;
+    struct destination *destination;
+    const struct writer_input *input;
     bool rotates;
     uint64_t size;
     struct block_header next_definitions;
@@ -32,35 +34,35 @@ static int bytes_write(void *unused, const void *data, size_t size)
 {
     (void)unused;
     trace.size += size;
-    return outlet_write(trace.outlet, data, size);
+    return destination_write(trace.destination, data, size);
 }
 
 void trace_file_discard(int error)
 {
-    outlet_complain(trace.outlet, "not recording", error);
-    outlet_discard(trace.outlet);
+    destination_complain(trace.destination, "not recording", error);
+    destination_discard(trace.destination);
 }
 
-int trace_file_create(struct outlet *outlet)
+int trace_file_create(struct destination *destination)
 {
     static const struct file_header header = FILE_HEADER_INIT;
-    trace.outlet = outlet;
+    trace.destination = destination;
     trace.size = 0;
     trace.next_definitions = (struct block_header){
         .source = os_random() | 1, .stream = DEFINITIONS_STREAM, .kind = STREAM_DEFINITIONS};
-    int error = outlet_open(outlet);
+    int error = destination_open(destination);
     if (error)
-        outlet_complain(outlet, "not recording", error);
+        destination_complain(destination, "not recording", error);
     else if ((error = bytes_write(NULL, &header, sizeof header)) != 0)
         trace_file_discard(error);
     return error;
 }
 
-void trace_file_begin(const struct feed *input)
+void trace_file_begin(const struct writer_input *input)
 {
     trace.input = input;
     trace.rotates = settings.keep.ns || settings.keep.bytes;
-    if (trace.rotates && trace.outlet->sink) {
+    if (trace.rotates && trace.destination->sink) {
         notice("the flight recorder is off: it needs a file, and this recording has a sink");
         trace.rotates = false;
     }
@@ -142,7 +144,7 @@ void trace_file_fail(int error)
     if (!atomic_compare_exchange_strong(&trace.state, &open, TRACE_FAILED))
         return;
     recording_end_early(LOSS_WRITE_FAILED);
-    outlet_complain(trace.outlet, "recording stopped", error);
+    destination_complain(trace.destination, "recording stopped", error);
 }
 
 static void held_close(void)
@@ -164,7 +166,7 @@ bool trace_file_close(const struct clock_sample *stop)
     excerpt_close();
     rotation_close();
     checkpoint_clear();
-    outlet_close(trace.outlet);
+    destination_close(trace.destination);
     trace.state = TRACE_CLOSED;
     os_unlock(&trace.lock);
     return is_whole;
@@ -174,7 +176,7 @@ void trace_file_reset_in_child(void)
 {
     os_mutex_init(&trace.lock);
     if (trace.state != TRACE_CLOSED)
-        outlet_close(trace.outlet);
+        destination_close(trace.destination);
     held_close();
     excerpt_reset_in_child();
     rotation_close_successor();
@@ -190,7 +192,7 @@ uint64_t trace_file_source(void)
 
 const struct trace_owner *trace_file_owner(void)
 {
-    return &trace.outlet->owner;
+    return &trace.destination->owner;
 }
 
 bool trace_file_has_ended(void)
@@ -209,8 +211,8 @@ static int copy_take(struct trace_copy *copy, uint64_t drained_ticks)
 {
     copy->next_definitions = trace.next_definitions;
     copy->drained_ticks = drained_ticks;
-    return trace.state == TRACE_OPEN && !trace.outlet->sink
-               ? os_file_duplicate(&trace.outlet->file, &copy->file)
+    return trace.state == TRACE_OPEN && !trace.destination->sink
+               ? os_file_duplicate(&trace.destination->file, &copy->file)
                : ENODATA;
 }
 
@@ -227,13 +229,13 @@ static void hitch_hold(void)
 
 static int rotating_write(const void *block, size_t size)
 {
-    const bool turns = rotation_is_due(&trace.outlet->file, size);
+    const bool turns = rotation_is_due(&trace.destination->file, size);
     if (turns && settings.hitch_ns && hitch_is_ready(false))
         hitch_hold();
-    int error = turns ? rotation_turn(&trace.outlet->file) : 0;
+    int error = turns ? rotation_turn(&trace.destination->file) : 0;
     if (turns)
         excerpt_note_turn();
-    return error ? error : rotation_append(&trace.outlet->file, block, size);
+    return error ? error : rotation_append(&trace.destination->file, block, size);
 }
 
 static void block_write(const void *block, size_t size)
@@ -341,7 +343,7 @@ int trace_excerpt_serve(uint32_t action, const struct os_file *own_file, uint64_
     } else if (action != EXCERPT_BEGIN) {
         error = excerpt_read(bytes, size);
     } else if (trace.state == TRACE_OPEN) {
-        error = excerpt_begin(&trace.outlet->file, trace.rotates, own_file);
+        error = excerpt_begin(&trace.destination->file, trace.rotates, own_file);
     }
     os_unlock(&trace.lock);
     return error;

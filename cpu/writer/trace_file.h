@@ -3,7 +3,7 @@
 #define GPUZONE_CPU_WRITER_TRACE_FILE_H
 
 #include "cpu/clock.h"
-#include "cpu/writer/outlet.h"
+#include "cpu/writer/destination.h"
 #include "format/file.h"
 #include "format/pool.h"
 #include "format/records.h"
@@ -12,7 +12,7 @@
 
 /* All that the writer knows of the recorder. The writer runs in a thread of the program or, under
  * `gpuzone record`, in a process of the command, and each fills this in its own way. */
-struct feed {
+struct writer_input {
     struct pool_header *header;
     /* Appends the full chunks to the trace, or everything that is recorded so far. */
     void (*drain)(bool everything);
@@ -23,10 +23,10 @@ struct feed {
 };
 
 /* Creates the trace, never replacing a file. Returns 0 or an error number, and explains it. */
-int trace_file_create(struct outlet *outlet);
+int trace_file_create(struct destination *destination);
 
 /* Call one of these two next. Discarding removes the file, and explains the error. */
-void trace_file_begin(const struct feed *input);
+void trace_file_begin(const struct writer_input *input);
 void trace_file_discard(int error);
 
 /* Ends the trace with that sample as its last. Without one, the ending is that of a process which

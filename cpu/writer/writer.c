@@ -6,9 +6,10 @@
 #include "cpu/flight/hitch.h"
 #include "cpu/notice.h"
 #include "cpu/settings.h"
-#include "cpu/writer/outlet.h"
+#include "cpu/writer/destination.h"
 #include "cpu/writer/trace_file.h"
 #include "format/codec.h"
+#include "os/process.h"
 
 #include <errno.h>
 
@@ -20,7 +21,7 @@
 #define PROCESS_FIELDS_MAX_SIZE 1024u
 
 static struct {
-    struct feed input;
+    struct writer_input input;
     struct clock_schedule schedule;
     int64_t flush_due_ns;
     _Atomic uint64_t written_losses[LOSS_CAUSE_LIMIT];
@@ -146,7 +147,7 @@ void snapshots_catch_up(void)
         hitch_place_work(drain_everything());
 }
 
-int writer_open(struct feed input)
+int writer_open(struct writer_input input)
 {
     writer.input = input;
     writer.schedule = (struct clock_schedule){0, 0};

@@ -3,10 +3,9 @@
 #define GPUZONE_CPU_WRITER_WRITER_H
 
 #include "cpu/writer/trace_file.h"
-#include "os/os.h"
 
 /* Call after trace_file_create(). Returns 0 or an error number. */
-int writer_open(struct feed input);
+int writer_open(struct writer_input input);
 
 /* Any thread. Writes everything that is recorded so far, and the losses that have grown. */
 void writer_flush(void);

@@ -5,10 +5,10 @@
 #include "cpu/api/struct_size.h"
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
-#include "cpu/keyed_records.h"
 #include "cpu/losses.h"
 #include "cpu/session.h"
 #include "cpu/settings.h"
+#include "cpu/stream.h"
 #include "cpu/thread.h"
 #include "gpu/handle_map.h"
 #include "gpu/track.h"
@@ -26,7 +26,7 @@ struct pending_query {
 };
 
 struct gpuzone_queue {
-    struct track track;
+    struct queue_track track;
     struct marks marks;
     uint64_t last_submit;
     uint32_t recording;       /* the last that the queue took part in */
@@ -82,8 +82,8 @@ static bool queue_join(gpuzone_queue *queue)
 {
     if (!session_is_recording())
         return false;
-    if (queue->recording != definitions_recording()) {
-        queue->recording = definitions_recording();
+    if (queue->recording != session_recording_number()) {
+        queue->recording = session_recording_number();
         queue->open_unrecorded += queue->open_zones;
         queue->open_zones = 0;
         if (queue->has_clock)
@@ -212,7 +212,7 @@ static void edge_add(gpuzone_queue *queue, uint32_t query, const char *name, gpu
     enum loss_cause cause =
         pending_add(queue, query, (struct pending_query){submit, queue->recording, site != NULL});
     if (submit) {
-        struct edge edge = cause ? EDGE_LOST(cause) : EDGE(STAMP_OWN);
+        struct mark_edge edge = cause ? EDGE_LOST(cause) : EDGE(STAMP_OWN);
         marks_clear(&queue->marks);
         if (site)
             marks_begin(&queue->marks, edge,
@@ -245,8 +245,8 @@ void gpuzone_queue_timestamp(gpuzone_queue *queue, uint32_t query, uint64_t tick
     if (pending) {
         uint64_t submit = submit_of(queue, pending);
         if (submit)
-            track_results(&queue->track, submit, ordered_ticks(),
-                          &(struct track_results){.stamps = &ticks, .stamp_count = 1});
+            track_results(&queue->track, submit, clock_ticks_ordered(),
+                          &(struct submit_results){.stamps = &ticks, .stamp_count = 1});
         queue->pending_count--;
         free(pending);
     } else {

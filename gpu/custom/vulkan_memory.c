@@ -2,7 +2,8 @@
 #include <gpuzone/vulkan_memory.h>
 
 #include "cpu/losses.h"
-#include "os/os.h"
+#include "os/process.h"
+#include "os/sanitizers.h"
 
 static VKAPI_ATTR void *VKAPI_CALL heap_reallocate(void *unused, void *memory, size_t size,
                                                    size_t alignment, VkSystemAllocationScope scope)

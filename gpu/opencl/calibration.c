@@ -3,6 +3,7 @@
 
 #include "cpu/session.h"
 #include "gpu/engine.h"
+#include "os/wait.h"
 
 #define PROBE_POLL_NS (NS_PER_MS / 10)
 
@@ -52,7 +53,7 @@ static void write_newest(struct opencl_calibration *calibration)
 }
 
 void calibration_open(struct opencl_calibration *calibration, cl_device_id device,
-                      struct track *track, os_mutex *track_lock)
+                      struct queue_track *track, os_mutex *track_lock)
 {
     *calibration = (struct opencl_calibration){
         .track = track, .track_lock = track_lock, .device = device, .is_written = true};

@@ -16,7 +16,7 @@ struct command_times {
 enum timer_state { TIMER_NONE, TIMER_UNPROVEN, TIMER_TRUSTED };
 
 struct opencl_calibration {
-    struct track *track;
+    struct queue_track *track;
     os_mutex *track_lock;
     cl_device_id device;
     bool holds_device;
@@ -39,7 +39,7 @@ static inline int64_t with_drift(int64_t span_ns)
 }
 
 void calibration_open(struct opencl_calibration *calibration, cl_device_id device,
-                      struct track *track, os_mutex *track_lock);
+                      struct queue_track *track, os_mutex *track_lock);
 void calibration_close(struct opencl_calibration *calibration);
 
 /* Whether commands whose enqueue was not seen can do with the samples that there are. Probing takes

@@ -376,7 +376,7 @@ static bool thread_may_be_stuck(void)
 void collector_finish(void)
 {
     static atomic_bool has_begun;
-    if (session_is_abandoned || atomic_exchange(&has_begun, true))
+    if (hooks_are_abandoned || atomic_exchange(&has_begun, true))
         return;
     /* In a forked child, merely asking whether it records would start a trace. */
     const bool records = !session_start_deferred && session_is_recording();

@@ -32,11 +32,12 @@ static void mark_work(struct opencl_queue *queue, const struct enqueued_command 
 }
 
 /* Out of order, a later command need not wait for our marker. */
-static struct edge marker_edge(const struct opencl_queue *queue, enum command_role role)
+static struct mark_edge marker_edge(const struct opencl_queue *queue, enum command_role role)
 {
-    return (struct edge){.stamp = STAMP_OWN,
-                         .approximate = queue->runtime == RUNTIME_AMD || role == COMMAND_LATE_END ||
-                                        (role == COMMAND_BEGIN && queue->is_out_of_order)};
+    return (struct mark_edge){.stamp = STAMP_OWN,
+                              .approximate = queue->runtime == RUNTIME_AMD ||
+                                             role == COMMAND_LATE_END ||
+                                             (role == COMMAND_BEGIN && queue->is_out_of_order)};
 }
 
 static void mark(struct opencl_queue *queue, const struct enqueued_command *enqueued)
@@ -296,7 +297,7 @@ static void write_times(struct opencl_queue *queue, const struct opencl_command 
     const uint64_t stamps[] = {times->queued, times->submitted, times->start, times->end};
     size_t count = command->role == COMMAND_WORK ? 4 : command->role == COMMAND_EVENT ? 2 : 1;
     track_results(&queue->track, command->number, seen_ticks,
-                  &(struct track_results){.stamps = stamps + 4 - count, .stamp_count = count});
+                  &(struct submit_results){.stamps = stamps + 4 - count, .stamp_count = count});
 }
 
 void commands_collect(struct opencl_queue *queue, struct ended_commands *ended, bool may_probe)

@@ -1,7 +1,8 @@
 /* Finding OpenCL's functions, and the questions that several files of the engine ask. */
 #include "gpu/opencl/driver.h"
 
-#include "os/os.h"
+#include "os/libraries.h"
+#include "os/locks.h"
 
 /* All of OpenCL 1.0, so that every driver has them. */
 #define NEEDED_FUNCTIONS(X)    \

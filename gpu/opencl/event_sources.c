@@ -2,7 +2,7 @@
 #include "gpu/opencl/event_sources.h"
 
 #include "cpu/losses.h"
-#include "os/os.h"
+#include "os/files.h"
 
 #define SET_BITS 11
 #define WAYS 8

@@ -9,6 +9,7 @@
 #include "gpu/opencl/profiling.h"
 #include "gpu/opencl/work_hooks.h"
 #include "gpu/unknown_command.h"
+#include "os/libraries.h"
 
 /* cl_khr_command_buffer is provisional, so its declarations differ between versions of the headers.
  * Each of its hooks takes the platform's own function first. They keep the errors that our

@@ -29,7 +29,7 @@ struct opencl_queue {
     _Atomic enum opencl_runtime runtime;
     bool has_profiling;
     bool is_out_of_order;
-    struct track track;                 /* written under `lock` */
+    struct queue_track track;           /* written under `lock` */
     uint64_t burst_gap_ticks;           /* commands that are closer than this are a burst */
     _Atomic uint64_t next_window_ticks; /* when an enqueue call is next measured */
 

@@ -8,7 +8,7 @@
 
 atomic_bool some_work_is_untimed;
 
-static void give(struct zone_bounds *bounds, struct marks *marks, struct edge edge)
+static void give(struct zone_bounds *bounds, struct marks *marks, struct mark_edge edge)
 {
     marks_set_edges(&bounds->held, edge);
     marks_append(marks, &bounds->held, 0);
@@ -56,12 +56,13 @@ void zone_bounds_give_to_work(struct zone_bounds *bounds, struct marks *marks,
         bounds->written_ticks = clock_ticks();
     if (!precedes_zone)
         give(bounds, marks,
-             (struct edge){.stamp = STAMP_NEXT, .approximate = some_work_is_untimed});
+             (struct mark_edge){.stamp = STAMP_NEXT, .approximate = some_work_is_untimed});
 }
 
 void zone_bounds_give_to_marker(struct zone_bounds *bounds, struct marks *marks)
 {
-    give(bounds, marks, (struct edge){.stamp = STAMP_NEXT, .approximate = bounds->empty_zones > 0});
+    give(bounds, marks,
+         (struct mark_edge){.stamp = STAMP_NEXT, .approximate = bounds->empty_zones > 0});
 }
 
 void zone_bounds_give_up(struct zone_bounds *bounds, struct marks *marks)

@@ -44,7 +44,7 @@ static struct opencl_queue *timed_queue(cl_command_queue handle)
 }
 
 /* A begin or end that has no command. */
-static void mark_untimed(struct opencl_queue *queue, enum command_role role, struct edge edge)
+static void mark_untimed(struct opencl_queue *queue, enum command_role role, struct mark_edge edge)
 {
     os_lock(&queue->lock);
     marks_clear(&queue->marks);

@@ -95,7 +95,7 @@ struct context {
     GladGLContext gl; /* only the functions that context.c lists */
     struct gl_capabilities can;
     struct glthreads glthreads;
-    struct track track;
+    struct queue_track track;
 
     /* For queries.c. */
     struct query_ring queries;

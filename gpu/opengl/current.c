@@ -6,6 +6,7 @@
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/queries.h"
 #include "gpu/opengl/registry.h"
+#include "os/libraries.h"
 
 /* No driver destroys a context, makes another and binds it in less. */
 #define QUICKEST_REPLACEMENT_NS (NS_PER_MS / 10)

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_GPU_OPENGL_CURRENT_H
 #define GPUZONE_GPU_OPENGL_CURRENT_H
 
-#include "cpu/thread_area.h"
+#include "cpu/thread_life.h"
 #include "gpu/opengl/context.h"
 
 /* What the engine keeps for each thread. */

@@ -14,6 +14,7 @@
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/queries.h"
 #include "gpu/opengl/registry.h"
+#include "os/wait.h"
 
 #define OTHER_THREADS_PAUSE_NS NS_PER_MS
 

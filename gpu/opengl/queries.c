@@ -3,6 +3,7 @@
 #include "gpu/opengl/queries.h"
 
 #include "gpu/engine.h"
+#include "os/wait.h"
 
 #define FIRST_CAPACITY 64u
 #define MAX_STAMPS_IN_FLIGHT 65536u

@@ -17,7 +17,7 @@ static __attribute__((noinline)) enum loss_cause stamp_prepare(struct context *c
 }
 
 /* Says where a begin or end gets its time, and issues a stamp if there is none to share. */
-static inline struct edge edge_stamp(struct context *context, bool is_end)
+static inline struct mark_edge edge_stamp(struct context *context, bool is_end)
 {
     struct query_ring *ring = &context->queries;
     if (context->group.stamped)
@@ -52,7 +52,7 @@ static inline struct edge edge_stamp(struct context *context, bool is_end)
 static __attribute__((noinline)) void recording_join(struct context *context)
 {
     struct query_ring *ring = &context->queries;
-    context->recording = definitions_recording();
+    context->recording = session_recording_number();
     ring->first_of_recording = ring->read = context->stamps_at_flush_record = ring->issued;
     context->has_unread = context->group.stamp_owed = false;
     context->stamp_precedes_flush = context->stamp_precedes_read = false;
@@ -62,7 +62,7 @@ static __attribute__((noinline)) void recording_join(struct context *context)
 
 static inline void recording_follow(struct context *context)
 {
-    if (context->recording != definitions_recording())
+    if (context->recording != session_recording_number())
         recording_join(context);
 }
 
@@ -82,7 +82,7 @@ void zone_open(struct context *context, const struct zone_start *zone)
     struct gl_zone_stack *stack = &context->zones[zone->scope];
     recording_follow(context);
     if (zone_is_wanted(context, zone->scope)) {
-        struct edge edge = edge_stamp(context, false);
+        struct mark_edge edge = edge_stamp(context, false);
         if (edge.stamp == STAMP_LOST) {
             loss_count(edge.cause, 1);
         } else {
@@ -129,7 +129,7 @@ void zone_close(struct context *context, enum mark_scope scope)
 
 void zone_close_at_last_stamp(struct context *context, enum mark_scope scope, bool is_approximate)
 {
-    const struct edge edge = {.stamp = STAMP_PREVIOUS, .approximate = is_approximate};
+    const struct mark_edge edge = {.stamp = STAMP_PREVIOUS, .approximate = is_approximate};
     if (zone_pop(context, scope))
         marks_end(&context->group.marks, edge, scope);
 }

@@ -4,6 +4,7 @@
 #include "gpu/vulkan/exports.h"
 #include "gpu/vulkan/hooks.h"
 #include "gpu/vulkan/prototypes_abi.h"
+#include "os/libraries.h"
 
 #include <gpuzone/vulkan.h>
 

@@ -2,6 +2,7 @@
  * missing, so plain pointers stand in for their types. */
 #include "gpu/engine.h"
 #include "gpu/vulkan/prototypes_abi.h"
+#include "os/libraries.h"
 
 #include <gpuzone/gpu.h>
 #include <string.h>

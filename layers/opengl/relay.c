@@ -47,8 +47,8 @@ const char gpuzone_private_relay = 1;
 
 /* `record` overwrites these in its copy of the file. Were they constant, the compiler would use
  * their first values. */
-__attribute__((used)) char relay_name[RELAY_PLACE_SIZE] = RELAY_PLACE_NAME;
-__attribute__((used)) char relay_hooks[RELAY_PLACE_SIZE] = RELAY_PLACE_HOOKS;
+__attribute__((used)) char relay_name[RELAY_PLACEHOLDER_SIZE] = RELAY_PLACEHOLDER_NAME;
+__attribute__((used)) char relay_hooks[RELAY_PLACEHOLDER_SIZE] = RELAY_PLACEHOLDER_HOOKS;
 
 static void *real;
 static const void *wrapped;
@@ -161,7 +161,7 @@ static void search(struct link_map *loader)
 
 static void real_load(struct link_map *loader)
 {
-    char path[RELAY_PLACE_SIZE + 2];
+    char path[RELAY_PLACEHOLDER_SIZE + 2];
     if (relay_name[0] != '/') {
         search(loader);
         return;

@@ -1,5 +1,5 @@
 /* The command's own process: its environment, its executable and its terminal. Time, threads and
- * mutexes are in os/os.h. */
+ * mutexes are in os/. */
 #ifndef GPUZONE_OS_COMMAND_SELF_H
 #define GPUZONE_OS_COMMAND_SELF_H
 

@@ -1,7 +1,7 @@
 /* Clocks and CPU time on Linux. */
 #include "os/clocks.h"
 
-#include "calibrate/counter.h"
+#include "os/counter.h"
 #include "os/files.h"
 #include "os/sanitizers.h"
 

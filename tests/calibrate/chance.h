@@ -2,7 +2,7 @@
 #ifndef GPUZONE_TESTS_CALIBRATE_CHANCE_H
 #define GPUZONE_TESTS_CALIBRATE_CHANCE_H
 
-#include "calibrate/window.h"
+#include "calibrate/clock_sample.h"
 #include "format/hash.h"
 
 #include <stdbool.h>

@@ -3,7 +3,7 @@ target_compile_definitions(test_cli_usage PRIVATE PROJECT_VERSION="${PROJECT_VER
 
 set(cli ${PROJECT_SOURCE_DIR}/cli)
 gpuzone_add_test(cli_lanes
-    SOURCES test_lanes.c ${cli}/common/base.c ${cli}/export/flames.c ${cli}/export/lanes.c
+    SOURCES test_lanes.c ${cli}/common/messages.c ${cli}/export/gpu_order.c ${cli}/export/lanes.c
             ${cli}/export/tracks.c ${cli}/export/timeline_plain.c ${cli}/common/texts.c
     LIBRARIES gpuzone_analysis gpuzone_os_command)
 

@@ -1,6 +1,6 @@
 /* The parts of a timeline by themselves: lanes on many seeded random queues, and the plain form. */
 #include "base/text.h"
-#include "cli/export/flames.h"
+#include "cli/export/gpu_order.h"
 #include "cli/export/timeline_plain.h"
 
 #include <inttypes.h>
@@ -15,7 +15,7 @@ enum { MAX_LANES = 512, MAX_DEPTH = 4096 };
 /* Plays what is written as a viewer would. A zone's `error_ns` holds its true depth, or -1. */
 struct viewer {
     struct lanes lanes;
-    struct flames flames;
+    struct gpu_order gpu_order;
     struct {
         int64_t ends_ns[MAX_DEPTH];
         size_t depth;
@@ -51,7 +51,7 @@ static int set_up(void **state)
 {
     struct viewer *viewer = allocated(calloc(1, sizeof *viewer));
     viewer->lanes = (struct lanes){.write_end = see_end, .context = viewer};
-    viewer->flames = (struct flames){.write = see_zone, .context = viewer};
+    viewer->gpu_order = (struct gpu_order){.write = see_zone, .context = viewer};
     viewer->random = 1;
     *state = viewer;
     return 0;
@@ -78,14 +78,14 @@ static void add(struct viewer *viewer, const char *kind, uint64_t submit, int64_
                                         .kind = kind,
                                         .submit = submit,
                                         .error_ns = depth};
-    flames_add(&viewer->flames, &zone);
+    gpu_order_add(&viewer->gpu_order, &zone);
     viewer->added++;
-    assert_true(viewer->flames.held.count < 100000);
+    assert_true(viewer->gpu_order.held.count < 100000);
 }
 
 static size_t finish(struct viewer *viewer)
 {
-    flames_finish(&viewer->flames);
+    gpu_order_finish(&viewer->gpu_order);
     lanes_finish(&viewer->lanes);
     assert_int_equal(viewer->ended, viewer->added);
     return viewer->lanes.all.count;

@@ -1,5 +1,5 @@
 /* Variables, containers, the machine, and how findings are shown. */
-#include "calibrate/counter.h"
+#include "os/counter.h"
 #include "tests/doctor/visit.h"
 
 static void gpuzone_must_be_1(void **state)

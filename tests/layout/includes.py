@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 
 PUBLIC = "include/gpuzone/"
 # Headers with no code behind them; the fitting stays out of the program.
-CLOCKS = ["calibrate/window.h", "calibrate/counter.h"]
+CLOCKS = ["calibrate/clock_sample.h"]
 
 RELAY = ["format/relay.h", "format/loader_cache.h"]
 

@@ -28,7 +28,7 @@ add_custom_command(
     VERBATIM)
 file(GLOB exporters CONFIGURE_DEPENDS ${cli}/export/*.c)
 add_library(test_fuzz_input STATIC
-    fuzz_export.c fuzz_input.c ${exporters} ${cli}/common/base.c ${cli}/common/json.c
+    fuzz_export.c fuzz_input.c ${exporters} ${cli}/common/messages.c ${cli}/common/json.c
     ${cli}/common/texts.c ${generated}/perfetto.pb-c.c)
 target_include_directories(test_fuzz_input SYSTEM PRIVATE ${generated})
 target_link_libraries(test_fuzz_input

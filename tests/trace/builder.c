@@ -121,7 +121,7 @@ void builder_record(struct builder_stream *stream, int64_t ns, unsigned type, co
 {
     const uint8_t *bytes = fields;
     for (; size > BLOCK_SIZE; bytes += BLOCK_SIZE, size -= BLOCK_SIZE)
-        put_typed(stream, ns, RECORD_PART, bytes, BLOCK_SIZE);
+        put_typed(stream, ns, RECORD_FRAGMENT, bytes, BLOCK_SIZE);
     put_typed(stream, ns, type, bytes, size);
 }
 

@@ -113,9 +113,9 @@ TEST(zones_frames_and_parts_do_not_reach_across_a_gap)
     builder_end(scene.thread, 700);
 
     builder_frame(scene.source, "f", 200);
-    BUILDER_UINTS(shared, 250, RECORD_PART, 1);
+    BUILDER_UINTS(shared, 250, RECORD_FRAGMENT, 1);
     builder_flush(shared);
-    BUILDER_UINTS(shared, 250, RECORD_PART, 1);
+    BUILDER_UINTS(shared, 250, RECORD_FRAGMENT, 1);
     builder_drop(shared);
     BUILDER_UINTS(shared, 250, RECORD_COUNTER, 1, 1, 1);
     builder_frame(scene.source, "f", 800);

@@ -1,7 +1,7 @@
 /* Stands in for the command's input and output, so that the exporters run in memory. */
 #include "tests/trace/fuzz_export.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/export/exporter.h"
 
 #include <perfetto.pb-c.h>

@@ -131,7 +131,7 @@ static void take_keyed(struct definitions *definitions, const struct source *sou
     }
 }
 
-bool definitions_scan(struct definitions *definitions, struct records records)
+bool definitions_scan(struct definitions *definitions, struct block_records records)
 {
     struct source *source = records.stream->source;
     bool is_sound = true;

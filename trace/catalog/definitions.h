@@ -30,7 +30,7 @@ static inline const struct source *definition_source(const struct definition *de
 }
 
 /* Takes one block's records. False if any was malformed. */
-bool definitions_scan(struct definitions *definitions, struct records records);
+bool definitions_scan(struct definitions *definitions, struct block_records records);
 void definitions_free(struct definitions *definitions);
 
 #endif

@@ -27,7 +27,7 @@ static void deliver(struct counters *counters, const struct source *source,
         loss_count(counters->sink, source, LOSS_NOT_FINITE);
         return;
     }
-    const struct series *series =
+    const struct event_series *series =
         series_get(counters->sink, &counters->series, source, counter->name, counter->kind);
     if (!series)
         return;

@@ -85,7 +85,7 @@ static void remove_use(struct locks *locks, struct open_use *open)
 
 static void close_use(struct locks *locks, struct open_use *open, int64_t ns, bool unfinished)
 {
-    const struct series *series =
+    const struct event_series *series =
         series_get(locks->sink, &locks->series, open->stream->source, open->lock->name, 0);
     open->use.series = series ? series->entry.index : 0;
     open->use.name = open->lock->name;

@@ -91,7 +91,7 @@ void memory_read(struct memory_pools *memory, const struct record_context *conte
         .address = record.address,
         .size = record.size,
     };
-    const struct series *series =
+    const struct event_series *series =
         series_get(memory->sink, &memory->series, context->source, event.pool, 0);
     struct pool_usage *pool =
         series ? map_get_or_fail(&memory->pools, context->source, series->entry.index, sizeof *pool,

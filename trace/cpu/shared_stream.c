@@ -5,7 +5,7 @@
 struct frame_start {
     struct map_entry entry;   /* by stream and series */
     struct frame_start *next; /* of the stream */
-    struct series *series;
+    struct event_series *series;
     const char *name;
     int64_t ns;
     uint64_t gaps; /* of the stream, by then */
@@ -38,7 +38,8 @@ static struct frame_start *start_of(struct shared_reader *reader, const struct s
                                     const char *name)
 {
     struct shared_stream *state = stream->state;
-    struct series *series = series_get(reader->sink, &reader->series, stream->source, name, 0);
+    struct event_series *series =
+        series_get(reader->sink, &reader->series, stream->source, name, 0);
     struct frame_start *start =
         series ? map_get_or_fail(&reader->frame_starts, stream, series->entry.index, sizeof *start,
                                  reader->sink->errors)
@@ -157,7 +158,7 @@ static void take_record(void *shared_reader, struct stream *stream, struct recor
         loss_count_malformed(reader->sink, stream);
 }
 
-static void read_shared(void *shared_reader, struct stream *stream, struct records *records)
+static void read_shared(void *shared_reader, struct stream *stream, struct block_records *records)
 {
     struct shared_reader *reader = shared_reader;
     for (struct record record; records_next(records, &record);) {

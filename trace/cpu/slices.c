@@ -70,7 +70,7 @@ void slices_read_begin(struct slices *slices, const struct record_context *conte
     struct busy_track *busy = site && !context->in->overrun
                                   ? take_track(slices, context->source, placement.track, site->name)
                                   : NULL;
-    struct open_zone *slice =
+    struct stacked_zone *slice =
         busy ? zone_push(slices->zones, context->stream, &busy->stack, site) : NULL;
     if (!slice)
         return;
@@ -87,7 +87,7 @@ void slices_read_begin(struct slices *slices, const struct record_context *conte
 /* Ends the innermost slice. While a slice is open, its end_ns is that of its last child. */
 static void end_slice(struct slices *slices, struct zone_stack *stack, int64_t ns)
 {
-    struct open_zone *slice = stack->innermost;
+    struct stacked_zone *slice = stack->innermost;
     slice->event.zone.end_ns = ns;
     if (slice->below)
         slice->below->event.zone.end_ns = later(slice->below->event.zone.end_ns, ns);
@@ -108,7 +108,7 @@ void slices_read_end(struct slices *slices, const struct record_context *context
         loss_count_unmatched(slices->sink, context->source, LOSS_UNMATCHED_END);
         return;
     }
-    struct open_zone *slice = busy->stack.innermost;
+    struct stacked_zone *slice = busy->stack.innermost;
     if (busy->stack.too_deep) {
         busy->stack.too_deep--;
     } else if (slice) {
@@ -180,7 +180,7 @@ void slices_read_message(struct slices *slices, const struct record_context *con
 void slices_finish(struct slices *slices)
 {
     for (MAP_EACH(busy_track, busy, &slices->busy_tracks)) {
-        for (struct open_zone *slice; (slice = busy->stack.innermost);) {
+        for (struct stacked_zone *slice; (slice = busy->stack.innermost);) {
             slice->event.unfinished = true;
             end_slice(slices, &busy->stack,
                       later(slice->event.zone.end_ns, source_end_ns(busy->entry.owner)));

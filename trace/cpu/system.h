@@ -2,7 +2,7 @@
 #ifndef GPUZONE_TRACE_CPU_SYSTEM_H
 #define GPUZONE_TRACE_CPU_SYSTEM_H
 
-#include "trace/catalog/threads.h"
+#include "trace/catalog/tasks.h"
 #include "trace/cpu/zones.h"
 
 /* Starts as zeros, but for the pointers. map_clear() frees `last_switches`. */

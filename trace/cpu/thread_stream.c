@@ -196,7 +196,7 @@ static inline void announce(struct sink *sink, struct stream *stream, struct thr
 static inline void begin_zone(struct cpu_zones *zones, struct stream *stream,
                               struct zone_stack *stack, uint64_t site, uint64_t ticks)
 {
-    struct open_zone *zone =
+    struct stacked_zone *zone =
         zone_push(zones, stream, stack, site_of_zone(zones->sites, stream->source, site));
     if (!zone)
         return;
@@ -221,7 +221,7 @@ static inline void end_zone(struct cpu_zones *zones, struct stream *stream,
 static void annotate_zone(struct thread_reader *reader, const struct source *source,
                           const struct zone_stack *stack, struct record *record)
 {
-    struct open_zone *zone = stack->innermost;
+    struct stacked_zone *zone = stack->innermost;
     if (stack->too_deep)
         return;
     /* Without a zone, only the program's own attributes are a loss: a layer's records may be about
@@ -297,7 +297,7 @@ static bool is_past_snapshot(const struct stream *stream, const struct record *r
            record_has_trait(record->type, TRAIT_PAIRED);
 }
 
-static void read_thread(void *thread_reader, struct stream *stream, struct records *records)
+static void read_thread(void *thread_reader, struct stream *stream, struct block_records *records)
 {
     struct thread_reader *reader = thread_reader;
     struct thread_stream *state = state_of(stream);

@@ -10,7 +10,7 @@ static bool make_room(struct cpu_zones *zones, const struct stream *stream,
         loss_count(zones->sink, stream->source, LOSS_TOO_DEEP);
         return false;
     }
-    struct open_zone *zone = calloc(1, sizeof *zone);
+    struct stacked_zone *zone = calloc(1, sizeof *zone);
     if (!check_memory(zones->sink->errors, zone))
         return false;
     zone->event.zone.attributes = &no_attributes;
@@ -19,13 +19,13 @@ static bool make_room(struct cpu_zones *zones, const struct stream *stream,
     return true;
 }
 
-struct open_zone *zone_push(struct cpu_zones *zones, const struct stream *stream,
-                            struct zone_stack *stack, const struct trace_site *site)
+struct stacked_zone *zone_push(struct cpu_zones *zones, const struct stream *stream,
+                               struct zone_stack *stack, const struct trace_site *site)
 {
     const bool has_room = !stack->too_deep && zone_has_room(zones, stack);
     if (!site || (!has_room && !make_room(zones, stream, stack)))
         return NULL;
-    struct open_zone *zone = zone_prepare(zones, stream, stack, site);
+    struct stacked_zone *zone = zone_prepare(zones, stream, stack, site);
     zone_link(zones, stack, zone);
     return zone;
 }
@@ -70,7 +70,7 @@ static inline bool take_end(struct run_reader *reader)
 }
 
 /* Gives a zone that is not yet on the stack; NULL unless the next record is a plain begin. */
-static inline struct open_zone *take_begin(struct run_reader *reader)
+static inline struct stacked_zone *take_begin(struct run_reader *reader)
 {
     struct zone_run after = reader->run;
     uint64_t id;
@@ -80,13 +80,13 @@ static inline struct open_zone *take_begin(struct run_reader *reader)
         site_if_cached(reader->zones->sites, reader->stream->source, id);
     if (RARELY(!site || !zone_has_room(reader->zones, reader->stack)) || !advance_to(reader, after))
         return NULL;
-    struct open_zone *zone = zone_prepare(reader->zones, reader->stream, reader->stack, site);
+    struct stacked_zone *zone = zone_prepare(reader->zones, reader->stream, reader->stack, site);
     zone_start(zone, reader->stack);
     return zone;
 }
 
 void cpu_zones_read_run(struct cpu_zones *zones, const struct stream *stream,
-                        struct zone_stack *stack, struct records *records)
+                        struct zone_stack *stack, struct block_records *records)
 {
     if (stack->too_deep)
         return;
@@ -94,7 +94,7 @@ void cpu_zones_read_run(struct cpu_zones *zones, const struct stream *stream,
                                 zone_run_start(records)};
     struct sink *sink = zones->sink;
     for (;;) {
-        struct open_zone *zone = take_begin(&reader);
+        struct stacked_zone *zone = take_begin(&reader);
         if (zone && take_end(&reader)) { /* without children, it need never be on the stack */
             zone->event.zone.end_ns = stack->now_ns;
             DELIVER(sink, cpu_zone, &zone->event);
@@ -122,7 +122,7 @@ void zone_stack_abandon(struct cpu_zones *zones, struct zone_stack *stack)
 void cpu_zones_free(struct cpu_zones *zones)
 {
     while (zones->spare) {
-        struct open_zone *zone = zones->spare;
+        struct stacked_zone *zone = zones->spare;
         zones->spare = zone->below;
         free(zone);
     }

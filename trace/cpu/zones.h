@@ -5,9 +5,9 @@
 #include "trace/cpu/attributes.h"
 
 /* Zones never move, since their children point at them. An ended one is kept for reuse. */
-struct open_zone {
+struct stacked_zone {
     struct trace_cpu_zone event;
-    struct open_zone *below; /* its parent, or the next spare one */
+    struct stacked_zone *below; /* its parent, or the next spare one */
     struct zone_details *details;
 };
 
@@ -15,12 +15,12 @@ struct open_zone {
 struct cpu_zones {
     struct sink *sink;
     struct sites *sites;
-    struct open_zone *spare; /* a list */
-    size_t count;            /* open or spare */
+    struct stacked_zone *spare; /* a list */
+    size_t count;               /* open or spare */
 };
 
 struct zone_stack {
-    struct open_zone *innermost;
+    struct stacked_zone *innermost;
     uint32_t depth;              /* the number of its zones */
     uint64_t too_deep;           /* zones open within it that are not kept */
     struct thread_entry *thread; /* or fiber */
@@ -49,12 +49,12 @@ static inline const struct trace_site *zone_stack_site(const struct zone_stack *
 }
 
 /* Fills in the first spare zone as the next on the stack, but leaves it where it is. */
-static inline struct open_zone *zone_prepare(const struct cpu_zones *zones,
-                                             const struct stream *stream,
-                                             const struct zone_stack *stack,
-                                             const struct trace_site *site)
+static inline struct stacked_zone *zone_prepare(const struct cpu_zones *zones,
+                                                const struct stream *stream,
+                                                const struct zone_stack *stack,
+                                                const struct trace_site *site)
 {
-    struct open_zone *zone = zones->spare;
+    struct stacked_zone *zone = zones->spare;
     zone->event.zone.site = site;
     zone->event.zone.name = site->name;
     zone->event.parent = zone_stack_innermost(stack);
@@ -65,7 +65,7 @@ static inline struct open_zone *zone_prepare(const struct cpu_zones *zones,
 
 /* Moves the zone that zone_prepare() gave to the stack. */
 static inline void zone_link(struct cpu_zones *zones, struct zone_stack *stack,
-                             struct open_zone *zone)
+                             struct stacked_zone *zone)
 {
     zones->spare = zone->below;
     zone->event.suspended_ns = stack->suspended_ns;
@@ -80,10 +80,10 @@ static inline bool zone_has_room(const struct cpu_zones *zones, const struct zon
 }
 
 /* Opens a zone, whose thread and times the caller sets. NULL if it is too deep to be kept. */
-struct open_zone *zone_push(struct cpu_zones *zones, const struct stream *stream,
-                            struct zone_stack *stack, const struct trace_site *site);
+struct stacked_zone *zone_push(struct cpu_zones *zones, const struct stream *stream,
+                               struct zone_stack *stack, const struct trace_site *site);
 
-static inline void zone_start(struct open_zone *zone, const struct zone_stack *stack)
+static inline void zone_start(struct stacked_zone *zone, const struct zone_stack *stack)
 {
     zone->event.zone.start_ns = zone->event.zone.end_ns = stack->now_ns;
     zone->event.thread = &stack->thread->info;
@@ -92,7 +92,7 @@ static inline void zone_start(struct open_zone *zone, const struct zone_stack *s
 /* Makes the innermost zone spare, clearing what zone_prepare() does not set. */
 static inline void zone_pop(struct cpu_zones *zones, struct zone_stack *stack)
 {
-    struct open_zone *zone = stack->innermost;
+    struct stacked_zone *zone = stack->innermost;
     if (RARELY(zone->details != NULL))
         zone_details_drop(&zone->event.zone, &zone->details);
     zone->event.unfinished = false;
@@ -118,7 +118,7 @@ void zone_stack_abandon(struct cpu_zones *zones, struct zone_stack *stack);
 
 /* Takes begins and ends for as long as nothing about them is unusual, which is most of a trace. */
 void cpu_zones_read_run(struct cpu_zones *zones, const struct stream *stream,
-                        struct zone_stack *stack, struct records *records);
+                        struct zone_stack *stack, struct block_records *records);
 
 /* Every stack must be empty. */
 void cpu_zones_free(struct cpu_zones *zones);

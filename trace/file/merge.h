@@ -37,7 +37,7 @@ bool merge_defers(struct merge *merge, struct stream *stream, const struct recor
 /* What a read does with one kind of stream. `reader` is its state for all streams of the kind. */
 struct stream_reader {
     size_t state_size; /* of stream->state, which starts as zeros */
-    void (*read)(void *reader, struct stream *stream, struct records *records);
+    void (*read)(void *reader, struct stream *stream, struct block_records *records);
     /* Takes a record that merge_defers() kept. */
     void (*take)(void *reader, struct stream *stream, struct record *record);
     /* Records are missing here, so what follows must not be paired with what came before. */

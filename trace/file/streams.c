@@ -98,7 +98,7 @@ void stream_release(struct stream *stream)
     memset(&stream->fragments, 0, sizeof stream->fragments);
 }
 
-static bool append_fragment(struct records *records, const struct fields *fragment)
+static bool append_fragment(struct block_records *records, const struct fields *fragment)
 {
     struct stream *stream = records->stream;
     size_t size = fields_left(fragment);
@@ -111,20 +111,20 @@ static bool append_fragment(struct records *records, const struct fields *fragme
     return true;
 }
 
-bool records_join(struct records *records, struct record *record)
+bool records_join(struct block_records *records, struct record *record)
 {
     struct stream *stream = records->stream;
     const uint32_t type = record->type;
-    stream->lacks_start |= stream->after_gap && type == RECORD_PART;
+    stream->lacks_start |= stream->after_gap && type == RECORD_FRAGMENT;
     stream->after_gap = false;
     if (stream->lacks_start) {
-        stream->lacks_start = type == RECORD_PART;
+        stream->lacks_start = type == RECORD_FRAGMENT;
         return type == RECORD_STREAM_END; /* which has no fields to lose */
     }
-    if (type != RECORD_PART && stream->fragments.count == 0)
+    if (type != RECORD_FRAGMENT && stream->fragments.count == 0)
         return true;
     if ((fields_left(&record->fields) && !append_fragment(records, &record->fields)) ||
-        type == RECORD_PART)
+        type == RECORD_FRAGMENT)
         return false;
     record->fields.next = stream->fragments.items;
     record->fields.end = stream->fragments.items + stream->fragments.count;

@@ -76,7 +76,7 @@ static inline bool is_zone_edge(const struct record *record)
 
 /* The records of one block. If in.overrun is set at the end, the rest of the block was malformed.
  */
-struct records {
+struct block_records {
     struct fields in;
     uint64_t ticks;
     struct stream *stream;
@@ -88,23 +88,23 @@ struct stream_cursor {
     size_t block; /* an index in the stream's offsets */
     bool is_silent;
     uint8_t *payload; /* a copy; NULL between blocks */
-    struct records records;
+    struct block_records records;
     struct record deferred; /* it waits for other streams to catch up */
     bool has_deferred;
 };
 
 /* The records last until the next call on `compression`, or on the block's file. */
-static inline struct records records_of(struct compression *compression, struct stream *stream,
-                                        const struct block *block)
+static inline struct block_records records_of(struct compression *compression,
+                                              struct stream *stream, const struct block *block)
 {
-    return (struct records){block_expand(compression, block), 0, stream, compression->errors};
+    return (struct block_records){block_expand(compression, block), 0, stream, compression->errors};
 }
 
 /* Joins a typed record to its fragments. False if it is itself a fragment, or has lost one. */
-bool records_join(struct records *records, struct record *record);
+bool records_join(struct block_records *records, struct record *record);
 
 /* A record's fields last until the next call. */
-static inline bool records_next(struct records *records, struct record *record)
+static inline bool records_next(struct block_records *records, struct record *record)
 {
     while (!records->errors->failed && get_record(&records->in, &records->ticks, record))
         if (is_zone_edge(record) || records_join(records, record))
@@ -112,7 +112,7 @@ static inline bool records_next(struct records *records, struct record *record)
     return false;
 }
 
-static inline struct zone_run zone_run_start(const struct records *records)
+static inline struct zone_run zone_run_start(const struct block_records *records)
 {
     const struct fields *in = &records->in;
     const size_t left = in->overrun ? 0 : fields_left(in), longest = 2 * (size_t)SHORT_UINT_MAX;
@@ -121,7 +121,7 @@ static inline struct zone_run zone_run_start(const struct records *records)
 }
 
 /* records_next() then gives the record that ended the run. */
-static inline void zone_run_finish(const struct zone_run *run, struct records *records)
+static inline void zone_run_finish(const struct zone_run *run, struct block_records *records)
 {
     records->in.next = run->next;
     records->ticks = run->ticks;

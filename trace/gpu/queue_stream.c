@@ -172,7 +172,7 @@ static void read_argument(struct queue_reader *reader, const struct stream *stre
     argument->double_value = record.value;
 }
 
-static void read_queue(void *reader, struct stream *stream, struct records *records)
+static void read_queue(void *reader, struct stream *stream, struct block_records *records)
 {
     struct queue_stream *state = state_of(reader, stream);
     for (struct record record; records_next(records, &record); deliver_ready(&state->pairing)) {

@@ -156,7 +156,7 @@ static uint64_t ticks_at(const struct source *source, const struct left_out *run
 static bool has_own_records(uint64_t types)
 {
     for (uint32_t type = 0; type < 64; type++)
-        if ((types >> type & 1) && type != RECORD_PART && type != RECORD_STREAM_END &&
+        if ((types >> type & 1) && type != RECORD_FRAGMENT && type != RECORD_STREAM_END &&
             !record_has_trait(type, TRAIT_OBSERVED))
             return true;
     return false;

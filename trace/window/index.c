@@ -78,7 +78,8 @@ static void add_block(struct trace_index *index, struct stream *from, const stru
     stream->stream = from;
     stream->kind = from->kind;
     const struct summary *summary = index->needs ? NULL : block_file_summary(&trace->file, block);
-    const bool has_fragments = summary && (summary->fields.types & summary_type_bit(RECORD_PART));
+    const bool has_fragments =
+        summary && (summary->fields.types & summary_type_bit(RECORD_FRAGMENT));
     const bool lacks_summary = !summary || has_fragments || stream->may_be_midway || follows_gap;
     stream->may_be_midway = !summary || (summary->fields.flags & SUMMARY_ENDS_IN_FRAGMENT);
     index->unsummarized_bytes += summary ? 0 : block->header.size;

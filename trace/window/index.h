@@ -53,7 +53,7 @@ struct indexed_stream {
 struct piece_cursor {
     const struct indexed_stream *stream;
     struct stream joiner; /* holds the fragments */
-    struct records records;
+    struct block_records records;
     size_t block, next_block; /* that `record` is counted from, and that is loaded next */
     uint32_t record, left;    /* `left` in the present piece */
 };

@@ -2,7 +2,7 @@
  * say: series, parents, and the event's place in the order of delivery. */
 #include "cli/input/jsonl/events.h"
 
-#include "analysis/ranks.h"
+#include "analysis/model/gpu_rank.h"
 #include "format/hash.h"
 #include "trace/limits.h"
 
@@ -218,7 +218,7 @@ static void make_gpu_zone(struct jsonl_events *events, struct jsonl_line line, u
 
     /* Of zones with the same times, the outer goes first: by kind, and since labels and passes can
      * nest either way, then the one that was recorded first. */
-    const enum rank rank = rank_of(gpu->kind);
+    const enum gpu_rank rank = gpu_rank_of(gpu->kind);
     const uint64_t level = rank < RANK_PASS ? rank : rank - 1;
     line.entry->rank = level << 62 | (uint64_t)gpu->record_ns << 1 | (rank == RANK_PASS);
 }

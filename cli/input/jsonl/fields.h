@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_INPUT_JSONL_FIELDS_H
 #define GPUZONE_CLI_INPUT_JSONL_FIELDS_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 #include "base/map.h"
 #include "cli/input/jsonl/order.h"
 

@@ -2,7 +2,7 @@
  * index; a reading then takes the lines in the order of order.h. */
 #include "cli/input/jsonl/lines.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/input/jsonl/events.h"
 #include "format/file.h"
 #include "format/hash.h"

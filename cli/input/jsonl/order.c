@@ -1,7 +1,7 @@
 /* Nests the zones of JSON Lines by their times and depths, and puts all lines in order. */
 #include "cli/input/jsonl/order.h"
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 
 #include <stdlib.h>
 

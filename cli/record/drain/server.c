@@ -3,7 +3,7 @@
  * beside the parts, since many sandboxes hide just one of the two. */
 #include "cli/record/drain/server.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/record/drain/writer_process.h"
 #include "cpu/clock.h"
 #include "format/mailbox.h"
@@ -11,7 +11,7 @@
 #include "os/command/processes.h"
 #include "os/command/self.h"
 #include "os/command/shared_files.h"
-#include "os/shared.h"
+#include "os/wait.h"
 
 #include <errno.h>
 
@@ -35,7 +35,7 @@ struct started_writer {
     uint32_t user;
     struct mailbox_slot *slot;
     uint32_t ticket;
-    struct answer answer;
+    struct mailbox_answer answer;
 };
 
 /* In a server's process. */
@@ -69,7 +69,7 @@ static enum mailbox_evidence mailbox_seek(int pid, uint32_t page)
     return is_there ? MAILBOX_THERE : can_look ? MAILBOX_NOT_THERE : MAILBOX_UNKNOWN;
 }
 
-static bool is_caller(int pid, const struct call *call, struct os_thread_state *state)
+static bool is_caller(int pid, const struct mailbox_call *call, struct os_thread_state *state)
 {
     if (!os_thread_read(pid, pid, state) || state->inner_id != call->pid ||
         !os_may_be_instance(pid, call->instance))
@@ -85,7 +85,7 @@ static bool is_caller(int pid, const struct call *call, struct os_thread_state *
 
 /* The process that the call names, if it descends from the command or is of our own user; else 0.
  * A caller knows only its own namespace's id, which a process in another sandbox may have too. */
-static int caller_find(const struct call *call, struct os_thread_state *state)
+static int caller_find(const struct mailbox_call *call, struct os_thread_state *state)
 {
     const int named = (int)(call->outer_pid ? call->outer_pid : call->pid);
     if (is_caller(named, call, state))
@@ -108,7 +108,7 @@ static struct trace_owner owner_of(int pid, const struct os_thread_state *state)
     return owner;
 }
 
-static void answer_give(struct mailbox_slot *slot, uint32_t ticket, struct answer answer)
+static void answer_give(struct mailbox_slot *slot, uint32_t ticket, struct mailbox_answer answer)
 {
     answer.ticks = gpuzone_ticks_();
     answer.realtime_lead_ns = clock_realtime_lead_ns();
@@ -142,10 +142,10 @@ static bool writer_start(struct started_writer writer)
 
 static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
 {
-    const struct call call = slot->call;
+    const struct mailbox_call call = slot->call;
     struct os_thread_state process, thread;
     const int pid = caller_find(&call, &process);
-    struct answer answer = {.outer_pid = (uint32_t)pid, .error = ESRCH};
+    struct mailbox_answer answer = {.outer_pid = (uint32_t)pid, .error = ESRCH};
     if (pid && os_thread_find(pid, call.tid, (int)call.tid, &thread)) {
         answer.error = 0;
         answer.filters =

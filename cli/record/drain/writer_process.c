@@ -2,14 +2,13 @@
 #include "cli/record/drain/writer_process.h"
 
 #include "cli/record/drain/mapped_pool.h"
-#include "cpu/flight/snapshot.h"
 #include "cpu/settings.h"
 #include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
 #include "format/pool.h"
 #include "os/command/children.h"
 #include "os/command/processes.h"
-#include "os/shared.h"
+#include "os/threads.h"
 
 #define IDLE_WAIT_NS (100 * NS_PER_MS)
 
@@ -68,18 +67,18 @@ static void define_and_note_life(enum record_type type, uint64_t ticks, const vo
 
 static bool part_begin(const struct trace_owner *owner)
 {
-    static struct outlet outlet;
-    outlet.owner = *owner;
-    snprintf(outlet.pattern, sizeof outlet.pattern, "%s", getenv("GPUZONE_OUTPUT"));
+    static struct destination destination;
+    destination.owner = *owner;
+    snprintf(destination.pattern, sizeof destination.pattern, "%s", getenv("GPUZONE_OUTPUT"));
     settings.keep = (struct keep){remote->keep_ns, remote->keep_bytes};
     settings.hitch_ns = remote->hitch_ns;
     settings.max_size = remote->max_size;
     settings.max_snapshots = remote->max_snapshots;
     clock_choose(remote->uses_counter, remote->clock_lead_ns);
-    if (trace_file_create(&outlet) != 0)
+    if (trace_file_create(&destination) != 0)
         return false;
-    const int error = writer_open(
-        (struct feed){mapped_pool_header(), mapped_pool_drain, define_and_note_life, end_announce});
+    const int error = writer_open((struct writer_input){mapped_pool_header(), mapped_pool_drain,
+                                                        define_and_note_life, end_announce});
     if (error)
         trace_file_discard(error);
     else

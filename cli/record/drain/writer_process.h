@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CLI_RECORD_DRAIN_WRITER_PROCESS_H
 #define GPUZONE_CLI_RECORD_DRAIN_WRITER_PROCESS_H
 
-#include "cpu/writer/paths.h"
+#include "cpu/writer/destination.h"
 
 /* Makes the pool, for that user alone. Returns 0 or an error number. */
 int writer_process_prepare(const char *pool_path, uint32_t user);

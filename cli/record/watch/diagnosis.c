@@ -200,7 +200,7 @@ static char *diagnose_layer_files(const struct examined_process *process, enum g
         return text_format("it is built for %s, and gpuzone's layer is not installed for that",
                            code.architecture);
 
-    const struct layer_place place = layer_locate(api);
+    const struct layer_location place = layer_locate(api);
     if (*place.complaint)
         return text_format("%s", place.complaint);
     if (api != GPU_API_VULKAN)

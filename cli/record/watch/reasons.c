@@ -1,7 +1,7 @@
 /* Compares what the watcher saw with what the trace holds. The trace wins: a look may be stale. */
 #include "cli/record/watch/reasons.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "format/settings.h"
 #include "os/command/self.h"
 

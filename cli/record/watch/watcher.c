@@ -5,7 +5,7 @@
  * gpuzone's library is opened. They are held to a share of one core. */
 #include "cli/record/watch/watcher.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "cli/record/drain/server.h"
 #include "os/clocks.h"
 #include "os/command/gpu_files.h"

@@ -71,7 +71,7 @@ bool command_buffer_stamp(struct command_buffer *buffer)
     return true;
 }
 
-struct edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end)
+struct mark_edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end)
 {
     const struct recording_state *state = &buffer->state;
     if (state->refusal)
@@ -80,7 +80,7 @@ struct edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end)
         return stamp_write(buffer) ? EDGE(STAMP_OWN) : EDGE_LOST(LOSS_OUT_OF_MEMORY);
     if (!state->stamped)
         return edge_moved_outwards(is_end);
-    return (struct edge){.stamp = STAMP_PREVIOUS, .approximate = state->place == PLACE_CLOSED};
+    return (struct mark_edge){.stamp = STAMP_PREVIOUS, .approximate = state->place == PLACE_CLOSED};
 }
 
 static void leading_end(struct command_buffer *buffer)

@@ -3,7 +3,6 @@
 #define GPUZONE_GPU_VULKAN_COMMANDS_COMMAND_BUFFER_H
 
 #include "cpu/thread.h"
-#include "cpu/thread_area.h"
 #include "gpu/vulkan/commands/unlisted.h"
 #include "gpu/vulkan/device/objects.h"
 
@@ -132,10 +131,10 @@ static inline void command_buffer_write_stamp(const struct command_buffer *buffe
 }
 
 /* Takes a stamp for an edge here, or finds one as near as is legal. */
-struct edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end);
+struct mark_edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end);
 
 /* command_buffer_find_edge(), with the usual case inline. */
-static inline __attribute__((always_inline)) struct edge
+static inline __attribute__((always_inline)) struct mark_edge
 command_buffer_edge(struct command_buffer *buffer, bool is_end)
 {
     const struct recording_state *state = &buffer->state;

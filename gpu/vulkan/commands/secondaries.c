@@ -42,7 +42,7 @@ static void boundary_stamp(struct secondaries *list, uint32_t index, bool is_wan
 static void zone_begin(const struct secondaries *list, const struct command_buffer *secondary)
 {
     struct command_buffer *parent = list->parent;
-    struct edge edge = sequence_edge(&list->sequence, false);
+    struct mark_edge edge = sequence_edge(&list->sequence, false);
     if (parent->state.refusal && !secondary->recording->outline.begins_stamped)
         edge = EDGE_LOST(parent->state.refusal);
     else if (parent->state.place == PLACE_CLOSED && !secondary->recording->outline.begins_stamped)

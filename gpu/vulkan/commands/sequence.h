@@ -38,7 +38,7 @@ static inline void sequence_mark_opening_stamp(struct sequence *sequence, size_t
 }
 
 /* The edge of a command buffer's zone, at the place that the marks have reached. */
-static inline struct edge sequence_edge(const struct sequence *sequence, bool is_end)
+static inline struct mark_edge sequence_edge(const struct sequence *sequence, bool is_end)
 {
     return *sequence->stamped ? EDGE(STAMP_PREVIOUS) : edge_moved_outwards(is_end);
 }

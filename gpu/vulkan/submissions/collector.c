@@ -8,6 +8,7 @@
 #include "gpu/vulkan/submissions/results.h"
 
 #include "gpu/engine.h"
+#include "os/process.h"
 
 #define POLL_NS (4 * NS_PER_MS)
 #define IDLE_SAMPLE_GAP_NS NS_PER_S

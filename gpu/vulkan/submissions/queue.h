@@ -14,7 +14,7 @@ struct queue {
     struct family *family;
     VkQueue handle;
     uint32_t index; /* within the family */
-    struct track track;
+    struct queue_track track;
     atomic_bool is_timed; /* it has had timed work, so it needs clock samples */
     _Atomic uint64_t last_waited_for;
 

@@ -120,6 +120,6 @@ void results_write(struct submission *submission)
     const uint64_t *stamps = submission->results.items;
     const size_t stamp_count = submission->result_count[RESULT_STAMPS];
     track_results(&queue->track, submission->number, submission->seen_ticks,
-                  &(struct track_results){stamps, stamp_count, stamps + stamp_count,
-                                          submission->result_count[RESULT_VALUES]});
+                  &(struct submit_results){stamps, stamp_count, stamps + stamp_count,
+                                           submission->result_count[RESULT_VALUES]});
 }

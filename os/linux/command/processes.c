@@ -3,7 +3,6 @@
 
 #include "os/command/binary.h"
 #include "os/command/files.h"
-#include "os/shared.h"
 
 #include <dirent.h>
 #include <errno.h>

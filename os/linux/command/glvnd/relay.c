@@ -126,7 +126,7 @@ static export_list commands_of(Elf *elf)
 }
 
 /* Hides each command in `relay` that the library at `path` does not export; with no path, all.
- * See layers/opengl/relay_commands.c. */
+ * See layers/opengl/relay.c. */
 static void exports_trim(char *relay, size_t size, const char *path)
 {
     elf_version(EV_CURRENT);
@@ -150,8 +150,8 @@ static void exports_trim(char *relay, size_t size, const char *path)
 static bool placeholder_fill(char *relay, size_t size, const char *placeholder, const char *text)
 {
     char *found = memmem(relay, size, placeholder, strlen(placeholder));
-    if (!found || (size_t)(relay + size - found) < RELAY_PLACE_SIZE ||
-        strlen(text) >= RELAY_PLACE_SIZE)
+    if (!found || (size_t)(relay + size - found) < RELAY_PLACEHOLDER_SIZE ||
+        strlen(text) >= RELAY_PLACEHOLDER_SIZE)
         return false;
     memcpy(found, text, strlen(text) + 1);
     return true;
@@ -221,9 +221,9 @@ static bool bridge_write(const char *path, const struct relay_template *template
         *basename(full_path) = '\0';
     const bool ok =
         dependency_retag(bridge, size, DT_RUNPATH) &&
-        placeholder_fill(bridge, size, RELAY_PLACE_RUN_PATH, full_path ? full_path : "") &&
-        placeholder_fill(bridge, size, RELAY_PLACE_DEPENDENCY, name) &&
-        placeholder_fill(bridge, size, RELAY_PLACE_SONAME, path) &&
+        placeholder_fill(bridge, size, RELAY_PLACEHOLDER_RUN_PATH, full_path ? full_path : "") &&
+        placeholder_fill(bridge, size, RELAY_PLACEHOLDER_DEPENDENCY, name) &&
+        placeholder_fill(bridge, size, RELAY_PLACEHOLDER_SONAME, path) &&
         relay_folder_put(path, bridge, size);
     free(full_path);
     free(bridge);
@@ -243,11 +243,11 @@ bool relay_write(const char *path, const struct relay_template *template,
     const bool ok = bridge_write(bridge, template, vendor) &&
                     dependency_retag(relay, size, DT_RUNPATH) &&
                     dependency_retag(relay, size, DT_NEEDED) &&
-                    placeholder_fill(relay, size, RELAY_PLACE_RUN_PATH, "") &&
-                    placeholder_fill(relay, size, RELAY_PLACE_DEPENDENCY, bridge) &&
-                    placeholder_fill(relay, size, RELAY_PLACE_SONAME, vendor->name) &&
-                    placeholder_fill(relay, size, RELAY_PLACE_NAME, vendor->name) &&
-                    placeholder_fill(relay, size, RELAY_PLACE_HOOKS, hooks) &&
+                    placeholder_fill(relay, size, RELAY_PLACEHOLDER_RUN_PATH, "") &&
+                    placeholder_fill(relay, size, RELAY_PLACEHOLDER_DEPENDENCY, bridge) &&
+                    placeholder_fill(relay, size, RELAY_PLACEHOLDER_SONAME, vendor->name) &&
+                    placeholder_fill(relay, size, RELAY_PLACEHOLDER_NAME, vendor->name) &&
+                    placeholder_fill(relay, size, RELAY_PLACEHOLDER_HOOKS, hooks) &&
                     relay_folder_put(path, relay, size);
     free(relay);
     return ok;

@@ -1,10 +1,10 @@
 /* Where a trace's bytes go: a new file, named by a pattern as in GPUZONE_OUTPUT, or the program's
  * sink. Nothing here replaces a file. One thread at a time. Functions return 0 or an error number.
  */
-#ifndef GPUZONE_CPU_WRITER_OUTLET_H
-#define GPUZONE_CPU_WRITER_OUTLET_H
+#ifndef GPUZONE_CPU_WRITER_DESTINATION_H
+#define GPUZONE_CPU_WRITER_DESTINATION_H
 
-#include "os/os.h"
+#include "os/files.h"
 
 /* The process after which a trace is named. */
 struct trace_owner {
@@ -20,7 +20,7 @@ int pattern_anchor(const char *pattern, char anchored[OS_PATH_SIZE]);
 int snapshot_create(const char *anchored, const struct trace_owner *owner, const char *trace_path,
                     struct os_file *file, char final_path[OS_PATH_SIZE]);
 
-struct outlet {
+struct destination {
     char pattern[OS_PATH_SIZE]; /* from pattern_anchor() */
     struct trace_owner owner;
     int (*sink)(void *context, const void *data, size_t size); /* or NULL */
@@ -29,25 +29,25 @@ struct outlet {
 };
 
 /* Creates the file, unless there is a sink. After a failure, file.path is the name it wanted. */
-int outlet_open(struct outlet *outlet);
+int destination_open(struct destination *destination);
 
-int outlet_write(struct outlet *outlet, const void *data, size_t size);
+int destination_write(struct destination *destination, const void *data, size_t size);
 
-static inline void outlet_close(struct outlet *outlet)
+static inline void destination_close(struct destination *destination)
 {
-    if (!outlet->sink)
-        os_file_close(&outlet->file);
+    if (!destination->sink)
+        os_file_close(&destination->file);
 }
 
 /* Closes the file, and removes it. */
-static inline void outlet_discard(struct outlet *outlet)
+static inline void destination_discard(struct destination *destination)
 {
-    if (!outlet->sink)
-        os_remove(outlet->file.path);
-    outlet_close(outlet);
+    if (!destination->sink)
+        os_remove(destination->file.path);
+    destination_close(destination);
 }
 
 /* Says on stderr that `what` has happened, and why. */
-void outlet_complain(const struct outlet *outlet, const char *what, int error);
+void destination_complain(const struct destination *destination, const char *what, int error);
 
 #endif

@@ -1,7 +1,7 @@
 /* Decides which sources are one process and which streams are one thread, and gives each a name and
  * an id of its own. Keeps the fibers too. */
-#ifndef GPUZONE_TRACE_CATALOG_THREADS_H
-#define GPUZONE_TRACE_CATALOG_THREADS_H
+#ifndef GPUZONE_TRACE_CATALOG_TASKS_H
+#define GPUZONE_TRACE_CATALOG_TASKS_H
 
 #include "trace/catalog/definitions.h"
 

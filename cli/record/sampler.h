@@ -1,6 +1,6 @@
 /* record --sample: writes what os/command/sampler.h sees into one more part of the trace. */
-#ifndef GPUZONE_CLI_RECORD_SAMPLE_SAMPLER_H
-#define GPUZONE_CLI_RECORD_SAMPLE_SAMPLER_H
+#ifndef GPUZONE_CLI_RECORD_SAMPLER_H
+#define GPUZONE_CLI_RECORD_SAMPLER_H
 
 #include <stdbool.h>
 #include <stdint.h>

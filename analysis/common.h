@@ -1,6 +1,6 @@
 /* What every analysis uses: arithmetic on times, and arrays and maps whose memory cannot fail. */
-#ifndef GPUZONE_ANALYSIS_BASE_H
-#define GPUZONE_ANALYSIS_BASE_H
+#ifndef GPUZONE_ANALYSIS_COMMON_H
+#define GPUZONE_ANALYSIS_COMMON_H
 
 #include "base/allocate.h"
 #include "base/map.h"

@@ -1,5 +1,5 @@
 /* Prints messages so that no name from a trace or a path can steer the terminal. */
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 
 #include "os/command/self.h"
 

@@ -1,5 +1,5 @@
 /* Processes and threads, from what the scan and the prepass learnt of sources and streams. */
-#include "trace/catalog/threads.h"
+#include "trace/catalog/tasks.h"
 
 #include "trace/catalog/names.h"
 

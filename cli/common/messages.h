@@ -1,8 +1,8 @@
 /* The command's messages, and the ways that every subcommand words a text. */
-#ifndef GPUZONE_CLI_COMMON_BASE_H
-#define GPUZONE_CLI_COMMON_BASE_H
+#ifndef GPUZONE_CLI_COMMON_MESSAGES_H
+#define GPUZONE_CLI_COMMON_MESSAGES_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 #include "base/text.h"
 
 #include <stdio.h>

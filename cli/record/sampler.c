@@ -3,9 +3,9 @@
  *
  * Each event tells its own time in a field, so the events' stream stays at the start. Thus it ends
  * before any stream of the program's main thread begins, and the two share a track. */
-#include "cli/record/sample/sampler.h"
+#include "cli/record/sampler.h"
 
-#include "cli/common/base.h"
+#include "cli/common/messages.h"
 #include "format/block_builder.h"
 #include "format/codec.h"
 #include "format/losses.h"

@@ -1,7 +1,8 @@
 /* Naming and creating trace files, and writing to a file or a sink. */
-#include "cpu/writer/outlet.h"
+#include "cpu/writer/destination.h"
 
 #include "cpu/notice.h"
+#include "os/process.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -95,13 +96,13 @@ static void path_vary(struct path_builder *path, const char *wanted, uint32_t pi
     path_add_text(path, extension);
 }
 
-int outlet_open(struct outlet *outlet)
+int destination_open(struct destination *destination)
 {
-    if (outlet->sink)
+    if (destination->sink)
         return 0;
-    const char *anchored = outlet->pattern;
-    const struct trace_owner *owner = &outlet->owner;
-    struct os_file *file = &outlet->file;
+    const char *anchored = destination->pattern;
+    const struct trace_owner *owner = &destination->owner;
+    struct os_file *file = &destination->file;
     struct path_builder wanted = {.size = 0};
     struct path_builder path;
     path_expand(&wanted, anchored, owner);
@@ -148,19 +149,19 @@ int snapshot_create(const char *anchored, const struct trace_owner *owner, const
     return error;
 }
 
-int outlet_write(struct outlet *outlet, const void *data, size_t size)
+int destination_write(struct destination *destination, const void *data, size_t size)
 {
-    if (!outlet->sink)
-        return os_file_append(&outlet->file, data, size);
-    return outlet->sink(outlet->sink_context, data, size) ? ECANCELED : 0;
+    if (!destination->sink)
+        return os_file_append(&destination->file, data, size);
+    return destination->sink(destination->sink_context, data, size) ? ECANCELED : 0;
 }
 
-void outlet_complain(const struct outlet *outlet, const char *what, int error)
+void destination_complain(const struct destination *destination, const char *what, int error)
 {
-    const char *name = outlet->sink ? "the trace" : outlet->file.path;
+    const char *name = destination->sink ? "the trace" : destination->file.path;
     if (error == ECANCELED)
         notice("%s: the program's sink refused the trace", what);
-    else if (error == ENOENT && !outlet->sink && outlet->file.size)
+    else if (error == ENOENT && !destination->sink && destination->file.size)
         notice("%s: %s was deleted or moved", what, name);
     else
         notice("%s: cannot write %s: %s", what, name, os_error_text(error));

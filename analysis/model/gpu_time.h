@@ -1,12 +1,12 @@
 /* When a queue was busy, and which zone each moment belongs to: the one definition of both. Add
  * events in any order, call gpu_time_finish(), and then ask. */
-#ifndef GPUZONE_ANALYSIS_GPU_TIME_H
-#define GPUZONE_ANALYSIS_GPU_TIME_H
+#ifndef GPUZONE_ANALYSIS_MODEL_GPU_TIME_H
+#define GPUZONE_ANALYSIS_MODEL_GPU_TIME_H
 
 #include "analysis/containers/distribution.h"
 #include "analysis/containers/row_store.h"
 #include "analysis/containers/time_set.h"
-#include "analysis/ranks.h"
+#include "analysis/model/gpu_rank.h"
 #include "analysis/selection.h"
 
 #define NO_QUEUE UINT32_MAX
@@ -17,7 +17,7 @@ struct gpu_name {
     const struct trace_queue *queue;
     const struct trace_site *site;
     const char *kind;
-    enum rank rank;
+    enum gpu_rank rank;
 };
 
 struct queue_facts {

@@ -1,5 +1,5 @@
 /* Puts a queue's zones in the order in which they nest. */
-#include "cli/export/flames.h"
+#include "cli/export/gpu_order.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -36,8 +36,11 @@ static struct held_zone *hold(const struct trace_gpu_zone *gpu, uint64_t arrival
     /* An OpenGL context is one ordered stream, in which each timestamp is a submit of its own. */
     uint64_t submit = strcmp(gpu->queue->api, "opengl") == 0 ? 0 : gpu->submit;
     struct held_zone *held = allocated(malloc(size));
-    *held = (struct held_zone){
-        {zone->start_ns, zone->end_ns, submit, .rank = rank_of(gpu->kind)}, arrival, size, *gpu};
+    *held =
+        (struct held_zone){{zone->start_ns, zone->end_ns, submit, .rank = gpu_rank_of(gpu->kind)},
+                           arrival,
+                           size,
+                           *gpu};
     char *cursor = (char *)(held + 1);
     struct trace_argument *arguments = copy_to(&cursor, zone->arguments, arguments_size);
     held->gpu.zone.arguments = arguments;
@@ -107,46 +110,46 @@ static bool first_cuts_work(struct held_zone *const *zones, size_t count)
     return false;
 }
 
-static void write_earliest(struct flames *flames, struct held_zone **zones, size_t count,
+static void write_earliest(struct gpu_order *gpu_order, struct held_zone **zones, size_t count,
                            size_t write_count)
 {
     put_outer_zones_first(zones, count);
     for (size_t i = 0; i < write_count; i++) {
         zones[i]->slice.avoids_first_lane = first_cuts_work(zones + i, count - i);
-        flames->write(flames->context, &zones[i]->gpu, &zones[i]->slice);
-        flames->held_bytes -= zones[i]->size;
+        gpu_order->write(gpu_order->context, &zones[i]->gpu, &zones[i]->slice);
+        gpu_order->held_bytes -= zones[i]->size;
         free(zones[i]);
     }
 }
 
-static void release(struct flames *flames, bool keep_half)
+static void release(struct gpu_order *gpu_order, bool keep_half)
 {
-    struct held_zone **zones = flames->held.items;
+    struct held_zone **zones = gpu_order->held.items;
     size_t kept = 0;
-    qsort(zones, flames->held.count, sizeof *zones, compare_starts);
-    for (size_t first = 0, end = 0; first < flames->held.count; first = end) {
-        while (end < flames->held.count && zones[end]->gpu.queue == zones[first]->gpu.queue)
+    qsort(zones, gpu_order->held.count, sizeof *zones, compare_starts);
+    for (size_t first = 0, end = 0; first < gpu_order->held.count; first = end) {
+        while (end < gpu_order->held.count && zones[end]->gpu.queue == zones[first]->gpu.queue)
             end++;
         size_t keep = keep_half ? (end - first) / 2 : 0;
-        write_earliest(flames, zones + first, end - first, end - first - keep);
+        write_earliest(gpu_order, zones + first, end - first, end - first - keep);
         memmove(zones + kept, zones + end - keep, keep * sizeof *zones);
         kept += keep;
     }
-    flames->held.count = kept;
+    gpu_order->held.count = kept;
 }
 
-void flames_add(struct flames *flames, const struct trace_gpu_zone *zone)
+void gpu_order_add(struct gpu_order *gpu_order, const struct trace_gpu_zone *zone)
 {
-    struct held_zone *held = hold(zone, flames->arrivals++);
-    ARRAY_APPEND(flames->held, held);
-    flames->held_bytes += held->size;
-    if (flames->held_bytes > MAX_HELD_BYTES)
-        release(flames, true);
+    struct held_zone *held = hold(zone, gpu_order->arrivals++);
+    ARRAY_APPEND(gpu_order->held, held);
+    gpu_order->held_bytes += held->size;
+    if (gpu_order->held_bytes > MAX_HELD_BYTES)
+        release(gpu_order, true);
 }
 
-void flames_finish(struct flames *flames)
+void gpu_order_finish(struct gpu_order *gpu_order)
 {
-    if (flames->held.count)
-        release(flames, false);
-    free(flames->held.items);
+    if (gpu_order->held.count)
+        release(gpu_order, false);
+    free(gpu_order->held.items);
 }

@@ -1,11 +1,11 @@
 /* How deep a GPU zone usually lies among others, by its kind. */
-#ifndef GPUZONE_ANALYSIS_RANKS_H
-#define GPUZONE_ANALYSIS_RANKS_H
+#ifndef GPUZONE_ANALYSIS_MODEL_GPU_RANK_H
+#define GPUZONE_ANALYSIS_MODEL_GPU_RANK_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 
 /* In the usual order of nesting, outermost first. */
-enum rank {
+enum gpu_rank {
     RANK_SUBMIT,
     RANK_COMMAND_BUFFER,
     RANK_LABEL, /* placed by the program, so it may hold anything, of any submit */
@@ -13,11 +13,11 @@ enum rank {
     RANK_LEAF,
 };
 
-static inline enum rank rank_of(const char *kind)
+static inline enum gpu_rank gpu_rank_of(const char *kind)
 {
     static const struct {
         const char *kind;
-        enum rank rank;
+        enum gpu_rank rank;
     } ranks[] = {
         {"submit", RANK_SUBMIT}, {"command_buffer", RANK_COMMAND_BUFFER},
         {"label", RANK_LABEL},   {"zone", RANK_LABEL},

@@ -1,7 +1,7 @@
 /* Puts a queue's zones in the order in which they nest. The reader delivers a zone once its end is
  * known, so a label around several submits comes after them: zones are held back to wait for it. */
-#ifndef GPUZONE_CLI_EXPORT_FLAMES_H
-#define GPUZONE_CLI_EXPORT_FLAMES_H
+#ifndef GPUZONE_CLI_EXPORT_GPU_ORDER_H
+#define GPUZONE_CLI_EXPORT_GPU_ORDER_H
 
 #include "cli/export/lanes.h"
 #include "trace/events.h"
@@ -9,7 +9,7 @@
 struct held_zone;
 
 /* Starts zeroed but for the first two members. */
-struct flames {
+struct gpu_order {
     void (*write)(void *context, const struct trace_gpu_zone *zone, const struct lane_slice *slice);
     void *context;
     ARRAY(struct held_zone *) held; /* of all queues; bounded */
@@ -18,9 +18,9 @@ struct flames {
 };
 
 /* Copies the zone, and may write older ones. */
-void flames_add(struct flames *flames, const struct trace_gpu_zone *zone);
+void gpu_order_add(struct gpu_order *gpu_order, const struct trace_gpu_zone *zone);
 
 /* Writes what is still held, and frees it. */
-void flames_finish(struct flames *flames);
+void gpu_order_finish(struct gpu_order *gpu_order);
 
 #endif

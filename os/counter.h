@@ -1,6 +1,6 @@
 /* Whether the processor's tick counter can serve as the host's clock. */
-#ifndef GPUZONE_CALIBRATE_COUNTER_H
-#define GPUZONE_CALIBRATE_COUNTER_H
+#ifndef GPUZONE_OS_COUNTER_H
+#define GPUZONE_OS_COUNTER_H
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* What a thread does in a CPU zone, told by the names that the layers give to API calls. */
-#ifndef GPUZONE_ANALYSIS_ACTIVITY_H
-#define GPUZONE_ANALYSIS_ACTIVITY_H
+#ifndef GPUZONE_ANALYSIS_MODEL_ACTIVITY_H
+#define GPUZONE_ANALYSIS_MODEL_ACTIVITY_H
 
-#include "analysis/base.h"
+#include "analysis/common.h"
 #include "trace/events.h"
 
 enum activity {

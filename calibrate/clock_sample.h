@@ -1,7 +1,7 @@
 /* The one kind of evidence about a clock: a counter's value, and the host times between which it
  * was read. */
-#ifndef GPUZONE_CALIBRATE_WINDOW_H
-#define GPUZONE_CALIBRATE_WINDOW_H
+#ifndef GPUZONE_CALIBRATE_CLOCK_SAMPLE_H
+#define GPUZONE_CALIBRATE_CLOCK_SAMPLE_H
 
 #include <stdint.h>
 

@@ -1,8 +1,8 @@
 /* Gathers the GPU's zones, and sweeps along each queue's in the order of their starts. */
-#include "analysis/gpu_time.h"
+#include "analysis/model/gpu_time.h"
 
-#include "analysis/activity.h"
 #include "analysis/containers/sweep.h"
+#include "analysis/model/activity.h"
 #include "os/command/text.h"
 
 /* Of zones with the same edges, the outer first. Names settle what nothing else does. */
@@ -54,7 +54,7 @@ static const struct gpu_name *name_of(struct gpu_time *gpu, const struct trace_g
                                       event->zone.site->name, sizeof *name);
     if (!name->queue)
         *name = (struct gpu_name){name->entry, queue, event->zone.site, event->kind,
-                                  rank_of(event->kind)};
+                                  gpu_rank_of(event->kind)};
     return name;
 }
 
@@ -107,7 +107,7 @@ void gpu_time_add_unfinished(struct gpu_time *gpu, const struct trace_gpu_zone *
 bool gpu_zone_is_submit(const struct trace_gpu_zone *gpu)
 {
     return strcmp(gpu->kind, "submit") == 0 ||
-           (strcmp(gpu->queue->api, "opencl") == 0 && rank_of(gpu->kind) != RANK_LABEL);
+           (strcmp(gpu->queue->api, "opencl") == 0 && gpu_rank_of(gpu->kind) != RANK_LABEL);
 }
 
 static void add_work(struct gpu_time *gpu, const struct trace_gpu_busy *work)
@@ -133,7 +133,7 @@ void gpu_time_add_busy(struct gpu_time *gpu, const struct trace_gpu_busy *busy)
 
 /* Whether a zone of that rank shows the queue to be busy. A label stays open over an idle queue,
  * and so does an OpenGL frame: they count only on a queue that has nothing better. */
-static bool proves_work(const struct queue_facts *facts, enum rank rank)
+static bool proves_work(const struct queue_facts *facts, enum gpu_rank rank)
 {
     if (facts->has_busy_events)
         return false;

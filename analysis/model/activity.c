@@ -1,5 +1,5 @@
 /* The table of API calls by name. A new API's waits, submits and compiles are added here. */
-#include "analysis/activity.h"
+#include "analysis/model/activity.h"
 
 #include "os/command/text.h"
 
