@@ -3,7 +3,8 @@
 
 #include "format/marks.h"
 
-/* Frames and marks must be counted exactly, so other tallies leave them room. */
+/* Frames, marks and a thread's clock readings must all be found, so other tallies leave them room.
+ */
 #define MAX_OPTIONAL_TALLIES (SUMMARY_MAX_TALLIES - 16)
 
 void summary_clear(struct summary *summary)
@@ -18,7 +19,8 @@ static struct summary_tally *tally_of(struct summary *summary, uint32_t type, ui
     for (uint8_t index; (index = summary->tally_slots[slot %= sizeof summary->tally_slots]); slot++)
         if (summary->tallies[index - 1].key == key && summary->tallies[index - 1].type == type)
             return &summary->tallies[index - 1];
-    const bool is_exact = type == RECORD_FRAME || type == RECORD_QUEUE_SUBMIT;
+    const bool is_exact =
+        type == RECORD_FRAME || type == RECORD_THREAD_TIME || type == RECORD_QUEUE_SUBMIT;
     if (summary->tally_count >= (is_exact ? SUMMARY_MAX_TALLIES : MAX_OPTIONAL_TALLIES)) {
         summary->fields.flags |= is_exact ? SUMMARY_LACKS_FRAMES : SUMMARY_LACKS_TALLIES;
         return NULL;

@@ -12,7 +12,7 @@
 #include <time.h>
 
 static bool has_run_zone, has_gpu, is_calibrated, has_worker, has_counters, has_slices, has_memory,
-    has_fibers, is_paced, is_killed;
+    has_fibers, is_paced, is_killed, has_many_counters, has_sleeper;
 
 static const struct {
     const char *name;
@@ -28,6 +28,8 @@ static const struct {
     {"fibers", &has_fibers},
     {"paced", &is_paced}, /* it flushes and sleeps every 1,000 frames */
     {"killed", &is_killed},
+    {"many", &has_many_counters}, /* more than a summary has room for */
+    {"sleeper", &has_sleeper},    /* a thread that is in one zone throughout */
 };
 
 static gpuzone_mutex mutex = GPUZONE_MUTEX_INIT("jobs");
@@ -59,6 +61,16 @@ static void *work(void *unused)
         GPUZONE_SCOPE("job");
         use_lock();
     }
+    return unused;
+}
+
+static void *sleep_through(void *unused)
+{
+    GPUZONE_BEGIN("wake");
+    GPUZONE_END();
+    GPUZONE_SCOPE("sleep");
+    while (frames_done < frame_count)
+        nanosleep(&(struct timespec){0, 1000000}, NULL);
     return unused;
 }
 
@@ -108,6 +120,10 @@ static void update(uint64_t frame)
 static void count(uint64_t frame)
 {
     GPUZONE_COUNTER(NULL, gpuzone_int("frame", (int64_t)frame));
+    for (int i = 0; has_many_counters && i < 60; i++) {
+        const char name[] = {'c', (char)('0' + i / 10), (char)('0' + i % 10), 0};
+        GPUZONE_COUNTER(NULL, gpuzone_int(name, i));
+    }
     if (frame % 5000 == 0)
         GPUZONE_COUNTER(NULL, gpuzone_int("level", (int64_t)frame / 5000));
     if (frame % 10 == 0)
@@ -174,7 +190,9 @@ int main(int argc, char **argv)
     }
     frame_count = strtoull(argv[1], NULL, 10);
     pthread_t worker;
-    const bool is_working = has_worker && pthread_create(&worker, NULL, work, NULL) == 0;
+    const bool is_working =
+        (has_worker || has_sleeper) &&
+        pthread_create(&worker, NULL, has_worker ? work : sleep_through, NULL) == 0;
     if (has_gpu)
         gpuzone_queue_create(NULL, &queue);
     run();

@@ -279,7 +279,7 @@ static bool select_times(struct input *input, const struct filter *filter)
     return false;
 }
 
-static bool select_part(struct input *input, const struct filter *filter)
+static bool select_events(struct input *input, const struct filter *filter)
 {
     input->is_filtered = !filter_keeps_all(filter);
     if (!select_contents(input, filter) || !select_times(input, filter) ||
@@ -370,7 +370,7 @@ struct input *input_open_filtered(const char *path, const struct filter *filter)
     progress_end();
     if (!input->trace && !input->lines && !is_refused)
         say("%s: %s", input->path, error.message);
-    else if (!is_refused && select_part(input, filter))
+    else if (!is_refused && select_events(input, filter))
         return input;
     input_close(input);
     return NULL;

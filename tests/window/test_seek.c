@@ -65,7 +65,7 @@ static void assert_windows_are_exact(const char *path)
 static void a_window_has_the_zones_around_it_and_the_frames_numbers(void **state)
 {
     (void)state;
-    assert_windows_are_exact(record("100000 run counters"));
+    assert_windows_are_exact(record("100000 run counters sleeper"));
 }
 
 static void a_window_has_the_locks_and_slices_that_cross_its_edges(void **state)
@@ -123,6 +123,43 @@ static void commands_give_the_whole_traces_answers(void **state)
 {
     (void)state;
     assert_commands_seek_rightly("60000 run counters slices");
+}
+
+static void more_counters_than_a_summary_holds_are_sought_only_nearby(void **state)
+{
+    (void)state;
+    assert_windows_are_exact(record("100000 counters many"));
+}
+
+static void times_count_from_the_start_of_a_flight_recording(void **state)
+{
+    (void)state;
+    const char *trace = scratch_path("run.gpuz"), *filter = "--from 1ms --to 1100us";
+    struct command command = short_frames_command(trace, "300000 run gpu");
+    command_set(&command, "GPUZONE_KEEP", "4M");
+    command_run_ok(&command);
+    const char *lines = lines_of(trace);
+    for (const char *const *key = (const char *[]){"\"start_ns\":", "\"frame\":", NULL}; *key;
+         key++) {
+        const char *expected = strstr(answer_of("frames", lines, filter), *key);
+        const char *found = strstr(answer_of("frames", trace, filter), *key);
+        assert_true(expected && found);
+        assert_memory_equal(found, expected, strcspn(expected, ","));
+    }
+}
+
+static void a_window_and_a_cut_tell_how_a_crash_ended(void **state)
+{
+    (void)state;
+    const char *trace = record("100000 gpu worker killed"), *filter = "--frames 50000";
+    const char *key = "\"endings\":",
+               *whole = strstr(answer_of("explain", lines_of(trace), filter), key);
+    const char *window = strstr(answer_of("explain", trace, filter), key);
+    const char *cut = strstr(answer_of("explain", cut_of(trace, filter), ""), key);
+    assert_true(whole && window && cut);
+    assert_contains(whole, "not seen to finish");
+    assert_memory_equal(window, whole, strcspn(whole, "]"));
+    assert_memory_equal(cut, whole, strcspn(whole, "]"));
 }
 
 static int64_t self_ns_of_run(const char *trace, const char *filter)
@@ -197,6 +234,9 @@ int main(void)
         cmocka_unit_test(a_window_has_the_gpu_work_that_runs_in_it),
         cmocka_unit_test(the_index_survives_a_kill_and_compression),
         cmocka_unit_test(commands_give_the_whole_traces_answers),
+        cmocka_unit_test(more_counters_than_a_summary_holds_are_sought_only_nearby),
+        cmocka_unit_test(times_count_from_the_start_of_a_flight_recording),
+        cmocka_unit_test(a_window_and_a_cut_tell_how_a_crash_ended),
         cmocka_unit_test(a_zone_around_the_whole_run_keeps_its_self_time),
         cmocka_unit_test(a_cut_of_an_uncalibrated_queue_is_small_and_keeps_its_times),
         cmocka_unit_test(live_memory_and_fibers_are_read_from_the_start),

@@ -61,9 +61,13 @@ static void choose_nearest(struct trace_index *index, const struct piece_row *ro
 {
     struct map counts = {0};
     struct piece *piece;
+    /* A series that found no room among the tallies is sought only this far. */
+    enum { MOST_RECORDS = 4096 };
+    uint64_t records = 0;
     for (size_t steps = 0; (piece = outward(row, is_after, steps)); steps++) {
-        if (piece->summary.flags & SUMMARY_LACKS_TALLIES)
-            piece->is_chosen |= count_series(index, &counts, (struct summary_tally){0}, 2);
+        piece->is_chosen |=
+            records < MOST_RECORDS && (piece->summary.flags & SUMMARY_LACKS_TALLIES);
+        records += piece->block_count ? MOST_RECORDS : piece->record_count;
         for (uint32_t i = 0; i < piece->tally_count; i++) {
             const struct summary_tally tally = piece->tallies[i];
             piece->is_chosen |= count_series(index, &counts, tally,
@@ -243,9 +247,13 @@ static size_t piece_of_submit(const struct piece_row *row, uint64_t submit)
     return i;
 }
 
-/* Those without results are at most `last` each, so their sum bounds the earliest of them. */
-static void choose_unfinished(const struct piece_row *row)
+/* A recording that did not end well is explained by its last submits. Those without results are at
+ * most `last` each, so their sum bounds the earliest of them. */
+static void choose_unfinished(const struct piece_row *row, const struct source *source)
 {
+    enum { LAST_SUBMITS = 16 };
+    if (!source->stopped_cleanly || source_continues(source))
+        choose_around(row, row->count, row->count, LAST_SUBMITS, NULL);
     uint64_t count = 0, sum = 0, last = 0;
     size_t unwritten = row->count;
     for (size_t i = 0; i < row->count; i++) {
@@ -287,8 +295,8 @@ static void choose_results(struct trace_index *index, const struct piece_row *ro
 }
 
 /* Work runs between its submit and its results. */
-static void choose_gpu_work(struct trace_index *index, const struct piece_row *row,
-                            uint32_t spare_submits)
+static void choose_gpu_work(struct trace_index *index, const struct source *source,
+                            const struct piece_row *row, uint32_t spare_submits)
 {
     uint64_t running = UINT64_MAX;
     for (size_t i = row->begin; i < row->count; i++) {
@@ -303,7 +311,7 @@ static void choose_gpu_work(struct trace_index *index, const struct piece_row *r
         choose_open_marks(&work, scope, false);
         choose_open_marks(&work, scope, true);
     }
-    choose_unfinished(row);
+    choose_unfinished(row, source);
     choose_results(index, row);
 }
 
@@ -311,12 +319,15 @@ static void choose_gpu_work(struct trace_index *index, const struct piece_row *r
 
 static bool is_always_needed(const struct trace_index *index, const struct piece *piece)
 {
-    const uint64_t types = summary_type_bit(RECORD_STREAM_START) | summary_type_bit(RECORD_QUEUE) |
+    const uint64_t types = summary_type_bit(RECORD_QUEUE) |
                            summary_type_bit(RECORD_FRAMES_LEFT_OUT) |
                            /* No summary tells which allocations are live. */
                            (index->needs ? 0 : summary_type_bit(RECORD_MEMORY));
-    return piece->is_gap || piece->is_wanted || (piece->summary.flags & SUMMARY_LACKS_FRAMES) ||
-           (piece->summary.types & types);
+    /* A thread's last switch must be found, unlike a counter's last value. */
+    const bool may_hide_switch = (piece->summary.flags & SUMMARY_LACKS_TALLIES) &&
+                                 (piece->summary.types & summary_type_bit(RECORD_SWITCH));
+    return may_hide_switch || piece->is_gap || piece->is_wanted ||
+           (piece->summary.flags & SUMMARY_LACKS_FRAMES) || (piece->summary.types & types);
 }
 
 static void choose_by_time(struct trace_index *index, const struct indexed_stream *stream,
@@ -336,15 +347,22 @@ static void choose_by_time(struct trace_index *index, const struct indexed_strea
             !is_skipped && (is_always_needed(index, piece) ||
                             (!choice->is_outline && (overlaps || states_time_within)));
     }
+    /* A snapshot's stream starts tell when its process starts. */
+    if (!stream->is_left_out)
+        choose_range(&row, 0, row.count, summary_type_bit(RECORD_STREAM_START));
     if (is_skipped)
         return;
     choose_first_frames(index, &row);
     if (choice->is_outline)
         return;
+    /* Without these two, the zones around a thread that has no record in the window would not be
+     * chosen, and a stand-in would span it. */
+    if (stream->kind == STREAM_THREAD && row.begin > 0 && row.end < row.count)
+        row.pieces[row.begin - 1].is_chosen = row.pieces[row.end].is_chosen = true;
     choose_nearest(index, &row, false, choice->spare_clock_samples);
     choose_nearest(index, &row, true, choice->spare_clock_samples);
     if (stream->kind == STREAM_QUEUE)
-        choose_gpu_work(index, &row, choice->spare_submits);
+        choose_gpu_work(index, stream->stream->source, &row, choice->spare_submits);
 }
 
 static void choose_once(struct trace_index *index, const struct choice *choice)

@@ -13,6 +13,7 @@ struct copier {
     struct indexed_stream *stream;
     struct block_builder builder;
     bool has_begun, has_ended; /* the copy of the stream */
+    uint64_t awaited_lock;     /* by the thread, at the last record copied; or 0 */
 
     bool stores_times;
     struct map submits; /* those that await their results */
@@ -31,6 +32,12 @@ static void put(struct copier *copier, const struct record *record)
     block_builder_add(&copier->builder, record);
     copier->has_begun = true;
     copier->has_ended |= record->type == RECORD_STREAM_END;
+    struct fields in = record->fields;
+    struct lock_record lock;
+    if (record->type == RECORD_FIBER)
+        copier->awaited_lock = 0;
+    else if (record->type == RECORD_LOCK && lock_record_get(&in, &lock) && lock.action != LOCK_MARK)
+        copier->awaited_lock = lock.action <= LOCK_WAIT_SHARED ? lock.lock : 0;
 }
 
 static void put_bare(struct copier *copier, uint32_t type, uint64_t ticks)
@@ -179,6 +186,13 @@ static void stand_in_for_zones(struct copier *copier, const struct left_out *run
         all->length_ticks > all->outer_ticks ? all->length_ticks - all->outer_ticks : 0;
     const uint64_t end_ticks =
         ticks_at(copier->stream->stream->source, run, (int64_t)(all->first_ticks + inner_ns));
+    /* The run ends the wait, which would else seem never to have ended. */
+    if (copier->awaited_lock && (all->types & summary_type_bit(RECORD_LOCK)) &&
+        fields_room(copier, lock_record_max_size))
+        put_fields(
+            copier, RECORD_LOCK, run->first_ticks,
+            lock_record_put(copier->fields.items,
+                            &(struct lock_record){LOCK_GIVE_UP, .lock = copier->awaited_lock}));
     if (is_open)
         put_bare(copier, RECORD_ZONE_BEGIN, run->first_ticks);
     for (const struct piece *piece = run->begin; piece < run->end; piece++) {
@@ -317,6 +331,7 @@ static void copy_stream(struct copier *copier, struct indexed_stream *stream,
 {
     const struct stream *from = stream->stream;
     copier->stream = stream;
+    copier->awaited_lock = 0;
     copier->has_begun = copier->has_ended = copier->stores_times = false;
     for (size_t i = 0; i < stream->pieces.count && from->queue && copier->index->needs; i++)
         copier->stores_times |= !stream->pieces.items[i].is_chosen;

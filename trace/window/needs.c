@@ -181,7 +181,10 @@ static bool find_lock_use(void *context, const struct trace_lock_use *use)
 {
     struct cut_needs *needs = ((struct open_search *)context)->needs;
     const struct trace_process *process = use->thread->process;
+    const struct needed_time *lock = map_find(&needs->locks, process, use->lock);
+    /* The record that ends a wait also begins a hold. */
     if (overlaps(needs, process, use->start_ns, use->end_ns) ||
+        (lock && use->start_ns == lock->to_ns) ||
         (use->start_ns < needs->from_ns &&
          is_needed(&needs->locks, process, use->lock, use->start_ns, use->end_ns)))
         need_time(needs, &needs->locks, process, use->lock, use->start_ns, use->end_ns);

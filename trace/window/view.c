@@ -41,7 +41,7 @@ bool view_can_seek(const struct trace_index *index)
 struct choice view_choice(const struct trace_index *index, int64_t from_ns, int64_t to_ns)
 {
     return (struct choice){from_ns, to_ns, .spare_submits = 256, .spare_clock_samples = 16,
-                           .most_bytes = index->trace->file.size / 3};
+                           .most_bytes = index->trace->file.size / 2};
 }
 
 /* The copy lacks the pool that shows a recorder to be running, and the file's warnings are given.
