@@ -12,7 +12,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-FOLDERS = "bench calibrate cli cmake cpu docs format gpu include layers samples scripts tests trace"
+FOLDERS = (
+    "analysis base bench calibrate cli cmake cpu docs format gpu include layers os samples scripts "
+    "tests trace viewer"
+)
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 DIALECTS = {"c": ["-xc", "-std=c11"], "cpp": ["-xc++", "-std=c++17"]}
 

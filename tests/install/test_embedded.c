@@ -84,7 +84,7 @@ static const char *repository_of_sources(void)
     command_set(&command, "GIT_CONFIG_GLOBAL", "/dev/null");
     command_add(&command, "sh", "-ec",
                 "git init -q --bare -b main; export GIT_WORK_TREE=.;"
-                "git add CMakeLists.txt calibrate cmake cpu format gpu include layers;"
+                "git add CMakeLists.txt base calibrate cmake cpu format gpu include layers os;"
                 "git -c user.name=test -c user.email= commit -qm sources");
     command_run_ok(&command);
     return test_format("file://%s", repository);
