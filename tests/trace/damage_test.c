@@ -166,8 +166,8 @@ TEST(a_newer_version_or_encoding_is_refused)
     start.block.checksum = block_checksum(&start.block, "");
     assert_contains(error_for(&start, sizeof start),
                     "newer version of gpuzone: it has block encoding 3");
-    start.file.version = 2;
-    assert_contains(error_for(&start, sizeof start), "newer version of gpuzone: its format is 2");
+    start.file.version = 3;
+    assert_contains(error_for(&start, sizeof start), "newer version of gpuzone: its format is 3");
 }
 
 TEST(false_blocks_and_too_many_sources_are_refused)
