@@ -19,15 +19,17 @@ void marks_stamp(struct marks *marks)
 
 void marks_time_argument(struct marks *marks, enum mark_scope scope, uint32_t key)
 {
-    marks_add(marks, EDGE(STAMP_OWN), (struct gpu_mark){MARK_STAMP, .scope = scope, .key = key},
-              NULL);
+    marks_add(marks, EDGE(STAMP_OWN),
+              (struct gpu_mark){MARK_STAMP, .scope = (uint8_t)scope, .key = key}, NULL);
 }
 
 void marks_typed_value(struct marks *marks, struct mark_edge edge, enum mark_scope scope,
                        uint32_t key, enum value_type type)
 {
-    marks_add(marks, edge,
-              (struct gpu_mark){MARK_VALUE, .scope = scope, .key = key, .value_type = type}, NULL);
+    marks_add(
+        marks, edge,
+        (struct gpu_mark){MARK_VALUE, .scope = (uint8_t)scope, .key = key, .value_type = type},
+        NULL);
 }
 
 struct mark_edge edge_moved_outwards(bool is_end)

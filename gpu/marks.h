@@ -102,12 +102,12 @@ CODEC_INLINE void marks_add(struct marks *marks, struct mark_edge edge, struct g
 CODEC_INLINE void marks_begin(struct marks *marks, struct mark_edge edge,
                               const struct zone_start *zone)
 {
-    marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = zone->scope}, zone);
+    marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = (uint8_t)zone->scope}, zone);
 }
 
 static inline void marks_end(struct marks *marks, struct mark_edge edge, enum mark_scope scope)
 {
-    marks_add(marks, edge, (struct gpu_mark){MARK_END, .scope = scope}, NULL);
+    marks_add(marks, edge, (struct gpu_mark){MARK_END, .scope = (uint8_t)scope}, NULL);
 }
 
 /* Takes a stamp that the edges next to it can share, by STAMP_PREVIOUS or STAMP_NEXT. */

@@ -43,7 +43,7 @@ static inline enum trace_event_kind trace_event_variant(enum trace_event_kind ki
                                                         const void *event)
 {
     if (kind == TRACE_EVENT_counter)
-        return kind + ((const struct trace_counter *)event)->kind;
+        return kind + (unsigned)((const struct trace_counter *)event)->kind;
     if (kind == TRACE_EVENT_thread)
         return ((const struct trace_thread *)event)->fiber ? TRACE_EVENT_fiber : kind;
     return kind;

@@ -104,8 +104,8 @@ static void check_unmodified(const char *api, const char *sanitizers, const char
     const char *trace = add_record(&command);
     /* On AMD's processors, Mesa leaks its table of caches when it is unloaded. */
     static const char sources[] = "tests/sanitizers/unmodified.c tests/support/keep_loaded.c";
-    command_add(&command,
-                build("gcc", sanitizers, test_format("-DUSE_%s %s %s", api, sources, more)));
+    command_add(&command, build("gcc", sanitizers,
+                                test_format("-D_GNU_SOURCE -DUSE_%s %s %s", api, sources, more)));
     assert_silent(&command);
     struct timeline timeline = timeline_load(trace);
     assert_true(timeline_count(&timeline, .type = "gpu_zone") >= 90);

@@ -85,7 +85,7 @@ static void take_stamp(struct pairing *pairing, struct submit_walk *walk,
 }
 
 /* Makes a zone wait for a mark's stamp. For STAMP_OWN, take_stamp() has made that the last one. */
-static void wait_for_stamp(struct pairing *pairing, struct zone_wait wait, uint8_t stamp,
+static void wait_for_stamp(struct pairing *pairing, struct zone_wait wait, enum mark_stamp stamp,
                            uint8_t cause)
 {
     wait.zone->waits++;
@@ -121,7 +121,7 @@ static void join_submit(struct pairing *pairing, struct submit_walk *walk,
 }
 
 /* Gives the zone the stamp of its end, and ends its wait for an end mark. */
-static void close_zone(struct pairing *pairing, struct pending_zone *zone, uint8_t stamp,
+static void close_zone(struct pairing *pairing, struct pending_zone *zone, enum mark_stamp stamp,
                        uint8_t cause)
 {
     if (is_timed(zone)) {
@@ -132,8 +132,8 @@ static void close_zone(struct pairing *pairing, struct pending_zone *zone, uint8
     release(pairing, zone);
 }
 
-static void close_unended(struct pairing *pairing, struct unended_labels *unended, uint8_t stamp,
-                          uint8_t cause)
+static void close_unended(struct pairing *pairing, struct unended_labels *unended,
+                          enum mark_stamp stamp, uint8_t cause)
 {
     while (unended->zones) {
         struct pending_zone *zone = unended->zones;
@@ -206,8 +206,8 @@ static void begin_zone(struct pairing *pairing, struct submit_walk *walk,
         join_submit(pairing, walk, zone, mark);
 }
 
-static void close_innermost(struct pairing *pairing, struct open_scope *stack, uint8_t stamp,
-                            uint8_t cause)
+static void close_innermost(struct pairing *pairing, struct open_scope *stack,
+                            enum mark_stamp stamp, uint8_t cause)
 {
     struct pending_zone *zone = stack->innermost;
     stack->innermost = zone->next;

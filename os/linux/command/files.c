@@ -21,13 +21,13 @@ static struct os_status status_of(const struct stat *status)
 struct os_status os_path_status(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? status_of(&status) : (struct os_status){OS_MISSING};
+    return stat(path, &status) == 0 ? status_of(&status) : (struct os_status){0};
 }
 
 struct os_status os_stream_status(FILE *file)
 {
     struct stat status;
-    return fstat(fileno(file), &status) == 0 ? status_of(&status) : (struct os_status){OS_MISSING};
+    return fstat(fileno(file), &status) == 0 ? status_of(&status) : (struct os_status){0};
 }
 
 bool os_can_read(const char *path)
