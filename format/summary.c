@@ -13,7 +13,7 @@ void summary_clear(struct summary *summary)
 }
 
 /* NULL, with a flag set, if there is no room. */
-static struct summary_tally *tally_of(struct summary *summary, uint32_t type, uint32_t key)
+static inline struct summary_tally *tally_of(struct summary *summary, uint32_t type, uint32_t key)
 {
     uint32_t slot = key + 17 * type;
     for (uint8_t index; (index = summary->tally_slots[slot %= sizeof summary->tally_slots]); slot++)
@@ -49,7 +49,7 @@ static void add_tally(struct summary *summary, const struct summary_tally *next)
         summary_tally_append(tally, next);
 }
 
-static void count_record(struct summary *summary, uint32_t type, uint64_t key)
+CODEC_INLINE void count_record(struct summary *summary, uint32_t type, uint64_t key)
 {
     struct summary_tally *tally = tally_of(summary, type, (uint32_t)key);
     if (tally)
@@ -65,10 +65,10 @@ static void widen(uint64_t *first, uint64_t *last, uint64_t from, uint64_t to)
         *last = to;
 }
 
-static void add_frame(struct summary *summary, uint32_t type, struct fields in)
+static void add_frame(struct summary *summary, uint32_t type, struct fields *in)
 {
     struct frame_record frame;
-    if (!frame_record_get(&in, &frame) || frame.number || frame.name > UINT32_MAX)
+    if (!frame_record_get(in, &frame) || frame.number || frame.name > UINT32_MAX)
         summary->fields.flags |= SUMMARY_LACKS_FRAMES;
     add_tally(summary, &(struct summary_tally){RECORD_FRAME, (uint32_t)frame.name,
                                                type == RECORD_FRAME, type, type, 0});
@@ -81,10 +81,10 @@ static uint64_t balance_of(uint64_t id)
 }
 
 /* Returns the track, or 0. */
-static uint64_t add_attributes(struct summary_fields *fields, struct fields in)
+CODEC_INLINE uint64_t add_attributes(struct summary_fields *fields, struct fields *in)
 {
     uint64_t track = 0;
-    for (struct record_attribute attribute; attribute_get(&in, &attribute);) {
+    for (struct record_attribute attribute; fields_left(in) && attribute_get(in, &attribute);) {
         if (attribute.type == ATTRIBUTE_TIME)
             widen(&fields->earliest_ns, &fields->latest_ns, attribute.number, attribute.number);
         else if (attribute.type == ATTRIBUTE_TRACK)
@@ -93,10 +93,10 @@ static uint64_t add_attributes(struct summary_fields *fields, struct fields in)
     return track;
 }
 
-static void add_lock(struct summary *summary, struct fields in)
+static void add_lock(struct summary *summary, struct fields *in)
 {
     struct lock_record lock;
-    lock_record_get(&in, &lock);
+    lock_record_get(in, &lock);
     if (lock.action == LOCK_OBTAIN || lock.action == LOCK_OBTAIN_SHARED)
         summary->fields.lock_balance += balance_of(lock.lock);
     else if (lock.action == LOCK_RELEASE)
@@ -109,14 +109,14 @@ static void add_pending(struct summary_fields *fields, uint64_t count, uint64_t 
     fields->pending_sum = (int64_t)((uint64_t)fields->pending_sum + sum);
 }
 
-static void add_submit(struct summary *summary, struct fields in)
+static void add_submit(struct summary *summary, struct fields *in)
 {
     struct queue_submit_record submit;
-    queue_submit_record_get(&in, &submit);
+    queue_submit_record_get(in, &submit);
     widen(&summary->fields.first_submit, &summary->fields.last_submit, submit.submit,
           submit.submit);
     bool has_results = false;
-    for (struct fields marks = get_bytes(&in, submit.marks_size); fields_left(&marks);) {
+    for (struct fields marks = get_bytes(in, submit.marks_size); fields_left(&marks);) {
         struct gpu_mark mark;
         mark_get_header(&marks, &mark);
         has_results |= mark.stamp == STAMP_OWN;
@@ -134,10 +134,13 @@ static void add_submit(struct summary *summary, struct fields in)
         add_pending(&summary->fields, 1, submit.submit);
 }
 
-static void add_typed(struct summary *summary, uint32_t type, struct fields in)
+/* The fields come as two pointers: copying the caller's struct would wait for its stores. */
+static void add_typed(struct summary *summary, uint32_t type, const uint8_t *next,
+                      const uint8_t *end)
 {
+    struct fields in = {next, end, false};
     struct summary_fields *fields = &summary->fields;
-    const uint64_t first_field = record_first_field(in);
+    const uint64_t first_field = get_small_uint(&(struct fields){next, end, false});
     if (record_has_trait(type, TRAIT_OBSERVED))
         widen(&fields->earliest_ns, &fields->latest_ns, first_field, first_field);
     switch (type) {
@@ -150,31 +153,31 @@ static void add_typed(struct summary *summary, uint32_t type, struct fields in)
     case RECORD_FRAME:
     case RECORD_FRAME_BEGIN:
     case RECORD_FRAME_END:
-        add_frame(summary, type, in);
+        add_frame(summary, type, &in);
         break;
     case RECORD_COUNTER_VALUE:
         counter_value_record_get(&in, &(struct counter_value_record){0});
-        add_attributes(fields, in);
+        add_attributes(fields, &in);
         /* fall through */
     case RECORD_COUNTER:
         count_record(summary, type, first_field);
         break;
     case RECORD_MESSAGE:
         message_record_get(&in, &(struct message_record){0});
-        add_attributes(fields, in);
+        add_attributes(fields, &in);
         break;
     case RECORD_INSTANT:
     case RECORD_SLICE_BEGIN: {
         site_event_record_get(&in, &(struct site_event_record){0});
-        const uint64_t track = add_attributes(fields, in);
+        const uint64_t track = add_attributes(fields, &in);
         fields->slice_balance += type == RECORD_SLICE_BEGIN ? balance_of(track) : 0;
         break;
     }
     case RECORD_SLICE_END:
-        fields->slice_balance -= balance_of(add_attributes(fields, in));
+        fields->slice_balance -= balance_of(add_attributes(fields, &in));
         break;
     case RECORD_LOCK:
-        add_lock(summary, in);
+        add_lock(summary, &in);
         break;
     case RECORD_SWITCH: {
         struct switch_record change;
@@ -201,7 +204,7 @@ static void add_typed(struct summary *summary, uint32_t type, struct fields in)
         count_record(summary, type, 0);
         break;
     case RECORD_QUEUE_SUBMIT:
-        add_submit(summary, in);
+        add_submit(summary, &in);
         break;
     case RECORD_QUEUE_RESULTS:
         add_pending(fields, UINT64_MAX, 0 - first_field);
@@ -238,7 +241,7 @@ void summary_add(struct summary *summary, const struct record *record)
         fields->outer_ticks += fields->zone_opens ? 0 : step;
         fields->flags &= ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT;
         fields->flags |= record->type == RECORD_FRAGMENT ? SUMMARY_ENDS_IN_FRAGMENT : 0;
-        add_typed(summary, record->type, record->fields);
+        add_typed(summary, record->type, record->fields.next, record->fields.end);
     } else if (fields->zone_opens) {
         fields->zone_opens--;
     } else {
