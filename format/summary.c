@@ -109,14 +109,14 @@ static void add_pending(struct summary_fields *fields, uint64_t count, uint64_t 
     fields->pending_sum = (int64_t)((uint64_t)fields->pending_sum + sum);
 }
 
-static void add_submit(struct summary *summary, struct fields *in)
+static inline void add_submit(struct summary *summary, struct fields in)
 {
     struct queue_submit_record submit;
-    queue_submit_record_get(in, &submit);
+    queue_submit_record_get(&in, &submit);
     widen(&summary->fields.first_submit, &summary->fields.last_submit, submit.submit,
           submit.submit);
     bool has_results = false;
-    for (struct fields marks = get_bytes(in, submit.marks_size); fields_left(&marks);) {
+    for (struct fields marks = get_bytes(&in, submit.marks_size); fields_left(&marks);) {
         struct gpu_mark mark;
         mark_get_header(&marks, &mark);
         has_results |= mark.stamp == STAMP_OWN;
@@ -134,9 +134,18 @@ static void add_submit(struct summary *summary, struct fields *in)
         add_pending(&summary->fields, 1, submit.submit);
 }
 
+/* Records that name a submit in their first field. */
+static inline void add_mention(struct summary_fields *fields, uint32_t type, struct fields in)
+{
+    const uint64_t submit = record_first_field(in);
+    widen(&fields->first_mention, &fields->last_mention, submit, submit);
+    if (type == RECORD_QUEUE_RESULTS)
+        add_pending(fields, UINT64_MAX, 0 - submit);
+}
+
 /* The fields come as two pointers: copying the caller's struct would wait for its stores. */
-static void add_typed(struct summary *summary, uint32_t type, const uint8_t *next,
-                      const uint8_t *end)
+static __attribute__((noinline)) void add_typed(struct summary *summary, uint32_t type,
+                                                const uint8_t *next, const uint8_t *end)
 {
     struct fields in = {next, end, false};
     struct summary_fields *fields = &summary->fields;
@@ -203,16 +212,6 @@ static void add_typed(struct summary *summary, uint32_t type, const uint8_t *nex
     case RECORD_QUEUE_FLUSH:
         count_record(summary, type, 0);
         break;
-    case RECORD_QUEUE_SUBMIT:
-        add_submit(summary, &in);
-        break;
-    case RECORD_QUEUE_RESULTS:
-        add_pending(fields, UINT64_MAX, 0 - first_field);
-        /* fall through */
-    case RECORD_QUEUE_DEPENDENCY:
-    case RECORD_QUEUE_ARGUMENT:
-        widen(&fields->first_mention, &fields->last_mention, first_field, first_field);
-        break;
     default:
         break;
     }
@@ -241,7 +240,16 @@ void summary_add(struct summary *summary, const struct record *record)
         fields->outer_ticks += fields->zone_opens ? 0 : step;
         fields->flags &= ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT;
         fields->flags |= record->type == RECORD_FRAGMENT ? SUMMARY_ENDS_IN_FRAGMENT : 0;
-        add_typed(summary, record->type, record->fields.next, record->fields.end);
+        /* A queue can have four records for each zone, so these take the shortest way. */
+        const uint32_t type = record->type;
+        const struct fields in = {record->fields.next, record->fields.end, false};
+        if (type == RECORD_QUEUE_SUBMIT)
+            add_submit(summary, in);
+        else if (type == RECORD_QUEUE_RESULTS || type == RECORD_QUEUE_DEPENDENCY ||
+                 type == RECORD_QUEUE_ARGUMENT)
+            add_mention(fields, type, in);
+        else
+            add_typed(summary, type, in.next, in.end);
     } else if (fields->zone_opens) {
         fields->zone_opens--;
     } else {
