@@ -81,7 +81,8 @@ static const uint8_t *pack_dense_zones(struct block_builder *builder, const uint
     uint8_t *const start = block_builder_end(builder), *out = start;
     uint64_t previous = builder->ticks, opens = summary->zone_opens, outer_ticks = 0;
     /* A chunk's header lies before its records, so this is within it. */
-    for (const uint8_t *const last = end - 2 * RAW_HEADER_SIZE; in <= last; in += RAW_HEADER_SIZE) {
+    for (const uint8_t *const last = end - (size_t)2 * RAW_HEADER_SIZE; in <= last;
+         in += RAW_HEADER_SIZE) {
         __builtin_prefetch((const void *)((uintptr_t)in + PREFETCH_DISTANCE));
         const uint32_t tag = raw_tag(in);
         const uint64_t step = raw_ticks(in) - previous;

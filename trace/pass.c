@@ -17,7 +17,7 @@ struct read_pass {
 
 /* The functions and the state that read one kind of stream. */
 struct bound_reader {
-    const struct stream_reader *calls; /* NULL: such a stream has no events */
+    const struct stream_reader *calls;
     void *state;
 };
 
@@ -28,10 +28,8 @@ static struct bound_reader reader_of(struct read_pass *pass, const struct stream
         return (struct bound_reader){&thread_stream_reader, &pass->threads};
     case STREAM_SHARED:
         return (struct bound_reader){&shared_stream_reader, &pass->shared};
-    case STREAM_QUEUE:
-        return (struct bound_reader){&queue_stream_reader, &pass->queues};
     default:
-        return (struct bound_reader){0};
+        return (struct bound_reader){&queue_stream_reader, &pass->queues};
     }
 }
 
@@ -127,7 +125,8 @@ static void read_streams(struct read_pass *pass)
 {
     const struct trace *trace = pass->trace;
     for (MAP_EACH(stream, stream, &trace->streams)) {
-        if (reader_of(pass, stream).calls && stream->offsets.count)
+        /* The definitions list no blocks, and a newer recorder may have further kinds. */
+        if (stream->offsets.count && stream->kind <= STREAM_QUEUE)
             merge_push(&pass->merge, stream, merge_order(stream, stream->start_ns, false));
     }
     while (pass->merge.heap.count && !trace->errors.failed)

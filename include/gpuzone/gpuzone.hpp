@@ -40,7 +40,8 @@ class zone
         GPUZONE_CLOSE(open_);
     }
 
-    /* Closes the zone held. Zones nest, so assign {} before opening the next on its thread or track. */
+    /* Closes the zone held. Zones nest, so assign {} before opening the next on its thread or
+     * track. */
     GPUZONE_METHOD_ zone &operator=(zone &&other) noexcept
     {
         const gpuzone_zone taken = other.release();

@@ -14,8 +14,10 @@ static void zone_mark(struct marks *marks, struct builder_source *source)
 {
 #define NAME(text) ((uint32_t)builder_name(source, text))
     const struct zone_argument arguments[] = {
-        zone_argument_uint(NAME("taps"), UINT64_MAX),        zone_argument_int(NAME("bias"), -7),
-        zone_argument_double(NAME("radius"), 2.5),           zone_argument_bool(NAME("wraps"), 4),
+        zone_argument_uint(NAME("taps"), UINT64_MAX),
+        zone_argument_int(NAME("bias"), -7),
+        zone_argument_double(NAME("radius"), 2.5),
+        zone_argument_bool(NAME("wraps"), 4),
         zone_argument_name(NAME("format"), NAME("RGBA16F")),
         zone_argument_name(NAME("texels"), NAME("replaced by the sum")),
     };

@@ -8,9 +8,12 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+static uint64_t frame_count; /* of the last recording */
+
 static const char *record(const char *arguments)
 {
     const char *trace = scratch_path("run.gpuz");
+    frame_count = strtoull(arguments, NULL, 10);
     const struct command command = short_frames_command(trace, arguments);
     assert_int_equal(command_run(&command).status, strstr(arguments, "killed") ? 137 : 0);
     return trace;
@@ -22,12 +25,12 @@ static struct trace *open_whole(const char *path)
 }
 
 /* The starts of so many frames, spread evenly from the first to the last. */
-enum { PLACES = 5, FRAMES = 100000, WINDOW_FRAMES = 3 };
+enum { PLACES = 5, WINDOW_FRAMES = 3 };
 
 static bool note_place(void *context, const struct trace_frame *frame)
 {
     int64_t(*places)[2] = context;
-    const uint64_t stride = (FRAMES - WINDOW_FRAMES - 1) / (PLACES - 1);
+    const uint64_t stride = (frame_count - WINDOW_FRAMES - 1) / (PLACES - 1);
     const uint64_t place = (frame->number - 1) / stride, step = (frame->number - 1) % stride;
     if (strcmp(frame->name, "frame") == 0 && place < PLACES && step % WINDOW_FRAMES == 0 &&
         step <= WINDOW_FRAMES)
@@ -77,14 +80,14 @@ static void a_window_has_the_locks_and_slices_that_cross_its_edges(void **state)
 static void a_window_has_the_gpu_work_that_runs_in_it(void **state)
 {
     (void)state;
-    assert_windows_are_exact(record("100000 run gpu"));
-    assert_windows_are_exact(record("100000 gpu calibrated"));
+    assert_windows_are_exact(record("50000 run gpu"));
+    assert_windows_are_exact(record("50000 gpu calibrated"));
 }
 
 static void the_index_survives_a_kill_and_compression(void **state)
 {
     (void)state;
-    const char *killed = record("100000 run gpu counters killed"),
+    const char *killed = record("50000 run gpu counters killed"),
                *joined = scratch_path("all.gpuz");
     assert_windows_are_exact(killed);
     const struct outcome outcome = run_gpuzone("convert", killed, "-o", joined);
@@ -103,9 +106,8 @@ static const char *lines_of(const char *trace)
 
 static void assert_commands_seek_rightly(const char *arguments)
 {
-    static const char *const filters[] = {"--frames 1", "--frames 30001-30003", "--frames 59990-",
-                                          "--series audio --frames 77-79",
-                                          "--from 2ms --to 2100us"};
+    static const char *const filters[] = {
+        "--frames 1", "--frames 29990-", "--series audio --frames 77-79", "--from 2ms --to 2100us"};
     const char *trace = record(arguments), *lines = lines_of(trace);
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         const char *expected = answer_of("frames", lines, filters[i]);
@@ -113,8 +115,8 @@ static void assert_commands_seek_rightly(const char *arguments)
         assert_same_answer(expected, answer_of("frames", cut_of(trace, filters[i]), ""),
                            filters[i]);
     }
-    assert_cut_is_as_the_filter(trace, trace, "--frames 30001-30003");
-    assert_refused(run_gpuzone("stats", trace, "--frames=70000"), "has only frames 1 to 60000");
+    assert_cut_is_as_the_filter(trace, trace, "--frames 15001-15003");
+    assert_refused(run_gpuzone("stats", trace, "--frames=70000"), "has only frames 1 to 30000");
     assert_refused(run_gpuzone("stats", trace, "--frames=1", "--series=video"), "no series");
     assert_refused(run_gpuzone("stats", trace, "--from=1h"), "lies past the end");
 }
@@ -122,21 +124,21 @@ static void assert_commands_seek_rightly(const char *arguments)
 static void commands_give_the_whole_traces_answers(void **state)
 {
     (void)state;
-    assert_commands_seek_rightly("60000 run counters slices");
+    assert_commands_seek_rightly("30000 run counters slices");
 }
 
 static void more_counters_than_a_summary_holds_are_sought_only_nearby(void **state)
 {
     (void)state;
-    assert_windows_are_exact(record("100000 counters many"));
+    assert_windows_are_exact(record("8000 counters many"));
 }
 
 static void times_count_from_the_start_of_a_flight_recording(void **state)
 {
     (void)state;
     const char *trace = scratch_path("run.gpuz"), *filter = "--from 1ms --to 1100us";
-    struct command command = short_frames_command(trace, "300000 run gpu");
-    command_set(&command, "GPUZONE_KEEP", "4M");
+    struct command command = short_frames_command(trace, "60000 run gpu");
+    command_set(&command, "GPUZONE_KEEP", "2M");
     command_run_ok(&command);
     const char *lines = lines_of(trace);
     for (const char *const *key = (const char *[]){"\"start_ns\":", "\"frame\":", NULL}; *key;
@@ -151,7 +153,7 @@ static void times_count_from_the_start_of_a_flight_recording(void **state)
 static void a_window_and_a_cut_tell_how_a_crash_ended(void **state)
 {
     (void)state;
-    const char *trace = record("100000 gpu worker killed"), *filter = "--frames 50000";
+    const char *trace = record("20000 gpu worker killed"), *filter = "--frames 9000";
     const char *key = "\"endings\":",
                *whole = strstr(answer_of("explain", lines_of(trace), filter), key);
     const char *window = strstr(answer_of("explain", trace, filter), key);

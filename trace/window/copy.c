@@ -260,7 +260,7 @@ static void stand_in_for_marks(struct copier *copier, const struct left_out *run
     uint8_t *const out = fields_room(copier, queue_submit_record_max_size + MARK_ROOM);
     for (MAP_EACH(joined_tally, each, &scopes)) {
         const uint64_t count = (uint64_t)each->tally.closes + each->tally.count;
-        for (uint64_t i = 0; out && i < count && i < 2 * MAX_DEPTH; i++) {
+        for (uint64_t i = 0; out && i < count && i < (uint64_t)2 * MAX_DEPTH; i++) {
             const bool ends = i < each->tally.closes;
             const struct gpu_mark mark = {.op = ends ? MARK_END : MARK_BEGIN,
                                           .stamp = ends ? STAMP_PREVIOUS : STAMP_HIDDEN,

@@ -16,7 +16,8 @@ static void piece_set_summary(struct trace_index *index, struct piece *piece)
     piece->tallies = size ? malloc(size) : NULL;
     piece->tally_count = piece->tallies ? summary->tally_count : 0;
     piece->summary = summary->fields;
-    if (size && check_memory(&index->trace->errors, piece->tallies))
+    check_memory(&index->trace->errors, piece->tallies || !size);
+    if (piece->tallies)
         memcpy(piece->tallies, summary->tallies, size);
 }
 
@@ -26,11 +27,6 @@ static void shift_stated_times(const struct source *source, struct summary_field
         return;
     fields->earliest_ns = (uint64_t)time_of_field(source, fields->earliest_ns);
     fields->latest_ns = (uint64_t)time_of_field(source, fields->latest_ns);
-}
-
-static void add_piece(struct trace_index *index, struct indexed_stream *stream, struct piece piece)
-{
-    check_memory(&index->trace->errors, array_push(&stream->pieces, piece));
 }
 
 /* A gap lies where the records before it end. */
@@ -72,9 +68,13 @@ static void add_block(struct trace_index *index, struct stream *from, const stru
     struct trace *trace = index->trace;
     struct indexed_stream *stream =
         map_get_or_fail(&index->streams, from, 0, sizeof *stream, &trace->errors);
-    if (!stream || !check_memory(&trace->errors, array_reserve(&stream->pieces, 2) &&
-                                                     array_reserve(&stream->blocks, 1)))
+    if (!stream)
         return;
+    if (!array_reserve(&stream->pieces, 2) || !array_reserve(&stream->blocks, 1) ||
+        !stream->pieces.items) {
+        check_memory(&trace->errors, false);
+        return;
+    }
     stream->stream = from;
     stream->kind = from->kind;
     const struct summary *summary = index->needs ? NULL : block_file_summary(&trace->file, block);
@@ -87,11 +87,11 @@ static void add_block(struct trace_index *index, struct stream *from, const stru
     struct piece *last =
         stream->pieces.count ? &stream->pieces.items[stream->pieces.count - 1] : NULL;
     if (follows_gap)
-        add_piece(index, stream, gap_after(last));
+        stream->pieces.items[stream->pieces.count++] = gap_after(last);
     if (!last || follows_gap || last->lacks_summary != lacks_summary ||
         (!lacks_summary && last->size >= PIECE_GOAL_BYTES))
-        add_piece(index, stream,
-                  (struct piece){.block = stream->blocks.count, .lacks_summary = lacks_summary});
+        stream->pieces.items[stream->pieces.count++] =
+            (struct piece){.block = stream->blocks.count, .lacks_summary = lacks_summary};
     last = &stream->pieces.items[stream->pieces.count - 1];
     last->block_count++;
     last->size += sizeof block->header + block->header.size;
