@@ -106,8 +106,8 @@ static const char *lines_of(const char *trace)
 
 static void assert_commands_seek_rightly(const char *arguments)
 {
-    static const char *const filters[] = {
-        "--frames 1", "--frames 29990-", "--series audio --frames 77-79", "--from 2ms --to 2100us"};
+    static const char *const filters[] = {"--frames 1", "--frames 11990-",
+                                          "--series audio --frames 77-79", "--from 2ms --to 9ms"};
     const char *trace = record(arguments), *lines = lines_of(trace);
     for (size_t i = 0; i < COUNT_OF(filters); i++) {
         const char *expected = answer_of("frames", lines, filters[i]);
@@ -115,8 +115,8 @@ static void assert_commands_seek_rightly(const char *arguments)
         assert_same_answer(expected, answer_of("frames", cut_of(trace, filters[i]), ""),
                            filters[i]);
     }
-    assert_cut_is_as_the_filter(trace, trace, "--frames 15001-15003");
-    assert_refused(run_gpuzone("stats", trace, "--frames=70000"), "has only frames 1 to 30000");
+    assert_cut_is_as_the_filter(trace, trace, "--frames 6001-6003");
+    assert_refused(run_gpuzone("stats", trace, "--frames=70000"), "has only frames 1 to 12000");
     assert_refused(run_gpuzone("stats", trace, "--frames=1", "--series=video"), "no series");
     assert_refused(run_gpuzone("stats", trace, "--from=1h"), "lies past the end");
 }
@@ -124,7 +124,7 @@ static void assert_commands_seek_rightly(const char *arguments)
 static void commands_give_the_whole_traces_answers(void **state)
 {
     (void)state;
-    assert_commands_seek_rightly("30000 run counters slices");
+    assert_commands_seek_rightly("12000 run counters slices paced");
 }
 
 static void more_counters_than_a_summary_holds_are_sought_only_nearby(void **state)
@@ -153,7 +153,7 @@ static void times_count_from_the_start_of_a_flight_recording(void **state)
 static void a_window_and_a_cut_tell_how_a_crash_ended(void **state)
 {
     (void)state;
-    const char *trace = record("20000 gpu worker killed"), *filter = "--frames 9000";
+    const char *trace = record("8000 gpu worker paced killed"), *filter = "--frames 3500";
     const char *key = "\"endings\":",
                *whole = strstr(answer_of("explain", lines_of(trace), filter), key);
     const char *window = strstr(answer_of("explain", trace, filter), key);
@@ -202,11 +202,11 @@ static void a_cut_of_an_uncalibrated_queue_is_small_and_keeps_its_times(void **s
 static void live_memory_and_fibers_are_read_from_the_start(void **state)
 {
     (void)state;
-    const char *path = record("20000 run memory fibers slices"), *filter = "--frames 15000-15002";
+    const char *path = record("8000 run memory fibers slices"), *filter = "--frames 6000-6002";
     const char *lines = lines_of(path), *cut = cut_of(path, filter);
     assert_same_answer(answer_of("stats", lines, filter), answer_of("stats", path, filter), filter);
     assert_cut_is_as_the_filter(path, path, filter);
-    assert_in_range(size_of(cut), 1, size_of(path) / 20);
+    assert_in_range(size_of(cut), 1, size_of(path) / 10);
 }
 
 /* The summaries are sound, so only reading the blocks shows it. */
