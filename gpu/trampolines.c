@@ -74,7 +74,7 @@ static trampoline_handler *_Atomic shared_handler;
 /* Only the assembly calls this. */
 __attribute__((used)) os_function trampoline_enter(void *handle, uint32_t index)
 {
-    return shared_handler(handle, index);
+    return atomic_load(&shared_handler)(handle, index);
 }
 
 os_function trampoline_get(uint32_t index, trampoline_handler *handler)
