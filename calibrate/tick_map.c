@@ -249,6 +249,34 @@ static double exact_rise(const struct tick_knot *knot)
     return (int64_t)(double)rise > rise ? nextafter((double)rise, 0) : (double)rise;
 }
 
+static struct tick_piece piece_from(const struct tick_map *map, size_t index)
+{
+    const struct tick_knot *knot = &map->knots.items[index];
+    const bool is_last = index + 1 == map->knots.count;
+    const uint64_t length = (is_last ? UINT64_MAX : knot[1].ticks) - knot->ticks;
+    return (struct tick_piece){
+        .from = knot->ticks,
+        .length = length > INT64_MAX ? INT64_MAX : length,
+        .from_ns = knot->ns,
+        .rise_ns = is_last ? (double)TIME_LIMIT_NS : exact_rise(knot),
+        .ns_per_tick = (is_last ? rate_beside(map, index, -1) : knot->rate).ns_per_tick,
+    };
+}
+
+struct tick_piece tick_map_piece_at(const struct tick_map *map, uint64_t ticks)
+{
+    const struct tick_piece none = {0};
+    if (!map->has_rate || map->knots.count == 0)
+        return ticks > (uint64_t)TIME_LIMIT_NS
+                   ? none
+                   : (struct tick_piece){ticks, UINT32_MAX, (int64_t)ticks, UINT32_MAX, 1};
+    const size_t index = find_knot(map, ticks);
+    const struct tick_knot *knot = &map->knots.items[index];
+    return ticks < knot->ticks || (index + 1 < map->knots.count && knot->jumps)
+               ? none
+               : piece_from(map, index);
+}
+
 int64_t tick_map_apply_elsewhere(struct tick_map *map, uint64_t ticks)
 {
     if (!map->has_rate || map->knots.count == 0)
@@ -261,14 +289,7 @@ int64_t tick_map_apply_elsewhere(struct tick_map *map, uint64_t ticks)
     if (!is_last && knot->jumps)
         return knot->ns + whole_ns(lesser(cross_jump(map, index, ticks).ns, exact_rise(knot)));
 
-    uint64_t length = (is_last ? UINT64_MAX : knot[1].ticks) - knot->ticks;
-    map->piece = (struct tick_piece){
-        .from = knot->ticks,
-        .length = length > INT64_MAX ? INT64_MAX : length,
-        .from_ns = knot->ns,
-        .rise_ns = is_last ? (double)TIME_LIMIT_NS : exact_rise(knot),
-        .ns_per_tick = (is_last ? rate_beside(map, index, -1) : knot->rate).ns_per_tick,
-    };
+    map->piece = piece_from(map, index);
     const uint64_t offset = ticks - knot->ticks;
     return tick_piece_follow(&map->piece, offset < map->piece.length ? offset : map->piece.length);
 }

@@ -39,6 +39,10 @@ static inline const struct tick_piece *tick_map_piece(const struct tick_map *map
     return (const struct tick_piece *)map;
 }
 
+/* A piece that gives what tick_map_apply() does, from `ticks` on. It changes nothing, and reads
+ * nothing that tick_map_apply() changes, so any thread may call it after tick_map_finish(). */
+struct tick_piece tick_map_piece_at(const struct tick_map *map, uint64_t ticks);
+
 /* The slow path of tick_map_apply(), for ticks outside the piece last used. */
 int64_t tick_map_apply_elsewhere(struct tick_map *map, uint64_t ticks);
 

@@ -93,6 +93,7 @@ static bool export(const struct conversion *conversion, struct input *input)
         return false;
     if (conversion->compresses)
         output_gzip(&output);
+    output_write_behind(&output);
     bool whole = conversion->exporter == &gpuz_exporter
                      ? input_write_cut(input, &output)
                      : conversion->exporter->write(input, &output);

@@ -46,5 +46,5 @@ bool trace_visitor_call(const struct trace_visitor *visitor, void *context,
 TRACE_EVENT_KINDS(DEFINE_FORWARDER, TRACE_SKIP)
 
 #define LIST_FORWARDER(kind, ...) forward_##kind,
-const struct trace_visitor trace_forwarding_visitor = {
-    TRACE_EVENT_KINDS(LIST_FORWARDER, TRACE_SKIP)};
+const struct trace_visitor trace_forwarding_visitor = {TRACE_EVENT_KINDS(LIST_FORWARDER, TRACE_SKIP)
+                                                           NULL};

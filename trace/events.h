@@ -393,8 +393,11 @@ struct trace_loss {
  * Any may be NULL. Returning false stops the reading. A process, thread, fiber, queue or track is
  * announced once, before its first event. Processes that recorded come first of all. */
 #define TRACE_CALLBACK(kind, type, ...) bool (*(kind))(void *context, const struct type *event);
+struct trace_forest; /* trace/event_forest.h */
 struct trace_visitor {
     TRACE_EVENT_KINDS(TRACE_CALLBACK, TRACE_SKIP)
+    /* If it is set, some CPU zones come here and not to cpu_zone. Replace both or neither. */
+    TRACE_CALLBACK(cpu_forest, trace_forest, )
 };
 
 /* clang-format on */

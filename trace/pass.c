@@ -10,6 +10,7 @@ struct read_pass {
     const struct trace_visitor *visitor;
     struct trace_visitor announcer; /* the visitor's calls that are no events */
     struct merge merge;
+    struct read_ahead *ahead;
     struct thread_reader threads;
     struct shared_reader shared;
     struct queue_reader queues;
@@ -46,6 +47,14 @@ static bool start_stream(struct read_pass *pass, struct stream *stream)
     return check_memory(&pass->trace->errors, stream->state);
 }
 
+static void drop_records(struct stream_cursor *cursor)
+{
+    loaded_block_release(cursor->loaded);
+    free(cursor->payload);
+    cursor->loaded = NULL;
+    cursor->payload = NULL;
+}
+
 static void finish_stream(struct read_pass *pass, struct stream *stream)
 {
     /* Fragments left over are no damage: a crash or a stop came while a record was being written.
@@ -55,28 +64,39 @@ static void finish_stream(struct read_pass *pass, struct stream *stream)
     if (stream->state)
         reader.calls->finish(reader.state, stream);
     free(stream->state);
-    free(stream->cursor->payload);
+    drop_records(stream->cursor);
     free(stream->cursor);
     stream->state = NULL;
     stream->cursor = NULL;
     stream_release(stream);
 }
 
-static bool load_block(struct trace *trace, struct stream *stream, struct bound_reader reader)
+static bool copy_records(struct trace *trace, struct stream *stream, struct block *block,
+                         struct fields *in)
 {
     struct stream_cursor *cursor = stream->cursor;
-    struct block block;
-    if (!block_file_load_at(&trace->file, stream->offsets.items[cursor->block], &block))
+    if (!block_file_load_at(&trace->file, stream->offsets.items[cursor->block], block))
         return false;
-    cursor->is_silent = block.header.position < stream->silent_until;
-    cursor->records = records_of(&trace->compression, stream, &block);
-    struct fields *in = &cursor->records.in;
+    *in = block_expand(&trace->compression, block);
     const size_t size = fields_left(in);
     cursor->payload = malloc(size + 1);
     if (!check_memory(&trace->errors, cursor->payload))
         return false;
     in->next = memcpy(cursor->payload, in->next, size);
     in->end = in->next + size;
+    return true;
+}
+
+static bool load_block(struct read_pass *pass, struct stream *stream, struct bound_reader reader)
+{
+    struct stream_cursor *cursor = stream->cursor;
+    struct block block;
+    struct fields in;
+    cursor->loaded = read_ahead_take(pass->ahead, stream, &block, &in);
+    if (!cursor->loaded && !copy_records(pass->trace, stream, &block, &in))
+        return false;
+    cursor->is_silent = block.header.position < stream->silent_until;
+    cursor->records = (struct block_records){in, 0, stream, &pass->trace->errors};
     if (stream_advance(stream, &block) == BLOCK_AFTER_GAP)
         reader.calls->gap(reader.state, stream);
     return true;
@@ -96,8 +116,7 @@ static void end_block(struct read_pass *pass, struct stream *stream, struct boun
             finish_stream(pass, stream);
         return;
     }
-    free(cursor->payload);
-    cursor->payload = NULL;
+    drop_records(cursor);
     merge_push(&pass->merge, stream,
                merge_order(stream, source_ns(stream->source, cursor->records.ticks), true));
 }
@@ -109,7 +128,7 @@ static void advance_stream(struct read_pass *pass, struct stream *stream)
     if (!stream->cursor && !start_stream(pass, stream))
         return;
     struct stream_cursor *cursor = stream->cursor;
-    if (!cursor->payload && !load_block(pass->trace, stream, reader))
+    if (!cursor->loaded && !cursor->payload && !load_block(pass, stream, reader))
         return;
     set_silent(pass, cursor->is_silent);
     if (cursor->has_deferred) {
@@ -123,7 +142,8 @@ static void advance_stream(struct read_pass *pass, struct stream *stream)
 
 static void read_streams(struct read_pass *pass)
 {
-    const struct trace *trace = pass->trace;
+    struct trace *trace = pass->trace;
+    pass->ahead = read_ahead_start(&trace->large_blocks, &trace->file, forests_suit(pass->visitor));
     for (MAP_EACH(stream, stream, &trace->streams)) {
         /* The definitions list no blocks, and a newer recorder may have further kinds. */
         if (stream->offsets.count && stream->kind <= STREAM_QUEUE)
@@ -135,6 +155,7 @@ static void read_streams(struct read_pass *pass)
         if (stream->cursor)
             finish_stream(pass, stream);
     }
+    read_ahead_stop(pass->ahead);
     free(pass->merge.heap.items);
 }
 
@@ -176,6 +197,7 @@ static void connect_modules(struct read_pass *pass, struct trace *trace)
         sink,
         &pass->merge,
         .zones = {sink, .sites = sites},
+        .forests = {.zones = &cpu->zones},
         .attributes = {sink, sites, &trace->stacks, .flows = &trace->flows},
         .slices = {sink, sites, &trace->tracks, &cpu->zones, .attributes = &cpu->attributes},
         .fibers = {sink, &trace->threads, .zones = &cpu->zones},

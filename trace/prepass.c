@@ -36,6 +36,23 @@ static bool is_needed(const struct stream *stream, const struct block *block)
     }
 }
 
+/* Takes a thread's block by its summary, if that shows that take_block() would find only a time. */
+static bool take_summary(struct trace *trace, struct stream *stream, const struct block *block)
+{
+    const uint64_t telling =
+        summary_type_bit(RECORD_ZONE_SUBMITTED) | summary_type_bit(RECORD_ZONE_WAITED_FOR) |
+        summary_type_bit(RECORD_FRAGMENT) | summary_type_bit(RECORD_STREAM_END);
+    if (stream->kind != STREAM_THREAD || !stream->has_own_events || stream->fragments.count ||
+        stream->after_gap || stream->lacks_start || block->offset == stream->last_offset)
+        return false;
+    const struct summary *summary = block_file_summary(&trace->file, block);
+    if (!summary || summary->fields.types & telling)
+        return false;
+    if (summary_last_ticks(&summary->fields) > stream->last_ticks)
+        stream->last_ticks = summary_last_ticks(&summary->fields);
+    return true;
+}
+
 static void note_arrow(struct flows *flows, const struct source *source, struct record *record)
 {
     struct zone_link_record link;
@@ -49,16 +66,6 @@ static void note_arrow(struct flows *flows, const struct source *source, struct 
         flows_note_wait(flows, work, NULL);
 }
 
-/* Skips a run of zone begins and ends, and returns the time of the last. */
-static uint64_t skip_zones(struct block_records *records)
-{
-    struct zone_run run = zone_run_start(records);
-    for (uint64_t site; zone_run_take_end(&run) || zone_run_take_begin(&run, &site);)
-        continue;
-    zone_run_finish(&run, records);
-    return run.ticks;
-}
-
 static void take_block(struct prepass *prepass, struct stream *stream, const struct block *block)
 {
     struct trace *trace = prepass->trace;
@@ -67,8 +74,8 @@ static void take_block(struct prepass *prepass, struct stream *stream, const str
         if (stream->first_ticks == UINT64_MAX)
             stream->first_ticks = record.ticks;
         if (record.type == RECORD_ZONE_BEGIN && stream->kind == STREAM_THREAD) {
-            const uint64_t ticks = skip_zones(&records);
-            record.ticks = ticks > record.ticks ? ticks : record.ticks;
+            records_skip_zones(&records);
+            record.ticks = records.ticks > record.ticks ? records.ticks : record.ticks;
         }
         if (record.ticks > stream->last_ticks)
             stream->last_ticks = record.ticks;
@@ -103,7 +110,7 @@ void prepass_run(struct trace *trace)
             queue_prepass_gap(stream);
         if (!is_needed(stream, &block))
             stream_break(stream);
-        else if (block_file_load(&trace->file, &block))
+        else if (!take_summary(trace, stream, &block) && block_file_load(&trace->file, &block))
             take_block(&prepass, stream, &block);
         if (block.offset == stream->last_offset)
             stream_release(stream);

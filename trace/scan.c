@@ -101,6 +101,7 @@ static void scan_block(struct scan *scan, const struct block *block)
         count_damage(trace, stream, "missing");
     }
     stream_list_block(stream, block->offset, &trace->errors);
+    large_blocks_note(&trace->large_blocks, &trace->file, stream, block);
     if (stream->kind == STREAM_DEFINITIONS &&
         !definitions_scan(&trace->definitions, records_of(&trace->compression, stream, block)))
         count_damage(trace, stream, "malformed");

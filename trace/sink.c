@@ -5,9 +5,6 @@
 
 #include <stdio.h>
 
-const struct trace_attributes no_attributes = {"", "", TRACE_NO_COLOR, TRACE_NO_CORE, TRACE_NO_CORE,
-                                               {0}};
-
 struct loss_tally {
     struct map_entry entry; /* by process and cause */
     uint64_t count;

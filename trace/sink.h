@@ -4,6 +4,7 @@
 #define GPUZONE_TRACE_SINK_H
 
 #include "trace/catalog/entries.h"
+#include "trace/event_forest.h"
 #include "trace/file/streams.h"
 
 /* Starts as zeros, but for `errors`. Lives as long as the trace, so each read gives the same
@@ -18,8 +19,6 @@ struct sink {
     uint64_t arrows;                     /* between CPU events, in the present read */
     struct map texts;
 };
-
-extern const struct trace_attributes no_attributes;
 
 /* Before each read. */
 void sink_start(struct sink *sink, const struct trace_visitor *visitor, void *context);

@@ -31,6 +31,7 @@ void trace_destroy(struct trace *trace)
     map_clear(&trace->shifts);
     definitions_free(&trace->definitions);
     queues_free(&trace->streams);
+    free(trace->large_blocks.items);
     streams_free(&trace->streams);
     sources_free(&trace->sources);
     compression_free(&trace->compression);

@@ -9,13 +9,15 @@
 #include "trace/catalog/tasks.h"
 #include "trace/catalog/tracks.h"
 #include "trace/cuts.h"
+#include "trace/file/read_ahead.h"
 
 struct trace {
     struct error_log errors;
     struct block_file file;
     struct compression compression;
-    struct map sources;    /* of struct source */
-    struct map streams;    /* of struct stream */
+    struct map sources; /* of struct source */
+    struct map streams; /* of struct stream */
+    large_blocks large_blocks;
     uint64_t damage;       /* damaged places that belong to no known source */
     uint64_t noted_damage; /* the same, in the files that this one was joined from */
     uint64_t whole_size;   /* of the file; for a window, of the one that it lies in */

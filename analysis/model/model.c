@@ -31,6 +31,18 @@ static bool on_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     return true;
 }
 
+static bool on_cpu_forest(void *context, const struct trace_forest *forest)
+{
+    struct model *model = context;
+    const struct trace_forest_zone *root = forest->zones, *end = root + forest->count;
+    while (model_selects(model, forest->thread->process) &&
+           (root = thread_time_absorb_trees(&model->cpu, forest, root)) < end) {
+        trace_forest_visit_tree(forest, root, on_cpu_zone, model);
+        root = trace_forest_next_tree(root);
+    }
+    return true;
+}
+
 static bool on_switch(void *context, const struct trace_switch *event)
 {
     struct model *model = context;
@@ -46,7 +58,7 @@ static bool on_switch(void *context, const struct trace_switch *event)
     .thread = on_thread, .cpu_zone = on_cpu_zone, .fiber_run = on_fiber_run,                    \
     .instant = on_instant, .lock_wait = on_lock_wait, .thread_time = on_thread_time,            \
     .context_switch = on_switch, .gpu_zone = on_gpu_zone, .unfinished_gpu_zone = on_unfinished, \
-    .gpu_busy = on_gpu_busy
+    .gpu_busy = on_gpu_busy, .cpu_forest = on_cpu_forest
 
 const struct trace_visitor model_visitor = {ALL_BUT_FRAMES, .frame = on_frame};
 const struct trace_visitor model_dropped_visitor = {ALL_BUT_FRAMES};

@@ -53,6 +53,58 @@ void thread_time_add_traced(struct thread_time *time, const struct trace_thread 
     *streak = (struct zone_streak){thread, start_ns, end_ns, since_ns};
 }
 
+static bool has_only_work(struct thread_time *time, const struct trace_forest *forest)
+{
+    for (size_t i = 0; time->work_sites_number != forest->sites_number && i < forest->site_count;
+         i++)
+        if (!activity_cache_has_work(&time->activities, forest->sites[i]))
+            return false;
+    time->work_sites_number = forest->sites_number;
+    return true;
+}
+
+static bool tree_is_work(const struct thread_time *time, const struct trace_forest *forest,
+                         const struct trace_forest_zone *root)
+{
+    for (const struct trace_forest_zone *zone = root; zone < trace_forest_next_tree(root); zone++)
+        if (!activity_cache_has_work(&time->activities, forest->sites[zone->site]))
+            return false;
+    return true;
+}
+
+const struct trace_forest_zone *thread_time_absorb_trees(struct thread_time *time,
+                                                         const struct trace_forest *forest,
+                                                         const struct trace_forest_zone *root)
+{
+    const struct trace_forest_zone *const end = forest->zones + forest->count;
+    const uint32_t thread = forest->thread->index;
+    struct zone_streak *streak = NULL;
+    if (forest->depth == 0 && !forest->thread->fiber) {
+        if (thread >= time->streaks.count || !time->streaks.items[thread].thread)
+            return root;
+        streak = &time->streaks.items[thread];
+    }
+    /* Dense zones pass even if their lengths, and their gaps, are taken together. */
+    const bool is_work = has_only_work(time, forest);
+    if (is_work && root == forest->zones && forest->roots_ns < LONG_ZONE_NS &&
+        (!streak || (forest->start_ns >= streak->end_ns &&
+                     forest->end_ns - streak->end_ns - forest->roots_ns < LEAST_GAP_NS))) {
+        if (streak)
+            streak->end_ns = forest->end_ns;
+        return end;
+    }
+    for (; root < end && root->length_ns < LONG_ZONE_NS &&
+           (is_work || tree_is_work(time, forest, root));
+         root = trace_forest_next_tree(root)) {
+        const int64_t start_ns = forest->origin_ns + root->start_ns;
+        if (streak && (uint64_t)(start_ns - streak->end_ns) >= LEAST_GAP_NS)
+            break;
+        if (streak)
+            streak->end_ns = start_ns + root->length_ns;
+    }
+    return root;
+}
+
 static void add_call(struct thread_time *time, struct call_row call,
                      const struct trace_flows *flows)
 {

@@ -5,6 +5,7 @@
 
 #include "analysis/model/activity.h"
 #include "analysis/model/cpu_clocks.h"
+#include "trace/event_forest.h"
 
 /* Zones this long may be what another thread waited for. Shorter gaps between zones are ignored. */
 enum { LONG_ZONE_NS = 300000, LEAST_GAP_NS = 20000 };
@@ -55,6 +56,7 @@ struct thread_time {
     int64_t from_ns, to_ns;             /* the selected time */
     ARRAY(struct thread_facts) threads; /* by key, in the end */
     struct activity_cache activities;
+    uint64_t work_sites_number;        /* of the last forest whose sites are all the program's */
     ARRAY(struct zone_streak) streaks; /* by thread index */
     struct row_store calls, awaited, completions;
     struct row_store traced, compiling; /* sets of moments, by thread and by process */
@@ -78,6 +80,12 @@ static inline bool thread_time_absorbs(struct thread_time *time, const struct tr
     streak->end_ns = cpu->zone.end_ns;
     return true;
 }
+
+/* The same for a forest's trees, from `root` on. Returns the first root with a zone that it cannot
+ * handle, or else the forest's end. */
+const struct trace_forest_zone *thread_time_absorb_trees(struct thread_time *time,
+                                                         const struct trace_forest *forest,
+                                                         const struct trace_forest_zone *root);
 
 void thread_time_add_thread(struct thread_time *time, const struct trace_thread *thread);
 void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone *cpu);

@@ -36,13 +36,18 @@ static inline void add_to_zone(struct zone_tally *zone, zone_nesting *nesting,
     distribution_add(&zone->time, length_of(&cpu->zone));
 }
 
+static struct zone_tally *memorize_site(struct tally *tally, const struct trace_site *site,
+                                        const struct trace_process *process)
+{
+    struct zone_tally *zone = zone_named(&tally->cpu_zones, process->index, site->name, process);
+    *ARRAY_AT(tally->sites, site->index) = (struct site_memo){process, zone};
+    return zone;
+}
+
 static __attribute__((noinline)) bool add_cpu_zone_slowly(struct tally *tally,
                                                           const struct trace_cpu_zone *cpu)
 {
-    const struct trace_process *process = cpu->thread->process;
-    struct zone_tally *zone =
-        zone_named(&tally->cpu_zones, process->index, cpu->zone.site->name, process);
-    *ARRAY_AT(tally->sites, cpu->zone.site->index) = (struct site_memo){process, zone};
+    struct zone_tally *zone = memorize_site(tally, cpu->zone.site, cpu->thread->process);
     add_to_zone(zone, nesting_with_room(ARRAY_AT(tally->threads, cpu->thread->index)), cpu);
     return model_visitor.cpu_zone(tally, cpu);
 }
@@ -60,6 +65,44 @@ static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
         return add_cpu_zone_slowly(tally, cpu);
     add_to_zone(memo->zone, nesting, cpu);
     return thread_time_absorbs(&tally->model.cpu, cpu) || model_visitor.cpu_zone(tally, cpu);
+}
+
+/* Takes the forest's time from its parent, as that of one child. */
+static bool skip_cpu_forest(void *context, const struct trace_forest *forest)
+{
+    struct tally *tally = context;
+    const struct trace_cpu_zone roots = {
+        {.start_ns = forest->start_ns, .end_ns = forest->start_ns + forest->roots_ns},
+        .parent = forest->parent,
+        .depth = forest->depth};
+    nesting_self_time(nesting_with_room(ARRAY_AT(tally->threads, forest->thread->index)), &roots);
+    return model_visitor.cpu_forest(tally, forest);
+}
+
+static void find_forest_zones(struct tally *tally, const struct trace_forest *forest)
+{
+    const struct trace_process *process = forest->thread->process;
+    for (size_t i = 0; i < forest->site_count; i++) {
+        const struct site_memo *memo = ARRAY_AT(tally->sites, forest->sites[i]->index);
+        tally->forest_zones[i] =
+            memo->process == process ? memo->zone : memorize_site(tally, forest->sites[i], process);
+    }
+    tally->forest_sites_number = forest->sites_number;
+}
+
+static bool add_cpu_forest(void *context, const struct trace_forest *forest)
+{
+    struct tally *tally = context;
+    if (tally->forest_sites_number != forest->sites_number)
+        find_forest_zones(tally, forest);
+    tally->events[TRACE_EVENT_cpu_zone] += forest->count;
+    for (const struct trace_forest_zone *zone = forest->zones, *end = zone + forest->count;
+         zone < end; zone++) {
+        struct zone_tally *named = tally->forest_zones[zone->site];
+        named->row.self_ns = saturating_sum(named->row.self_ns, zone->self_ns);
+        distribution_add(&named->time, zone->length_ns);
+    }
+    return skip_cpu_forest(tally, forest);
 }
 
 static bool skip_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
@@ -294,12 +337,14 @@ static const struct trace_visitor sums = {
 TRACE_EVENT_KINDS(DEFINE_COUNTER, TRACE_SKIP)
 
 #define LIST_COUNTER(kind, ...) count_##kind,
-const struct trace_visitor tally_visitor = {TRACE_EVENT_KINDS(LIST_COUNTER, TRACE_SKIP)};
+const struct trace_visitor tally_visitor = {TRACE_EVENT_KINDS(LIST_COUNTER, TRACE_SKIP)
+                                                add_cpu_forest};
 
 struct trace_visitor tally_dropped_visitor(void)
 {
     struct trace_visitor visitor = model_dropped_visitor;
     visitor.cpu_zone = skip_cpu_zone;
+    visitor.cpu_forest = skip_cpu_forest;
     visitor.slice = skip_slice;
     visitor.memory = skip_memory;
     return visitor;

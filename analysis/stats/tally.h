@@ -6,7 +6,7 @@
 #include "analysis/stats/stats.h"
 #include "trace/event_kinds.h"
 
-/* A row's name is NULL until its first event. */
+/* A row's name is NULL until its first event. That of a CPU zone may be set sooner. */
 
 struct zone_tally {
     struct map_entry entry;
@@ -52,6 +52,8 @@ struct tally {
     uint64_t events[TRACE_EVENT_COUNT];
     struct map cpu_zones, gpu_zones, slices, functions, kinds;
     ARRAY(struct site_memo) sites;
+    struct zone_tally *forest_zones[TRACE_FOREST_MAX_SITES]; /* for the sites with this number: */
+    uint64_t forest_sites_number;
     ARRAY(zone_nesting) threads, tracks;
     ARRAY(struct queue_tally) queues;
     ARRAY(struct lock_tally) locks;

@@ -67,6 +67,8 @@ static void list_zones(const struct tally *tally, struct map *zones, zone_stats_
     uint64_t pid = UINT64_MAX;
     int64_t frame_count = 0;
     for (MAP_EACH(zone_tally, zone, zones)) {
+        if (!zone->time.count)
+            continue;
         zone->row.time = durations_from(&zone->time);
         if (zone->row.pid != pid)
             frame_count = (int64_t)frame_count_of(&tally->model, tally->selection, zone->row.pid);

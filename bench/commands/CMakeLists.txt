@@ -1,5 +1,5 @@
 add_executable(commands_workload workload.c)
-target_link_libraries(commands_workload PRIVATE gpuzone::gpuzone)
+target_link_libraries(commands_workload PRIVATE gpuzone::gpuzone Threads::Threads)
 add_executable(commands_short_frames short_frames.c)
 target_link_libraries(commands_short_frames PRIVATE gpuzone::gpuzone Threads::Threads)
 

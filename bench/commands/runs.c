@@ -51,6 +51,11 @@ static _Noreturn void fail_with_messages(char *const *words)
     bench_fail("%s %s failed%s%s", words[0], words[1], has_text ? ":\n" : "", text);
 }
 
+static double ns_of(struct timeval time)
+{
+    return (double)time.tv_sec * 1e9 + (double)time.tv_usec * 1e3;
+}
+
 static struct cost run(char *const *words)
 {
     posix_spawn_file_actions_t actions;
@@ -65,7 +70,9 @@ static struct cost run(char *const *words)
     if (posix_spawn(&child, words[0], &actions, NULL, words, environ) != 0 ||
         wait4(child, &status, 0, &usage) != child || status != 0)
         fail_with_messages(words);
-    const struct cost cost = {times_since(start).wall_ns, (double)usage.ru_maxrss / 1024};
+    const struct cost cost = {times_since(start).wall_ns,
+                              ns_of(usage.ru_utime) + ns_of(usage.ru_stime),
+                              (double)usage.ru_maxrss / 1024};
     posix_spawn_file_actions_destroy(&actions);
     return cost;
 }

@@ -6,6 +6,7 @@
 
 struct cost {
     double wall_ns;
+    double cpu_ns;
     double peak_mib;
 };
 

@@ -1,7 +1,9 @@
 /* workload KIND ZONES: an instrumented program whose traces the commands are measured on.
- * It records exactly that many zones, CPU and GPU together, if they are a multiple of 1,000. */
+ * It records exactly that many zones, CPU and GPU together, if they are a multiple of 4,000. */
 #include <gpuzone/custom_gpu.h>
+#include <gpuzone/events.h>
 
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,7 +11,12 @@
 
 enum { GPU_ZONES = 20, ZONES_PER_ENTITY = 7, ENTITIES = 139, ZONES_PER_FRAME = 1000 };
 
-static uint64_t random_state = 1;
+enum { THREADS = 4 };
+
+GPUZONE_CATEGORY(game, "game");
+
+static _Thread_local uint64_t random_state = 1;
+static bool has_details;
 
 static uint32_t random_below(uint32_t limit)
 {
@@ -58,6 +65,10 @@ static void act(void)
 static void update_entity(void)
 {
     GPUZONE_SCOPE("entity");
+    if (has_details) {
+        GPUZONE_ANNOTATE(&game, gpuzone_int("id", random_below(ENTITIES)));
+        GPUZONE_COUNTER(&game, gpuzone_int("load", random_below(100)));
+    }
     GPUZONE_BEGIN("think");
     LEAF("sense", 100);
     act();
@@ -114,6 +125,29 @@ static void record_nested(uint64_t zones)
         run_frame(NULL);
 }
 
+/* One zone in seven has an argument and a counter in it. */
+static void record_detailed(uint64_t zones)
+{
+    has_details = true;
+    record_nested(zones);
+}
+
+static void *record_share(void *zones)
+{
+    record_nested(*(const uint64_t *)zones / THREADS);
+    return NULL;
+}
+
+static void record_threads(uint64_t zones)
+{
+    pthread_t threads[THREADS];
+    for (size_t i = 0; i < THREADS; i++)
+        if (pthread_create(&threads[i], NULL, record_share, &zones) != 0)
+            exit(1);
+    for (size_t i = 0; i < THREADS; i++)
+        pthread_join(threads[i], NULL);
+}
+
 static void record_frames(uint64_t zones)
 {
     gpuzone_queue *queue;
@@ -134,13 +168,17 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*record)(uint64_t zones);
-    } kinds[] = {{"empty", record_empty}, {"nested", record_nested}, {"frames", record_frames}};
+    } kinds[] = {{"empty", record_empty},
+                 {"nested", record_nested},
+                 {"detailed", record_detailed},
+                 {"threads", record_threads},
+                 {"frames", record_frames}};
     for (size_t i = 0; argc == 3 && i < sizeof kinds / sizeof *kinds; i++) {
         if (strcmp(argv[1], kinds[i].name) == 0) {
             kinds[i].record(strtoull(argv[2], NULL, 10));
             return 0;
         }
     }
-    fprintf(stderr, "usage: %s empty|nested|frames ZONES\n", argv[0]);
+    fprintf(stderr, "usage: %s empty|nested|detailed|threads|frames ZONES\n", argv[0]);
     return 2;
 }

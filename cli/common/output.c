@@ -1,9 +1,11 @@
 /* Decides whether an output is a draft or a stream, and explains what goes wrong with it. */
 #include "cli/common/output.h"
 
+#include "base/allocate.h"
 #include "cli/common/messages.h"
 #include "os/command/files.h"
 #include "os/command/output_files.h"
+#include "os/command/workers.h"
 
 #include <errno.h>
 #include <zlib.h>
@@ -76,16 +78,99 @@ void output_gzip(struct output *output)
         output->gzip = allocated(gzdopen(descriptor, "w3"));
 }
 
+/* Returns 0, or an error number. */
+static int write_at_once(const struct output *output, const void *bytes, size_t size)
+{
+    return (output->gzip ? gzfwrite(bytes, 1, size, output->gzip) == size
+                         : os_output_write(output->file, bytes, size))
+               ? 0
+               : errno;
+}
+
+enum { PIECE_SIZE = 1 << 20 };
+
+/* Two pieces take turns: one fills while the other is written. */
+struct output_queue {
+    struct os_task task;
+    struct os_workers *workers;
+    const struct output *output;
+    struct output_piece {
+        uint8_t *bytes;
+        size_t size;
+    } filling, written;
+    int error; /* of the written one */
+};
+
+static void write_piece(struct os_task *task)
+{
+    struct output_queue *queue = (struct output_queue *)task;
+    queue->error = write_at_once(queue->output, queue->written.bytes, queue->written.size);
+}
+
+/* A stream stays with this thread, which a closed pipe's signal must reach. */
+void output_write_behind(struct output *output)
+{
+    struct os_workers *workers = output->is_draft ? os_workers_start(1) : NULL;
+    if (!workers)
+        return;
+    output->queue = allocated(malloc(sizeof *output->queue));
+    *output->queue = (struct output_queue){{.run = write_piece},
+                                           workers,
+                                           output,
+                                           {.bytes = allocated(malloc(PIECE_SIZE))},
+                                           .written.bytes = allocated(malloc(PIECE_SIZE))};
+}
+
+static void await_piece(struct output *output)
+{
+    os_workers_await(output->queue->workers, &output->queue->task);
+    output->error = output->error ? output->error : output->queue->error;
+}
+
+static void hand_over_piece(struct output *output)
+{
+    struct output_queue *queue = output->queue;
+    await_piece(output);
+    const struct output_piece empty = {queue->written.bytes, 0};
+    queue->written = queue->filling;
+    queue->filling = empty;
+    if (!output->error)
+        os_workers_add(queue->workers, &queue->task);
+}
+
 void output_write(struct output *output, const void *bytes, size_t size)
 {
     output->size += size;
-    if (!output->error && !(output->gzip ? gzfwrite(bytes, 1, size, output->gzip) == size
-                                         : os_output_write(output->file, bytes, size)))
-        output->error = errno;
+    if (!output->queue) {
+        output->error = output->error ? output->error : write_at_once(output, bytes, size);
+        return;
+    }
+    struct output_piece *piece = &output->queue->filling;
+    for (size_t done = 0, part; done < size; done += part) {
+        part = size - done < PIECE_SIZE - piece->size ? size - done : PIECE_SIZE - piece->size;
+        memcpy(piece->bytes + piece->size, (const uint8_t *)bytes + done, part);
+        piece->size += part;
+        if (piece->size == PIECE_SIZE)
+            hand_over_piece(output);
+    }
+}
+
+static void close_queue(struct output *output)
+{
+    struct output_queue *queue = output->queue;
+    hand_over_piece(output);
+    await_piece(output);
+    os_workers_stop(queue->workers);
+    free(queue->filling.bytes);
+    free(queue->written.bytes);
+    free(queue);
+    output->queue = NULL;
 }
 
 static void output_close(struct output *output)
 {
+    if (output->queue)
+        close_queue(output);
     if (output->gzip && gzclose(output->gzip) != Z_OK && !output->error)
         output->error = errno;
     if (fclose(output->file) != 0 && !output->error)

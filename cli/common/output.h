@@ -9,9 +9,10 @@
 
 struct output {
     FILE *file;
-    const char *path;      /* as the user gave it */
-    struct gzFile_s *gzip; /* NULL unless output_gzip() was called */
-    bool is_draft;         /* else it is a stream, which is written to as it is */
+    const char *path;           /* as the user gave it */
+    struct gzFile_s *gzip;      /* NULL unless output_gzip() was called */
+    struct output_queue *queue; /* NULL unless another thread writes */
+    bool is_draft;              /* else it is a stream, which is written to as it is */
     bool may_replace;
     uint64_t size; /* that output_write() was given */
     int error;     /* errno of the first write that failed */
@@ -30,6 +31,9 @@ bool output_check(const char *path, bool may_replace);
 bool output_open(struct output *output, const char *path, bool may_replace);
 /* Has output_write() compress. Call it before the first write. */
 void output_gzip(struct output *output);
+/* Has another thread compress and write what output_write() is given, where that pays. Call it
+ * before the first write, and then leave `file` alone. `error` is set a little later. */
+void output_write_behind(struct output *output);
 /* A failure is kept in `error`, and explained by the commit. */
 void output_write(struct output *output, const void *bytes, size_t size);
 

@@ -48,6 +48,12 @@ static bool note_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     return model_visitor.cpu_zone(context, cpu);
 }
 
+static bool note_cpu_forest(void *context, const struct trace_forest *forest)
+{
+    ending_of(context, forest->thread->process)->zone_count += forest->count;
+    return model_visitor.cpu_forest(context, forest);
+}
+
 static bool note_lock_wait(void *context, const struct trace_lock_wait *wait)
 {
     struct explain_reading *reading = context;
@@ -87,6 +93,7 @@ bool explain_reading_make(struct input *input, struct map *texts, struct explain
     /* How a process ended matters whichever of its time is selected. */
     struct trace_visitor kept = model_visitor, dropped = model_dropped_visitor;
     kept.cpu_zone = dropped.cpu_zone = note_cpu_zone;
+    kept.cpu_forest = dropped.cpu_forest = note_cpu_forest;
     kept.lock_wait = dropped.lock_wait = note_lock_wait;
     kept.lock_hold = dropped.lock_hold = note_lock_hold;
     kept.process = note_process;

@@ -147,7 +147,7 @@ TRACE_EVENT_KINDS(DEFINE_WRITER, TRACE_SKIP)
 static bool write_jsonl(struct input *input, struct output *output)
 {
 #define LIST_WRITER(kind, ...) write_##kind##_line,
-    static const struct trace_visitor visitor = {TRACE_EVENT_KINDS(LIST_WRITER, TRACE_SKIP)};
+    static const struct trace_visitor visitor = {TRACE_EVENT_KINDS(LIST_WRITER, TRACE_SKIP) NULL};
     struct json json;
     json_open(&json, output);
     bool whole = input_read(input, &visitor, &json);

@@ -10,14 +10,12 @@ enum {
 };
 
 /* Most begins and ends of CPU zones differ from an earlier one only in their time, which is their
- * packet's first field. Copying that one's bytes takes a tenth of the time that packing does. */
+ * packet's first field. Copying that one's bytes takes a fiftieth of the time that packing does. */
 struct packed_event {
-    const struct trace_site *site;
-    uint32_t track_id;
-    uint8_t type;
-    uint8_t time_size;
-    uint8_t size;
-    uint8_t bytes[48]; /* enough for a 64-bit time, three 32-bit ids and the small fields */
+    uint64_t key; /* see key_of() */
+    uint8_t head[TIME_OFFSET + 1];
+    uint8_t tail_size;
+    uint8_t tail[32]; /* after the time: enough for three 32-bit ids and the small fields */
 };
 
 struct perfetto {
@@ -214,40 +212,124 @@ static size_t varint_size(uint64_t value)
     return (size_t)(70 - __builtin_clzll(value | 1)) / 7;
 }
 
-static void write_cached_event(struct perfetto *perfetto, const struct timeline_track *track,
-                               const struct track_event *drawn)
+/* Writes a varint of `size` bytes, and may overwrite eight. */
+static inline void put_time(uint8_t *out, uint64_t time, size_t size)
 {
-    const uint32_t number = drawn->site ? drawn->site->index + 1 : 0;
-    struct packed_event *cached = &perfetto->cache[(number + 1021 * track->id) % CACHE_SIZE];
-    const size_t time_size = varint_size((uint64_t)drawn->time_ns);
-    if (cached->site == drawn->site && cached->track_id == track->id &&
-        cached->type == drawn->type && cached->time_size == time_size) {
-        uint8_t *bytes = packets_reserve(&perfetto->packets, sizeof cached->bytes);
-        memcpy(bytes, cached->bytes, sizeof cached->bytes);
-        uint8_t *out = bytes + TIME_OFFSET;
-        uint64_t time = (uint64_t)drawn->time_ns;
-        for (; time > 0x7f; time >>= 7)
-            *out++ = (uint8_t)(time | 0x80);
-        *out = (uint8_t)time;
-        perfetto->packets.buffer.count += cached->size;
+    uint64_t bytes = (time & 0xfffffff) | (time >> 28 & 0xfffffff) << 32;
+    bytes = (bytes & 0x00003fff00003fff) | (bytes & 0x0fffc0000fffc000) << 2;
+    bytes = (bytes & 0x007f007f007f007f) | (bytes & 0x3f803f803f803f80) << 1;
+    bytes |= 0x8080808080808080;
+    memcpy(out, &bytes, sizeof bytes);
+    out[size - 1] = (uint8_t)(time >> 7 * (size - 1));
+}
+
+/* Where the packets of plain events go. They are on one track, at times of one size. */
+struct plain_writer {
+    struct perfetto *perfetto;
+    const struct timeline_track *track;
+    size_t time_size;
+    uint8_t *out; /* the end of the packets' buffer, whose count lags */
+};
+
+enum { MOST_PLAIN_BYTES = TIME_OFFSET + 9 + sizeof((struct packed_event *)NULL)->tail };
+
+/* Packs the event, and keeps its bytes. Leaves room for as many events as a forest has. */
+static __attribute__((noinline)) uint8_t *write_to_cache(struct plain_writer writer,
+                                                         const struct track_event *drawn,
+                                                         struct packed_event *cached)
+{
+    struct perfetto_packets *packets = &writer.perfetto->packets;
+    packets->buffer.count = (size_t)(writer.out - packets->buffer.items);
+    write_full_event(writer.perfetto, writer.track, drawn);
+    const uint8_t *end = packets->buffer.items + packets->buffer.count;
+    cached->tail_size = (uint8_t)(packets->last_size - TIME_OFFSET - writer.time_size);
+    memcpy(cached->head, end - packets->last_size, sizeof cached->head);
+    memcpy(cached->tail, end - cached->tail_size, cached->tail_size);
+    return packets_reserve(packets, 2 * TRACE_FOREST_MAX_ZONES * MOST_PLAIN_BYTES);
+}
+
+/* Writes a begin, or without a site an end. */
+static inline __attribute__((always_inline)) void
+write_plain_edge(struct plain_writer *writer, int64_t time_ns, const struct trace_site *site)
+{
+    const uint32_t number = site ? site->index + 1 : 0;
+    const uint32_t track = writer->track->id;
+    const uint64_t key = ((uint64_t)track << 32 | number) << 4 | writer->time_size;
+    struct packed_event *cached = &writer->perfetto->cache[(number + 1021 * track) % CACHE_SIZE];
+    if (__builtin_expect(cached->key != key, false)) {
+        cached->key = key;
+        writer->out = write_to_cache(
+            *writer,
+            &(struct track_event){site ? TRACK_BEGIN : TRACK_END, .time_ns = time_ns, .site = site},
+            cached);
         return;
     }
-    write_full_event(perfetto, track, drawn);
-    const size_t size = perfetto->packets.last_size;
-    *cached = (struct packed_event){drawn->site, track->id, (uint8_t)drawn->type,
-                                    (uint8_t)time_size, .size = (uint8_t)size};
-    memcpy(cached->bytes, perfetto->packets.buffer.items + perfetto->packets.buffer.count - size,
-           size);
+    uint8_t *const time = writer->out + TIME_OFFSET, *const tail = time + writer->time_size;
+    writer->out = tail + cached->tail_size;
+    memcpy(time - TIME_OFFSET, cached->head, sizeof cached->head);
+    put_time(time, (uint64_t)time_ns, writer->time_size);
+    memcpy(tail, cached->tail, sizeof cached->tail);
+}
+
+static inline struct plain_writer plain_writer_open(struct perfetto *perfetto,
+                                                    const struct timeline_track *track,
+                                                    int64_t time_ns, size_t edge_count)
+{
+    return (struct plain_writer){
+        perfetto, track, varint_size((uint64_t)time_ns),
+        packets_reserve(&perfetto->packets, edge_count * MOST_PLAIN_BYTES)};
+}
+
+static inline void plain_writer_close(struct plain_writer writer)
+{
+    struct perfetto_packets *packets = &writer.perfetto->packets;
+    packets->buffer.count = (size_t)(writer.out - packets->buffer.items);
+}
+
+static inline __attribute__((always_inline)) void
+write_forest_edge(struct plain_writer *writer, int64_t time_ns, const struct trace_site *site)
+{
+    if (__builtin_expect(time_ns >> 7 * writer->time_size, false))
+        writer->time_size = varint_size((uint64_t)time_ns);
+    write_plain_edge(writer, time_ns, site);
+}
+
+static void write_forest(void *perfetto, const struct timeline_track *track,
+                         const struct trace_forest *forest)
+{
+    struct plain_writer writer =
+        plain_writer_open(perfetto, track, forest->start_ns, 2 * forest->count);
+    const struct trace_forest_zone *open[TRACE_FOREST_MAX_DEPTH];
+    size_t depth = 0;
+    for (const struct trace_forest_zone *zone = forest->zones, *end = zone + forest->count;
+         zone < end; zone++) {
+        write_forest_edge(&writer, forest->origin_ns + zone->start_ns, forest->sites[zone->site]);
+        if (zone->descendant_count) {
+            open[depth++] = zone;
+            continue;
+        }
+        for (const struct trace_forest_zone *ended = zone;; ended = open[--depth]) {
+            write_forest_edge(&writer, forest->origin_ns + ended->start_ns + ended->length_ns,
+                              NULL);
+            if (!depth || trace_forest_next_tree(open[depth - 1]) > zone + 1)
+                break;
+        }
+    }
+    plain_writer_close(writer);
 }
 
 static void write_event(void *perfetto, const struct timeline_track *track,
                         const struct track_event *drawn)
 {
     if (drawn->name || drawn->category || drawn->argument_count || drawn->flows.outgoing_count ||
-        drawn->flows.incoming_count || drawn->message)
+        drawn->flows.incoming_count || drawn->message ||
+        drawn->type != (drawn->site ? TRACK_BEGIN : TRACK_END) || drawn->time_ns < 0) {
         write_full_event(perfetto, track, drawn);
-    else
-        write_cached_event(perfetto, track, drawn);
+        return;
+    }
+    struct plain_writer writer = plain_writer_open(perfetto, track, drawn->time_ns, 1);
+    write_plain_edge(&writer, drawn->time_ns, drawn->site);
+    plain_writer_close(writer);
 }
 
 static void write_counter(void *perfetto, const struct timeline_track *track,
@@ -268,6 +350,7 @@ static bool write_perfetto(struct input *input, struct output *output)
         .track = write_track,
         .event = write_event,
         .counter = write_counter,
+        .forest = write_forest,
         .sample = perfetto_write_sample,
         .context_switch = perfetto_write_switch,
         .wakeup = perfetto_write_wakeup,

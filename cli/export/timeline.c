@@ -175,6 +175,16 @@ static bool draw_zone(void *context, const struct trace_cpu_zone *zone)
     return !timeline->output->error;
 }
 
+/* A fiber's zones have arguments. */
+static bool draw_forest(void *context, const struct trace_forest *forest)
+{
+    struct timeline *timeline = context;
+    if (forest->thread->fiber)
+        return trace_forest_visit(forest, draw_zone, timeline);
+    cpu_tracks_draw_forest(&timeline->cpu, forest);
+    return !timeline->output->error;
+}
+
 static bool skip_zone(void *context, const struct trace_cpu_zone *zone)
 {
     struct timeline *timeline = context;
@@ -193,6 +203,7 @@ bool timeline_write(struct input *input, const struct output *output,
                                           .memory = kept.memory,
                                           .context_switch = kept.context_switch};
     kept.cpu_zone = kept.slice = draw_zone;
+    kept.cpu_forest = writer->forest ? draw_forest : NULL;
     kept.thread_time = NULL;
     kept.gpu_busy = NULL;
 

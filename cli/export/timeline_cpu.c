@@ -213,6 +213,14 @@ void cpu_tracks_draw_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *c
         free(notes.stack);
 }
 
+void cpu_tracks_draw_forest(struct cpu_tracks *cpu, const struct trace_forest *forest)
+{
+    struct zone_track *own = &cpu->threads.items[forest->thread->index];
+    begin_ancestors(cpu, own, forest->parent, forest->start_ns);
+    cpu->tracks->writer->forest(cpu->tracks->context, &own->track, forest);
+    own->written_ns = forest->end_ns;
+}
+
 /* The zone's begin may have been written while it still had a name that the filter keeps. */
 void cpu_tracks_skip_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *zone)
 {

@@ -29,6 +29,9 @@ void cpu_tracks_add_track(struct cpu_tracks *cpu, const struct trace_track *trac
 void cpu_tracks_draw_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *zone);
 void cpu_tracks_skip_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *zone);
 
+/* For a writer that takes forests. The forest must lie within the chosen time. */
+void cpu_tracks_draw_forest(struct cpu_tracks *cpu, const struct trace_forest *forest);
+
 /* `message` is the one that starts with the instant, or NULL. */
 void cpu_tracks_draw_instant(struct cpu_tracks *cpu, const struct trace_cpu_zone *instant,
                              const struct trace_message *message);

@@ -6,6 +6,7 @@
 #include "analysis/selection.h"
 #include "base/map.h"
 #include "cli/export/lanes.h"
+#include "trace/event_forest.h"
 
 /* Also the order in which a process's tracks should appear. */
 enum track_type {
@@ -64,6 +65,9 @@ struct timeline_writer {
                   const struct track_event *event);
     void (*counter)(void *context, const struct timeline_track *track,
                     const struct trace_counter *counter);
+    /* May be NULL. Writes the begins and ends of all the forest's zones. */
+    void (*forest)(void *context, const struct timeline_track *track,
+                   const struct trace_forest *forest);
     /* Each may be NULL, and is false if the format has no form for the event: it is then drawn
      * with slices. A sample is one of CPU time, with a stack. */
     bool (*sample)(void *context, const struct trace_sample *sample);

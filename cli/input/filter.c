@@ -3,6 +3,7 @@
 
 #include "cli/common/messages.h"
 #include "format/settings.h"
+#include "trace/event_forest.h"
 #include "trace/event_kinds.h"
 
 #include <inttypes.h>
@@ -118,5 +119,22 @@ static inline __attribute__((always_inline)) bool keeps(struct event_filter *eve
     }
 TRACE_EVENT_KINDS(DEFINE_CALLBACK, TRACE_SKIP)
 
+/* A forest stays whole unless the filter may tell its zones apart. */
+static bool filter_cpu_forest(void *context, const struct trace_forest *forest)
+{
+    struct event_filter *event_filter = context;
+    const struct selection *selection = &event_filter->selection;
+    const struct time_range window = selection_window(selection, forest->thread->process);
+    if (event_filter->note_time)
+        event_filter->note_time(forest->end_ns);
+    if (!selection_has_process(selection, forest->thread->process) ||
+        forest->end_ns < window.from_ns || forest->start_ns >= window.to_ns)
+        return trace_forest_deliver(forest, event_filter->dropped, event_filter->context);
+    if (!selection->name && forest->start_ns >= window.from_ns && forest->end_ns < window.to_ns)
+        return trace_forest_deliver(forest, event_filter->kept, event_filter->context);
+    return trace_forest_visit(forest, filter_cpu_zone, event_filter);
+}
+
 #define LIST_CALLBACK(kind, ...) filter_##kind,
-const struct trace_visitor event_filter_visitor = {TRACE_EVENT_KINDS(LIST_CALLBACK, TRACE_SKIP)};
+const struct trace_visitor event_filter_visitor = {TRACE_EVENT_KINDS(LIST_CALLBACK, TRACE_SKIP)
+                                                       filter_cpu_forest};

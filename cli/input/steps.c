@@ -152,6 +152,7 @@ struct trace_visitor steps_begin(struct steps *steps)
         steps->processes.items[i].delivered = 0;
     struct trace_visitor visitor = event_filter_visitor;
     visitor.frame = NULL;
+    visitor.cpu_forest = NULL;
     visitor.cpu_zone = visitor.slice = pass_cpu_zone;
     visitor.gpu_zone = pass_gpu_zone;
     return visitor;

@@ -4,7 +4,7 @@ target_link_libraries(test_builder PRIVATE gpuzone_trace)
 add_library(test_transcript STATIC transcript.c transcript_cpu.c)
 target_link_libraries(test_transcript PUBLIC gpuzone_trace test_builder test_support)
 
-foreach(suite IN ITEMS busy cpu gpu open_ends damage compression frozen events locks map sources)
+foreach(suite IN ITEMS busy cpu forests gpu open_ends damage compression frozen events locks map sources)
     gpuzone_add_test(trace_${suite} SOURCES ${suite}_test.c LIBRARIES test_transcript)
 endforeach()
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET libzstd)

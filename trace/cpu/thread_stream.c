@@ -193,31 +193,6 @@ static inline void announce(struct sink *sink, struct stream *stream, struct thr
     state->is_announced = true;
 }
 
-static inline void begin_zone(struct cpu_zones *zones, struct stream *stream,
-                              struct zone_stack *stack, uint64_t site, uint64_t ticks)
-{
-    struct stacked_zone *zone =
-        zone_push(zones, stream, stack, site_of_zone(zones->sites, stream->source, site));
-    if (!zone)
-        return;
-    advance(stream, stack, ticks);
-    zone_start(zone, stack);
-}
-
-static inline void end_zone(struct cpu_zones *zones, struct stream *stream,
-                            struct zone_stack *stack, uint64_t ticks)
-{
-    advance(stream, stack, ticks);
-    if (stack->too_deep) {
-        stack->too_deep--;
-    } else if (stack->innermost) {
-        stack->innermost->event.end_tid = stream->tid;
-        zone_deliver(zones, stack);
-    } else {
-        loss_count_unmatched(zones->sink, stream->source, LOSS_UNMATCHED_END);
-    }
-}
-
 static void annotate_zone(struct thread_reader *reader, const struct source *source,
                           const struct zone_stack *stack, struct record *record)
 {
@@ -307,16 +282,21 @@ static void read_thread(void *thread_reader, struct stream *stream, struct block
             continue;
         if (record.type == RECORD_ZONE_BEGIN) {
             announce(reader->sink, stream, state);
-            begin_zone(&reader->zones, stream, state->current, record.site, record.ticks);
+            zone_begin(&reader->zones, stream, state->current, record.site,
+                       source_ns(stream->source, record.ticks));
         } else if (record.type == RECORD_ZONE_END) {
-            end_zone(&reader->zones, stream, state->current, record.ticks);
+            zone_end(&reader->zones, stream, state->current,
+                     source_ns(stream->source, record.ticks));
         } else if (record.type < sizeof subjects && subjects[record.type] != OF_UNKNOWN) {
             if (merge_defers(reader->merge, stream, &record, releases(&record)))
                 return;
             take_record(reader, stream, &record);
         }
-        if (record_is_zone_edge(&record) && state->is_announced)
-            cpu_zones_read_run(&reader->zones, stream, state->current, records);
+        if (!record_is_zone_edge(&record) || !state->is_announced)
+            continue;
+        if (forests_suit(reader->sink->visitor))
+            forests_read(&reader->forests, stream, state->current, records);
+        cpu_zones_read_run(&reader->zones, stream, state->current, records);
     }
 }
 
@@ -352,6 +332,7 @@ void thread_reader_finish(struct thread_reader *reader)
     fibers_finish(&reader->fibers);
     slices_finish(&reader->slices);
     cpu_zones_free(&reader->zones);
+    free(reader->forests.room);
     memory_free(&reader->memory);
     map_clear(&reader->attributes.open_flows);
     map_clear(&reader->counters.series);

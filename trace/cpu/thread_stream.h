@@ -3,6 +3,7 @@
 #define GPUZONE_TRACE_CPU_THREAD_STREAM_H
 
 #include "trace/cpu/counters.h"
+#include "trace/cpu/forests.h"
 #include "trace/cpu/locks.h"
 #include "trace/cpu/memory.h"
 #include "trace/cpu/slices.h"
@@ -21,6 +22,7 @@ struct thread_reader {
     struct sink *sink;
     struct merge *merge;
     struct cpu_zones zones;
+    struct forest_reader forests;
     struct attribute_reader attributes;
     struct slices slices;
     struct fibers fibers;

@@ -113,6 +113,33 @@ static inline void zone_deliver(struct cpu_zones *zones, struct zone_stack *stac
     zone_pop(zones, stack);
 }
 
+/* These two take an edge of a thread's or a fiber's zone, and move the stack's time on to it. */
+
+static inline void zone_begin(struct cpu_zones *zones, const struct stream *stream,
+                              struct zone_stack *stack, uint64_t site, int64_t ns)
+{
+    struct stacked_zone *zone =
+        zone_push(zones, stream, stack, site_of_zone(zones->sites, stream->source, site));
+    if (!zone)
+        return;
+    stack->now_ns = later(stack->now_ns, ns);
+    zone_start(zone, stack);
+}
+
+static inline void zone_end(struct cpu_zones *zones, const struct stream *stream,
+                            struct zone_stack *stack, int64_t ns)
+{
+    stack->now_ns = later(stack->now_ns, ns);
+    if (stack->too_deep) {
+        stack->too_deep--;
+    } else if (stack->innermost) {
+        stack->innermost->event.end_tid = stream->tid;
+        zone_deliver(zones, stack);
+    } else {
+        loss_count_unmatched(zones->sink, stream->source, LOSS_UNMATCHED_END);
+    }
+}
+
 /* Ends all of the stack's zones at its time, as unfinished. */
 void zone_stack_abandon(struct cpu_zones *zones, struct zone_stack *stack);
 

@@ -18,6 +18,8 @@ struct stream {
     uint64_t first_offset, last_offset; /* of its blocks in the file */
     ARRAY(uint64_t) offsets;            /* of all its blocks, unless it is the definitions */
 
+    uint64_t summarized_ticks; /* during the scan: where its last block ends; 0 if unknown */
+
     /* For a follower: it has delivered the events of the blocks before this position already, and
      * what is open at the stream's end is not due. */
     uint64_t silent_until;
@@ -33,6 +35,7 @@ struct stream {
 
     /* Of the current pass. */
     uint64_t position;
+    uint64_t loaded_offset;   /* of its latest block, while others are loaded ahead */
     ARRAY(uint8_t) fragments; /* of the record that is being joined */
     bool after_gap;           /* no record has been seen since a gap */
     bool lacks_start; /* the record that is being joined may have lost its first fragments */
@@ -87,7 +90,8 @@ struct block_records {
 struct stream_cursor {
     size_t block; /* an index in the stream's offsets */
     bool is_silent;
-    uint8_t *payload; /* a copy; NULL between blocks */
+    struct loaded_block *loaded; /* holds the records, if they were loaded ahead; */
+    uint8_t *payload;            /* else this copy does. Both are NULL between blocks */
     struct block_records records;
     struct record deferred; /* it waits for other streams to catch up */
     bool has_deferred;
@@ -125,6 +129,15 @@ static inline void zone_run_finish(const struct zone_run *run, struct block_reco
 {
     records->in.next = run->next;
     records->ticks = run->ticks;
+}
+
+/* Skips a run of zone begins and ends. */
+static inline void records_skip_zones(struct block_records *records)
+{
+    struct zone_run run = zone_run_start(records);
+    for (uint64_t site; zone_run_take_end(&run) || zone_run_take_begin(&run, &site);)
+        continue;
+    zone_run_finish(&run, records);
 }
 
 #endif
