@@ -1,9 +1,6 @@
 /* Writes records' heads, and a block's summary and header. */
 #include "format/block_builder.h"
 
-/* A step backwards, or one too long for a head, needs the time spelled out. */
-#define MAX_STEP ((uint64_t)1 << 40)
-
 static uint8_t *put_head(struct block_builder *builder, uint8_t *out, const struct record *record,
                          size_t size)
 {

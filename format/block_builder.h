@@ -4,6 +4,9 @@
 
 #include "format/summary.h"
 
+/* A step backwards, or one too long for a head, needs the time spelled out. */
+#define MAX_STEP ((uint64_t)1 << 40)
+
 /* What a record takes besides its fields, with a time record before it. */
 #define RECORD_MAX_HEAD_SIZE (5 * VARINT_MAX)
 

@@ -1,15 +1,15 @@
 /* Turns a chunk's raw records into a block: for the writer, and for the reader after a crash. */
 #include "format/pack.h"
 
-/* The chunk was filled on another core, so its lines are asked for well ahead. */
-#define PREFETCH_DISTANCE 1024
+#include "format/pack_vector.h"
 
-#define SHORT_UINT_LIMIT (1u << 14)
-
-/* put_uint() without a branch, which the steps' jitter would mispredict. Stores two bytes. */
-static inline uint8_t *put_short_uint(uint8_t *out, uint32_t value)
+/* put_uint(), without a branch between one byte and two, which the steps' jitter would mispredict.
+ * Stores at least two bytes. */
+static inline uint8_t *put_head_uint(uint8_t *out, uint64_t value)
 {
-    const uint32_t is_long = (value + 0x3f80) >> 14;
+    if (__builtin_expect(value >= SHORT_UINT_LIMIT, false))
+        return put_uint(out, value);
+    const uint64_t is_long = (value + 0x3f80) >> 14;
     const uint16_t bytes = (uint16_t)(value + (value & 0x3f80) + (is_long << 7));
     memcpy(out, &bytes, sizeof bytes);
     return out + 1 + is_long;
@@ -29,27 +29,6 @@ static inline uint64_t raw_ticks(const uint8_t *record)
     return ticks;
 }
 
-/* Most typed records are small, and follow closely. A copy of a fixed size is much the quickest.
- * False if this is no such record. */
-static inline bool pack_small(struct block_builder *builder, const struct record *record,
-                              size_t size, size_t readable)
-{
-    enum { COPIED = 32 };
-    const uint64_t step = record->ticks - builder->ticks;
-    if (record->type > 0x7f || record->type == RECORD_FRAGMENT || builder->fragment_size ||
-        size > COPIED || readable < COPIED || step >= SHORT_UINT_LIMIT >> 2)
-        return false;
-    uint8_t *const start = block_builder_end(builder), *const out = put_short_uint(
-                                                           start, (uint32_t)step << 2);
-    out[0] = (uint8_t)record->type;
-    out[1] = (uint8_t)size;
-    memcpy(out + 2, record->fields.next, COPIED);
-    builder->header.size += (uint32_t)(out + 2 + size - start);
-    builder->ticks = record->ticks;
-    summary_add(&builder->summary, record);
-    return true;
-}
-
 /* NULL if the record's fields pass the end. */
 static const uint8_t *pack_any(struct block_builder *builder, const uint8_t *in, const uint8_t *end)
 {
@@ -64,58 +43,89 @@ static const uint8_t *pack_any(struct block_builder *builder, const uint8_t *in,
                                     : (tag & ~RAW_TYPED) >> 16;
     record.site = tag;
     record.fields = fields_of(in + RAW_HEADER_SIZE, size);
-    if (!pack_small(builder, &record, size, (size_t)(end - in) - RAW_HEADER_SIZE))
-        block_builder_put(builder, &record);
+    block_builder_put(builder, &record);
     return in + RAW_RECORD_SIZE(size);
 }
 
-/* Zones that follow each other closely are where packing's speed counts. Stops at anything else,
- * and at the end of a zone that began before the block. */
-static const uint8_t *pack_dense_zones(struct block_builder *builder, const uint8_t *in,
-                                       const uint8_t *end)
+/* Most typed records are this small, and a copy of a fixed size is much the quickest. */
+#define SMALL_FIELDS_SIZE 48u
+
+/* These two pack the next record if it needs no special care, and else return false. `idle` is the
+ * time since the block's latest record. */
+
+static inline bool pack_edge(struct packing *packing, uint32_t site, uint64_t step, uint64_t idle)
+{
+    if (site) {
+        packing->outer_ticks += packing->zone_opens++ ? 0 : idle;
+        packing->out = put_head_uint(put_head_uint(packing->out, step << 2 | HEAD_BEGIN), site);
+    } else if (packing->zone_opens) {
+        packing->zone_opens--;
+        packing->out = put_head_uint(packing->out, step << 1 | HEAD_END);
+    } else {
+        return false;
+    }
+    packing->in += RAW_HEADER_SIZE;
+    return true;
+}
+
+static inline bool pack_small(struct packing *packing, struct summary *summary, uint32_t tag,
+                              uint64_t step, uint64_t idle)
+{
+    const uint32_t type = (tag & ~RAW_TYPED) >> 16, size = tag & 0xffffu;
+    if (type > 0x7f || type == RECORD_FRAGMENT || size > SMALL_FIELDS_SIZE)
+        return false;
+    const uint8_t *const fields = packing->in + RAW_HEADER_SIZE;
+    uint8_t *const out = put_head_uint(packing->out, step << 2);
+    out[0] = (uint8_t)type;
+    out[1] = (uint8_t)size;
+    memcpy(out + 2, fields, SMALL_FIELDS_SIZE);
+    packing->out = out + 2 + size;
+    packing->in += RAW_RECORD_SIZE(size);
+    packing->outer_ticks += packing->zone_opens ? 0 : idle;
+    summary->fields.zone_opens = packing->zone_opens;
+    summary_add_typed(summary, type, fields, fields + size);
+    return true;
+}
+
+/* Packs the usual records as block_builder_put() would, with the state in registers. Stops at any
+ * other, and shortly before the end. */
+static const uint8_t *pack_usual(struct block_builder *builder, const uint8_t *in,
+                                 const uint8_t *end)
 {
     struct summary_fields *summary = &builder->summary.fields;
-    if (builder->fragment_size || !(summary->types & summary_type_bit(RECORD_ZONE_BEGIN)) ||
-        builder->ticks != summary_last_ticks(summary))
+    if (builder->fragment_size || !summary->types)
         return in;
-    uint8_t *const start = block_builder_end(builder), *out = start;
-    uint64_t previous = builder->ticks, opens = summary->zone_opens, outer_ticks = 0;
-    /* A chunk's header lies before its records, so this is within it. */
-    for (const uint8_t *const last = end - (size_t)2 * RAW_HEADER_SIZE; in <= last;
-         in += RAW_HEADER_SIZE) {
-        __builtin_prefetch((const void *)((uintptr_t)in + PREFETCH_DISTANCE));
-        const uint32_t tag = raw_tag(in);
-        const uint64_t step = raw_ticks(in) - previous;
-        if (step >= SHORT_UINT_LIMIT >> 2 || tag >= SHORT_UINT_LIMIT || (tag | opens) == 0)
+    uint8_t *const start = block_builder_end(builder);
+    struct packing packing = {in, start, builder->ticks, summary->zone_opens, summary->outer_ticks};
+    uint64_t latest = summary_last_ticks(summary);
+    unsigned close_edges = 0; /* in a row: vectors are tried only where they may well succeed */
+    while (end - packing.in >= (ptrdiff_t)(RAW_HEADER_SIZE + SMALL_FIELDS_SIZE)) {
+        __builtin_prefetch((const void *)((uintptr_t)packing.in + PACK_PREFETCH_DISTANCE));
+        const uint32_t tag = raw_tag(packing.in);
+        const uint64_t ticks = raw_ticks(packing.in), step = ticks - packing.ticks;
+        const uint64_t idle = ticks > latest ? ticks - latest : 0;
+        if (ticks < packing.ticks || step >= MAX_STEP ||
+            !(tag < RAW_TYPED ? pack_edge(&packing, tag, step, idle)
+                              : pack_small(&packing, &builder->summary, tag, step, idle)))
             break;
-        previous += step;
-        if (tag == 0) {
-            opens--;
-            out = put_short_uint(out, (uint32_t)step << 1 | HEAD_END);
-            continue;
+        packing.ticks = ticks;
+        latest += idle;
+        summary->types |= tag < RAW_TYPED ? summary_type_bit(RECORD_ZONE_BEGIN) : 0;
+        close_edges = (step << 2 | tag) < SHORT_UINT_LIMIT ? close_edges + 1 : 0;
+        if (close_edges >= VECTOR_EDGES && ticks == latest) {
+            struct packing in_memory = packing;
+            pack_vectors(&in_memory, end);
+            close_edges = 0;
+            packing = in_memory;
+            latest = packing.ticks;
         }
-        outer_ticks += opens ? 0 : step;
-        out = put_short_uint(out, (uint32_t)step << 2 | HEAD_BEGIN);
-        if (__builtin_expect(tag <= 0x7f, true))
-            *out++ = (uint8_t)tag;
-        else
-            out = put_short_uint(out, tag);
-        /* Most zones have no child, so their end comes next. */
-        const uint64_t length = raw_ticks(in + RAW_HEADER_SIZE) - previous;
-        if (raw_tag(in + RAW_HEADER_SIZE) != 0 || length >= SHORT_UINT_LIMIT >> 1) {
-            opens++;
-            continue;
-        }
-        out = put_short_uint(out, (uint32_t)length << 1 | HEAD_END);
-        previous += length;
-        in += RAW_HEADER_SIZE;
     }
-    builder->header.size += (uint32_t)(out - start);
-    builder->ticks = previous;
-    summary->length_ticks = previous - summary->first_ticks;
-    summary->zone_opens = opens;
-    summary->outer_ticks += outer_ticks;
-    return in;
+    builder->header.size += (uint32_t)(packing.out - start);
+    builder->ticks = packing.ticks;
+    summary->length_ticks = latest - summary->first_ticks;
+    summary->zone_opens = packing.zone_opens;
+    summary->outer_ticks = packing.outer_ticks;
+    return packing.in;
 }
 
 void pack_begin(struct block_builder *builder, const struct chunk_header *chunk, uint32_t from,
@@ -138,7 +148,7 @@ void pack_chunk(struct block_builder *builder, const struct chunk_header *chunk,
     const uint8_t *const start = (const uint8_t *)(chunk + 1) + from;
     const uint8_t *const end = (const uint8_t *)(chunk + 1) + to;
     const uint8_t *in = start;
-    while (end - (in = pack_dense_zones(builder, in, end)) >= (ptrdiff_t)RAW_HEADER_SIZE) {
+    while (end - (in = pack_usual(builder, in, end)) >= (ptrdiff_t)RAW_HEADER_SIZE) {
         const uint8_t *next = pack_any(builder, in, end);
         if (!next)
             break;

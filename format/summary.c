@@ -1,4 +1,4 @@
-/* Makes, joins and stores summaries. The writer runs this on every record but most zone edges. */
+/* Makes, joins and stores summaries. The writer runs this on every typed record. */
 #include "format/summary.h"
 
 #include "format/marks.h"
@@ -143,16 +143,28 @@ static inline void add_mention(struct summary_fields *fields, uint32_t type, str
         add_pending(fields, UINT64_MAX, 0 - submit);
 }
 
-/* The fields come as two pointers: copying the caller's struct would wait for its stores. */
-static __attribute__((noinline)) void add_typed(struct summary *summary, uint32_t type,
-                                                const uint8_t *next, const uint8_t *end)
+void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *next,
+                       const uint8_t *end)
 {
     struct fields in = {next, end, false};
     struct summary_fields *fields = &summary->fields;
-    const uint64_t first_field = get_small_uint(&(struct fields){next, end, false});
+    fields->types |= summary_type_bit(type);
+    fields->flags &= ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT;
     if (record_has_trait(type, TRAIT_OBSERVED))
-        widen(&fields->earliest_ns, &fields->latest_ns, first_field, first_field);
+        widen(&fields->earliest_ns, &fields->latest_ns, record_first_field(in),
+              record_first_field(in));
     switch (type) {
+    case RECORD_FRAGMENT:
+        fields->flags |= SUMMARY_ENDS_IN_FRAGMENT;
+        break;
+    case RECORD_QUEUE_SUBMIT:
+        add_submit(summary, in);
+        break;
+    case RECORD_QUEUE_RESULTS:
+    case RECORD_QUEUE_DEPENDENCY:
+    case RECORD_QUEUE_ARGUMENT:
+        add_mention(fields, type, in);
+        break;
     case RECORD_ZONE_ARGUMENT:
     case RECORD_ZONE_SUBMITTED:
     case RECORD_ZONE_WAITED_FOR:
@@ -164,12 +176,15 @@ static __attribute__((noinline)) void add_typed(struct summary *summary, uint32_
     case RECORD_FRAME_END:
         add_frame(summary, type, &in);
         break;
-    case RECORD_COUNTER_VALUE:
-        counter_value_record_get(&in, &(struct counter_value_record){0});
+    case RECORD_COUNTER_VALUE: {
+        struct counter_value_record value;
+        counter_value_record_get(&in, &value);
         add_attributes(fields, &in);
-        /* fall through */
+        count_record(summary, type, value.counter);
+        break;
+    }
     case RECORD_COUNTER:
-        count_record(summary, type, first_field);
+        count_record(summary, type, record_first_field(in));
         break;
     case RECORD_MESSAGE:
         message_record_get(&in, &(struct message_record){0});
@@ -238,18 +253,7 @@ void summary_add(struct summary *summary, const struct record *record)
         fields->outer_ticks += fields->zone_opens++ ? 0 : step;
     } else if (record->type != RECORD_ZONE_END) {
         fields->outer_ticks += fields->zone_opens ? 0 : step;
-        fields->flags &= ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT;
-        fields->flags |= record->type == RECORD_FRAGMENT ? SUMMARY_ENDS_IN_FRAGMENT : 0;
-        /* A queue can have four records for each zone, so these take the shortest way. */
-        const uint32_t type = record->type;
-        const struct fields in = {record->fields.next, record->fields.end, false};
-        if (type == RECORD_QUEUE_SUBMIT)
-            add_submit(summary, in);
-        else if (type == RECORD_QUEUE_RESULTS || type == RECORD_QUEUE_DEPENDENCY ||
-                 type == RECORD_QUEUE_ARGUMENT)
-            add_mention(fields, type, in);
-        else
-            add_typed(summary, type, in.next, in.end);
+        summary_add_typed(summary, record->type, record->fields.next, record->fields.end);
     } else if (fields->zone_opens) {
         fields->zone_opens--;
     } else {

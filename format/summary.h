@@ -45,6 +45,11 @@ static inline uint64_t summary_last_ticks(const struct summary_fields *fields)
 void summary_clear(struct summary *summary);
 void summary_add(struct summary *summary, const struct record *record);
 
+/* The part of summary_add() that looks at a typed record's type and fields, and not at its time.
+ * The fields come as two pointers: copying the caller's struct would wait for its stores. */
+void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *next,
+                       const uint8_t *end);
+
 /* Extends a summary by that of the records which follow. */
 void summary_append(struct summary *summary, const struct summary_fields *next,
                     const struct summary_tally *tallies, size_t tally_count);
