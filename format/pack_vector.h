@@ -1,10 +1,10 @@
-/* Packs CPU zones' edges eight at a time, where the processor has the instructions for it. */
+/* Packs CPU zones' edges 16 at a time, where the processor has the instructions for it. */
 #ifndef GPUZONE_FORMAT_PACK_VECTOR_H
 #define GPUZONE_FORMAT_PACK_VECTOR_H
 
 #include "format/pool.h"
 
-#define VECTOR_EDGES 8u
+#define VECTOR_EDGES 16u
 
 /* The chunk was filled on another core, so its lines are asked for well ahead. */
 #define PACK_PREFETCH_DISTANCE 1024
@@ -22,8 +22,8 @@ struct packing {
 };
 
 /* Packs whole vectors of edges whose heads and sites are short, up to `end`. It stops before a
- * vector that holds anything else, or the end of a zone that began before the block. It may store
- * 8 bytes past what it packs. */
+ * vector that holds anything else, or the end of a zone that began before the block. The record
+ * before `in` must be an edge of the same chunk. It may store 8 bytes past what it packs. */
 void pack_vectors(struct packing *packing, const uint8_t *end);
 
 #endif
