@@ -234,6 +234,12 @@ LAYOUT(queue_submit_record, FIELD(uint, submit) FIELD(uint32, tid) FIELD(uint, m
 RECORD_TYPE(RECORD_QUEUE_RESULTS, 17, 0)
 LAYOUT(queue_results_record, FIELD(uint, submit) FIELD(uint, cause))
 
+/* The results of `count` submits in a row, which have `stamps_each` stamps (1 to 4) and no values.
+ * Then all their stamps, each an int step from the one before: see format/results_run.h. */
+RECORD_TYPE(RECORD_QUEUE_RESULTS_RUN, 52, 0)
+LAYOUT(queue_results_run_record,
+       FIELD(uint, first_submit) FIELD(uint, count) FIELD(uint, stamps_each))
+
 /* In a cut, RECORD_QUEUE_RESULTS ends with one of these for each stamp: its time on the source's
  * CLOCK_MONOTONIC as the uncut trace gave it. An error of -1 marks an impossible stamp. */
 LAYOUT(fitted_stamp, FIELD(int, ns) FIELD(int, error_ns))

@@ -143,6 +143,16 @@ static inline void add_mention(struct summary_fields *fields, uint32_t type, str
         add_pending(fields, UINT64_MAX, 0 - submit);
 }
 
+static void add_results_run(struct summary_fields *fields, struct fields *in)
+{
+    struct queue_results_run_record run;
+    if (!queue_results_run_record_get(in, &run) || run.count == 0 || run.count > fields_left(in))
+        return;
+    const uint64_t first = run.first_submit, count = run.count;
+    widen(&fields->first_mention, &fields->last_mention, first, first + count - 1);
+    add_pending(fields, 0 - count, 0 - (first * count + count * (count - 1) / 2));
+}
+
 void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *next,
                        const uint8_t *end)
 {
@@ -199,6 +209,9 @@ void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *ne
     }
     case RECORD_SLICE_END:
         fields->slice_balance -= balance_of(add_attributes(fields, &in));
+        break;
+    case RECORD_QUEUE_RESULTS_RUN:
+        add_results_run(fields, &in);
         break;
     case RECORD_LOCK:
         add_lock(summary, &in);

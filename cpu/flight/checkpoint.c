@@ -9,6 +9,7 @@
 #include "format/codec.h"
 #include "format/file.h"
 #include "format/hash.h"
+#include "format/results_run.h"
 #include "format/walk.h"
 
 /* One stream's share of the checkpoint. Starts as zero. */
@@ -182,6 +183,15 @@ static bool shared_note(struct stream_checkpoint *stream, struct record record)
     return replace(&stream->current, record_first_field(record.fields), &record);
 }
 
+static void results_note(struct stream_checkpoint *stream, const struct record *record)
+{
+    struct listed_record *pending =
+        record_list_find(&stream->current, RECORD_QUEUE_SUBMIT, record_first_field(record->fields));
+    if (pending && settings.hitch_ns)
+        gpu_time_note_results(&stream->gpu_time, pending->ticks, record->ticks, record->fields);
+    record_list_remove(&stream->current, pending);
+}
+
 /* Submits stay until their results come, so that a long hang still shows what never finished.
  * Flushes do not: the reader infers those of pending submits from their marks. */
 static bool queue_note(struct stream_checkpoint *stream, struct record record)
@@ -198,12 +208,12 @@ static bool queue_note(struct stream_checkpoint *stream, struct record record)
         return replace(&stream->current, stream->clock_samples++ % 2, &record);
     if (record.type == RECORD_QUEUE_SUBMIT)
         return !submit || keep_recent(&stream->current, submit, &record);
-    if (record.type == RECORD_QUEUE_RESULTS) {
-        struct listed_record *pending =
-            record_list_find(&stream->current, RECORD_QUEUE_SUBMIT, submit);
-        if (pending && settings.hitch_ns)
-            gpu_time_note_results(&stream->gpu_time, pending->ticks, record.ticks, record.fields);
-        record_list_remove(&stream->current, pending);
+    if (record.type == RECORD_QUEUE_RESULTS)
+        results_note(stream, &record);
+    if (record.type == RECORD_QUEUE_RESULTS_RUN) {
+        struct results_run run;
+        for (results_run_open(&run, &record); results_run_next(&run, &record);)
+            results_note(stream, &record);
     }
     return true;
 }
