@@ -14,19 +14,10 @@
  * the reader shows a placeholder. */
 #define UNKNOWN_SITE 1u
 
-/* A site is found by its content, so a plug-in that is loaded again gets its old ids. */
+/* A site's bytes. It is found by its content, so a plug-in that is loaded again gets its old ids.
+ */
 struct site_key {
     uint32_t name, file, function, line;
-};
-
-/* A name, whose bytes are its text, or a site, whose bytes are a struct site_key. */
-struct name_entry {
-    struct name_entry *next; /* in the order of definition */
-    uint64_t hash;
-    uint32_t id;
-    uint16_t type;
-    uint16_t size;
-    uint8_t bytes[]; /* and a zero */
 };
 
 /* Entries are never removed, and an outgrown table is kept for the threads that still read it. */
@@ -51,12 +42,12 @@ struct name_key {
     uint64_t hash;
 };
 
-static const struct name_entry *table_find(const struct name_key *key)
+static struct name_entry *table_find(const struct name_key *key)
 {
     /* Both loads pair with the stores of the thread that adds under the lock. */
     struct name_table *table = atomic_load_explicit(&names.table, memory_order_acquire);
     for (size_t i = (size_t)key->hash; table; i++) {
-        const struct name_entry *entry =
+        struct name_entry *entry =
             atomic_load_explicit(&table->slots[i & table->mask], memory_order_acquire);
         if (!entry)
             break;
@@ -114,7 +105,7 @@ static void entry_write(const struct name_entry *entry)
                  (size_t)(end - fields));
 }
 
-static const struct name_entry *entry_add(const struct name_key *key)
+static struct name_entry *entry_add(const struct name_key *key)
 {
     /* The tables take up to eight slots an entry, the outgrown ones included. */
     size_t cost = sizeof(struct name_entry) + key->size + 8 * sizeof(struct name_entry *);
@@ -128,8 +119,10 @@ static const struct name_entry *entry_add(const struct name_key *key)
         loss_count(LOSS_OUT_OF_MEMORY, 1);
         return NULL;
     }
-    *entry = (struct name_entry){NULL, key->hash, ++names.last_id, (uint16_t)key->type,
-                                 (uint16_t)key->size};
+    *entry = (struct name_entry){.hash = key->hash,
+                                 .id = ++names.last_id,
+                                 .type = (uint16_t)key->type,
+                                 .size = (uint16_t)key->size};
     memcpy(entry->bytes, key->bytes, key->size);
     entry->bytes[key->size] = 0;
     names.total_size += cost;
@@ -142,10 +135,10 @@ static const struct name_entry *entry_add(const struct name_key *key)
     return entry;
 }
 
-static const struct name_entry *intern(enum record_type type, const void *bytes, size_t size)
+static struct name_entry *intern(enum record_type type, const void *bytes, size_t size)
 {
     const struct name_key key = {type, bytes, size, hash_bytes(type, bytes, size)};
-    const struct name_entry *entry = table_find(&key);
+    struct name_entry *entry = table_find(&key);
     if (entry)
         return entry;
     definitions_lock();
@@ -168,19 +161,14 @@ size_t text_fit(const char *text, size_t length, size_t limit)
     return size;
 }
 
-uint32_t name_cache_fill(struct cached_name *slot, const char *name)
-{
-    const struct name_entry *entry =
-        name ? intern(RECORD_NAME, name, text_fit(name, SIZE_MAX, NAME_MAX_SIZE)) : NULL;
-    *slot = entry ? (struct cached_name){(const char *)entry->bytes, entry->id}
-                  : (struct cached_name){NULL, 0};
-    return slot->id;
-}
+struct name_entry *_Atomic names_by_address[1 << NAME_CACHE_BITS];
 
-uint32_t name_id(const char *name)
+struct name_entry *name_find_by_text(const char *name, struct name_entry *_Atomic *slot)
 {
-    struct cached_name unkept;
-    return name_cache_fill(&unkept, name);
+    struct name_entry *entry = intern(RECORD_NAME, name, text_fit(name, SIZE_MAX, NAME_MAX_SIZE));
+    /* Pairs with the acquire in name_find(). */
+    atomic_store_explicit(slot, entry, memory_order_release);
+    return entry;
 }
 
 uint32_t site_define(gpuzone_site *site)

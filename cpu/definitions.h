@@ -9,37 +9,65 @@
 #include <gpuzone/gpuzone.h>
 #include <string.h>
 
-/* The name's id. 0 for NULL, or for a name that cannot be kept, which is counted as a loss. Takes
- * no lock for a name that is known. */
-uint32_t name_id(const char *name);
-
-/* Remembers names by their address, which spares hashing the ones that a program passes again and
- * again. Starts as zero. One thread at a time. */
-#define NAME_CACHE_BITS 8
-struct name_cache {
-    struct cached_name {
-        const char *copy; /* to compare with: the text at that address may have changed */
-        uint32_t id;
-    } slots[1 << NAME_CACHE_BITS];
+/* A name, whose bytes are its text, or a site. It lasts for good. */
+struct name_entry {
+    struct name_entry *next; /* in the order of definition */
+    uint64_t hash;
+    uint32_t id;
+    _Atomic uint32_t counter_writer; /* see cpu/counter_order.h */
+    uint16_t type;
+    uint16_t size;
+    char bytes[]; /* and a zero */
 };
 
-uint32_t name_cache_fill(struct cached_name *slot, const char *name);
+/* Remembers names by their address, which spares hashing those that a program passes again and
+ * again. The text is still compared, since it may have changed. */
+#define NAME_CACHE_BITS 11
+extern struct name_entry *_Atomic names_by_address[1 << NAME_CACHE_BITS]
+    __attribute__((visibility("hidden")));
 
-/* As name_id(), through the cache. */
-static inline uint32_t name_id_cached(struct name_cache *cache, const char *name)
+struct name_entry *name_find_by_text(const char *name, struct name_entry *_Atomic *slot);
+
+/* NULL for NULL, or for a name that cannot be kept, which is counted as a loss. Takes no lock for a
+ * name that is known. */
+static inline struct name_entry *name_find(const char *name)
 {
-    struct cached_name *slot =
-        &cache->slots[(uint32_t)(uintptr_t)name * 0x9e3779b9u >> (32 - NAME_CACHE_BITS)];
-    return name && slot->copy && strcmp(slot->copy, name) == 0 ? slot->id
-                                                               : name_cache_fill(slot, name);
+    if (!name)
+        return NULL;
+    struct name_entry *_Atomic *slot =
+        &names_by_address[(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - NAME_CACHE_BITS)];
+    /* Pairs with the release in name_find_by_text(). */
+    struct name_entry *entry = atomic_load_explicit(slot, memory_order_acquire);
+    return entry && strcmp(entry->bytes, name) == 0 ? entry : name_find_by_text(name, slot);
 }
+
+/* 0 where name_find() gives NULL. */
+static inline uint32_t name_id(const char *name)
+{
+    const struct name_entry *entry = name_find(name);
+    return entry ? entry->id : 0;
+}
+
+struct name_cache {
+    char unused;
+};
+struct cached_name {
+    const char *copy;
+};
+static inline uint32_t name_cache_fill(struct cached_name *slot, const char *name)
+{
+    const struct name_entry *entry = name_find(name);
+    slot->copy = entry ? entry->bytes : NULL;
+    return name_id(name);
+}
+#define name_id_cached(cache, name) ((void)(cache), name_id(name))
 
 /* How many bytes of a text to keep, never half of a UTF-8 character; a cut is counted as a loss.
  * length is SIZE_MAX for "up to its zero", and limit is NAME_MAX_SIZE or TEXT_MAX_SIZE. */
 size_t text_fit(const char *text, size_t length, size_t limit);
 
 /* Gives a site its id, which is never 0. */
-uint32_t site_define(gpuzone_site *site);
+__attribute__((cold)) uint32_t site_define(gpuzone_site *site);
 
 static inline uint32_t site_id(gpuzone_site *site)
 {

@@ -14,7 +14,7 @@ struct pool_header;
 void losses_attach(struct pool_header *header);
 
 /* Any thread; takes no lock and cannot fail. Does nothing while recording is off. */
-void loss_count(enum loss_cause cause, uint64_t count);
+__attribute__((cold)) void loss_count(enum loss_cause cause, uint64_t count);
 
 uint64_t loss_total(unsigned cause);
 

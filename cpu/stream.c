@@ -19,7 +19,6 @@
 #include <errno.h>
 
 #define BUFFER_COUNT 32u
-#define PREFETCH_DISTANCE 1024u
 #define INLINE_LIMIT (CHUNK_CAPACITY - RAW_HEADER_SIZE + 1)
 #define DIVERTED_AT_ONCE 64u
 
@@ -27,6 +26,7 @@ _Static_assert(sizeof(struct chunk_header) == GPUZONE_RECORDS_OFFSET_, "as the i
 _Static_assert(RAW_HEADER_SIZE == GPUZONE_RECORD_SIZE_, "as the inline path has it");
 
 struct record_stream {
+    struct stream_front front;  /* changed under `lock` */
     struct record_stream *next; /* streams are reused and never freed, so the list needs no lock */
     atomic_bool taken;
     enum stream_kind kind;
@@ -35,7 +35,6 @@ struct record_stream {
 
     os_mutex drain_lock;
     os_mutex lock;         /* for changing the fields below */
-    atomic_bool recording; /* it has joined the open recording */
     struct chunk *oldest;  /* a list that ends in `current`; the others are full */
     struct chunk *current; /* changed by the owner only */
 };
@@ -142,7 +141,7 @@ static void release_oldest(struct record_stream *stream)
 static bool drain_locked(struct record_stream *stream, bool everything, struct block_buffer *buffer)
 {
     os_lock(&stream->lock);
-    struct chunk *chunk = stream->recording ? stream->oldest : NULL;
+    struct chunk *chunk = stream->front.recording ? stream->oldest : NULL;
     struct chunk *last = stream->current;
     os_unlock(&stream->lock);
     if (!chunk)
@@ -181,6 +180,12 @@ static void chunk_begin(const struct record_stream *stream, struct chunk *chunk,
     chunk->next = NULL;
 }
 
+static void current_set(struct record_stream *stream, struct chunk *chunk)
+{
+    stream->current = chunk;
+    stream->front.chunk = chunk ? chunk->header : NULL;
+}
+
 static uint64_t end_position(const struct record_stream *stream)
 {
     return stream->current->header->position + stream->current->header->used;
@@ -192,10 +197,10 @@ static bool advance_to_new_chunk(struct record_stream *stream)
     os_lock(&stream->lock);
     struct chunk *full = stream->current;
     const uint64_t position = end_position(stream);
-    struct chunk *chunk = stream->recording ? pool_take(full, &error) : NULL;
+    struct chunk *chunk = stream->front.recording ? pool_take(full, &error) : NULL;
     if (chunk) {
         chunk_begin(stream, chunk, position);
-        stream->current = chunk;
+        current_set(stream, chunk);
     }
     if (chunk && remote_is_open()) {
         stream->oldest = chunk;
@@ -214,7 +219,7 @@ static bool advance_by_draining(struct record_stream *stream)
 {
     struct block_buffer *buffer = buffer_take();
     os_lock(&stream->drain_lock);
-    bool empty = stream->recording && drain_locked(stream, true, buffer);
+    bool empty = stream->front.recording && drain_locked(stream, true, buffer);
     if (empty)
         chunk_begin(stream, stream->current, end_position(stream));
     os_unlock(&stream->drain_lock);
@@ -222,38 +227,12 @@ static bool advance_by_draining(struct record_stream *stream)
     return empty;
 }
 
-/* The writer's core read the chunk last, so its cache lines are prefetched well ahead. */
-static struct stream_room room_in(struct chunk_header *chunk, uint32_t used)
-{
-    uint8_t *fields = (uint8_t *)(chunk + 1) + used + RAW_HEADER_SIZE;
-    if (used + RAW_HEADER_SIZE + PREFETCH_DISTANCE < CHUNK_CAPACITY) {
-#ifdef __x86_64__ /* where the builtin only reads, unless the build is for newer processors */
-        __asm__("prefetchw %0" : : "m"(fields[PREFETCH_DISTANCE]));
-#else
-        __builtin_prefetch(fields + PREFETCH_DISTANCE, 1);
-#endif
-    }
-    return (struct stream_room){chunk, fields};
-}
-
-static __attribute__((noinline)) struct stream_room room_in_next_chunk(struct record_stream *stream)
+bool stream_advance(struct record_stream *stream)
 {
     if (streams.backlog >= BACKLOG_LIMIT)
         snapshots_catch_up();
-    if ((streams.backlog < BACKLOG_LIMIT && advance_to_new_chunk(stream)) ||
-        (!remote_is_open() && advance_by_draining(stream)))
-        return room_in(stream->current->header, 0);
-    return (struct stream_room){NULL, NULL};
-}
-
-struct stream_room stream_room(struct record_stream *stream, size_t most)
-{
-    if (!atomic_load_explicit(&stream->recording, memory_order_relaxed))
-        return (struct stream_room){NULL, NULL};
-    struct chunk_header *chunk = stream->current->header;
-    uint32_t used = __atomic_load_n(&chunk->used, __ATOMIC_RELAXED);
-    return used + RAW_RECORD_SIZE(most) <= CHUNK_CAPACITY ? room_in(chunk, used)
-                                                          : room_in_next_chunk(stream);
+    return (streams.backlog < BACKLOG_LIMIT && advance_to_new_chunk(stream)) ||
+           (!remote_is_open() && advance_by_draining(stream));
 }
 
 static void record_store(struct record_stream *stream, uint32_t tag, uint64_t ticks,
@@ -276,29 +255,14 @@ void stream_write(struct record_stream *stream, enum record_type type, uint64_t 
     record_store(stream, RAW_TAG(type, size), ticks, rest, size);
 }
 
-void stream_write_zone_edge(struct record_stream *stream, uint32_t site, uint64_t ticks)
-{
-    record_store(stream, site, ticks, NULL, 0);
-}
-
-gpuzone_chunk *stream_chunk(const struct record_stream *stream)
-{
-    return stream->current ? (gpuzone_chunk *)stream->current->header : NULL;
-}
-
-bool stream_is_diverted(const struct record_stream *stream)
-{
-    return !__atomic_load_n(&stream->current->header->inline_limit, __ATOMIC_RELAXED);
-}
-
 /* The stream's lock keeps the chunk in this stream and this recording. A limit left in the next
  * recording's pool would let records into a chunk that belongs to no stream. */
 static void inline_limit_try_set(struct record_stream *stream, uint32_t limit)
 {
-    if (!atomic_load_explicit(&stream->recording, memory_order_relaxed) ||
-        !os_try_lock(&stream->lock))
+    if (!stream_is_recording(stream) || !os_try_lock(&stream->lock))
         return;
-    if (stream->recording && stream->kind == STREAM_THREAD && stream_is_diverted(stream) != !limit)
+    if (stream->front.recording && stream->kind == STREAM_THREAD &&
+        stream_is_diverted(stream) != !limit)
         __atomic_store_n(&stream->current->header->inline_limit, limit, __ATOMIC_RELAXED);
     os_unlock(&stream->lock);
 }
@@ -321,14 +285,16 @@ void streams_divert(const struct record_stream *own)
     streams.next_to_divert = stream;
 }
 
-static enum stream_state stream_join(struct record_stream *stream)
+enum stream_state stream_join(struct record_stream *stream)
 {
+    if (!streams.recording)
+        return STREAM_OFF;
     int error = 0;
     os_lock(&stream->lock);
     /* Read under the lock: streams_close() clears it first, and then takes every stream's lock. */
     bool recording = streams.recording;
     if (recording && !stream->current)
-        stream->oldest = stream->current = pool_take(NULL, &error);
+        current_set(stream, stream->oldest = pool_take(NULL, &error));
     if (error && !remote_is_open())
         trace_file_fail(error);
     else if (error == EPIPE)
@@ -339,17 +305,10 @@ static enum stream_state stream_join(struct record_stream *stream)
     if (recording) {
         stream->id = stream == &definitions ? DEFINITIONS_STREAM : ++streams.last_id;
         chunk_begin(stream, stream->current, 0);
-        stream->recording = recording;
+        stream->front.recording = recording;
     }
     os_unlock(&stream->lock);
     return recording ? STREAM_FRESH : STREAM_OFF;
-}
-
-enum stream_state stream_prepare(struct record_stream *stream)
-{
-    if (atomic_load_explicit(&stream->recording, memory_order_relaxed))
-        return STREAM_READY;
-    return streams.recording ? stream_join(stream) : STREAM_OFF;
 }
 
 /* Takes the stream out of the recording. False if some of it is only in the pool, where it must
@@ -358,7 +317,7 @@ static bool stream_leave(struct record_stream *stream)
 {
     if (remote_is_open()) {
         os_lock(&stream->lock);
-        stream->recording = false;
+        stream->front.recording = false;
         os_unlock(&stream->lock);
         return true;
     }
@@ -367,7 +326,7 @@ static bool stream_leave(struct record_stream *stream)
     bool written = drain_locked(stream, true, buffer);
     os_lock(&stream->lock);
     if (written || !streams.recording) {
-        stream->recording = false;
+        stream->front.recording = false;
         while (stream->oldest != stream->current)
             release_oldest(stream);
     }
@@ -407,7 +366,7 @@ void stream_destroy(struct record_stream *stream)
         chunk_disown(stream->current);
     if (stream->current)
         pool_give(stream->current);
-    stream->oldest = stream->current = NULL;
+    current_set(stream, stream->oldest = NULL);
     os_unlock(&stream->lock);
     stream->taken = false;
 }
@@ -472,8 +431,8 @@ static void stream_reset_in_child(struct record_stream *stream)
 {
     os_mutex_init(&stream->drain_lock);
     os_mutex_init(&stream->lock);
-    stream->recording = false;
-    stream->oldest = stream->current = NULL;
+    stream->front.recording = false;
+    current_set(stream, stream->oldest = NULL);
     if (stream->kind == STREAM_THREAD)
         stream->taken = false;
 }

@@ -8,10 +8,27 @@
 #include "format/pool.h"
 
 #include <gpuzone/gpuzone.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <string.h>
 
 struct record_stream;
+
+/* The first member of a stream: what its owner needs for each record, and so reads inline. */
+struct stream_front {
+    struct chunk_header *chunk; /* takes the next record; NULL before the first */
+    atomic_bool recording;      /* the stream has joined the open recording */
+};
+
+static inline const struct stream_front *stream_front(const struct record_stream *stream)
+{
+    return (const struct stream_front *)stream;
+}
+
+static inline bool stream_is_recording(const struct record_stream *stream)
+{
+    return atomic_load_explicit(&stream_front(stream)->recording, memory_order_relaxed);
+}
 
 /* For the stream's owner. */
 
@@ -27,8 +44,13 @@ enum stream_state {
     STREAM_READY,
 };
 
+enum stream_state stream_join(struct record_stream *stream);
+
 /* Call before each group of records that belong together. */
-enum stream_state stream_prepare(struct record_stream *stream);
+static inline enum stream_state stream_prepare(struct record_stream *stream)
+{
+    return stream_is_recording(stream) ? STREAM_READY : stream_join(stream);
+}
 
 /* Fields that are too long for one raw record go ahead of it as fragments. */
 void stream_write(struct record_stream *stream, enum record_type type, uint64_t ticks,
@@ -43,8 +65,34 @@ struct stream_room {
     uint8_t *fields; /* NULL: the stream is in no recording, or cannot be written */
 };
 
+/* Moves on to an empty chunk. False if the stream is in no recording, or cannot be written. */
+__attribute__((cold)) bool stream_advance(struct record_stream *stream);
+
 /* `most` is at most FRAGMENT_SIZE. */
-struct stream_room stream_room(struct record_stream *stream, size_t most);
+static inline struct stream_room stream_room(struct record_stream *stream, size_t most)
+{
+    enum { PREFETCH_DISTANCE = 1024 };
+    if (!stream_is_recording(stream))
+        return (struct stream_room){NULL, NULL};
+    struct chunk_header *chunk = stream_front(stream)->chunk;
+    uint32_t used = __atomic_load_n(&chunk->used, __ATOMIC_RELAXED);
+    if (used + RAW_RECORD_SIZE(most) > CHUNK_CAPACITY) {
+        if (!stream_advance(stream))
+            return (struct stream_room){NULL, NULL};
+        chunk = stream_front(stream)->chunk;
+        used = 0;
+    }
+    uint8_t *fields = (uint8_t *)(chunk + 1) + used + RAW_HEADER_SIZE;
+    /* The writer's core read the chunk last, so its cache lines are asked for well ahead. */
+    if (used + RAW_HEADER_SIZE + PREFETCH_DISTANCE < CHUNK_CAPACITY) {
+#ifdef __x86_64__ /* where the builtin only reads, unless the build is for newer processors */
+        __asm__("prefetchw %0" : : "m"(fields[PREFETCH_DISTANCE]));
+#else
+        __builtin_prefetch(fields + PREFETCH_DISTANCE, 1);
+#endif
+    }
+    return (struct stream_room){chunk, fields};
+}
 
 static inline void room_commit_tagged(struct stream_room room, uint32_t tag, uint64_t ticks,
                                       size_t size)
@@ -78,13 +126,19 @@ static inline void room_commit(struct stream_room room, enum record_type type, u
     } while (0)
 
 /* Writes a CPU zone's begin, or its end if `site` is 0. */
-void stream_write_zone_edge(struct record_stream *stream, uint32_t site, uint64_t ticks);
-
-/* The chunk that takes the next record, or NULL before the first. Any call above may change it. */
-gpuzone_chunk *stream_chunk(const struct record_stream *stream);
+static inline void stream_write_zone_edge(struct record_stream *stream, uint32_t site,
+                                          uint64_t ticks)
+{
+    const struct stream_room room = stream_room(stream, 0);
+    if (room.fields)
+        room_commit_tagged(room, site, ticks, 0);
+}
 
 /* A diverted stream's inline path sends every record to the library. Ask only while recording. */
-bool stream_is_diverted(const struct record_stream *stream);
+static inline bool stream_is_diverted(const struct record_stream *stream)
+{
+    return !__atomic_load_n(&stream_front(stream)->chunk->inline_limit, __ATOMIC_RELAXED);
+}
 
 /* Ends the diversion, if that needs no waiting. A new chunk ends it too. */
 void stream_resume_inline(struct record_stream *stream);

@@ -14,7 +14,7 @@ static void fiber_write(const struct recorder_thread *self)
                  .fiber = self->fiber, .name = self->fiber_name, .group = self->fiber_group);
 }
 
-static __attribute__((noinline)) struct recorder_thread *state_with_stream(void)
+static struct recorder_thread *state_with_stream(void)
 {
     struct recorder_thread *self = recorder_thread_make();
     if (self && (self->stream = stream_create(STREAM_THREAD, thread_own_id())))
@@ -24,7 +24,7 @@ static __attribute__((noinline)) struct recorder_thread *state_with_stream(void)
 }
 
 /* While guarded: has the stream join the recording. NULL if nothing can be recorded. */
-static inline struct record_stream *own_stream_prepare(void)
+static struct record_stream *own_stream_prepare(void)
 {
     if (!session_is_recording())
         return NULL;
@@ -41,10 +41,8 @@ static inline struct record_stream *own_stream_prepare(void)
     return state != STREAM_OFF ? self->stream : NULL;
 }
 
-struct record_stream *thread_enter_stream(void)
+struct record_stream *thread_join_or_leave(void)
 {
-    if (!gpuzone_recording_() || !thread_try_guard())
-        return NULL;
     struct record_stream *stream = own_stream_prepare();
     if (!stream)
         thread_leave();
@@ -57,7 +55,7 @@ void thread_write(enum record_type type, const void *fields, size_t size)
     if (!stream)
         return;
     stream_write(stream, type, clock_ticks(), fields, size);
-    thread_leave();
+    thread_leave_stream(stream);
 }
 
 void thread_zone_add_argument(const char *key, uint64_t value)
@@ -67,12 +65,9 @@ void thread_zone_add_argument(const char *key, uint64_t value)
     thread_write(RECORD_ZONE_ARGUMENT, fields.bytes, fields.size);
 }
 
-uint32_t thread_id(void)
+uint32_t thread_introduce(void)
 {
-    const struct recorder_thread *self = recorder_thread();
     const uint32_t recording = session_recording_number();
-    if (self && self->tid && self->introduced_in == recording)
-        return self->tid;
     if (thread_enter_stream()) {
         recorder_thread()->introduced_in = recording;
         thread_leave();
@@ -105,12 +100,6 @@ void gpuzone_thread_name(const char *name)
     thread_leave();
 }
 
-uint64_t thread_fiber(void)
-{
-    const struct recorder_thread *self = recorder_thread();
-    return self ? self->fiber : 0;
-}
-
 /* The fiber is noted while recording is off too, since a recording may start inside one. */
 static void fiber_switch(uint64_t id, const char *name, const char *group)
 {
@@ -141,27 +130,18 @@ void gpuzone_fiber_leave(void)
         loss_count(LOSS_UNMATCHED_END, 1);
 }
 
-void thread_write_edge(uint32_t site, uint64_t ticks)
-{
-    struct recorder_thread *self = recorder_thread();
-    stream_write_zone_edge(self->stream, site, ticks);
-    if (os_local.has_ended && site)
-        self->late_zones++;
-    else if (self->late_zones)
-        self->late_zones--;
-}
-
 static void zone_begin(gpuzone_site *site, bool end_first)
 {
     if (!thread_enter_stream())
         return;
+    struct recorder_thread *self = recorder_thread();
     uint32_t id = site_id(site);
-    thread_time_write_if_asked();
+    thread_time_write_if_asked(self);
     /* The time is taken last, so that our own set-up is not part of the zone. */
     uint64_t ticks = clock_ticks();
     if (end_first)
-        thread_write_edge(0, ticks);
-    thread_write_edge(id, ticks);
+        thread_write_edge(self, 0, ticks);
+    thread_write_edge(self, id, ticks);
     thread_leave();
 }
 
@@ -178,7 +158,7 @@ uint64_t thread_zone_begin(gpuzone_site *site)
         thread_time_write(self);
         ticks = clock_ticks();
     }
-    thread_write_edge(id, ticks);
+    thread_write_edge(self, id, ticks);
     thread_leave_stream(self->stream);
     return ticks;
 }
@@ -191,7 +171,7 @@ void thread_zone_end(uint64_t start_ticks)
     if (!thread_enter_stream())
         return;
     struct recorder_thread *self = recorder_thread();
-    thread_write_edge(0, ticks);
+    thread_write_edge(self, 0, ticks);
     if (ticks >= self->reading_due_ticks)
         thread_time_write(self);
     thread_leave_stream(self->stream);
@@ -212,7 +192,8 @@ void gpuzone_end_v1(void)
     uint64_t ticks = clock_ticks();
     if (!thread_enter_stream())
         return;
-    thread_write_edge(0, ticks);
-    thread_time_write_if_asked();
+    struct recorder_thread *self = recorder_thread();
+    thread_write_edge(self, 0, ticks);
+    thread_time_write_if_asked(self);
     thread_leave();
 }

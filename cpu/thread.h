@@ -3,6 +3,7 @@
 #define GPUZONE_CPU_THREAD_H
 
 #include "cpu/definitions.h"
+#include "cpu/session_state.h"
 #include "cpu/thread_life.h"
 #include "format/records.h"
 
@@ -35,17 +36,45 @@ void thread_zone_add_argument(const char *key, uint64_t value);
 /* Writes a record of STREAM_THREAD. */
 void thread_write(enum record_type type, const void *fields, size_t size);
 
+__attribute__((cold)) uint32_t thread_introduce(void);
+
 /* The calling thread's id, for use in a record: this makes sure that the trace has its name. */
-uint32_t thread_id(void);
+static inline uint32_t thread_id(void)
+{
+    const struct recorder_thread *self = recorder_thread();
+    return self && self->tid && self->introduced_in == session_recording_number()
+               ? self->tid
+               : thread_introduce();
+}
+
+__attribute__((cold)) struct record_stream *thread_join_or_leave(void);
 
 /* Guards the thread (cpu/thread_guard.h) until thread_leave(), and gives its stream. NULL, with no
  * need to leave, if nothing can be recorded. */
-struct record_stream *thread_enter_stream(void);
+static inline __attribute__((always_inline)) struct record_stream *thread_enter_stream(void)
+{
+    if (!gpuzone_recording_() || !thread_try_guard())
+        return NULL;
+    const struct recorder_thread *self = recorder_thread();
+    return self && self->stream && stream_is_recording(self->stream) ? self->stream
+                                                                     : thread_join_or_leave();
+}
 
 /* With the stream entered: a zone's begin, or its end if `site` is 0. */
-void thread_write_edge(uint32_t site, uint64_t ticks);
+static inline void thread_write_edge(struct recorder_thread *self, uint32_t site, uint64_t ticks)
+{
+    stream_write_zone_edge(self->stream, site, ticks);
+    if (os_local.has_ended && site)
+        self->late_zones++;
+    else if (self->late_zones)
+        self->late_zones--;
+}
 
 /* The fiber that the thread is in, or 0. */
-uint64_t thread_fiber(void);
+static inline uint64_t thread_fiber(void)
+{
+    const struct recorder_thread *self = recorder_thread();
+    return self ? self->fiber : 0;
+}
 
 #endif

@@ -2,21 +2,11 @@
 #include "cpu/thread_guard.h"
 
 #include "cpu/settings.h"
-#include "cpu/stream.h"
 
 static struct record_stream *own_stream(void)
 {
     const struct recorder_thread *self = recorder_thread();
     return self ? self->stream : NULL;
-}
-
-/* The guard is lifted last: until then no signal handler can change the chunk. */
-static inline void unguard(const struct record_stream *stream)
-{
-    gpuzone_chunk *chunk = stream ? stream_chunk(stream) : NULL;
-    os_local.chunk = chunk ? chunk : &os_no_chunk;
-    atomic_signal_fence(memory_order_seq_cst);
-    os_local.is_guarded = false;
 }
 
 bool thread_guard_set(bool guarded)
@@ -25,7 +15,7 @@ bool thread_guard_set(bool guarded)
     if (guarded)
         thread_guard();
     else
-        unguard(os_local.has_ended ? NULL : own_stream());
+        thread_unguard(os_local.has_ended ? NULL : own_stream());
     return was_guarded;
 }
 
@@ -36,22 +26,14 @@ bool thread_enter(void)
 
 /* For a thread that records after its exit handler has run: nothing else would free its stream and
  * storage. */
-static __attribute__((noinline)) void leave_after_end(void)
+void thread_leave_after_end(void)
 {
     const struct recorder_thread *self = recorder_thread();
     if (self && !self->late_zones) {
         stream_destroy(self->stream);
         thread_storage_give_back();
     }
-    unguard(NULL);
-}
-
-void thread_leave_stream(const struct record_stream *stream)
-{
-    if (os_local.has_ended)
-        leave_after_end();
-    else
-        unguard(stream);
+    thread_unguard(NULL);
 }
 
 void thread_leave(void)

@@ -7,6 +7,7 @@
 #define GPUZONE_CPU_THREAD_GUARD_H
 
 #include "cpu/losses.h"
+#include "cpu/stream.h"
 #include "cpu/thread_storage.h"
 #include "os/locks.h"
 
@@ -65,8 +66,25 @@ bool thread_guard_set(bool guarded);
 bool thread_enter(void);
 void thread_leave(void);
 
+/* The guard is lifted last: until then no signal handler can change the chunk. */
+static inline void thread_unguard(const struct record_stream *stream)
+{
+    struct chunk_header *chunk = stream ? stream_front(stream)->chunk : NULL;
+    os_local.chunk = chunk ? (gpuzone_chunk *)chunk : &os_no_chunk;
+    atomic_signal_fence(memory_order_seq_cst);
+    os_local.is_guarded = false;
+}
+
+__attribute__((cold)) void thread_leave_after_end(void);
+
 /* A quicker thread_leave(), for a caller that has the thread's stream at hand. */
-void thread_leave_stream(const struct record_stream *stream);
+static inline void thread_leave_stream(const struct record_stream *stream)
+{
+    if (os_local.has_ended)
+        thread_leave_after_end();
+    else
+        thread_unguard(stream);
+}
 
 /* A mutex whose holder is guarded, since it may call the program's code. */
 struct guarded_mutex {

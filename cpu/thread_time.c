@@ -108,11 +108,8 @@ void thread_time_write(struct recorder_thread *self)
     others_ask_for_readings(self, ticks);
 }
 
-void thread_time_write_if_asked(void)
+void thread_time_answer(struct recorder_thread *self)
 {
-    struct recorder_thread *self = recorder_thread();
-    if (!stream_is_diverted(self->stream))
-        return;
     if (clock_ticks() >= self->reading_due_ticks)
         thread_time_write(self);
     if (self->edges_until_inline)

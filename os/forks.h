@@ -17,7 +17,7 @@ extern struct os_process {
     atomic_bool handlers_have_begun;
 } * os_process __attribute__((visibility("hidden")));
 
-void os_raw_child_run_handlers(void);
+__attribute__((cold)) void os_raw_child_run_handlers(void);
 
 /* Call on the way into the library, before touching what a child shares with its parent. */
 static inline void os_notice_fork(void)

@@ -63,7 +63,7 @@ gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *sit
     struct attributed_event event;
     if (!event_prepare(&event, category, site, list, CALLER))
         return gpuzone_no_zone_();
-    thread_time_write_if_asked();
+    thread_time_write_if_asked(recorder_thread());
     event_time(&event, false);
     gpuzone_zone zone = zone_here();
     /* The thread's own zones are in the order of time, which the caller's times need not keep. */
@@ -76,7 +76,7 @@ gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *sit
         attributes_add(&event.record, &event.attributes);
         event_write(&event.record, RECORD_SLICE_BEGIN);
     } else {
-        thread_write_edge(event.site, event.record.ticks);
+        thread_write_edge(recorder_thread(), event.site, event.record.ticks);
         zone_attributes_write(&event);
     }
     thread_leave_stream(event.record.stream);
@@ -107,9 +107,9 @@ void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
     } else if (argument_check(zone.track == here.track &&
                               (zone.flags & ZONE_ON_FIBER) == here.flags)) {
         zone_attributes_write(&event);
-        thread_write_edge(0, event.record.ticks);
+        thread_write_edge(recorder_thread(), 0, event.record.ticks);
     }
-    thread_time_write_if_asked();
+    thread_time_write_if_asked(recorder_thread());
     thread_leave_stream(event.record.stream);
 }
 
