@@ -40,7 +40,8 @@ static struct switch_counts *counts_of(uint32_t tid, uint32_t off_core_us)
         if (__atomic_compare_exchange_n(&counts->tid, &(uint32_t){0}, tid, false, __ATOMIC_ACQUIRE,
                                         __ATOMIC_RELAXED)) {
             counts->last_off_core_us = off_core_us;
-            os_shared_signal(&remote->wake);
+            if (!__atomic_load_n(&remote->makes_rounds, __ATOMIC_RELAXED))
+                os_shared_signal(&remote->wake);
             return counts;
         }
     }

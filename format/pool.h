@@ -84,8 +84,8 @@ struct pool_remote {
     uint32_t extents_reserved; /* touching any other could raise SIGBUS */
     uint32_t reserve_error;
     uint32_t has_ended;
-    uint32_t turns; /* a futex, which rises whenever any of this may have changed */
-    uint32_t unused;
+    uint32_t turns;        /* a futex, which rises whenever any of this may have changed */
+    uint32_t makes_rounds; /* for the switch counts, so a new thread need not wake it */
 
     struct switch_counts switches[SWITCH_COUNTS_CAPACITY];
 };
