@@ -61,7 +61,8 @@ static bool count_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     const char *name = cpu->zone.site->name;
     totals->cpu_zones++;
     for (size_t api = 0; api < COUNT_OF(zone_prefixes); api++) {
-        if (strncmp(name, zone_prefixes[api], 2) == 0 && name[2] >= 'A' && name[2] <= 'Z') {
+        const char *prefix = zone_prefixes[api];
+        if (name[0] == prefix[0] && name[1] == prefix[1] && name[2] >= 'A' && name[2] <= 'Z') {
             totals->used_apis |= 1u << api;
             recorded_of(totals, cpu->thread->process)->called_apis |= 1u << api;
         }

@@ -9,6 +9,9 @@
  * The program will inherit the signal state and the limits that the command has now. */
 void os_program_prepare(void);
 
+/* An idle child of the command runs beside the program. `pkill gpuzone` must not match it. */
+#define OS_LISTENER_NAME "signal sentinel"
+
 /* Seeks arguments[0] as a shell does. Returns the pid, or -1 with errno set. */
 int os_program_start(char *const *arguments);
 

@@ -10,7 +10,7 @@ struct os_gpu_file_watch {
     bool may_have_opened_gpu; /* also set if there is no telling */
     bool has_opened_recorder;
 
-    int events, recorder, stop; /* the system's own */
+    int events, recorder, last, stop; /* the system's own */
 };
 
 /* False if os_gpu_file_watch_stop() would not work. It stays open until the command ends. */
@@ -18,6 +18,9 @@ bool os_gpu_file_watch_open(struct os_gpu_file_watch *watch, const char *recorde
 
 /* Updates the two flags. True if anything was opened since the last call. */
 bool os_gpu_file_watch_read(struct os_gpu_file_watch *watch);
+
+/* Updates them for the last time. The earlier this comes, the sooner the command can exit. */
+void os_gpu_file_watch_end(struct os_gpu_file_watch *watch);
 
 /* Sleeps for that long at most. False, at once, after another thread has called the stop. */
 bool os_gpu_file_watch_wait(const struct os_gpu_file_watch *watch, int64_t ns, bool until_opening);

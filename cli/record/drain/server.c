@@ -33,6 +33,7 @@ struct started_writer {
     struct trace_owner owner;
     char *pool_path;
     uint32_t user;
+    uint32_t inner_pid;
     struct mailbox_slot *slot;
     uint32_t ticket;
     struct mailbox_answer answer;
@@ -44,6 +45,7 @@ static struct {
     int command_pid;
     uint32_t own_filters; /* of seccomp, which the program inherits */
     uint32_t pool_count;
+    uint32_t settled;              /* every ticket up to this is answered, or overtaken */
     uint32_t taken[MAILBOX_CALLS]; /* each slot's last ticket that we have answered */
     ARRAY(struct started_writer) writers;
     char *complaints[MAX_COMPLAINTS];
@@ -140,11 +142,22 @@ static bool writer_start(struct started_writer writer)
     return writer.pid > 0;
 }
 
+/* A process that has a writer was examined then. Each of its threads calls twice for its name. */
+static int known_caller(const struct mailbox_call *call)
+{
+    for (size_t i = 0; call->kind == CALL_DESCRIBE && i < calls.writers.count; i++) {
+        const struct started_writer *writer = &calls.writers.items[i];
+        if (writer->owner.pid == call->outer_pid && writer->inner_pid == call->pid)
+            return (int)writer->owner.pid;
+    }
+    return 0;
+}
+
 static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
 {
     const struct mailbox_call call = slot->call;
-    struct os_thread_state process, thread;
-    const int pid = caller_find(&call, &process);
+    struct os_thread_state process = {0}, thread;
+    const int known = known_caller(&call), pid = known ? known : caller_find(&call, &process);
     struct mailbox_answer answer = {.outer_pid = (uint32_t)pid, .error = ESRCH};
     if (pid && os_thread_find(pid, call.tid, (int)call.tid, &thread)) {
         answer.error = 0;
@@ -162,6 +175,7 @@ static void call_answer(struct mailbox_slot *slot, uint32_t ticket)
                      strerror((int)call.error));
         const struct started_writer writer = {.owner = owner,
                                               .user = process.file_user,
+                                              .inner_pid = call.pid,
                                               .slot = slot,
                                               .ticket = ticket,
                                               .answer = answer};
@@ -196,15 +210,33 @@ static bool writer_reap(bool waits)
     return pid > 0;
 }
 
-static void calls_answer(struct mailbox *mailbox)
+/* Looks at the slots of the `count` tickets up to `last`. False if none had a new call. */
+static bool slots_answer(struct mailbox *mailbox, uint32_t last, uint32_t count)
 {
-    for (uint32_t i = 0; i < MAILBOX_CALLS; i++) {
+    bool has_any = false;
+    for (uint32_t each = last - count + 1; count--; each++) {
+        const uint32_t i = each % MAILBOX_CALLS;
         /* Pairs with the caller's release. */
         const uint32_t ticket = __atomic_load_n(&mailbox->slots[i].asked, __ATOMIC_ACQUIRE);
+        has_any |= ticket != calls.taken[i];
         if (ticket != calls.taken[i])
             call_answer(&mailbox->slots[i], ticket);
         calls.taken[i] = ticket;
     }
+    return has_any;
+}
+
+/* Only a caller that was held up for a whole round of tickets needs the look at all slots. */
+static void calls_answer(struct mailbox *mailbox)
+{
+    const uint32_t last = __atomic_load_n(&mailbox->last_ticket, __ATOMIC_RELAXED);
+    if (last - calls.settled > MAILBOX_CALLS)
+        calls.settled = last - MAILBOX_CALLS;
+    if (!slots_answer(mailbox, last, last - calls.settled))
+        slots_answer(mailbox, last, MAILBOX_CALLS);
+    while (calls.settled != last &&
+           calls.taken[(calls.settled + 1) % MAILBOX_CALLS] == calls.settled + 1)
+        calls.settled++;
     while (writer_reap(false))
         continue;
 }

@@ -8,6 +8,7 @@
 #include "cli/common/messages.h"
 #include "cli/record/drain/server.h"
 #include "os/clocks.h"
+#include "os/command/children.h"
 #include "os/command/gpu_files.h"
 #include "os/threads.h"
 
@@ -139,7 +140,8 @@ static struct seen_process *process_of(int pid, const struct os_process_state *i
 static bool visit_process(void *context, int pid, const struct os_process_state *identity)
 {
     (void)context;
-    if (strcmp(identity->name, POOL_SERVER_NAME) == 0)
+    if (strcmp(identity->name, POOL_SERVER_NAME) == 0 ||
+        strcmp(identity->name, OS_LISTENER_NAME) == 0)
         return false;
     if (!identity->is_exiting) {
         struct seen_process *process = process_of(pid, identity);
@@ -241,7 +243,7 @@ const struct seen_processes *watcher_finish(int program, const char *name, bool 
         os_gpu_file_watch_stop(&watcher.files);
         os_thread_join(&watcher.thread);
     }
-    os_gpu_file_watch_read(&watcher.files);
+    os_gpu_file_watch_end(&watcher.files);
     watcher.seen.may_have_missed_some = watcher.files.may_have_opened_gpu && !was_alone;
     watcher.seen.was_recorder_opened = watcher.files.has_opened_recorder;
     look();

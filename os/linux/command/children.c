@@ -24,6 +24,8 @@ static struct {
 
 static sigset_t held; /* the signals that the command blocks */
 
+static struct os_pid_list servers;
+
 static void command_line_replace(const char *name)
 {
     char piece[4096];
@@ -70,7 +72,7 @@ static int connection = -1;
 /* Blocks every signal. Sent a number, it takes that signal and says who sent it. */
 static _Noreturn void listener_run(int own_end)
 {
-    process_detach("signal sentinel", own_end); /* a name that `pkill gpuzone` does not match */
+    process_detach(OS_LISTENER_NAME, own_end);
     for (int number; read(STDIN_FILENO, &number, sizeof number) == sizeof number;) {
         sigset_t one;
         siginfo_t taken;
@@ -198,13 +200,31 @@ static int wait_for(pid_t program, bool *was_alone)
     }
 }
 
+static bool note_unless_server(void *has_others, int pid, const struct os_process_state *state)
+{
+    (void)state;
+    bool is_server = false;
+    for (size_t i = 0; i < servers.count; i++)
+        is_server |= servers.items[i] == pid;
+    *(bool *)has_others |= !is_server;
+    return false;
+}
+
+/* Whatever the program leaves behind hangs on a child of ours, which stays until it is reaped. */
+static bool may_have_descendants(int own)
+{
+    bool has_others = false;
+    return own && waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+           (!os_descendants_visit(own, note_unless_server, &has_others) || has_others);
+}
+
 /* Asks every process on the machine for its ancestors, since os_descendants_visit() may miss some
  * while their parents end. */
 static struct os_pid_list running_descendants(void)
 {
     const int own = os_own_pid();
-    const bool has_children = waitid(P_ALL, 0, &(siginfo_t){0}, WEXITED | WNOHANG | WNOWAIT) == 0;
-    struct os_pid_list all = own && has_children ? os_processes_list() : (struct os_pid_list){0};
+    struct os_pid_list all =
+        may_have_descendants(own) ? os_processes_list() : (struct os_pid_list){0};
     size_t kept = 0;
     for (size_t i = 0; i < all.count; i++) {
         struct os_process_state state;
@@ -282,8 +302,10 @@ int os_server_start(const char *name, int kept_descriptor, bool (*run)(void *), 
         _exit(!run(context));
     }
     sigprocmask(SIG_SETMASK, &before, NULL);
-    if (server > 0)
+    if (server > 0) {
         setpgid(server, server);
+        ARRAY_APPEND(servers, server);
+    }
     return server;
 }
 
@@ -302,6 +324,7 @@ struct os_ending os_server_await(int server)
     /* The workers of a server that was killed have become our own children. */
     while (waitpid(-server, NULL, 0) > 0)
         continue;
+    servers.count = 0; /* their ids may become others' */
     return os_ending_of(status);
 }
 

@@ -1,8 +1,9 @@
 /* os/command/folders.h on Linux. */
 #include "os/command/folders.h"
 
+#include "os/command/text.h"
+
 #include <dirent.h>
-#include <fnmatch.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -19,7 +20,7 @@ bool os_folder_list(const char *folder, const char *pattern, struct text_list *p
     if (!entries)
         return false;
     for (const struct dirent *entry; (entry = readdir(entries));) {
-        if (fnmatch(pattern, entry->d_name, 0) == 0)
+        if (os_pattern_matches(pattern, entry->d_name, 0))
             text_list_format(paths, "%s/%s", folder, entry->d_name);
     }
     closedir(entries);

@@ -24,8 +24,10 @@ bool os_gpu_file_watch_open(struct os_gpu_file_watch *watch, const char *recorde
     watch->may_have_opened_gpu = watch->events < 0;
     glob_t files = {0};
     glob(GPU_FILES, GLOB_BRACE, NULL, &files);
-    for (size_t i = 0; i < files.gl_pathc; i++)
-        inotify_add_watch(watch->events, files.gl_pathv[i], IN_OPEN);
+    for (size_t i = 0; i < files.gl_pathc; i++) {
+        const int number = inotify_add_watch(watch->events, files.gl_pathv[i], IN_OPEN);
+        watch->last = number > watch->last ? number : watch->last;
+    }
     globfree(&files);
     watch->recorder = inotify_add_watch(watch->events, recorder_path, IN_OPEN);
     return watch->stop >= 0;
@@ -44,6 +46,15 @@ bool os_gpu_file_watch_read(struct os_gpu_file_watch *watch)
         }
     }
     return has_any;
+}
+
+/* A process cannot end until the kernel has freed its watches, which takes some timer ticks. */
+void os_gpu_file_watch_end(struct os_gpu_file_watch *watch)
+{
+    os_gpu_file_watch_read(watch);
+    for (int number = 1; number <= watch->last; number++)
+        inotify_rm_watch(watch->events, number);
+    inotify_rm_watch(watch->events, watch->recorder);
 }
 
 bool os_gpu_file_watch_wait(const struct os_gpu_file_watch *watch, int64_t ns, bool until_opening)

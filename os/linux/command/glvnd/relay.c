@@ -103,7 +103,7 @@ static int compare_names(const void *one, const void *other)
     return strcmp(((const struct exported *)one)->name, ((const struct exported *)other)->name);
 }
 
-/* Sorted. The names last as long as `elf`, which may be NULL. */
+/* The names last as long as `elf`, which may be NULL. */
 static export_list commands_of(Elf *elf)
 {
     export_list commands = {0};
@@ -121,7 +121,6 @@ static export_list commands_of(Elf *elf)
                              ((struct exported){name, (size_t)table.sh_offset + i * size, size}));
         }
     }
-    array_sort(&commands, compare_names);
     return commands;
 }
 
@@ -132,7 +131,8 @@ static void exports_trim(char *relay, size_t size, const char *path)
     elf_version(EV_CURRENT);
     const int file = path ? os_descriptor_open(path) : -1;
     Elf *vendor = elf_begin(file, ELF_C_READ, NULL), *copy = elf_memory(relay, size);
-    const export_list wanted = commands_of(vendor), offered = commands_of(copy);
+    export_list wanted = commands_of(vendor), offered = commands_of(copy);
+    array_sort(&wanted, compare_names);
     for (size_t i = 0; i < offered.count; i++) {
         const struct exported *each = &offered.items[i];
         if (wanted.count && bsearch(each, wanted.items, wanted.count, sizeof *each, compare_names))

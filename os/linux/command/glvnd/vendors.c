@@ -6,9 +6,9 @@
 #include "os/command/files.h"
 #include "os/command/folders.h"
 #include "os/command/self.h"
+#include "os/command/text.h"
 
 #include <dlfcn.h>
-#include <fnmatch.h>
 #include <gnu/libc-version.h>
 #include <yajl/yajl_tree.h>
 
@@ -111,13 +111,17 @@ vendor_list vendors_find(struct os_binary kind, const struct egl_list *list)
     }
     const char *name, *path;
     for (uint32_t i = 0; i < search.cache.count; i++) {
-        if (loader_cache_at(&search.cache, i, &name, &path) &&
-            fnmatch(VENDOR_PATTERN, name, FNM_PATHNAME) == 0)
+        if (loader_cache_at(&search.cache, i, &name, &path) && !strchr(name, '/') &&
+            os_pattern_matches(VENDOR_PATTERN, name, 0))
             vendor_add(&vendors, &search, name);
     }
     struct text_list files = {0};
-    for (size_t i = 0; i < search.folders.count; i++)
-        os_folder_list(search.folders.items[i], VENDOR_PATTERN, &files);
+    char *const *folders = search.folders.items;
+    for (size_t i = 0; i < search.folders.count; i++) {
+        /* /lib is mostly a link to /usr/lib, which has thousands of files. */
+        if (i == 0 || !os_is_same_file(os_path_status(folders[i - 1]), os_path_status(folders[i])))
+            os_folder_list(folders[i], VENDOR_PATTERN, &files);
+    }
     for (size_t i = 0; i < files.count; i++)
         vendor_add(&vendors, &search, path_name(files.items[i]));
     text_list_free(&files);
