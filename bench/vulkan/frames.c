@@ -1,8 +1,9 @@
 /* The program that bench_vulkan_layer runs under each layer; it knows nothing of gpuzone.
  *
- * usage: vulkan_frames THREADS [overlay | dynamic-rendering]
+ * usage: vulkan_frames THREADS [overlay | dynamic-rendering | time-submits | time-passes]
  * For each count that it reads, it runs so many frames and answers with a `struct frames_cost`. In
  * a frame, each thread records a command buffer of draws and labels, and one submit takes them all.
+ * The last two variants write the timestamps that the layer writes at that detail, and do no more.
  */
 #include "bench/vulkan/frames.h"
 
@@ -17,9 +18,13 @@
 
 #include "triangle.vert.h"
 
+/* Two each for the command buffer, its pass and its labels. */
+enum { BUFFER_STAMPS = 2 * (2 + FRAME_LABELS), ALL_STAMPS = MOST_THREADS * BUFFER_STAMPS };
+
 struct recorder {
     pthread_t thread;
     struct commands commands;
+    uint32_t first_stamp;
     double spent_ns;
 };
 
@@ -30,6 +35,10 @@ static VkPipeline pipeline;
 static char label_names[FRAME_LABELS][16];
 static pthread_barrier_t barrier;
 static bool is_over;
+
+static bool times_submits, times_passes;
+static VkQueryPool stamps;
+static struct commands batch_edges[2]; /* for times_submits: recorded once, with a stamp each */
 
 static void pass_create(void)
 {
@@ -80,33 +89,61 @@ static void pipeline_create(void)
     gpu.DestroyShaderModule(gpu.device, stage.module, NULL);
 }
 
+static void stamp_write(VkCommandBuffer buffer, uint32_t index)
+{
+    gpu.CmdWriteTimestamp(buffer, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, stamps, index);
+}
+
+static void batch_edges_record(void)
+{
+    const VkCommandBufferBeginInfo info = {.sType = VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO};
+    for (uint32_t i = 0; i < 2; i++) {
+        batch_edges[i] = commands_create(&gpu);
+        MUST(gpu.BeginCommandBuffer(batch_edges[i].buffer, &info));
+        stamp_write(batch_edges[i].buffer, i);
+        MUST(gpu.EndCommandBuffer(batch_edges[i].buffer));
+    }
+}
+
+static void edge_stamp(VkCommandBuffer buffer, uint32_t *next_stamp)
+{
+    if (times_passes)
+        stamp_write(buffer, (*next_stamp)++);
+}
+
 /* The draws have no vertices: they cost as much to record, and a software driver gets through many
  * more frames. */
-static void record(struct commands commands)
+static void record(struct commands commands, uint32_t stamp)
 {
     const VkRenderPassBeginInfo info = {.sType = VK_STRUCTURE_TYPE_RENDER_PASS_BEGIN_INFO,
                                         .renderPass = pass,
                                         .framebuffer = framebuffer,
                                         .renderArea.extent = {1, 1}};
     commands_begin(&gpu, commands);
+    edge_stamp(commands.buffer, &stamp);
+    edge_stamp(commands.buffer, &stamp);
     gpu.CmdBeginRenderPass(commands.buffer, &info, VK_SUBPASS_CONTENTS_INLINE);
     gpu.CmdBindPipeline(commands.buffer, VK_PIPELINE_BIND_POINT_GRAPHICS, pipeline);
     for (int i = 0; i < FRAME_LABELS; i++) {
         const VkDebugUtilsLabelEXT label = {.sType = VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT,
                                             .pLabelName = label_names[i]};
+        edge_stamp(commands.buffer, &stamp);
         gpu.CmdBeginDebugUtilsLabelEXT(commands.buffer, &label);
         for (int draw = 0; draw < FRAME_DRAWS / FRAME_LABELS; draw++)
             gpu.CmdDraw(commands.buffer, 0, 1, 0, 0);
+        edge_stamp(commands.buffer, &stamp);
         gpu.CmdEndDebugUtilsLabelEXT(commands.buffer);
     }
     gpu.CmdEndRenderPass(commands.buffer);
+    edge_stamp(commands.buffer, &stamp);
+    edge_stamp(commands.buffer, &stamp);
     MUST(gpu.EndCommandBuffer(commands.buffer));
 }
 
 static void record_timed(struct recorder *recorder)
 {
     const double start_ns = thread_time_ns();
-    record(recorder->commands);
+    record(recorder->commands, recorder->first_stamp);
     recorder->spent_ns = thread_time_ns() - start_ns;
 }
 
@@ -123,18 +160,22 @@ static struct frames_cost run_frames(struct recorder *recorders, uint32_t thread
 {
     static double record_ns[MOST_FRAMES];
     static double total_ns[MOST_FRAMES];
-    VkCommandBuffer buffers[MOST_THREADS];
+    VkCommandBuffer buffers[MOST_THREADS + 2] = {batch_edges[0].buffer};
+    buffers[1 + threads] = batch_edges[1].buffer;
     for (size_t frame = 0; frame < count; frame++) {
+        /* Not timed, since the layer resets its queries on a thread of its own. */
+        if (stamps)
+            gpu.ResetQueryPool(gpu.device, stamps, 0, times_passes ? threads * BUFFER_STAMPS : 2);
         pthread_barrier_wait(&barrier);
         record_timed(&recorders[0]);
         pthread_barrier_wait(&barrier);
         record_ns[frame] = 0;
         for (uint32_t i = 0; i < threads; i++) {
             record_ns[frame] += recorders[i].spent_ns;
-            buffers[i] = recorders[i].commands.buffer;
+            buffers[1 + i] = recorders[i].commands.buffer;
         }
         const double start_ns = thread_time_ns();
-        gpu_submit(&gpu, buffers, threads);
+        gpu_submit(&gpu, buffers + !times_submits, threads + 2 * times_submits);
         total_ns[frame] = record_ns[frame] + thread_time_ns() - start_ns;
         gpu_wait(&gpu);
     }
@@ -145,14 +186,21 @@ int main(int argc, char **argv)
 {
     const uint32_t threads = argc > 1 ? (uint32_t)strtoul(argv[1], NULL, 10) : 0;
     if (threads < 1 || threads > MOST_THREADS)
-        bench_fail("usage: %s THREADS [overlay | dynamic-rendering]", argv[0]);
-    const bool overlay = argc > 2 && strcmp(argv[2], "overlay") == 0;
+        bench_fail("usage: %s THREADS [VARIANT]", argv[0]);
+    const char *const variant = argc > 2 ? argv[2] : "";
+    const bool overlay = strcmp(variant, "overlay") == 0;
+    times_submits = strcmp(variant, "time-submits") == 0;
+    times_passes = strcmp(variant, "time-passes") == 0;
     /* Mesa's overlay complains of each submit, as it reads its results only at a present. */
     if (overlay && !freopen("/dev/null", "w", stderr))
         return 1;
     heap_keep();
     gpu_open(&gpu, vkGetInstanceProcAddr, overlay ? "VK_LAYER_MESA_overlay" : NULL,
-             argc > 2 && !overlay);
+             strcmp(variant, "dynamic-rendering") == 0);
+    if (times_submits || times_passes)
+        stamps = timestamps_create(&gpu, ALL_STAMPS);
+    if (times_submits)
+        batch_edges_record();
     pass_create();
     pipeline_create();
     for (int i = 0; i < FRAME_LABELS; i++)
@@ -161,6 +209,7 @@ int main(int argc, char **argv)
     pthread_barrier_init(&barrier, NULL, threads);
     for (uint32_t i = 0; i < threads; i++) {
         recorders[i].commands = commands_create(&gpu);
+        recorders[i].first_stamp = i * BUFFER_STAMPS;
         if (i > 0 && pthread_create(&recorders[i].thread, NULL, recorder_run, &recorders[i]) != 0)
             bench_fail("cannot start a thread");
     }
@@ -178,6 +227,9 @@ int main(int argc, char **argv)
             pthread_join(recorders[i].thread, NULL);
         commands_destroy(&gpu, recorders[i].commands);
     }
+    for (int i = 0; i < 2 && times_submits; i++)
+        commands_destroy(&gpu, batch_edges[i]);
+    gpu.DestroyQueryPool(gpu.device, stamps, NULL);
     gpu.DestroyPipeline(gpu.device, pipeline, NULL);
     gpu.DestroyFramebuffer(gpu.device, framebuffer, NULL);
     gpu.DestroyRenderPass(gpu.device, pass, NULL);

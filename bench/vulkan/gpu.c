@@ -69,8 +69,12 @@ void gpu_open(struct gpu *gpu, PFN_vkGetInstanceProcAddr get_function, const cha
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_TIMELINE_SEMAPHORE_FEATURES,
         .pNext = dynamic_rendering ? (void *)&feature : NULL,
         .timelineSemaphore = VK_TRUE};
+    const VkPhysicalDeviceHostQueryResetFeatures resets = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_HOST_QUERY_RESET_FEATURES,
+        .pNext = (void *)&timelines,
+        .hostQueryReset = VK_TRUE};
     const VkDeviceCreateInfo device = {.sType = VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO,
-                                       .pNext = &timelines,
+                                       .pNext = &resets,
                                        .queueCreateInfoCount = 1,
                                        .pQueueCreateInfos = &queue};
     MUST(INSTANCE_FUNCTION(gpu, vkCreateDevice)(gpu->physical_device, &device, NULL, &gpu->device));
@@ -87,6 +91,16 @@ void gpu_close(struct gpu *gpu)
     gpu->DestroyFence(gpu->device, gpu->fence, NULL);
     gpu->DestroyDevice(gpu->device, NULL);
     INSTANCE_FUNCTION(gpu, vkDestroyInstance)(gpu->instance, NULL);
+}
+
+VkQueryPool timestamps_create(const struct gpu *gpu, uint32_t count)
+{
+    const VkQueryPoolCreateInfo info = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
+                                        .queryType = VK_QUERY_TYPE_TIMESTAMP,
+                                        .queryCount = count};
+    VkQueryPool pool;
+    MUST(gpu->CreateQueryPool(gpu->device, &info, NULL, &pool));
+    return pool;
 }
 
 struct commands commands_create(const struct gpu *gpu)

@@ -16,7 +16,7 @@
     X(DestroyPipelineLayout) X(CreateGraphicsPipelines) X(DestroyPipeline) \
     X(CmdBeginRenderPass) X(CmdEndRenderPass) X(CmdBindPipeline) X(CmdDraw) \
     X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT) \
-    X(CreateSemaphore) X(DestroySemaphore) X(SignalSemaphore)
+    X(CreateSemaphore) X(DestroySemaphore) X(SignalSemaphore) X(ResetQueryPool)
 /* clang-format on */
 
 struct gpu {
@@ -49,6 +49,9 @@ void heap_keep(void);
 void gpu_open(struct gpu *gpu, PFN_vkGetInstanceProcAddr get_function, const char *layer,
               bool dynamic_rendering);
 void gpu_close(struct gpu *gpu);
+
+/* The caller destroys it. */
+VkQueryPool timestamps_create(const struct gpu *gpu, uint32_t count);
 
 struct commands commands_create(const struct gpu *gpu);
 void commands_destroy(const struct gpu *gpu, struct commands commands);

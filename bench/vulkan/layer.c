@@ -1,4 +1,5 @@
-/* What the layer adds to recording and submitting, against no layer and against Mesa's overlay.
+/* What the layer adds to recording and submitting, against no layer, against a program that writes
+ * the same timestamps itself, and against Mesa's overlay.
  * A process runs under each, and they take turns. They are started again for each round, since
  * where a process's memory happens to lie moves its times by a few percent. */
 #include "bench/drivers.h"
@@ -21,6 +22,7 @@ struct contender {
     const char *detail; /* NULL: without gpuzone */
     const char *variant;
     double limit;
+    const struct contender *floor; /* what the driver takes for the same timestamps */
     uint64_t zones_per_buffer;
 
     struct worker worker;
@@ -34,6 +36,7 @@ struct plan {
     int threads;
     size_t rounds;
     size_t frames; /* in a turn */
+    bool has_targets;
 };
 
 static void contender_exec(const struct contender *contender, struct plan plan)
@@ -110,18 +113,24 @@ static void compare(struct plan plan)
 {
     struct contender all[] = {
         {.label = "no layer"},
-        {.label = "submit detail", .detail = "submit", .limit = 1.05},
+        {.label = "no layer, two timestamps around the submit", .variant = "time-submits"},
+        {.label = "submit detail", .detail = "submit", .limit = 1.03, .floor = &all[1]},
+        {.label = "no layer, the timestamps of pass detail", .variant = "time-passes"},
         {.label = "pass detail",
          .detail = "pass",
-         .limit = 1.15,
+         .limit = 1.10,
+         .floor = &all[3],
          .zones_per_buffer = 2 + FRAME_LABELS},
         {.label = "the same, where dynamic rendering is enabled",
          .detail = "pass",
          .variant = "dynamic-rendering",
+         .limit = 1.10,
+         .floor = &all[3],
          .zones_per_buffer = 2 + FRAME_LABELS},
         {.label = "Mesa's overlay", .variant = "overlay"},
     };
-    const size_t count = !plan.driver && access(OVERLAY_MANIFEST, R_OK) == 0 ? 5 : 4;
+    const bool has_overlay = !plan.driver && access(OVERLAY_MANIFEST, R_OK) == 0;
+    const size_t count = sizeof all / sizeof all[0] - !has_overlay;
     for (size_t round = 0; round < plan.rounds; round++)
         run_round(all, count, plan, round);
 
@@ -133,8 +142,11 @@ static void compare(struct plan plan)
     print_row("no layer: recording and submitting, ns", all[0].total_ns, plan.rounds);
     for (const struct contender *each = all + 1; each < all + count; each++) {
         print_ratio(each->label, each->total_ns, all[0].total_ns, plan.rounds,
-                    plan.threads == 1 && !plan.driver ? each->limit : 0);
+                    plan.has_targets ? each->limit : 0);
         print_ratio("  recording alone", each->record_ns, all[0].record_ns, plan.rounds, 0);
+        if (each->floor)
+            print_ratio("  against the timestamps alone", each->total_ns, each->floor->total_ns,
+                        plan.rounds, 0);
     }
 }
 
@@ -147,10 +159,11 @@ int main(int argc, char **argv)
     if (!has_drivers)
         puts("RADV and NVK are left out: see scripts/hardware-drivers");
     for (size_t i = 0; i < (has_drivers ? sizeof drivers / sizeof drivers[0] : 1); i++) {
+        const bool has_targets = i < 2;
         if (!quick)
-            compare((struct plan){drivers[i], 1, ROUNDS, 100});
-        compare(quick ? (struct plan){drivers[i], 2, 1, 1}
-                      : (struct plan){drivers[i], MOST_THREADS, ROUNDS, 9});
+            compare((struct plan){drivers[i], 1, ROUNDS, 100, has_targets});
+        compare(quick ? (struct plan){drivers[i], 2, 1, 1, false}
+                      : (struct plan){drivers[i], MOST_THREADS, ROUNDS, 9, has_targets});
     }
     return 0;
 }

@@ -83,10 +83,7 @@ int main(int argc, char **argv)
     struct contender *const tracy = &all[2];
     const struct contender *const end = module ? tracy + 1 : tracy;
     contender_open(bare, vkGetInstanceProcAddr, record_bare_stamps);
-    const VkQueryPoolCreateInfo queries = {.sType = VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
-                                           .queryType = VK_QUERY_TYPE_TIMESTAMP,
-                                           .queryCount = 2 * ZONES};
-    MUST(bare->gpu.CreateQueryPool(bare->gpu.device, &queries, NULL, &bare_queries));
+    bare_queries = timestamps_create(&bare->gpu, 2 * ZONES);
     contender_open(ours, gpuzone_vulkan_wrap(vkGetInstanceProcAddr), record_zones);
     if (module) {
         contender_open(tracy, vkGetInstanceProcAddr,
@@ -120,12 +117,12 @@ int main(int argc, char **argv)
     print_ratio("Tracy, calling thread", tracy->thread_ns, bare->thread_ns, rounds, 0);
     print_ratio("Tracy, whole process", tracy->process_ns, bare->process_ns, rounds, 0);
     print_ratio("gpuzone over Tracy, calling thread", ours->thread_ns, tracy->thread_ns, rounds,
-                0.5);
+                0);
     for (size_t round = 0; round < rounds; round++) {
         ours->thread_ns[round] -= bare->thread_ns[round];
         tracy->thread_ns[round] -= bare->thread_ns[round];
     }
     print_ratio("the same, without the two timestamps", ours->thread_ns, tracy->thread_ns, rounds,
-                0);
+                0.333);
     return 0;
 }

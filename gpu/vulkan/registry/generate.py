@@ -134,7 +134,9 @@ def command_row(command: Command) -> str:
         if key not in KIND_MEMBERS.values()
     )
     described = f"{scope.format_map(command.values)}, {pipeline}, {counts}"
-    return f"X({command.name}, TIMED_COMMANDS, {command.signature()}, {described})"
+    # A draw follows the start of its pass, so it is never a command buffer's first command.
+    when = "DRAWS" if scope == "SCOPE_DRAW" else "TIMED_COMMANDS"
+    return f"X({command.name}, {when}, {command.signature()}, {described})"
 
 
 def prototype_row(registry: Registry, name: str) -> str:

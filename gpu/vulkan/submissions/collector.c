@@ -96,7 +96,9 @@ static bool queue_collect(struct queue *queue, enum wait_mode mode, int64_t dead
     for (unsigned left = queue->in_flight;
          left > 0 && (conclusive = first_conclusive(queue, mode, &proven)); left--) {
         const bool waits = mode != POLL_ONLY && (mode != WAIT_FOR_PROVEN || proven);
-        if (conclusive->has_signal &&
+        /* A fence has to signal before it is reused, and a timeline only before it is destroyed. */
+        const bool needs_signal = !proven || waits || conclusive->fence;
+        if (conclusive->has_signal && needs_signal &&
             !completion_wait(conclusive, waits ? deadline_ns - os_monotonic_ns() : 0))
             break;
         submissions_note_finished((struct queue_point){queue, conclusive->number}, clock_ticks());
