@@ -59,6 +59,12 @@ _Static_assert(VARINT_MAX + mark_begin_max_size +
 /* False, with marks->failed set, if `size` more bytes cannot be had. */
 bool marks_reserve(struct marks *marks, size_t size);
 
+/* Whether a mark can be added with no call. */
+static inline bool marks_have_room(const struct marks *marks)
+{
+    return marks->bytes.count + MARK_MAX_SIZE <= marks->room;
+}
+
 /* Writes the arguments of the begin at `mark`, from `out` on. If all are uints, as most are, they
  * go without their types. */
 CODEC_INLINE uint8_t *marks_put_arguments(uint8_t *mark, uint8_t *out,
@@ -83,7 +89,7 @@ CODEC_INLINE uint8_t *marks_put_arguments(uint8_t *mark, uint8_t *out,
 CODEC_INLINE void marks_add(struct marks *marks, struct mark_edge edge, struct gpu_mark mark,
                             const struct zone_start *zone)
 {
-    if (marks->bytes.count + MARK_MAX_SIZE > marks->room && !marks_reserve(marks, MARK_MAX_SIZE))
+    if (!marks_have_room(marks) && !marks_reserve(marks, MARK_MAX_SIZE))
         return;
     mark.stamp = edge.stamp;
     mark.approximate = edge.approximate;
@@ -91,12 +97,13 @@ CODEC_INLINE void marks_add(struct marks *marks, struct mark_edge edge, struct g
     if (zone)
         mark.begin = (struct mark_begin){zone->name, zone->site, zone->tid, zone->ticks,
                                          zone->argument_count};
-    uint8_t *const start = marks->bytes.items + marks->bytes.count;
+    const size_t count = marks->bytes.count;
+    uint8_t *const start = marks->bytes.items + count;
     uint8_t *end = mark_put(start, &mark);
     if (zone && zone->argument_count)
         end = marks_put_arguments(start, end, zone->arguments, zone->argument_count);
     mark_finish(start, end);
-    marks->bytes.count += (size_t)(end - start);
+    marks->bytes.count = count + (size_t)(end - start);
 }
 
 CODEC_INLINE void marks_begin(struct marks *marks, struct mark_edge edge,
@@ -105,7 +112,7 @@ CODEC_INLINE void marks_begin(struct marks *marks, struct mark_edge edge,
     marks_add(marks, edge, (struct gpu_mark){MARK_BEGIN, .scope = (uint8_t)zone->scope}, zone);
 }
 
-static inline void marks_end(struct marks *marks, struct mark_edge edge, enum mark_scope scope)
+CODEC_INLINE void marks_end(struct marks *marks, struct mark_edge edge, enum mark_scope scope)
 {
     marks_add(marks, edge, (struct gpu_mark){MARK_END, .scope = (uint8_t)scope}, NULL);
 }

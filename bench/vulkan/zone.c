@@ -11,7 +11,7 @@
 
 #include <stdio.h>
 
-enum { ZONES = 500, ROUNDS = 21 };
+enum { ZONES = 500, ROUNDS = 81 };
 
 typedef void record_fn(const struct gpu *gpu, VkCommandBuffer buffer, uint32_t zones);
 
@@ -72,7 +72,7 @@ int main(int argc, char **argv)
 {
     const bool quick = quick_run(argc, argv);
     const size_t rounds = quick ? 2 : ROUNDS;
-    const size_t frames = quick ? 3 : 200;
+    const size_t frames = quick ? 3 : 50;
     void *module = tracy_load("tracy_vulkan");
     bench_choose_vulkan_driver();
     bench_recording_start();

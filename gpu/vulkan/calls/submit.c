@@ -39,8 +39,7 @@ static enum loss_cause batch_refusal(const struct submit_call *call, uint32_t ba
 static const struct command_buffer *buffer_at(const struct submit_call *call, uint32_t batch,
                                               uint32_t index)
 {
-    return command_buffer_of(call->queue->device,
-                             batch_command_buffer(&call->batches, batch, index));
+    return command_buffer_recall(batch_command_buffer(&call->batches, batch, index));
 }
 
 /* If the recording may still be pending, the GPU resets and copies its queries for a while, and
@@ -153,7 +152,7 @@ static void submission_write(struct submission *submission, uint64_t ticks)
     struct queue *queue = submission->queue;
     if (!submission->is_recorded)
         return;
-    if (submission_is_timed(submission) && !atomic_exchange(&queue->is_timed, true))
+    if (submission_is_timed(submission) && !queue->is_timed && !atomic_exchange(&queue->is_timed, true))
         calibration_sample(queue->device);
     batch_plan_mark(submission, &queue->marks);
     track_submit(&queue->track, submission->number, thread_id(), ticks, &queue->marks);
@@ -181,7 +180,7 @@ static void call_commit(struct submit_call *call, VkFence fence)
             call->submissions = submission->next;
             submission->follows_acquire = queue->waits_for_acquire;
             queue->waits_for_acquire = false;
-            queue->last_submit = submission->number;
+            atomic_store_explicit(&queue->last_submit, submission->number, memory_order_release);
             submission_write(submission, call->ticks);
             if (call->ticks)
                 zone_submitted((struct submit_id){queue->track.id, submission->number});

@@ -6,13 +6,11 @@ static struct {
     struct command_buffer *first; /* linked by next_in_pool */
 } unused = {.lock = OS_MUTEX_INIT};
 
+struct command_buffer *_Atomic begun_command_buffers[1 << BEGUN_BITS];
+
 struct command_buffer *command_buffer_look_up(VkCommandBuffer handle)
 {
-    struct command_buffer *buffer = command_buffer_of(device_of(handle), handle);
-    struct last_command_buffer *last = buffer ? thread_area(THREAD_AREA_VULKAN) : NULL;
-    if (last)
-        *last = (struct last_command_buffer){handle, buffer};
-    return buffer;
+    return command_buffer_of(device_of(handle), handle);
 }
 
 void command_buffer_drop_recording(struct command_buffer *buffer)
@@ -56,10 +54,13 @@ void command_buffers_reset_in_child(void)
 /* Under multiview a write takes a slot per view, and only the first is sure to hold the time. */
 static bool stamp_write(struct command_buffer *buffer)
 {
+    struct recording *recording = buffer->recording;
     struct query_range range;
-    if (!recording_take_slots(buffer->recording, QUERY_STAMP, buffer->state.view_count, 1, &range))
+    if (buffer->state.view_count == 1 && recording->run.next < recording->run.end)
+        range = (struct query_range){recording->run.pool, recording->run.next++, 1};
+    else if (!recording_take_slots(recording, QUERY_STAMP, buffer->state.view_count, 1, &range))
         return false;
-    command_buffer_write_stamp(buffer, range);
+    command_buffer_write_stamp(buffer, range.pool, range.first);
     return true;
 }
 
@@ -71,7 +72,7 @@ bool command_buffer_stamp(struct command_buffer *buffer)
     return true;
 }
 
-struct mark_edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end)
+static struct mark_edge edge_find(struct command_buffer *buffer, bool is_end)
 {
     const struct recording_state *state = &buffer->state;
     if (state->refusal)
@@ -81,6 +82,16 @@ struct mark_edge command_buffer_find_edge(struct command_buffer *buffer, bool is
     if (!state->stamped)
         return edge_moved_outwards(is_end);
     return (struct mark_edge){.stamp = STAMP_PREVIOUS, .approximate = state->place == PLACE_CLOSED};
+}
+
+void command_buffer_mark_begin(struct command_buffer *buffer, const struct zone_start *zone)
+{
+    marks_begin(&buffer->recording->marks, edge_find(buffer, false), zone);
+}
+
+void command_buffer_mark_end(struct command_buffer *buffer, enum mark_scope scope)
+{
+    marks_end(&buffer->recording->marks, edge_find(buffer, true), scope);
 }
 
 static void leading_end(struct command_buffer *buffer)

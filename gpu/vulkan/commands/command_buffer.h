@@ -44,7 +44,7 @@ struct recording_state {
     bool shaders_changed; /* since pipeline_names[PIPELINE_GRAPHICS] was set */
 };
 
-/* Never freed, only reused, so that a thread can check the pointer in its last_command_buffer. */
+/* Never freed, only reused, so that any thread can check a pointer in begun_command_buffers. */
 struct command_buffer {
     struct object object;
     struct device *device;
@@ -66,30 +66,34 @@ static inline struct command_buffer *command_buffer_of(const struct device *devi
     return buffer && buffer->recording ? buffer : NULL;
 }
 
-struct last_command_buffer {
-    VkCommandBuffer handle;
-    struct command_buffer *buffer;
-};
-THREAD_AREA_HOLDS(struct last_command_buffer);
+/* The command buffer that was last begun, of all whose handles share a place. A hook waits for each
+ * load that leads to its state, and this way takes one. */
+#define BEGUN_BITS 10
+extern struct command_buffer *_Atomic begun_command_buffers[1 << BEGUN_BITS]
+    __attribute__((visibility("hidden")));
 
-/* As command_buffer_of(), and the thread remembers the answer. */
-struct command_buffer *command_buffer_look_up(VkCommandBuffer handle);
-
-/* NULL unless this thread last looked up that command buffer, which may have no recording. */
-static inline struct command_buffer *command_buffer_remembered(VkCommandBuffer handle)
+static inline struct command_buffer *_Atomic *begun_place(VkCommandBuffer handle)
 {
-    const struct last_command_buffer *last = thread_area_if_any(THREAD_AREA_VULKAN);
-    return last && handle == last->handle &&
-                   handle == atomic_load_explicit(&last->buffer->handle, memory_order_relaxed)
-               ? last->buffer
-               : NULL;
+    return &begun_command_buffers[(uintptr_t)handle * (uint64_t)0x9e3779b97f4a7c15u >> (64 - BEGUN_BITS)];
 }
 
-/* As command_buffer_of(), for the hooks that run most: a thread records one buffer for a while. */
+/* NULL unless the command buffer still has its place. It may have no recording. */
+static inline struct command_buffer *command_buffer_remembered(VkCommandBuffer handle)
+{
+    /* Pairs with the release in hook_BeginCommandBuffer(). */
+    struct command_buffer *buffer = atomic_load_explicit(begun_place(handle), memory_order_acquire);
+    return buffer && handle == atomic_load_explicit(&buffer->handle, memory_order_relaxed) ? buffer
+                                                                                         : NULL;
+}
+
+/* As command_buffer_of(), with the device still to be found. */
+struct command_buffer *command_buffer_look_up(VkCommandBuffer handle);
+
+/* As command_buffer_look_up(), but as a rule with no call. */
 static inline struct command_buffer *command_buffer_recall(VkCommandBuffer handle)
 {
     struct command_buffer *buffer = command_buffer_remembered(handle);
-    return buffer && buffer->recording ? buffer : command_buffer_look_up(handle);
+    return __builtin_expect(buffer && buffer->recording, true) ? buffer : command_buffer_look_up(handle);
 }
 
 /* A command buffer's device, given what command_buffer_recall() returned. */
@@ -122,28 +126,26 @@ static inline uint32_t command_buffer_name_id(const struct command_buffer *buffe
     return name_id_cached(&buffer->recording->pool->names, name);
 }
 
-static inline void command_buffer_write_stamp(const struct command_buffer *buffer,
-                                              struct query_range slot)
+static inline void command_buffer_write_stamp(const struct command_buffer *buffer, VkQueryPool pool,
+                                              uint32_t slot)
 {
     buffer->device->next.CmdWriteTimestamp(
         atomic_load_explicit(&buffer->handle, memory_order_relaxed),
-        VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, slot.pool, slot.first);
+        VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, slot);
 }
 
-/* Takes a stamp for an edge here, or finds one as near as is legal. */
-struct mark_edge command_buffer_find_edge(struct command_buffer *buffer, bool is_end);
-
-/* command_buffer_find_edge(), with the usual case inline. */
-static inline __attribute__((always_inline)) struct mark_edge
-command_buffer_edge(struct command_buffer *buffer, bool is_end)
+/* Whether an edge here is the usual one: it takes the next slot of the run, and its mark fits. */
+static inline bool command_buffer_edge_is_quick(const struct command_buffer *buffer)
 {
     const struct recording_state *state = &buffer->state;
-    if (state->refusal || state->place != PLACE_OPEN || state->view_count != 1 ||
-        !buffer->recording->stamps_in_a_row)
-        return command_buffer_find_edge(buffer, is_end);
-    command_buffer_write_stamp(buffer, recording_take_next_stamp(buffer->recording));
-    return EDGE(STAMP_OWN);
+    const struct recording *recording = buffer->recording;
+    return __builtin_expect(!(state->refusal | (state->place ^ PLACE_OPEN) | (state->view_count ^ 1)) &&
+           recording->run.next < recording->run.end && marks_have_room(&recording->marks), true);
 }
+
+/* These take a stamp for the edge, or find one as near as is legal. */
+void command_buffer_mark_begin(struct command_buffer *buffer, const struct zone_start *zone);
+void command_buffer_mark_end(struct command_buffer *buffer, enum mark_scope scope);
 
 /* Fills in the zone's thread and time. */
 static inline __attribute__((always_inline)) void
@@ -151,13 +153,26 @@ command_buffer_zone_begin(struct command_buffer *buffer, struct zone_start zone)
 {
     zone.tid = thread_id();
     zone.ticks = clock_ticks();
-    marks_begin(&buffer->recording->marks, command_buffer_edge(buffer, false), &zone);
+    if (!command_buffer_edge_is_quick(buffer)) {
+        const struct zone_start copy = zone; /* so that `zone` can stay in registers */
+        command_buffer_mark_begin(buffer, &copy);
+        return;
+    }
+    struct recording *recording = buffer->recording;
+    marks_begin(&recording->marks, EDGE(STAMP_OWN), &zone);
+    command_buffer_write_stamp(buffer, recording->run.pool, recording->run.next++);
 }
 
 static inline __attribute__((always_inline)) void
 command_buffer_zone_end(struct command_buffer *buffer, enum mark_scope scope)
 {
-    marks_end(&buffer->recording->marks, command_buffer_edge(buffer, true), scope);
+    if (!command_buffer_edge_is_quick(buffer)) {
+        command_buffer_mark_end(buffer, scope);
+        return;
+    }
+    struct recording *recording = buffer->recording;
+    marks_end(&recording->marks, EDGE(STAMP_OWN), scope);
+    command_buffer_write_stamp(buffer, recording->run.pool, recording->run.next++);
 }
 
 /* State for object_adopt(). NULL if out of memory. */

@@ -166,7 +166,9 @@ VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBe
 {
     struct device *device = device_of(handle);
     VkResult result = device->next.BeginCommandBuffer(handle, info);
-    struct command_buffer *buffer = object_find(device, OBJECT_COMMAND_BUFFER, (uintptr_t)handle);
+    struct command_buffer *buffer = command_buffer_remembered(handle);
+    if (!buffer && (buffer = object_find(device, OBJECT_COMMAND_BUFFER, (uintptr_t)handle)))
+        atomic_store_explicit(begun_place(handle), buffer, memory_order_release);
     unlisted_follow(handle, NULL);
     if (!buffer)
         return result;
@@ -191,6 +193,7 @@ static void recording_end(struct command_buffer *buffer)
     recording->outline.ends_stamped = recording->outline.ends_suspended
                                           ? state->stamped
                                           : state->stamps_edges && command_buffer_stamp(buffer);
+    recording_end_run(recording);
     /* Secondaries with queries are not for simultaneous use, and so neither is their primary. */
     recording->simultaneous &= recording->secondaries.count == 0;
 }

@@ -158,9 +158,10 @@ static bool chunk_add(struct query_slots *slots, struct query_allocator *allocat
     struct query_chunk **newest = &slots->chunks[request.kind];
     struct query_chunk **spare = &slots->spare[request.kind];
     if (!*spare || (*spare)->capacity < request.count) {
-        const uint32_t grown = (*newest ? (*newest)->capacity : 0) + 1 + request.expects_more;
+        const uint32_t grown = *newest ? (*newest)->capacity + 1 : slots->first_capacity[request.kind];
+        const uint32_t least = request.count > 1 ? request.count : 1u + request.expects_more;
         struct query_chunk *fresh =
-            chunk_take(allocator, request.kind, grown > request.count ? grown : request.count);
+            chunk_take(allocator, request.kind, grown > least ? grown : least);
         if (!fresh)
             return false;
         fresh->next = *spare;
@@ -193,10 +194,23 @@ bool query_slots_take(struct query_slots *slots, struct query_allocator *allocat
     return true;
 }
 
+static bool chunks_have_grown(const struct query_chunk *newest)
+{
+    const struct query_chunk *each = newest;
+    while (each && each->capacity == newest->capacity)
+        each = each->next;
+    return each != NULL;
+}
+
 void query_slots_recycle(struct query_slots *slots, struct query_allocator *allocator)
 {
     for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
         chunks_give_back(&slots->spare[kind], allocator);
+        slots->first_capacity[kind] = 0;
+        if (chunks_have_grown(slots->chunks[kind])) {
+            slots->first_capacity[kind] = slots->chunks[kind]->capacity;
+            chunks_give_back(&slots->chunks[kind], allocator);
+        }
         while (slots->chunks[kind]) {
             struct query_chunk *chunk = slots->chunks[kind];
             slots->chunks[kind] = chunk->next;

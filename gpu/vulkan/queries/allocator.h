@@ -46,6 +46,7 @@ struct query_chunk {
 struct query_slots {
     struct query_chunk *chunks[QUERY_KINDS]; /* the newest first */
     struct query_chunk *spare[QUERY_KINDS];  /* kept from the last use, in the order of that */
+    uint32_t first_capacity[QUERY_KINDS]; /* of the chunk to start with, if not the least */
 };
 
 struct slot_request {
@@ -60,7 +61,8 @@ bool query_slots_take(struct query_slots *slots, struct query_allocator *allocat
                       struct slot_request request, struct query_range *range);
 
 /* Frees the slots, and keeps the chunks that were in use for the next use, which then takes no lock
- * and gets the same slots. */
+ * and gets the same slots. Chunks of mixed sizes go back instead, and the next use starts with
+ * the largest, so that it has fewer ranges to take, read and reset. */
 void query_slots_recycle(struct query_slots *slots, struct query_allocator *allocator);
 void query_slots_give_back(struct query_slots *slots, struct query_allocator *allocator);
 

@@ -130,6 +130,19 @@ static inline void result_range_add(result_ranges *ranges, struct result_range r
         ranges->items[ranges->count++] = range;
 }
 
+void recording_end_run(struct recording *recording)
+{
+    if (!recording->run.end)
+        return;
+    struct query_range *used = &recording->slots.chunks[QUERY_STAMP]->used;
+    const result_ranges *results = &recording->results[RESULT_STAMPS];
+    const uint32_t taken = recording->run.next - (used->first + used->count);
+    used->count += taken;
+    results->items[results->count - 1].slots.count += taken;
+    recording->result_count[RESULT_STAMPS] += taken;
+    recording->run.end = 0;
+}
+
 bool recording_take_slots(struct recording *recording, enum query_kind kind, uint32_t count,
                           uint32_t read, struct query_range *range)
 {
@@ -139,15 +152,17 @@ bool recording_take_slots(struct recording *recording, enum query_kind kind, uin
     const struct slot_request request = {
         kind, count, .expects_more = !recording->is_ours,
         .needs_resetter = !recording->is_ours && recording_may_ever_be_reset_on_gpu(recording)};
+    if (list == RESULT_STAMPS)
+        recording_end_run(recording);
     if (!array_reserve(results, 1) ||
         !query_slots_take(&recording->slots, &recording->pool->family->queries, request, range))
         return false;
     result_range_add(results, (struct result_range){{range->pool, range->first, read}, slot_size});
     recording->result_count[list] += (size_t)read * slot_size;
     const struct query_chunk *chunk = recording->slots.chunks[kind];
-    if (list == RESULT_STAMPS)
-        recording->stamps_in_a_row =
-            kind == QUERY_STAMP && read == count ? chunk->capacity - chunk->used.count : 0;
+    if (kind == QUERY_STAMP && read == count)
+        recording->run = (struct stamp_run){range->pool, range->first + count,
+                                            chunk->used.first + chunk->capacity};
     return true;
 }
 
@@ -159,7 +174,7 @@ bool recording_splice(struct recording *recording, struct recording *secondary, 
         return false;
     }
     bool whole = !secondary->marks.failed;
-    recording->stamps_in_a_row = 0;
+    recording_end_run(recording);
     struct recording *member;
     for (size_t i = 0; (member = recording_member(secondary, i)); i++) {
         if (recording_has_queries(member))

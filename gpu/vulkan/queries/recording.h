@@ -45,6 +45,13 @@ struct buffer_outline {
     bool ends_stamped; /* no work follows its last stamp */
 };
 
+/* Slots of the newest chunk that follow on the last stamp, and so can be taken by counting. The
+ * recording lists those before `next` only after recording_end_run(). */
+struct stamp_run {
+    VkQueryPool pool;
+    uint32_t next, end; /* `end` is 0 if there is no run */
+};
+
 /* Constant from vkEndCommandBuffer on, but for the last three members. */
 struct recording {
     struct idle_link idle_link;
@@ -54,11 +61,11 @@ struct recording {
     uint32_t tid; /* who began it, and when */
     uint64_t ticks;
     struct marks marks;
+    struct stamp_run run;
     struct query_slots slots;
     /* What to read, in the order of the marks, secondaries included. */
     result_ranges results[RESULT_LISTS];
     size_t result_count[RESULT_LISTS];
-    uint32_t stamps_in_a_row; /* free slots of the newest chunk that follow on the last result */
     ARRAY(struct recording *) secondaries; /* those with queries, at any depth */
 
     /* The marks up to here came before any command, and share the last stamp before them. */
@@ -151,16 +158,8 @@ void recording_arm_queries(struct recording *recording);
 bool recording_take_slots(struct recording *recording, enum query_kind kind, uint32_t count,
                           uint32_t read, struct query_range *range);
 
-/* A quick recording_take_slots() for one stamp. stamps_in_a_row must not be 0. */
-static inline struct query_range recording_take_next_stamp(struct recording *recording)
-{
-    result_ranges *results = &recording->results[RESULT_STAMPS];
-    struct query_range *last = &results->items[results->count - 1].slots;
-    recording->stamps_in_a_row--;
-    recording->slots.chunks[QUERY_STAMP]->used.count++;
-    recording->result_count[RESULT_STAMPS]++;
-    return (struct query_range){last->pool, last->first + last->count++, 1};
-}
+/* Lists the stamps that were taken from the run. Call when the command buffer ends. */
+void recording_end_run(struct recording *recording);
 
 /* Adds a secondary's marks and queries. `stamped`: no work lies between the last stamp and the
  * secondary. False if its queries could not be added. */

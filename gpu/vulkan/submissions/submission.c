@@ -24,7 +24,8 @@ void entry_set_unread(struct batch_entry *entry, bool is_unread)
 {
     struct recording *member;
     for (size_t i = 0; (member = recording_member(entry->recording, i)); i++)
-        member->unread = is_unread ? entry : NULL;
+        /* Pairs with the load in results_prepare_resubmit(), which takes no lock if it is NULL. */
+        atomic_store_explicit(&member->unread, is_unread ? entry : NULL, memory_order_release);
 }
 
 void submission_release(struct submission *submission)
