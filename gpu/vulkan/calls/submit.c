@@ -221,7 +221,7 @@ static VkResult submit(VkQueue handle, struct batches batches, VkFence fence, gp
             call_roll_back(&call);
         os_unlock(&call.queue->submit_lock);
         if (call.last_timed)
-            collector_expect_work(device);
+            collector_expect_work(call.queue);
     } else {
         loss_count(device->instance ? LOSS_OUT_OF_MEMORY : LOSS_UNKNOWN_DEVICE, batches.count);
         result = batches_submit(&batches, device, handle, fence);

@@ -20,7 +20,7 @@ static void entry_add(struct batch_plan *plan, struct batch_entry entry)
         if (entry.is_ours)
             submission->result_count[list] += list == RESULT_STAMPS;
         else if (entry.has_results)
-            submission->result_count[list] += entry.recording->result_count[list];
+            submission->result_count[list] += entry.contents->result_count[list];
     }
     submission->entries.items[submission->entries.count++] = entry;
     if (entry.outline.has_commands) {
@@ -43,7 +43,8 @@ void batch_plan_add(struct batch_plan *plan, struct recording *recording, uint32
         .has_commands = true,
         .ends_suspended = submission->queue->device->abilities.dynamic_rendering};
     struct batch_entry entry = {
-        .recording = recording_retain(recording),
+        .contents = recording,
+        .recording = recording_has_queries(recording) ? recording_retain(recording) : NULL,
         .outline = recording ? recording->outline : unknown,
         .name = name,
         .has_results = submission->is_detailed && recording && !recording->marks.failed,
@@ -51,7 +52,7 @@ void batch_plan_add(struct batch_plan *plan, struct recording *recording, uint32
     if (!entry.has_results)
         entry.outline.begins_stamped = entry.outline.ends_stamped = false;
     /* A buffer that has queries and can repeat never resumes a pass, so a helper fits before it. */
-    if (recording_has_queries(recording) && recording->simultaneous) {
+    if (entry.recording && recording->simultaneous) {
         entry.repeats = recording->last_number == submission->number;
         recording->last_number = submission->number;
     }
@@ -81,7 +82,7 @@ static void command_buffer_mark(const struct submission *submission, struct sequ
                                 size_t index)
 {
     const struct batch_entry *entry = &submission->entries.items[index];
-    const struct recording *recording = entry->recording;
+    const struct recording *recording = entry->contents;
     if (has_command_buffer_zones(submission)) {
         const struct zone_start zone = {.scope = SCOPE_COMMAND_BUFFER,
                                         .name = entry->name,

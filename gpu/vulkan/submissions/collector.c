@@ -18,6 +18,8 @@
 #define TIGHT_BOUND_GAP_NS (20 * NS_PER_MS)
 #define TIGHT_BOUND_WAIT_NS (20 * NS_PER_MS)
 
+#define FEW_IN_FLIGHT 4u
+
 #define TRIM_GAP_NS (200 * NS_PER_MS)
 #define LARGE_TRIM_COUNT 8192u /* some megabytes of queries and submissions */
 
@@ -280,8 +282,24 @@ void collector_poll_if_threadless(struct device *device)
     os_unlock(&collector->lock);
 }
 
-void collector_expect_work(struct device *device)
+/* A queue with thousands of small submits a second would go through as many submissions between two
+ * polls, each with helpers that have left the caches. To retire one here costs less than that. */
+static void small_submission_retire(struct queue *queue)
 {
+    struct collector *collector = queue->device->collector;
+    if (queue->in_flight <= FEW_IN_FLIGHT || !os_try_lock(&collector->lock))
+        return;
+    bool proven;
+    const struct submission *oldest = first_conclusive(queue, POLL_ONLY, &proven);
+    if (proven && !oldest->fence && oldest->result_count[RESULT_STAMPS] <= 2)
+        oldest_retire(queue, POLL_ONLY, 0);
+    os_unlock(&collector->lock);
+}
+
+void collector_expect_work(struct queue *queue)
+{
+    struct device *device = queue->device;
+    small_submission_retire(queue);
     if (poller_expect_work(&device->thread))
         return;
     device->collector->lacks_thread = true;

@@ -19,7 +19,7 @@ bool collector_remove_device(struct device *device, bool is_idle);
 struct device *collector_find_device(const struct instance *instance);
 
 /* Call after a timed submit. Starts or wakes the device's thread. */
-void collector_expect_work(struct device *device);
+void collector_expect_work(struct queue *queue);
 
 /* Call after a wait or a present. Does the thread's work if there can be none, as in a process that
  * has confined itself. Never waits. */

@@ -13,14 +13,14 @@
 static bool entry_is_reset_on_gpu(const struct batch_entry *entry)
 {
     return (!entry->is_ours || submission_is_timed(entry->submission)) &&
-           recording_has_queries(entry->recording) && recording_is_reset_on_gpu(entry->recording);
+           entry->recording && recording_is_reset_on_gpu(entry->recording);
 }
 
 /* How many of the entry's results the GPU copies. */
 static size_t entry_copied_count(const struct batch_entry *entry)
 {
     const struct recording *recording = entry->recording;
-    return entry->has_results && recording_is_copied_on_gpu(recording)
+    return entry->has_results && recording && recording_is_copied_on_gpu(recording)
                ? recording->result_count[RESULT_STAMPS] + recording->result_count[RESULT_VALUES]
                : 0;
 }
@@ -259,7 +259,7 @@ bool helper_plan_make(struct submission *submission)
     /* No lock: nothing else can reach these entries, nor, until they have run, the recordings. */
     for (size_t i = 0; i < submission->entries.count; i++) {
         struct batch_entry *entry = &submission->entries.items[i];
-        if (entry->has_results && !entry->copy && recording_has_queries(entry->recording))
+        if (entry->has_results && !entry->copy && entry->recording)
             entry_set_unread(entry, true);
     }
     return true;

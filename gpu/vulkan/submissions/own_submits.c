@@ -71,7 +71,7 @@ void late_copy_add(struct queue *queue, struct submission **copier, struct recor
 {
     if (!*copier)
         *copier = submission_take(queue, 0);
-    const struct batch_entry entry = {*copier, recording, .has_results = true};
+    const struct batch_entry entry = {*copier, .recording = recording, .has_results = true};
     if (*copier && array_push(&(*copier)->entries, entry))
         recording_retain(recording);
     else

@@ -13,7 +13,9 @@
 /* One of the program's command buffers, or a stamp of ours between them. */
 struct batch_entry {
     struct submission *submission;
-    struct recording *recording;   /* NULL if unknown, or ours and not yet made */
+    /* What the program's command buffer holds; NULL if unknown. Valid only during the submit. */
+    const struct recording *contents;
+    struct recording *recording; /* a reference to it or to our stamp, if that has queries */
     struct buffer_outline outline; /* with only the stamps whose results are wanted */
     uint32_t name;
     bool is_ours;
