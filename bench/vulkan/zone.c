@@ -116,8 +116,7 @@ int main(int argc, char **argv)
     tracy_check_drained();
     print_ratio("Tracy, calling thread", tracy->thread_ns, bare->thread_ns, rounds, 0);
     print_ratio("Tracy, whole process", tracy->process_ns, bare->process_ns, rounds, 0);
-    print_ratio("gpuzone over Tracy, calling thread", ours->thread_ns, tracy->thread_ns, rounds,
-                0);
+    print_ratio("gpuzone over Tracy, calling thread", ours->thread_ns, tracy->thread_ns, rounds, 0);
     for (size_t round = 0; round < rounds; round++) {
         ours->thread_ns[round] -= bare->thread_ns[round];
         tracy->thread_ns[round] -= bare->thread_ns[round];

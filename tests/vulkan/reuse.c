@@ -5,10 +5,11 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 
-enum { FRAMES = 40, MOST_LABELS = 70, BURST = 100 };
+enum { FRAMES = 40, MOST_LABELS = 70, BURST = 100, OPEN_BUFFERS = 1100, QUICK_SUBMITS = 200 };
 
 static void labels_from_one_address(struct rig *r)
 {
@@ -33,6 +34,59 @@ static void buffers_take_turns(struct rig *r)
     rig_label_end(r, second);
     rig_label_end(r, first);
     RIG_SUBMIT(r, rig_end(r, first), rig_end(r, second));
+}
+
+/* They are more than the hooks have places for, so some must be found the long way. */
+static void many_buffers_are_open(struct rig *r)
+{
+    static VkCommandBuffer cmds[OPEN_BUFFERS];
+    char name[16];
+    for (int i = 0; i < OPEN_BUFFERS; i++) {
+        snprintf(name, sizeof name, "%d", i);
+        cmds[i] = rig_begin(r, NULL, 0);
+        rig_label(r, cmds[i], name);
+    }
+    for (int i = 0; i < OPEN_BUFFERS; i++) {
+        rig_labelled_fill(r, cmds[i], "inner");
+        rig_label_end(r, cmds[i]);
+        rig_end(r, cmds[i]);
+    }
+    RIG_OK(rig_submit(r, OPEN_BUFFERS, cmds, VK_NULL_HANDLE));
+}
+
+static void check_open_buffers(const struct rig_run *run)
+{
+    int64_t last_end_ns = 0;
+    long next = 0;
+    timeline_each (zone, &run->timeline, .kind = "label") {
+        if (strcmp(event_string(zone, "name"), "inner") == 0)
+            continue;
+        assert_int_equal(strtol(event_string(zone, "name"), NULL, 10), next++);
+        assert_true(event_integer(zone, "start_ns") >= last_end_ns);
+        last_end_ns = event_integer(zone, "end_ns");
+    }
+    assert_int_equal(next, OPEN_BUFFERS);
+}
+
+/* Many fit between two of the collector's polls, so the submits themselves collect. */
+static void submit_quickly(struct rig *r)
+{
+    VkCommandBuffer cmd = rig_record(r, "a", 0);
+    VkSemaphore timeline = rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE);
+    for (uint64_t i = 1; i <= QUICK_SUBMITS; i++) {
+        rig_submit_synced(r, cmd, (struct rig_sync){.signal = timeline, .signal_value = i});
+        rig_wait_semaphore(r, timeline, i);
+    }
+}
+
+/* Each was complete before the next was submitted, so stale results would be out of order. */
+static void check_quick_submits(const struct rig_run *run)
+{
+    int64_t last_end_ns = 0;
+    timeline_each (zone, &run->timeline, .kind = "submit") {
+        assert_true(event_integer(zone, "start_ns") > last_end_ns);
+        last_end_ns = event_integer(zone, "end_ns");
+    }
 }
 
 /* Runs of three equal frames, some of which need a second or third chunk of queries. */
@@ -216,6 +270,11 @@ static const struct rig_case cases[] = {
      .edges = "<xa xa> <xab xab> <xa xa> <x x> <xb xb>"},
     {"one thread may record two buffers in turns", buffers_take_turns,
      .zones = "submit=1 command_buffer=2 label=4", .edges = "<a <b b> a> <c <d d> c>"},
+    {"many buffers may be open at once", many_buffers_are_open, .no_validation = true,
+     .doors = RIG_WRAP, .swiftshader = true, .zones = "submit=1 command_buffer=1100 label=2200",
+     .check = check_open_buffers},
+    {"quick submits each get their own times", submit_quickly,
+     .environment = {"GPUZONE_DETAIL=submit"}, .zones = "submit=200", .check = check_quick_submits},
     {"frames may change their shape", frames_change_shape, .swiftshader = true,
      .check = check_frames},
     {"a burst of buffers does not multiply the queries", record_after_a_burst, .doors = RIG_NO_DOOR,
@@ -231,8 +290,8 @@ static const struct rig_case cases[] = {
      .parameter = 0, .zones = "", .check = check_hooked},
     {"commands are hooked at draw detail", count_hooked_commands, .setup = {.bare = true},
      .parameter = 5, .environment = {"GPUZONE_DETAIL=draw"}, .zones = "", .check = check_hooked},
-    {"commands are hooked where a pass could be resumed", count_hooked_commands, .parameter = 5,
-     .zones = "", .check = check_hooked},
+    {"all but draws are hooked where a pass could be resumed", count_hooked_commands,
+     .parameter = 3, .zones = "", .check = check_hooked},
 };
 
 RIG_MAIN(cases)

@@ -13,8 +13,8 @@
 
 enum label_edges { LABEL_BEGIN = 1, LABEL_END = 2, LABEL_INSERT = LABEL_BEGIN | LABEL_END };
 
-static inline __attribute__((always_inline)) const struct device *command_label(VkCommandBuffer handle, enum label_edges edges,
-                                                 const char *name)
+static inline __attribute__((always_inline)) const struct device *
+command_label(VkCommandBuffer handle, enum label_edges edges, const char *name)
 {
     struct command_buffer *buffer = command_buffer_recall(handle);
     if (!buffer)

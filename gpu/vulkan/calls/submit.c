@@ -152,7 +152,8 @@ static void submission_write(struct submission *submission, uint64_t ticks)
     struct queue *queue = submission->queue;
     if (!submission->is_recorded)
         return;
-    if (submission_is_timed(submission) && !queue->is_timed && !atomic_exchange(&queue->is_timed, true))
+    if (submission_is_timed(submission) && !queue->is_timed &&
+        !atomic_exchange(&queue->is_timed, true))
         calibration_sample(queue->device);
     batch_plan_mark(submission, &queue->marks);
     track_submit(&queue->track, submission->number, thread_id(), ticks, &queue->marks);

@@ -74,7 +74,8 @@ extern struct command_buffer *_Atomic begun_command_buffers[1 << BEGUN_BITS]
 
 static inline struct command_buffer *_Atomic *begun_place(VkCommandBuffer handle)
 {
-    return &begun_command_buffers[(uintptr_t)handle * (uint64_t)0x9e3779b97f4a7c15u >> (64 - BEGUN_BITS)];
+    return &begun_command_buffers[(uintptr_t)handle * (uint64_t)0x9e3779b97f4a7c15u >>
+                                  (64 - BEGUN_BITS)];
 }
 
 /* NULL unless the command buffer still has its place. It may have no recording. */
@@ -83,7 +84,7 @@ static inline struct command_buffer *command_buffer_remembered(VkCommandBuffer h
     /* Pairs with the release in hook_BeginCommandBuffer(). */
     struct command_buffer *buffer = atomic_load_explicit(begun_place(handle), memory_order_acquire);
     return buffer && handle == atomic_load_explicit(&buffer->handle, memory_order_relaxed) ? buffer
-                                                                                         : NULL;
+                                                                                           : NULL;
 }
 
 /* As command_buffer_of(), with the device still to be found. */
@@ -93,7 +94,8 @@ struct command_buffer *command_buffer_look_up(VkCommandBuffer handle);
 static inline struct command_buffer *command_buffer_recall(VkCommandBuffer handle)
 {
     struct command_buffer *buffer = command_buffer_remembered(handle);
-    return __builtin_expect(buffer && buffer->recording, true) ? buffer : command_buffer_look_up(handle);
+    return __builtin_expect(buffer && buffer->recording, true) ? buffer
+                                                               : command_buffer_look_up(handle);
 }
 
 /* A command buffer's device, given what command_buffer_recall() returned. */
@@ -139,8 +141,10 @@ static inline bool command_buffer_edge_is_quick(const struct command_buffer *buf
 {
     const struct recording_state *state = &buffer->state;
     const struct recording *recording = buffer->recording;
-    return __builtin_expect(!(state->refusal | (state->place ^ PLACE_OPEN) | (state->view_count ^ 1)) &&
-           recording->run.next < recording->run.end && marks_have_room(&recording->marks), true);
+    return __builtin_expect(
+        !(state->refusal | (state->place ^ PLACE_OPEN) | (state->view_count ^ 1)) &&
+            recording->run.next < recording->run.end && marks_have_room(&recording->marks),
+        true);
 }
 
 /* These take a stamp for the edge, or find one as near as is legal. */

@@ -158,7 +158,8 @@ static bool chunk_add(struct query_slots *slots, struct query_allocator *allocat
     struct query_chunk **newest = &slots->chunks[request.kind];
     struct query_chunk **spare = &slots->spare[request.kind];
     if (!*spare || (*spare)->capacity < request.count) {
-        const uint32_t grown = *newest ? (*newest)->capacity + 1 : slots->first_capacity[request.kind];
+        const uint32_t grown =
+            *newest ? (*newest)->capacity + 1 : slots->first_capacity[request.kind];
         const uint32_t least = request.count > 1 ? request.count : 1u + request.expects_more;
         struct query_chunk *fresh =
             chunk_take(allocator, request.kind, grown > least ? grown : least);

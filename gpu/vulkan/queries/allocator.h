@@ -46,7 +46,7 @@ struct query_chunk {
 struct query_slots {
     struct query_chunk *chunks[QUERY_KINDS]; /* the newest first */
     struct query_chunk *spare[QUERY_KINDS];  /* kept from the last use, in the order of that */
-    uint32_t first_capacity[QUERY_KINDS]; /* of the chunk to start with, if not the least */
+    uint32_t first_capacity[QUERY_KINDS];    /* of the chunk to start with, if not the least */
 };
 
 struct slot_request {

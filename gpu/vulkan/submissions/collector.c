@@ -18,8 +18,6 @@
 #define TIGHT_BOUND_GAP_NS (20 * NS_PER_MS)
 #define TIGHT_BOUND_WAIT_NS (20 * NS_PER_MS)
 
-#define FEW_IN_FLIGHT 4u
-
 #define TRIM_GAP_NS (200 * NS_PER_MS)
 #define LARGE_TRIM_COUNT 8192u /* some megabytes of queries and submissions */
 
@@ -63,6 +61,13 @@ static struct submission *first_conclusive(struct queue *queue, enum wait_mode m
     return each;
 }
 
+/* Whether there is no need to ask the driver. A fence of ours has to signal before it is reused,
+ * but a timeline only before it is destroyed. */
+static bool is_surely_complete(const struct submission *submission, bool proven)
+{
+    return proven && !submission->fence;
+}
+
 /* Puts the queue's oldest submission in the trace. False if a copy of its results is still to come.
  */
 static bool oldest_retire(struct queue *queue, enum wait_mode mode, int64_t deadline_ns)
@@ -98,9 +103,7 @@ static bool queue_collect(struct queue *queue, enum wait_mode mode, int64_t dead
     for (unsigned left = queue->in_flight;
          left > 0 && (conclusive = first_conclusive(queue, mode, &proven)); left--) {
         const bool waits = mode != POLL_ONLY && (mode != WAIT_FOR_PROVEN || proven);
-        /* A fence has to signal before it is reused, and a timeline only before it is destroyed. */
-        const bool needs_signal = !proven || waits || conclusive->fence;
-        if (conclusive->has_signal && needs_signal &&
+        if (conclusive->has_signal && (waits || !is_surely_complete(conclusive, proven)) &&
             !completion_wait(conclusive, waits ? deadline_ns - os_monotonic_ns() : 0))
             break;
         submissions_note_finished((struct queue_point){queue, conclusive->number}, clock_ticks());
@@ -282,6 +285,8 @@ void collector_poll_if_threadless(struct device *device)
     os_unlock(&collector->lock);
 }
 
+#define FEW_IN_FLIGHT 4u
+
 /* A queue with thousands of small submits a second would go through as many submissions between two
  * polls, each with helpers that have left the caches. To retire one here costs less than that. */
 static void small_submission_retire(struct queue *queue)
@@ -291,8 +296,9 @@ static void small_submission_retire(struct queue *queue)
         return;
     bool proven;
     const struct submission *oldest = first_conclusive(queue, POLL_ONLY, &proven);
-    if (proven && !oldest->fence && oldest->result_count[RESULT_STAMPS] <= 2)
-        oldest_retire(queue, POLL_ONLY, 0);
+    if (is_surely_complete(oldest, proven) && oldest->result_count[RESULT_STAMPS] <= 2 &&
+        oldest_retire(queue, POLL_ONLY, 0))
+        note_collected(queue->device);
     os_unlock(&collector->lock);
 }
 
@@ -361,7 +367,11 @@ bool collector_remove_device(struct device *device, bool is_idle)
     if (!is_ours)
         return false;
     poller_stop(&device->thread);
-    device_collect(device, is_idle ? DEVICE_IS_IDLE : WAIT_FOR_ALL,
-                   os_monotonic_ns() + DESTROY_WAIT_NS);
-    return !has_work_in_flight(device);
+    const int64_t deadline_ns = os_monotonic_ns() + DESTROY_WAIT_NS;
+    device_collect(device, is_idle ? DEVICE_IS_IDLE : WAIT_FOR_ALL, deadline_ns);
+    bool is_done = !has_work_in_flight(device);
+    for (size_t i = 0; i < device->queues.count && is_done; i++)
+        is_done =
+            completion_wait_for_recycled(device->queues.items[i], deadline_ns - os_monotonic_ns());
+    return is_done;
 }

@@ -18,7 +18,8 @@ bool collector_remove_device(struct device *device, bool is_idle);
 /* Any of the instance's devices that was added and not removed, or NULL. */
 struct device *collector_find_device(const struct instance *instance);
 
-/* Call after a timed submit. Starts or wakes the device's thread. */
+/* Call after a timed submit. Starts or wakes the device's thread, and does a little of its work if
+ * the queue is far ahead of it. Never waits. */
 void collector_expect_work(struct queue *queue);
 
 /* Call after a wait or a present. Does the thread's work if there can be none, as in a process that

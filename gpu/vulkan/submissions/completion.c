@@ -113,11 +113,19 @@ bool completion_wait(const struct submission *submission, int64_t timeout_ns)
 void completion_recycle(struct submission *submission)
 {
     struct device *device = submission->queue->device;
+    if (submission->has_signal && !submission->fence)
+        submission->queue->last_recycled = submission->number;
     if (!submission->fence || !submission->has_signal || device->lost ||
         device->next.ResetFences(device->handle, 1, &submission->fence) == VK_SUCCESS)
         return;
     device->next.DestroyFence(device->handle, submission->fence, NULL);
     submission->fence = VK_NULL_HANDLE;
+}
+
+bool completion_wait_for_recycled(struct queue *queue, int64_t timeout_ns)
+{
+    return queue->device->lost || timeline_wait(queue, queue->last_recycled, timeout_ns) ||
+           queue->device->lost;
 }
 
 bool queue_has_finished(struct queue *queue, uint64_t number)

@@ -19,6 +19,10 @@ bool completion_wait(const struct submission *submission, int64_t timeout_ns);
 /* Readies the fence of a complete submission for its next use. */
 void completion_recycle(struct submission *submission);
 
+/* Call before the queue's timeline is destroyed: its signal may lag behind the one of the program's
+ * that showed a submission to be complete. False if the time ran out. */
+bool completion_wait_for_recycled(struct queue *queue, int64_t timeout_ns);
+
 /* The program has submitted a wait before its signal, which it may give from the host. */
 void completion_expect_host_signal(struct device *device);
 

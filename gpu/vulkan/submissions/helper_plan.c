@@ -12,8 +12,8 @@
 /* A stamp of ours is taken only if the batch is timed. */
 static bool entry_is_reset_on_gpu(const struct batch_entry *entry)
 {
-    return (!entry->is_ours || submission_is_timed(entry->submission)) &&
-           entry->recording && recording_is_reset_on_gpu(entry->recording);
+    return (!entry->is_ours || submission_is_timed(entry->submission)) && entry->recording &&
+           recording_is_reset_on_gpu(entry->recording);
 }
 
 /* How many of the entry's results the GPU copies. */

@@ -43,7 +43,8 @@ struct queue {
     atomic_uint timed_in_flight; /* without the late copies */
     _Atomic uint64_t finished;   /* the last submission that anything has shown to be complete */
 
-    uint64_t signalled; /* the timeline's value, as the collector last saw it */
+    uint64_t signalled;     /* the timeline's value, as the collector last saw it */
+    uint64_t last_recycled; /* the value that it reaches by the work that has been collected */
 };
 
 static inline struct queue *queue_of(const struct device *device, VkQueue handle)

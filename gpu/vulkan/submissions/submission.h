@@ -15,7 +15,7 @@ struct batch_entry {
     struct submission *submission;
     /* What the program's command buffer holds; NULL if unknown. Valid only during the submit. */
     const struct recording *contents;
-    struct recording *recording; /* a reference to it or to our stamp, if that has queries */
+    struct recording *recording;   /* a reference to it or to our stamp, if that has queries */
     struct buffer_outline outline; /* with only the stamps whose results are wanted */
     uint32_t name;
     bool is_ours;
