@@ -91,8 +91,7 @@ static bool unknown_command_note(void *handle, const char *name)
     /* As a zone with no times, the command is counted once for each execution. */
     struct marks *marks = &buffer->recording->marks;
     marks_begin(marks, EDGE_LOST(LOSS_UNKNOWN_COMMAND),
-                &(struct zone_start){.scope = SCOPE_DISPATCH,
-                                     .name = command_buffer_name_id(buffer, name)});
+                &(struct zone_start){.scope = SCOPE_DISPATCH, .name = name_id(name)});
     marks_end(marks, EDGE_LOST(LOSS_UNKNOWN_COMMAND), SCOPE_DISPATCH);
     return true;
 }

@@ -20,9 +20,8 @@ command_label(VkCommandBuffer handle, enum label_edges edges, const char *name)
     if (!buffer)
         return device_of(handle);
     if (edges & LABEL_BEGIN)
-        command_buffer_zone_begin(
-            buffer, (struct zone_start){.scope = SCOPE_LABEL,
-                                        .name = command_buffer_name_id(buffer, name)});
+        command_buffer_zone_begin(buffer,
+                                  (struct zone_start){.scope = SCOPE_LABEL, .name = name_id(name)});
     if (edges == LABEL_END)
         command_buffer_zone_end(buffer, SCOPE_LABEL);
     if (edges == LABEL_INSERT)
@@ -122,10 +121,9 @@ void gpuzone_vulkan_begin_v1(VkCommandBuffer target, const char *name, gpuzone_s
 {
     struct command_buffer *buffer = target ? command_buffer_recall(target) : NULL;
     if (buffer)
-        command_buffer_zone_begin(buffer,
-                                  (struct zone_start){.scope = SCOPE_ZONE,
-                                                      .name = command_buffer_name_id(buffer, name),
-                                                      .site = site_id(site)});
+        command_buffer_zone_begin(
+            buffer,
+            (struct zone_start){.scope = SCOPE_ZONE, .name = name_id(name), .site = site_id(site)});
     else
         unknown_target(target ? device_of(target) : NULL);
 }

@@ -123,11 +123,6 @@ void command_buffer_note_resume(struct command_buffer *buffer);
 /* Takes a stamp for the edges nearby to share, if one is legal here. Returns whether it did. */
 bool command_buffer_stamp(struct command_buffer *buffer);
 
-static inline uint32_t command_buffer_name_id(const struct command_buffer *buffer, const char *name)
-{
-    return name_id_cached(&buffer->recording->pool->names, name);
-}
-
 static inline void command_buffer_write_stamp(const struct command_buffer *buffer, VkQueryPool pool,
                                               uint32_t slot)
 {

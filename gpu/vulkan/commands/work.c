@@ -15,16 +15,14 @@ static void command_begin(struct command_buffer *buffer, const char *command, en
     struct zone_argument arguments[ZONE_MAX_ARGUMENTS];
     size_t count = 0;
     for (; counts[count].key && count < ZONE_MAX_ARGUMENTS; count++)
-        arguments[count] = zone_argument_uint(command_buffer_name_id(buffer, counts[count].key),
-                                              counts[count].value);
+        arguments[count] = zone_argument_uint(name_id(counts[count].key), counts[count].value);
     if (pipeline == PIPELINE_GRAPHICS && buffer->state.shaders_changed)
         shaders_name_draws(buffer);
     uint32_t name = buffer->state.pipeline_names[pipeline];
-    command_buffer_zone_begin(
-        buffer, (struct zone_start){.scope = scope,
-                                    .name = name ? name : command_buffer_name_id(buffer, command),
-                                    .arguments = arguments,
-                                    .argument_count = count});
+    command_buffer_zone_begin(buffer, (struct zone_start){.scope = scope,
+                                                          .name = name ? name : name_id(command),
+                                                          .arguments = arguments,
+                                                          .argument_count = count});
     if (pipeline == PIPELINE_COMPUTE && !buffer->state.statistics.count)
         statistics_begin(buffer, scope);
 }

@@ -195,12 +195,10 @@ bool query_slots_take(struct query_slots *slots, struct query_allocator *allocat
     return true;
 }
 
-static bool chunks_have_grown(const struct query_chunk *newest)
+/* Until the largest size is reached, each chunk is larger than all those before it together. */
+static bool chunks_were_growing(const struct query_chunk *newest)
 {
-    const struct query_chunk *each = newest;
-    while (each && each->capacity == newest->capacity)
-        each = each->next;
-    return each != NULL;
+    return newest && newest->next && newest->capacity < capacity_of(CHUNK_SIZE_CLASSES - 1);
 }
 
 void query_slots_recycle(struct query_slots *slots, struct query_allocator *allocator)
@@ -208,7 +206,7 @@ void query_slots_recycle(struct query_slots *slots, struct query_allocator *allo
     for (enum query_kind kind = 0; kind < QUERY_KINDS; kind++) {
         chunks_give_back(&slots->spare[kind], allocator);
         slots->first_capacity[kind] = 0;
-        if (chunks_have_grown(slots->chunks[kind])) {
+        if (chunks_were_growing(slots->chunks[kind])) {
             slots->first_capacity[kind] = slots->chunks[kind]->capacity;
             chunks_give_back(&slots->chunks[kind], allocator);
         }

@@ -61,7 +61,7 @@ bool query_slots_take(struct query_slots *slots, struct query_allocator *allocat
                       struct slot_request request, struct query_range *range);
 
 /* Frees the slots, and keeps the chunks that were in use for the next use, which then takes no lock
- * and gets the same slots. Chunks of mixed sizes go back instead, and the next use starts with
+ * and gets the same slots. Several small chunks go back instead, and the next use starts with
  * the largest, so that it has fewer ranges to take, read and reset. */
 void query_slots_recycle(struct query_slots *slots, struct query_allocator *allocator);
 void query_slots_give_back(struct query_slots *slots, struct query_allocator *allocator);

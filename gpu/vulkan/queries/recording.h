@@ -13,7 +13,6 @@
 struct recording_pool {
     struct family *family;
     struct recording_pool *next, *next_free;
-    struct name_cache names;
     os_mutex lock;
     struct idle_list idle;
 };
