@@ -247,18 +247,16 @@ static struct stamp_placement place_in_best_epoch(const struct epochs *epochs,
 
 static double uncertainty_ns(const struct stamp_placement *placement)
 {
-    size_t hint = 0;
     if (placement->scan.found == 0 || placement->doubtful)
         return INFINITY;
-    return range_width(curve_at(placement->curve, placement->scan.first, &hint).bounds);
+    return range_width(curve_at(placement->curve, placement->scan.first).bounds);
 }
 
 /* Near a small jump of the counter, the fit to the submits would claim bounds that are too
  * tight. */
 static bool is_near_jump(const struct stamp_placement *placement)
 {
-    size_t hint = 0;
-    return curve_at(placement->curve, placement->scan.first, &hint).near_jump;
+    return curve_at(placement->curve, placement->scan.first).near_jump;
 }
 
 enum coverage {
@@ -303,12 +301,11 @@ static struct stamp_placement choose_placement(const struct clock_fit *fit,
 }
 
 /* The host time of a position, since the axis's origin, and the bounds on a stamp there. */
-static struct curve_value host_time_at(const struct stamp_placement *placement, double position,
-                                       size_t *hint)
+static struct curve_value host_time_at(const struct stamp_placement *placement, double position)
 {
     struct curve_value value = {0};
     if (placement->curve)
-        value = curve_at(placement->curve, position, hint);
+        value = curve_at(placement->curve, position);
     double period = placement->axis->counter.period_ns;
     struct range bounds = {position + value.bounds.low, position + value.bounds.high + period};
     return (struct curve_value){position + value.offset + floor(period / 2), bounds,
@@ -321,21 +318,20 @@ static void convert(const struct stamp_placement *placement, const struct submit
     const struct axis *axis = placement->axis;
     const struct time_window when = submit->when;
     struct range window = axis_window(axis, when);
-    size_t hint = 0;
 
     /* Of several possible wraps the last is likeliest, since completion is seen promptly. */
     double wrap = counter_wrap_ns(&axis->counter);
     double skip = floor((placement->positions.high - placement->scan.positions.low) / wrap) * wrap;
 
     /* The submit moves into its window as a whole, so that durations stay as they are. */
-    double first = host_time_at(placement, placement->scan.first + skip, &hint).offset;
-    double last = host_time_at(placement, placement->scan.positions.low + skip, &hint).offset;
+    double first = host_time_at(placement, placement->scan.first + skip).offset;
+    double last = host_time_at(placement, placement->scan.positions.low + skip).offset;
     double shift = clamp(0, window.low - first, window.high - last);
 
     int64_t previous = when.earliest_ns;
     for (struct stamp_scan scan = stamp_scan_begin(axis, submit, placement->positions);
          stamp_scan_next(&scan);) {
-        struct curve_value time = host_time_at(placement, scan.positions.low + skip, &hint);
+        struct curve_value time = host_time_at(placement, scan.positions.low + skip);
         int64_t ns = axis->origin_ns + whole_ns(floor(time.offset + shift + 0.5));
         ns = ns < previous ? previous : ns > when.latest_ns ? when.latest_ns : ns;
         previous = ns;

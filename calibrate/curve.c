@@ -207,9 +207,10 @@ static void place_knots(struct curve *curve, const struct bracket *brackets, siz
 
 bool curve_build(struct curve *curve, const struct bracket *brackets, size_t count, double drift)
 {
-    *curve = (struct curve){.knots = calloc(2 * count, sizeof(struct knot)), .drift = drift};
+    *curve = (struct curve){.knots = calloc(2 * count + 1, sizeof(struct knot)), .drift = drift};
     if (!curve->knots)
         return false;
+    curve->last_found = (void *)(curve->knots + 2 * count);
     place_knots(curve, brackets, count);
     spread_bounds(curve);
     for (size_t i = 0; i + 1 < curve->count; i++)
@@ -229,26 +230,39 @@ void curve_prefer(struct curve *curve, double offset)
     curve->slope = 0;
 }
 
-/* The last knot whose position, plus `weight` times its offset, is at most `key`; or the first. */
-static size_t find_knot(const struct curve *curve, double key, double weight)
+static inline bool is_reached(const struct knot *knot, double key, double weight)
 {
-    size_t first = 0;
-    for (size_t left = curve->count; left > 1; left -= left / 2) {
-        const struct knot *knot = &curve->knots[first + left / 2];
-        if (knot->position + weight * knot->offset <= key)
-            first += left / 2;
-    }
-    return first;
+    return knot->position + weight * knot->offset <= key;
 }
 
-struct curve_value curve_at(const struct curve *curve, double position, size_t *hint)
+/* The last knot whose position, plus `weight` times its offset, is at most `key`; or the first. */
+static inline const struct knot *find_knot(const struct curve *curve, double key, double weight)
 {
-    if (*hint >= curve->count - 1 || position < curve->knots[*hint].position ||
-        position >= curve->knots[*hint + 1].position)
-        *hint = find_knot(curve, position, 0);
-    const struct knot *knot = &curve->knots[*hint];
+    enum { MOST_STEPS = 8 };
+    const struct knot *const first = curve->knots, *const last = first + curve->count - 1;
+    const struct knot *knot = first + *curve->last_found;
+    for (int steps = 0; steps < MOST_STEPS; steps++) {
+        if (knot > first && !is_reached(knot, key, weight)) {
+            knot--;
+        } else if (knot < last && is_reached(knot + 1, key, weight)) {
+            knot++;
+        } else {
+            *curve->last_found = (size_t)(knot - first);
+            return knot;
+        }
+    }
+    knot = first;
+    for (size_t left = curve->count; left > 1; left -= left / 2)
+        knot += is_reached(knot + left / 2, key, weight) ? left / 2 : 0;
+    *curve->last_found = (size_t)(knot - first);
+    return knot;
+}
+
+struct curve_value curve_at(const struct curve *curve, double position)
+{
+    const struct knot *knot = find_knot(curve, position, 0);
     double distance = position - knot->position;
-    if (distance < 0 || *hint + 1 == curve->count) {
+    if (distance < 0 || knot + 1 == curve->knots + curve->count) {
         struct range any = {-curve->drift, curve->drift};
         return (struct curve_value){knot->offset + curve->slope * distance,
                                     carry(knot->bounds, any, distance), false};
@@ -266,12 +280,11 @@ struct curve_value curve_at(const struct curve *curve, double position, size_t *
 /* The greatest (`side` 1) or least (-1) position possible at a host time. */
 static double position_limit(const struct curve *curve, double host, double side)
 {
-    size_t hint = find_knot(curve, host, 1);
-    double position = host - curve->knots[hint].offset;
+    double position = host - find_knot(curve, host, 1)->offset;
     double step = 0;
     /* Each round cuts the error by the drift; the last step's size covers what is left. */
     for (int round = 0; round < 2; round++) {
-        struct range bounds = curve_at(curve, position, &hint).bounds;
+        struct range bounds = curve_at(curve, position).bounds;
         step = host - (side > 0 ? bounds.low : bounds.high) - position;
         position += step;
     }

@@ -22,6 +22,7 @@ struct knot;
 struct curve {
     struct knot *knots;
     size_t count;
+    size_t *last_found; /* the knot at which a search begins; it lies after the knots */
     double drift;
     double slope; /* of the estimate beyond the ends */
 };
@@ -38,9 +39,8 @@ bool curve_build(struct curve *curve, const struct bracket *brackets, size_t cou
 /* Makes the estimate this constant, if the bounds allow it everywhere. */
 void curve_prefer(struct curve *curve, double offset);
 
-/* The estimate at a position. Position plus offset never decreases. `hint` speeds the search: begin
- * with any number, and keep it from call to call. */
-struct curve_value curve_at(const struct curve *curve, double position, size_t *hint);
+/* The estimate at a position. Position plus offset never decreases. */
+struct curve_value curve_at(const struct curve *curve, double position);
 
 /* The positions that the counter can have had within a range of host times. */
 struct range curve_positions(const struct curve *curve, struct range host);

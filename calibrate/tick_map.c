@@ -22,12 +22,15 @@ struct tick_knot {
     int64_t ns;
     double error_ns;
     struct tick_rate rate;
-    bool jumps; /* somewhere in the piece, one of the two clocks stood still */
+    double bend_before, bend_after; /* see bend_of() */
+    bool jumps;                     /* somewhere in the piece, one of the two clocks stood still */
 };
 
 struct tick_map {
     struct tick_piece piece; /* first, for tick_map_apply() */
     ARRAY(struct tick_knot) knots;
+    struct tick_rate first_rate, last_rate; /* at which to go on from the ends */
+    size_t last_error_knot;
     bool has_rate;
     bool counts_other_than_ns;
     double restart_error_ns; /* the counter went back, so that ticks name no one time */
@@ -51,8 +54,8 @@ bool tick_map_add(struct tick_map *map, struct clock_sample sample)
         return true;
 
     int64_t half = (sample.when.latest_ns - sample.when.earliest_ns + 1) / 2;
-    struct tick_knot knot = {
-        sample.ticks, sample.when.latest_ns - half, (double)half, {1, 0}, false};
+    struct tick_knot knot = {sample.ticks, sample.when.latest_ns - half, (double)half,
+                             .rate = {1, 0}};
     /* Where the counter is the clock itself, the ticks are better than the window's middle. */
     if (sample.when.earliest_ns < 0 || sample.ticks < (uint64_t)sample.when.earliest_ns ||
         sample.ticks > (uint64_t)sample.when.latest_ns)
@@ -167,6 +170,15 @@ static struct tick_rate rate_beside(const struct tick_map *map, size_t index, in
     return best;
 }
 
+/* By what share the rate may have changed between a piece and the one next to it, if any. */
+static double bend_of(const struct tick_knot *piece, const struct tick_knot *other)
+{
+    if (!other || other->jumps)
+        return UNSEEN_SLEW;
+    return fabs(other->rate.ns_per_tick / piece->rate.ns_per_tick - 1) + other->rate.doubt +
+           piece->rate.doubt + UNSEEN_WANDER;
+}
+
 bool tick_map_finish(struct tick_map *map)
 {
     struct tick_rate usual;
@@ -189,6 +201,13 @@ bool tick_map_finish(struct tick_map *map)
     }
     /* The last knot has no piece, and holds the rate for where none can be measured. */
     map->knots.items[map->knots.count - 1].rate = usual;
+    for (size_t i = 0; i + 1 < map->knots.count; i++) {
+        struct tick_knot *knot = &map->knots.items[i];
+        knot->bend_before = bend_of(knot, i > 0 ? knot - 1 : NULL);
+        knot->bend_after = bend_of(knot, i + 2 < map->knots.count ? knot + 1 : NULL);
+    }
+    map->first_rate = rate_beside(map, 0, 1);
+    map->last_rate = rate_beside(map, map->knots.count - 1, -1);
     map->has_rate = true;
     return true;
 }
@@ -215,7 +234,10 @@ static struct time_estimate extend(const struct tick_map *map, size_t index, int
                                    uint64_t ticks)
 {
     const struct tick_knot *knot = &map->knots.items[index];
-    struct tick_rate rate = rate_beside(map, index, -step);
+    const struct tick_rate rate = step < 0 && index == 0 ? map->first_rate
+                                  : step > 0 && index + 1 == map->knots.count
+                                      ? map->last_rate
+                                      : rate_beside(map, index, -step);
     double ns = (double)(step > 0 ? ticks - knot->ticks : knot->ticks - ticks) * rate.ns_per_tick;
     return (struct time_estimate){step * ns, knot->error_ns + rate.ns_per_tick +
                                                  ns * (rate.doubt + UNSEEN_SLEW)};
@@ -259,7 +281,7 @@ static struct tick_piece piece_from(const struct tick_map *map, size_t index)
         .length = length > INT64_MAX ? INT64_MAX : length,
         .from_ns = knot->ns,
         .rise_ns = is_last ? (double)TIME_LIMIT_NS : exact_rise(knot),
-        .ns_per_tick = (is_last ? rate_beside(map, index, -1) : knot->rate).ns_per_tick,
+        .ns_per_tick = (is_last ? map->last_rate : knot->rate).ns_per_tick,
     };
 }
 
@@ -294,16 +316,6 @@ int64_t tick_map_apply_elsewhere(struct tick_map *map, uint64_t ticks)
     return tick_piece_follow(&map->piece, offset < map->piece.length ? offset : map->piece.length);
 }
 
-/* How far a change of rate can have bent the piece, `ticks` away from the piece next to it. */
-static double bend_ns(const struct tick_knot *piece, const struct tick_knot *other, uint64_t ticks)
-{
-    double change = UNSEEN_SLEW;
-    if (other && !other->jumps)
-        change = fabs(other->rate.ns_per_tick / piece->rate.ns_per_tick - 1) + other->rate.doubt +
-                 piece->rate.doubt + UNSEEN_WANDER;
-    return change * (double)ticks * piece->rate.ns_per_tick;
-}
-
 static double error_near(const struct tick_map *map, size_t index, uint64_t ticks)
 {
     const struct tick_knot *knot = &map->knots.items[index];
@@ -311,9 +323,9 @@ static double error_near(const struct tick_map *map, size_t index, uint64_t tick
         return extend(map, index, ticks < knot->ticks ? -1 : 1, ticks).error_ns;
     if (knot->jumps)
         return cross_jump(map, index, ticks).error_ns;
-    double bend = lesser(
-        bend_ns(knot, index > 0 ? knot - 1 : NULL, ticks - knot->ticks),
-        bend_ns(knot, index + 2 < map->knots.count ? knot + 1 : NULL, knot[1].ticks - ticks));
+    const double rate = knot->rate.ns_per_tick;
+    const double bend = lesser(knot->bend_before * (double)(ticks - knot->ticks) * rate,
+                               knot->bend_after * (double)(knot[1].ticks - ticks) * rate);
     return greater(knot->error_ns, knot[1].error_ns) + knot->rate.ns_per_tick + bend;
 }
 
@@ -321,6 +333,10 @@ int64_t tick_map_error_ns(struct tick_map *map, uint64_t ticks)
 {
     if (map->knots.count == 0 || !map->has_rate)
         return map->has_rate ? 0 : TIME_LIMIT_NS;
-    double error = error_near(map, find_knot(map, ticks), ticks) + map->restart_error_ns;
+    const struct tick_knot *knot = &map->knots.items[map->last_error_knot];
+    if (ticks < knot->ticks ||
+        (map->last_error_knot + 1 < map->knots.count && ticks >= knot[1].ticks))
+        map->last_error_knot = find_knot(map, ticks);
+    double error = error_near(map, map->last_error_knot, ticks) + map->restart_error_ns;
     return whole_ns(error) + 2;
 }

@@ -17,7 +17,8 @@ double axis_unwrap(const struct axis *axis, uint64_t ticks, double from)
     double steps = ahead > counter->mask / 2 ? -(double)(counter->mask - ahead + 1) : (double)ahead;
     double cycle = (double)counter->mask + 1;
     /* The half tick keeps rounding from moving a stamp that equals the last by a whole cycle. */
-    double cycles = ceil((from / counter->period_ns - 0.5 - steps) / cycle);
+    double behind = from / counter->period_ns - 0.5 - steps;
+    double cycles = behind <= 0 && behind > -cycle ? 0 : ceil(behind / cycle);
     return (steps + cycles * cycle) * counter->period_ns;
 }
 

@@ -7,7 +7,7 @@
 
 enum { TRACE_FOREST_MAX_DEPTH = 32, TRACE_FOREST_MAX_ZONES = 640, TRACE_FOREST_MAX_SITES = 255 };
 
-/* Those of every zone in a forest, and of most others. */
+/* Those of a CPU zone that has no attributes, arguments, flows or name of its own. */
 extern const struct trace_attributes no_attributes;
 
 struct trace_forest_zone {

@@ -74,7 +74,7 @@ static void take_block(struct prepass *prepass, struct stream *stream, const str
         if (stream->first_ticks == UINT64_MAX)
             stream->first_ticks = record.ticks;
         if (record.type == RECORD_ZONE_BEGIN && stream->kind == STREAM_THREAD) {
-            records_skip_zones(&records);
+            records_skip_zones(&records, records.in.end);
             record.ticks = records.ticks > record.ticks ? records.ticks : record.ticks;
         }
         if (record.ticks > stream->last_ticks)

@@ -177,12 +177,40 @@ static inline struct track_event end_of(int64_t start_ns, int64_t end_ns)
     return (struct track_event){TRACK_END, true, end_ns, start_ns, .end_ns = end_ns};
 }
 
+void cpu_tracks_draw_forest(struct cpu_tracks *cpu, const struct trace_forest *forest)
+{
+    struct zone_track *own = &cpu->threads.items[forest->thread->index];
+    if (forest->parent)
+        begin_ancestors(cpu, own, forest->parent, forest->start_ns);
+    cpu->tracks->writer->forest(cpu->tracks->context, &own->track, forest);
+    own->written_ns = forest->end_ns;
+}
+
+/* A forest of one is the quickest way to draw a zone that has only a site and two times. */
+static bool draw_as_forest(struct cpu_tracks *cpu, const struct trace_cpu_zone *cpu_zone)
+{
+    const struct trace_zone *zone = &cpu_zone->zone;
+    const int64_t ns = zone->end_ns - zone->start_ns;
+    if (zone->attributes != &no_attributes || cpu_zone->unfinished || cpu_zone->track ||
+        cpu_zone->thread->fiber || ns > UINT32_MAX || cpu->tracks->clips ||
+        !cpu->tracks->writer->forest)
+        return false;
+    const struct trace_forest_zone only = {.length_ns = (uint32_t)ns};
+    cpu_tracks_draw_forest(cpu, &(struct trace_forest){&only, 1, zone->start_ns, zone->start_ns,
+                                                       zone->end_ns, ns, &zone->site, 1, 0,
+                                                       cpu_zone->thread, cpu_zone->parent,
+                                                       cpu_zone->depth, cpu_zone->tid});
+    return true;
+}
+
 void cpu_tracks_draw_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *cpu_zone)
 {
     struct zone_track *own = track_of(cpu, cpu_zone);
     const struct trace_zone *zone = &cpu_zone->zone;
     struct drawn_zone open = *ARRAY_AT(own->open, cpu_zone->depth);
     own->open.items[cpu_zone->depth].state = ZONE_UNWRITTEN;
+    if (open.state == ZONE_UNWRITTEN && draw_as_forest(cpu, cpu_zone))
+        return;
 
     struct slice_notes notes;
     note_zone(&notes, cpu_zone, true);
@@ -211,14 +239,6 @@ void cpu_tracks_draw_zone(struct cpu_tracks *cpu, const struct trace_cpu_zone *c
     }
     if (notes.stack)
         free(notes.stack);
-}
-
-void cpu_tracks_draw_forest(struct cpu_tracks *cpu, const struct trace_forest *forest)
-{
-    struct zone_track *own = &cpu->threads.items[forest->thread->index];
-    begin_ancestors(cpu, own, forest->parent, forest->start_ns);
-    cpu->tracks->writer->forest(cpu->tracks->context, &own->track, forest);
-    own->written_ns = forest->end_ns;
 }
 
 /* The zone's begin may have been written while it still had a name that the filter keeps. */

@@ -65,7 +65,8 @@ struct timeline_writer {
                   const struct track_event *event);
     void (*counter)(void *context, const struct timeline_track *track,
                     const struct trace_counter *counter);
-    /* May be NULL. Writes the begins and ends of all the forest's zones. */
+    /* May be NULL. Writes the begins and ends of all the forest's zones. It may have no
+     * sites_number. */
     void (*forest)(void *context, const struct timeline_track *track,
                    const struct trace_forest *forest);
     /* Each may be NULL, and is false if the format has no form for the event: it is then drawn

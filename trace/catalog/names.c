@@ -68,6 +68,13 @@ void name_define(struct source *source, struct fields *in, struct error_log *err
         return;
     memcpy(definition->text, text, length);
     source->invalid_names += was_repaired;
+    /* A recorder's ids are dense. Others must not cost memory. */
+    if (name.id > 2 * map_count(&source->names) + 16 ||
+        !check_memory(errors, array_fit(&source->texts, (size_t)name.id + 1)))
+        return;
+    while (source->texts.count <= name.id)
+        source->texts.items[source->texts.count++] = NULL;
+    source->texts.items[name.id] = definition->text;
 }
 
 void site_define(struct source *source, struct fields *in, struct error_log *errors)
@@ -88,7 +95,9 @@ void site_define(struct source *source, struct fields *in, struct error_log *err
 
 const char *name_text(const struct source *source, uint64_t id, const char *fallback)
 {
-    const struct defined_id *definition = map_find(&source->names, NULL, id);
+    if (id < source->texts.count && source->texts.items[id])
+        return source->texts.items[id];
+    const struct defined_id *definition = id ? map_find(&source->names, NULL, id) : NULL;
     return definition && !definition->is_site ? definition->text : fallback;
 }
 

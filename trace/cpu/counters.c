@@ -35,19 +35,17 @@ static void deliver(struct counters *counters, const struct source *source,
     DELIVER(counters->sink, counter, counter);
 }
 
-/* A counter of the program's, in the style that was defined for its name. */
-static struct trace_counter styled_counter(const struct counters *counters,
-                                           const struct source *source, uint64_t name, int64_t ns)
+/* Gives a counter of the program's its name, and the style that was defined for that. */
+static void style_counter(const struct counters *counters, const struct source *source,
+                          uint64_t name, struct trace_counter *counter)
 {
-    struct trace_counter counter = counter_of(source, TRACE_COUNTER, ns);
     const struct definition *style = map_find(counters->styles, source, name);
-    counter.name = name_text(source, name, UNNAMED);
+    counter->name = name_text(source, name, UNNAMED);
     if (style) {
-        counter.unit = name_text(source, style->counter_style.unit, "");
-        counter.color = color_of_field(style->counter_style.color);
-        counter.is_line = style->counter_style.is_line != 0;
+        counter->unit = name_text(source, style->counter_style.unit, "");
+        counter->color = color_of_field(style->counter_style.color);
+        counter->is_line = style->counter_style.is_line != 0;
     }
-    return counter;
 }
 
 void counters_read_shared(struct counters *counters, const struct source *source,
@@ -57,7 +55,8 @@ void counters_read_shared(struct counters *counters, const struct source *source
     if (!counter_record_get(&record->fields, &fields))
         return;
     struct trace_counter counter =
-        styled_counter(counters, source, fields.name, source_ns(source, record->ticks));
+        counter_of(source, TRACE_COUNTER, source_ns(source, record->ticks));
+    style_counter(counters, source, fields.name, &counter);
     counter.unit = name_text(source, fields.unit, counter.unit);
     counter.value = fields.value;
     deliver(counters, source, &counter);
@@ -69,9 +68,9 @@ void counters_read_value(struct counters *counters, const struct record_context 
     if (!counter_value_record_get(context->in, &record))
         return;
     const struct event_placement placement = attributes_placement(context->source, *context->in);
-    struct trace_counter counter =
-        styled_counter(counters, context->source, record.counter,
-                       placement.has_time ? placement.time_ns : context->ns);
+    struct trace_counter counter = counter_of(context->source, TRACE_COUNTER,
+                                              placement.has_time ? placement.time_ns : context->ns);
+    style_counter(counters, context->source, record.counter, &counter);
     counter.category = placement.category;
     counter.is_double = record.value.type == VALUE_DOUBLE;
     if (counter.is_double)

@@ -2,6 +2,7 @@
  * hands each other record to what makes its event. */
 #include "trace/cpu/thread_stream.h"
 
+#include "trace/file/paired_runs.h"
 #include "trace/snapshots.h"
 
 /* The state of one stream. */
@@ -272,10 +273,25 @@ static bool is_past_snapshot(const struct stream *stream, const struct record *r
            record_has_trait(record->type, TRAIT_PAIRED);
 }
 
+/* Takes the plain edges that follow. trace/file/read_ahead.c foresees where it pairs them. */
+static void read_edges(struct thread_reader *reader, const struct stream *stream,
+                       struct block_records *records, const uint8_t *pairing_start)
+{
+    struct zone_stack *stack = ((struct thread_stream *)stream->state)->current;
+    if (forests_suit(reader->sink->visitor)) {
+        cpu_zones_read_run(&reader->zones, stream, stack, records, pairing_start);
+        if (records->in.next < pairing_start)
+            return;
+        forests_read(&reader->forests, stream, stack, records);
+    }
+    cpu_zones_read_run(&reader->zones, stream, stack, records, records->in.end);
+}
+
 static void read_thread(void *thread_reader, struct stream *stream, struct block_records *records)
 {
     struct thread_reader *reader = thread_reader;
     struct thread_stream *state = state_of(stream);
+    const uint8_t *pairing_start = run_pairing_start(records);
     for (struct record record; records_next(records, &record);) {
         state->is_past_snapshot |= is_past_snapshot(stream, &record);
         if (state->is_past_snapshot || may_lack_its_end(stream, &record))
@@ -292,11 +308,10 @@ static void read_thread(void *thread_reader, struct stream *stream, struct block
                 return;
             take_record(reader, stream, &record);
         }
-        if (!record_is_zone_edge(&record) || !state->is_announced)
-            continue;
-        if (forests_suit(reader->sink->visitor))
-            forests_read(&reader->forests, stream, state->current, records);
-        cpu_zones_read_run(&reader->zones, stream, state->current, records);
+        if (!record_is_zone_edge(&record))
+            pairing_start = run_pairing_start(records);
+        else if (state->is_announced)
+            read_edges(reader, stream, records, pairing_start);
     }
 }
 

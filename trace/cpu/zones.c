@@ -86,12 +86,13 @@ static inline struct stacked_zone *take_begin(struct run_reader *reader)
 }
 
 void cpu_zones_read_run(struct cpu_zones *zones, const struct stream *stream,
-                        struct zone_stack *stack, struct block_records *records)
+                        struct zone_stack *stack, struct block_records *records,
+                        const uint8_t *limit)
 {
     if (stack->too_deep)
         return;
     struct run_reader reader = {zones, stream, stack, shifted_piece(stream->source),
-                                zone_run_start(records)};
+                                zone_run_start_before(records, limit)};
     struct sink *sink = zones->sink;
     for (;;) {
         struct stacked_zone *zone = take_begin(&reader);

@@ -143,9 +143,10 @@ static inline void zone_end(struct cpu_zones *zones, const struct stream *stream
 /* Ends all of the stack's zones at its time, as unfinished. */
 void zone_stack_abandon(struct cpu_zones *zones, struct zone_stack *stack);
 
-/* Takes begins and ends for as long as nothing about them is unusual, which is most of a trace. */
+/* Takes begins and ends for as long as nothing about them is unusual, up to the limit. */
 void cpu_zones_read_run(struct cpu_zones *zones, const struct stream *stream,
-                        struct zone_stack *stack, struct block_records *records);
+                        struct zone_stack *stack, struct block_records *records,
+                        const uint8_t *limit);
 
 /* Every stack must be empty. */
 void cpu_zones_free(struct cpu_zones *zones);

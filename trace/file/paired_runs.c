@@ -3,24 +3,8 @@
 
 #include "format/edge_window.h"
 
-enum { LEAST_EDGES = 16 };
-
 /* A run's times are within this of its origin. */
 #define LONGEST_RUN_NS 2e9
-
-/* Sets the time of the first edge. */
-static bool has_enough_edges(const struct block_records *records, uint64_t *first_ticks)
-{
-    struct zone_run edges = zone_run_start(records);
-    uint64_t site;
-    for (unsigned i = 0; i < LEAST_EDGES; i++) {
-        if (!zone_run_take_end(&edges) && !zone_run_take_begin(&edges, &site))
-            return false;
-        if (i == 0)
-            *first_ticks = edges.ticks;
-    }
-    return true;
-}
 
 /* A tick_piece, cut to where a run needs no clamping. */
 struct run_clock {
@@ -190,12 +174,12 @@ static inline bool take_window(struct run_state *state)
 bool run_pair(struct run_pairer *pairer, const struct block_records *records,
               const struct source *source, struct paired_run *run)
 {
-    uint64_t first_ticks = 0;
-    if (!has_enough_edges(records, &first_ticks))
+    struct zone_run first = zone_run_start(records);
+    if (!zone_run_take_end(&first) && !zone_run_take_begin(&first, &(uint64_t){0}))
         return false;
     uint16_t values[EDGE_WINDOW_SIZE];
     struct open_zone open[TRACE_FOREST_MAX_DEPTH];
-    const struct run_clock clock = clock_for_run(source, first_ticks, &run->origin_ns);
+    const struct run_clock clock = clock_for_run(source, first.ticks, &run->origin_ns);
     struct run_state state = {.offset = records->ticks - clock.from,
                               run->zones,
                               0,

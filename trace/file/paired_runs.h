@@ -32,8 +32,16 @@ struct run_pairer {
     uint8_t site_numbers[UINT16_MAX + 1]; /* by id: 1 + its index in the run */
 };
 
-/* Pairs the edges that come next. False if they are too few to be worth it, or lie where the clock
- * is not straight. */
+/* Pairing pays only for a long run, and a run that has lasted a while mostly goes on. This is where
+ * to begin with it, if only edges lie between here and there. */
+static inline const uint8_t *run_pairing_start(const struct block_records *records)
+{
+    enum { UNPAIRED_SIZE = 64 };
+    return fields_left(&records->in) > UNPAIRED_SIZE ? records->in.next + UNPAIRED_SIZE
+                                                     : records->in.end;
+}
+
+/* Pairs the edges that come next. False if there is none, or the clock is not straight there. */
 bool run_pair(struct run_pairer *pairer, const struct block_records *records,
               const struct source *source, struct paired_run *run);
 

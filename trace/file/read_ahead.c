@@ -57,15 +57,21 @@ static void pair_runs(struct loaded_block *loaded)
         return;
     struct block_records records = {.in = loaded->records};
     struct paired_run *run = loaded->runs.items;
+    const uint8_t *start = run_pairing_start(&records);
     for (struct record record; get_record(&records.in, &records.ticks, &record);) {
-        if (!record_is_zone_edge(&record))
+        if (!record_is_zone_edge(&record)) {
+            start = run_pairing_start(&records);
+            continue;
+        }
+        records_skip_zones(&records, start);
+        if (records.in.next < start)
             continue;
         while (run_pair(&loaded->pairer, &records, loaded->source, run)) {
             run_skip(run++, &records);
             if (++loaded->runs.count == MOST_RUNS)
                 return;
         }
-        records_skip_zones(&records);
+        records_skip_zones(&records, records.in.end);
     }
 }
 

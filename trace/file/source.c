@@ -21,6 +21,7 @@ void sources_free(struct map *sources)
 {
     for (MAP_EACH(source, source, sources)) {
         map_clear(&source->names);
+        free(source->texts.items);
         map_clear(&source->loss_totals);
         free(source->modules.items);
         if (source->clock)

@@ -35,8 +35,9 @@ struct source {
     int64_t shift_ns;
     int64_t uncertainty_ns;
 
-    struct map names;       /* and sites: see catalog/names.h */
-    uint64_t invalid_names; /* that were not UTF-8 */
+    struct map names;          /* and sites: see catalog/names.h */
+    ARRAY(const char *) texts; /* of the names with low ids, by id; NULL for other ids */
+    uint64_t invalid_names;    /* that were not UTF-8 */
     ARRAY(struct loaded_module) modules;
     struct map loss_totals;
 

@@ -124,6 +124,15 @@ static inline struct zone_run zone_run_start(const struct block_records *records
                              records->ticks};
 }
 
+/* The same, but it takes no edge that starts at or after `limit`. */
+static inline struct zone_run zone_run_start_before(const struct block_records *records,
+                                                    const uint8_t *limit)
+{
+    struct zone_run run = zone_run_start(records);
+    run.end = limit < run.end ? limit : run.end;
+    return run;
+}
+
 /* records_next() then gives the record that ended the run. */
 static inline void zone_run_finish(const struct zone_run *run, struct block_records *records)
 {
@@ -131,10 +140,10 @@ static inline void zone_run_finish(const struct zone_run *run, struct block_reco
     records->ticks = run->ticks;
 }
 
-/* Skips a run of zone begins and ends. */
-static inline void records_skip_zones(struct block_records *records)
+/* Skips a run of zone begins and ends, up to the limit. */
+static inline void records_skip_zones(struct block_records *records, const uint8_t *limit)
 {
-    struct zone_run run = zone_run_start(records);
+    struct zone_run run = zone_run_start_before(records, limit);
     for (uint64_t site; zone_run_take_end(&run) || zone_run_take_begin(&run, &site);)
         continue;
     zone_run_finish(&run, records);
