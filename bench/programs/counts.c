@@ -55,7 +55,7 @@ static void measure_with(const struct tool *tool, const struct subject *subject,
 {
     double counts[WAYS];
     for (enum way way = 0; way <= UNDER_LAYERS; way++) {
-        const double longer = count(tool, subject, 2 * frames, way);
+        const double longer = count(tool, subject, frames ? 2 * frames : 1, way);
         const double shorter = frames && longer >= 0 ? count(tool, subject, frames, way) : 0;
         if (longer < 0 || shorter < 0) {
             printf("  Without %s: %s did not run it.\n", tool->unit, tool->name);
@@ -74,7 +74,7 @@ static void measure(const struct subject *subject, bool quick)
 {
     print_heading(subject->name);
     for (size_t i = 0; i < (quick ? 1 : sizeof tools / sizeof tools[0]); i++)
-        measure_with(&tools[i], subject, quick ? 1 : subject->frames / tools[i].shortening);
+        measure_with(&tools[i], subject, quick ? 0 : subject->frames / tools[i].shortening);
 }
 
 int main(int argc, char **argv)

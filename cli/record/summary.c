@@ -5,6 +5,7 @@
 #include "cli/common/messages.h"
 #include "cli/input/input.h"
 #include "cli/record/watch/reasons.h"
+#include "trace/event_forest.h"
 
 #include <inttypes.h>
 
@@ -26,6 +27,7 @@ struct record_totals {
     int64_t start_ns;
     int64_t end_ns;
     unsigned used_apis;
+    uint64_t noted_sites;                /* the last forest's sites_number */
     ARRAY(struct recorded_process) each; /* by a process's index */
 };
 
@@ -55,18 +57,34 @@ static bool count_queue(void *totals, const struct trace_queue *queue)
     return true;
 }
 
-static bool count_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
+static void note_site(struct record_totals *totals, const struct trace_site *site,
+                      const struct trace_thread *thread)
 {
-    struct record_totals *totals = context;
-    const char *name = cpu->zone.site->name;
-    totals->cpu_zones++;
+    const char *name = site->name;
     for (size_t api = 0; api < COUNT_OF(zone_prefixes); api++) {
         const char *prefix = zone_prefixes[api];
         if (name[0] == prefix[0] && name[1] == prefix[1] && name[2] >= 'A' && name[2] <= 'Z') {
             totals->used_apis |= 1u << api;
-            recorded_of(totals, cpu->thread->process)->called_apis |= 1u << api;
+            recorded_of(totals, thread->process)->called_apis |= 1u << api;
         }
     }
+}
+
+static bool count_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
+{
+    struct record_totals *totals = context;
+    totals->cpu_zones++;
+    note_site(totals, cpu->zone.site, cpu->thread);
+    return true;
+}
+
+static bool count_cpu_forest(void *context, const struct trace_forest *forest)
+{
+    struct record_totals *totals = context;
+    totals->cpu_zones += forest->count;
+    for (size_t i = 0; forest->sites_number != totals->noted_sites && i < forest->site_count; i++)
+        note_site(totals, forest->sites[i], forest->thread);
+    totals->noted_sites = forest->sites_number;
     return true;
 }
 
@@ -167,6 +185,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
         .process = count_process,
         .queue = count_queue,
         .cpu_zone = count_cpu_zone,
+        .cpu_forest = count_cpu_forest,
         .gpu_zone = count_gpu_zone,
         .frame = count_frame,
         .loss = note_loss,

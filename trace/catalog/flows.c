@@ -10,6 +10,9 @@
 #define FILTER_INDEX_BITS 25u
 #define FILTER_BITS ((uint64_t)1 << FILTER_INDEX_BITS)
 
+/* So many consecutive submits have their bits side by side, and so mostly in the cache. */
+#define FILTER_RUN 2048u
+
 #define PAGE_BITS (FILTER_BITS / FLOW_FILTER_PAGES)
 
 #define MIN_SLOTS 64u
@@ -46,30 +49,40 @@ uint64_t flow_id_of(const struct source *source, uint64_t number)
     return flow_id((struct submit_key){source, 0, number}, UINT64_MAX);
 }
 
-static void filter_add(struct flows *flows, uint64_t id)
+/* Two numbers of FILTER_INDEX_BITS. */
+static uint64_t filter_indices(struct submit_key work, uint64_t salt)
 {
-    for (int i = 0; i < 2; i++, id >>= FILTER_INDEX_BITS) {
-        uint8_t **page = &flows->filter[id % FILTER_BITS / PAGE_BITS];
+    const uint64_t within = work.submit % FILTER_RUN;
+    work.submit -= within;
+    return flow_id(work, salt) ^ within ^ within << FILTER_INDEX_BITS;
+}
+
+static void filter_add(struct flows *flows, struct submit_key work, uint64_t salt)
+{
+    uint64_t index = filter_indices(work, salt);
+    for (int i = 0; i < 2; i++, index >>= FILTER_INDEX_BITS) {
+        uint8_t **page = &flows->filter[index % FILTER_BITS / PAGE_BITS];
         if (!*page)
             *page = calloc(PAGE_BITS / 8, 1);
         if (check_memory(flows->errors, *page))
-            (*page)[id % PAGE_BITS / 8] |= (uint8_t)(1u << id % 8);
+            (*page)[index % PAGE_BITS / 8] |= (uint8_t)(1u << index % 8);
     }
 }
 
-static bool filter_has(const struct flows *flows, uint64_t id)
+static bool filter_has(const struct flows *flows, struct submit_key work, uint64_t salt)
 {
+    uint64_t index = filter_indices(work, salt);
     bool has = true;
-    for (int i = 0; i < 2 && has; i++, id >>= FILTER_INDEX_BITS) {
-        const uint8_t *page = flows->filter[id % FILTER_BITS / PAGE_BITS];
-        has = page && page[id % PAGE_BITS / 8] >> id % 8 & 1;
+    for (int i = 0; i < 2 && has; i++, index >>= FILTER_INDEX_BITS) {
+        const uint8_t *page = flows->filter[index % FILTER_BITS / PAGE_BITS];
+        has = page && page[index % PAGE_BITS / 8] >> index % 8 & 1;
     }
     return has;
 }
 
 void flows_note_submit(struct flows *flows, struct submit_key work)
 {
-    filter_add(flows, flow_id(work, SALT_SUBMIT));
+    filter_add(flows, work, SALT_SUBMIT);
 }
 
 static struct flow_link *add_link(struct flows *flows, struct flow_producer *producer,
@@ -107,7 +120,7 @@ void flows_note_wait(struct flows *flows, struct submit_key work,
         return;
     if (link->slot_count < MAX_SLOTS)
         link->slot_count += 4;
-    filter_add(flows, flow_id(work, link->salt));
+    filter_add(flows, work, link->salt);
 }
 
 void flows_rewind(struct flows *flows)
@@ -139,15 +152,13 @@ void flows_add_submitter(struct flows *flows, struct flow_lists *lists, struct s
 
 void flows_add_work(struct flows *flows, struct flow_lists *lists, struct submit_key work)
 {
-    uint64_t id = flow_id(work, SALT_SUBMIT);
-    if (filter_has(flows, id))
-        add_id(flows, &lists->incoming, id);
+    if (filter_has(flows, work, SALT_SUBMIT))
+        add_id(flows, &lists->incoming, flow_id(work, SALT_SUBMIT));
     const struct flow_producer *producer = map_find(&flows->producers, work.source, work.queue);
     for (const struct flow_link *link = producer ? producer->links : NULL; link;
          link = link->next) {
-        id = flow_id(work, link->salt);
-        if (filter_has(flows, id))
-            add_id(flows, &lists->outgoing, id);
+        if (filter_has(flows, work, link->salt))
+            add_id(flows, &lists->outgoing, flow_id(work, link->salt));
     }
 }
 

@@ -1,7 +1,9 @@
-/* A failure to write goes to the writer's error log. */
+/* Other cores compress the blocks of a large file. A failure to write goes to the writer's error
+ * log. */
 #include "trace/file/writing.h"
 
 #include "format/block_builder.h"
+#include "os/command/workers.h"
 
 #include <errno.h>
 
@@ -25,16 +27,86 @@ void block_writer_add_file_header(struct block_writer *writer)
     write_bytes(writer, &header, sizeof header);
 }
 
+static void write_block(struct block_writer *writer, const struct block *block)
+{
+    write_bytes(writer, &block->header, sizeof block->header);
+    write_bytes(writer, block->payload, block->header.size);
+}
+
 void block_writer_add(struct block_writer *writer, struct block block)
 {
     if (!writer->stays_plain)
         block_compress(&writer->compression, &block);
-    write_bytes(writer, &block.header, sizeof block.header);
-    write_bytes(writer, block.payload, block.header.size);
+    write_block(writer, &block);
+}
+
+/* Below these sizes, a thread costs more than it saves. */
+enum { SHARED_FILE_SIZE = 256 * 1024, SHARED_BLOCK_SIZE = 4096 };
+enum { MOST_WORKERS = 3, TASK_COUNT = 8 };
+
+/* A block on its way to the output. One that there is no memory to compress stays plain. */
+struct compression_task {
+    struct os_task task;
+    struct block block; /* no payload: the task is free */
+    ARRAY(uint8_t) payload;
+    struct compression compression;
+    struct error_log ignored;
+};
+
+static void task_run(struct os_task *task)
+{
+    struct compression_task *own = (struct compression_task *)task;
+    own->compression.errors = &own->ignored;
+    block_compress(&own->compression, &own->block);
+}
+
+static void task_write(struct block_writer *writer, struct os_workers *workers,
+                       struct compression_task *task)
+{
+    os_workers_await(workers, &task->task);
+    if (task->block.payload)
+        write_block(writer, &task->block);
+    task->block.payload = NULL;
+}
+
+static void add_all_shared(struct block_writer *writer, struct block_file *file,
+                           struct os_workers *workers)
+{
+    struct compression_task tasks[TASK_COUNT] = {0};
+    struct block_cursor cursor = {0};
+    size_t count = 0;
+    for (struct block block;
+         block_file_next(file, &cursor, &block) && block_file_load(file, &block); count++) {
+        struct compression_task *task = &tasks[count % TASK_COUNT];
+        task_write(writer, workers, task);
+        if (!check_memory(writer->errors, array_fit(&task->payload, block.header.size + 1)))
+            break;
+        task->task.run = task_run;
+        task->block = block;
+        task->block.payload = memcpy(task->payload.items, block.payload, block.header.size);
+        if (block.header.size < SHARED_BLOCK_SIZE)
+            task_run(&task->task);
+        else
+            os_workers_add(workers, &task->task);
+    }
+    for (size_t i = 0; i < TASK_COUNT; i++) {
+        struct compression_task *task = &tasks[(count + i) % TASK_COUNT];
+        task_write(writer, workers, task);
+        compression_free(&task->compression);
+        free(task->payload.items);
+    }
 }
 
 void block_writer_add_all(struct block_writer *writer, struct block_file *file)
 {
+    struct os_workers *workers = !writer->stays_plain && file->size >= SHARED_FILE_SIZE
+                                     ? os_workers_start(MOST_WORKERS)
+                                     : NULL;
+    if (workers) {
+        add_all_shared(writer, file, workers);
+        os_workers_stop(workers);
+        return;
+    }
     struct block_cursor cursor = {0};
     for (struct block block;
          block_file_next(file, &cursor, &block) && block_file_load(file, &block);)

@@ -165,6 +165,8 @@ static int64_t switch_counts_renew(void)
         is_wanted |= tid != 0;
         readings += __atomic_load_n(&remote->switches[i].reading_count, __ATOMIC_RELAXED);
     }
+    /* A thread that still saw 1 is found at the next flush. */
+    __atomic_store_n(&remote->makes_rounds, is_wanted, __ATOMIC_RELAXED);
     if (!is_wanted)
         return INT64_MAX;
     const int64_t gap_ns = (int64_t)(os_thread_cpu_ns() - before_ns) * GAP_PER_COST;
