@@ -75,6 +75,11 @@ bool os_thread_read(int pid, int tid, struct os_thread_state *state);
 /* The thread of that process which knows itself as `inner_id`, or 0. `guess` is tried first. */
 int os_thread_find(int pid, uint32_t inner_id, int guess, struct os_thread_state *state);
 
+/* For reading a thread's `sleeps` and `preemptions` often, at half the cost. NULL on failure; else
+ * to be closed. The reading sets only those two, and is false once the thread has ended. */
+FILE *os_thread_switches_open(int pid, int tid);
+bool os_thread_switches_read(FILE *switches, struct os_thread_state *state);
+
 uint32_t os_own_user(void);
 
 /* Whether the process gained rights when it started, so that libraries ignore its variables. */

@@ -85,6 +85,29 @@ TEST(joining_compresses_once_and_changes_no_event)
     assert_string_equal(transcribe(join(compressed, plain)).events, expected.events);
 }
 
+/* Other cores compress its long blocks, while the short ones between are done at once. */
+TEST(joining_a_large_file_keeps_its_blocks_in_order)
+{
+    enum { MANY_BLOCKS = 41, PADDING = 20000 };
+    uint8_t *padding = test_keep(calloc(1, PADDING));
+    for (size_t i = 0; i < PADDING; i++)
+        padding[i] = hash_word(hash_word(0, i), 0) % 4;
+    struct scene scene = scene_begin();
+    for (int64_t i = 0; i < MANY_BLOCKS; i++) {
+        builder_zone(scene.thread, "z", 200 + 100 * i, 210 + 101 * i);
+        builder_record(scene.thread, 210 + 101 * i, 127, padding, i % 3 ? PADDING : 500);
+        builder_flush(scene.thread);
+    }
+    scene_end(&scene);
+    const char *joined = join(scene.path, NULL);
+    for (int i = 0; i < MANY_BLOCKS; i++)
+        assert_int_equal(find_block(joined, i).header.encoding, ENCODING_ZSTD);
+    const struct transcript result = transcribe(joined);
+    assert_int_equal(count_occurrences(result.events, "cpu z "), MANY_BLOCKS);
+    assert_string_equal(result.events, transcribe(scene.path).events);
+    assert_string_equal(result.warnings, "");
+}
+
 TEST(a_corrupt_byte_or_a_cut_costs_only_its_block)
 {
     const char *path = join(write_plain(), NULL);
@@ -148,6 +171,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(joining_compresses_once_and_changes_no_event),
+        cmocka_unit_test(joining_a_large_file_keeps_its_blocks_in_order),
         cmocka_unit_test(a_corrupt_byte_or_a_cut_costs_only_its_block),
         cmocka_unit_test(a_frame_that_is_unsound_or_too_large_costs_only_its_block),
         cmocka_unit_test(a_block_that_would_expand_too_much_is_padded),

@@ -124,16 +124,39 @@ static void part_end(void)
 #define IDLE_AFTER_NS (500 * NS_PER_MS)
 #define IDLE_GAP_NS (100 * NS_PER_MS)
 
+/* Threads beyond so many are sought anew in each round, which leaves descriptors for snapshots. */
+#define MOST_KEPT_OPEN 32
+
 static struct counted_thread {
     int outer_tid; /* 0: not seen yet */
     uint32_t first_sleeps, first_preemptions;
+    FILE *switches; /* or NULL */
 } threads[SWITCH_COUNTS_CAPACITY];
+
+/* Returns the thread's id as we see it, or 0 if it has ended. */
+static int switches_read(struct counted_thread *thread, uint32_t tid, struct os_thread_state *state)
+{
+    static unsigned open_count;
+    if (thread->switches && os_thread_switches_read(thread->switches, state))
+        return thread->outer_tid;
+    if (thread->switches) {
+        fclose(thread->switches);
+        thread->switches = NULL;
+        open_count--;
+    }
+    const int outer_tid =
+        os_thread_find(pid, tid, thread->outer_tid ? thread->outer_tid : (int)tid, state);
+    if (outer_tid && outer_tid == thread->outer_tid && open_count < MOST_KEPT_OPEN) {
+        thread->switches = os_thread_switches_open(pid, outer_tid);
+        open_count += thread->switches != NULL;
+    }
+    return outer_tid;
+}
 
 static void thread_renew(struct switch_counts *counts, struct counted_thread *thread, uint32_t tid)
 {
     struct os_thread_state state;
-    const int outer_tid =
-        os_thread_find(pid, tid, thread->outer_tid ? thread->outer_tid : (int)tid, &state);
+    const int outer_tid = switches_read(thread, tid, &state);
     if (!outer_tid) {
         thread->outer_tid = 0;
         *counts = (struct switch_counts){.tid = tid};
@@ -142,7 +165,7 @@ static void thread_renew(struct switch_counts *counts, struct counted_thread *th
         return;
     }
     if (!thread->outer_tid)
-        *thread = (struct counted_thread){outer_tid, state.sleeps, state.preemptions};
+        *thread = (struct counted_thread){outer_tid, state.sleeps, state.preemptions, NULL};
     __atomic_store_n(&counts->sleeps, state.sleeps - thread->first_sleeps, __ATOMIC_RELAXED);
     __atomic_store_n(&counts->preemptions, state.preemptions - thread->first_preemptions,
                      __ATOMIC_RELAXED);

@@ -194,6 +194,27 @@ static const char *privilege_of(const char *status)
     return gains ? "has file capabilities" : NULL;
 }
 
+static void switches_parse(const char *status, struct os_thread_state *state)
+{
+    const char *lines = strstr(status, "\nvoluntary_ctxt_switches:");
+    state->sleeps = lines ? status_number(lines, "_switches:", 0) : 0;
+    state->preemptions = lines ? status_number(lines, "\nnonvoluntary_ctxt_switches:", 0) : 0;
+}
+
+FILE *os_thread_switches_open(int pid, int tid)
+{
+    return os_open(PATH_OF("/proc/%d/task/%d/status", pid, tid), "r");
+}
+
+bool os_thread_switches_read(FILE *switches, struct os_thread_state *state)
+{
+    char status[STATUS_SIZE];
+    const ssize_t size = pread(fileno(switches), status, sizeof status - 1, 0);
+    status[size > 0 ? size : 0] = '\0';
+    switches_parse(status, state);
+    return size > 0;
+}
+
 bool os_thread_read(int pid, int tid, struct os_thread_state *state)
 {
     char status[STATUS_SIZE];
@@ -205,10 +226,9 @@ bool os_thread_read(int pid, int tid, struct os_thread_state *state)
         .file_user = status_number(status, "\nUid:", ID_FOR_FILES),
         .privilege = privilege_of(status),
         .filter_count = status_number(status, "\nSeccomp_filters:", 0),
-        .sleeps = status_number(status, "\nvoluntary_ctxt_switches:", 0),
-        .preemptions = status_number(status, "\nnonvoluntary_ctxt_switches:", 0),
         .library_kb = status_number(status, "\nVmLib:", 0),
         .has_ended = strstr(status, "\nState:\tZ") && status_number(status, "\nThreads:", 0) <= 1};
+    switches_parse(status, state);
     /* Some kernels have no namespaces, and before Linux 5.9 the filters were not counted. */
     if (!state->inner_id)
         state->inner_id = (uint32_t)(tid ? tid : pid);
