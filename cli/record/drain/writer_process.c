@@ -171,14 +171,14 @@ static void thread_renew(struct switch_counts *counts, struct counted_thread *th
                      __ATOMIC_RELAXED);
 }
 
-/* Renews the counts if that is due. Returns when it next is: INT64_MAX if no thread wants any. */
-static int64_t switch_counts_renew(void)
+/* Renews the counts if that is due. Returns when it next is: INT64_MAX if no thread wants any.
+ * The round's cost counts from `before_ns` of our CPU time, since waking up is half of it. */
+static int64_t switch_counts_renew(uint64_t before_ns)
 {
     static int64_t due_ns, last_reading_ns;
     static uint32_t last_readings;
     if (os_monotonic_ns() < due_ns)
         return due_ns;
-    const uint64_t before_ns = os_thread_cpu_ns();
     bool is_wanted = false;
     uint32_t readings = 0;
     for (unsigned i = 0; i < SWITCH_COUNTS_CAPACITY; i++) {
@@ -217,16 +217,23 @@ bool writer_process_run(const struct trace_owner *owner)
         return false;
     }
     os_thread_stop_preempting();
-    while (!is_over() && !trace_file_has_ended()) {
+    uint64_t cpu_ns = 0;
+    for (int64_t turn_due_ns = 0; !is_over() && !trace_file_has_ended();) {
         last_alive = clock_sample_host();
-        mapped_pool_grow();
-        const int64_t turn_due_ns = writer_turn();
-        excerpt_serve_if_asked();
-        turn_announce();
-        const int64_t switches_due_ns = switch_counts_renew();
+        /* Most wakings are only for the switch counts. This pairs with the recorder's signal. */
+        if (__atomic_exchange_n(&remote->wake, 0, __ATOMIC_SEQ_CST) ||
+            os_monotonic_ns() >= turn_due_ns) {
+            mapped_pool_grow();
+            turn_due_ns = writer_turn();
+            excerpt_serve_if_asked();
+            turn_announce();
+            cpu_ns = os_thread_cpu_ns();
+        }
+        const int64_t switches_due_ns = switch_counts_renew(cpu_ns);
+        cpu_ns = os_thread_cpu_ns();
         const int64_t due_ns = turn_due_ns < switches_due_ns ? turn_due_ns : switches_due_ns;
         if (!os_is_asked_to_finish())
-            os_shared_await_signal(&remote->wake, due_ns - os_monotonic_ns());
+            os_shared_wait(&remote->wake, 0, due_ns - os_monotonic_ns());
     }
     const bool has_failed =
         pool_loss_total(mapped_pool_header(), LOSS_WRITE_FAILED) && trace_file_has_ended();
