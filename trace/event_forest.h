@@ -5,7 +5,7 @@
 
 #include "trace/events.h"
 
-enum { TRACE_FOREST_MAX_DEPTH = 32, TRACE_FOREST_MAX_ZONES = 640, TRACE_FOREST_MAX_SITES = 255 };
+enum { TRACE_FOREST_MAX_DEPTH = 32, TRACE_FOREST_MAX_ZONES = 704, TRACE_FOREST_MAX_SITES = 255 };
 
 /* Those of a CPU zone that has no attributes, arguments, flows or name of its own. */
 extern const struct trace_attributes no_attributes;

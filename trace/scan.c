@@ -1,6 +1,7 @@
 /* The scan checks every block, but decodes only definitions and notes. */
 #include "trace/scan.h"
 
+#include "trace/file/check_ahead.h"
 #include "trace/file/recovery.h"
 #include "trace/gpu/queues.h"
 #include "trace/hosts.h"
@@ -160,7 +161,8 @@ struct trace *trace_scan(const char *path, enum scan_depth depth, trace_warning_
     /* The pool is opened first: if its recorder is gone by then, the file has its final size. */
     struct recovery *recovery = recovery_open(path, &trace->errors);
     if (block_file_open(&trace->file, path, &trace->errors)) {
-        trace->file.trusts_summaries = depth == SCAN_SUMMARIES;
+        trace->file.trusts_summaries =
+            depth == SCAN_SUMMARIES || block_file_check_ahead(&trace->file);
         trace->whole_size = trace->file.size;
         struct scan scan = {.trace = trace};
         struct block_cursor cursor = {0};

@@ -134,10 +134,23 @@ static void results_do_not_depend_on_the_cores(void **state)
     }
 }
 
+static void damage_is_found_on_any_number_of_cores(void **state)
+{
+    (void)state;
+    const char *trace = record("empty", "1000000", false);
+    FILE *file = fopen(trace, "r+be");
+    assert_true(file && fseek(file, 1500000, SEEK_SET) == 0 && fputs("damage", file) >= 0);
+    assert_int_equal(fclose(file), 0);
+    const char *script = "\"$0\" stats \"$1\" --json 2>&1", *results = output_of(script, trace);
+    assert_contains(results, "corrupt bytes at offset");
+    use_one_core();
+    assert_string_equal(output_of(script, trace), results);
+}
+
 static void a_large_output_fails_as_a_small_one_does(void **state)
 {
     (void)state;
-    const char *trace = record("empty", "800000", false);
+    const char *trace = record("empty", "400000", false);
     struct outcome outcome =
         run_script("ulimit -f 6000; \"$0\" convert \"$1\" -o \"$1\".pftrace", trace);
     assert_status(&outcome, 2);
@@ -158,6 +171,7 @@ int main(void)
         cmocka_unit_test(dense_zones_are_drawn_exactly),
         cmocka_unit_test(forests_add_up_as_single_zones_do),
         cmocka_unit_test_teardown(results_do_not_depend_on_the_cores, use_all_cores),
+        cmocka_unit_test_teardown(damage_is_found_on_any_number_of_cores, use_all_cores),
         cmocka_unit_test(a_large_output_fails_as_a_small_one_does),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

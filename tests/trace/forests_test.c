@@ -3,6 +3,7 @@
 
 #include "format/hash.h"
 #include "trace/event_forest.h"
+#include "trace/file/uint_buffer.h"
 
 #include <stdio.h>
 
@@ -166,8 +167,38 @@ TEST(forests_hold_the_same_zones)
     }
 }
 
+TEST(uints_are_decoded_with_and_without_vectors)
+{
+    enum { COUNT = 3000 };
+    uint8_t bytes[4 * COUNT], *starts[COUNT], *end = bytes;
+    uint32_t values[COUNT];
+    uint64_t random = 1;
+    for (size_t i = 0; i < COUNT; i++) {
+        values[i] = random_below(&random, 1u << 28) >> random_below(&random, 28);
+        end = put_uint(starts[i] = end, values[i]);
+    }
+    for (int has_vectors = 0; has_vectors < 2; has_vectors++) {
+        struct uint_buffer buffer;
+        uint_buffer_start(&buffer, bytes);
+        const uint16_t *half = buffer.halves;
+        for (size_t i = 0; i < COUNT - UINT_BUFFER_BYTES - UINT_BUFFER_KEPT; i++) {
+            if (buffer.end - half <= 2) {
+                (has_vectors ? uint_buffer_fill : uint_buffer_fill_plainly)(&buffer, half);
+                half = buffer.halves;
+            }
+            assert_ptr_equal(uint_buffer_place(&buffer, bytes, half), starts[i]);
+            uint32_t value;
+            assert_true(halves_take(&half, &value));
+            assert_int_equal(value, values[i]);
+        }
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(forests_hold_the_same_zones)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(forests_hold_the_same_zones),
+        cmocka_unit_test(uints_are_decoded_with_and_without_vectors),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,7 +1,7 @@
 /* The innermost loop of reading a large trace. */
 #include "trace/file/paired_runs.h"
 
-#include "format/edge_window.h"
+#include "trace/file/uint_buffer.h"
 
 /* A run's times are within this of its origin. */
 #define LONGEST_RUN_NS 2e9
@@ -47,9 +47,9 @@ struct open_zone {
     uint32_t siblings_ns;
 };
 
-/* The state of pairing. The first four members stay in registers. */
+/* The state of pairing. Its first members stay in registers. */
 struct run_state {
-    struct edge_window window;
+    const uint16_t *half;
     uint64_t offset;                /* of the last edge, on the clock */
     struct trace_forest_zone *next; /* to be filled */
     uint32_t children_ns;           /* of the innermost open zone, so far */
@@ -75,16 +75,13 @@ static inline void add_part(const struct run_state *state, const struct trace_fo
 /* Most zones have no child, and short fields. False, with nothing changed, for any other edge. */
 static inline bool take_leaf(struct run_state *state)
 {
-    struct edge_window window = state->window;
-    const uint32_t begin = edge_window_take_two_bytes(&window);
-    if ((begin & (EDGE_WINDOW_THIRD_BYTE | HEAD_END | HEAD_BEGIN)) != HEAD_BEGIN)
+    const uint64_t tested = (uint64_t)(HALF_CONTINUES | HEAD_END) << 32 |
+                            (uint64_t)HALF_CONTINUES << 16 | HALF_CONTINUES | HEAD_END | HEAD_BEGIN;
+    uint64_t halves;
+    memcpy(&halves, state->half, sizeof halves);
+    if ((halves & tested) != ((uint64_t)HEAD_END << 32 | HEAD_BEGIN))
         return false;
-    const uint32_t id = edge_window_take_two_bytes(&window);
-    if (RARELY(id >= EDGE_WINDOW_THIRD_BYTE))
-        return false;
-    const uint32_t end = edge_window_take_two_bytes(&window);
-    if ((end & (EDGE_WINDOW_THIRD_BYTE | HEAD_END)) != HEAD_END)
-        return false;
+    const uint32_t begin = state->half[0], id = state->half[1], end = state->half[2];
     const uint64_t start_offset = state->offset + (begin >> 2);
     const uint64_t end_offset = start_offset + (end >> 1);
     const uint8_t number = state->site_numbers[id];
@@ -96,16 +93,17 @@ static inline bool take_leaf(struct run_state *state)
         (struct trace_forest_zone){start_ns, length_ns, length_ns, (uint16_t)(number - 1), 0};
     state->children_ns += length_ns;
     state->offset = end_offset;
-    state->window = window;
+    state->half += 3;
     return true;
 }
 
 /* These two are false, with nothing changed, if the edge does not fit in the run. */
 
-static inline bool take_begin(struct run_state *state, struct edge_window window, uint64_t offset)
+static inline bool take_begin(struct run_state *state, const uint16_t *half, uint64_t offset)
 {
-    const uint32_t id = edge_window_take(&window);
-    if (RARELY(id > UINT16_MAX || state->depth == TRACE_FOREST_MAX_DEPTH))
+    uint32_t id;
+    if (RARELY(!halves_take(&half, &id) || id > UINT16_MAX ||
+               state->depth == TRACE_FOREST_MAX_DEPTH))
         return false;
     struct paired_run *run = state->run;
     uint8_t *number = &state->site_numbers[id];
@@ -121,11 +119,11 @@ static inline bool take_begin(struct run_state *state, struct edge_window window
         (struct open_zone){state->next++, state->offset, state->children_ns};
     state->children_ns = 0;
     state->offset = offset;
-    state->window = window;
+    state->half = half;
     return true;
 }
 
-static inline bool take_end(struct run_state *state, struct edge_window window, uint64_t offset)
+static inline bool take_end(struct run_state *state, const uint16_t *half, uint64_t offset)
 {
     const uint32_t ns = run_ns(&state->clock, offset);
     if (RARELY(state->depth == 0)) {
@@ -143,31 +141,31 @@ static inline bool take_end(struct run_state *state, struct edge_window window, 
         state->children_ns = open->siblings_ns + zone->length_ns;
     }
     state->offset = offset;
-    state->window = window;
+    state->half = half;
     return true;
 }
 
 static inline bool take_edge(struct run_state *state)
 {
-    struct edge_window window = state->window;
-    const uint32_t head = edge_window_take(&window);
-    if (RARELY(head >= EDGE_WINDOW_TOO_LONG))
+    const uint16_t *half = state->half;
+    uint32_t head;
+    if (RARELY(!halves_take(&half, &head)))
         return false;
     if (head & HEAD_END) {
         const uint64_t offset = state->offset + (head >> 1);
-        return offset < state->clock.length && take_end(state, window, offset);
+        return offset < state->clock.length && take_end(state, half, offset);
     }
     const uint64_t offset = state->offset + (head >> 2);
-    return head & HEAD_BEGIN && offset < state->clock.length && take_begin(state, window, offset);
+    return head & HEAD_BEGIN && offset < state->clock.length && take_begin(state, half, offset);
 }
 
-/* False if the run ends in the window. */
-static inline bool take_window(struct run_state *state)
+/* False if the run ends before the buffer needs more. */
+static inline bool take_buffer(struct run_state *state, const struct uint_buffer *buffer)
 {
-    do {
+    enum { MOST_HALVES = 4 }; /* of one edge, or of a leaf */
+    for (const uint16_t *end = buffer->end; state->half + MOST_HALVES < end;)
         if (!take_leaf(state) && !take_edge(state))
             return false;
-    } while (edge_window_holds_zone(&state->window));
     return true;
 }
 
@@ -177,10 +175,12 @@ bool run_pair(struct run_pairer *pairer, const struct block_records *records,
     struct zone_run first = zone_run_start(records);
     if (!zone_run_take_end(&first) && !zone_run_take_begin(&first, &(uint64_t){0}))
         return false;
-    uint16_t values[EDGE_WINDOW_SIZE];
+    struct uint_buffer buffer;
+    uint_buffer_start(&buffer, records->in.next);
     struct open_zone open[TRACE_FOREST_MAX_DEPTH];
     const struct run_clock clock = clock_for_run(source, first.ticks, &run->origin_ns);
-    struct run_state state = {.offset = records->ticks - clock.from,
+    struct run_state state = {buffer.halves,
+                              records->ticks - clock.from,
                               run->zones,
                               0,
                               clock,
@@ -189,15 +189,17 @@ bool run_pair(struct run_pairer *pairer, const struct block_records *records,
                               open,
                               0};
     run->part_count = run->site_count = 0;
-    run->start = run->end = records->in.next;
-    /* A begin takes two bytes at least. */
-    for (bool goes_on = true;
-         goes_on && records->in.end - run->end >= EDGE_WINDOW_READ_SIZE &&
-         state.next <= run->zones + TRACE_FOREST_MAX_ZONES - EDGE_WINDOW_SIZE / 2;) {
-        state.window = edge_window_at(run->end, values);
-        goes_on = take_window(&state);
-        run->end += edge_window_offset(&state.window);
+    /* Each zone takes two halves at least. */
+    enum { MOST_ZONES_AT_ONCE = (UINT_BUFFER_KEPT + UINT_BUFFER_BYTES) / 2 };
+    while (records->in.end - buffer.next_byte > UINT_BUFFER_BYTES &&
+           state.next <= run->zones + TRACE_FOREST_MAX_ZONES - MOST_ZONES_AT_ONCE) {
+        uint_buffer_fill(&buffer, state.half);
+        state.half = buffer.halves;
+        if (!take_buffer(&state, &buffer))
+            break;
     }
+    run->start = records->in.next;
+    run->end = uint_buffer_place(&buffer, run->start, state.half);
     run->end_ticks = clock.from + state.offset;
 
     for (const struct open_zone *lone = open; lone < open + state.depth; lone++)

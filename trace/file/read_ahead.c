@@ -40,7 +40,7 @@ struct read_ahead {
 void large_blocks_note(large_blocks *blocks, struct block_file *file, struct stream *stream,
                        const struct block *block)
 {
-    if (stream->kind != STREAM_THREAD || !block->payload || block->offset >= file->size)
+    if (stream->kind != STREAM_THREAD || block->offset >= file->size)
         return;
     if (block->header.span >= LEAST_SPAN && stream->summarized_ticks)
         check_memory(file->errors, array_push(blocks, (struct large_block){
