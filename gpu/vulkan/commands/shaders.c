@@ -42,9 +42,9 @@ void shader_set_name(const struct device *device, uint64_t handle, const char *n
     struct hashed_code *shader = object_find(device, OBJECT_SHADER, handle);
     if (!shader)
         return;
-    struct cached_name kept;
-    shader->object.name = name_cache_fill(&kept, name && *name ? name : NULL);
-    shader->text = kept.copy;
+    const struct name_entry *kept = name_find(name && *name ? name : NULL);
+    shader->object.name = kept ? kept->id : 0;
+    shader->text = kept ? kept->bytes : NULL;
 }
 
 void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
