@@ -3,6 +3,7 @@
 #include "trace/gpu/queue_stream.h"
 
 #include "format/busy.h"
+#include "format/results_run.h"
 #include "trace/gpu/pairing.h"
 #include "trace/snapshots.h"
 
@@ -136,6 +137,19 @@ static void read_results(struct queue_reader *reader, const struct stream *strea
     pairing_settle(&state->pairing, submit, cause, &reader->results);
 }
 
+static void read_results_run(struct queue_reader *reader, const struct stream *stream,
+                             struct record *record)
+{
+    struct queue_stream *state = stream->state;
+    struct results_run run;
+    for (results_run_open(&run, record); results_run_next(&run, record);) {
+        read_results(reader, stream, record);
+        deliver_ready(&state->pairing);
+    }
+    if (run.in.overrun)
+        loss_count_malformed(reader->zones.sink, stream);
+}
+
 /* The first zone of a pending submit. NULL if there is none, or if the record was malformed. */
 static struct pending_zone *outermost_zone(struct queue_reader *reader, const struct stream *stream,
                                            uint64_t id, const struct fields *in)
@@ -182,6 +196,9 @@ static void read_queue(void *reader, struct stream *stream, struct block_records
             break;
         case RECORD_QUEUE_RESULTS:
             read_results(reader, stream, &record);
+            break;
+        case RECORD_QUEUE_RESULTS_RUN:
+            read_results_run(reader, stream, &record);
             break;
         case RECORD_QUEUE_DEPENDENCY:
             read_dependency(reader, stream, &record.fields);

@@ -3,6 +3,7 @@
 #include "trace/gpu/queues.h"
 
 #include "format/apis.h"
+#include "format/results_run.h"
 #include "trace/catalog/definitions.h"
 #include "trace/catalog/names.h"
 
@@ -139,6 +140,13 @@ void queue_prepass_record(struct queue_prepass *prepass, const struct stream *st
     case RECORD_QUEUE_RESULTS:
         add_results(prepass, stream, record);
         break;
+    case RECORD_QUEUE_RESULTS_RUN: {
+        struct results_run run;
+        results_run_open(&run, record);
+        for (struct record results; results_run_next(&run, &results);)
+            add_results(prepass, stream, &results);
+        break;
+    }
     case RECORD_QUEUE_DEPENDENCY:
         if (queue_dependency_record_get(&record->fields, &wait))
             flows_note_wait(

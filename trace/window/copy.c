@@ -2,6 +2,7 @@
 #include "trace/window/copy.h"
 
 #include "format/block_builder.h"
+#include "format/results_run.h"
 #include "trace/gpu/queue_records.h"
 
 #define BLOCK_CAPACITY ((size_t)64 * 1024)
@@ -98,6 +99,18 @@ static void add_fitted_times(struct copier *copier, struct record *record)
     map_remove(&copier->submits, submit);
 }
 
+/* A run is chosen for any one of its submits, so the results of the others are left out. */
+static void copy_results_run(struct copier *copier, struct record record)
+{
+    struct results_run run;
+    for (results_run_open(&run, &record); results_run_next(&run, &record);) {
+        if (!map_find(&copier->submits, NULL, record_first_field(record.fields)))
+            continue;
+        add_fitted_times(copier, &record);
+        put(copier, &record);
+    }
+}
+
 static enum record_need need_of(const struct copier *copier, const struct record *record,
                                 uint64_t *fiber)
 {
@@ -124,7 +137,9 @@ static void copy_piece(struct copier *copier, const struct piece *piece)
             note_submit(copier, record);
         else if (copier->stores_times && record.type == RECORD_QUEUE_RESULTS)
             add_fitted_times(copier, &record);
-        if (need_of(copier, &record, &fiber) != NEED_ABSENT)
+        if (copier->stores_times && record.type == RECORD_QUEUE_RESULTS_RUN)
+            copy_results_run(copier, record);
+        else if (need_of(copier, &record, &fiber) != NEED_ABSENT)
             put(copier, &record);
     }
 }
