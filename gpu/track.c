@@ -4,7 +4,6 @@
 #include "cpu/clock.h"
 #include "cpu/losses.h"
 #include "cpu/session.h"
-#include "cpu/stream.h"
 #include "cpu/thread.h"
 
 /* Long results are written in fragments of this many numbers. */
@@ -16,6 +15,19 @@ static void describe(const struct queue_track *track)
     FIELDS_ENCODE(fields, queue_record, track->id, own->api, own->name, own->device, own->driver,
                   own->period_ns, own->valid_bits);
     stream_write(track->stream, RECORD_QUEUE, clock_ticks(), fields.bytes, fields.size);
+}
+
+struct stream_room track_room_in_new_recording(struct queue_track *track, size_t most)
+{
+    if (!track->stream && !(track->stream = stream_create(STREAM_QUEUE, 0))) {
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+        return (struct stream_room){NULL, NULL};
+    }
+    if (stream_prepare(track->stream) == STREAM_FRESH) {
+        track->has_sample = false;
+        describe(track);
+    }
+    return stream_room(track->stream, most);
 }
 
 static void track_lock(struct queue_track *track)
@@ -30,30 +42,14 @@ static void track_unlock(struct queue_track *track)
         os_unlock(&track->lock);
 }
 
-static __attribute__((noinline)) struct stream_room room_in_new_recording(struct queue_track *track,
-                                                                          size_t most)
-{
-    if (!track->stream && !(track->stream = stream_create(STREAM_QUEUE, 0))) {
-        loss_count(LOSS_OUT_OF_MEMORY, 1);
-        return (struct stream_room){NULL, NULL};
-    }
-    if (stream_prepare(track->stream) == STREAM_FRESH) {
-        track->has_sample = false;
-        describe(track);
-    }
-    return stream_room(track->stream, most);
-}
-
 /* Room for `most` bytes of fields. If there is any, the track is locked until record_close(). */
 static inline struct stream_room record_open(struct queue_track *track, size_t most)
 {
-    struct stream_room room = {NULL, NULL};
     if (!session_is_recording())
-        return room;
+        return (struct stream_room){NULL, NULL};
     track_lock(track);
-    if (track->stream)
-        room = stream_room(track->stream, most);
-    if (!room.fields && !(room = room_in_new_recording(track, most)).fields)
+    const struct stream_room room = track_room(track, most);
+    if (!room.fields)
         track_unlock(track);
     return room;
 }
@@ -180,22 +176,30 @@ void track_results(struct queue_track *track, uint64_t number, uint64_t ticks,
     results_write(track, (struct queue_results_record){number, LOSS_NONE}, ticks, results);
 }
 
-void track_single_stamps(struct queue_track *track, uint64_t first, uint64_t ticks,
-                         const uint64_t *stamps, size_t count)
+/* As put_int(). A step's length is at the mercy of jitter, so no branch depends on it: a short one
+ * always takes two bytes. */
+static inline uint8_t *put_step(uint8_t *out, uint64_t step)
 {
-    const size_t most = queue_results_record_max_size + 3 * VARINT_MAX;
-    struct stream_room room = record_open(track, most);
+    if (step >= 1u << 13)
+        return put_long_int(out, step);
+    out[0] = (uint8_t)(step << 1 | 0x80);
+    out[1] = (uint8_t)(step >> 6);
+    return out + 2;
+}
+
+void track_results_run(struct queue_track *track, struct queue_results_run_record run,
+                       uint64_t ticks, const uint64_t *stamps)
+{
+    const size_t count = (size_t)(run.count * run.stamps_each);
+    const struct stream_room room =
+        record_open(track, queue_results_run_record_max_size + count * VARINT_MAX);
     if (!room.fields)
         return;
-    for (size_t i = 0; i < count && room.fields; i++) {
-        const struct submit_results one = {.stamps = &stamps[i], .stamp_count = 1};
-        uint8_t *end = queue_results_record_put(
-            room.fields, &(struct queue_results_record){first + i, LOSS_NONE});
-        room_commit(room, RECORD_QUEUE_RESULTS, ticks,
-                    results_put(end, &one, 0, results_length(&one)));
-        room = stream_room(track->stream, most);
-    }
-    track_unlock(track);
+    uint8_t *end = queue_results_run_record_put(room.fields, &run);
+    uint64_t previous = 0;
+    for (size_t i = 0; i < count; previous = stamps[i++])
+        end = put_step(end, stamps[i] - previous);
+    record_close(track, room, RECORD_QUEUE_RESULTS_RUN, ticks, end);
 }
 
 void track_results_lost(struct queue_track *track, uint64_t number, enum loss_cause cause)

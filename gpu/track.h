@@ -6,6 +6,7 @@
 #include "calibrate/clock_sample.h"
 #include "cpu/settings.h"
 #include "cpu/shared_events.h"
+#include "cpu/stream.h"
 #include "format/records.h"
 #include "gpu/marks.h"
 #include "os/locks.h"
@@ -45,6 +46,62 @@ void track_clock_sample(struct queue_track *track, struct clock_sample sample);
 void track_submit(struct queue_track *track, uint64_t number, uint32_t tid, uint64_t ticks,
                   const struct marks *marks);
 
+/* For the functions below and those of track.c: room for `most` bytes of a record's fields. */
+struct stream_room track_room_in_new_recording(struct queue_track *track, size_t most);
+
+static inline struct stream_room track_room(struct queue_track *track, size_t most)
+{
+    const struct stream_room room =
+        track->stream ? stream_room(track->stream, most) : (struct stream_room){NULL, NULL};
+    return room.fields ? room : track_room_in_new_recording(track, most);
+}
+
+/* A quicker track_submit(), for a track that has one writer, once session_is_recording() has been
+ * seen true. The caller builds at most SHORT_MARKS_MAX bytes of marks in place. */
+#define SHORT_MARKS_MAX 127u
+
+struct short_submit {
+    struct stream_room room;
+    uint8_t *marks; /* NULL: nothing can be written */
+};
+
+CODEC_INLINE struct short_submit short_submit_open(struct queue_track *track, uint64_t number,
+                                                   uint32_t tid)
+{
+    const struct stream_room room =
+        track_room(track, queue_submit_record_max_size + SHORT_MARKS_MAX);
+    const struct queue_submit_record head = {number, tid, 0};
+    return (struct short_submit){room,
+                                 room.fields ? queue_submit_record_put(room.fields, &head) : NULL};
+}
+
+CODEC_INLINE void short_submit_close(struct short_submit submit, uint64_t ticks, const uint8_t *end)
+{
+    submit.marks[-1] = (uint8_t)(end - submit.marks); /* its last field, marks_size */
+    room_commit(submit.room, RECORD_QUEUE_SUBMIT, ticks, end);
+}
+
+/* These two write a mark whose stamp is its own, and return the byte after it. */
+
+CODEC_INLINE uint8_t *own_begin_put(uint8_t *out, const struct zone_start *zone)
+{
+    const struct gpu_mark mark = {
+        MARK_BEGIN, .scope = (uint8_t)zone->scope,
+        .begin = {zone->name, zone->site, zone->tid, zone->ticks, zone->argument_count}};
+    uint8_t *end = mark_put(out, &mark);
+    if (zone->argument_count)
+        end = marks_put_arguments(out, end, zone->arguments, zone->argument_count);
+    mark_finish(out, end);
+    return end;
+}
+
+CODEC_INLINE uint8_t *own_end_put(uint8_t *out, enum mark_scope scope)
+{
+    uint8_t *end = mark_put(out, &(struct gpu_mark){MARK_END, .scope = (uint8_t)scope});
+    mark_finish(out, end);
+    return end;
+}
+
 /* For a queue that holds its submits back: a call is about to hand them all to the GPU. */
 void track_flush(struct queue_track *track);
 
@@ -59,9 +116,10 @@ void track_dependency(struct queue_track *track, uint64_t number, struct submit_
 void track_results(struct queue_track *track, uint64_t number, uint64_t ticks,
                    const struct submit_results *results);
 
-/* As track_results(), for `count` submits in a row, from `first`, that have one stamp each. */
-void track_single_stamps(struct queue_track *track, uint64_t first, uint64_t ticks,
-                         const uint64_t *stamps, size_t count);
+/* As track_results(), for a run of submits, with at most RUN_MAX_STAMPS stamps in all. */
+#define RUN_MAX_STAMPS 256u
+void track_results_run(struct queue_track *track, struct queue_results_run_record run,
+                       uint64_t ticks, const uint64_t *stamps);
 
 void track_results_lost(struct queue_track *track, uint64_t number, enum loss_cause cause);
 

@@ -127,6 +127,6 @@ int main(int argc, char **argv)
     for (int i = TRACY; i < COUNT; i++)
         contest_print_ratios(&contest, &all[i], &all[BARE], 0);
     for (int i = ALONE; i < COUNT; i++)
-        contest_print_ratios(&contest, &all[i], &all[TRACY], 1);
+        contest_print_ratios(&contest, &all[i], &all[TRACY], 0.8);
     return 0;
 }

@@ -104,7 +104,6 @@ struct context {
 
     /* For zones.c. */
     struct gl_zone_stack zones[SCOPE_COUNT];
-    struct name_cache zone_names;
     struct stamp_group group;
     uint32_t recording; /* the one that its zones and stamps belong to */
 

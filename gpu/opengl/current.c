@@ -49,8 +49,7 @@ static struct window_system {
      .function_name = "glXGetProcAddressARB"},
 };
 
-/* Gives Mesa's own pointer to the current context, without the system calls of EGL and GLX. */
-static void *(*_Atomic mesa_context)(void);
+void *(*_Atomic mesa_current_context)(void);
 
 static void system_look_in(struct window_system *each, const char *library)
 {
@@ -68,12 +67,12 @@ static void system_look_in(struct window_system *each, const char *library)
     os_unlock(&lock);
     os_function mesa = os_loaded_function("libglapi.so.0", "_glapi_get_context");
     if (mesa)
-        mesa_context = (void *(*)(void))mesa;
+        mesa_current_context = (void *(*)(void))mesa;
 }
 
 static struct gl_identity ask_those_found(struct gl_thread *thread)
 {
-    thread->last_mesa_context = mesa_context ? atomic_load(&mesa_context)() : NULL;
+    thread->last_mesa_context = mesa_current_context ? atomic_load(&mesa_current_context)() : NULL;
     for (unsigned i = 0; i < SYSTEM_COUNT; i++) {
         unsigned index = (thread->last_system + i) % SYSTEM_COUNT;
         void *handle = systems[index].found ? systems[index].system.current() : NULL;
@@ -96,12 +95,6 @@ static struct gl_identity systems_current(struct gl_thread *thread)
             system_look_in(each, each->libraries[i]);
     }
     return ask_those_found(thread);
-}
-
-/* Whether the thread has the context that it had, or a new one at its address. False if unknown. */
-static bool systems_current_is_unchanged(const struct gl_thread *thread)
-{
-    return thread->last_mesa_context && thread->last_mesa_context == atomic_load(&mesa_context)();
 }
 
 static bool may_be_replaced(const struct gl_thread *thread, uint64_t used_ticks, uint64_t now_ticks)
@@ -203,18 +196,14 @@ static inline struct current_context use_guess(struct gl_thread *thread, const g
         detect_display_list(context, begin && !__atomic_load_n(&begin->id, __ATOMIC_RELAXED));
     if (!context->queries.fingerprint[0] && !context->in_list)
         fingerprint_leave(context);
+    thread->guess_is_plain = !context->can.legacy && context->queries.fingerprint[0];
     return (struct current_context){context, now_ticks};
 }
 
-struct current_context current_find(struct gl_thread *thread, const gpuzone_site *begin,
-                                    struct gl_identity *unknown)
+struct current_context current_ask(struct gl_thread *thread, const gpuzone_site *begin,
+                                   struct gl_identity *unknown, uint64_t now_ticks)
 {
-    uint64_t now_ticks = clock_ticks();
-    if (thread->layer_context)
-        return (struct current_context){thread->layer_context, now_ticks};
-    if (!thread->guessed || thread->handovers != registry_handovers.count ||
-        may_be_replaced(thread, thread->used_ticks, now_ticks) ||
-        !systems_current_is_unchanged(thread)) {
+    if (!guess_holds(thread, now_ticks)) {
         thread->guessed = guess(thread, begin != NULL, unknown);
         now_ticks = clock_ticks();
     }

@@ -4,6 +4,7 @@
 #include "gpu/engine.h"
 #include "gpu/opengl/current.h"
 #include "gpu/opengl/lifetime.h"
+#include "gpu/opengl/lone_edges.h"
 #include "gpu/opengl/passes.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/zones.h"
@@ -13,7 +14,7 @@
 /* Until there has been a zone to record, no context has a stack to keep in step. */
 static atomic_bool has_recorded;
 
-static bool is_idle(void)
+static inline bool is_idle(void)
 {
     if (atomic_load_explicit(&has_recorded, memory_order_relaxed))
         return false;
@@ -23,7 +24,8 @@ static bool is_idle(void)
     return false;
 }
 
-static struct current_context current_unless_idle(struct gl_thread *thread)
+static inline __attribute__((always_inline)) struct current_context
+current_unless_idle(struct gl_thread *thread)
 {
     struct gl_identity unknown;
     return !thread || is_idle() ? (struct current_context){NULL, 0}
@@ -46,6 +48,18 @@ adopt(struct gl_thread *thread, const gpuzone_site *site, const struct gl_identi
     return current;
 }
 
+static inline void zone_begin(struct context *context, const char *text, gpuzone_site *place,
+                              uint64_t now_ticks)
+{
+    const uint32_t name = name_id(text), site = site_id(place);
+    if (!begin_is_alone(context, now_ticks) ||
+        !lone_begin(context, &(struct zone_start){.scope = SCOPE_ZONE, .name = name, .site = site},
+                    now_ticks))
+        named_zone_open(context,
+                        &(struct zone_start){.scope = SCOPE_ZONE, .name = name, .site = site},
+                        now_ticks);
+}
+
 void gpuzone_opengl_begin_v1(struct gpuzone_gl *target, const char *name, gpuzone_site *site)
 {
     (void)target;
@@ -57,10 +71,7 @@ void gpuzone_opengl_begin_v1(struct gpuzone_gl *target, const char *name, gpuzon
     else if (!is_idle() && !(current = current_find(thread, site, &unknown)).context)
         current = adopt(thread, site, &unknown);
     if (current.context) {
-        const struct zone_start zone = {.scope = SCOPE_ZONE,
-                                        .name = name_id_cached(&current.context->zone_names, name),
-                                        .site = site_id(site)};
-        named_zone_open(current.context, &zone, current.now_ticks);
+        zone_begin(current.context, name, site, current.now_ticks);
     } else if (thread) {
         thread->zones_without_context++;
     }
@@ -74,10 +85,10 @@ void gpuzone_opengl_end_v1(struct gpuzone_gl *target)
     struct context *context = current.context;
     if (thread && thread->zones_without_context && !(context && zone_is_open(context, SCOPE_ZONE)))
         thread->zones_without_context--;
-    else if (context)
-        named_zone_close(context, SCOPE_ZONE, current.now_ticks);
-    else
+    else if (!context)
         loss_count(LOSS_UNMATCHED_END, 1);
+    else if (!end_is_alone(context) || !lone_end(context, SCOPE_ZONE, current.now_ticks))
+        named_zone_close(context, SCOPE_ZONE, current.now_ticks);
 }
 
 void gpuzone_opengl_collect(void)

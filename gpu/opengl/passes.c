@@ -6,6 +6,7 @@
 #include "cpu/settings.h"
 #include "cpu/thread.h"
 #include "gpu/fixed_name.h"
+#include "gpu/opengl/lone_edges.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/queries.h"
 #include "gpu/opengl/zones.h"
@@ -29,11 +30,6 @@ static const struct gl_command executed_list = {"glNewList", SCOPE_DRAW, true, {
 /* Whether any display list, which contexts may share, holds a glBegin() without its glEnd(). */
 static atomic_bool lists_may_begin_primitives;
 
-static uint32_t known_name(struct context *context, const char *name)
-{
-    return name_id_cached(&context->zone_names, name);
-}
-
 /* Before a zone begins. One reading of the clock serves the poll and the stamp. */
 static void stamp_group_begin(struct context *context, uint64_t now_ticks)
 {
@@ -41,11 +37,6 @@ static void stamp_group_begin(struct context *context, uint64_t now_ticks)
     if (polls)
         poll_unprompted(context);
     context->group.ticks = polls ? 0 : now_ticks;
-}
-
-static bool pass_is_current(const struct context *context)
-{
-    return zone_is_open(context, SCOPE_PASS) && context->pass_framebuffer == context->framebuffer;
 }
 
 /* A batch can start long after its flush, as when it waits for the display. So its work counts as
@@ -89,6 +80,28 @@ static void close_innermost(struct context *context, enum mark_scope scope)
                                  is_label_scope(scope) && context->stamp_precedes_read);
     else
         zone_close(context, scope);
+}
+
+/* Whether the group has its time, and as yet no edge. */
+static bool group_is_only_timed(const struct context *context)
+{
+    const struct stamp_group *group = &context->group;
+    return group->ticks && !group->stamped && !group->marks.bytes.count && !group->marks.failed;
+}
+
+/* These two are for the last edge before a commit, which is most often the only one. */
+
+static void open_last(struct context *context, const struct zone_start *zone)
+{
+    if (!group_is_only_timed(context) || !lone_begin(context, zone, context->group.ticks))
+        zone_open(context, zone);
+}
+
+static void close_last(struct context *context, enum mark_scope scope)
+{
+    if (!group_is_only_timed(context) || has_ended(context, scope) ||
+        !lone_end(context, scope, context->group.ticks))
+        close_innermost(context, scope);
 }
 
 static void close_if_open(struct context *context, enum mark_scope scope)
@@ -140,10 +153,9 @@ static void command_open(struct context *context, const struct gl_command *comma
     struct zone_argument arguments[GL_COMMAND_MAX_ARGUMENTS];
     size_t count = 0;
     for (; values && count < GL_COMMAND_MAX_ARGUMENTS && command->keys[count]; count++)
-        arguments[count] =
-            zone_argument_uint(known_name(context, command->keys[count]), values[count]);
-    zone_open(context, &(struct zone_start){.scope = command->scope,
-                                            .name = known_name(context, command->name),
+        arguments[count] = zone_argument_uint(name_id(command->keys[count]), values[count]);
+    open_last(context, &(struct zone_start){.scope = command->scope,
+                                            .name = name_id(command->name),
                                             .arguments = arguments,
                                             .argument_count = count});
 }
@@ -169,8 +181,11 @@ bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
 
 void work_end(struct gl_hook_state *state, const struct gl_command *command)
 {
-    close_if_open(context_of(state), command->scope);
-    zones_commit(context_of(state));
+    struct context *context = context_of(state);
+    context->group.ticks = clock_ticks();
+    if (zone_is_open(context, command->scope))
+        close_last(context, command->scope);
+    zones_commit(context);
 }
 
 void untimed_work_begin(struct gl_hook_state *state)
@@ -189,7 +204,7 @@ void named_zone_open(struct context *context, const struct zone_start *zone, uin
     if (!pass_is_current(context))
         close_if_open(context, SCOPE_PASS);
     frame_open(context);
-    zone_open(context, zone);
+    open_last(context, zone);
     commit(context);
 }
 
@@ -198,7 +213,7 @@ void named_zone_close(struct context *context, enum mark_scope scope, uint64_t n
     context->group.ticks = now_ticks;
     if (!pass_is_current(context))
         close_if_open(context, SCOPE_PASS);
-    close_innermost(context, scope);
+    close_last(context, scope);
     commit(context);
 }
 
@@ -410,10 +425,10 @@ void list_called(struct gl_hook_state *state)
         context->in_primitive = context->primitive_guessed = true;
 }
 
-static uint32_t text_id(struct context *context, const char *text, int length)
+static uint32_t text_id(const char *text, int length)
 {
     if (!text || length < 0)
-        return known_name(context, text);
+        return name_id(text);
     /* One byte too many, so that a name that is cut is counted. */
     char copy[NAME_MAX_SIZE + 2];
     const size_t size =
@@ -430,7 +445,7 @@ void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *
         scope == SCOPE_LABEL && context->zones[scope].depth >= context->can.max_debug_groups;
     if (settings.detail < DETAIL_PASS || overflows)
         return;
-    const struct zone_start zone = {.scope = scope, .name = text_id(context, text, length)};
+    const struct zone_start zone = {.scope = scope, .name = text_id(text, length)};
     named_zone_open(context, &zone, clock_ticks());
 }
 
@@ -463,7 +478,7 @@ void framebuffer_labelled(struct gl_hook_state *state, unsigned framebuffer, con
                           int length)
 {
     struct context *context = context_of(state);
-    uint32_t name = framebuffer && length != 0 ? text_id(context, text, length) : 0;
+    uint32_t name = framebuffer && length != 0 ? text_id(text, length) : 0;
     handle_map_remove(&context->names, NAME_FRAMEBUFFER, framebuffer);
     if (name)
         handle_map_add(&context->names, NAME_FRAMEBUFFER, framebuffer, (void *)(uintptr_t)name);

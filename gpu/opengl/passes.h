@@ -4,11 +4,32 @@
 #ifndef GPUZONE_GPU_OPENGL_PASSES_H
 #define GPUZONE_GPU_OPENGL_PASSES_H
 
-#include "gpu/opengl/context.h"
+#include "gpu/opengl/polls.h"
+#include "gpu/opengl/zones.h"
 
 /* Begins or ends a zone that the program names, and writes that to the track. */
 void named_zone_open(struct context *context, const struct zone_start *zone, uint64_t now_ticks);
 void named_zone_close(struct context *context, enum mark_scope scope, uint64_t now_ticks);
+
+static inline bool pass_is_current(const struct context *context)
+{
+    return zone_is_open(context, SCOPE_PASS) && context->pass_framebuffer == context->framebuffer;
+}
+
+/* These two say whether a zone's end or begin comes with nothing else: no edge of a frame or pass,
+ * no news for the hooks, and no poll. */
+
+static inline bool end_is_alone(const struct context *context)
+{
+    return (!zone_is_open(context, SCOPE_PASS) || pass_is_current(context)) &&
+           context->stamps_at_flush_record != context->queries.issued;
+}
+
+static inline bool begin_is_alone(const struct context *context, uint64_t now_ticks)
+{
+    return end_is_alone(context) && (!context->has_layer || zone_is_open(context, SCOPE_SUBMIT)) &&
+           !poll_is_overdue(context, now_ticks);
+}
 
 /* Ends the pass, and stamps the end of the work so far, since no more may follow. `will_flush`:
  * the driver is about to hand that work to the GPU. */

@@ -7,7 +7,6 @@
 
 #define FIRST_CAPACITY 64u
 #define MAX_STAMPS_IN_FLIGHT 65536u
-#define RUN_STAMPS 64u
 #define DRAIN_PAUSE_NS (NS_PER_MS / 4)
 
 /* A lost context calls every result available, and leaves it unwritten. */
@@ -152,27 +151,29 @@ static bool is_available(const struct context *context, const struct gl_query *q
     return available;
 }
 
-/* Reads a run of stamps from the oldest unread, up to `limit` or one that is lost. */
+/* Reads stamps from the oldest unread, up to `limit`, the ring's end, or one that is lost. */
 static void run_read(struct context *context, uint64_t limit, uint64_t seen_ticks)
 {
     struct query_ring *ring = &context->queries;
     const uint64_t first = ring->read;
-    uint64_t values[RUN_STAMPS];
+    const size_t slot = (size_t)(first & (ring->capacity - 1));
+    size_t most =
+        (size_t)(limit - first < ring->capacity - slot ? limit - first : ring->capacity - slot);
+    most = most < RUN_MAX_STAMPS ? most : RUN_MAX_STAMPS;
+    const struct gl_query *queries = ring->slots + slot;
+    uint64_t values[RUN_MAX_STAMPS];
     size_t count = 0;
-    bool is_lost = false;
-    while (count < RUN_STAMPS && ring->read < limit) {
-        const struct gl_query *query = query_of_stamp(ring, ring->read++);
-        if (query->is_lost)
-            break;
+    for (; count < most && !queries[count].is_lost; count++) {
         values[count] = UNWRITTEN;
-        context->gl.GetQueryObjectui64v(query->name, GL_QUERY_RESULT, &values[count]);
-        is_lost = values[count] == UNWRITTEN;
-        if (is_lost)
+        context->gl.GetQueryObjectui64v(queries[count].name, GL_QUERY_RESULT, &values[count]);
+        if (values[count] == UNWRITTEN)
             break;
-        count++;
     }
-    track_single_stamps(&context->track, first + 1, seen_ticks, values, count);
-    if (is_lost)
+    ring->read += count + (count < most);
+    if (count)
+        track_results_run(&context->track, (struct queue_results_run_record){first + 1, count, 1},
+                          seen_ticks, values);
+    if (count < most && !queries[count].is_lost)
         track_results_lost(&context->track, ring->read, LOSS_DEVICE_LOST);
 }
 

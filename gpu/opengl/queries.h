@@ -19,6 +19,20 @@ static inline bool queries_are_ready(const struct query_ring *ring)
 /* Gets a query for the next stamp, or says why it cannot. */
 enum loss_cause queries_reserve(struct context *context);
 
+/* Issues the next stamp, which must have a query. */
+static inline void stamp_issue(struct context *context)
+{
+    struct query_ring *ring = &context->queries;
+    struct gl_query *query = query_of_stamp(ring, ring->issued++);
+    query->is_lost = false;
+    atomic_store_explicit(&context->has_unread, true, memory_order_relaxed);
+    context_draw_held_vertices(context);
+    context->gl.QueryCounter(query->name, GL_TIMESTAMP);
+    context->group.stamp_owed = false;
+    context->hook_state.has_new_work = context->hook_state.may_have_work = false;
+    context->stamp_precedes_flush = context->stamp_precedes_read = false;
+}
+
 bool query_is_ours(struct gl_hook_state *state, unsigned name);
 
 /* Without the layer nothing says that a context was destroyed and its handle used again. So each

@@ -33,17 +33,10 @@ static inline struct mark_edge edge_stamp(struct context *context, bool is_end)
                                 : stamp_prepare(context);
     if (cause)
         return EDGE_LOST(cause);
-    context->group.stamp_owed = false;
     context->group.stamped = true;
     if (!context->group.ticks)
         context->group.ticks = clock_ticks();
-    struct gl_query *query = query_of_stamp(ring, ring->issued++);
-    query->is_lost = false;
-    atomic_store_explicit(&context->has_unread, true, memory_order_relaxed);
-    context_draw_held_vertices(context);
-    context->gl.QueryCounter(query->name, GL_TIMESTAMP);
-    context->hook_state.has_new_work = context->hook_state.may_have_work = false;
-    context->stamp_precedes_flush = context->stamp_precedes_read = false;
+    stamp_issue(context);
     return EDGE(STAMP_OWN);
 }
 
@@ -91,13 +84,6 @@ void zone_open(struct context *context, const struct zone_start *zone)
         }
     }
     stack->depth++;
-}
-
-bool zone_is_timed(const struct context *context, enum mark_scope scope)
-{
-    const struct gl_zone_stack *stack = &context->zones[scope];
-    unsigned level = stack->depth - 1;
-    return level < ZONE_MAX_DEPTH && stack->timed[level / 64] >> level % 64 & 1;
 }
 
 /* Returns whether the zone still needs an end with a time. */

@@ -23,6 +23,11 @@ static inline bool zone_is_open(const struct context *context, enum mark_scope s
     return context->zones[scope].depth > 0;
 }
 
-bool zone_is_timed(const struct context *context, enum mark_scope scope);
+static inline bool zone_is_timed(const struct context *context, enum mark_scope scope)
+{
+    const struct gl_zone_stack *stack = &context->zones[scope];
+    unsigned level = stack->depth - 1;
+    return level < ZONE_MAX_DEPTH && stack->timed[level / 64] >> level % 64 & 1;
+}
 
 #endif

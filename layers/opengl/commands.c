@@ -8,6 +8,10 @@
 
 #define UNPACK(...) __VA_ARGS__
 
+/* A hook reads the slot along with its state, so that one call finds both. */
+#undef NEXT
+#define NEXT(function) NEXT_IN(slot, function)
+
 /* Below draw detail, only the first command of a pass calls the engine. */
 #define WORK(name, arguments, scope, uses_framebuffer, names_window, keys, values, then)           \
     static const struct gl_command command = {#name, scope, uses_framebuffer, {UNPACK keys}};      \
@@ -199,6 +203,7 @@ static void report_each(void (*function)(struct gl_hook_state *, unsigned), GLsi
     result name parameters                                      \
     {                                                           \
         READ_STATE();                                           \
+        const unsigned slot = thread_slot;                      \
         role(name, arguments, __VA_ARGS__)                      \
     }
 #include <opengl_commands.h>

@@ -66,12 +66,14 @@ gl_function hook_miss(struct gl_hook *hook);
 gl_function hook_resolve(struct gl_hook *hook, const void *caller);
 
 /* Inlined, so that the return address is the hook's. */
-static inline __attribute__((always_inline)) gl_function hook_next(struct gl_hook *hook)
+static inline __attribute__((always_inline)) gl_function hook_next(struct gl_hook *hook,
+                                                                   unsigned slot)
 {
-    gl_function next = atomic_load_explicit(&hook->next[thread_slot], memory_order_relaxed);
+    gl_function next = atomic_load_explicit(&hook->next[slot], memory_order_relaxed);
     return next ? next : hook_resolve(hook, __builtin_return_address(0));
 }
 
-#define NEXT(function) ((__typeof__(&(function)))hook_next(&hook_##function))
+#define NEXT_IN(slot, function) ((__typeof__(&(function)))hook_next(&hook_##function, slot))
+#define NEXT(function) NEXT_IN(thread_slot, function)
 
 #endif
