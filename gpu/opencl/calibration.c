@@ -30,16 +30,25 @@ static bool has_timer(cl_device_id device)
            resolution_ns != 0;
 }
 
-static void take_sample(struct opencl_calibration *calibration, clock_read_fn *read)
+/* `sample` is NULL if the attempt has failed. */
+static void sample_taken(struct opencl_calibration *calibration, const struct clock_sample *sample)
 {
-    if (clock_sample_best(read, calibration, &calibration->newest))
+    if (sample) {
+        calibration->newest = *sample;
         calibration->is_written = false;
+    }
     calibration->is_probe_owed = false;
     const int64_t now_ns = os_monotonic_ns();
     clock_schedule_note(&calibration->schedule, now_ns);
     calibration->due_ticks =
         clock_ticks() +
         clock_ticks_in(clock_schedule_due_ns(&calibration->schedule, SAMPLE_GAP_NS) - now_ns);
+}
+
+static void take_sample(struct opencl_calibration *calibration, clock_read_fn *read)
+{
+    struct clock_sample sample;
+    sample_taken(calibration, clock_sample_best(read, calibration, &sample) ? &sample : NULL);
 }
 
 static void write_newest(struct opencl_calibration *calibration)
@@ -92,15 +101,36 @@ static bool probe_read(void *context, struct clock_sample *sample)
     return sample->ticks != 0;
 }
 
-static void probe(struct opencl_calibration *calibration, cl_event event)
+static bool probe_queue_open(struct opencl_calibration *calibration, cl_event event)
 {
     cl_context context;
-    if (!calibration->probe_queue &&
+    if (!calibration->probe_queue && event &&
         driver.clGetEventInfo(event, CL_EVENT_CONTEXT, sizeof context, &context, NULL) == 0)
         calibration->probe_queue = driver.clCreateCommandQueue(context, calibration->device,
                                                                CL_QUEUE_PROFILING_ENABLE, NULL);
-    if (calibration->probe_queue)
+    return calibration->probe_queue;
+}
+
+static void probe(struct opencl_calibration *calibration, cl_event event)
+{
+    if (probe_queue_open(calibration, event))
         take_sample(calibration, probe_read);
+}
+
+void calibration_probe_unlocked(struct opencl_calibration *calibration, cl_event unseen,
+                                os_mutex *lock)
+{
+    if (calibration->timer != TIMER_NONE || !(unseen || calibration->is_probe_owed) ||
+        clock_ticks() < calibration->due_ticks || !session_is_recording() ||
+        !probe_queue_open(calibration, unseen))
+        return;
+    write_newest(calibration);
+    struct clock_sample sample;
+    os_unlock(lock);
+    const bool is_read = clock_sample_best(probe_read, calibration, &sample);
+    os_lock(lock);
+    const bool is_newest = is_read && sample.when.latest_ns > calibration->newest.when.latest_ns;
+    sample_taken(calibration, is_newest ? &sample : NULL);
 }
 
 void calibration_write(struct opencl_calibration *calibration, bool is_last)

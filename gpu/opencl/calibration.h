@@ -7,11 +7,6 @@
 #include "cpu/clock.h"
 #include "gpu/opencl/command.h"
 
-/* On the device's clock; 0 is unknown. */
-struct command_times {
-    uint64_t queued, submitted, start, end;
-};
-
 /* Whether clGetDeviceAndHostTimer() is known to run on the clock of the events. */
 enum timer_state { TIMER_NONE, TIMER_UNPROVEN, TIMER_TRUSTED };
 
@@ -52,6 +47,12 @@ bool calibration_is_fresh(const struct opencl_calibration *calibration);
  * become 0, which costs the zone two arguments and leaves its start and end alone. */
 void calibration_note(struct opencl_calibration *calibration, const struct opencl_command *command,
                       struct command_times *times, uint64_t seen_ticks, bool may_probe);
+
+/* Takes the probe that is owed, or that an ended command whose enqueue was `unseen` (or NULL) will
+ * need, if one is due. That can take milliseconds, so it lets go of `lock`, which guards the
+ * calibration. The caller keeps it from being closed meanwhile. */
+void calibration_probe_unlocked(struct opencl_calibration *calibration, cl_event unseen,
+                                os_mutex *lock);
 
 /* How far CLOCK_BOOTTIME is ahead of CLOCK_MONOTONIC; 0 if the machine has not been suspended. */
 int64_t calibration_slept_ns(struct opencl_calibration *calibration);

@@ -4,6 +4,7 @@
 
 #include "gpu/engine.h"
 #include "gpu/opencl/event_sources.h"
+#include "gpu/opencl/results.h"
 #include "gpu/poller.h"
 
 #define POLL_NS (10 * NS_PER_MS)
@@ -15,6 +16,9 @@
 /* How long to wait for another thread to be done with a queue: it may be stuck in the driver. */
 #define LOCK_WAIT_NS (10 * NS_PER_MS)
 #define RETRY_NS (NS_PER_MS / 4)
+
+#define ENDED_AT_ONCE 32
+#define PREFETCH_AHEAD 8
 
 /* A command that is so many submits behind the newest has most likely ended. */
 #define SURELY_ENDED 1024
@@ -48,7 +52,8 @@ struct collect_limits {
     bool minds_deadline; /* it asks nothing after await_deadline_ns */
 };
 
-static void take_submitted(struct opencl_queue *queue)
+/* Returns the newest command's event, or NULL if there was none to take. */
+static cl_event take_submitted(struct opencl_queue *queue)
 {
     command_list *pending = &queue->pending;
     if (queue->first_pending > pending->count / 2) {
@@ -59,6 +64,7 @@ static void take_submitted(struct opencl_queue *queue)
     }
     os_lock(&queue->lock);
     command_list submitted = queue->submitted;
+    cl_event newest = submitted.count ? submitted.items[submitted.count - 1].event : NULL;
     if (pending->count == 0) {
         queue->submitted = *pending;
         *pending = submitted;
@@ -69,6 +75,7 @@ static void take_submitted(struct opencl_queue *queue)
         queue->submitted.count = 0;
     }
     os_unlock(&queue->lock);
+    return newest;
 }
 
 static bool questions_block(const struct opencl_queue *queue)
@@ -81,6 +88,14 @@ static bool is_beyond(const struct opencl_command *command, uint64_t last_number
     return (command->role == COMMAND_STARTED_EVENT ? UINT64_MAX : command->number) > last_number;
 }
 
+/* The driver's threads wrote to an event last, so each question would begin with a cache miss. */
+static void event_prefetch(cl_event event)
+{
+    enum { LIKELY_SIZE = 320, LINE_SIZE = 64 };
+    for (uintptr_t offset = 0; offset < LIKELY_SIZE; offset += LINE_SIZE)
+        __builtin_prefetch((const void *)((uintptr_t)event + offset), 1);
+}
+
 /* A command is taken to be pending until it has an end time, since asking for the status of one
  * that is can make a driver flush, or enqueue a marker. */
 static void collect_pending(struct opencl_queue *queue, struct collect_limits limits)
@@ -88,18 +103,18 @@ static void collect_pending(struct opencl_queue *queue, struct collect_limits li
     struct opencl_command *first = queue->pending.items + queue->first_pending;
     size_t count = queue->pending.count - queue->first_pending;
     size_t unfinished = 0, seen = 0;
-    const bool takes_unseen = limits.may_probe || calibration_is_fresh(&queue->calibration);
-    struct ended_commands ended;
-    ended.count = 0;
+    struct ended_command ended[ENDED_AT_ONCE];
+    size_t ended_count = 0;
     for (; seen < count && unfinished < limits.most_pending &&
            !is_beyond(&first[seen], limits.last_number);
          seen++) {
         if (limits.minds_deadline && os_monotonic_ns() >= await_deadline_ns)
             break;
         const struct opencl_command *command = &first[seen];
-        const bool is_taken = takes_unseen || command->enqueued_ticks;
-        const uint64_t end = is_taken ? event_time(command->event, CL_PROFILING_COMMAND_END) : 0;
-        const bool asks = end || (is_taken && (limits.asks_status || !queue->has_profiling));
+        if (seen + PREFETCH_AHEAD < count)
+            event_prefetch(command[PREFETCH_AHEAD].event);
+        const uint64_t end = event_time(command->event, CL_PROFILING_COMMAND_END);
+        const bool asks = end || limits.asks_status || !queue->has_profiling;
         const cl_int status = asks ? event_status(command->event) : CL_QUEUED;
         if (status > CL_COMPLETE) {
             first[unfinished++] = *command;
@@ -107,13 +122,14 @@ static void collect_pending(struct opencl_queue *queue, struct collect_limits li
         }
         if (seen == 0)
             queue->stalled_since_ns = 0;
-        ended.commands[ended.count] = *command;
-        ended.ends[ended.count] = end;
-        ended.has_failed[ended.count++] = status != CL_COMPLETE;
-        if (ended.count == ENDED_MAX || questions_block(queue))
-            commands_collect(queue, &ended, limits.may_probe);
+        ended[ended_count++] = (struct ended_command){
+            *command, {.end = end}, status == CL_COMPLETE ? LOSS_NONE : LOSS_COMMAND_FAILED};
+        if (ended_count == ENDED_AT_ONCE || questions_block(queue)) {
+            results_take(queue, ended, ended_count, limits.may_probe);
+            ended_count = 0;
+        }
     }
-    commands_collect(queue, &ended, limits.may_probe);
+    results_take(queue, ended, ended_count, limits.may_probe);
     memmove(first + seen - unfinished, first, unfinished * sizeof *first);
     queue->first_pending += seen - unfinished;
 }
@@ -161,7 +177,7 @@ static bool is_open(const struct opencl_queue *queue)
 
 static bool has_pending(const struct opencl_queue *queue)
 {
-    return queue->first_pending < queue->pending.count;
+    return queue->first_pending < queue->pending.count || queue->unplaced.count;
 }
 
 static void tidy_if_idle(struct opencl_queue *queue)
@@ -179,8 +195,11 @@ static bool queue_collect(struct opencl_queue *queue, enum collect_extent extent
         return false;
     take_submitted(queue);
     const bool had_commands = has_pending(queue);
-    if (had_commands)
+    results_place(queue);
+    /* Questions from this thread would only fight the program's for the driver's locks. */
+    if (had_commands && !(queue->program_keeps_up && extent == COLLECT_DUE))
         collect_due(queue, extent);
+    queue->program_keeps_up = false;
     calibration_write(&queue->calibration, extent == COLLECT_ALL);
     tidy_if_idle(queue);
     return had_commands;
@@ -191,10 +210,14 @@ static void collect_ended(struct opencl_queue *queue, size_t most_pending, uint6
 {
     if (!is_open(queue) || driver_is_closed())
         return;
-    take_submitted(queue);
+    cl_event newest = take_submitted(queue);
     if (has_pending(queue))
         collect_pending(queue,
                         (struct collect_limits){most_pending, last_number, false, false, false});
+    const size_t left = queue->pending.count - queue->first_pending;
+    queue->program_keeps_up =
+        poller.running &&
+        (left == 0 || (left == 1 && queue->pending.items[queue->first_pending].event == newest));
     if (queue->state == QUEUE_RELEASED)
         tidy_if_idle(queue);
 }
@@ -269,6 +292,18 @@ void collector_release_events(void)
     }
 }
 
+/* With collect_lock, which the program's thread can have meanwhile, to go on collecting. */
+static void probe_ahead(struct opencl_queue *queue)
+{
+    if (queue->state != QUEUE_ADOPTED || driver_is_closed())
+        return;
+    queue->users++;
+    calibration_probe_unlocked(&queue->calibration,
+                               queue->unplaced.count ? queue->unplaced.items->command.event : NULL,
+                               &queue->collect_lock);
+    queue_done(queue);
+}
+
 static atomic_bool has_new_work;
 
 /* The program's own waits may have collected the work, but its clock samples are left to write. */
@@ -279,6 +314,7 @@ static bool poll(void *unused)
     for (struct opencl_queue *queue = queues_first(); queue && !poller.stopping;
          queue = queue->next) {
         os_lock(&queue->collect_lock);
+        probe_ahead(queue);
         had_work |= queue_collect(queue, os_monotonic_ns() < await_deadline_ns ? COLLECT_AWAITED
                                                                                : COLLECT_DUE);
         os_unlock(&queue->collect_lock);
@@ -292,7 +328,7 @@ static inline void expect_work(void)
 {
     if (!has_new_work)
         has_new_work = true;
-    if (poller_expect_work(&poller))
+    if ((poller.running && !poller.asleep) || poller_expect_work(&poller))
         return;
     lacks_thread = true;
     poll_without_thread();
@@ -357,8 +393,10 @@ static void before_stop(void)
             for (size_t i = queue->first_pending; i < queue->pending.count; i++)
                 command_declare(queue, &queue->pending.items[i]);
             queue_declare_empty_zones(queue);
-            if (is_left_to_thread(queue) && !driver_is_closed())
+            if (is_left_to_thread(queue) && !driver_is_closed()) {
+                results_place(queue);
                 calibration_write(&queue->calibration, true);
+            }
         }
         os_unlock(&queue->collect_lock);
     }

@@ -32,6 +32,17 @@ struct opencl_command {
     bool may_have_children; /* a kernel, in a program that has a queue on a device */
 };
 
+/* On the device's clock; 0 is unknown. */
+struct command_times {
+    uint64_t queued, submitted, start, end;
+};
+
+struct ended_command {
+    struct opencl_command command; /* its event is NULL once that is released */
+    struct command_times times;
+    enum loss_cause cause;
+};
+
 typedef ARRAY(struct opencl_command) command_list;
 typedef ARRAY(struct submit_id) submit_list;
 

@@ -1,7 +1,7 @@
-/* The marks and the results of each kind of command. */
+/* The marks of each kind of command, and the count of those in flight. */
 #include "gpu/opencl/commands.h"
 
-#include "cpu/losses.h"
+#include "cpu/session.h"
 #include "gpu/fixed_name.h"
 
 /* The most commands without results in the whole process: just under what the reader accepts. */
@@ -45,12 +45,6 @@ static void mark(struct opencl_queue *queue, const struct enqueued_command *enqu
     const enum command_role role = enqueued->command.role;
     struct marks *marks = &queue->marks;
     marks_clear(marks);
-    if (role == COMMAND_EVENT || role == COMMAND_STARTED_EVENT) {
-        queue->bounds.last_is_unknown = true;
-        marks_begin(marks, EDGE(STAMP_OWN), &enqueued->zone);
-        marks_end(marks, EDGE(STAMP_OWN), SCOPE_ZONE);
-        return;
-    }
     if (role == COMMAND_WORK) {
         mark_work(queue, enqueued);
         return;
@@ -62,16 +56,30 @@ static void mark(struct opencl_queue *queue, const struct enqueued_command *enqu
         marks_end(marks, marker_edge(queue, role), SCOPE_ZONE);
 }
 
+CODEC_INLINE void write_event_zone(struct opencl_queue *queue, uint64_t number,
+                                   const struct enqueued_command *enqueued)
+{
+    const struct zone_start zone = {
+        .scope = SCOPE_ZONE, .name = enqueued->zone.name, .site = enqueued->zone.site};
+    queue->bounds.last_is_unknown = true;
+    if (!session_is_recording())
+        return;
+    const struct short_submit submit =
+        short_submit_open(&queue->track, number, enqueued->command.tid);
+    if (submit.marks)
+        short_submit_close(submit, enqueued->ticks,
+                           own_end_put(own_begin_put(submit.marks, &zone), SCOPE_ZONE));
+}
+
 static void write_dependencies(struct opencl_queue *queue, uint64_t number, const submit_list *list)
 {
     for (size_t i = 0; i < list->count; i++)
         track_dependency(&queue->track, number, list->items[i]);
 }
 
-/* With the queue's lock. Returns the submit's number. */
-static uint64_t write_submit(struct opencl_queue *queue, const struct enqueued_command *enqueued)
+static void write_marked(struct opencl_queue *queue, uint64_t number,
+                         const struct enqueued_command *enqueued)
 {
-    uint64_t number = ++queue->last_number;
     mark(queue, enqueued);
     track_submit(&queue->track, number, enqueued->command.tid, enqueued->ticks, &queue->marks);
     if (enqueued->command.role == COMMAND_WORK) {
@@ -80,6 +88,18 @@ static uint64_t write_submit(struct opencl_queue *queue, const struct enqueued_c
         queue->barrier_waits.count = 0;
         queue->last_work = number;
     }
+}
+
+/* With the queue's lock. Returns the submit's number. */
+CODEC_INLINE uint64_t write_submit(struct opencl_queue *queue,
+                                   const struct enqueued_command *enqueued)
+{
+    uint64_t number = ++queue->last_number;
+    const enum command_role role = enqueued->command.role;
+    if (role == COMMAND_EVENT || role == COMMAND_STARTED_EVENT)
+        write_event_zone(queue, number, enqueued);
+    else
+        write_marked(queue, number, enqueued);
     return number;
 }
 
@@ -127,6 +147,16 @@ void queue_add_unwritten(struct opencl_queue *queue, int count)
     os_unlock(&queue->lock);
 }
 
+void commands_retire(struct opencl_queue *queue, size_t count, int started_events)
+{
+    if (started_events)
+        unwritten_add(queue, -started_events);
+    queue->held -= count;
+    queue->reserved += count;
+    if (queue->reserved > 4 * (size_t)RESERVE_STEP)
+        unreserve(queue, RESERVE_STEP);
+}
+
 bool queue_has_commands(struct opencl_queue *queue)
 {
     os_lock(&queue->lock);
@@ -143,8 +173,6 @@ struct submit_id command_submit(struct opencl_queue *queue, struct enqueued_comm
                               command->enqueued_ticks + queue->burst_gap_ticks,
                               memory_order_relaxed);
     os_lock(&queue->lock);
-    if (!enqueued->zone.name && enqueued->name)
-        enqueued->zone.name = name_id_cached(&queue->names, enqueued->name);
     const enum loss_cause cause = make_room(queue);
     const bool is_deferred = command->role == COMMAND_STARTED_EVENT && !cause;
     const uint64_t number = is_deferred ? 0 : write_submit(queue, enqueued);
@@ -199,8 +227,8 @@ struct submit_id commands_note_barrier(struct opencl_queue *queue, const submit_
     return work;
 }
 
-static void submit_started_event(struct opencl_queue *queue, struct opencl_command *command,
-                                 uint64_t ticks)
+void command_submit_started(struct opencl_queue *queue, struct opencl_command *command,
+                            uint64_t ticks)
 {
     const struct enqueued_command enqueued = {.command = *command,
                                               .ticks = ticks,
@@ -217,123 +245,6 @@ void command_declare(struct opencl_queue *queue, struct opencl_command *command)
 {
     if (command->role != COMMAND_STARTED_EVENT)
         return;
-    submit_started_event(queue, command, clock_ticks());
+    command_submit_started(queue, command, clock_ticks());
     queue_add_unwritten(queue, -1);
-}
-
-static bool is_marker(const struct opencl_command *command)
-{
-    return command->role == COMMAND_BEGIN || command->role == COMMAND_END ||
-           command->role == COMMAND_LATE_END;
-}
-
-/* Reads the times that are needed and not yet known. */
-static void times_read(const struct opencl_queue *queue, const struct opencl_command *command,
-                       struct command_times *times)
-{
-    cl_event event = command->event;
-    const bool is_work = command->role == COMMAND_WORK, is_amd = queue->runtime == RUNTIME_AMD;
-    if (!times->end)
-        times->end = event_time(event, CL_PROFILING_COMMAND_END);
-    times->start = is_marker(command) ? times->end : event_time(event, CL_PROFILING_COMMAND_START);
-    if (is_work || is_amd || command->role == COMMAND_STARTED_EVENT ||
-        command->call_window.latest_ns || queue->calibration.timer == TIMER_UNPROVEN)
-        times->queued = event_time(event, CL_PROFILING_COMMAND_QUEUED);
-    if (is_work || is_amd)
-        times->submitted = event_time(event, CL_PROFILING_COMMAND_SUBMIT);
-}
-
-/* Puts AMD's times on CLOCK_MONOTONIC. A command that runs on the host starts as it is submitted,
- * so one that seems to have waited for as long as the machine has slept ran on the GPU. */
-static void times_mend_amd(struct opencl_queue *queue, const struct opencl_command *command,
-                           struct command_times *times)
-{
-    const int64_t slept_ns = calibration_slept_ns(&queue->calibration);
-    if (slept_ns && times->submitted && (int64_t)(times->start - times->submitted) > slept_ns / 2) {
-        times->start -= (uint64_t)slept_ns;
-        times->end -= (uint64_t)slept_ns;
-    }
-    /* A marker has the end of the command before it, however long ago that was. */
-    if (is_marker(command) && times->end < times->queued)
-        times->start = times->end = times->queued;
-}
-
-/* A kernel that a kernel enqueues has no event that the host can ask. Its parent is complete only
- * once it is. */
-static void times_add_children(const struct opencl_command *command, struct command_times *times)
-{
-    const uint64_t complete = event_time(command->event, CL_PROFILING_COMMAND_COMPLETE);
-    if (complete > times->end) {
-        times->end = complete;
-        loss_count(LOSS_DEVICE_ENQUEUE, 1);
-    }
-}
-
-static enum loss_cause times_take(struct opencl_queue *queue, struct opencl_command *command,
-                                  struct command_times *times, uint64_t seen_ticks, bool may_probe)
-{
-    times_read(queue, command, times);
-    if (!times->start && !times->end)
-        return LOSS_NO_TIMESTAMPS;
-    if (command->may_have_children)
-        times_add_children(command, times);
-    if (queue->runtime == RUNTIME_AMD)
-        times_mend_amd(queue, command, times);
-    calibration_note(&queue->calibration, command, times, seen_ticks, may_probe);
-    if (command->role == COMMAND_STARTED_EVENT) {
-        uint64_t ticks;
-        if (!calibration_ticks_before(&queue->calibration,
-                                      times->queued ? times->queued : times->start, &ticks))
-            return LOSS_NO_TIMESTAMPS;
-        submit_started_event(queue, command, ticks);
-    }
-    return LOSS_NONE;
-}
-
-/* With the queue's lock. */
-static void write_times(struct opencl_queue *queue, const struct opencl_command *command,
-                        const struct command_times *times, uint64_t seen_ticks)
-{
-    const uint64_t stamps[] = {times->queued, times->submitted, times->start, times->end};
-    size_t count = command->role == COMMAND_WORK ? 4 : command->role == COMMAND_EVENT ? 2 : 1;
-    track_results(&queue->track, command->number, seen_ticks,
-                  &(struct submit_results){.stamps = stamps + 4 - count, .stamp_count = count});
-}
-
-void commands_collect(struct opencl_queue *queue, struct ended_commands *ended, bool may_probe)
-{
-    const size_t count = ended->count;
-    if (!count)
-        return;
-    struct command_times times[ENDED_MAX];
-    enum loss_cause causes[ENDED_MAX];
-    const uint64_t seen_ticks = clock_ticks();
-    int started_events = 0;
-    for (size_t i = 0; i < count; i++) {
-        struct opencl_command *command = &ended->commands[i];
-        started_events += command->role == COMMAND_STARTED_EVENT;
-        times[i] = (struct command_times){.end = ended->ends[i]};
-        causes[i] = ended->has_failed[i]
-                        ? LOSS_COMMAND_FAILED
-                        : times_take(queue, command, &times[i], seen_ticks, may_probe);
-        driver.clReleaseEvent(command->event);
-    }
-    os_lock(&queue->lock);
-    for (size_t i = 0; i < count; i++) {
-        const struct opencl_command *command = &ended->commands[i];
-        if (!causes[i])
-            write_times(queue, command, &times[i], seen_ticks);
-        else if (command->role == COMMAND_STARTED_EVENT)
-            loss_count(causes[i], 1);
-        else
-            track_results_lost(&queue->track, command->number, causes[i]);
-    }
-    if (started_events)
-        unwritten_add(queue, -started_events);
-    queue->held -= count;
-    queue->reserved += count;
-    if (queue->reserved > 4 * (size_t)RESERVE_STEP)
-        unreserve(queue, RESERVE_STEP);
-    os_unlock(&queue->lock);
-    ended->count = 0;
 }

@@ -1,4 +1,4 @@
-/* A command's way into the trace: a submit when it is enqueued, and results when it has ended. */
+/* A command's submit, which goes into the trace when it is enqueued. See results.h for the rest. */
 #ifndef GPUZONE_GPU_OPENCL_COMMANDS_H
 #define GPUZONE_GPU_OPENCL_COMMANDS_H
 
@@ -9,7 +9,6 @@ struct enqueued_command {
     struct opencl_command command;
     uint64_t ticks; /* on entry to the enqueue */
     struct zone_start zone;
-    const char *name; /* for a zone that has none yet */
     submit_list waits_for;
     bool follows_pause; /* set by command_submit(): it is the first of a burst */
 };
@@ -38,19 +37,13 @@ struct submit_id commands_note_barrier(struct opencl_queue *queue, const submit_
 /* For an idle queue: gives back its share of the limit on commands in flight. */
 void commands_unreserve(struct opencl_queue *queue);
 
-#define ENDED_MAX 32
+/* With the queue's lock too: so many commands have their results. `started_events` of them were
+ * unwritten. */
+void commands_retire(struct opencl_queue *queue, size_t count, int started_events);
 
-/* Commands that have ended. They share one reading of the clock, and one hold of the lock. */
-struct ended_commands {
-    struct opencl_command commands[ENDED_MAX];
-    uint64_t ends[ENDED_MAX]; /* 0: not read yet */
-    bool has_failed[ENDED_MAX];
-    size_t count;
-};
-
-/* Writes the commands' results, releases their events, and empties the list. `may_probe` is as for
- * calibration_note(). */
-void commands_collect(struct opencl_queue *queue, struct ended_commands *ended, bool may_probe);
+/* Writes the submit of a COMMAND_STARTED_EVENT, as of `ticks`, and makes it a COMMAND_EVENT. */
+void command_submit_started(struct opencl_queue *queue, struct opencl_command *command,
+                            uint64_t ticks);
 
 /* Recording is about to end: makes sure that the trace shows the command as unfinished. */
 void command_declare(struct opencl_queue *queue, struct opencl_command *command);

@@ -78,13 +78,6 @@ bool driver_is_closed(void)
     return source == SOURCE_CLOSED;
 }
 
-cl_command_queue event_queue(cl_event event)
-{
-    cl_command_queue queue;
-    return driver.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL) ? NULL
-                                                                                            : queue;
-}
-
 cl_device_id queue_device(cl_command_queue queue)
 {
     cl_device_id device;
@@ -111,18 +104,4 @@ enum opencl_runtime device_runtime(cl_device_id device)
     if (strcmp(name, "AMD Accelerated Parallel Processing") == 0)
         return RUNTIME_AMD;
     return strcmp(name, "rusticl") == 0 ? RUNTIME_RUSTICL : RUNTIME_OTHER;
-}
-
-cl_ulong event_time(cl_event event, cl_profiling_info which)
-{
-    cl_ulong time;
-    return driver.clGetEventProfilingInfo(event, which, sizeof time, &time, NULL) ? 0 : time;
-}
-
-cl_int event_status(cl_event event)
-{
-    cl_int status;
-    cl_int error = driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
-                                         &status, NULL);
-    return error ? error : status;
 }

@@ -37,13 +37,30 @@ void driver_close(void);
 bool driver_is_closed(void);
 
 /* Each gives NULL or 0 if the driver refuses. */
-cl_command_queue event_queue(cl_event event);
 cl_device_id queue_device(cl_command_queue queue);
 cl_platform_id device_platform(cl_device_id device);
 enum opencl_runtime device_runtime(cl_device_id device);
-cl_ulong event_time(cl_event event, cl_profiling_info which);
+
+static inline cl_command_queue event_queue(cl_event event)
+{
+    cl_command_queue queue;
+    return driver.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof queue, &queue, NULL) ? NULL
+                                                                                            : queue;
+}
+
+static inline cl_ulong event_time(cl_event event, cl_profiling_info which)
+{
+    cl_ulong time;
+    return driver.clGetEventProfilingInfo(event, which, sizeof time, &time, NULL) ? 0 : time;
+}
 
 /* CL_COMPLETE, a positive status while there is more to come, or a negative one, which is final. */
-cl_int event_status(cl_event event);
+static inline cl_int event_status(cl_event event)
+{
+    cl_int status;
+    cl_int error = driver.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status,
+                                         &status, NULL);
+    return error ? error : status;
+}
 
 #endif

@@ -63,7 +63,8 @@ static struct event_source submit(struct enqueue *call)
     struct enqueued_command *enqueued = &call->enqueued;
     enqueued->command.event = *call->event;
     enqueued->command.tid = thread_id();
-    enqueued->name = call->site->name;
+    if (!enqueued->zone.name)
+        enqueued->zone.name = name_id(call->site->name);
     if (!call->own_event)
         driver.clRetainEvent(*call->event);
     struct submit_id work = collector_submit(call->timed_on, enqueued);

@@ -173,15 +173,10 @@ struct opencl_queue *queue_use(cl_command_queue handle)
     /* Counted before the check, as queue_retire_if_unwanted() sets the state before its own. */
     queue->users++;
     enum opencl_queue_state state = queue->state;
-    if ((state == QUEUE_COUNTED || state == QUEUE_ADOPTED) && queue_find(handle) == queue)
+    if ((state == QUEUE_COUNTED || state == QUEUE_ADOPTED) && queue->handle == handle)
         return queue;
     queue->users--;
     return NULL;
-}
-
-void queue_done(struct opencl_queue *queue)
-{
-    queue->users--;
 }
 
 /* Releases an adopted queue if ours is the last reference. */

@@ -35,7 +35,6 @@ struct opencl_queue {
 
     /* For commands.c and zones.c. Never held across a call to the driver. */
     os_mutex lock;
-    struct name_cache names;
     struct marks marks;
     uint64_t last_ticks; /* of the last submit */
     uint64_t last_number;
@@ -44,15 +43,17 @@ struct opencl_queue {
     submit_list barrier_waits; /* what barriers since last_work wait for */
     struct zone_bounds bounds;
     command_list submitted; /* submitted since the collector last came by */
-    size_t held;            /* commands in `submitted` and `pending` */
+    size_t held;            /* commands in `submitted`, `pending` and `unplaced` */
     size_t unwritten;       /* see track_unwritten() */
     size_t reserved;        /* reserved of the limit on commands in flight, and not yet used */
 
-    /* For collector.c. The program's threads only try this lock, since a driver may call them with
-     * its own held. */
+    /* For collector.c and results.c. The program's threads only try this lock, since a driver may
+     * call them with its own held. */
     os_mutex collect_lock;
     command_list pending; /* oldest first, from first_pending on */
     size_t first_pending;
+    ARRAY(struct ended_command) unplaced; /* their times are read, and await a clock sample */
+    bool program_keeps_up;    /* since the last poll, it has collected all but a new command */
     int64_t next_search_ns;   /* when all pending commands are next asked about */
     int64_t stalled_since_ns; /* when the oldest was first found pending; 0: it was not */
     struct opencl_calibration calibration;
@@ -74,7 +75,11 @@ struct opencl_queue *queue_find(cl_command_queue handle);
  * to the engine. The second takes on such a handle, or is NULL with the cause. */
 struct opencl_queue *queue_use(cl_command_queue handle);
 struct opencl_queue *queue_adopt(cl_command_queue handle, enum loss_cause *cause);
-void queue_done(struct opencl_queue *queue);
+
+static inline void queue_done(struct opencl_queue *queue)
+{
+    queue->users--;
+}
 
 /* Around the driver's call for a command that does not block, given its enqueued_ticks: measures
  * the window that holds its queued time. Only the narrowest of many is kept as a clock sample, so

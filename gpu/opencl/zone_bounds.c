@@ -10,6 +10,8 @@ atomic_bool some_work_is_untimed;
 
 static void give(struct zone_bounds *bounds, struct marks *marks, struct mark_edge edge)
 {
+    if (!bounds->held.bytes.count && !bounds->held.failed && !bounds->empty_zones)
+        return;
     marks_set_edges(&bounds->held, edge);
     marks_append(marks, &bounds->held, 0);
     marks->failed |= bounds->held.failed;

@@ -59,10 +59,12 @@ static void mark_untimed(struct opencl_queue *queue, enum command_role role, str
 
 static void begin_at_next_command(struct opencl_queue *queue, const char *name, uint32_t site)
 {
-    struct zone_start zone = {
-        .scope = SCOPE_ZONE, .site = site, .tid = thread_id(), .ticks = clock_ticks()};
+    const struct zone_start zone = {.scope = SCOPE_ZONE,
+                                    .name = name_id(name),
+                                    .site = site,
+                                    .tid = thread_id(),
+                                    .ticks = clock_ticks()};
     os_lock(&queue->lock);
-    zone.name = name ? name_id_cached(&queue->names, name) : 0;
     zone_bounds_begin(&queue->bounds, &zone);
     os_unlock(&queue->lock);
 }
@@ -82,8 +84,7 @@ static inline void enqueued_init(struct enqueued_command *enqueued, enum command
                                  const char *name, uint32_t site)
 {
     enqueued->command = (struct opencl_command){.tid = thread_id(), .role = role};
-    enqueued->zone = (struct zone_start){.scope = SCOPE_ZONE, .site = site};
-    enqueued->name = name;
+    enqueued->zone = (struct zone_start){.scope = SCOPE_ZONE, .name = name_id(name), .site = site};
     enqueued->waits_for = (submit_list){NULL, 0, 0};
     enqueued->ticks = clock_ticks();
 }

@@ -310,7 +310,8 @@ static void bursts(void)
         cl_rig_end_user_event(gate, CL_COMPLETE);
         CL_OK(clFinish(rig.queue));
         child_tell("finished", child_now_ns());
-        usleep(1000);
+        /* The bursts after the long rest end before the clock is sampled again. */
+        usleep(burst == BURSTS / 2 ? 130000 : 1000);
     }
     cl_rig_close(&rig);
 }
@@ -385,6 +386,10 @@ static const struct traced_case cases[] = {
      .environment = {"MOCK_FAULT=wrong_timer"}},
     {"bursts of events' zones keep their places", bursts, check_bursts, WITHOUT_LAYER,
      .environment = {"MOCK_CLOCK=offset=-99999999999,drift_ppm=200"}},
+    {"bursts keep their places by the timer", bursts, check_bursts, WITHOUT_LAYER,
+     .environment = {"MOCK_FAULT=timer", "MOCK_CLOCK=offset=-99999999999,drift_ppm=200"}},
+    {"bursts keep their places despite the timer", bursts, check_bursts, WITHOUT_LAYER,
+     .environment = {"MOCK_FAULT=wrong_timer"}},
     {"a callback may give its event a zone", zones_in_callbacks, .check = check_zones_in_callbacks},
     {"one event may have several zones", zones_of_one_event, .check = check_zones_of_one_event},
     {"an event that runs on is unfinished", running_at_stop, check_hung, WITHOUT_LAYER,
