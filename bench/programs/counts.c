@@ -21,7 +21,7 @@ static const struct tool {
 } tools[] = {
     {"strace", "system calls", "-f -c -U calls,name -o ", " total", 2},
     {"valgrind", "instructions",
-     "--tool=cachegrind --cache-sim=no --cachegrind-out-file=", "summary:", 10},
+     "--tool=cachegrind --cache-sim=no --cachegrind-out-file=", "summary:", 20},
 };
 
 /* Negative if the tool or the program fails. */
@@ -74,11 +74,13 @@ static void measure(const struct subject *subject, bool quick)
 {
     print_heading(subject->name);
     for (size_t i = 0; i < (quick ? 1 : sizeof tools / sizeof tools[0]); i++)
-        measure_with(&tools[i], subject, quick ? 0 : subject->frames / tools[i].shortening);
+        measure_with(&tools[i], subject,
+                     quick ? 0 : (subject->frames + tools[i].shortening - 1) / tools[i].shortening);
 }
 
 int main(int argc, char **argv)
 {
+    setenv("GPUZONE_TEST_SYSTEM_DRIVERS", "1", 1); /* valgrind cannot run SwiftShader's code */
     subjects_measure(measure, quick_run(argc, argv));
     return 0;
 }

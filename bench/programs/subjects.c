@@ -18,7 +18,7 @@ const char *const way_labels[WAYS] = {"untraced", "  under the layers", "  under
 
 #define FFMPEG "ffmpeg -nostdin -v error -f lavfi -i testsrc2=s=320x240 -frames:v # "
 #define GLMARK2 "glmark2 -s 320x240 "
-#define SCENE(name) " -b " name ":nframes=#"
+#define SCENE(name) " -b " name ":duration=1000:nframes=#"
 
 static const struct subject subjects[] = {
     {"vkcube", "vkcube --present_mode 1 --c #", 500, 3, 1.02, .needs_display = true},
