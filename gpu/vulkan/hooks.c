@@ -14,8 +14,7 @@ enum hook_condition {
     WHEN_DRAWS,
     WHEN_STATISTICS,
     WHEN_COMMANDS,       /* with dynamic rendering: a first command shows that no pass resumes */
-    WHEN_TIMED_COMMANDS, /* with dynamic rendering, or at draw detail; not draws, which never come
-                            first */
+    WHEN_TIMED_COMMANDS, /* with dynamic rendering, or at draw detail */
 };
 
 #define HOOK(name, when) {(PFN_vkVoidFunction)hook_##name, WHEN_##when},
