@@ -6,68 +6,113 @@
 #include "bench/programs/subjects.h"
 #include "bench/read_back.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+struct counts {
+    double all;
+    double own; /* in gpuzone's libraries, without what they call; 0 if the tool cannot tell */
+};
+
+static struct counts read_strace(FILE *report)
+{
+    struct counts counts = {0};
+    for (char line[256]; fgets(line, sizeof line, report);) {
+        if (strstr(line, " total"))
+            counts.all = strtod(line, NULL);
+    }
+    return counts;
+}
+
+/* A cost follows a line number. The one after "calls=" is the callee's, and is listed there too. */
+static struct counts read_callgrind(FILE *report)
+{
+    struct counts counts = {0};
+    bool is_own = false, is_call = false;
+    char *line = NULL;
+    for (size_t capacity = 0; getline(&line, &capacity, report) > 0;) {
+        if (strncmp(line, "ob=", 3) == 0)
+            is_own = strstr(basename(line), "gpuzone");
+        const double cost =
+            isdigit((unsigned char)*line) && !is_call ? strtod(line + strcspn(line, " "), NULL) : 0;
+        counts.all += cost;
+        counts.own += is_own ? cost : 0;
+        is_call = strncmp(line, "calls=", 6) == 0;
+    }
+    free(line);
+    return counts;
+}
+
 static const struct tool {
     const char *name;
     const char *unit;
     const char *options; /* the path of its report follows */
-    const char *mark;    /* in the report's line that has the count */
+    struct counts (*read)(FILE *report);
     unsigned shortening; /* of the runs */
 } tools[] = {
-    {"strace", "system calls", "-f -c -U calls,name -o ", " total", 2},
+    {"strace", "system calls", "-f -c -U calls,name -o ", read_strace, 2},
     {"valgrind", "instructions",
-     "--tool=cachegrind --cache-sim=no --cachegrind-out-file=", "summary:", 20},
+     "--tool=callgrind --compress-strings=no --compress-pos=no --callgrind-out-file=",
+     read_callgrind, 20},
 };
 
-/* Negative if the tool or the program fails. */
-static double count(const struct tool *tool, const struct subject *subject, unsigned frames,
-                    enum way way)
+/* Zeros if the tool or the program fails. */
+static struct counts count(const struct tool *tool, const struct subject *subject, unsigned frames,
+                           enum way way)
 {
-    char report[80], line[256];
-    snprintf(report, sizeof report, "%s.counts", bench_trace_path());
-    snprintf(line, sizeof line, "%s %s%s", tool->name, tool->options, report);
+    char path[80], line[256];
+    snprintf(path, sizeof path, "%s.counts", bench_trace_path());
+    snprintf(line, sizeof line, "%s %s%s", tool->name, tool->options, path);
     const pid_t pid = fork();
     if (pid == 0)
         subject_exec(subject, frames, way, line);
     int status;
     if (pid < 0 || waitpid(pid, &status, 0) != pid)
         bench_fail("cannot start a process: %m");
-    double total = -1;
-    FILE *file = fopen(report, "re");
-    while (file && status == 0 && fgets(line, sizeof line, file)) {
-        if (strstr(line, tool->mark))
-            total = strtod(line + strcspn(line, "0123456789"), NULL);
-    }
-    if (file)
-        fclose(file);
-    unlink(report);
-    if (total >= 0)
+    FILE *report = fopen(path, "re");
+    const struct counts counts = report && status == 0 ? tool->read(report) : (struct counts){0};
+    if (report)
+        fclose(report);
+    unlink(path);
+    if (counts.all > 0)
         subject_check_trace(subject, frames, way);
-    return total;
+    return counts;
 }
 
+/* With no frames, it counts the shortest run as a whole. */
 static void measure_with(const struct tool *tool, const struct subject *subject, unsigned frames)
 {
-    double counts[WAYS];
-    for (enum way way = 0; way <= UNDER_LAYERS; way++) {
-        const double longer = count(tool, subject, frames ? 2 * frames : 1, way);
-        const double shorter = frames && longer >= 0 ? count(tool, subject, frames, way) : 0;
-        if (longer < 0 || shorter < 0) {
+    /* This fills the drivers' caches, which are apart for the CPU that valgrind shows them. */
+    if (frames)
+        count(tool, subject, 1, UNTRACED);
+    double untraced = 0;
+    for (enum way way = 0; way < subject_way_count(subject); way++) {
+        if (way == UNDER_RECORD)
+            continue;
+        const struct counts longer = count(tool, subject, frames ? 2 * frames : 1, way);
+        if (longer.all == 0) {
             printf("  Without %s: %s did not run it.\n", tool->unit, tool->name);
             return;
         }
-        counts[way] = (longer - shorter) / (frames ? frames : 1);
+        const struct counts shorter =
+            frames ? count(tool, subject, frames, way) : (struct counts){0};
+        const double divisor = frames ? frames : 1, all = (longer.all - shorter.all) / divisor;
+        char label[64];
+        snprintf(label, sizeof label, "%s a %s, untraced", tool->unit, frames ? "frame" : "run");
+        if (way == UNTRACED) {
+            untraced = all;
+            print_row(label, &all, 1);
+        } else {
+            print_ratio(way_labels[way], &all, &untraced, 1, 0);
+        }
+        if (longer.own > 0)
+            print_row("    in gpuzone's own code", &(double){(longer.own - shorter.own) / divisor},
+                      1);
     }
-    char label[64];
-    snprintf(label, sizeof label, "%s a %s, untraced", tool->unit, frames ? "frame" : "run");
-    print_row(label, &counts[UNTRACED], 1);
-    print_row("  more under the layers", &(double){counts[UNDER_LAYERS] - counts[UNTRACED]}, 1);
-    print_ratio("  as a ratio", &counts[UNDER_LAYERS], &counts[UNTRACED], 1, 0);
 }
 
 static void measure(const struct subject *subject, bool quick)

@@ -2,6 +2,7 @@
  * times itself would, and allocates nothing. On llvmpipe that alone moves the driver's buffers to
  * the top of the heap in some scenes, where glibc gives them back to the kernel in each frame. */
 #include <dlfcn.h>
+#include <errno.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,15 +71,15 @@ static void *hook_find(const char *name)
     return hook_or_keep(name, real.find(name));
 }
 
-__attribute__((visibility("default"))) void *dlsym(void *library, const char *name)
+__attribute__((visibility("default"))) void *dlsym(void *handle, const char *name)
 {
     void *(*const next)(void *, const char *) = dlvsym(RTLD_NEXT, "dlsym", "GLIBC_2.34");
-    return hook_or_keep(name, next(library, name));
+    return hook_or_keep(name, next(handle, name));
 }
 
-/* A run in which the hooks were missed does not count. */
+/* A run in which the hooks were missed does not count. strace loads this too. */
 __attribute__((destructor)) static void check_stamped(void)
 {
-    if (!real.stamp)
+    if (!real.stamp && strcmp(program_invocation_short_name, "glmark2") == 0)
         _Exit(1);
 }
