@@ -23,7 +23,9 @@ int64_t clock_realtime_lead_ns(void);
 
 static inline uint64_t clock_ticks(void)
 {
-    return clock_uses_counter ? gpuzone_ticks_() : (uint64_t)(os_monotonic_ns() + clock_lead_ns);
+    return __builtin_expect(clock_uses_counter, true)
+               ? gpuzone_ticks_()
+               : (uint64_t)(os_monotonic_ns() + clock_lead_ns);
 }
 
 /* clock_ticks(), but never read ahead of the instructions before it, such as those that took a
@@ -43,6 +45,17 @@ static inline uint64_t clock_ticks_ordered(void)
     }
 #endif
     return clock_ticks();
+}
+
+/* For an event that other threads' events may have to follow, but never precede, such as a lock's
+ * release. x86 reads its counter before any later store is seen. */
+static inline uint64_t clock_ticks_leading(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    return clock_ticks();
+#else
+    return clock_ticks_ordered();
+#endif
 }
 
 /* Reads a counter into sample->ticks, and may narrow sample->when. False if it cannot be read. */

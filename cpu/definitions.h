@@ -14,7 +14,7 @@ struct name_entry {
     struct name_entry *next; /* in the order of definition */
     uint64_t hash;
     uint32_t id;
-    _Atomic uint32_t counter_writer; /* see cpu/counter_order.h */
+    _Atomic uint32_t counter_writer; /* see cpu/api/counters.c */
     uint16_t type;
     uint16_t size;
     char bytes[]; /* and a zero */

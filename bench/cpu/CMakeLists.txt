@@ -1,6 +1,5 @@
-foreach(name zone tail footprint)
+foreach(name zone tail footprint events)
     bench_add(cpu_${name} SOURCES ${name}.c loops.c LIBRARIES gpuzone::gpuzone)
 endforeach()
 bench_add(cpu_switched_off SOURCES switched_off.c LIBRARIES gpuzone::gpuzone)
-bench_add(cpu_events SOURCES events.c LIBRARIES gpuzone::gpuzone)
 bench_add_tracy_module(tracy_cpu SOURCES tracy.cpp)

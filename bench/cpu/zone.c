@@ -100,11 +100,11 @@ int main(int argc, char **argv)
     print_heading("A CPU zone, in pairs of tick reads");
     print_row("two tick reads, ns", floor, n);
     print_ratio("on its thread", all[ZONE].wall_ns, floor, n, 1.05);
-    print_ratio("CPU time of the whole process", all[ZONE].process_ns, process_floor, n, 1.3);
+    print_ratio("CPU time of the whole process", all[ZONE].process_ns, process_floor, n, 1.15);
     print_ratio("  of which a bare write() of 3.2 bytes a zone", all[WRITES].process_ns,
                 process_floor, n, 0);
     print_ratio("back to back", all[NEXT].wall_ns, floor, n, 0.6);
-    print_ratio("a thread on every core", all[ALL_ZONE].wall_ns, all[ALL_FLOOR].wall_ns, n, 1.4);
+    print_ratio("a thread on every core", all[ALL_ZONE].wall_ns, all[ALL_FLOOR].wall_ns, n, 1.2);
     if (!tracy_loop)
         return 0;
     tracy_check_drained();

@@ -1,11 +1,8 @@
-/* Zones with attributes, slices, instants, messages and counters, and what the program defines
- * for them. */
+/* Zones with attributes, slices, instants and messages, and what the program defines for them. */
 #include "cpu/api/attributes.h"
 #include "cpu/definitions.h"
 #include "cpu/session_state.h"
 #include "cpu/thread_time.h"
-
-#define CALLER __builtin_extract_return_addr(__builtin_return_address(0))
 
 /* gpuzone_zone's flags. Its `track` is a track, a fiber, or with neither flag a thread. */
 enum { ZONE_ON_TRACK = 1, ZONE_ON_FIBER = 2, ZONE_WANTS_CORE = 4 };
@@ -18,34 +15,37 @@ struct attributed_event {
 
 /* Enters the thread's stream. This comes before the time is taken, so that taking a call stack is
  * not part of the zone. */
-static bool event_prepare(struct attributed_event *event, const gpuzone_category *category,
-                          gpuzone_site *site, const gpuzone_attribute *list, const void *caller)
+CODEC_INLINE bool event_prepare(struct attributed_event *event, const gpuzone_category *category,
+                                gpuzone_site *site, const gpuzone_attribute *list,
+                                const void *caller)
 {
     event->record.stream = thread_enter_stream();
     if (!event->record.stream)
         return false;
     event->site = site ? site_id(site) : 0;
     attributes_read(&event->attributes, category, list, caller);
-    event->record.end = event->record.bytes;
     return true;
 }
 
 /* Only an event that other threads' events are paired with is worth an ordered read. */
-static void event_time(struct attributed_event *event, bool is_paired)
+static inline void event_time(struct attributed_event *event, bool is_paired)
 {
     is_paired = is_paired || event->attributes.track || event->attributes.has_flow;
     event->record.ticks = is_paired ? clock_ticks_ordered() : clock_ticks();
 }
 
-static gpuzone_zone zone_here(void)
+static inline gpuzone_zone zone_here(void)
 {
-    uint64_t fiber = thread_fiber();
-    return (gpuzone_zone){fiber ? fiber : thread_own_id(), session_recording_number(),
-                          fiber ? ZONE_ON_FIBER : 0};
+    const struct recorder_thread *self = recorder_thread();
+    const uint64_t fiber = self ? self->fiber : 0;
+    return (gpuzone_zone){fiber               ? fiber
+                          : self && self->tid ? self->tid
+                                              : thread_own_id(),
+                          session_recording_number(), fiber ? ZONE_ON_FIBER : 0};
 }
 
 /* A zone that lies on its thread cannot move to another place or time. */
-static void zone_attributes_write(struct attributed_event *event)
+CODEC_INLINE void zone_attributes_write(struct attributed_event *event)
 {
     struct attributes *attributes = &event->attributes;
     argument_check(!attributes->track && !attributes->has_time);
@@ -53,8 +53,17 @@ static void zone_attributes_write(struct attributed_event *event)
     attributes->has_time = false;
     if (!attributes->count && !attributes->category && !attributes->wants_core)
         return;
+    event_start(&event->record);
     attributes_add(&event->record, attributes);
     event_write(&event->record, RECORD_ZONE_ATTRIBUTES);
+}
+
+static void site_event_write(struct attributed_event *event, enum record_type type)
+{
+    event_start(&event->record);
+    EVENT_ADD(&event->record, site_event_record, .site = event->site);
+    attributes_add(&event->record, &event->attributes);
+    event_write(&event->record, type);
 }
 
 gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *site,
@@ -72,9 +81,7 @@ gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *sit
     if (event.attributes.track) {
         zone.track = event.attributes.track;
         zone.flags = ZONE_ON_TRACK;
-        EVENT_ADD(&event.record, site_event_record, .site = event.site);
-        attributes_add(&event.record, &event.attributes);
-        event_write(&event.record, RECORD_SLICE_BEGIN);
+        site_event_write(&event, RECORD_SLICE_BEGIN);
     } else {
         thread_write_edge(recorder_thread(), event.site, event.record.ticks);
         zone_attributes_write(&event);
@@ -84,15 +91,12 @@ gpuzone_zone gpuzone_open_v1(const gpuzone_category *category, gpuzone_site *sit
     return zone;
 }
 
-void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
+static __attribute__((noinline)) void
+zone_close_with(gpuzone_zone zone, const gpuzone_attribute *list, const void *caller)
 {
-    gpuzone_zone here = zone_here();
-    if ((!list || list->type == GPUZONE_LAST_) && memcmp(&zone, &here, sizeof zone) == 0) {
-        gpuzone_end_();
-        return;
-    }
+    const gpuzone_zone here = zone_here();
     struct attributed_event event;
-    if (!event_prepare(&event, NULL, NULL, list, CALLER))
+    if (!event_prepare(&event, NULL, NULL, list, caller))
         return;
     event_time(&event, zone.flags & ZONE_ON_TRACK);
     event.attributes.wants_core |= (zone.flags & ZONE_WANTS_CORE) != 0;
@@ -102,6 +106,7 @@ void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
     } else if (zone.flags & ZONE_ON_TRACK) {
         argument_check(!event.attributes.track || event.attributes.track == zone.track);
         event.attributes.track = zone.track;
+        event_start(&event.record);
         attributes_add(&event.record, &event.attributes);
         event_write(&event.record, RECORD_SLICE_END);
     } else if (argument_check(zone.track == here.track &&
@@ -111,6 +116,16 @@ void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
     }
     thread_time_write_if_asked(recorder_thread());
     thread_leave_stream(event.record.stream);
+}
+
+void gpuzone_close_v1(gpuzone_zone zone, const gpuzone_attribute *list)
+{
+    const gpuzone_zone here = zone_here();
+    if ((!list || list->type == GPUZONE_LAST_) && zone.track == here.track &&
+        zone.recording == here.recording && zone.flags == here.flags)
+        gpuzone_end_();
+    else
+        zone_close_with(zone, list, CALLER);
 }
 
 void gpuzone_annotate_v1(const gpuzone_category *category, const gpuzone_attribute *list)
@@ -132,9 +147,8 @@ void gpuzone_instant_v1(const gpuzone_category *category, gpuzone_site *site,
     if (!event_prepare(&event, category, site, list, CALLER))
         return;
     event_time(&event, false);
-    EVENT_ADD(&event.record, site_event_record, .site = event.site);
-    attributes_add(&event.record, &event.attributes);
-    event_close(&event.record, RECORD_INSTANT);
+    site_event_write(&event, RECORD_INSTANT);
+    thread_leave_stream(event.record.stream);
 }
 
 void gpuzone_message_v1(const gpuzone_category *category, gpuzone_site *site,
@@ -145,49 +159,11 @@ void gpuzone_message_v1(const gpuzone_category *category, gpuzone_site *site,
         return;
     event_time(&event, true);
     bool known = argument_check((unsigned)severity <= GPUZONE_SEVERITY_FATAL);
+    event_start(&event.record);
     EVENT_ADD(&event.record, message_record, .site = event.site,
               .severity = known ? severity : GPUZONE_SEVERITY_INFO);
     attributes_add(&event.record, &event.attributes);
     event_close(&event.record, RECORD_MESSAGE);
-}
-
-static void counter_write(struct attributed_event *event, const gpuzone_attribute *counter)
-{
-    bool is_huge = counter->type == GPUZONE_UINT_ && counter->value.natural > INT64_MAX;
-    if (!argument_check(counter->type <= GPUZONE_DOUBLE_ && counter->key) ||
-        (counter->type == GPUZONE_DOUBLE_ && !finite_check(counter->value.real)))
-        return;
-    struct typed_value value = {VALUE_INT, .integer = counter->value.integer};
-    if (counter->type == GPUZONE_DOUBLE_ || is_huge)
-        value = (struct typed_value){VALUE_DOUBLE, .real = is_huge ? (double)counter->value.natural
-                                                                   : counter->value.real};
-    EVENT_ADD(&event->record, counter_value_record, .counter = name_id(counter->key),
-              .value = value);
-    attributes_add_place(&event->record, &event->attributes);
-    event_write(&event->record, RECORD_COUNTER_VALUE);
-}
-
-void gpuzone_counter_v1(const gpuzone_category *category, const gpuzone_attribute *list)
-{
-    struct attributed_event event;
-    if (!event_prepare(&event, category, NULL, list, CALLER))
-        return;
-    event_time(&event, true);
-    for (size_t i = 0; i < event.attributes.count; i++) {
-        if (list[i].type != GPUZONE_TIME_)
-            counter_write(&event, &list[i]);
-    }
-    thread_leave();
-}
-
-void gpuzone_counter_define(const char *name, const char *unit, uint32_t color, gpuzone_plot plot)
-{
-    if (!argument_check(name))
-        return;
-    argument_check((unsigned)plot <= GPUZONE_PLOT_LINE);
-    KEYED_RECORD_SET(RECORD_COUNTER_STYLE, counter_style_record, .counter = name_id(name),
-                     .unit = name_id(unit), .color = color ? color_field(color) : 0,
-                     .is_line = plot == GPUZONE_PLOT_LINE);
 }
 
 void gpuzone_track_define(uint64_t id, uint64_t parent, const char *name)

@@ -5,7 +5,7 @@
 
 _Static_assert((int)GPUZONE_LOCK_DESTROY == (int)LOCK_DESTROY, "the actions are numbered alike");
 
-static uint64_t lock_id(gpuzone_lock *lock)
+static inline uint64_t lock_id(gpuzone_lock *lock)
 {
     static _Atomic uint64_t last_id;
     uint64_t id = __atomic_load_n(&lock->id, __ATOMIC_RELAXED);
@@ -17,7 +17,7 @@ static uint64_t lock_id(gpuzone_lock *lock)
     return won ? fresh : id;
 }
 
-static uint32_t lock_name(gpuzone_lock *lock)
+static inline uint32_t lock_name(gpuzone_lock *lock)
 {
     /* Pairs with the releases in this file: the name is in the trace before its use. */
     uint32_t name = __atomic_load_n(&lock->name_id, __ATOMIC_ACQUIRE);
@@ -29,10 +29,12 @@ static uint32_t lock_name(gpuzone_lock *lock)
     return won ? first : name;
 }
 
-static void lock_write(gpuzone_lock *lock, enum lock_action action, gpuzone_site *site)
+static inline __attribute__((always_inline)) void
+lock_write(gpuzone_lock *lock, enum lock_action action, gpuzone_site *site)
 {
-    EVENT_WRITE(RECORD_LOCK, lock_record, .action = action, .lock = lock_id(lock),
-                .name = lock_name(lock), .site = site ? site_id(site) : 0);
+    EVENT_WRITE_AT(action == LOCK_RELEASE ? clock_ticks_leading() : clock_ticks_ordered(),
+                   RECORD_LOCK, lock_record, .action = action, .lock = lock_id(lock),
+                   .name = lock_name(lock), .site = site ? site_id(site) : 0);
 }
 
 void gpuzone_lock_event(gpuzone_lock *lock, gpuzone_lock_action action)
