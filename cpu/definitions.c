@@ -163,11 +163,11 @@ size_t text_fit(const char *text, size_t length, size_t limit)
 
 struct name_entry *_Atomic names_by_address[1 << NAME_CACHE_BITS];
 
-struct name_entry *name_find_by_text(const char *name, struct name_entry *_Atomic *slot)
+struct name_entry *name_find_by_text(const char *name)
 {
     struct name_entry *entry = intern(RECORD_NAME, name, text_fit(name, SIZE_MAX, NAME_MAX_SIZE));
-    /* Pairs with the acquire in name_find(). */
-    atomic_store_explicit(slot, entry, memory_order_release);
+    /* Pairs with the acquire in name_if_cached(). */
+    atomic_store_explicit(name_slot(name), entry, memory_order_release);
     return entry;
 }
 

@@ -26,19 +26,27 @@ struct name_entry {
 extern struct name_entry *_Atomic names_by_address[1 << NAME_CACHE_BITS]
     __attribute__((visibility("hidden")));
 
-struct name_entry *name_find_by_text(const char *name, struct name_entry *_Atomic *slot);
+static inline struct name_entry *_Atomic *name_slot(const char *name)
+{
+    return &names_by_address[(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >>
+                             (64 - NAME_CACHE_BITS)];
+}
+
+static inline struct name_entry *name_if_cached(const char *name)
+{
+    /* Pairs with the release in name_find_by_text(). */
+    struct name_entry *entry = atomic_load_explicit(name_slot(name), memory_order_acquire);
+    return name && entry && strcmp(entry->bytes, name) == 0 ? entry : NULL;
+}
+
+struct name_entry *name_find_by_text(const char *name);
 
 /* NULL for NULL, or for a name that cannot be kept, which is counted as a loss. Takes no lock for a
  * name that is known. */
 static inline struct name_entry *name_find(const char *name)
 {
-    if (!name)
-        return NULL;
-    struct name_entry *_Atomic *slot =
-        &names_by_address[(uintptr_t)name * UINT64_C(0x9e3779b97f4a7c15) >> (64 - NAME_CACHE_BITS)];
-    /* Pairs with the release in name_find_by_text(). */
-    struct name_entry *entry = atomic_load_explicit(slot, memory_order_acquire);
-    return entry && strcmp(entry->bytes, name) == 0 ? entry : name_find_by_text(name, slot);
+    struct name_entry *entry = name_if_cached(name);
+    return entry || !name ? entry : name_find_by_text(name);
 }
 
 /* 0 where name_find() gives NULL. */

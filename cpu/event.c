@@ -7,14 +7,30 @@ bool event_open(struct event_record *record)
     if (!record->stream)
         return false;
     record->ticks = clock_ticks_ordered();
-    event_start(record);
+    record->end = record->bytes;
     return true;
 }
 
-void event_spill(struct event_record *record, const void *bytes, size_t size)
+void event_write(struct event_record *record, enum record_type type)
 {
-    event_write(record, RECORD_FRAGMENT);
-    if (size)
+    stream_write(record->stream, type, record->ticks, record->bytes,
+                 (size_t)(record->end - record->bytes));
+    record->end = record->bytes;
+}
+
+void event_close(struct event_record *record, enum record_type type)
+{
+    event_write(record, type);
+    thread_leave_stream(record->stream);
+}
+
+void event_add_bytes(struct event_record *record, const void *bytes, size_t size)
+{
+    if (size > sizeof record->bytes) {
+        event_write(record, RECORD_FRAGMENT);
         stream_write(record->stream, RECORD_FRAGMENT, record->ticks, bytes, size);
-    event_start(record);
+    } else if (size) {
+        memcpy(event_room(record, size), bytes, size);
+        record->end += size;
+    }
 }

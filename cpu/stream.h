@@ -68,20 +68,9 @@ struct stream_room {
 /* Moves on to an empty chunk. False if the stream is in no recording, or cannot be written. */
 __attribute__((cold)) bool stream_advance(struct record_stream *stream);
 
-/* `most` is at most FRAGMENT_SIZE. */
-static inline struct stream_room stream_room(struct record_stream *stream, size_t most)
+static inline struct stream_room room_in(struct chunk_header *chunk, uint32_t used)
 {
     enum { PREFETCH_DISTANCE = 1024 };
-    if (!stream_is_recording(stream))
-        return (struct stream_room){NULL, NULL};
-    struct chunk_header *chunk = stream_front(stream)->chunk;
-    uint32_t used = __atomic_load_n(&chunk->used, __ATOMIC_RELAXED);
-    if (used + RAW_RECORD_SIZE(most) > CHUNK_CAPACITY) {
-        if (!stream_advance(stream))
-            return (struct stream_room){NULL, NULL};
-        chunk = stream_front(stream)->chunk;
-        used = 0;
-    }
     uint8_t *fields = (uint8_t *)(chunk + 1) + used + RAW_HEADER_SIZE;
     /* The writer's core read the chunk last, so its cache lines are asked for well ahead. */
     if (used + RAW_HEADER_SIZE + PREFETCH_DISTANCE < CHUNK_CAPACITY) {
@@ -92,6 +81,19 @@ static inline struct stream_room stream_room(struct record_stream *stream, size_
 #endif
     }
     return (struct stream_room){chunk, fields};
+}
+
+/* `most` is at most FRAGMENT_SIZE. */
+static inline struct stream_room stream_room(struct record_stream *stream, size_t most)
+{
+    if (!stream_is_recording(stream))
+        return (struct stream_room){NULL, NULL};
+    struct chunk_header *chunk = stream_front(stream)->chunk;
+    const uint32_t used = __atomic_load_n(&chunk->used, __ATOMIC_RELAXED);
+    if (used + RAW_RECORD_SIZE(most) <= CHUNK_CAPACITY)
+        return room_in(chunk, used);
+    return stream_advance(stream) ? room_in(stream_front(stream)->chunk, 0)
+                                  : (struct stream_room){NULL, NULL};
 }
 
 static inline void room_commit_tagged(struct stream_room room, uint32_t tag, uint64_t ticks,

@@ -124,7 +124,8 @@ void gpuzone_fiber_enter(uint64_t id, const char *name, const char *group)
 
 void gpuzone_fiber_leave(void)
 {
-    if (thread_fiber())
+    const struct recorder_thread *self = recorder_thread();
+    if (self && self->fiber)
         fiber_switch(0, NULL, NULL);
     else
         loss_count(LOSS_UNMATCHED_END, 1);

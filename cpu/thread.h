@@ -70,11 +70,4 @@ static inline void thread_write_edge(struct recorder_thread *self, uint32_t site
         self->late_zones--;
 }
 
-/* The fiber that the thread is in, or 0. */
-static inline uint64_t thread_fiber(void)
-{
-    const struct recorder_thread *self = recorder_thread();
-    return self ? self->fiber : 0;
-}
-
 #endif

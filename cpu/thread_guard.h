@@ -67,12 +67,18 @@ bool thread_enter(void);
 void thread_leave(void);
 
 /* The guard is lifted last: until then no signal handler can change the chunk. */
+static inline void thread_unguard_at(gpuzone_chunk *chunk)
+{
+    atomic_signal_fence(memory_order_seq_cst);
+    os_local.chunk = chunk;
+    atomic_signal_fence(memory_order_seq_cst);
+    os_local.is_guarded = false;
+}
+
 static inline void thread_unguard(const struct record_stream *stream)
 {
     struct chunk_header *chunk = stream ? stream_front(stream)->chunk : NULL;
-    os_local.chunk = chunk ? (gpuzone_chunk *)chunk : &os_no_chunk;
-    atomic_signal_fence(memory_order_seq_cst);
-    os_local.is_guarded = false;
+    thread_unguard_at(chunk ? (gpuzone_chunk *)chunk : &os_no_chunk);
 }
 
 __attribute__((cold)) void thread_leave_after_end(void);

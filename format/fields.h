@@ -74,6 +74,8 @@ static inline size_t fields_left(const struct fields *in)
 
 static inline uint64_t get_uint(struct fields *in)
 {
+    if (__builtin_expect(in->next < in->end && *in->next < 0x80, true))
+        return *in->next++;
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && in->next < in->end; shift += 7) {
         uint8_t byte = *in->next++;

@@ -49,15 +49,16 @@ static const uint8_t *pack_any(struct block_builder *builder, const uint8_t *in,
 
 /* Most typed records are this small, and a copy of a fixed size is much the quickest. */
 #define SMALL_FIELDS_SIZE 48u
+_Static_assert(RAW_HEADER_SIZE + SMALL_FIELDS_SIZE <= sizeof(struct chunk_header),
+               "see pack_usual()");
 
-/* These two pack the next record if it needs no special care, and else return false. `idle` is the
- * time since the block's latest record. */
+/* These two pack the next record if it needs no special care, and else return false. */
 
-static inline bool pack_edge(struct packing *packing, uint32_t site, uint64_t step, uint64_t idle)
+static inline bool pack_edge(struct packing *packing, uint32_t site, uint64_t step)
 {
     if (site) {
-        packing->outer_ticks += packing->zone_opens++ ? 0 : idle;
-        packing->out = put_head_uint(put_head_uint(packing->out, step << 2 | HEAD_BEGIN), site);
+        packing->outer_ticks += packing->zone_opens++ ? 0 : step;
+        packing->out = put_uint(put_head_uint(packing->out, step << 2 | HEAD_BEGIN), site);
     } else if (packing->zone_opens) {
         packing->zone_opens--;
         packing->out = put_head_uint(packing->out, step << 1 | HEAD_END);
@@ -69,7 +70,7 @@ static inline bool pack_edge(struct packing *packing, uint32_t site, uint64_t st
 }
 
 static inline bool pack_small(struct packing *packing, struct summary *summary, uint32_t tag,
-                              uint64_t step, uint64_t idle)
+                              uint64_t step)
 {
     const uint32_t type = (tag & ~RAW_TYPED) >> 16, size = tag & 0xffffu;
     if (type > 0x7f || type == RECORD_FRAGMENT || size > SMALL_FIELDS_SIZE)
@@ -81,7 +82,7 @@ static inline bool pack_small(struct packing *packing, struct summary *summary, 
     memcpy(out + 2, fields, SMALL_FIELDS_SIZE);
     packing->out = out + 2 + size;
     packing->in += RAW_RECORD_SIZE(size);
-    packing->outer_ticks += packing->zone_opens ? 0 : idle;
+    packing->outer_ticks += packing->zone_opens ? 0 : step;
     summary->fields.zone_opens = packing->zone_opens;
     summary_add_typed(summary, type, fields, fields + size);
     return true;
@@ -93,36 +94,41 @@ static const uint8_t *pack_usual(struct block_builder *builder, const uint8_t *i
                                  const uint8_t *end)
 {
     struct summary_fields *summary = &builder->summary.fields;
-    if (builder->fragment_size || !summary->types)
+    if (builder->fragment_size || !summary->types || builder->ticks != summary_last_ticks(summary))
         return in;
     uint8_t *const start = block_builder_end(builder);
     struct packing packing = {in, start, builder->ticks, summary->zone_opens, summary->outer_ticks};
-    uint64_t latest = summary_last_ticks(summary);
     unsigned close_edges = 0; /* in a row: vectors are tried only where they may well succeed */
-    while (end - packing.in >= (ptrdiff_t)(RAW_HEADER_SIZE + SMALL_FIELDS_SIZE)) {
+    /* A chunk's header lies before its records, so this is within it. */
+    const uint8_t *const last = end - RAW_HEADER_SIZE - SMALL_FIELDS_SIZE;
+    while (packing.in <= last) {
         __builtin_prefetch((const void *)((uintptr_t)packing.in + PACK_PREFETCH_DISTANCE));
         const uint32_t tag = raw_tag(packing.in);
         const uint64_t ticks = raw_ticks(packing.in), step = ticks - packing.ticks;
-        const uint64_t idle = ticks > latest ? ticks - latest : 0;
-        if (ticks < packing.ticks || step >= MAX_STEP ||
-            !(tag < RAW_TYPED ? pack_edge(&packing, tag, step, idle)
-                              : pack_small(&packing, &builder->summary, tag, step, idle)))
+        if (ticks < packing.ticks || step >= MAX_STEP)
+            break;
+        if (tag >= RAW_TYPED) {
+            if (!pack_small(&packing, &builder->summary, tag, step))
+                break;
+            packing.ticks = ticks;
+            close_edges = 0;
+            continue;
+        }
+        if (!pack_edge(&packing, tag, step))
             break;
         packing.ticks = ticks;
-        latest += idle;
-        summary->types |= tag < RAW_TYPED ? summary_type_bit(RECORD_ZONE_BEGIN) : 0;
-        close_edges = (step << 2 | tag) < SHORT_UINT_LIMIT ? close_edges + 1 : 0;
-        if (close_edges >= VECTOR_EDGES && ticks == latest) {
+        summary->types |= summary_type_bit(RECORD_ZONE_BEGIN);
+        close_edges = step < SHORT_UINT_LIMIT / 4 ? close_edges + 1 : 0;
+        if (close_edges == VECTOR_EDGES) {
             struct packing in_memory = packing;
             pack_vectors(&in_memory, end);
-            close_edges = 0;
             packing = in_memory;
-            latest = packing.ticks;
+            close_edges = 0;
         }
     }
     builder->header.size += (uint32_t)(packing.out - start);
     builder->ticks = packing.ticks;
-    summary->length_ticks = latest - summary->first_ticks;
+    summary->length_ticks = packing.ticks - summary->first_ticks;
     summary->zone_opens = packing.zone_opens;
     summary->outer_ticks = packing.outer_ticks;
     return packing.in;

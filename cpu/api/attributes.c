@@ -112,11 +112,18 @@ static void call_stack_take(struct call_stack *stack, uint64_t depth, const void
     modules_define(stack->addresses + first, stack->count);
 }
 
-void attributes_pick_out(struct attributes *attributes, const void *caller)
+void attributes_read(struct attributes *attributes, const gpuzone_category *category,
+                     const gpuzone_attribute *list, const void *caller)
 {
+    memset(attributes, 0, offsetof(struct attributes, stack.addresses));
+    attributes->list = list;
+    attributes->category = category ? category->name_id : 0;
+    attributes->core_type = ATTRIBUTE_CORE;
     uint64_t depth = 0;
-    for (size_t i = 0; i < attributes->count; i++) {
-        const gpuzone_attribute *each = &attributes->list[i];
+    for (const gpuzone_attribute *each = list; each && each->type != GPUZONE_LAST_; each++) {
+        if (!argument_check(attributes->count < ATTRIBUTES_MAX))
+            break;
+        attributes->count++;
         if (each->type == GPUZONE_TRACK_) {
             attributes->track = each->value.natural;
         } else if (each->type == GPUZONE_TIME_ && argument_check(each->value.integer >= 0)) {
@@ -198,8 +205,8 @@ static void wide_add(struct event_record *record, const struct record_attribute 
         record->end = put_utf8(event_room(record, UTF8_MAX), wide_next(string, &next));
 }
 
-CODEC_INLINE void string_add(struct event_record *record, const struct record_attribute *head,
-                             const gpuzone_attribute *string)
+static void string_add(struct event_record *record, const struct record_attribute *head,
+                       const gpuzone_attribute *string)
 {
     size_t limit = head->type == ATTRIBUTE_NAME ? NAME_MAX_SIZE : TEXT_MAX_SIZE;
     if (!argument_check(string->value.pointer || string->length == 0))
@@ -213,29 +220,41 @@ CODEC_INLINE void string_add(struct event_record *record, const struct record_at
     event_add_bytes(record, string->value.pointer, size);
 }
 
-static void string_argument_add(struct event_record *record, const gpuzone_attribute *argument)
+CODEC_INLINE void number_add(struct event_record *record, enum attribute_type type, uint64_t number)
 {
-    const struct argument_record fields = {name_id(argument->key), {.type = VALUE_TEXT}};
-    string_add(record, &(struct record_attribute){.type = ATTRIBUTE_ARGUMENT, .argument = fields},
-               argument);
+    event_add_attribute(record, &(struct record_attribute){.type = type, .number = number}, 0);
 }
 
-void attribute_add_other(struct event_record *record, const gpuzone_attribute *attribute)
+static void argument_add(struct event_record *record, const gpuzone_attribute *argument)
+{
+    if (!argument_check(argument->key))
+        return;
+    const struct argument_record fields = {name_id(argument->key), argument_value(argument)};
+    if (fields.value.type == VALUE_TEXT)
+        string_add(record,
+                   &(struct record_attribute){.type = ATTRIBUTE_ARGUMENT, .argument = fields},
+                   argument);
+    else
+        event_add_attribute(
+            record, &(struct record_attribute){.type = ATTRIBUTE_ARGUMENT, .argument = fields}, 0);
+}
+
+static void attribute_add(struct event_record *record, const gpuzone_attribute *attribute)
 {
     static const struct record_attribute name = {.type = ATTRIBUTE_NAME},
                                          text = {.type = ATTRIBUTE_TEXT};
-    if (attribute->type == GPUZONE_STRING_ && attribute->key)
-        string_argument_add(record, attribute);
+    if (attribute->type <= GPUZONE_STRING_)
+        argument_add(record, attribute);
     else if (attribute->type == GPUZONE_NAME_ || attribute->type == GPUZONE_TEXT_)
         string_add(record, attribute->type == GPUZONE_NAME_ ? &name : &text, attribute);
     else if (attribute->type == GPUZONE_COLOR_)
-        event_add_number(record, ATTRIBUTE_COLOR, color_field(attribute->value.natural));
+        number_add(record, ATTRIBUTE_COLOR, color_field(attribute->value.natural));
     else if (attribute->type == GPUZONE_FLOW_)
-        event_add_number(record, ATTRIBUTE_FLOW, attribute->value.natural);
+        number_add(record, ATTRIBUTE_FLOW, attribute->value.natural);
     else if (attribute->type == GPUZONE_FLOW_END_)
-        event_add_number(record, ATTRIBUTE_FLOW_END, attribute->value.natural);
-    else /* it has no key, or was picked out, or is from a newer header than this library's */
-        argument_check(attribute->type > GPUZONE_STRING_ && attribute->type <= GPUZONE_STACK_);
+        number_add(record, ATTRIBUTE_FLOW_END, attribute->value.natural);
+    else /* attributes_read() has picked it out, or it is from a newer header than this library's */
+        argument_check(attribute->type <= GPUZONE_STACK_);
 }
 
 static void stack_add(struct event_record *record, const struct call_stack *stack)
@@ -251,11 +270,24 @@ static void stack_add(struct event_record *record, const struct call_stack *stac
         EVENT_ADD(record, stack_address, (uintptr_t)addresses[i]);
 }
 
-void attributes_add_whereabouts(struct event_record *record, const struct attributes *attributes)
+void attributes_add_place(struct event_record *record, const struct attributes *attributes)
 {
+    if (attributes->track)
+        number_add(record, ATTRIBUTE_TRACK, attributes->track);
+    if (attributes->has_time)
+        number_add(record, ATTRIBUTE_TIME, (uint64_t)attributes->time_ns);
+    if (attributes->category)
+        number_add(record, ATTRIBUTE_CATEGORY, attributes->category);
+}
+
+void attributes_add(struct event_record *record, const struct attributes *attributes)
+{
+    attributes_add_place(record, attributes);
     int core = attributes->wants_core ? os_core() : -1;
     if (core >= 0)
-        event_add_number(record, attributes->core_type, (uint64_t)core);
+        number_add(record, attributes->core_type, (uint64_t)core);
     if (attributes->stack.count)
         stack_add(record, &attributes->stack);
+    for (size_t i = 0; i < attributes->count; i++)
+        attribute_add(record, &attributes->list[i]);
 }

@@ -1,22 +1,23 @@
 /* Counters' values and styles. */
-#include "cpu/api/attributes.h"
-
-/* A name's counter_writer is 0, then the `storage` of the one thread that has set the counter, and
- * then this for good. */
-#define MANY_WRITERS UINT32_MAX
+#include "cpu/api/usual_event.h"
 
 /* The reader orders values by time, so a counter that several threads set needs an ordered read of
- * the clock, which takes twice as long as a plain one. Whatever puts another thread's value before
- * this one also shows that thread's change of counter_writer. */
-static inline uint64_t counter_ticks(struct name_entry *name)
+ * the clock, which takes twice as long as a plain one. So a name's counter_writer is 0, then the
+ * `storage` of the one thread that has set the counter, and then MANY_WRITERS for good. Whatever
+ * puts another thread's value before this thread's also shows that change. */
+#define MANY_WRITERS UINT32_MAX
+
+static uint32_t counter_note_writer(const char *key)
 {
+    struct name_entry *name = name_find(key);
+    if (!name)
+        return 0;
     uint32_t writer = atomic_load_explicit(&name->counter_writer, memory_order_relaxed);
-    if (__builtin_expect(writer == os_local.storage, true))
-        return clock_ticks_leading();
-    if (writer != MANY_WRITERS && (writer || !atomic_compare_exchange_strong(
-                                                 &name->counter_writer, &writer, os_local.storage)))
+    if (writer != os_local.storage && writer != MANY_WRITERS &&
+        (writer ||
+         !atomic_compare_exchange_strong(&name->counter_writer, &writer, os_local.storage)))
         name->counter_writer = MANY_WRITERS;
-    return clock_ticks_ordered();
+    return name->id;
 }
 
 static inline struct typed_value counter_value(const gpuzone_attribute *counter)
@@ -28,30 +29,55 @@ static inline struct typed_value counter_value(const gpuzone_attribute *counter)
     return (struct typed_value){VALUE_INT, .integer = counter->value.integer};
 }
 
-void gpuzone_counter_v1(const gpuzone_category *category, const gpuzone_attribute *list)
+static __attribute__((noinline)) void
+counters_write(const gpuzone_category *category, const gpuzone_attribute *list, const void *caller)
 {
-    struct record_stream *stream = thread_enter_stream();
-    if (!stream)
+    struct event_record record;
+    if (!event_open(&record))
         return;
     struct attributes attributes;
-    attributes_read(&attributes, category, list, CALLER);
+    attributes_read(&attributes, category, list, caller);
     for (size_t i = 0; i < attributes.count; i++) {
         const gpuzone_attribute *counter = &list[i];
         if (counter->type == GPUZONE_TIME_ ||
             !argument_check(counter->type <= GPUZONE_DOUBLE_ && counter->key) ||
             (counter->type == GPUZONE_DOUBLE_ && !finite_check(counter->value.real)))
             continue;
-        struct name_entry *name = name_find(counter->key);
-        struct event_record record;
-        record.stream = stream;
-        record.ticks = name ? counter_ticks(name) : clock_ticks_ordered();
-        event_start(&record);
-        EVENT_ADD(&record, counter_value_record, .counter = name ? name->id : 0,
+        EVENT_ADD(&record, counter_value_record, .counter = counter_note_writer(counter->key),
                   .value = counter_value(counter));
         attributes_add_place(&record, &attributes);
         event_write(&record, RECORD_COUNTER_VALUE);
     }
-    thread_leave_stream(stream);
+    thread_leave();
+}
+
+CODEC_INLINE bool usual_counter_write(const gpuzone_category *category,
+                                      const gpuzone_attribute *list)
+{
+    if (!list || list->type == GPUZONE_LAST_ || list->type > GPUZONE_DOUBLE_ ||
+        list[1].type != GPUZONE_LAST_ ||
+        (list->type == GPUZONE_DOUBLE_ && !isfinite(list->value.real)))
+        return false;
+    const struct name_entry *name = name_if_cached(list->key);
+    const uint32_t writer =
+        name ? atomic_load_explicit(&name->counter_writer, memory_order_relaxed) : 0;
+    if (!writer || (writer != os_local.storage && writer != MANY_WRITERS))
+        return false;
+    const struct stream_room room = usual_event_enter();
+    if (!room.fields)
+        return false;
+    const uint64_t ticks = writer == MANY_WRITERS ? clock_ticks_ordered() : clock_ticks_leading();
+    uint8_t *end = counter_value_record_put(
+        room.fields, &(struct counter_value_record){name->id, counter_value(list)});
+    room_commit(room, RECORD_COUNTER_VALUE, ticks, category_put(end, category));
+    usual_event_leave(room);
+    return true;
+}
+
+void gpuzone_counter_v1(const gpuzone_category *category, const gpuzone_attribute *list)
+{
+    if (!usual_counter_write(category, list))
+        counters_write(category, list, CALLER);
 }
 
 void gpuzone_counter_define(const char *name, const char *unit, uint32_t color, gpuzone_plot plot)
