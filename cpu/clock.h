@@ -28,34 +28,29 @@ static inline uint64_t clock_ticks(void)
                : (uint64_t)(os_monotonic_ns() + clock_lead_ns);
 }
 
-/* clock_ticks(), but never read ahead of the instructions before it, such as those that took a
- * lock. So the reader can order the events of several threads by it. */
-static inline uint64_t clock_ticks_ordered(void)
+/* The processor's counter, never read ahead of the instructions before it, such as those that took
+ * a lock. So the reader can order the events of several threads by it. */
+static inline uint64_t clock_counter_ordered(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
     __asm__ __volatile__("lfence" ::: "memory");
+    return gpuzone_ticks_();
 #elif defined(__aarch64__)
     __asm__ __volatile__("dsb ishld; isb" ::: "memory");
     /* The counter may be coarse. Waiting for its next tick avoids a tie with a later event. */
-    if (clock_uses_counter) {
-        const uint64_t ticks = gpuzone_ticks_();
-        while (gpuzone_ticks_() == ticks)
-            __asm__ __volatile__("isb" ::: "memory");
-        return ticks;
-    }
+    const uint64_t ticks = gpuzone_ticks_();
+    while (gpuzone_ticks_() == ticks)
+        __asm__ __volatile__("isb" ::: "memory");
+    return ticks;
+#else
+    return gpuzone_ticks_();
 #endif
-    return clock_ticks();
 }
 
-/* For an event that other threads' events may have to follow, but never precede, such as a lock's
- * release. x86 reads its counter before any later store is seen. */
-static inline uint64_t clock_ticks_leading(void)
+/* The kernel orders its own reads. */
+static inline uint64_t clock_ticks_ordered(void)
 {
-#if defined(__x86_64__) || defined(__i386__)
-    return clock_ticks();
-#else
-    return clock_ticks_ordered();
-#endif
+    return clock_uses_counter ? clock_counter_ordered() : clock_ticks();
 }
 
 /* Reads a counter into sample->ticks, and may narrow sample->when. False if it cannot be read. */

@@ -8,14 +8,13 @@
 
 /* Writes an event that is one layout of format/record_table.h, at the present time. The arguments
  * after `layout` initialize its struct, and are evaluated only if the event is recorded. */
-#define EVENT_WRITE(type, ...) EVENT_WRITE_AT(clock_ticks_ordered(), type, __VA_ARGS__)
-#define EVENT_WRITE_AT(ticks, type, layout, ...)                          \
-    do {                                                                  \
-        struct record_stream *const event_stream = thread_enter_stream(); \
-        if (!event_stream)                                                \
-            break;                                                        \
-        STREAM_WRITE(event_stream, type, ticks, layout, __VA_ARGS__);     \
-        thread_leave_stream(event_stream);                                \
+#define EVENT_WRITE(type, layout, ...)                                                \
+    do {                                                                              \
+        struct record_stream *const event_stream = thread_enter_stream();             \
+        if (!event_stream)                                                            \
+            break;                                                                    \
+        STREAM_WRITE(event_stream, type, clock_ticks_ordered(), layout, __VA_ARGS__); \
+        thread_leave_stream(event_stream);                                            \
     } while (0)
 
 /* The rest builds a record of any length. The buffer is small enough for a fiber's stack: what does

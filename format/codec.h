@@ -130,20 +130,28 @@ CODEC_INLINE uint8_t *attribute_put(uint8_t *out, const struct record_attribute 
     return out + head_size;
 }
 
-/* Takes the next attribute. False at the end; if in->overrun is then set, the rest was malformed.
- */
-static inline bool attribute_get(struct fields *in, struct record_attribute *attribute)
+/* Takes the next attribute, and leaves all its fields in `bytes`. False at the end; if in->overrun
+ * is then set, the rest was malformed. */
+CODEC_INLINE bool attribute_skim(struct fields *in, struct record_attribute *attribute)
 {
     if (in->overrun || fields_left(in) == 0)
         return false;
     *attribute = (struct record_attribute){.type = get_uint(in)};
     attribute->bytes = get_sized(in);
+    return !in->overrun;
+}
+
+/* The same, and reads its number or argument. */
+static inline bool attribute_get(struct fields *in, struct record_attribute *attribute)
+{
+    if (!attribute_skim(in, attribute))
+        return false;
     const enum attribute_shape shape = attribute_shape_of(attribute->type);
     if (shape == SHAPE_NUMBER)
         attribute->number = get_uint(&attribute->bytes);
     else if (shape == SHAPE_ARGUMENT)
         argument_record_get(&attribute->bytes, &attribute->argument);
-    return !in->overrun;
+    return true;
 }
 
 /* ---- The tail of RECORD_QUEUE_RESULTS: a count and that many stamps, each an int step from the

@@ -14,7 +14,7 @@
 /* Each put_ function returns the byte after what it wrote. */
 static inline uint8_t *put_uint(uint8_t *out, uint64_t value)
 {
-    for (; value > 0x7f; value >>= 7)
+    for (; __builtin_expect(value > 0x7f, false); value >>= 7)
         *out++ = (uint8_t)(value | 0x80);
     *out++ = (uint8_t)value;
     return out;

@@ -84,19 +84,33 @@ static uint64_t balance_of(uint64_t id)
 CODEC_INLINE uint64_t add_attributes(struct summary_fields *fields, struct fields *in)
 {
     uint64_t track = 0;
-    for (struct record_attribute attribute; fields_left(in) && attribute_get(in, &attribute);) {
-        if (attribute.type == ATTRIBUTE_TIME)
-            widen(&fields->earliest_ns, &fields->latest_ns, attribute.number, attribute.number);
-        else if (attribute.type == ATTRIBUTE_TRACK)
-            track = attribute.number;
+    for (struct record_attribute attribute; attribute_skim(in, &attribute);) {
+        if (attribute.type == ATTRIBUTE_TIME) {
+            const uint64_t ns = record_first_field(attribute.bytes);
+            widen(&fields->earliest_ns, &fields->latest_ns, ns, ns);
+        } else if (attribute.type == ATTRIBUTE_TRACK) {
+            track = record_first_field(attribute.bytes);
+        }
     }
     return track;
 }
 
-static void add_lock(struct summary *summary, struct fields *in)
+/* Each frequent type has such a function, so that the others do not pay for its registers. */
+#define APART static __attribute__((noinline))
+
+APART void add_counter_value(struct summary *summary, const uint8_t *next, const uint8_t *end)
+{
+    struct fields in = {next, end, false};
+    struct counter_value_record value;
+    counter_value_record_get(&in, &value);
+    add_attributes(&summary->fields, &in);
+    count_record(summary, RECORD_COUNTER_VALUE, value.counter);
+}
+
+APART void add_lock(struct summary *summary, const uint8_t *next, const uint8_t *end)
 {
     struct lock_record lock;
-    lock_record_get(in, &lock);
+    lock_record_get(&(struct fields){next, end, false}, &lock);
     if (lock.action == LOCK_OBTAIN || lock.action == LOCK_OBTAIN_SHARED)
         summary->fields.lock_balance += balance_of(lock.lock);
     else if (lock.action == LOCK_RELEASE)
@@ -109,8 +123,9 @@ static void add_pending(struct summary_fields *fields, uint64_t count, uint64_t 
     fields->pending_sum = (int64_t)((uint64_t)fields->pending_sum + sum);
 }
 
-static inline void add_submit(struct summary *summary, struct fields in)
+APART void add_submit(struct summary *summary, const uint8_t *next, const uint8_t *end)
 {
+    struct fields in = {next, end, false};
     struct queue_submit_record submit;
     queue_submit_record_get(&in, &submit);
     widen(&summary->fields.first_submit, &summary->fields.last_submit, submit.submit,
@@ -153,13 +168,11 @@ static void add_results_run(struct summary_fields *fields, struct fields *in)
     add_pending(fields, 0 - count, 0 - (first * count + count * (count - 1) / 2));
 }
 
-void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *next,
-                       const uint8_t *end)
+APART void add_other(struct summary *summary, uint32_t type, const uint8_t *next,
+                     const uint8_t *end)
 {
     struct fields in = {next, end, false};
     struct summary_fields *fields = &summary->fields;
-    fields->types |= summary_type_bit(type);
-    fields->flags &= ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT;
     if (record_has_trait(type, TRAIT_OBSERVED))
         widen(&fields->earliest_ns, &fields->latest_ns, record_first_field(in),
               record_first_field(in));
@@ -167,32 +180,16 @@ void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *ne
     case RECORD_FRAGMENT:
         fields->flags |= SUMMARY_ENDS_IN_FRAGMENT;
         break;
-    case RECORD_QUEUE_SUBMIT:
-        add_submit(summary, in);
-        break;
     case RECORD_QUEUE_RESULTS:
     case RECORD_QUEUE_DEPENDENCY:
     case RECORD_QUEUE_ARGUMENT:
         add_mention(fields, type, in);
-        break;
-    case RECORD_ZONE_ARGUMENT:
-    case RECORD_ZONE_SUBMITTED:
-    case RECORD_ZONE_WAITED_FOR:
-    case RECORD_ZONE_ATTRIBUTES:
-        fields->flags |= fields->zone_opens ? 0 : SUMMARY_ANNOTATES;
         break;
     case RECORD_FRAME:
     case RECORD_FRAME_BEGIN:
     case RECORD_FRAME_END:
         add_frame(summary, type, &in);
         break;
-    case RECORD_COUNTER_VALUE: {
-        struct counter_value_record value;
-        counter_value_record_get(&in, &value);
-        add_attributes(fields, &in);
-        count_record(summary, type, value.counter);
-        break;
-    }
     case RECORD_COUNTER:
         count_record(summary, type, record_first_field(in));
         break;
@@ -212,9 +209,6 @@ void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *ne
         break;
     case RECORD_QUEUE_RESULTS_RUN:
         add_results_run(fields, &in);
-        break;
-    case RECORD_LOCK:
-        add_lock(summary, &in);
         break;
     case RECORD_SWITCH: {
         struct switch_record change;
@@ -243,6 +237,24 @@ void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *ne
     default:
         break;
     }
+}
+
+void summary_add_typed(struct summary *summary, uint32_t type, const uint8_t *next,
+                       const uint8_t *end)
+{
+    struct summary_fields *fields = &summary->fields;
+    fields->types |= summary_type_bit(type);
+    fields->flags &= ~(uint64_t)SUMMARY_ENDS_IN_FRAGMENT;
+    if (record_belongs_to_zone(&(struct record){.type = type}))
+        fields->flags |= fields->zone_opens ? 0 : SUMMARY_ANNOTATES;
+    else if (type == RECORD_QUEUE_SUBMIT)
+        add_submit(summary, next, end);
+    else if (type == RECORD_COUNTER_VALUE)
+        add_counter_value(summary, next, end);
+    else if (type == RECORD_LOCK)
+        add_lock(summary, next, end);
+    else
+        add_other(summary, type, next, end);
 }
 
 /* Returns the time from the old end to `first_ticks`. */

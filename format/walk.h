@@ -28,18 +28,12 @@ static inline bool record_belongs_to_zone(const struct record *record)
            (record->type >= RECORD_ZONE_ARGUMENT && record->type <= RECORD_ZONE_WAITED_FOR);
 }
 
-/* Most heads and ids are one byte. */
-static inline uint64_t get_small_uint(struct fields *in)
-{
-    return in->next < in->end && *in->next < 0x80 ? *in->next++ : get_uint(in);
-}
-
 /* Takes the next record but a RECORD_TIME off `in`. *ticks is the time of the one before, and 0 at
  * a block's start. False at the end; if in->overrun is then set, the rest was malformed. */
 static inline bool get_record(struct fields *in, uint64_t *ticks, struct record *record)
 {
     while (in->next < in->end && !in->overrun) {
-        uint64_t head = get_small_uint(in);
+        uint64_t head = get_uint(in);
         if (head & HEAD_END) {
             record->type = RECORD_ZONE_END;
             record->ticks = *ticks += head >> 1;
@@ -48,7 +42,7 @@ static inline bool get_record(struct fields *in, uint64_t *ticks, struct record 
         record->ticks = *ticks += head >> 2;
         if (head & HEAD_BEGIN) {
             record->type = RECORD_ZONE_BEGIN;
-            record->site = get_small_uint(in);
+            record->site = get_uint(in);
             return !in->overrun;
         }
         uint64_t type = get_uint(in);

@@ -61,14 +61,19 @@ CODEC_INLINE bool usual_counter_write(const gpuzone_category *category,
     const struct name_entry *name = name_if_cached(list->key);
     const uint32_t writer =
         name ? atomic_load_explicit(&name->counter_writer, memory_order_relaxed) : 0;
-    if (!writer || (writer != os_local.storage && writer != MANY_WRITERS))
+    struct stream_room room;
+    if (!writer || (writer != os_local.storage && writer != MANY_WRITERS) ||
+        !usual_event_enter(&room))
         return false;
-    const struct stream_room room = usual_event_enter();
-    if (!room.fields)
-        return false;
-    const uint64_t ticks = writer == MANY_WRITERS ? clock_ticks_ordered() : clock_ticks_leading();
-    uint8_t *end = counter_value_record_put(
-        room.fields, &(struct counter_value_record){name->id, counter_value(list)});
+    const uint64_t ticks = usual_event_ticks(writer == MANY_WRITERS);
+    /* For the commonest type, the encoder's tests fold away. */
+    uint8_t *end =
+        list->type == GPUZONE_INT_
+            ? counter_value_record_put(room.fields,
+                                       &(struct counter_value_record){
+                                           name->id, {VALUE_INT, .integer = list->value.integer}})
+            : counter_value_record_put(
+                  room.fields, &(struct counter_value_record){name->id, counter_value(list)});
     room_commit(room, RECORD_COUNTER_VALUE, ticks, category_put(end, category));
     usual_event_leave(room);
     return true;

@@ -95,8 +95,8 @@ CODEC_INLINE bool usual_zone_open(const gpuzone_category *category, gpuzone_site
 {
     /* Pairs with the release in site_define(). */
     const uint32_t id = site ? __atomic_load_n(&site->id, __ATOMIC_ACQUIRE) : 0;
-    const struct stream_room edge = id ? usual_event_enter() : (struct stream_room){NULL, NULL};
-    if (!edge.fields)
+    struct stream_room edge;
+    if (!id || !usual_event_enter(&edge))
         return false;
     const struct stream_room attributes = {edge.chunk, edge.fields + RAW_HEADER_SIZE};
     const uint8_t *end = usual_attributes_put(attributes.fields, category, list);

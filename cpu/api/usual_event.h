@@ -1,7 +1,8 @@
-/* The short way for the usual event: a category and a few arguments whose keys are known.
+/* The short way for the usual event: one whose names are known, with at most a category and a few
+ * arguments.
  *
  * It enters the thread's chunk as the inline path does, and takes no lock. Until it commits it has
- * changed nothing, so anything unusual can still be left to cpu/api/attributes.h. */
+ * changed nothing, so anything unusual can still take the general way. */
 #ifndef GPUZONE_CPU_API_USUAL_EVENT_H
 #define GPUZONE_CPU_API_USUAL_EVENT_H
 
@@ -16,23 +17,39 @@
 /* A text of this size or more would need a second byte for its attribute's size. */
 #define USUAL_TEXT_LIMIT (0x80 - argument_record_max_size)
 
-/* Guards the thread until usual_event_leave(), and gives room for USUAL_EVENT_SIZE. If `fields` is
- * NULL there is none, and no need to leave. */
-CODEC_INLINE struct stream_room usual_event_enter(void)
+/* Guards the thread until usual_event_leave(), and gives room for USUAL_EVENT_SIZE. False, with no
+ * need to leave, where the inline path too would call the library. */
+CODEC_INLINE bool usual_event_enter(struct stream_room *room)
 {
     if (!gpuzone_recording_() || !__atomic_load_n(&os_process->thread_offset, __ATOMIC_RELAXED) ||
         os_is_in_recorder())
-        return (struct stream_room){NULL, NULL};
+        return false;
     os_local.is_guarded = true;
     atomic_signal_fence(memory_order_seq_cst);
     gpuzone_chunk *chunk = os_local.chunk;
     os_local.chunk = &os_no_chunk;
     atomic_signal_fence(memory_order_seq_cst);
     const uint32_t used = __atomic_load_n(&chunk->used, __ATOMIC_RELAXED);
-    if (used + USUAL_EVENT_SIZE < __atomic_load_n(&chunk->limit, __ATOMIC_RELAXED))
-        return room_in((struct chunk_header *)chunk, used);
-    thread_unguard_at(chunk);
-    return (struct stream_room){NULL, NULL};
+    if (__builtin_expect(
+            used + USUAL_EVENT_SIZE >= __atomic_load_n(&chunk->limit, __ATOMIC_RELAXED), false)) {
+        thread_unguard_at(chunk);
+        return false;
+    }
+    *room = room_in((struct chunk_header *)chunk, used);
+    return true;
+}
+
+/* For an event that the reader orders against other threads' events. One that need follow none of
+ * them, such as a lock's release, is spared the fence: x86 reads its counter before any later store
+ * is seen. */
+static inline uint64_t usual_event_ticks(bool follows_others)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    if (!follows_others)
+        return gpuzone_ticks_();
+#endif
+    (void)follows_others;
+    return clock_counter_ordered();
 }
 
 static inline void usual_event_leave(struct stream_room room)
