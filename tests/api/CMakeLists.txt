@@ -2,7 +2,7 @@ add_library(test_round_trip STATIC round_trip.c)
 target_link_libraries(test_round_trip PUBLIC test_support gpuzone::gpuzone Threads::Threads)
 
 foreach(topic IN ITEMS zones tracks fibers locks memory system queue lifetime headers programs
-                       thread_time untimely)
+                       repeated thread_time untimely)
     gpuzone_add_test(api_${topic} SOURCES test_${topic}.c LIBRARIES test_round_trip ${CMAKE_DL_LIBS})
 endforeach()
 

@@ -19,7 +19,11 @@
 static void zones(int count)
 {
     for (int i = 0; i < count; i++) {
-        GPUZONE_SCOPE("zone");
+        if (i % 2) {
+            GPUZONE_SCOPE_WITH(NULL, "zone", gpuzone_int("index", i));
+        } else {
+            GPUZONE_SCOPE("zone");
+        }
     }
 }
 
