@@ -96,9 +96,16 @@ static uint32_t random_below(uint64_t *state, uint32_t limit)
     return (uint32_t)(*state >> 8) % limit;
 }
 
+static void add_endless_uint(struct builder_stream *thread)
+{
+    for (int i = 0; i < 2 * UINT_BUFFER_BYTES; i++)
+        builder_bytes(thread, "\x81", 1);
+    builder_flush(thread);
+}
+
 static void add_oddity(struct builder_stream *thread, uint64_t *random, int64_t *ticks)
 {
-    const uint32_t choice = random_below(random, 5);
+    const uint32_t choice = random_below(random, 6);
     if (choice == 0)
         builder_argument(thread, (struct trace_argument){"n", TRACE_UINT, .unsigned_value = 1});
     else if (choice == 1)
@@ -107,8 +114,10 @@ static void add_oddity(struct builder_stream *thread, uint64_t *random, int64_t 
         *ticks += (int64_t)1 << random_below(random, 34);
     else if (choice == 3)
         builder_flush(thread);
-    else /* an end at the same time, in more bytes than it needs */
-        builder_bytes(thread, "\x81\x80\x00", 3);
+    else if (choice == 4) /* ends at the same time, in more bytes than they need */
+        builder_bytes(thread, "\x81\x80\x00\x81\x80\x80\x00\x81\x80\x80\x80\x00", 12);
+    else
+        add_endless_uint(thread);
 }
 
 static const char *write_trace(struct habits habits)
