@@ -182,9 +182,9 @@ static inline uint8_t *put_step(uint8_t *out, uint64_t step)
 {
     if (step >= 1u << 13)
         return put_long_int(out, step);
-    out[0] = (uint8_t)(step << 1 | 0x80);
-    out[1] = (uint8_t)(step >> 6);
-    return out + 2;
+    const uint16_t bytes = (uint16_t)(2 * (step + (step & 0x1fc0)) | 0x80);
+    memcpy(out, &bytes, sizeof bytes);
+    return out + sizeof bytes;
 }
 
 void track_results_run(struct queue_track *track, struct queue_results_run_record run,

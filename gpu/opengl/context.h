@@ -67,8 +67,8 @@ struct poll_schedule {
 
 struct gl_zone_stack {
     unsigned depth;
-    unsigned disjoint_depth; /* so many of the outermost zones were open at a disjoint event */
-    uint64_t timed[ZONE_MAX_DEPTH / 64];
+    unsigned disjoint_depth;    /* so many of the outermost zones were open at a disjoint event */
+    bool timed[ZONE_MAX_DEPTH]; /* false from `depth` on */
 };
 
 /* The begins and ends of zones since the last zones_commit(). They share one stamp. */
@@ -106,6 +106,7 @@ struct context {
     struct gl_zone_stack zones[SCOPE_COUNT];
     struct stamp_group group;
     uint32_t recording; /* the one that its zones and stamps belong to */
+    uint32_t tid;       /* of its thread, once that has issued a stamp in this recording; or 0 */
 
     /* For passes.c. An access is a call of the kind GL_CALL_ACCESS. */
     bool stamp_precedes_flush;       /* a call that may flush has come since the last stamp */

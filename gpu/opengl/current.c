@@ -155,6 +155,8 @@ static __attribute__((noinline)) struct context *guess(struct gl_thread *thread,
         thread->guessed_handle != identity->handle) {
         context = registry_take_over(*identity, &thread->handovers);
         thread->guessed_handle = identity->handle;
+        if (context)
+            context->tid = 0;
     }
     if (!context || !is_replaced(thread, context, begins_zone))
         return context;

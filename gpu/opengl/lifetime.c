@@ -66,6 +66,7 @@ static struct gl_hook_state *lifetime_enter(struct gl_identity identity, bool ha
     }
     opengl_swaps_are_traced = true;
     context->has_surface = has_surface;
+    context->tid = 0;
     passes_update_hooks(context);
     thread->layer_context = context;
     return &context->hook_state;

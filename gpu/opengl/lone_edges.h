@@ -4,7 +4,6 @@
 #define GPUZONE_GPU_OPENGL_LONE_EDGES_H
 
 #include "cpu/session.h"
-#include "cpu/thread.h"
 #include "gpu/opengl/queries.h"
 #include "gpu/opengl/zones.h"
 
@@ -16,10 +15,8 @@ _Static_assert(MARK_HEADER_SIZE + mark_begin_max_size +
 /* Whether a stamp can be issued with no preparation. A context that has issued one can be timed. */
 static inline bool stamp_is_ready(const struct context *context)
 {
-    const struct query_ring *ring = &context->queries;
     return session_is_recording() && context->recording == session_recording_number() &&
-           ring->issued != ring->first_of_recording && !context_is_blocked(context) &&
-           queries_are_ready(ring);
+           context->tid && !context_is_blocked(context) && queries_are_ready(&context->queries);
 }
 
 /* These two do nothing, and return false, in any case but the usual one. The group must be empty.
@@ -31,11 +28,11 @@ CODEC_INLINE bool lone_begin(struct context *context, const struct zone_start *z
     const unsigned level = stack->depth;
     if (!stamp_is_ready(context) || level >= ZONE_MAX_DEPTH || !frame_is_detailed(0))
         return false;
+    stack->timed[level] = true;
+    stack->depth = level + 1;
     stamp_issue(context);
-    stack->timed[level / 64] |= (uint64_t)1 << level % 64;
-    stack->depth++;
     const struct short_submit submit =
-        short_submit_open(&context->track, context->queries.issued, thread_id());
+        short_submit_open(&context->track, context->queries.issued, context->tid);
     if (submit.marks)
         short_submit_close(submit, ticks, own_begin_put(submit.marks, zone));
     return true;
@@ -48,11 +45,11 @@ CODEC_INLINE bool lone_end(struct context *context, enum mark_scope scope, uint6
     if (!stamp_is_ready(context) || !zone_is_timed(context, scope) ||
         stack->disjoint_depth == stack->depth)
         return false;
-    stack->timed[level / 64] &= ~((uint64_t)1 << level % 64);
-    stack->depth--;
+    stack->timed[level] = false;
+    stack->depth = level;
     stamp_issue(context);
     const struct short_submit submit =
-        short_submit_open(&context->track, context->queries.issued, thread_id());
+        short_submit_open(&context->track, context->queries.issued, context->tid);
     if (submit.marks)
         short_submit_close(submit, ticks, own_end_put(submit.marks, scope));
     return true;

@@ -46,6 +46,7 @@ static __attribute__((noinline)) void recording_join(struct context *context)
 {
     struct query_ring *ring = &context->queries;
     context->recording = session_recording_number();
+    context->tid = 0;
     ring->first_of_recording = ring->read = context->stamps_at_flush_record = ring->issued;
     context->has_unread = context->group.stamp_owed = false;
     context->stamp_precedes_flush = context->stamp_precedes_read = false;
@@ -80,7 +81,7 @@ void zone_open(struct context *context, const struct zone_start *zone)
             loss_count(edge.cause, 1);
         } else {
             marks_begin(&context->group.marks, edge, zone);
-            stack->timed[stack->depth / 64] |= (uint64_t)1 << stack->depth % 64;
+            stack->timed[stack->depth] = true;
         }
     }
     stack->depth++;
@@ -101,7 +102,7 @@ static inline __attribute__((always_inline)) bool zone_pop(struct context *conte
     stack->disjoint_depth -= is_disjoint;
     if (!timed)
         return false;
-    stack->timed[stack->depth / 64] &= ~((uint64_t)1 << stack->depth % 64);
+    stack->timed[stack->depth] = false;
     if (is_disjoint)
         marks_end(&context->group.marks, EDGE_LOST(LOSS_DISJOINT), scope);
     return !is_disjoint && session_is_recording();
@@ -130,11 +131,13 @@ void zones_stamp(struct context *context)
 void zones_commit(struct context *context)
 {
     struct stamp_group *group = &context->group;
-    if (group->stamped)
-        track_submit(&context->track, context->queries.issued, thread_id(), group->ticks,
+    if (group->stamped) {
+        context->tid = thread_id();
+        track_submit(&context->track, context->queries.issued, context->tid, group->ticks,
                      &group->marks);
-    else if (group->marks.bytes.count || group->marks.failed)
+    } else if (group->marks.bytes.count || group->marks.failed) {
         track_submit(&context->track, 0, 0, clock_ticks(), &group->marks);
+    }
     marks_clear(&group->marks);
     group->stamped = false;
     group->ticks = 0;

@@ -27,7 +27,7 @@ static inline bool zone_is_timed(const struct context *context, enum mark_scope 
 {
     const struct gl_zone_stack *stack = &context->zones[scope];
     unsigned level = stack->depth - 1;
-    return level < ZONE_MAX_DEPTH && stack->timed[level / 64] >> level % 64 & 1;
+    return level < ZONE_MAX_DEPTH && stack->timed[level];
 }
 
 #endif

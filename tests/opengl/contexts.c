@@ -73,8 +73,13 @@ static void moving_between_threads(void)
 static void moving_between_threads_check(const struct timeline *timeline)
 {
     assert_work(timeline, 6);
-    timeline_each (each, timeline, .name = "work")
-        assert_true(event_encloses(timeline_only(timeline, .name = "journey"), each));
+    yajl_val journey = timeline_only(timeline, .name = "journey");
+    int64_t last_tid = event_integer(journey, "submit_tid");
+    timeline_each (each, timeline, .name = "work") {
+        assert_true(event_encloses(journey, each));
+        assert_int_not_equal(event_integer(each, "submit_tid"), last_tid);
+        last_tid = event_integer(each, "submit_tid");
+    }
 }
 
 static void *own_context(void *unused)
