@@ -122,8 +122,10 @@ static void collect_pending(struct opencl_queue *queue, struct collect_limits li
         }
         if (seen == 0)
             queue->stalled_since_ns = 0;
-        ended[ended_count++] = (struct ended_command){
-            *command, {.end = end}, status == CL_COMPLETE ? LOSS_NONE : LOSS_COMMAND_FAILED};
+        struct ended_command *added = &ended[ended_count++];
+        added->command = *command;
+        added->times = (struct command_times){.end = end};
+        added->cause = status == CL_COMPLETE ? LOSS_NONE : LOSS_COMMAND_FAILED;
         if (ended_count == ENDED_AT_ONCE || questions_block(queue)) {
             results_take(queue, ended, ended_count, limits.may_probe);
             ended_count = 0;

@@ -9,8 +9,11 @@
 void enqueue_begin(struct enqueue *call, gpuzone_site *site, cl_command_queue queue,
                    WAITS_AND_EVENT)
 {
-    /* Clears all but the arguments, which are most of the struct. */
-    memset(call, 0, offsetof(struct enqueue, arguments));
+    /* Member by member, since clearing the whole struct is much slower. */
+    call->own_event = NULL;
+    call->timed_on = call->blocked_on = NULL;
+    call->blocks = false;
+    call->enqueued.waits_for = (submit_list){NULL, 0, 0};
     call->event = event;
     call->queue = queue;
     call->site = site;
@@ -25,7 +28,8 @@ void enqueue_begin(struct enqueue *call, gpuzone_site *site, cl_command_queue qu
     enqueued->zone = (struct zone_start){.scope = SCOPE_TRANSFER, .arguments = call->arguments};
     /* Read before the call, since the driver may put the new event in the wait list's place. */
     event_sources_add_work(&enqueued->waits_for, wait_count, waits);
-    enqueued->command.enqueued_ticks = enqueued->ticks;
+    enqueued->command =
+        (struct opencl_command){.enqueued_ticks = enqueued->ticks, .role = COMMAND_WORK};
     call_window_begin(queue_find(queue), &enqueued->command);
 }
 

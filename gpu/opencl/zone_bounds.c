@@ -8,10 +8,14 @@
 
 atomic_bool some_work_is_untimed;
 
+/* Each empty zone has its begin there. */
+static bool holds_marks(const struct zone_bounds *bounds)
+{
+    return bounds->held.bytes.count || bounds->held.failed;
+}
+
 static void give(struct zone_bounds *bounds, struct marks *marks, struct mark_edge edge)
 {
-    if (!bounds->held.bytes.count && !bounds->held.failed && !bounds->empty_zones)
-        return;
     marks_set_edges(&bounds->held, edge);
     marks_append(marks, &bounds->held, 0);
     marks->failed |= bounds->held.failed;
@@ -56,15 +60,16 @@ void zone_bounds_give_to_work(struct zone_bounds *bounds, struct marks *marks,
     bounds->last_is_unknown = precedes_zone || enqueued_ticks < bounds->written_ticks;
     if (bounds->open_zones)
         bounds->written_ticks = clock_ticks();
-    if (!precedes_zone)
+    if (!precedes_zone && holds_marks(bounds))
         give(bounds, marks,
              (struct mark_edge){.stamp = STAMP_NEXT, .approximate = some_work_is_untimed});
 }
 
 void zone_bounds_give_to_marker(struct zone_bounds *bounds, struct marks *marks)
 {
-    give(bounds, marks,
-         (struct mark_edge){.stamp = STAMP_NEXT, .approximate = bounds->empty_zones > 0});
+    if (holds_marks(bounds))
+        give(bounds, marks,
+             (struct mark_edge){.stamp = STAMP_NEXT, .approximate = bounds->empty_zones > 0});
 }
 
 void zone_bounds_give_up(struct zone_bounds *bounds, struct marks *marks)
