@@ -19,6 +19,10 @@ enum {
     CALM_RATIO = 200,
     BUSY_RATIO = 20,
     SPARE_CPU_NS = 100 * 1000 * 1000, /* that may be used beyond those shares */
+    /* A process with hundreds of libraries takes milliseconds to read, and far longer to start. It
+     * is left alone for MAPPINGS_RATIO times what its mappings took beyond QUICK_MAPPINGS_NS. */
+    QUICK_MAPPINGS_NS = 1000 * 1000,
+    MAPPINGS_RATIO = 8,
 };
 
 static struct {
@@ -26,6 +30,7 @@ static struct {
     ARRAY(struct seen_process) running;
     unsigned look;    /* counts the looks */
     bool has_changed; /* in this look */
+    bool is_last_look;
     struct seen_processes seen;
     struct os_gpu_file_watch files;
     os_thread thread;
@@ -104,13 +109,18 @@ static enum loaded_change read_mappings(struct seen_process *process)
 static bool process_update(struct seen_process *process, const char *name)
 {
     struct os_thread_state state;
+    if (!watcher.is_last_look && os_monotonic_ns() < process->mappings_due_ns)
+        return false;
     const unsigned looks = ++process->looks;
     if (!os_thread_read(process->pid, 0, &state) ||
         (state.library_kb == process->library_kb && (looks & (looks - 1))))
         return false;
     process->library_kb = state.library_kb;
     process->own_pid = (int)state.inner_id;
+    const uint64_t before_ns = os_thread_cpu_ns();
     const enum loaded_change change = read_mappings(process);
+    const int64_t excess_ns = (int64_t)(os_thread_cpu_ns() - before_ns) - QUICK_MAPPINGS_NS;
+    process->mappings_due_ns = os_monotonic_ns() + excess_ns * MAPPINGS_RATIO;
     /* At first sight too, since a brief process will be gone soon after it has loaded anything. */
     if (change == LOADED_MORE && (needs_examining(process) || (looks == 1 && !process->is_forked)))
         examine(process);
@@ -246,6 +256,7 @@ const struct seen_processes *watcher_finish(int program, const char *name, bool 
     os_gpu_file_watch_end(&watcher.files);
     watcher.seen.may_have_missed_some = watcher.files.may_have_opened_gpu && !was_alone;
     watcher.seen.was_recorder_opened = watcher.files.has_opened_recorder;
+    watcher.is_last_look = true;
     look();
     looks_end(program, name);
     return &watcher.seen;

@@ -20,6 +20,7 @@ struct seen_process {
     uint64_t start_time; /* these two tell it from a later one with its pid */
     uint64_t stack_address;
     uint64_t library_kb;
+    int64_t mappings_due_ns;
     unsigned looks;
     unsigned last_look;
 };

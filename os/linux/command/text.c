@@ -13,11 +13,16 @@ static bool is_ascii(const char *text)
     return !*text;
 }
 
+static bool is_special(char character)
+{
+    return character == '*' || character == '?' || character == '[' || character == '\\';
+}
+
 /* In a UTF-8 locale fnmatch() first widens both texts, which takes far longer than matching. So it
  * is spared those that differ at the start, and is given ASCII as bytes. */
 bool os_pattern_matches(const char *pattern, const char *text, unsigned options)
 {
-    for (size_t i = 0; !options && pattern[i] && !strchr("*?[\\", pattern[i]); i++) {
+    for (size_t i = 0; !options && pattern[i] && !is_special(pattern[i]); i++) {
         if (pattern[i] != text[i])
             return false;
     }
