@@ -245,7 +245,7 @@ static __attribute__((noinline)) uint8_t *write_to_cache(struct plain_writer wri
     cached->tail_size = (uint8_t)(packets->last_size - TIME_OFFSET - writer.time_size);
     memcpy(cached->head, end - packets->last_size, sizeof cached->head);
     memcpy(cached->tail, end - cached->tail_size, cached->tail_size);
-    return packets_reserve(packets, 2 * TRACE_FOREST_MAX_ZONES * MOST_PLAIN_BYTES);
+    return packets_reserve(packets, (size_t)2 * TRACE_FOREST_MAX_ZONES * MOST_PLAIN_BYTES);
 }
 
 /* Writes a begin, or without a site an end. */
@@ -289,7 +289,7 @@ static inline void plain_writer_close(struct plain_writer writer)
 static inline __attribute__((always_inline)) void
 write_forest_edge(struct plain_writer *writer, int64_t time_ns, const struct trace_site *site)
 {
-    if (__builtin_expect(time_ns >> 7 * writer->time_size, false))
+    if (__builtin_expect(time_ns >> 7 * writer->time_size != 0, false))
         writer->time_size = varint_size((uint64_t)time_ns);
     write_plain_edge(writer, time_ns, site);
 }

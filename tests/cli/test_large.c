@@ -21,10 +21,10 @@ static const char *output_of(const char *script, const char *path)
     return outcome.out;
 }
 
-enum { TREES = 400, TREE_NS = 100 };
+enum { TREES = 400, TREE_NS = 100, DENSE_NS = TREES * TREE_NS };
 
 /* A varint of the time grows by a byte in the middle of it. */
-#define DENSE_T0 ((INT64_C(1) << 49) - TREES / 2 * TREE_NS - 55)
+#define DENSE_T0 ((INT64_C(1) << 49) - DENSE_NS / 2 - 55)
 
 /* Zones begin together with their parents and their elders' ends, and some have no length. */
 static const char *dense_scene(void)
@@ -54,8 +54,8 @@ static void dense_zones_are_drawn_exactly(void **state)
     char *expected = NULL;
     size_t size = 0;
     FILE *text = open_memstream(&expected, &size);
-    fprintf(text, "main|0|%d|0|all\n", TREES * TREE_NS);
-    for (int ns = 0; ns < TREES * TREE_NS; ns += TREE_NS)
+    fprintf(text, "main|0|%d|0|all\n", DENSE_NS);
+    for (int ns = 0; ns < DENSE_NS; ns += TREE_NS)
         fprintf(text,
                 "main|%d|90|1|tree\nmain|%d|30|2|first\nmain|%d|0|2|nothing\nmain|%d|50|2|last\n",
                 ns, ns, ns + 30, ns + 40);

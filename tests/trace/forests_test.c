@@ -172,7 +172,7 @@ TEST(forests_hold_the_same_zones)
         assert_int_equal(found.zones, single.zones);
         assert_int_equal(found.losses, single.losses);
         assert_int_equal(found.hash, single.hash);
-        assert_in_range(100 * found.zones_in_forests / found.zones, all[i].least_percent, 100);
+        assert_true(100 * found.zones_in_forests >= all[i].least_percent * found.zones);
     }
 }
 
