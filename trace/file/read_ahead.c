@@ -10,6 +10,7 @@ enum {
     MOST_AHEAD = 6,
     SLOT_COUNT = 16, /* a stream keeps its slot while it waits for others within a block */
     MOST_RUNS = 128,
+    MOST_TYPED_FOR_A_RUN = 256, /* among more records, runs are not worth the search */
 };
 
 struct loaded_block {
@@ -58,8 +59,11 @@ static void pair_runs(struct loaded_block *loaded)
     struct block_records records = {.in = loaded->records};
     struct paired_run *run = loaded->runs.items;
     const uint8_t *start = run_pairing_start(&records);
+    size_t typed_count = 0;
     for (struct record record; get_record(&records.in, &records.ticks, &record);) {
         if (!record_is_zone_edge(&record)) {
+            if (++typed_count > MOST_TYPED_FOR_A_RUN * (loaded->runs.count + 1))
+                return;
             start = run_pairing_start(&records);
             continue;
         }
