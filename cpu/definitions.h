@@ -56,20 +56,6 @@ static inline uint32_t name_id(const char *name)
     return entry ? entry->id : 0;
 }
 
-struct name_cache {
-    char unused;
-};
-struct cached_name {
-    const char *copy;
-};
-static inline uint32_t name_cache_fill(struct cached_name *slot, const char *name)
-{
-    const struct name_entry *entry = name_find(name);
-    slot->copy = entry ? entry->bytes : NULL;
-    return name_id(name);
-}
-#define name_id_cached(cache, name) ((void)(cache), name_id(name))
-
 /* How many bytes of a text to keep, never half of a UTF-8 character; a cut is counted as a loss.
  * length is SIZE_MAX for "up to its zero", and limit is NAME_MAX_SIZE or TEXT_MAX_SIZE. */
 size_t text_fit(const char *text, size_t length, size_t limit);
