@@ -4,13 +4,13 @@
 #include "format/pack_vector.h"
 
 /* put_uint(), without a branch between one byte and two, which the steps' jitter would mispredict.
- * Stores at least two bytes. */
+ * Stores at least four bytes. */
 static inline uint8_t *put_head_uint(uint8_t *out, uint64_t value)
 {
     if (__builtin_expect(value >= SHORT_UINT_LIMIT, false))
         return put_uint(out, value);
-    const uint64_t is_long = (value + 0x3f80) >> 14;
-    const uint16_t bytes = (uint16_t)(value + (value & 0x3f80) + (is_long << 7));
+    const uint32_t is_long = ((uint32_t)value + 0x3f80) >> 14;
+    const uint32_t bytes = (uint32_t)(value + (value & 0x3f80)) + (is_long << 7);
     memcpy(out, &bytes, sizeof bytes);
     return out + 1 + is_long;
 }
