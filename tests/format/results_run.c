@@ -75,7 +75,7 @@ static const char *trace_of_frames(bool has_runs)
         if (frame && has_runs)
             builder_fields(queue, read_ns, RECORD_QUEUE_RESULTS_RUN, run);
     }
-    builder_stop(source, (FRAMES + 2) * FRAME_NS);
+    builder_stop(source, (int64_t)(FRAMES + 2) * FRAME_NS);
     builder_close(builder);
     return path;
 }
