@@ -83,7 +83,8 @@ static void scan_block(struct scan *scan, const struct block *block)
                        header->encoding);
         return;
     }
-    if (header->source == 0 && header->stream == NOTES_STREAM) {
+    if (header->source == 0 && header->stream == NOTES_STREAM &&
+        header->kind == STREAM_DEFINITIONS) {
         scan_file_notes(trace, block);
         return;
     }

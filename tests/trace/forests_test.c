@@ -53,12 +53,18 @@ static int64_t length_of_trees(const struct trace_forest_zone *root,
 static bool add_forest(void *context, const struct trace_forest *forest)
 {
     const struct trace_forest_zone *const end = forest->zones + forest->count;
+    const struct trace_forest_zone *ends[TRACE_FOREST_MAX_DEPTH];
+    size_t depth = 0;
     int64_t end_ns = 0;
     assert_int_equal(forest->roots_ns, length_of_trees(forest->zones, end, &end_ns));
     assert_int_equal(forest->start_ns, forest->origin_ns + forest->zones->start_ns);
     assert_int_equal(forest->end_ns, forest->origin_ns + end_ns);
     for (const struct trace_forest_zone *zone = forest->zones; zone < end; zone++) {
         assert_true(zone->site < forest->site_count);
+        while (depth && ends[depth - 1] <= zone)
+            depth--;
+        assert_true(depth < TRACE_FOREST_MAX_DEPTH);
+        ends[depth++] = trace_forest_next_tree(zone);
         assert_int_equal(zone->length_ns - zone->self_ns,
                          length_of_trees(zone + 1, trace_forest_next_tree(zone), &end_ns));
     }
@@ -176,6 +182,28 @@ TEST(forests_hold_the_same_zones)
     }
 }
 
+TEST(a_recursion_just_too_deep_for_a_forest_is_read)
+{
+    enum { REPEATS = 50 };
+    const char *path = scratch_path("recursion.gpuz");
+    struct builder *builder = builder_create(path);
+    struct builder_source *source = builder_process(builder, 7, "game", 100);
+    struct builder_stream *thread = builder_thread(source, 8, "main");
+    int64_t ticks = 1000000;
+    for (int i = 0; i < REPEATS; i++) {
+        for (int depth = 0; depth < TRACE_FOREST_MAX_DEPTH + i % 2; depth++)
+            builder_begin(thread, "down", ticks += 10);
+        for (int depth = 0; depth < TRACE_FOREST_MAX_DEPTH + i % 2; depth++)
+            builder_end(thread, ticks += 10);
+    }
+    builder_stop(source, ticks + 1000);
+    builder_close(builder);
+    const struct digest found = digest_of(path, true);
+    assert_int_equal(found.zones, REPEATS * TRACE_FOREST_MAX_DEPTH + REPEATS / 2);
+    assert_int_equal(found.hash, digest_of(path, false).hash);
+    assert_true(found.zones_in_forests > 0);
+}
+
 TEST(uints_are_decoded_with_and_without_vectors)
 {
     enum { COUNT = 3000 };
@@ -207,6 +235,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(forests_hold_the_same_zones),
+        cmocka_unit_test(a_recursion_just_too_deep_for_a_forest_is_read),
         cmocka_unit_test(uints_are_decoded_with_and_without_vectors),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

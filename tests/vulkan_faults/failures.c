@@ -2,6 +2,7 @@
 #include "tests/vulkan_faults/work.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #define HOLD "delay_ms=3600000,forbid_waits"
 #define RELEASE "delay_ms=0,forbid_waits=0"
@@ -81,6 +82,29 @@ static void label_spans_a_refused_submit(struct rig *r)
     }
 }
 
+/* The value that the refused submit was to signal proves nothing of the work before it. */
+static void refused_signal_comes_from_the_host(struct rig *r)
+{
+    VkSemaphore gate = rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE);
+    VkSemaphore done = rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE);
+    rig_submit_synced(r, record_work(r, 0), (struct rig_sync){.wait = gate, .wait_value = 1});
+    const VkTimelineSemaphoreSubmitInfo values = {VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO,
+                                                  .signalSemaphoreValueCount = 1,
+                                                  .pSignalSemaphoreValues = &(uint64_t){10}};
+    const VkSubmitInfo refused = {
+        VK_STRUCTURE_TYPE_SUBMIT_INFO, &values,
+        .commandBufferCount = 1,       .pCommandBuffers = (VkCommandBuffer[]){record_work(r, 0)},
+        .signalSemaphoreCount = 1,     .pSignalSemaphores = &done};
+    hostile_set(r, "fail_submit=1");
+    RIG_REQUIRE(r->vk.QueueSubmit(r->queue->handle, 1, &refused, VK_NULL_HANDLE) ==
+                VK_ERROR_OUT_OF_DEVICE_MEMORY);
+    rig_signal(r, done, 11);
+    rig_wait_semaphore(r, done, 10);
+    usleep(100000); /* for the collector to come by */
+    rig_signal(r, gate, 1);
+    finish_work(r);
+}
+
 /* With no timeline semaphores, gpuzone follows each of these with an empty submit, for its fence.
  */
 static void submit_with_fences(struct rig *r)
@@ -145,6 +169,8 @@ static const struct rig_case cases[] = {
      .zones = WORK_ZONES(3), .losses = "submit_failed=3"},
     {"a label across refused submits", label_spans_a_refused_submit, REFUSES, HOSTILE(""),
      .zones = "submit=2 command_buffer=2 label=1", .losses = "submit_failed=2"},
+    {"a refused submit's signal comes from the host", refused_signal_comes_from_the_host, REFUSES,
+     HOSTILE(""), .zones = WORK_ZONES(1), .losses = "submit_failed=1"},
     {"one follow-up submit is refused", submit_with_fences,
      HOSTILE("hide_timelines,fail_empty_submit=2"), .setup.bare = true, .zones = WORK_ZONES(3),
      REFUSES, .check = a_submit_failed},

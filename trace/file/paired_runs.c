@@ -85,7 +85,8 @@ static inline bool take_leaf(struct run_state *state)
     const uint64_t start_offset = state->offset + (begin >> 2);
     const uint64_t end_offset = start_offset + (end >> 1);
     const uint8_t number = state->site_numbers[id];
-    if (RARELY(!number || end_offset >= state->clock.length))
+    if (RARELY(!number || end_offset >= state->clock.length ||
+               state->depth == TRACE_FOREST_MAX_DEPTH))
         return false;
     const uint32_t start_ns = run_ns(&state->clock, start_offset);
     const uint32_t length_ns = run_ns(&state->clock, end_offset) - start_ns;

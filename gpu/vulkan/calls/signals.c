@@ -52,6 +52,14 @@ VkResult hook_ResetFences(VkDevice handle, uint32_t count, const VkFence *fences
     return device->next.ResetFences(handle, count, fences);
 }
 
+/* The fence stops standing for our submit, which may be pending if the fence was exported. */
+VkResult hook_ImportFenceFdKHR(VkDevice handle, const VkImportFenceFdInfoKHR *info)
+{
+    struct device *device = device_of(handle);
+    fence_note(device, info->fence, (struct queue_point){NULL, 0});
+    return device->next.ImportFenceFdKHR(handle, info);
+}
+
 void fence_seen(struct device *device, VkFence handle, uint64_t ticks, bool in_zone)
 {
     struct fence_state *fence = object_find(device, OBJECT_FENCE, HANDLE_BITS(handle));

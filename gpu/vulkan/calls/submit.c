@@ -162,6 +162,7 @@ static void submission_write(struct submission *submission, uint64_t ticks)
 static void submission_hand_over(struct submission *submission)
 {
     if (submission_is_timed(submission)) {
+        submission_drop_contents(submission);
         submission_add_in_flight(submission);
         return;
     }
@@ -195,6 +196,10 @@ static void call_commit(struct submit_call *call, VkFence fence)
 
 static void call_roll_back(struct submit_call *call)
 {
+    /* If those values are reached after all, that proves nothing of this queue. */
+    for (uint32_t batch = 0; batch < call->batches.count; batch++)
+        timeline_signals_note(call->queue->device, &call->batches, batch,
+                              (struct queue_point){NULL, 0});
     while (call->submissions) {
         struct submission *submission = call->submissions;
         call->submissions = submission->next;

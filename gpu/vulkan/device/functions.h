@@ -38,6 +38,7 @@
     X(QueueSubmit, ALWAYS) X(QueueSubmit2, ALWAYS) X(QueueBindSparse, ALWAYS) \
     X(CreateSemaphore, ALWAYS) X(DestroySemaphore, ALWAYS) X(SignalSemaphore, ALWAYS) \
     X(ResetFences, ALWAYS) X(DestroyFence, ALWAYS) X(GetFenceStatus, ALWAYS) \
+    X(ImportFenceFdKHR, ALWAYS) \
     X(WaitForFences, ALWAYS) X(WaitSemaphores, ALWAYS) X(QueueWaitIdle, ALWAYS) \
     X(DeviceWaitIdle, ALWAYS) X(GetQueryPoolResults, ALWAYS) X(GetSemaphoreCounterValue, ALWAYS) \
     X(CreateSwapchainKHR, ALWAYS) X(AcquireNextImageKHR, ALWAYS) X(AcquireNextImage2KHR, ALWAYS) \

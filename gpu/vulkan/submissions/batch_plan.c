@@ -43,8 +43,8 @@ void batch_plan_add(struct batch_plan *plan, struct recording *recording, uint32
         .has_commands = true,
         .ends_suspended = submission->queue->device->abilities.dynamic_rendering};
     struct batch_entry entry = {
-        .contents = recording,
-        .recording = recording_has_queries(recording) ? recording_retain(recording) : NULL,
+        .contents = recording_retain(recording),
+        .recording = recording_has_queries(recording) ? recording : NULL,
         .outline = recording ? recording->outline : unknown,
         .name = name,
         .has_results = submission->is_detailed && recording && !recording->marks.failed,

@@ -28,9 +28,20 @@ void entry_set_unread(struct batch_entry *entry, bool is_unread)
         atomic_store_explicit(&member->unread, is_unread ? entry : NULL, memory_order_release);
 }
 
+void submission_drop_contents(struct submission *submission)
+{
+    for (size_t i = 0; i < submission->entries.count; i++) {
+        struct batch_entry *entry = &submission->entries.items[i];
+        if (!entry->recording)
+            recording_release(entry->contents);
+        entry->contents = NULL;
+    }
+}
+
 void submission_release(struct submission *submission)
 {
     struct queue *queue = submission->queue;
+    submission_drop_contents(submission);
     os_lock(&queue->family->host_read_lock);
     for (size_t i = 0; i < submission->entries.count; i++) {
         if (entry_is_unread(&submission->entries.items[i]))

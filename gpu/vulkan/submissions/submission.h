@@ -13,9 +13,11 @@
 /* One of the program's command buffers, or a stamp of ours between them. */
 struct batch_entry {
     struct submission *submission;
-    /* What the program's command buffer holds; NULL if unknown. Valid only during the submit. */
-    const struct recording *contents;
-    struct recording *recording;   /* a reference to it or to our stamp, if that has queries */
+    /* What the program's command buffer holds; NULL if unknown, and after the submit. A reference,
+     * since another thread may see the work finish, and reset the buffer, before the call returns.
+     */
+    struct recording *contents;
+    struct recording *recording; /* the same reference, or one to our stamp, if that has queries */
     struct buffer_outline outline; /* with only the stamps whose results are wanted */
     uint32_t name;
     bool is_ours;
@@ -73,6 +75,9 @@ struct submission *submission_take(struct queue *queue, uint32_t buffer_count);
 
 /* Any thread, once the GPU is done with the submission or never got it. */
 void submission_release(struct submission *submission);
+
+/* Keeps only the recordings that have queries, so that the others can be reused at once. */
+void submission_drop_contents(struct submission *submission);
 
 /* Puts the submission at the end of its queue's list, for the collector. */
 void submission_add_in_flight(struct submission *submission);
