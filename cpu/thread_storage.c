@@ -9,7 +9,7 @@
 #define PAGE_LIMIT 1024u
 #define STORAGE_SIZE ((size_t)512)
 
-_Static_assert(THREAD_AREA_COUNT *THREAD_AREA_SIZE <= STORAGE_SIZE, "it holds every area");
+_Static_assert(THREAD_AREA_COUNT <= STORAGE_SIZE / THREAD_AREA_SIZE, "it holds every area");
 _Static_assert(PAGE_SIZE % STORAGE_SIZE == 0, "a thread's areas lie in one page");
 
 char *_Atomic thread_pages[PAGE_LIMIT];

@@ -18,7 +18,7 @@ test_packages=(
     vulkan-validationlayers vulkan-tools
     libglvnd-core-dev libgl1-mesa-dri libegl-mesa0 libosmesa6 glmark2-x11 glmark2-es2-x11 piglit
     pocl-opencl-icd clpeak
-    git man-db bash-completion btrfs-progs
+    strace git man-db bash-completion btrfs-progs
 )
 lint_packages=(clang-format clang-tidy clang-tools mypy shellcheck node-typescript eslint)
 

@@ -94,6 +94,8 @@ static void measure_with(const struct tool *tool, const struct subject *subject,
         if (way == UNDER_RECORD)
             continue;
         const struct counts longer = count(tool, subject, frames ? 2 * frames : 1, way);
+        if (longer.all == 0 && tool->read == read_strace)
+            bench_fail("strace could not run: %s", subject->command);
         if (longer.all == 0) {
             printf("  Without %s: %s did not run it.\n", tool->unit, tool->name);
             return;

@@ -103,8 +103,9 @@ CODEC_INLINE uint8_t *usual_attributes_put(uint8_t *out, const gpuzone_category 
             list->type <= GPUZONE_STRING_ ? name_if_cached(list->key) : NULL;
         if (!key || out >= limit)
             return NULL;
-        if (list->type == GPUZONE_INT_) /* the commonest, for which the encoder's tests fold away */
-            out = number_argument_put(out, key->id, list);
+        /* For the commonest type, the encoder's tests fold away. */
+        if (list->type == GPUZONE_INT_)
+            out = number_argument_put(out, key->id, list); /* NOLINT(bugprone-branch-clone) */
         else if (list->type != GPUZONE_STRING_)
             out = number_argument_put(out, key->id, list);
         else if (!(out = usual_text_put(out, key->id, list, (size_t)(limit - out))))

@@ -1,6 +1,7 @@
 /* Damaged and foreign files, pools, and joining. */
 #include "tests/trace/transcript.h"
 
+#include "format/block_builder.h"
 #include "format/pool.h"
 #include "trace/join.h"
 #include "trace/limits.h"
@@ -189,6 +190,22 @@ TEST(false_blocks_and_too_many_sources_are_refused)
     assert_contains(error_for(file, size), "past the limit of 65536 recordings");
 }
 
+/* In a file this large, several cores check the blocks, and the scan then reads only summaries. */
+TEST(a_threads_block_with_the_number_of_the_notes_is_no_note)
+{
+    enum { COUNT = 40, SIZE = 64 * 1024 };
+    static uint8_t fields[SIZE], block[BLOCK_BUFFER_SIZE(2 * SIZE)];
+    uint8_t *const file = test_keep(malloc(COUNT * sizeof block)), *end = file;
+    end = mempcpy(end, &(struct file_header)FILE_HEADER_INIT, sizeof(struct file_header));
+    struct block_builder builder = {.header = {.stream = NOTES_STREAM, .kind = STREAM_THREAD},
+                                    .buffer = {block, sizeof block}};
+    for (int i = 0; i < COUNT; i++) {
+        block_builder_add_typed(&builder, RECORD_DAMAGE, 1, fields, sizeof fields);
+        end = mempcpy(end, block, block_builder_finish(&builder));
+    }
+    assert_string_equal(error_for(file, (size_t)(end - file)), "");
+}
+
 struct slot {
     struct chunk_header header;
     uint8_t records[CHUNK_CAPACITY];
@@ -370,6 +387,7 @@ int main(void)
         cmocka_unit_test(what_is_no_trace_is_named),
         cmocka_unit_test(a_newer_version_or_encoding_is_refused),
         cmocka_unit_test(false_blocks_and_too_many_sources_are_refused),
+        cmocka_unit_test(a_threads_block_with_the_number_of_the_notes_is_no_note),
         cmocka_unit_test(a_pool_gives_exactly_what_was_not_written_also_after_joining),
         cmocka_unit_test(the_pool_of_a_live_recorder_is_left_alone),
         cmocka_unit_test(the_pool_of_another_recording_is_ignored),
