@@ -120,7 +120,8 @@ static void measure_with(const struct tool *tool, const struct subject *subject,
 static void measure(const struct subject *subject, bool quick)
 {
     print_heading(subject->name);
-    for (size_t i = 0; i < (quick ? 1 : sizeof tools / sizeof tools[0]); i++)
+    for (size_t i = 0;
+         i < (quick || subject->is_too_slow_for_valgrind ? 1 : sizeof tools / sizeof tools[0]); i++)
         measure_with(&tools[i], subject,
                      quick ? 0 : (subject->frames + tools[i].shortening - 1) / tools[i].shortening);
 }

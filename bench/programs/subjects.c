@@ -33,7 +33,8 @@ static const struct subject subjects[] = {
      GLMARK2 SCENE("build") SCENE("texture") SCENE("shading") SCENE("bump") SCENE("effect2d")
          SCENE("pulsar") SCENE("desktop") SCENE("buffer") SCENE("ideas") SCENE("jellyfish")
              SCENE("shadow") SCENE("clear") SCENE("conditionals") SCENE("function") SCENE("loop"),
-     60, 30, 1.02, .needs_display = true, .can_time_itself = true},
+     60, 30, 1.02, .needs_display = true, .is_too_slow_for_valgrind = true,
+     .can_time_itself = true},
     {"ffmpeg-opencl",
      FFMPEG "-init_hw_device opencl=o:0.0 -filter_hw_device o -vf format=yuv420p,hwupload,"
             "avgblur_opencl=3,unsharp_opencl,hwdownload,format=yuv420p -f null -",

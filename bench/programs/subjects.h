@@ -21,6 +21,7 @@ struct subject {
     unsigned zones;      /* the fewest GPU zones in a frame, or in a run of fixed length */
     double limit;
     bool needs_display;
+    bool is_too_slow_for_valgrind;
     bool can_time_itself;
 };
 
