@@ -88,6 +88,29 @@ static inline bool pack_small(struct packing *packing, struct summary *summary, 
     return true;
 }
 
+/* Packs a run of edges that follow each other closely: by vectors, and what they leave in pairs, as
+ * most zones have no child. */
+static __attribute__((noinline)) void pack_close_edges(struct packing *shared, const uint8_t *end)
+{
+    pack_vectors(shared, end);
+    struct packing packing = *shared;
+    for (const uint8_t *const last = end - (size_t)2 * RAW_HEADER_SIZE; packing.in <= last;) {
+        __builtin_prefetch((const void *)((uintptr_t)packing.in + PACK_PREFETCH_DISTANCE));
+        const uint32_t site = raw_tag(packing.in);
+        const uint64_t ticks = raw_ticks(packing.in), step = ticks - packing.ticks;
+        if (step >= SHORT_UINT_LIMIT / 4 || site >= SHORT_UINT_LIMIT ||
+            !pack_edge(&packing, site, step))
+            break;
+        packing.ticks = ticks;
+        const uint64_t end_ticks = raw_ticks(packing.in), length = end_ticks - ticks;
+        if (site && !raw_tag(packing.in) && length < SHORT_UINT_LIMIT / 2) {
+            pack_edge(&packing, 0, length);
+            packing.ticks = end_ticks;
+        }
+    }
+    *shared = packing;
+}
+
 /* Packs the usual records as block_builder_put() would, with the state in registers. Stops at any
  * other, and shortly before the end. */
 static const uint8_t *pack_usual(struct block_builder *builder, const uint8_t *in,
@@ -121,7 +144,7 @@ static const uint8_t *pack_usual(struct block_builder *builder, const uint8_t *i
         close_edges = step < SHORT_UINT_LIMIT / 4 ? close_edges + 1 : 0;
         if (close_edges == VECTOR_EDGES) {
             struct packing in_memory = packing;
-            pack_vectors(&in_memory, end);
+            pack_close_edges(&in_memory, end);
             packing = in_memory;
             close_edges = 0;
         }
