@@ -194,7 +194,7 @@ TEST(false_blocks_and_too_many_sources_are_refused)
 TEST(a_threads_block_with_the_number_of_the_notes_is_no_note)
 {
     enum { COUNT = 40, SIZE = 64 * 1024 };
-    static uint8_t fields[SIZE], block[BLOCK_BUFFER_SIZE(2 * SIZE)];
+    static uint8_t fields[SIZE], block[BLOCK_BUFFER_SIZE((size_t)2 * SIZE)];
     uint8_t *const file = test_keep(malloc(COUNT * sizeof block)), *end = file;
     end = mempcpy(end, &(struct file_header)FILE_HEADER_INIT, sizeof(struct file_header));
     struct block_builder builder = {.header = {.stream = NOTES_STREAM, .kind = STREAM_THREAD},
