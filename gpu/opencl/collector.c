@@ -132,7 +132,8 @@ static void collect_pending(struct opencl_queue *queue, struct collect_limits li
         }
     }
     results_take(queue, ended, ended_count, limits.may_probe);
-    memmove(first + seen - unfinished, first, unfinished * sizeof *first);
+    if (unfinished)
+        memmove(first + seen - unfinished, first, unfinished * sizeof *first);
     queue->first_pending += seen - unfinished;
 }
 
