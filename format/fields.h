@@ -31,17 +31,23 @@ static inline uint8_t *put_fixed(uint8_t *out, uint64_t value)
     return out + sizeof value;
 }
 
+/* The low 56 bits, seven to a byte: a varint's first eight bytes, less their top bits. */
+static inline uint64_t varint_spread(uint64_t bits)
+{
+    bits = (bits & 0x000000000fffffff) | (bits & 0x00fffffff0000000) << 4;
+    bits = (bits & 0x00003fff00003fff) | (bits & 0x0fffc0000fffc000) << 2;
+    return (bits & 0x007f007f007f007f) | (bits & 0x3f803f803f803f80) << 1;
+}
+
 /* As put_int(), without a loop for the long numbers that timestamps are. May store 8 bytes. */
 static inline uint8_t *put_long_int(uint8_t *out, uint64_t value)
 {
     if (value >> 55)
         return put_int(out, (int64_t)value);
-    uint64_t bits = value << 1;
+    const uint64_t bits = value << 1;
     const unsigned continued = (unsigned)(63 - __builtin_clzll(bits | 1)) / 7;
-    bits = (bits & 0x000000000fffffff) | (bits & 0x00fffffff0000000) << 4;
-    bits = (bits & 0x00003fff00003fff) | (bits & 0x0fffc0000fffc000) << 2;
-    bits = (bits & 0x007f007f007f007f) | (bits & 0x3f803f803f803f80) << 1;
-    put_fixed(out, bits | (0x8080808080808080 & (((uint64_t)1 << 8 * continued) - 1)));
+    put_fixed(out,
+              varint_spread(bits) | (0x8080808080808080 & (((uint64_t)1 << 8 * continued) - 1)));
     return out + continued + 1;
 }
 

@@ -2,6 +2,7 @@
 #include "cli/export/exporter.h"
 #include "cli/export/perfetto_system.h"
 #include "cli/export/timeline.h"
+#include "format/fields.h"
 
 enum {
     LOG_PRIORITY_VERBOSE = 2, /* the others follow as our severities do */
@@ -12,7 +13,7 @@ enum {
 /* Most begins and ends of CPU zones differ from an earlier one only in their time, which is their
  * packet's first field. Copying that one's bytes takes a fiftieth of the time that packing does. */
 struct packed_event {
-    uint64_t key; /* see key_of() */
+    uint64_t key; /* the track, the site and the time's size */
     uint8_t head[TIME_OFFSET + 1];
     uint8_t tail_size;
     uint8_t tail[32]; /* after the time: enough for three 32-bit ids and the small fields */
@@ -213,12 +214,9 @@ static size_t varint_size(uint64_t value)
 }
 
 /* Writes a varint of `size` bytes, and may overwrite eight. */
-static inline void put_time(uint8_t *out, uint64_t time, size_t size)
+static inline void put_timestamp(uint8_t *out, uint64_t time, size_t size)
 {
-    uint64_t bytes = (time & 0xfffffff) | (time >> 28 & 0xfffffff) << 32;
-    bytes = (bytes & 0x00003fff00003fff) | (bytes & 0x0fffc0000fffc000) << 2;
-    bytes = (bytes & 0x007f007f007f007f) | (bytes & 0x3f803f803f803f80) << 1;
-    bytes |= 0x8080808080808080;
+    const uint64_t bytes = varint_spread(time) | 0x8080808080808080;
     memcpy(out, &bytes, sizeof bytes);
     out[size - 1] = (uint8_t)(time >> 7 * (size - 1));
 }
@@ -267,7 +265,7 @@ write_plain_edge(struct plain_writer *writer, int64_t time_ns, const struct trac
     uint8_t *const time = writer->out + TIME_OFFSET, *const tail = time + writer->time_size;
     writer->out = tail + cached->tail_size;
     memcpy(time - TIME_OFFSET, cached->head, sizeof cached->head);
-    put_time(time, (uint64_t)time_ns, writer->time_size);
+    put_timestamp(time, (uint64_t)time_ns, writer->time_size);
     memcpy(tail, cached->tail, sizeof cached->tail);
 }
 
