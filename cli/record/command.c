@@ -51,6 +51,8 @@ static const struct command_option options[] = {
      .accepts = is_frame_range, .expected = FRAME_RANGE_FORMS},
     {"pipeline-stats", 0, NULL, "count shader invocations", "GPUZONE_PIPELINE_STATS",
      .accepts = is_switch, .expected = SWITCH_FORMS},
+    {"shaders", 0, NULL, "also keep shader code and the compiler's statistics", "GPUZONE_SHADERS",
+     .accepts = is_switch, .expected = SWITCH_FORMS},
     {"categories", 0, "LIST",
      "which of the program's categories are on, as in physics,render.*,-render.debug",
      .variable = "GPUZONE_CATEGORIES"},
