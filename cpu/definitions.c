@@ -8,6 +8,7 @@
 
 /* A program that makes up names without end must not be run out of memory by us. */
 #define MAX_TOTAL_SIZE ((size_t)256 << 20)
+#define MAX_TOTAL_CODE_SIZE ((size_t)1 << 30)
 #define FIRST_CAPACITY 256u
 
 /* The id of a site that cannot be kept, since 0 would mean a zone's end. It is never defined, so
@@ -32,7 +33,7 @@ static struct {
     struct name_entry *first;
     struct name_entry **end;
     uint32_t last_id;
-    size_t total_size;
+    size_t total_size, total_code_size;
 } names = {.lock.mutex = OS_MUTEX_INIT, .end = &names.first, .last_id = UNKNOWN_SITE};
 
 struct name_key {
@@ -88,6 +89,14 @@ static void entry_write(const struct name_entry *entry)
 {
     static uint8_t fields[name_record_max_size + NAME_MAX_SIZE];
     const uint8_t *end;
+    if (entry->type != RECORD_NAME && entry->type != RECORD_SITE) {
+        if (entry->type == RECORD_CODE)
+            STREAM_WRITE(stream_of_definitions(), RECORD_FRAGMENT, clock_ticks(), code_record,
+                         entry->id);
+        stream_write(stream_of_definitions(), entry->type, clock_ticks(), entry->bytes,
+                     entry->size);
+        return;
+    }
     if (entry->type == RECORD_NAME) {
         end = name_record_put(
             fields,
@@ -109,8 +118,11 @@ static struct name_entry *entry_add(const struct name_key *key)
 {
     /* The tables take up to eight slots an entry, the outgrown ones included. */
     size_t cost = sizeof(struct name_entry) + key->size + 8 * sizeof(struct name_entry *);
-    if (names.total_size + cost > MAX_TOTAL_SIZE) {
-        loss_count(LOSS_TOO_MANY_NAMES, 1);
+    const bool is_code = key->type == RECORD_CODE;
+    size_t *total = is_code ? &names.total_code_size : &names.total_size;
+    if (is_code ? key->size > CODE_MAX_SIZE || *total + cost > MAX_TOTAL_CODE_SIZE
+                : *total + cost > MAX_TOTAL_SIZE) {
+        loss_count(is_code ? LOSS_TOO_MUCH_CODE : LOSS_TOO_MANY_NAMES, 1);
         return NULL;
     }
     struct name_entry *entry =
@@ -122,10 +134,10 @@ static struct name_entry *entry_add(const struct name_key *key)
     *entry = (struct name_entry){.hash = key->hash,
                                  .id = ++names.last_id,
                                  .type = (uint16_t)key->type,
-                                 .size = (uint16_t)key->size};
+                                 .size = (uint32_t)key->size};
     memcpy(entry->bytes, key->bytes, key->size);
     entry->bytes[key->size] = 0;
-    names.total_size += cost;
+    *total += cost;
     os_order_for_fork();
     *names.end = entry;
     names.end = &entry->next;
@@ -183,6 +195,12 @@ uint32_t site_define(gpuzone_site *site)
     return entry->id;
 }
 
+uint32_t lasting_record_add(enum record_type type, const void *bytes, size_t size)
+{
+    const struct name_entry *entry = intern(type, bytes, size);
+    return entry ? entry->id : 0;
+}
+
 void definitions_write(enum record_type type, uint64_t ticks, const void *fields, size_t size)
 {
     definitions_lock();
@@ -199,7 +217,7 @@ struct keyed_record {
     uint64_t key;
     uint8_t type;
     uint8_t size; /* 0 while the fields change */
-    uint8_t fields[KEYED_RECORD_MAX_SIZE];
+    uint8_t fields[];
 };
 
 /* Under the definitions' lock. */
@@ -228,7 +246,9 @@ static struct keyed_record *keyed_record_find_or_add(enum record_type type, uint
         record = record->next_in_bucket;
     if (record)
         return record;
-    record = keyed.count < KEYED_MAX_COUNT ? permanent_alloc(sizeof *record) : NULL;
+    const size_t room = type == RECORD_SHADER ? shader_record_max_size : KEYED_RECORD_MAX_SIZE;
+    _Static_assert(shader_record_max_size <= UINT8_MAX, "a keyed record's size is one byte");
+    record = keyed.count < KEYED_MAX_COUNT ? permanent_alloc(sizeof *record + room) : NULL;
     if (!record) {
         loss_count(keyed.count < KEYED_MAX_COUNT ? LOSS_OUT_OF_MEMORY : LOSS_TOO_MANY_NAMES, 1);
         return NULL;
@@ -243,10 +263,9 @@ static struct keyed_record *keyed_record_find_or_add(enum record_type type, uint
     return record;
 }
 
-void keyed_record_set(enum record_type type, const void *fields, size_t size)
+void keyed_record_set_locked(enum record_type type, const void *fields, size_t size)
 {
     const uint64_t key = record_first_field(fields_of(fields, size));
-    definitions_lock();
     struct keyed_record *record = keyed_record_find_or_add(type, key);
     if (record && (record->size != size || memcmp(record->fields, fields, size) != 0)) {
         record->size = 0;
@@ -256,6 +275,12 @@ void keyed_record_set(enum record_type type, const void *fields, size_t size)
         record->size = (uint8_t)size;
         keyed_record_write(record);
     }
+}
+
+void keyed_record_set(enum record_type type, const void *fields, size_t size)
+{
+    definitions_lock();
+    keyed_record_set_locked(type, fields, size);
     definitions_unlock();
 }
 

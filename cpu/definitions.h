@@ -9,14 +9,14 @@
 #include <gpuzone/gpuzone.h>
 #include <string.h>
 
-/* A name, whose bytes are its text, or a site. It lasts for good. */
+/* A name, whose bytes are its text, a site, or another TRAIT_LASTING record. It lasts for good. */
 struct name_entry {
     struct name_entry *next; /* in the order of definition */
     uint64_t hash;
     uint32_t id;
     _Atomic uint32_t counter_writer; /* see cpu/api/counters.c */
+    uint32_t size;
     uint16_t type;
-    uint16_t size;
     char bytes[]; /* and a zero */
 };
 
@@ -70,14 +70,19 @@ static inline uint32_t site_id(gpuzone_site *site)
     return id ? id : site_define(site);
 }
 
+/* Writes a TRAIT_LASTING record, unless it has been written. For RECORD_CODE the bytes are just the
+ * code. Returns an id for it, or 0 if it cannot be kept, which is counted as a loss. */
+uint32_t lasting_record_add(enum record_type type, const void *bytes, size_t size);
+
 /* Writes any other record of STREAM_DEFINITIONS. */
 void definitions_write(enum record_type type, uint64_t ticks, const void *fields, size_t size);
 
-#define KEYED_RECORD_MAX_SIZE 40
+#define KEYED_RECORD_MAX_SIZE 40 /* but for RECORD_SHADER */
 
 /* A keyed record (TRAIT_KEYED) is a definition that every later recording needs too, such as a
  * track. This replaces the one with the same type and first field, and writes it if it differs. */
 void keyed_record_set(enum record_type type, const void *fields, size_t size);
+void keyed_record_set_locked(enum record_type type, const void *fields, size_t size);
 
 /* The same for a call of the public API. The arguments after `layout` initialize its struct. */
 #define KEYED_RECORD_SET(type, layout, ...)                                              \
@@ -90,7 +95,7 @@ void keyed_record_set(enum record_type type, const void *fields, size_t size);
         }                                                                                \
     } while (0)
 
-/* With the lock: gives a new recording every name, site and keyed record so far. */
+/* With the lock: gives a new recording every lasting and keyed record so far. */
 void definitions_write_all(void);
 
 /* The lock of the definitions' stream. It also covers the categories. */

@@ -46,7 +46,8 @@
     X(39, SAMPLING_THROTTLED, "sampling_throttled", "the kernel paused sampling; see kernel.perf_event_max_sample_rate") \
     X(40, STACK_CUT, "stack_cut", "a call stack has only its first frame, as a fork() was held up") \
     X(41, UNKNOWN_COMMAND, "unknown_command", "a GPU command that gpuzone does not know has no zone; its time counts in the zone around it") \
-    X(42, DEVICE_ENQUEUE, "device_enqueue", "the kernels that a kernel enqueued have no zones; their time counts in its own")
+    X(42, DEVICE_ENQUEUE, "device_enqueue", "the kernels that a kernel enqueued have no zones; their time counts in its own") \
+    X(43, TOO_MUCH_CODE, "too_much_code", "shader code was left out: it is limited to 64 MiB a piece, and 1 GiB in all")
 /* clang-format on */
 
 enum loss_cause {

@@ -30,7 +30,7 @@ enum mark_op {
      * submit's next value (not a stamp), which holds the 64 bits of a uint, int or double, to that
      * argument of the scope's innermost open zone. With STAMP_LOST the zone keeps its times and
      * drops all such arguments, since they would be partial sums, and one loss is counted for the
-     * zone. */
+     * zone. With STAMP_GIVEN the fields are others: see there. */
     MARK_VALUE = 3,
 };
 
@@ -41,6 +41,9 @@ enum mark_stamp {
     STAMP_NEXT = 2,     /* the next stamp to be taken */
     STAMP_LOST = 3,     /* none: the zone is one loss, with the cause of its first lost edge */
     STAMP_HIDDEN = 4,   /* a begin that was filtered out on request: no zone, and no loss */
+    /* Only of a MARK_VALUE, which then has a name (or 0), a count, and each argument as in
+     * a begin. It renames the scope's innermost open zone, and adds to its arguments. */
+    STAMP_GIVEN = 5,
 };
 
 /* Begins and ends pair within a scope. Zones of different scopes need not nest. */
@@ -55,6 +58,7 @@ enum mark_scope {
     SCOPE_DISPATCH = 7,
     SCOPE_TRANSFER = 8,
     SCOPE_KERNEL = 9,
+    SCOPE_BARRIER = 10,
     SCOPE_COUNT
 };
 
@@ -72,8 +76,8 @@ struct gpu_mark {
     uint64_t cause;          /* of STAMP_LOST */
     uint64_t key;            /* of MARK_STAMP and MARK_VALUE */
     uint64_t value_type;     /* of MARK_VALUE */
-    struct mark_begin begin; /* of MARK_BEGIN; it reads as zero if that is STAMP_HIDDEN */
-    struct fields arguments; /* of a begin that was read: see mark_argument_get() */
+    struct mark_begin begin; /* of MARK_BEGIN, but zero if STAMP_HIDDEN; or of STAMP_GIVEN */
+    struct fields arguments; /* of such a mark that was read: see mark_argument_get() */
 };
 
 /* These four take a whole mark, where it lies. The header is op, stamp, flags and scope. */
@@ -113,6 +117,8 @@ CODEC_INLINE uint8_t *mark_put(uint8_t *out, const struct gpu_mark *mark)
         out = put_uint(out, mark->cause);
     if (mark->op == MARK_BEGIN)
         out = mark_begin_put(out, &mark->begin);
+    else if (mark->stamp == STAMP_GIVEN)
+        out = put_uint(put_uint(out, mark->begin.name), mark->begin.argument_count);
     else if (mark->op != MARK_END)
         out = put_uint(out, mark->key);
     return mark->op == MARK_VALUE && mark->value_type != VALUE_UINT
@@ -162,8 +168,14 @@ static inline bool mark_get(struct fields *marks, struct gpu_mark *mark)
     struct fields in = mark_get_header(marks, mark);
     if (mark->stamp == STAMP_LOST)
         mark->cause = get_uint(&in);
-    if (mark->op == MARK_BEGIN && mark->stamp != STAMP_HIDDEN) {
-        mark_begin_get(&in, &mark->begin);
+    const bool is_given = mark->op == MARK_VALUE && mark->stamp == STAMP_GIVEN;
+    if (is_given || (mark->op == MARK_BEGIN && mark->stamp != STAMP_HIDDEN)) {
+        if (is_given) {
+            mark->begin.name = get_uint(&in);
+            mark->begin.argument_count = get_uint(&in);
+        } else {
+            mark_begin_get(&in, &mark->begin);
+        }
         in.overrun |= mark->begin.argument_count > MARK_MAX_ARGUMENTS;
         mark->arguments = in;
         struct argument_record argument;
@@ -175,7 +187,7 @@ static inline bool mark_get(struct fields *marks, struct gpu_mark *mark)
         mark->key = get_optional_uint(&in);
         mark->value_type = get_optional_uint(&in);
     }
-    marks->overrun |= in.overrun || mark->stamp > STAMP_HIDDEN;
+    marks->overrun |= in.overrun || (mark->stamp > STAMP_HIDDEN && !is_given);
     return !marks->overrun;
 }
 

@@ -45,10 +45,10 @@ LAYOUT(stream_start_record, IF_SET(fixed, unpaired_ticks))
 /* ---- In STREAM_DEFINITIONS. A name or site may be defined again, with the same content ---- */
 
 /* The text is whatever the program gave, UTF-8 or not. */
-RECORD_TYPE(RECORD_NAME, 3, 0)
+RECORD_TYPE(RECORD_NAME, 3, TRAIT_LASTING)
 LAYOUT(name_record, FIELD(name, id) FIELD(bytes, text))
 
-RECORD_TYPE(RECORD_SITE, 4, 0)
+RECORD_TYPE(RECORD_SITE, 4, TRAIT_LASTING)
 LAYOUT(site_record,
        FIELD(name, id) FIELD(name, name) FIELD(name, file) FIELD(name, function)
        FIELD(uint32, line))
@@ -103,6 +103,30 @@ LAYOUT(core_record,
 /* A fact about a GPU queue. The first field is queue << 32 | key, where the key is a name. */
 RECORD_TYPE(RECORD_QUEUE_INFO, 28, TRAIT_KEYED)
 LAYOUT(queue_info_record, FIELD(uint, queue_and_key) FIELD(double, value))
+
+/* What draws and dispatches run: a pipeline, a program or a kernel. A GPU zone points to it by the
+ * argument "shader", whose value is the id. From `created_when` on, it tells of the first creation. */
+RECORD_TYPE(RECORD_SHADER, 53, TRAIT_KEYED)
+LAYOUT(shader_record,
+       FIELD(name, id) FIELD(uint32, api) FIELD(name, kind)
+       FIELD(name, given_name) FIELD(name, made_up_name) FIELD(name, hint)
+       FIELD(name, stages) FIELD(name, entry_points) FIELD(name, stage_hashes)
+       FIELD(name, specialization) FIELD(name, workgroup_size)
+       FIELD(uint32, creations) FIELD(uint32, cache_misses) FIELD(uint, all_creations_ns)
+       FIELD(uint, created_when) FIELD(uint32, created_tid) FIELD(uint, created_frame)
+       FIELD(uint, first_creation_ns) FIELD(uint32, cache)) /* enum shader_cache */
+
+/* Of these two, the last with the same first three fields holds. A value is a number. */
+RECORD_TYPE(RECORD_SHADER_STATISTIC, 54, TRAIT_LASTING)
+LAYOUT(shader_statistic_record,
+       FIELD(name, shader) FIELD(name, part) FIELD(name, name) FIELD(value, value))
+RECORD_TYPE(RECORD_SHADER_CODE, 55, TRAIT_LASTING)
+LAYOUT(shader_code_record,
+       FIELD(name, shader) FIELD(name, part) FIELD(name, format) FIELD(name, code))
+
+/* Then the code, to the record's end. Its id is from the same range as names. */
+RECORD_TYPE(RECORD_CODE, 56, TRAIT_LASTING)
+LAYOUT(code_record, FIELD(name, id))
 
 /* ---- In STREAM_SHARED ---- */
 

@@ -21,8 +21,9 @@
 #define NAME_MAX_SIZE 4096u          /* longer names are cut, which is counted as a loss */
 #define NAME_MAX_ID (1u << 26)       /* names and sites share one range of ids; 0 is "none" */
 #define RECORD_MAX_SIZE (256u << 20) /* of the fields, once the fragments are joined */
-#define TEXT_MAX_SIZE 65536u /* of one string in a record; a longer one is cut, and counted */
-#define ATTRIBUTES_MAX 64u   /* that a program gives in one record; the recorder may add three */
+#define TEXT_MAX_SIZE 65536u      /* of one string in a record; a longer one is cut, and counted */
+#define CODE_MAX_SIZE (64u << 20) /* of one shader's code; more is left out, and counted */
+#define ATTRIBUTES_MAX 64u /* that a program gives in one record; the recorder may add three */
 #define STACK_MAX_DEPTH 256u
 
 enum record_type {
@@ -40,6 +41,7 @@ enum record_trait {
     TRAIT_PAIRED = 1,   /* it may end what another thread began, or the reverse */
     TRAIT_KEYED = 2,    /* a definition of which the last with the same first field holds */
     TRAIT_OBSERVED = 4, /* it tells of any thread of the host, at the `when` in its first field */
+    TRAIT_LASTING = 8,  /* a definition that is written once, and needed ever after */
 };
 
 static inline bool record_has_trait(uint64_t type, enum record_trait trait)
@@ -82,6 +84,12 @@ enum task_state {
     TASK_SLEEPING = 2,
     TASK_BLOCKED = 3, /* uninterruptibly, as for a disk */
     TASK_EXITED = 4,
+};
+
+enum shader_cache {
+    SHADER_CACHE_UNKNOWN = 0,
+    SHADER_CACHE_HIT = 1,
+    SHADER_CACHE_MISS = 2,
 };
 
 enum value_type {

@@ -12,6 +12,13 @@ bool marks_reserve(struct marks *marks, size_t size)
     return !marks->failed;
 }
 
+void marks_describe(struct marks *marks, enum mark_scope scope, uint32_t name,
+                    const struct zone_argument *arguments, size_t count)
+{
+    marks_add(marks, EDGE(STAMP_GIVEN), (struct gpu_mark){MARK_VALUE, .scope = (uint8_t)scope},
+              &(struct zone_start){.name = name, .arguments = arguments, .argument_count = count});
+}
+
 void marks_stamp(struct marks *marks)
 {
     marks_time_argument(marks, SCOPE_SUBMIT, 0);
@@ -53,8 +60,10 @@ void marks_append(struct marks *marks, const struct marks *from, size_t moved_si
 
 void marks_set_edges(struct marks *marks, struct mark_edge edge)
 {
-    for (size_t at = 0; at < marks->bytes.count; at += mark_size(marks->bytes.items + at))
-        mark_set_stamp(marks->bytes.items + at, edge.stamp, edge.approximate);
+    for (size_t at = 0; at < marks->bytes.count; at += mark_size(marks->bytes.items + at)) {
+        if (mark_header(marks->bytes.items + at).stamp != STAMP_GIVEN)
+            mark_set_stamp(marks->bytes.items + at, edge.stamp, edge.approximate);
+    }
 }
 
 void marks_append_hidden(struct marks *marks, const struct marks *from)

@@ -117,6 +117,11 @@ CODEC_INLINE void marks_end(struct marks *marks, struct mark_edge edge, enum mar
     marks_add(marks, edge, (struct gpu_mark){MARK_END, .scope = (uint8_t)scope}, NULL);
 }
 
+/* Renames the scope's innermost open zone, unless `name` is 0, and gives it up to
+ * ZONE_MAX_ARGUMENTS arguments. A number adds to one with the same key, and others replace it. */
+void marks_describe(struct marks *marks, enum mark_scope scope, uint32_t name,
+                    const struct zone_argument *arguments, size_t count);
+
 /* Takes a stamp that the edges next to it can share, by STAMP_PREVIOUS or STAMP_NEXT. */
 void marks_stamp(struct marks *marks);
 
@@ -137,7 +142,8 @@ struct mark_edge edge_moved_outwards(bool is_end);
  * moved outwards, since work has come between. */
 void marks_append(struct marks *marks, const struct marks *from, size_t moved_size);
 
-/* Replaces the edge of every mark. Neither the old edges nor the new may be STAMP_LOST. */
+/* Replaces the edge of every mark that has one. Neither the old edges nor the new may be
+ * STAMP_LOST. */
 void marks_set_edges(struct marks *marks, struct mark_edge edge);
 
 /* Appends only what keeps zones paired across `from`, whose own zones are filtered out. */

@@ -226,6 +226,7 @@ void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *co
     for (size_t i = 0; i < trace->processes.recorded_count; i++)
         sink_announce_process(&trace->sink, trace->processes.all.items[i]);
     system_describe(&pass.threads.system, &trace->sources, &trace->definitions);
+    shader_definitions_deliver(&trace->definitions.shaders, &trace->sink);
     read_streams(&pass);
     set_silent(&pass, trace->ends_silently);
     thread_reader_finish(&pass.threads);

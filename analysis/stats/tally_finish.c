@@ -179,10 +179,11 @@ static void list_functions(struct tally *tally, struct stats *stats)
 static void list_events(const struct tally *tally, struct stats *stats)
 {
     /* These describe a trace, and are nothing that happened in it. */
-    static const bool is_left_out[TRACE_EVENT_COUNT] = {[TRACE_EVENT_fiber_renamed] = true,
-                                                        [TRACE_EVENT_track] = true,
-                                                        [TRACE_EVENT_info] = true,
-                                                        [TRACE_EVENT_core] = true};
+    static const bool is_left_out[TRACE_EVENT_COUNT] = {
+        [TRACE_EVENT_fiber_renamed] = true, [TRACE_EVENT_track] = true,
+        [TRACE_EVENT_info] = true,          [TRACE_EVENT_core] = true,
+        [TRACE_EVENT_shader] = true,        [TRACE_EVENT_shader_statistic] = true,
+        [TRACE_EVENT_shader_code] = true};
     for (size_t i = 0; i < TRACE_EVENT_COUNT; i++)
         if (tally->events[i] && !is_left_out[i])
             ARRAY_APPEND(stats->events,

@@ -123,8 +123,8 @@ static bool keyed_note(struct stream_checkpoint *stream, uint64_t key, const str
         !bytes_extend(&stream->keyed, KEYED_LIST_COUNT * sizeof(struct record_list)))
         return false;
     const uint32_t type = record->type;
-    const bool is_unordered =
-        type == RECORD_TRACK || type == RECORD_TASK_NAME || type == RECORD_COUNTER_STYLE;
+    const bool is_unordered = type == RECORD_TRACK || type == RECORD_TASK_NAME ||
+                              type == RECORD_COUNTER_STYLE || type == RECORD_SHADER;
     struct record_list *list = stream_checkpoint_list(
         stream, 1 + hash_word(type, is_unordered ? key : key >> 32) % KEYED_LIST_COUNT);
     record_list_remove(list, record_list_find(list, type, key));
@@ -136,7 +136,7 @@ static bool definitions_note(struct stream_checkpoint *stream, struct record rec
     const uint64_t key = record_first_field(record.fields);
     if (record.type == RECORD_NAME && settings.hitch_ns)
         hitch_note_name(record.fields);
-    if (record.type == RECORD_NAME || record.type == RECORD_SITE || record.type == RECORD_PROCESS)
+    if (record_has_trait(record.type, TRAIT_LASTING) || record.type == RECORD_PROCESS)
         return keep(&stream->lasting, 0, &record);
     if (record.type == RECORD_HOST_CLOCK) {
         gpu_time_note_host_clock(record.ticks, record.fields);

@@ -136,7 +136,9 @@ bool definitions_scan(struct definitions *definitions, struct block_records reco
     struct source *source = records.stream->source;
     bool is_sound = true;
     for (struct record record; records_next(&records, &record);) {
-        if (record_has_trait(record.type, TRAIT_KEYED))
+        if (record.type >= RECORD_SHADER && record.type <= RECORD_CODE)
+            shader_definitions_take(&definitions->shaders, source, &record, records.errors);
+        else if (record_has_trait(record.type, TRAIT_KEYED))
             take_keyed(definitions, source, &record, records.errors);
         else
             take_into_source(source, &record, records.errors);
@@ -158,4 +160,5 @@ void definitions_free(struct definitions *definitions)
     map_clear(&definitions->task_names);
     map_clear(&definitions->cores);
     map_clear(&definitions->queue_infos);
+    shader_definitions_free(&definitions->shaders);
 }

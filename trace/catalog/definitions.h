@@ -2,6 +2,7 @@
 #ifndef GPUZONE_TRACE_CATALOG_DEFINITIONS_H
 #define GPUZONE_TRACE_CATALOG_DEFINITIONS_H
 
+#include "trace/catalog/shaders.h"
 #include "trace/file/streams.h"
 
 /* A record of which the last with the same first field holds. */
@@ -22,6 +23,7 @@ struct definition {
  * source. */
 struct definitions {
     struct map thread_names, tracks, counter_styles, infos, task_names, cores, queue_infos;
+    struct shader_definitions shaders;
 };
 
 static inline const struct source *definition_source(const struct definition *definition)

@@ -243,6 +243,10 @@ static void add_argument(struct pairing *pairing, const struct submit_walk *walk
     struct pending_zone *zone = stack->innermost;
     if (!zone || stack->too_deep || !is_timed(zone))
         return;
+    if (mark->stamp == STAMP_GIVEN) {
+        gpu_zone_describe(pairing->zones, pairing->stream->source, zone, *mark);
+        return;
+    }
     if (mark->op == MARK_VALUE && mark->stamp != STAMP_OWN) {
         if (!zone->sums_cause)
             zone->sums_cause = mark_loss_cause(mark);
@@ -333,14 +337,7 @@ static void add_value(struct trace_argument *sum, struct typed_value value)
     const enum trace_value_type type = value.type == VALUE_DOUBLE ? TRACE_DOUBLE
                                        : value.type == VALUE_INT  ? TRACE_INT
                                                                   : TRACE_UINT;
-    if (sum->type != type)
-        *sum = (struct trace_argument){sum->key, .type = type};
-    if (type == TRACE_DOUBLE)
-        sum->double_value += value.real;
-    else if (type == TRACE_UINT)
-        sum->unsigned_value = add_saturating(sum->unsigned_value, value.natural);
-    else if (__builtin_add_overflow(sum->signed_value, value.integer, &sum->signed_value))
-        sum->signed_value = value.integer < 0 ? INT64_MIN : INT64_MAX;
+    argument_add(sum, &(struct trace_argument){.type = type, .unsigned_value = value.natural});
 }
 
 void pairing_settle(struct pairing *pairing, struct pending_submit *submit, uint8_t cause,

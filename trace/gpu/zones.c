@@ -17,6 +17,7 @@ static const struct {
     [SCOPE_DISPATCH] = {"dispatch", "dispatch"},
     [SCOPE_TRANSFER] = {"transfer", "transfer"},
     [SCOPE_KERNEL] = {"kernel", "kernel"},
+    [SCOPE_BARRIER] = {"barrier", "barrier"},
 };
 
 _Static_assert(MARK_MAX_ARGUMENTS <= MAX_GPU_ARGUMENTS,
@@ -49,6 +50,7 @@ struct pending_zone *gpu_zone_create(struct gpu_zones *zones, const struct sourc
     *zone = (struct pending_zone){
         .record_ns = mark->begin.tid ? source_ns(source, mark->begin.ticks) : 0,
         .record_tid = mark->begin.tid,
+        .location = (uint32_t)mark->begin.site,
         .scope = mark->scope,
         .approximate = mark->approximate,
         .hidden = mark->stamp == STAMP_HIDDEN,
@@ -78,6 +80,38 @@ int gpu_zone_argument(struct gpu_zones *zones, const struct source *source,
     if (!check_memory(zones->sink->errors, array_push(&zone->arguments, added)))
         return -1;
     return (int)zone->arguments.count - 1;
+}
+
+void argument_add(struct trace_argument *sum, const struct trace_argument *more)
+{
+    if (sum->type != more->type || more->type > TRACE_DOUBLE) {
+        const char *key = sum->key;
+        *sum = *more;
+        sum->key = key;
+    } else if (sum->type == TRACE_DOUBLE) {
+        sum->double_value += more->double_value;
+    } else if (sum->type == TRACE_UINT) {
+        sum->unsigned_value = add_saturating(sum->unsigned_value, more->unsigned_value);
+    } else if (__builtin_add_overflow(sum->signed_value, more->signed_value, &sum->signed_value)) {
+        sum->signed_value = more->signed_value < 0 ? INT64_MIN : INT64_MAX;
+    }
+}
+
+void gpu_zone_describe(struct gpu_zones *zones, const struct source *source,
+                       struct pending_zone *zone, struct gpu_mark mark)
+{
+    if (mark.begin.name)
+        zone->site = site_get(zones->sites, source, mark.begin.name, zone->location, UNNAMED);
+    for (uint64_t i = 0; i < mark.begin.argument_count; i++) {
+        struct argument_record record;
+        struct trace_argument given;
+        mark_argument_get(&mark, &record);
+        const int index = argument_of_record(source, &record, &given)
+                              ? gpu_zone_argument(zones, source, zone, record.key)
+                              : -1;
+        if (index >= 0)
+            argument_add(&zone->arguments.items[index].argument, &given);
+    }
 }
 
 bool cause_is_unfinished(uint8_t cause)

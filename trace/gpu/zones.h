@@ -39,6 +39,7 @@ struct pending_zone {
     struct stamp_time begin, end;
     int64_t record_ns;
     uint32_t record_tid; /* 0: as the submit */
+    uint32_t location;   /* the id of its site, or 0 */
     uint8_t scope;
     uint8_t sums_cause; /* why its summed arguments are lost, if they are */
     bool approximate;
@@ -64,6 +65,13 @@ struct pending_zone *gpu_zone_create(struct gpu_zones *zones, const struct sourc
 /* Finds or adds the argument with that key. Negative if there is no room. */
 int gpu_zone_argument(struct gpu_zones *zones, const struct source *source,
                       struct pending_zone *zone, uint64_t key);
+
+/* Adds a number to one of its type. Anything else replaces the value. */
+void argument_add(struct trace_argument *sum, const struct trace_argument *more);
+
+/* Takes the name and arguments of a mark with STAMP_GIVEN. */
+void gpu_zone_describe(struct gpu_zones *zones, const struct source *source,
+                       struct pending_zone *zone, struct gpu_mark mark);
 
 /* Delivers or counts each zone of a list, in the order of their begins, and frees them. */
 void gpu_zones_deliver(struct gpu_zones *zones, const struct stream *stream,

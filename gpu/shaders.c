@@ -1,0 +1,169 @@
+/* The table of shaders by hash, and the definitions that describe them. */
+#include "gpu/shaders.h"
+
+#include "cpu/losses.h"
+#include "cpu/permanent.h"
+#include "cpu/shared_events.h"
+#include "cpu/thread.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#define BUCKET_COUNT 4096u
+#define HINT_MAX_SIZE 200u
+
+static struct shader *_Atomic buckets[BUCKET_COUNT];
+
+static struct shader *shader_find(uint64_t hash)
+{
+    /* Pairs with the release in shader_add(). */
+    struct shader *shader =
+        atomic_load_explicit(&buckets[hash % BUCKET_COUNT], memory_order_acquire);
+    while (shader && shader->hash != hash)
+        shader = shader->next;
+    return shader;
+}
+
+/* With the definitions' lock. */
+static void shader_write(const struct shader *shader)
+{
+    uint8_t fields[shader_record_max_size];
+    keyed_record_set_locked(RECORD_SHADER, fields,
+                            (size_t)(shader_record_put(fields, &shader->record) - fields));
+}
+
+static struct shader *shader_add(uint64_t hash, const struct shader_record *record)
+{
+    definitions_lock();
+    struct shader *shader = shader_find(hash);
+    if (!shader && (shader = permanent_alloc(sizeof *shader))) {
+        struct shader *_Atomic *bucket = &buckets[hash % BUCKET_COUNT];
+        *shader = (struct shader){(uint32_t)record->id, (uint32_t)record->made_up_name, hash,
+                                  *bucket, *record};
+        shader_write(shader);
+        /* Pairs with the acquire in shader_find(). */
+        atomic_store_explicit(bucket, shader, memory_order_release);
+    }
+    definitions_unlock();
+    if (!shader)
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+    return shader;
+}
+
+static uint32_t name_if_any(const char *text)
+{
+    return text && *text ? name_id(text) : 0;
+}
+
+/* One hint can stand for many shaders, as a source file does for its variants, so the name has some
+ * of the id too. Shader objects are named as a pipeline of the same code is. */
+static uint32_t name_make_up(const struct shader_description *description, const char *id)
+{
+    char name[HINT_MAX_SIZE + 16];
+    const char *hint = description->hint;
+    if (hint && *hint) {
+        size_t size = strnlen(hint, HINT_MAX_SIZE);
+        while (size && ((uint8_t)hint[size] & 0xc0) == 0x80)
+            size--;
+        snprintf(name, sizeof name, "%.*s %.6s", (int)size, hint, id);
+    } else {
+        snprintf(name, sizeof name, "%s %s",
+                 description->api == GPU_API_VULKAN ? "pipeline" : description->kind, id);
+    }
+    return name_id(name);
+}
+
+struct shader *shader_define(const struct shader_description *description)
+{
+    struct shader *known = shader_find(description->hash);
+    if (known)
+        return known;
+    char id[16], workgroup_size[40];
+    const uint32_t *size = description->workgroup_size;
+    snprintf(id, sizeof id, "%012" PRIx64, description->hash >> 16);
+    snprintf(workgroup_size, sizeof workgroup_size, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0],
+             size[1], size[2]);
+    const struct shader_record record = {
+        .id = name_id(id),
+        .api = description->api,
+        .kind = name_id(description->kind),
+        .made_up_name = name_make_up(description, id),
+        .hint = name_if_any(description->hint),
+        .stages = name_if_any(description->stages),
+        .entry_points = name_if_any(description->entry_points),
+        .stage_hashes = name_if_any(description->stage_hashes),
+        .specialization = name_if_any(description->specialization),
+        .workgroup_size = size[0] ? name_id(workgroup_size) : 0,
+    };
+    return record.id ? shader_add(description->hash, &record) : NULL;
+}
+
+void shader_note_name(struct shader *shader, uint32_t name)
+{
+    if (!shader)
+        return;
+    definitions_lock();
+    shader->record.given_name = name;
+    shader_write(shader);
+    definitions_unlock();
+}
+
+void shader_note_creation(struct shader *shader, int64_t start_ns, int64_t duration_ns,
+                          enum shader_cache cache)
+{
+    if (!shader)
+        return;
+    const uint32_t tid = thread_id();
+    const uint64_t frame = frame_current();
+    struct shader_record *record = &shader->record;
+    definitions_lock();
+    if (record->creations++ == 0) {
+        record->created_when = (uint64_t)start_ns;
+        record->created_tid = tid;
+        record->created_frame = frame;
+        record->cache = cache;
+        record->first_creation_ns = (uint64_t)duration_ns;
+    }
+    record->all_creations_ns += (uint64_t)duration_ns;
+    record->cache_misses += cache == SHADER_CACHE_MISS;
+    shader_write(shader);
+    definitions_unlock();
+}
+
+static void zone_add_name(uint32_t key, uint32_t name)
+{
+    FIELDS_ENCODE(fields, argument_record, key, {VALUE_NAME, .natural = name});
+    thread_write(RECORD_ZONE_ARGUMENT, fields.bytes, fields.size);
+}
+
+void shader_describe_call(const struct shader *shader, enum shader_cache cache)
+{
+    if (shader)
+        zone_add_name(FIXED_NAME("shader"), shader->id);
+    if (cache != SHADER_CACHE_UNKNOWN)
+        zone_add_name(FIXED_NAME("cache"),
+                      cache == SHADER_CACHE_HIT ? FIXED_NAME("hit") : FIXED_NAME("miss"));
+}
+
+void shader_add_statistic(const struct shader *shader, const char *part, const char *name,
+                          struct typed_value value)
+{
+    if (!shader)
+        return;
+    FIELDS_ENCODE(fields, shader_statistic_record, shader->id, name_id(part), name_id(name), value);
+    lasting_record_add(RECORD_SHADER_STATISTIC, fields.bytes, fields.size);
+}
+
+uint32_t code_keep(const void *bytes, size_t size)
+{
+    return size ? lasting_record_add(RECORD_CODE, bytes, size) : 0;
+}
+
+void shader_add_code(const struct shader *shader, const char *part, const char *format,
+                     uint32_t code)
+{
+    if (!shader || !code)
+        return;
+    FIELDS_ENCODE(fields, shader_code_record, shader->id, name_id(part), name_id(format), code);
+    lasting_record_add(RECORD_SHADER_CODE, fields.bytes, fields.size);
+}
