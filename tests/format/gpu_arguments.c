@@ -18,14 +18,19 @@ static void zone_mark(struct marks *marks, struct builder_source *source)
         zone_argument_int(NAME("bias"), -7),
         zone_argument_double(NAME("radius"), 2.5),
         zone_argument_bool(NAME("wraps"), 4),
-        zone_argument_name(NAME("format"), NAME("RGBA16F")),
+        zone_argument_name(NAME("format"), NAME("to be replaced")),
         zone_argument_name(NAME("texels"), NAME("replaced by the sum")),
     };
     marks_begin(marks, EDGE(STAMP_PREVIOUS),
                 &(struct zone_start){.scope = SCOPE_PASS,
-                                     .name = NAME("blur"),
+                                     .name = NAME("to be renamed"),
                                      .arguments = arguments,
                                      .argument_count = COUNT_OF(arguments)});
+    const struct zone_argument late[] = {zone_argument_uint(NAME("draws"), 3),
+                                         zone_argument_name(NAME("format"), NAME("RGBA16F"))};
+    marks_describe(marks, SCOPE_PASS, NAME("blur"), late, 1);
+    marks_describe(marks, SCOPE_PASS, 0, late, 2);
+    marks_describe(marks, SCOPE_DRAW, NAME("none is open"), late, 2);
     marks_set_edges(marks, EDGE(STAMP_OWN)); /* rewriting a mark must keep its types */
     for (int i = 0; i < 2; i++) {
         marks_typed_value(marks, EDGE(STAMP_OWN), SCOPE_PASS, NAME("texels"), VALUE_UINT);
@@ -66,11 +71,15 @@ static const char *trace_of_typed_zone(void)
 static void json_lines_have_each_type(void **state)
 {
     (void)state;
-    const char *expected = "\"args\":{\"taps\":18446744073709551615,\"bias\":-7,\"radius\":2.5,"
-                           "\"wraps\":true,\"format\":\"RGBA16F\",\"texels\":42,\"credit\":-3,"
-                           "\"joules\":1.75}";
+    const char *expected =
+        "\"args\":{\"taps\":18446744073709551615,\"bias\":-7,\"radius\":2.5,"
+        "\"wraps\":true,\"format\":\"RGBA16F\",\"texels\":42,\"draws\":6,\"credit\":-3,"
+        "\"joules\":1.75}";
     const char *trace = trace_of_typed_zone();
-    assert_contains(file_read(converted(trace, "jsonl"), NULL), expected);
+    const char *lines = file_read(converted(trace, "jsonl"), NULL);
+    assert_contains(lines, expected);
+    assert_contains(lines, "\"gpu_zone\",\"name\":\"blur\"");
+    assert_lacks(lines, "\"loss\"");
 }
 
 static void perfetto_trace_has_each_type(void **state)

@@ -81,7 +81,7 @@ struct builder_mark {
     int64_t result; /* with STAMP_OWN: the time, or the value */
     bool approximate;
 
-    /* Of a begin; all optional. */
+    /* Of a begin; all optional. The arguments serve STAMP_GIVEN too. */
     uint32_t record_tid;
     int64_t record_ns;
     const struct trace_site *site;

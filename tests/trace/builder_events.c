@@ -37,6 +37,25 @@ void builder_fields(struct builder_stream *stream, int64_t ns, unsigned type,
     put_record(stream, ns, type, &record);
 }
 
+void builder_shader_scene(struct builder_source *source, int64_t ns)
+{
+    struct builder_stream *definitions = builder_definitions(source);
+    const char *id = "00000000b10b";
+    const uint64_t code = 1000;
+    for (int creations = 1; creations <= 2; creations++)
+        RECORD(definitions, ns, SHADER, NAME(id), UINT(GPU_API_VULKAN), NAME("pipeline"), UINT(0),
+               NAME("blur.comp 000000"), NAME("blur.comp"), NAME("compute"), NAME("main"), UINT(0),
+               NAME("0=64"), NAME("64x1x1"), UINT(creations), UINT(1), UINT(30 + creations),
+               UINT(ns), UINT(11), UINT(3), UINT(31), UINT(SHADER_CACHE_MISS));
+    for (int registers = 8; registers <= 16; registers += 8)
+        RECORD(definitions, ns, SHADER_STATISTIC, NAME(id), NAME("CS"), NAME("VGPRs"),
+               UINT(VALUE_UINT), UINT(registers));
+    RECORD(definitions, ns, SHADER_STATISTIC, NAME(id), NAME("CS"), NAME("Share"),
+           UINT(VALUE_DOUBLE), DOUBLE(0.5));
+    RECORD(definitions, ns, CODE, UINT(code), TEXT("s_endpgm"));
+    RECORD(definitions, ns, SHADER_CODE, NAME(id), NAME("CS"), NAME("Assembly"), UINT(code));
+}
+
 static void add_main(struct builder_stream *main, int64_t t)
 {
     builder_begin(main, "tick", t + 100);

@@ -61,6 +61,9 @@ void builder_fields(struct builder_stream *stream, int64_t ns, unsigned type,
 #define AT(ns) ATTRIBUTE(TIME), UINT(ns)
 #define FRAME_OF(function) NAME(function), NAME("/bin/game"), UINT(0), UINT(0), UINT(0)
 
+/* The shader 00000000b10b, called "blur.comp 000000", with two statistics and its code. */
+void builder_shader_scene(struct builder_source *source, int64_t ns);
+
 /* One of each kind of event, in process 10 from `ns` on, as an observer's process 30 sees it too.
  * The tests of the reader and of each format know it by heart. */
 void builder_cpu_scene(struct builder *builder, int64_t ns);

@@ -71,6 +71,8 @@ void builder_mark(struct builder_stream *queue, struct builder_mark mark)
         append_uint(&fields, mark.site ? builder_site(queue->source, mark.site) : 0);
         append_uint(&fields, mark.record_tid);
         append(&fields, &mark.record_ns, sizeof mark.record_ns);
+    }
+    if (mark.op == MARK_BEGIN || mark.stamp == STAMP_GIVEN) {
         append_uint(&fields, mark.argument_count);
         for (size_t i = 0; i < mark.argument_count; i++) {
             append_uint(&fields, builder_name(queue->source, mark.arguments[i].key));

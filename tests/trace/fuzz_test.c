@@ -24,6 +24,8 @@ static void add_work(struct scene *scene, struct builder_stream *queue, int64_t 
         {MARK_BEGIN, SCOPE_PASS, .result = ns + 10, .site = &site, .record_tid = 1,
          .arguments = &argument, .argument_count = 1},
         {MARK_VALUE, SCOPE_PASS, "sum", .result = 5},
+        {MARK_VALUE, SCOPE_PASS, "renamed", STAMP_GIVEN, .arguments = &argument,
+         .argument_count = 1},
         {MARK_STAMP, SCOPE_PASS, "time", .result = ns + 20},
         {MARK_BEGIN, SCOPE_DRAW, .stamp = STAMP_LOST, .cause = LOSS_PROTECTED},
         {MARK_BEGIN, SCOPE_ZONE, .stamp = STAMP_HIDDEN},
@@ -89,6 +91,7 @@ static struct input make_cpu_seed(bool compressed)
 static struct input make_gpu_seed(void)
 {
     struct scene scene = scene_begin();
+    builder_shader_scene(scene.source, 1000);
     add_work(&scene, scene.queue, 1000);
     add_work(&scene, scene.queue, 2000);
     builder_loss(scene.source, LOSS_RESULTS_FULL, 1);
