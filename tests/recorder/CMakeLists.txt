@@ -23,6 +23,15 @@ gpuzone_add_test(recorder_flight LIBRARIES recorder_tally gpuzone_os SOURCES fli
 gpuzone_add_test(recorder_drained SOURCES drained.c LIBRARIES recorder_tally)
 gpuzone_add_test(recorder_capture SOURCES capture.c LIBRARIES recorder_tally)
 
+add_executable(recorder_shader_subject shader_subject.c $<TARGET_OBJECTS:gpuzone>
+    $<TARGET_OBJECTS:gpuzone_format> $<$<TARGET_EXISTS:gpuzone_glad>:$<TARGET_OBJECTS:gpuzone_glad>>)
+target_link_options(recorder_shader_subject PRIVATE $<TARGET_PROPERTY:gpuzone,WRAP_OPTION>)
+target_include_directories(recorder_shader_subject PRIVATE ${PROJECT_SOURCE_DIR}/include)
+gpuzone_add_test(recorder_shaders SOURCES shaders.c LIBRARIES test_support gpuzone_trace)
+target_compile_definitions(test_recorder_shaders PRIVATE
+    SUBJECT="$<TARGET_FILE:recorder_shader_subject>")
+add_dependencies(test_recorder_shaders recorder_shader_subject)
+
 # A sanitizer's runtime and an emulator have threads and system calls of their own.
 if(NOT GPUZONE_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
     add_executable(recorder_confined confined.c)
