@@ -73,16 +73,20 @@ static uint32_t name_make_up(const struct shader_description *description, const
     return name_id(name);
 }
 
+static uint32_t size_name(const uint32_t size[3])
+{
+    char text[40];
+    snprintf(text, sizeof text, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0], size[1], size[2]);
+    return size[0] ? name_id(text) : 0;
+}
+
 struct shader *shader_define(const struct shader_description *description)
 {
     struct shader *known = shader_find(description->hash);
     if (known)
         return known;
-    char id[16], workgroup_size[40];
-    const uint32_t *size = description->workgroup_size;
+    char id[16];
     snprintf(id, sizeof id, "%012" PRIx64, description->hash >> 16);
-    snprintf(workgroup_size, sizeof workgroup_size, "%" PRIu32 "x%" PRIu32 "x%" PRIu32, size[0],
-             size[1], size[2]);
     const struct shader_record record = {
         .id = name_id(id),
         .api = description->api,
@@ -93,7 +97,7 @@ struct shader *shader_define(const struct shader_description *description)
         .entry_points = name_if_any(description->entry_points),
         .stage_hashes = name_if_any(description->stage_hashes),
         .specialization = name_if_any(description->specialization),
-        .workgroup_size = size[0] ? name_id(workgroup_size) : 0,
+        .workgroup_size = size_name(description->workgroup_size),
     };
     return record.id ? shader_add(description->hash, &record) : NULL;
 }
@@ -126,6 +130,29 @@ void shader_note_creation(struct shader *shader, int64_t start_ns, int64_t durat
     }
     record->all_creations_ns += (uint64_t)duration_ns;
     record->cache_misses += cache == SHADER_CACHE_MISS;
+    shader_write(shader);
+    definitions_unlock();
+}
+
+void shader_extend_creation(struct shader *shader, int64_t duration_ns)
+{
+    if (!shader)
+        return;
+    definitions_lock();
+    if (shader->record.creations == 1)
+        shader->record.first_creation_ns += (uint64_t)duration_ns;
+    shader->record.all_creations_ns += (uint64_t)duration_ns;
+    shader_write(shader);
+    definitions_unlock();
+}
+
+void shader_note_workgroup_size(struct shader *shader, const uint32_t size[3])
+{
+    if (!shader)
+        return;
+    const uint32_t name = size_name(size);
+    definitions_lock();
+    shader->record.workgroup_size = name;
     shader_write(shader);
     definitions_unlock();
 }

@@ -39,6 +39,12 @@ void shader_note_name(struct shader *shader, uint32_t name);
 void shader_note_creation(struct shader *shader, int64_t start_ns, int64_t duration_ns,
                           enum shader_cache cache);
 
+/* Adds to the latest creation, for a driver that finishes compiling in a later call. */
+void shader_extend_creation(struct shader *shader, int64_t duration_ns);
+
+/* For a size that the driver tells only after the shader was defined. */
+void shader_note_workgroup_size(struct shader *shader, const uint32_t size[3]);
+
 /* Says in the thread's innermost zone, that of a call that compiled, what it compiled. */
 void shader_describe_call(const struct shader *shader, enum shader_cache cache);
 
