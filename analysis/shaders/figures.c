@@ -34,6 +34,9 @@ static const struct {
     {"Max live registers", .figure = FIGURE_REGISTERS},
     {"Spill Count", .figure = FIGURE_SPILLS},
     {"TMU Spills", .figure = FIGURE_SPILLS},
+    /* OpenCL, whose private memory holds arrays too. Intel gives spills in bytes. */
+    {"CL_KERNEL_SPILL_MEM_SIZE_INTEL", .figure = FIGURE_SPILLS},
+    {"CL_KERNEL_MAX_WARP_COUNT_ARM", .figure = FIGURE_WAVES},
     /* Several of Mesa's drivers */
     {"Spills", .figure = FIGURE_SPILLS},
     {"Instructions", .figure = FIGURE_INSTRUCTIONS},

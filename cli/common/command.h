@@ -54,6 +54,7 @@ extern const struct command convert_command;
 extern const struct command stats_command;
 extern const struct command frames_command;
 extern const struct command explain_command;
+extern const struct command shaders_command;
 extern const struct command diff_command;
 extern const struct command merge_command;
 extern const struct command report_command;

@@ -181,6 +181,19 @@ static size_t rows_shown(const struct table *table, size_t most_rows)
     return most_rows && most_rows < table->row_count ? most_rows : table->row_count;
 }
 
+void table_hide_empty_columns(struct table *table, struct column *columns, size_t most_rows)
+{
+    for (size_t column = 0; column < table->column_count; column++) {
+        bool is_empty = true;
+        for (size_t row = 0; is_empty && row < rows_shown(table, most_rows); row++)
+            is_empty = cell_at(table, row, column).is_empty;
+        columns[column] = table->columns[column];
+        if (is_empty)
+            columns[column].heading = NULL;
+    }
+    table->columns = columns;
+}
+
 /* 0 for a column that is not shown. */
 static int column_width(const struct table *table, size_t column, size_t row_count)
 {

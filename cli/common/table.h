@@ -57,6 +57,10 @@ struct table {
 void table_print_text(struct output *output, const struct table *table, size_t most_rows);
 void table_print_markdown(struct output *output, const struct table *table, size_t most_rows);
 
+/* Takes the heading from each column that is empty in all of the first `most_rows` rows (0: all).
+ * The table's columns are copied to `columns`, which must have room for them, and last as long. */
+void table_hide_empty_columns(struct table *table, struct column *columns, size_t most_rows);
+
 /* For scripts, with every row, and times in nanoseconds. CSV is one rectangle: its first column
  * is the table's key, and the others are those of all the tables. */
 void table_print_csv(struct output *output, const struct table *tables, size_t count);

@@ -26,6 +26,7 @@ _gpuzone_value() {
         _gpuzone_words "${chosen}vulkan ${chosen}opengl ${chosen}opencl"
         ;;
     --detail) _gpuzone_words "submit pass draw" ;;
+    --dump) _filedir -d ;;
     --format) _gpuzone_words "$(_gpuzone_terms "$help" Formats)" ;;
     *) [[ $value == @(IN|OUT|PATH) ]] && _filedir ;;
     esac
