@@ -21,7 +21,7 @@ HEAD = """\
 #   work NAME PARAMETER...      an action or synchronization command; its command buffer is left out
 #   idle NAME                   any other command, unless it is a vkCmdSet, vkCmdBind or vkCmdPush
 #   alias NAME OF EXTENSION     of a device's function
-#   structures SHAPE STYPE...   that extend VkDeviceCreateInfo, or what is given to a queue
+#   structures SHAPE STYPE...   that extend the making of a device or pipeline, or a queue's work
 #
 # A shape lists types, each with its repeats: b, s, u and q are unsigned integers of 8, 16, 32 and
 # 64 bits, i is signed, f is a float and p a pointer. A parameter is a type, then ":NAME" if it is a

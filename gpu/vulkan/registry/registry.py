@@ -21,6 +21,10 @@ COPIED_CHAINS = {
     "VkSubmitInfo2",
     "VkBindSparseInfo",
     "VkPresentInfoKHR",
+    "VkGraphicsPipelineCreateInfo",
+    "VkComputePipelineCreateInfo",
+    "VkRayTracingPipelineCreateInfoKHR",
+    "VkRayTracingPipelineCreateInfoNV",
 }
 
 # Commands that set state are named so. hooks.c goes by the same rule.
