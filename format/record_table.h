@@ -149,6 +149,18 @@ RECORD_TYPE(RECORD_FRAMES_LEFT_OUT, 51, 0)
 LAYOUT(frames_left_out_record,
        FIELD(name, name) FIELD(uint, count) FIELD(uint, first_type) FIELD(uint, last_type))
 
+/* What became of a frame's image: see enum display_outcome and enum display_source. The frame began
+ * at the record of the frame before, whose time is `start_ticks`; 0: with the recording. */
+RECORD_TYPE(RECORD_DISPLAY, 60, 0)
+LAYOUT(display_record,
+       FIELD(name, series) FIELD(uint, frame) FIELD(uint, start_ticks)
+       FIELD(uint, start_ns)     /* a when, no later than that: for the index */
+       FIELD(uint, end_ns)       /* a when: the last known of present, showing and replacement */
+       FIELD(uint, on_screen_ns) /* until then */
+       FIELD(uint, outcome) FIELD(uint, source) FIELD(name, mode)
+       FIELD(uint, refresh_ns)   /* 0: unknown */
+       FIELD(uint, has_variable_refresh))
+
 /* ---- In STREAM_THREAD, about the innermost open zone ---- */
 
 RECORD_TYPE(RECORD_ZONE_ARGUMENT, 11, 0)

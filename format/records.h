@@ -109,4 +109,8 @@ enum gpu_api {
     GPU_API_CUSTOM = 3, /* the program gave the times; the queue's driver names the API */
 };
 
+/* Of RECORD_DISPLAY. */
+enum display_outcome { DISPLAY_UNKNOWN, DISPLAY_SHOWN, DISPLAY_DROPPED };
+enum display_source { DISPLAY_BY_NOTHING, DISPLAY_BY_PRESENT_TIMING, DISPLAY_BY_PRESENT_WAIT };
+
 #endif

@@ -190,6 +190,12 @@ APART void add_other(struct summary *summary, uint32_t type, const uint8_t *next
     case RECORD_FRAME_END:
         add_frame(summary, type, &in);
         break;
+    case RECORD_DISPLAY: {
+        struct display_record display;
+        display_record_get(&in, &display);
+        widen(&fields->earliest_ns, &fields->latest_ns, display.start_ns, display.end_ns);
+        break;
+    }
     case RECORD_COUNTER:
         count_record(summary, type, record_first_field(in));
         break;

@@ -170,6 +170,34 @@ struct trace_frame {
     IF(e->queue[0], FIELD(text, e->queue, "queue", "")) \
     IF(e->ends_on_gpu, CHOICE(e->ends_on_gpu, "ends_on", "cpu", "cpu", "gpu"))
 
+enum trace_display_outcome { TRACE_DISPLAY_UNKNOWN, TRACE_DISPLAY_SHOWN, TRACE_DISPLAY_DROPPED };
+enum trace_display_source { TRACE_NO_DISPLAY_SOURCE, TRACE_PRESENT_TIMING, TRACE_PRESENT_WAIT };
+#define TRACE_DISPLAY_SOURCE_NAMES "none", "present_timing", "present_wait"
+
+/* What became of a frame's image. It comes some frames after the frame itself. */
+struct trace_display {
+    const struct trace_process *process;
+    const char *name; /* of the series */
+    uint64_t frame;
+    int64_t start_ns; /* exactly the frame's */
+    int64_t end_ns;   /* the last that is known of its present, its showing and its replacement */
+    enum trace_display_outcome outcome;
+    int64_t displayed_ns; /* when it was shown; end_ns if it was not */
+    enum trace_display_source source;
+    const char *mode;   /* "fifo", "mailbox", "immediate", ... */
+    int64_t refresh_ns; /* the period, or the shortest if that is variable; 0: unknown */
+    bool has_variable_refresh;
+};
+#define TRACE_FIELDS_display \
+    FIELD(text, e->name, "name", "present") FIELD(process, e->process, "pid") \
+    FIELD(whole, e->frame, "frame", 0) SPAN(*e) \
+    CHOICE(e->outcome, "outcome", "unknown", "unknown", "shown", "dropped") \
+    IF(e->outcome == TRACE_DISPLAY_SHOWN, FIELD(time, e->displayed_ns, "displayed_ns", e->end_ns)) \
+    CHOICE(e->source, "source", "none", TRACE_DISPLAY_SOURCE_NAMES) \
+    FIELD(text, e->mode, "present_mode", "") \
+    IF(e->refresh_ns, FIELD(time, e->refresh_ns, "refresh_ns", 0) \
+                      FIELD(flag, e->has_variable_refresh, "variable_refresh", false))
+
 enum trace_counter_kind {
     TRACE_COUNTER, /* the program's */
     TRACE_LOAD,    /* the busy share of a core or of all, from 0 to 1 */
@@ -463,6 +491,7 @@ struct trace_loss {
     KIND(wakeup, trace_wakeup, ON(e->thread), AT(e->time_ns)) \
     KIND(thread_time, trace_thread_time, ON(e->thread), DURING(*e)) \
     KIND(gpu_busy, trace_gpu_busy, .process = e->queue->process, DURING(*e)) \
+    KIND(display, trace_display, .process = e->process, DURING(*e)) \
     KIND(loss, trace_loss, .process = e->process)
 #define TRACE_SKIP(...)
 

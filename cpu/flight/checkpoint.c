@@ -180,6 +180,8 @@ static bool shared_note(struct stream_checkpoint *stream, struct record record)
     if (record.type == RECORD_FRAME || record.type == RECORD_FRAME_BEGIN ||
         record.type == RECORD_FRAME_END)
         return frame_note(&stream->current, record);
+    if (record.type == RECORD_DISPLAY)
+        return true;
     return replace(&stream->current, record_first_field(record.fields), &record);
 }
 

@@ -20,7 +20,7 @@ WRITER = [
 ENGINE = ["gpu/*", "cpu/", "format/", *CLOCKS, PUBLIC]
 
 # Each of these folders of gpu/vulkan/ stands on those before it.
-VULKAN_LAYERS = ["device", "queries", "commands", "submissions", "calls"]
+VULKAN_LAYERS = ["device", "display", "queries", "commands", "submissions", "calls"]
 VULKAN_FOLDERS = [f"gpu/vulkan/{layer}/" for layer in VULKAN_LAYERS]
 
 # What a folder's files may include or call, besides base/ and os/. A folder that is not listed has

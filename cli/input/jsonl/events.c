@@ -234,6 +234,14 @@ static void make_frame(struct jsonl_events *events, struct jsonl_line line, unio
     line.entry->rank = READ_whole("number", 0);
 }
 
+static void make_display(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
+{
+    read_fields(events, line, e);
+    if (e->display.displayed_ns < e->display.start_ns ||
+        e->display.displayed_ns > e->display.end_ns)
+        line_reject(line, "displayed_ns", "from start_ns to end_ns");
+}
+
 /* Or a load, or a power. */
 static void make_counter(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
@@ -326,6 +334,7 @@ static const struct {
     [TRACE_EVENT_fiber_renamed] = {.is_skipped = true},
     [TRACE_EVENT_track] = {.is_skipped = true},
     [TRACE_EVENT_info] = {.stage = STAGE_INFO},
+    [TRACE_EVENT_display] = {make_display, .stage = STAGE_MOMENT},
     [TRACE_EVENT_core] = {make_core, .stage = STAGE_INFO},
     [TRACE_EVENT_shader] = {.stage = STAGE_INFO},
     [TRACE_EVENT_shader_statistic] = {.stage = STAGE_INFO},
