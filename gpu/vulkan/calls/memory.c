@@ -1,6 +1,9 @@
-/* Device memory: CPU zones for allocating and binding it, and the bytes in use per heap. */
+/* Device memory: CPU zones for allocating and binding it, and per heap the bytes in use and the
+ * budget. */
 #include "gpu/vulkan/calls/memory.h"
 
+#include "cpu/sandbox.h"
+#include "cpu/session.h"
 #include "cpu/shared_events.h"
 #include "cpu/thread.h"
 #include "gpu/fixed_name.h"
@@ -9,9 +12,25 @@
 
 #include <stdio.h>
 
+/* Asking for a budget takes system calls. So it is asked for only each time that a heap's use has
+ * grown by this part of its size; and, with that gap, while the heap is nearly full. */
+#define BUDGET_STEPS 32
+#define BUDGET_GAP_NS NS_PER_S
+
+struct heap_counter {
+    uint32_t name, budget_name;
+    int64_t bytes; /* these two are counter_add()'s */
+    int64_t recorded_budget;
+    _Atomic int64_t in_use;    /* the same as `bytes` */
+    int64_t budget, ask_above; /* these three are for the thread that has set `is_asking` */
+    int64_t asked_ns;
+    atomic_bool is_asking;
+};
+
 struct heap_counters {
-    uint32_t names[VK_MAX_MEMORY_HEAPS];
-    int64_t bytes[VK_MAX_MEMORY_HEAPS];
+    VkPhysicalDevice physical_device;
+    PFN_vkGetPhysicalDeviceMemoryProperties2 get_budget;
+    struct heap_counter all[VK_MAX_MEMORY_HEAPS];
 };
 
 struct device_memory {
@@ -30,14 +49,62 @@ void heaps_create(struct device *device, const char *device_name)
             snprintf(name, sizeof name, "%s (%u) heap %u", device_name, device->number, i);
         else
             snprintf(name, sizeof name, "%s heap %u", device_name, i);
-        device->heaps->names[i] = name_id(name);
+        device->heaps->all[i].name = name_id(name);
+        snprintf(name + strlen(name), sizeof name - strlen(name), " budget");
+        device->heaps->all[i].budget_name = name_id(name);
     }
 }
 
-static void heap_change(struct device *device, uint32_t heap, int64_t change)
+void heaps_watch_budgets(struct device *device, VkPhysicalDevice physical_device,
+                         PFN_vkGetPhysicalDeviceMemoryProperties2 get_budget)
 {
-    counter_add(device->heaps->names[heap], FIXED_NAME("bytes"), &device->heaps->bytes[heap],
-                change);
+    if (!device->heaps)
+        return;
+    device->heaps->physical_device = physical_device;
+    device->heaps->get_budget = get_budget;
+}
+
+/* Some drivers open a file to answer. */
+static void budget_record(const struct heap_counters *heaps, struct heap_counter *heap)
+{
+    VkPhysicalDeviceMemoryBudgetPropertiesEXT budgets = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_BUDGET_PROPERTIES_EXT};
+    VkPhysicalDeviceMemoryProperties2 properties = {
+        VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MEMORY_PROPERTIES_2, .pNext = &budgets};
+    if (!sandbox_allows_opening_files())
+        return;
+    heaps->get_budget(heaps->physical_device, &properties);
+    const int64_t budget = (int64_t)(budgets.heapBudget[heap - heaps->all] & INT64_MAX);
+    counter_add(heap->budget_name, FIXED_NAME("bytes"), &heap->recorded_budget,
+                budget - heap->budget);
+    heap->budget = budget;
+}
+
+static void budget_renew(struct device *device, uint32_t index, bool is_exhausted)
+{
+    struct heap_counter *heap = &device->heaps->all[index];
+    if (!device->heaps->get_budget || !session_is_recording() ||
+        atomic_exchange(&heap->is_asking, true))
+        return;
+    const int64_t in_use = heap->in_use;
+    const bool has_grown = in_use > heap->ask_above;
+    const bool is_tight = is_exhausted || (heap->budget && in_use > heap->budget / 4 * 3);
+    if (has_grown || (is_tight && os_monotonic_ns() - heap->asked_ns >= BUDGET_GAP_NS)) {
+        if (has_grown)
+            heap->ask_above =
+                in_use + (int64_t)(device->memory.memoryHeaps[index].size / BUDGET_STEPS);
+        heap->asked_ns = os_monotonic_ns();
+        budget_record(device->heaps, heap);
+    }
+    heap->is_asking = false;
+}
+
+static void heap_change(struct device *device, uint32_t index, int64_t change)
+{
+    struct heap_counter *heap = &device->heaps->all[index];
+    heap->in_use += change;
+    budget_renew(device, index, false);
+    counter_add(heap->name, FIXED_NAME("bytes"), &heap->bytes, change);
 }
 
 VkResult hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info,
@@ -50,13 +117,17 @@ VkResult hook_AllocateMemory(VkDevice handle, const VkMemoryAllocateInfo *info,
         thread_zone_add_argument("bytes", info->allocationSize);
     VkResult result = device->next.AllocateMemory(handle, info, allocator, allocated);
     thread_zone_end(zone);
-    if (result != VK_SUCCESS || !device->heaps ||
-        info->memoryTypeIndex >= device->memory.memoryTypeCount)
+    if (!device->heaps || info->memoryTypeIndex >= device->memory.memoryTypeCount)
+        return result;
+    const uint32_t heap = device->memory.memoryTypes[info->memoryTypeIndex].heapIndex;
+    if (result == VK_ERROR_OUT_OF_DEVICE_MEMORY)
+        budget_renew(device, heap, true);
+    if (result != VK_SUCCESS)
         return result;
     struct device_memory *memory =
         object_create(device, OBJECT_MEMORY, HANDLE_BITS(*allocated), sizeof *memory);
     if (memory) {
-        memory->heap = device->memory.memoryTypes[info->memoryTypeIndex].heapIndex;
+        memory->heap = heap;
         memory->size = (int64_t)info->allocationSize;
         heap_change(device, memory->heap, memory->size);
     }
