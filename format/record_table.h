@@ -247,13 +247,28 @@ LAYOUT(load_record, FIELD(uint, when) FIELD(int, core) FIELD(double, busy))
 RECORD_TYPE(RECORD_POWER, 45, TRAIT_OBSERVED)
 LAYOUT(power_record, FIELD(uint, when) FIELD(name, domain) FIELD(double, watts))
 
+/* A sample of a GPU that the source's process uses, which covers the `length_ns` before `when`. A
+ * double is NaN if it is not known. `throttling` is 0 if that is not known; else 1, with 2 for
+ * power, 4 for heat, 8 for current and 16 for any other reason. */
+RECORD_TYPE(RECORD_GPU_STATE, 58, TRAIT_OBSERVED)
+LAYOUT(gpu_state_record,
+       FIELD(uint, when) FIELD(uint, length_ns) FIELD(bytes, pci) FIELD(bytes, name)
+       FIELD(uint, throttling) FIELD(bytes, other_process)
+       FIELD(double, clock_mhz) FIELD(double, max_clock_mhz) FIELD(double, memory_clock_mhz)
+       FIELD(double, power_watts) FIELD(double, power_limit_watts)
+       FIELD(double, temperature_celsius)
+       FIELD(double, memory_bytes) FIELD(double, total_memory_bytes)
+       FIELD(double, own_memory_bytes) FIELD(double, evicted_bytes)
+       FIELD(double, busy_share) FIELD(double, own_share) FIELD(double, others_share))
+
 /* ---- In STREAM_QUEUE. A queue has a clock of its own, and an id unique in the source ---- */
 
 /* Comes first, and again when the name changes. See enum gpu_api. */
 RECORD_TYPE(RECORD_QUEUE, 14, 0)
 LAYOUT(queue_record,
        FIELD(uint, id) FIELD(uint, api) FIELD(name, name) FIELD(name, device) FIELD(name, driver)
-       FIELD(double, period_ns) FIELD(uint, valid_bits))
+       FIELD(double, period_ns) FIELD(uint, valid_bits)
+       IF_SET(name, pci)) /* the device's address, as in "0000:03:00.0" */
 
 /* As RECORD_HOST_CLOCK, for a reading of the queue's clock. */
 RECORD_TYPE(RECORD_QUEUE_CLOCK, 15, 0)

@@ -235,6 +235,14 @@ APART void add_other(struct summary *summary, uint32_t type, const uint8_t *next
         count_record(summary, type, power.domain);
         break;
     }
+    case RECORD_GPU_STATE: {
+        struct gpu_state_record state;
+        if (gpu_state_record_get(&in, &state) && state.length_ns < state.when) {
+            widen(&fields->earliest_ns, &fields->latest_ns, state.when - state.length_ns, 0);
+            count_record(summary, type, hash_bytes(0, state.pci.next, fields_left(&state.pci)));
+        }
+        break;
+    }
     case RECORD_THREAD_TIME:
     case RECORD_QUEUE_CLOCK:
     case RECORD_QUEUE_FLUSH:

@@ -13,7 +13,7 @@ static void describe(const struct queue_track *track)
 {
     const struct track_description *own = &track->description;
     FIELDS_ENCODE(fields, queue_record, track->id, own->api, own->name, own->device, own->driver,
-                  own->period_ns, own->valid_bits);
+                  own->period_ns, own->valid_bits, own->pci);
     stream_write(track->stream, RECORD_QUEUE, clock_ticks(), fields.bytes, fields.size);
 }
 

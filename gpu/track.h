@@ -18,6 +18,7 @@ struct track_description {
     uint32_t driver;
     double period_ns;
     uint32_t valid_bits;
+    uint32_t pci; /* a name, as in "0000:03:00.0"; or 0 */
 };
 
 struct queue_track {

@@ -100,10 +100,12 @@ struct trace_queue {
     bool calibrated; /* it has clock samples, not only the bounds that submits give */
     const struct trace_argument *arguments;
     size_t argument_count;
+    const char *pci; /* the device's address, as in "0000:03:00.0"; NULL if it is not known */
 };
 #define TRACE_FIELDS_queue \
     DERIVED(text, e->name, "name") PID(e->process) DERIVED(text, e->api, "api") \
     DERIVED(text, e->device, "device") DERIVED(text, e->driver, "driver") \
+    IF(e->pci, DERIVED(text, e->pci, "pci")) \
     DERIVED(flag, e->calibrated, "calibrated") DERIVED(arguments, *e, "args")
 
 /* A name, with the source location that used it if there is one. */

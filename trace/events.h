@@ -25,6 +25,7 @@
 #define GPUZONE_TRACE_EVENTS_H
 
 #include "trace/event_context.h"
+#include "trace/event_gpu_state.h"
 
 /* clang-format off */
 
@@ -492,6 +493,7 @@ struct trace_loss {
     KIND(thread_time, trace_thread_time, ON(e->thread), DURING(*e)) \
     KIND(gpu_busy, trace_gpu_busy, .process = e->queue->process, DURING(*e)) \
     KIND(display, trace_display, .process = e->process, DURING(*e)) \
+    KIND(gpu_state, trace_gpu_state, .process = e->process, DURING(*e)) \
     KIND(loss, trace_loss, .process = e->process)
 #define TRACE_SKIP(...)
 

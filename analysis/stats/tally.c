@@ -182,10 +182,9 @@ static const char *counter_name(struct tally *tally, const struct trace_counter 
     return name;
 }
 
-static bool add_counter(void *context, const struct trace_counter *counter)
+static void add_value(struct tally *tally, struct counter_tally *series,
+                      const struct trace_counter *counter)
 {
-    struct tally *tally = context;
-    struct counter_tally *series = ARRAY_AT(tally->counters, counter->series);
     struct counter_stats *row = &series->row;
     double value = counter->double_value;
     if (!row->name)
@@ -202,6 +201,37 @@ static bool add_counter(void *context, const struct trace_counter *counter)
         series->last_ns = counter->time_ns;
         row->last = value;
     }
+}
+
+static bool add_counter(void *context, const struct trace_counter *counter)
+{
+    struct tally *tally = context;
+    add_value(tally, ARRAY_AT(tally->counters, counter->series), counter);
+    return true;
+}
+
+/* Each quantity of a GPU's state is listed as a counter. */
+static void add_quantity(struct tally *tally, const struct trace_gpu_state *state, double value,
+                         const char *label, const char *unit)
+{
+    char name[128];
+    snprintf(name, sizeof name, "GPU %s %s", state->pci, label);
+    if (isnan(value) || !selection_has_name(tally->selection, name))
+        return;
+    const struct map_entry *series =
+        map_named(&tally->gpu_series, state->process->index, name, sizeof *series);
+    const struct trace_counter counter = {
+        state->process, .name = text_keep(&tally->stats->texts, name), .unit = unit,
+        .time_ns = state->end_ns, .double_value = value};
+    add_value(tally, ARRAY_AT(tally->gpu_quantities, series->index), &counter);
+}
+
+static bool add_gpu_state(void *tally, const struct trace_gpu_state *state)
+{
+#define ADD_QUANTITY(member, label, unit) add_quantity(tally, state, state->member, label, unit);
+    TRACE_GPU_QUANTITIES(ADD_QUANTITY, ADD_QUANTITY)
+    if (state->throttling[0])
+        add_quantity(tally, state, trace_gpu_is_throttled(state), "throttled", "");
     return true;
 }
 
@@ -319,6 +349,7 @@ static const struct trace_visitor sums = {
     .cpu_zone = add_cpu_zone,
     .gpu_zone = add_gpu_zone,
     .counter = add_counter,
+    .gpu_state = add_gpu_state,
     .loss = add_loss,
     .slice = add_slice,
     .lock_wait = add_lock_wait,

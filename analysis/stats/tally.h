@@ -58,7 +58,8 @@ struct tally {
     ARRAY(struct queue_tally) queues;
     ARRAY(struct lock_tally) locks;
     ARRAY(struct pool_stats) pools;
-    ARRAY(struct counter_tally) counters;
+    ARRAY(struct counter_tally) counters, gpu_quantities;
+    struct map gpu_series; /* gives an index in `gpu_quantities` */
 };
 
 void tally_init(struct tally *tally, const struct selection *selection, bool splits_by_size,

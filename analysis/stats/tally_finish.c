@@ -153,6 +153,10 @@ static void list_pools(struct tally *tally, struct stats *stats)
 
 static void list_counters(struct tally *tally, struct stats *stats)
 {
+    for (ARRAY_EACH(series, tally->gpu_quantities))
+        ARRAY_APPEND(tally->counters, *series);
+    free(tally->gpu_quantities.items);
+    map_clear(&tally->gpu_series);
     for (ARRAY_EACH(series, tally->counters)) {
         if (!series->row.name)
             continue;

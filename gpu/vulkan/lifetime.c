@@ -28,6 +28,7 @@ static void device_set_up(struct device *device, const struct next_layer *below,
         .device = name_id(request->properties.deviceName),
         .driver = name_id(request->driver),
         .period_ns = request->properties.limits.timestampPeriod,
+        .pci = request->pci[0] ? name_id(request->pci) : 0,
     };
     bool has_all_queues = queues_create(device, &request->info, &description);
     for (uint32_t i = 0; i < device->family_count; i++) {
@@ -40,6 +41,7 @@ static void device_set_up(struct device *device, const struct next_layer *below,
     collector_add_device(device);
     device->instance->next.GetPhysicalDeviceMemoryProperties(physical_device, &device->memory);
     heaps_create(device, request->properties.deviceName);
+    heaps_watch_budgets(device, physical_device, request->get_budget);
 }
 
 static VkResult create_below(struct device *device, const struct next_layer *below,

@@ -2,6 +2,7 @@
  * hands each other record to what makes its event. */
 #include "trace/cpu/thread_stream.h"
 
+#include "trace/cpu/gpu_state.h"
 #include "trace/file/paired_runs.h"
 #include "trace/snapshots.h"
 
@@ -137,6 +138,7 @@ enum record_subject {
     ROW(RECORD_WAKEUP, OF_OTHER, system_read_wakeup(&reader->system, context))           \
     ROW(RECORD_LOAD, OF_OTHER, counters_read_load(&reader->counters, context))           \
     ROW(RECORD_POWER, OF_OTHER, counters_read_power(&reader->counters, context))         \
+    ROW(RECORD_GPU_STATE, OF_OTHER, gpu_state_read(reader->sink, context))               \
     ROW(RECORD_THREAD_TIME, OF_THREAD, read_thread_time(reader->sink, context))
 
 #define SUBJECT_OF(type, subject, call) [type] = (subject),

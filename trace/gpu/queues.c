@@ -39,7 +39,8 @@ static void describe_queue(const struct stream *stream, struct fields *in, struc
     queue->info = (struct trace_queue){.api = api_name(record.api),
                                        .name = name,
                                        .device = name_text(stream->source, record.device, ""),
-                                       .driver = name_text(stream->source, record.driver, "")};
+                                       .driver = name_text(stream->source, record.driver, ""),
+                                       .pci = name_text(stream->source, record.pci, NULL)};
     queue->fit = clock_fit_create(record.period_ns,
                                   record.valid_bits < 64 ? (unsigned)record.valid_bits : 64);
     if (!check_memory(errors, queue->fit) || record.api != GPU_API_OPENCL)

@@ -158,7 +158,8 @@ const struct trace_queue *jsonl_definitions_queue(struct jsonl_definitions *defi
                                  .name = known->entry.name,
                                  .device = line_text(line, "device", ""),
                                  .driver = line_text(line, "driver", ""),
-                                 .calibrated = line_flag(line, "calibrated", false)};
+                                 .calibrated = line_flag(line, "calibrated", false),
+                                 .pci = line_has(line, "pci") ? line_text(line, "pci", "") : NULL};
         if (is_own_line)
             keep_arguments(line, &known->self.queue);
     }

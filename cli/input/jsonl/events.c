@@ -282,6 +282,17 @@ static void make_memory(struct jsonl_events *events, struct jsonl_line line, uni
                                                       : (uint64_t)INT64_MAX + e->memory.live_count;
 }
 
+static void make_gpu_state(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
+{
+    static const char *const shares[] = {"busy_share", "own_share", "others_share"};
+    read_fields(events, line, e);
+    for (size_t i = 0; i < COUNT_OF(shares); i++) {
+        const double share = READ_real(shares[i], 0);
+        if (share < 0 || share > 1)
+            line_reject(line, shares[i], "a number from 0 to 1");
+    }
+}
+
 static void make_core(struct jsonl_events *events, struct jsonl_line line, union any_event *e)
 {
     read_fields(events, line, e);
@@ -355,6 +366,7 @@ static const struct {
     [TRACE_EVENT_power] = {.make = make_counter},
     [TRACE_EVENT_memory] = {.make = make_memory},
     [TRACE_EVENT_thread_time] = {.make = make_thread_time},
+    [TRACE_EVENT_gpu_state] = {.make = make_gpu_state},
     [TRACE_EVENT_context_switch] = {.may_lack_process = true},
     [TRACE_EVENT_loss] = {make_loss, STAGE_LOSS, .may_lack_process = true},
 };

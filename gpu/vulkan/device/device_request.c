@@ -180,6 +180,24 @@ static void driver_describe(struct device_request *request, const struct device_
                  request->properties.driverVersion);
 }
 
+/* An extension's queries of the physical device need it only to be supported, not enabled. */
+static void hardware_describe(struct device_request *request, const struct device_support *support)
+{
+    VkPhysicalDevicePCIBusInfoPropertiesEXT pci = {
+        .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
+    VkPhysicalDeviceProperties2 properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
+                                              .pNext = &pci};
+    if (supports(support, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME)) {
+        support->get_properties(support->handle, &properties);
+        snprintf(request->pci, sizeof request->pci, "%04x:%02x:%02x.%x", pci.pciDomain, pci.pciBus,
+                 pci.pciDevice, pci.pciFunction);
+    }
+    if (supports(support, VK_EXT_MEMORY_BUDGET_EXTENSION_NAME))
+        request->get_budget = (PFN_vkGetPhysicalDeviceMemoryProperties2)properties2_function(
+            support, "vkGetPhysicalDeviceMemoryProperties2",
+            "vkGetPhysicalDeviceMemoryProperties2KHR");
+}
+
 void device_request_make(struct device_request *request, const struct instance *instance,
                          VkPhysicalDevice physical_device, const VkDeviceCreateInfo *info)
 {
@@ -188,6 +206,7 @@ void device_request_make(struct device_request *request, const struct instance *
     struct device_support support =
         support_get(instance, physical_device, request->properties.apiVersion);
     driver_describe(request, &support);
+    hardware_describe(request, &support);
 
     /* EXT even beside the program's KHR: a loader before 1.3.231 finds no KHR time domains. */
     if (!extension_add(request, &support, EXT_CALIBRATION))

@@ -11,6 +11,8 @@ struct device_request {
     VkPhysicalDeviceProperties properties;
     VkDriverId driver_id; /* 0 if the driver does not say */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
+    char pci[48];                                        /* the address; empty if not known */
+    PFN_vkGetPhysicalDeviceMemoryProperties2 get_budget; /* NULL without VK_EXT_memory_budget */
 
     VkPhysicalDeviceFeatures features;
     VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
