@@ -97,6 +97,12 @@ void shader_catalog_free(struct shader_catalog *catalog)
     free(catalog->queues.items);
 }
 
+const struct shader_facts *shader_catalog_get(struct shader_catalog *catalog,
+                                              const struct trace_process *process, const char *id)
+{
+    return facts_of(catalog, process, id);
+}
+
 const struct shader_facts *shader_of_zone(struct shader_catalog *catalog,
                                           const struct trace_process *process,
                                           const struct trace_zone *zone)

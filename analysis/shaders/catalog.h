@@ -28,8 +28,11 @@ void shader_catalog_add_queue(struct shader_catalog *catalog, const struct trace
 void shader_catalog_finish(struct shader_catalog *catalog);
 void shader_catalog_free(struct shader_catalog *catalog);
 
-/* The shader that a CPU or GPU zone points to, which is added if the trace does not describe it.
- * NULL if the zone points to none. It may be called during the reading: shaders never move. */
+/* Adds the shader if the trace does not describe it. It may be called during the reading, since
+ * shaders never move. */
+const struct shader_facts *shader_catalog_get(struct shader_catalog *catalog,
+                                              const struct trace_process *process, const char *id);
+/* The same for the shader that a CPU or GPU zone points to. NULL if it points to none. */
 const struct shader_facts *shader_of_zone(struct shader_catalog *catalog,
                                           const struct trace_process *process,
                                           const struct trace_zone *zone);

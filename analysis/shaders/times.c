@@ -61,7 +61,8 @@ void shader_times_add(struct shader_times *times, const struct trace_gpu_zone *e
 
 struct open_zone {
     struct shader_zone_row row;
-    struct shader_run run; /* of a pass; it has no shader once the pass is found to be split */
+    struct shader_run run;         /* of a pass */
+    int64_t drawn_ns, drawn_to_ns; /* what its timed draws cover, and where those end */
 };
 
 struct shader_sweep {
@@ -71,6 +72,14 @@ struct shader_sweep {
     struct open_zone open[MOST_OPEN];
     size_t open_count;
 };
+
+static void close_pass(const struct shader_sweep *sweep, const struct open_zone *pass)
+{
+    struct shader_run rest = pass->run;
+    rest.ns -= pass->drawn_ns;
+    if (rest.calls || (rest.ns > 0 && rest.ns >= pass->drawn_ns))
+        sweep->take(sweep->context, &rest);
+}
 
 /* Closes the zones that `next` cannot lie in, and the oldest if there is no room. */
 static void close_before(struct shader_sweep *sweep, struct row_key next)
@@ -82,7 +91,7 @@ static void close_before(struct shader_sweep *sweep, struct row_key next)
             (i > 0 || sweep->open_count < MOST_OPEN))
             sweep->open[kept++] = *zone;
         else if (zone->run.shader)
-            sweep->take(sweep->context, &zone->run);
+            close_pass(sweep, zone);
     }
     sweep->open_count = kept;
 }
@@ -122,11 +131,13 @@ static void visit(struct shader_sweep *sweep, const struct shader_zone_row *row)
             run.label = outer->row.name;
         if (outer->row.rank == RANK_PASS) {
             run.pass = outer->row.name;
-            outer->run.shader = NULL;
+            outer->run.calls = 0;
+            outer->drawn_ns += row_overlap_ns(at, outer->drawn_to_ns, INT64_MAX);
+            outer->drawn_to_ns = most_of(outer->drawn_to_ns, at.end_ns);
         }
     }
     if (row->rank != RANK_LEAF)
-        sweep->open[sweep->open_count++] = (struct open_zone){*row, run};
+        sweep->open[sweep->open_count++] = (struct open_zone){*row, run, 0, at.ns};
     else if (run.shader)
         sweep->take(sweep->context, &run);
 }
@@ -135,7 +146,9 @@ void shader_times_each(struct shader_times *times, struct gpu_time *gpu,
                        void (*take)(void *context, const struct shader_run *run), void *context)
 {
     struct shader_sweep sweep = {.gpu = gpu, .take = take, .context = context};
-    row_store_sort(&times->zones);
+    if (!times->is_sorted)
+        row_store_sort(&times->zones);
+    times->is_sorted = true;
     struct shader_zone_row row;
     for (EACH_ROW(row, rows_all(&times->zones))) {
         close_before(&sweep, row.at);

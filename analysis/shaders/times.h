@@ -6,7 +6,9 @@
 #include "analysis/model/gpu_time.h"
 #include "analysis/shaders/catalog.h"
 
-/* A draw, a dispatch, a run of dispatches, a kernel, or a pass whose draws were not timed. */
+/* A draw, a dispatch, a run of dispatches, a kernel, or a pass whose draws were not timed. Tilers
+ * and software drivers draw at the end of a pass, outside of its draws' timestamps. So if those
+ * cover no more than half of a pass, the rest of it is a run too, with no calls. */
 struct shader_run {
     const struct shader_facts *shader;
     const struct trace_queue *queue;
@@ -23,6 +25,7 @@ struct shader_run {
 struct shader_times {
     const char *pattern; /* may be NULL */
     struct row_store zones;
+    bool is_sorted;
 };
 
 /* `shader` is that of shader_of_zone(). Zones that are not chosen count too: a draw beyond the
@@ -31,7 +34,7 @@ void shader_times_add(struct shader_times *times, const struct trace_gpu_zone *e
                       const struct shader_facts *shader, bool is_chosen);
 
 /* `gpu` is finished, and has had the same zones; if it is NULL, every `ns` is a duration. A queue's
- * runs come roughly in the order of time. */
+ * runs come roughly in the order of time. It may be called again. */
 void shader_times_each(struct shader_times *times, struct gpu_time *gpu,
                        void (*take)(void *context, const struct shader_run *run), void *context);
 

@@ -94,6 +94,8 @@ static void count_run(void *context, const struct shader_run *run)
         use->row.shared_passes++;
     else
         use->row.calls += run->calls;
+    listing->has_unsplit_passes |= run->is_shared && run->calls;
+    listing->has_short_draws |= !run->calls;
     listing->misses_drawing |=
         queue_is_opengl(run->queue) && reading->gpu.queues.items[run->queue->index].misses_drawing;
 }
@@ -165,9 +167,10 @@ static struct shader_row row_of(const struct shader_reading *reading,
         row.calls += use->row.calls;
         row.shared_passes += use->row.shared_passes;
     }
-    row.gpu_share = row.calls ? (double)row.gpu_ns / (double)reading->all_ns : NAN;
+    const bool has_time = row.calls || row.gpu_ns;
+    row.gpu_share = has_time ? (double)row.gpu_ns / (double)reading->all_ns : NAN;
     row.call_ns = row.calls ? (int64_t)((uint64_t)row.gpu_ns / row.calls) : NO_TIME;
-    row.gpu_ns = row.calls ? row.gpu_ns : NO_TIME;
+    row.gpu_ns = has_time ? row.gpu_ns : NO_TIME;
     row.shared_ns = row.shared_passes ? row.shared_ns : NO_TIME;
     return row;
 }
@@ -219,7 +222,7 @@ static void list_details(struct shader_listing *listing, struct shader_row *row,
         struct shader_use_row use = each->row;
         use.pid = row->pid;
         use.id = row->id;
-        use.gpu_ns = use.calls ? use.gpu_ns : NO_TIME;
+        use.gpu_ns = use.calls || use.gpu_ns ? use.gpu_ns : NO_TIME;
         use.shared_ns = use.shared_passes ? use.shared_ns : NO_TIME;
         ARRAY_APPEND(listing->uses, use);
     }

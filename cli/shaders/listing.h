@@ -63,6 +63,8 @@ struct shader_listing {
     ARRAY(struct shader_use_row) uses; /* each shader's dearest first */
     const char *pattern;               /* that chose the shaders, or NULL */
     bool misses_drawing;               /* some ran on a driver whose timestamps miss that */
+    bool has_unsplit_passes;           /* that are shared, and whose draws were not timed */
+    bool has_short_draws;              /* that cover no more than half of their pass */
     struct shader_catalog catalog;     /* also those that were not chosen */
     struct map texts;
 };

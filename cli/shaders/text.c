@@ -247,15 +247,20 @@ static char *headline(size_t count, const struct listing_totals *totals)
 static void print_advice(struct output *output, const struct shader_listing *listing,
                          const struct listing_totals *totals, const char *trace_path)
 {
-    const char *on_time =
-        totals->has_shared
-            ? "A shared pass is listed with its main shader, but other shaders may draw in it too. "
-              "To split passes by shader, record with --detail draw."
-        : totals->timed_count ? NULL
-                              : "No draw or dispatch of these was timed. If they ran, record with "
-                                "--detail draw.";
-    if (on_time)
-        print_paragraph(output, copy_of(on_time));
+    if (listing->has_unsplit_passes)
+        print_paragraph(
+            output, copy_of("A shared pass is listed with its main shader, but others may draw in "
+                            "it too. To split passes by shader, record with --detail draw."));
+    else if (listing->has_short_draws && totals->has_shared)
+        print_paragraph(
+            output,
+            copy_of("Some passes lie mostly outside of their draws, as on tilers and software "
+                    "drivers. That time is listed as shared, with the pass's main shader."));
+    else if (!totals->timed_count)
+        print_paragraph(
+            output,
+            copy_of(
+                "No draw or dispatch of these was timed. If they ran, record with --detail draw."));
     if (listing->misses_drawing)
         print_paragraph(output, copy_of("This software driver draws outside of its timestamps, so "
                                         "these times miss most of the work."));
