@@ -40,7 +40,8 @@ function figures() {
 
 function verdictText(verdict) {
   return [element("p.title", {}, verdict.title), element("p.heading", {}, verdict.heading),
-          element("p.reason", {}, verdict.reason)];
+          element("p.reason", {}, verdict.reason),
+          verdict.findings.length && element("ul.findings", {}, verdict.findings.map((text) => element("li", {}, text)))];
 }
 
 // On a phone, the columns between a name and its time would push that out of sight.
@@ -52,7 +53,8 @@ function withTimeSecond(table) {
 }
 
 function evidenceView(verdict, scope = "") {
-  const titles = {uses: "Where the time went", suspects: "Suspects", chain: "The GPU work's path"};
+  const titles = {uses: "Where the time went", suspects: "Suspects", shaders: "The culprit's shaders",
+                  chain: "The GPU work's path"};
   return element("div.evidence", {},
     verdict.tables.map((table) => tableView({...withTimeSecond(table), title: titles[table.key] + scope})));
 }
@@ -169,7 +171,12 @@ function build() {
     section("timelines", "Timelines", "", timelines.length && [element("div.tabs", {}, tabs), shownTimeline]),
     section("zones", "Passes and zones", "",
       searchableViews(tablesOf("gpu_zones", "cpu_zones", "slices", "functions"))),
-    section("resources", "Resources", "", searchableViews(tablesOf("queues", "locks", "pools", "counters"))),
+    section("shaders", "Shaders", "", tables.all_shaders.rowCount && [
+      searchableViews([{...tables.all_shaders, title: ""}]),
+      element("p.soft", {}, "This page holds no code. From a trace that was recorded with --shaders, ",
+        element("code", {}, "gpuzone shaders TRACE --name ID --dump FOLDER"), " writes it.")]),
+    section("resources", "Resources", "", viewsOf("gpus"),
+      searchableViews(tablesOf("queues", "locks", "pools", "counters"))),
     section("contents", "In the trace", "", viewsOf("events")),
   ]);
   const ofBoth = flatten([data.diff && section("diff", "Comparison", data.diff.tone, comparisonView(data.diff))]);

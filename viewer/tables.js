@@ -1,6 +1,6 @@
 // Sortable tables. A cell is its text, or its text and the number to sort it by.
 const FIRST_ROWS = 15, MORE_ROWS = 500; // a browser takes seconds to lay out thousands
-const GAUGED_COLUMNS = ["total_ns", "wait_total_ns", "self_share", "duration_ns"];
+const GAUGED_COLUMNS = ["total_ns", "wait_total_ns", "self_share", "duration_ns", "gpu_ns"];
 const PROSE_COLUMNS = ["meaning", "detail"];
 
 const cellText = (cell) => (Array.isArray(cell) ? cell[0] : cell);

@@ -53,6 +53,14 @@ uint64_t zone_number(const struct trace_zone *zone, const char *key)
     return 0;
 }
 
+const char *zone_text(const struct trace_zone *zone, const char *key)
+{
+    for (size_t i = 0; i < zone->argument_count; i++)
+        if (zone->arguments[i].type == TRACE_STRING && strcmp(zone->arguments[i].key, key) == 0)
+            return zone->arguments[i].string_value;
+    return NULL;
+}
+
 enum activity activity_of_zone(struct activity_cache *cache, const struct trace_zone *zone)
 {
     uint8_t *known = ARRAY_AT(cache->by_site, zone->site->index);

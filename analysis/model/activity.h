@@ -43,6 +43,8 @@ static inline bool activity_cache_has_work(const struct activity_cache *cache,
 
 /* The zone's argument of that name, if it is a number; else 0. A double gives 1 or 0. */
 uint64_t zone_number(const struct trace_zone *zone, const char *key);
+/* The zone's argument of that name, if it is a text; else NULL. It is as brief as the event. */
+const char *zone_text(const struct trace_zone *zone, const char *key);
 
 static inline bool activity_waits_for_device(enum activity activity)
 {

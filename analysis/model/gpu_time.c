@@ -46,23 +46,47 @@ static struct queue_facts *facts_of(struct gpu_time *gpu, const struct trace_que
     return facts;
 }
 
-static const struct gpu_name *name_of(struct gpu_time *gpu, const struct trace_gpu_zone *event)
+static struct gpu_name *name_of(struct gpu_time *gpu, const struct trace_gpu_zone *event)
 {
     const struct trace_queue *queue = event->queue;
     const struct map_entry *kind = map_named(&gpu->kinds, 0, event->kind, sizeof *kind);
     struct gpu_name *name = map_named(&gpu->names, (uint64_t)queue->index << 32 | kind->index,
                                       event->zone.site->name, sizeof *name);
     if (!name->queue)
-        *name = (struct gpu_name){name->entry, queue, event->zone.site, event->kind,
-                                  gpu_rank_of(event->kind)};
+        *name = (struct gpu_name){name->entry,
+                                  queue,
+                                  event->zone.site,
+                                  event->kind,
+                                  gpu_rank_of(event->kind),
+                                  .is_barrier = strcmp(event->kind, "barrier") == 0};
     return name;
+}
+
+static const struct zone_shaders *shaders_of(struct gpu_time *gpu, struct gpu_name *name,
+                                             const struct trace_zone *zone)
+{
+    const char *id = name->rank >= RANK_PASS ? zone_text(zone, "shader") : NULL;
+    if (!id)
+        return NULL;
+    const uint64_t given = name->rank == RANK_PASS ? zone_number(zone, "shader_count") : 1;
+    const uint32_t count = given < UINT32_MAX ? (uint32_t)given : UINT32_MAX;
+    const struct zone_shaders *last = name->last_shaders;
+    if (last && last->count == count && strcmp(last->id, id) == 0)
+        return last;
+    struct zone_shaders *shaders = map_named(
+        &gpu->shaders, (uint64_t)name->queue->process->index << 32 | count, id, sizeof *shaders);
+    shaders->id = shaders->entry.name;
+    shaders->count = count;
+    return name->last_shaders = shaders;
 }
 
 static struct gpu_zone_row row_of(struct gpu_time *gpu, const struct trace_gpu_zone *event)
 {
     const struct row_key at = {event->queue->index, event->zone.start_ns, event->zone.end_ns};
+    struct gpu_name *name = name_of(gpu, event);
     return (struct gpu_zone_row){at,
-                                 name_of(gpu, event),
+                                 name,
+                                 shaders_of(gpu, name, &event->zone),
                                  NULL,
                                  event->submit,
                                  event->record_ns,
@@ -156,15 +180,18 @@ static void add_self_times(open_gpu_zones *open, int64_t to_ns)
                 *piece.self_ns, row_overlap_ns(piece.counted, piece.at.ns, piece.at.end_ns));
 }
 
-static void sweep_queue(struct gpu_time *gpu, const struct queue_facts *facts)
+static void sweep_queue(struct gpu_time *gpu, struct queue_facts *facts)
 {
     open_gpu_zones open = {0};
     struct gpu_zone_row zone, last_work = {.at.end_ns = -1};
+    facts->first_shader_ns = INT64_MAX;
     for (EACH_ROW(zone, rows_of(&gpu->zones, facts->queue->index))) {
         add_self_times(&open, zone.at.ns);
         const struct row_key counted =
             gpu_time_counted(gpu, zone.at, zone.name->rank == RANK_LABEL);
         sweep_open(&open, ((struct self_time_row){zone.at, counted, zone.self_ns}));
+        if (zone.shaders)
+            facts->first_shader_ns = least_of(facts->first_shader_ns, zone.at.ns);
         if (facts->hides_waits)
             row_store_add(&gpu->queue_open, &zone.at);
         const bool adds_nothing =
@@ -181,11 +208,12 @@ static void sweep_queue(struct gpu_time *gpu, const struct queue_facts *facts)
 
 /* Finds the queue's first unfinished work. A label or an OpenGL zone that began in a finished
  * submit is not where the trouble began. The work is named by its submit's innermost zone, as far
- * as there is only one of each rank to choose from. */
+ * as there is only one of each rank to choose from. Passes and dispatches lie side by side, so any
+ * two of them leave only what holds both. */
 static void find_unfinished(struct gpu_time *gpu, struct queue_facts *facts)
 {
     struct gpu_zone_row zone, first = {0};
-    const struct gpu_name *outer = NULL;
+    const struct gpu_name *outer = NULL, *first_shaded = NULL, *holder = NULL;
     for (EACH_ROW(zone, rows_of(&gpu->unfinished, facts->queue->index))) {
         const bool may_span_submits =
             zone.name->rank == RANK_LABEL || queue_is_opengl(facts->queue);
@@ -196,6 +224,17 @@ static void find_unfinished(struct gpu_time *gpu, struct queue_facts *facts)
             first = zone;
         if (zone.submit != first.submit)
             break;
+        if (zone.name->is_barrier && facts->unfinished)
+            continue;
+        if (zone.shaders && strcmp(zone.name->kind, "draw") != 0) {
+            if (first_shaded && zone.name != first_shaded) {
+                facts->unfinished = holder ? holder : first_shaded;
+                break;
+            }
+            first_shaded = zone.name;
+        }
+        if (zone.name->rank <= RANK_COMMAND_BUFFER)
+            holder = zone.name;
         if (facts->unfinished && zone.name != facts->unfinished &&
             zone.name->rank == facts->unfinished->rank) {
             facts->unfinished = outer ? outer : facts->unfinished;
@@ -248,6 +287,7 @@ void gpu_time_free(struct gpu_time *gpu)
         row_store_free(stores[i]);
     map_clear(&gpu->names);
     map_clear(&gpu->kinds);
+    map_clear(&gpu->shaders);
     free(gpu->queues.items);
 }
 

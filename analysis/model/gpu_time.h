@@ -11,6 +11,13 @@
 
 #define NO_QUEUE UINT32_MAX
 
+/* What a zone ran: the same for all zones of a process with that id and count. */
+struct zone_shaders {
+    struct map_entry entry;
+    const char *id; /* of the only shader, or of a pass's main one */
+    uint32_t count; /* 0 if it is not known */
+};
+
 /* Those zones of one queue that have the same kind and name. */
 struct gpu_name {
     struct map_entry entry;
@@ -18,17 +25,20 @@ struct gpu_name {
     const struct trace_site *site;
     const char *kind;
     enum gpu_rank rank;
+    bool is_barrier;
+    const struct zone_shaders *last_shaders; /* spares a search */
 };
 
 struct queue_facts {
     const struct trace_queue *queue; /* NULL: no queue has this index */
     bool has_whole_work;             /* submits or kernels, which cover all that it ran */
     bool has_passes, has_busy_events;
-    bool hides_waits;     /* OpenGL with no layer: it may be busy whenever a zone is open */
-    bool runs_on_cpu;     /* a software driver */
-    bool misses_drawing;  /* its driver draws outside of its timestamps */
-    int64_t last_end_ns;  /* of its zones */
-    uint64_t last_submit; /* that finished */
+    bool hides_waits;        /* OpenGL with no layer: it may be busy whenever a zone is open */
+    bool runs_on_cpu;        /* a software driver */
+    bool misses_drawing;     /* its driver draws outside of its timestamps */
+    int64_t last_end_ns;     /* of its zones */
+    uint64_t last_submit;    /* that finished */
+    int64_t first_shader_ns; /* when it began to run a shader; INT64_MAX if it is not known to */
     /* The first work that was never seen to finish, and from when the queue can have been at it. */
     const struct gpu_name *unfinished;
     uint64_t unfinished_submit;
@@ -40,7 +50,8 @@ struct queue_facts {
 struct gpu_zone_row {
     struct row_key at;
     const struct gpu_name *name;
-    int64_t *self_ns; /* as given to gpu_time_add_zone() */
+    const struct zone_shaders *shaders; /* or NULL */
+    int64_t *self_ns;                   /* as given to gpu_time_add_zone() */
     uint64_t submit;
     int64_t record_ns, submit_ns, error_ns;
     uint32_t record_tid, submit_tid;
@@ -70,7 +81,7 @@ struct dependency_row {
 struct gpu_time {
     struct time_range selected;       /* all of time, until gpu_time_select() */
     ARRAY(struct queue_facts) queues; /* by index */
-    struct map names, kinds;
+    struct map names, kinds, shaders;
     struct row_store zones, unfinished; /* both of gpu_zone_row; the second by time of submit */
     struct row_store works, arrows, dependencies;
     struct row_store queue_busy, process_busy; /* sets of moments */

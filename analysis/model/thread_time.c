@@ -133,6 +133,11 @@ void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone 
     const struct row_key at = {thread_key_of(cpu->thread->process, cpu->tid), zone->start_ns,
                                zone->end_ns};
     add_completion(time, at, activity, 0);
+    const char *cache = activity == ACTIVITY_COMPILE ? zone_text(zone, "cache") : NULL;
+    if (cache && strcmp(cache, "miss") == 0)
+        row_store_add(
+            &time->cache_misses,
+            &(struct cache_miss_row){at, text_keep(&time->shader_ids, zone_text(zone, "shader"))});
     const bool is_brief = at.end_ns - at.ns < LEAST_GAP_NS;
     if (activity > ACTIVITY_SUBMIT || (activity == ACTIVITY_SUBMIT && !is_brief))
         add_call(time,
@@ -264,6 +269,7 @@ void thread_time_finish(struct thread_time *time)
         end_streak(time, &time->streaks.items[i], INT64_MAX);
     array_sort(&time->threads, compare_threads);
     row_store_sort(&time->awaited);
+    row_store_sort(&time->cache_misses);
     row_store_sort(&time->calls);
     row_store_unite(&time->traced);
     row_store_unite(&time->compiling);
@@ -281,10 +287,11 @@ void thread_time_finish(struct thread_time *time)
 
 void thread_time_free(struct thread_time *time)
 {
-    struct row_store *stores[] = {&time->calls, &time->awaited, &time->completions, &time->traced,
-                                  &time->compiling};
+    struct row_store *stores[] = {&time->calls,  &time->awaited,   &time->completions,
+                                  &time->traced, &time->compiling, &time->cache_misses};
     for (size_t i = 0; i < COUNT_OF(stores); i++)
         row_store_free(stores[i]);
+    map_clear(&time->shader_ids);
     cpu_clocks_free(&time->clocks);
     free(time->threads.items);
     free(time->activities.by_site.items);

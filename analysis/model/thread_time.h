@@ -44,6 +44,12 @@ struct completion_row {
     uint32_t holder_tid; /* of the lock that the thread waited for; or 0 */
 };
 
+/* A call that compiled, and missed the cache. By thread and start. */
+struct cache_miss_row {
+    struct row_key at;
+    const char *shader; /* the id of the slowest that it made; or NULL */
+};
+
 /* A thread's latest outermost zones, with no gap between them. They are not yet in `traced`. */
 struct zone_streak {
     const struct trace_thread *thread;
@@ -58,7 +64,8 @@ struct thread_time {
     struct activity_cache activities;
     uint64_t work_sites_number;        /* of the last forest whose sites are all the program's */
     ARRAY(struct zone_streak) streaks; /* by thread index */
-    struct row_store calls, awaited, completions;
+    struct row_store calls, awaited, completions, cache_misses;
+    struct map shader_ids;
     struct row_store traced, compiling; /* sets of moments, by thread and by process */
     struct cpu_clocks clocks;
 };

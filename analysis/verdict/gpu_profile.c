@@ -3,38 +3,129 @@
 
 #include "os/command/text.h"
 
-/* A name that the layers make up says less than any of the program's around it. */
-static bool is_named(const struct gpu_name *name)
+/* Whether the name ends with the shader's id, or with its first digits. */
+static bool is_made_of_id(const char *name, const char *id)
 {
-    if (name->rank <= RANK_COMMAND_BUFFER)
+    enum { LEAST_DIGITS = 6 };
+    const char *space = strrchr(name, ' ');
+    return space && strlen(space + 1) >= LEAST_DIGITS &&
+           strncmp(space + 1, id, strlen(space + 1)) == 0;
+}
+
+/* A name that the layers make up says less than any of the program's around it. */
+static bool is_named(const struct gpu_zone_row *zone)
+{
+    const struct gpu_name *name = zone->name;
+    const char *text = name->site->name;
+    if (name->rank <= RANK_LABEL || name->is_barrier)
+        return name->rank == RANK_LABEL;
+    if (zone->shaders && (is_made_of_id(text, zone->shaders->id) ||
+                          os_pattern_matches("pass?( *[)])", text, OS_PATTERN_GROUPS)))
         return false;
-    return name->rank == RANK_LABEL ||
-           !os_pattern_matches(
-               "@(render pass|?(default )framebuffer?( +([0-9]))|pipeline +([0-9a-f])|"
-               "@(vk|gl|cl)[[:upper:]]*)",
-               name->site->name, OS_PATTERN_GROUPS);
+    return !os_pattern_matches(
+        "@(@(?(render )pass|?(default )framebuffer)?( +([0-9])x[0-9]*)|"
+        "?(default )framebuffer +([0-9])|pipeline +([0-9a-f])|@(vk|gl|cl)[[:upper:]]*)",
+        text, OS_PATTERN_GROUPS);
+}
+
+static uint64_t number_of(const struct gpu_node *node)
+{
+    return node ? (uint64_t)node->entry.index + 1 : 0;
 }
 
 static struct gpu_node *node_of(struct gpu_profile *profile, const struct gpu_node *parent,
-                                const struct gpu_name *name)
+                                const struct gpu_zone_row *zone)
 {
-    const uint64_t key = (uint64_t)(parent ? parent->entry.index + 1 : 0) << 32 | name->entry.index;
+    const uint64_t key = number_of(parent) << 32 | zone->name->entry.index;
     struct gpu_node *node = allocated(map_get(&profile->nodes, NULL, key, sizeof *node));
     if (!node->name)
-        *node = (struct gpu_node){node->entry, name, parent, .is_named = is_named(name)};
+        *node = (struct gpu_node){node->entry, zone->name, parent, .is_named = is_named(zone)};
     return node;
+}
+
+static void add_amount(const struct gpu_profile *profile, struct gpu_node *node, int64_t ns)
+{
+    struct gpu_amount *amount = ARRAY_AT(node->by_window, profile->window_count);
+    *amount = (struct gpu_amount){saturating_sum(amount->ns, ns),
+                                  saturating_sum(amount->unnamed_ns, ns), amount->count + 1};
 }
 
 struct open_gpu_node {
     struct gpu_node *node;
     int64_t end_ns;
+    const struct zone_shaders *shaders;
+    bool is_part;   /* its time goes to a part as a whole, and not by the zones within it */
+    bool has_draws; /* that were timed */
 };
 
 typedef ARRAY(struct open_gpu_node) open_nodes;
 
+static void add_to_part(struct gpu_profile *profile, const struct gpu_node *holder,
+                        const struct open_gpu_node *work, int64_t ns)
+{
+    const void *owner = !work->shaders              ? NULL
+                        : work->shaders->count == 1 ? (const void *)work->shaders
+                                                    : work->node->name;
+    struct gpu_node *part =
+        allocated(map_get(&profile->parts, owner, number_of(holder), sizeof *part));
+    if (!part->name)
+        *part = (struct gpu_node){part->entry, work->node->name, holder, .shaders = work->shaders,
+                                  .has_draws = work->has_draws};
+    add_amount(profile, part, ns);
+}
+
+/* How long the shaders within a pass ran, by their own zones. `later` stands just after the pass.
+ */
+static int64_t shaded_within_ns(const struct gpu_zone_row *pass, struct row_cursor later,
+                                bool *has_draws)
+{
+    int64_t ns = 0;
+    struct gpu_zone_row zone;
+    later.to_ns = pass->at.end_ns;
+    while (row_next(&later, &zone) && zone.name->rank != RANK_PASS) {
+        if (zone.shaders && zone.at.end_ns <= pass->at.end_ns) {
+            ns = saturating_sum(ns, zone.at.end_ns - zone.at.ns);
+            *has_draws = true;
+        }
+    }
+    return ns;
+}
+
+/* Gives a zone's time to its shader, within its own node and all that hold it. A pass is split by
+ * its draws only if they cover most of it: a tiling GPU draws at a pass's end. A label has that
+ * much of a pass or a run of dispatches as lies within it. */
+static void add_to_parts(struct gpu_profile *profile, const open_nodes *open,
+                         struct open_gpu_node *work, const struct gpu_zone_row *zone,
+                         struct row_cursor later, int64_t ns)
+{
+    const enum gpu_rank rank = zone->name->rank;
+    const int64_t whole_ns = zone->at.end_ns - zone->at.ns;
+    work->is_part = zone->shaders || zone->name->is_barrier;
+    if (rank == RANK_PASS && zone->shaders)
+        work->is_part = shaded_within_ns(zone, later, &work->has_draws) <= whole_ns / 2;
+    if (work->is_part)
+        add_to_part(profile, work->node, work, ns);
+    for (ARRAY_EACH(around, *open)) {
+        const int64_t within_ns = least_of(around->end_ns, zone->at.end_ns) - zone->at.ns;
+        if (around->is_part && rank == RANK_LABEL)
+            add_to_part(profile, work->node, around, portion_of(ns, within_ns, whole_ns));
+        if (around->is_part && around->node->name->rank < rank && within_ns == whole_ns)
+            work->is_part = false;
+    }
+    if (!work->is_part)
+        return;
+    add_to_part(profile, NULL, work, ns);
+    for (ARRAY_EACH(around, *open)) {
+        const int64_t within_ns = least_of(around->end_ns, zone->at.end_ns) - zone->at.ns;
+        const enum gpu_rank outer = around->node->name->rank;
+        if (outer == RANK_LABEL || (outer < rank && within_ns == whole_ns))
+            add_to_part(profile, around->node, work, portion_of(ns, within_ns, whole_ns));
+    }
+}
+
 /* A zone lies in the innermost named one that holds all of it. */
 static void add_zone(struct gpu_profile *profile, open_nodes *open, const struct gpu_zone_row *zone,
-                     int64_t ns)
+                     struct row_cursor later, int64_t ns)
 {
     enum { MOST_DEPTH = 64 };
     const size_t window = profile->window_count;
@@ -47,11 +138,8 @@ static void add_zone(struct gpu_profile *profile, open_nodes *open, const struct
         inside = around.node->is_named && around.end_ns >= zone->at.end_ns ? kept : inside;
     }
     open->count = kept;
-    struct gpu_node *node =
-        node_of(profile, inside ? open->items[inside - 1].node : NULL, zone->name);
-    struct gpu_amount *amount = ARRAY_AT(node->by_window, window);
-    *amount = (struct gpu_amount){saturating_sum(amount->ns, ns),
-                                  saturating_sum(amount->unnamed_ns, ns), amount->count + 1};
+    struct gpu_node *node = node_of(profile, inside ? open->items[inside - 1].node : NULL, zone);
+    add_amount(profile, node, ns);
     /* A zone that holds all of the parent has had that taken out. A label may outlast a submit. */
     for (size_t i = 0; node->is_named && i < open->count; i++) {
         struct gpu_amount *around = &open->items[i].node->by_window.items[window];
@@ -60,8 +148,10 @@ static void add_zone(struct gpu_profile *profile, open_nodes *open, const struct
         if (open->items[i].end_ns >= zone->at.end_ns && !holds_parent)
             around->unnamed_ns -= least_of(around->unnamed_ns, ns);
     }
+    struct open_gpu_node opened = {node, zone->at.end_ns, .shaders = zone->shaders};
+    add_to_parts(profile, open, &opened, zone, later, ns);
     if (open->count < MOST_DEPTH)
-        ARRAY_APPEND(*open, ((struct open_gpu_node){node, zone->at.end_ns}));
+        ARRAY_APPEND(*open, opened);
     profile->error_ns = most_of(profile->error_ns, zone->error_ns);
     if (window > 0)
         return;
@@ -88,7 +178,7 @@ void gpu_profile_add(struct gpu_profile *profile, struct model *model, uint32_t 
     while (row_next(&zones, &zone)) {
         if (by_submit ? zone.submit_ns >= window->start_ns && zone.submit_ns < window->end_ns
                       : zone.at.end_ns > window->start_ns)
-            add_zone(profile, &open, &zone,
+            add_zone(profile, &open, &zone, zones,
                      is_frame
                          ? time_set_within(&busy, zone.at.ns, zone.at.end_ns)
                          : queue_busy_ns(&model->gpu, queue, most_of(zone.at.ns, window->start_ns),
@@ -111,15 +201,10 @@ static struct gpu_amount median_amount(const struct gpu_node *node, size_t first
                                lower_median(counts, end - first)};
 }
 
-int64_t gpu_node_growth_ns(const struct gpu_profile *profile, const struct gpu_node *node)
-{
-    return node ? most_of(0, node->actual.ns - (profile->has_base ? node->typical.ns : 0)) : 0;
-}
-
 static int64_t weight_of(const struct gpu_profile *profile, const struct gpu_node *node)
 {
     if (!node || node->is_named)
-        return gpu_node_growth_ns(profile, node);
+        return gpu_node_growth_ns(node);
     return most_of(0, node->actual.unnamed_ns - (profile->has_base ? node->typical.unnamed_ns : 0));
 }
 
@@ -128,6 +213,7 @@ static int64_t weight_of(const struct gpu_profile *profile, const struct gpu_nod
 struct heaviest_children {
     const struct gpu_node *named, *next_named, *unnamed[RANK_LEAF + 1];
     int64_t named_total_ns;
+    int64_t shaded_ns; /* of the unnamed ones whose shaders are known */
 };
 
 static struct heaviest_children heaviest_below(const struct gpu_profile *profile,
@@ -142,6 +228,8 @@ static struct heaviest_children heaviest_below(const struct gpu_profile *profile
         if (node->is_named)
             children.named_total_ns =
                 saturating_sum(children.named_total_ns, weight_of(profile, node));
+        else if (node->first.shaders)
+            children.shaded_ns = saturating_sum(children.shaded_ns, weight_of(profile, node));
         const struct gpu_node *loser = node;
         if (weight_of(profile, node) > weight_of(profile, *best)) {
             loser = *best;
@@ -153,8 +241,8 @@ static struct heaviest_children heaviest_below(const struct gpu_profile *profile
     return children;
 }
 
-/* The innermost unnamed child that is no small share of what holds it. A framebuffer says more than
- * a command. */
+/* The innermost unnamed child that is no small share of what holds it, or the dearest of many
+ * shaders that fill that. A pass that is told from others says more than a command. */
 static const struct gpu_node *best_unnamed(const struct gpu_profile *profile,
                                            const struct heaviest_children *children)
 {
@@ -164,7 +252,8 @@ static const struct gpu_node *best_unnamed(const struct gpu_profile *profile,
         const int64_t ns = weight_of(profile, node), best_ns = weight_of(profile, best);
         const bool is_in_framebuffer = best && best->name->rank == RANK_PASS &&
                                        strcmp(best->name->site->name, "render pass") != 0;
-        if (ns > (is_in_framebuffer ? best_ns : best_ns / 7))
+        const bool is_of_many = node && node->first.shaders && children->shaded_ns > best_ns / 2;
+        if (ns > (is_in_framebuffer ? best_ns : is_of_many ? 0 : best_ns / 7))
             best = node;
     }
     return best;
@@ -210,30 +299,71 @@ static const struct gpu_node *find_multiplied(const struct gpu_profile *profile)
     if (!culprit || has_multiplied(profile, culprit))
         return culprit;
     for (MAP_EACH(gpu_node, node, &profile->nodes)) {
-        const int64_t least_ns = most_of(gpu_node_growth_ns(profile, culprit) / 2,
-                                         gpu_node_growth_ns(profile, multiplied));
+        const int64_t least_ns =
+            most_of(gpu_node_growth_ns(culprit) / 2, gpu_node_growth_ns(multiplied));
         if (node->parent == (culprit->is_named ? culprit : NULL) && has_multiplied(profile, node) &&
-            gpu_node_growth_ns(profile, node) >= least_ns)
+            gpu_node_growth_ns(node) >= least_ns)
             multiplied = node;
     }
     return multiplied;
+}
+
+static void take_medians(struct map *nodes, size_t window_count, enum gpu_measure measure)
+{
+    for (MAP_EACH(gpu_node, node, nodes)) {
+        node->actual = median_amount(node, 0, measure == GPU_MEDIANS ? window_count : 1);
+        node->typical = median_amount(node, 1, window_count);
+        node->growth_ns =
+            most_of(0, node->actual.ns - (measure == GPU_FIRST_GROWTH ? node->typical.ns : 0));
+    }
 }
 
 void gpu_profile_finish(struct gpu_profile *profile, enum gpu_measure measure)
 {
     const size_t count = profile->window_count;
     profile->has_base = measure == GPU_FIRST_GROWTH;
-    for (MAP_EACH(gpu_node, node, &profile->nodes)) {
-        node->actual = median_amount(node, 0, measure == GPU_MEDIANS ? count : 1);
-        node->typical = median_amount(node, 1, count);
-    }
+    take_medians(&profile->nodes, count, measure);
+    take_medians(&profile->parts, count, measure);
     profile->culprit = find_culprit(profile);
     profile->multiplied = find_multiplied(profile);
 }
 
+static int compare_parts(const void *left, const void *right)
+{
+    const struct gpu_node *a = *(const struct gpu_node *const *)left;
+    const struct gpu_node *b = *(const struct gpu_node *const *)right;
+    const int order = COMPARE(b->growth_ns, a->growth_ns);
+    return order ? order : COMPARE(a->entry.index, b->entry.index);
+}
+
+gpu_parts gpu_profile_parts(const struct gpu_profile *profile, const struct gpu_node *node)
+{
+    gpu_parts parts = {0};
+    for (MAP_EACH(gpu_node, part, &profile->parts))
+        if (part->parent == node && part->growth_ns > 0)
+            ARRAY_APPEND(parts, part);
+    array_sort(&parts, compare_parts);
+    return parts;
+}
+
+const struct gpu_node *gpu_profile_main_part(const struct gpu_profile *profile,
+                                             const struct gpu_node *node)
+{
+    gpu_parts parts = gpu_profile_parts(profile, node);
+    const struct gpu_node *part = node && parts.count ? parts.items[0] : NULL;
+    free(parts.items);
+    return part && part->shaders && part->growth_ns >= node->growth_ns / 7 ? part : NULL;
+}
+
+static void free_nodes(struct map *nodes)
+{
+    for (MAP_EACH(gpu_node, node, nodes))
+        free(node->by_window.items);
+    map_clear(nodes);
+}
+
 void gpu_profile_free(struct gpu_profile *profile)
 {
-    for (MAP_EACH(gpu_node, node, &profile->nodes))
-        free(node->by_window.items);
-    map_clear(&profile->nodes);
+    free_nodes(&profile->nodes);
+    free_nodes(&profile->parts);
 }

@@ -10,7 +10,11 @@ struct gpu_amount {
     int64_t count;
 };
 
-/* The zones of one name below the same named zones. */
+/* The zones of one name below the same named zones.
+ *
+ * Or a part of such a node, which is then its `parent`: the time in it of one shader, of the passes
+ * of one name that several shaders share, or of barriers. With no parent, it is a part of all work.
+ */
 struct gpu_node {
     struct map_entry entry;
     const struct gpu_name *name;
@@ -18,13 +22,16 @@ struct gpu_node {
     bool is_named;                 /* by the program; only such a one is a parent */
     ARRAY(struct gpu_amount) by_window;
     struct gpu_amount actual, typical;
+    int64_t growth_ns; /* over the typical time, if the profile has a base; else all of its time */
     /* In the first window: two of its instances, and the end of the last. */
     struct gpu_zone_row first, longest;
+    const struct zone_shaders *shaders; /* of a part's first instance; NULL for barriers */
+    bool has_draws; /* of a part that shaders share: its draws were timed, and miss most of it */
     int64_t last_end_ns;
 };
 
 struct gpu_profile {
-    struct map nodes;
+    struct map nodes, parts;
     size_t window_count;
     bool has_base;
     int64_t error_ns;               /* the most of any zone */
@@ -45,6 +52,17 @@ enum gpu_measure {
 void gpu_profile_finish(struct gpu_profile *profile, enum gpu_measure measure);
 void gpu_profile_free(struct gpu_profile *profile);
 
-int64_t gpu_node_growth_ns(const struct gpu_profile *profile, const struct gpu_node *node);
+static inline int64_t gpu_node_growth_ns(const struct gpu_node *node)
+{
+    return node ? node->growth_ns : 0;
+}
+
+/* The parts of a node, or with NULL of all work, that took time or grew. The dearest is first;
+ * free() the items. */
+typedef ARRAY(const struct gpu_node *) gpu_parts;
+gpu_parts gpu_profile_parts(const struct gpu_profile *profile, const struct gpu_node *node);
+/* The node's dearest part, if that is of shaders and no small share of the node; else NULL. */
+const struct gpu_node *gpu_profile_main_part(const struct gpu_profile *profile,
+                                             const struct gpu_node *node);
 
 #endif

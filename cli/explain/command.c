@@ -26,6 +26,9 @@ static const struct column verdict_columns[] = {
     COLUMN(struct verdict, typical_ns, TIME, NULL),
     COLUMN(struct verdict, gpu_busy_ns, TIME, NULL),
     COLUMN(struct verdict, reason, TEXT, NULL),
+    COLUMN(struct verdict, shader, TEXT, NULL),
+    COLUMN(struct verdict, shader_name, TEXT, NULL),
+    COLUMN(struct verdict, shader_count, NUMBER, NULL),
 };
 
 static const struct column summary_columns[] = {
@@ -38,11 +41,12 @@ static const struct column summary_columns[] = {
 
 static const struct column note_columns[] = {{"text", NULL, COLUMN_TEXT, 0, false}};
 
-static void print_paragraph(struct output *output, int indent, const char *text)
+static void print_paragraph(struct output *output, const char *lead, const char *text)
 {
+    const int indent = (int)strlen(lead);
     char *plain = plain_text(text);
     char *lines = wrapped_text(plain, LINE_WIDTH, indent);
-    output_print(output, "%*s%s\n", indent, "", lines);
+    output_print(output, "%s%s\n", lead, lines);
     free(lines);
     free(plain);
 }
@@ -51,7 +55,7 @@ static void print_sentences(struct output *output, const sentence_list *sentence
 {
     output_print(output, "%s", sentences->count ? "\n" : "");
     for (ARRAY_EACH(sentence, *sentences))
-        print_paragraph(output, 0, *sentence);
+        print_paragraph(output, "", *sentence);
 }
 
 static void print_table(struct output *output, const struct table *table, size_t most_rows)
@@ -88,11 +92,14 @@ static void print_text(struct output *output, const struct explanation *explanat
 
     for (ARRAY_EACH(verdict, explanation->verdicts)) {
         output_print(output, "\n%s: %s\n", verdict->heading, cause_titles[verdict->cause]);
-        print_paragraph(output, 2, verdict->reason);
+        print_paragraph(output, "  ", verdict->reason);
+        for (ARRAY_EACH(finding, verdict->findings))
+            print_paragraph(output, "  - ", finding->text);
         struct table tables[VERDICT_TABLE_COUNT];
         verdict_tables(verdict, tables);
         for (size_t t = 0; t < VERDICT_TABLE_COUNT; t++)
-            print_table(output, &tables[t], 0);
+            if (verdict_shows_table(verdict, t))
+                print_table(output, &tables[t], 0);
     }
     print_sentences(output, &explanation->notes);
 }

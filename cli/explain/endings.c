@@ -86,6 +86,26 @@ static bool note_loss(void *context, const struct trace_loss *loss)
     return true;
 }
 
+DEFINE_SHADER_CATALOG_CALLBACKS(struct explain_reading, circumstances.shaders)
+
+static bool note_queue(void *context, const struct trace_queue *queue)
+{
+    shader_catalog_add_queue(&((struct explain_reading *)context)->circumstances.shaders, queue);
+    return true;
+}
+
+static bool note_gpu_state(void *context, const struct trace_gpu_state *state)
+{
+    gpu_states_add(&((struct explain_reading *)context)->circumstances.states, state);
+    return true;
+}
+
+static bool note_counter(void *context, const struct trace_counter *counter)
+{
+    gpu_states_add_counter(&((struct explain_reading *)context)->circumstances.states, counter);
+    return true;
+}
+
 bool explain_reading_make(struct input *input, struct map *texts, struct explain_reading *reading)
 {
     *reading = (struct explain_reading){.texts = texts};
@@ -96,17 +116,27 @@ bool explain_reading_make(struct input *input, struct map *texts, struct explain
     kept.cpu_forest = dropped.cpu_forest = note_cpu_forest;
     kept.lock_wait = dropped.lock_wait = note_lock_wait;
     kept.lock_hold = dropped.lock_hold = note_lock_hold;
+    kept.gpu_state = dropped.gpu_state = note_gpu_state;
+    kept.counter = dropped.counter = note_counter;
+    kept.shader = take_shader;
+    kept.shader_statistic = take_shader_statistic;
+    kept.shader_code = take_shader_code;
+    kept.queue = note_queue;
     kept.process = note_process;
     kept.loss = note_loss;
     if (!input_read_both(input, &kept, &dropped, reading))
         return false;
     model_finish(&reading->model);
+    shader_catalog_finish(&reading->circumstances.shaders);
+    gpu_states_finish(&reading->circumstances.states);
     return true;
 }
 
 void explain_reading_free(struct explain_reading *reading)
 {
     model_free(&reading->model);
+    shader_catalog_free(&reading->circumstances.shaders);
+    gpu_states_free(&reading->circumstances.states);
     free(reading->processes.items);
     free(reading->leftovers.items);
 }

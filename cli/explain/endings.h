@@ -2,6 +2,7 @@
 #ifndef GPUZONE_CLI_EXPLAIN_ENDINGS_H
 #define GPUZONE_CLI_EXPLAIN_ENDINGS_H
 
+#include "analysis/verdict/side_findings.h"
 #include "cli/explain/explanation.h"
 #include "cli/input/input.h"
 
@@ -12,9 +13,10 @@ struct process_ending {
     bool lost_device;
 };
 
-/* The first reading of `explain`: the model, and how each process ended. */
+/* The first reading of `explain`: the model, its circumstances, and how each process ended. */
 struct explain_reading {
     struct model model; /* first, since it shares the visitor's context */
+    struct circumstances circumstances;
     struct map *texts;
     ARRAY(struct process_ending) processes;
     ARRAY(struct leftover) leftovers; /* of threads; also of processes that ended well */

@@ -3,6 +3,7 @@
 
 #include "analysis/verdict/run_findings.h"
 #include "cli/explain/endings.h"
+#include "cli/explain/side_wording.h"
 #include "cli/explain/verdicts.h"
 
 struct explainer {
@@ -27,6 +28,7 @@ static bool make_verdicts(struct explainer *explainer)
     run_findings_complete(run);
     for (size_t i = 0; i < run->findings.count; i++) {
         const struct wording wording = {&run->findings.items[i], run->model,
+                                        &explainer->reading.circumstances,
                                         &explainer->explanation->texts};
         ARRAY_APPEND(explainer->explanation->verdicts, verdict_of(&wording));
     }
@@ -67,7 +69,8 @@ static void head_run(const struct frame_summary *summary, int64_t median_ns,
     if (is_minority) {
         run->cause = CAUSE_UNCLEAR;
         run->cause_key = cause_keys[CAUSE_UNCLEAR];
-        run->culprit = NULL;
+        run->culprit = run->shader = run->shader_name = NULL;
+        run->shader_count = NAN;
     }
 }
 
@@ -213,6 +216,32 @@ static bool explain_idle_time(struct explainer *explainer)
     return true;
 }
 
+/* The first shader that a verdict or one of its findings names; or NULL. */
+static const char *first_shader(const struct explanation *explanation)
+{
+    for (ARRAY_EACH(verdict, explanation->verdicts)) {
+        if (verdict->shader)
+            return verdict->shader;
+        for (ARRAY_EACH(finding, verdict->findings))
+            if (finding->shader)
+                return finding->shader;
+    }
+    return NULL;
+}
+
+static void note_way_to_code(struct explainer *explainer)
+{
+    const char *id = first_shader(explainer->explanation);
+    if (!id)
+        return;
+    const struct shader_facts *facts = shader_catalog_get(&explainer->reading.circumstances.shaders,
+                                                          explainer->run.profile.process, id);
+    NOTE(explainer->explanation, "%s gpuzone shaders TRACE --name %s --dump FOLDER",
+         facts->codes.count ? "To get a shader's code:"
+                            : "To get a shader's code and statistics, record with --shaders. Then:",
+         id);
+}
+
 static void note_limits(struct explainer *explainer)
 {
     struct explanation *explanation = explainer->explanation;
@@ -268,8 +297,13 @@ static bool explain_model(struct explainer *explainer)
     }
     if (!(has_frames ? explain_frames(explainer, series) : explain_idle_time(explainer)))
         return false;
-    if (explainer->run.profile.process)
+    if (explainer->run.profile.process) {
+        explanation_add_gpus(explainer->explanation, model,
+                             &explainer->reading.circumstances.states,
+                             explainer->run.profile.process);
+        note_way_to_code(explainer);
         note_limits(explainer);
+    }
     explain_reading_add_endings(&explainer->reading, explainer->explanation);
     if (has_frames && explainer->options.take_frame)
         frames_each(model, series, explainer->options.take_frame, explainer->options.context);

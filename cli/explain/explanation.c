@@ -17,6 +17,29 @@ static const struct column suspect_columns[] = {
     COLUMN_IF_VARIED(struct suspect_row, count, NUMBER, "count"),
     COLUMN(struct suspect_row, typical_count, NUMBER, NULL),
     COLUMN(struct suspect_row, detail, TEXT, ""),
+    COLUMN(struct suspect_row, shader, TEXT, NULL),
+};
+
+static const struct column shader_columns[] = {
+    COLUMN(struct verdict_shader, name, TEXT, "shader"),
+    COLUMN(struct verdict_shader, shader, TEXT, "id"),
+    COLUMN(struct verdict_shader, duration_ns, TIME, "time"),
+    COLUMN_IF_VARIED(struct verdict_shader, typical_ns, TIME, "typically"),
+    COLUMN(struct verdict_shader, shader_count, NUMBER, NULL),
+    COLUMN(struct verdict_shader, detail, TEXT, ""),
+};
+
+static const struct column finding_columns[] = {
+    COLUMN(struct finding_row, finding, TEXT, NULL),
+    COLUMN(struct finding_row, name, TEXT, NULL),
+    COLUMN(struct finding_row, shader, TEXT, NULL),
+    COLUMN(struct finding_row, duration_ns, TIME, NULL),
+    COLUMN(struct finding_row, share, SHARE, NULL),
+    COLUMN(struct finding_row, count, NUMBER, NULL),
+    COLUMN(struct finding_row, value, NUMBER, NULL),
+    COLUMN(struct finding_row, limit, NUMBER, NULL),
+    COLUMN(struct finding_row, unit, TEXT, NULL),
+    COLUMN(struct finding_row, text, TEXT, NULL),
 };
 
 static const struct column step_columns[] = {
@@ -49,6 +72,31 @@ static const struct column hitch_columns[] = {
     COLUMN(struct hitch_group, worst_ns, TIME, "took"),
 };
 
+#define STATE(member, type, heading)                                                   \
+    {                                                                                  \
+#member, heading, COLUMN_##type, offsetof(struct gpu_row, state.member), false \
+    }
+
+static const struct column gpu_columns[] = {
+    COLUMN(struct gpu_row, device, TEXT, "GPU"),
+    STATE(clock_mhz, NUMBER, "clock, MHz"),
+    STATE(max_clock_mhz, NUMBER, "of"),
+    STATE(power_watts, NUMBER, "power, W"),
+    STATE(power_limit_watts, NUMBER, "of"),
+    STATE(temperature_celsius, NUMBER, "hottest, C"),
+    STATE(throttled_share, SHARE, "throttled"),
+    STATE(throttle_reason, TEXT, "mostly by"),
+    COLUMN(struct gpu_row, memory, TEXT, "memory at its fullest"),
+    COLUMN(struct gpu_row, evicted, TEXT, "evicted"),
+    STATE(others_share, SHARE, "other processes"),
+    STATE(other_process, TEXT, "mostly"),
+};
+
+struct table gpus_table(const struct explanation *explanation)
+{
+    return ARRAY_TABLE("gpus", "The GPU's state", gpu_columns, explanation->gpus);
+}
+
 struct table hitches_table(const struct explanation *explanation)
 {
     return ARRAY_TABLE("hitches", NULL, hitch_columns, explanation->hitches);
@@ -56,9 +104,17 @@ struct table hitches_table(const struct explanation *explanation)
 
 void verdict_tables(const struct verdict *verdict, struct table tables[VERDICT_TABLE_COUNT])
 {
-    tables[0] = ARRAY_TABLE("uses", NULL, use_columns, verdict->uses);
-    tables[1] = ARRAY_TABLE("suspects", NULL, suspect_columns, verdict->suspects);
-    tables[2] = ARRAY_TABLE("chain", NULL, step_columns, verdict->chain);
+    tables[USES_TABLE] = ARRAY_TABLE("uses", NULL, use_columns, verdict->uses);
+    tables[SUSPECTS_TABLE] = ARRAY_TABLE("suspects", NULL, suspect_columns, verdict->suspects);
+    tables[SHADERS_TABLE] = ARRAY_TABLE("shaders", NULL, shader_columns, verdict->shaders);
+    tables[CHAIN_TABLE] = ARRAY_TABLE("chain", NULL, step_columns, verdict->chain);
+    tables[FINDINGS_TABLE] = ARRAY_TABLE("findings", NULL, finding_columns, verdict->findings);
+}
+
+bool verdict_shows_table(const struct verdict *verdict, size_t table)
+{
+    return table == SHADERS_TABLE ? verdict->shaders.count > (verdict->shader ? 1 : 0)
+                                  : table != FINDINGS_TABLE;
 }
 
 struct table leftovers_table(const struct explanation *explanation)
@@ -95,9 +151,12 @@ void explanation_free(struct explanation *explanation)
         free(explanation->verdicts.items[i].uses.items);
         free(explanation->verdicts.items[i].suspects.items);
         free(explanation->verdicts.items[i].chain.items);
+        free(explanation->verdicts.items[i].shaders.items);
+        free(explanation->verdicts.items[i].findings.items);
     }
     free(explanation->verdicts.items);
     free(explanation->hitches.items);
+    free(explanation->gpus.items);
     free(explanation->endings.items);
     free(explanation->leftovers.items);
     free(explanation->notes.items);

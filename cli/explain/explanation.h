@@ -3,8 +3,11 @@
 #ifndef GPUZONE_CLI_EXPLAIN_EXPLANATION_H
 #define GPUZONE_CLI_EXPLAIN_EXPLANATION_H
 
+#include "analysis/model/gpu_state.h"
 #include "analysis/verdict/frames.h"
 #include "cli/common/table.h"
+
+#include <math.h>
 
 /* One use of the deciding thread's time. The uses add up to the whole. */
 struct use_row {
@@ -23,7 +26,31 @@ struct suspect_row {
     double count, typical_count; /* NAN where there is none */
     const char *detail; /* who held the lock, or where the zone is in the source; or NULL */
     int64_t growth_ns;
+    const char *shader; /* the id of a GPU zone's dearest or main one; or NULL */
 };
+
+/* A shader's time within the culprit. */
+struct verdict_shader {
+    const char *name, *shader;
+    int64_t duration_ns, typical_ns;
+    double shader_count; /* unless it is 1, the time is of passes whose main shader this is */
+    const char *detail;  /* or NULL */
+};
+
+/* Something besides the cause that bears on a verdict's time. A figure may be NO_TIME or NAN. */
+struct finding_row {
+    const char *finding;       /* for scripts */
+    const char *name, *shader; /* of what it is about; or NULL */
+    int64_t duration_ns;
+    double share, count, value, limit;
+    const char *unit; /* of the value and the limit */
+    const char *text; /* for people, with the figures */
+};
+
+static inline struct finding_row finding_row_of(const char *key)
+{
+    return (struct finding_row){key, .duration_ns = NO_TIME, NAN, NAN, NAN, .limit = NAN};
+}
 
 /* One stage of the GPU work that mattered: "record", "submit", "execute" or "wait". */
 struct chain_row {
@@ -44,13 +71,17 @@ struct verdict {
     int64_t gpu_busy_ns;
     enum cause cause;
     const char *cause_key;
-    const char *culprit; /* the name of the zone or lock; or NULL */
-    const char *thread;  /* the one whose time decided the cause; or NULL */
-    const char *heading; /* "Frame 40 took 52.1 ms, 3.1 times the typical 16.7 ms" */
-    const char *reason;  /* a sentence or two of evidence */
+    const char *culprit;              /* the name of the zone or lock; or NULL */
+    const char *shader, *shader_name; /* behind a GPU culprit; or NULL */
+    double shader_count;              /* as in verdict_shader; NAN if it is not known */
+    const char *thread;               /* the one whose time decided the cause; or NULL */
+    const char *heading;              /* "Frame 40 took 52.1 ms, 3.1 times the typical 16.7 ms" */
+    const char *reason;               /* a sentence or two of evidence */
     ARRAY(struct use_row) uses;
     ARRAY(struct suspect_row) suspects;
     ARRAY(struct chain_row) chain;
+    ARRAY(struct verdict_shader) shaders;
+    ARRAY(struct finding_row) findings;
 };
 
 /* Something that a crash, a hang or a lost device left open, or the last thing to finish. */
@@ -77,6 +108,13 @@ struct hitch_group {
     int64_t worst_ns;
 };
 
+/* A GPU's state over the selected time. */
+struct gpu_row {
+    struct gpu_state_summary state;
+    const char *device;
+    const char *memory, *evicted; /* as people read them; or NULL */
+};
+
 typedef ARRAY(const char *) sentence_list;
 
 struct explanation {
@@ -94,7 +132,8 @@ struct explanation {
      * Last, the time after the last frame, if the program hung there. */
     ARRAY(struct verdict) verdicts;
     ARRAY(struct hitch_group) hitches;
-    sentence_list endings; /* a sentence per process or queue that ended badly */
+    ARRAY(struct gpu_row) gpus; /* of the process, as far as the trace has their state */
+    sentence_list endings;      /* a sentence per process or queue that ended badly */
     ARRAY(struct leftover) leftovers;
     sentence_list notes; /* what limits or qualifies the verdicts */
     struct map texts;
@@ -103,10 +142,20 @@ struct explanation {
 /* Accepts zeros. */
 void explanation_free(struct explanation *explanation);
 
-/* The evidence of a verdict: its uses, suspects and chain. */
-enum { VERDICT_TABLE_COUNT = 3 };
+/* The evidence of a verdict: its uses, suspects, shaders, chain and findings. */
+enum {
+    USES_TABLE,
+    SUSPECTS_TABLE,
+    SHADERS_TABLE,
+    CHAIN_TABLE,
+    FINDINGS_TABLE,
+    VERDICT_TABLE_COUNT
+};
 void verdict_tables(const struct verdict *verdict, struct table tables[VERDICT_TABLE_COUNT]);
+/* Whether people get that table: they read the findings, and a lone shader, as sentences. */
+bool verdict_shows_table(const struct verdict *verdict, size_t table);
 struct table leftovers_table(const struct explanation *explanation);
+struct table gpus_table(const struct explanation *explanation);
 struct table hitches_table(const struct explanation *explanation);
 
 /* For people: "GPU-bound". */

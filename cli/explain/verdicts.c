@@ -1,7 +1,7 @@
 /* Lists a finding's uses of time, its suspects and the path of its GPU work. */
 #include "cli/explain/verdicts.h"
 
-#include <math.h>
+#include "cli/explain/side_wording.h"
 
 enum { MOST_SUSPECTS_OF_A_KIND = 4, LEAST_SUSPECT_PERCENT = 3 };
 
@@ -46,7 +46,8 @@ static void list_cpu_suspects(const struct wording *wording, int64_t least_ns,
             is_counted ? (double)suspect->count : NAN,
             is_counted && finding->has_typical ? (double)suspect->typical_count : NAN,
             detail,
-            suspect->growth_ns};
+            suspect->growth_ns,
+            NULL};
         ARRAY_APPEND(verdict->suspects, row);
     }
 }
@@ -57,6 +58,7 @@ static struct suspect_row gpu_suspect(const struct wording *wording, const struc
     const char *detail = site_words(wording->texts, node->name->site);
     if (!detail && node->parent)
         detail = WORDS(wording->texts, "in '%s'", node->parent->name->site->name);
+    const struct gpu_node *part = gpu_profile_main_part(&finding->gpu, node);
     return (struct suspect_row){node->name->site->name,
                                 node->name->kind,
                                 node->name->queue->name,
@@ -65,7 +67,8 @@ static struct suspect_row gpu_suspect(const struct wording *wording, const struc
                                 (double)node->actual.count,
                                 finding->has_typical ? (double)node->typical.count : NAN,
                                 detail,
-                                gpu_node_growth_ns(&finding->gpu, node)};
+                                node->growth_ns,
+                                part ? text_keep(wording->texts, part->shaders->id) : NULL};
 }
 
 /* Submits and command buffers only hold other work, and are listed if there is no other. */
@@ -74,15 +77,15 @@ static void list_gpu_suspects(const struct wording *wording, int64_t least_ns,
 {
     const struct gpu_profile *gpu = &wording->finding->gpu;
     const struct gpu_node *listed[MOST_SUSPECTS_OF_A_KIND + 1] = {0};
-    if (gpu->culprit && (wording->finding->row.cause == CAUSE_GPU ||
-                         gpu_node_growth_ns(gpu, gpu->culprit) >= least_ns))
+    if (gpu->culprit &&
+        (wording->finding->row.cause == CAUSE_GPU || gpu_node_growth_ns(gpu->culprit) >= least_ns))
         ARRAY_APPEND(verdict->suspects, gpu_suspect(wording, gpu->culprit));
     for (MAP_EACH(gpu_node, node, &gpu->nodes)) {
-        const int64_t ns = gpu_node_growth_ns(gpu, node);
+        const int64_t ns = gpu_node_growth_ns(node);
         if (node == gpu->culprit || node->name->rank <= RANK_COMMAND_BUFFER || ns < least_ns)
             continue;
         size_t position = MOST_SUSPECTS_OF_A_KIND;
-        for (; position > 0 && gpu_node_growth_ns(gpu, listed[position - 1]) < ns; position--)
+        for (; position > 0 && gpu_node_growth_ns(listed[position - 1]) < ns; position--)
             listed[position] = listed[position - 1];
         listed[position] = node;
     }
@@ -150,6 +153,7 @@ struct verdict verdict_of(const struct wording *wording)
         .cause = row->cause,
         .cause_key = cause_keys[row->cause],
         .culprit = finding_culprit_name(finding, wording->model),
+        .shader_count = NAN,
         .thread = thread_key_words(wording, finding_thread(finding)),
         .reason = finding_reason(wording),
     };
@@ -160,5 +164,6 @@ struct verdict verdict_of(const struct wording *wording)
     list_gpu_suspects(wording, least_ns, &verdict);
     array_sort(&verdict.suspects, compare_suspects);
     follow_chain(wording, &verdict);
+    verdict_add_side_findings(wording, &verdict);
     return verdict;
 }

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_EXPLAIN_WORDING_H
 #define GPUZONE_CLI_EXPLAIN_WORDING_H
 
-#include "analysis/verdict/finding.h"
+#include "analysis/verdict/side_findings.h"
 #include "cli/common/texts.h"
 #include "cli/explain/explanation.h"
 
@@ -12,6 +12,7 @@
 struct wording {
     const struct finding *finding;
     struct model *model;
+    struct circumstances *circumstances;
     struct map *texts;
 };
 

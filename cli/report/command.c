@@ -90,6 +90,10 @@ static bool gather(struct report_job *report)
         if (!data->named_input || !stats_read(data->named_input, false, &data->named_stats))
             return false;
     }
+    if (stats_event_count(&run->stats, "shader") > 0 &&
+        !shader_listing_read(data->named_input ? data->named_input : run->input, NULL,
+                             &data->shaders))
+        return false;
     return timelines_make(run->input, &run->explanation, &data->timelines);
 }
 
@@ -121,6 +125,7 @@ static void report_free(struct report_job *report)
 {
     struct page_data *data = &report->data;
     timelines_free(&data->timelines);
+    shader_listing_free(&data->shaders);
     stats_free(&data->named_stats);
     comparison_free(&data->comparison);
     free(data->filter);

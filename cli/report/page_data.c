@@ -2,6 +2,7 @@
 #include "cli/report/page_data.h"
 
 #include "cli/diff/tables.h"
+#include "cli/shaders/tables.h"
 
 #include <math.h>
 
@@ -16,7 +17,7 @@ enum {
     FRAME_TIMES_BYTES = 4096 * (10 + 2 + 2) * 21,
     VERDICT_BYTES = 2 * OVERRUN_BYTES + VERDICT_TABLE_COUNT * (EVIDENCE_BYTES + OVERRUN_BYTES),
     PAGE_BYTES = 150000, /* the markup, style, scripts and single values */
-    LEAST_TABLE_BYTES = 1000000,
+    LEAST_TABLE_BYTES = 800000,
 };
 _Static_assert(MOST_TIMELINES *(TIMELINE_BYTES + OVERRUN_BYTES) +
                        (WORST_SHOWN + 2) * VERDICT_BYTES +
@@ -35,9 +36,15 @@ static void write_verdict(struct page_writer *page, const struct verdict *verdic
     page_name(page, "culprit", verdict->culprit);
     page_sentence(page, "heading", verdict->heading);
     page_sentence(page, "reason", verdict->reason);
+    const size_t limit = page->size + EVIDENCE_BYTES;
+    json_begin_array(json, "findings");
+    for (size_t i = 0; i < verdict->findings.count && page->size < limit; i++)
+        page_sentence(page, NULL, verdict->findings.items[i].text);
+    json_end_array(json);
     json_begin_array(json, "tables");
     for (size_t i = 0; i < VERDICT_TABLE_COUNT; i++)
-        page_table(page, NULL, &tables[i], EVIDENCE_BYTES);
+        if (verdict_shows_table(verdict, i))
+            page_table(page, NULL, &tables[i], EVIDENCE_BYTES);
     json_end_array(json);
     json_end_object(json);
 }
@@ -159,7 +166,7 @@ static const struct frame_stats *judged_frames(const struct report_run *run)
     return NULL;
 }
 
-static double count_of_events(const struct stats *stats, const char *type)
+double stats_event_count(const struct stats *stats, const char *type)
 {
     for (size_t i = 0; i < stats->events.count; i++)
         if (strcmp(stats->events.items[i].name, type) == 0)
@@ -187,9 +194,9 @@ static struct headline headline_of(const struct report_run *run)
         .hitch_count = frames ? (double)explanation->hitch_count : NAN,
         .busy_share = stats->queues.count == 1 ? stats->queues.items[0].busy_share : NAN,
         .busiest_share = stats->queues.count > 1 ? stats->queues.items[0].busy_share : NAN,
-        .gpu_zone_count = frames ? NAN : count_of_events(stats, "gpu_zone"),
-        .cpu_zone_count = frames ? NAN : count_of_events(stats, "cpu_zone"),
-        .thread_count = frames ? NAN : count_of_events(stats, "thread"),
+        .gpu_zone_count = frames ? NAN : stats_event_count(stats, "gpu_zone"),
+        .cpu_zone_count = frames ? NAN : stats_event_count(stats, "cpu_zone"),
+        .thread_count = frames ? NAN : stats_event_count(stats, "thread"),
     };
 }
 
@@ -252,12 +259,23 @@ static void write_tables(struct page_writer *page, const struct page_data *data)
     ARRAY(struct table) tables = {0};
     for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
         ARRAY_APPEND(tables, lists_names(&whole[i]) ? named[i] : whole[i]);
+    struct table shaders[SHADER_TABLE_COUNT];
+    shader_tables(&data->shaders, shaders);
+    struct table gpus = gpus_table(&data->run.explanation);
+    struct column *columns =
+        allocated(calloc(shaders->column_count + gpus.column_count, sizeof *columns));
+    table_hide_empty_columns(shaders, columns, 0);
+    table_hide_empty_columns(&gpus, columns + shaders->column_count, 0);
+    shaders->key = "all_shaders"; /* a comparison has a table of the edited ones */
+    ARRAY_APPEND(tables, *shaders);
+    ARRAY_APPEND(tables, gpus);
     ARRAY_APPEND(tables, hitches_table(&data->run.explanation));
     ARRAY_APPEND(tables, leftovers_table(&data->run.explanation));
     for (enum change_verdict verdict = 0; data->base.path && verdict < VERDICT_COUNT; verdict++)
         ARRAY_APPEND(tables, comparison_table(&data->comparison, verdict));
     page_fill_with_tables(page, "tables", tables.items, tables.count);
     free(tables.items);
+    free(columns);
 }
 
 void page_data_write(struct page_data *data, struct output *output)

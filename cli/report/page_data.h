@@ -5,6 +5,7 @@
 #include "analysis/compare/comparison.h"
 #include "cli/report/frame_times.h"
 #include "cli/report/timelines.h"
+#include "cli/shaders/listing.h"
 #include "cli/stats/tables.h"
 
 /* One trace. Starts as zeros, but for the path. --name applies to none of it. */
@@ -24,9 +25,13 @@ struct page_data {
     /* A verdict needs every zone, so --name applies only to an input of the tables' own. */
     struct input *named_input; /* NULL without --name */
     struct stats named_stats;
+    struct shader_listing shaders; /* of the input that the tables of names are of */
     struct timelines timelines;
     struct comparison comparison;
 };
+
+/* NAN if there is none of that type. */
+double stats_event_count(const struct stats *stats, const char *type);
 
 void page_data_write(struct page_data *data, struct output *output);
 

@@ -2,6 +2,7 @@ gpuzone_add_test(analysis_sums SOURCES test_sums.c LIBRARIES gpuzone_analysis)
 gpuzone_add_test(analysis_stats SOURCES test_stats.c LIBRARIES test_support test_builder)
 gpuzone_add_test(analysis_explain SOURCES test_explain.c LIBRARIES test_support test_builder)
 gpuzone_add_test(analysis_causes SOURCES test_causes.c LIBRARIES test_support m)
+gpuzone_add_test(analysis_findings SOURCES test_findings.c LIBRARIES test_support m)
 gpuzone_add_test(analysis_threads SOURCES test_threads.c LIBRARIES test_support m)
 
 if(TARGET hitches_sample)

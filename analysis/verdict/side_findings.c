@@ -1,0 +1,187 @@
+/* Each rule asks first whether its subject took enough of the time that is to be explained. */
+#include "analysis/verdict/side_findings.h"
+
+#include <math.h>
+
+static const double LEAST_THROTTLED_SHARE = 0.25, MOST_THROTTLED_CLOCK = 0.9;
+static const double FULL_MEMORY = 0.98, LEAST_OTHERS_SHARE = 0.2;
+enum { MOST_SHADERS = 3 };
+
+struct side_search {
+    const struct finding *finding;
+    struct model *model;
+    struct circumstances *circumstances;
+    struct breakdown growth;
+    int64_t least_ns;    /* that matters: a tenth of what is to be explained */
+    size_t window_count; /* of the finding's windows, those that are judged */
+    side_findings found;
+};
+
+static const struct shader_facts *shader_with_id(struct side_search *search, const char *id)
+{
+    return id ? shader_catalog_get(&search->circumstances->shaders,
+                                   search->finding->row.window.process, id)
+              : NULL;
+}
+
+static bool is_held_by_gpu(const struct side_search *search)
+{
+    const enum cause cause = search->finding->row.cause;
+    return cause == CAUSE_GPU || cause == CAUSE_STALL;
+}
+
+/* A pass that several shaders share proves no time to be any one's. */
+static void find_in_gpu_work(struct side_search *search)
+{
+    gpu_parts parts = gpu_profile_parts(&search->finding->gpu, NULL);
+    size_t shader_count = 0;
+    for (size_t i = 0; i < parts.count && parts.items[i]->growth_ns >= search->least_ns; i++) {
+        const struct gpu_node *part = parts.items[i];
+        struct side_finding found = {FOUND_BARRIERS, .ns = part->actual.ns, part->actual.count};
+        if (!part->shaders)
+            ARRAY_APPEND(search->found, found);
+        if (!part->shaders || part->shaders->count != 1 || shader_count == MOST_SHADERS)
+            continue;
+        found.shader = shader_with_id(search, part->shaders->id);
+        const bool spills = shader_spills(&found.shader->figures);
+        const bool has_low_occupancy = shader_has_low_occupancy(&found.shader->figures);
+        found.kind = FOUND_SPILLS;
+        if (spills)
+            ARRAY_APPEND(search->found, found);
+        found.kind = FOUND_LOW_OCCUPANCY;
+        if (has_low_occupancy)
+            ARRAY_APPEND(search->found, found);
+        shader_count += spills || has_low_occupancy;
+    }
+    free(parts.items);
+}
+
+/* Compiling before the first frame's end, or without frames before any shader ran, is start-up. */
+static int64_t start_up_end_ns(const struct side_search *search)
+{
+    const struct frame_row *row = &search->finding->row;
+    if (search->finding->is_frame)
+        return row->is_start_up ? INT64_MAX : INT64_MIN;
+    int64_t ns = INT64_MAX;
+    for (ARRAY_EACH(facts, search->model->gpu.queues))
+        if (facts->queue && facts->queue->process == row->window.process)
+            ns = least_of(ns, facts->first_shader_ns);
+    return ns;
+}
+
+struct cache_misses {
+    int64_t ns[MOST_COMPARED], counts[MOST_COMPARED]; /* by window */
+    int64_t longest_ns;
+    const char *shader; /* of the longest */
+};
+
+static void add_misses(struct side_search *search, struct cache_misses *misses, size_t index,
+                       thread_key thread)
+{
+    const struct thread_window *window = &search->finding->windows.items[index];
+    const int64_t from_ns = most_of(window->start_ns, start_up_end_ns(search));
+    struct cache_miss_row miss;
+    for (EACH_ROW(miss,
+                  rows_across(&search->model->cpu.cache_misses, thread, from_ns, window->end_ns))) {
+        const int64_t ns = row_overlap_ns(miss.at, from_ns, window->end_ns);
+        misses->ns[index] = saturating_sum(misses->ns[index], ns);
+        misses->counts[index]++;
+        if (ns > misses->longest_ns) {
+            misses->longest_ns = ns;
+            misses->shader = miss.shader;
+        }
+    }
+}
+
+/* Only the frame's thread counts, and the one that it waited for. */
+static void find_cache_misses(struct side_search *search)
+{
+    const struct finding *finding = search->finding;
+    if (search->growth.ns[USE_COMPILE] < search->least_ns)
+        return;
+    struct cache_misses misses = {0};
+    const thread_key own = finding->row.window.thread;
+    for (size_t i = 0; i < search->window_count; i++) {
+        const thread_key judged = finding->windows.items[i].thread;
+        add_misses(search, &misses, i, own);
+        if (judged != own)
+            add_misses(search, &misses, i, judged);
+    }
+    const struct side_finding found = {FOUND_CACHE_MISS, shader_with_id(search, misses.shader),
+                                       lower_median(misses.ns, search->window_count),
+                                       .count = lower_median(misses.counts, search->window_count)};
+    if (found.ns >= search->least_ns)
+        ARRAY_APPEND(search->found, found);
+}
+
+static bool is_throttled(const struct gpu_state_summary *state)
+{
+    if (!(state->throttled_share >= LEAST_THROTTLED_SHARE) || !state->throttle_reason)
+        return false;
+    /* A GPU at full load is often at its power limit by design, and at nearly its best clock. */
+    const double clock = state->clock_mhz / state->max_clock_mhz;
+    return isfinite(clock) ? clock <= MOST_THROTTLED_CLOCK
+                           : strcmp(state->throttle_reason, "power") != 0;
+}
+
+static bool is_out_of_memory(const struct gpu_state_summary *state)
+{
+    return state->evicted_bytes > 0 ||
+           (state->memory_budget_bytes > 0 &&
+            state->memory_bytes >= FULL_MEMORY * state->memory_budget_bytes);
+}
+
+static bool is_shared(const struct gpu_state_summary *state)
+{
+    return state->others_share >= LEAST_OTHERS_SHARE;
+}
+
+/* A state is found if it held in most of the judged windows. The first of those is its evidence. */
+static void find_gpu_state(struct side_search *search)
+{
+    static const struct {
+        enum side_finding_kind kind;
+        bool (*holds)(const struct gpu_state_summary *state);
+        bool needs_samples;
+    } rules[] = {{FOUND_THROTTLED, is_throttled, true},
+                 {FOUND_OUT_OF_MEMORY, is_out_of_memory, false},
+                 {FOUND_OTHER_PROCESS, is_shared, true}};
+    const struct finding *finding = search->finding;
+    const uint32_t queue = finding->row.times.holding_queue;
+    struct side_finding found[COUNT_OF(rules)] = {0};
+    for (size_t i = 0; queue != NO_QUEUE && i < search->window_count; i++) {
+        const struct thread_window *window = &finding->windows.items[i];
+        const struct gpu_state_summary state = gpu_states_between(
+            &search->circumstances->states, search->model->gpu.queues.items[queue].queue,
+            window->start_ns, window->end_ns);
+        const bool is_sampled = state.sampled_ns >= (window->end_ns - window->start_ns) / 2;
+        for (size_t r = 0; r < COUNT_OF(rules); r++)
+            if ((is_sampled || !rules[r].needs_samples) && rules[r].holds(&state) &&
+                !found[r].count++)
+                found[r].state = state;
+    }
+    for (size_t r = 0; r < COUNT_OF(rules); r++) {
+        found[r].kind = rules[r].kind;
+        if (2 * (size_t)found[r].count > search->window_count)
+            ARRAY_APPEND(search->found, found[r]);
+    }
+}
+
+side_findings side_findings_of(const struct finding *finding, struct model *model,
+                               struct circumstances *circumstances)
+{
+    struct side_search search = {finding, model, circumstances, finding_growth(finding),
+                                 .window_count =
+                                     finding->sample_count ? finding->windows.count : 1};
+    const int64_t *ns = search.growth.ns;
+    search.least_ns = most_of(1, ns[USE_WHOLE] / 10);
+    if (is_held_by_gpu(&search))
+        find_in_gpu_work(&search);
+    find_cache_misses(&search);
+    /* A queue that waits its turn on the GPU, or for its memory, looks idle. */
+    const bool waits_unexplained = finding->row.cause == CAUSE_UNCLEAR &&
+                                   ns[USE_WAIT_BUSY] + ns[USE_WAIT_IDLE] >= ns[USE_WHOLE] / 2;
+    if (is_held_by_gpu(&search) || waits_unexplained)
+        find_gpu_state(&search);
+    return search.found;
+}

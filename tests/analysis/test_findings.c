@@ -1,0 +1,307 @@
+/* The shader behind a culprit, and the findings beside a cause: each with its evidence, and none
+ * without. */
+#include "tests/analysis/story.h"
+
+#define BLUR "b100000000aa"
+#define SKY "5c00000000bb"
+#define SHADER ".verdicts[0] | [.culprit,.shader,.shader_count]"
+#define FOUND "[.verdicts[0].findings[].finding]"
+
+static void shader(const char *id, const char *name)
+{
+    tell("shader", 0, 0, test_format("'shader':'%s','name':'%s','api':'vulkan'", id, name));
+}
+
+static void statistic(const char *id, const char *name, int value)
+{
+    tell("shader_statistic", 0, 0,
+         test_format("'shader':'%s','part':'main','name':'%s','value':%d", id, name, value));
+}
+
+/* A count of 0 is left out. */
+static void shaded(const char *kind, const char *name, const char *id, int count, double start,
+                   double end)
+{
+    work("graphics", kind, name, story.frame_start, start, end,
+         test_format(",'args':{'shader':'%s'%s}", id,
+                     count ? test_format(",'shader_count':%d", count) : ""));
+}
+
+/* Frames of 10 ms, in which the thread waits for the GPU; or in which it works for 20 ms more. */
+static double frames_of(void (*add_work)(int number, double start), bool is_cpu_bound)
+{
+    story_begin();
+    tell("queue", 0, 0, "'api':'vulkan','name':'graphics','device':'Radeon (RADV NAVI21)'");
+    shader(BLUR, "blur.comp b10000");
+    shader(SKY, "sky");
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const int arrow = submit("graphics", NULL, now, now, now + 10, "");
+        add_work(number, now);
+        if (is_cpu_bound)
+            zone(MAIN, "physics", now, now + 30);
+        else
+            wait_for(arrow, now, now + 10);
+        now = end_frame(now + (is_cpu_bound ? 30 : 10));
+    }
+    return now;
+}
+
+static struct outcome explain_frames_of(void (*add_work)(int number, double start))
+{
+    return explain(story_end(frames_of(add_work, false)));
+}
+
+static void blur_then_sky(int number, double start)
+{
+    (void)number;
+    shaded("dispatch", "blur.comp b10000", BLUR, 0, start, start + 9.5);
+    shaded("pass", "pass 640x480 RGBA8 (sky)", SKY, 1, start + 9.5, start + 10);
+}
+
+static void labelled_blur(int number, double start)
+{
+    work("graphics", "label", "post", start, start, start + 9.5, "");
+    blur_then_sky(number, start);
+}
+
+static void label_in_a_pass(int number, double start)
+{
+    (void)number;
+    shaded("pass", "pass 640x480 RGBA8 (sky)", SKY, 1, start, start + 10);
+    work("graphics", "label", "clouds", start, start + 1, start + 9, "");
+}
+
+static void the_shader_behind_a_run_a_label_or_a_pass_is_named(void **state)
+{
+    (void)state;
+    struct outcome outcome = explain_frames_of(blur_then_sky);
+    assert_query(outcome, SHADER, "['blur.comp b10000','" BLUR "',1]");
+    assert_query(outcome, "[.verdicts[0].suspects[].shader | values]", "['" BLUR "','" SKY "']");
+    assert_contains(outcome.out, "record with --shaders. Then: gpuzone shaders TRACE --name " BLUR);
+    assert_query(outcome, FOUND, "[]");
+    assert_query(explain_frames_of(labelled_blur), SHADER, "['post','" BLUR "',1]");
+    outcome = explain_frames_of(label_in_a_pass);
+    assert_query(outcome, SHADER, "['clouds','" SKY "',1]");
+    assert_query(outcome, "[.verdicts[0].shaders[] | .name,.duration_ns]", "['sky',8000000]");
+}
+
+/* How many shaders a pass holds changes with what is in view. */
+static void shared_pass(int number, double start)
+{
+    shaded("pass", "pass 640x480 RGBA8 (sky)", SKY, 2 + number % 3, start, start + 10);
+}
+
+static void split_pass(int number, double start)
+{
+    shared_pass(number, start);
+    shaded("draw", "pipeline " SKY, SKY, 0, start, start + 3);
+    shaded("draw", "blur.comp b10000", BLUR, 0, start + 3, start + 10);
+}
+
+static void tiled_pass(int number, double start)
+{
+    shared_pass(number, start);
+    shaded("draw", "pipeline " SKY, SKY, 0, start, start + 0.1);
+    shaded("draw", "blur.comp b10000", BLUR, 0, start + 0.1, start + 0.4);
+}
+
+static void a_pass_of_several_shaders_is_split_only_by_its_draws(void **state)
+{
+    (void)state;
+    const double end = frames_of(shared_pass, false);
+    statistic(SKY, "Spilled VGPRs", 12);
+    struct outcome outcome = explain(story_end(end));
+    assert_query(outcome, ".verdicts[0] | [.shader,.shader_count > 1,.shaders[].duration_ns]",
+                 "['" SKY "',true,10000000]");
+    assert_contains(outcome.out, "only --detail draw can split");
+    assert_query(outcome, FOUND, "[]");
+
+    outcome = explain_frames_of(split_pass);
+    assert_query(outcome, SHADER, "['pass 640x480 RGBA8 (sky)','" BLUR "',1]");
+    assert_query(outcome, "[.verdicts[0].shaders[].duration_ns]", "[7000000,3000000]");
+    assert_contains(explain_frames_of(tiled_pass).out, "its draws' timestamps miss most");
+}
+
+static void many_kernels(int number, double start)
+{
+    (void)number;
+    work("graphics", "command_buffer", "command buffer", start, start, start + 10, "");
+    shaded("dispatch", "blur.comp b10000", BLUR, 0, start, start + 1);
+    for (int i = 0; i < 18; i++)
+        shaded("dispatch", test_format("pipeline %012d", i), test_format("%012d", i), 0,
+               start + 1 + i / 2.0, start + 1.5 + i / 2.0);
+}
+
+static void the_dearest_of_many_kernels_says_more_than_their_command_buffer(void **state)
+{
+    (void)state;
+    assert_query(explain_frames_of(many_kernels), SHADER, "['blur.comp b10000','" BLUR "',1]");
+}
+
+static void a_hang_is_not_blamed_on_the_last_of_several_passes(void **state)
+{
+    (void)state;
+    static const char *const zones[][3] = {{"submit", "submit", ""},
+                                           {"pass", "pass 64x64 R8", SKY},
+                                           {"dispatch", "blur.comp b10000", BLUR}};
+    story_begin();
+    for (size_t i = 0; i < COUNT_OF(zones); i++)
+        tell("unfinished_gpu_zone", 0, 0,
+             test_format("'api':'vulkan','queue':'graphics','kind':'%s','name':'%s','submit':1,"
+                         "'submit_tid':1,'submit_ns':%lld,'args':{'shader':'%s'}",
+                         zones[i][0], zones[i][1], ns_of(1), zones[i][2]));
+    tell("cpu_zone", 5, 100, "'tid':1,'name':'vkQueueWaitIdle','unfinished':true");
+    assert_query(explain(story_end(100)), RUN, "['in_flight','submit']");
+}
+
+static const char *with_statistics(const char *id, bool is_cpu_bound)
+{
+    const double end = frames_of(blur_then_sky, is_cpu_bound);
+    statistic(id, "Subgroup size", 32);
+    statistic(id, "VGPRs", 256);
+    statistic(id, "Spilled VGPRs", 12);
+    statistic(id, "Subgroups per SIMD", 4);
+    tell("shader_code", 0, 0, "'shader':'" BLUR "','part':'compute','format':'spirv','size':4");
+    return story_end(end);
+}
+
+static void spills_count_only_in_a_shader_that_holds_frames_up(void **state)
+{
+    (void)state;
+    const char *trace = with_statistics(BLUR, false);
+    assert_query(explain(trace),
+                 "[.verdicts[0].findings[] | [.finding,.shader,.value,.limit,.duration_ns,.share]]",
+                 "[['spills','" BLUR "',12,null,9500000,0.95],"
+                 "['low_occupancy','" BLUR "',4,16,9500000,0.95]]");
+    const char *text = run_gpuzone("explain", trace).out;
+    assert_contains(text, "  - The shader 'blur.comp b10000' (" BLUR ") spills registers");
+    assert_contains(text, "occupancy of 25%");
+    assert_lacks(text, "record with --shaders");
+    assert_contains(run_gpuzone("explain", trace, "--csv").out, ",Spilled VGPRs,");
+    assert_query(explain(with_statistics(SKY, false)), FOUND, "[]");
+    assert_query(explain(with_statistics(BLUR, true)), FOUND, "[]");
+}
+
+static void compile(int tid, const char *id, const char *cache, double start, double end)
+{
+    tell("cpu_zone", start, end,
+         test_format("'tid':%d,'name':'vkCreateComputePipelines','args':{'shader':'%s',"
+                     "'cache':'%s'}",
+                     tid, id, cache));
+}
+
+/* The start-up and the odd frame compile. So does a thread that no frame waits for. */
+static const char *compiling_frames(const char *cache)
+{
+    story_begin();
+    shader(BLUR, "blur.comp b10000");
+    double now = -1;
+    story.frame_start = now;
+    for (EACH_FRAME(number)) {
+        if (number == 1 || number == ODD) {
+            compile(MAIN, SKY, cache, now, now + 10);
+            compile(MAIN, BLUR, cache, now + 10, now + 40);
+            compile(WORKER, SKY, "miss", now, now + 45);
+            now += 40;
+        }
+        zone(MAIN, "physics", now, now + 10);
+        now = end_frame(now + 10);
+    }
+    return story_end(now);
+}
+
+static void a_cache_miss_counts_in_mid_run_on_the_frames_thread(void **state)
+{
+    (void)state;
+    const char *trace = compiling_frames("miss");
+    assert_query(explain(trace), "[.verdicts[].findings[] | .finding,.name,.count,.duration_ns]",
+                 "['cache_miss','blur.comp b10000',2,40000000]");
+    assert_query(run_gpuzone("explain", trace, "--frame=1", "--json"),
+                 ".verdicts[1] | [.cause,.findings]", "['compile',[]]");
+    assert_query(explain(compiling_frames("hit")), ".verdicts[1] | [.cause,.findings]",
+                 "['compile',[]]");
+}
+
+static void dispatches_and_barriers(double start, double barrier_ms)
+{
+    for (int i = 0; i < 4; i++, start += 2.5) {
+        shaded("dispatch", "blur.comp b10000", BLUR, 0, start, start + 2.5 - barrier_ms);
+        work("graphics", "barrier", i ? "vkCmdPipelineBarrier" : "vkCmdWaitEvents",
+             story.frame_start, start + 2.5 - barrier_ms, start + 2.5, "");
+    }
+}
+
+static void long_barriers(int number, double start)
+{
+    (void)number;
+    dispatches_and_barriers(start, 1);
+}
+
+static void short_barriers(int number, double start)
+{
+    (void)number;
+    dispatches_and_barriers(start, 0.1);
+}
+
+static void barriers_are_totalled_per_frame(void **state)
+{
+    (void)state;
+    assert_query(explain_frames_of(long_barriers),
+                 "[.verdicts[0].findings[] | .finding,.count,.duration_ns,.share]",
+                 "['barriers',4,4000000,0.4]");
+    assert_query(explain_frames_of(short_barriers), FOUND, "[]");
+    assert_query(explain(story_end(frames_of(long_barriers, true))), FOUND, "[]");
+}
+
+/* The GPU has the state from `from` to `to`, as shares of the run, and is well at other times. */
+static const char *in_state(const char *fields, double from, double to, bool is_cpu_bound)
+{
+    enum { SAMPLES = 10 };
+    const double end = frames_of(blur_then_sky, is_cpu_bound);
+    for (int i = 0; i < SAMPLES; i++)
+        tell("gpu_state", end * i / SAMPLES, end * (i + 1) / SAMPLES,
+             test_format("'name':'amdgpu','pci':'0000:03:00.0','max_clock_mhz':2000,"
+                         "'total_memory_bytes':1000,%s",
+                         i >= from * SAMPLES && i < to * SAMPLES
+                             ? fields
+                             : "'throttling':'none','clock_mhz':2000,'memory_bytes':900,"
+                               "'others_share':0.05"));
+    return story_end(end);
+}
+
+#define BAD_STATE                                                                   \
+    "'throttling':'thermal','clock_mhz':800,'memory_bytes':995,'others_share':0.5," \
+    "'other_process':'miner'"
+
+static void the_gpus_state_counts_only_where_the_gpu_held_frames_up(void **state)
+{
+    (void)state;
+    assert_query(explain(in_state(BAD_STATE, 0, 1, false)),
+                 "[.verdicts[0].findings[] | [.finding,.name,.share,.value,.limit]]",
+                 "[['throttled','thermal',1,800,2000],['out_of_memory',null,null,995,1000],"
+                 "['other_process','miner',0.5,null,null]]");
+    assert_query(explain(in_state(BAD_STATE, 0, 1, true)), "[.verdicts[].findings[]]", "[]");
+    assert_query(explain(in_state("'throttling':'power','clock_mhz':1950", 0, 1, false)), FOUND,
+                 "[]");
+
+    const char *trace = in_state(BAD_STATE, 0.4, 0.6, false);
+    const char *counts = "[.verdicts[].findings | length]";
+    assert_query(run_gpuzone("explain", trace, "--frame=20", "--json"), counts, "[0,3]");
+    assert_query(run_gpuzone("explain", trace, "--frame=30", "--json"), counts, "[0,0]");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_shader_behind_a_run_a_label_or_a_pass_is_named),
+        cmocka_unit_test(a_pass_of_several_shaders_is_split_only_by_its_draws),
+        cmocka_unit_test(the_dearest_of_many_kernels_says_more_than_their_command_buffer),
+        cmocka_unit_test(a_hang_is_not_blamed_on_the_last_of_several_passes),
+        cmocka_unit_test(spills_count_only_in_a_shader_that_holds_frames_up),
+        cmocka_unit_test(a_cache_miss_counts_in_mid_run_on_the_frames_thread),
+        cmocka_unit_test(barriers_are_totalled_per_frame),
+        cmocka_unit_test(the_gpus_state_counts_only_where_the_gpu_held_frames_up),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
