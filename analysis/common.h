@@ -49,6 +49,14 @@ static inline const char *text_keep(struct map *texts, const char *text)
     return entry ? entry->name : NULL;
 }
 
+/* The same for a text on the heap, which it frees. */
+static inline const char *text_keep_made(struct map *texts, char *text)
+{
+    const char *kept = text_keep(texts, text);
+    free(text);
+    return kept;
+}
+
 /* The head of a for loop in which `item` points to each of an ARRAY's items. */
 #define ARRAY_EACH(item, array)                         \
     __typeof__(*(array).items) *(item) = (array).items; \

@@ -3,6 +3,8 @@
 
 #include "analysis/compare/estimates.h"
 
+#include "base/text.h"
+
 #include <math.h>
 
 /* Rounded, so that a change of exactly the threshold is not over it. */
@@ -240,6 +242,122 @@ static int compare_zones(const void *first, const void *second)
     return order ? order : strcmp(a->kind, b->kind);
 }
 
+static struct compared_figures figures_of(const struct compared_shader *shader)
+{
+    if (!shader)
+        return (struct compared_figures){NAN, NAN, NAN, NAN};
+    return (struct compared_figures){shader->figures[FIGURE_REGISTERS],
+                                     shader->figures[FIGURE_SPILLS], shader->occupancy,
+                                     shader->figures[FIGURE_INSTRUCTIONS]};
+}
+
+static bool figures_differ(const struct compared_shader *base, const struct compared_shader *new)
+{
+    for (size_t i = 0; i < FIGURE_COUNT; i++)
+        if (fabs(base->figures[i] - new->figures[i]) > 0)
+            return true;
+    return false;
+}
+
+/* By its own runs, unless its shared passes take longer. */
+static void set_shader_costs(const struct measurements *all, const char *id,
+                             struct shader_change *row)
+{
+    double most_ns = -1;
+    for (int is_shared = 0; is_shared <= 1; is_shared++) {
+        const struct matched_zone *zone = zone_tree_find_shader(&all->tree, id, is_shared);
+        if (!zone)
+            continue;
+        const struct zone_measurements *measured = &all->zones.items[zone->entry.index];
+        const bool is_per_frame = measured->unit == PER_FRAME;
+        struct zone_change costs;
+        set_costs(all, measured, MEASURE_MEAN, &costs);
+        const double ns = (double)most_of(costs.base_cost_ns, costs.new_cost_ns) *
+                          (is_per_frame ? all->frame_counts[SIDE_BASE] : 1);
+        if (ns <= most_ns)
+            continue;
+        most_ns = ns;
+        row->timed = is_shared ? "shared" : "own";
+        row->per = is_per_frame ? "frame" : "run";
+        row->base_cost_ns = costs.base_call_ns == NO_TIME ? NO_TIME : costs.base_cost_ns;
+        row->new_cost_ns = costs.new_call_ns == NO_TIME ? NO_TIME : costs.new_cost_ns;
+        row->change = costs.change;
+        row->change_low = costs.change_low;
+        row->change_high = costs.change_high;
+        row->run_change_ns = costs.run_change_ns;
+    }
+}
+
+/* Either may be NULL. */
+static void add_shader(const struct measurements *all, const struct compared_shader *base,
+                       const struct compared_shader *new, struct comparison *result)
+{
+    if (base && new && !new->paired_by && !figures_differ(base, new))
+        return;
+    struct map *texts = &result->texts;
+    struct shader_change row = {.status = !base            ? "new"
+                                          : !new           ? "missing"
+                                          : new->paired_by ? "edited"
+                                                           : "recompiled",
+                                .name = text_keep(texts, (new ? new : base)->name),
+                                .base_name = text_keep(texts, base ? base->name : NULL),
+                                .base_id = text_keep(texts, base ? base->entry.name : NULL),
+                                .new_id = text_keep(texts, new ? new->entry.name : NULL),
+                                .paired_by = new ? new->paired_by : NULL,
+                                .base_cost_ns = NO_TIME,
+                                .new_cost_ns = NO_TIME,
+                                .change = NAN,
+                                .change_low = NAN,
+                                .change_high = NAN,
+                                .figures = {figures_of(base), figures_of(new)}};
+    set_shader_costs(all, (base ? base : new)->entry.name, &row);
+    if (row.timed || !all->has_pattern)
+        ARRAY_APPEND(result->shaders, row);
+}
+
+static int compare_shaders(const void *first, const void *second)
+{
+    const struct shader_change *a = first, *b = second;
+    int order = COMPARE(!a->paired_by, !b->paired_by);
+    order = order ? order : COMPARE(round(fabs(b->run_change_ns)), round(fabs(a->run_change_ns)));
+    order = order ? order : strcmp(a->name, b->name);
+    return order ? order
+                 : strcmp(a->new_id ? a->new_id : a->base_id, b->new_id ? b->new_id : b->base_id);
+}
+
+static void list_shaders(const struct measurements *all, struct comparison *result)
+{
+    const struct map *sides = all->tree.shaders.sides;
+    for (MAP_EACH(compared_shader, new, &sides[SIDE_NEW]))
+        add_shader(all, new->partner, new, result);
+    for (MAP_EACH(compared_shader, base, &sides[SIDE_BASE]))
+        if (!base->partner)
+            add_shader(all, base, NULL, result);
+    array_sort(&result->shaders, compare_shaders);
+}
+
+/* Versions of gpuzone that describe no shaders make up other names, and time no runs of dispatches.
+ * Returns the side that has GPU work but no shaders, while the other has some; else SIDE_COUNT. */
+static enum comparison_side side_of_older_version(const struct measurements *all)
+{
+    const struct map *shaders = all->tree.shaders.sides;
+    const enum comparison_side side = map_count(&shaders[SIDE_BASE]) ? SIDE_NEW : SIDE_BASE;
+    if (map_count(&shaders[side]) || !map_count(&shaders[SIDE_COUNT - 1 - side]))
+        return SIDE_COUNT;
+    return all->zones.items[all->tree.all_queues->entry.index].sides[side].count ? side
+                                                                                 : SIDE_COUNT;
+}
+
+static void warn_of_version(enum comparison_side side, struct comparison *result)
+{
+    char *text = text_format(
+        "The %s side describes no shaders. If an older gpuzone recorded it, its passes and "
+        "dispatches have other names, and so are new or missing here: record it again.",
+        side == SIDE_BASE ? "base" : "new");
+    ARRAY_APPEND(result->warnings,
+                 ((struct comparison_warning){"version", text_keep_made(&result->texts, text)}));
+}
+
 struct comparison comparison_make(struct measurements *all)
 {
     estimates_make(all);
@@ -248,7 +366,9 @@ struct comparison comparison_make(struct measurements *all)
     for (size_t i = 0; i < count; i++)
         changes[i] = describe(all, &all->zones.items[i]);
     excuse_waits(all, changes);
-    count_new_gpu_work(all, changes);
+    const enum comparison_side older = side_of_older_version(all);
+    if (older == SIDE_COUNT)
+        count_new_gpu_work(all, changes);
 
     const size_t *unclean = all->unclean_counts;
     struct comparison result = {changes, .settings = all->settings, all->has_losses,
@@ -261,12 +381,17 @@ struct comparison comparison_make(struct measurements *all)
         struct zone_change *row = &changes[result.zone_count++];
         *row = changes[i];
         row->kind = text_keep(&result.texts, zone->kind);
-        row->name = text_keep(&result.texts, zone->name);
-        row->path = text_keep(&result.texts, zone->path);
+        row->name = text_keep(&result.texts, zone->new_name ? zone->new_name : zone->name);
+        row->path = text_keep_made(&result.texts, matched_zone_path(zone));
         result.counts[row->outcome]++;
         result.compared_count += !is_one_sided(row);
     }
     qsort(changes, result.zone_count, sizeof *changes, compare_zones);
+    conditions_compare(&all->conditions, all->settings.threshold, &result.warnings, &result.texts);
+    if (older == SIDE_COUNT)
+        list_shaders(all, &result);
+    else if (result.compared_count < result.zone_count)
+        warn_of_version(older, &result);
     result.is_regression =
         result.counts[VERDICT_SLOWER] || (unclean[SIDE_NEW] && !unclean[SIDE_BASE]);
     return result;
@@ -276,4 +401,6 @@ void comparison_free(struct comparison *comparison)
 {
     map_clear(&comparison->texts);
     free(comparison->zones);
+    free(comparison->shaders.items);
+    free(comparison->warnings.items);
 }

@@ -45,10 +45,34 @@ struct zone_change {
     const char *note;     /* the basis, or NULL if that is the mean */
 };
 
+/* Of one side's shader; NAN where the driver does not tell, or the side lacks it. */
+struct compared_figures {
+    double registers, spills, occupancy, instructions;
+};
+
+/* A shader that is not the same on both sides. */
+struct shader_change {
+    const char *status; /* "edited"; "recompiled" if only its figures changed; "new" or "missing" */
+    const char *name, *base_name; /* the first is the new one, if there is one */
+    const char *base_id, *new_id;
+    const char *paired_by; /* of an edit: "name", "code", "place" or "order" */
+    /* As of a zone, but by the mean alone. `timed` is "own"; "shared" if these are the times of
+     * passes in which it is only the main shader; or NULL, as is then `per`. */
+    const char *timed, *per;
+    int64_t base_cost_ns, new_cost_ns;
+    double change, change_low, change_high, run_change_ns;
+    struct compared_figures figures[SIDE_COUNT];
+
+    /* Words, as of a zone: "24 -> 104". */
+    const char *interval, *unit, *registers, *spills, *occupancy, *instructions;
+};
+
 struct comparison {
     struct zone_change *zones; /* by verdict, and then by the size of run_change_ns */
     size_t zone_count;
     size_t counts[VERDICT_COUNT];
+    ARRAY(struct shader_change) shaders; /* edits first, and then by the size of run_change_ns */
+    comparison_warnings warnings;
     struct comparison_settings settings;
     bool has_losses;
     size_t compared_count;             /* the zones that both sides have; 0: no verdict at all */

@@ -47,21 +47,17 @@ static void sampled_series_add(struct sampled_series *series, size_t most_blocks
         *last = (struct series_block){last->total_ns, ns, extra_ns};
 }
 
-static bool count_frame(void *context, const struct trace_frame *frame)
+void counted_frames_add(struct counted_frames *frames, const struct trace_frame *frame)
 {
-    struct counted_frames *frames = context;
     if (frame->series != frames->series || frame->unfinished || frame_is_start_up(frame))
-        return true;
+        return;
     if (!frames->lengths.count)
         frames->start_ns = frames->end_ns = frame->start_ns;
     const int64_t length_ns = most_of(frame->end_ns - frames->end_ns, 0);
     sampled_series_add(&frames->lengths, MOST_FRAME_BLOCKS, length_ns, frames->end_ns);
     frames->end_ns += length_ns;
     frames->end_on_gpu = frame->ends_on_gpu;
-    return true;
 }
-
-const struct trace_visitor counted_frames_visitor = {.frame = count_frame};
 
 void counted_frames_finish(struct counted_frames *frames)
 {

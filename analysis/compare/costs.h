@@ -28,8 +28,8 @@ struct counted_frames {
     bool end_on_gpu;
 };
 
-/* Its context is a counted_frames. Call counted_frames_finish() after the reading. */
-extern const struct trace_visitor counted_frames_visitor;
+/* Takes the frames of any series. Call counted_frames_finish() after the last. */
+void counted_frames_add(struct counted_frames *frames, const struct trace_frame *frame);
 void counted_frames_finish(struct counted_frames *frames);
 bool counted_frames_hold(const struct counted_frames *frames, int64_t ns);
 /* Leaves them as zeros. */

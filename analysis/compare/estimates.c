@@ -181,7 +181,8 @@ static double unexplained_reach(const struct measurements *all, enum measure mea
     ARRAY(double) reaches = {0};
     for (size_t i = 0; i < all->zones.count; i++) {
         const struct estimate *estimate = &all->zones.items[i].estimates[measure];
-        if (isfinite(estimate->high - estimate->low)) {
+        if (isfinite(estimate->high - estimate->low) &&
+            all->zones.items[i].zone->role != ROLE_SHADER) {
             ARRAY_APPEND(changes, estimate->value);
             ARRAY_APPEND(reaches, (estimate->high - estimate->low) / 2);
         }
@@ -324,7 +325,7 @@ void estimates_make(struct measurements *all)
     for (ARRAY_EACH(each, all->zones)) {
         const enum zone_role role = each->zone->role;
         queue_count += role == ROLE_QUEUE && has_calls(each);
-        each->is_row = role != ROLE_WHOLE && has_calls(each);
+        each->is_row = role != ROLE_WHOLE && role != ROLE_SHADER && has_calls(each);
         each->unit = unit_of(all, each);
         for (enum measure measure = 0; measure < MEASURE_COUNT; measure++)
             each->estimates[measure] = (struct estimate){NAN, NAN, NAN};

@@ -126,4 +126,5 @@ void measurements_free(struct measurements *all)
     }
     free(all->zones.items);
     zone_tree_free(&all->tree);
+    conditions_free(&all->conditions);
 }

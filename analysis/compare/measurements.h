@@ -4,8 +4,6 @@
 
 #include "analysis/compare/zone_tree.h"
 
-enum comparison_side { SIDE_BASE, SIDE_NEW, SIDE_COUNT };
-
 struct comparison_settings {
     size_t run_counts[SIDE_COUNT]; /* at least 1 each */
     double threshold;
@@ -62,8 +60,10 @@ struct zone_measurements {
 struct measurements {
     struct comparison_settings settings;
     struct zone_tree tree;
+    struct conditions conditions;
     ARRAY(struct zone_measurements) zones; /* in the order of the tree's */
     double frame_counts[SIDE_COUNT];       /* the mean of the runs' */
+    bool has_pattern;                      /* that chooses among names */
     bool lacks_frames, has_losses;         /* some run does */
     size_t unclean_counts[SIDE_COUNT]; /* runs that crashed, were killed or left GPU work hanging */
 };

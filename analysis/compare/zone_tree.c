@@ -45,6 +45,7 @@ struct queue_costs {
 struct site_match {
     enum { NAME_UNSEEN, NAME_OF_WORK, NAME_OF_WAIT } name;
     struct matched_zone *zone; /* what its last CPU zone was matched to, which spares a search */
+    const char *old_name;      /* what a GPU zone is matched by; NULL until it is looked up */
 };
 
 struct run_reading {
@@ -52,6 +53,7 @@ struct run_reading {
     struct cpu_clocks clocks;
     struct activity_cache activities;
     struct zone_tree *tree;
+    struct run_survey *survey;
     const struct selection *selection;
     ARRAY(struct thread_costs) threads;
     ARRAY(zone_stack) tracks;
@@ -73,7 +75,6 @@ static struct matched_zone *zone_get(struct run_reading *run, const struct match
         zone->depth = parent ? parent->depth + 1 : 0;
         zone->kind = known->name;
         zone->name = zone->entry.name;
-        zone->path = parent ? text_format("%s > %s", parent->path, name) : text_format("%s", name);
     }
     return zone;
 }
@@ -204,17 +205,34 @@ static bool lies_in(const struct trace_gpu_zone *event, const struct open_matche
            !(gpu_rank_of(event->kind) == RANK_PASS && gpu_rank_of(outer->zone->kind) == RANK_PASS);
 }
 
+/* A name may hold the id of a shader, which an edit changes. */
+static struct matched_zone *gpu_zone_get(struct run_reading *run, const struct matched_zone *parent,
+                                         const struct trace_gpu_zone *event)
+{
+    struct zone_tree *tree = run->tree;
+    const char *name = event->zone.site->name;
+    struct site_match *site = ARRAY_AT(run->sites, event->zone.site->index);
+    if (!site->old_name) {
+        const char *old_name =
+            text_keep_made(&tree->texts, shader_pairs_old_name(&tree->shaders, name));
+        site->old_name = old_name ? old_name : name;
+    }
+    struct matched_zone *zone = zone_get(run, parent, event->kind, site->old_name);
+    if (site->old_name != name && !zone->new_name)
+        zone->new_name = text_keep(&tree->texts, name);
+    return zone;
+}
+
 /* How work is cut into submits and command buffers does not change what it is, and a draw that
  * overlaps another is not its parent. So only labels, zones and passes hold others. */
 static struct matched_zone *match_gpu_zone(struct run_reading *run, zone_stack *open,
                                            const struct trace_gpu_zone *event, enum gpu_rank rank)
 {
-    const char *name = event->zone.site->name;
     if (rank <= RANK_COMMAND_BUFFER)
-        return zone_get(run, NULL, event->kind, name);
+        return gpu_zone_get(run, NULL, event);
     while (open->count && !lies_in(event, &open->items[open->count - 1]))
         open->count--;
-    struct matched_zone *zone = zone_get(run, innermost(open), event->kind, name);
+    struct matched_zone *zone = gpu_zone_get(run, innermost(open), event);
     if (rank != RANK_LEAF)
         ARRAY_APPEND(
             *open, ((struct open_matched_zone){zone, event->zone.start_ns, event->zone.end_ns, 0}));
@@ -349,6 +367,26 @@ const struct trace_visitor run_reading_dropped_visitor = {.cpu_zone = skip_cpu_z
                                                           .gpu_zone = skip_gpu_zone,
                                                           .gpu_busy = take_gpu_busy};
 
+static const char *shader_kind(bool is_shared)
+{
+    return is_shared ? "shared passes" : "shader";
+}
+
+static void count_shader_run(void *context, const struct shader_run *each)
+{
+    struct run_reading *run = context;
+    const struct counted_frames *frames = &run->tree->frames;
+    const struct trace_shader *shader = &each->shader->shader;
+    const char *pattern = run->selection->name;
+    const int64_t issued_ns = frames->end_on_gpu ? each->start_ns : each->submit_ns;
+    if ((!each->is_chosen && !counted_frames_hold(frames, issued_ns)) ||
+        (pattern && !each->matches && !shader_matches(shader, pattern)))
+        return;
+    const char *id = shader_pairs_base_id(&run->tree->shaders, shader->id);
+    costs_add(&zone_with_role(run, ROLE_SHADER, shader_kind(each->is_shared), id)->costs, frames,
+              (struct zone_call){issued_ns, each->ns, each->ns, 0});
+}
+
 static void finish(struct run_reading *run)
 {
     gpu_time_finish(&run->gpu);
@@ -356,6 +394,7 @@ static void finish(struct run_reading *run)
     struct gpu_call gpu;
     for (EACH_ROW(gpu, rows_all(&run->gpu_calls)))
         count_gpu_call(run, &gpu);
+    shader_times_each(&run->survey->times, &run->gpu, count_shader_run, run);
 
     cpu_clocks_finish(&run->clocks);
     for (size_t i = 0; i < run->threads.count; i++)
@@ -398,11 +437,11 @@ static void forget_run(struct zone_tree *tree)
     tree->ended_cleanly = true;
 }
 
-struct run_reading *run_reading_begin(struct zone_tree *tree, const struct selection *selection)
+struct run_reading *run_reading_begin(struct zone_tree *tree, struct run_survey *survey)
 {
     forget_run(tree);
     struct run_reading *run = allocated(malloc(sizeof *run));
-    *run = (struct run_reading){.tree = tree, .selection = selection};
+    *run = (struct run_reading){.tree = tree, .survey = survey, .selection = survey->selection};
     gpu_time_init(&run->gpu);
     tree->whole = zone_with_role(run, ROLE_WHOLE, "whole", "");
     tree->all_queues = zone_with_role(run, ROLE_ALL_QUEUES, "queues", "all queues");
@@ -423,8 +462,27 @@ void run_reading_end(struct run_reading *run, int64_t start_ns, int64_t end_ns)
 void zone_tree_free(struct zone_tree *tree)
 {
     forget_run(tree);
-    for (MAP_EACH(matched_zone, zone, &tree->zones))
-        free(zone->path);
+    shader_pairs_free(&tree->shaders);
+    map_clear(&tree->texts);
     map_clear(&tree->zones);
     map_clear(&tree->kinds);
+}
+
+const struct matched_zone *zone_tree_find_shader(const struct zone_tree *tree, const char *id,
+                                                 bool is_shared)
+{
+    const struct map_entry *kind = map_find_named(&tree->kinds, 0, shader_kind(is_shared));
+    return kind ? map_find_named(&tree->zones, kind->index, id) : NULL;
+}
+
+char *matched_zone_path(const struct matched_zone *zone)
+{
+    const char *names[MOST_DEPTH + 1];
+    size_t count = 0;
+    for (; zone; zone = zone->parent)
+        names[count++] = zone->new_name ? zone->new_name : zone->name;
+    char *path = NULL;
+    while (count)
+        text_append(&path, " > ", "%s", names[--count]);
+    return path;
 }

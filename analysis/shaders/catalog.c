@@ -1,6 +1,8 @@
 /* Gathers each shader's description, statistics and code. */
 #include "analysis/shaders/catalog.h"
 
+#include "analysis/selection.h"
+
 static struct shader_facts *facts_of(struct shader_catalog *catalog,
                                      const struct trace_process *process, const char *id)
 {
@@ -113,4 +115,11 @@ const struct shader_facts *shader_of_zone(struct shader_catalog *catalog,
             return facts_of(catalog, process, argument->string_value);
     }
     return NULL;
+}
+
+bool shader_matches(const struct trace_shader *shader, const char *pattern)
+{
+    return pattern_matches(pattern, shader->name) ||
+           (shader->hint[0] && pattern_matches(pattern, shader->hint)) ||
+           (strlen(pattern) >= SHORT_ID_SIZE && strncmp(pattern, shader->id, strlen(pattern)) == 0);
 }

@@ -5,6 +5,9 @@
 
 #include "analysis/shaders/figures.h"
 
+/* A name that is made up holds the whole id, or its start. */
+enum { SHADER_ID_SIZE = 12, SHORT_ID_SIZE = 6 };
+
 struct shader_facts {
     struct map_entry entry;     /* by the process's index, and the id */
     struct trace_shader shader; /* named by its id, if only a zone or a statistic tells of it */
@@ -36,6 +39,9 @@ const struct shader_facts *shader_catalog_get(struct shader_catalog *catalog,
 const struct shader_facts *shader_of_zone(struct shader_catalog *catalog,
                                           const struct trace_process *process,
                                           const struct trace_zone *zone);
+
+/* Whether the pattern matches its name or hint, or is its id, whole or short. */
+bool shader_matches(const struct trace_shader *shader, const char *pattern);
 
 /* Callbacks named take_shader, take_shader_statistic and take_shader_code, for a visitor whose
  * context is a `type` with the catalog as its `member`. SHADER_CATALOG_CALLBACKS lists them. */

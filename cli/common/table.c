@@ -19,8 +19,7 @@ void output_print(struct output *output, const char *format, ...)
     free(text);
 }
 
-/* As plain_text(), and inert in Markdown too. The caller frees it. */
-static char *markdown_text(const char *text)
+char *markdown_text(const char *text)
 {
     char *plain = plain_text(text);
     char *inert = allocated(calloc(strlen(plain) + 1, sizeof "&amp;"));

@@ -79,6 +79,9 @@ bool table_shows_column(const struct table *table, size_t column);
 char *table_cell_text(const struct table *table, size_t row, size_t column);
 double table_cell_number(const struct table *table, size_t row, size_t column);
 
+/* As plain_text(), and inert in Markdown too. The caller frees it. */
+char *markdown_text(const char *text);
+
 /* Three or four digits and a unit, as in "16.7 ms" and "1.50 MiB"; "1,234,567". */
 struct short_text time_text(int64_t ns);
 struct short_text bytes_text(uint64_t bytes);

@@ -51,6 +51,11 @@ static void print_for_people(struct output *output, const struct comparison *com
     char *summary = comparison_summary(comparison);
     output_print(output, is_markdown ? "**%s**\n" : "%s\n", summary);
     free(summary);
+    for (ARRAY_EACH(warning, comparison->warnings)) {
+        char *text = (is_markdown ? markdown_text : plain_text)(warning->text);
+        output_print(output, "\nWarning: %s\n", text);
+        free(text);
+    }
     if (comparison->has_losses)
         output_print(output, "\nSome events were lost in recording, and are not compared.\n");
     for (enum change_verdict verdict = 0; verdict < VERDICT_COUNT; verdict++) {
@@ -61,11 +66,18 @@ static void print_for_people(struct output *output, const struct comparison *com
         (is_markdown ? table_print_markdown : table_print_text)(
             output, &table, lists_all || verdict == VERDICT_SLOWER ? 0 : MOST_ROWS);
     }
+    struct column columns[SHADER_CHANGE_COLUMN_COUNT];
+    const struct table shaders = comparison_shaders_table(comparison, columns);
+    output_print(output, "%s", shaders.row_count ? "\n" : "");
+    (is_markdown ? table_print_markdown : table_print_text)(output, &shaders,
+                                                            lists_all ? 0 : MOST_ROWS);
 }
 
 static void print_json(struct output *output, const struct comparison *comparison)
 {
-    const struct table table = comparison_whole_table(comparison);
+    const struct table tables[] = {comparison_warnings_table(comparison),
+                                   comparison_whole_table(comparison),
+                                   comparison_whole_shaders_table(comparison)};
     struct json json;
     printout_begin_json(output, &json);
     json_bool(&json, "regression", comparison->is_regression);
@@ -74,22 +86,27 @@ static void print_json(struct output *output, const struct comparison *compariso
     json_uint(&json, "new_run_count", comparison->settings.run_counts[SIDE_NEW]);
     json_bool(&json, "has_losses", comparison->has_losses);
     json_bool(&json, "stopped_cleanly", comparison->stopped_cleanly);
-    table_print_json(&json, &table);
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        table_print_json(&json, &tables[i]);
     printout_end_json(&json);
 }
 
 static bool print(const struct comparison *comparison, const char *const *values)
 {
-    const struct table table = comparison_whole_table(comparison);
+    const struct table tables[] = {comparison_whole_table(comparison),
+                                   comparison_whole_shaders_table(comparison)};
     struct output output;
     if (!output_open(&output, "-", false))
         return false;
     if (values[OPTION_AS_JSON])
         print_json(&output, comparison);
     else if (values[OPTION_AS_CSV])
-        table_print_csv(&output, &table, 1);
+        table_print_csv(&output, tables, comparison->shaders.count ? 2 : 1);
     else
         print_for_people(&output, comparison, values[OPTION_MARKDOWN], values[OPTION_ALL]);
+    for (ARRAY_EACH(warning, comparison->warnings))
+        if (values[OPTION_AS_JSON] || values[OPTION_AS_CSV])
+            say("warning: %s", warning->text);
     return output_commit(&output);
 }
 
@@ -153,10 +170,12 @@ static int diff(const struct invocation *invocation)
 const struct command diff_command = {
     .name = "diff",
     .summary = "Compare runs, and exit with 1 if something costs more",
-    .description = "A cost is time per frame, or per run where there are no frames. Zones, queues "
-                   "and frames are matched by kind, by name and by the names around them. A "
-                   "regression is a change that is over the threshold and is not noise. Several "
-                   "runs a side tell slower code from a slower machine.",
+    .description =
+        "A cost is time per frame, or per run where there are no frames. Zones, queues "
+        "and frames are matched by kind, by name and by the names around them. A "
+        "regression is a change that is over the threshold and is not noise. Several "
+        "runs a side tell slower code from a slower machine. An edited shader is paired with its "
+        "old self, and listed with its change in time and, after record --shaders, in registers.",
     .usage = "BASE NEW [OPTION]...",
     .examples = "  gpuzone diff main.gpuz branch.gpuz --frames 10-\n"
                 "  gpuzone diff --base=main{1,2,3}.gpuz --new=branch{1,2,3}.gpuz --markdown\n",

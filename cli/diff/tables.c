@@ -72,19 +72,86 @@ static const struct {
     [VERDICT_UNCHANGED] = {"unchanged", "Unchanged"},
 };
 
+#define SHADER_CELL(member, type, heading) COLUMN(struct shader_change, member, type, heading)
+#define FIGURE_CELL(key, side, member, type)                                                    \
+    {                                                                                           \
+        key #member, NULL, COLUMN_##type, offsetof(struct shader_change, figures[side].member), \
+            false                                                                               \
+    }
+#define FIGURE_CELLS(member, type) \
+    FIGURE_CELL("base_", SIDE_BASE, member, type), FIGURE_CELL("new_", SIDE_NEW, member, type)
+
+static const struct column all_shader_columns[] = {
+    SHADER_CELL(status, TEXT, NULL),        SHADER_CELL(name, TEXT, NULL),
+    SHADER_CELL(base_name, TEXT, NULL),     SHADER_CELL(base_id, TEXT, NULL),
+    SHADER_CELL(new_id, TEXT, NULL),        SHADER_CELL(paired_by, TEXT, NULL),
+    SHADER_CELL(timed, TEXT, NULL),         SHADER_CELL(per, TEXT, NULL),
+    SHADER_CELL(base_cost_ns, TIME, NULL),  SHADER_CELL(new_cost_ns, TIME, NULL),
+    SHADER_CELL(change, CHANGE, NULL),      SHADER_CELL(change_low, CHANGE, NULL),
+    SHADER_CELL(change_high, CHANGE, NULL), FIGURE_CELLS(registers, NUMBER),
+    FIGURE_CELLS(spills, NUMBER),           FIGURE_CELLS(occupancy, SHARE),
+    FIGURE_CELLS(instructions, NUMBER),
+};
+
+static const struct column shader_columns[] = {
+    SHADER_CELL(name, TEXT, "shader"),
+    SHADER_CELL(status, TEXT, "status"),
+    SHADER_CELL(unit, TEXT, "per"),
+    SHADER_CELL(base_cost_ns, TIME, "base"),
+    SHADER_CELL(new_cost_ns, TIME, "new"),
+    SHADER_CELL(change, CHANGE, "change"),
+    SHADER_CELL(interval, TEXT, "interval"),
+    SHADER_CELL(registers, TEXT, "registers"),
+    SHADER_CELL(spills, TEXT, "spills"),
+    SHADER_CELL(occupancy, TEXT, "occupancy"),
+    SHADER_CELL(instructions, TEXT, "instructions"),
+    SHADER_CELL(paired_by, TEXT, "paired by"),
+};
+_Static_assert(COUNT_OF(shader_columns) == SHADER_CHANGE_COLUMN_COUNT,
+               "callers have room for them");
+
+static const char *interval_text(struct map *texts, double change, double low, double high)
+{
+    return isnan(change) ? NULL
+           : isnan(low) || isnan(high)
+               ? "too few"
+               : text_keep_made(texts, text_format("%+.1f%% to %+.1f%%", 100 * low, 100 * high));
+}
+
+/* "24 -> 104", or "24" if it stayed. A side that lacks the figure has a dash. */
+static const char *figures_text(struct map *texts, double base, double new, const char *unit)
+{
+    char *text = NULL;
+    for (int side = base == new; side < SIDE_COUNT && !(isnan(base) && isnan(new)); side++) {
+        const double figure = side == SIDE_BASE ? base : new;
+        if (isnan(figure))
+            text_append(&text, " -> ", "-");
+        else
+            text_append(&text, " -> ", "%.0f%s", figure, unit);
+    }
+    return text_keep_made(texts, text);
+}
+
 void comparison_add_words(struct comparison *comparison)
 {
+    struct map *texts = &comparison->texts;
     for (size_t i = 0; i < comparison->zone_count; i++) {
         struct zone_change *zone = &comparison->zones[i];
-        char *interval =
-            text_format("%+.1f%% to %+.1f%%", 100 * zone->change_low, 100 * zone->change_high);
-        const bool is_open = isnan(zone->change_low) || isnan(zone->change_high);
-        zone->interval = isnan(zone->change) ? NULL
-                         : is_open           ? "too few"
-                                             : text_keep(&comparison->texts, interval);
-        free(interval);
+        zone->interval = interval_text(texts, zone->change, zone->change_low, zone->change_high);
         zone->verdict = verdicts[zone->outcome].name;
         zone->note = strcmp(zone->basis, "mean") == 0 ? NULL : zone->basis;
+    }
+    for (ARRAY_EACH(row, comparison->shaders)) {
+        const struct compared_figures *base = &row->figures[SIDE_BASE],
+                                      *new = &row->figures[SIDE_NEW];
+        row->interval = interval_text(texts, row->change, row->change_low, row->change_high);
+        row->unit = row->timed && strcmp(row->timed, "shared") == 0
+                        ? text_keep_made(texts, text_format("%s, in shared passes", row->per))
+                        : row->per;
+        row->registers = figures_text(texts, base->registers, new->registers, "");
+        row->spills = figures_text(texts, base->spills, new->spills, "");
+        row->occupancy = figures_text(texts, 100 * base->occupancy, 100 * new->occupancy, "%");
+        row->instructions = figures_text(texts, base->instructions, new->instructions, "");
     }
 }
 
@@ -111,6 +178,28 @@ struct table comparison_table(const struct comparison *comparison, enum change_v
 struct table comparison_whole_table(const struct comparison *comparison)
 {
     return TABLE("zones", NULL, all_columns, comparison->zones, comparison->zone_count);
+}
+
+struct table comparison_shaders_table(const struct comparison *comparison,
+                                      struct column columns[SHADER_CHANGE_COLUMN_COUNT])
+{
+    struct table table =
+        ARRAY_TABLE("changed_shaders", "Shaders that changed", shader_columns, comparison->shaders);
+    table_hide_empty_columns(&table, columns, 0);
+    return table;
+}
+
+struct table comparison_whole_shaders_table(const struct comparison *comparison)
+{
+    return ARRAY_TABLE("shaders", NULL, all_shader_columns, comparison->shaders);
+}
+
+struct table comparison_warnings_table(const struct comparison *comparison)
+{
+    static const struct column columns[] = {
+        COLUMN(struct comparison_warning, id, TEXT, NULL),
+        COLUMN(struct comparison_warning, text, TEXT, "warning")};
+    return ARRAY_TABLE("warnings", NULL, columns, comparison->warnings);
 }
 
 static char *headline(const struct comparison *comparison)

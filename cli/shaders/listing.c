@@ -7,9 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-/* As many digits of an id as a made-up name has. */
-enum { SHORT_ID_SIZE = 6 };
-
 struct use_tally {
     struct map_entry entry; /* by the addresses of the label's name and the pass's */
     struct shader_use_row row;
@@ -65,14 +62,6 @@ static bool take_gpu_busy(void *context, const struct trace_gpu_busy *busy)
     return true;
 }
 
-static bool is_wanted(const char *pattern, const struct trace_shader *shader)
-{
-    return !pattern || pattern_matches(pattern, shader->name) ||
-           (shader->hint[0] && pattern_matches(pattern, shader->hint)) ||
-           strcmp(pattern, shader->id) == 0 ||
-           (strlen(pattern) >= SHORT_ID_SIZE && strncmp(pattern, shader->id, strlen(pattern)) == 0);
-}
-
 static void count_run(void *context, const struct shader_run *run)
 {
     struct shader_reading *reading = context;
@@ -103,13 +92,6 @@ static void count_run(void *context, const struct shader_run *run)
 static const char *if_any(const char *text)
 {
     return text[0] ? text : NULL;
-}
-
-static const char *keep_and_free(struct shader_listing *listing, char *text)
-{
-    const char *kept = text_keep(&listing->texts, text);
-    free(text);
-    return kept;
 }
 
 static void add_creation(const struct shader_reading *reading, struct shader_row *row,
@@ -147,7 +129,8 @@ static struct shader_row row_of(const struct shader_reading *reading,
         .facts = facts,
         .name = shader->name,
         .id = shader->id,
-        .short_id = keep_and_free(reading->listing, text_format("%.*s", SHORT_ID_SIZE, shader->id)),
+        .short_id = text_keep_made(&reading->listing->texts,
+                                   text_format("%.*s", SHORT_ID_SIZE, shader->id)),
         .api = if_any(shader->api),
         .kind = if_any(shader->kind),
         .pid = shader->process->pid,
@@ -207,7 +190,7 @@ static void list_details(struct shader_listing *listing, struct shader_row *row,
     for (ARRAY_EACH(each, facts->statistics)) {
         const char *digits =
             each->is_whole && each->whole_value > UINT64_C(1) << 53
-                ? keep_and_free(listing, text_format("%" PRIu64, each->whole_value))
+                ? text_keep_made(&listing->texts, text_format("%" PRIu64, each->whole_value))
                 : NULL;
         ARRAY_APPEND(listing->statistics,
                      ((struct shader_statistic_row){row->pid, row->id, each->part, each->name,
@@ -248,7 +231,7 @@ static void make_rows(struct shader_reading *reading, int64_t trace_start_ns)
     gpu_time_finish(&reading->gpu);
     for (MAP_EACH(shader_facts, facts, &reading->catalog.shaders))
         ARRAY_AT(reading->tallies, facts->entry.index)->is_wanted =
-            is_wanted(listing->pattern, &facts->shader);
+            !listing->pattern || shader_matches(&facts->shader, listing->pattern);
     shader_times_each(&reading->times, &reading->gpu, count_run, reading);
     for (MAP_EACH(shader_facts, facts, &reading->catalog.shaders)) {
         if (!is_listed(reading, facts))
