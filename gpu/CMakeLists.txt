@@ -1,5 +1,7 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 target_sources(gpuzone PRIVATE ${sources})
+find_path(GPUZONE_SPIRV_INCLUDE_DIR spirv/unified1/spirv.h HINTS $ENV{VULKAN_SDK}/include REQUIRED)
+target_include_directories(gpuzone SYSTEM PRIVATE ${GPUZONE_SPIRV_INCLUDE_DIR})
 add_subdirectory(vulkan)
 add_subdirectory(opengl)
 add_subdirectory(opencl)

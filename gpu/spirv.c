@@ -3,7 +3,6 @@
 
 #include "base/array.h"
 
-#if __has_include(<spirv/unified1/spirv.h>)
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
 #include <spirv/unified1/spirv.h>
 
@@ -452,39 +451,3 @@ void spirv_workgroup_size(const struct spirv_module *module, const char *entry_p
             memset(size, 0, 3 * sizeof *size);
     }
 }
-
-#else /* A build without the headers knows nothing of any module. */
-
-struct spirv_module *spirv_read(const void *code, size_t size)
-{
-    (void)code, (void)size;
-    return NULL;
-}
-
-void spirv_free(struct spirv_module *module)
-{
-    (void)module;
-}
-
-const char *spirv_source_name(const struct spirv_module *module)
-{
-    (void)module;
-    return NULL;
-}
-
-bool spirv_find_constant(const struct spirv_module *module, uint32_t id,
-                         struct spirv_constant *constant)
-{
-    (void)module, (void)id, (void)constant;
-    return false;
-}
-
-void spirv_workgroup_size(const struct spirv_module *module, const char *entry_point,
-                          enum spirv_stage stage, const struct spirv_value *values, size_t count,
-                          uint32_t size[3])
-{
-    (void)module, (void)entry_point, (void)stage, (void)values, (void)count;
-    memset(size, 0, 3 * sizeof *size);
-}
-
-#endif

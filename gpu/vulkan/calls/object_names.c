@@ -1,5 +1,6 @@
 /* The names that the program gives its objects. */
-#include "gpu/vulkan/commands/shaders.h"
+#include "gpu/vulkan/shaders/lookup.h"
+#include "gpu/vulkan/shaders/modules.h"
 #include "gpu/vulkan/submissions/queue.h"
 
 static struct object *nameable(struct device *device, VkObjectType type, uint64_t handle)
@@ -11,8 +12,6 @@ static struct object *nameable(struct device *device, VkObjectType type, uint64_
         return object_find(device, OBJECT_COMMAND_BUFFER, handle);
     case VK_OBJECT_TYPE_RENDER_PASS:
         return object_find(device, OBJECT_RENDER_PASS, handle);
-    case VK_OBJECT_TYPE_PIPELINE:
-        return object_find(device, OBJECT_PIPELINE, handle);
     case VK_OBJECT_TYPE_FRAMEBUFFER:
         return object_find_or_create(device, OBJECT_FRAMEBUFFER, handle, sizeof(struct object));
     case VK_OBJECT_TYPE_IMAGE_VIEW:
@@ -25,12 +24,17 @@ static struct object *nameable(struct device *device, VkObjectType type, uint64_
 /* An empty name takes the old one away. */
 static void name_set(struct device *device, VkObjectType type, uint64_t handle, const char *name)
 {
-    if (type == VK_OBJECT_TYPE_SHADER_EXT)
-        shader_set_name(device, handle, name);
+    name = name && *name ? name : NULL;
+    if (type == VK_OBJECT_TYPE_SHADER_MODULE)
+        module_set_name(device, handle, name_find(name));
+    else if (type == VK_OBJECT_TYPE_PIPELINE)
+        pipeline_set_name(device, handle, name_find(name));
+    else if (type == VK_OBJECT_TYPE_SHADER_EXT)
+        shader_object_set_name(device, handle, name_find(name));
     struct object *object = nameable(device, type, handle);
     if (!object)
         return;
-    object->name = name && *name ? name_id(name) : 0;
+    object->name = name_id(name);
     if (type == VK_OBJECT_TYPE_QUEUE)
         queue_renamed((struct queue *)object);
 }

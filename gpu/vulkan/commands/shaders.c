@@ -1,50 +1,38 @@
-/* Shader objects: a CPU zone for making them, and at draw detail their names. */
+/* Binding pipelines and shader objects. */
 #include "gpu/vulkan/commands/shaders.h"
 
-#include "cpu/settings.h"
-
-#include <inttypes.h>
-#include <stdio.h>
-
-struct hash_name hash_name(uint64_t hash)
+static uint32_t name_of(struct used_shader used)
 {
-    struct hash_name name;
-    snprintf(name.text, sizeof name.text, "pipeline %012" PRIx64, hash >> 16);
-    return name;
+    return used.name ? used.name->id : 0;
 }
 
-static void shader_add(struct device *device, VkShaderEXT handle, const VkShaderCreateInfoEXT *info)
+static enum pipeline_kind kind_of(VkPipelineBindPoint bind_point)
 {
-    struct hashed_code *shader =
-        object_create(device, OBJECT_SHADER, HANDLE_BITS(handle), sizeof *shader);
-    if (!shader)
-        return;
-    shader->hash = entry_point_hash(hash_bytes(0, info->pCode, info->codeSize), info->pName);
-    if (info->stage == VK_SHADER_STAGE_COMPUTE_BIT)
-        shader->hash_name = name_id(hash_name(shader->hash).text);
+    switch (bind_point) {
+    case VK_PIPELINE_BIND_POINT_GRAPHICS:
+        return PIPELINE_GRAPHICS;
+    case VK_PIPELINE_BIND_POINT_COMPUTE:
+        return PIPELINE_COMPUTE;
+    case VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR:
+        return PIPELINE_RAY_TRACING;
+    default:
+        return PIPELINE_NONE;
+    }
 }
 
-VkResult hook_CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT *infos,
-                               const VkAllocationCallbacks *allocator, VkShaderEXT *created)
+void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint bind_point, VkPipeline bound)
 {
-    struct device *device = device_of(handle);
-    VkResult result;
-    API_ZONE("vkCreateShadersEXT",
-             result = device->next.CreateShadersEXT(handle, count, infos, allocator, created));
-    /* After a failure, the shaders that were not made are null, and the others are valid. */
-    for (uint32_t i = 0; settings.detail == DETAIL_DRAW && i < count; i++)
-        shader_add(device, created[i], &infos[i]);
-    return result;
-}
-
-void shader_set_name(const struct device *device, uint64_t handle, const char *name)
-{
-    struct hashed_code *shader = object_find(device, OBJECT_SHADER, handle);
-    if (!shader)
-        return;
-    const struct name_entry *kept = name_find(name && *name ? name : NULL);
-    shader->object.name = kept ? kept->id : 0;
-    shader->text = kept ? kept->bytes : NULL;
+    const struct device *device = device_of(handle);
+    struct command_buffer *buffer = command_buffer_of(device, handle);
+    const enum pipeline_kind kind = kind_of(bind_point);
+    if (buffer && kind != PIPELINE_NONE)
+        buffer->state.pipeline_names[kind] =
+            name_of(shader_of_pipeline(device, HANDLE_BITS(bound)));
+    if (buffer && bind_point == VK_PIPELINE_BIND_POINT_GRAPHICS) {
+        memset(buffer->state.shaders, 0, sizeof buffer->state.shaders);
+        buffer->state.shaders_changed = false;
+    }
+    device->next.CmdBindPipeline(handle, bind_point, bound);
 }
 
 void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
@@ -56,7 +44,7 @@ void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
         const uint64_t shader = shaders ? HANDLE_BITS(shaders[i]) : 0;
         if (stages[i] == VK_SHADER_STAGE_COMPUTE_BIT) {
             state->pipeline_names[PIPELINE_COMPUTE] =
-                code_name(buffer->device, OBJECT_SHADER, shader);
+                name_of(shader_of_objects(buffer->device, &shader, 1));
         } else if (stages[i] & GRAPHICS_STAGES) {
             /* Stages are often bound one by one, so the name waits for a draw. */
             state->shaders[__builtin_ctz(stages[i] & GRAPHICS_STAGES)] = shader;
@@ -66,50 +54,9 @@ void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
     command_buffer_device(buffer, handle)->next.CmdBindShadersEXT(handle, count, stages, shaders);
 }
 
-/* One byte over the limit, so that name_id() counts a cut. */
-struct joined_name {
-    char text[NAME_MAX_SIZE + 2];
-    size_t size;
-};
-
-static void name_append(struct joined_name *name, const char *text)
-{
-    const size_t size = strnlen(text, sizeof name->text - 1 - name->size);
-    memcpy(name->text + name->size, text, size);
-    name->size += size;
-    name->text[name->size] = 0;
-}
-
-static void name_join(struct joined_name *name, const char *text)
-{
-    if (name->size)
-        name_append(name, " + ");
-    name_append(name, text);
-}
-
 void shaders_name_draws(struct command_buffer *buffer)
 {
-    /* The stages' bits in the order of the pipeline: task and mesh come before fragment. */
-    static const uint8_t order[] = {0, 1, 2, 3, 6, 7, 4};
-    struct joined_name name;
-    name.size = 0;
-    const char *previous = NULL;
-    uint64_t hash = 0;
-    bool has_unnamed = false;
-    for (size_t i = 0; i < sizeof order; i++) {
-        const uint64_t handle = buffer->state.shaders[order[i]];
-        const struct hashed_code *shader =
-            handle ? object_find(buffer->device, OBJECT_SHADER, handle) : NULL;
-        if (!shader)
-            continue;
-        const char *text = shader->text;
-        hash += shader->hash;
-        has_unnamed |= !text;
-        if (text && text != previous)
-            name_join(&name, previous = text);
-    }
-    if (has_unnamed)
-        name_join(&name, hash_name(hash).text);
-    buffer->state.pipeline_names[PIPELINE_GRAPHICS] = name.size ? name_id(name.text) : 0;
+    buffer->state.pipeline_names[PIPELINE_GRAPHICS] =
+        name_of(shader_of_objects(buffer->device, buffer->state.shaders, 8));
     buffer->state.shaders_changed = false;
 }

@@ -1,0 +1,131 @@
+/* Compiling a pipeline's twin. */
+#include "gpu/vulkan/shaders/capture.h"
+
+#include "cpu/thread.h"
+#include "gpu/vulkan/shaders/executables.h"
+#include "gpu/vulkan/shaders/lookup.h"
+#include "gpu/vulkan/shaders/modules.h"
+
+#define CAPTURE_ZONE "gpuzone --shaders"
+
+#define FLAG(name) ((uint64_t)VK_PIPELINE_CREATE_##name)
+
+#define ADDED_FLAGS \
+    (FLAG(CAPTURE_STATISTICS_BIT_KHR) | FLAG(CAPTURE_INTERNAL_REPRESENTATIONS_BIT_KHR))
+#define REMOVED_FLAGS                                                                  \
+    (FLAG(FAIL_ON_PIPELINE_COMPILE_REQUIRED_BIT) | FLAG(EARLY_RETURN_ON_FAILURE_BIT) | \
+     FLAG(DERIVATIVE_BIT) | PIPELINE_CREATE_2_CAPTURE_DATA_BIT)
+
+/* A twin would take addresses, or write to memory, that belong to the program's pipeline. */
+#define REFUSED_FLAGS \
+    (FLAG(RAY_TRACING_SHADER_GROUP_HANDLE_CAPTURE_REPLAY_BIT_KHR) | FLAG(INDIRECT_BINDABLE_BIT_NV))
+
+/* What a set's statistics are of. A program may draw with a quick build of a pipeline until an
+ * optimized one is ready, whose statistics then replace the others. */
+enum captured { CAPTURED_NOTHING, CAPTURED_QUICK, CAPTURED_OPTIMIZED };
+
+static enum captured build_of(enum pipeline_type type, const struct pipeline_parts *parts)
+{
+    const bool is_quick_link = type == TYPE_GRAPHICS && parts->library_count &&
+                               !(parts->flags & FLAG(LINK_TIME_OPTIMIZATION_BIT_EXT));
+    return is_quick_link || parts->flags & FLAG(DISABLE_OPTIMIZATION_BIT) ? CAPTURED_QUICK
+                                                                          : CAPTURED_OPTIMIZED;
+}
+
+static bool can_compile(const struct pipeline_parts *parts)
+{
+    for (uint32_t i = 0; i < parts->stage_count; i++) {
+        if (!stage_has_code(&parts->stages[i]))
+            return false;
+    }
+    return !parts->binaries && !(parts->flags & REFUSED_FLAGS);
+}
+
+/* Has the copy link the libraries' twins. */
+static bool link_twins(const struct device *device, enum pipeline_type type,
+                       const struct pipeline_parts *parts, union create_info *info,
+                       struct chain_copy **copies)
+{
+    VkPipeline *twins =
+        chain_copy_bytes(copies, NULL, 0, parts->library_count * sizeof(VkPipeline));
+    for (uint32_t i = 0; twins && i < parts->library_count; i++) {
+        const struct pipeline *library =
+            object_find(device, OBJECT_PIPELINE, HANDLE_BITS(parts->libraries[i]));
+        if (!library || !(twins[i] = library->twin))
+            return false;
+    }
+    VkPipelineLibraryCreateInfoKHR *list;
+    if (type == TYPE_RAY_TRACING)
+        info->ray_tracing.pLibraryInfo = list =
+            chain_copy_bytes(copies, info->ray_tracing.pLibraryInfo, sizeof *list, 0);
+    else
+        list = chain_make_writable(&info->any.pNext,
+                                   VK_STRUCTURE_TYPE_PIPELINE_LIBRARY_CREATE_INFO_KHR, copies);
+    if (list)
+        list->pLibraries = twins;
+    return list && twins;
+}
+
+/* False if the chain cannot be copied as far as it must change. */
+static bool twin_info_make(const struct device *device, enum pipeline_type type,
+                           const struct pipeline_parts *parts, union create_info *info,
+                           struct chain_copy **copies)
+{
+    const uint64_t flags = (parts->flags & ~REMOVED_FLAGS) | ADDED_FLAGS;
+    const void **chain = &info->any.pNext;
+    if (chain_find(*chain, TYPE_CREATE_FLAGS_2)) {
+        struct create_flags_2 *copy = chain_make_writable(chain, TYPE_CREATE_FLAGS_2, copies);
+        if (!copy)
+            return false;
+        copy->flags = flags;
+    } else {
+        info->any.flags = (VkPipelineCreateFlags)flags;
+    }
+    chain_remove(chain, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO, copies);
+    return !chain_find(*chain, VK_STRUCTURE_TYPE_PIPELINE_CREATION_FEEDBACK_CREATE_INFO) &&
+           (!parts->library_count || link_twins(device, type, parts, info, copies));
+}
+
+static VkPipeline twin_create(const struct device *device, const struct create_call *call,
+                              uint32_t index, const struct pipeline_parts *parts)
+{
+    union create_info info = create_info_copy(call, index);
+    struct chain_copy *copies = NULL;
+    VkPipeline twin = VK_NULL_HANDLE;
+    const struct create_call own = {call->type, .count = 1, .infos = &info, .created = &twin};
+    if (twin_info_make(device, call->type, parts, &info, &copies) &&
+        create_call_pass_on(device, device->handle, &own) != VK_SUCCESS)
+        twin = VK_NULL_HANDLE;
+    chain_copies_free(&copies);
+    return twin;
+}
+
+static void capture(const struct device *device, const struct create_call *call, uint32_t index,
+                    const struct pipeline_parts *parts, struct stage_set *set)
+{
+    const unsigned build = build_of(call->type, parts);
+    VkPipeline twin = twin_create(device, call, index, parts);
+    if (!twin)
+        return;
+    /* Another thread may have been at the same shader. */
+    unsigned known = set->captured;
+    while (known < build && !atomic_compare_exchange_weak(&set->captured, &known, build))
+        continue;
+    if (known < build)
+        executables_describe(device, twin, set->shader);
+    device->next.DestroyPipeline(device->handle, twin, NULL);
+}
+
+VkPipeline capture_pipeline(struct device *device, const struct create_call *call, uint32_t index,
+                            struct stage_set *set)
+{
+    const struct pipeline_parts parts = create_info_parts(call, index);
+    VkPipeline twin = VK_NULL_HANDLE;
+    if (!can_compile(&parts))
+        return twin;
+    if (parts.flags & FLAG(LIBRARY_BIT_KHR))
+        API_ZONE(CAPTURE_ZONE, twin = twin_create(device, call, index, &parts));
+    else if (set && set->captured < build_of(call->type, &parts))
+        API_ZONE(CAPTURE_ZONE, capture(device, call, index, &parts, set));
+    return twin;
+}
