@@ -32,14 +32,14 @@ static void shader_write(const struct shader *shader)
                             (size_t)(shader_record_put(fields, &shader->record) - fields));
 }
 
-static struct shader *shader_add(uint64_t hash, const struct shader_record *record)
+static struct shader *shader_add(uint64_t hash, const struct name_entry *made_up_name,
+                                 const struct shader_record *record)
 {
     definitions_lock();
     struct shader *shader = shader_find(hash);
     if (!shader && (shader = permanent_alloc(sizeof *shader))) {
         struct shader *_Atomic *bucket = &buckets[hash % BUCKET_COUNT];
-        *shader = (struct shader){(uint32_t)record->id, (uint32_t)record->made_up_name, hash,
-                                  *bucket, *record};
+        *shader = (struct shader){(uint32_t)record->id, made_up_name, hash, *bucket, *record};
         shader_write(shader);
         /* Pairs with the acquire in shader_find(). */
         atomic_store_explicit(bucket, shader, memory_order_release);
@@ -57,20 +57,18 @@ static uint32_t name_if_any(const char *text)
 
 /* One hint can stand for many shaders, as a source file does for its variants, so the name has some
  * of the id too. Shader objects are named as a pipeline of the same code is. */
-static uint32_t name_make_up(const struct shader_description *description, const char *id)
+static const struct name_entry *name_make_up(uint64_t hash, const char *hint, const char *kind)
 {
     char name[HINT_MAX_SIZE + 16];
-    const char *hint = description->hint;
     if (hint && *hint) {
         size_t size = strnlen(hint, HINT_MAX_SIZE);
         while (size && ((uint8_t)hint[size] & 0xc0) == 0x80)
             size--;
-        snprintf(name, sizeof name, "%.*s %.6s", (int)size, hint, id);
+        snprintf(name, sizeof name, "%.*s %06" PRIx64, (int)size, hint, hash >> 40);
     } else {
-        snprintf(name, sizeof name, "%s %s",
-                 description->api == GPU_API_VULKAN ? "pipeline" : description->kind, id);
+        snprintf(name, sizeof name, "%s %012" PRIx64, kind, hash >> 16);
     }
-    return name_id(name);
+    return name_find(name);
 }
 
 static uint32_t size_name(const uint32_t size[3])
@@ -87,11 +85,16 @@ struct shader *shader_define(const struct shader_description *description)
         return known;
     char id[16];
     snprintf(id, sizeof id, "%012" PRIx64, description->hash >> 16);
+    const struct name_entry *made_up_name =
+        name_make_up(description->hash, description->hint,
+                     description->api == GPU_API_VULKAN ? "pipeline" : description->kind);
+    if (!made_up_name)
+        return NULL;
     const struct shader_record record = {
         .id = name_id(id),
         .api = description->api,
         .kind = name_id(description->kind),
-        .made_up_name = name_make_up(description, id),
+        .made_up_name = made_up_name->id,
         .hint = name_if_any(description->hint),
         .stages = name_if_any(description->stages),
         .entry_points = name_if_any(description->entry_points),
@@ -99,7 +102,7 @@ struct shader *shader_define(const struct shader_description *description)
         .specialization = name_if_any(description->specialization),
         .workgroup_size = size_name(description->workgroup_size),
     };
-    return record.id ? shader_add(description->hash, &record) : NULL;
+    return record.id ? shader_add(description->hash, made_up_name, &record) : NULL;
 }
 
 void shader_note_name(struct shader *shader, uint32_t name)
@@ -108,6 +111,20 @@ void shader_note_name(struct shader *shader, uint32_t name)
         return;
     definitions_lock();
     shader->record.given_name = name;
+    shader_write(shader);
+    definitions_unlock();
+}
+
+void shader_set_hint(struct shader *shader, const char *hint)
+{
+    const struct name_entry *name = shader && *hint ? name_make_up(shader->hash, hint, "") : NULL;
+    if (!name || name == shader->made_up_name)
+        return;
+    const uint32_t hint_id = name_id(hint);
+    definitions_lock();
+    shader->made_up_name = name;
+    shader->record.made_up_name = name->id;
+    shader->record.hint = hint_id;
     shader_write(shader);
     definitions_unlock();
 }

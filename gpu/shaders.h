@@ -8,8 +8,9 @@
 
 /* It lasts for good, and all objects with the same hash share it. */
 struct shader {
-    uint32_t id;           /* a name: the hash as 12 hex digits */
-    uint32_t made_up_name; /* for the zones of an object that the program has not named */
+    uint32_t id; /* a name: the hash as 12 hex digits */
+    /* For the zones of an object that the program has not named. Never NULL. */
+    const struct name_entry *_Atomic made_up_name;
     uint64_t hash;
     struct shader *next;         /* in its bucket */
     struct shader_record record; /* under the definitions' lock */
@@ -34,6 +35,9 @@ struct shader *shader_define(const struct shader_description *description);
 
 /* Tells the trace the name that the program gave one of the shader's objects. */
 void shader_note_name(struct shader *shader, uint32_t name);
+
+/* Replaces the hint, for a name that came after the shader was defined. */
+void shader_set_hint(struct shader *shader, const char *hint);
 
 /* Call for each object that is made of the shader. `start_ns` is of os_monotonic_ns(). */
 void shader_note_creation(struct shader *shader, int64_t start_ns, int64_t duration_ns,

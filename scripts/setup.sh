@@ -10,7 +10,7 @@ library_packages=(
 )
 product_packages=(
     "${library_packages[@]}" build-essential cmake ninja-build pkg-config python3 python3-glad
-    opencl-headers glslang-tools protobuf-c-compiler uthash-dev scdoc file
+    opencl-headers spirv-headers glslang-tools protobuf-c-compiler uthash-dev scdoc file
 )
 demo_packages=("${product_packages[@]}" mesa-vulkan-drivers)
 test_packages=(

@@ -21,6 +21,7 @@ static void device_set_up(struct device *device, const struct next_layer *below,
     device->abilities.host_query_reset &= device->next.ResetQueryPool != NULL;
     device->abilities.timeline_semaphores &=
         device->next.GetSemaphoreCounterValue && device->next.WaitSemaphores;
+    device->abilities.creation_feedback |= request->api_version >= VK_API_VERSION_1_3;
     calibration_choose(device, physical_device);
 
     const struct track_description description = {

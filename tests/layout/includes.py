@@ -20,7 +20,7 @@ WRITER = [
 ENGINE = ["gpu/*", "cpu/", "format/", *CLOCKS, PUBLIC]
 
 # Each of these folders of gpu/vulkan/ stands on those before it.
-VULKAN_LAYERS = ["device", "display", "queries", "commands", "submissions", "calls"]
+VULKAN_LAYERS = ["device", "shaders", "display", "queries", "commands", "submissions", "calls"]
 VULKAN_FOLDERS = [f"gpu/vulkan/{layer}/" for layer in VULKAN_LAYERS]
 
 # What a folder's files may include or call, besides base/ and os/. A folder that is not listed has
@@ -61,7 +61,7 @@ UNRULED = ("tests", "bench")  # they may include anything, and nothing may inclu
 # Outside os/, a file has only the headers of ISO C and of portable libraries.
 ISO_HEADER = r"(assert|ctype|errno|float|inttypes|limits|math|std(?!io_)[a-z]+|string|wchar)\.h"
 HEADER_IN_PROGRAM = re.compile(
-    rf"{ISO_HEADER}|([a-z]*intrin|arm_neon|opengl_commands)\.h|(vulkan|glad|CL)/.*"
+    rf"{ISO_HEADER}|([a-z]*intrin|arm_neon|opengl_commands)\.h|(vulkan|spirv|glad|CL)/.*"
 )
 HEADER_IN_COMMAND = re.compile(
     rf"{HEADER_IN_PROGRAM.pattern}|(locale|signal|time|wctype)\.h"

@@ -17,6 +17,8 @@ struct device_abilities {
     bool several_devices;
     bool tile_shading;
     bool performance_queries;
+    bool creation_feedback;
+    bool executable_info;
     const char *calibration_suffix; /* "KHR", "EXT" or NULL */
 };
 

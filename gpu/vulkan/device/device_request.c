@@ -84,30 +84,35 @@ static void *writable(struct device_request *request, VkStructureType type)
     return copy;
 }
 
-/* A feature of Vulkan 1.2 that an extension brought first, in a structure of its own. */
-struct promoted_feature {
+/* A feature that an extension brought, in a structure of its own. */
+struct extension_feature {
     const char *extension;
     VkStructureType type;
     size_t offset;        /* in that structure */
-    size_t offset_in_1_2; /* in VkPhysicalDeviceVulkan12Features */
+    size_t offset_in_1_2; /* in VkPhysicalDeviceVulkan12Features, or 0 if it is not there */
 };
 
-static const struct promoted_feature host_query_reset = {
+static const struct extension_feature host_query_reset = {
     VK_EXT_HOST_QUERY_RESET_EXTENSION_NAME, TYPE_HOST_RESET,
     offsetof(VkPhysicalDeviceHostQueryResetFeatures, hostQueryReset),
     offsetof(VkPhysicalDeviceVulkan12Features, hostQueryReset)};
 
-static const struct promoted_feature timeline_semaphore = {
+static const struct extension_feature timeline_semaphore = {
     VK_KHR_TIMELINE_SEMAPHORE_EXTENSION_NAME, TYPE_TIMELINE,
     offsetof(VkPhysicalDeviceTimelineSemaphoreFeatures, timelineSemaphore),
     offsetof(VkPhysicalDeviceVulkan12Features, timelineSemaphore)};
 
+static const struct extension_feature executable_info = {
+    VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME,
+    VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
+    offsetof(VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR, pipelineExecutableInfo), 0};
+
 static bool flag_is_set(const void *structure, size_t offset)
 {
-    return structure && *(const VkBool32 *)((const char *)structure + offset);
+    return structure && offset && *(const VkBool32 *)((const char *)structure + offset);
 }
 
-static bool feature_is_on(const void *chain, const struct promoted_feature *feature)
+static bool feature_is_on(const void *chain, const struct extension_feature *feature)
 {
     return flag_is_set(chain_find(chain, TYPE_VULKAN_1_2), feature->offset_in_1_2) ||
            flag_is_set(chain_find(chain, feature->type), feature->offset);
@@ -116,9 +121,9 @@ static bool feature_is_on(const void *chain, const struct promoted_feature *feat
 /* `ours` is a zeroed structure of the feature's type. A program that has the feature on may still
  * have left out its extension. */
 static void feature_add(struct device_request *request, const struct device_support *support,
-                        const struct promoted_feature *feature, void *ours)
+                        const struct extension_feature *feature, void *ours)
 {
-    const bool is_core = support->api_version >= VK_API_VERSION_1_2;
+    const bool is_core = feature->offset_in_1_2 && support->api_version >= VK_API_VERSION_1_2;
     if (!support->get_features || !(is_core || supports(support, feature->extension)))
         return;
     memcpy(ours, &feature->type, sizeof feature->type);
@@ -130,7 +135,7 @@ static void feature_add(struct device_request *request, const struct device_supp
         return;
 
     /* The feature may stand in a chain only once. */
-    const bool has_1_2 = chain_find(request->info.pNext, TYPE_VULKAN_1_2);
+    const bool has_1_2 = feature->offset_in_1_2 && chain_find(request->info.pNext, TYPE_VULKAN_1_2);
     if (has_1_2 || chain_find(request->info.pNext, feature->type)) {
         char *copy = writable(request, has_1_2 ? TYPE_VULKAN_1_2 : feature->type);
         if (copy)
@@ -205,6 +210,7 @@ void device_request_make(struct device_request *request, const struct instance *
     instance->next.GetPhysicalDeviceProperties(physical_device, &request->properties);
     struct device_support support =
         support_get(instance, physical_device, request->properties.apiVersion);
+    request->api_version = support.api_version;
     driver_describe(request, &support);
     hardware_describe(request, &support);
 
@@ -213,6 +219,10 @@ void device_request_make(struct device_request *request, const struct instance *
         extension_add(request, &support, KHR_CALIBRATION);
     feature_add(request, &support, &host_query_reset, &request->host_query_reset);
     feature_add(request, &support, &timeline_semaphore, &request->timeline_semaphore);
+    if (support.api_version < VK_API_VERSION_1_3)
+        extension_add(request, &support, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME);
+    if (settings.shaders)
+        feature_add(request, &support, &executable_info, &request->executable_info);
     if (settings.pipeline_statistics && !device_abilities_of(info).statistics)
         statistics_add(request, &support);
     free(support.extensions);
@@ -245,6 +255,9 @@ struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)
         .several_devices = group && group->physicalDeviceCount > 1,
         .tile_shading = enables(info, "VK_QCOM_tile_shading"),
         .performance_queries = enables(info, VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME),
+        .creation_feedback = enables(info, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME),
+        .executable_info =
+            enables(info, executable_info.extension) && feature_is_on(chain, &executable_info),
         .calibration_suffix = enables(info, EXT_CALIBRATION) ? "EXT" : khr,
     };
 }

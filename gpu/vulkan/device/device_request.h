@@ -9,6 +9,7 @@ struct device_request {
     VkDeviceCreateInfo info; /* points into the members below */
     bool changed;
     VkPhysicalDeviceProperties properties;
+    uint32_t api_version; /* the lesser of the instance's and the device's */
     VkDriverId driver_id; /* 0 if the driver does not say */
     char driver[VK_MAX_DRIVER_NAME_SIZE + VK_MAX_DRIVER_INFO_SIZE];
     char pci[48];                                        /* the address; empty if not known */
@@ -17,6 +18,7 @@ struct device_request {
     VkPhysicalDeviceFeatures features;
     VkPhysicalDeviceHostQueryResetFeatures host_query_reset;
     VkPhysicalDeviceTimelineSemaphoreFeatures timeline_semaphore;
+    VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR executable_info;
     struct chain_copy *copies; /* for the caller to free */
 };
 

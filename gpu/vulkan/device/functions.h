@@ -28,10 +28,13 @@
     X(CmdDebugMarkerInsertEXT, PASSES) \
     X(SetDebugUtilsObjectNameEXT, ALWAYS) X(DebugMarkerSetObjectNameEXT, ALWAYS) \
     X(DestroyFramebuffer, ALWAYS) X(DestroyImageView, ALWAYS) \
-    X(CreateShaderModule, ALWAYS) X(DestroyShaderModule, DRAWS) \
+    X(CreateShaderModule, ALWAYS) X(DestroyShaderModule, ALWAYS) \
+    X(GetShaderModuleIdentifierEXT, ALWAYS) X(GetShaderModuleCreateInfoIdentifierEXT, ALWAYS) \
+    X(DeferredOperationJoinKHR, ALWAYS) X(GetDeferredOperationResultKHR, ALWAYS) \
+    X(GetDeferredOperationMaxConcurrencyKHR, ALWAYS) \
     X(CreateGraphicsPipelines, ALWAYS) X(CreateComputePipelines, ALWAYS) \
     X(CreateRayTracingPipelinesKHR, ALWAYS) X(CreateRayTracingPipelinesNV, ALWAYS) \
-    X(DestroyPipeline, DRAWS) X(CmdBindPipeline, DRAWS) \
+    X(DestroyPipeline, ALWAYS) X(CmdBindPipeline, DRAWS) \
     X(CreateQueryPool, STATISTICS) X(DestroyQueryPool, STATISTICS) \
     X(CmdBeginQuery, STATISTICS) X(CmdBeginQueryIndexedEXT, STATISTICS) \
     X(CmdEndQuery, STATISTICS) X(CmdEndQueryIndexedEXT, STATISTICS) \
@@ -45,11 +48,13 @@
     X(QueuePresentKHR, ALWAYS) X(WaitForPresentKHR, ALWAYS) X(DestroySwapchainKHR, ALWAYS) \
     X(AllocateMemory, ALWAYS) X(FreeMemory, ALWAYS) \
     X(CmdEndRendering2EXT, ALWAYS) X(CmdEndRendering2KHR, ALWAYS) \
-    X(CreateShadersEXT, ALWAYS) X(DestroyShaderEXT, DRAWS) X(CmdBindShadersEXT, DRAWS) \
+    X(CreateShadersEXT, ALWAYS) X(DestroyShaderEXT, ALWAYS) X(CmdBindShadersEXT, DRAWS) \
     X(WaitForPresent2KHR, ALWAYS)
 
 /* Called and not hooked. The commands that the engine records come with VULKAN_COMMANDS. */
 #define DEVICE_CALLS(X) \
+    X(GetPipelineExecutablePropertiesKHR) X(GetPipelineExecutableStatisticsKHR) \
+    X(GetPipelineExecutableInternalRepresentationsKHR) \
     X(GetDeviceQueue) X(GetDeviceQueue2) X(CreateFence) X(ResetQueryPool) X(CreateBuffer) \
     X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) X(MapMemory)
 
