@@ -12,6 +12,11 @@ static const struct command_option options[] = {
     [OPTION_FILTER] = FILTER_RANGE_OPTIONS,
 };
 
+#define DISPLAY_COLUMN(member, type, heading)                                             \
+    {                                                                                     \
+#member, heading, COLUMN_##type, offsetof(struct frame_row, display.member), true \
+    }
+
 static const struct column columns[] = {
     COLUMN(struct frame_row, series, TEXT, "series"),
     COLUMN(struct frame_row, frame, ID, "frame"),
@@ -26,6 +31,13 @@ static const struct column columns[] = {
     COLUMN(struct frame_row, typical_ns, TIME, NULL),
     COLUMN_IF_VARIED(struct frame_row, hitch, COUNT, "hitch"),
     COLUMN_IF_VARIED(struct frame_row, pid, ID, "pid"),
+    DISPLAY_COLUMN(displayed_ns, TIME, NULL),
+    DISPLAY_COLUMN(display_latency_ns, TIME, "display latency"),
+    DISPLAY_COLUMN(on_screen_ns, TIME, "on screen"),
+    DISPLAY_COLUMN(dropped, NUMBER, "dropped"),
+    DISPLAY_COLUMN(missed_refreshes, NUMBER, "missed"),
+    DISPLAY_COLUMN(refresh_ns, TIME, NULL),
+    DISPLAY_COLUMN(present_mode, TEXT, NULL),
 };
 
 struct frame_printer {

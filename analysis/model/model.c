@@ -18,6 +18,7 @@ CALLBACK(instant, trace_cpu_zone, event->thread->process, thread_time_add_instan
 CALLBACK(lock_wait, trace_lock_wait, event->use.thread->process, thread_time_add_lock_wait(&model->cpu, event))
 CALLBACK(thread_time, trace_thread_time, event->thread->process, thread_time_add_reading(&model->cpu, event))
 CALLBACK(frame, trace_frame, event->process, frame_store_add(&model->frames, event))
+CALLBACK(display, trace_display, event->process, display_store_add(&model->displays, event))
 CALLBACK(gpu_zone, trace_gpu_zone, event->queue->process, gpu_time_add_zone(&model->gpu, event, NULL))
 CALLBACK(unfinished, trace_gpu_zone, event->queue->process, gpu_time_add_unfinished(&model->gpu, event))
 CALLBACK(gpu_busy, trace_gpu_busy, event->queue->process, gpu_time_add_busy(&model->gpu, event))
@@ -58,7 +59,7 @@ static bool on_switch(void *context, const struct trace_switch *event)
     .thread = on_thread, .cpu_zone = on_cpu_zone, .fiber_run = on_fiber_run,                    \
     .instant = on_instant, .lock_wait = on_lock_wait, .thread_time = on_thread_time,            \
     .context_switch = on_switch, .gpu_zone = on_gpu_zone, .unfinished_gpu_zone = on_unfinished, \
-    .gpu_busy = on_gpu_busy, .cpu_forest = on_cpu_forest
+    .gpu_busy = on_gpu_busy, .display = on_display, .cpu_forest = on_cpu_forest
 
 const struct trace_visitor model_visitor = {ALL_BUT_FRAMES, .frame = on_frame};
 const struct trace_visitor model_dropped_visitor = {ALL_BUT_FRAMES};
@@ -75,6 +76,7 @@ void model_finish(struct model *model)
     gpu_time_finish(&model->gpu);
     thread_time_finish(&model->cpu);
     frame_store_finish(&model->frames, &model->gpu);
+    display_store_finish(&model->displays);
     thread_roles_find(&model->roles, &model->cpu, &model->gpu);
     model->sleeps = sleeps_find(&model->cpu, &model->gpu, &model->frames, &model->roles);
 }
@@ -83,6 +85,7 @@ void model_free(struct model *model)
 {
     row_store_free(&model->sleeps);
     thread_roles_free(&model->roles);
+    display_store_free(&model->displays);
     frame_store_free(&model->frames);
     thread_time_free(&model->cpu);
     gpu_time_free(&model->gpu);

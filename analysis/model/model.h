@@ -4,6 +4,7 @@
 #ifndef GPUZONE_ANALYSIS_MODEL_MODEL_H
 #define GPUZONE_ANALYSIS_MODEL_MODEL_H
 
+#include "analysis/model/display.h"
 #include "analysis/model/sleeps.h"
 #include "analysis/selection.h"
 
@@ -12,6 +13,7 @@ struct model {
     struct gpu_time gpu;
     struct thread_time cpu;
     struct frame_store frames;
+    struct display_store displays;
     struct thread_roles roles;
     struct row_store sleeps;
 };

@@ -84,6 +84,7 @@ static struct frame_row row_of(struct model *model, const struct frame_mark_row 
                             .is_start_up = mark->is_start_up,
                             .window = window_of(model, mark),
                             .mark_index = mark_index};
+    row.display = display_of_frame(&model->displays, series->process, series->name, row.start_ns);
     row.times = window_times_of(model, &row.window);
     if (row.window.thread != NO_THREAD) {
         row.cpu_busy_ns = row.times.own.ns[USE_CPU_BUSY];

@@ -18,6 +18,7 @@ struct frame_row {
     int64_t typical_ns;                               /* of its neighbours; or NO_TIME */
     uint64_t hitch;                                   /* 1 or 0 */
     const char *cause_key;
+    struct frame_display display;
 
     enum cause cause;
     struct frame_pace pace;

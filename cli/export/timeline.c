@@ -1,4 +1,5 @@
-/* Sends each kind of event to its form on the timeline, and draws GPU zones, frames and losses. */
+/* Sends each kind of event to its form on the timeline, and draws GPU zones, frames, the display
+ * and losses. */
 #include "cli/export/timeline.h"
 
 #include "base/text.h"
@@ -12,6 +13,12 @@ struct queue_groups {
     struct lane_group *zones, *unfinished;
 };
 
+struct display_groups {
+    struct map_entry entry; /* by process and series */
+    struct lane_group *shown, *dropped;
+    uint64_t count; /* of those shown */
+};
+
 struct timeline {
     trace_event_fn *draw; /* first, for trace_forwarding_visitor */
     const struct output *output;
@@ -23,7 +30,7 @@ struct timeline {
     ARRAY(struct queue_groups) queues;
     ARRAY(struct lane_group *) frame_series;
     ARRAY(struct lane_group *) losses; /* of no process, and then by a process's index */
-    struct map plain_groups;
+    struct map displays, plain_groups;
 };
 
 static void add_process(struct timeline *timeline, const struct trace_process *process)
@@ -83,6 +90,20 @@ static void draw_unfinished_gpu_zone(struct timeline *timeline, const struct tra
                             &event);
 }
 
+struct frame_label {
+    char text[80];
+};
+
+/* Frames touch, and Perfetto colours a slice by its name less the digits. A space after every other
+ * name gives neighbours different colours, without which no boundary would show. */
+static struct frame_label frame_label(uint64_t number, int64_t duration_ns, bool has_space)
+{
+    struct frame_label label;
+    snprintf(label.text, sizeof label.text, "frame %" PRIu64 " (%.2f ms)%s", number,
+             (double)duration_ns / 1e6, has_space ? " " : "");
+    return label;
+}
+
 static void draw_frame(struct timeline *timeline, const struct trace_frame *frame)
 {
     struct lane_group **series = ARRAY_AT(timeline->frame_series, frame->series);
@@ -91,20 +112,54 @@ static void draw_frame(struct timeline *timeline, const struct trace_frame *fram
                                     strcmp(frame->name, "frame") == 0
                                         ? text_format("Frames")
                                         : track_name_format("Frames", frame->name));
-    /* Frames touch, and Perfetto colours a slice by its name less the digits. A space after every
-     * other name gives neighbours different colours, without which no boundary would show. */
-    char name[80];
-    snprintf(name, sizeof name, "frame %" PRIu64 " (%.2f ms)%s", frame->number,
-             (double)(frame->end_ns - frame->start_ns) / 1e6, frame->number % 2 ? "" : " ");
+    const struct frame_label label =
+        frame_label(frame->number, frame->end_ns - frame->start_ns, frame->number % 2 == 0);
     const struct trace_argument arguments[] = {
         {"number", TRACE_UINT, .unsigned_value = frame->number},
         {"unfinished", TRACE_UINT, .unsigned_value = 1},
     };
     lane_group_draw(*series, lane_leaf(frame->start_ns, frame->end_ns),
-                    &(struct track_event){.name = name,
+                    &(struct track_event){.name = label.text,
                                           .category = "frame",
                                           .arguments = arguments,
                                           .argument_count = frame->unfinished ? 2 : 1});
+}
+
+/* An image is a slice while it is on screen; one whose replacement is unknown has no length. */
+static void draw_display(struct timeline *timeline, const struct trace_display *display)
+{
+    if (display->outcome == TRACE_DISPLAY_UNKNOWN)
+        return;
+    struct display_groups *groups =
+        map_named(&timeline->displays, display->process->index, display->name, sizeof *groups);
+    if (!groups->shown) {
+        groups->shown = lane_group_create(&timeline->tracks, TRACK_DISPLAY, display->process,
+                                          track_name_format("Display", display->name));
+        groups->dropped = lane_group_create(&timeline->tracks, TRACK_DISPLAY, display->process,
+                                            text_format("%s (dropped)", groups->shown->name));
+    }
+    const char *const sources[] = {TRACE_DISPLAY_SOURCE_NAMES};
+    const struct trace_argument arguments[] = {
+        {"number", TRACE_UINT, .unsigned_value = display->frame},
+        {"present_mode", TRACE_STRING, .string_value = display->mode},
+        {"source", TRACE_STRING, .string_value = sources[display->source]},
+        {"refresh_ns", TRACE_INT, .signed_value = display->refresh_ns},
+    };
+    const bool is_shown = display->outcome == TRACE_DISPLAY_SHOWN;
+    const int64_t on_screen_ns = display->end_ns - display->displayed_ns;
+    struct frame_label label = frame_label(display->frame, on_screen_ns, groups->count % 2);
+    if (!on_screen_ns)
+        snprintf(label.text, sizeof label.text, "frame %" PRIu64, display->frame);
+    struct track_event event = {.name = label.text,
+                                .category = "display",
+                                .arguments = arguments,
+                                .argument_count = COUNT_OF(arguments) - !display->refresh_ns};
+    groups->count += is_shown;
+    if (is_shown)
+        lane_group_draw(groups->shown, lane_leaf(display->displayed_ns, display->end_ns), &event);
+    else if (selection_has_time(timeline->tracks.selection, display->process, display->end_ns,
+                                display->end_ns))
+        lane_group_draw_instant(groups->dropped, display->end_ns, &event);
 }
 
 /* A loss has no time. As a banner over the whole recording, it shows at any zoom. */
@@ -145,6 +200,7 @@ static bool draw(void *context, enum trace_event_kind kind, const void *event)
     case TRACE_EVENT_gpu_zone:            gpu_order_add(&timeline->gpu_order, event); break;
     case TRACE_EVENT_unfinished_gpu_zone: draw_unfinished_gpu_zone(timeline, event); break;
     case TRACE_EVENT_frame:               draw_frame(timeline, event); break;
+    case TRACE_EVENT_display:             draw_display(timeline, event); break;
     case TRACE_EVENT_loss:                draw_loss(timeline, event); break;
     case TRACE_EVENT_thread:
     case TRACE_EVENT_fiber_renamed:       cpu_tracks_add_thread(cpu, event); break;
@@ -224,6 +280,7 @@ bool timeline_write(struct input *input, const struct output *output,
     free(timeline.queues.items);
     free(timeline.frame_series.items);
     free(timeline.losses.items);
+    map_clear(&timeline.displays);
     map_clear(&timeline.plain_groups);
     return whole;
 }

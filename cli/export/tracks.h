@@ -14,6 +14,7 @@ enum track_type {
     TRACK_LOSSES,
     TRACK_COUNTER,
     TRACK_FRAMES,
+    TRACK_DISPLAY,
     TRACK_GPU,
     TRACK_THREAD,
     TRACK_FIBER,

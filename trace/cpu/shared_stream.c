@@ -1,4 +1,4 @@
-/* Makes frames out of the records that end and begin them. */
+/* Makes frames out of the records that end and begin them, and tells when they were seen. */
 #include "trace/cpu/shared_stream.h"
 
 /* Where the current frame of a series began, in one source. */
@@ -8,8 +8,9 @@ struct frame_start {
     struct event_series *series;
     const char *name;
     int64_t ns;
-    uint64_t gaps; /* of the stream, by then */
-    uint32_t tid;  /* these two as in the last record */
+    uint64_t earlier_count; /* of the series' frames, in the process's sources before this one */
+    uint64_t gaps;          /* of the stream, by then */
+    uint32_t tid;           /* these two as in the last record */
     uint64_t queue_id;
     const char *queue;
     bool is_open;  /* by a RECORD_FRAME_BEGIN */
@@ -48,6 +49,7 @@ static struct frame_start *start_of(struct shared_reader *reader, const struct s
         start->next = state->starts;
         start->series = series;
         start->name = name;
+        start->earlier_count = stream->starts_midway ? 0 : series->count;
         start->queue = "";
         start->ns = stream->starts_midway ? 0 : recording_start_ns(reader, stream->source);
         start->is_known = !stream->starts_midway;
@@ -144,6 +146,43 @@ static void read_frames_left_out(struct shared_reader *reader, const struct stre
     start->is_open = frames.last_type == RECORD_FRAME_BEGIN;
 }
 
+static void read_display(struct shared_reader *reader, const struct stream *stream,
+                         struct record *record)
+{
+    const struct source *source = stream->source;
+    struct display_record fields;
+    if (!display_record_get(&record->fields, &fields))
+        return;
+    const struct frame_start *start =
+        start_of(reader, stream, name_text(source, fields.series, UNNAMED));
+    const int64_t first_ns = recording_start_ns(reader, source);
+    const int64_t start_ns = fields.start_ticks ? source_ns(source, fields.start_ticks) : first_ns;
+    /* A snapshot may have the news of a frame that lies before it. */
+    if (!start || start_ns < first_ns || (stream->starts_midway && !fields.start_ticks))
+        return;
+    const int64_t end_ns = later(start_ns, time_of_field(source, fields.end_ns));
+    const bool is_shown = fields.outcome == DISPLAY_SHOWN;
+    const struct trace_display display = {
+        .process = source->process,
+        .name = start->name,
+        .frame = start->earlier_count + fields.frame,
+        .start_ns = start_ns,
+        .end_ns = end_ns,
+        .outcome = is_shown                            ? TRACE_DISPLAY_SHOWN
+                   : fields.outcome == DISPLAY_DROPPED ? TRACE_DISPLAY_DROPPED
+                                                       : TRACE_DISPLAY_UNKNOWN,
+        .displayed_ns =
+            is_shown ? later(start_ns, end_ns - ns_of_field(fields.on_screen_ns)) : end_ns,
+        .source = fields.source == DISPLAY_BY_PRESENT_TIMING ? TRACE_PRESENT_TIMING
+                  : fields.source == DISPLAY_BY_PRESENT_WAIT ? TRACE_PRESENT_WAIT
+                                                             : TRACE_NO_DISPLAY_SOURCE,
+        .mode = name_text(source, fields.mode, ""),
+        .refresh_ns = ns_of_field(fields.refresh_ns),
+        .has_variable_refresh = fields.has_variable_refresh,
+    };
+    DELIVER(reader->sink, display, &display);
+}
+
 static void take_record(void *shared_reader, struct stream *stream, struct record *record)
 {
     struct shared_reader *reader = shared_reader;
@@ -154,6 +193,8 @@ static void take_record(void *shared_reader, struct stream *stream, struct recor
         read_frame(reader, stream, record);
     else if (record->type == RECORD_FRAMES_LEFT_OUT)
         read_frames_left_out(reader, stream, record);
+    else if (record->type == RECORD_DISPLAY)
+        read_display(reader, stream, record);
     if (record->fields.overrun)
         loss_count_malformed(reader->sink, stream);
 }
