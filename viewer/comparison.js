@@ -26,7 +26,8 @@ function comparisonView(diff) {
   return [
     element("p.title", {}, diff.summary),
     diff.hasLosses && element("p.left-out", {}, "Some events were lost in recording, and are not compared."),
+    diff.warnings.items.map((text) => element("p.left-out", {}, text)),
     runsView(data.runs),
-    searchableViews(diff.tableKeys.map((key) => data.tables[key]), changesView),
+    searchableViews([...diff.tableKeys, "changed_shaders"].map((key) => data.tables[key]), changesView),
   ];
 }

@@ -67,6 +67,34 @@ static void add_hitch(const struct frame_summary *summary, struct cause_summary 
     cause->excess_ns = saturating_sum(cause->excess_ns, row->duration_ns - row->typical_ns);
 }
 
+static void add_refreshes(struct refresh_summary *refreshes, const struct frame_row *row)
+{
+    const double missed = row->display.missed_refreshes;
+    if (isnan(missed))
+        return;
+    if (!refreshes->count++ || missed > refreshes->worst.missed_refreshes) {
+        refreshes->worst = row->display;
+        refreshes->worst_frame = row->frame;
+    }
+    refreshes->by_missed[(size_t)fmin(missed, MOST_MISSED_COUNTED)]++;
+}
+
+uint64_t refresh_summary_count_above(const struct refresh_summary *refreshes, unsigned missed)
+{
+    uint64_t count = 0;
+    while (missed++ < MOST_MISSED_COUNTED)
+        count += refreshes->by_missed[missed];
+    return count;
+}
+
+unsigned refresh_summary_usual(const struct refresh_summary *refreshes)
+{
+    unsigned missed = 0;
+    while (2 * refresh_summary_count_above(refreshes, missed) > refreshes->count)
+        missed++;
+    return missed;
+}
+
 static bool add_row(void *context, const struct frame_row *row)
 {
     struct frame_summary *summary = context;
@@ -83,6 +111,7 @@ static bool add_row(void *context, const struct frame_row *row)
         summary->start_up = *row;
         return true;
     }
+    add_refreshes(&summary->refreshes, row);
     keep_heaviest(&summary->longest, row, summary->worst_count, length_of);
     if (row->hitch)
         add_hitch(summary, cause, row);

@@ -24,6 +24,19 @@ struct cause_summary {
     uint64_t last_hitch_index;
 };
 
+/* Of the frames for which the trace tells how many refreshes they missed, but for the start-up. */
+enum { MOST_MISSED_COUNTED = 8 };
+struct refresh_summary {
+    uint64_t count;
+    uint64_t by_missed[MOST_MISSED_COUNTED + 1]; /* the last also has those that missed more */
+    struct frame_display worst;
+    uint64_t worst_frame;
+};
+
+/* How many refreshes the median frame missed; and how many frames missed more than `missed`. */
+unsigned refresh_summary_usual(const struct refresh_summary *refreshes);
+uint64_t refresh_summary_count_above(const struct refresh_summary *refreshes, unsigned missed);
+
 /* Starts as zeros, but for the first three. */
 struct frame_summary {
     size_t worst_count; /* how many frames are to be judged */
@@ -33,6 +46,7 @@ struct frame_summary {
     struct frame_sums sums;
     struct distribution times, latencies;
     struct cause_summary causes[CAUSE_COUNT];
+    struct refresh_summary refreshes;
     frame_rows longest;
     struct frame_row start_up, asked, last; /* their frame is 0 if there is none */
 };

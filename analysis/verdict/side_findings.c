@@ -167,6 +167,23 @@ static void find_gpu_state(struct side_search *search)
     }
 }
 
+/* A frame is late if it missed more than most do. The run counts every frame that missed any, but
+ * for those that a frame cap is meant to skip. */
+static void find_missed_refreshes(struct side_search *search)
+{
+    const struct finding *finding = search->finding;
+    const struct refresh_summary *refreshes = &search->circumstances->refreshes;
+    const unsigned usual = refresh_summary_usual(refreshes);
+    struct side_finding found = {.kind = FOUND_MISSED_REFRESH};
+    if (finding->sample_count)
+        found.late_count =
+            refresh_summary_count_above(refreshes, finding->row.cause == CAUSE_SLEEP ? usual : 0);
+    else if (finding->is_frame)
+        found.late_count = finding->row.display.missed_refreshes > usual;
+    if (found.late_count)
+        ARRAY_APPEND(search->found, found);
+}
+
 side_findings side_findings_of(const struct finding *finding, struct model *model,
                                struct circumstances *circumstances)
 {
@@ -183,5 +200,6 @@ side_findings side_findings_of(const struct finding *finding, struct model *mode
                                    ns[USE_WAIT_BUSY] + ns[USE_WAIT_IDLE] >= ns[USE_WHOLE] / 2;
     if (is_held_by_gpu(&search) || waits_unexplained)
         find_gpu_state(&search);
+    find_missed_refreshes(&search);
     return search.found;
 }

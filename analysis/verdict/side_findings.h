@@ -1,16 +1,18 @@
 /* What else the trace proves about a finding's time: of its shaders, compiles and barriers, and of
- * the GPU's state. None changes the cause. docs/analysis.md states the rules. */
+ * the GPU's state and the display. None changes the cause. docs/analysis.md states the rules. */
 #ifndef GPUZONE_ANALYSIS_VERDICT_SIDE_FINDINGS_H
 #define GPUZONE_ANALYSIS_VERDICT_SIDE_FINDINGS_H
 
 #include "analysis/model/gpu_state.h"
 #include "analysis/shaders/catalog.h"
 #include "analysis/verdict/finding.h"
+#include "analysis/verdict/frame_summary.h"
 
 /* What a trace tells besides where the time went. Starts as zeros. */
 struct circumstances {
     struct shader_catalog shaders;
     struct gpu_states states;
+    struct refresh_summary refreshes; /* of the series that is judged */
 };
 
 enum side_finding_kind {
@@ -21,15 +23,15 @@ enum side_finding_kind {
     FOUND_THROTTLED,
     FOUND_OUT_OF_MEMORY,
     FOUND_OTHER_PROCESS,
+    FOUND_MISSED_REFRESH,
 };
 
 struct side_finding {
     enum side_finding_kind kind;
-    /* Of the first four. A run with frames has the median frame's. */
     const struct shader_facts *shader; /* or NULL */
-    int64_t ns, count;
-    /* Of the rest. */
+    int64_t ns, count;                 /* of work or compiles; in a run, the median frame's */
     struct gpu_state_summary state;
+    uint64_t late_count; /* the frames that missed a refresh */
 };
 
 typedef ARRAY(struct side_finding) side_findings;

@@ -132,6 +132,7 @@ static bool explain_frames(struct explainer *explainer, uint32_t series)
     struct explanation *explanation = explainer->explanation;
     struct frame_summary *summary = &explainer->summary;
     struct run_findings *run = &explainer->run;
+    explainer->reading.circumstances.refreshes = summary->refreshes;
     run_findings_choose_frames(run, series, summary);
     const struct frame_row *typical = &run->findings.items->row;
     explanation->typical.number = typical->frame;
@@ -319,6 +320,7 @@ bool explain_input(struct input *input, struct explain_options options,
     explainer.run.model = &explainer.reading.model;
     const bool made = explain_reading_make(input, &explanation->texts, &explainer.reading) &&
                       explain_model(&explainer);
+    explanation->has_shaders = map_count(&explainer.reading.circumstances.shaders.shaders) > 0;
     run_findings_free(&explainer.run);
     frame_summary_free(&explainer.summary);
     explain_reading_free(&explainer.reading);

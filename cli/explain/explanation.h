@@ -123,6 +123,7 @@ struct explanation {
     const char *series; /* NULL if it has no frames */
     uint64_t frame_count;
     uint64_t hitch_count; /* frames over 1.5 times their neighbours */
+    bool has_shaders;     /* in any process */
     struct {
         uint64_t number; /* 0 if there are no frames */
         int64_t start_ns, end_ns;

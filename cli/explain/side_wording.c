@@ -206,6 +206,31 @@ static void word_other_process(const struct wording *wording, const struct side_
                     row->name ? SAY(", '%s' most", row->name) : "");
 }
 
+static void word_missed_refresh(const struct wording *wording, const struct side_finding *found,
+                                struct finding_row *row)
+{
+    const struct refresh_summary *refreshes = &wording->circumstances->refreshes;
+    const bool is_run = wording->finding->sample_count > 0;
+    const struct frame_display *display =
+        is_run ? &refreshes->worst : &wording->finding->row.display;
+    row->name = display->present_mode;
+    row->count = (double)found->late_count;
+    row->duration_ns = display->awaited_ns;
+    row->value = display->missed_refreshes;
+    row->unit = "refreshes";
+    const char *missed =
+        SAY("missed %.0f refresh%s of %s: the image before it stayed for %s", row->value,
+            row->value == 1 ? "" : "es", time_text(display->refresh_ns).text,
+            time_text(display->awaited_ns).text);
+    row->text = SAY("The frame %s.", missed);
+    if (!is_run)
+        return;
+    row->share = row->count / (double)refreshes->count;
+    row->text = SAY("%s of %s frames came late to the display. Frame %" PRIu64 " %s.",
+                    count_text(found->late_count).text, count_text(refreshes->count).text,
+                    refreshes->worst_frame, missed);
+}
+
 static struct finding_row row_of(const struct wording *wording, const struct side_finding *found)
 {
     static const struct {
@@ -218,7 +243,8 @@ static struct finding_row row_of(const struct wording *wording, const struct sid
                  [FOUND_BARRIERS] = {"barriers", word_barriers},
                  [FOUND_THROTTLED] = {"throttled", word_throttled},
                  [FOUND_OUT_OF_MEMORY] = {"out_of_memory", word_out_of_memory},
-                 [FOUND_OTHER_PROCESS] = {"other_process", word_other_process}};
+                 [FOUND_OTHER_PROCESS] = {"other_process", word_other_process},
+                 [FOUND_MISSED_REFRESH] = {"missed_refresh", word_missed_refresh}};
     struct finding_row row = finding_row_of(kinds[found->kind].key);
     if (found->shader) {
         row.name = found->shader->shader.name;

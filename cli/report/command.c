@@ -90,7 +90,7 @@ static bool gather(struct report_job *report)
         if (!data->named_input || !stats_read(data->named_input, false, &data->named_stats))
             return false;
     }
-    if (stats_event_count(&run->stats, "shader") > 0 &&
+    if (run->explanation.has_shaders &&
         !shader_listing_read(data->named_input ? data->named_input : run->input, NULL,
                              &data->shaders))
         return false;

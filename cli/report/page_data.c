@@ -10,7 +10,7 @@ enum {
     TIMELINE_BYTES = 250000,
     EVIDENCE_BYTES = 6000,
     LIST_BYTES = 16000,
-    LIST_COUNT = 5,
+    LIST_COUNT = 6,
     /* A section stops only after the item that crosses its limit. */
     OVERRUN_BYTES = 6 * SENTENCE_BYTES + 1000,
     /* Three arrays of at most 4,096 items, of ten numbers or two. */
@@ -166,7 +166,7 @@ static const struct frame_stats *judged_frames(const struct report_run *run)
     return NULL;
 }
 
-double stats_event_count(const struct stats *stats, const char *type)
+static double count_of_events(const struct stats *stats, const char *type)
 {
     for (size_t i = 0; i < stats->events.count; i++)
         if (strcmp(stats->events.items[i].name, type) == 0)
@@ -194,9 +194,9 @@ static struct headline headline_of(const struct report_run *run)
         .hitch_count = frames ? (double)explanation->hitch_count : NAN,
         .busy_share = stats->queues.count == 1 ? stats->queues.items[0].busy_share : NAN,
         .busiest_share = stats->queues.count > 1 ? stats->queues.items[0].busy_share : NAN,
-        .gpu_zone_count = frames ? NAN : stats_event_count(stats, "gpu_zone"),
-        .cpu_zone_count = frames ? NAN : stats_event_count(stats, "cpu_zone"),
-        .thread_count = frames ? NAN : stats_event_count(stats, "thread"),
+        .gpu_zone_count = frames ? NAN : count_of_events(stats, "gpu_zone"),
+        .cpu_zone_count = frames ? NAN : count_of_events(stats, "cpu_zone"),
+        .thread_count = frames ? NAN : count_of_events(stats, "thread"),
     };
 }
 
@@ -218,8 +218,14 @@ static const char *tone_of(const struct comparison *comparison)
     if (comparison->is_regression || comparison->unclean_counts[SIDE_NEW])
         return "bad";
     const bool is_sure = comparison->compared_count && comparison->stopped_cleanly &&
-                         !comparison->has_losses && !comparison->counts[VERDICT_UNCLEAR];
+                         !comparison->has_losses && !comparison->warnings.count &&
+                         !comparison->counts[VERDICT_UNCLEAR];
     return is_sure ? "good" : "warn";
+}
+
+static void write_warning(struct page_writer *page, const void *comparison, size_t index)
+{
+    page_sentence(page, NULL, ((const struct comparison *)comparison)->warnings.items[index].text);
 }
 
 static void write_diff(struct page_writer *page, const struct page_data *data)
@@ -230,6 +236,7 @@ static void write_diff(struct page_writer *page, const struct page_data *data)
     json_begin_object(json, "diff");
     page_sentence(page, "summary", summary);
     json_string(json, "tone", tone_of(comparison));
+    write_list(page, "warnings", write_warning, comparison, comparison->warnings.count);
     json_bool(json, "hasLosses", comparison->has_losses);
     frame_times_write(page, "baseFrames", &data->base.frames, false);
     json_begin_array(json, "tableKeys");
@@ -266,13 +273,16 @@ static void write_tables(struct page_writer *page, const struct page_data *data)
         allocated(calloc(shaders->column_count + gpus.column_count, sizeof *columns));
     table_hide_empty_columns(shaders, columns, 0);
     table_hide_empty_columns(&gpus, columns + shaders->column_count, 0);
-    shaders->key = "all_shaders"; /* a comparison has a table of the edited ones */
+    shaders->key = "all_shaders"; /* a verdict has a table of its own */
     ARRAY_APPEND(tables, *shaders);
     ARRAY_APPEND(tables, gpus);
     ARRAY_APPEND(tables, hitches_table(&data->run.explanation));
     ARRAY_APPEND(tables, leftovers_table(&data->run.explanation));
     for (enum change_verdict verdict = 0; data->base.path && verdict < VERDICT_COUNT; verdict++)
         ARRAY_APPEND(tables, comparison_table(&data->comparison, verdict));
+    struct column change_columns[SHADER_CHANGE_COLUMN_COUNT];
+    if (data->base.path)
+        ARRAY_APPEND(tables, comparison_shaders_table(&data->comparison, change_columns));
     page_fill_with_tables(page, "tables", tables.items, tables.count);
     free(tables.items);
     free(columns);

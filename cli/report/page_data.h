@@ -30,9 +30,6 @@ struct page_data {
     struct comparison comparison;
 };
 
-/* NAN if there is none of that type. */
-double stats_event_count(const struct stats *stats, const char *type);
-
 void page_data_write(struct page_data *data, struct output *output);
 
 #endif

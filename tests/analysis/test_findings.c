@@ -291,6 +291,38 @@ static void the_gpus_state_counts_only_where_the_gpu_held_frames_up(void **state
     assert_query(run_gpuzone("explain", trace, "--frame=30", "--json"), counts, "[0,0]");
 }
 
+/* On a display of 100 Hz, a frame stays until the next one ends. The odd one takes 20 ms more. */
+static const char *displayed_frames(double length, bool sleeps, const char *mode)
+{
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const double end = now + length + (number == ODD ? 20 : 0);
+        const double replaced = end + length + (number + 1 == ODD ? 20 : 0);
+        zone(MAIN, "physics", now, sleeps ? now + 2 : end);
+        clocked(now, end, sleeps ? 2 : end - now);
+        tell("display", now, replaced,
+             test_format("'name':'frame','outcome':'shown','displayed_ns':%lld,'present_mode':'%s',"
+                         "'refresh_ns':10000000",
+                         ns_of(end), mode));
+        now = end_frame(end);
+    }
+    return story_end(now + length);
+}
+
+static void a_frame_is_late_if_it_misses_more_refreshes_than_most(void **state)
+{
+    (void)state;
+    const char *query = "[.verdicts[] | [.findings[] | .finding,.count,.value,.duration_ns/1e6]]";
+    assert_query(explain(displayed_frames(10, false, "fifo")), query,
+                 "[['missed_refresh',1,2,30],['missed_refresh',1,2,30],[],[]]");
+    assert_query(explain(displayed_frames(20, false, "fifo")), query,
+                 "[['missed_refresh',39,3,40],['missed_refresh',1,3,40],[],[]]");
+    assert_query(explain(displayed_frames(20, true, "fifo")), query,
+                 "[['missed_refresh',1,3,40],['missed_refresh',1,3,40],[],[]]");
+    assert_query(explain(displayed_frames(20, false, "immediate")), query, "[[],[],[],[]]");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -302,6 +334,7 @@ int main(void)
         cmocka_unit_test(a_cache_miss_counts_in_mid_run_on_the_frames_thread),
         cmocka_unit_test(barriers_are_totalled_per_frame),
         cmocka_unit_test(the_gpus_state_counts_only_where_the_gpu_held_frames_up),
+        cmocka_unit_test(a_frame_is_late_if_it_misses_more_refreshes_than_most),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

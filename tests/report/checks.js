@@ -78,6 +78,24 @@ const checks = {
     same(texts(".left-out"), []);
   },
 
+  shows_shaders_findings_and_state() {
+    const name = "<img src=x>blur";
+    holds("#verdict .reason", `dearest shader is '${name}' (b100000000aa)`);
+    same(texts("#verdict .findings li").map((text) => /spills|throttled|late/.exec(text)?.[0]),
+         ["spills", "throttled", "late"]);
+    same(texts("#verdict [data-table=shaders] [data-key=duration_ns]"), ["7.00 ms", "3.00 ms"]);
+    same(["name", "gpu_ns", "spills", "occupancy"].map((key) => column("all_shaders", key)),
+         [[name, "sky"], ["280 ms", "120 ms"], ["12", "-"], []]);
+    same(["clock_mhz", "throttled_share", "memory", "power_watts"].map((key) => column("gpus", key)),
+         [["800"], ["100.0%"], ["1.00 GiB of 8.00 GiB"], []]);
+    same(all("img"), []);
+  },
+
+  compares_shaders_and_warns() {
+    holds("#diff.warn .left-out", "another device");
+    same(column("changed_shaders", "name"), ["blur"]);
+  },
+
   sorts_and_searches_tables() {
     same(column("cpu_zones", "name"), ["draw", "audio", "update"]);
     sortBy("cpu_zones", "max");

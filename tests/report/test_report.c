@@ -16,6 +16,8 @@ static struct page {
     const char *options[3];
 } pages[] = {
     {"shows_the_verdict_and_figures", .traces = {GAME}},
+    {"shows_shaders_findings_and_state", .traces = {SHADED_GAME}},
+    {"compares_shaders_and_warns", .traces = {BLUR, EDITED_BLUR}, .compares = true},
     {"sorts_and_searches_tables", .traces = {GAME}},
     {"draws_frame_times", .traces = {GAME}},
     {"marks_no_hitch_at_a_change_of_scene", .traces = {TWO_SCENES}},

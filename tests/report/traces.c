@@ -1,6 +1,7 @@
 /* Builds the traces that traces.h describes. */
 #include "tests/report/traces.h"
 
+#include "tests/report/shaded_game.h"
 #include "tests/support/test.h"
 #include "tests/trace/builder.h"
 
@@ -57,6 +58,31 @@ static void play(struct program *program)
         work(program, "audio", 3 * MS);
         builder_frame(program->source, named(program, "screen"), program->now);
     }
+}
+
+static void blur(struct program *program)
+{
+    struct builder_source *source = program->source;
+    struct builder_stream *queue = builder_bare_stream(source, STREAM_QUEUE, 0);
+    const bool is_edited = program->kind == EDITED_BLUR;
+    const struct trace_argument id = {"shader", TRACE_STRING,
+                                      .string_value = is_edited ? "b200000000cc" : "b100000000aa"};
+    BUILDER_UINTS(builder_definitions(source), START, RECORD_SHADER,
+                  builder_name(source, id.string_value), GPU_API_VULKAN,
+                  builder_name(source, "pipeline"), builder_name(source, "blur"), 0, 0, 0, 0, 0, 0,
+                  0, 0, 0, 0, 0, 0, 0, 0, 0);
+    const struct queue_record record = {
+        builder_next_header(queue).stream, GPU_API_VULKAN,
+        .device = (uint32_t)builder_name(source, is_edited ? "another device" : "device"),
+        .period_ns = 1, .valid_bits = 64};
+    uint8_t fields[128];
+    builder_record(queue, START, RECORD_QUEUE, fields,
+                   (size_t)(queue_record_put(fields, &record) - fields));
+    builder_mark(queue,
+                 (struct builder_mark){MARK_BEGIN, SCOPE_DISPATCH, "blur", .result = START + MS,
+                                       .arguments = &id, .argument_count = 1});
+    builder_gpu_end(queue, SCOPE_DISPATCH, program->now += 2 * MS);
+    builder_results(queue, builder_submit(queue, PID, START), program->now);
 }
 
 static void crash(struct program *program)
@@ -185,6 +211,8 @@ static void build(const char *path, enum trace_kind kind)
         program.thread = builder_thread(program.source, PID, named(&program, "main"));
     if (kind == COMPUTE)
         compute(&program);
+    else if (kind == BLUR || kind == EDITED_BLUR)
+        blur(&program);
     else if (kind == CPU_ONLY)
         work(&program, "solve", 20 * MS);
     else if (kind == LONG_RUN || kind == HUGE_RUN)
@@ -211,6 +239,8 @@ static void build(const char *path, enum trace_kind kind)
 const char *trace_of(enum trace_kind kind)
 {
     static const char *paths[TRACE_KIND_COUNT];
+    if (!paths[kind] && kind == SHADED_GAME)
+        paths[kind] = shaded_game_write(HOSTILE_SHADER);
     if (!paths[kind]) {
         paths[kind] = scratch_path(test_format("trace%d.gpuz", kind));
         build(paths[kind], kind);

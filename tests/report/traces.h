@@ -26,12 +26,18 @@ enum trace_kind {
     MANY_FIBERS,
     TWO_SCENES, /* as GAME, but "update" takes 30 ms more in each frame from 61 on, and not before
                  */
+    /* 40 frames of 10 ms, bound by a hot GPU. The label "post" holds 7 ms of a shader that spills,
+     * named HOSTILE_SHADER, and 3 ms of "sky". Each frame misses a refresh. */
+    SHADED_GAME,
+    BLUR,        /* one dispatch of the shader "blur" */
+    EDITED_BLUR, /* the same on "another device", with other code in that shader */
     TRACE_KIND_COUNT
 };
 
 #define WORDY_PREFIX \
     "engine::render::DeferredPipeline<Clustered,std::vector<PointLight,AlignedAllocator<64>>>::"
 #define HOSTILE_NAME "</script><!--<script><img src=x>&amp;\"'\\{{DATA}}\x1b[31m\xe2\x80\xae"
+#define HOSTILE_SHADER "<img src=x>blur"
 
 const char *trace_of(enum trace_kind kind);
 
