@@ -9,7 +9,7 @@ bench_add_tracy_module(tracy_vulkan SOURCES tracy.cpp LIBRARIES Vulkan::Headers)
 
 add_executable(vulkan_frames frames.c gpu.c)
 target_link_libraries(vulkan_frames PRIVATE bench_support Vulkan::Vulkan)
-gpuzone_add_shaders(vulkan_frames triangle.vert)
+gpuzone_add_shaders(vulkan_frames idle.comp triangle.vert)
 
 bench_add(vulkan_layer SOURCES layer.c)
 target_compile_definitions(bench_vulkan_layer PRIVATE

@@ -1,9 +1,11 @@
 /* The program that bench_vulkan_layer runs under each layer; it knows nothing of gpuzone.
  *
- * usage: vulkan_frames THREADS [overlay | dynamic-rendering | time-submits | time-passes]
+ * usage: vulkan_frames THREADS [overlay | dynamic-rendering | time-submits | time-passes |
+ *                               compute | time-runs]
  * For each count that it reads, it runs so many frames and answers with a `struct frames_cost`. In
  * a frame, each thread records a command buffer of draws and labels, and one submit takes them all.
- * The last two variants write the timestamps that the layer writes at that detail, and do no more.
+ * The last two variants record dispatches and barriers instead. Those that begin with "time-" write
+ * the timestamps that a program needs for the layer's zones, and do no more.
  */
 #include "bench/vulkan/frames.h"
 
@@ -16,10 +18,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "idle.comp.h"
 #include "triangle.vert.h"
 
-/* Two each for the command buffer, its pass and its labels. */
-enum { BUFFER_STAMPS = 2 * (2 + FRAME_LABELS), ALL_STAMPS = MOST_THREADS * BUFFER_STAMPS };
+/* Two each for the command buffer, its pass and its labels; or one at each edge of a run. */
+enum { PASS_STAMPS = 2 * (2 + FRAME_LABELS), RUN_STAMPS = FRAME_RUNS + 1 };
 
 struct recorder {
     pthread_t thread;
@@ -32,6 +35,7 @@ static struct gpu gpu;
 static VkRenderPass pass;
 static VkFramebuffer framebuffer;
 static VkPipeline pipeline;
+static VkPipeline kernels[2]; /* null unless it computes */
 static char label_names[FRAME_LABELS][16];
 static pthread_barrier_t barrier;
 static bool is_over;
@@ -55,16 +59,31 @@ static void pass_create(void)
     MUST(gpu.CreateFramebuffer(gpu.device, &target, NULL, &framebuffer));
 }
 
+static VkShaderModule module_create(const uint32_t *code, size_t size)
+{
+    const VkShaderModuleCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, .codeSize = size, .pCode = code};
+    VkShaderModule module;
+    MUST(gpu.CreateShaderModule(gpu.device, &info, NULL, &module));
+    return module;
+}
+
+static VkPipelineLayout layout_create(void)
+{
+    const VkPipelineLayoutCreateInfo info = {.sType =
+                                                 VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
+    VkPipelineLayout layout;
+    MUST(gpu.CreatePipelineLayout(gpu.device, &info, NULL, &layout));
+    return layout;
+}
+
 static void pipeline_create(void)
 {
     VkPipelineShaderStageCreateInfo stage = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
         .stage = VK_SHADER_STAGE_VERTEX_BIT,
         .pName = "main"};
-    const VkShaderModuleCreateInfo shader = {.sType = VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
-                                             .codeSize = sizeof triangle_vert,
-                                             .pCode = triangle_vert};
-    MUST(gpu.CreateShaderModule(gpu.device, &shader, NULL, &stage.module));
+    stage.module = module_create(triangle_vert, sizeof triangle_vert);
     const VkPipelineVertexInputStateCreateInfo input = {
         .sType = VK_STRUCTURE_TYPE_PIPELINE_VERTEX_INPUT_STATE_CREATE_INFO};
     const VkPipelineInputAssemblyStateCreateInfo assembly = {
@@ -81,12 +100,30 @@ static void pipeline_create(void)
                                          .pInputAssemblyState = &assembly,
                                          .pRasterizationState = &raster,
                                          .renderPass = pass};
-    const VkPipelineLayoutCreateInfo layout = {.sType =
-                                                   VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO};
-    MUST(gpu.CreatePipelineLayout(gpu.device, &layout, NULL, &info.layout));
+    info.layout = layout_create();
     MUST(gpu.CreateGraphicsPipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
     gpu.DestroyPipelineLayout(gpu.device, info.layout, NULL);
     gpu.DestroyShaderModule(gpu.device, stage.module, NULL);
+}
+
+static void kernels_create(void)
+{
+    uint32_t size;
+    const VkSpecializationInfo constants = {1, &(VkSpecializationMapEntry){0, 0, sizeof size},
+                                            sizeof size, &size};
+    VkComputePipelineCreateInfo info = {
+        .sType = VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+        .stage = {.sType = VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                  .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                  .pName = "main",
+                  .pSpecializationInfo = &constants}};
+    info.stage.module = module_create(idle_comp, sizeof idle_comp);
+    info.layout = layout_create();
+    for (size = 1; size <= 2; size++)
+        MUST(gpu.CreateComputePipelines(gpu.device, VK_NULL_HANDLE, 1, &info, NULL,
+                                        &kernels[size - 1]));
+    gpu.DestroyPipelineLayout(gpu.device, info.layout, NULL);
+    gpu.DestroyShaderModule(gpu.device, info.stage.module, NULL);
 }
 
 static void stamp_write(VkCommandBuffer buffer, uint32_t index)
@@ -140,10 +177,34 @@ static void record(struct commands commands, uint32_t stamp)
     MUST(gpu.EndCommandBuffer(commands.buffer));
 }
 
+/* The dispatches have no groups, for the same reason. */
+static void record_compute(struct commands commands, uint32_t stamp)
+{
+    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+    const VkMemoryBarrier written = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+                                     VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_SHADER_READ_BIT};
+    commands_begin(&gpu, commands);
+    for (int run = 0; run < FRAME_RUNS; run++) {
+        gpu.CmdBindPipeline(commands.buffer, VK_PIPELINE_BIND_POINT_COMPUTE, kernels[run % 2]);
+        edge_stamp(commands.buffer, &stamp);
+        for (int i = 0; i < FRAME_DISPATCHES / FRAME_RUNS; i++) {
+            gpu.CmdDispatch(commands.buffer, 0, 1, 1);
+            gpu.CmdPipelineBarrier(commands.buffer, stage, stage, 0, 1, &written, 0, NULL, 0, NULL);
+        }
+    }
+    edge_stamp(commands.buffer, &stamp);
+    MUST(gpu.EndCommandBuffer(commands.buffer));
+}
+
+static uint32_t buffer_stamps(void)
+{
+    return kernels[0] ? RUN_STAMPS : PASS_STAMPS;
+}
+
 static void record_timed(struct recorder *recorder)
 {
     const double start_ns = thread_time_ns();
-    record(recorder->commands, recorder->first_stamp);
+    (kernels[0] ? record_compute : record)(recorder->commands, recorder->first_stamp);
     recorder->spent_ns = thread_time_ns() - start_ns;
 }
 
@@ -165,7 +226,7 @@ static struct frames_cost run_frames(struct recorder *recorders, uint32_t thread
     for (size_t frame = 0; frame < count; frame++) {
         /* Not timed, since the layer resets its queries on a thread of its own. */
         if (stamps)
-            gpu.ResetQueryPool(gpu.device, stamps, 0, times_passes ? threads * BUFFER_STAMPS : 2);
+            gpu.ResetQueryPool(gpu.device, stamps, 0, times_passes ? threads * buffer_stamps() : 2);
         pthread_barrier_wait(&barrier);
         record_timed(&recorders[0]);
         pthread_barrier_wait(&barrier);
@@ -190,15 +251,18 @@ int main(int argc, char **argv)
     const char *const variant = argc > 2 ? argv[2] : "";
     const bool overlay = strcmp(variant, "overlay") == 0;
     times_submits = strcmp(variant, "time-submits") == 0;
-    times_passes = strcmp(variant, "time-passes") == 0;
+    const bool times_runs = strcmp(variant, "time-runs") == 0;
+    times_passes = times_runs || strcmp(variant, "time-passes") == 0;
     /* Mesa's overlay complains of each submit, as it reads its results only at a present. */
     if (overlay && !freopen("/dev/null", "w", stderr))
         return 1;
     heap_keep();
     gpu_open(&gpu, vkGetInstanceProcAddr, overlay ? "VK_LAYER_MESA_overlay" : NULL,
              strcmp(variant, "dynamic-rendering") == 0);
+    if (times_runs || strcmp(variant, "compute") == 0)
+        kernels_create();
     if (times_submits || times_passes)
-        stamps = timestamps_create(&gpu, ALL_STAMPS);
+        stamps = timestamps_create(&gpu, MOST_THREADS * buffer_stamps());
     if (times_submits)
         batch_edges_record();
     pass_create();
@@ -209,7 +273,7 @@ int main(int argc, char **argv)
     pthread_barrier_init(&barrier, NULL, threads);
     for (uint32_t i = 0; i < threads; i++) {
         recorders[i].commands = commands_create(&gpu);
-        recorders[i].first_stamp = i * BUFFER_STAMPS;
+        recorders[i].first_stamp = i * buffer_stamps();
         if (i > 0 && pthread_create(&recorders[i].thread, NULL, recorder_run, &recorders[i]) != 0)
             bench_fail("cannot start a thread");
     }
@@ -231,6 +295,8 @@ int main(int argc, char **argv)
         commands_destroy(&gpu, batch_edges[i]);
     gpu.DestroyQueryPool(gpu.device, stamps, NULL);
     gpu.DestroyPipeline(gpu.device, pipeline, NULL);
+    for (int i = 0; i < 2; i++)
+        gpu.DestroyPipeline(gpu.device, kernels[i], NULL);
     gpu.DestroyFramebuffer(gpu.device, framebuffer, NULL);
     gpu.DestroyRenderPass(gpu.device, pass, NULL);
     gpu_close(&gpu);

@@ -16,6 +16,7 @@
     X(DestroyPipelineLayout) X(CreateGraphicsPipelines) X(DestroyPipeline) \
     X(CmdBeginRenderPass) X(CmdEndRenderPass) X(CmdBindPipeline) X(CmdDraw) \
     X(CmdBeginDebugUtilsLabelEXT) X(CmdEndDebugUtilsLabelEXT) \
+    X(CreateComputePipelines) X(CmdDispatch) X(CmdPipelineBarrier) \
     X(CreateSemaphore) X(DestroySemaphore) X(SignalSemaphore) X(ResetQueryPool)
 /* clang-format on */
 

@@ -22,7 +22,8 @@ struct contender {
     const char *detail; /* NULL: without gpuzone */
     const char *variant;
     double limit;
-    const struct contender *floor; /* what the driver takes for the same timestamps */
+    const struct contender *floor;    /* what the driver takes for the same timestamps */
+    const struct contender *untraced; /* the same work; NULL: the first */
     uint64_t zones_per_buffer;
 
     struct worker worker;
@@ -127,6 +128,17 @@ static void compare(struct plan plan)
          .limit = 1.10,
          .floor = &all[3],
          .zones_per_buffer = 2 + FRAME_LABELS},
+        {.label = "no layer, dispatches and barriers", .variant = "compute"},
+        {.label = "no layer, a timestamp between runs of dispatches",
+         .variant = "time-runs",
+         .untraced = &all[6]},
+        {.label = "pass detail, dispatches and barriers",
+         .detail = "pass",
+         .variant = "compute",
+         .limit = 1.10,
+         .floor = &all[7],
+         .untraced = &all[6],
+         .zones_per_buffer = 1 + FRAME_RUNS},
         {.label = "Mesa's overlay", .variant = "overlay"},
     };
     const bool has_overlay = !plan.driver && access(OVERLAY_MANIFEST, R_OK) == 0;
@@ -141,9 +153,10 @@ static void compare(struct plan plan)
     print_heading(text);
     print_row("no layer: recording and submitting, ns", all[0].total_ns, plan.rounds);
     for (const struct contender *each = all + 1; each < all + count; each++) {
-        print_ratio(each->label, each->total_ns, all[0].total_ns, plan.rounds,
+        const struct contender *untraced = each->untraced ? each->untraced : &all[0];
+        print_ratio(each->label, each->total_ns, untraced->total_ns, plan.rounds,
                     plan.has_targets ? each->limit : 0);
-        print_ratio("  recording alone", each->record_ns, all[0].record_ns, plan.rounds, 0);
+        print_ratio("  recording alone", each->record_ns, untraced->record_ns, plan.rounds, 0);
         if (each->floor)
             print_ratio("  against the timestamps alone", each->total_ns, each->floor->total_ns,
                         plan.rounds, 0);

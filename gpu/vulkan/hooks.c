@@ -13,8 +13,8 @@ enum hook_condition {
     WHEN_PASSES,
     WHEN_DRAWS,
     WHEN_STATISTICS,
-    WHEN_COMMANDS,       /* with dynamic rendering: a first command shows that no pass resumes */
-    WHEN_TIMED_COMMANDS, /* with dynamic rendering, or at draw detail */
+    /* A command may end a run of dispatches, and a buffer's first shows that no pass resumes. */
+    WHEN_COMMANDS,
 };
 
 #define HOOK(name, when) {(PFN_vkVoidFunction)hook_##name, WHEN_##when},
@@ -40,12 +40,9 @@ static bool is_wanted(const struct device_hook *hook, bool dynamic_rendering)
     case WHEN_DRAWS:
         return settings.detail == DETAIL_DRAW;
     case WHEN_STATISTICS:
-        /* The program's own queries are commands too. */
-        return settings.pipeline_statistics || dynamic_rendering;
+        return settings.pipeline_statistics;
     case WHEN_COMMANDS:
-        return dynamic_rendering;
-    case WHEN_TIMED_COMMANDS:
-        return dynamic_rendering || settings.detail == DETAIL_DRAW;
+        return dynamic_rendering || settings.detail >= DETAIL_PASS;
     default:
         return true;
     }

@@ -24,6 +24,7 @@ static const struct shape shapes[] = {
     {"a pass suspended across 12", 12, 1, .work = WORK_DYNAMIC_RENDERING, .suspended = true},
     {"labels", 3, 4, .labels = true},
     {"compute", 12, 2, .work = WORK_COMPUTE, .labels = true},
+    {"runs of dispatches, with barriers", 1, 12, .work = WORK_COMPUTE, .barriers = true},
     {"transfers", 12, 1, .work = WORK_TRANSFER},
     {"every other buffer empty", 12, 1, .work = WORK_DYNAMIC_RENDERING, .empty_buffers = true},
     {"Vulkan 1.0", 12, 1, .api_version = VK_API_VERSION_1_0, .labels = true},
@@ -56,7 +57,9 @@ static int64_t zones_of(const struct shape *shape, const char *detail)
     const int64_t passes = (int64_t)(shape->primaries >> shape->empty_buffers) * shape->passes;
     if (strcmp(detail, "submit") == 0)
         return 1;
-    return 1 + shape->primaries + (shape->suspended ? 1 : passes * has_passes) +
+    const int64_t runs =
+        shape->work == WORK_COMPUTE ? passes * (shape->labels ? SHAPE_DRAWS : 1) : 0;
+    return 1 + shape->primaries + (shape->suspended ? 1 : passes * has_passes) + runs +
            shape->labels * passes * (1 + SHAPE_DRAWS);
 }
 
@@ -129,6 +132,8 @@ static void stalls_are_at_the_floor(void **state)
                       submit.stalls[i], own.stalls[i], pass.stalls[i]);
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         assert_true(submit.stamps[i] > untraced.stamps[i] && pass.stamps[i] > untraced.stamps[i]);
+        if (shapes[i].barriers)
+            assert_int_equal(pass.stamps[i], own.stamps[i]);
         assert_in_range(submit.stalls[i], untraced.stalls[i],
                         shapes[i].repeated ? SIZE_MAX : untraced.stalls[i] + MOST_ADDED_STALLS);
         if (shapes[i].repeated)

@@ -10,8 +10,8 @@ enum { MAX_BUFFERS = 64, MAX_STAMPS = 256 };
 struct frame {
     const struct shape *shape;
     struct rig *r;
-    VkPipeline pipeline;
-    VkQueryPool stamps; /* null unless the program times itself */
+    VkPipeline pipeline, other_pipeline; /* runs of dispatches take turns */
+    VkQueryPool stamps;                  /* null unless the program times itself */
     uint32_t stamp_count;
     VkCommandBuffer primaries[MAX_BUFFERS];
 };
@@ -64,8 +64,9 @@ static void record_contents(const struct frame *frame, VkCommandBuffer cmd)
         if (frame->shape->work == WORK_TRANSFER) {
             rig_fill(r, cmd);
         } else if (frame->shape->work == WORK_COMPUTE) {
-            r->vk.CmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_COMPUTE, frame->pipeline);
-            r->vk.CmdDispatch(cmd, 1, 1, 1);
+            rig_dispatch(r, cmd, frame->pipeline);
+            if (frame->shape->barriers)
+                rig_barrier(r, cmd);
         } else {
             rig_draw(r, cmd, frame->pipeline);
         }
@@ -101,6 +102,15 @@ static void record_pass(struct frame *frame, VkCommandBuffer cmd, VkRenderingFla
         stamp(frame, cmd);
 }
 
+/* One timestamp ends a run and begins the next. */
+static void next_run(struct frame *frame, VkCommandBuffer cmd)
+{
+    VkPipeline last = frame->pipeline;
+    frame->pipeline = frame->other_pipeline;
+    frame->other_pipeline = last;
+    stamp(frame, cmd);
+}
+
 static void record_frame(struct frame *frame)
 {
     const struct shape *shape = frame->shape;
@@ -116,6 +126,8 @@ static void record_frame(struct frame *frame)
             stamp(frame, cmd);
         const uint32_t passes = shape->empty_buffers && i % 2 == 0 ? 0 : shape->passes;
         for (uint32_t pass = 0; pass < passes; pass++) {
+            if (pass > 0 && shape->work == WORK_COMPUTE)
+                next_run(frame, cmd);
             label_begin(frame, cmd);
             record_pass(frame, cmd,
                         (resumes ? VK_RENDERING_RESUMING_BIT : 0) |
@@ -163,6 +175,10 @@ void shape_run(const struct shape *shape, bool times_itself)
     if (shape->work != WORK_TRANSFER)
         frame.pipeline =
             shape->work == WORK_COMPUTE ? rig_compute_pipeline(r) : rig_graphics_pipeline(r, where);
+    if (shape->work == WORK_COMPUTE) {
+        frame.other_pipeline = rig_compute_pipeline(r);
+        RIG_NAME(r, PIPELINE, frame.other_pipeline, "other");
+    }
     if (times_itself)
         frame.stamps = rig_query_pool(r, MAX_STAMPS, 0);
 

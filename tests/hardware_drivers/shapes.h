@@ -23,6 +23,7 @@ struct shape {
     enum shape_work work;
     uint32_t api_version; /* 0: Vulkan 1.3, with dynamic rendering enabled */
     bool labels;          /* around each pass, and each draw in a primary */
+    bool barriers;        /* after each dispatch */
     bool empty_buffers;   /* every other primary, from the first */
     bool recorded_once;
     bool simultaneous;
@@ -31,8 +32,8 @@ struct shape {
     bool submit2;
 };
 
-/* With `times_itself`, it takes timestamps around each primary and pass, and resets and reads them
- * on the host: the least that a GPU can be asked for those times. */
+/* With `times_itself`, it takes timestamps around each primary, pass and run, and resets and reads
+ * them on the host: the least that a GPU can be asked for those times. */
 void shape_run(const struct shape *shape, bool times_itself);
 
 #endif

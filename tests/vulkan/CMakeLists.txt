@@ -11,8 +11,8 @@ target_link_libraries(test_vulkan_rig
     PUBLIC test_hostile test_support gpuzone::gpuzone Vulkan::Headers Threads::Threads ${CMAKE_DL_LIBS})
 add_dependencies(test_vulkan_rig test_vulkan_prototypes)
 
-foreach(suite IN ITEMS aliases detail explicit frames hitches labels lifetime passes programs
-                       reuse secondaries)
+foreach(suite IN ITEMS aliases compute contents detail explicit frames hitches labels lifetime
+                       passes programs reuse secondaries)
     gpuzone_add_test(vulkan_${suite} SOURCES ${suite}.c LIBRARIES test_vulkan_rig)
 endforeach()
 gpuzone_add_test(vulkan_static_copy SOURCES static_copy.c

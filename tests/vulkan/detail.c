@@ -71,7 +71,8 @@ static void check_commands(const struct rig_run *run)
     assert_argument(rig_zone(run, "blur"), "groupCountY", 3);
     assert_argument(rig_zone(run, "blur"), "groupCountZ", 5);
     assert_argument(rig_zone(run, "vkCmdCopyBuffer"), "regionCount", 2);
-    assert_null(event_field(rig_zone(run, "render pass"), "args.vertex_invocations"));
+    assert_null(
+        event_field(timeline_only(&run->timeline, .kind = "pass"), "args.vertex_invocations"));
 }
 
 /* The first and the last have the same shaders. Each module's handle is free for the next. */
@@ -320,12 +321,13 @@ static void check_views_are_summed(const struct rig_run *run)
 static const struct rig_case cases[] = {
     {"submit detail keeps submits and explicit zones", every_kind,
      .environment = {"GPUZONE_DETAIL=submit"}, .zones = "submit=1 zone=1"},
-    {"pass detail adds command buffers, passes and labels", every_kind,
+    {"pass detail adds command buffers, passes, runs and labels", every_kind,
      .environment = {"GPUZONE_DETAIL=pass"},
-     .zones = "submit=1 command_buffer=1 pass=1 label=1 zone=1"},
+     .zones = "submit=1 command_buffer=1 pass=1 label=1 zone=1 dispatch=1"},
     {"draw detail adds each command", every_kind, .environment = {"GPUZONE_DETAIL=draw"},
      .doors = RIG_LAYER | RIG_WRAP | RIG_PROTOTYPES,
-     .zones = "submit=1 command_buffer=1 pass=1 label=1 zone=1 draw=3 dispatch=1 transfer=3",
+     .zones =
+         "submit=1 command_buffer=1 pass=1 label=1 zone=1 draw=3 dispatch=1 transfer=3 barrier=1",
      .edges = "<a <transfer transfer> a> <transfer transfer> <blur blur> explicit> "
               "<pass <sky sky> <sky sky> <sky sky> <transfer transfer> pass>",
      .check = check_commands},
@@ -355,8 +357,8 @@ static const struct rig_case cases[] = {
      .zones = "submit=2 command_buffer=2 pass=4 draw=8 dispatch=2", .check = check_counted_work},
     /* Told that lavapipe is hardware, gpuzone reads on the host. Nothing is pending by then. */
     {"statistics may be read on the host", counted_work, .doors = RIG_LAYER,
-     .environment = {STATISTICS, "GPUZONE_DETAIL=draw", "GPUZONE_TEST_HOSTILE=discrete"},
-     .zones = "submit=2 command_buffer=2 pass=4 draw=8 dispatch=2", .check = check_counted_work},
+     .environment = {STATISTICS, "GPUZONE_TEST_HOSTILE=discrete"},
+     .zones = "submit=2 command_buffer=2 pass=4 dispatch=2", .check = check_counted_work},
     {"statistics add up the parts of a pass", statistics_of_parts, .needs_lavapipe = true,
      .environment = {STATISTICS}, .zones = "submit=1 command_buffer=2 pass=2",
      .check = check_parts_are_summed},
@@ -371,8 +373,8 @@ static const struct rig_case cases[] = {
      .environment = {STATISTICS}, .zones = "submit=1 command_buffer=1 pass=3",
      .losses = "statistics_skipped=2", .check = check_only_last_pass_is_counted},
     {"statistics are skipped on a device without them", counted_work, .swiftshader = true,
-     .environment = {STATISTICS}, .zones = "submit=2 command_buffer=2 pass=4",
-     .losses = "statistics_skipped=4", .software_only = "it needs a device with no statistics"},
+     .environment = {STATISTICS}, .zones = "submit=2 command_buffer=2 pass=4 dispatch=2",
+     .losses = "statistics_skipped=6", .software_only = "it needs a device with no statistics"},
 };
 
 RIG_MAIN(cases)

@@ -171,10 +171,10 @@ static void start_later(struct rig *r)
 static void check_both_recordings(const struct rig_run *run)
 {
     assert_string_equal(rig_tally(run, "name", .type = "gpu_zone"),
-                        "a=3 b=3 main=3 render pass=3 submit=3");
+                        "a=3 b=3 main=3 pass 32x16 RGBA8=3 submit=3");
     struct rig_run second = {.timeline = timeline_load(test_format("%s.second", run->trace_path))};
     assert_string_equal(rig_tally(&second, "name", .type = "gpu_zone"),
-                        "a=5 b=5 main=5 render pass=5 submit=5");
+                        "a=5 b=5 main=5 pass 32x16 RGBA8=5 submit=5");
     assert_string_equal(rig_tally(&second, "queue", .kind = "zone"), "Vulkan graphics queue 0.0=5");
     assert_no_loss(&second.timeline);
     timeline_free(&second.timeline);

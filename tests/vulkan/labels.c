@@ -85,7 +85,7 @@ static void across_pass_boundaries(struct rig *r)
     rig_stamp(r, cmd, "into");
     rig_begin_pass(r, cmd, rig_default_target(r), VK_SUBPASS_CONTENTS_INLINE);
     rig_label_end(r, cmd);
-    rig_stamp(r, cmd, "render pass");
+    rig_stamp(r, cmd, "pass 32x16 RGBA8");
     rig_label(r, cmd, "out");
     r->vk.CmdEndRenderPass(cmd);
     rig_stamp(r, cmd, "out");
@@ -240,7 +240,7 @@ static void object_names(struct rig *r)
 static void check_object_names(const struct rig_run *run)
 {
     assert_string_equal(rig_tally(run, "name", .kind = "pass"),
-                        "by_framebuffer=2 by_pass=2 by_view=2 render pass=2");
+                        "by_framebuffer=2 by_pass=2 by_view=2 pass 32x16 RGBA8=2");
     assert_string_equal(rig_tally(run, "name", .kind = "command_buffer"), "early=1 renamed=1");
     assert_string_equal(rig_tally(run, "queue", .kind = "submit"), "main queue=2");
     timeline_each (pass, &run->timeline, .kind = "pass") {

@@ -100,7 +100,7 @@ static VkCommandBuffer whole_part(struct rig *r, const char *name, VkRenderingFl
     VkCommandBuffer cmd = rig_begin(r, name, 0);
     rig_begin_rendering(r, cmd, flags, 0);
     rig_stamp(r, cmd, name);
-    rig_stamp(r, cmd, "render pass");
+    rig_stamp(r, cmd, "pass 32x16");
     r->vk.CmdEndRendering(cmd);
     return rig_end(r, cmd);
 }
@@ -114,7 +114,7 @@ static void suspend_within_a_buffer(struct rig *r)
     rig_label(r, cmd, "b");
     part(r, cmd, RESUMING | SUSPENDING, "b");
     rig_label_end(r, cmd);
-    part(r, cmd, RESUMING, "render pass");
+    part(r, cmd, RESUMING, "pass 32x16");
     rig_labelled_fill(r, cmd, "after");
     RIG_SUBMIT(r, rig_end(r, cmd));
 }
@@ -268,7 +268,7 @@ static const struct rig_case cases[] = {
      .swiftshader = true, .zones = "submit=2 command_buffer=2 pass=4 label=602",
      .check = check_labels_in_order},
     {"multiview by dynamic rendering", multiview_rendering, .environment = {"GPUZONE_DETAIL=draw"},
-     .zones = "submit=2 command_buffer=4 pass=4 label=402 draw=400 transfer=2",
+     .zones = "submit=2 command_buffer=4 pass=4 label=402 draw=400 transfer=2 barrier=2",
      .check = check_labels_in_order},
     {"a pass suspended within a buffer is one pass", suspend_within_a_buffer,
      .zones = "submit=1 command_buffer=1 pass=1 label=3",
@@ -284,7 +284,7 @@ static const struct rig_case cases[] = {
      .edges = "<a <pass a> <b pass> b> <after"},
     {"secondaries that share a pass have zones", suspend_across_secondaries,
      .environment = {"GPUZONE_DETAIL=draw"},
-     .zones = "submit=1 command_buffer=3 pass=1 label=3 transfer=1",
+     .zones = "submit=1 command_buffer=3 pass=1 label=3 transfer=1 barrier=1",
      .edges = "<a <pass a> <b pass> b> <after"},
     {"a suspended pass may hold secondaries", suspend_with_secondary_contents,
      .prepare = spare_newer_validation, .zones = "submit=1 command_buffer=2 pass=1",

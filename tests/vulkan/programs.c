@@ -126,7 +126,7 @@ static void own_timestamps(struct rig *r)
 
 static void check_own_timestamps(const struct rig_run *run)
 {
-    yajl_val pass = rig_zone(run, "render pass");
+    yajl_val pass = timeline_only(&run->timeline, .kind = "pass");
     assert_true(event_duration_ns(pass) <=
                 rig_note(run, "length") + 2 * event_integer(pass, "error_ns"));
 }

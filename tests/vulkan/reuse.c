@@ -286,12 +286,15 @@ static const struct rig_case cases[] = {
      .no_validation = true, .parameter = 33, .zones = "", .check = check_pools},
     {"idle query pools are destroyed", idle_after_a_burst, .doors = RIG_NO_DOOR,
      .no_validation = true, .zones = "submit=2 command_buffer=2 label=2"},
-    {"commands are not hooked below draw detail", count_hooked_commands, .setup = {.bare = true},
-     .parameter = 0, .zones = "", .check = check_hooked},
+    {"commands are not hooked at submit detail", count_hooked_commands, .setup = {.bare = true},
+     .parameter = 0, .environment = {"GPUZONE_DETAIL=submit"}, .zones = "", .check = check_hooked},
+    {"all but draws are hooked at pass detail", count_hooked_commands, .setup = {.bare = true},
+     .doors = RIG_LAYER, .parameter = 3, .zones = "", .check = check_hooked},
     {"commands are hooked at draw detail", count_hooked_commands, .setup = {.bare = true},
      .parameter = 5, .environment = {"GPUZONE_DETAIL=draw"}, .zones = "", .check = check_hooked},
     {"all but draws are hooked where a pass could be resumed", count_hooked_commands,
-     .parameter = 3, .zones = "", .check = check_hooked},
+     .doors = RIG_WRAP, .parameter = 3, .environment = {"GPUZONE_DETAIL=submit"}, .zones = "",
+     .check = check_hooked},
 };
 
 RIG_MAIN(cases)

@@ -90,7 +90,7 @@ static void only_the_inside_is_approximate(const struct rig_run *run)
 {
     assert_true(event_flag(rig_zone(run, "one"), "approximate"));
     assert_true(event_flag(rig_zone(run, "a"), "approximate"));
-    assert_false(event_flag(rig_zone(run, "render pass"), "approximate"));
+    assert_false(event_flag(timeline_only(&run->timeline, .kind = "pass"), "approximate"));
 }
 
 static void two_primaries(struct rig *r)
@@ -131,7 +131,7 @@ static const struct rig_case cases[] = {
      .check = three_helpers_hold_the_stamps},
     {"secondaries that may inherit viewports run in one command", inside_then_outside_a_pass,
      WITH(VK_NV_INHERITED_VIEWPORT_SCISSOR_EXTENSION_NAME, "GPUZONE_DETAIL=draw"),
-     .zones = "submit=1 command_buffer=5 pass=1 label=2 draw=2 transfer=2",
+     .zones = "submit=1 command_buffer=5 pass=1 label=2 draw=2 transfer=2 barrier=2",
      .edges = "<pass <one <a a> one> <two <b b> two> pass> <three three> <four four>",
      .check = no_command_is_split},
 };

@@ -13,9 +13,9 @@ static struct object *nameable(struct device *device, VkObjectType type, uint64_
     case VK_OBJECT_TYPE_RENDER_PASS:
         return object_find(device, OBJECT_RENDER_PASS, handle);
     case VK_OBJECT_TYPE_FRAMEBUFFER:
-        return object_find_or_create(device, OBJECT_FRAMEBUFFER, handle, sizeof(struct object));
+        return object_find(device, OBJECT_FRAMEBUFFER, handle);
     case VK_OBJECT_TYPE_IMAGE_VIEW:
-        return object_find_or_create(device, OBJECT_IMAGE_VIEW, handle, sizeof(struct object));
+        return object_find(device, OBJECT_IMAGE_VIEW, handle);
     default:
         return NULL;
     }

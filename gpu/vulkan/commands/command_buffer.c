@@ -1,6 +1,8 @@
 /* Finding a command buffer's state, and putting timestamps and the edges of zones into it. */
 #include "gpu/vulkan/commands/command_buffer.h"
 
+#include "gpu/fixed_name.h"
+
 static struct {
     os_mutex lock;
     struct command_buffer *first; /* linked by next_in_pool */
@@ -25,6 +27,8 @@ static void command_buffer_release(struct object *object)
 {
     struct command_buffer *buffer = (struct command_buffer *)object;
     command_buffer_drop_recording(buffer);
+    free(buffer->tally.slots);
+    buffer->tally = (struct use_tally){0};
     buffer->handle = NULL;
     os_lock(&unused.lock);
     buffer->next_in_pool = unused.first;
@@ -84,14 +88,59 @@ static struct mark_edge edge_find(struct command_buffer *buffer, bool is_end)
     return (struct mark_edge){.stamp = STAMP_PREVIOUS, .approximate = state->place == PLACE_CLOSED};
 }
 
+void command_buffer_end_statistics(struct command_buffer *buffer)
+{
+    struct query_range *active = &buffer->state.statistics;
+    if (active->count)
+        buffer->device->next.CmdEndQuery(buffer->handle, active->pool, active->first);
+    active->count = 0;
+}
+
+void command_buffer_end_run(struct command_buffer *buffer)
+{
+    struct recording_state *state = &buffer->state;
+    struct marks *marks = &buffer->recording->marks;
+    const struct zone_argument count = zone_argument_uint(
+        FIXED_NAME("dispatches"), state->counts.dispatches - state->run.dispatches_before);
+    state->place = PLACE_OPEN;
+    state->run.continued_by = PIPELINE_NONE;
+    command_buffer_end_statistics(buffer);
+    marks_describe(marks, SCOPE_DISPATCH, 0, &count, 1);
+    marks_end(marks, edge_find(buffer, true), SCOPE_DISPATCH);
+}
+
+/* A run ends at any other zone's edge, so that zones nest. The two share a stamp. */
+static struct mark_edge edge_find_past_run(struct command_buffer *buffer, bool is_end)
+{
+    const bool ends_run = buffer->state.place == PLACE_IN_RUN;
+    if (ends_run)
+        command_buffer_end_run(buffer);
+    return ends_run && buffer->state.stamp_is_fresh ? EDGE(STAMP_PREVIOUS)
+                                                    : edge_find(buffer, is_end);
+}
+
 void command_buffer_mark_begin(struct command_buffer *buffer, const struct zone_start *zone)
 {
-    marks_begin(&buffer->recording->marks, edge_find(buffer, false), zone);
+    marks_begin(&buffer->recording->marks, edge_find_past_run(buffer, false), zone);
 }
 
 void command_buffer_mark_end(struct command_buffer *buffer, enum mark_scope scope)
 {
-    marks_end(&buffer->recording->marks, edge_find(buffer, true), scope);
+    marks_end(&buffer->recording->marks, edge_find_past_run(buffer, true), scope);
+}
+
+void command_buffer_command_begin(struct command_buffer *buffer, const struct zone_start *zone)
+{
+    struct recording_state *state = &buffer->state;
+    if (state->stamp_is_fresh && !state->in_pass && !state->refusal) {
+        struct zone_start timed = *zone;
+        timed.tid = thread_id();
+        timed.ticks = clock_ticks();
+        marks_begin(&buffer->recording->marks, EDGE(STAMP_PREVIOUS), &timed);
+    } else {
+        command_buffer_zone_begin(buffer, *zone);
+    }
+    state->stamp_is_fresh = false;
 }
 
 static void leading_end(struct command_buffer *buffer)

@@ -3,8 +3,9 @@
 #define GPUZONE_GPU_VULKAN_COMMANDS_COMMAND_BUFFER_H
 
 #include "cpu/thread.h"
+#include "gpu/vulkan/commands/attachments.h"
+#include "gpu/vulkan/commands/shader_tally.h"
 #include "gpu/vulkan/commands/unlisted.h"
-#include "gpu/vulkan/device/objects.h"
 
 enum pipeline_kind {
     PIPELINE_NONE,
@@ -17,9 +18,36 @@ enum pipeline_kind {
 /* Where the next command would go, as far as a timestamp is concerned. */
 enum stamp_place {
     PLACE_OPEN,      /* a stamp is legal */
+    PLACE_IN_RUN,    /* in a run of dispatches, which a stamp must end */
     PLACE_LEADING,   /* no command yet, and the first may resume a pass */
     PLACE_SUSPENDED, /* between a suspended pass and its resumption */
     PLACE_CLOSED,    /* in a subpass that may only execute secondaries, or may run per tile */
+};
+
+/* Dispatches of one shader, with no other work between them. Below draw detail they are one zone.
+ */
+struct dispatch_run {
+    enum pipeline_kind continued_by; /* a dispatch of this kind is known to join the run */
+    struct used_shader used;
+    uint32_t dispatches_before; /* in the command buffer */
+};
+
+struct bound_shaders {
+    struct used_shader used[PIPELINE_KINDS];
+    uint64_t objects[8];     /* the graphics shader objects, by their stages' bits */
+    uint32_t changed_stages; /* of those, since used[PIPELINE_GRAPHICS] was set */
+    bool has_objects;
+    bool is_for_next_pass; /* the graphics shader was bound outside a pass, and none has begun */
+    const struct name_entry *formats; /* of the pass that it was bound in, or for */
+};
+
+/* The part of a pass that lies in this command buffer. */
+struct pass_part {
+    bool is_open;  /* it has begun, and has not been described */
+    bool is_first; /* the pass began with it */
+    struct pass_target target;
+    struct command_counts counts_before;
+    struct used_shader left_over; /* from an earlier pass; this one may draw with it, unseen */
 };
 
 /* What is known while a command buffer is being recorded. Starts afresh with each recording. */
@@ -29,6 +57,10 @@ struct recording_state {
     enum stamp_place place;
     bool stamped;        /* no work follows the last stamp; known only outside PLACE_OPEN */
     uint32_t view_count; /* slots that a query takes here */
+    /* No command follows the last stamp. Known outside passes, from pass detail on. */
+    bool stamp_is_fresh;
+    struct command_counts counts;
+    struct dispatch_run run;
 
     VkRenderPass render_pass;
     uint32_t subpass;
@@ -39,9 +71,8 @@ struct recording_state {
     enum mark_scope statistics_scope;
     bool program_counts_statistics;
 
-    uint32_t pipeline_names[PIPELINE_KINDS];
-    uint64_t shaders[8];  /* at draw detail, the graphics shader objects, by their stages' bits */
-    bool shaders_changed; /* since pipeline_names[PIPELINE_GRAPHICS] was set */
+    struct bound_shaders bound;
+    struct pass_part pass;
 };
 
 /* Never freed, only reused, so that any thread can check a pointer in begun_command_buffers. */
@@ -51,6 +82,7 @@ struct command_buffer {
     _Atomic(VkCommandBuffer) handle; /* NULL while the state is unused */
     struct recording *recording;     /* NULL unless begun */
     struct recording_state state;
+    struct use_tally tally; /* of the last pass, or of the one that it continues */
     bool is_secondary;
     struct command_pool *pool;
     struct command_buffer *next_in_pool;
@@ -109,13 +141,28 @@ static inline const struct device *command_buffer_device(const struct command_bu
  * wanted. */
 void command_buffer_open(struct command_buffer *buffer);
 
+/* Leaves PLACE_IN_RUN, with a stamp. */
+void command_buffer_end_run(struct command_buffer *buffer);
+
+/* Leaves either of those places. Call before the zone of a command, if it has one. */
+static inline void command_buffer_prepare(struct command_buffer *buffer)
+{
+    if (buffer->state.place == PLACE_LEADING)
+        command_buffer_open(buffer);
+    else if (buffer->state.place == PLACE_IN_RUN)
+        command_buffer_end_run(buffer);
+}
+
 /* Call before passing on a command that may not stand between a suspended pass and its resumption.
  */
 static inline void command_buffer_note_command(struct command_buffer *buffer)
 {
-    if (buffer->state.place == PLACE_LEADING)
-        command_buffer_open(buffer);
+    command_buffer_prepare(buffer);
+    buffer->state.stamp_is_fresh = false;
 }
+
+/* Ends our statistics query, if one is active. */
+void command_buffer_end_statistics(struct command_buffer *buffer);
 
 /* Call before passing on a command that resumes a suspended pass. */
 void command_buffer_note_resume(struct command_buffer *buffer);
@@ -123,9 +170,10 @@ void command_buffer_note_resume(struct command_buffer *buffer);
 /* Takes a stamp for the edges nearby to share, if one is legal here. Returns whether it did. */
 bool command_buffer_stamp(struct command_buffer *buffer);
 
-static inline void command_buffer_write_stamp(const struct command_buffer *buffer, VkQueryPool pool,
+static inline void command_buffer_write_stamp(struct command_buffer *buffer, VkQueryPool pool,
                                               uint32_t slot)
 {
+    buffer->state.stamp_is_fresh = true;
     buffer->device->next.CmdWriteTimestamp(
         atomic_load_explicit(&buffer->handle, memory_order_relaxed),
         VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, pool, slot);
@@ -173,6 +221,10 @@ command_buffer_zone_end(struct command_buffer *buffer, enum mark_scope scope)
     marks_end(&recording->marks, EDGE(STAMP_OWN), scope);
     command_buffer_write_stamp(buffer, recording->run.pool, recording->run.next++);
 }
+
+/* Begins the zone of the command that follows. Outside a pass it shares a stamp that no command has
+ * followed. Call command_buffer_prepare() first. */
+void command_buffer_command_begin(struct command_buffer *buffer, const struct zone_start *zone);
 
 /* State for object_adopt(). NULL if out of memory. */
 struct object *command_buffer_take(void);

@@ -3,6 +3,8 @@
 
 #include "cpu/session.h"
 #include "gpu/track.h"
+#include "gpu/vulkan/commands/binds.h"
+#include "gpu/vulkan/commands/pass_contents.h"
 
 /* How many frames before its submit a one-time command buffer may be recorded. */
 #define RECORDING_LEAD_FRAMES 8
@@ -183,16 +185,30 @@ VkResult hook_BeginCommandBuffer(VkCommandBuffer handle, const VkCommandBufferBe
     return result;
 }
 
+/* Returns whether no work follows the last stamp. */
+static bool closing_stamp(struct command_buffer *buffer)
+{
+    const struct recording_state *state = &buffer->state;
+    if (state->place == PLACE_SUSPENDED)
+        return state->stamped;
+    if (state->place != PLACE_IN_RUN)
+        return state->stamps_edges && command_buffer_stamp(buffer);
+    command_buffer_end_run(buffer);
+    return state->stamp_is_fresh;
+}
+
 static void recording_end(struct command_buffer *buffer)
 {
     struct recording *recording = buffer->recording;
     const struct recording_state *state = &buffer->state;
     if (state->place == PLACE_LEADING)
         recording->leading_size = recording->marks.bytes.count;
+    if (state->in_pass)
+        binds_settle(buffer);
+    pass_contents_end(buffer, false);
+    recording->counts = state->counts;
     recording->outline.ends_suspended = state->place == PLACE_SUSPENDED;
-    recording->outline.ends_stamped = recording->outline.ends_suspended
-                                          ? state->stamped
-                                          : state->stamps_edges && command_buffer_stamp(buffer);
+    recording->outline.ends_stamped = closing_stamp(buffer);
     recording_end_run(recording);
     /* Secondaries with queries are not for simultaneous use, and so neither is their primary. */
     recording->simultaneous &= recording->secondaries.count == 0;

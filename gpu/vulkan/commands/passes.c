@@ -3,53 +3,13 @@
 
 #include "cpu/settings.h"
 #include "gpu/fixed_name.h"
+#include "gpu/vulkan/commands/binds.h"
+#include "gpu/vulkan/commands/pass_contents.h"
 #include "gpu/vulkan/commands/statistics.h"
 #include "gpu/vulkan/device/chain.h"
 
 /* Newer than some of the headers that we build with: secondaries and inline commands together. */
 #define RENDERING_CONTENTS_INLINE 0x10u
-
-struct render_pass {
-    struct object object;
-    uint32_t subpass_count;
-    uint32_t view_masks[];
-};
-
-static struct render_pass *render_pass_create(struct device *device, VkResult result,
-                                              const VkRenderPass *handle, uint32_t subpass_count)
-{
-    if (result != VK_SUCCESS)
-        return NULL;
-    struct render_pass *pass = object_create(device, OBJECT_RENDER_PASS, HANDLE_BITS(*handle),
-                                             sizeof *pass + subpass_count * sizeof(uint32_t));
-    if (pass)
-        pass->subpass_count = subpass_count;
-    return pass;
-}
-
-VkResult hook_CreateRenderPass(VkDevice handle, const VkRenderPassCreateInfo *info,
-                               const VkAllocationCallbacks *allocator, VkRenderPass *created)
-{
-    struct device *device = device_of(handle);
-    VkResult result = device->next.CreateRenderPass(handle, info, allocator, created);
-    struct render_pass *pass = render_pass_create(device, result, created, info->subpassCount);
-    const VkRenderPassMultiviewCreateInfo *views =
-        chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_MULTIVIEW_CREATE_INFO);
-    for (uint32_t i = 0; pass && views && i < views->subpassCount && i < info->subpassCount; i++)
-        pass->view_masks[i] = views->pViewMasks[i];
-    return result;
-}
-
-VkResult hook_CreateRenderPass2(VkDevice handle, const VkRenderPassCreateInfo2 *info,
-                                const VkAllocationCallbacks *allocator, VkRenderPass *created)
-{
-    struct device *device = device_of(handle);
-    VkResult result = device->next.CreateRenderPass2(handle, info, allocator, created);
-    struct render_pass *pass = render_pass_create(device, result, created, info->subpassCount);
-    for (uint32_t i = 0; pass && i < info->subpassCount; i++)
-        pass->view_masks[i] = info->pSubpasses[i].viewMask;
-    return result;
-}
 
 static uint32_t view_count_of(uint32_t mask)
 {
@@ -83,6 +43,7 @@ void pass_inherit(struct command_buffer *buffer, const VkCommandBufferInheritanc
     const VkCommandBufferInheritanceRenderingInfo *rendering =
         chain_find(inherited->pNext, VK_STRUCTURE_TYPE_COMMAND_BUFFER_INHERITANCE_RENDERING_INFO);
     buffer->state.in_pass = true;
+    tally_clear(&buffer->tally);
     buffer->state.render_pass = inherited->renderPass;
     buffer->state.subpass = inherited->subpass;
     if (inherited->renderPass)
@@ -94,19 +55,23 @@ void pass_inherit(struct command_buffer *buffer, const VkCommandBufferInheritanc
     close_if_tiled(buffer);
 }
 
-static void zone_begin(struct command_buffer *buffer, uint32_t name, VkExtent2D extent)
+static void zone_begin(struct command_buffer *buffer, const struct pass_target *target,
+                       bool has_inline)
 {
-    command_buffer_note_command(buffer);
+    command_buffer_prepare(buffer);
     buffer->state.place = PLACE_OPEN;
     buffer->state.stamped = false;
     if (settings.detail < DETAIL_PASS)
         return;
-    const struct zone_argument size[] = {zone_argument_uint(FIXED_NAME("width"), extent.width),
-                                         zone_argument_uint(FIXED_NAME("height"), extent.height)};
-    command_buffer_zone_begin(
-        buffer, (struct zone_start){
-                    .scope = SCOPE_PASS, .name = name, .arguments = size, .argument_count = 2});
+    const struct zone_argument size[] = {
+        zone_argument_uint(FIXED_NAME("width"), target->extent.width),
+        zone_argument_uint(FIXED_NAME("height"), target->extent.height)};
+    command_buffer_command_begin(buffer, &(struct zone_start){.scope = SCOPE_PASS,
+                                                              .name = target->name,
+                                                              .arguments = size,
+                                                              .argument_count = 2});
     buffer->state.stamped = !buffer->state.refusal;
+    pass_contents_begin(buffer, target, false, has_inline);
 }
 
 static void contents_enter(struct command_buffer *buffer, bool has_secondaries, bool has_inline)
@@ -141,7 +106,8 @@ static struct command_buffer *contents_leave(struct device *device, VkCommandBuf
     struct command_buffer *buffer = command_buffer_of(device, handle);
     if (!buffer)
         return NULL;
-    statistics_end(buffer);
+    binds_settle(buffer);
+    command_buffer_end_statistics(buffer);
     if (buffer->state.place == PLACE_OPEN)
         buffer->state.stamped = (stamp || buffer->state.suspending) &&
                                 settings.detail >= DETAIL_PASS && command_buffer_stamp(buffer);
@@ -149,15 +115,16 @@ static struct command_buffer *contents_leave(struct device *device, VkCommandBuf
 }
 
 static struct command_buffer *render_pass_begin(struct device *device, VkCommandBuffer handle,
-                                                const VkRenderPassBeginInfo *info)
+                                                const VkRenderPassBeginInfo *info,
+                                                VkSubpassContents contents)
 {
     struct command_buffer *buffer = command_buffer_of(device, handle);
     if (!buffer)
         return NULL;
-    uint32_t name = object_name(device, OBJECT_RENDER_PASS, HANDLE_BITS(info->renderPass));
-    if (!name)
-        name = object_name(device, OBJECT_FRAMEBUFFER, HANDLE_BITS(info->framebuffer));
-    zone_begin(buffer, name, info->renderArea.extent);
+    const struct pass_target target = settings.detail < DETAIL_PASS
+                                          ? (struct pass_target){0}
+                                          : target_of_render_pass(device, info);
+    zone_begin(buffer, &target, contents != VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS);
     buffer->state.render_pass = info->renderPass;
     buffer->state.subpass = 0;
     buffer->state.suspending = false;
@@ -168,7 +135,7 @@ void hook_CmdBeginRenderPass(VkCommandBuffer handle, const VkRenderPassBeginInfo
                              VkSubpassContents contents)
 {
     struct device *device = device_of(handle);
-    struct command_buffer *buffer = render_pass_begin(device, handle, info);
+    struct command_buffer *buffer = render_pass_begin(device, handle, info, contents);
     device->next.CmdBeginRenderPass(handle, info, contents);
     subpass_enter(buffer, 0, contents);
 }
@@ -177,7 +144,7 @@ void hook_CmdBeginRenderPass2(VkCommandBuffer handle, const VkRenderPassBeginInf
                               const VkSubpassBeginInfo *begin)
 {
     struct device *device = device_of(handle);
-    struct command_buffer *buffer = render_pass_begin(device, handle, info);
+    struct command_buffer *buffer = render_pass_begin(device, handle, info, begin->contents);
     device->next.CmdBeginRenderPass2(handle, info, begin);
     subpass_enter(buffer, 0, begin->contents);
 }
@@ -201,37 +168,37 @@ void hook_CmdNextSubpass2(VkCommandBuffer handle, const VkSubpassBeginInfo *begi
     subpass_enter(buffer, 1, begin->contents);
 }
 
-static uint32_t rendering_name(const struct device *device, const VkRenderingInfo *info)
+static void rendering_begin(struct command_buffer *buffer, const VkRenderingInfo *info,
+                            bool has_inline)
 {
-    VkImageView view = VK_NULL_HANDLE;
-    for (uint32_t i = 0; i < info->colorAttachmentCount && !view; i++)
-        view = info->pColorAttachments[i].imageView;
-    if (!view && info->pDepthAttachment)
-        view = info->pDepthAttachment->imageView;
-    if (!view && info->pStencilAttachment)
-        view = info->pStencilAttachment->imageView;
-    return object_name(device, OBJECT_IMAGE_VIEW, HANDLE_BITS(view));
+    const struct pass_target target = settings.detail < DETAIL_PASS
+                                          ? (struct pass_target){0}
+                                          : target_of_rendering(buffer->device, info);
+    if (!(info->flags & VK_RENDERING_RESUMING_BIT)) {
+        zone_begin(buffer, &target, has_inline);
+        return;
+    }
+    /* The last stamp is another command buffer's, and work may have followed it there. */
+    buffer->state.stamped &= buffer->state.place != PLACE_LEADING;
+    command_buffer_note_resume(buffer);
+    if (settings.detail >= DETAIL_PASS)
+        pass_contents_begin(buffer, &target, true, has_inline);
 }
 
 void hook_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info)
 {
     struct device *device = device_of(handle);
     struct command_buffer *buffer = command_buffer_of(device, handle);
-    if (buffer && info->flags & VK_RENDERING_RESUMING_BIT) {
-        /* The last stamp is another command buffer's, and work may have followed it there. */
-        buffer->state.stamped &= buffer->state.place != PLACE_LEADING;
-        command_buffer_note_resume(buffer);
-    } else if (buffer) {
-        zone_begin(buffer, rendering_name(device, info), info->renderArea.extent);
-    }
+    const bool has_secondaries = info->flags & VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT;
+    const bool has_inline = !has_secondaries || info->flags & RENDERING_CONTENTS_INLINE;
+    if (buffer)
+        rendering_begin(buffer, info, has_inline);
     device->next.CmdBeginRendering(handle, info);
     if (!buffer)
         return;
     buffer->state.view_count = view_count_of(info->viewMask);
     buffer->state.suspending = info->flags & VK_RENDERING_SUSPENDING_BIT;
-    bool has_secondaries = info->flags & VK_RENDERING_CONTENTS_SECONDARY_COMMAND_BUFFERS_BIT;
-    contents_enter(buffer, has_secondaries,
-                   !has_secondaries || info->flags & RENDERING_CONTENTS_INLINE);
+    contents_enter(buffer, has_secondaries, has_inline);
 }
 
 static void pass_end(struct command_buffer *buffer)
@@ -241,8 +208,11 @@ static void pass_end(struct command_buffer *buffer)
     buffer->state.in_pass = false;
     buffer->state.view_count = 1;
     buffer->state.place = buffer->state.suspending ? PLACE_SUSPENDED : PLACE_OPEN;
-    if (!buffer->state.suspending && settings.detail >= DETAIL_PASS)
-        command_buffer_zone_end(buffer, SCOPE_PASS);
+    buffer->state.stamp_is_fresh = false;
+    if (buffer->state.suspending || settings.detail < DETAIL_PASS)
+        return;
+    pass_contents_end(buffer, true);
+    command_buffer_zone_end(buffer, SCOPE_PASS);
 }
 
 #define END_HOOK(name, parameters, arguments)                                  \

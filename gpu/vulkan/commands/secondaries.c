@@ -1,7 +1,8 @@
 /* vkCmdExecuteCommands: a secondary's marks become part of the command buffer that runs it.
  * The command is never split, since its secondaries may inherit state from one another. */
 #include "cpu/settings.h"
-#include "gpu/vulkan/commands/command_buffer.h"
+#include "gpu/vulkan/commands/binds.h"
+#include "gpu/vulkan/commands/pass_contents.h"
 #include "gpu/vulkan/commands/sequence.h"
 
 struct secondaries {
@@ -47,11 +48,7 @@ static void zone_begin(const struct secondaries *list, const struct command_buff
         edge = EDGE_LOST(parent->state.refusal);
     else if (parent->state.place == PLACE_CLOSED && !secondary->recording->outline.begins_stamped)
         edge.approximate = true;
-    const struct zone_start zone = {.scope = SCOPE_COMMAND_BUFFER,
-                                    .name = secondary->object.name,
-                                    .tid = secondary->recording->tid,
-                                    .ticks = secondary->recording->ticks};
-    marks_begin(&parent->recording->marks, edge, &zone);
+    sequence_begin_zone(&list->sequence, edge, secondary->object.name, secondary->recording);
 }
 
 static void place_after(struct command_buffer *parent, const struct recording *secondary)
@@ -83,6 +80,10 @@ static bool secondary_add(struct secondaries *list, uint32_t index)
     const bool is_spliced =
         secondary && recording_splice(parent->recording, secondary->recording, state->stamped);
     place_after(parent, recording);
+    state->counts = counts_sum(state->counts, recording->counts);
+    if (secondary && secondary->state.in_pass && state->in_pass)
+        tally_merge(&parent->tally, &secondary->tally);
+    parent->tally.has_unknown |= !secondary;
 
     const bool is_last = index + 1 == list->sequence.count;
     const struct recording *next = is_last ? NULL : recording_at(list, index + 1);
@@ -100,10 +101,15 @@ static void command_prepare(struct secondaries *list)
     const size_t first = sequence_next_with_commands(&list->sequence, 0);
     const struct recording *recording =
         first < list->sequence.count ? recording_at(list, first) : NULL;
-    if (recording && !recording->outline.resumes)
-        command_buffer_note_command(parent);
+    const bool ends_run = parent->state.place == PLACE_IN_RUN;
+    if (ends_run || (recording && !recording->outline.resumes))
+        command_buffer_prepare(parent);
+    if (parent->state.in_pass)
+        binds_settle(parent);
+    else
+        pass_contents_end(parent, false); /* a secondary may resume it */
     if (parent->state.place == PLACE_OPEN)
-        parent->state.stamped = false;
+        parent->state.stamped = ends_run && parent->state.stamp_is_fresh;
     bool is_wanted = settings.detail == DETAIL_DRAW;
     for (uint32_t i = 0; i < first; i++)
         is_wanted |= recording_at(list, i)->leading_size > 0;
@@ -129,5 +135,9 @@ void hook_CmdExecuteCommands(VkCommandBuffer handle, uint32_t count, const VkCom
         struct command_buffer *secondary = command_buffer_of(device, handles[i]);
         if (secondary && recording_has_queries(secondary->recording))
             unlisted_add(&secondary->unlisted, secondary->recording, handles[i], handle);
+    }
+    if (list.parent) {
+        list.parent->state.stamp_is_fresh = false;
+        list.parent->state.bound = (struct bound_shaders){0}; /* Vulkan leaves them undefined */
     }
 }

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_GPU_VULKAN_COMMANDS_SEQUENCE_H
 #define GPUZONE_GPU_VULKAN_COMMANDS_SEQUENCE_H
 
-#include "gpu/vulkan/queries/recording.h"
+#include "gpu/vulkan/commands/counts.h"
 
 struct sequence {
     size_t count;
@@ -41,6 +41,20 @@ static inline void sequence_mark_opening_stamp(struct sequence *sequence, size_t
 static inline struct mark_edge sequence_edge(const struct sequence *sequence, bool is_end)
 {
     return *sequence->stamped ? EDGE(STAMP_PREVIOUS) : edge_moved_outwards(is_end);
+}
+
+/* `recording` is NULL for a command buffer that we lost track of. */
+static inline void sequence_begin_zone(const struct sequence *sequence, struct mark_edge edge,
+                                       uint32_t name, const struct recording *recording)
+{
+    struct zone_argument counts[COUNT_ARGUMENTS];
+    struct zone_start zone = {.scope = SCOPE_COMMAND_BUFFER, .name = name, .arguments = counts};
+    if (recording) {
+        zone.tid = recording->tid;
+        zone.ticks = recording->ticks;
+        zone.argument_count = counts_list(recording->counts, counts);
+    }
+    marks_begin(sequence->marks, edge, &zone);
 }
 
 #endif

@@ -33,14 +33,6 @@ void statistics_begin(struct command_buffer *buffer, enum mark_scope scope)
                           name_id(kind->keys[i % kind->slot_size]), kind->value_type);
 }
 
-void statistics_end(struct command_buffer *buffer)
-{
-    struct query_range *active = &buffer->state.statistics;
-    if (active->count)
-        buffer->device->next.CmdEndQuery(buffer->handle, active->pool, active->first);
-    active->count = 0;
-}
-
 VkResult hook_CreateQueryPool(VkDevice handle, const VkQueryPoolCreateInfo *info,
                               const VkAllocationCallbacks *allocator, VkQueryPool *created)
 {
@@ -61,7 +53,7 @@ static const struct device *program_query(VkCommandBuffer handle, VkQueryPool po
     if (!object_find(device, OBJECT_STATISTICS_POOL, HANDLE_BITS(pool)))
         return device;
     if (buffer->state.statistics.count) {
-        statistics_end(buffer);
+        command_buffer_end_statistics(buffer);
         statistics_skip(buffer, buffer->state.statistics_scope);
     }
     buffer->state.program_counts_statistics = begins;

@@ -4,9 +4,9 @@
 
 #include "gpu/vulkan/commands/command_buffer.h"
 
-/* A begin and its end lie within one subpass, or outside any pass. A zone's counts are summed. */
+/* This and command_buffer_end_statistics() lie within one subpass, or outside any pass. A zone's
+ * counts are summed. */
 void statistics_begin(struct command_buffer *buffer, enum mark_scope scope);
-void statistics_end(struct command_buffer *buffer);
 
 /* Notes that the zone loses its statistics. */
 void statistics_skip(struct command_buffer *buffer, enum mark_scope scope);

@@ -1,39 +1,74 @@
-/* The hooks of the commands that do work, generated from the registry. Draws, dispatches and
- * transfers get zones at draw detail. */
-#include "cpu/settings.h"
-#include "gpu/fixed_name.h"
-#include "gpu/vulkan/commands/shaders.h"
+/* The hooks of the commands that do work, generated from the registry. At draw detail each draw,
+ * dispatch and transfer gets a zone, and at pass detail each run of dispatches. */
+#include "gpu/vulkan/commands/work.h"
+
+#include "gpu/vulkan/commands/binds.h"
 #include "gpu/vulkan/commands/statistics.h"
 
-static void command_begin(struct command_buffer *buffer, struct fixed_name *command,
-                          enum mark_scope scope, enum pipeline_kind pipeline,
-                          const struct zone_argument *arguments, size_t count)
+static void zone_begin(struct command_buffer *buffer, const struct work_command *command,
+                       size_t argument_count)
 {
-    if (pipeline == PIPELINE_GRAPHICS && buffer->state.shaders_changed)
-        shaders_name_draws(buffer);
-    uint32_t name = buffer->state.pipeline_names[pipeline];
-    command_buffer_zone_begin(buffer,
-                              (struct zone_start){.scope = scope,
-                                                  .name = name ? name : fixed_name_id(command),
-                                                  .arguments = arguments,
-                                                  .argument_count = count});
-    if (pipeline == PIPELINE_COMPUTE && !buffer->state.statistics.count)
-        statistics_begin(buffer, scope);
+    const struct used_shader used = buffer->state.bound.used[command->pipeline];
+    if (argument_count >= ZONE_MAX_ARGUMENTS)
+        argument_count = ZONE_MAX_ARGUMENTS - 1;
+    if (used.shader)
+        command->arguments[argument_count++] = zone_argument_shader(used.shader);
+    command_buffer_command_begin(
+        buffer,
+        &(struct zone_start){.scope = command->scope,
+                             .name = used.name ? used.name->id : fixed_name_id(command->name),
+                             .arguments = command->arguments,
+                             .argument_count = argument_count});
+    if (command->pipeline == PIPELINE_COMPUTE && !buffer->state.statistics.count)
+        statistics_begin(buffer, command->scope);
 }
 
-static void command_end(struct command_buffer *buffer, enum mark_scope scope)
+/* Has a dispatch join the run, or begin one. Pipelines that have the same shader and the same name
+ * could not be told apart, so they share a run. */
+static void run_extend(struct command_buffer *buffer, const struct work_command *command)
+{
+    struct recording_state *state = &buffer->state;
+    const struct used_shader used = state->bound.used[command->pipeline];
+    if (state->place != PLACE_IN_RUN || used.shader != state->run.used.shader ||
+        used.name != state->run.used.name) {
+        command_buffer_prepare(buffer);
+        zone_begin(buffer, command, 0);
+        state->place = PLACE_IN_RUN;
+        state->run.used = used;
+        state->run.dispatches_before = state->counts.dispatches;
+    }
+    state->run.continued_by = command->pipeline;
+}
+
+bool command_begin(struct command_buffer *buffer, const struct work_command *command)
+{
+    if (!buffer)
+        return false;
+    struct recording_state *state = &buffer->state;
+    const bool is_timed = settings.detail == DETAIL_DRAW && command->scope < SCOPE_COUNT;
+    /* Generated draws may bind any pipeline, and so they count as an unknown one's. */
+    if (command->scope == SCOPE_DRAW && state->in_pass) {
+        binds_settle(buffer);
+        tally_add(&buffer->tally, state->bound.used[command->pipeline], 1);
+    }
+    if (is_timed) {
+        command_buffer_prepare(buffer);
+        zone_begin(buffer, command, command->argument_count);
+    } else if (settings.detail == DETAIL_PASS && command->pipeline != PIPELINE_NONE &&
+               !state->in_pass && state->place != PLACE_SUSPENDED) {
+        run_extend(buffer, command);
+    } else if (state->place != PLACE_IN_RUN || scope_ends_run(command->scope)) {
+        command_buffer_note_command(buffer);
+    }
+    command_count(state, command->scope);
+    return is_timed;
+}
+
+void command_end(struct command_buffer *buffer, enum mark_scope scope)
 {
     if (buffer->state.statistics_scope == scope)
-        statistics_end(buffer);
+        command_buffer_end_statistics(buffer);
     command_buffer_zone_end(buffer, scope);
-}
-
-/* Returns whether the command is to be timed. */
-static inline bool command_note(struct command_buffer *buffer, enum mark_scope scope)
-{
-    if (buffer)
-        command_buffer_note_command(buffer);
-    return buffer && scope != SCOPE_COUNT && settings.detail == DETAIL_DRAW;
 }
 
 /* The scope of generated commands, which may be draws, dispatches or ray traces. */
@@ -49,33 +84,28 @@ static inline enum mark_scope scope_of_bind_point(VkPipelineBindPoint bind_point
 
 #define COUNT(key, value) zone_argument_uint(FIXED_NAME(key), value),
 
-/* Below draw detail only a buffer's first command matters, and the rest pass by a jump.
- * The local names must differ from those of Vulkan's parameters. */
+/* The local names must differ from those of Vulkan's parameters. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists. */
-#define COMMAND_HOOK(name, when, parameters, arguments, scope, pipeline_kind, counts)       \
-    static __attribute__((noinline)) void any_##name parameters                             \
-    {                                                                                       \
-        struct command_buffer *ours = command_buffer_recall(commandBuffer);                 \
-        const enum mark_scope our_scope = scope;                                            \
-        const bool is_timed = command_note(ours, our_scope);                                \
-        if (is_timed) {                                                                     \
-            static struct fixed_name our_name = {"vk" #name, 0};                            \
-            const struct zone_argument our_counts[] = {counts{0}};                          \
-            const size_t our_count = sizeof our_counts / sizeof our_counts[0] - 1;          \
-            command_begin(ours, &our_name, our_scope, pipeline_kind, our_counts,            \
-                          our_count < ZONE_MAX_ARGUMENTS ? our_count : ZONE_MAX_ARGUMENTS); \
-        }                                                                                   \
-        command_buffer_device(ours, commandBuffer)->next.name arguments;                    \
-        if (is_timed)                                                                       \
-            command_end(ours, our_scope);                                                   \
-    }                                                                                       \
-    void hook_##name parameters                                                             \
-    {                                                                                       \
-        const struct command_buffer *ours = command_buffer_remembered(commandBuffer);       \
-        if (ours && ours->state.place != PLACE_LEADING && settings.detail != DETAIL_DRAW)   \
-            ours->device->next.name arguments;                                              \
-        else                                                                                \
-            any_##name arguments;                                                           \
+#define COMMAND_HOOK(name, when, parameters, arguments, our_scope, pipeline_kind, counts)         \
+    static __attribute__((noinline)) void any_##name parameters                                   \
+    {                                                                                             \
+        static struct fixed_name our_name = {"vk" #name, 0};                                      \
+        struct command_buffer *ours = command_buffer_recall(commandBuffer);                       \
+        struct zone_argument our_counts[] = {counts{0}};                                          \
+        const struct work_command our_command = {&our_name, our_scope, pipeline_kind, our_counts, \
+                                                 sizeof our_counts / sizeof our_counts[0] - 1};   \
+        const bool is_timed = command_begin(ours, &our_command);                                  \
+        command_buffer_device(ours, commandBuffer)->next.name arguments;                          \
+        if (is_timed)                                                                             \
+            command_end(ours, our_command.scope);                                                 \
+    }                                                                                             \
+    void hook_##name parameters                                                                   \
+    {                                                                                             \
+        struct command_buffer *ours = command_buffer_remembered(commandBuffer);                   \
+        if (command_passes_by(ours, our_scope, pipeline_kind))                                    \
+            ours->device->next.name arguments;                                                    \
+        else                                                                                      \
+            any_##name arguments;                                                                 \
     }
 
 /* NOLINTEND(bugprone-macro-parentheses) */

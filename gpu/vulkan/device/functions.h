@@ -27,17 +27,20 @@
     X(CmdDebugMarkerBeginEXT, PASSES) X(CmdDebugMarkerEndEXT, PASSES) \
     X(CmdDebugMarkerInsertEXT, PASSES) \
     X(SetDebugUtilsObjectNameEXT, ALWAYS) X(DebugMarkerSetObjectNameEXT, ALWAYS) \
-    X(DestroyFramebuffer, ALWAYS) X(DestroyImageView, ALWAYS) \
+    X(CreateFramebuffer, PASSES) X(DestroyFramebuffer, PASSES) \
+    X(CreateImageView, PASSES) X(DestroyImageView, PASSES) \
+    X(CmdPipelineBarrier, COMMANDS) X(CmdPipelineBarrier2, COMMANDS) \
+    X(CmdWaitEvents, COMMANDS) X(CmdWaitEvents2, COMMANDS) \
     X(CreateShaderModule, ALWAYS) X(DestroyShaderModule, ALWAYS) \
     X(GetShaderModuleIdentifierEXT, ALWAYS) X(GetShaderModuleCreateInfoIdentifierEXT, ALWAYS) \
     X(DeferredOperationJoinKHR, ALWAYS) X(GetDeferredOperationResultKHR, ALWAYS) \
     X(GetDeferredOperationMaxConcurrencyKHR, ALWAYS) \
     X(CreateGraphicsPipelines, ALWAYS) X(CreateComputePipelines, ALWAYS) \
     X(CreateRayTracingPipelinesKHR, ALWAYS) X(CreateRayTracingPipelinesNV, ALWAYS) \
-    X(DestroyPipeline, ALWAYS) X(CmdBindPipeline, DRAWS) \
+    X(DestroyPipeline, ALWAYS) X(CmdBindPipeline, PASSES) \
     X(CreateQueryPool, STATISTICS) X(DestroyQueryPool, STATISTICS) \
-    X(CmdBeginQuery, STATISTICS) X(CmdBeginQueryIndexedEXT, STATISTICS) \
-    X(CmdEndQuery, STATISTICS) X(CmdEndQueryIndexedEXT, STATISTICS) \
+    X(CmdBeginQuery, COMMANDS) X(CmdBeginQueryIndexedEXT, COMMANDS) \
+    X(CmdEndQuery, COMMANDS) X(CmdEndQueryIndexedEXT, COMMANDS) \
     X(QueueSubmit, ALWAYS) X(QueueSubmit2, ALWAYS) X(QueueBindSparse, ALWAYS) \
     X(CreateSemaphore, ALWAYS) X(DestroySemaphore, ALWAYS) X(SignalSemaphore, ALWAYS) \
     X(ResetFences, ALWAYS) X(DestroyFence, ALWAYS) X(GetFenceStatus, ALWAYS) \
@@ -48,7 +51,7 @@
     X(QueuePresentKHR, ALWAYS) X(WaitForPresentKHR, ALWAYS) X(DestroySwapchainKHR, ALWAYS) \
     X(AllocateMemory, ALWAYS) X(FreeMemory, ALWAYS) \
     X(CmdEndRendering2EXT, ALWAYS) X(CmdEndRendering2KHR, ALWAYS) \
-    X(CreateShadersEXT, ALWAYS) X(DestroyShaderEXT, ALWAYS) X(CmdBindShadersEXT, DRAWS) \
+    X(CreateShadersEXT, ALWAYS) X(DestroyShaderEXT, ALWAYS) X(CmdBindShadersEXT, PASSES) \
     X(WaitForPresent2KHR, ALWAYS)
 
 /* Called and not hooked. The commands that the engine records come with VULKAN_COMMANDS. */

@@ -11,6 +11,7 @@ enum object_type {
     OBJECT_RENDER_PASS,
     OBJECT_FRAMEBUFFER,
     OBJECT_IMAGE_VIEW,
+    OBJECT_MADE_NAME, /* by a hash: see commands/made_names.h */
     OBJECT_SHADER_MODULE,
     OBJECT_SHADER,
     OBJECT_PIPELINE,

@@ -51,6 +51,11 @@ struct stamp_run {
     uint32_t next, end; /* `end` is 0 if there is no run */
 };
 
+/* How many commands of each kind were recorded, secondaries included. */
+struct command_counts {
+    uint32_t draws, dispatches, pipeline_binds, barriers;
+};
+
 /* Constant from vkEndCommandBuffer on, but for the last three members. */
 struct recording {
     struct idle_link idle_link;
@@ -70,6 +75,7 @@ struct recording {
     /* The marks up to here came before any command, and share the last stamp before them. */
     size_t leading_size;
     struct buffer_outline outline;
+    struct command_counts counts;
     bool simultaneous; /* it may be submitted again while it is pending */
     bool is_ours;      /* it stands for one stamp in a command buffer of ours */
 

@@ -25,6 +25,11 @@ UNTIMED = re.compile(
     r"Cmd(Begin|End|Next|Control|Set|Reset|Wait|PipelineBarrier|Write|Copy(QueryPool|GpaSession))"
 )
 
+# These do no work of their own, so a run of dispatches goes on across them.
+KEEPS_RUN = re.compile(
+    r"Cmd((Set|Reset)Event|SetCheckpoint|Write(Timestamp|(Buffer)?Marker)|(Begin|End)Conditional)"
+)
+
 # The first match gives any other command's scope, and the kind of pipeline that names its zone.
 # Generated commands may bind pipelines of their own, so none names them.
 TIMED = [
@@ -126,7 +131,8 @@ def alias_rows(members: list[str], names: Names) -> Iterator[str]:
 
 def command_row(command: Command) -> str:
     if UNTIMED.match(command.name):
-        return f"X({command.name}, COMMANDS, {command.signature()}, SCOPE_COUNT, PIPELINE_NONE, )"
+        scope = "SCOPE_NO_WORK" if KEEPS_RUN.match(command.name) else "SCOPE_UNTIMED"
+        return f"X({command.name}, COMMANDS, {command.signature()}, {scope}, PIPELINE_NONE, )"
     scope, pipeline = next(rest for pattern, *rest in TIMED if re.match(pattern, command.name))
     counts = " ".join(
         f'COUNT("{key}", {value})'
@@ -135,7 +141,7 @@ def command_row(command: Command) -> str:
     )
     described = f"{scope.format_map(command.values)}, {pipeline}, {counts}"
     # A draw follows the start of its pass, so it is never a command buffer's first command.
-    when = "DRAWS" if scope == "SCOPE_DRAW" else "TIMED_COMMANDS"
+    when = "DRAWS" if scope == "SCOPE_DRAW" else "COMMANDS"
     return f"X({command.name}, {when}, {command.signature()}, {described})"
 
 
@@ -153,6 +159,34 @@ def structure_rows(registry: Registry, facts: Facts) -> list[str]:
         if name in registry.providers:
             types[s_type] = name
     return [f"X({s_type}, {each})" for s_type, each in sorted(types.items())]
+
+
+def enumeration_names(registry: Registry, enumeration: str, prefix: str) -> dict[str, str]:
+    """Each constant, with its name less what all share, and less its vendor."""
+    return {
+        name: re.sub(r"(_BIT)?(_(KHR|EXT|NV|AMD|ARM|IMG|QCOM|HUAWEI))?$", "", name[len(prefix) :])
+        for name in registry.enumerations[enumeration]
+    }
+
+
+def name_rows(registry: Registry, enumeration: str, prefix: str) -> list[str]:
+    names = enumeration_names(registry, enumeration, prefix)
+    return [f'X({constant}, "{name}")' for constant, name in names.items()]
+
+
+def format_in_short(name: str) -> str:
+    """As OpenGL would call it: R16G16B16A16_SFLOAT is RGBA16F, and D24_UNORM_S8_UINT is D24S8."""
+    name = re.sub(r"_UNORM|_PACK\d+$|(?<=S8)_UINT", "", name)
+    name = re.sub(r"_[SU]FLOAT", "F", name).replace("_S8", "S8")
+    same_sizes = re.match(r"[RGBA](\d+)(?:[RGBA]\1)+(?![RGBA\d])", name)
+    if same_sizes:
+        name = re.sub(r"\d", "", same_sizes[0]) + same_sizes[1] + name[same_sizes.end() :]
+    return name
+
+
+def format_rows(registry: Registry) -> list[str]:
+    names = enumeration_names(registry, "VkFormat", "VK_FORMAT_")
+    return [f'X({each}, "{name}", "{format_in_short(name)}")' for each, name in names.items()]
 
 
 def macro(name: str, comment: str, rows: list[str]) -> str:
@@ -195,6 +229,17 @@ def generate(registry: Registry, facts: Facts, functions_h: str) -> str:
             [prototype_row(registry, name) for name in exported + INSTANCE_PROTOTYPES],
         )
         + macro("VULKAN_EXTENSION_STRUCTS", "X(sType, type)", structures)
+        + macro("VULKAN_FORMATS", "X(format, name, short name)", format_rows(registry))
+        + macro(
+            "VULKAN_LAYOUTS",
+            "X(layout, name)",
+            name_rows(registry, "VkImageLayout", "VK_IMAGE_LAYOUT_"),
+        )
+        + macro(
+            "VULKAN_STAGES",
+            "X(bit, name)",
+            name_rows(registry, "VkPipelineStageFlagBits2", "VK_PIPELINE_STAGE_2_"),
+        )
     )
 
 

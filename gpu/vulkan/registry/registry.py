@@ -70,6 +70,12 @@ class Registry:
             name_of(each): each.get("value", "") for each in children(root, "enums/enum")
         }
 
+        # The names in each enumeration, aliases left out.
+        self.enumerations: dict[str, list[str]] = {}
+        for group in children(root, "enums"):
+            for item in children(group, "enum"):
+                self.enumerate(name_of(group), item)
+
         # What vulkan_core.h declares, each with "core" or its extension.
         self.providers: dict[str, str] = {}
         self.platform_names: set[str] = set()
@@ -88,12 +94,19 @@ class Registry:
             elif name in self.providers:
                 self.commands[name[2:]] = element
 
+    def enumerate(self, enumeration: str, item: Element) -> None:
+        names = self.enumerations.setdefault(enumeration, [])
+        if not item.get("alias") and name_of(item) not in names:
+            names.append(name_of(item))
+
     def require(self, group: Element, item: Element) -> None:
         name = name_of(item)
         if group.get("platform"):
             self.platform_names.add(name)
         else:
             self.providers.setdefault(name, "core" if group.tag == "feature" else name_of(group))
+            if item.get("extends"):
+                self.enumerate(item.get("extends", ""), item)
         if item.get("offset"):
             extension = int(item.get("extnumber", group.get("number", "")))
             self.constants[name] = str(10**9 + (extension - 1) * 1000 + int(item.get("offset", "")))

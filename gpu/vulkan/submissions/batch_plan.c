@@ -83,13 +83,8 @@ static void command_buffer_mark(const struct submission *submission, struct sequ
 {
     const struct batch_entry *entry = &submission->entries.items[index];
     const struct recording *recording = entry->contents;
-    if (has_command_buffer_zones(submission)) {
-        const struct zone_start zone = {.scope = SCOPE_COMMAND_BUFFER,
-                                        .name = entry->name,
-                                        .tid = recording ? recording->tid : 0,
-                                        .ticks = recording ? recording->ticks : 0};
-        marks_begin(sequence->marks, sequence_edge(sequence, false), &zone);
-    }
+    if (has_command_buffer_zones(submission))
+        sequence_begin_zone(sequence, sequence_edge(sequence, false), entry->name, recording);
     if (recording && entry->has_results)
         marks_append(sequence->marks, &recording->marks,
                      *sequence->stamped ? 0 : recording->leading_size);

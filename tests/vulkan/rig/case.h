@@ -50,7 +50,8 @@ struct rig_case {
     void (*prepare)(struct command *command); /* for anything else, such as more layers */
 
     /* The number of GPU zones of each kind, in the order of the documentation:
-     * submit, command_buffer, pass, label, zone, draw, dispatch, transfer. NULL: unchecked. */
+     * submit, command_buffer, pass, label, zone, draw, dispatch, transfer, barrier. NULL:
+     * unchecked. */
     const char *zones;
     /* As in "never_ended=1 unmatched_end=2", by the alphabet. NULL: none. "*": unchecked. */
     const char *losses;

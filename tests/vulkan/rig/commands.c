@@ -114,6 +114,20 @@ void rig_draw(struct rig *r, VkCommandBuffer cmd, VkPipeline pipeline)
     r->vk.CmdDraw(cmd, 3, 1, 0, 0);
 }
 
+void rig_dispatch(struct rig *r, VkCommandBuffer cmd, VkPipeline pipeline)
+{
+    r->vk.CmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+    r->vk.CmdDispatch(cmd, 1, 1, 1);
+}
+
+void rig_barrier(struct rig *r, VkCommandBuffer cmd)
+{
+    const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT;
+    const VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL,
+                                     VK_ACCESS_SHADER_WRITE_BIT, VK_ACCESS_SHADER_READ_BIT};
+    r->vk.CmdPipelineBarrier(cmd, stage, stage, HOSTILE_OWN_BARRIER, 1, &barrier, 0, NULL, 0, NULL);
+}
+
 VkRenderPassBeginInfo rig_pass_info(const struct rig_target *target)
 {
     static const VkClearValue black;

@@ -5,8 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const kinds[] = {"submit", "command_buffer", "pass",     "label",
-                                    "zone",   "draw",           "dispatch", "transfer"};
+static const char *const kinds[] = {"submit", "command_buffer", "pass",     "label",  "zone",
+                                    "draw",   "dispatch",       "transfer", "barrier"};
 
 /* Gives each note's key and value in turn. *cursor starts at the child's output. */
 static const char *next_note(const char **cursor, int64_t *value)

@@ -10,7 +10,7 @@
 #include "triangle.vert.h"
 
 enum { BUFFER_SIZE = 65536, LAYERS = 4 };
-static const VkFormat format = VK_FORMAT_R8G8B8A8_UNORM;
+static const VkFormat target_format = VK_FORMAT_R8G8B8A8_UNORM;
 
 struct rig_object {
     struct rig_object *next;
@@ -35,6 +35,7 @@ static void destroy(struct rig *r, const struct rig_object *object)
         break
         DESTROY(BUFFER, Buffer);
         DESTROY(COMMAND_POOL, CommandPool);
+        DESTROY(EVENT, Event);
         DESTROY(FENCE, Fence);
         DESTROY(FRAMEBUFFER, Framebuffer);
         DESTROY(IMAGE, Image);
@@ -163,38 +164,45 @@ VkQueryPool rig_query_pool(struct rig *r, uint32_t count, VkQueryPipelineStatist
     return pool;
 }
 
-static void make_image(struct rig *r, struct rig_target *target)
+struct rig_target rig_attachment(struct rig *r, VkFormat format, VkSampleCountFlagBits samples,
+                                 uint32_t layers)
 {
+    struct rig_target target = {0};
+    const bool is_color = format != VK_FORMAT_D32_SFLOAT_S8_UINT;
     const VkImageCreateInfo image = {.sType = VK_STRUCTURE_TYPE_IMAGE_CREATE_INFO,
                                      .imageType = VK_IMAGE_TYPE_2D,
                                      .format = format,
                                      .extent = {RIG_WIDTH, RIG_HEIGHT, 1},
                                      .mipLevels = 1,
-                                     .arrayLayers = LAYERS,
-                                     .samples = VK_SAMPLE_COUNT_1_BIT,
-                                     .usage = VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT};
-    RIG_OK(r->vk.CreateImage(r->device, &image, NULL, &target->image));
+                                     .arrayLayers = layers,
+                                     .samples = samples,
+                                     .usage = is_color
+                                                  ? VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT
+                                                  : VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT};
+    RIG_OK(r->vk.CreateImage(r->device, &image, NULL, &target.image));
     VkMemoryRequirements requirements;
-    r->vk.GetImageMemoryRequirements(r->device, target->image, &requirements);
+    r->vk.GetImageMemoryRequirements(r->device, target.image, &requirements);
     const uint32_t type = memory_type(r, &requirements, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT);
-    RIG_OK(
-        r->vk.BindImageMemory(r->device, target->image, allocate(r, requirements.size, type), 0));
-    RIG_OWN(r, IMAGE, target->image);
+    RIG_OK(r->vk.BindImageMemory(r->device, target.image, allocate(r, requirements.size, type), 0));
+    RIG_OWN(r, IMAGE, target.image);
 
     const VkImageViewCreateInfo view = {
         .sType = VK_STRUCTURE_TYPE_IMAGE_VIEW_CREATE_INFO,
-        .image = target->image,
+        .image = target.image,
         .viewType = VK_IMAGE_VIEW_TYPE_2D_ARRAY,
         .format = format,
-        .subresourceRange = {VK_IMAGE_ASPECT_COLOR_BIT, 0, 1, 0, LAYERS}};
-    RIG_OK(r->vk.CreateImageView(r->device, &view, NULL, &target->view));
-    RIG_OWN(r, IMAGE_VIEW, target->view);
+        .subresourceRange = {is_color ? VK_IMAGE_ASPECT_COLOR_BIT
+                                      : VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT,
+                             0, 1, 0, layers}};
+    RIG_OK(r->vk.CreateImageView(r->device, &view, NULL, &target.view));
+    RIG_OWN(r, IMAGE_VIEW, target.view);
+    return target;
 }
 
 /* The two versions' structures share these members. Each subpass waits for the writes before it. */
-#define ATTACHMENT                                                                             \
-    .format = format, .samples = VK_SAMPLE_COUNT_1_BIT, .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR, \
-    .finalLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL
+#define ATTACHMENT                                             \
+    .format = target_format, .samples = VK_SAMPLE_COUNT_1_BIT, \
+    .loadOp = VK_ATTACHMENT_LOAD_OP_CLEAR, .finalLayout = VK_IMAGE_LAYOUT_COLOR_ATTACHMENT_OPTIMAL
 #define DEPENDENCY(from, to)                                       \
     .srcSubpass = (from), .dstSubpass = (to),                      \
     .srcStageMask = VK_PIPELINE_STAGE_COLOR_ATTACHMENT_OUTPUT_BIT, \
@@ -245,8 +253,8 @@ static void make_pass2(struct rig *r, struct rig_target *target, uint32_t count)
 
 struct rig_target rig_target(struct rig *r, struct rig_target_setup setup)
 {
-    struct rig_target target = {.view_masks = {setup.view_masks[0], setup.view_masks[1]}};
-    make_image(r, &target);
+    struct rig_target target = rig_attachment(r, target_format, VK_SAMPLE_COUNT_1_BIT, LAYERS);
+    memcpy(target.view_masks, setup.view_masks, sizeof target.view_masks);
     (setup.version2 ? make_pass2 : make_pass)(r, &target, setup.two_subpasses ? 2 : 1);
     RIG_OWN(r, RENDER_PASS, target.pass);
 

@@ -124,6 +124,10 @@ VkFence rig_fence(struct rig *r);
 VkSemaphore rig_semaphore(struct rig *r, VkSemaphoreType type);
 VkQueryPool rig_query_pool(struct rig *r, uint32_t count, VkQueryPipelineStatisticFlags statistics);
 
+/* Of RIG_WIDTH by RIG_HEIGHT, with `layers` layers. Sets only the target's image and view. */
+struct rig_target rig_attachment(struct rig *r, VkFormat format, VkSampleCountFlagBits samples,
+                                 uint32_t layers);
+
 struct rig_target_setup {
     bool two_subpasses;
     bool version2;          /* by vkCreateRenderPass2 */
@@ -170,6 +174,10 @@ void rig_label_end(struct rig *r, VkCommandBuffer cmd);
 const uint32_t *rig_fill(struct rig *r, VkCommandBuffer cmd);
 void rig_labelled_fill(struct rig *r, VkCommandBuffer cmd, const char *label);
 void rig_draw(struct rig *r, VkCommandBuffer cmd, VkPipeline pipeline);
+/* Binds the pipeline, and dispatches one group. */
+void rig_dispatch(struct rig *r, VkCommandBuffer cmd, VkPipeline pipeline);
+/* Between compute shaders. */
+void rig_barrier(struct rig *r, VkCommandBuffer cmd);
 VkRenderPassBeginInfo rig_pass_info(const struct rig_target *target);
 void rig_begin_pass(struct rig *r, VkCommandBuffer cmd, const struct rig_target *target,
                     VkSubpassContents contents);
