@@ -14,8 +14,8 @@
 /* The frames of one window. */
 struct window_series {
     uint64_t window;
-    const void *presenter; /* the latest; NULL: a new window may take the series */
-    uint32_t name;
+    const void *presenter;    /* the latest; NULL: a new window may take the series */
+    struct frame_place frame; /* the one in progress */
 };
 
 static struct {
@@ -41,30 +41,40 @@ static void shared_lock(void)
     shared.recording = session_recording_number();
 }
 
-/* With the thread's stream entered. `count` is NULL for a series that has no say in
- * frame_current(). */
-static void frame_write(enum record_type type, uint32_t series_name, uint32_t queue,
-                        uint64_t *count)
+/* With the thread's stream entered. Takes the lock, and returns the thread's id. */
+static uint32_t frame_lock(void)
 {
     const uint32_t tid = thread_own_id();
     session_start_postponed_writer();
     thread_time_note_call();
     shared_lock();
+    return tid;
+}
+
+/* With the lock. `count` is NULL for a series that has no say in frame_current(). Returns the
+ * record's time. */
+static uint64_t frame_write(enum record_type type, struct frame_record frame, uint64_t *count)
+{
     struct record_stream *stream = stream_of_shared_events();
-    if (stream_prepare(stream) != STREAM_OFF)
-        STREAM_WRITE(stream, type, clock_ticks(), frame_record, .name = series_name, .tid = tid,
-                     .queue = queue);
+    const bool is_on = stream_prepare(stream) != STREAM_OFF;
+    const uint64_t ticks = clock_ticks();
+    if (is_on)
+        STREAM_WRITE(stream, type, ticks, frame_record, .name = frame.name, .tid = frame.tid,
+                     .queue = frame.queue);
     if (count && ++*count > shared.frames_ended)
         shared.frames_ended = *count;
-    os_unlock(&shared.lock);
+    return ticks;
 }
 
 static void frame_called(enum record_type type, const char *name)
 {
     if (!thread_enter_stream())
         return;
-    frame_write(type, name_id(name ? name : "frame"), 0,
+    const uint32_t series = name_id(name ? name : "frame");
+    const uint32_t tid = frame_lock();
+    frame_write(type, (struct frame_record){.name = series, .tid = tid},
                 !name && type != RECORD_FRAME_BEGIN ? &shared.marks : NULL);
+    os_unlock(&shared.lock);
     thread_leave();
 }
 
@@ -102,25 +112,61 @@ static struct window_series *series_of(uint64_t window)
     char name[32] = "present";
     if (shared.series_count)
         snprintf(name, sizeof name, "present %zu", shared.series_count + 1);
-    all_series[shared.series_count].name = name_id(name);
+    all_series[shared.series_count].frame =
+        (struct frame_place){shared.recording, name_id(name), .number = 1, .start_ns = 1};
     return &all_series[shared.series_count++];
 }
 
-void frame_presented(uint64_t window, const void *presenter, uint32_t queue)
+struct frame_place frame_presented(uint64_t window, const void *presenter, uint32_t queue)
 {
+    struct frame_place ended = {0};
     if (!thread_enter_stream())
-        return;
-    shared_lock();
+        return ended;
+    const uint32_t tid = frame_lock();
     struct window_series *series = series_of(window);
-    const uint32_t name = series ? series->name : 0;
-    if (series)
-        *series = (struct window_series){window, presenter, name};
+    if (series) {
+        ended = series->frame;
+        *series = (struct window_series){window, presenter, ended};
+        series->frame.number++;
+        series->frame.start_ns = os_monotonic_ns();
+        series->frame.start_ticks = frame_write(
+            RECORD_FRAME, (struct frame_record){.name = ended.series, .tid = tid, .queue = queue},
+            series == all_series ? &shared.presents : NULL);
+    }
     os_unlock(&shared.lock);
-    if (series)
-        frame_write(RECORD_FRAME, name, queue, series == all_series ? &shared.presents : NULL);
-    else
+    if (!series)
         loss_count(LOSS_OUT_OF_MEMORY, 1);
     thread_leave();
+    return ended;
+}
+
+struct frame_place frame_in_progress(uint64_t window)
+{
+    struct frame_place frame = {0};
+    shared_lock();
+    for (size_t i = 0; i < shared.series_count; i++) {
+        if (all_series[i].window == window)
+            frame = all_series[i].frame;
+    }
+    os_unlock(&shared.lock);
+    return frame;
+}
+
+void frame_display_write(const struct frame_place *frame, struct display_record record)
+{
+    if (!frame->series || !session_is_recording())
+        return;
+    record.series = frame->series;
+    record.frame = frame->number;
+    record.start_ticks = frame->start_ticks;
+    record.start_ns = (uint64_t)frame->start_ns;
+    uint8_t fields[display_record_max_size];
+    const size_t size = (size_t)(display_record_put(fields, &record) - fields);
+    shared_lock();
+    struct record_stream *stream = stream_of_shared_events();
+    if (frame->recording == shared.recording && stream_prepare(stream) != STREAM_OFF)
+        stream_write(stream, RECORD_DISPLAY, clock_ticks(), fields, size);
+    os_unlock(&shared.lock);
 }
 
 void presenter_destroyed(const void *presenter)
@@ -138,7 +184,7 @@ void window_destroyed(uint64_t window)
     os_lock(&shared.lock);
     for (size_t i = 0; i < shared.series_count; i++) {
         if (all_series[i].window == window)
-            all_series[i] = (struct window_series){.name = all_series[i].name};
+            all_series[i] = (struct window_series){.frame = all_series[i].frame};
     }
     os_unlock(&shared.lock);
 }

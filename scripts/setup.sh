@@ -15,7 +15,7 @@ product_packages=(
 demo_packages=("${product_packages[@]}" mesa-vulkan-drivers)
 test_packages=(
     "${demo_packages[@]}" libcmocka-dev protobuf-compiler xvfb xauth ffmpeg jq clang libclang-rt-dev
-    vulkan-validationlayers vulkan-tools
+    vulkan-validationlayers vulkan-tools weston libwayland-dev wayland-protocols
     libglvnd-core-dev libgl1-mesa-dri libegl-mesa0 libosmesa6 glmark2-x11 glmark2-es2-x11 piglit
     pocl-opencl-icd clpeak
     strace git man-db bash-completion btrfs-progs

@@ -3,6 +3,7 @@
 #ifndef GPUZONE_ANALYSIS_STATS_STATS_H
 #define GPUZONE_ANALYSIS_STATS_STATS_H
 
+#include "analysis/stats/display_stats.h"
 #include "analysis/verdict/frame_summary.h"
 
 /* Times are NO_TIME, but for the total, if the count is 0. */
@@ -93,6 +94,7 @@ struct stats {
     int64_t start_ns, end_ns; /* the selected time */
     ARRAY(struct frame_stats) frames;
     ARRAY(struct cause_stats) causes;
+    ARRAY(struct display_stats) displays;
     ARRAY(struct queue_stats) queues;
     zone_stats_list gpu_zones, cpu_zones, slices;
     ARRAY(struct lock_stats) locks;
@@ -107,10 +109,11 @@ struct stats {
 /* Accepts zeros. */
 static inline void stats_free(struct stats *stats)
 {
-    void *lists[] = {stats->frames.items,    stats->causes.items,    stats->queues.items,
-                     stats->gpu_zones.items, stats->cpu_zones.items, stats->slices.items,
-                     stats->locks.items,     stats->pools.items,     stats->counters.items,
-                     stats->functions.items, stats->events.items,    stats->losses.items};
+    void *lists[] = {stats->frames.items,   stats->causes.items,    stats->displays.items,
+                     stats->queues.items,   stats->gpu_zones.items, stats->cpu_zones.items,
+                     stats->slices.items,   stats->locks.items,     stats->pools.items,
+                     stats->counters.items, stats->functions.items, stats->events.items,
+                     stats->losses.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
     map_clear(&stats->texts);

@@ -93,6 +93,9 @@ static void list_series(struct model *model, const struct series_facts *series, 
         .gpu_latency_median_ns = durations_from(&summary.latencies).median_ns};
     row.time = durations_from(&summary.times);
     ARRAY_APPEND(stats->frames, row);
+    const struct display_stats display = display_stats_of(model, series);
+    if (display.present_mode)
+        ARRAY_APPEND(stats->displays, display);
     const size_t first = stats->causes.count;
     for (enum cause cause = 0; cause < CAUSE_COUNT; cause++)
         if (summary.causes[cause].sums.count)

@@ -69,6 +69,23 @@ static const struct column cause_columns[] = {
     FRAME_SUM(struct cause_stats, gpu_wait_ns, TIME, "GPU wait"),
 };
 
+static const struct column display_columns[] = {
+    COLUMN(struct display_stats, name, TEXT, "series"),
+    PID(struct display_stats),
+    COLUMN(struct display_stats, present_mode, TEXT, "mode"),
+    COLUMN(struct display_stats, source, TEXT, "source"),
+    COLUMN_IF_VARIED(struct display_stats, refresh_ns, TIME, "refresh"),
+    COLUMN(struct display_stats, shown_count, COUNT, "shown"),
+    COLUMN(struct display_stats, dropped_count, NUMBER, "dropped"),
+    COLUMN(struct display_stats, unknown_count, COUNT, "unknown"),
+    COLUMN(struct display_stats, missed_refreshes, NUMBER, "missed refreshes"),
+    COLUMN_IF_VARIED(struct display_stats, latency_median_ns, TIME, "latency"),
+    COLUMN_IF_VARIED(struct display_stats, latency_p99_ns, TIME, "p99"),
+    COLUMN(struct display_stats, latency_max_ns, TIME, NULL),
+    COLUMN_IF_VARIED(struct display_stats, on_screen_median_ns, TIME, "on screen"),
+    COLUMN_IF_VARIED(struct display_stats, on_screen_max_ns, TIME, "max"),
+};
+
 static const struct column queue_columns[] = {
     COLUMN(struct queue_stats, name, TEXT, "queue"),
     PID(struct queue_stats),
@@ -160,6 +177,7 @@ void stats_tables(const struct stats *stats, struct table tables[STATS_TABLE_COU
     const struct table all[STATS_TABLE_COUNT] = {
         LIST(frames, "Frames", frame_columns),
         LIST(causes, "Frames by cause", cause_columns),
+        LIST(displays, "Display", display_columns),
         LIST(queues, "Queues, and the delay from submit to start", queue_columns),
         LIST(gpu_zones, "GPU zones", gpu_zone_columns),
         LIST(cpu_zones, "CPU zones", cpu_zone_columns),

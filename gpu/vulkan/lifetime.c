@@ -22,6 +22,14 @@ static void device_set_up(struct device *device, const struct next_layer *below,
     device->abilities.timeline_semaphores &=
         device->next.GetSemaphoreCounterValue && device->next.WaitSemaphores;
     device->abilities.creation_feedback |= request->api_version >= VK_API_VERSION_1_3;
+    device->abilities.present_wait &= device->next.WaitForPresentKHR != NULL;
+    device->abilities.present_wait2 &= device->next.WaitForPresent2KHR != NULL;
+    device->abilities.present_timing &= device->next.GetPastPresentationTimingEXT &&
+                                        device->next.SetSwapchainPresentTimingQueueSizeEXT &&
+                                        device->next.GetSwapchainTimingPropertiesEXT &&
+                                        device->next.GetSwapchainTimeDomainPropertiesEXT;
+    device->adds_present_id = request->adds_present_id;
+    device->physical_device = physical_device;
     calibration_choose(device, physical_device);
 
     const struct track_description description = {

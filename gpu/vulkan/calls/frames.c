@@ -8,6 +8,7 @@
 #include "cpu/thread.h"
 #include "gpu/engine.h"
 #include "gpu/vulkan/calls/signals.h"
+#include "gpu/vulkan/display/watch.h"
 #include "gpu/vulkan/submissions/collector.h"
 
 /* How far presents may trail their frames' last submits. */
@@ -22,11 +23,11 @@ struct marked_series {
     bool has_ended;        /* a mark has ended a frame */
     uint64_t last_frame_id;
     unsigned presents_owed; /* of frames that a submit has ended already */
-};
-
-struct swapchain {
-    struct object object;
-    uint64_t window;
+    bool has_lost_count;    /* more were owed, so their order does not tell which a present shows */
+    struct marked_frame {
+        uint64_t id;
+        struct frame_place place;
+    } latest[MOST_PRESENTS_OWED]; /* that submits have ended, the newest first */
 };
 
 bool frames_create(struct device *device)
@@ -38,24 +39,35 @@ bool frames_create(struct device *device)
     return true;
 }
 
-static void frame_end(const struct device *device, uint64_t window, const void *presenter,
-                      uint32_t track)
+static bool repeats_opengl_frames(const struct device *device)
 {
-    if (!(device->instance && device->instance->runs_opengl && opengl_swaps_are_traced))
-        frame_presented(window, presenter, track);
+    return device->instance && device->instance->runs_opengl && opengl_swaps_are_traced;
+}
+
+static struct frame_place frame_end(const struct device *device, uint64_t window,
+                                    const void *presenter, uint32_t track)
+{
+    return repeats_opengl_frames(device) ? (struct frame_place){0}
+                                         : frame_presented(window, presenter, track);
 }
 
 static void swapchain_release(struct object *object)
 {
+    watch_destroy(((struct swapchain *)object)->watch);
     presenter_destroyed(object);
 }
 
-static void swapchain_add(struct device *device, VkSwapchainKHR handle, VkSurfaceKHR surface)
+static void swapchain_add(struct device *device, VkSwapchainKHR handle, VkSurfaceKHR surface,
+                          struct swapchain_watch *watch)
 {
     struct swapchain *swapchain =
         object_create(device, OBJECT_SWAPCHAIN, HANDLE_BITS(handle), sizeof *swapchain);
-    if (!swapchain)
+    if (!swapchain) {
+        watch_destroy(watch);
         return;
+    }
+    watch_destroy(swapchain->watch);
+    swapchain->watch = watch;
     swapchain->object.release = swapchain_release;
     swapchain->window = HANDLE_BITS(surface);
     struct marked_series *marked = device->marked;
@@ -71,15 +83,46 @@ static void swapchain_add(struct device *device, VkSwapchainKHR handle, VkSurfac
         presenter_destroyed(device);
 }
 
+/* Whether an error cannot be due to the flags that we have added. */
+static bool is_surely_not_ours(VkResult result)
+{
+    return result == VK_ERROR_DEVICE_LOST || result == VK_ERROR_SURFACE_LOST_KHR ||
+           result == VK_ERROR_OUT_OF_DATE_KHR || result == VK_ERROR_NATIVE_WINDOW_IN_USE_KHR;
+}
+
+/* Tries `extended`, and then the program's own, which is left there. */
+static VkResult swapchain_create(const struct device *device, VkDevice handle,
+                                 const VkSwapchainCreateInfoKHR *info,
+                                 VkSwapchainCreateInfoKHR *extended,
+                                 const VkAllocationCallbacks *allocator, VkSwapchainKHR *created)
+{
+    const VkResult result = device->next.CreateSwapchainKHR(handle, extended, allocator, created);
+    if (result == VK_SUCCESS || extended->flags == info->flags || is_surely_not_ours(result))
+        return result;
+    *extended = *info;
+    extended->oldSwapchain = VK_NULL_HANDLE; /* even a failure has retired it */
+    return device->next.CreateSwapchainKHR(handle, extended, allocator, created);
+}
+
 VkResult hook_CreateSwapchainKHR(VkDevice handle, const VkSwapchainCreateInfoKHR *info,
                                  const VkAllocationCallbacks *allocator, VkSwapchainKHR *created)
 {
     struct device *device = device_of(handle);
+    const struct swapchain *old = swapchain_of(device, info->oldSwapchain);
+    if (old)
+        watch_retire(old->watch);
+    VkSwapchainCreateInfoKHR extended = *info;
+    struct swapchain_watch *watch =
+        device->instance && !repeats_opengl_frames(device) ? watch_create(device, &extended) : NULL;
     VkResult result;
     API_ZONE("vkCreateSwapchainKHR",
-             result = device->next.CreateSwapchainKHR(handle, info, allocator, created));
-    if (result == VK_SUCCESS)
-        swapchain_add(device, *created, info->surface);
+             result = swapchain_create(device, handle, info, &extended, allocator, created));
+    if (result == VK_SUCCESS) {
+        watch_start(watch, *created, extended.flags);
+        swapchain_add(device, *created, info->surface, watch);
+    } else {
+        watch_destroy(watch);
+    }
     return device_note(device, result);
 }
 
@@ -87,8 +130,9 @@ void hook_DestroySwapchainKHR(VkDevice handle, VkSwapchainKHR swapchain,
                               const VkAllocationCallbacks *allocator)
 {
     struct device *device = device_of(handle);
-    const void *state = object_find(device, OBJECT_SWAPCHAIN, HANDLE_BITS(swapchain));
+    const struct swapchain *state = swapchain_of(device, swapchain);
     if (state) {
+        watch_retire(state->watch);
         os_lock(&device->marked->lock);
         if (device->marked->swapchain == state)
             device->marked->swapchain = NULL;
@@ -116,16 +160,33 @@ void frame_marks_submitted(struct frame_marks *marks, struct device *device, VkQ
     for (uint32_t i = 0; state && i < marks->ends; i++) {
         struct marked_series *marked = device->marked;
         os_lock(&marked->lock);
-        const uint64_t window = marked->window;
         marked->has_ended = true;
         marked->last_frame_id = marks->frame_id;
+        marked->has_lost_count = marked->presents_owed == MOST_PRESENTS_OWED ||
+                                 (marked->has_lost_count && marked->presents_owed);
         marked->presents_owed += marked->presents_owed < MOST_PRESENTS_OWED;
+        memmove(marked->latest + 1, marked->latest, sizeof marked->latest - sizeof *marked->latest);
+        marked->latest[0] = (struct marked_frame){
+            marks->frame_id, frame_end(device, marked->window, device, state->track.id)};
         os_unlock(&marked->lock);
-        frame_end(device, window, device, state->track.id);
     }
 }
 
-static bool present_ends_frame(struct marked_series *marked, const struct frame_marks *marks)
+/* Which of the frames that are owed a present this one shows: by its id, or else the oldest. */
+static struct frame_place owed_frame(const struct marked_series *marked,
+                                     const struct frame_marks *marks)
+{
+    for (unsigned i = 0; marks->ends && i < marked->presents_owed; i++) {
+        if (marked->latest[i].id == marks->frame_id)
+            return marked->latest[i].place;
+    }
+    return marked->has_lost_count ? (struct frame_place){0}
+                                  : marked->latest[marked->presents_owed - 1].place;
+}
+
+/* If it ends none, *shown is the frame whose image it presents, where that is known. */
+static bool present_ends_frame(struct marked_series *marked, const struct frame_marks *marks,
+                               struct frame_place *shown)
 {
     if (marks->ends && (!marked->has_ended || marks->frame_id > marked->last_frame_id)) {
         marked->has_ended = true;
@@ -134,28 +195,34 @@ static bool present_ends_frame(struct marked_series *marked, const struct frame_
         return true;
     }
     if (marked->presents_owed) {
+        *shown = owed_frame(marked, marks);
         marked->presents_owed--;
         return false;
     }
-    return marks->ends || !marks->is_marked || !marked->has_ended;
+    if (marks->ends || !marks->is_marked || !marked->has_ended)
+        return true;
+    *shown = frame_in_progress(marked->window);
+    return false;
 }
 
-/* `track` is the id of the track whose work the frame shows. */
-static void swapchain_presented(struct device *device, VkSwapchainKHR handle,
-                                const struct frame_marks *marks, uint32_t track)
+/* `track` is the id of the track whose work the frame shows. Returns that frame. */
+static struct frame_place swapchain_presented(struct device *device, VkSwapchainKHR handle,
+                                              const struct frame_marks *marks, uint32_t track)
 {
     /* A swapchain that was made unseen, as by vkCreateSharedSwapchainsKHR, is a window of its own.
      */
-    const struct swapchain *swapchain = object_find(device, OBJECT_SWAPCHAIN, HANDLE_BITS(handle));
+    const struct swapchain *swapchain = swapchain_of(device, handle);
     const uint64_t window = swapchain ? swapchain->window : HANDLE_BITS(handle);
     bool ends = true;
+    struct frame_place shown = {0};
     if (device->marked) {
         os_lock(&device->marked->lock);
-        ends = window != device->marked->window || present_ends_frame(device->marked, marks);
+        ends =
+            window != device->marked->window || present_ends_frame(device->marked, marks, &shown);
         os_unlock(&device->marked->lock);
     }
-    if (ends)
-        frame_end(device, window, swapchain ? (const void *)swapchain : device, track);
+    return ends ? frame_end(device, window, swapchain ? (const void *)swapchain : device, track)
+                : shown;
 }
 
 /* From now on the presentation engine signals the semaphore and the fence, whatever work did
@@ -212,10 +279,15 @@ VkResult hook_QueuePresentKHR(VkQueue handle, const VkPresentInfoKHR *info)
     const uint32_t track = shown_track(device, handle, info);
     struct frame_marks marks;
     info = frame_marks_take(&marks, device, info, 1, sizeof *info);
+    struct watched_present call;
+    watched_present_begin(&call, device, info);
     VkResult result;
-    API_ZONE("vkQueuePresentKHR", result = device->next.QueuePresentKHR(handle, info));
-    for (uint32_t i = 0; i < info->swapchainCount; i++)
-        swapchain_presented(device, info->pSwapchains[i], &marks, track);
+    API_ZONE("vkQueuePresentKHR", result = device->next.QueuePresentKHR(handle, &call.info));
+    for (uint32_t i = 0; i < info->swapchainCount; i++) {
+        const struct frame_place frame =
+            swapchain_presented(device, info->pSwapchains[i], &marks, track);
+        result = watched_present_end(&call, device, i, &frame, result);
+    }
     chain_copies_free(&marks.copies);
     collector_poll_if_threadless(device);
     return device_note(device, result);

@@ -19,6 +19,8 @@ struct device_abilities {
     bool performance_queries;
     bool creation_feedback;
     bool executable_info;
+    bool present_id, present_id2, present_wait, present_wait2, present_timing;
+    bool google_display_timing;
     const char *calibration_suffix; /* "KHR", "EXT" or NULL */
 };
 
@@ -27,10 +29,12 @@ struct device {
     struct handle_map objects;
     struct instance *instance; /* NULL: not traced, and every hook passes straight through */
     VkDevice handle;
+    VkPhysicalDevice physical_device;
     VkResult(VKAPI_PTR *set_loader_data)(VkDevice device, void *object);
     struct device_abilities abilities;
     VkPhysicalDeviceMemoryProperties memory;
     bool is_software;
+    bool adds_present_id;         /* the program has not enabled VK_KHR_present_id */
     bool emulates_frame_boundary; /* the program enabled it, and the driver knows nothing of it */
     uint32_t model;               /* a name */
     unsigned number;              /* from 1, among the live devices of that model */

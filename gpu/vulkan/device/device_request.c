@@ -107,6 +107,18 @@ static const struct extension_feature executable_info = {
     VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR,
     offsetof(VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR, pipelineExecutableInfo), 0};
 
+#define FIRST_FEATURE(extension, type)                                                    \
+    {                                                                                     \
+        extension, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_##type, sizeof(VkBaseInStructure), 0 \
+    }
+
+static const struct extension_feature
+    present_id = FIRST_FEATURE("VK_KHR_present_id", PRESENT_ID_FEATURES_KHR),
+    present_id2 = FIRST_FEATURE("VK_KHR_present_id2", PRESENT_ID_2_FEATURES_KHR),
+    present_wait = FIRST_FEATURE("VK_KHR_present_wait", PRESENT_WAIT_FEATURES_KHR),
+    present_wait2 = FIRST_FEATURE("VK_KHR_present_wait2", PRESENT_WAIT_2_FEATURES_KHR),
+    present_timing = FIRST_FEATURE("VK_EXT_present_timing", PRESENT_TIMING_FEATURES_EXT);
+
 static bool flag_is_set(const void *structure, size_t offset)
 {
     return structure && offset && *(const VkBool32 *)((const char *)structure + offset);
@@ -146,6 +158,48 @@ static void feature_add(struct device_request *request, const struct device_supp
         request->info.pNext = ours;
         request->changed = true;
     }
+}
+
+static bool feature_is_enabled(const VkDeviceCreateInfo *info,
+                               const struct extension_feature *feature)
+{
+    return enables(info, feature->extension) && feature_is_on(info->pNext, feature);
+}
+
+/* Returns whether it is enabled. The structure of present timing is the largest, and its other
+ * features stay off. */
+static bool present_feature_add(struct device_request *request,
+                                const struct device_support *support,
+                                const struct extension_feature *feature)
+{
+    VkPhysicalDevicePresentTimingFeaturesEXT *ours =
+        supports(support, feature->extension)
+            ? chain_copy_bytes(&request->copies, NULL, 0, sizeof *ours)
+            : NULL;
+    if (ours) {
+        feature_add(request, support, feature, ours);
+        ours->presentAtAbsoluteTime = ours->presentAtRelativeTime = VK_FALSE;
+    }
+    return feature_is_enabled(&request->info, feature);
+}
+
+/* The means to learn when an image is shown: see gpu/vulkan/display/watch.c. The older present wait
+ * serves where there is no newer, and for a program that has the older ids. */
+static void present_features_add(struct device_request *request,
+                                 const struct device_support *support)
+{
+    request->adds_present_id = !feature_is_enabled(&request->info, &present_id);
+    bool has_wait2 = false;
+    if (support->instance->has_surface_capabilities2 &&
+        present_feature_add(request, support, &present_id2)) {
+        has_wait2 = present_feature_add(request, support, &present_wait2);
+        if (supports(support, present_timing.extension) &&
+            extension_add(request, support, KHR_CALIBRATION))
+            present_feature_add(request, support, &present_timing);
+    }
+    if ((!has_wait2 || !request->adds_present_id) && supports(support, present_wait.extension) &&
+        present_feature_add(request, support, &present_id))
+        present_feature_add(request, support, &present_wait);
 }
 
 static void statistics_add(struct device_request *request, const struct device_support *support)
@@ -223,6 +277,8 @@ void device_request_make(struct device_request *request, const struct instance *
         extension_add(request, &support, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME);
     if (settings.shaders)
         feature_add(request, &support, &executable_info, &request->executable_info);
+    if (enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME))
+        present_features_add(request, &support);
     if (settings.pipeline_statistics && !device_abilities_of(info).statistics)
         statistics_add(request, &support);
     free(support.extensions);
@@ -256,8 +312,13 @@ struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)
         .tile_shading = enables(info, "VK_QCOM_tile_shading"),
         .performance_queries = enables(info, VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME),
         .creation_feedback = enables(info, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME),
-        .executable_info =
-            enables(info, executable_info.extension) && feature_is_on(chain, &executable_info),
+        .executable_info = feature_is_enabled(info, &executable_info),
+        .present_id = feature_is_enabled(info, &present_id),
+        .present_id2 = feature_is_enabled(info, &present_id2),
+        .present_wait = feature_is_enabled(info, &present_wait),
+        .present_wait2 = feature_is_enabled(info, &present_wait2),
+        .present_timing = feature_is_enabled(info, &present_timing),
+        .google_display_timing = enables(info, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME),
         .calibration_suffix = enables(info, EXT_CALIBRATION) ? "EXT" : khr,
     };
 }

@@ -4,6 +4,7 @@
 #ifndef GPUZONE_GPU_VULKAN_DEVICE_FUNCTIONS_H
 #define GPUZONE_GPU_VULKAN_DEVICE_FUNCTIONS_H
 
+#include "gpu/vulkan/device/present_declarations.h"
 #include "vulkan_registry.h"
 
 #include <stdbool.h>
@@ -52,12 +53,14 @@
     X(AllocateMemory, ALWAYS) X(FreeMemory, ALWAYS) \
     X(CmdEndRendering2EXT, ALWAYS) X(CmdEndRendering2KHR, ALWAYS) \
     X(CreateShadersEXT, ALWAYS) X(DestroyShaderEXT, ALWAYS) X(CmdBindShadersEXT, PASSES) \
-    X(WaitForPresent2KHR, ALWAYS)
+    X(WaitForPresent2KHR, ALWAYS) X(GetPastPresentationTimingEXT, ALWAYS)
 
 /* Called and not hooked. The commands that the engine records come with VULKAN_COMMANDS. */
 #define DEVICE_CALLS(X) \
     X(GetPipelineExecutablePropertiesKHR) X(GetPipelineExecutableStatisticsKHR) \
     X(GetPipelineExecutableInternalRepresentationsKHR) \
+    X(SetSwapchainPresentTimingQueueSizeEXT) X(GetSwapchainTimingPropertiesEXT) \
+    X(GetSwapchainTimeDomainPropertiesEXT) \
     X(GetDeviceQueue) X(GetDeviceQueue2) X(CreateFence) X(ResetQueryPool) X(CreateBuffer) \
     X(DestroyBuffer) X(GetBufferMemoryRequirements) X(BindBufferMemory) X(MapMemory)
 
@@ -65,7 +68,8 @@
     X(DestroyInstance) X(CreateDevice) X(EnumerateDeviceExtensionProperties) \
     X(GetPhysicalDeviceProperties) X(GetPhysicalDeviceFeatures) \
     X(GetPhysicalDeviceQueueFamilyProperties) X(GetPhysicalDeviceMemoryProperties) \
-    X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFeatures2KHR) X(DestroySurfaceKHR)
+    X(GetPhysicalDeviceFeatures2) X(GetPhysicalDeviceFeatures2KHR) X(DestroySurfaceKHR) \
+    X(GetPhysicalDeviceSurfaceCapabilities2KHR)
 
 /* clang-format on */
 
@@ -105,11 +109,6 @@ typedef VkResult(VKAPI_PTR *PFN_vkCreateShadersEXT)(VkDevice, uint32_t,
 typedef void(VKAPI_PTR *PFN_vkCmdBindShadersEXT)(VkCommandBuffer, uint32_t,
                                                  const VkShaderStageFlagBits *,
                                                  const VkShaderEXT *);
-#endif
-#ifdef VULKAN_LACKS_WaitForPresent2KHR
-typedef struct VkPresentWait2InfoKHR VkPresentWait2InfoKHR;
-typedef VkResult(VKAPI_PTR *PFN_vkWaitForPresent2KHR)(VkDevice, VkSwapchainKHR,
-                                                      const VkPresentWait2InfoKHR *);
 #endif
 
 #define FUNCTION_MEMBER(name) PFN_vk##name name;

@@ -9,6 +9,7 @@
 #include <string.h>
 
 #define PROPERTIES2 VK_KHR_GET_PHYSICAL_DEVICE_PROPERTIES_2_EXTENSION_NAME
+#define CAPABILITIES2 VK_KHR_GET_SURFACE_CAPABILITIES_2_EXTENSION_NAME
 
 static struct handle_node *_Atomic buckets[64];
 struct handle_map dispatchables = HANDLE_MAP_INIT(buckets);
@@ -45,17 +46,27 @@ static VkResult create_below(const struct next_layer *below, const VkInstanceCre
     return ((PFN_vkCreateInstance)create)(info, allocator, handle);
 }
 
-/* On Vulkan 1.0 the device extensions that we add depend on PROPERTIES2. A layer cannot ask whether
- * an instance extension exists, so it is simply tried. */
-static bool create_with_properties2(const struct next_layer *below,
-                                    const VkInstanceCreateInfo *info,
-                                    const VkAllocationCallbacks *allocator, VkInstance *handle)
+static bool enables(const VkInstanceCreateInfo *info, const char *extension)
+{
+    return names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
+}
+
+/* Adds the first `count` of the names. False if the instance is not created. */
+static bool create_with(const char *const *names, uint32_t count, struct instance *instance,
+                        const struct next_layer *below, const VkInstanceCreateInfo *info,
+                        const VkAllocationCallbacks *allocator, VkInstance *handle)
 {
     VkInstanceCreateInfo extended = *info;
     struct chain_copy *copies = NULL;
-    const bool is_created = names_append(&extended.ppEnabledExtensionNames,
-                                         &extended.enabledExtensionCount, PROPERTIES2, &copies) &&
-                            create_below(below, &extended, allocator, handle) == VK_SUCCESS;
+    bool is_created = true;
+    for (uint32_t i = 0; i < count; i++)
+        is_created &= names_append(&extended.ppEnabledExtensionNames,
+                                   &extended.enabledExtensionCount, names[i], &copies);
+    is_created = is_created && create_below(below, &extended, allocator, handle) == VK_SUCCESS;
+    if (is_created) {
+        instance->has_properties2_extension = enables(&extended, PROPERTIES2);
+        instance->has_surface_capabilities2 = enables(&extended, CAPABILITIES2);
+    }
     chain_copies_free(&copies);
     return is_created;
 }
@@ -72,12 +83,20 @@ static VkResult instance_create(struct instance *instance, const struct next_lay
     /* A program that ships with the hooks, and is not being recorded, sees the driver as it is. */
     instance->offers_frame_boundary =
         below->link_next || settings.start_at_load || gpuzone_recording_();
-    instance->has_properties2_extension =
-        names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, PROPERTIES2);
-    if (instance->api_version < VK_API_VERSION_1_1 && !instance->has_properties2_extension &&
-        create_with_properties2(below, info, allocator, handle)) {
-        instance->has_properties2_extension = true;
-        return VK_SUCCESS;
+    instance->has_properties2_extension = enables(info, PROPERTIES2);
+    instance->has_surface_capabilities2 = enables(info, CAPABILITIES2);
+
+    /* The device extensions that we add depend on these: all on the first under Vulkan 1.0, and
+     * those of the display on the second. A layer cannot ask whether they exist, so it tries. */
+    const char *names[2];
+    uint32_t count = 0;
+    if (instance->api_version < VK_API_VERSION_1_1 && !instance->has_properties2_extension)
+        names[count++] = PROPERTIES2;
+    if (enables(info, VK_KHR_SURFACE_EXTENSION_NAME) && !instance->has_surface_capabilities2)
+        names[count++] = CAPABILITIES2;
+    for (; count > 0; count--) {
+        if (create_with(names, count, instance, below, info, allocator, handle))
+            return VK_SUCCESS;
     }
     return create_below(below, info, allocator, handle);
 }

@@ -12,6 +12,7 @@ struct instance {
     bool is_traced_above; /* by a static copy of the library */
     uint32_t api_version;
     bool has_properties2_extension;
+    bool has_surface_capabilities2;
     bool offers_frame_boundary;
     bool runs_opengl; /* it belongs to a driver that runs OpenGL on Vulkan */
     PFN_vkGetInstanceProcAddr next_function;
