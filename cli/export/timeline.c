@@ -212,6 +212,7 @@ static bool draw(void *context, enum trace_event_kind kind, const void *event)
     case TRACE_EVENT_lock_wait:           cpu_tracks_draw_lock_wait(cpu, event); break;
     case TRACE_EVENT_counter:             system_tracks_draw_counter(system, event); break;
     case TRACE_EVENT_memory:              system_tracks_draw_memory(system, event); break;
+    case TRACE_EVENT_gpu_state:           system_tracks_draw_gpu_state(system, event); break;
     case TRACE_EVENT_context_switch:      system_tracks_draw_switch(system, event); break;
     case TRACE_EVENT_sample:              system_tracks_draw_sample(system, event); break;
     case TRACE_EVENT_wakeup:              system_tracks_draw_wakeup(system, event); break;
@@ -257,6 +258,7 @@ bool timeline_write(struct input *input, const struct output *output,
                                           .slice = skip_zone,
                                           .counter = kept.counter,
                                           .memory = kept.memory,
+                                          .gpu_state = kept.gpu_state,
                                           .context_switch = kept.context_switch};
     kept.cpu_zone = kept.slice = draw_zone;
     kept.cpu_forest = writer->forest ? draw_forest : NULL;

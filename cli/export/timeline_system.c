@@ -1,4 +1,4 @@
-/* Draws counters, memory, samples, scheduling, and facts about a process. */
+/* Draws counters, memory, the state of GPUs, samples, scheduling, and facts about a process. */
 #include "cli/export/timeline_system.h"
 
 #include "cli/common/texts.h"
@@ -9,6 +9,7 @@
 struct value_track {
     struct timeline_track track;
     const char *title; /* or NULL */
+    const char *label; /* of a quantity of a GPU */
     char *name;
     struct trace_counter latest; /* the last value up to the start of the chosen time, */
     bool is_pending;             /* and whether that has yet to be drawn there */
@@ -21,6 +22,18 @@ struct thread_groups {
 struct process_info {
     const struct trace_process *process;
     ARRAY(struct trace_argument) facts;
+};
+
+#define GPU_TRACK(member, ...) struct value_track member;
+#define GPU_LIMIT(member, ...) double member;
+struct gpu_tracks {
+    struct map_entry entry; /* by the process's index, and the PCI address */
+    const struct trace_process *process;
+    const char *name;
+    TRACE_GPU_QUANTITIES(GPU_TRACK, GPU_LIMIT)
+    struct lane_group *throttled;
+    const char *reasons; /* of the throttling that has yet to be drawn, or NULL */
+    int64_t since_ns, until_ns;
 };
 
 static void write_value(struct timeline_tracks *tracks, struct value_track *own,
@@ -216,12 +229,84 @@ void system_tracks_add_facts(struct system_tracks *system, enum trace_event_kind
     }
 }
 
+/* A value is drawn from the start of the time that its sample covers. */
+static void draw_quantity(struct system_tracks *system, struct value_track *own,
+                          const struct trace_gpu_state *state, double value, const char *label,
+                          const char *unit)
+{
+    if (isnan(value))
+        return;
+    if (!own->label)
+        own->label = text_list_format(&system->texts, "GPU %s %s", state->pci, label);
+    const struct trace_counter counter = {.process = state->process,
+                                          .name = own->label,
+                                          .unit = unit,
+                                          .time_ns = state->start_ns,
+                                          .double_value = value,
+                                          .is_double = true};
+    draw_value(system->tracks, own, NULL, &counter);
+}
+
+static void draw_throttling(struct system_tracks *system, struct gpu_tracks *gpu)
+{
+    const char *reasons = gpu->reasons;
+    gpu->reasons = NULL;
+    if (!reasons ||
+        !selection_has_time(system->tracks->selection, gpu->process, gpu->since_ns, gpu->until_ns))
+        return;
+    if (!gpu->throttled)
+        gpu->throttled = lane_group_create(system->tracks, TRACK_GPU, gpu->process,
+                                           text_format("GPU %s throttled", gpu->entry.name));
+    lane_group_draw(gpu->throttled, lane_leaf(gpu->since_ns, gpu->until_ns),
+                    &(struct track_event){.name = reasons, .category = "gpu_state"});
+}
+
+/* Limits hardly change, so they are facts and not tracks. Samples in a row that are throttled alike
+ * are one slice. */
+void system_tracks_draw_gpu_state(struct system_tracks *system, const struct trace_gpu_state *state)
+{
+    if (!selection_has_process(system->tracks->selection, state->process))
+        return;
+    struct gpu_tracks *gpu =
+        map_named(&system->gpus, state->process->index, state->pci, sizeof *gpu);
+    gpu->process = state->process;
+    gpu->name = state->name;
+#define DRAW(member, label, unit) \
+    draw_quantity(system, &gpu->member, state, state->member, label, unit);
+#define KEEP(member, ...) gpu->member = fmax(gpu->member, state->member);
+    TRACE_GPU_QUANTITIES(DRAW, KEEP)
+    if (gpu->reasons &&
+        (state->start_ns != gpu->until_ns || strcmp(state->throttling, gpu->reasons) != 0))
+        draw_throttling(system, gpu);
+    if (!gpu->reasons && trace_gpu_is_throttled(state)) {
+        gpu->reasons = state->throttling;
+        gpu->since_ns = state->start_ns;
+    }
+    gpu->until_ns = state->end_ns;
+}
+
+static void finish_value(struct timeline_tracks *tracks, struct value_track *own)
+{
+    write_pending_value(tracks, own);
+    free(own->name);
+}
+
+static void finish_gpu(struct system_tracks *system, struct gpu_tracks *gpu)
+{
+    const struct trace_process *process = gpu->process;
+    draw_throttling(system, gpu);
+    FACT(text_format("GPU %s", gpu->entry.name), "%s", gpu->name);
+#define FINISH(member, ...) finish_value(system->tracks, &gpu->member);
+#define STATE(member, label, unit) \
+    if (gpu->member > 0)           \
+        FACT(text_format("GPU %s %s", gpu->entry.name, label), "%.15g %s", gpu->member, unit);
+    TRACE_GPU_QUANTITIES(FINISH, STATE)
+}
+
 static void finish_values(struct timeline_tracks *tracks, struct value_track *all, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        write_pending_value(tracks, &all[i]);
-        free(all[i].name);
-    }
+    for (size_t i = 0; i < count; i++)
+        finish_value(tracks, &all[i]);
     free(all);
 }
 
@@ -229,6 +314,9 @@ void system_tracks_finish(struct system_tracks *system)
 {
     finish_values(system->tracks, system->counters.items, system->counters.count);
     finish_values(system->tracks, system->pools.items, system->pools.count);
+    for (MAP_EACH(gpu_tracks, gpu, &system->gpus))
+        finish_gpu(system, gpu);
+    map_clear(&system->gpus);
     /* Facts have no time, so they are the arguments of one banner over the recording. */
     for (size_t i = 0; i < system->processes.count; i++) {
         const struct process_info *info = &system->processes.items[i];

@@ -13,12 +13,15 @@ struct system_tracks {
     ARRAY(struct value_track) counters, pools;
     ARRAY(struct thread_groups) threads;
     ARRAY(struct process_info) processes;
+    struct map gpus;
     struct text_list texts; /* of the facts */
 };
 
-/* These three also take what the filter leaves out, which may hold at an end of the chosen time. */
+/* These four also take what the filter leaves out, which may hold at an end of the chosen time. */
 void system_tracks_draw_counter(struct system_tracks *system, const struct trace_counter *counter);
 void system_tracks_draw_memory(struct system_tracks *system, const struct trace_memory *memory);
+void system_tracks_draw_gpu_state(struct system_tracks *system,
+                                  const struct trace_gpu_state *state);
 void system_tracks_draw_switch(struct system_tracks *system, const struct trace_switch *event);
 
 void system_tracks_draw_sample(struct system_tracks *system, const struct trace_sample *sample);

@@ -5,6 +5,7 @@
 #include "cli/common/output.h"
 #include "cli/common/spelling.h"
 #include "cli/record/drain/server.h"
+#include "cli/record/gpu_state/gpu_sampler.h"
 #include "cli/record/launchers.h"
 #include "cli/record/layers.h"
 #include "cli/record/record_files.h"
@@ -26,6 +27,7 @@ enum {
     OPTION_API,
     OPTION_SAMPLE,
     OPTION_KEEP,
+    OPTION_NO_GPU_STATE,
     FIRST_SETTING = OPTION_API
 };
 
@@ -45,6 +47,10 @@ static const struct command_option options[] = {
                        .implied = "1000"},
     [OPTION_KEEP] = {"keep", 0, "AMOUNT", "keep only the recent past: 10s, or 64M", "GPUZONE_KEEP",
                      .accepts = is_keep, .expected = KEEP_FORMS},
+    [OPTION_NO_GPU_STATE] = {"no-gpu-state", 0, NULL,
+                             "do not sample the GPU's clocks, power, memory and load",
+                             "GPUZONE_NO_GPU_STATE", .accepts = is_switch,
+                             .expected = SWITCH_FORMS},
     {"detail", 0, "LEVEL", "how finely GPU work is timed: submit, pass or draw; default: pass",
      "GPUZONE_DETAIL", .accepts = is_detail, .expected = DETAIL_FORMS},
     {"frames", 0, "RANGE", "detail only in frames A-B, A or A-", "GPUZONE_FRAMES",
@@ -118,6 +124,9 @@ static int run(const struct invocation *invocation, struct record_files *files,
                const struct text_list *complaints)
 {
     const char *name = invocation->operands[0], *folder = files->parts_folder;
+    const char *no_gpu_state = invocation->values[OPTION_NO_GPU_STATE];
+    if (!no_gpu_state || strcmp(no_gpu_state, "0") == 0)
+        gpu_sampler_start();
     pool_servers_start(folder);
     if (sample_rate(invocation))
         sampler_open(sample_rate(invocation));
@@ -125,6 +134,7 @@ static int run(const struct invocation *invocation, struct record_files *files,
     const int program = os_program_start(invocation->operands);
     if (program < 0) {
         say("cannot run %s: %s", name, strerror(errno));
+        gpu_sampler_stop();
         sampler_close();
         pool_servers_finish();
         os_folder_remove(folder);
@@ -137,8 +147,9 @@ static int run(const struct invocation *invocation, struct record_files *files,
     const struct os_ending ending = os_program_wait(program, &was_alone);
     if (ending.signal)
         say("%s was ended by signal %d (%s)", name, ending.signal, ending.signal_name);
+    const bool has_all_gpu_states = gpu_sampler_stop();
     const struct seen_processes *seen = watcher_finish(program, name, was_alone);
-    const bool has_all_samples = sampler_close();
+    const bool has_all_samples = sampler_close() && has_all_gpu_states;
     for (size_t i = 0; i < complaints->count; i++)
         say("warning: %s", complaints->items[i]);
     launchers_explain_status(ending.status);

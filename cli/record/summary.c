@@ -24,6 +24,7 @@ struct record_totals {
     uint64_t queues;
     uint64_t samples;
     uint64_t switches;
+    uint64_t gpu_states, throttled_states;
     int64_t start_ns;
     int64_t end_ns;
     unsigned used_apis;
@@ -134,6 +135,14 @@ static bool count_switch(void *totals, const struct trace_switch *event)
     return true;
 }
 
+static bool count_gpu_state(void *context, const struct trace_gpu_state *state)
+{
+    struct record_totals *totals = context;
+    totals->gpu_states++;
+    totals->throttled_states += trace_gpu_is_throttled(state);
+    return true;
+}
+
 /* Those that --frames counts. A second window, say, has the same frames again in another series. */
 static uint64_t main_frames(const struct record_totals *totals)
 {
@@ -157,6 +166,12 @@ static void say_totals(const char *path, const struct record_totals *totals)
     if (totals->samples || totals->switches)
         say("%" PRIu64 " sample%s, %" PRIu64 " context switch%s", totals->samples,
             plural(totals->samples), totals->switches, totals->switches == 1 ? "" : "es");
+    if (totals->throttled_states)
+        say("%" PRIu64 " sample%s of the GPU's state; it was throttled in %" PRIu64,
+            totals->gpu_states, plural(totals->gpu_states), totals->throttled_states);
+    else if (totals->gpu_states)
+        say("%" PRIu64 " sample%s of the GPU's state", totals->gpu_states,
+            plural(totals->gpu_states));
 }
 
 static void say_no_frames(const struct record_totals *totals)
@@ -191,6 +206,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
         .loss = note_loss,
         .sample = count_sample,
         .context_switch = count_switch,
+        .gpu_state = count_gpu_state,
     };
     struct input *input = input_open(trace_path);
     if (!input)

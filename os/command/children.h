@@ -32,6 +32,9 @@ int os_server_start(const char *name, int kept_descriptor, bool (*run)(void *), 
 void os_server_ask_to_finish(int server);
 /* Waits for the workers too, even if the server was killed. */
 struct os_ending os_server_await(int server);
+/* For a server with no workers, which may be stuck in a driver: waits only briefly for its end.
+ * False if it had ended already. */
+bool os_server_kill(int server);
 
 /* In a server: whether the command is gone. */
 bool os_server_is_orphaned(void);

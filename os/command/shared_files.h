@@ -33,4 +33,7 @@ FILE *os_shared_file_create(const char *path, uint32_t user);
 void *os_shared_file_map(FILE *file, uint64_t offset, size_t size);
 void *os_shared_file_grow(FILE *file, uint64_t offset, size_t size);
 
+/* Zeros, which this process shares with those that it forks; or NULL. */
+void *os_shared_memory_create(size_t size);
+
 #endif

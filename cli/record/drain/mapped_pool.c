@@ -74,6 +74,7 @@ struct drained_stream {
 
 static ARRAY(struct seen_chunk) seen_chunks;
 static struct map streams;
+static bool has_new_submits;
 
 static int seen_chunk_compare(const void *left, const void *right)
 {
@@ -129,6 +130,7 @@ static const struct seen_chunk *block_write(const struct seen_chunk *seen, uint3
         seen++;
         pack_chunk(&builder, seen->chunk, 0, seen->header.used);
     }
+    has_new_submits |= (builder.summary.fields.types & summary_type_bit(RECORD_QUEUE_SUBMIT)) != 0;
     const size_t size = block_builder_finish(&builder);
     if (size)
         trace_file_append(block, size);
@@ -179,4 +181,11 @@ void mapped_pool_drain_for_good(void)
 {
     drain(true, false);
     drain(true, true);
+}
+
+bool mapped_pool_has_new_submits(void)
+{
+    const bool had_any = has_new_submits;
+    has_new_submits = false;
+    return had_any;
 }

@@ -23,4 +23,7 @@ void mapped_pool_drain(bool everything);
 /* Also writes what lies behind a gap, which only a program that wrote over its pool leaves. */
 void mapped_pool_drain_for_good(void);
 
+/* Whether any GPU work has been written since the last call. */
+bool mapped_pool_has_new_submits(void);
+
 #endif

@@ -1,7 +1,9 @@
 /* Waits for the recorder to begin, gives cpu/writer/ its turns, and ends the part. */
 #include "cli/record/drain/writer_process.h"
 
+#include "cli/record/drain/gpu_stream.h"
 #include "cli/record/drain/mapped_pool.h"
+#include "cli/record/gpu_state/feed.h"
 #include "cpu/settings.h"
 #include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
@@ -101,15 +103,31 @@ static void excerpt_serve_if_asked(void)
     __atomic_store_n(&excerpt->served, requested, __ATOMIC_RELEASE);
 }
 
+/* A record after the process's end would make it seem to have lived longer. */
+static void gpu_samples_write(void)
+{
+    if (feed_peek() && !is_over())
+        gpu_stream_write(mapped_pool_header(), last_alive);
+}
+
+static struct clock_sample stop_sample(void)
+{
+    return (struct clock_sample){remote->stop_ticks,
+                                 {remote->stop_earliest_ns, remote->stop_latest_ns}};
+}
+
 static void part_end(void)
 {
     mapped_pool_drain_for_good();
+    if (recorder_state() == REMOTE_STOPPED || last_alive.ticks)
+        gpu_stream_write(mapped_pool_header(),
+                         recorder_state() == REMOTE_STOPPED ? stop_sample() : last_alive);
+    feed_leave();
     if (last_alive.ticks && recorder_state() != REMOTE_STOPPED)
         clock_sample_put(last_alive, trace_file_define);
     snapshots_serve_request();
     snapshots_serve_hitches(UINT64_MAX, true);
-    const struct clock_sample stop = {remote->stop_ticks,
-                                      {remote->stop_earliest_ns, remote->stop_latest_ns}};
+    const struct clock_sample stop = stop_sample();
     trace_file_close(recorder_state() == REMOTE_STOPPED && !trace_file_has_ended() ? &stop : NULL);
 }
 
@@ -224,7 +242,9 @@ bool writer_process_run(const struct trace_owner *owner)
         if (__atomic_exchange_n(&remote->wake, 0, __ATOMIC_SEQ_CST) ||
             os_monotonic_ns() >= turn_due_ns) {
             mapped_pool_grow();
+            gpu_samples_write();
             turn_due_ns = writer_turn();
+            feed_join(pid, mapped_pool_has_new_submits());
             excerpt_serve_if_asked();
             turn_announce();
             cpu_ns = os_thread_cpu_ns();

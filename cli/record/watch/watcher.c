@@ -7,6 +7,7 @@
 
 #include "cli/common/messages.h"
 #include "cli/record/drain/server.h"
+#include "cli/record/gpu_state/gpu_sampler.h"
 #include "os/clocks.h"
 #include "os/command/children.h"
 #include "os/command/gpu_files.h"
@@ -151,6 +152,7 @@ static bool visit_process(void *context, int pid, const struct os_process_state 
 {
     (void)context;
     if (strcmp(identity->name, POOL_SERVER_NAME) == 0 ||
+        strcmp(identity->name, GPU_SAMPLER_NAME) == 0 ||
         strcmp(identity->name, OS_LISTENER_NAME) == 0)
         return false;
     if (!identity->is_exiting) {

@@ -328,6 +328,17 @@ struct os_ending os_server_await(int server)
     return os_ending_of(status);
 }
 
+bool os_server_kill(int server)
+{
+    enum { POLLS = 2000, POLL_GAP_US = 100 };
+    if (waitpid(-server, NULL, WNOHANG) != 0)
+        return false;
+    kill(server, SIGKILL);
+    for (int polls = 0; polls < POLLS && waitpid(server, NULL, WNOHANG) == 0; polls++)
+        usleep(POLL_GAP_US);
+    return true;
+}
+
 bool os_server_is_orphaned(void)
 {
     return getppid() != command_pid;

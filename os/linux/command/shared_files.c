@@ -42,6 +42,13 @@ void *os_shared_file_map(FILE *file, uint64_t offset, size_t size)
     return start == MAP_FAILED ? NULL : start;
 }
 
+void *os_shared_memory_create(size_t size)
+{
+    void *start =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return start == MAP_FAILED ? NULL : start;
+}
+
 void *os_shared_file_grow(FILE *file, uint64_t offset, size_t size)
 {
     errno = posix_fallocate(fileno(file), (off_t)offset, (off_t)size);
