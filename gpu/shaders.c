@@ -12,13 +12,13 @@
 #define BUCKET_COUNT 4096u
 #define HINT_MAX_SIZE 200u
 
-static struct shader *_Atomic buckets[BUCKET_COUNT];
+/* Made with the first shader, so that a program that only links the library does not pay for it. */
+static struct shader *_Atomic *_Atomic buckets;
 
 static struct shader *shader_find(uint64_t hash)
 {
-    /* Pairs with the release in shader_add(). */
-    struct shader *shader =
-        atomic_load_explicit(&buckets[hash % BUCKET_COUNT], memory_order_acquire);
+    struct shader *_Atomic *table = buckets;
+    struct shader *shader = table ? table[hash % BUCKET_COUNT] : NULL;
     while (shader && shader->hash != hash)
         shader = shader->next;
     return shader;
@@ -36,13 +36,14 @@ static struct shader *shader_add(uint64_t hash, const struct name_entry *made_up
                                  const struct shader_record *record)
 {
     definitions_lock();
+    if (!buckets)
+        buckets = permanent_alloc(BUCKET_COUNT * sizeof *buckets);
     struct shader *shader = shader_find(hash);
-    if (!shader && (shader = permanent_alloc(sizeof *shader))) {
+    if (!shader && buckets && (shader = permanent_alloc(sizeof *shader))) {
         struct shader *_Atomic *bucket = &buckets[hash % BUCKET_COUNT];
         *shader = (struct shader){(uint32_t)record->id, made_up_name, hash, *bucket, *record};
         shader_write(shader);
-        /* Pairs with the acquire in shader_find(). */
-        atomic_store_explicit(bucket, shader, memory_order_release);
+        *bucket = shader;
     }
     definitions_unlock();
     if (!shader)
