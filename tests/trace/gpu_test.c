@@ -53,7 +53,8 @@ TEST(each_scope_has_a_kind_and_a_usual_name_and_unknown_ones_only_take_stamps)
                          "pass render pass 1030-1035 #1\nlabel label 1040-1045 #1\n"
                          "label label 1050-1055 #1\nzone zone 1060-1065 #1\n"
                          "draw draw 1070-1075 #1\ndispatch dispatch 1080-1085 #1\n"
-                         "transfer transfer 1090-1095 #1\nkernel kernel 1100-1105 #1\n");
+                         "transfer transfer 1090-1095 #1\nkernel kernel 1100-1105 #1\n"
+                         "barrier barrier 1110-1115 #1\n");
 }
 
 TEST(a_label_spans_submits_whose_results_come_in_any_order)
