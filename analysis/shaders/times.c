@@ -59,7 +59,7 @@ void shader_times_add(struct shader_times *times, const struct trace_gpu_zone *e
                                      .matches = matches});
 }
 
-struct open_zone {
+struct shaded_zone {
     struct shader_zone_row row;
     struct shader_run run;         /* of a pass */
     int64_t drawn_ns, drawn_to_ns; /* what its timed draws cover, and where those end */
@@ -69,11 +69,11 @@ struct shader_sweep {
     struct gpu_time *gpu;
     void (*take)(void *context, const struct shader_run *run);
     void *context;
-    struct open_zone open[MOST_OPEN];
+    struct shaded_zone open[MOST_OPEN];
     size_t open_count;
 };
 
-static void close_pass(const struct shader_sweep *sweep, const struct open_zone *pass)
+static void close_pass(const struct shader_sweep *sweep, const struct shaded_zone *pass)
 {
     struct shader_run rest = pass->run;
     rest.ns -= pass->drawn_ns;
@@ -86,7 +86,7 @@ static void close_before(struct shader_sweep *sweep, struct row_key next)
 {
     size_t kept = 0;
     for (size_t i = 0; i < sweep->open_count; i++) {
-        const struct open_zone *zone = &sweep->open[i];
+        const struct shaded_zone *zone = &sweep->open[i];
         if (zone->row.at.group == next.group && zone->row.at.end_ns >= next.ns &&
             (i > 0 || sweep->open_count < MOST_OPEN))
             sweep->open[kept++] = *zone;
@@ -123,7 +123,8 @@ static void visit(struct shader_sweep *sweep, const struct shader_zone_row *row)
         .is_chosen = row->is_chosen,
         .matches = row->matches,
         .pass = is_pass ? row->name : NULL};
-    for (struct open_zone *outer = sweep->open; outer < sweep->open + sweep->open_count; outer++) {
+    for (struct shaded_zone *outer = sweep->open; outer < sweep->open + sweep->open_count;
+         outer++) {
         if (!lies_in(row, &outer->row))
             continue;
         run.matches |= outer->row.matches;
@@ -137,7 +138,7 @@ static void visit(struct shader_sweep *sweep, const struct shader_zone_row *row)
         }
     }
     if (row->rank != RANK_LEAF)
-        sweep->open[sweep->open_count++] = (struct open_zone){*row, run, 0, at.ns};
+        sweep->open[sweep->open_count++] = (struct shaded_zone){*row, run, 0, at.ns};
     else if (run.shader)
         sweep->take(sweep->context, &run);
 }

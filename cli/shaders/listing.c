@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-struct use_tally {
+struct shader_use_totals {
     struct map_entry entry; /* by the addresses of the label's name and the pass's */
     struct shader_use_row row;
 };
@@ -74,7 +74,8 @@ static void count_run(void *context, const struct shader_run *run)
         return;
     const char *label = text_keep(&listing->texts, run->label);
     const char *pass = text_keep(&listing->texts, run->pass);
-    struct use_tally *use = allocated(map_get(&tally->uses, label, (uintptr_t)pass, sizeof *use));
+    struct shader_use_totals *use =
+        allocated(map_get(&tally->uses, label, (uintptr_t)pass, sizeof *use));
     use->row.label = label;
     use->row.pass = pass;
     int64_t *ns = run->is_shared ? &use->row.shared_ns : &use->row.gpu_ns;
@@ -144,7 +145,7 @@ static struct shader_row row_of(const struct shader_reading *reading,
         .occupancy = figures->occupancy,
         .instructions = figures->of[FIGURE_INSTRUCTIONS].value,
         .finding = findings[shader_spills(figures) + 2 * shader_has_low_occupancy(figures)]};
-    for (MAP_EACH(use_tally, use, &reading->tallies.items[facts->entry.index].uses)) {
+    for (MAP_EACH(shader_use_totals, use, &reading->tallies.items[facts->entry.index].uses)) {
         row.gpu_ns = saturating_sum(row.gpu_ns, use->row.gpu_ns);
         row.shared_ns = saturating_sum(row.shared_ns, use->row.shared_ns);
         row.calls += use->row.calls;
@@ -176,8 +177,8 @@ static int compare_shaders(const void *left, const void *right)
 
 static int compare_uses(const void *left, const void *right)
 {
-    const struct shader_use_row *a = &((const struct use_tally *)left)->row;
-    const struct shader_use_row *b = &((const struct use_tally *)right)->row;
+    const struct shader_use_row *a = &((const struct shader_use_totals *)left)->row;
+    const struct shader_use_row *b = &((const struct shader_use_totals *)right)->row;
     return COMPARE(weight_of(b->gpu_ns, b->shared_ns), weight_of(a->gpu_ns, a->shared_ns));
 }
 
@@ -201,7 +202,7 @@ static void list_details(struct shader_listing *listing, struct shader_row *row,
                      ((struct shader_code_row){row->pid, row->id, each->part, each->format,
                                                each->size, .bytes = each->bytes}));
     map_sort(uses, compare_uses);
-    for (MAP_EACH(use_tally, each, uses)) {
+    for (MAP_EACH(shader_use_totals, each, uses)) {
         struct shader_use_row use = each->row;
         use.pid = row->pid;
         use.id = row->id;
