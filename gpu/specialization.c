@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static double half_value(uint64_t bits)
 {
@@ -23,10 +24,13 @@ static void float_print(char *out, size_t size, uint32_t width, uint64_t bits)
         double wide;
         float single;
     } as = {bits};
-    if (width == 64)
-        snprintf(out, size, "%.15g", as.wide);
-    else
-        snprintf(out, size, "%.7g", width == 32 ? (double)as.single : half_value(bits));
+    const double value = width == 64 ? as.wide : width == 32 ? (double)as.single : half_value(bits);
+    /* The fewest digits that tell the value from its neighbours. */
+    for (int digits = 6; digits <= 17; digits++) {
+        snprintf(out, size, "%.*g", digits, value);
+        if (width == 64 ? strtod(out, NULL) == value : (double)strtof(out, NULL) == value)
+            break;
+    }
     /* The program's locale may have a decimal comma. */
     char *comma = strchr(out, ',');
     if (comma)

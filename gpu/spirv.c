@@ -294,13 +294,40 @@ static char *source_name(struct instruction at)
     return NULL;
 }
 
-struct spirv_module *spirv_read(const void *code, size_t size)
+/* False if the code has no header. */
+static bool header_read(struct instruction *header, const void *code, size_t size)
 {
     if (!code || size < HEADER_WORDS * sizeof(uint32_t))
-        return NULL;
-    const struct instruction header = {code, (const uint8_t *)code + size, SpvOpNop, HEADER_WORDS};
+        return false;
+    *header = (struct instruction){code, (const uint8_t *)code + size, SpvOpNop, HEADER_WORDS};
+    return word_at(header, 0) == SpvMagicNumber;
+}
+
+bool spirv_is_copy(const void *code, size_t size, const void *original, size_t original_size)
+{
+    struct instruction at, from;
+    if (!header_read(&at, code, size) || !header_read(&from, original, original_size))
+        return false;
+    advance(&from);
+    /* What is left is equally long once every addition has been passed. */
+    while (advance(&at) && at.module_end - at.bytes > from.module_end - from.bytes) {
+        const size_t bytes = at.length * sizeof(uint32_t);
+        if (bytes <= (size_t)(from.module_end - from.bytes) &&
+            memcmp(at.bytes, from.bytes, bytes) == 0)
+            from.bytes += bytes;
+        else if (at.op != SpvOpCapability && at.op != SpvOpExtension && at.op != SpvOpExecutionMode)
+            return false;
+    }
+    const size_t left = (size_t)(at.module_end - at.bytes);
+    return left == (size_t)(from.module_end - from.bytes) &&
+           memcmp(at.bytes, from.bytes, left) == 0;
+}
+
+struct spirv_module *spirv_read(const void *code, size_t size)
+{
+    struct instruction header;
     struct spirv_module *module =
-        word_at(&header, 0) == SpvMagicNumber ? calloc(1, sizeof *module) : NULL;
+        header_read(&header, code, size) ? calloc(1, sizeof *module) : NULL;
     if (!module)
         return NULL;
     for (struct instruction at = header; advance(&at);) {

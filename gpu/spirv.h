@@ -7,8 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Holds no code, and is small. Every function takes NULL, for a module of which nothing is known.
- */
+/* Holds no code, and is small. NULL stands for a module of which nothing is known. */
 struct spirv_module;
 
 /* NULL if the code is no SPIR-V, or memory is out. */
@@ -17,6 +16,10 @@ void spirv_free(struct spirv_module *module);
 
 /* The name of the source file without its folder, or NULL. It lasts as long as the module. */
 const char *spirv_source_name(const struct spirv_module *module);
+
+/* Whether `code` is `original`, but for any capabilities, extensions and execution modes that were
+ * added to it. Programs add those to suit the device. */
+bool spirv_is_copy(const void *code, size_t size, const void *original, size_t original_size);
 
 /* What a program gives a specialization constant. Of two with one id, the later counts. */
 struct spirv_value {

@@ -21,6 +21,7 @@ struct os_module {
     const char *name; /* as the loader has it */
     const uint8_t *build_id;
     size_t build_id_size;
+    const void *exports; /* for os_exported_arrays(), or NULL */
 };
 
 /* Finds the module of an address from the caller's own stack, which therefore stays loaded. */

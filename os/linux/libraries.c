@@ -2,6 +2,7 @@
 #include "os/libraries.h"
 
 #include "os/linux/caller.h"
+#include "os/linux/dynamic_section.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -29,22 +30,16 @@ static int import_search(struct dl_phdr_info *module, size_t size, void *functio
 {
     enum { FOUND = 1, ABSENT = -1 };
     (void)size;
-    uintptr_t strings = 0, strings_size = 0;
     for (size_t i = 0; i < module->dlpi_phnum; i++) {
         if (module->dlpi_phdr[i].p_type != PT_DYNAMIC)
             continue;
-        const ElfW(Dyn) *entry = (const void *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
-        for (; entry->d_tag != DT_NULL; entry++) {
-            strings = entry->d_tag == DT_STRTAB ? entry->d_un.d_ptr : strings;
-            strings_size = entry->d_tag == DT_STRSZ ? entry->d_un.d_val : strings_size;
-        }
+        const ElfW(Dyn) *section = (const void *)(module->dlpi_addr + module->dlpi_phdr[i].p_vaddr);
+        const void *strings = dynamic_table(section, module->dlpi_addr, DT_STRTAB);
+        if (strings &&
+            memmem(strings, dynamic_value(section, DT_STRSZ), function, strlen(function) + 1))
+            return FOUND;
     }
-    if (!strings)
-        return ABSENT;
-    if (strings < module->dlpi_addr) /* the loader leaves a read-only section as it is */
-        strings += module->dlpi_addr;
-    return memmem((const void *)strings, strings_size, function, strlen(function) + 1) ? FOUND
-                                                                                       : ABSENT;
+    return ABSENT;
 }
 
 bool os_program_imports(const char *function)

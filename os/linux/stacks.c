@@ -49,6 +49,8 @@ static void module_describe(struct os_module *module, const ElfW(Phdr) * segment
     for (const ElfW(Phdr) *segment = segments; segment < segments + count; segment++) {
         if (segment->p_type == PT_NOTE)
             build_id_find(module, segment);
+        if (segment->p_type == PT_DYNAMIC)
+            module->exports = (const void *)(module->bias + segment->p_vaddr);
         if (segment->p_type == PT_LOAD && segment->p_vaddr < low)
             low = segment->p_vaddr;
         if (segment->p_type == PT_LOAD && segment->p_vaddr + segment->p_memsz > high)

@@ -37,6 +37,7 @@ struct create_call {
     const void *infos;
     const VkAllocationCallbacks *allocator;
     VkPipeline *created;
+    const void *caller; /* HOOK_CALLER */
 };
 
 /* What one create info says, with what Vulkan ignores left out. Points into the program's. */

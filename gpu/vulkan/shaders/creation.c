@@ -102,9 +102,10 @@ struct create_call creation_begin(struct creation **begun, struct device *device
 typedef ARRAY(struct stage) stage_array;
 
 /* Its own stages and its libraries'. False if any is unknown. */
-static bool stages_gather(struct device *device, const struct pipeline_parts *parts,
+static bool stages_gather(const struct creation *creation, const struct pipeline_parts *parts,
                           stage_array *stages)
 {
+    struct device *device = creation->device;
     const uint64_t binaries = parts->binaries ? binaries_hash(device, parts->binaries) : 0;
     if (parts->binaries && !binaries)
         return false;
@@ -112,7 +113,7 @@ static bool stages_gather(struct device *device, const struct pipeline_parts *pa
         goto out_of_memory;
     for (; stages->count < parts->stage_count; stages->count++) {
         if (!stage_of_pipeline(&stages->items[stages->count], device, &parts->stages[stages->count],
-                               binaries))
+                               binaries, creation->call.caller))
             return false;
     }
     for (uint32_t i = 0; i < parts->library_count; i++) {
@@ -139,14 +140,14 @@ static void identify(struct creation *creation, uint32_t index)
     struct new_pipeline *pipeline = &creation->pipelines[index];
     const struct pipeline_parts parts = create_info_parts(&creation->call, index);
     stage_array stages = {0};
-    if (stages_gather(creation->device, &parts, &stages)) {
+    if (stages_gather(creation, &parts, &stages)) {
         const bool is_library = parts.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
         bool is_new;
         pipeline->set = stage_set_get(is_library ? SET_LIBRARY : SET_PIPELINE, stages.items,
                                       stages.count, &is_new);
         pipeline->is_known = pipeline->set || !stages.count;
-        if (is_new)
-            modules_note_set(pipeline->set);
+        if (pipeline->set)
+            modules_note_set(pipeline->set, stages.items, is_new);
     }
     free(stages.items);
 }
@@ -177,8 +178,7 @@ void creation_capture(struct creation *creation)
     }
 }
 
-/* The feedback speaks only of the program's cache. Without one, the driver's own may have served.
- */
+/* Feedback speaks only of the program's cache. Without one, the driver's own may have served. */
 static enum shader_cache cache_of(const struct creation *creation, VkFlags feedback)
 {
     if (feedback & VK_PIPELINE_CREATION_FEEDBACK_APPLICATION_PIPELINE_CACHE_HIT_BIT)

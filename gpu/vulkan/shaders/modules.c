@@ -1,19 +1,12 @@
-/* The table of code by hash, the hooks of shader modules, and reading a stage's create info. */
+/* The hooks of shader modules, and reading a stage's create info. */
 #include "gpu/vulkan/shaders/modules.h"
 
-#include "cpu/settings.h"
 #include "cpu/thread.h"
 #include "format/hash.h"
 #include "gpu/specialization.h"
+#include "gpu/vulkan/shaders/code.h"
 
 #define SHADER_CODE_TYPE_SPIRV 1 /* newer than some of the headers that we build with */
-
-/* It lasts for good, so that code is read once however many modules are made of it. */
-struct code {
-    uint64_t hash;
-    struct spirv_module *summary; /* or NULL */
-    uint32_t spirv;               /* from code_keep(), or 0 */
-};
 
 struct module_use {
     struct module_use *next;
@@ -23,35 +16,10 @@ struct module_use {
 
 struct module {
     struct object object;
-    const struct code *_Atomic code;
+    struct code *code;
     const struct name_entry *_Atomic name;
     struct module_use *_Atomic uses;
 };
-
-enum { BY_CODE, BY_IDENTIFIER };
-static struct handle_node *_Atomic buckets[4096];
-static struct handle_map codes = HANDLE_MAP_INIT(buckets);
-OS_UNLOCK_IN_CHILD(&codes.lock)
-
-/* NULL if out of memory. */
-static const struct code *code_get(struct device *device, const void *spirv, size_t size)
-{
-    const uint64_t hash = hash_bytes(0, spirv, size);
-    struct code *code = handle_map_find(&codes, BY_CODE, hash);
-    struct code *fresh = code ? NULL : malloc(sizeof *fresh);
-    if (fresh) {
-        *fresh = (struct code){hash, spirv_read(spirv, size),
-                               settings.shaders ? code_keep(spirv, size) : 0};
-        code = handle_map_add(&codes, BY_CODE, hash, fresh);
-        if (code != fresh) {
-            spirv_free(fresh->summary);
-            free(fresh);
-        }
-    }
-    if (!code)
-        device_note_out_of_memory(device);
-    return code;
-}
 
 static const struct name_entry *chained_name(const void *chain)
 {
@@ -62,7 +30,9 @@ static const struct name_entry *chained_name(const void *chain)
 
 static void module_release(struct object *object)
 {
-    for (struct module_use *use = ((struct module *)object)->uses, *next; use; use = next) {
+    const struct module *module = (struct module *)object;
+    code_release(module->code);
+    for (struct module_use *use = module->uses, *next; use; use = next) {
         next = use->next;
         free(use);
     }
@@ -80,7 +50,7 @@ VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo
     struct module *module = calloc(1, sizeof *module);
     if (module) {
         module->object.release = module_release;
-        module->code = code_get(device, info->pCode, info->codeSize);
+        module->code = code_read(device, info->pCode, info->codeSize, HOOK_CALLER);
     }
     object_adopt(device, OBJECT_SHADER_MODULE, HANDLE_BITS(*created), (struct object *)module);
     return result;
@@ -96,26 +66,30 @@ void module_set_name(const struct device *device, uint64_t handle, const struct 
         stage_set_name_stage(use->set, use->stage, name->bytes);
 }
 
-void modules_note_set(struct stage_set *set)
+static bool module_is_used_by(const struct module *module, const struct stage_set *set,
+                              size_t stage)
+{
+    const struct module_use *use = module->uses;
+    while (use && (use->set != set || use->stage != stage))
+        use = use->next;
+    return use != NULL;
+}
+
+void modules_note_set(struct stage_set *set, const struct stage *stages, bool is_new)
 {
     for (size_t i = 0; i < set->count; i++) {
-        struct module *module = set->stages[i].module;
-        struct module_use *use = module ? malloc(sizeof *use) : NULL;
-        if (!use)
+        struct module *module = stages[i].module;
+        if (!module || (!is_new && module_is_used_by(module, set, i)))
             continue;
+        struct module_use *use = malloc(sizeof *use);
+        if (!use) {
+            loss_count(LOSS_OUT_OF_MEMORY, 1);
+            continue;
+        }
         *use = (struct module_use){module->uses, set, i};
         while (!atomic_compare_exchange_weak(&module->uses, &use->next, use))
             continue;
     }
-}
-
-/* A pipeline that is made from the identifier then has the same id as one made from the code. */
-static void identifier_note(const VkShaderModuleIdentifierEXT *identifier, const struct code *code)
-{
-    if (code && identifier->identifierSize <= sizeof identifier->identifier)
-        handle_map_add(&codes, BY_IDENTIFIER,
-                       hash_bytes(0, identifier->identifier, identifier->identifierSize),
-                       (void *)code);
 }
 
 void hook_GetShaderModuleIdentifierEXT(VkDevice handle, VkShaderModule identified,
@@ -126,7 +100,7 @@ void hook_GetShaderModuleIdentifierEXT(VkDevice handle, VkShaderModule identifie
     const struct module *module =
         object_find(device, OBJECT_SHADER_MODULE, HANDLE_BITS(identified));
     if (module)
-        identifier_note(identifier, module->code);
+        code_note_identifier(module->code, identifier);
 }
 
 void hook_GetShaderModuleCreateInfoIdentifierEXT(VkDevice handle,
@@ -135,8 +109,10 @@ void hook_GetShaderModuleCreateInfoIdentifierEXT(VkDevice handle,
 {
     struct device *device = device_of(handle);
     device->next.GetShaderModuleCreateInfoIdentifierEXT(handle, info, identifier);
-    if (device->instance)
-        identifier_note(identifier, code_get(device, info->pCode, info->codeSize));
+    struct code *code =
+        device->instance ? code_read(device, info->pCode, info->codeSize, HOOK_CALLER) : NULL;
+    code_note_identifier(code, identifier);
+    code_release(code);
 }
 
 static enum spirv_stage spirv_stage_of(VkShaderStageFlagBits bit)
@@ -161,6 +137,19 @@ static struct spirv_value *values_read(const VkSpecializationInfo *info, size_t 
     return values;
 }
 
+static struct hint hint_choose(const struct code *code, const struct name_entry *name,
+                               const struct name_entry *entry_point)
+{
+    if (name)
+        return (struct hint){HINT_GIVEN, name->bytes};
+    const struct name_entry *source = name_find(spirv_source_name(code->summary));
+    if (source)
+        return (struct hint){HINT_SOURCE_FILE, source->bytes};
+    if (entry_point->size && strcmp(entry_point->bytes, "main") != 0)
+        return (struct hint){HINT_ENTRY_POINT, entry_point->bytes};
+    return code->array ? (struct hint){HINT_ARRAY, code->array->bytes} : (struct hint){HINT_NONE};
+}
+
 /* Fills in all but the stage's module, from the members that a shader object has too. */
 static bool stage_make(struct stage *stage, struct device *device, const struct code *code,
                        const VkPipelineShaderStageCreateInfo *info, const struct name_entry *name)
@@ -177,11 +166,8 @@ static bool stage_make(struct stage *stage, struct device *device, const struct 
     *stage = (struct stage){.code_hash = code->hash,
                             .bit = info->stage,
                             .spirv = code->spirv,
-                            .has_own_name = name != NULL,
-                            .hint = name ? name->bytes : spirv_source_name(code->summary),
+                            .hint = hint_choose(code, name, entry_point),
                             .entry_point = entry_point->bytes};
-    if (!stage->hint && entry_point->size && strcmp(entry_point->bytes, "main") != 0)
-        stage->hint = entry_point->bytes;
     spirv_workgroup_size(code->summary, entry_point->bytes, spirv_stage_of(info->stage), values,
                          count, stage->workgroup_size);
 
@@ -213,42 +199,49 @@ bool stage_has_code(const VkPipelineShaderStageCreateInfo *info)
 }
 
 bool stage_of_pipeline(struct stage *stage, struct device *device,
-                       const VkPipelineShaderStageCreateInfo *info, uint64_t binaries_hash)
+                       const VkPipelineShaderStageCreateInfo *info, uint64_t binaries_hash,
+                       const void *caller)
 {
     struct module *module = object_find(device, OBJECT_SHADER_MODULE, HANDLE_BITS(info->module));
     const VkShaderModuleCreateInfo *given = inline_module(info);
     const VkPipelineShaderStageModuleIdentifierCreateInfoEXT *identifier = chain_find(
         info->pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_MODULE_IDENTIFIER_CREATE_INFO_EXT);
     struct code unseen = {.hash = binaries_hash};
+    struct code *read = NULL;
     const struct code *code = NULL;
     if (module) {
         code = module->code;
     } else if (binaries_hash) { /* beside binaries, the other structures may point to nothing */
         code = &unseen;
     } else if (given) {
-        code = code_get(device, given->pCode, given->codeSize);
+        code = read = code_read(device, given->pCode, given->codeSize, caller);
     } else if (identifier && identifier->identifierSize) {
         unseen.hash = hash_bytes(0, identifier->pIdentifier, identifier->identifierSize);
-        code = handle_map_find(&codes, BY_IDENTIFIER, unseen.hash);
+        code = code_of_identifier(unseen.hash);
         code = code ? code : &unseen;
     }
     const struct name_entry *name = chained_name(info->pNext);
-    if (!stage_make(stage, device, code, info, name || !module ? name : module->name))
-        return false;
+    const bool is_made =
+        stage_make(stage, device, code, info, name || !module ? name : module->name);
     stage->module = name ? NULL : module;
-    return true;
+    code_release(read);
+    return is_made;
 }
 
-bool stage_of_object(struct stage *stage, struct device *device, const VkShaderCreateInfoEXT *info)
+bool stage_of_object(struct stage *stage, struct device *device, const VkShaderCreateInfoEXT *info,
+                     const void *caller)
 {
     const VkPipelineShaderStageCreateInfo as_stage = {.pNext = info->pNext,
                                                       .stage = info->stage,
                                                       .pName = info->pName,
                                                       .pSpecializationInfo =
                                                           info->pSpecializationInfo};
-    if (info->codeType == SHADER_CODE_TYPE_SPIRV)
-        return stage_make(stage, device, code_get(device, info->pCode, info->codeSize), &as_stage,
-                          NULL);
-    const struct code binary = {.hash = hash_bytes(0, info->pCode, info->codeSize)};
-    return stage_make(stage, device, &binary, &as_stage, NULL);
+    if (info->codeType != SHADER_CODE_TYPE_SPIRV) {
+        const struct code binary = {.hash = hash_bytes(0, info->pCode, info->codeSize)};
+        return stage_make(stage, device, &binary, &as_stage, NULL);
+    }
+    struct code *code = code_read(device, info->pCode, info->codeSize, caller);
+    const bool is_made = stage_make(stage, device, code, &as_stage, NULL);
+    code_release(code);
+    return is_made;
 }

@@ -6,17 +6,23 @@
 #include "gpu/vulkan/device/objects.h"
 #include "gpu/vulkan/shaders/stage_sets.h"
 
+/* In a hook: an address in the program's library that called it, whose exports may name its code.
+ */
+#define HOOK_CALLER __builtin_return_address(0)
+
 /* Both are false if the code is unknown, or memory is out. `binaries_hash` stands for the code of a
  * pipeline that is made from binaries, and is 0 for any other. */
 bool stage_of_pipeline(struct stage *stage, struct device *device,
-                       const VkPipelineShaderStageCreateInfo *info, uint64_t binaries_hash);
-bool stage_of_object(struct stage *stage, struct device *device, const VkShaderCreateInfoEXT *info);
+                       const VkPipelineShaderStageCreateInfo *info, uint64_t binaries_hash,
+                       const void *caller);
+bool stage_of_object(struct stage *stage, struct device *device, const VkShaderCreateInfoEXT *info,
+                     const void *caller);
 
 /* Whether a compiler can work from the stage, which it cannot from an identifier. */
 bool stage_has_code(const VkPipelineShaderStageCreateInfo *info);
 
-/* Lets a name that a module gets later reach the set, which must be new. */
-void modules_note_set(struct stage_set *set);
+/* Lets a name that a module gets later reach the set. Takes what stage_set_get() gave. */
+void modules_note_set(struct stage_set *set, const struct stage *stages, bool is_new);
 
 /* `name` may be NULL. */
 void module_set_name(const struct device *device, uint64_t handle, const struct name_entry *name);

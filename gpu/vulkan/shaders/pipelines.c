@@ -1,6 +1,7 @@
 /* The hooks that create pipelines, and those that show when a deferred creation is complete. */
 #include "cpu/thread.h"
 #include "gpu/vulkan/shaders/creation.h"
+#include "gpu/vulkan/shaders/modules.h"
 
 /* Held while a deferred creation's results are read. A thread that learns of its completion may
  * free them at once, so it must wait for the one that reads. */
@@ -41,15 +42,15 @@ static VkResult pipelines_create(VkDevice handle, gpuzone_site *site,
     return result;
 }
 
-#define CREATE_HOOK(name, type, info_type)                                                         \
-    VkResult hook_##name(VkDevice handle, VkPipelineCache cache, uint32_t count,                   \
-                         const info_type *infos, const VkAllocationCallbacks *allocator,           \
-                         VkPipeline *created)                                                      \
-    {                                                                                              \
-        static gpuzone_site site = API_SITE("vk" #name);                                           \
-        return pipelines_create(                                                                   \
-            handle, &site,                                                                         \
-            &(struct create_call){type, VK_NULL_HANDLE, cache, count, infos, allocator, created}); \
+#define CREATE_HOOK(name, type, info_type)                                                       \
+    VkResult hook_##name(VkDevice handle, VkPipelineCache cache, uint32_t count,                 \
+                         const info_type *infos, const VkAllocationCallbacks *allocator,         \
+                         VkPipeline *created)                                                    \
+    {                                                                                            \
+        static gpuzone_site site = API_SITE("vk" #name);                                         \
+        return pipelines_create(handle, &site,                                                   \
+                                &(struct create_call){type, VK_NULL_HANDLE, cache, count, infos, \
+                                                      allocator, created, HOOK_CALLER});         \
     }
 
 CREATE_HOOK(CreateGraphicsPipelines, TYPE_GRAPHICS, VkGraphicsPipelineCreateInfo)
@@ -63,9 +64,9 @@ VkResult hook_CreateRayTracingPipelinesKHR(VkDevice handle, VkDeferredOperationK
                                            VkPipeline *created)
 {
     static gpuzone_site site = API_SITE("vkCreateRayTracingPipelinesKHR");
-    return pipelines_create(
-        handle, &site,
-        &(struct create_call){TYPE_RAY_TRACING, deferred, cache, count, infos, allocator, created});
+    return pipelines_create(handle, &site,
+                            &(struct create_call){TYPE_RAY_TRACING, deferred, cache, count, infos,
+                                                  allocator, created, HOOK_CALLER});
 }
 
 /* Returns whether the operation is a creation that is not yet complete. */

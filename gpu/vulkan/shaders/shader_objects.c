@@ -25,10 +25,11 @@ static struct stage_set *set_get(struct stage *stages, size_t count)
 }
 
 static struct shader_object *shader_object_add(struct device *device, VkShaderEXT handle,
-                                               const VkShaderCreateInfoEXT *info)
+                                               const VkShaderCreateInfoEXT *info,
+                                               const void *caller)
 {
     struct stage stage;
-    if (!handle || !stage_of_object(&stage, device, info))
+    if (!handle || !stage_of_object(&stage, device, info, caller))
         return NULL;
     struct shader_object *object = calloc(1, sizeof *object);
     if (object) {
@@ -39,22 +40,24 @@ static struct shader_object *shader_object_add(struct device *device, VkShaderEX
 }
 
 /* After a failure, the shaders that were not made are null, and the others are valid. There is no
- * creation feedback, so they share the call's time evenly. */
-static void shader_objects_add(struct device *device, uint32_t count,
-                               const VkShaderCreateInfoEXT *infos, const VkShaderEXT *created,
-                               int64_t start_ns)
+ * creation feedback, so they share the call's time evenly. Returns the slowest, or NULL. */
+static const struct stage_set *shader_objects_add(struct device *device, uint32_t count,
+                                                  const VkShaderCreateInfoEXT *infos,
+                                                  const VkShaderEXT *created, int64_t start_ns,
+                                                  const void *caller)
 {
     const int64_t call_ns = os_monotonic_ns() - start_ns;
     int64_t made = 0;
     for (uint32_t i = 0; i < count; i++)
         made += created[i] != VK_NULL_HANDLE;
     if (!made)
-        return;
+        return NULL;
     struct stage linked[MOST_STAGES];
     size_t linked_count = 0;
     const struct stage_set *slowest = NULL;
     for (uint32_t i = 0; i < count; i++) {
-        const struct shader_object *object = shader_object_add(device, created[i], &infos[i]);
+        const struct shader_object *object =
+            shader_object_add(device, created[i], &infos[i], caller);
         if (object && object->alone) {
             shader_note_creation(object->alone->shader, start_ns, call_ns / made,
                                  SHADER_CACHE_UNKNOWN);
@@ -70,27 +73,23 @@ static void shader_objects_add(struct device *device, uint32_t count,
                              SHADER_CACHE_UNKNOWN);
         slowest = set;
     }
-    shader_describe_call(slowest ? slowest->shader : NULL, SHADER_CACHE_UNKNOWN);
-}
-
-static VkResult shader_objects_create(VkDevice handle, uint32_t count,
-                                      const VkShaderCreateInfoEXT *infos,
-                                      const VkAllocationCallbacks *allocator, VkShaderEXT *created)
-{
-    struct device *device = device_of(handle);
-    const int64_t start_ns = os_monotonic_ns();
-    const VkResult result = device->next.CreateShadersEXT(handle, count, infos, allocator, created);
-    if (device->instance)
-        shader_objects_add(device, count, infos, created, start_ns);
-    return result;
+    return slowest;
 }
 
 VkResult hook_CreateShadersEXT(VkDevice handle, uint32_t count, const VkShaderCreateInfoEXT *infos,
                                const VkAllocationCallbacks *allocator, VkShaderEXT *created)
 {
-    VkResult result;
-    API_ZONE("vkCreateShadersEXT",
-             result = shader_objects_create(handle, count, infos, allocator, created));
+    static gpuzone_site site = API_SITE("vkCreateShadersEXT");
+    struct device *device = device_of(handle);
+    const uint64_t start_ticks = thread_zone_begin(&site);
+    const int64_t start_ns = os_monotonic_ns();
+    const VkResult result = device->next.CreateShadersEXT(handle, count, infos, allocator, created);
+    const struct stage_set *slowest =
+        device->instance ? shader_objects_add(device, count, infos, created, start_ns, HOOK_CALLER)
+                         : NULL;
+    if (slowest && start_ticks)
+        shader_describe_call(slowest->shader, SHADER_CACHE_UNKNOWN);
+    thread_zone_end(start_ticks);
     return result;
 }
 
@@ -156,7 +155,7 @@ struct used_shader shader_of_objects(struct device *device, const uint64_t *hand
         hash += object->stage.hash;
         has_name |= object->name != NULL;
     }
-    struct stage_set *set = stage_set_find(hash);
+    struct stage_set *set = found ? stage_set_find(hash) : NULL;
     if (!set && (!found || !(set = set_of_objects(objects, found))))
         return (struct used_shader){NULL, NULL};
     const struct name_entry *name = has_name ? names_join(objects, found, set->shader) : NULL;

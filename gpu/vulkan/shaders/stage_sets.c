@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 #include "cpu/losses.h"
+#include "cpu/permanent.h"
 #include "format/hash.h"
 #include "gpu/handle_map.h"
 
@@ -33,8 +34,10 @@ static const struct {
     {~0u, "other"},
 };
 
-static struct handle_node *_Atomic buckets[4096];
-static struct handle_map sets = HANDLE_MAP_INIT(buckets); /* its lock also covers the hints */
+enum { BUCKET_COUNT = 16384 };
+
+/* Its lock also covers the hints. A process that makes no shader has no buckets. */
+static struct handle_map sets = {NULL, BUCKET_COUNT - 1, OS_MUTEX_INIT};
 OS_UNLOCK_IN_CHILD(&sets.lock)
 
 static size_t stage_order(const struct stage *stage)
@@ -75,10 +78,10 @@ static size_t main_stage(const struct stage_set *set)
 
 static const char *hint_of(const struct stage_set *set)
 {
-    const char *hint = set->stages[main_stage(set)].hint;
-    for (size_t i = 0; !hint && i < set->count; i++)
-        hint = set->stages[i].hint;
-    return hint;
+    struct hint best = set->stages[main_stage(set)].hint;
+    for (size_t i = 0; i < set->count; i++)
+        best = set->stages[i].hint.kind > best.kind ? set->stages[i].hint : best;
+    return best.text;
 }
 
 static struct shader *describe(const struct stage_set *set, enum set_kind kind, uint64_t hash)
@@ -153,31 +156,45 @@ static struct stage_set *set_add(enum set_kind kind, uint64_t hash, const struct
 
 struct stage_set *stage_set_find(uint64_t hash)
 {
-    return handle_map_find(&sets, 0, hash);
-}
-
-static void name_stage(struct stage_set *set, size_t index, const char *name, bool replaces)
-{
-    struct stage *stage = &set->stages[index];
-    os_lock(&sets.lock);
-    if (replaces || !stage->has_own_name) {
-        stage->hint = name;
-        stage->has_own_name = true;
-        shader_set_hint(set->shader, hint_of(set));
-    }
-    os_unlock(&sets.lock);
+    return sets.buckets ? handle_map_find(&sets, 0, hash) : NULL;
 }
 
 void stage_set_name_stage(struct stage_set *set, size_t index, const char *name)
 {
-    name_stage(set, index, name, true);
+    os_lock(&sets.lock);
+    set->stages[index].hint = (struct hint){HINT_GIVEN, name};
+    shader_set_hint(set->shader, hint_of(set));
+    os_unlock(&sets.lock);
+}
+
+/* The same code may come again, from a module that has a name. */
+static void hints_improve(struct stage_set *set, const struct stage *stages)
+{
+    os_lock(&sets.lock);
+    for (size_t i = 0; i < set->count; i++) {
+        if (stages[i].hint.kind > set->stages[i].hint.kind) {
+            set->stages[i].hint = stages[i].hint;
+            shader_set_hint(set->shader, hint_of(set));
+        }
+    }
+    os_unlock(&sets.lock);
+}
+
+static bool buckets_make(void)
+{
+    os_lock(&sets.lock);
+    if (!sets.buckets && !(sets.buckets = permanent_alloc(BUCKET_COUNT * sizeof *sets.buckets)))
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
+    const bool has_buckets = sets.buckets != NULL;
+    os_unlock(&sets.lock);
+    return has_buckets;
 }
 
 struct stage_set *stage_set_get(enum set_kind kind, struct stage *stages, size_t count,
                                 bool *is_new)
 {
     *is_new = false;
-    if (!count)
+    if (!count || !buckets_make())
         return NULL;
     qsort(stages, count, sizeof *stages, compare_stages);
     uint64_t hash = 0;
@@ -189,10 +206,9 @@ struct stage_set *stage_set_get(enum set_kind kind, struct stage *stages, size_t
     struct stage_set *set = stage_set_find(hash);
     if (!set)
         return set_add(kind, hash, stages, count, is_new);
-    for (size_t i = 0; i < count && i < set->count; i++) {
-        if (stages[i].has_own_name)
-            name_stage(set, i, stages[i].hint, false);
-    }
+    if (set->count != count) /* their hashes collide */
+        return NULL;
+    hints_improve(set, stages);
     return set;
 }
 
@@ -203,8 +219,6 @@ void stage_set_copy(const struct stage_set *set, const char *name, struct stage 
     os_unlock(&sets.lock);
     for (size_t i = 0; i < set->count; i++)
         stages[i].module = NULL;
-    if (name) {
-        stages[main_stage(set)].hint = name;
-        stages[main_stage(set)].has_own_name = true;
-    }
+    if (name)
+        stages[main_stage(set)].hint = (struct hint){HINT_GIVEN, name};
 }

@@ -8,6 +8,12 @@
 
 #include <vulkan/vulkan_core.h>
 
+/* What a shader is called after if the program has not named it. Later kinds are better. */
+struct hint {
+    enum { HINT_NONE, HINT_ARRAY, HINT_ENTRY_POINT, HINT_SOURCE_FILE, HINT_GIVEN } kind;
+    const char *text; /* NULL for none */
+};
+
 /* One entry point, specialized. Its texts last for good. */
 struct stage {
     uint64_t hash;
@@ -15,8 +21,7 @@ struct stage {
     VkShaderStageFlagBits bit;
     uint32_t spirv; /* from code_keep(), or 0 */
     uint32_t workgroup_size[3];
-    bool has_own_name; /* the hint is a name that the program gave */
-    const char *hint;  /* or NULL */
+    struct hint hint;
     const char *entry_point;
     const char *specialization; /* or NULL */
     struct module *module;      /* or NULL; valid only in the call that makes the stage */
@@ -34,7 +39,8 @@ struct stage_set {
 };
 
 /* A set's hash is the sum of its stages', so neither their order nor their split into libraries
- * matters. Takes no lock. NULL if there is no such set, and for a library. */
+ * matters. Takes no lock, so call it only after a stage_set_get(). NULL if there is no such set,
+ * and for a library. */
 struct stage_set *stage_set_find(uint64_t hash);
 
 /* Finds the set or adds it, and sorts `stages` into its order. `*is_new` says which. NULL if there
