@@ -32,7 +32,7 @@ static bool is_used(const char *name)
         "glBindBuffer",  "glDeleteQueries",       "glGenQueries",        "glGetInteger64v",
         "glGetIntegerv", "glGetQueryObjectui64v", "glGetQueryObjectuiv", "glGetQueryiv",
         "glGetString",   "glGetStringi",          "glIsBuffer",          "glIsQuery",
-        "glPopAttrib",   "glPushAttrib",          "glQueryCounter"};
+        "glPopAttrib",   "glPushAttrib",          "glQueryCounter",      "glGetProgramiv"};
     for (size_t i = 0; i < sizeof used / sizeof *used; i++) {
         const size_t length = strlen(used[i]);
         if (strncmp(name, used[i], length) == 0 &&
@@ -145,6 +145,9 @@ struct context *context_create(struct gl_identity identity, bool has_layer)
     context->identity = identity;
     context->has_layer = has_layer;
     context->names = (struct handle_map)HANDLE_MAP_INIT(context->name_buckets);
+    containers_init(&context->programs.pipelines);
+    containers_init(&context->contents.tallies);
+    containers_init(&context->framebuffers);
     track_init(&context->track, &(struct track_description){.api = GPU_API_OPENGL, .period_ns = 1});
     context->track.has_one_writer = true;
     capabilities_find(context);
@@ -161,6 +164,8 @@ void context_free(struct context *context)
     presenter_destroyed(context);
     track_destroy(&context->track);
     handle_map_clear(&context->names, release_nothing);
+    handle_map_clear(&context->contents.tallies.map, free);
+    share_group_leave(context->shared);
     marks_free(&context->group.marks);
     free(context->queries.slots);
     free(context);

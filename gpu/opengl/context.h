@@ -7,6 +7,7 @@
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
 #include "gpu/handle_map.h"
+#include "gpu/opengl/contents.h"
 #include "gpu/opengl/glthreads.h"
 #include "gpu/opengl/layer_interface.h"
 #include "gpu/track.h"
@@ -17,6 +18,7 @@
 #define FINGERPRINT_NAMES 4
 #define POLL_HISTORY 10
 #define FENCE_HISTORY 8
+#define NO_FRAMEBUFFER UINT32_MAX
 
 struct gl_capabilities {
     enum loss_cause untimed; /* why no zone can be timed, or LOSS_NONE */
@@ -99,7 +101,7 @@ struct context {
 
     /* For queries.c. */
     struct query_ring queries;
-    struct handle_map names; /* our queries, and the labels of framebuffers */
+    struct handle_map names; /* our queries, and the texts that describe passes */
     struct handle_node *_Atomic name_buckets[1024];
 
     /* For zones.c. */
@@ -120,9 +122,22 @@ struct context {
     bool in_list;                /* between glNewList() and glEndList() */
     bool list_executes;
     bool list_in_primitive;    /* the list being compiled has a glBegin() that is not ended */
-    unsigned framebuffer;      /* bound for drawing */
-    unsigned pass_framebuffer; /* that of the open pass */
+    unsigned pass_framebuffer; /* that of the open pass; NO_FRAMEBUFFER once that has changed */
+
+    /* What the work uses. Only under the layer. */
+    struct share_group *shared;
+    struct program_bindings programs;
+    struct image_bindings images;
+    ARRAY(struct saved_attributes) saved;
+    struct work_contents contents;
+    unsigned framebuffer; /* bound for drawing */
     unsigned read_framebuffer;
+    struct gl_framebuffer *bound_framebuffer; /* for drawing; never NULL */
+    struct containers framebuffers;
+    struct gl_framebuffer window;
+    struct gl_framebuffer unknown_framebuffer; /* stands for those that memory was lacking for */
+
+    /* For windows.c. */
     bool has_swapped;
     bool window_is_undrawn; /* no command has drawn into the window since it was swapped or bound */
     bool window_is_unread;  /* nor had it as the framebuffer for reading */
@@ -148,7 +163,7 @@ struct context {
 /* Calls of gpuzone_stop() that are waiting. No zone begins meanwhile, and every call polls. */
 extern atomic_uint stops_in_progress;
 
-enum name_type { NAME_QUERY, NAME_FRAMEBUFFER };
+enum name_type { NAME_QUERY, NAME_PASS, NAME_ATTACHMENTS, NAME_BARRIER_BITS };
 
 static inline struct context *context_of(struct gl_hook_state *state)
 {
@@ -159,6 +174,19 @@ static inline struct context *context_of(struct gl_hook_state *state)
 static inline bool context_is_blocked(const struct context *context)
 {
     return context->in_primitive || context->in_list;
+}
+
+/* Whether most commands go into a display list, and have no effect for the present. */
+static inline bool context_only_compiles(const struct context *context)
+{
+    return context->in_list && !context->list_executes;
+}
+
+/* Takes the lock of the context's share group, and returns the group. */
+static inline struct share_group *shared_lock(const struct context *context)
+{
+    os_lock(&context->shared->lock);
+    return context->shared;
 }
 
 /* Whether current.c may overlook a list which is executed while it is compiled. A stamp in

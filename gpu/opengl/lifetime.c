@@ -9,11 +9,16 @@
 #include "cpu/settings.h"
 #include "cpu/thread.h"
 #include "gpu/engine.h"
+#include "gpu/opengl/bindings.h"
 #include "gpu/opengl/current.h"
+#include "gpu/opengl/framebuffers.h"
+#include "gpu/opengl/images.h"
 #include "gpu/opengl/passes.h"
 #include "gpu/opengl/polls.h"
+#include "gpu/opengl/programs.h"
 #include "gpu/opengl/queries.h"
 #include "gpu/opengl/registry.h"
+#include "gpu/opengl/windows.h"
 #include "os/wait.h"
 
 #define OTHER_THREADS_PAUSE_NS NS_PER_MS
@@ -52,7 +57,8 @@ static void forget_layer_context(void)
         ((struct gl_thread *)thread_area_if_any(THREAD_AREA_OPENGL))->layer_context = NULL;
 }
 
-static struct gl_hook_state *lifetime_enter(struct gl_identity identity, bool has_surface)
+static struct gl_hook_state *lifetime_enter(struct gl_identity identity, const void *share_group,
+                                            bool has_surface)
 {
     struct gl_thread *thread = gl_thread();
     if (thread && thread->layer_context)
@@ -60,6 +66,10 @@ static struct gl_hook_state *lifetime_enter(struct gl_identity identity, bool ha
     struct context *context = thread ? registry_bind(identity) : NULL;
     if (thread && !context && (context = registry_add(identity, true)))
         lifetime_watch_process();
+    if (context && !context->shared && !(context->shared = share_group_join(share_group))) {
+        registry_retire(context);
+        context = NULL;
+    }
     if (!context) {
         loss_count(LOSS_OUT_OF_MEMORY, 1);
         return NULL;
@@ -271,7 +281,9 @@ static const struct gl_engine table = {
     .leave = lifetime_leave,
     .destroy = lifetime_destroy,
     .created = lifetime_created,
+    .share_group_ended = share_group_ended,
     .unloaded = lifetime_unloaded,
+    .now_ns = os_monotonic_ns,
     .cpu_zone_begin = thread_zone_begin,
     .cpu_zone_end = thread_zone_end,
     .before_call = call_before,
@@ -286,6 +298,7 @@ static const struct gl_engine table = {
     .fence_signalled = polls_fence_signalled,
     .work_begin = work_begin,
     .work_end = work_end,
+    .barrier_made = barrier_made,
     .untimed_work_begin = untimed_work_begin,
     .block_open = block_open,
     .block_close = block_close,
@@ -293,9 +306,36 @@ static const struct gl_engine table = {
     .group_push = group_push,
     .group_pop = group_pop,
     .framebuffer_bound = framebuffer_bound,
-    .read_framebuffer_bound = read_framebuffer_bound,
     .framebuffer_deleted = framebuffer_deleted,
-    .framebuffer_labelled = framebuffer_labelled,
+    .framebuffer_attached = framebuffer_attached,
+    .framebuffer_draws_to = framebuffer_draws_to,
+    .framebuffer_cleared = framebuffer_cleared,
+    .framebuffer_invalidated = framebuffer_invalidated,
+    .object_labelled = object_labelled,
+    .texture_unit_chosen = texture_unit_chosen,
+    .image_bound = image_bound,
+    .texture_bound_to_unit = texture_bound_to_unit,
+    .texture_created = texture_created,
+    .image_defined = image_defined,
+    .texture_viewed = texture_viewed,
+    .image_deleted = image_deleted,
+    .attributes_pushed = attributes_pushed,
+    .attributes_popped = attributes_popped,
+    .shader_created = shader_created,
+    .shader_source_given = shader_source_given,
+    .shader_binary_given = shader_binary_given,
+    .shader_compiled = shader_compiled,
+    .shader_awaited = shader_awaited,
+    .program_created = program_created,
+    .program_attached = program_attached,
+    .program_linked = program_linked,
+    .program_made = program_made,
+    .program_awaited = program_awaited,
+    .program_or_shader_deleted = program_or_shader_deleted,
+    .program_used = program_used,
+    .pipeline_bound = pipeline_bound,
+    .pipeline_stages_set = pipeline_stages_set,
+    .pipeline_deleted = pipeline_deleted,
     .query_is_ours = query_is_ours,
     .query_name_wanted = results_yield_query,
     .disjoint_read = results_hand_back_disjoint,

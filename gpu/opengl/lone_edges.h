@@ -7,8 +7,9 @@
 #include "gpu/opengl/queries.h"
 #include "gpu/opengl/zones.h"
 
+/* A command's arguments and its shader. A key is a name, of at most 5 bytes. */
 _Static_assert(MARK_HEADER_SIZE + mark_begin_max_size +
-                       GL_COMMAND_MAX_ARGUMENTS * argument_record_max_size <=
+                       (GL_COMMAND_MAX_ARGUMENTS + 1) * (5 + value_field_max_size) <=
                    SHORT_MARKS_MAX,
                "a begin must fit");
 

@@ -1,20 +1,18 @@
 /* A frame and a pass begin with their first command, so that none is empty. A pass whose
- * framebuffer was unbound ends with the next stamp, which is nearly always taken anyway. */
+ * framebuffer was unbound ends with the next stamp, which is nearly always taken anyway, and so
+ * does a run of dispatches whose program has changed. */
 #include "gpu/opengl/passes.h"
 
 #include "cpu/session.h"
 #include "cpu/settings.h"
-#include "cpu/thread.h"
 #include "gpu/fixed_name.h"
+#include "gpu/opengl/bindings.h"
 #include "gpu/opengl/lone_edges.h"
+#include "gpu/opengl/pass_contents.h"
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/queries.h"
+#include "gpu/opengl/windows.h"
 #include "gpu/opengl/zones.h"
-
-#include <stdio.h>
-
-/* Names are kept for good, and a program may make framebuffers without end. */
-#define LAST_NUMBERED_FRAMEBUFFER 999u
 
 /* Below draw detail, a program must not get a stamp for each draw, and it may make an access
  * (GL_CALL_ACCESS) after each. So between two flushes only so many accesses get a stamp, and after
@@ -54,8 +52,12 @@ void passes_update_hooks(struct context *context)
         wanted = 0;
     else if (settings.detail == DETAIL_PASS && pass_is_current(context))
         wanted = WORK_BIT(SCOPE_DISPATCH);
+    else if (run_is_open(context) && !context->programs.have_changed)
+        wanted = ALL_WORK & ~WORK_BIT(SCOPE_DISPATCH);
     context->hook_state.awaits_first_work = batch_lacks_stamp(context);
     context->hook_state.wanted_work = context->hook_state.awaits_first_work ? ALL_WORK : wanted;
+    if (settings.detail == DETAIL_DRAW)
+        context->hook_state.wanted_work |= WORK_BIT(SCOPE_BARRIER);
 }
 
 static void commit(struct context *context)
@@ -75,6 +77,11 @@ static bool has_ended(const struct context *context, enum mark_scope scope)
 
 static void close_innermost(struct context *context, enum mark_scope scope)
 {
+    if (scope == SCOPE_PASS || scope == SCOPE_SUBMIT ||
+        (scope == SCOPE_DISPATCH && run_is_open(context))) {
+        bindings_charge(context);
+        contents_describe(context, scope);
+    }
     if (has_ended(context, scope))
         zone_close_at_last_stamp(context, scope,
                                  is_label_scope(scope) && context->stamp_precedes_read);
@@ -113,23 +120,13 @@ static void close_if_open(struct context *context, enum mark_scope scope)
 /* A context with no surface cannot swap, so it has a submit per flush instead. */
 static void frame_open(struct context *context)
 {
-    if (context->has_layer && !zone_is_open(context, SCOPE_SUBMIT) && session_is_recording())
-        zone_open(context,
-                  &(struct zone_start){.scope = SCOPE_SUBMIT,
-                                       .name = context->has_surface ? FIXED_NAME("frame") : 0});
-}
-
-static uint32_t pass_name(const struct context *context)
-{
-    void *label = handle_map_find(&context->names, NAME_FRAMEBUFFER, context->framebuffer);
-    if (label)
-        return (uint32_t)(uintptr_t)label;
-    if (context->framebuffer == 0)
-        return FIXED_NAME("default framebuffer");
-    char name[32] = "framebuffer";
-    if (context->framebuffer <= LAST_NUMBERED_FRAMEBUFFER)
-        snprintf(name, sizeof name, "framebuffer %u", context->framebuffer);
-    return name_id(name);
+    if (!context->has_layer || zone_is_open(context, SCOPE_SUBMIT) || !session_is_recording())
+        return;
+    bindings_charge(context);
+    contents_begin_frame(context);
+    zone_open(context,
+              &(struct zone_start){.scope = SCOPE_SUBMIT,
+                                   .name = context->has_surface ? FIXED_NAME("frame") : 0});
 }
 
 static void pass_follow(struct context *context, const struct gl_command *command)
@@ -140,24 +137,63 @@ static void pass_follow(struct context *context, const struct gl_command *comman
         return;
     const struct zone_argument number =
         zone_argument_uint(FIXED_NAME("framebuffer"), context->framebuffer);
+    bindings_charge(context);
     context->pass_framebuffer = context->framebuffer;
     zone_open(context, &(struct zone_start){.scope = SCOPE_PASS,
-                                            .name = pass_name(context),
+                                            .name = contents_begin_pass(context),
                                             .arguments = &number,
                                             .argument_count = 1});
+}
+
+static void run_close(struct context *context)
+{
+    if (run_is_open(context))
+        close_innermost(context, SCOPE_DISPATCH);
+}
+
+static void run_follow(struct context *context, const struct gl_command *command)
+{
+    const struct program_use use = bindings_for_dispatch(context), run = context->contents.run;
+    if (run_is_open(context) && use.shader == run.shader && use.name == run.name)
+        return;
+    run_close(context);
+    contents_begin_run(context, use);
+    const struct zone_argument shader =
+        use.shader ? zone_argument_shader(use.shader) : (struct zone_argument){0};
+    zone_open(context,
+              &(struct zone_start){.scope = SCOPE_DISPATCH,
+                                   .name = use.name ? use.name->id : name_id(command->name),
+                                   .arguments = &shader,
+                                   .argument_count = use.shader != NULL});
+}
+
+static bool may_change_program(const struct context *context, const struct gl_command *command)
+{
+    return context->shared->lists_use_programs && strstr(command->name, "List");
 }
 
 static void command_open(struct context *context, const struct gl_command *command,
                          const uint64_t *values)
 {
-    struct zone_argument arguments[GL_COMMAND_MAX_ARGUMENTS];
+    struct zone_argument arguments[GL_COMMAND_MAX_ARGUMENTS + 1];
     size_t count = 0;
     for (; values && count < GL_COMMAND_MAX_ARGUMENTS && command->keys[count]; count++)
         arguments[count] = zone_argument_uint(name_id(command->keys[count]), values[count]);
-    open_last(context, &(struct zone_start){.scope = command->scope,
-                                            .name = name_id(command->name),
-                                            .arguments = arguments,
-                                            .argument_count = count});
+    struct program_use use = {0};
+    if (command->scope == SCOPE_DRAW && !may_change_program(context, command))
+        use = bindings_for_draws(context);
+    else if (command->scope == SCOPE_DISPATCH)
+        use = bindings_for_dispatch(context);
+    else if (command->scope == SCOPE_BARRIER && count)
+        arguments[0] = zone_argument_name(FIXED_NAME("bits"),
+                                          contents_barrier_bits(context, (uint32_t)values[0]));
+    if (use.shader)
+        arguments[count++] = zone_argument_shader(use.shader);
+    open_last(context,
+              &(struct zone_start){.scope = command->scope,
+                                   .name = use.name ? use.name->id : name_id(command->name),
+                                   .arguments = arguments,
+                                   .argument_count = count});
 }
 
 bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
@@ -169,8 +205,12 @@ bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
         return false;
     stamp_group_begin(context, clock_ticks());
     frame_open(context);
+    if (command->scope != SCOPE_DISPATCH)
+        run_close(context);
     if (settings.detail >= DETAIL_PASS)
         pass_follow(context, command);
+    if (settings.detail == DETAIL_PASS && command->scope == SCOPE_DISPATCH)
+        run_follow(context, command);
     if (settings.detail == DETAIL_DRAW)
         command_open(context, command, values);
     if (batch_lacks_stamp(context))
@@ -188,6 +228,15 @@ void work_end(struct gl_hook_state *state, const struct gl_command *command)
     zones_commit(context);
 }
 
+void barrier_made(struct gl_hook_state *state)
+{
+    struct context *context = context_of(state);
+    if (context_only_compiles(context))
+        return;
+    state->work_counts[SCOPE_BARRIER]++;
+    context->contents.pass.counts.barriers += pass_is_current(context);
+}
+
 void untimed_work_begin(struct gl_hook_state *state)
 {
     struct context *context = context_of(state);
@@ -203,6 +252,7 @@ void named_zone_open(struct context *context, const struct zone_start *zone, uin
     stamp_group_begin(context, now_ticks);
     if (!pass_is_current(context))
         close_if_open(context, SCOPE_PASS);
+    run_close(context);
     frame_open(context);
     open_last(context, zone);
     commit(context);
@@ -213,6 +263,7 @@ void named_zone_close(struct context *context, enum mark_scope scope, uint64_t n
     context->group.ticks = now_ticks;
     if (!pass_is_current(context))
         close_if_open(context, SCOPE_PASS);
+    run_close(context);
     close_last(context, scope);
     commit(context);
 }
@@ -263,6 +314,7 @@ static void stamp_before_call(struct context *context, enum gl_call call)
     } else {
         context->stamps_before_accesses = 0;
         close_if_open(context, SCOPE_PASS);
+        run_close(context);
         if (is_swap(call))
             frame_open(context);
         if (is_swap(call) || !context->has_surface)
@@ -280,51 +332,6 @@ static void flush_record(struct context *context)
     context->stamps_at_flush_record = context->queries.issued;
     track_flush(&context->track);
     passes_update_hooks(context);
-}
-
-/* A swap may return at once, and leave the wait for vsync to the first command that needs a buffer
- * of the window. Mesa fetches one as soon as the window is either framebuffer of a command, and
- * other drivers need not until it is drawn into, so the first of each gets a zone. */
-static void windows_update_hooks(struct context *context)
-{
-    context->hook_state.may_wait_for_window =
-        (context->window_is_undrawn && context->framebuffer == 0) ||
-        (context->window_is_unread && context->read_framebuffer == 0);
-}
-
-void window_swapped(struct gl_hook_state *state, uint64_t window)
-{
-    static const char no_context;
-    if (state)
-        frame_presented(window, context_of(state), context_of(state)->track.id);
-    else
-        frame_presented(window, &no_context, 0);
-}
-
-void window_changed(struct gl_hook_state *state)
-{
-    struct context *context = context_of(state);
-    context->window_is_undrawn = context->window_is_unread =
-        context->has_swapped && context->has_surface;
-    windows_update_hooks(context);
-}
-
-uint64_t first_draw_begin(struct gl_hook_state *state, enum gl_window_use use)
-{
-    static gpuzone_site site = API_SITE("first draw after swap");
-    struct context *context = context_of(state);
-    if (!context->window_is_undrawn || (context->in_list && !context->list_executes))
-        return 0;
-    context->window_is_undrawn = use == GL_WINDOW_IF_BOUND && context->framebuffer != 0;
-    context->window_is_unread = false;
-    windows_update_hooks(context);
-    return thread_zone_begin(&site);
-}
-
-void read_framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer)
-{
-    context_of(state)->read_framebuffer = framebuffer;
-    windows_update_hooks(context_of(state));
 }
 
 static bool is_read(const struct context *context, enum gl_call call)
@@ -375,8 +382,10 @@ void window_changing(struct gl_hook_state *state)
 
 void passes_finish(struct context *context)
 {
-    if (zone_is_open(context, SCOPE_SUBMIT))
+    if (zone_is_open(context, SCOPE_SUBMIT)) {
+        contents_describe(context, SCOPE_SUBMIT);
         zone_close_at_last_stamp(context, SCOPE_SUBMIT, false);
+    }
     commit(context);
 }
 
@@ -387,12 +396,14 @@ void block_open(struct gl_hook_state *state, enum gl_block block)
     if (block != GL_BLOCK_LIST && state->wanted_work & WORK_BIT(SCOPE_DRAW))
         work_begin(state, command, NULL);
     if (block == GL_BLOCK_PRIMITIVE) {
+        state->work_counts[SCOPE_DRAW] += !state->skips_counting;
         context->list_in_primitive = context->in_list;
         context->in_primitive |= !context->in_list || context->list_executes;
     } else if (!context_is_blocked(context)) {
         context->in_list = true;
         context->list_executes = block == GL_BLOCK_EXECUTED_LIST;
     }
+    state->skips_counting = context->in_primitive || context_only_compiles(context);
 }
 
 void block_close(struct gl_hook_state *state, enum gl_block block)
@@ -406,6 +417,7 @@ void block_close(struct gl_hook_state *state, enum gl_block block)
         context->in_primitive = context->primitive_guessed = false;
     }
     context->list_in_primitive = false;
+    state->skips_counting = context->in_primitive || context_only_compiles(context);
     if (context_is_blocked(context))
         return;
     state->has_new_work |= block == GL_BLOCK_PRIMITIVE || context->list_executes;
@@ -420,22 +432,25 @@ void block_close(struct gl_hook_state *state, enum gl_block block)
 void list_called(struct gl_hook_state *state)
 {
     struct context *context = context_of(state);
-    if (lists_may_begin_primitives && !context->in_primitive &&
-        (!context->in_list || context->list_executes))
+    if (context_only_compiles(context))
+        return;
+    if (context->shared->lists_use_programs)
+        bindings_forget_program(context);
+    if (lists_may_begin_primitives && !context->in_primitive)
         context->in_primitive = context->primitive_guessed = true;
 }
 
-static uint32_t text_id(const char *text, int length)
+const struct name_entry *text_name(const char *text, int length)
 {
     if (!text || length < 0)
-        return name_id(text);
+        return name_find(text);
     /* One byte too many, so that a name that is cut is counted. */
     char copy[NAME_MAX_SIZE + 2];
     const size_t size =
         strnlen(text, (size_t)length < sizeof copy ? (size_t)length : sizeof copy - 1);
     memcpy(copy, text, size);
     copy[size] = '\0';
-    return name_id(copy);
+    return name_find(copy);
 }
 
 void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *text, int length)
@@ -445,7 +460,8 @@ void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *
         scope == SCOPE_LABEL && context->zones[scope].depth >= context->can.max_debug_groups;
     if (settings.detail < DETAIL_PASS || overflows)
         return;
-    const struct zone_start zone = {.scope = scope, .name = text_id(text, length)};
+    const struct name_entry *name = text_name(text, length);
+    const struct zone_start zone = {.scope = scope, .name = name ? name->id : 0};
     named_zone_open(context, &zone, clock_ticks());
 }
 
@@ -453,33 +469,4 @@ void group_pop(struct gl_hook_state *state, enum mark_scope scope)
 {
     if (settings.detail >= DETAIL_PASS)
         named_zone_close(context_of(state), scope, clock_ticks());
-}
-
-void framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer)
-{
-    context_of(state)->framebuffer = framebuffer;
-    passes_update_hooks(context_of(state));
-    windows_update_hooks(context_of(state));
-}
-
-void framebuffer_deleted(struct gl_hook_state *state, unsigned framebuffer)
-{
-    struct context *context = context_of(state);
-    handle_map_remove(&context->names, NAME_FRAMEBUFFER, framebuffer);
-    /* Its name may come back as another framebuffer's, with another label. */
-    if (framebuffer && context->pass_framebuffer == framebuffer)
-        context->pass_framebuffer = UINT32_MAX;
-    if (context->read_framebuffer == framebuffer)
-        read_framebuffer_bound(state, 0);
-    framebuffer_bound(state, context->framebuffer == framebuffer ? 0 : context->framebuffer);
-}
-
-void framebuffer_labelled(struct gl_hook_state *state, unsigned framebuffer, const char *text,
-                          int length)
-{
-    struct context *context = context_of(state);
-    uint32_t name = framebuffer && length != 0 ? text_id(text, length) : 0;
-    handle_map_remove(&context->names, NAME_FRAMEBUFFER, framebuffer);
-    if (name)
-        handle_map_add(&context->names, NAME_FRAMEBUFFER, framebuffer, (void *)(uintptr_t)name);
 }

@@ -1,5 +1,5 @@
-/* The zones that the layer finds by itself: frames, passes, debug groups and single commands, and
- * the wait for a window's next buffer. The functions that take a gl_hook_state are described in
+/* The zones that the layer finds by itself: frames, passes, runs of dispatches, debug groups and
+ * single commands. The functions that take a gl_hook_state are described in
  * layer_interface.h. */
 #ifndef GPUZONE_GPU_OPENGL_PASSES_H
 #define GPUZONE_GPU_OPENGL_PASSES_H
@@ -16,12 +16,18 @@ static inline bool pass_is_current(const struct context *context)
     return zone_is_open(context, SCOPE_PASS) && context->pass_framebuffer == context->framebuffer;
 }
 
-/* These two say whether a zone's end or begin comes with nothing else: no edge of a frame or pass,
- * no news for the hooks, and no poll. */
+static inline bool run_is_open(const struct context *context)
+{
+    return zone_is_open(context, SCOPE_DISPATCH) && settings.detail == DETAIL_PASS;
+}
+
+/* These two say whether a zone's end or begin comes with nothing else: no edge of a frame, pass or
+ * run, no news for the hooks, and no poll. */
 
 static inline bool end_is_alone(const struct context *context)
 {
     return (!zone_is_open(context, SCOPE_PASS) || pass_is_current(context)) &&
+           !zone_is_open(context, SCOPE_DISPATCH) &&
            context->stamps_at_flush_record != context->queries.issued;
 }
 
@@ -41,25 +47,21 @@ void passes_finish(struct context *context);
 /* Tells the layer which commands would begin a zone. */
 void passes_update_hooks(struct context *context);
 
+/* A negative length: the text ends in a zero. */
+const struct name_entry *text_name(const char *text, int length);
+
 void call_before(struct gl_hook_state *state, enum gl_call call);
 void call_after(struct gl_hook_state *state, enum gl_call call);
 bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
                 const uint64_t *values);
 void work_end(struct gl_hook_state *state, const struct gl_command *command);
+void barrier_made(struct gl_hook_state *state);
 void untimed_work_begin(struct gl_hook_state *state);
 void window_changing(struct gl_hook_state *state);
-void window_changed(struct gl_hook_state *state);
-void window_swapped(struct gl_hook_state *state, uint64_t window);
-uint64_t first_draw_begin(struct gl_hook_state *state, enum gl_window_use use);
 void block_open(struct gl_hook_state *state, enum gl_block block);
 void block_close(struct gl_hook_state *state, enum gl_block block);
 void list_called(struct gl_hook_state *state);
 void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *text, int length);
 void group_pop(struct gl_hook_state *state, enum mark_scope scope);
-void framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer);
-void read_framebuffer_bound(struct gl_hook_state *state, unsigned framebuffer);
-void framebuffer_deleted(struct gl_hook_state *state, unsigned framebuffer);
-void framebuffer_labelled(struct gl_hook_state *state, unsigned framebuffer, const char *text,
-                          int length);
 
 #endif

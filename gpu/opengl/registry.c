@@ -2,6 +2,8 @@
 #include "gpu/opengl/registry.h"
 
 #include "cpu/thread.h"
+#include "gpu/opengl/bindings.h"
+#include "gpu/opengl/framebuffers.h"
 #include "gpu/opengl/passes.h"
 
 #include <stdio.h>
@@ -50,6 +52,7 @@ struct context *registry_add(struct gl_identity identity, bool has_layer)
     struct context *context = context_create(identity, has_layer);
     if (!context)
         return NULL;
+    framebuffers_init(context);
     os_lock(&lock);
     for (context->number = 1; number_is_taken(context->number);)
         context->number++;
@@ -70,6 +73,10 @@ void registry_retire(struct context *context)
     unlist(context);
     os_unlock(&lock);
     passes_finish(context);
+    if (context->shared) {
+        bindings_free(context);
+        framebuffers_free(context);
+    }
     context_free(context);
 }
 

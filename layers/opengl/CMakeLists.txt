@@ -17,7 +17,8 @@ include_directories(SYSTEM ${CMAKE_CURRENT_BINARY_DIR}
     $<TARGET_PROPERTY:gpuzone_glad,INTERFACE_INCLUDE_DIRECTORIES>)
 
 # The hooks load libgpuzone themselves, if ever.
-add_library(gpuzone_opengl_hooks OBJECT commands.c egl.c engine.c glx.c hooks.c ${commands_h})
+add_library(gpuzone_opengl_hooks OBJECT commands.c egl.c engine.c glx.c hooks.c sharing.c
+    ${commands_h})
 target_compile_definitions(gpuzone_opengl_hooks PRIVATE
     GPUZONE_OPENGL_VERSION="${PROJECT_VERSION}" GPUZONE_SONAME="$<TARGET_SONAME_FILE_NAME:gpuzone>")
 add_dependencies(gpuzone_opengl_hooks gpuzone_glad)

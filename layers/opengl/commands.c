@@ -1,6 +1,8 @@
-/* The hooks of OpenGL's own commands: a macro for each role in generate.py. */
+/* The hooks of OpenGL's own commands: a macro for each role in generate.py, here or in
+ * object_hooks.h. */
 #include "layers/opengl/engine.h"
 #include "layers/opengl/hooks.h"
+#include "layers/opengl/object_hooks.h"
 
 #include <glad/gl.h>
 
@@ -13,27 +15,51 @@
 #define NEXT(function) NEXT_IN(slot, function)
 
 /* Below draw detail, only the first command of a pass calls the engine. */
+#define WORK_BEGIN(name, scope, uses_framebuffer, keys, values)                               \
+    static const struct gl_command command = {#name, scope, uses_framebuffer, {UNPACK keys}}; \
+    const bool has_zone =                                                                     \
+        state && state->wanted_work & WORK_BIT(scope) &&                                      \
+        engine->work_begin(state, &command,                                                   \
+                           (const uint64_t[GL_COMMAND_MAX_ARGUMENTS]){UNPACK values});
+
 #define WORK(name, arguments, scope, uses_framebuffer, names_window, keys, values, then)           \
-    static const struct gl_command command = {#name, scope, uses_framebuffer, {UNPACK keys}};      \
-    bool has_zone = state && state->wanted_work & WORK_BIT(scope) &&                               \
-                    engine->work_begin(state, &command,                                            \
-                                       (const uint64_t[GL_COMMAND_MAX_ARGUMENTS]){UNPACK values}); \
+    WORK_BEGIN(name, scope, uses_framebuffer, keys, values)                                        \
     FIRST_DRAW((uses_framebuffer) ? state->may_wait_for_window : (names_window),                   \
                (uses_framebuffer) ? GL_WINDOW_IF_BOUND : GL_WINDOW_BY_NAME, NEXT(name) arguments); \
     if (state) {                                                                                   \
         state->has_new_work = true;                                                                \
         then;                                                                                      \
+        state->work_counts[scope] += !state->skips_counting;                                       \
     }                                                                                              \
     if (has_zone)                                                                                  \
         engine->work_end(state, &command);
 
+/* Below draw detail a barrier is only counted, and is no reason for a stamp. */
+#define BARRIER(name, arguments, keys, values)           \
+    WORK_BEGIN(name, SCOPE_BARRIER, false, keys, values) \
+    NEXT(name) arguments;                                \
+    if (state)                                           \
+        engine->barrier_made(state);                     \
+    if (has_zone) {                                      \
+        state->has_new_work = true;                      \
+        engine->work_end(state, &command);               \
+    }
+
+#define CLEARED(target, name, buffer, draw_buffer) \
+    engine->framebuffer_cleared(state, (struct gl_target){target, name}, buffer, draw_buffer)
+
 #define DRAW(name, arguments, ...) WORK(name, arguments, SCOPE_DRAW, true, false, __VA_ARGS__, )
-#define CLEAR(name, arguments, ...) \
-    WORK(name, arguments, SCOPE_TRANSFER, true, false, __VA_ARGS__, )
+#define CLEAR(name, arguments, ...)                                 \
+    WORK(name, arguments, SCOPE_TRANSFER, true, false, __VA_ARGS__, \
+         CLEARED(GL_FRAMEBUFFER, 0, p0, GL_CLEAR_BY_MASK))
+#define CLEAR_BUFFER(name, arguments, ...)                          \
+    WORK(name, arguments, SCOPE_TRANSFER, true, false, __VA_ARGS__, \
+         CLEARED(GL_FRAMEBUFFER, 0, p0, p1))
+#define BLIT(name, arguments, ...) WORK(name, arguments, SCOPE_TRANSFER, true, false, __VA_ARGS__, )
 #define TRANSFER(name, arguments, ...) \
     WORK(name, arguments, SCOPE_TRANSFER, false, false, __VA_ARGS__, )
 #define CLEAR_NAMED(name, arguments, ...) \
-    WORK(name, arguments, SCOPE_TRANSFER, false, p0 == 0, __VA_ARGS__, )
+    WORK(name, arguments, SCOPE_TRANSFER, false, p0 == 0, __VA_ARGS__, CLEARED(0, p0, p1, p2))
 #define BLIT_NAMED(name, arguments, ...) \
     WORK(name, arguments, SCOPE_TRANSFER, false, p0 == 0 || p1 == 0, __VA_ARGS__, )
 #define DISPATCH(name, arguments, ...) \
@@ -50,20 +76,7 @@
 #define FINISH(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_FINISH)
 #define READ_PIXELS(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_READ_PIXELS)
 #define READ_BACK(name, arguments, last) REPORT_CALL(name, arguments, GL_CALL_READ_BACK)
-#define COMPILE(name, arguments, last) TIMED(#name, NEXT(name) arguments);
 #define ACCESS(name, arguments, last) MAY_FLUSH(NEXT(name) arguments);
-
-/* A driver that compiles on other threads waits for them here. */
-#define COMPILE_STATUS(name, arguments, last)            \
-    if (p1 == GL_COMPILE_STATUS || p1 == GL_LINK_STATUS) \
-        TIMED(#name, NEXT(name) arguments);              \
-    else                                                 \
-        NEXT(name) arguments;
-
-#define CREATE_PROGRAM(name, arguments, last)    \
-    GLuint result;                               \
-    TIMED(#name, result = NEXT(name) arguments); \
-    return result;
 
 #define FENCE(name, arguments, last)                                      \
     GLsync result;                                                        \
@@ -105,14 +118,6 @@
 #define MAP(name, arguments, access) \
     MAP_RANGE(name, arguments, (access) == GL_WRITE_ONLY ? GL_MAP_WRITE_BIT : GL_MAP_READ_BIT)
 
-#define BEFORE(name, arguments, statement) \
-    statement;                             \
-    NEXT(name) arguments;
-
-#define AFTER(name, arguments, statement) \
-    NEXT(name) arguments;                 \
-    statement;
-
 #define BEGIN(name, arguments, last) BEFORE(name, arguments, REPORT(block_open, GL_BLOCK_PRIMITIVE))
 #define END(name, arguments, last)                                                    \
     FIRST_DRAW(state->may_wait_for_window, GL_WINDOW_IF_BOUND, NEXT(name) arguments); \
@@ -127,17 +132,10 @@
 #define POP_MARKER(name, arguments, last) \
     BEFORE(name, arguments, REPORT(group_pop, SCOPE_QUEUE_LABEL))
 
-#define BIND_FRAMEBUFFER(name, arguments, last) AFTER(name, arguments, framebuffer_bind(p0, p1))
-#define DELETE_FRAMEBUFFERS(name, arguments, last) \
-    AFTER(name, arguments, report_each(state ? engine->framebuffer_deleted : NULL, p0, p1))
-#define OBJECT_LABEL(name, arguments, last) AFTER(name, arguments, object_label(p0, p1, p2, p3))
-#define LABEL_OBJECT(name, arguments, last) \
-    AFTER(name, arguments, object_label(p0, p1, p2 > 0 ? p2 : -1, p3))
-
 #define BEGIN_QUERY(name, arguments, id) BEFORE(name, arguments, REPORT(query_name_wanted, id))
 #define QUERY_COUNTER(name, arguments, last) BEFORE(name, arguments, REPORT(query_name_wanted, p0))
 #define DELETE_QUERIES(name, arguments, last) \
-    BEFORE(name, arguments, report_each(state ? engine->query_name_wanted : NULL, p0, p1))
+    BEFORE(name, arguments, EACH_NAME(REPORT(query_name_wanted, p1[i])))
 #define IS_QUERY(name, arguments, id) \
     return NEXT(name) arguments && !(state && engine->query_is_ours(state, id));
 
@@ -171,30 +169,6 @@ static void group_push(GLenum source, GLsizei length, const GLchar *text)
     READ_STATE();
     if (source == GL_DEBUG_SOURCE_APPLICATION || source == GL_DEBUG_SOURCE_THIRD_PARTY)
         REPORT(group_push, SCOPE_LABEL, text, length);
-}
-
-static void framebuffer_bind(GLenum target, GLuint framebuffer)
-{
-    READ_STATE();
-    if (target == GL_FRAMEBUFFER || target == GL_DRAW_FRAMEBUFFER)
-        REPORT(framebuffer_bound, framebuffer);
-    if (target == GL_FRAMEBUFFER || target == GL_READ_FRAMEBUFFER)
-        REPORT(read_framebuffer_bound, framebuffer);
-}
-
-static void object_label(GLenum type, GLuint object, GLsizei length, const GLchar *text)
-{
-    READ_STATE();
-    if (type == GL_FRAMEBUFFER)
-        REPORT(framebuffer_labelled, object, text, length);
-}
-
-static void report_each(void (*function)(struct gl_hook_state *, unsigned), GLsizei count,
-                        const GLuint *names)
-{
-    READ_STATE();
-    for (GLsizei i = 0; function && names && i < count; i++)
-        function(state, names[i]);
 }
 
 #define COMMAND(role, name, result, parameters, arguments, ...) \

@@ -126,6 +126,13 @@ egl_boolean eglReleaseThread(void)
     return result;
 }
 
+void *eglCreateContext(void *display, void *config, void *share, const int32_t *attributes)
+{
+    void *context = NEXT(eglCreateContext)(display, config, share, attributes);
+    context_created((struct gl_identity){egl(), display, context}, share);
+    return context;
+}
+
 egl_boolean eglDestroyContext(void *display, void *context)
 {
     if (context)

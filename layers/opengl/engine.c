@@ -2,6 +2,7 @@
 #include "layers/opengl/engine.h"
 
 #include "layers/opengl/real_dlsym.h"
+#include "layers/opengl/sharing.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -105,7 +106,9 @@ void binding_after(struct gl_binding wanted, bool succeeded)
         bound = wanted;
     if (bound.context.handle && !thread_state) {
         engine_load();
-        thread_state = engine ? engine->enter(bound.context, bound.surface != 0) : NULL;
+        thread_state =
+            engine ? engine->enter(bound.context, sharing_group(bound.context), bound.surface != 0)
+                   : NULL;
         ((struct gl_driver *)bound.context.system)->is_traced_below = engine && !thread_state;
     } else if (thread_state && bound.surface != last_surface) {
         engine->window_changed(thread_state);
@@ -171,12 +174,14 @@ void driver_unloading(const struct gl_driver *driver)
         forget_binding();
     if (engine)
         engine->unloaded(&driver->system, left);
+    sharing_remove((struct gl_identity){.system = &driver->system}, engine);
 }
 
 void context_destroying(struct gl_identity context)
 {
     if (engine)
         engine->destroy(context);
+    sharing_remove(context, engine);
 }
 
 void window_destroying(uint64_t window)
@@ -190,9 +195,13 @@ bool window_is_current(uint64_t window)
     return thread_state && bound.surface == window;
 }
 
-void context_created(struct gl_identity context)
+void context_created(struct gl_identity context, void *share)
 {
-    if (!engine || !context.handle)
+    if (!context.handle)
+        return;
+    sharing_remove(context, engine);
+    sharing_add(context, share);
+    if (!engine)
         return;
     if (thread_state && bound.context.handle == context.handle) {
         engine->leave(thread_state);

@@ -68,7 +68,8 @@ void display_closing(const struct gl_system *system, void *display);
 void driver_unloading(const struct gl_driver *driver);
 
 void context_destroying(struct gl_identity context);
-void context_created(struct gl_identity context);
+/* `share` is the context whose objects it shares, or NULL. */
+void context_created(struct gl_identity context, void *share);
 void window_destroying(uint64_t window);
 
 /* Whether the thread's context draws into that window. */

@@ -12,7 +12,7 @@ import xml.etree.ElementTree as ElementTree
 from importlib import resources
 from pathlib import Path
 
-VENDOR = "(ARB|EXT|KHR|OES|NV|AMD|ANGLE|APPLE|OVR)?"
+VENDOR = "(ARB|EXT|KHR|OES|NV|AMD|ANGLE|APPLE|OVR|IMG)?"
 
 # The first pattern that matches a name, less its vendor, gives the role.
 ROLES = [
@@ -20,7 +20,10 @@ ROLES = [
     (r"DrawPixels|CopyPixels|Bitmap|Rect[dfis]v?|EvalMesh[12]", "DRAW"),
     (r"CallLists?", "CALL_LIST"),
     (r"DispatchCompute\w*", "DISPATCH"),
-    (r"Clear|ClearBuffer(iv|uiv|fv|fi)|BlitFramebuffer", "CLEAR"),
+    (r"MemoryBarrier(ByRegion)?|TextureBarrier", "BARRIER"),
+    (r"Clear", "CLEAR"),
+    (r"ClearBuffer(iv|uiv|fv|fi)", "CLEAR_BUFFER"),
+    (r"BlitFramebuffer", "BLIT"),
     (r"ClearNamedFramebuffer\w+", "CLEAR_NAMED"),
     (r"BlitNamedFramebuffer", "BLIT_NAMED"),
     (r"Clear(Named)?Buffer(Sub)?Data|ClearTex(Sub)?Image", "TRANSFER"),
@@ -34,12 +37,40 @@ ROLES = [
     (r"Getn?(Compressed)?Tex(ture)?(Sub)?Image|Get(Named)?BufferSubData", "READ_BACK"),
     (r"Map(Named)?Buffer", "MAP"),
     (r"Map(Named)?BufferRange", "MAP_RANGE"),
+    (r"(Copy)?(Multi)?Tex(ture)?Image[123]D", "UPLOAD_IMAGE"),
+    (r"Tex(ture)?(Image|Storage(Mem|Attribs)?)[123]D(Multisample)?", "DEFINE_IMAGE"),
+    (r"EGLImageTarget(Texture2D|Tex(ture)?Storage|RenderbufferStorage)", "DEFINE_IMAGE"),
+    (r"(Named)?RenderbufferStorage(Multisample(Advanced|Coverage)?)?", "DEFINE_IMAGE"),
+    (r"TextureView", "TEXTURE_VIEW"),
+    (r"ActiveTexture", "ACTIVE_TEXTURE"),
+    (r"Bind(Texture|Renderbuffer)", "BIND_IMAGE"),
+    (r"BindMultiTexture", "BIND_MULTI_TEXTURE"),
+    (r"BindTextureUnit", "BIND_TEXTURE_UNIT"),
+    (r"BindTextures", "BIND_TEXTURES"),
+    (r"CreateTextures", "CREATE_TEXTURES"),
+    (r"DeleteTextures", "DELETE_TEXTURES"),
+    (r"DeleteRenderbuffers", "DELETE_RENDERBUFFERS"),
     (r"(Compressed|Copy)?(Multi)?Tex(ture)?(Sub)?Image[123]D|Generate\w*Mipmap", "UNTIMED"),
     (r"(Copy)?(Named)?Buffer(Sub)?Data|CopyImageSubData|Wait(Sync|Semaphore)", "UNTIMED"),
     (r"Accum|Draw(Texture|VkImage|Commands\w*)|(Stencil|Cover)\w+Path(Instanced)?", "UNTIMED"),
-    (r"CompileShader|SpecializeShader|LinkProgram|ProgramBinary", "COMPILE"),
-    (r"Get(Program|Shader|ObjectParameter)iv", "COMPILE_STATUS"),
-    (r"CreateShaderProgramv", "CREATE_PROGRAM"),
+    (r"CreateShader(Object)?", "CREATE_SHADER"),
+    (r"ShaderSource", "SHADER_SOURCE"),
+    (r"ShaderBinary", "SHADER_BINARY"),
+    (r"CompileShader(Include)?", "COMPILE"),
+    (r"SpecializeShader", "SPECIALIZE"),
+    (r"CreateProgram(Object)?", "CREATE_PROGRAM"),
+    (r"Attach(Shader|Object)", "ATTACH_SHADER"),
+    (r"Detach(Shader|Object)", "DETACH_SHADER"),
+    (r"LinkProgram", "LINK"),
+    (r"ProgramBinary", "PROGRAM_BINARY"),
+    (r"CreateShaderProgramv", "MAKE_PROGRAM"),
+    # With a vendor, glGetProgramiv is about assembly programs, and APPLE's call about other objects.
+    (r"Get(Program|Shader)iv$|GetObjectParameteriv(?=ARB)", "COMPILE_STATUS"),
+    (r"Delete(Shader|Program|Object)", "DELETE_PROGRAM"),
+    (r"UseProgram(Object)?", "USE_PROGRAM"),
+    (r"BindProgramPipeline", "BIND_PIPELINE"),
+    (r"UseProgramStages", "USE_STAGES"),
+    (r"DeleteProgramPipelines", "DELETE_PIPELINES"),
     (r"Begin", "BEGIN"),
     (r"End", "END"),
     (r"NewList", "NEW_LIST"),
@@ -50,6 +81,12 @@ ROLES = [
     (r"PopGroupMarker", "POP_MARKER"),
     (r"BindFramebuffer", "BIND_FRAMEBUFFER"),
     (r"DeleteFramebuffers", "DELETE_FRAMEBUFFERS"),
+    (r"(Named)?Framebuffer(Texture\w*|Renderbuffer)", "ATTACH_IMAGE"),
+    (r"((Named)?Framebuffer)?DrawBuffer", "DRAW_BUFFER"),
+    (r"((Named)?Framebuffer)?DrawBuffers", "DRAW_BUFFERS"),
+    (r"(Invalidate|Discard)Framebuffer|InvalidateNamedFramebufferData", "INVALIDATE"),
+    (r"PushAttrib", "PUSH_ATTRIBUTES"),
+    (r"PopAttrib", "POP_ATTRIBUTES"),
     (r"ObjectLabel", "OBJECT_LABEL"),
     (r"LabelObject", "LABEL_OBJECT"),
     (r"BeginQuery(Indexed)?", "BEGIN_QUERY"),
@@ -59,9 +96,22 @@ ROLES = [
     (r"Get(Boolean|Integer|Integer64|Float)v", "GET"),
 ]
 
-WORK_ROLES = {"DRAW", "CALL_LIST", "DISPATCH", "CLEAR", "CLEAR_NAMED", "BLIT_NAMED", "TRANSFER"}
-COUNTS = re.compile(r"(instance|prim|draw)?count|num_groups_[xyz]", re.IGNORECASE)
+WORK_ROLES = {"DRAW", "CALL_LIST", "DISPATCH", "BARRIER", "TRANSFER"}
+WORK_ROLES |= {"CLEAR", "CLEAR_BUFFER", "CLEAR_NAMED", "BLIT", "BLIT_NAMED"}
+COUNTS = re.compile(r"(instance|prim|draw)?count|num_groups_[xyz]|barriers", re.IGNORECASE)
 MAX_ARGUMENTS = 3
+
+# These roles' macros get their parameters by name, each as 0 where a command lacks it.
+IMAGE = "target texunit texture|renderbuffer level internalformat width height (coverage)?samples"
+PICKED = {
+    "UPLOAD_IMAGE": IMAGE,
+    "DEFINE_IMAGE": IMAGE,
+    "ATTACH_IMAGE": "target framebuffer attachment textarget|renderbuffertarget "
+    "texture|renderbuffer level layer|zoffset|face|baseViewIndex samples",
+    "DRAW_BUFFER": "framebuffer buf|mode",
+    "DRAW_BUFFERS": "framebuffer n bufs",
+    "INVALIDATE": "target framebuffer numAttachments attachments",
+}
 
 
 def role_of(name: str) -> str | None:
@@ -77,6 +127,20 @@ def split(declaration: ElementTree.Element) -> tuple[str, str]:
     return "".join(declaration.itertext()).rpartition(name)[0].strip(), name
 
 
+def picked(name: str, role: str, keys: list[str]) -> list[str]:
+    implied = {
+        "target": "GL_RENDERBUFFER" if "NamedRenderbuffer" in name else "0",
+        "height": "1" if "1D" in name else "0",
+    }
+    found = []
+    for pattern in PICKED[role].split():
+        places = [f"p{i}" for i, key in enumerate(keys) if re.fullmatch(pattern, key, re.I)]
+        found.append(places[0] if places else implied.get(pattern, "0"))
+    if role.startswith("DRAW_BUFFER"):
+        found.insert(0, "0" if "Framebuffer" in name else "GL_DRAW_FRAMEBUFFER")
+    return found
+
+
 def line_of(command: ElementTree.Element) -> tuple[str, str] | None:
     result, name = split(command[0])
     role = role_of(name)
@@ -90,9 +154,11 @@ def line_of(command: ElementTree.Element) -> tuple[str, str] | None:
         counts = [
             (f'"{key}"', f"(uint32_t)p{i}")
             for i, (kind, key) in enumerate(parameters)
-            if COUNTS.fullmatch(key) and kind in ("GLsizei", "GLuint")
+            if COUNTS.fullmatch(key) and kind in ("GLsizei", "GLuint", "GLbitfield")
         ][:MAX_ARGUMENTS] or [("NULL", "0")]
         fields += [f"({', '.join(column)})" for column in zip(*counts)]
+    elif role in PICKED:
+        fields += picked(name, role, [key for _, key in parameters])
     else:
         fields.append(f"p{len(parameters) - 1}" if parameters else "0")
     return name, f"COMMAND({', '.join(fields)})\n"

@@ -201,12 +201,12 @@ static void x11_watch_window(void *display, unsigned long window)
 
 /* An earlier context with the new one's handle may have ended unseen, with a display on which it
  * was never current. */
-#define CREATE(name, type, parameters, arguments)                       \
-    type name parameters                                                \
-    {                                                                   \
-        type context = NEXT(name) arguments;                            \
-        context_created((struct gl_identity){glx(), display, context}); \
-        return context;                                                 \
+#define CREATE(name, type, parameters, arguments)                              \
+    type name parameters                                                       \
+    {                                                                          \
+        type context = NEXT(name) arguments;                                   \
+        context_created((struct gl_identity){glx(), display, context}, share); \
+        return context;                                                        \
     }
 
 #define BIND(name, type, parameters, arguments)                             \

@@ -20,6 +20,9 @@ typedef unsigned long x_id;
     F(CLIENT_WAIT, eglClientWaitSyncKHR, int32_t, \
       (void *display, void *sync, int32_t flags, uint64_t timeout), \
       (display, sync, flags, timeout)) \
+    F(OWN, eglCreateContext, void *, \
+      (void *display, void *config, void *share, const int32_t *attributes), \
+      (display, config, share, attributes)) \
     F(FENCE, eglCreateSync, void *, (void *display, unsigned type, const intptr_t *attributes), \
       (display, type, attributes)) \
     F(FENCE, eglCreateSyncKHR, void *, (void *display, unsigned type, const int32_t *attributes), \

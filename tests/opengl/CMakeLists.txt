@@ -19,9 +19,11 @@ add_library(test_gl_cases STATIC case.c)
 target_link_libraries(test_gl_cases PUBLIC test_gl_drivers test_gl_headless gpuzone Threads::Threads
                       ${CMAKE_DL_LIBS})
 
-foreach(suite IN ITEMS contexts flushes harmless zones)
+foreach(suite IN ITEMS contents contexts flushes harmless shaders zones)
     gpuzone_add_test(opengl_${suite} SOURCES ${suite}.c LIBRARIES test_gl_cases)
 endforeach()
+include(${PROJECT_SOURCE_DIR}/cmake/shaders.cmake)
+gpuzone_add_shaders(test_opengl_shaders tiles.comp)
 
 add_library(test_gl_mock SHARED mock.c)
 target_link_libraries(test_gl_mock PRIVATE hostile_faults ${CMAKE_DL_LIBS})

@@ -4,6 +4,7 @@
 #include "tests/support/vulkan_stack.h"
 
 #include <dlfcn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -47,6 +48,15 @@ void zone(const char *name)
     gpu_zone_end(GPUZONE_GL);
 }
 
+GLuint program_labelled(const char *label, int shade)
+{
+    char body[64];
+    snprintf(body, sizeof body, "color = vec4(%d.0 / 255.0);", shade);
+    const GLuint program = program_create(this_case->profile, body);
+    glObjectLabel(GL_PROGRAM, program, -1, label);
+    return program;
+}
+
 void pause_ms(int ms)
 {
     nanosleep(&(struct timespec){ms / 1000, ms % 1000 * 1000000L}, NULL);
@@ -70,6 +80,7 @@ static void case_run(void **state)
     command_set(&command, "GPUZONE_OUTPUT", trace);
     command_set(&command, "GPUZONE_DETAIL", this_case->detail);
     command_set(&command, "GPUZONE_FRAMES", this_case->frames);
+    command_set(&command, "GPUZONE_SHADERS", this_case->keeps_shaders ? "1" : NULL);
     this_outcome = command_run(&command);
     assert_status(&this_outcome, this_case->signal ? 128 + this_case->signal : 0);
 

@@ -16,6 +16,7 @@ struct gl_case {
     const char *frames;
     enum gl_driver driver;
     enum profile profile;
+    bool keeps_shaders;
     int signal; /* that ends the scenario */
     bool without_layer;
 };
@@ -48,6 +49,8 @@ void scene_close(const struct headless *scene);
 void swap(const struct headless *scene);
 void draw(void);
 void zone(const char *name);
+/* A program like that of scene_open(), with the label and a colour of its own. */
+GLuint program_labelled(const char *label, int shade);
 void pause_ms(int ms);
 
 /* For checks. */

@@ -125,6 +125,31 @@ static void await_fence(void)
     glDeleteSync(fence);
 }
 
+/* Every other link is asked about. */
+static void compute_and_swap(void)
+{
+    const char *source = strstr((const char *)glGetString(GL_VERSION), "ES")
+                             ? "#version 310 es\nlayout(local_size_x = 8) in; void main() {}"
+                             : "#version 430\nlayout(local_size_x = 8) in; void main() {}";
+    GLint drawing, linked;
+    glGetIntegerv(GL_CURRENT_PROGRAM, &drawing);
+    const GLuint shader = glCreateShader(GL_COMPUTE_SHADER), program = glCreateProgram();
+    METERED(glShaderSource(shader, 1, &source, NULL));
+    METERED(glCompileShader(shader));
+    METERED(glAttachShader(program, shader));
+    METERED(glLinkProgram(program));
+    static unsigned links;
+    if (links++ % 2)
+        METERED(glGetProgramiv(program, GL_LINK_STATUS, &linked));
+    METERED(glUseProgram(program));
+    METERED(glDispatchCompute(1, 1, 1));
+    METERED(glMemoryBarrier(GL_SHADER_STORAGE_BARRIER_BIT));
+    METERED(glUseProgram((GLuint)drawing));
+    METERED(glDeleteShader(shader));
+    METERED(glDeleteProgram(program));
+    swap_window();
+}
+
 static void rebind(void)
 {
     METERED(headless_release(&scene));
@@ -148,6 +173,7 @@ static const struct ending {
     {"map and swap", map_and_swap, WINDOW},
     {"read and swap", read_and_swap, WINDOW},
     {"read in a group and swap", read_in_a_group_and_swap, WINDOW},
+    {"compute and swap", compute_and_swap, WINDOW},
     {"finish", finish, PBUFFER},
     {"read", read_pixels, NO_SURFACE},
     {"fence", await_fence, NO_SURFACE},

@@ -51,16 +51,17 @@ static void frames_check(const struct timeline *timeline)
     assert_zones(timeline, passes, .kind = "pass", .name = "shadows");
     assert_zones(timeline, passes, .kind = "pass", .name = "default framebuffer");
     assert_zones(timeline, passes, .kind = "label", .name = "scene");
-    assert_zones(timeline, 2 * draws, .kind = "draw", .name = "glDrawArrays");
+    assert_zones(timeline, 3 * draws, .kind = "draw");
     assert_zones(timeline, draws, .kind = "transfer", .name = "glClear");
     assert_zones(timeline, swaps + detailed + 3 * passes + 4 * draws, .kind = NULL);
     assert_each_within(timeline, "casters", "shadows", passes);
-    assert_each_within(timeline, "glDrawArraysInstanced", "scene", draws);
     if (!this_case->frames)
         assert_each_within(timeline, "casters", "frame", swaps);
-    timeline_each (each, timeline, .type = "gpu_zone", .name = "glDrawArraysInstanced") {
-        assert_int_equal(event_integer(each, "args.count"), 3);
-        assert_int_equal(event_integer(each, "args.instancecount"), 2);
+    for (size_t i = 0; i < draws; i++) {
+        yajl_val instanced = timeline_nth(timeline, 3 * i + 2, .type = "gpu_zone", .kind = "draw");
+        assert_true(event_encloses(timeline_nth(timeline, i, .name = "scene"), instanced));
+        assert_int_equal(event_integer(instanced, "args.count"), 3);
+        assert_int_equal(event_integer(instanced, "args.instancecount"), 2);
     }
 }
 
@@ -115,7 +116,7 @@ static void compute_with_no_surface_check(const struct timeline *timeline)
 {
     assert_no_loss(timeline);
     assert_zones(timeline, 3, .kind = "submit", .name = "submit");
-    assert_zones(timeline, 6, .kind = "pass", .name = "framebuffer 1");
+    assert_zones(timeline, 6, .kind = "pass", .name = "pass 16x16 RGBA8");
     assert_zones(timeline, 3, .kind = "transfer", .name = "glBlitFramebuffer");
     assert_zones(timeline, 3, .kind = "dispatch");
     assert_int_equal(
