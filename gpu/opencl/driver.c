@@ -94,14 +94,19 @@ cl_platform_id device_platform(cl_device_id device)
                : platform;
 }
 
-/* Goes by the platform's name. The vendor would not tell: rusticl drives AMD's GPUs too. */
-enum opencl_runtime device_runtime(cl_device_id device)
+bool device_is_of_platform(cl_device_id device, const char *wanted)
 {
     char name[64];
     cl_platform_id platform = device_platform(device);
-    if (!platform || driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL))
-        return RUNTIME_OTHER;
-    if (strcmp(name, "AMD Accelerated Parallel Processing") == 0)
+    return platform &&
+           !driver.clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL) &&
+           strcmp(name, wanted) == 0;
+}
+
+/* Goes by the platform's name. The vendor would not tell: rusticl drives AMD's GPUs too. */
+enum opencl_runtime device_runtime(cl_device_id device)
+{
+    if (device_is_of_platform(device, "AMD Accelerated Parallel Processing"))
         return RUNTIME_AMD;
-    return strcmp(name, "rusticl") == 0 ? RUNTIME_RUSTICL : RUNTIME_OTHER;
+    return device_is_of_platform(device, "rusticl") ? RUNTIME_RUSTICL : RUNTIME_OTHER;
 }

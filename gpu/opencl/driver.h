@@ -39,6 +39,7 @@ bool driver_is_closed(void);
 /* Each gives NULL or 0 if the driver refuses. */
 cl_device_id queue_device(cl_command_queue queue);
 cl_platform_id device_platform(cl_device_id device);
+bool device_is_of_platform(cl_device_id device, const char *name);
 enum opencl_runtime device_runtime(cl_device_id device);
 
 static inline cl_command_queue event_queue(cl_event event)

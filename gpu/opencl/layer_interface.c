@@ -3,9 +3,12 @@
 
 #include "cpu/settings.h"
 #include "gpu/engine.h"
+#include "gpu/opencl/builds.h"
 #include "gpu/opencl/collector.h"
 #include "gpu/opencl/extensions.h"
+#include "gpu/opencl/kernels.h"
 #include "gpu/opencl/profiling.h"
+#include "gpu/opencl/programs.h"
 #include "gpu/opencl/waits.h"
 #include "gpu/opencl/work_hooks.h"
 
@@ -23,6 +26,12 @@ void gpuzone_private_opencl_hook(cl_icd_dispatch *table, bool program_uses_libra
     hook_queues(table);
     hook_waits(table);
     hook_work(table);
+    if (driver.clGetProgramInfo && driver.clGetProgramBuildInfo &&
+        driver.clGetKernelWorkGroupInfo) {
+        hook_programs(table);
+        hook_builds(table);
+        hook_kernels(table);
+    }
 }
 
 void gpuzone_private_opencl_close(void)

@@ -1,72 +1,22 @@
-/* The hooks that build programs, run kernels, and read, write, copy, fill, map or move memory. */
+/* The hooks that run kernels, and read, write, copy, fill, map or move memory. */
 #include "gpu/opencl/work_hooks.h"
 
 #include "cpu/definitions.h"
-#include "gpu/opencl/collector.h"
+#include "gpu/opencl/kernels.h"
 #include "gpu/opencl/profiling.h"
-
-typedef void(CL_CALLBACK *build_callback)(cl_program program, void *data);
-
-static cl_int hook_clBuildProgram(cl_program program, cl_uint device_count,
-                                  const cl_device_id *devices, const char *options,
-                                  build_callback notify, void *data)
-{
-    cl_int error;
-    API_ZONE("clBuildProgram",
-             error = driver.clBuildProgram(program, device_count, devices, options, notify, data));
-    collector_watch_process();
-    return error;
-}
-
-static cl_int hook_clCompileProgram(cl_program program, cl_uint device_count,
-                                    const cl_device_id *devices, const char *options,
-                                    cl_uint header_count, const cl_program *headers,
-                                    const char **header_names, build_callback notify, void *data)
-{
-    cl_int error;
-    API_ZONE("clCompileProgram",
-             error = driver.clCompileProgram(program, device_count, devices, options, header_count,
-                                             headers, header_names, notify, data));
-    return error;
-}
-
-static cl_program hook_clLinkProgram(cl_context context, cl_uint device_count,
-                                     const cl_device_id *devices, const char *options,
-                                     cl_uint input_count, const cl_program *inputs,
-                                     build_callback notify, void *data, cl_int *error)
-{
-    cl_program program;
-    API_ZONE("clLinkProgram",
-             program = driver.clLinkProgram(context, device_count, devices, options, input_count,
-                                            inputs, notify, data, error));
-    collector_watch_process();
-    return program;
-}
-
-/* The driver is asked every time: that costs no more than a look-up, and handles are reused. */
-static uint32_t kernel_name(cl_kernel kernel)
-{
-    char text[256];
-    if (!driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof text, text, NULL))
-        return name_id(text);
-    size_t size = 0;
-    driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, 0, NULL, &size);
-    char *long_text = calloc(size + 1, 1);
-    uint32_t name = 0;
-    if (long_text &&
-        !driver.clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, size, long_text, NULL))
-        name = name_id(long_text);
-    free(long_text);
-    return name;
-}
 
 static void describe_kernel(struct enqueue *call, cl_kernel kernel, cl_uint dimensions,
                             const size_t *global, const size_t *local)
 {
     static struct fixed_name global_keys[] = {{"global_x", 0}, {"global_y", 0}, {"global_z", 0}};
     static struct fixed_name local_keys[] = {{"local_x", 0}, {"local_y", 0}, {"local_z", 0}};
+    const struct kernel_identity identity = kernel_identify(kernel);
     call->enqueued.zone.scope = SCOPE_KERNEL;
-    call->enqueued.zone.name = kernel_name(kernel);
+    call->enqueued.zone.name = identity.name;
+    /* First, so that the arguments are written with their types from the start. */
+    if (identity.shader)
+        call->arguments[call->enqueued.zone.argument_count++] =
+            zone_argument_shader(identity.shader);
     call->enqueued.command.may_have_children = has_queue_on_device;
     for (cl_uint i = 0; i < dimensions && i < 3; i++)
         enqueue_add_argument(call, fixed_name_id(&global_keys[i]), global ? global[i] : 0);
@@ -241,9 +191,6 @@ static void *hook_clEnqueueMapImage(cl_command_queue queue, cl_mem image, cl_boo
 
 void hook_work(cl_icd_dispatch *table)
 {
-    HOOK(table, clBuildProgram);
-    HOOK(table, clCompileProgram);
-    HOOK(table, clLinkProgram);
     HOOK(table, clEnqueueNDRangeKernel);
     HOOK(table, clEnqueueTask);
     HOOK(table, clEnqueueNativeKernel);

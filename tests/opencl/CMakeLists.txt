@@ -20,7 +20,7 @@ add_dependencies(test_opencl_rig test_opencl_mock test_opencl_mock_runtime openc
     gpuzone_opencl_layer)
 
 foreach(suite IN ITEMS clocks command_buffers commands completion hiding pairs programs record
-        runtimes shutdown unseen zones)
+        runtimes shaders shutdown unseen zones)
     gpuzone_add_test(opencl_${suite} SOURCES ${suite}.c LIBRARIES test_opencl_rig)
 endforeach()
 target_link_libraries(test_opencl_shutdown PRIVATE ${CMAKE_DL_LIBS})

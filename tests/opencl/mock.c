@@ -6,6 +6,9 @@
  *   host_queued    they are on another clock than the start and the end
  *   no_profiling   a queue with profiling cannot be made
  *   no_markers     markers are refused
+ *   late_builds    a build's callback comes only at clUnloadPlatformCompiler()
+ *   compiler       kernels tell their spills as Intel's do, and binaries are text as NVIDIA's are
+ * Any IL is taken for an empty kernel named `from_il`, with any constants.
  * With neither timer it is an old platform, on which making that call would crash.
  * MOCK_KERNEL_NAME is the name of every kernel. */
 #include "tests/hostile/settings.h"
@@ -61,6 +64,8 @@ static cl_int get_time(cl_event event, cl_profiling_info name, size_t size, void
 static cl_int get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size,
                                 void *value, size_t *size_out)
 {
+    if (name == CL_PLATFORM_NAME && has_fault("compiler"))
+        return answer_text("mock", size, value, size_out);
     if (name != CL_PLATFORM_HOST_TIMER_RESOLUTION)
         return next->clGetPlatformInfo(platform, name, size, value, size_out);
     if (!has_fault("timer"))
@@ -124,6 +129,74 @@ static cl_int get_kernel_info(cl_kernel kernel, cl_kernel_info name, size_t size
     return answer_text(text, size, value, size_out);
 }
 
+static struct late_build {
+    void(CL_CALLBACK *notify)(cl_program, void *);
+    cl_program program;
+    void *data;
+} late_build;
+
+static cl_int build(cl_program program, cl_uint count, const cl_device_id *devices,
+                    const char *options, void(CL_CALLBACK *notify)(cl_program, void *), void *data)
+{
+    if (!notify || !has_fault("late_builds"))
+        return next->clBuildProgram(program, count, devices, options, notify, data);
+    late_build = (struct late_build){notify, program, data};
+    return next->clBuildProgram(program, count, devices, options, NULL, NULL);
+}
+
+static cl_int end_late_build(cl_platform_id platform)
+{
+    (void)platform;
+    late_build.notify(late_build.program, late_build.data);
+    return CL_SUCCESS;
+}
+
+static cl_program create_from_il(cl_context context, const void *il, size_t size, cl_int *error)
+{
+    (void)il, (void)size;
+    return next->clCreateProgramWithSource(
+        context, 1, (const char *[]){"kernel void from_il(void) {}"}, NULL, error);
+}
+
+static cl_int set_constant(cl_program program, cl_uint id, size_t size, const void *value)
+{
+    (void)program, (void)id, (void)size, (void)value;
+    return CL_SUCCESS;
+}
+
+static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t size, void *value,
+                              size_t *size_out)
+{
+    if (name == CL_DEVICE_EXTENSIONS && has_fault("compiler"))
+        return answer_text("cl_khr_fp64 cl_intel_required_subgroup_size", size, value, size_out);
+    return next->clGetDeviceInfo(device, name, size, value, size_out);
+}
+
+static cl_int get_group_info(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info name,
+                             size_t size, void *value, size_t *size_out)
+{
+    enum { SPILL_MEM_SIZE_INTEL = 0x4109 };
+    if (name != SPILL_MEM_SIZE_INTEL)
+        return next->clGetKernelWorkGroupInfo(kernel, device, name, size, value, size_out);
+    if (!has_fault("compiler") || size != sizeof(cl_ulong))
+        abort();
+    *(cl_ulong *)value = 96;
+    return CL_SUCCESS;
+}
+
+static cl_int get_program_info(cl_program program, cl_program_info name, size_t size, void *value,
+                               size_t *size_out)
+{
+    static const char ptx[] = ".version 8.0\n.target sm_90\n";
+    if (!has_fault("compiler") || (name != CL_PROGRAM_BINARY_SIZES && name != CL_PROGRAM_BINARIES))
+        return next->clGetProgramInfo(program, name, size, value, size_out);
+    if (name == CL_PROGRAM_BINARY_SIZES)
+        *(size_t *)value = sizeof ptx;
+    else
+        memcpy(*(char **)value, ptx, sizeof ptx);
+    return CL_SUCCESS;
+}
+
 static cl_int acquire(cl_command_queue queue, cl_uint count, const cl_mem *objects,
                       cl_uint wait_count, const cl_event *waits, cl_event *event)
 {
@@ -166,16 +239,23 @@ static void *find_extension(cl_platform_id platform, const char *name)
 const cl_icd_dispatch *mock_start(void)
 {
     static const cl_icd_dispatch table = {
+        .clBuildProgram = build,
         .clCreateCommandQueue = create_queue,
+        .clCreateProgramWithIL = create_from_il,
         .clEnqueueMarker = enqueue_marker,
         .clEnqueueNativeKernel = run_native,
         .clEnqueueReleaseGLObjects = acquire,
         .clGetDeviceAndHostTimer = read_timers,
+        .clGetDeviceInfo = get_device_info,
         .clGetEventProfilingInfo = get_time,
         .clGetExtensionFunctionAddressForPlatform = find_extension,
         .clGetKernelInfo = get_kernel_info,
+        .clGetKernelWorkGroupInfo = get_group_info,
         .clGetPlatformInfo = get_platform_info,
+        .clGetProgramInfo = get_program_info,
         .clSetCommandQueueProperty = set_property,
+        .clSetProgramSpecializationConstant = set_constant,
+        .clUnloadPlatformCompiler = end_late_build,
     };
     struct settings settings = DEFAULT_SETTINGS;
     const char *text = getenv("MOCK_CLOCK");

@@ -69,6 +69,12 @@ static void ffmpeg_runs_270_kernels_to_the_same_result(void **state)
     struct run run = recorded(arguments);
     assert_string_equal(run.outcome.out, md5);
     assert_int_equal(gpu_zones(&run, .kind = "kernel"), 270);
+    assert_int_equal(timeline_count(&run.timeline, .type = "shader"), 3);
+    timeline_each (zone, &run.timeline, .type = "gpu_zone", .kind = "kernel") {
+        yajl_val shader =
+            timeline_only(&run.timeline, .type = "shader", .name = event_string(zone, "name"));
+        assert_string_equal(event_string(zone, "args.shader"), event_string(shader, "shader"));
+    }
     assert_int_equal(gpu_zones(&run, .name = "clEnqueueWriteImage"), 90);
     assert_int_equal(gpu_zones(&run, .name = "clEnqueueReadImage"), 90);
     timeline_free(&run.timeline);
