@@ -6,11 +6,11 @@
 library_packages=(
     libyajl-dev libprotobuf-c-dev libutf8proc-dev libdw-dev libzstd-dev zlib1g-dev
     libvulkan-dev libegl-dev libgl-dev libgles-dev libopengl-dev libx11-dev libxcb1-dev
-    ocl-icd-opencl-dev
+    ocl-icd-opencl-dev spirv-headers
 )
 product_packages=(
     "${library_packages[@]}" build-essential cmake ninja-build pkg-config python3 python3-glad
-    opencl-headers spirv-headers glslang-tools protobuf-c-compiler uthash-dev scdoc file
+    opencl-headers glslang-tools protobuf-c-compiler uthash-dev scdoc file
 )
 demo_packages=("${product_packages[@]}" mesa-vulkan-drivers)
 test_packages=(
