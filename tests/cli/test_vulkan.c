@@ -24,7 +24,7 @@ static void require(const char *program)
 static void assert_cube_in(const char *view)
 {
     assert_int_equal(count_occurrences(view, "|0|submit\n"), 101);
-    assert_int_equal(count_occurrences(view, "|2|render pass\n"), 100);
+    assert_int_equal(count_occurrences(view, "|2|pass 160x160 "), 100);
     assert_int_equal(count_occurrences(view, "Frames: present|"), 100);
     assert_int_equal(count_occurrences(view, "\nvkQueueSubmit@"), 101);
     assert_int_equal(count_occurrences(view, " -> submit@"), 101);

@@ -47,8 +47,8 @@ static void assert_kinds_fit_detail(const struct timeline *timeline, enum detail
 {
     size_t submits = count_gpu_zones(timeline, "submit", NULL);
     size_t commands = count_gpu_zones(timeline, "draw", NULL) +
-                      count_gpu_zones(timeline, "dispatch", NULL) +
-                      count_gpu_zones(timeline, "transfer", NULL);
+                      count_gpu_zones(timeline, "transfer", NULL) +
+                      count_gpu_zones(timeline, "barrier", NULL);
     assert_true(submits > 0);
     if (detail == SUBMIT)
         assert_int_equal(count_gpu_zones(timeline, NULL, NULL), submits);
@@ -132,10 +132,10 @@ static void add_ffmpeg(struct program *program, const char *filters)
 static void check_compute_filters(const struct timeline *timeline, enum detail detail)
 {
     assert_int_equal(count_gpu_zones(timeline, "pass", NULL), 0);
-    if (detail == DRAW) {
+    if (detail >= PASS)
         assert_int_equal(count_gpu_zones(timeline, "dispatch", NULL), 3 * video_frames());
+    if (detail == DRAW)
         assert_int_equal(count_gpu_zones(timeline, "transfer", NULL), 2 * video_frames());
-    }
 }
 
 static void ffmpeg_compute_filters(void **state)
@@ -149,6 +149,11 @@ static void ffmpeg_compute_filters(void **state)
 /* Three planes are copied in and out. How it scales them depends on the version and the driver. */
 static void check_libplacebo(const struct timeline *timeline, enum detail detail)
 {
+    size_t with_one_shader = count_gpu_zones(timeline, "dispatch", NULL);
+    timeline_each (pass, timeline, .kind = "pass")
+        with_one_shader +=
+            event_field(pass, "args.shader") && event_integer(pass, "args.shader_count") == 1;
+    assert_true(detail == SUBMIT || with_one_shader >= 3 * (size_t)video_frames());
     if (detail != DRAW)
         return;
     assert_int_equal(count_gpu_zones(timeline, "transfer", "vkCmdCopyImageToBuffer"),
@@ -161,6 +166,8 @@ static void check_libplacebo(const struct timeline *timeline, enum detail detail
 static void ffmpeg_libplacebo(void **state)
 {
     struct program program = {.check = check_libplacebo};
+    /* With threads, lavapipe 22 dates two barriers here before their command buffers. */
+    command_set(&program.command, "LP_NUM_THREADS", "0");
     add_ffmpeg(&program,
                "format=yuv420p,hwupload,libplacebo=w=640:h=480,hwdownload,format=yuv420p");
     trace_at_every_detail(&program, *state);

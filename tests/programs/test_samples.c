@@ -69,6 +69,7 @@ static void assert_gpu_frame(const struct timeline *timeline, size_t frame)
         gpu_zone(timeline, frame, "zone", "read back"),
     };
     assert_true(event_encloses(submit, commands));
+    assert_true(event_encloses(steps[0], gpu_zone(timeline, frame, "dispatch", "nebula")));
     assert_true(event_encloses(label, steps[2]) && event_encloses(label, steps[3]));
     for (size_t i = 0; i < COUNT_OF(steps); i++) {
         assert_true(event_duration_ns(steps[i]) > 0);
@@ -100,7 +101,7 @@ static struct timeline trace_stars(struct command command)
 static void stars_is_traced_without_the_layer(void **state)
 {
     struct timeline timeline = trace_stars(stars_command(*state));
-    assert_int_equal(count_gpu_zones(&timeline, NULL, NULL), 8 * FRAMES);
+    assert_int_equal(count_gpu_zones(&timeline, NULL, NULL), 9 * FRAMES);
     timeline_free(&timeline);
 }
 
@@ -109,7 +110,7 @@ static void stars_is_traced_once_under_the_layer(void **state)
     struct command command = stars_command(*state);
     command_offer_layer(&command);
     struct timeline timeline = trace_stars(command);
-    assert_int_equal(count_gpu_zones(&timeline, NULL, NULL), 8 * FRAMES);
+    assert_int_equal(count_gpu_zones(&timeline, NULL, NULL), 9 * FRAMES);
     timeline_free(&timeline);
 }
 
@@ -119,8 +120,8 @@ static void stars_shows_its_commands_at_draw_detail(void **state)
     command_offer_layer(&command);
     command_set(&command, "GPUZONE_DETAIL", "draw");
     struct timeline timeline = trace_stars(command);
-    assert_int_equal(count_gpu_zones(&timeline, NULL, NULL), 13 * FRAMES);
-    assert_int_equal(count_gpu_zones(&timeline, "dispatch", "nebula"), FRAMES);
+    assert_int_equal(count_gpu_zones(&timeline, NULL, NULL), 22 * FRAMES);
+    assert_int_equal(count_gpu_zones(&timeline, "barrier", "vkCmdPipelineBarrier"), 9 * FRAMES);
     assert_int_equal(count_gpu_zones(&timeline, "draw", "stars"), FRAMES);
     assert_int_equal(count_gpu_zones(&timeline, "draw", "bloom"), FRAMES);
     assert_int_equal(count_gpu_zones(&timeline, "draw", "compose"), FRAMES);

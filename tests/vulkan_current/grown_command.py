@@ -18,5 +18,5 @@ command = registry.commands["CmdDispatchTileQCOM"]
 command.remove(command.findall("param")[1])
 facts = facts_parse((ENGINE / "registry/facts.txt").read_text("utf-8"))
 lines = generate(registry, facts, (ENGINE / "device/functions.h").read_text("utf-8")).splitlines()
-(row,) = (line for line in lines if "X(CmdDispatchTileQCOM, TIMED_COMMANDS" in line)
+(row,) = (line for line in lines if "X(CmdDispatchTileQCOM, COMMANDS" in line)
 assert "(commandBuffer, p1)" in row, row
