@@ -165,7 +165,9 @@ function build() {
     section("losses", "Data was lost", "warn", tables.losses.rowCount &&
       [element("p", {}, "The figures on this page lack these events."), tableView({...tables.losses, title: ""})]),
     section("verdict", "Verdict", "", data.verdict && verdictsView(),
-      listView(data.notes, "p.soft"), isEmpty && element("p", {}, "There are no zones or frames to show.")),
+      listView(data.notes, "p.soft"),
+      data.codeCommand && element("p", {id: "way-to-code"}, data.wayToCode, element("code", {}, data.codeCommand)),
+      isEmpty && element("p", {}, "There are no zones or frames to show.")),
     section("frames", "Frame times", "", data.frames && framesView(data.frames, charts),
       tableView(withCauseTitles(tables.causes)), viewsOf("frames")),
     section("timelines", "Timelines", "", timelines.length && [element("div.tabs", {}, tabs), shownTimeline]),

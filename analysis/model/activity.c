@@ -21,6 +21,8 @@ static const struct {
     {"gl@(Read?(n)Pixels|Get*Tex*Image|Get*BufferSubData|Map*Buffer|GetQueryObject)*",
      ACTIVITY_READ_BACK},
     {"vkCreate@(*Pipelines|Shader)*", ACTIVITY_COMPILE},
+    {"vkDeferredOperationJoinKHR", ACTIVITY_COMPILE},
+    {"gpuzone --shaders", ACTIVITY_CAPTURE},
     {"gl@(CompileShader|LinkProgram|ProgramBinary|SpecializeShader|CreateShaderProgram)*",
      ACTIVITY_COMPILE},
     {"glGet@(Program|Shader|ObjectParameter)iv*", ACTIVITY_COMPILE},

@@ -14,7 +14,8 @@ enum activity {
     ACTIVITY_FENCE,
     ACTIVITY_READ_BACK,
     ACTIVITY_COMPILE,
-    ACTIVITY_LOCK, /* these four are no CPU zones */
+    ACTIVITY_CAPTURE, /* gpuzone's second compile of a pipeline, for --shaders */
+    ACTIVITY_LOCK,    /* these four are no CPU zones */
     ACTIVITY_GPU,
     ACTIVITY_SAMPLE,
     ACTIVITY_MODULE,
@@ -49,6 +50,11 @@ const char *zone_text(const struct trace_zone *zone, const char *key);
 static inline bool activity_waits_for_device(enum activity activity)
 {
     return activity >= ACTIVITY_PRESENT && activity <= ACTIVITY_READ_BACK;
+}
+
+static inline bool activity_compiles(enum activity activity)
+{
+    return activity == ACTIVITY_COMPILE || activity == ACTIVITY_CAPTURE;
 }
 
 /* Whether a program's zone is named like a wait or a frame cap. `diff` goes by this. */

@@ -149,7 +149,7 @@ static void find_awaited(const struct sleep_search *search, struct sleep_row *ro
          row_previous(&completions, &done) && done.at.ns > (has_compiled ? from_ns : woken_ns);
          i++) {
         const thread_key thread = process << 32 | done.tid;
-        const bool is_compile = may_compile && done.activity == ACTIVITY_COMPILE;
+        const bool is_compile = may_compile && activity_compiles(done.activity);
         const int64_t ns = done.at.ns - most_of(done.start_ns, from_ns);
         if (thread == search->thread ||
             (!is_compile && (done.at.ns <= woken_ns || is_in_background(search, thread))))
@@ -163,7 +163,7 @@ static void find_awaited(const struct sleep_search *search, struct sleep_row *ro
             row->awaited_to_ns = done.at.ns;
             longest_ns = ns;
         } else if (row->awaits == AWAITS_NOTHING &&
-                   (done.activity == ACTIVITY_WORK || done.activity == ACTIVITY_COMPILE) &&
+                   (done.activity == ACTIVITY_WORK || activity_compiles(done.activity)) &&
                    keeps_working(search, thread, row, sleep_ns)) {
             row->awaits = MAY_AWAIT_THREAD;
         }

@@ -111,9 +111,12 @@ static void add_call(struct thread_time *time, struct call_row call,
     call.call_start_ns = call.at.ns;
     call.call_end_ns = call.at.end_ns;
     row_store_add(&time->calls, &call);
-    if (call.activity == ACTIVITY_COMPILE)
-        row_store_add(&time->compiling, &(struct row_key){thread_key_process(call.at.group),
-                                                          call.at.ns, call.at.end_ns});
+    const struct row_key in_process = {thread_key_process(call.at.group), call.at.ns,
+                                       call.at.end_ns};
+    if (activity_compiles(call.activity))
+        row_store_add(&time->compiling, &in_process);
+    if (call.activity == ACTIVITY_CAPTURE)
+        row_store_add(&time->capturing, &in_process);
     for (size_t i = 0; flows && i < flows->incoming_count; i++)
         row_store_add(&time->awaited, &(struct awaited_row){call.at, flows->incoming[i]});
 }
@@ -137,7 +140,9 @@ void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone 
     if (cache && strcmp(cache, "miss") == 0)
         row_store_add(
             &time->cache_misses,
-            &(struct cache_miss_row){at, text_keep(&time->shader_ids, zone_text(zone, "shader"))});
+            &(struct cache_miss_row){{thread_key_process(at.group), at.end_ns, at.end_ns},
+                                     at,
+                                     text_keep(&time->shader_ids, zone_text(zone, "shader"))});
     const bool is_brief = at.end_ns - at.ns < LEAST_GAP_NS;
     if (activity > ACTIVITY_SUBMIT || (activity == ACTIVITY_SUBMIT && !is_brief))
         add_call(time,
@@ -243,6 +248,7 @@ static void flatten_calls(struct thread_time *time)
         for (size_t i = open.count; !outer && i-- > 0;)
             outer = open.items[i].at.end_ns >= call.at.end_ns ? &open.items[i] : NULL;
         if (outer && outer->activity != ACTIVITY_SUBMIT && call.activity != ACTIVITY_LOCK &&
+            call.activity != ACTIVITY_CAPTURE &&
             (call.activity != ACTIVITY_COMPILE || outer->activity == ACTIVITY_COMPILE))
             continue;
         while (sweep_next(&open, call.at.ns, &piece))
@@ -273,6 +279,7 @@ void thread_time_finish(struct thread_time *time)
     row_store_sort(&time->calls);
     row_store_unite(&time->traced);
     row_store_unite(&time->compiling);
+    row_store_unite(&time->capturing);
     cpu_clocks_finish(&time->clocks);
     note_switches(time);
     row_store_sort(&time->completions);
@@ -287,8 +294,9 @@ void thread_time_finish(struct thread_time *time)
 
 void thread_time_free(struct thread_time *time)
 {
-    struct row_store *stores[] = {&time->calls,  &time->awaited,   &time->completions,
-                                  &time->traced, &time->compiling, &time->cache_misses};
+    struct row_store *stores[] = {&time->calls,       &time->awaited,   &time->completions,
+                                  &time->traced,      &time->compiling, &time->capturing,
+                                  &time->cache_misses};
     for (size_t i = 0; i < COUNT_OF(stores); i++)
         row_store_free(stores[i]);
     map_clear(&time->shader_ids);

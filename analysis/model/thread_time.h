@@ -44,10 +44,11 @@ struct completion_row {
     uint32_t holder_tid; /* of the lock that the thread waited for; or 0 */
 };
 
-/* A call that compiled, and missed the cache. By thread and start. */
+/* A call that compiled, and missed the cache. By process and end: `at.ns` is the end. */
 struct cache_miss_row {
     struct row_key at;
-    const char *shader; /* the id of the slowest that it made; or NULL */
+    struct row_key call; /* its thread and time */
+    const char *shader;  /* the id of the slowest that it made; or NULL */
 };
 
 /* A thread's latest outermost zones, with no gap between them. They are not yet in `traced`. */
@@ -67,6 +68,7 @@ struct thread_time {
     struct row_store calls, awaited, completions, cache_misses;
     struct map shader_ids;
     struct row_store traced, compiling; /* sets of moments, by thread and by process */
+    struct row_store capturing;         /* those of `compiling` in which gpuzone compiled */
     struct cpu_clocks clocks;
 };
 

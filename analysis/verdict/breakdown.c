@@ -101,6 +101,18 @@ static int64_t results_end_ns(struct model *model, const struct queue_facts *fac
     return facts->queue->process->is_snapshot ? facts->last_end_ns : INT64_MAX;
 }
 
+/* Counts time in which the thread waited, between two moments, for others to compile. */
+static void add_awaited_compiling(struct thread_time *cpu, struct row_key wait, int64_t waited_ns,
+                                  int64_t *ns)
+{
+    const uint32_t process = thread_key_process(wait.group);
+    const int64_t capture_ns =
+        portion_of(waited_ns, rows_time_within(&cpu->capturing, process, wait.ns, wait.end_ns),
+                   most_of(1, rows_time_within(&cpu->compiling, process, wait.ns, wait.end_ns)));
+    ns[USE_CAPTURE] += capture_ns;
+    ns[USE_COMPILE] += waited_ns - capture_ns;
+}
+
 static void add_wait(struct breakdown_sum *sum, const struct call_row *call, int64_t from_ns,
                      int64_t to_ns)
 {
@@ -134,7 +146,8 @@ static void add_wait(struct breakdown_sum *sum, const struct call_row *call, int
         const int64_t compile_ns =
             least_of(idle_ns, rows_time_within(&model->cpu.compiling,
                                                thread_key_process(call->at.group), from_ns, to_ns));
-        sum->ns[USE_COMPILE] += compile_ns;
+        add_awaited_compiling(&model->cpu, (struct row_key){call->at.group, from_ns, to_ns},
+                              compile_ns, sum->ns);
         idle_ns -= compile_ns;
     }
     const bool presents = call->activity == ACTIVITY_PRESENT || awaited.is_behind_display;
@@ -149,7 +162,7 @@ static void add_wait(struct breakdown_sum *sum, const struct call_row *call, int
 static int64_t add_calls(struct breakdown_sum *sum)
 {
     const struct thread_window *window = sum->window;
-    int64_t free_ns = window->end_ns - window->start_ns, own_compile_ns = 0;
+    int64_t free_ns = window->end_ns - window->start_ns;
     struct call_row call;
     for (EACH_ROW(call, rows_during(&sum->model->cpu.calls, key_of(window)))) {
         const int64_t from_ns = most_of(call.at.ns, window->start_ns);
@@ -160,15 +173,14 @@ static int64_t add_calls(struct breakdown_sum *sum)
         if (call.activity == ACTIVITY_SUBMIT)
             continue;
         free_ns -= to_ns - from_ns;
-        if (call.activity == ACTIVITY_LOCK)
-            sum->ns[USE_LOCK] += to_ns - from_ns;
-        else if (call.activity == ACTIVITY_COMPILE)
-            own_compile_ns += to_ns - from_ns;
-        else
+        if (activity_waits_for_device(call.activity))
             add_wait(sum, &call, from_ns, to_ns);
+        else
+            sum->ns[call.activity == ACTIVITY_LOCK      ? USE_LOCK
+                    : call.activity == ACTIVITY_COMPILE ? USE_COMPILE
+                                                        : USE_CAPTURE] += to_ns - from_ns;
+        sum->ns[USE_CPU_BUSY] += activity_compiles(call.activity) ? to_ns - from_ns : 0;
     }
-    sum->ns[USE_COMPILE] += own_compile_ns;
-    sum->ns[USE_CPU_BUSY] = own_compile_ns;
     return free_ns;
 }
 
@@ -268,7 +280,10 @@ static thread_key follow_wait(struct model *model, const struct thread_window *w
     const int64_t from_ns = most_of(row->at.ns, to_ns - waited_ns);
     const struct thread_window wait = {window->process, from_ns, to_ns, row->awaited, queue, false};
     if (row->awaits == AWAITS_COMPILER || from_ns >= to_ns) {
-        ns[row->awaits == AWAITS_COMPILER ? USE_COMPILE : source] += waited_ns;
+        if (row->awaits == AWAITS_COMPILER)
+            add_awaited_compiling(&model->cpu, row->at, waited_ns, ns);
+        else
+            ns[source] += waited_ns;
         return row->awaited;
     }
     const struct window_times other = times_at_depth(model, &wait, queues, depth + 1);

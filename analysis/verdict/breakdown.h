@@ -17,6 +17,7 @@ enum time_use {
     USE_PRESENT_BUSY,
     USE_PRESENT_IDLE,
     USE_LOCK,
+    USE_CAPTURE, /* gpuzone's own compiling, for --shaders */
     USES_OF_WHOLE,
 
     USE_WHOLE = USES_OF_WHOLE,

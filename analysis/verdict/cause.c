@@ -82,11 +82,13 @@ enum cause cause_of(const struct breakdown *actual, const struct breakdown *base
                     struct frame_pace pace)
 {
     const struct breakdown growth = breakdown_growth(actual, base ? base : &(struct breakdown){0});
-    if (growth.ns[USE_WHOLE] == 0)
+    /* What gpuzone added is not the program's to explain, and the little beside it is noise. */
+    const int64_t whole_ns = growth.ns[USE_WHOLE] - growth.ns[USE_CAPTURE];
+    if (whole_ns <= growth.ns[USE_WHOLE] / 4)
         return CAUSE_UNCLEAR;
     double share[USE_COUNT];
     for (int use = 0; use < USE_COUNT; use++)
-        share[use] = (double)growth.ns[use] / (double)growth.ns[USE_WHOLE];
+        share[use] = (double)growth.ns[use] / (double)whole_ns;
 
     if (share[USE_IN_FLIGHT] >= SOME || share[USE_UNFINISHED] >= SOME)
         return CAUSE_IN_FLIGHT;

@@ -159,7 +159,7 @@ static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
         return true;
     const enum activity activity = activity_of_zone(&profile->model->cpu.activities, zone);
     /* A call that a driver makes within the program's is part of that, unless it compiles. */
-    if (activity >= ACTIVITY_SUBMIT && activity != ACTIVITY_COMPILE && cpu->parent &&
+    if (activity >= ACTIVITY_SUBMIT && !activity_compiles(activity) && cpu->parent &&
         activity_of_zone(&profile->model->cpu.activities, &cpu->parent->zone) >= ACTIVITY_SUBMIT)
         return true;
     struct time_consumer *consumer = zone_consumer(profile, zone->site, activity);

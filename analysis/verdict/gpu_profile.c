@@ -8,8 +8,7 @@ static bool is_made_of_id(const char *name, const char *id)
 {
     enum { LEAST_DIGITS = 6 };
     const char *space = strrchr(name, ' ');
-    return space && strlen(space + 1) >= LEAST_DIGITS &&
-           strncmp(space + 1, id, strlen(space + 1)) == 0;
+    return space && strlen(space + 1) >= LEAST_DIGITS && strstr(id, space + 1) == id;
 }
 
 /* A name that the layers make up says less than any of the program's around it. */
@@ -54,7 +53,7 @@ struct open_gpu_node {
     struct gpu_node *node;
     int64_t end_ns;
     const struct zone_shaders *shaders;
-    bool is_part;   /* its time goes to a part as a whole, and not by the zones within it */
+    bool is_part;   /* its time, less that of its draws, goes to a part */
     bool has_draws; /* that were timed */
 };
 
@@ -91,29 +90,29 @@ static int64_t shaded_within_ns(const struct gpu_zone_row *pass, struct row_curs
     return ns;
 }
 
-/* Gives a zone's time to its shader, within its own node and all that hold it. A pass is split by
- * its draws only if they cover most of it: a tiling GPU draws at a pass's end. A label has that
- * much of a pass or a run of dispatches as lies within it. */
+/* Gives a zone's time to its shader, within its own node and all that hold it. Timed draws count
+ * in place of their pass, but if they miss half of it the rest counts too: see `shader_run` in
+ * analysis/shaders/times.h. A label has as much of an unsplit pass as lies within it. */
 static void add_to_parts(struct gpu_profile *profile, const open_nodes *open,
                          struct open_gpu_node *work, const struct gpu_zone_row *zone,
                          struct row_cursor later, int64_t ns)
 {
     const enum gpu_rank rank = zone->name->rank;
     const int64_t whole_ns = zone->at.end_ns - zone->at.ns;
-    work->is_part = zone->shaders || zone->name->is_barrier;
-    if (rank == RANK_PASS && zone->shaders)
-        work->is_part = shaded_within_ns(zone, later, &work->has_draws) <= whole_ns / 2;
-    if (work->is_part)
-        add_to_part(profile, work->node, work, ns);
     for (ARRAY_EACH(around, *open)) {
         const int64_t within_ns = least_of(around->end_ns, zone->at.end_ns) - zone->at.ns;
-        if (around->is_part && rank == RANK_LABEL)
+        if (rank == RANK_LABEL && around->is_part && !around->has_draws)
             add_to_part(profile, work->node, around, portion_of(ns, within_ns, whole_ns));
-        if (around->is_part && around->node->name->rank < rank && within_ns == whole_ns)
-            work->is_part = false;
+    }
+    work->is_part = zone->shaders || zone->name->is_barrier;
+    if (rank == RANK_PASS && zone->shaders) {
+        const int64_t drawn_ns = shaded_within_ns(zone, later, &work->has_draws);
+        work->is_part = drawn_ns <= whole_ns / 2;
+        ns = most_of(0, ns - drawn_ns);
     }
     if (!work->is_part)
         return;
+    add_to_part(profile, work->node, work, ns);
     add_to_part(profile, NULL, work, ns);
     for (ARRAY_EACH(around, *open)) {
         const int64_t within_ns = least_of(around->end_ns, zone->at.end_ns) - zone->at.ns;
@@ -259,6 +258,19 @@ static const struct gpu_node *best_unnamed(const struct gpu_profile *profile,
     return best;
 }
 
+/* A shader that runs in several labels says less about where the time went than a label that holds
+ * little else. */
+static bool says_less_than_parent(const struct gpu_profile *profile, const struct gpu_node *node)
+{
+    if (!node->parent || node->name->rank != RANK_LEAF || !node->first.shaders ||
+        weight_of(profile, node) < weight_of(profile, node->parent) / 4 * 3)
+        return false;
+    for (MAP_EACH(gpu_node, other, &profile->nodes))
+        if (other->name == node->name && other->parent && other->parent->name != node->parent->name)
+            return true;
+    return false;
+}
+
 /* Goes down into a zone's heaviest child if that is most of the zone, or if the zone holds most of
  * all work and so says little. In that case its children compete with its siblings. */
 static const struct gpu_node *find_culprit(const struct gpu_profile *profile)
@@ -280,6 +292,8 @@ static const struct gpu_node *find_culprit(const struct gpu_profile *profile)
             return culprit;
         if (weight_of(profile, passed_over) > named_ns)
             return passed_over;
+        if (says_less_than_parent(profile, children.named))
+            return culprit;
         if (weight_of(profile, children.next_named) > weight_of(profile, passed_over))
             passed_over = children.next_named;
         is_around_all = is_around_all && named_ns >= (children.named_total_ns + unnamed_ns) / 2;
@@ -344,6 +358,14 @@ gpu_parts gpu_profile_parts(const struct gpu_profile *profile, const struct gpu_
             ARRAY_APPEND(parts, part);
     array_sort(&parts, compare_parts);
     return parts;
+}
+
+size_t gpu_profile_shader_count(const struct gpu_profile *profile, const struct gpu_node *node)
+{
+    size_t count = 0;
+    for (MAP_EACH(gpu_node, part, &profile->parts))
+        count += part->parent == node && part->shaders && part->actual.count;
+    return count;
 }
 
 const struct gpu_node *gpu_profile_main_part(const struct gpu_profile *profile,

@@ -61,6 +61,8 @@ static inline int64_t gpu_node_growth_ns(const struct gpu_node *node)
  * free() the items. */
 typedef ARRAY(const struct gpu_node *) gpu_parts;
 gpu_parts gpu_profile_parts(const struct gpu_profile *profile, const struct gpu_node *node);
+/* How many of a node's parts that are of shaders ran in the judged time, grown or not. */
+size_t gpu_profile_shader_count(const struct gpu_profile *profile, const struct gpu_node *node);
 /* The node's dearest part, if that is of shaders and no small share of the node; else NULL. */
 const struct gpu_node *gpu_profile_main_part(const struct gpu_profile *profile,
                                              const struct gpu_node *node);

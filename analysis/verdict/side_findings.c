@@ -4,7 +4,7 @@
 #include <math.h>
 
 static const double LEAST_THROTTLED_SHARE = 0.25, MOST_THROTTLED_CLOCK = 0.9;
-static const double FULL_MEMORY = 0.98, LEAST_OTHERS_SHARE = 0.2;
+static const double FULL_MEMORY = 0.98, LEAST_EVICTED = 0.02, LEAST_OTHERS_SHARE = 0.2;
 enum { MOST_SHADERS = 3 };
 
 struct side_search {
@@ -75,38 +75,56 @@ struct cache_misses {
     const char *shader; /* of the longest */
 };
 
-static void add_misses(struct side_search *search, struct cache_misses *misses, size_t index,
-                       thread_key thread)
+/* For how much of a compile the thread was held up: by doing it, or by sleeping for it. */
+static int64_t held_by_compile_ns(struct model *model, thread_key thread, struct row_key compile)
+{
+    if (compile.group == thread)
+        return compile.end_ns - compile.ns;
+    int64_t ns = 0;
+    struct sleep_row sleep;
+    for (EACH_ROW(sleep, rows_across(&model->sleeps, thread, compile.ns, compile.end_ns)))
+        if (sleep.awaits == AWAITS_COMPILER ||
+            (sleep.awaits == AWAITS_THREAD && sleep.awaited == compile.group))
+            ns += row_overlap_ns(sleep.at, compile.ns, compile.end_ns);
+    return ns;
+}
+
+static void add_misses(struct side_search *search, struct cache_misses *misses, size_t index)
 {
     const struct thread_window *window = &search->finding->windows.items[index];
     const int64_t from_ns = most_of(window->start_ns, start_up_end_ns(search));
+    struct time_set held = {0};
+    int64_t sum_ns = 0;
     struct cache_miss_row miss;
     for (EACH_ROW(miss,
-                  rows_across(&search->model->cpu.cache_misses, thread, from_ns, window->end_ns))) {
-        const int64_t ns = row_overlap_ns(miss.at, from_ns, window->end_ns);
-        misses->ns[index] = saturating_sum(misses->ns[index], ns);
+                  rows_between(&search->model->cpu.cache_misses, window->process->index,
+                               saturating_sum(from_ns, 1), saturating_sum(window->end_ns, 1)))) {
+        miss.call.ns = most_of(miss.call.ns, from_ns);
+        const int64_t ns = most_of(
+            held_by_compile_ns(search->model, search->finding->row.window.thread, miss.call),
+            held_by_compile_ns(search->model, window->thread, miss.call));
+        if (!ns)
+            continue;
+        time_set_add(&held, miss.call.ns, miss.call.end_ns);
+        sum_ns = saturating_sum(sum_ns, ns);
         misses->counts[index]++;
         if (ns > misses->longest_ns) {
             misses->longest_ns = ns;
             misses->shader = miss.shader;
         }
     }
+    /* Threads may compile side by side. */
+    misses->ns[index] = least_of(sum_ns, time_set_total(&held));
+    free(held.items);
 }
 
-/* Only the frame's thread counts, and the one that it waited for. */
 static void find_cache_misses(struct side_search *search)
 {
-    const struct finding *finding = search->finding;
     if (search->growth.ns[USE_COMPILE] < search->least_ns)
         return;
     struct cache_misses misses = {0};
-    const thread_key own = finding->row.window.thread;
-    for (size_t i = 0; i < search->window_count; i++) {
-        const thread_key judged = finding->windows.items[i].thread;
-        add_misses(search, &misses, i, own);
-        if (judged != own)
-            add_misses(search, &misses, i, judged);
-    }
+    for (size_t i = 0; i < search->window_count; i++)
+        add_misses(search, &misses, i);
     const struct side_finding found = {FOUND_CACHE_MISS, shader_with_id(search, misses.shader),
                                        lower_median(misses.ns, search->window_count),
                                        .count = lower_median(misses.counts, search->window_count)};
@@ -126,9 +144,10 @@ static bool is_throttled(const struct gpu_state_summary *state)
 
 static bool is_out_of_memory(const struct gpu_state_summary *state)
 {
-    return state->evicted_bytes > 0 ||
-           (state->memory_budget_bytes > 0 &&
-            state->memory_bytes >= FULL_MEMORY * state->memory_budget_bytes);
+    /* amdgpu leaves a few buffers outside of its memory even when it has room. */
+    const double budget = state->memory_budget_bytes;
+    return budget > 0 && (state->memory_bytes >= FULL_MEMORY * budget ||
+                          state->evicted_bytes >= LEAST_EVICTED * budget);
 }
 
 static bool is_shared(const struct gpu_state_summary *state)

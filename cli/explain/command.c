@@ -78,6 +78,18 @@ static void print_summary(struct output *output, const struct explanation *expla
         output_print(output, "no frames\n");
 }
 
+/* The command is never wrapped, so that it can be copied. */
+static void print_way_to_code(struct output *output, const struct explanation *explanation)
+{
+    if (!explanation->way_to_code.command)
+        return;
+    output_print(output, "\n");
+    print_paragraph(output, "", explanation->way_to_code.text);
+    char *command = plain_text(explanation->way_to_code.command);
+    output_print(output, "  %s\n", command);
+    free(command);
+}
+
 static void print_text(struct output *output, const struct explanation *explanation)
 {
     if (explanation->process)
@@ -102,6 +114,7 @@ static void print_text(struct output *output, const struct explanation *explanat
                 print_table(output, &tables[t], 0);
     }
     print_sentences(output, &explanation->notes);
+    print_way_to_code(output, explanation);
 }
 
 enum { SUMMARY, ENDINGS, LEFTOVERS, NOTES, HITCHES, WHOLE_TABLE_COUNT };
@@ -171,8 +184,8 @@ static int run_explain(const struct invocation *invocation)
         return STATUS_UNUSABLE;
 
     struct explanation explanation;
-    bool made = explain_input(
-        printout.input, (struct explain_options){.frame = frame, .worst = worst}, &explanation);
+    const struct explain_options asked = {frame, worst, .path = invocation->operands[0]};
+    bool made = explain_input(printout.input, asked, &explanation);
     if (made && printout.form == PRINTOUT_JSON)
         print_json(&printout, &explanation);
     else if (made && printout.form == PRINTOUT_CSV)

@@ -3,6 +3,7 @@
 
 #include "analysis/verdict/run_findings.h"
 #include "cli/explain/endings.h"
+#include "cli/explain/shader_wording.h"
 #include "cli/explain/side_wording.h"
 #include "cli/explain/verdicts.h"
 
@@ -217,32 +218,6 @@ static bool explain_idle_time(struct explainer *explainer)
     return true;
 }
 
-/* The first shader that a verdict or one of its findings names; or NULL. */
-static const char *first_shader(const struct explanation *explanation)
-{
-    for (ARRAY_EACH(verdict, explanation->verdicts)) {
-        if (verdict->shader)
-            return verdict->shader;
-        for (ARRAY_EACH(finding, verdict->findings))
-            if (finding->shader)
-                return finding->shader;
-    }
-    return NULL;
-}
-
-static void note_way_to_code(struct explainer *explainer)
-{
-    const char *id = first_shader(explainer->explanation);
-    if (!id)
-        return;
-    const struct shader_facts *facts = shader_catalog_get(&explainer->reading.circumstances.shaders,
-                                                          explainer->run.profile.process, id);
-    NOTE(explainer->explanation, "%s gpuzone shaders TRACE --name %s --dump FOLDER",
-         facts->codes.count ? "To get a shader's code:"
-                            : "To get a shader's code and statistics, record with --shaders. Then:",
-         id);
-}
-
 static void note_limits(struct explainer *explainer)
 {
     struct explanation *explanation = explainer->explanation;
@@ -302,7 +277,10 @@ static bool explain_model(struct explainer *explainer)
         explanation_add_gpus(explainer->explanation, model,
                              &explainer->reading.circumstances.states,
                              explainer->run.profile.process);
-        note_way_to_code(explainer);
+        if (explainer->options.path)
+            explanation_add_way_to_code(explainer->explanation, explainer->run.findings.items,
+                                        &explainer->reading.circumstances.shaders,
+                                        explainer->options.path, explainer->options.frame);
         note_limits(explainer);
     }
     explain_reading_add_endings(&explainer->reading, explainer->explanation);

@@ -10,6 +10,7 @@ struct explain_options {
     size_t worst;            /* how many to judge, at most EXPLAIN_MOST_WORST */
     frame_taker *take_frame; /* gets each row of the series that is judged; may be NULL */
     void *context;
+    const char *path; /* of the trace, as the way to a shader's code is to name it; may be NULL */
 };
 enum { EXPLAIN_MOST_WORST = 100 };
 

@@ -133,6 +133,7 @@ const struct use_words use_words[USES_OF_WHOLE] = {
     [USE_PRESENT_BUSY] = {"present_busy", "presenting with the GPU busy"},
     [USE_PRESENT_IDLE] = {"present_idle", "presenting with the GPU idle"},
     [USE_LOCK] = {"lock", "waiting for locks"},
+    [USE_CAPTURE] = {"gpuzone", "held up by gpuzone's --shaders"},
 };
 
 const char *const cause_titles[CAUSE_COUNT] = {[CAUSE_GPU] = "GPU-bound",

@@ -137,6 +137,9 @@ struct explanation {
     sentence_list endings;      /* a sentence per process or queue that ended badly */
     ARRAY(struct leftover) leftovers;
     sentence_list notes; /* what limits or qualifies the verdicts */
+    struct {
+        const char *text, *command; /* or NULL */
+    } way_to_code;                  /* of the slowest shader */
     struct map texts;
 };
 

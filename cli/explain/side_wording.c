@@ -1,104 +1,11 @@
 /* A sentence for each side finding, beside the figures that scripts get. */
 #include "cli/explain/side_wording.h"
 
+#include "cli/explain/shader_wording.h"
+
 #include <math.h>
 
 #define SAY(...) WORDS(wording->texts, __VA_ARGS__)
-
-enum { MOST_SHADERS = 5, LEAST_SHADER_PERCENT = 3 };
-
-static const struct shader_facts *shader_of(const struct wording *wording,
-                                            const struct gpu_node *part)
-{
-    return shader_catalog_get(&wording->circumstances->shaders, part->name->queue->process,
-                              part->shaders->id);
-}
-
-/* As in "'bloom' (1a2b3c4d5e6f)". */
-static const char *shader_words(const struct wording *wording, const struct shader_facts *facts)
-{
-    const struct trace_shader *shader = &facts->shader;
-    return strstr(shader->name, shader->id) ? SAY("'%s'", shader->name)
-                                            : SAY("'%s' (%s)", shader->name, shader->id);
-}
-
-static double shader_count_of(const struct gpu_node *part)
-{
-    return part->shaders->count ? (double)part->shaders->count : NAN;
-}
-
-static const char *shared_pass_words(const struct wording *wording, const struct gpu_node *part)
-{
-    const struct gpu_node *culprit = wording->finding->gpu.culprit;
-    const char *pass = part->name == culprit->name
-                           ? "That pass"
-                           : SAY("The pass '%s' has %s of that. It", part->name->site->name,
-                                 time_text(part->actual.ns).text);
-    const char *shader = shader_words(wording, shader_of(wording, part));
-    const char *holds =
-        part->shaders->count
-            ? SAY("holds %" PRIu32 " shaders, mainly %s", part->shaders->count, shader)
-            : SAY("binds the shader %s, and may use others", shader);
-    return SAY("%s %s; %s.", pass, holds,
-               part->has_draws
-                   ? "its draws' timestamps miss most of its time, so they cannot split it"
-                   : "only --detail draw can split its time among them");
-}
-
-static const char *own_shader_words(const struct wording *wording, const struct gpu_node *part)
-{
-    const struct gpu_node *culprit = wording->finding->gpu.culprit;
-    const struct shader_facts *facts = shader_of(wording, part);
-    const char *name = culprit->name->site->name;
-    if (part->actual.ns < culprit->actual.ns - culprit->actual.ns / 50)
-        return SAY("Its %s shader is %s, with %s.",
-                   wording->finding->gpu.has_base ? "most grown" : "dearest",
-                   shader_words(wording, facts), time_text(part->actual.ns).text);
-    return strcmp(name, facts->shader.name) == 0
-               ? SAY("That is the shader %s.", facts->shader.id)
-               : SAY("Its shader is %s.", shader_words(wording, facts));
-}
-
-static void list_shaders(const struct wording *wording, struct verdict *verdict)
-{
-    const struct finding *finding = wording->finding;
-    gpu_parts parts = gpu_profile_parts(&finding->gpu, finding->gpu.culprit);
-    const int64_t least_ns = finding->gpu.culprit->growth_ns / 100 * LEAST_SHADER_PERCENT;
-    for (size_t i = 0; i < parts.count && verdict->shaders.count < MOST_SHADERS; i++) {
-        const struct gpu_node *part = parts.items[i];
-        if (!part->shaders || part->growth_ns < least_ns)
-            continue;
-        const struct shader_facts *facts = shader_of(wording, part);
-        const struct verdict_shader row = {
-            SAY("%s", facts->shader.name),
-            SAY("%s", facts->shader.id),
-            part->actual.ns,
-            finding->has_typical ? part->typical.ns : NO_TIME,
-            shader_count_of(part),
-            part->shaders->count == 1 ? NULL
-                                      : SAY("only the main one of '%s'", part->name->site->name)};
-        ARRAY_APPEND(verdict->shaders, row);
-    }
-    free(parts.items);
-}
-
-static void name_shader(const struct wording *wording, struct verdict *verdict)
-{
-    const struct gpu_profile *gpu = &wording->finding->gpu;
-    if (verdict->cause != CAUSE_GPU || !gpu->culprit)
-        return;
-    list_shaders(wording, verdict);
-    const struct gpu_node *part = gpu_profile_main_part(gpu, gpu->culprit);
-    if (!part)
-        return;
-    const struct trace_shader *shader = &shader_of(wording, part)->shader;
-    verdict->shader = SAY("%s", shader->id);
-    verdict->shader_name = SAY("%s", shader->name);
-    verdict->shader_count = shader_count_of(part);
-    verdict->reason =
-        SAY("%s %s", verdict->reason,
-            (part->shaders->count == 1 ? own_shader_words : shared_pass_words)(wording, part));
-}
 
 static const char *share_words(const struct wording *wording, const struct finding_row *row)
 {
@@ -115,9 +22,9 @@ static void word_spills(const struct wording *wording, const struct side_finding
     const struct shader_figure *spills = &found->shader->figures.of[FIGURE_SPILLS];
     row->value = spills->value;
     row->unit = spills->source->name;
-    row->text =
-        SAY("The shader %s spills registers to memory (%s: %.0f). It took %s.",
-            shader_words(wording, found->shader), row->unit, row->value, share_words(wording, row));
+    row->text = SAY("The shader %s spills registers to memory (%s: %.0f). It took %s.",
+                    shader_words(wording->texts, found->shader), row->unit, row->value,
+                    share_words(wording, row));
 }
 
 static void word_low_occupancy(const struct wording *wording, const struct side_finding *found,
@@ -130,8 +37,8 @@ static void word_low_occupancy(const struct wording *wording, const struct side_
     row->unit = figures->of[FIGURE_WAVES].source->name;
     row->text =
         SAY("The shader %s has a low occupancy of %.0f%% (%s: %.0f of %.0f%s). It took %s.",
-            shader_words(wording, found->shader), 100 * figures->occupancy, row->unit, row->value,
-            row->limit,
+            shader_words(wording->texts, found->shader), 100 * figures->occupancy, row->unit,
+            row->value, row->limit,
             registers->source ? SAY("; %s: %.0f", registers->source->name, registers->value) : "",
             share_words(wording, row));
 }
@@ -145,7 +52,7 @@ static void word_cache_miss(const struct wording *wording, const struct side_fin
     if (found->shader)
         row->text = SAY("%s %s of the shader %s.", row->text,
                         found->count == 1 ? "It was" : "The slowest was",
-                        shader_words(wording, found->shader));
+                        shader_words(wording->texts, found->shader));
 }
 
 static void word_barriers(const struct wording *wording, const struct side_finding *found,
@@ -202,7 +109,7 @@ static void word_other_process(const struct wording *wording, const struct side_
 {
     row->name = found->state.other_process;
     row->share = found->state.others_share;
-    row->text = SAY("Other processes had %.0f%% of the GPU's time%s.", 100 * row->share,
+    row->text = SAY("Other processes had at least %.0f%% of the GPU's time%s.", 100 * row->share,
                     row->name ? SAY(", '%s' most", row->name) : "");
 }
 
@@ -263,7 +170,6 @@ static struct finding_row row_of(const struct wording *wording, const struct sid
 
 void verdict_add_side_findings(const struct wording *wording, struct verdict *verdict)
 {
-    name_shader(wording, verdict);
     side_findings found =
         side_findings_of(wording->finding, wording->model, wording->circumstances);
     for (size_t i = 0; i < found.count; i++)

@@ -1,6 +1,7 @@
 /* Lists a finding's uses of time, its suspects and the path of its GPU work. */
 #include "cli/explain/verdicts.h"
 
+#include "cli/explain/shader_wording.h"
 #include "cli/explain/side_wording.h"
 
 enum { MOST_SUSPECTS_OF_A_KIND = 4, LEAST_SUSPECT_PERCENT = 3 };
@@ -155,8 +156,8 @@ struct verdict verdict_of(const struct wording *wording)
         .culprit = finding_culprit_name(finding, wording->model),
         .shader_count = NAN,
         .thread = thread_key_words(wording, finding_thread(finding)),
-        .reason = finding_reason(wording),
     };
+    verdict.reason = finding_reason(wording, verdict_add_shaders(wording, &verdict));
     list_uses(wording, &verdict);
     const int64_t least_ns =
         most_of(1, finding_growth(finding).ns[USE_WHOLE] / 100 * LEAST_SUSPECT_PERCENT);

@@ -113,7 +113,7 @@ static const char *gpu_busy_words(const struct wording *wording)
                100 * (share < 1 ? share : 1));
 }
 
-static const char *gpu_reason(const struct wording *wording)
+static const char *gpu_reason(const struct wording *wording, const char *of_shader)
 {
     const struct gpu_profile *gpu = &wording->finding->gpu;
     const char *reason = SAY("The GPU was busy for %s.", use_time(wording, USE_GPU_BUSY));
@@ -128,6 +128,7 @@ static const char *gpu_reason(const struct wording *wording)
     else if (multiplied)
         reason = SAY("%s, with more of '%s': %s.", reason, multiplied->name->site->name,
                      count_words(wording, multiplied->actual.count, multiplied->typical.count));
+    reason = SAY("%s%s", reason, of_shader);
     const int64_t waited_ns =
         actual_ns(wording, USE_WAIT_BUSY) + actual_ns(wording, USE_PRESENT_BUSY);
     if (waited_ns < actual_ns(wording, USE_WHOLE) / 4)
@@ -272,7 +273,7 @@ static const char *unclear_reason(const struct wording *wording)
     const struct breakdown growth = finding_growth(wording->finding);
     enum time_use first = USE_ZONES;
     enum time_use second = USE_UNTRACED;
-    for (enum time_use use = USE_UNTRACED; use < USES_OF_WHOLE; use++) {
+    for (enum time_use use = USE_UNTRACED; use < USE_CAPTURE; use++) {
         if (growth.ns[use] > growth.ns[first]) {
             second = first;
             first = use;
@@ -288,11 +289,11 @@ static const char *unclear_reason(const struct wording *wording)
     return SAY("%s. %s%s", reason, unclear_hint(wording, first), gpu_busy_words(wording));
 }
 
-static const char *cause_reason(const struct wording *wording)
+static const char *cause_reason(const struct wording *wording, const char *of_shader)
 {
     switch (wording->finding->row.cause) {
     case CAUSE_GPU:
-        return gpu_reason(wording);
+        return gpu_reason(wording, of_shader);
     case CAUSE_CPU:
         return cpu_reason(wording);
     case CAUSE_SLEEP:
@@ -314,13 +315,28 @@ static const char *cause_reason(const struct wording *wording)
     }
 }
 
-const char *finding_reason(const struct wording *wording)
+static const char *programs_reason(const struct wording *wording, const char *of_shader)
 {
     const struct frame_row *row = &wording->finding->row;
     if (!matters(wording, USE_OTHER_THREAD, 10) || row->cause == CAUSE_COMPILE ||
         row->times.awaited == NO_THREAD)
-        return cause_reason(wording);
-    return SAY("%s waited %s for '%s', whose time counts in its place. %s",
+        return cause_reason(wording, of_shader);
+    const char *awaited = thread_key_words(wording, row->times.awaited);
+    const char *own = thread_key_words(wording, row->window.thread);
+    return SAY("%s waited %s for %s'%s', whose time counts in its place. %s",
                thread_as_subject(wording, row->window.thread), use_time(wording, USE_OTHER_THREAD),
-               thread_key_words(wording, row->times.awaited), cause_reason(wording));
+               own && strcmp(own, awaited) == 0 ? "another thread named " : "", awaited,
+               cause_reason(wording, of_shader));
+}
+
+const char *finding_reason(const struct wording *wording, const char *of_shader)
+{
+    if (!matters(wording, USE_CAPTURE, 10))
+        return programs_reason(wording, of_shader);
+    const char *own =
+        SAY("gpuzone itself took %s, to compile pipelines a second time for --shaders.",
+            use_time(wording, USE_CAPTURE));
+    return wording->finding->row.cause == CAUSE_UNCLEAR && matters(wording, USE_CAPTURE, 75)
+               ? SAY("%s Record without that to judge the program here.", own)
+               : SAY("%s Besides, %s", programs_reason(wording, of_shader), own);
 }

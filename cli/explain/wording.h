@@ -16,8 +16,9 @@ struct wording {
     struct map *texts;
 };
 
-/* The evidence for the finding's cause, in a sentence or two. */
-const char *finding_reason(const struct wording *wording);
+/* The evidence for the finding's cause, in a sentence or two. `of_shader` is said after a GPU
+ * culprit; it is empty, or starts with a space. */
+const char *finding_reason(const struct wording *wording, const char *of_shader);
 
 static inline const char *words_keep(struct map *texts, char *text)
 {

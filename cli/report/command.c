@@ -1,4 +1,5 @@
 /* gpuzone report: what stats, explain and diff find, with charts, as one HTML file. */
+#include "base/text.h"
 #include "cli/diff/read_runs.h"
 #include "cli/explain/explain_input.h"
 #include "cli/report/page_data.h"
@@ -60,6 +61,7 @@ static bool examine(struct report_run *run, struct filter filter, struct explain
     filter.takes_name = false;
     explain.take_frame = frame_times_add;
     explain.context = &run->frames;
+    explain.path = path_name(run->path); /* its folders are no business of whoever gets the page */
     run->input = input_open_filtered(run->path, &filter);
     return run->input && explain_input(run->input, explain, &run->explanation) &&
            stats_read(run->input, false, &run->stats);

@@ -21,7 +21,8 @@ enum {
 };
 _Static_assert(MOST_TIMELINES *(TIMELINE_BYTES + OVERRUN_BYTES) +
                        (WORST_SHOWN + 2) * VERDICT_BYTES +
-                       LIST_COUNT * (LIST_BYTES + OVERRUN_BYTES) + FRAME_TIMES_BYTES + PAGE_BYTES <
+                       LIST_COUNT * (LIST_BYTES + OVERRUN_BYTES) + 2 * OVERRUN_BYTES +
+                       FRAME_TIMES_BYTES + PAGE_BYTES <
                    MOST_FILE_BYTES - LEAST_TABLE_BYTES,
                "the other sections always leave room for the tables");
 
@@ -90,6 +91,8 @@ static void write_explanation(struct page_writer *page, const struct explanation
         write_verdict(page, explanation->verdicts.items);
     write_list(page, "endings", write_note, explanation->endings.items, explanation->endings.count);
     write_list(page, "notes", write_note, explanation->notes.items, explanation->notes.count);
+    page_sentence(page, "wayToCode", explanation->way_to_code.text);
+    page_sentence(page, "codeCommand", explanation->way_to_code.command);
 }
 
 static void write_timelines(struct page_writer *page, struct timelines *timelines, int64_t zero_ns)

@@ -23,8 +23,10 @@ static void a_frames_row_has_presentmons_figures(void **state)
                  "[13,7,9,1]");
     assert_contains(run_gpuzone("frames", trace, "--csv").out,
                     "table,series,frame,start_ns,duration_ns,cpu_busy_ns,cpu_wait_ns,"
-                    "gpu_latency_ns,gpu_busy_ns,gpu_wait_ns,cause,typical_ns,hitch,pid\n"
-                    "frames,frame,1,1000000000,10000000,6000000,4000000,3000000,9000000,1000000,");
+                    "gpu_latency_ns,gpu_busy_ns,gpu_wait_ns,cause,typical_ns,hitch,pid");
+    assert_contains(
+        run_gpuzone("frames", trace, "--csv").out,
+        "\nframes,frame,1,1000000000,10000000,6000000,4000000,3000000,9000000,1000000,");
     story_begin();
     assert_contains(run_gpuzone("frames", story_end(1)).err, "--step");
 }

@@ -78,7 +78,6 @@ static void the_shader_behind_a_run_a_label_or_a_pass_is_named(void **state)
     struct outcome outcome = explain_frames_of(blur_then_sky);
     assert_query(outcome, SHADER, "['blur.comp b10000','" BLUR "',1]");
     assert_query(outcome, "[.verdicts[0].suspects[].shader | values]", "['" BLUR "','" SKY "']");
-    assert_contains(outcome.out, "record with --shaders. Then: gpuzone shaders TRACE --name " BLUR);
     assert_query(outcome, FOUND, "[]");
     assert_query(explain_frames_of(labelled_blur), SHADER, "['post','" BLUR "',1]");
     outcome = explain_frames_of(label_in_a_pass);
@@ -120,7 +119,55 @@ static void a_pass_of_several_shaders_is_split_only_by_its_draws(void **state)
     outcome = explain_frames_of(split_pass);
     assert_query(outcome, SHADER, "['pass 640x480 RGBA8 (sky)','" BLUR "',1]");
     assert_query(outcome, "[.verdicts[0].shaders[].duration_ns]", "[7000000,3000000]");
-    assert_contains(explain_frames_of(tiled_pass).out, "its draws' timestamps miss most");
+    outcome = explain_frames_of(tiled_pass);
+    assert_contains(outcome.out, "Its draws' timestamps miss 9.60 ms of it");
+    assert_query(outcome, "[.verdicts[0].shaders[] | .duration_ns,.shader_count == 1]",
+                 "[9600000,false,300000,true]");
+}
+
+/* One shader runs in two labels. */
+static void sky_and_fog(int number, double start)
+{
+    (void)number;
+    work("graphics", "label", "haze", start, start, start + 1, "");
+    shaded("dispatch", "sky", SKY, 0, start, start + 1);
+    work("graphics", "label", "fog", start, start + 1, start + 10, "");
+    shaded("dispatch", "sky", SKY, 0, start + 1, start + 10);
+}
+
+static void a_label_says_more_than_a_shader_that_others_run_too(void **state)
+{
+    (void)state;
+    assert_query(explain_frames_of(sky_and_fog), SHADER, "['fog','" SKY "',1]");
+}
+
+/* The text must end with that advice, and a command for the shaders of that name. */
+static void assert_way_to_code(const char *trace, const char *advice, const char *name)
+{
+    char *text = test_keep(strdup(run_gpuzone("explain", trace).out));
+    const char *command =
+        test_format(":\n  gpuzone shaders %s --name %s --dump shader-code\n", trace, name);
+    assert_string_equal(text + strlen(text) - strlen(command), command);
+    for (char *end = text; (end = strchr(end, '\n'));)
+        *end = ' ';
+    assert_contains(text, advice);
+}
+
+static void the_last_line_leads_to_the_code(void **state)
+{
+    (void)state;
+    assert_way_to_code(story_end(frames_of(blur_then_sky, false)),
+                       "The shader behind the run is 'blur.comp b10000' (" BLUR
+                       "). To get its code, record again with --shaders",
+                       BLUR);
+    assert_way_to_code(story_end(frames_of(blur_then_sky, true)),
+                       "The dearest shader is 'blur.comp b10000' (" BLUR
+                       "), with 9.50 ms of the GPU's 10.0 ms in a typical frame.",
+                       BLUR);
+    assert_way_to_code(story_end(frames_of(shared_pass, false)),
+                       "--detail draw would show which of its shaders is slow", SKY);
+    assert_way_to_code(story_end(frames_of(tiled_pass, false)), "the code of all its shaders",
+                       "'pass 640x480 RGBA8 (sky)'");
 }
 
 static void many_kernels(int number, double start)
@@ -177,7 +224,7 @@ static void spills_count_only_in_a_shader_that_holds_frames_up(void **state)
     const char *text = run_gpuzone("explain", trace).out;
     assert_contains(text, "  - The shader 'blur.comp b10000' (" BLUR ") spills registers");
     assert_contains(text, "occupancy of 25%");
-    assert_lacks(text, "record with --shaders");
+    assert_lacks(text, "--shaders");
     assert_contains(run_gpuzone("explain", trace, "--csv").out, ",Spilled VGPRs,");
     assert_query(explain(with_statistics(SKY, false)), FOUND, "[]");
     assert_query(explain(with_statistics(BLUR, true)), FOUND, "[]");
@@ -223,12 +270,60 @@ static void a_cache_miss_counts_in_mid_run_on_the_frames_thread(void **state)
                  "['compile',[]]");
 }
 
+/* In the odd frame two new threads compile, one after the other, or else the main one does. Each
+ * compile is followed by gpuzone's. */
+static const char *captured_frames(bool on_workers, double compile_ms, double capture_ms)
+{
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const double start = now;
+        for (int i = 0; number == ODD && i < 2; i++) {
+            const int tid = on_workers ? WORKER + i : MAIN;
+            compile(tid, i ? BLUR : SKY, "miss", now, now + compile_ms);
+            if (capture_ms)
+                zone(tid, "gpuzone --shaders", now + compile_ms, now + compile_ms + capture_ms);
+            now += compile_ms + capture_ms;
+        }
+        if (now > start)
+            clocked(start, now, on_workers ? 0 : now - start);
+        zone(MAIN, "physics", now, now + 10);
+        clocked(now, now + 10, 10);
+        now = end_frame(now + 10);
+    }
+    return story_end(now);
+}
+
+#define COMPILES                                                               \
+    ".verdicts[1] | [.cause,.culprit,(.findings[] | .count,.duration_ns/1e6)," \
+    "(.uses[] | select(.use == 'gpuzone').duration_ns/1e6)]"
+
+static void a_cache_miss_counts_on_every_thread_that_was_awaited(void **state)
+{
+    (void)state;
+    assert_query(explain(captured_frames(true, 20, 0)), COMPILES,
+                 "['compile','vkCreateComputePipelines',2,40]");
+}
+
+static void the_program_is_not_blamed_for_gpuzones_compiles(void **state)
+{
+    (void)state;
+    for (int on_workers = 0; on_workers < 2; on_workers++) {
+        assert_query(explain(captured_frames(on_workers, 20, 30)), COMPILES,
+                     "['compile','vkCreateComputePipelines',2,40,60]");
+        const struct outcome outcome = explain(captured_frames(on_workers, 1, 49));
+        assert_query(outcome, COMPILES, "['unclear',null,98]");
+        assert_contains(outcome.out, "gpuzone itself took 98.0 ms");
+    }
+}
+
 static void dispatches_and_barriers(double start, double barrier_ms)
 {
-    for (int i = 0; i < 4; i++, start += 2.5) {
+    for (int i = 0; i < 4; i++) {
         shaded("dispatch", "blur.comp b10000", BLUR, 0, start, start + 2.5 - barrier_ms);
         work("graphics", "barrier", i ? "vkCmdPipelineBarrier" : "vkCmdWaitEvents",
              story.frame_start, start + 2.5 - barrier_ms, start + 2.5, "");
+        start += 2.5;
     }
 }
 
@@ -285,6 +380,11 @@ static void the_gpus_state_counts_only_where_the_gpu_held_frames_up(void **state
     assert_query(explain(in_state("'throttling':'power','clock_mhz':1950", 0, 1, false)), FOUND,
                  "[]");
 
+    assert_query(explain(in_state("'memory_bytes':500,'evicted_bytes':5", 0, 1, false)), FOUND,
+                 "[]");
+    assert_query(explain(in_state("'memory_bytes':900,'evicted_bytes':200", 0, 1, false)), FOUND,
+                 "['out_of_memory']");
+
     const char *trace = in_state(BAD_STATE, 0.4, 0.6, false);
     const char *counts = "[.verdicts[].findings | length]";
     assert_query(run_gpuzone("explain", trace, "--frame=20", "--json"), counts, "[0,3]");
@@ -328,10 +428,14 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_shader_behind_a_run_a_label_or_a_pass_is_named),
         cmocka_unit_test(a_pass_of_several_shaders_is_split_only_by_its_draws),
+        cmocka_unit_test(a_label_says_more_than_a_shader_that_others_run_too),
+        cmocka_unit_test(the_last_line_leads_to_the_code),
         cmocka_unit_test(the_dearest_of_many_kernels_says_more_than_their_command_buffer),
         cmocka_unit_test(a_hang_is_not_blamed_on_the_last_of_several_passes),
         cmocka_unit_test(spills_count_only_in_a_shader_that_holds_frames_up),
         cmocka_unit_test(a_cache_miss_counts_in_mid_run_on_the_frames_thread),
+        cmocka_unit_test(a_cache_miss_counts_on_every_thread_that_was_awaited),
+        cmocka_unit_test(the_program_is_not_blamed_for_gpuzones_compiles),
         cmocka_unit_test(barriers_are_totalled_per_frame),
         cmocka_unit_test(the_gpus_state_counts_only_where_the_gpu_held_frames_up),
         cmocka_unit_test(a_frame_is_late_if_it_misses_more_refreshes_than_most),
