@@ -194,6 +194,8 @@ static void sweep_queue(struct gpu_time *gpu, struct queue_facts *facts)
             facts->first_shader_ns = least_of(facts->first_shader_ns, zone.at.ns);
         if (facts->hides_waits)
             row_store_add(&gpu->queue_open, &zone.at);
+        if (zone.name->is_barrier)
+            row_store_add(&gpu->queue_barriers, &zone.at);
         const bool adds_nothing =
             zone.submit_ns == last_work.submit_ns && zone.at.end_ns <= last_work.at.end_ns;
         if (adds_nothing || !proves_work(facts, zone.name->rank))
@@ -276,13 +278,14 @@ void gpu_time_finish(struct gpu_time *gpu)
     row_store_unite(&gpu->queue_busy);
     row_store_unite(&gpu->process_busy);
     row_store_unite(&gpu->queue_open);
+    row_store_unite(&gpu->queue_barriers);
 }
 
 void gpu_time_free(struct gpu_time *gpu)
 {
     struct row_store *stores[] = {&gpu->zones,        &gpu->unfinished,   &gpu->works,
                                   &gpu->arrows,       &gpu->dependencies, &gpu->queue_busy,
-                                  &gpu->process_busy, &gpu->queue_open};
+                                  &gpu->process_busy, &gpu->queue_open,   &gpu->queue_barriers};
     for (size_t i = 0; i < COUNT_OF(stores); i++)
         row_store_free(stores[i]);
     map_clear(&gpu->names);
@@ -325,12 +328,23 @@ int64_t process_busy_ns(struct gpu_time *gpu, const struct trace_process *proces
     return rows_time_within(&gpu->process_busy, process->index, from_ns, to_ns);
 }
 
+static void add_moments(struct row_store *moments, struct row_key within, struct time_set *set)
+{
+    struct row_key at;
+    for (EACH_ROW(at, rows_during(moments, within)))
+        time_set_add(set, most_of(at.ns, within.ns), least_of(at.end_ns, within.end_ns));
+}
+
 void queue_add_busy_time(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns,
                          struct time_set *busy)
 {
-    struct row_key at;
-    for (EACH_ROW(at, rows_across(&gpu->queue_busy, queue, from_ns, to_ns)))
-        time_set_add(busy, most_of(at.ns, from_ns), least_of(at.end_ns, to_ns));
+    add_moments(&gpu->queue_busy, (struct row_key){queue, from_ns, to_ns}, busy);
+}
+
+void queue_add_barrier_time(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns,
+                            struct time_set *barriers)
+{
+    add_moments(&gpu->queue_barriers, (struct row_key){queue, from_ns, to_ns}, barriers);
 }
 
 int64_t queue_chosen_busy_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns)

@@ -86,6 +86,7 @@ struct gpu_time {
     struct row_store works, arrows, dependencies;
     struct row_store queue_busy, process_busy; /* sets of moments */
     struct row_store queue_open; /* likewise: when a queue that hides its waits had a zone open */
+    struct row_store queue_barriers; /* likewise: when a queue was in a barrier */
 };
 
 void gpu_time_init(struct gpu_time *gpu);
@@ -124,6 +125,9 @@ uint32_t queue_named(const struct gpu_time *gpu, const struct trace_process *pro
 int64_t queue_busy_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns);
 void queue_add_busy_time(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns,
                          struct time_set *busy);
+/* As queue_add_busy_time(), but only while a barrier's zone was open. */
+void queue_add_barrier_time(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns,
+                            struct time_set *barriers);
 /* As queue_busy_ns(), but only while a chosen zone was open. */
 int64_t queue_chosen_busy_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns);
 /* Adds when the queue ran the work that was submitted between two moments. */

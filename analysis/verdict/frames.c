@@ -52,18 +52,23 @@ bool frame_window(struct model *model, uint32_t series, uint64_t mark_index,
 
 /* A frame's work is what was submitted in it, less that of a queue which another series shows. */
 static void find_work(struct model *model, const struct frame_mark_row *mark,
-                      const struct thread_window *window, struct time_set *busy)
+                      const struct thread_window *window, struct time_set *busy,
+                      struct time_set *barriers)
 {
     if (window->ends_on_gpu) {
         queue_add_busy_time(&model->gpu, window->queue, window->start_ns, window->end_ns, busy);
+        queue_add_barrier_time(&model->gpu, window->queue, window->start_ns, window->end_ns,
+                               barriers);
         return;
     }
     struct work_row work;
     for (EACH_ROW(work, rows_between(&model->gpu.works, window->process->index, window->start_ns,
                                      window->end_ns)))
         if (!mark->queue[0] || work.queue == window->queue ||
-            !model->frames.shows_queue[work.queue])
+            !model->frames.shows_queue[work.queue]) {
             time_set_add(busy, work.start_ns, work.end_ns);
+            queue_add_barrier_time(&model->gpu, work.queue, work.start_ns, work.end_ns, barriers);
+        }
 }
 
 static struct frame_row row_of(struct model *model, const struct frame_mark_row *mark,
@@ -90,8 +95,10 @@ static struct frame_row row_of(struct model *model, const struct frame_mark_row 
         row.cpu_busy_ns = row.times.own.ns[USE_CPU_BUSY];
         row.cpu_wait_ns = row.duration_ns - row.cpu_busy_ns;
     }
-    struct time_set busy = {0};
-    find_work(model, mark, &row.window, &busy);
+    struct time_set busy = {0}, barriers = {0};
+    find_work(model, mark, &row.window, &busy, &barriers);
+    row.gpu_barrier_ns = barriers.count ? time_set_total(&barriers) : NO_TIME;
+    free(barriers.items);
     if (busy.count) {
         row.gpu_latency_ns = most_of(0, busy.items->start_ns - row.start_ns);
         row.gpu_busy_ns = time_set_total(&busy);

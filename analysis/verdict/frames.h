@@ -15,6 +15,7 @@ struct frame_row {
     int64_t start_ns, duration_ns;
     int64_t cpu_busy_ns, cpu_wait_ns;                 /* NO_TIME if no thread is known */
     int64_t gpu_latency_ns, gpu_busy_ns, gpu_wait_ns; /* NO_TIME if it has no GPU work */
+    int64_t gpu_barrier_ns;                           /* NO_TIME if none was timed */
     int64_t typical_ns;                               /* of its neighbours; or NO_TIME */
     uint64_t hitch;                                   /* 1 or 0 */
     const char *cause_key;
