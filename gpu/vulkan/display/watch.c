@@ -37,16 +37,27 @@ static atomic_bool timing_is_distrusted;
 
 /* ---- The end of a recording ---- */
 
-/* The program may have closed its connection to the window system, so no driver is asked. */
-static void watches_finish(bool stops_threads)
+/* Another thread may hold the lock within the driver, and be waiting there for this one. */
+static void log_finish(struct present_log *log, int64_t deadline_ns)
 {
+    while (!os_try_lock(&log->lock)) {
+        if (os_monotonic_ns() > deadline_ns)
+            return;
+        os_sleep_ns(NS_PER_MS / 10);
+    }
+    present_log_write_all(log);
+    os_unlock(&log->lock);
+}
+
+/* The program may have closed its connection to the window system, so no driver is asked. */
+static void watches_finish(bool is_exit)
+{
+    const int64_t deadline_ns = os_monotonic_ns() + EXIT_WAIT_NS;
     os_lock(&watches.lock);
     for (struct swapchain_watch *each = watches.first; each; each = each->next) {
-        if (stops_threads)
-            poller_stop(&each->waiter.thread);
-        os_lock(&each->log.lock);
-        present_log_write_all(&each->log);
-        os_unlock(&each->log.lock);
+        if (is_exit)
+            waiter_halt(&each->waiter, deadline_ns);
+        log_finish(&each->log, deadline_ns);
     }
     os_unlock(&watches.lock);
 }
@@ -161,7 +172,7 @@ struct swapchain_watch *watch_create(struct device *device, VkSwapchainCreateInf
     watch->own_flags = info->flags;
     mode_set(watch, info->presentMode);
     watch->timing = (struct swapchain_timing){.device = device, .log = &watch->log};
-    waiter_init(&watch->waiter, device, VK_NULL_HANDLE, &watch->log);
+    waiter_init(&watch->waiter, device, &watch->log);
     if (is_shared(info->presentMode))
         return watch;
 
@@ -195,7 +206,8 @@ void watch_start(struct swapchain_watch *watch, VkSwapchainKHR handle,
     }
     if (flags & ~watch->own_flags & ID2_BIT)
         watch->id_type = TYPE_ID2;
-    else if (watch->can_wait && !watch->timing.room && may_add_ids(device, watch->own_flags))
+    else if (watch->can_wait && device->abilities.present_id && !watch->timing.room &&
+             may_add_ids(device, watch->own_flags))
         watch->id_type = TYPE_ID;
 
     engine_watch_process(&engine);
@@ -362,7 +374,7 @@ VkResult watched_present_end(struct watched_present *call, const struct device *
     timing_update(&watch->timing);
     present_log_write_settled(log);
     os_unlock(&log->lock);
-    if (is_awaited && !waiter_wake(&watch->waiter))
+    if (is_awaited && !poller_expect_work(&watch->waiter.thread))
         watch->can_wait = watch->can_wait2 = false;
     return result;
 }
