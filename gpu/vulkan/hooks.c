@@ -107,6 +107,8 @@ static PFN_vkVoidFunction function_choose(const char *name, PFN_vkVoidFunction n
 PFN_vkVoidFunction hook_GetDeviceProcAddr(VkDevice handle, const char *name)
 {
     const struct device *device = device_of(handle);
+    if (present_policy_hides(&device->present_policy, name))
+        return NULL;
     PFN_vkVoidFunction next = device->next.GetDeviceProcAddr(handle, name);
     if (device->instance)
         return function_choose(name, next, device->abilities.dynamic_rendering);

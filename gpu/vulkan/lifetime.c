@@ -22,13 +22,15 @@ static void device_set_up(struct device *device, const struct next_layer *below,
     device->abilities.timeline_semaphores &=
         device->next.GetSemaphoreCounterValue && device->next.WaitSemaphores;
     device->abilities.creation_feedback |= request->api_version >= VK_API_VERSION_1_3;
-    device->abilities.present_wait &= device->next.WaitForPresentKHR != NULL;
-    device->abilities.present_wait2 &= device->next.WaitForPresent2KHR != NULL;
-    device->abilities.present_timing &= device->next.GetPastPresentationTimingEXT &&
+    const struct present_policy policy = device->present_policy = request->present_policy;
+    device->abilities.present_id2 &= policy.may_time;
+    device->abilities.present_wait &= policy.may_wait && device->next.WaitForPresentKHR;
+    device->abilities.present_wait2 &= policy.may_wait && device->next.WaitForPresent2KHR;
+    device->abilities.present_timing &= policy.may_time &&
+                                        device->next.GetPastPresentationTimingEXT &&
                                         device->next.SetSwapchainPresentTimingQueueSizeEXT &&
                                         device->next.GetSwapchainTimingPropertiesEXT &&
                                         device->next.GetSwapchainTimeDomainPropertiesEXT;
-    device->adds_present_id = request->adds_present_id;
     device->physical_device = physical_device;
     calibration_choose(device, physical_device);
 

@@ -7,6 +7,7 @@
 #include "cpu/losses.h"
 #include "gpu/poller.h"
 #include "gpu/vulkan/device/instance.h"
+#include "gpu/vulkan/device/present_policy.h"
 
 /* What was enabled at creation, by the program or by us. */
 struct device_abilities {
@@ -32,9 +33,9 @@ struct device {
     VkPhysicalDevice physical_device;
     VkResult(VKAPI_PTR *set_loader_data)(VkDevice device, void *object);
     struct device_abilities abilities;
+    struct present_policy present_policy;
     VkPhysicalDeviceMemoryProperties memory;
     bool is_software;
-    bool adds_present_id;         /* the program has not enabled VK_KHR_present_id */
     bool emulates_frame_boundary; /* the program enabled it, and the driver knows nothing of it */
     uint32_t model;               /* a name */
     unsigned number;              /* from 1, among the live devices of that model */

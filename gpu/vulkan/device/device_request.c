@@ -188,16 +188,17 @@ static bool present_feature_add(struct device_request *request,
 static void present_features_add(struct device_request *request,
                                  const struct device_support *support)
 {
-    request->adds_present_id = !feature_is_enabled(&request->info, &present_id);
+    const struct present_policy *policy = &request->present_policy;
     bool has_wait2 = false;
-    if (support->instance->has_surface_capabilities2 &&
+    if (policy->may_time && support->instance->has_surface_capabilities2 &&
         present_feature_add(request, support, &present_id2)) {
-        has_wait2 = present_feature_add(request, support, &present_wait2);
+        has_wait2 = policy->may_wait && present_feature_add(request, support, &present_wait2);
         if (supports(support, present_timing.extension) &&
             extension_add(request, support, KHR_CALIBRATION))
             present_feature_add(request, support, &present_timing);
     }
-    if ((!has_wait2 || !request->adds_present_id) && supports(support, present_wait.extension) &&
+    if (policy->may_wait && (!has_wait2 || policy->program_has_id) &&
+        supports(support, present_wait.extension) &&
         present_feature_add(request, support, &present_id))
         present_feature_add(request, support, &present_wait);
 }
@@ -277,8 +278,8 @@ void device_request_make(struct device_request *request, const struct instance *
         extension_add(request, &support, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME);
     if (settings.shaders)
         feature_add(request, &support, &executable_info, &request->executable_info);
-    if (enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME))
-        present_features_add(request, &support);
+    request->present_policy = present_policy_of(instance, physical_device, info);
+    present_features_add(request, &support);
     if (settings.pipeline_statistics && !device_abilities_of(info).statistics)
         statistics_add(request, &support);
     free(support.extensions);

@@ -8,7 +8,7 @@
 struct device_request {
     VkDeviceCreateInfo info; /* points into the members below */
     bool changed;
-    bool adds_present_id; /* the program has not enabled VK_KHR_present_id */
+    struct present_policy present_policy;
     VkPhysicalDeviceProperties properties;
     uint32_t api_version; /* the lesser of the instance's and the device's */
     VkDriverId driver_id; /* 0 if the driver does not say */

@@ -157,8 +157,7 @@ static struct surface_support surface_support_get(const struct device *device, V
 /* Our ids must not clash with the program's, nor show in its results. */
 static bool may_add_ids(const struct device *device, VkSwapchainCreateFlagsKHR own_flags)
 {
-    return !(own_flags & (ID2_BIT | TIMING_BIT)) &&
-           (!device->abilities.present_id || device->adds_present_id);
+    return !(own_flags & (ID2_BIT | TIMING_BIT)) && !device->present_policy.program_has_id;
 }
 
 struct swapchain_watch *watch_create(struct device *device, VkSwapchainCreateInfoKHR *info)

@@ -1,0 +1,94 @@
+/* The recorded times and fates of images, against what the compositor tells the program itself. */
+#include "tests/display/compositor.h"
+
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct times_case {
+    const char *name, *driver, *words;
+    size_t presents;
+    size_t least_shown, least_dropped, most_unknown;
+    const char *program;
+};
+
+/* A wait that the machine has delayed gives no time, so few of those are demanded. */
+static const struct times_case cases[] = {
+    {"NVK times every image", "nvk", "", 6, .least_shown = 6},
+    {"Asahi times every image, under Vulkan 1.0", "asahi", "vulkan_1_0", 6, .least_shown = 6},
+    {"a program without the layer is timed", "nvk", "", 6, .least_shown = 6,
+     .program = "display_subject_linked"},
+    {"a mailbox drops images", "nvk", "mailbox frames=60 burst=20", 60, .least_shown = 3,
+     .least_dropped = 1},
+    {"the windows of one present have a series each", "nvk", "windows=3 frames=4", 12,
+     .least_shown = 12},
+    {"a new swapchain goes on with the series", "nvk", "recreate=4 late frames=8", 9,
+     .least_shown = 4, .most_unknown = 5},
+    {"a swapchain is destroyed with presents pending", "nvk", "hurry", 6, .least_shown = 1,
+     .most_unknown = 3},
+    {"an exit writes the pending presents", "nvk", "hurry exit", 6, .least_shown = 1,
+     .most_unknown = 3},
+    {"a child writes none of its parent's", "nvk", "fork=4", 6, .least_shown = 6},
+    {"a window that is never shown shows nothing", "nvk", "hidden mailbox frames=300", 300,
+     .least_dropped = 1, .most_unknown = 299},
+
+    {"present wait 2 gives times", "turnip", "frames=10", 10, .least_shown = 1, .most_unknown = 9},
+    {"present wait gives times, for the program's ids", "turnip", "id frames=10", 10,
+     .least_shown = 1, .most_unknown = 9},
+    {"a wait in a mailbox claims no image that was dropped", "turnip", "mailbox frames=80 burst=10",
+     80, .most_unknown = 80},
+    {"waits go on through new swapchains, a fork and an exit", "turnip",
+     "windows=2 recreate=4 late fork=6 frames=8 hurry exit", 18, .least_shown = 1,
+     .most_unknown = 17},
+};
+
+static void trace_agrees_with_compositor(void **state)
+{
+    const struct times_case *each = *state;
+    const bool is_timed = strcmp(each->driver, "turnip") != 0;
+    struct command command = subject_command(each->program ? each->program : "display_subject",
+                                             each->driver, each->words);
+    if (each->program)
+        command_set(&command, "XDG_DATA_DIRS", "/usr/share");
+    struct subject_run run = subject_record(command, 0);
+    const struct display_counts counts =
+        assert_compositor_agrees(&run, is_timed ? "present_timing" : "present_wait");
+    assert_int_equal(counts.shown + counts.dropped + counts.unknown, each->presents);
+    assert_in_range(counts.shown, each->least_shown, strstr(each->words, "hidden") ? 0 : SIZE_MAX);
+    assert_in_range(counts.dropped, each->least_dropped, is_timed ? SIZE_MAX : 0);
+    assert_in_range(counts.unknown, 0, each->most_unknown);
+
+    const char *refresh = lines_of(&run.outcome, "refresh ");
+    timeline_each (display, &run.timeline, .type = "display") {
+        assert_string_equal(event_string(display, "present_mode"),
+                            strstr(each->words, "mailbox") ? "mailbox" : "fifo");
+        if (!is_timed)
+            assert_null(event_field(display, "refresh_ns"));
+        else if (event_field(display, "displayed_ns"))
+            assert_int_equal(event_integer(display, "refresh_ns"),
+                             strtoll(refresh + strlen("refresh "), NULL, 10));
+    }
+    timeline_free(&run.timeline);
+}
+
+/* An image is written once the next has appeared, which the driver tells in a later present. */
+static void a_crash_loses_only_the_last_images(void **state)
+{
+    (void)state;
+    struct subject_run run =
+        subject_record(subject_command("display_subject", "nvk", "hurry kill"), 128 + SIGKILL);
+    const struct display_counts counts = assert_compositor_agrees(&run, "present_timing");
+    assert_in_range(counts.shown, 2, 5);
+    assert_int_equal(counts.dropped + counts.unknown, 0);
+    timeline_free(&run.timeline);
+}
+
+int main(void)
+{
+    struct CMUnitTest tests[COUNT_OF(cases) + 1] = {
+        cmocka_unit_test(a_crash_loses_only_the_last_images)};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        tests[i + 1] = (struct CMUnitTest){cases[i].name, trace_agrees_with_compositor,
+                                           .initial_state = (void *)&cases[i]};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
