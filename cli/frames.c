@@ -38,6 +38,7 @@ static const struct column columns[] = {
     DISPLAY_COLUMN(missed_refreshes, NUMBER, "missed"),
     DISPLAY_COLUMN(refresh_ns, TIME, NULL),
     DISPLAY_COLUMN(present_mode, TEXT, NULL),
+    COLUMN_IF_VARIED(struct frame_row, gpu_barrier_ns, TIME, "barriers"),
 };
 
 struct frame_printer {
