@@ -24,7 +24,7 @@ struct shader_description {
     const char *hint;         /* the name of a module, source file or entry point */
     const char *stages;       /* such as "vertex, fragment" */
     const char *entry_points; /* in the order of the stages */
-    const char *stage_hashes; /* likewise: 8 hex digits of each one's code, if there are several */
+    const char *stage_hashes; /* likewise: 8 hex digits of each one's code */
     const char *specialization; /* such as "0=64, 1=true", or a kernel's build options */
     uint32_t workgroup_size[3]; /* zeros if it has none */
 };

@@ -22,7 +22,7 @@ struct trace_shader {
     const char *kind;
     const char *stages;
     const char *entry_points;
-    const char *stage_hashes; /* of each stage's code, if there are several */
+    const char *stage_hashes; /* of each stage's code */
     const char *specialization;
     const char *workgroup_size; /* as in "8x8x1" */
     uint64_t creation_count;    /* if 0, so is the rest */

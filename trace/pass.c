@@ -211,6 +211,15 @@ static void connect_modules(struct read_pass *pass, struct trace *trace)
     pass->queues.zones = (struct gpu_zones){sink, sites, .flows = &trace->flows};
 }
 
+/* What a compiler's statistics mean depends on the device, which only a queue tells. So they need
+ * the queues even if no zone of those was timed. */
+static void announce_queues(struct trace *trace)
+{
+    for (MAP_EACH(stream, stream, &trace->streams))
+        if (stream->queue && stream->queue->has_zones)
+            sink_announce_queue(&trace->sink, stream->queue);
+}
+
 void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *context)
 {
     struct read_pass pass = {.visitor = visitor,
@@ -226,6 +235,8 @@ void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *co
     for (size_t i = 0; i < trace->processes.recorded_count; i++)
         sink_announce_process(&trace->sink, trace->processes.all.items[i]);
     system_describe(&pass.threads.system, &trace->sources, &trace->definitions);
+    if (map_count(&trace->definitions.shaders.statistics))
+        announce_queues(trace);
     shader_definitions_deliver(&trace->definitions.shaders, &trace->sink);
     read_streams(&pass);
     set_silent(&pass, trace->ends_silently);
