@@ -1,4 +1,4 @@
-if(NOT TARGET gpuzone_vulkan OR CMAKE_CROSSCOMPILING)
+if(NOT TARGET gpuzone_vulkan OR NOT TARGET gpuzone_cli OR CMAKE_CROSSCOMPILING)
     return()
 endif()
 find_package(Vulkan REQUIRED)
@@ -25,12 +25,16 @@ target_link_libraries(display_subject PRIVATE display_objects Vulkan::Vulkan)
 target_link_libraries(display_subject_linked PRIVATE display_objects gpuzone::vulkan Vulkan::Vulkan)
 set_target_properties(display_subject display_subject_linked PROPERTIES ENABLE_EXPORTS ON)
 
+add_library(display_altered_driver MODULE altered_driver.c)
+target_link_libraries(display_altered_driver PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+
 add_library(test_compositor STATIC compositor.c)
 target_link_libraries(test_compositor PUBLIC test_support)
-add_dependencies(test_compositor display_subject display_subject_linked)
+add_dependencies(test_compositor display_subject display_subject_linked display_altered_driver)
 
-foreach(suite IN ITEMS manners times)
+foreach(suite IN ITEMS commands manners times)
     gpuzone_add_test(display_${suite} SOURCES ${suite}.c LIBRARIES test_compositor)
 endforeach()
+target_link_libraries(test_display_commands PRIVATE test_cli_support)
 add_test(NAME display_declarations COMMAND Python3::Interpreter -B
          ${CMAKE_CURRENT_SOURCE_DIR}/declarations.py ${CMAKE_C_COMPILER})

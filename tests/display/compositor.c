@@ -71,6 +71,18 @@ struct command subject_command(const char *name, const char *driver, const char 
     return command;
 }
 
+void command_alter_nvk(struct command *command, const char *alteration)
+{
+    const char *manifest = scratch_path("driver.json");
+    const char *text = test_format("{\"file_format_version\": \"1.0.1\", \"ICD\": "
+                                   "{\"api_version\": \"1.4.0\", \"library_path\": \"%s\"}}",
+                                   path_in_build("tests/lib/libdisplay_altered_driver.so"));
+    file_write(manifest, text, strlen(text));
+    command_set(command, "GPUZONE_TEST_MANIFEST", manifest);
+    command_set(command, "GPUZONE_TEST_REAL_DRIVER", "libvulkan_nouveau.so");
+    command_set(command, "GPUZONE_TEST_ALTERATION", alteration);
+}
+
 struct subject_run subject_record(struct command command, int status)
 {
     struct subject_run run = {.trace = command_record(&command)};

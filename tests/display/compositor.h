@@ -13,6 +13,9 @@ void command_use_compositor(struct command *command);
  * layer, and not yet told to record. Add "_linked" to the name for the one that needs no layer. */
 struct command subject_command(const char *name, const char *driver, const char *words);
 
+/* Puts altered_driver.c before NVK. */
+void command_alter_nvk(struct command *command, const char *alteration);
+
 struct subject_run {
     struct outcome outcome;
     const char *trace;

@@ -20,6 +20,8 @@ static const struct times_case cases[] = {
      .program = "display_subject_linked"},
     {"a mailbox drops images", "nvk", "mailbox frames=60 burst=20", 60, .least_shown = 3,
      .least_dropped = 1},
+    {"a frame that a submit has ended gets its present", "nvk", "marks frames=4", 4,
+     .least_shown = 4},
     {"the windows of one present have a series each", "nvk", "windows=3 frames=4", 12,
      .least_shown = 12},
     {"a new swapchain goes on with the series", "nvk", "recreate=4 late frames=8", 9,
@@ -83,12 +85,55 @@ static void a_crash_loses_only_the_last_images(void **state)
     timeline_free(&run.timeline);
 }
 
+static void a_change_of_mode_holds_from_its_present_on(void **state)
+{
+    (void)state;
+    struct subject_run run =
+        subject_record(subject_command("display_subject", "nvk", "change=3 frames=4"), 0);
+    assert_int_equal(timeline_count(&run.timeline, .type = "display"), 4);
+    timeline_each (display, &run.timeline, .type = "display")
+        assert_string_equal(event_string(display, "present_mode"),
+                            event_integer(display, "frame") < 3 ? "fifo" : "mailbox");
+    timeline_free(&run.timeline);
+}
+
+static void an_older_driver_gives_times_for_ids_of_ours(void **state)
+{
+    (void)state;
+    struct command command = subject_command("display_subject", "nvk", "frames=10");
+    command_alter_nvk(&command, "older");
+    struct subject_run run = subject_record(command, 0);
+    assert_true(assert_compositor_agrees(&run, "present_wait").shown > 0);
+    assert_lacks(run.outcome.out, "got a ");
+    assert_contains(run.outcome.out, "got 0 polls");
+    timeline_free(&run.timeline);
+}
+
+/* The program knows how to replace a swapchain, and the new one is not asked for times. */
+static void a_queue_that_fills_too_soon_is_an_error_that_the_program_knows(void **state)
+{
+    (void)state;
+    struct command command = subject_command("display_subject", "nvk", "mailbox frames=50 hurry");
+    command_alter_nvk(&command, "small_queue");
+    struct subject_run run = subject_record(command, 0);
+    assert_int_equal(count_occurrences(run.outcome.out, "got -"), 1);
+    assert_contains(run.outcome.out, "got -1000001004 from present");
+    yajl_val last = timeline_nth(&run.timeline, 49, .type = "display");
+    assert_string_equal(event_string(last, "source"), "present_wait");
+    timeline_free(&run.timeline);
+}
+
 int main(void)
 {
-    struct CMUnitTest tests[COUNT_OF(cases) + 1] = {
-        cmocka_unit_test(a_crash_loses_only_the_last_images)};
+    enum { OTHERS = 4 };
+    struct CMUnitTest tests[OTHERS + COUNT_OF(cases)] = {
+        cmocka_unit_test(a_crash_loses_only_the_last_images),
+        cmocka_unit_test(a_change_of_mode_holds_from_its_present_on),
+        cmocka_unit_test(an_older_driver_gives_times_for_ids_of_ours),
+        cmocka_unit_test(a_queue_that_fills_too_soon_is_an_error_that_the_program_knows),
+    };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
-        tests[i + 1] = (struct CMUnitTest){cases[i].name, trace_agrees_with_compositor,
-                                           .initial_state = (void *)&cases[i]};
+        tests[OTHERS + i] = (struct CMUnitTest){cases[i].name, trace_agrees_with_compositor,
+                                                .initial_state = (void *)&cases[i]};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -20,6 +20,8 @@ enum { MOST_WINDOWS = 10, MOST_RESULTS = 64, STALL_US = 100000 };
     X(frames) X(windows) X(mailbox) X(vulkan_1_0) \
     X(id) X(wait) X(id2) X(wait2) X(timing) /* use that extension */ \
     X(queue)      /* the size of the queue of timing results, which is then read only when full */ \
+    X(change)     /* from that frame on, present in mailbox mode to the same swapchain */ \
+    X(marks)      /* submits end the frames, through VK_EXT_frame_boundary */ \
     X(hidden)     /* the windows are never shown */ \
     X(stall)      /* sleep in that frame */ \
     X(burst)      /* after each so many frames, wait until the last has been seen */ \
@@ -116,7 +118,7 @@ static void swapchains_replace(void)
     present_count += words.late && screens[0].swapchain;
     for (unsigned i = 0; i < words.windows; i++) {
         const bool is_late = words.late && screens[i].swapchain;
-        const uint32_t image = is_late ? image_prepare(&presenter, screens[i].swapchain) : 0;
+        const uint32_t image = is_late ? image_prepare(&presenter, screens[i].swapchain, 0) : 0;
         VkSwapchainKHR old = swapchain_replace(&presenter, &screens[i],
                                                words.mailbox ? VK_PRESENT_MODE_MAILBOX_KHR
                                                              : VK_PRESENT_MODE_FIFO_KHR);
@@ -142,7 +144,7 @@ static VkResult windows_present(unsigned frame)
     present_count++;
     for (unsigned i = 0; i < words.windows; i++) {
         swapchains[i] = screens[i].swapchain;
-        images[i] = image_prepare(&presenter, swapchains[i]);
+        images[i] = image_prepare(&presenter, swapchains[i], id_of(frame));
         ids[i] = id_of(frame);
         if (!words.queue || results_owed < words.queue)
             feedback_request(screens[i].window, i + 1, present_count);
@@ -154,8 +156,11 @@ static VkResult windows_present(unsigned frame)
     const VkPresentId2KHR id_list = {words.id2 ? VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR
                                                : VK_STRUCTURE_TYPE_PRESENT_ID_KHR,
                                      words.timing ? &requests : NULL, words.windows, ids};
+    const VkSwapchainPresentModeInfoKHR modes = {
+        S(SWAPCHAIN_PRESENT_MODE_INFO_KHR), words.id || words.id2 ? &id_list : id_list.pNext, 1,
+        &(VkPresentModeKHR){VK_PRESENT_MODE_MAILBOX_KHR}};
     const VkPresentInfoKHR info = {
-        S(PRESENT_INFO_KHR), words.id || words.id2 ? &id_list : id_list.pNext,
+        S(PRESENT_INFO_KHR), frame == words.change ? &modes : modes.pNext,
         .swapchainCount = words.windows, .pSwapchains = swapchains, .pImageIndices = images};
     return vkQueuePresentKHR(presenter.queue, &info);
 }
@@ -177,7 +182,9 @@ static void frame_run(unsigned frame)
     const VkResult result = windows_present(frame);
     printf("got %d from present %u\n", result, frame);
     results_owed += words.timing && result == VK_SUCCESS;
-    if (result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT)
+    if (result == VK_ERROR_OUT_OF_DATE_KHR)
+        swapchains_replace();
+    else if (result == VK_ERROR_PRESENT_TIMING_QUEUE_FULL_EXT)
         timings_await();
     else if (words.timing && !words.queue)
         timings_fetch();
@@ -215,14 +222,18 @@ static void functions_list(void)
 
 int main(int argc, char **argv)
 {
+    /* The script that starts this program has set the loader's variable. */
+    const char *manifest = getenv("GPUZONE_TEST_MANIFEST");
+    REQUIRE(!manifest || setenv("VK_DRIVER_FILES", manifest, true) == 0);
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (int i = 1; i < argc; i++)
         word_read(argv[i]);
     words.id |= words.wait;
     words.id2 |= words.wait2;
-    REQUIRE(words.windows <= (words.timing ? 1 : MOST_WINDOWS));
-    presenter = presenter_create((struct uses){words.id, words.wait, words.id2, words.wait2,
-                                               words.timing, words.vulkan_1_0});
+    REQUIRE(words.windows <= (words.timing || words.change ? 1 : MOST_WINDOWS));
+    presenter =
+        presenter_create((struct uses){words.id, words.wait, words.id2, words.wait2, words.timing,
+                                       words.change, words.marks, words.vulkan_1_0});
     functions_list();
     for (unsigned i = 0; i < words.windows; i++)
         screens[i] = screen_create(&presenter, !words.hidden);

@@ -6,16 +6,30 @@
 #define S(type) .sType = VK_STRUCTURE_TYPE_##type
 #define OK(call) REQUIRE((call) == VK_SUCCESS)
 
+/* VK_EXT_frame_boundary is newer than the oldest headers that the project builds with. */
+#define TYPE_FRAME_BOUNDARY_FEATURES ((VkStructureType)1000375000)
+#define TYPE_FRAME_BOUNDARY ((VkStructureType)1000375001)
+struct frame_boundary {
+    VkStructureType sType;
+    const void *pNext;
+    VkFlags ends_frame;
+    uint64_t frame_id;
+    uint64_t unused[7];
+};
+
 static void instance_create(struct presenter *presenter)
 {
     const struct uses *uses = &presenter->uses;
     const char *const extensions[] = {"VK_KHR_surface", "VK_KHR_wayland_surface",
-                                      "VK_KHR_get_surface_capabilities2"};
+                                      "VK_KHR_get_surface_capabilities2",
+                                      "VK_EXT_surface_maintenance1"};
     const VkApplicationInfo application = {S(APPLICATION_INFO),
                                            .apiVersion = uses->vulkan_1_0 ? VK_API_VERSION_1_0
                                                                           : VK_API_VERSION_1_1};
     const VkInstanceCreateInfo info = {S(INSTANCE_CREATE_INFO), .pApplicationInfo = &application,
-                                       .enabledExtensionCount = uses->id2 || uses->timing ? 3 : 2,
+                                       .enabledExtensionCount = uses->mode_change           ? 4
+                                                                : uses->id2 || uses->timing ? 3
+                                                                                            : 2,
                                        .ppEnabledExtensionNames = extensions};
     OK(vkCreateInstance(&info, NULL, &presenter->instance));
     uint32_t count = 1;
@@ -40,8 +54,12 @@ static void device_create(struct presenter *presenter)
          {S(PHYSICAL_DEVICE_PRESENT_ID_2_FEATURES_KHR)}},
         {"VK_KHR_present_wait2", uses->wait2, {S(PHYSICAL_DEVICE_PRESENT_WAIT_2_FEATURES_KHR)}},
         {"VK_EXT_present_timing", uses->timing, {S(PHYSICAL_DEVICE_PRESENT_TIMING_FEATURES_EXT)}},
+        {"VK_EXT_swapchain_maintenance1",
+         uses->mode_change,
+         {S(PHYSICAL_DEVICE_SWAPCHAIN_MAINTENANCE_1_FEATURES_EXT)}},
+        {"VK_EXT_frame_boundary", uses->frame_boundary, {.sType = TYPE_FRAME_BOUNDARY_FEATURES}},
     };
-    const char *extensions[8] = {"VK_KHR_swapchain", "VK_KHR_calibrated_timestamps"};
+    const char *extensions[10] = {"VK_KHR_swapchain", "VK_KHR_calibrated_timestamps"};
     const VkDeviceQueueCreateInfo queue = {S(DEVICE_QUEUE_CREATE_INFO), .queueCount = 1,
                                            .pQueuePriorities = &(float){1}};
     VkDeviceCreateInfo info = {
@@ -109,8 +127,12 @@ VkSwapchainKHR swapchain_replace(const struct presenter *presenter, struct scree
     VkSurfaceCapabilitiesKHR capabilities;
     OK(vkGetPhysicalDeviceSurfaceCapabilitiesKHR(presenter->physical_device, screen->surface,
                                                  &capabilities));
+    const VkSwapchainPresentModesCreateInfoEXT modes = {
+        S(SWAPCHAIN_PRESENT_MODES_CREATE_INFO_EXT), NULL, 2,
+        (VkPresentModeKHR[]){VK_PRESENT_MODE_FIFO_KHR, VK_PRESENT_MODE_MAILBOX_KHR}};
     const VkSwapchainCreateInfoKHR info = {
         S(SWAPCHAIN_CREATE_INFO_KHR),
+        uses->mode_change ? &modes : NULL,
         .flags = (uses->id2 ? VK_SWAPCHAIN_CREATE_PRESENT_ID_2_BIT_KHR : 0u) |
                  (uses->wait2 ? VK_SWAPCHAIN_CREATE_PRESENT_WAIT_2_BIT_KHR : 0u) |
                  (uses->timing ? VK_SWAPCHAIN_CREATE_PRESENT_TIMING_BIT_EXT : 0u),
@@ -135,7 +157,8 @@ static void fence_await(const struct presenter *presenter)
     OK(vkResetFences(presenter->device, 1, &presenter->fence));
 }
 
-uint32_t image_prepare(const struct presenter *presenter, VkSwapchainKHR swapchain)
+uint32_t image_prepare(const struct presenter *presenter, VkSwapchainKHR swapchain,
+                       uint64_t frame_id)
 {
     VkImage images[16];
     uint32_t index, count = sizeof images / sizeof(VkImage);
@@ -154,8 +177,9 @@ uint32_t image_prepare(const struct presenter *presenter, VkSwapchainKHR swapcha
     vkCmdPipelineBarrier(presenter->commands, VK_PIPELINE_STAGE_ALL_COMMANDS_BIT,
                          VK_PIPELINE_STAGE_ALL_COMMANDS_BIT, 0, 0, NULL, 0, NULL, 1, &barrier);
     OK(vkEndCommandBuffer(presenter->commands));
-    const VkSubmitInfo submit = {S(SUBMIT_INFO), .commandBufferCount = 1,
-                                 .pCommandBuffers = &presenter->commands};
+    const struct frame_boundary end = {TYPE_FRAME_BOUNDARY, .ends_frame = 1, .frame_id = frame_id};
+    const VkSubmitInfo submit = {S(SUBMIT_INFO), presenter->uses.frame_boundary ? &end : NULL,
+                                 .commandBufferCount = 1, .pCommandBuffers = &presenter->commands};
     OK(vkQueueSubmit(presenter->queue, 1, &submit, presenter->fence));
     fence_await(presenter);
     return index;

@@ -8,7 +8,7 @@
 /* What the program enables and uses itself. */
 struct uses {
     bool id, wait, id2, wait2, timing;
-    bool vulkan_1_0;
+    bool mode_change, frame_boundary, vulkan_1_0;
 };
 
 struct presenter {
@@ -43,6 +43,7 @@ VkSwapchainKHR swapchain_replace(const struct presenter *presenter, struct scree
                                  VkPresentModeKHR mode);
 
 /* Returns the index of an image that is ready to present. */
-uint32_t image_prepare(const struct presenter *presenter, VkSwapchainKHR swapchain);
+uint32_t image_prepare(const struct presenter *presenter, VkSwapchainKHR swapchain,
+                       uint64_t frame_id);
 
 #endif
