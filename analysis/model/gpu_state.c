@@ -6,10 +6,14 @@
 
 #define UNKNOWN ((double)NAN)
 #define BUDGET_ENDING " budget"
+/* Beside a card's memory, a heap up to this size is the CPU's window into it. Allocators fill that
+ * by design, and go on in another heap. */
+#define WINDOW_HEAP_BYTES (256 * 0x1p20)
 
 struct sampled_gpu {
     struct map_entry entry; /* by the process's index, and the PCI address */
     const char *name, *pci;
+    size_t vendor;
 };
 
 struct sample_row {
@@ -19,7 +23,7 @@ struct sample_row {
 
 struct vulkan_heap {
     struct map_entry entry; /* by the process's index, and the name of the counter of its use */
-    double used_bytes, budget_bytes;
+    double used_bytes, budget_bytes, most_budget_bytes;
 };
 
 /* It holds until the heap's next row. */
@@ -28,10 +32,23 @@ struct heap_row {
     double used_bytes, budget_bytes;
 };
 
+/* 0 if the name does not tell. */
+static size_t vendor_of(const char *name)
+{
+    static const char *const vendors[] = {"@(*nvidia*|*geforce*|*quadro*|tesla*|nv[0-9]*)",
+                                          "@(*amd*|*radeon*|gfx[0-9]*)", "@(*intel*|i915|xe)"};
+    for (size_t i = 0; i < COUNT_OF(vendors); i++)
+        if (os_pattern_matches(vendors[i], name, OS_PATTERN_ANY_CASE | OS_PATTERN_GROUPS))
+            return i + 1;
+    return 0;
+}
+
 void gpu_states_add(struct gpu_states *states, const struct trace_gpu_state *state)
 {
     struct sampled_gpu *gpu =
         map_named(&states->gpus, state->process->index, state->pci, sizeof *gpu);
+    if (gpu->name != state->name)
+        gpu->vendor = vendor_of(state->name);
     gpu->name = state->name;
     gpu->pci = state->pci;
     const struct sample_row row = {{gpu->entry.index, state->start_ns, state->end_ns}, *state};
@@ -50,6 +67,7 @@ void gpu_states_add_counter(struct gpu_states *states, const struct trace_counte
     struct vulkan_heap *heap =
         map_named(&states->heaps, counter->process->index, name, sizeof *heap);
     *(is_budget ? &heap->budget_bytes : &heap->used_bytes) = counter->double_value;
+    heap->most_budget_bytes = fmax(heap->most_budget_bytes, heap->budget_bytes);
     const struct heap_row row = {{heap->entry.index, counter->time_ns, counter->time_ns},
                                  heap->used_bytes,
                                  heap->budget_bytes};
@@ -78,7 +96,7 @@ static bool runs_on_cpu(const struct trace_queue *queue)
                               queue->device, OS_PATTERN_ANY_CASE | OS_PATTERN_GROUPS);
 }
 
-/* By its address; else by its name; else the only GPU that the process used. */
+/* By its address; else by its name; else the only GPU of its vendor that the process used. */
 static const struct sampled_gpu *gpu_of(const struct gpu_states *states,
                                         const struct trace_queue *queue)
 {
@@ -86,8 +104,10 @@ static const struct sampled_gpu *gpu_of(const struct gpu_states *states,
         return map_find_named(&states->gpus, queue->process->index, queue->pci);
     const struct sampled_gpu *any = NULL, *named = NULL;
     size_t count = 0, named_count = 0;
+    const size_t vendor = vendor_of(queue->device);
     for (MAP_EACH(sampled_gpu, gpu, &states->gpus)) {
-        if (gpu->entry.number != queue->process->index)
+        if (gpu->entry.number != queue->process->index ||
+            (vendor && gpu->vendor && vendor != gpu->vendor))
             continue;
         const bool has_name = strchr(gpu->name, ' ') && strstr(queue->device, gpu->name);
         any = gpu;
@@ -196,12 +216,14 @@ static void add_samples(struct gpu_state_summary *summary, struct row_cursor row
     map_clear(&sums.rivals);
 }
 
+/* Further devices of one name have "DEVICE (2) heap N". Queues do not tell which is theirs. */
 static bool is_heap_of(const struct vulkan_heap *heap, const struct trace_queue *queue)
 {
     const size_t size = strlen(queue->device);
     return heap->entry.number == queue->process->index &&
            strncmp(heap->entry.name, queue->device, size) == 0 &&
-           strncmp(heap->entry.name + size, " heap ", strlen(" heap ")) == 0;
+           os_pattern_matches("?( [(]+([0-9])[)]) heap *", heap->entry.name + size,
+                              OS_PATTERN_GROUPS);
 }
 
 static void add_heap(struct gpu_state_summary *summary, struct row_cursor rows)
@@ -228,8 +250,12 @@ struct gpu_state_summary gpu_states_between(struct gpu_states *states,
         add_samples(&summary, rows_across(&states->samples, gpu->entry.index, from_ns, to_ns),
                     from_ns, to_ns);
     }
+    double least_budget_bytes = 0;
     for (MAP_EACH(vulkan_heap, heap, &states->heaps))
-        if (heap->budget_bytes > 0 && is_heap_of(heap, queue))
+        if (heap->most_budget_bytes > WINDOW_HEAP_BYTES && is_heap_of(heap, queue))
+            least_budget_bytes = WINDOW_HEAP_BYTES;
+    for (MAP_EACH(vulkan_heap, heap, &states->heaps))
+        if (heap->most_budget_bytes > least_budget_bytes && is_heap_of(heap, queue))
             add_heap(&summary,
                      rows_between(&states->heap_levels, heap->entry.index, from_ns, to_ns));
     return summary;

@@ -8,6 +8,7 @@
 #include "cli/doctor/job.h"
 #include "format/settings.h"
 #include "os/command/files.h"
+#include "os/command/gpu_state.h"
 #include "os/command/self.h"
 #include "os/counter.h"
 
@@ -149,11 +150,32 @@ static void check_sampling(void)
     note_refusals(result.printed);
 }
 
+/* A machine with no GPU has its notes already, under each API. */
+static void check_gpu_state(void)
+{
+    struct os_gpu_offer offer;
+    os_gpus_find();
+    for (size_t i = 0; os_gpu_describe(i, &offer); i++) {
+        if (offer.lacked_library)
+            FOUND(NOTE, "gpu_state_limited",
+                  doctor_text("record cannot sample the state of the %s GPU at %s.", offer.driver,
+                              offer.pci),
+                  .remedy = doctor_text("Install %s, which comes with the driver.",
+                                        offer.lacked_library));
+        else
+            FOUND(OK, "gpu_state",
+                  doctor_text("The %s GPU at %s offers record its %s.", offer.driver, offer.pci,
+                              offer.quantities));
+    }
+    os_gpus_forget();
+}
+
 void check_machine(void)
 {
     doctor_begin_topic("machine", "This machine");
     check_counter();
     check_sampling();
+    check_gpu_state();
 }
 
 static void check_architecture(const char *path, struct os_binary program, unsigned apis)

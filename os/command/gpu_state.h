@@ -36,16 +36,29 @@ struct os_gpu_user {
     int64_t submitted_ns; /* when it was last known to submit work to any GPU; or 0 */
 };
 
+struct os_gpu_round {
+    const struct os_gpu_user *users;
+    size_t user_count;
+    int ancestor; /* neither its descendants nor the users count among the other processes */
+    int64_t (*now_ns)(void);
+    void (*take)(const struct os_gpu_sample *sample);
+};
+
 /* Lists the GPUs whose drivers are known, and touches none of them. False if there are none. */
 bool os_gpus_find(void);
 void os_gpus_forget(void);
 
-/* Adds a line for each GPU that was found: what it is, and what its driver offers. */
-void os_gpus_describe(struct text_list *lines);
+struct os_gpu_offer {
+    const char *driver, *pci;
+    const char *quantities;     /* in words */
+    const char *lacked_library; /* or NULL */
+};
 
-/* Gives a sample of each GPU that each of these processes has used lately. A sample covers the time
- * since the call before. Returns how long to pause, so that sampling stays cheap. */
-int64_t os_gpus_sample(const struct os_gpu_user *users, size_t count, int64_t now_ns,
-                       void (*take)(const struct os_gpu_sample *sample));
+/* False if not so many were found. The texts last until the GPUs are forgotten. */
+bool os_gpu_describe(size_t index, struct os_gpu_offer *offer);
+
+/* Gives a sample of each GPU that each user has used lately. A sample covers the time since the
+ * round before. Returns how long to pause, so that sampling stays cheap. */
+int64_t os_gpus_sample(const struct os_gpu_round *round);
 
 #endif

@@ -57,11 +57,14 @@ void gpu_stream_write(struct pool_header *header, struct clock_sample alive)
         .header = {.stream = GPU_STATE_STREAM, .kind = STREAM_THREAD},
         .buffer = {buffer, sizeof buffer},
         .write = block_append};
+    /* The recorder's stop may be earlier than the last moment at which it was seen alive. */
+    static uint64_t ticks;
+    ticks = alive.ticks > ticks ? alive.ticks : ticks;
     builder.header.source = trace_file_source();
     for (const struct os_gpu_sample *sample;
          (sample = feed_peek()) && sample->end_ns + clock_lead_ns <= alive.when.earliest_ns;
          feed_drop_oldest())
-        sample_add(&builder, sample, alive.ticks);
+        sample_add(&builder, sample, ticks);
     block_builder_finish(&builder);
     __atomic_add_fetch(&header->losses[LOSS_SYSTEM_EVENTS_DROPPED], feed_take_losses(),
                        __ATOMIC_RELAXED);

@@ -14,6 +14,7 @@ struct feed_slot {
 
 /* A ring's pages take no memory until it has a sample. */
 static struct {
+    _Atomic int64_t round_start_ns;
     struct feed_slot slots[FEED_MAX_USERS];
     struct os_gpu_sample rings[FEED_MAX_USERS][RING_SIZE];
 } * feed;
@@ -50,6 +51,17 @@ void feed_give(const struct os_gpu_sample *sample)
         }
         return;
     }
+}
+
+void feed_note_round(int64_t start_ns)
+{
+    feed->round_start_ns = start_ns;
+}
+
+int64_t feed_round_age_ns(void)
+{
+    const int64_t start_ns = feed->round_start_ns;
+    return start_ns ? os_monotonic_ns() - start_ns : 0;
 }
 
 void feed_join(int pid, bool has_submitted)

@@ -5,7 +5,7 @@
 
 #include "os/command/gpu_state.h"
 
-enum { FEED_MAX_USERS = 256 };
+enum { FEED_MAX_USERS = 1024 };
 
 /* Call before any of those processes is started. Without it, a writer gets nothing. */
 bool feed_create(void);
@@ -13,6 +13,11 @@ bool feed_create(void);
 /* For the sampler. The first returns how many processes have a writer. */
 size_t feed_list_users(struct os_gpu_user users[FEED_MAX_USERS]);
 void feed_give(const struct os_gpu_sample *sample);
+/* With 0 once the round is over. */
+void feed_note_round(int64_t start_ns);
+
+/* For the command: how long the sampler has been in its present round; 0 if it is between two. */
+int64_t feed_round_age_ns(void);
 
 /* For a writer. The first asks for samples, unless it has, and tells of the process's submits. */
 void feed_join(int pid, bool has_submitted);

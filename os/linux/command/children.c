@@ -25,6 +25,7 @@ static struct {
 static sigset_t held; /* the signals that the command blocks */
 
 static struct os_pid_list servers;
+static pid_t dying_server; /* it was killed, and a driver holds up its end */
 
 static void command_line_replace(const char *name)
 {
@@ -229,7 +230,7 @@ static struct os_pid_list running_descendants(void)
     for (size_t i = 0; i < all.count; i++) {
         struct os_process_state state;
         if (os_process_descends_from(all.items[i], own) && os_process_read(all.items[i], &state) &&
-            !state.is_zombie)
+            !state.is_zombie && all.items[i] != dying_server)
             all.items[kept++] = all.items[i];
     }
     all.count = kept;
@@ -330,12 +331,17 @@ struct os_ending os_server_await(int server)
 
 bool os_server_kill(int server)
 {
-    enum { POLLS = 2000, POLL_GAP_US = 100 };
+    enum { POLLS = 200, POLL_GAP_US = 100 };
     if (waitpid(-server, NULL, WNOHANG) != 0)
         return false;
     kill(server, SIGKILL);
-    for (int polls = 0; polls < POLLS && waitpid(server, NULL, WNOHANG) == 0; polls++)
+    for (int polls = 0; waitpid(server, NULL, WNOHANG) == 0; polls++) {
+        if (polls == POLLS) {
+            dying_server = server;
+            break;
+        }
         usleep(POLL_GAP_US);
+    }
     return true;
 }
 

@@ -12,32 +12,25 @@
 #include "os/linux/command/gpu_state/holders.h"
 #include "os/linux/command/gpu_state/intel.h"
 #include "os/linux/command/gpu_state/nvml.h"
+#include "os/linux/command/gpu_state/shares.h"
 
 #define LEAST_PAUSE_NS (100 * NS_PER_MS)
 #define MOST_PAUSE_NS NS_PER_S
 #define PAUSE_PER_COST 100
 #define REST_NS (15 * NS_PER_S)
 #define LIMITS_GAP_NS (5 * NS_PER_S)
-#define LEAST_NAMED_SHARE 0.1
 
 static ARRAY(struct gpu) gpus;
 
 static void gpu_add(const struct gpu_driver *driver, const char *folder)
 {
-    struct gpu gpu = {driver, gpus.count, text_format("%s", folder),
-                      .blank = {.clock_mhz = UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN,
-                                UNKNOWN}};
+    struct gpu gpu = {driver, gpus.count, .folder = text_format("%s", folder)};
+    struct os_gpu_sample *blank = &gpu.blank;
+    blank->clock_mhz = blank->max_clock_mhz = blank->memory_clock_mhz = UNKNOWN;
+    blank->power_watts = blank->power_limit_watts = blank->temperature_celsius = UNKNOWN;
+    blank->memory_bytes = blank->total_memory_bytes = UNKNOWN;
+    blank->own_memory_bytes = blank->evicted_bytes = UNKNOWN;
+    blank->busy_share = blank->own_share = blank->others_share = UNKNOWN;
     snprintf(gpu.blank.pci, sizeof gpu.blank.pci, "%s", path_name(folder));
     snprintf(gpu.blank.name, sizeof gpu.blank.name, "%s", driver->name);
     ARRAY_APPEND(gpus, gpu);
@@ -91,14 +84,18 @@ void os_gpus_forget(void)
     free(gpus.items);
     memset(&gpus, 0, sizeof gpus);
     holders_forget();
+    shares_forget();
 }
 
-void os_gpus_describe(struct text_list *lines)
+bool os_gpu_describe(size_t index, struct os_gpu_offer *offer)
 {
+    if (index >= gpus.count)
+        return false;
     gpus_complete();
-    for (EACH_GPU(gpu))
-        text_list_format(lines, "%s at %s: %s", gpu->driver->name, gpu->blank.pci,
-                         gpu->driver->offers(gpu));
+    const struct gpu *gpu = &gpus.items[index];
+    *offer = (struct os_gpu_offer){gpu->driver->name, gpu->blank.pci, gpu->driver->offers(gpu),
+                                   gpu->driver->lacks ? gpu->driver->lacks() : NULL};
+    return true;
 }
 
 static bool has_worked_elsewhere(const struct gpu_holder *user, const struct gpu *gpu)
@@ -120,68 +117,7 @@ static bool is_using(struct gpu_holder *user, const struct gpu *gpu, int64_t now
             !has_worked_elsewhere(user, gpu));
 }
 
-static bool is_held_by(const struct gpu *gpu, uint64_t client, int pid)
-{
-    for (size_t i = 0; i < gpu->loads.count; i++)
-        if (gpu->loads.items[i].client == client && gpu->loads.items[i].pid == pid)
-            return true;
-    return false;
-}
-
-static bool is_first_of_client(const struct gpu *gpu, const struct gpu_load *load)
-{
-    const struct gpu_load *first = gpu->loads.items;
-    while (first->client != load->client)
-        first++;
-    return first == load;
-}
-
-/* That of the busier class: the two overlap, so their sum would count some time twice. */
-static double share_of(const double shares[ENGINE_CLASS_COUNT])
-{
-    return fmin(fmax(shares[ENGINE_GRAPHICS], shares[ENGINE_COMPUTE]), 1);
-}
-
-static double sum_of_known(double sum, double value)
-{
-    return isnan(value) ? sum : known_or(sum, 0) + value;
-}
-
-static void shares_fill(const struct gpu *gpu, struct os_gpu_sample *sample)
-{
-    double own[ENGINE_CLASS_COUNT] = {0}, others[ENGINE_CLASS_COUNT] = {0},
-           all[ENGINE_CLASS_COUNT] = {0};
-    const struct gpu_load *busiest = NULL;
-    for (size_t i = 0; i < gpu->loads.count; i++) {
-        const struct gpu_load *load = &gpu->loads.items[i];
-        if (!is_first_of_client(gpu, load))
-            continue;
-        const bool is_own = is_held_by(gpu, load->client, sample->pid);
-        for (size_t each = 0; each < ENGINE_CLASS_COUNT; each++) {
-            (is_own ? own : others)[each] += load->shares[each];
-            all[each] += load->shares[each];
-        }
-        if (is_own) {
-            sample->own_memory_bytes = sum_of_known(sample->own_memory_bytes, load->memory_bytes);
-            sample->evicted_bytes = sum_of_known(sample->evicted_bytes, load->evicted_bytes);
-        } else if (!busiest || share_of(load->shares) > share_of(busiest->shares)) {
-            busiest = load;
-        }
-    }
-    /* Where work may be hidden, a share of 0 would be a claim. */
-    if (gpu->knows_own_loads && (share_of(own) > 0 || !gpu->hides_some_work))
-        sample->own_share = share_of(own);
-    if (!gpu->knows_other_loads)
-        return;
-    sample->others_share = share_of(others);
-    sample->busy_share = known_or(sample->busy_share, share_of(all));
-    if (busiest && share_of(busiest->shares) >= LEAST_NAMED_SHARE)
-        os_text_read(sample->other_process, sizeof sample->other_process,
-                     PATH_OF("%s/proc/%d/comm", gpu_root(), busiest->pid));
-}
-
-static void samples_give(struct gpu *gpu, int64_t now_ns,
-                         void (*take)(const struct os_gpu_sample *))
+static void samples_give(struct gpu *gpu, const struct os_gpu_round *round, int64_t now_ns)
 {
     if (now_ns >= gpu->limits_due_ns) {
         gpu->driver->read_limits(gpu, &gpu->blank);
@@ -191,13 +127,14 @@ static void samples_give(struct gpu *gpu, int64_t now_ns,
     common.start_ns = gpu->measured_ns;
     common.end_ns = now_ns;
     gpu->driver->read_sensors(gpu, &common);
+    shares_fill_common(gpu, round->ancestor, &common);
     for (MAP_EACH(gpu_holder, user, &gpu_holders)) {
-        if (!gpu->measured_ns || !is_using(user, gpu, now_ns))
+        if (gpu->measured_ns < user->since_ns || !is_using(user, gpu, now_ns))
             continue;
         struct os_gpu_sample sample = common;
         sample.pid = user->pid;
-        shares_fill(gpu, &sample);
-        take(&sample);
+        shares_fill_own(gpu, &sample);
+        round->take(&sample);
     }
 }
 
@@ -219,7 +156,7 @@ static bool is_to_be_read(struct gpu *gpu, int64_t now_ns)
     return false;
 }
 
-static void gpu_sample(struct gpu *gpu, int64_t now_ns, void (*take)(const struct os_gpu_sample *))
+static void gpu_sample(struct gpu *gpu, const struct os_gpu_round *round, int64_t now_ns)
 {
     gpu->driver->measure_loads(gpu, now_ns, gpu->sensed_ns != 0);
     for (size_t i = 0; i < gpu->loads.count && gpu->knows_own_loads; i++) {
@@ -231,7 +168,7 @@ static void gpu_sample(struct gpu *gpu, int64_t now_ns, void (*take)(const struc
     for (MAP_EACH(gpu_holder, user, &gpu_holders))
         is_in_use |= is_using(user, gpu, now_ns);
     if (is_in_use)
-        samples_give(gpu, now_ns, take);
+        samples_give(gpu, round, now_ns);
     gpu->measured_ns = now_ns;
     gpu->sensed_ns = is_in_use ? now_ns : 0;
     if (is_in_use || !gpu->wanted_ns)
@@ -243,23 +180,24 @@ static void gpu_sample(struct gpu *gpu, int64_t now_ns, void (*take)(const struc
     }
 }
 
-int64_t os_gpus_sample(const struct os_gpu_user *users, size_t count, int64_t now_ns,
-                       void (*take)(const struct os_gpu_sample *sample))
+int64_t os_gpus_sample(const struct os_gpu_round *round)
 {
-    if (count)
+    if (round->user_count)
         gpus_complete();
-    holders_renew_users(users, count, gpus.items, gpus.count, now_ns);
+    holders_renew_users(round->users, round->user_count, gpus.items, gpus.count, round->now_ns());
     for (EACH_GPU(gpu)) {
         if (gpu->sensed_ns && map_count(&gpu->clients))
-            holders_renew_others(gpus.items, gpus.count, now_ns);
+            holders_renew_others(gpus.items, gpus.count, round->now_ns());
     }
     /* The first readings of a GPU include starting its library, which is no guide to the next. */
     int64_t cost_ns = 0;
     for (EACH_GPU(gpu)) {
         const bool is_first = !gpu->measured_ns;
         const uint64_t before_ns = os_thread_cpu_ns();
+        /* A share is divided by the time between two readings, and all above may have been slow. */
+        const int64_t now_ns = round->now_ns();
         if (is_to_be_read(gpu, now_ns))
-            gpu_sample(gpu, now_ns, take);
+            gpu_sample(gpu, round, now_ns);
         cost_ns += is_first ? 0 : (int64_t)(os_thread_cpu_ns() - before_ns);
     }
     const int64_t pause_ns = cost_ns * PAUSE_PER_COST;

@@ -161,12 +161,17 @@ static void describe(struct gpu *gpu)
 
 static const char *offers(const struct gpu *gpu)
 {
-    return !gpu->hwmon ? "memory and usage, but no sensors"
-           : gpu_has_file(gpu->folder, "gpu_metrics")
-               ? "clocks, power, temperature, throttling, "
-                 "memory and usage"
-               : "clocks, power, temperature, memory and usage";
+    return gpu->hwmon ? "clocks, power, temperature, memory and usage" : "memory and usage";
 }
 
-const struct gpu_driver amdgpu_driver = {"amdgpu",          false,       describe,     offers,
-                                         drm_measure_loads, read_limits, read_sensors, drm_release};
+/* Its fdinfo times a job from when it is put on the ring. */
+const struct gpu_driver amdgpu_driver = {
+    .name = "amdgpu",
+    .counts_waiting = true,
+    .describe = describe,
+    .offers = offers,
+    .measure_loads = drm_measure_loads,
+    .read_limits = read_limits,
+    .read_sensors = read_sensors,
+    .release = drm_release,
+};

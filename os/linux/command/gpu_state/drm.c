@@ -35,20 +35,20 @@ struct drm_client {
 
 void drm_describe(struct gpu *gpu)
 {
-    struct text_list paths = {0};
-    os_folder_list(PATH_OF("%s/drm", gpu->folder), "*[0-9]", &paths);
-    for (size_t i = 0; i < paths.count; i++)
-        text_list_format(&gpu->nodes, "/dev/dri/%s", path_name(paths.items[i]));
-    text_list_free(&paths);
+    struct text_list nodes = {0}, hwmons = {0};
+    os_folder_list(PATH_OF("%s/drm", gpu->folder), "*[0-9]", &nodes);
+    for (size_t i = 0; i < nodes.count; i++)
+        text_list_format(&gpu->nodes, "/dev/dri/%s", path_name(nodes.items[i]));
+    text_list_free(&nodes);
 
-    os_folder_list(PATH_OF("%s/hwmon", gpu->folder), "hwmon*", &paths);
-    for (size_t i = 0; i < paths.count && !gpu->hwmon; i++) {
+    os_folder_list(PATH_OF("%s/hwmon", gpu->folder), "hwmon*", &hwmons);
+    for (size_t i = 0; i < hwmons.count && !gpu->hwmon; i++) {
         char name[32];
-        os_text_read(name, sizeof name, PATH_OF("%s/name", paths.items[i]));
+        os_text_read(name, sizeof name, PATH_OF("%s/name", hwmons.items[i]));
         if (strcmp(name, gpu->driver->name) == 0)
-            gpu->hwmon = text_format("%s", paths.items[i]);
+            gpu->hwmon = text_format("%s", hwmons.items[i]);
     }
-    text_list_free(&paths);
+    text_list_free(&hwmons);
 }
 
 /* NULL if there is no room for a new one. */

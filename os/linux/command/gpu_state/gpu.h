@@ -21,6 +21,7 @@ struct gpu_load {
     double shares[ENGINE_CLASS_COUNT];
     bool has_worked; /* on any engine */
     double memory_bytes, evicted_bytes;
+    bool is_traced; /* set when the shares are summed */
 };
 
 struct gpu {
@@ -62,12 +63,14 @@ struct gpu {
     };
 };
 
-/* Only `describe` and `offers` may be called while the GPU is suspended. */
+/* Only the first three functions and `release` may be called while the GPU is suspended. */
 struct gpu_driver {
     const char *name;     /* the kernel's */
     bool measuring_wakes; /* measuring the loads is enough to keep the GPU from suspending */
+    bool counts_waiting;  /* a load includes the time that its work waited behind others' */
     void (*describe)(struct gpu *gpu);
     const char *(*offers)(const struct gpu *gpu);
+    const char *(*lacks)(void); /* a library that is needed and missing. Either may be NULL */
     void (*measure_loads)(struct gpu *gpu, int64_t now_ns, bool with_others);
     void (*read_limits)(struct gpu *gpu, struct os_gpu_sample *sample);
     /* gpu->sensed_ns is that of the reading before, if differences from it can be used. */

@@ -68,26 +68,16 @@ static int64_t gap_after(uint64_t before_cpu_ns)
     return (int64_t)(os_thread_cpu_ns() - before_cpu_ns) * GAP_PER_COST;
 }
 
-static bool is_among(const struct os_gpu_user *users, size_t count, int pid)
-{
-    for (size_t i = 0; i < count; i++)
-        if (users[i].pid == pid)
-            return true;
-    return false;
-}
-
 void holders_renew_users(const struct os_gpu_user *users, size_t count, const struct gpu *gpus,
                          size_t gpu_count, int64_t now_ns)
 {
-    for (struct gpu_holder *holder = map_first(&gpu_holders), *next; holder; holder = next) {
-        next = map_next(holder);
-        holder->has_resumed = false;
-        if (holder->is_user && !is_among(users, count, holder->pid))
-            holder_remove(holder);
-    }
+    for (MAP_EACH(gpu_holder, holder, &gpu_holders))
+        holder->is_listed = holder->has_resumed = false;
     for (const struct os_gpu_user *user = users; user < users + count; user++) {
         struct gpu_holder *holder = holder_of(user->pid);
-        holder->is_user = true;
+        if (!holder->is_user)
+            holder->since_ns = now_ns;
+        holder->is_user = holder->is_listed = true;
         if (user->submitted_ns > holder->submitted_ns) {
             holder->has_resumed = user->submitted_ns - holder->submitted_ns > LATELY_NS;
             holder->submitted_ns = user->submitted_ns;
@@ -97,6 +87,11 @@ void holders_renew_users(const struct os_gpu_user *users, size_t count, const st
         const uint64_t before_ns = os_thread_cpu_ns();
         handles_search(holder, gpus, gpu_count);
         holder->search_due_ns = now_ns + gap_after(before_ns) * (int64_t)count;
+    }
+    for (struct gpu_holder *holder = map_first(&gpu_holders), *next; holder; holder = next) {
+        next = map_next(holder);
+        if (holder->is_user && !holder->is_listed)
+            holder_remove(holder);
     }
 }
 

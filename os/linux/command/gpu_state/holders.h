@@ -16,7 +16,9 @@ struct gpu_holder {
     ARRAY(struct gpu_handle) handles;
     bool holds_kfd;   /* ROCm's device, whose work DRM does not count */
     bool is_user;     /* it is to get samples, and only then is the rest set */
+    bool is_listed;   /* among the users of this round */
     bool has_resumed; /* it has just begun to submit, after a pause */
+    int64_t since_ns; /* it has been a user */
     int64_t submitted_ns;
     int64_t search_due_ns;
     ARRAY(int64_t) worked_ns; /* by a GPU's index: when it last had a load there, or 0 */

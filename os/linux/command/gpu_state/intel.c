@@ -13,10 +13,23 @@ static unsigned throttling_read(const char *folder, const char *status, const ch
         const char *name;
         unsigned reason;
     } reasons[] = {
-        {"pl1", OS_THROTTLING_POWER},       {"pl2", OS_THROTTLING_POWER},
-        {"pl4", OS_THROTTLING_CURRENT},     {"vr_tdc", OS_THROTTLING_CURRENT},
-        {"thermal", OS_THROTTLING_THERMAL}, {"prochot", OS_THROTTLING_THERMAL},
-        {"ratl", OS_THROTTLING_THERMAL},    {"vr_thermalert", OS_THROTTLING_THERMAL},
+        {"pl1", OS_THROTTLING_POWER},
+        {"pl2", OS_THROTTLING_POWER},
+        {"psys_pl1", OS_THROTTLING_POWER},
+        {"psys_pl2", OS_THROTTLING_POWER},
+        {"psys_crit", OS_THROTTLING_POWER},
+        {"pwrbrk", OS_THROTTLING_POWER},
+        {"pl4", OS_THROTTLING_CURRENT},
+        {"vr_tdc", OS_THROTTLING_CURRENT},
+        {"iccmax", OS_THROTTLING_CURRENT},
+        {"thermal", OS_THROTTLING_THERMAL},
+        {"prochot", OS_THROTTLING_THERMAL},
+        {"ratl", OS_THROTTLING_THERMAL},
+        {"vr_thermalert", OS_THROTTLING_THERMAL},
+        {"soc_thermal", OS_THROTTLING_THERMAL},
+        {"soc_avg_thermal", OS_THROTTLING_THERMAL},
+        {"mem_thermal", OS_THROTTLING_THERMAL},
+        {"vr_thermal", OS_THROTTLING_THERMAL},
     };
     const double is_throttled = gpu_number(folder, status, 1);
     if (!(is_throttled > 0))
@@ -49,9 +62,10 @@ static void hwmon_read(struct gpu *gpu, struct os_gpu_sample *sample)
     sample->temperature_celsius = FIRST_SENSOR(gpu, 1e3, "temp1_input", "temp2_input");
 }
 
+/* The sustained limit; or else that of bursts. */
 static double power_limit_watts(const struct gpu *gpu)
 {
-    return FIRST_SENSOR(gpu, 1e6, "power1_max", "power1_cap", "power2_max", "power2_cap");
+    return FIRST_SENSOR(gpu, 1e6, "power1_max", "power2_max", "power1_cap", "power2_cap");
 }
 
 static void i915_read_limits(struct gpu *gpu, struct os_gpu_sample *sample)
@@ -99,9 +113,23 @@ static const char *offers(const struct gpu *gpu)
 }
 
 const struct gpu_driver i915_driver = {
-    "i915",     false, describe, offers, drm_measure_loads, i915_read_limits, i915_read_sensors,
-    drm_release};
+    .name = "i915",
+    .describe = describe,
+    .offers = offers,
+    .measure_loads = drm_measure_loads,
+    .read_limits = i915_read_limits,
+    .read_sensors = i915_read_sensors,
+    .release = drm_release,
+};
 
 /* Its fdinfo reads the GPU's timestamp. */
 const struct gpu_driver xe_driver = {
-    "xe", true, describe, offers, drm_measure_loads, xe_read_limits, xe_read_sensors, drm_release};
+    .name = "xe",
+    .measuring_wakes = true,
+    .describe = describe,
+    .offers = offers,
+    .measure_loads = drm_measure_loads,
+    .read_limits = xe_read_limits,
+    .read_sensors = xe_read_sensors,
+    .release = drm_release,
+};

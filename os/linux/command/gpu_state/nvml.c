@@ -12,7 +12,7 @@
 #define LIBRARY "libnvidia-ml.so.1"
 
 /* The part of nvml.h that is needed. */
-enum { SUCCESS = 0, ERROR_NOT_FOUND = 6, ERROR_INSUFFICIENT_SIZE = 7 };
+enum { SUCCESS = 0, ERROR_NOT_SUPPORTED = 3, ERROR_NOT_FOUND = 6 };
 enum { CLOCK_GRAPHICS = 0, CLOCK_MEMORY = 2, TEMPERATURE_GPU = 0 };
 enum {
     REASON_IDLE = 0x1,
@@ -142,13 +142,13 @@ static void loads_renew(struct gpu *gpu, const struct nvml_process_sample *sampl
                          (other->time_us == each->time_us && other <= each);
         const struct gpu_holder *holder = map_find(&gpu_holders, NULL, each->pid);
         gpu->nvml.has_our_pids |= holder && holder->is_user;
-        const struct gpu_load load = {(int)each->pid,
-                                      each->pid,
-                                      {each->shaders / 100.0},
-                                      each->shaders || each->encoder || each->decoder,
-                                      UNKNOWN,
-                                      UNKNOWN};
-        if (is_newest && each->pid && each->shaders <= 100)
+        const struct gpu_load load = {.pid = (int)each->pid,
+                                      .client = each->pid,
+                                      .shares = {each->shaders / 100.0},
+                                      .has_worked = each->shaders || each->encoder || each->decoder,
+                                      .memory_bytes = UNKNOWN,
+                                      .evicted_bytes = UNKNOWN};
+        if (is_newest)
             ARRAY_APPEND(gpu->loads, load);
     }
 }
@@ -157,15 +157,19 @@ static void loads_renew(struct gpu *gpu, const struct nvml_process_sample *sampl
 static void processes_ask(struct gpu *gpu, int64_t now_ns)
 {
     static struct nvml_process_sample samples[1024];
-    unsigned count = COUNT_OF(samples);
+    unsigned given = COUNT_OF(samples), count = 0;
     const int result = nvml.DeviceGetProcessUtilization
-                           ? nvml.DeviceGetProcessUtilization(gpu->nvml.device, samples, &count,
+                           ? nvml.DeviceGetProcessUtilization(gpu->nvml.device, samples, &given,
                                                               gpu->nvml.newest_us)
-                           : ERROR_INSUFFICIENT_SIZE;
-    count = result == SUCCESS && count <= COUNT_OF(samples) ? count : 0;
-    for (unsigned i = 0; i < count; i++)
+                           : ERROR_NOT_SUPPORTED;
+    /* Some drivers pad the answer with rubbish, whose times must not be gone on from. */
+    for (unsigned i = 0; result == SUCCESS && i < given && i < COUNT_OF(samples); i++) {
+        if (!samples[i].pid || samples[i].shaders > 100)
+            continue;
         if (samples[i].time_us > gpu->nvml.newest_us)
             gpu->nvml.newest_us = samples[i].time_us;
+        samples[count++] = samples[i];
+    }
     if (!gpu->nvml.asked_ns || (result != SUCCESS && result != ERROR_NOT_FOUND)) {
         gpu->loads.count = 0;
         gpu->nvml.has_loads = false;
@@ -242,8 +246,7 @@ static void read_sensors(struct gpu *gpu, struct os_gpu_sample *sample)
     }
 }
 
-/* Reading the driver's file about the GPU can wake it, so its node is sought only once it is awake.
- */
+/* Reading the driver's file about the GPU can wake it, so that waits until it is awake. */
 static void describe(struct gpu *gpu)
 {
     static const char key[] = "Device Minor:";
@@ -260,9 +263,22 @@ static void describe(struct gpu *gpu)
 static const char *offers(const struct gpu *gpu)
 {
     (void)gpu;
-    return library_load() ? "clocks, power, temperature, throttling, memory and usage"
-                          : "nothing, as " LIBRARY " is missing";
+    return "clocks, power, temperature, throttling, memory and usage";
 }
 
-const struct gpu_driver nvidia_driver = {"nvidia",      true,        describe,     offers,
-                                         measure_loads, read_limits, read_sensors, release};
+static const char *lacks(void)
+{
+    return library_load() ? NULL : LIBRARY;
+}
+
+const struct gpu_driver nvidia_driver = {
+    .name = "nvidia",
+    .measuring_wakes = true,
+    .describe = describe,
+    .offers = offers,
+    .lacks = lacks,
+    .measure_loads = measure_loads,
+    .read_limits = read_limits,
+    .read_sensors = read_sensors,
+    .release = release,
+};
