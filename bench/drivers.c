@@ -3,7 +3,6 @@
 
 #include "bench/measure.h"
 
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,12 +15,17 @@ void bench_choose_vulkan_driver(void)
         setenv("VK_ICD_FILENAMES", manifest ? manifest : swiftshader, 1);
 }
 
+void bench_built_path(char path[PATH_MAX], const char *relative)
+{
+    const char *moved_build = getenv("GPUZONE_TEST_BUILD");
+    snprintf(path, PATH_MAX, "%s/%s", moved_build ? moved_build : BENCH_FOLDER "/..", relative);
+}
+
 /* Puts a file of the build first in a list, if it was built. */
 static void prepend_built(const char *variable, const char *relative, const char *default_list)
 {
-    const char *moved_build = getenv("GPUZONE_TEST_BUILD");
     char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", moved_build ? moved_build : BENCH_FOLDER "/..", relative);
+    bench_built_path(path, relative);
     if (access(path, R_OK) != 0)
         return;
     const char *rest = getenv(variable);

@@ -1,13 +1,14 @@
 # gpu_time_API, which scripts/hardware runs. Their figures say nothing on a software driver, so they
 # are not among those of scripts/bench.
-add_library(gpu_time STATIC contender.c main.c overhead.c own_clock.c timestamps.c turn.c)
-target_link_libraries(gpu_time PUBLIC bench_support m)
+add_library(gpu_time STATIC contender.c main.c overhead.c own_clock.c state.c timestamps.c
+            turn.c)
+target_link_libraries(gpu_time PUBLIC bench_support gpuzone_os_command m)
 
 function(gpu_time_add api)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
     add_executable(gpu_time_${api} ${api}.c ${arg_SOURCES})
     target_link_libraries(gpu_time_${api} PRIVATE gpu_time ${arg_LIBRARIES})
-    add_dependencies(gpu_time_${api} gpuzone_${api}_layer)
+    add_dependencies(gpu_time_${api} gpuzone_${api}_layer gpuzone_cli)
     if(NOT GPUZONE_SANITIZE)
         add_test(NAME gpu_time_${api} COMMAND gpu_time_${api} --quick)
     endif()

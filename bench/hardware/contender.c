@@ -26,6 +26,7 @@ static const struct {
     [PASS_DETAIL] = {"pass detail", "pass", ZONE_SECONDARY, false},
     [DRAW_DETAIL] = {"draw detail", "draw", ZONE_KINDS, false},
     [SELF_TIMED_AND_TRACED] = {"self-timed and traced", "pass", ZONE_SECONDARY, true},
+    [RECORDED] = {.name = "recorded"},
 };
 
 static const char *const kind_names[ZONE_KINDS] = {"submit", "kernel",   "command_buffer",
@@ -63,8 +64,15 @@ struct contender contender_start(enum role role, const struct shape *shape)
         setenv("GPUZONE_API", workload.api, 1);
         setenv("GPUZONE_DETAIL", roles[role].detail, 1);
     }
-    execl("/proc/self/exe", "gpu_time", SERVE_OPTION, (char[]){(char)('0' + role), 0},
-          (char[]){(char)('0' + (shape - workload.shapes)), 0}, NULL);
+    char role_digit[] = {(char)('0' + role), 0}, command[PATH_MAX],
+         shape_digit[] = {(char)('0' + (shape - workload.shapes)), 0};
+    bench_built_path(command, "bin/gpuzone");
+    if (role == RECORDED)
+        execl(command, "gpuzone", "record", "--api", workload.api, "-fo", contender.trace_path,
+              "--", realpath("/proc/self/exe", (char[PATH_MAX]){0}), SERVE_OPTION, role_digit,
+              shape_digit, NULL);
+    else
+        execl("/proc/self/exe", "gpu_time", SERVE_OPTION, role_digit, shape_digit, NULL);
     bench_fail("cannot run this program again: %m");
 }
 

@@ -14,6 +14,7 @@ enum role {
     PASS_DETAIL,
     DRAW_DETAIL,
     SELF_TIMED_AND_TRACED,
+    RECORDED, /* by `gpuzone record`, whose trace is the caller's to read */
 };
 
 struct contender {

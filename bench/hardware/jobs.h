@@ -12,4 +12,7 @@ struct device_facts measure_overhead(const struct shape *shape, bool quick);
 /* gpuzone's zones beside the program's own timestamps. */
 struct device_facts compare_timestamps(bool quick);
 
+/* The GPU's state as `record` samples it, beside other readings of it. */
+struct device_facts compare_state(bool quick);
+
 #endif

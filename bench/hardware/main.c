@@ -21,6 +21,7 @@ static struct device_facts describe_device(void)
 static void list_jobs(void)
 {
     puts("timestamps");
+    puts("state");
     for (size_t i = 0; i < workload.shape_count; i++)
         puts(workload.shapes[i].name);
 }
@@ -36,12 +37,14 @@ static bool run_job(const char *name, bool quick)
         facts = measure_overhead(shape, quick);
     else if (strcmp(name, "timestamps") == 0)
         facts = compare_timestamps(quick);
+    else if (strcmp(name, "state") == 0)
+        facts = compare_state(quick);
     else if (strcmp(name, "device") == 0)
         facts = describe_device();
     else if (strcmp(name, "list") == 0)
         list_jobs();
     else
-        bench_fail("usage: gpu_time_%s [--quick] [list | device | timestamps | SHAPE]",
+        bench_fail("usage: gpu_time_%s [--quick] [list | device | timestamps | state | SHAPE]",
                    workload.api);
     if (*facts.missing)
         printf("%s\n", facts.missing);

@@ -61,7 +61,7 @@ endfunction()
 cmake_language(DEFER DIRECTORY ${PROJECT_SOURCE_DIR} CALL list_hardware_files)
 
 if(NOT GPUZONE_SANITIZE AND NOT CMAKE_CROSSCOMPILING AND TARGET gpu_time_vulkan)
-    gpuzone_add_test(hardware_bundle SOURCES test_bundle.c LIBRARIES test_hostile)
+    gpuzone_add_test(hardware_bundle SOURCES test_bundle.c LIBRARIES test_hostile test_gpu_machine)
     add_dependencies(test_hardware_bundle hardware)
     set_tests_properties(hardware_bundle PROPERTIES TIMEOUT 1800)
 endif()

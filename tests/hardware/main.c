@@ -115,7 +115,8 @@ static void plan_benchmarks(struct plan *plan, const char *api)
     if (listing.status != 0)
         die("gpu_time_%s cannot run here:\n%s", api, listing.output);
     for (const char *job; (job = strsep(&listing.output, "\n")) && *job;) {
-        const char *group = strcmp(job, "timestamps") == 0 ? "" : "time/";
+        const char *group =
+            strcmp(job, "timestamps") == 0 || strcmp(job, "state") == 0 ? "" : "time/";
         plan_add(plan,
                  (struct step){text_of("%s/%s%s", api, group, job),
                                .arguments = {benchmark_of(api), options.quick ? "--quick" : job,

@@ -1,9 +1,11 @@
 /* scripts/hardware: its bundle at another path, what its results say and leave out, and its checks
  * on a clock that is not the host's. */
+#include "tests/gpu_state/machine.h"
 #include "tests/hostile/use.h"
 #include "tests/support/vulkan_stack.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define ODD_CLOCK \
@@ -208,6 +210,40 @@ static void missing_validation_skips_only_what_needs_it(void **state)
     assert_contains(output, "there is no validation layer");
 }
 
+/* Its nvidia-smi gives the GPU to the load, a grandchild of its caller, and waits for samples. */
+static struct outcome state_beside_smi(const char *answer)
+{
+    const char *machine = machine_create();
+    const struct fake_gpu gpu = machine_add_nvidia(machine, "0000:c1:00.0", 0);
+    take_away(gpu.sensors, "processes");
+    put_bytes(gpu.sensors, "readings", "", 0);
+    put(machine, "bin/nvidia-smi",
+        "#!/bin/sh\nfor each in $(cat /proc/$PPID/task/*/children); do\n"
+        "for pid in $(cat /proc/$each/task/*/children); do ln -s ../traced %s/proc/$pid; done\n"
+        "done\nuntil [ $(wc -c <%s/readings) -ge 3 ]; do sleep 0.05; done\necho '%s'",
+        machine, gpu.sensors, answer);
+    assert_int_equal(chmod(test_format("%s/bin/nvidia-smi", machine), 0755), 0);
+    struct command command = {.folder = scratch_folder()};
+    command_add(&command, path_in_build("bench/gpu_time_vulkan"), "--quick", "state");
+    command_use_machine(&command, machine);
+    command_prepend(&command, "PATH", test_format("%s/bin", machine));
+    return command_run(&command);
+}
+
+static void state_is_checked_against_nvidia_smi(void **state)
+{
+    (void)state;
+    struct outcome outcome =
+        state_beside_smi("00000000:C1:00.0, 2460, 3105, 10501, 190.02, [N/A], 66, 12288, 9216, 97");
+    assert_status(&outcome, 0);
+    assert_contains(outcome.out, "2475 MHz; nvidia-smi: 2460\n");
+    assert_contains(outcome.out, "3.221e+09 bytes; nvidia-smi: 3.221e+09\n");
+    outcome =
+        state_beside_smi("00000000:C1:00.0, 2460, 3105, 10501, 18.70, 200, 66, 12288, 9216, 97");
+    assert_status(&outcome, 1);
+    assert_contains(outcome.out, "W; nvidia-smi: 18.7  DIFFERS\n");
+}
+
 static void bundle_runs_in_a_bare_root(void **state)
 {
     (void)state;
@@ -240,6 +276,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(timestamps_agree_on_a_clock_of_the_devices_own),
         cmocka_unit_test(detail_that_loses_zones_gets_no_figure),
         cmocka_unit_test(rig_runs_on_hardware_and_skips_what_it_cannot),
+        cmocka_unit_test(state_is_checked_against_nvidia_smi),
         cmocka_unit_test(missing_validation_skips_only_what_needs_it),
     };
     const struct CMUnitTest long_tests[] = {cmocka_unit_test(bundle_runs_in_a_bare_root)};
