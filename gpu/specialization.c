@@ -6,7 +6,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 static double half_value(uint64_t bits)
 {
@@ -28,7 +27,9 @@ static void float_print(char *out, size_t size, uint32_t width, uint64_t bits)
     /* The fewest digits that tell the value from its neighbours. */
     for (int digits = 6; digits <= 17; digits++) {
         snprintf(out, size, "%.*g", digits, value);
-        if (width == 64 ? strtod(out, NULL) == value : (double)strtof(out, NULL) == value)
+        double read;
+        if (sscanf(out, "%lf", &read) != 1 || /* NOLINT(cert-err34-c) */
+            (width == 64 ? read : (double)(float)read) == value)
             break;
     }
     /* The program's locale may have a decimal comma. */
