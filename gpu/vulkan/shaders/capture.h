@@ -1,9 +1,9 @@
 /* The compiler's statistics and assembly, for settings.shaders.
  *
  * They come from a twin: a second pipeline that we compile from a copy of the create info, with the
- * capture flags and without a cache. On the program's own pipeline, the flags would keep it out of
- * the cache, which makes later creations slow or fail. Nor could they be given to some libraries
- * and not to others. */
+ * capture flags and without the program's cache. On the program's own pipeline, the flags would
+ * keep it out of the cache, which makes later creations slow or fail. Nor could they be given to
+ * some libraries and not to others. */
 #ifndef GPUZONE_GPU_VULKAN_SHADERS_CAPTURE_H
 #define GPUZONE_GPU_VULKAN_SHADERS_CAPTURE_H
 

@@ -1,7 +1,7 @@
 /* Each executable of a pipeline becomes a part of its shader. */
 #include "gpu/vulkan/shaders/executables.h"
 
-#include "gpu/vulkan/shaders/stage_sets.h"
+#include "base/array.h"
 
 #define TYPE(name) VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_##name##_KHR
 
@@ -80,29 +80,27 @@ static void add_texts(const struct device *device, const VkPipelineExecutableInf
     free(items);
 }
 
-/* A part is called after its stages. Where several executables have the same ones, as on a tiler or
- * in ray tracing, the driver's name for it follows, and then a number. */
-static void part_name(struct short_text *part, const VkPipelineExecutablePropertiesKHR *all,
-                      uint32_t count, uint32_t index)
+struct executable {
+    VkPipelineExecutableInfoKHR info;
+    VkPipelineExecutablePropertiesKHR properties;
+};
+
+typedef ARRAY(struct executable) executable_array;
+
+static bool is_listed(const executable_array *list, size_t count,
+                      const VkPipelineExecutablePropertiesKHR *wanted)
 {
-    const VkPipelineExecutablePropertiesKHR *own = &all[index];
-    uint32_t number = 1;
-    bool needs_name = !own->stages;
-    for (uint32_t i = 0; i < count; i++) {
-        const bool is_alike = all[i].stages == own->stages;
-        const bool has_same_name = strcmp(all[i].name, own->name) == 0;
-        needs_name |= is_alike && !has_same_name;
-        number += is_alike && has_same_name && i < index;
+    for (size_t i = 0; i < count; i++) {
+        const VkPipelineExecutablePropertiesKHR *each = &list->items[i].properties;
+        if (each->stages == wanted->stages && strcmp(each->name, wanted->name) == 0)
+            return true;
     }
-    stage_names_add(part, " + ", own->stages);
-    if (needs_name)
-        short_text_add(part, " ", "(%s)", own->name);
-    if (number > 1)
-        short_text_add(part, " ", "%u", number);
+    return false;
 }
 
-void executables_describe(const struct device *device, VkPipeline pipeline,
-                          const struct shader *shader)
+/* Adds those that an earlier pipeline did not have. */
+static void executables_add(executable_array *list, const struct device *device,
+                            VkPipeline pipeline)
 {
     const PFN_vkGetPipelineExecutablePropertiesKHR get =
         device->next.GetPipelineExecutablePropertiesKHR;
@@ -113,15 +111,64 @@ void executables_describe(const struct device *device, VkPipeline pipeline,
     VkPipelineExecutablePropertiesKHR *all = outputs(count, sizeof *all, TYPE(PROPERTIES));
     if (!all || get(device->handle, &whole, &count, all) < 0)
         count = 0;
+    const size_t earlier = list->count;
     for (uint32_t i = 0; i < count; i++) {
-        const VkPipelineExecutableInfoKHR info = {TYPE(INFO), NULL, pipeline, i};
-        struct short_text part = {0};
-        part_name(&part, all, count, i);
-        if (all[i].subgroupSize)
-            shader_add_statistic(shader, part.bytes, "Subgroup size",
-                                 (struct typed_value){VALUE_UINT, .natural = all[i].subgroupSize});
-        add_statistics(device, &info, shader, part.bytes);
-        add_texts(device, &info, shader, part.bytes);
+        if (!is_listed(list, earlier, &all[i]) &&
+            !array_push(list, (struct executable){{TYPE(INFO), NULL, pipeline, i}, all[i]}))
+            loss_count(LOSS_OUT_OF_MEMORY, 1);
     }
     free(all);
+}
+
+static bool has_every_stage(const executable_array *list, const struct stage_set *set)
+{
+    VkShaderStageFlags missing = 0;
+    for (size_t i = 0; i < set->count; i++)
+        missing |= set->stages[i].bit;
+    for (size_t i = 0; i < list->count; i++)
+        missing &= ~list->items[i].properties.stages;
+    return !missing;
+}
+
+/* A part is called after its stages. Where several executables have the same ones, as on a tiler or
+ * in ray tracing, the driver's name for it follows, and then a number. */
+static void part_name(struct short_text *part, const executable_array *list, size_t index)
+{
+    const VkPipelineExecutablePropertiesKHR *own = &list->items[index].properties;
+    uint32_t number = 1;
+    bool needs_name = !own->stages;
+    for (size_t i = 0; i < list->count; i++) {
+        const VkPipelineExecutablePropertiesKHR *each = &list->items[i].properties;
+        const bool is_alike = each->stages == own->stages;
+        const bool has_same_name = strcmp(each->name, own->name) == 0;
+        needs_name |= is_alike && !has_same_name;
+        number += is_alike && has_same_name && i < index;
+    }
+    stage_names_add(part, " + ", own->stages);
+    if (needs_name)
+        short_text_add(part, " ", "(%s)", own->name);
+    if (number > 1)
+        short_text_add(part, " ", "%u", number);
+}
+
+void executables_describe(const struct device *device, const struct stage_set *set,
+                          VkPipeline pipeline, const VkPipeline *libraries, uint32_t library_count)
+{
+    executable_array list = {0};
+    executables_add(&list, device, pipeline);
+    const bool needs_libraries = !has_every_stage(&list, set);
+    for (uint32_t i = 0; needs_libraries && i < library_count; i++)
+        executables_add(&list, device, libraries[i]);
+    for (size_t i = 0; i < list.count; i++) {
+        const struct executable *each = &list.items[i];
+        const uint32_t subgroup_size = each->properties.subgroupSize;
+        struct short_text part = {0};
+        part_name(&part, &list, i);
+        if (subgroup_size)
+            shader_add_statistic(set->shader, part.bytes, "Subgroup size",
+                                 (struct typed_value){VALUE_UINT, .natural = subgroup_size});
+        add_statistics(device, &each->info, set->shader, part.bytes);
+        add_texts(device, &each->info, set->shader, part.bytes);
+    }
+    free(list.items);
 }
