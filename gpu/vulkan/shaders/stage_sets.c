@@ -102,7 +102,7 @@ static struct shader *describe(const struct stage_set *set, enum set_kind kind, 
         .hint = hint_of(set),
         .stages = lists->stages.bytes,
         .entry_points = lists->entry_points.bytes,
-        .stage_hashes = set->count > 1 ? lists->hashes.bytes : NULL,
+        .stage_hashes = lists->hashes.bytes,
         .specialization =
             set->count > 1 ? lists->specialization.bytes : set->stages->specialization,
     };
