@@ -107,6 +107,19 @@ static void name_files(struct shader_listing *listing, const char *folder)
     map_clear(&taken);
 }
 
+/* As after an earlier dump of the same shader. */
+static bool is_written(const struct shader_code_row *code)
+{
+    const struct os_status status = os_path_status(code->file);
+    size_t size;
+    char *bytes = status.kind == OS_REGULAR_FILE && status.size == code->size
+                      ? os_file_contents(code->file, &size)
+                      : NULL;
+    const bool is_same = bytes && size == code->size && memcmp(bytes, code->bytes, size) == 0;
+    free(bytes);
+    return is_same;
+}
+
 static bool may_write(const char *path, const char *trace_path, bool may_replace)
 {
     if (output_is_same_file(path, trace_path)) {
@@ -139,11 +152,11 @@ bool shaders_dump(struct shader_listing *listing, const char *folder, const char
     }
     name_files(listing, folder);
     for (ARRAY_EACH(code, listing->codes))
-        if (!may_write(code->file, trace_path, may_replace))
+        if (!is_written(code) && !may_write(code->file, trace_path, may_replace))
             return false;
     os_parent_folders_create(PATH_OF("%s/file", folder), false);
     for (ARRAY_EACH(code, listing->codes))
-        if (!write_code(code, may_replace))
+        if (!is_written(code) && !write_code(code, may_replace))
             return false;
     return true;
 }

@@ -17,13 +17,19 @@ struct shader_tally {
     bool is_wanted; /* by its own name or id */
 };
 
+struct known_thread {
+    struct map_entry entry;
+    const struct trace_thread *thread;
+};
+
 struct shader_reading {
     struct shader_listing *listing;
     struct shader_catalog catalog;
     const struct selection *selection;
     struct gpu_time gpu;
     struct shader_times times;
-    ARRAY(const struct trace_thread *) threads;
+    struct map threads; /* by process and tid */
+    bool has_frames;
     ARRAY(struct shader_tally) tallies; /* by the shaders' indices */
     int64_t all_ns;
 };
@@ -32,7 +38,19 @@ DEFINE_SHADER_CATALOG_CALLBACKS(struct shader_reading, catalog)
 
 static bool take_thread(void *context, const struct trace_thread *thread)
 {
-    ARRAY_APPEND(((struct shader_reading *)context)->threads, thread);
+    struct map *threads = &((struct shader_reading *)context)->threads;
+    struct known_thread *known =
+        thread->fiber ? NULL
+                      : allocated(map_get(threads, thread->process, thread->tid, sizeof *known));
+    if (known)
+        known->thread = thread;
+    return true;
+}
+
+static bool take_frame(void *context, const struct trace_frame *frame)
+{
+    (void)frame;
+    ((struct shader_reading *)context)->has_frames = true;
     return true;
 }
 
@@ -95,6 +113,18 @@ static const char *if_any(const char *text)
     return text[0] ? text : NULL;
 }
 
+/* For a table. NULL if it is empty. */
+static const char *shortened(struct map *texts, const char *text)
+{
+    enum { MOST_SIZE = 30 };
+    if (strlen(text) <= MOST_SIZE)
+        return if_any(text);
+    int size = MOST_SIZE - 3;
+    while (size && ((uint8_t)text[size] & 0xc0) == 0x80)
+        size--;
+    return text_keep_made(texts, text_format("%.*s...", size, text));
+}
+
 static void add_creation(const struct shader_reading *reading, struct shader_row *row,
                          int64_t trace_start_ns)
 {
@@ -105,7 +135,8 @@ static void add_creation(const struct shader_reading *reading, struct shader_row
     row->created_ns = shader->created_ns;
     row->created_after_ns = shader->created_ns - trace_start_ns;
     row->created_tid = shader->created_tid;
-    row->created_frame = shader->created_frame;
+    row->created_frame =
+        reading->has_frames || shader->created_frame > 1 ? shader->created_frame : 0;
     row->creation_ns = shader->creation_ns;
     row->cache = shader->cache == TRACE_CACHE_UNKNOWN
                      ? NULL
@@ -113,10 +144,9 @@ static void add_creation(const struct shader_reading *reading, struct shader_row
     row->creation_count = shader->creation_count;
     row->cache_miss_count = shader->cache_miss_count;
     row->total_creation_ns = shader->total_creation_ns;
-    for (ARRAY_EACH(thread, reading->threads))
-        if ((*thread)->process == shader->process && (*thread)->tid == shader->created_tid &&
-            !(*thread)->fiber)
-            row->created_thread = if_any((*thread)->name);
+    const struct known_thread *known =
+        map_find(&reading->threads, shader->process, shader->created_tid);
+    row->created_thread = known ? if_any(known->thread->name) : NULL;
 }
 
 static struct shader_row row_of(const struct shader_reading *reading,
@@ -138,6 +168,7 @@ static struct shader_row row_of(const struct shader_reading *reading,
         .stages = if_any(shader->stages),
         .entry_points = if_any(shader->entry_points),
         .specialization = if_any(shader->specialization),
+        .short_specialization = shortened(&reading->listing->texts, shader->specialization),
         .workgroup_size = if_any(shader->workgroup_size),
         .registers = figures->of[FIGURE_REGISTERS].value,
         .spills = figures->of[FIGURE_SPILLS].value,
@@ -248,11 +279,11 @@ static void make_rows(struct shader_reading *reading, int64_t trace_start_ns)
 
 bool shader_listing_read(struct input *input, const char *pattern, struct shader_listing *listing)
 {
-    static const struct trace_visitor kept = {SHADER_CATALOG_CALLBACKS, .thread = take_thread,
-                                              .queue = take_queue, .gpu_zone = take_gpu_zone,
-                                              .gpu_busy = take_gpu_busy};
-    static const struct trace_visitor dropped = {.gpu_zone = take_gpu_zone,
-                                                 .gpu_busy = take_gpu_busy};
+    static const struct trace_visitor kept = {SHADER_CATALOG_CALLBACKS,  .thread = take_thread,
+                                              .queue = take_queue,       .gpu_zone = take_gpu_zone,
+                                              .gpu_busy = take_gpu_busy, .frame = take_frame};
+    static const struct trace_visitor dropped = {
+        .gpu_zone = take_gpu_zone, .gpu_busy = take_gpu_busy, .frame = take_frame};
     const struct selection *selection = input_selection(input);
     *listing = (struct shader_listing){.pattern = pattern ? pattern : selection->name};
     struct shader_reading reading = {listing, .selection = selection,
@@ -265,7 +296,7 @@ bool shader_listing_read(struct input *input, const char *pattern, struct shader
     for (ARRAY_EACH(tally, reading.tallies))
         map_clear(&tally->uses);
     free(reading.tallies.items);
-    free(reading.threads.items);
+    map_clear(&reading.threads);
     shader_times_free(&reading.times);
     gpu_time_free(&reading.gpu);
     return whole;

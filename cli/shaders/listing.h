@@ -20,7 +20,7 @@ struct shader_row {
     uint64_t calls;
     int64_t shared_ns; /* of the passes in which it is only the main shader */
     uint64_t shared_passes;
-    const char *stages, *entry_points, *specialization, *workgroup_size;
+    const char *stages, *entry_points, *specialization, *short_specialization, *workgroup_size;
     int64_t created_ns, created_after_ns; /* the second counts from the start of the trace */
     uint64_t created_tid, created_frame;
     const char *created_thread;

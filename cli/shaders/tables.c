@@ -65,7 +65,7 @@ void shader_tables(const struct shader_listing *listing, struct table tables[SHA
     tables[3] = ARRAY_TABLE("uses", NULL, use_columns, listing->uses);
 }
 
-/* Names come last, where a long one pushes nothing aside. */
+/* Names come late, where a long one pushes no figure aside. */
 static const struct column time_columns[] = {
     CELL(gpu_ns, TIME, "time"),
     CELL(gpu_share, SHARE, "share"),
@@ -75,22 +75,23 @@ static const struct column time_columns[] = {
     CELL(spills, NUMBER, "spills"),
     CELL(occupancy, SHARE, "occup."),
     CELL(instructions, NUMBER, "instr."),
+    CELL_IF_VARIED(stages, TEXT, "stages"),
+    CELL(workgroup_size, TEXT, "workgroup"),
     CELL_IF_VARIED(pid, ID, "pid"),
     CELL(short_id, TEXT, "id"),
     CELL(name, TEXT, "shader"),
 };
 
 static const struct column creation_columns[] = {
-    CELL(created_after_ns, TIME, "at"),
-    CELL(created_frame, ID, "frame"),
     CELL(creation_ns, TIME, "took"),
     CELL(cache, TEXT, "cache"),
+    CELL(created_after_ns, TIME, "at"),
+    CELL(created_frame, ID, "frame"),
     CELL_IF_VARIED(created_tid, ID, "thread"),
     CELL_IF_VARIED(pid, ID, "pid"),
     CELL(short_id, TEXT, "id"),
-    CELL(stages, TEXT, "stages"),
-    CELL(workgroup_size, TEXT, "workgroup"),
-    CELL(specialization, TEXT, "specialization"),
+    CELL(name, TEXT, "shader"),
+    CELL(short_specialization, TEXT, "specialization"),
 };
 
 static void print_table(struct output *output, struct table table, size_t most_rows)
@@ -101,10 +102,25 @@ static void print_table(struct output *output, struct table table, size_t most_r
     table_print_text(output, &table, most_rows);
 }
 
+static int compare_creations(const void *left, const void *right)
+{
+    const struct shader_row *a = left, *b = right;
+    const int order = COMPARE(b->creation_ns, a->creation_ns);
+    return order ? order : COMPARE(a->facts->entry.index, b->facts->entry.index);
+}
+
 void shader_tables_print(struct output *output, const struct shader_listing *listing,
                          size_t most_rows)
 {
-    print_table(output, ARRAY_TABLE(NULL, "GPU time", time_columns, listing->shaders), most_rows);
-    print_table(output, ARRAY_TABLE(NULL, "Creation", creation_columns, listing->shaders),
+    ARRAY(struct shader_row) created = {0};
+    for (ARRAY_EACH(row, listing->shaders))
+        if (row->creation_count)
+            ARRAY_APPEND(created, *row);
+    array_sort(&created, compare_creations);
+    print_table(output, ARRAY_TABLE(NULL, "By GPU time", time_columns, listing->shaders),
                 most_rows);
+    if (created.count)
+        print_table(output, ARRAY_TABLE(NULL, "By creation time", creation_columns, created),
+                    most_rows);
+    free(created.items);
 }

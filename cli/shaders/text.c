@@ -102,6 +102,9 @@ static char *figure_text(const struct shader_row *row, enum shader_figure_kind k
     const struct trace_shader_statistic *source = figure->source;
     if (!source)
         return NULL;
+    if (kind == FIGURE_WAVES && isnan(row->occupancy))
+        return text_format("unknown for this device (%s: %s %.15g)", source->part, source->name,
+                           source->value);
     if (kind == FIGURE_WAVES && !isnan(row->occupancy))
         return text_format("%.0f%%%s (%s: %s %.15g)", 100 * row->occupancy,
                            shader_has_low_occupancy(&row->facts->figures) ? ", which is low" : "",
@@ -244,6 +247,16 @@ static char *headline(size_t count, const struct listing_totals *totals)
     return text;
 }
 
+static char *dump_text(const struct shader_listing *listing)
+{
+    bool has_spirv = false;
+    for (ARRAY_EACH(code, listing->codes))
+        has_spirv |= strcmp(code->format, "spirv") == 0;
+    return text_format("The code is in %s file%s.%s", count_text(listing->codes.count).text,
+                       plural(listing->codes.count),
+                       has_spirv ? " To read a .spv file: spirv-cross -V FILE, or spirv-dis." : "");
+}
+
 static void print_advice(struct output *output, const struct shader_listing *listing,
                          const struct listing_totals *totals, const char *trace_path)
 {
@@ -274,8 +287,7 @@ static void print_advice(struct output *output, const struct shader_listing *lis
                                     : "The driver gave no statistics for these shaders."));
     char *word = shell_word(trace_path), *path = plain_text(word);
     if (listing->codes.count && listing->codes.items->file)
-        output_print(output, "Wrote %s file%s, each named after its shader and id.\n",
-                     count_text(listing->codes.count).text, plural(listing->codes.count));
+        print_paragraph(output, dump_text(listing));
     else if (listing->codes.count && listing->codes.items->bytes)
         output_print(output, "To write the code into files, add --dump FOLDER.\n");
     if (!listing->pattern && listing->shaders.count > DESCRIBED_COUNT)

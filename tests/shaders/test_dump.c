@@ -99,6 +99,11 @@ static void nothing_is_written_if_a_file_would_be_replaced(void **state)
     assert_string_equal(file_read(in(folder, SKY_FILE), NULL), "mine");
     assert_int_equal(run_gpuzone("shaders", trace, "--dump", folder, "-f").status, 0);
     assert_string_equal(file_read(in(folder, SKY_FILE), NULL), "void main() {}");
+
+    /* An earlier dump is not in the way, unless it was edited. */
+    assert_int_equal(run_gpuzone("shaders", trace, "--dump", folder).status, 0);
+    file_write(in(folder, SKY_FILE), "void mine() {}", 14);
+    assert_refused(run_gpuzone("shaders", trace, "--dump", folder), SKY_FILE " exists; -f");
 }
 
 static void links_and_pipes_in_the_folder_are_never_written_through(void **state)

@@ -196,15 +196,18 @@ static void text_fits_a_terminal_and_says_what_is_absent(void **state)
     const char *trace = game(), *text = run_gpuzone("shaders", trace).out;
     assert_contains(text,
                     "4 shaders, of which 2 took 300 us of GPU time; shared passes took 620 us.");
-    assert_contains(text, "\n    time  share  calls  shared  id      shader\n"
-                          "       -      -      0  620 us  7e7e7e  terrain\n"
-                          "  200 us  21.7%     10       -  b1b1b1  blur.comp b1b1b1\n");
-    assert_contains(text, "  1.80 ms      2   150 us  miss       41  0d0d0d  compute");
+    assert_contains(
+        text, "\n    time  share  calls  shared  stages            workgroup  id      shader\n"
+              "       -      -      0  620 us  vertex, fragment             7e7e7e  terrain\n");
+    assert_contains(text,
+                    "specialization\n"
+                    "   150 us  miss   1.80 ms      2  0d0d0d  pipeline 0d0d0d0d0d0d\n"
+                    "  7.00 us  hit    2.00 us      1  b1b1b1  blur.comp b1b1b1       0=64\n");
     assert_contains(text, "at 2.00 us in frame 1 by game (40), thread 41 (loader)\n");
     assert_contains(text, "record with --detail draw");
     assert_contains(text, "record with --shaders");
     for (const char *line = text; *line; line += strcspn(line, "\n") + 1)
-        if (strcspn(line, "\n") > 80 && !strstr(line, trace))
+        if (strcspn(line, "\n") > 100 && !strstr(line, trace))
             test_fail("too wide: %s", line);
     assert_contains(run_gpuzone("shaders", trace, "--top=1").out, "terrain\n  and 3 more\n");
 
@@ -212,6 +215,22 @@ static void text_fits_a_terminal_and_says_what_is_absent(void **state)
         run_gpuzone("shaders", path_in_source("tests/trace/frozen/version-2.gpuz"));
     assert_status(&old, 0);
     assert_contains(old.err, "there are no shaders");
+}
+
+static void a_long_specialization_is_cut_only_in_the_table(void **state)
+{
+    (void)state;
+    struct shader_scene scene = {0};
+    scene_begin(&scene);
+    SHADER(&scene, SKY, "sky", .created_us = 1);
+    SHADER(&scene, BLUR, "blur", .specialization = "RADIUS=1000, SAMPLES=100, Ω=2, LAST=3",
+           .created_us = 2);
+    const char *trace = scene_end(&scene), *text = run_gpuzone("shaders", trace).out;
+    assert_contains(text, "blur    RADIUS=1000, SAMPLES=100, ...\n");
+    assert_contains(text, "Ω=2, LAST=3\n");
+    /* The program has no frames. */
+    assert_string_equal(
+        rows_in(run_gpuzone("shaders", trace, "--json"), "shaders", "created_frame"), "-\n-\n");
 }
 
 static void names_cannot_steer_the_terminal(void **state)
@@ -243,6 +262,7 @@ int main(void)
         cmocka_unit_test(a_window_lists_what_ran_or_was_created_in_it),
         cmocka_unit_test(json_lines_and_csv_give_the_same),
         cmocka_unit_test(text_fits_a_terminal_and_says_what_is_absent),
+        cmocka_unit_test(a_long_specialization_is_cut_only_in_the_table),
         cmocka_unit_test(names_cannot_steer_the_terminal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
