@@ -297,7 +297,8 @@ static void add_shader(const struct measurements *all, const struct compared_sha
     struct map *texts = &result->texts;
     struct shader_change row = {.status = !base            ? "new"
                                           : !new           ? "missing"
-                                          : new->paired_by ? "edited"
+                                          : new->is_edit   ? "edited"
+                                          : new->paired_by ? "replaced"
                                                            : "recompiled",
                                 .name = text_keep(texts, (new ? new : base)->name),
                                 .base_name = text_keep(texts, base ? base->name : NULL),

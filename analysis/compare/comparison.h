@@ -52,10 +52,10 @@ struct compared_figures {
 
 /* A shader that is not the same on both sides. */
 struct shader_change {
-    const char *status; /* "edited"; "recompiled" if only its figures changed; "new" or "missing" */
+    const char *status;           /* "edited", "replaced", "recompiled", "new" or "missing" */
     const char *name, *base_name; /* the first is the new one, if there is one */
     const char *base_id, *new_id;
-    const char *paired_by; /* of an edit: "name", "code", "place" or "order" */
+    const char *paired_by; /* "name" or "code" if it was edited; "place" or "order" if replaced */
     /* As of a zone, but by the mean alone. `timed` is "own"; "shared" if these are the times of
      * passes in which it is only the main shader; or NULL, as is then `per`. */
     const char *timed, *per;

@@ -1,8 +1,9 @@
-/* An edit changes a shader's id. Each rule below gives the shaders that only one side has a key,
- * and two are paired if they alone have the same. */
+/* An edit changes a shader's id. Each rule below gives the shaders a key, and two that only one
+ * side has are paired if they alone have the same. */
 #include "analysis/compare/shader_pairs.h"
 
 #include "base/text.h"
+#include "format/hash.h"
 
 enum { MOST_STAGES = 8 };
 
@@ -97,21 +98,9 @@ static void add_shader(struct map *texts, struct map *side, const struct shader_
     shader->created_tid = given->created_tid;
 }
 
-/* A shader without a partner. */
-struct candidate {
-    struct compared_shader *shader;
-    enum comparison_side side;
-    /* Between which shaders with partners it comes, and where among the others there. NULL if that
-     * does not tell it from them. */
-    const char *positions[SHADER_ORDER_COUNT];
-    bool is_alone[SHADER_ORDER_COUNT];
-};
-typedef ARRAY(struct candidate) candidate_list;
-
 struct ordered_shader {
     int64_t ns;
-    const struct compared_shader *shader;
-    size_t candidate; /* its index, if it has no partner */
+    struct compared_shader *shader;
 };
 
 static int compare_ordered(const void *left, const void *right)
@@ -121,111 +110,111 @@ static int compare_ordered(const void *left, const void *right)
     return order ? order : COMPARE(a->shader->entry.index, b->shader->entry.index);
 }
 
-static const char *base_id_of(const struct compared_shader *shader, enum comparison_side side)
-{
-    return (side == SIDE_BASE ? shader : shader->partner)->entry.name;
-}
-
 /* Threads race, so only one thread's creations have an order. */
-static void place_gap(struct map *texts, candidate_list *candidates, enum shader_order order,
-                      const struct ordered_shader *gap, size_t count, const char *neighbours)
+static void place_gap(enum shader_order order, const struct ordered_shader *gap, size_t count,
+                      uint64_t neighbours)
 {
     for (size_t i = 1; order == ORDER_OF_CREATION && i < count; i++)
         if (gap[i].shader->created_tid != gap->shader->created_tid)
             return;
-    for (size_t i = 0; i < count; i++) {
-        struct candidate *candidate = &candidates->items[gap[i].candidate];
-        candidate->positions[order] =
-            text_keep_made(texts, text_format("%s %zu of %zu", neighbours, i, count));
-        candidate->is_alone[order] = count == 1;
-    }
+    for (size_t i = 0; i < count; i++)
+        gap[i].shader->positions[order] =
+            (struct shader_position){hash_word(hash_word(neighbours, i), count), count == 1};
 }
 
-/* The side's candidates are the list's last, from `first` on. */
-static void find_positions(struct shader_pairs *pairs, enum comparison_side side,
-                           enum shader_order order, candidate_list *candidates, size_t first)
+/* The same on both sides for a shader with a partner. */
+static uint64_t pair_number(const struct compared_shader *shader, enum comparison_side side)
+{
+    return (side == SIDE_BASE ? shader : shader->partner)->entry.index + 1;
+}
+
+static void find_positions(struct map *shaders, enum comparison_side side, enum shader_order order)
 {
     ARRAY(struct ordered_shader) all = {0};
-    for (MAP_EACH(compared_shader, shader, &pairs->sides[side])) {
+    for (MAP_EACH(compared_shader, shader, shaders)) {
+        shader->positions[order] = (struct shader_position){0};
         if (shader->order_ns[order] != NO_TIME)
-            ARRAY_APPEND(all, ((struct ordered_shader){shader->order_ns[order], shader, first}));
-        first += !shader->partner;
+            ARRAY_APPEND(all, ((struct ordered_shader){shader->order_ns[order], shader}));
     }
     array_sort(&all, compare_ordered);
     for (size_t start = 0, end; start < all.count; start = end + 1) {
         for (end = start; end < all.count && !all.items[end].shader->partner;)
             end++;
-        char *neighbours =
-            text_format("%s %s", start ? base_id_of(all.items[start - 1].shader, side) : "",
-                        end < all.count ? base_id_of(all.items[end].shader, side) : "");
-        place_gap(&pairs->texts, candidates, order, all.items + start, end - start, neighbours);
-        free(neighbours);
+        const uint64_t before = start ? pair_number(all.items[start - 1].shader, side) : 0;
+        const uint64_t after = end < all.count ? pair_number(all.items[end].shader, side) : 0;
+        place_gap(order, all.items + start, end - start, hash_word(hash_word(1, before), after));
     }
     free(all.items);
 }
 
-/* The hashes of all stages but one. NULL if there is no such stage, or no other. */
-static char *other_stages(const char *hashes, size_t left_out)
+static uint64_t hash_with(uint64_t key, const char *text)
 {
-    struct text_list stages = text_split(hashes, ", ");
-    char *others = NULL;
-    for (size_t i = 0; stages.count > 1 && left_out < stages.count && i < stages.count; i++)
-        text_append(&others, " ", "%s", i == left_out ? "?" : stages.items[i]);
-    text_list_free(&stages);
-    return others;
+    return text ? hash_bytes(key, text, strlen(text)) : key;
 }
 
-/* The surest first. Every key also holds the title and the shape. */
+/* Of the hashes of all stages but one. 0 if there is no such stage, or no other. */
+static uint64_t other_stages(uint64_t key, const char *hashes, size_t left_out)
+{
+    size_t count = 0;
+    for (const char *at = hashes; *at; count++) {
+        const size_t size = strcspn(at, ",");
+        key = hash_bytes(key, at, count == left_out ? 0 : size);
+        at += size + (at[size] != '\0');
+    }
+    return count > 1 && left_out < count ? key : 0;
+}
+
+/* The surest first. */
 enum pairing_rule {
     RULE_NAME,
     RULE_OTHER_STAGES, /* one for each stage that may be the edited one */
-    RULE_PLACE = RULE_OTHER_STAGES + MOST_STAGES,
+    RULE_SAME_CODE = RULE_OTHER_STAGES + MOST_STAGES, /* this and the next let the variant differ */
+    RULE_NAME_ALONE,
+    RULE_PLACE, /* from here on, nothing shows that the two have any code in common */
     RULE_BOTH_ORDERS,
     RULE_ONLY_ONE_USED,
     RULE_ONLY_ONE_CREATED,
-    RULE_SAME_CODE, /* these two let the variant differ */
-    RULE_NAME_ALONE,
     RULE_COUNT
 };
 
 static const char *rule_name(enum pairing_rule rule)
 {
-    return rule == RULE_NAME || rule == RULE_NAME_ALONE  ? "name"
-           : rule < RULE_PLACE || rule == RULE_SAME_CODE ? "code"
-           : rule == RULE_PLACE                          ? "place"
-                                                         : "order";
+    return rule == RULE_NAME || rule == RULE_NAME_ALONE ? "name"
+           : rule < RULE_PLACE                          ? "code"
+           : rule == RULE_PLACE                         ? "place"
+                                                        : "order";
 }
 
-/* What the rule goes by; NULL if the candidate lacks that. The caller frees it. */
-static char *evidence_of(const struct candidate *candidate, enum pairing_rule rule)
+/* A hash of what the rule goes by, and of the title and shape. 0 if the shader lacks that.
+ * Shaders with partners get keys too, as rivals: a name, a vertex stage or a pass that they share
+ * says nothing of which shader was edited. */
+static uint64_t key_of(const struct compared_shader *shader, enum pairing_rule rule)
 {
-    const struct compared_shader *shader = candidate->shader;
-    const char *used = candidate->positions[ORDER_OF_USE];
-    const char *created = candidate->positions[ORDER_OF_CREATION];
-    const char *text;
+    const struct shader_position used = shader->positions[ORDER_OF_USE];
+    const struct shader_position created = shader->positions[ORDER_OF_CREATION];
+    const uint64_t any_variant = hash_with(hash_with(0, shader->title), shader->shape);
+    const uint64_t key = hash_with(any_variant, shader->variant);
+    const uint64_t in_place = hash_with(key, shader->place);
     switch (rule) {
     case RULE_NAME:
-    case RULE_NAME_ALONE:
-        text = shader->title[0] ? "" : NULL;
-        break;
-    case RULE_PLACE:
-        text = shader->place;
-        break;
-    case RULE_BOTH_ORDERS:
-        return created ? text_format("%s\n%s", created, used ? used : "") : NULL;
-    case RULE_ONLY_ONE_USED:
-        text = candidate->is_alone[ORDER_OF_USE] ? used : NULL;
-        break;
-    case RULE_ONLY_ONE_CREATED:
-        text = candidate->is_alone[ORDER_OF_CREATION] ? created : NULL;
-        break;
+        return shader->title[0] ? key : 0;
     case RULE_SAME_CODE:
-        text = shader->stage_hashes[0] ? shader->stage_hashes : NULL;
-        break;
+        return shader->stage_hashes[0] && !shader->partner
+                   ? hash_with(any_variant, shader->stage_hashes)
+                   : 0;
+    case RULE_NAME_ALONE:
+        return shader->title[0] ? any_variant : 0;
+    case RULE_PLACE:
+        return shader->place ? in_place : 0;
+    case RULE_BOTH_ORDERS:
+        return created.key ? hash_word(hash_word(in_place, created.key), used.key) : 0;
+    case RULE_ONLY_ONE_USED:
+        return used.is_alone ? hash_word(in_place, used.key) : 0;
+    case RULE_ONLY_ONE_CREATED:
+        return created.is_alone ? hash_word(in_place, created.key) : 0;
     default:
-        return other_stages(shader->stage_hashes, (size_t)(rule - RULE_OTHER_STAGES));
+        return other_stages(key, shader->stage_hashes, (size_t)(rule - RULE_OTHER_STAGES));
     }
-    return text ? text_format("%s", text) : NULL;
 }
 
 static void note_old_id(struct shader_pairs *pairs, const char *id, const char *old_id)
@@ -245,31 +234,29 @@ struct same_key {
 };
 
 /* Whether it paired any. */
-static bool apply(struct shader_pairs *pairs, const candidate_list *candidates,
-                  enum pairing_rule rule)
+static bool apply(struct shader_pairs *pairs, enum pairing_rule rule)
 {
     struct map groups = {0};
-    for (ARRAY_EACH(candidate, *candidates)) {
-        struct compared_shader *shader = candidate->shader;
-        char *evidence = evidence_of(candidate, rule);
-        if (!evidence)
-            continue;
-        char *key = text_format("%s\n%s\n%s\n%s", shader->title, shader->shape,
-                                rule < RULE_SAME_CODE ? shader->variant : "", evidence);
-        struct same_key *group = map_named(&groups, 0, key, sizeof *group);
-        group->shaders[candidate->side] = shader;
-        group->counts[candidate->side]++;
-        free(key);
-        free(evidence);
+    for (enum comparison_side side = 0; side < SIDE_COUNT; side++) {
+        for (MAP_EACH(compared_shader, shader, &pairs->sides[side])) {
+            const uint64_t key = shader->partner && rule > RULE_PLACE ? 0 : key_of(shader, rule);
+            if (!key)
+                continue;
+            struct same_key *group = allocated(map_get(&groups, NULL, key, sizeof *group));
+            group->shaders[side] = shader;
+            group->counts[side]++;
+        }
     }
     bool has_paired = false;
     for (MAP_EACH(same_key, group, &groups)) {
         struct compared_shader *base = group->shaders[SIDE_BASE], *new = group->shaders[SIDE_NEW];
-        if (group->counts[SIDE_BASE] != 1 || group->counts[SIDE_NEW] != 1 || new->is_settled)
+        if (group->counts[SIDE_BASE] != 1 || group->counts[SIDE_NEW] != 1 || base->partner ||
+            new->partner || new->is_settled)
             continue;
         base->partner = new;
         new->partner = base;
-        base->paired_by = new->paired_by = rule_name(rule);
+        new->paired_by = rule_name(rule);
+        new->is_edit = rule < RULE_PLACE;
         note_old_id(pairs, new->entry.name, base->entry.name);
         has_paired = true;
     }
@@ -277,28 +264,22 @@ static bool apply(struct shader_pairs *pairs, const candidate_list *candidates,
     return has_paired;
 }
 
-/* Applies the surest rule that pairs any. That can remove a rival or give a neighbour. */
-static bool pair_some(struct shader_pairs *pairs)
+/* Applies the surest rule of order that pairs any. That can give others a neighbour. */
+static bool pair_some_by_order(struct shader_pairs *pairs)
 {
-    candidate_list candidates = {0};
-    for (enum comparison_side side = 0; side < SIDE_COUNT; side++) {
-        const size_t first = candidates.count;
-        for (MAP_EACH(compared_shader, shader, &pairs->sides[side]))
-            if (!shader->partner)
-                ARRAY_APPEND(candidates, ((struct candidate){shader, .side = side}));
-        for (enum shader_order order = 0; candidates.count && order < SHADER_ORDER_COUNT; order++)
-            find_positions(pairs, side, order, &candidates, first);
-    }
-    enum pairing_rule rule = 0;
-    while (rule < RULE_COUNT && !apply(pairs, &candidates, rule))
+    for (enum comparison_side side = 0; side < SIDE_COUNT; side++)
+        for (enum shader_order order = 0; order < SHADER_ORDER_COUNT; order++)
+            find_positions(&pairs->sides[side], side, order);
+    enum pairing_rule rule = RULE_BOTH_ORDERS;
+    while (rule < RULE_COUNT && !apply(pairs, rule))
         rule++;
-    free(candidates.items);
     return rule < RULE_COUNT;
 }
 
 static void pair_all(struct shader_pairs *pairs)
 {
-    enum { MOST_ROUNDS = 64 }; /* real programs need a few, and each takes time for every shader */
+    enum { MOST_ROUNDS = 8 }; /* each takes time for every shader */
+    bool has_new = false;
     for (MAP_EACH(compared_shader, shader, &pairs->sides[SIDE_NEW])) {
         struct compared_shader *same =
             map_find_named(&pairs->sides[SIDE_BASE], 0, shader->entry.name);
@@ -306,8 +287,11 @@ static void pair_all(struct shader_pairs *pairs)
             same->partner = shader;
         if (same)
             shader->partner = same;
+        has_new |= !same && !shader->is_settled;
     }
-    for (int round = 0; round < MOST_ROUNDS && pair_some(pairs);)
+    for (enum pairing_rule rule = 0; has_new && rule <= RULE_PLACE; rule++)
+        apply(pairs, rule);
+    for (int round = 0; has_new && round < MOST_ROUNDS && pair_some_by_order(pairs);)
         round++;
     for (MAP_EACH(compared_shader, shader, &pairs->sides[SIDE_NEW]))
         shader->is_settled = true;

@@ -7,6 +7,12 @@
 
 enum shader_order { ORDER_OF_USE, ORDER_OF_CREATION, SHADER_ORDER_COUNT };
 
+/* Where a shader without a partner comes in an order. */
+struct shader_position {
+    uint64_t key;  /* of the pairs around it, and its place among the others there; 0: unknown */
+    bool is_alone; /* between those pairs */
+};
+
 /* As in the first run of its side that has it. It outlives that run's trace. */
 struct compared_shader {
     struct map_entry entry; /* by id */
@@ -22,9 +28,12 @@ struct compared_shader {
     int64_t order_ns[SHADER_ORDER_COUNT];
     uint32_t created_tid;
 
-    struct compared_shader *partner; /* of the other side: itself, or else its edit */
-    const char *paired_by;           /* NULL unless it is an edit */
-    bool is_settled;                 /* an earlier run has been read under its present partner */
+    struct shader_position positions[SHADER_ORDER_COUNT];
+
+    struct compared_shader *partner; /* of the other side: itself, or else what it is paired with */
+    const char *paired_by;           /* of a new shader whose partner is another; else NULL */
+    bool is_edit;    /* by its name or code; else it only stands in the same place */
+    bool is_settled; /* an earlier run has been read under its present partner */
 };
 
 /* Starts as zeros. */

@@ -117,14 +117,17 @@ static void an_edited_shader_shows_its_change_in_time_and_registers(void **state
 static void variants_of_one_name_pair_by_their_specialization(void **state)
 {
     (void)state;
-    const char *base = WORK({IS(OLD_A, "matmul", .specialization = "0=1"), 50},
-                            {IS(OLD_B, "matmul", .specialization = "0=2"), 20});
+    const char *base =
+        WORK({IS(OLD_A, "matmul", .stage_hashes = "11", .specialization = "0=1"), 50},
+             {IS(OLD_B, "matmul", .specialization = "0=2"), 20});
     assert_string_equal(pairs_of(base, WORK({IS(NEW_B, "matmul", .specialization = "0=2"), 21},
                                             {IS(NEW_A, "matmul", .specialization = "0=1"), 99})),
                         "edited|" OLD_A "|" NEW_A "|name\nedited|" OLD_B "|" NEW_B "|name\n");
-    assert_string_equal(pairs_of(base, WORK({IS(NEW_A, "matmul", .specialization = "0=4"), 50},
-                                            {IS(OLD_B, "matmul", .specialization = "0=2"), 20})),
-                        "edited|" OLD_A "|" NEW_A "|name\n");
+    assert_string_equal(
+        pairs_of(base,
+                 WORK({IS(NEW_A, "matmul", .stage_hashes = "11", .specialization = "0=4"), 50},
+                      {IS(OLD_B, "matmul", .specialization = "0=2"), 20})),
+        "edited|" OLD_A "|" NEW_A "|code\n");
 }
 
 static void unnamed_shaders_pair_by_code_place_or_order(void **state)
@@ -138,14 +141,14 @@ static void unnamed_shaders_pair_by_code_place_or_order(void **state)
     assert_string_equal(
         pairs_of(WORK({IS(OLD_A), 50, .size = "64x64"}, {IS(OLD_B), 20, .label = "sun"}),
                  WORK({IS(NEW_B), 21, .label = "sun"}, {IS(NEW_A), 99, .size = "64x64"})),
-        "edited|" OLD_A "|" NEW_A "|place\nedited|" OLD_B "|" NEW_B "|place\n");
+        "replaced|" OLD_A "|" NEW_A "|place\nreplaced|" OLD_B "|" NEW_B "|place\n");
     assert_string_equal(pairs_of(WORK({IS(OLD_A), 50}, {IS(KEPT), 5}, {IS(OLD_B), 20}),
                                  WORK({IS(NEW_A), 99}, {IS(KEPT), 5}, {IS(NEW_B), 21})),
-                        "edited|" OLD_A "|" NEW_A "|order\nedited|" OLD_B "|" NEW_B "|order\n");
+                        "replaced|" OLD_A "|" NEW_A "|order\nreplaced|" OLD_B "|" NEW_B "|order\n");
     assert_string_equal(
         pairs_of(WORK({IS(OLD_A, .created_us = 1), 50}, {IS(OLD_B, .created_us = 2), 20}),
                  WORK({IS(NEW_A, .created_us = 3), 99}, {IS(NEW_B, .created_us = 4), 21})),
-        "edited|" OLD_A "|" NEW_A "|order\nedited|" OLD_B "|" NEW_B "|order\n");
+        "replaced|" OLD_A "|" NEW_A "|order\nreplaced|" OLD_B "|" NEW_B "|order\n");
 }
 
 static void equals_and_strangers_are_never_paired(void **state)
@@ -160,10 +163,20 @@ static void equals_and_strangers_are_never_paired(void **state)
         {one, WORK({IS(NEW_A, GRAPHICS, .created_us = 1), 50})},
         {one, WORK({IS(NEW_A, .specialization = "0=1", .created_us = 1), 50})},
         {WORK({IS(OLD_A, "blur"), 50}), WORK({IS(NEW_A, "sharpen"), 50})},
+        /* One effect went and another came. They share only what a third shader has too. */
+        {WORK({IS(OLD_A, GRAPHICS, .stage_hashes = "11, 21"), 50},
+              {IS(KEPT, GRAPHICS, .stage_hashes = "11, 22"), 5}),
+         WORK({IS(KEPT, GRAPHICS, .stage_hashes = "11, 22"), 5},
+              {IS(NEW_A, GRAPHICS, .stage_hashes = "11, 23"), 50})},
+        {WORK({IS(OLD_A, .hint = "fragment"), 50}, {IS(KEPT, .hint = "fragment"), 5}),
+         WORK({IS(KEPT, .hint = "fragment"), 5}, {IS(NEW_A, .hint = "fragment"), 50})},
+        {WORK({IS(OLD_A), 50, .size = "64x64"}, {IS(KEPT), 5, .size = "64x64"}),
+         WORK({IS(KEPT), 5, .size = "64x64"}, {IS(NEW_A), 50, .size = "64x64"})},
+        {WORK({IS(OLD_A, .created_us = 1), 50, "bloom"}),
+         WORK({IS(NEW_A, .created_us = 1), 50, "shadows"})},
     };
     for (size_t i = 0; i < COUNT_OF(sides); i++) {
         const char *pairs = pairs_of(sides[i][0], sides[i][1]);
-        assert_lacks(pairs, "edited");
         assert_contains(pairs, "missing|" OLD_A "|-|-\n");
         assert_contains(pairs, "new|-|" NEW_A "|-\n");
     }
@@ -180,7 +193,7 @@ static void shared_passes_and_recompiled_shaders_are_told_apart(void **state)
         run_gpuzone("diff", "--base", base, "--base", base, "--new", new, "--new", new, "--json");
     assert_string_equal(
         rows_in(json, "shaders", "status timed change base_registers new_registers"),
-        "edited|shared|1|-|-\nrecompiled|own|0|8|16\n");
+        "replaced|shared|1|-|-\nrecompiled|own|0|8|16\n");
     assert_contains(rows_in(json, "zones", "verdict name base_count new_count"),
                     "slower|pass 64x64 (pipeline " NEW_A ")|40|40\n");
     assert_contains(run_gpuzone("diff", base, new).out, "frame, in shared passes");
