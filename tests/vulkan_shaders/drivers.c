@@ -250,8 +250,17 @@ static void compile_rays(struct rig *r, VkPipelineCreateFlags flags)
     print_executables(r, RAYS, pipeline);
 }
 
+/* Nothing is submitted. And over the stand-in for its kernel, whose waits return at once, RADV's
+ * own wait can crash. */
+static VkResult wait_for_nothing(VkDevice device)
+{
+    (void)device;
+    return VK_SUCCESS;
+}
+
 static void compile_all(struct rig *r)
 {
+    r->vk.DeviceWaitIdle = wait_for_nothing;
     const VkPipelineCreateFlags flags = is_direct() ? CAPTURE_FLAGS : 0;
     use_cache(r);
     for (uint32_t tag = is_direct() ? LIGHT : HEAVY; tag <= HEAVY; tag += HEAVY - LIGHT) {

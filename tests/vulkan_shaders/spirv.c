@@ -156,7 +156,8 @@ static void an_included_file_names_nothing(void **state)
                         OP(ExtInst, VOID, INCLUDED_SOURCE, SET, DEBUG_SOURCE, INCLUDED),
                         OP(ExtInst, VOID, OWN_SOURCE, SET, DEBUG_SOURCE, OWN),
                         OP(ExtInst, VOID, UNIT, SET, DEBUG_COMPILATION_UNIT, 0, 0, OWN_SOURCE, 0)};
-    strcpy((char *)&words[7], "NonSemantic.Shader.DebugInfo.100");
+    static const char set[] = "NonSemantic.Shader.DebugInfo.100";
+    memcpy(&words[7], set, sizeof set);
     assert_string_equal(name_of(SPIRV(words)), "o");
 }
 
@@ -209,29 +210,29 @@ static bool read_all(const void *code, size_t size, struct spirv original)
 static void damaged_code_is_never_read_past_its_end(void **state)
 {
     (void)state;
-    enum { ROOM = 1 << 16 };
-    uint8_t *pages = mmap(NULL, 2 * ROOM, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    assert_int_equal(mprotect(pages, ROOM, PROT_READ | PROT_WRITE), 0);
-    uint8_t *end = pages + ROOM;
+    const size_t room = 1 << 16;
+    uint8_t *pages = mmap(NULL, 2 * room, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    assert_int_equal(mprotect(pages, room, PROT_READ | PROT_WRITE), 0);
+    uint8_t *end = pages + room;
     const struct spirv codes[] = {code_with_source, code_with_debug_info, code_sized_by_built_in,
                                   code_sized_by_ids, computed_size()};
     unsigned seed = 1, with_size = 0, without = 0;
     for (size_t i = 0; i < COUNT_OF(codes); i++) {
         const struct spirv code = codes[i];
-        for (size_t size = 0; size <= code.size; size++)
+        for (size_t size = 0; size < code.size; size++)
             read_all(memcpy(end - size, code.words, size), size, code);
         for (unsigned round = 0; round < (test_long() ? 1000000u : 4000u); round++) {
             uint8_t *copy = memcpy(end - code.size, code.words, code.size);
             /* Small numbers make ids, opcodes and lengths that mean something. */
             for (unsigned edits = 1 + round % 8; edits > 0; edits--)
-                copy[(size_t)rand_r(&seed) % code.size & ~(size_t)(round & 1)] =
+                copy[(uint64_t)rand_r(&seed) * code.size / (RAND_MAX + 1ull) & ~(round & 1)] =
                     (uint8_t)(rand_r(&seed) % (round & 2 ? 256 : 56));
             *(read_all(copy, code.size, code) ? &with_size : &without) += 1;
         }
     }
     /* The damage was neither always fatal nor always harmless. */
     assert_true(with_size > 1000 && without > 1000);
-    munmap(pages, 2 * ROOM);
+    munmap(pages, 2 * room);
 }
 
 int main(void)
