@@ -264,7 +264,7 @@ static void check_many(const struct run *run)
 #endif
     const char *lines = scratch_path("trace.jsonl");
     assert_string_equal(run_gpuzone("convert", run->trace_path, "-o", lines).err, "");
-    assert_string_equal(run_program("grep", "-c", "\"kind\":\"kernel\"", lines).out,
+    assert_string_equal(run_program("grep", "-c", "gpu_zone.*\"kind\":\"kernel\"", lines).out,
                         test_format("%d\n", rounds_in_all() * ROUND));
 }
 
@@ -297,7 +297,8 @@ static void check_very_many_held(const struct run *run)
     assert_int_equal(count_occurrences(warnings, "\n"), test_long());
     assert_string_equal(run_program("grep", "-c", "\"kind\":\"transfer\"", lines).out,
                         test_format("%d\n", held_in_all() - (test_long() ? HELD : 0)));
-    assert_string_equal(run_program("grep", "-c", "\"kind\":\"kernel\"", lines).out, "1\n");
+    assert_string_equal(run_program("grep", "-c", "gpu_zone.*\"kind\":\"kernel\"", lines).out,
+                        "1\n");
 }
 
 static const struct traced_case cases[] = {
