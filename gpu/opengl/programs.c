@@ -167,7 +167,7 @@ static void executable_define(struct executable *executable)
         .hint = executable->shader_label ? executable->shader_label->bytes : file_of(executable),
         .stages = stages.bytes,
         .entry_points = entry_points.bytes,
-        .stage_hashes = stage_count > 1 ? hashes.bytes : NULL,
+        .stage_hashes = hashes.bytes,
         .specialization = specialization.bytes,
     });
     add_code(executable);
