@@ -119,6 +119,7 @@ uint32_t claimed_families(VkPhysicalDevice physical, VkQueueFamilyProperties *fa
             [FAMILY_TRANSFER] = VK_QUEUE_TRANSFER_BIT,
             [FAMILY_VIDEO] = VK_QUEUE_VIDEO_DECODE_BIT_KHR | VK_QUEUE_TRANSFER_BIT,
             [FAMILY_PROTECTED] = families[0].queueFlags | VK_QUEUE_PROTECTED_BIT,
+            [FAMILY_COMPUTE] = VK_QUEUE_COMPUTE_BIT,
         };
         families[count] = families[0];
         families[count++].queueFlags = flags[settings.family];

@@ -30,7 +30,7 @@ static const struct setting known[] = {
     {FIELD(calibration), .type = WORD, .words = {"driver", "none", "ext", "khr", "both"}},
     {FIELD(domains), .type = WORD, .words = {"usual", "device", "unknown"}},
     {FIELD(deviation_step_ns)},
-    {FIELD(family), .type = WORD, .words = {"none", "transfer", "video", "protected"}},
+    {FIELD(family), .type = WORD, .words = {"none", "transfer", "video", "protected", "compute"}},
     {FIELD(queues)},
     {FIELD(group)},
     {FIELD(hide_host_reset)},

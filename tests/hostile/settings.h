@@ -17,7 +17,7 @@ struct trigger {
 /* Written as their last words, in lower case. */
 enum { CALIBRATION_DRIVER, CALIBRATION_NONE, CALIBRATION_EXT, CALIBRATION_KHR, CALIBRATION_BOTH };
 enum { DOMAINS_USUAL, DOMAINS_DEVICE, DOMAINS_UNKNOWN };
-enum { FAMILY_NONE, FAMILY_TRANSFER, FAMILY_VIDEO, FAMILY_PROTECTED };
+enum { FAMILY_NONE, FAMILY_TRANSFER, FAMILY_VIDEO, FAMILY_PROTECTED, FAMILY_COMPUTE };
 
 struct settings {
     struct clock_faults clock; /* as of vkCreateDevice */

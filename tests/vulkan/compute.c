@@ -7,6 +7,8 @@
 #define S(type) .sType = VK_STRUCTURE_TYPE_##type
 #define SIMULTANEOUS VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT
 
+enum { GROUP_SIZE = 4 };
+
 static VkPipeline kernel(struct rig *r, const char *name)
 {
     VkPipeline pipeline = rig_compute_pipeline(r);
@@ -121,6 +123,142 @@ static void check_repeats(const struct rig_run *run)
     assert_string_equal(runs_of(run), "a=2 b=1 a=2 b=1 a=2 b=1");
 }
 
+#define CALL(r, name) ((PFN_vk##name)(r)->vk.GetDeviceProcAddr((r)->device, "vk" #name))
+
+static const VkDeviceCreateInfo *enable_conditions(VkDeviceCreateInfo *info)
+{
+    static const VkPhysicalDeviceFeatures core = {.pipelineStatisticsQuery = VK_TRUE};
+    static VkPhysicalDeviceConditionalRenderingFeaturesEXT conditions = {
+        S(PHYSICAL_DEVICE_CONDITIONAL_RENDERING_FEATURES_EXT), .conditionalRendering = VK_TRUE};
+    conditions.pNext = (void *)info->pNext;
+    info->pNext = &conditions;
+    info->pEnabledFeatures = &core;
+    return info;
+}
+
+/* Its first word is 0, so the work under it is skipped. */
+static VkBuffer false_condition(struct rig *r)
+{
+    const VkBufferCreateInfo info = {S(BUFFER_CREATE_INFO), .size = 4,
+                                     .usage = VK_BUFFER_USAGE_CONDITIONAL_RENDERING_BIT_EXT};
+    VkBuffer buffer;
+    RIG_OK(r->vk.CreateBuffer(r->device, &info, NULL, &buffer));
+    VkMemoryRequirements needs;
+    r->vk.GetBufferMemoryRequirements(r->device, buffer, &needs);
+    VkDeviceMemory memory;
+    RIG_OK(r->vk.AllocateMemory(
+        r->device,
+        &(VkMemoryAllocateInfo){S(MEMORY_ALLOCATE_INFO), NULL, needs.size, r->memory_type}, NULL,
+        &memory));
+    RIG_OWN(r, DEVICE_MEMORY, memory);
+    RIG_OWN(r, BUFFER, buffer);
+    RIG_OK(r->vk.BindBufferMemory(r->device, buffer, memory, 0));
+    uint32_t *word;
+    RIG_OK(r->vk.MapMemory(r->device, memory, 0, 4, 0, (void **)&word));
+    *word = 0;
+    return buffer;
+}
+
+/* A run of `a` goes into a condition, `b` comes out of it, and the program's query is around `c`.
+ */
+static void every_dispatch(struct rig *r)
+{
+    VkPipeline a = kernel(r, "a"), b = kernel(r, "b"), c = kernel(r, "c");
+    VkQueryPool pool =
+        rig_query_pool(r, 1, VK_QUERY_PIPELINE_STATISTIC_COMPUTE_SHADER_INVOCATIONS_BIT);
+    memcpy(r->words, &(VkDispatchIndirectCommand){5, 1, 1}, sizeof(VkDispatchIndirectCommand));
+    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+    r->vk.CmdResetQueryPool(cmd, pool, 0, 1);
+    rig_dispatch(r, cmd, a);
+    r->vk.CmdDispatchIndirect(cmd, r->buffer, 0);
+    r->vk.CmdDispatchBase(cmd, 0, 0, 0, 2, 1, 1);
+    CALL(r, CmdBeginConditionalRenderingEXT)
+    (cmd, &(VkConditionalRenderingBeginInfoEXT){S(CONDITIONAL_RENDERING_BEGIN_INFO_EXT),
+                                                .buffer = false_condition(r)});
+    rig_dispatch(r, cmd, a);
+    rig_dispatch(r, cmd, b);
+    CALL(r, CmdEndConditionalRenderingEXT)(cmd);
+    rig_dispatch(r, cmd, b);
+    r->vk.CmdBeginQuery(cmd, pool, 0, 0);
+    rig_dispatch(r, cmd, c);
+    r->vk.CmdEndQuery(cmd, pool, 0);
+    rig_dispatch(r, cmd, c);
+    RIG_SUBMIT(r, rig_end(r, cmd));
+    rig_wait(r);
+    uint32_t invocations;
+    RIG_OK(r->vk.GetQueryPoolResults(r->device, pool, 0, 1, 4, &invocations, 4, 0));
+    RIG_REQUIRE(invocations == GROUP_SIZE);
+}
+
+static void check_every_dispatch(const struct rig_run *run)
+{
+    assert_string_equal(runs_of(run), "a=4 b=2 c=1 c=1");
+    assert_int_equal(nth(run, "dispatch", 0, "args.compute_invocations"), 8 * GROUP_SIZE);
+    assert_int_equal(nth(run, "dispatch", 1, "args.compute_invocations"), GROUP_SIZE);
+    assert_null(event_field(timeline_nth(&run->timeline, 2, .kind = "dispatch"),
+                            "args.compute_invocations"));
+    assert_int_equal(nth(run, "dispatch", 3, "args.compute_invocations"), GROUP_SIZE);
+}
+
+/* More timestamps than one query pool of gpuzone's holds. */
+static void many_runs(struct rig *r)
+{
+    const VkPipeline kernels[] = {kernel(r, "a"), kernel(r, "b")};
+    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+    for (int i = 0; i < 3 * 2500; i++) {
+        r->vk.CmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_COMPUTE, kernels[i % 3 == 2]);
+        r->vk.CmdDispatch(cmd, 0, 1, 1);
+    }
+    RIG_SUBMIT(r, rig_end(r, cmd));
+}
+
+static void check_many_runs(const struct rig_run *run)
+{
+    int64_t end_ns = nth(run, "command_buffer", 0, "start_ns");
+    timeline_each (zone, &run->timeline, .kind = "dispatch") {
+        assert_int_equal(event_integer(zone, "args.dispatches"),
+                         strcmp(event_string(zone, "name"), "a") == 0 ? 2 : 1);
+        assert_int_equal(event_integer(zone, "start_ns"), end_ns);
+        end_ns = event_integer(zone, "end_ns");
+    }
+    assert_int_equal(end_ns, nth(run, "command_buffer", 0, "end_ns"));
+}
+
+/* All the work runs after the last frame, and counts for the frame that submitted it. */
+static void barriers_in_frames(struct rig *r)
+{
+    VkPipeline a = kernel(r, "a");
+    VkSemaphore go = rig_semaphore(r, VK_SEMAPHORE_TYPE_TIMELINE);
+    gpuzone_frame_mark();
+    for (int frame = 0; frame < 3; frame++) {
+        VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+        for (int i = 0; i < 3; i++) {
+            rig_dispatch(r, cmd, a);
+            if (i < 2 - frame)
+                rig_barrier(r, cmd);
+        }
+        rig_submit_synced(r, rig_end(r, cmd), (struct rig_sync){.wait = go, .wait_value = 1});
+        gpuzone_frame_mark();
+    }
+    rig_signal(r, go, 1);
+}
+
+static void check_barriers_in_frames(const struct rig_run *run)
+{
+    long long ns[3];
+    for (size_t i = 0; i < 3; i++)
+        ns[i] = event_duration_ns(timeline_nth(&run->timeline, i, .kind = "barrier"));
+    const char *expected[] = {"null", test_format("%lld", ns[0] + ns[1]),
+                              test_format("%lld", ns[2]), "null"};
+    const char *rest = run_gpuzone("frames", run->trace_path, "--json").out,
+               *key = "\"gpu_barrier_ns\":";
+    for (size_t i = 0; i < COUNT_OF(expected); i++) {
+        assert_non_null(rest = strstr(rest, key));
+        rest += strlen(key);
+        assert_string_equal(test_format("%.*s", (int)strcspn(rest, ",}"), rest), expected[i]);
+    }
+}
+
 static VkEvent event_create(struct rig *r)
 {
     VkEvent event;
@@ -216,6 +354,19 @@ static const struct rig_case cases[] = {
     {"each execution has its runs", run_repeated, .doors = RIG_WRAP, .swiftshader = true,
      .zones = "submit=2 command_buffer=3 dispatch=6",
      .edges = "<a a> <b b> <a a> <b b> <a a> <b b>", .check = check_repeats},
+    {"a run takes any dispatch, crosses a condition, and gives way to a query", every_dispatch,
+     .setup = {.device_extensions = {"VK_EXT_conditional_rendering"},
+               .edit_device = enable_conditions},
+     .doors = RIG_LAYER, .environment = {"GPUZONE_PIPELINE_STATS=1"},
+     .software_only = "it needs conditional rendering",
+     .zones = "submit=1 command_buffer=1 dispatch=4", .losses = "statistics_skipped=1",
+     .check = check_every_dispatch},
+    {"a buffer may hold thousands of runs", many_runs, .doors = RIG_LAYER, .swiftshader = true,
+     .no_validation = true, .zones = "submit=1 command_buffer=1 dispatch=5000",
+     .check = check_many_runs},
+    {"frames total their barriers", barriers_in_frames, .doors = RIG_LAYER,
+     .environment = {"GPUZONE_DETAIL=draw"},
+     .zones = "submit=3 command_buffer=3 dispatch=9 barrier=3", .check = check_barriers_in_frames},
     {"barriers and events do not end a run", every_barrier, .doors = RIG_LAYER,
      .zones = "submit=1 command_buffer=1 dispatch=1", .check = check_one_run},
     {"draw detail times barriers and waits for events", every_barrier, .doors = RIG_LAYER,

@@ -9,6 +9,8 @@
 #define LOAD(op) VK_ATTACHMENT_LOAD_OP_##op
 #define STORE(op) VK_ATTACHMENT_STORE_OP_##op
 
+enum { MOST_SIZED_NAMES = 16384 };
+
 static VkPipeline named(struct rig *r, const char *name, struct rig_pipeline_setup setup)
 {
     VkPipeline pipeline = rig_graphics_pipeline(r, setup);
@@ -75,17 +77,17 @@ static void assert_passes(const struct rig_run *run, const char *const *expected
 
 static void check_by_binds(const struct rig_run *run)
 {
-    ASSERT_PASSES(run, "pass 32x16 RGBA8 (b): 2 shaders, 3 binds, ? draws",
+    ASSERT_PASSES(run, "pass 32x16 RGBA8 (b among others): 2 shaders, 3 binds, ? draws",
                   /* Whether these draw with what was left bound cannot be seen. */
                   "pass 32x16 RGBA8: ? shaders, 0 binds, ? draws",
                   "pass 32x16 RGBA8: ? shaders, 0 binds, ? draws",
                   "pass 32x16 RGBA8 (b): 1 shaders, 1 binds, ? draws",
                   "pass 32x16 RGBA8 (a): ? shaders, 1 binds, ? draws",
                   "pass 32x16 RGBA8 (b): 1 shaders, 0 binds, ? draws",
-                  "pass 32x16 RGBA8 (b): 2 shaders, 1 binds, ? draws",
+                  "pass 32x16 RGBA8 (b among others): 2 shaders, 1 binds, ? draws",
                   "pass 32x16 (c): 1 shaders, 1 binds, ? draws",
                   "pass 32x16 (c): ? shaders, 0 binds, ? draws",
-                  "pass 32x16 RGBA8 (a): 2 shaders, 2 binds, ? draws");
+                  "pass 32x16 RGBA8 (a among others): 2 shaders, 2 binds, ? draws");
 }
 
 static void check_by_draws(const struct rig_run *run)
@@ -137,7 +139,7 @@ static void parts(struct rig *r)
 
 static void check_parts(const struct rig_run *run)
 {
-    ASSERT_PASSES(run, "pass 32x16 RGBA8 (b): 2 shaders, 3 binds, ? draws",
+    ASSERT_PASSES(run, "pass 32x16 RGBA8 (b among others): 2 shaders, 3 binds, ? draws",
                   "pass 32x16 (c): 1 shaders, 2 binds, ? draws",
                   "pass 32x16 (c): ? shaders, 2 binds, ? draws");
 }
@@ -258,11 +260,24 @@ static void imageless(struct rig *r, VkCommandBuffer cmd)
     r->vk.CmdEndRenderPass(cmd);
 }
 
+static void second_level(struct rig *r, VkCommandBuffer cmd)
+{
+    const VkRenderingAttachmentInfo color = {
+        S(RENDERING_ATTACHMENT_INFO),
+        .imageView = rig_attachment_at_level(r, VK_FORMAT_R8G8B8A8_UNORM, 1, 1, 1).view,
+        .imageLayout = VK_IMAGE_LAYOUT_GENERAL, .loadOp = LOAD(DONT_CARE)};
+    r->vk.CmdBeginRendering(cmd,
+                            &(VkRenderingInfo){S(RENDERING_INFO), .renderArea.extent = {8, 4},
+                                               .layerCount = 1, .colorAttachmentCount = 1, &color});
+    r->vk.CmdEndRendering(cmd);
+}
+
 static void attachments(struct rig *r)
 {
     VkCommandBuffer cmd = rig_begin(r, NULL, 0);
     deferred(r, cmd);
     imageless(r, cmd);
+    second_level(r, cmd);
     RIG_SUBMIT(r, rig_end(r, cmd));
 }
 
@@ -273,18 +288,47 @@ static void assert_attachments(const struct rig_run *run, const char *name, cons
 
 static void check_attachments(const struct rig_run *run)
 {
-    assert_attachments(run, "pass 8x4 2xRGBA16F@4x+D32FS8@4x",
+    assert_attachments(run, "pass 32x16 2xRGBA16F@4x+D32FS8@4x",
                        "color R16G16B16A16_SFLOAT 4x clear/dont_care, "
                        "color R16G16B16A16_SFLOAT 4x dont_care/store, "
                        "resolve R16G16B16A16_SFLOAT dont_care/store, "
                        "depth D32_SFLOAT_S8_UINT 4x clear/store, "
                        "stencil D32_SFLOAT_S8_UINT 4x dont_care/dont_care");
-    assert_attachments(run, "pass 8x4 RGBA16F+D32FS8",
-                       "color R16G16B16A16_SFLOAT load/dont_care, "
+    assert_attachments(run, "pass 32x16 RGBA16F@4x+D32FS8@4x",
+                       "color R16G16B16A16_SFLOAT 4x load/dont_care, "
                        "resolve R16G16B16A16_SFLOAT dont_care/store, "
-                       "depth D32_SFLOAT_S8_UINT load/none, "
-                       "stencil D32_SFLOAT_S8_UINT clear/store");
+                       "depth D32_SFLOAT_S8_UINT 4x load/none, "
+                       "stencil D32_SFLOAT_S8_UINT 4x clear/store");
     assert_attachments(run, "shadow", "color R8G8B8A8_UNORM clear/store");
+    assert_attachments(run, "pass 16x8 RGBA8", "color R8G8B8A8_UNORM dont_care/store");
+    for (size_t i = 0; i < 2; i++)
+        assert_string_equal(argument(timeline_nth(&run->timeline, i, .kind = "pass"), "width"),
+                            "8");
+}
+
+/* With no attachment, the size is that of the area. */
+static void ever_new_sizes(struct rig *r)
+{
+    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+    VkRenderingInfo info = {S(RENDERING_INFO), .layerCount = 1};
+    for (uint32_t i = 0; i < MOST_SIZED_NAMES; i++) {
+        info.renderArea.extent = (VkExtent2D){1 + i % 128, 1 + i / 128};
+        r->vk.CmdBeginRendering(cmd, &info);
+        r->vk.CmdEndRendering(cmd);
+    }
+    rig_end(r, cmd);
+    cmd = rig_begin(r, NULL, 0);
+    play(r, cmd, "[]");
+    info.renderArea.extent.width++;
+    r->vk.CmdBeginRendering(cmd, &info);
+    play(r, cmd, "c.]");
+    RIG_SUBMIT(r, rig_end(r, cmd));
+}
+
+static void check_sizes(const struct rig_run *run)
+{
+    ASSERT_PASSES(run, "pass 32x16: 0 shaders, 0 binds, ? draws",
+                  "pass (c): 1 shaders, 1 binds, ? draws");
 }
 
 static const struct rig_case cases[] = {
@@ -296,6 +340,8 @@ static const struct rig_case cases[] = {
      .check = check_parts},
     {"a pass lists its attachments", attachments, .setup.edit_device = enable_imageless,
      .doors = RIG_LAYER, .swiftshader = true, .check = check_attachments},
+    {"names with a size are limited in number", ever_new_sizes, .doors = RIG_WRAP,
+     .swiftshader = true, .no_validation = true, .check = check_sizes},
 };
 
 RIG_MAIN(cases)

@@ -169,6 +169,17 @@ static void check_shader_names(const struct rig_run *run)
     assert_string_equal(nth_name(run, "draw", 4), "skin + lit");
 }
 
+/* The pipeline and the object have the same code, and so share a run until one is named. */
+static void check_runs_and_pass(const struct rig_run *run)
+{
+    assert_int_equal(
+        event_integer(timeline_nth(&run->timeline, 0, .kind = "dispatch"), "args.dispatches"), 2);
+    assert_string_equal(nth_name(run, "dispatch", 1), "blur");
+    yajl_val pass = timeline_only(&run->timeline, .kind = "pass");
+    assert_int_equal(event_integer(pass, "args.pipeline_binds"), 7);
+    assert_int_equal(event_integer(pass, "args.shader_count"), 2);
+}
+
 /* Records three generated draws with the pipeline, or else dispatches with the compute shader. The
  * caller destroys the layout. */
 static VkIndirectCommandsLayoutEXT generate(struct rig *r, VkCommandBuffer cmd, VkPipeline pipeline)
@@ -302,6 +313,9 @@ static const struct rig_case cases[] = {
     {"shader objects name their draws and dispatches", shader_objects, CURRENT(NULL),
      .environment = {"GPUZONE_DETAIL=draw"},
      .zones = "submit=1 command_buffer=1 pass=1 draw=5 dispatch=3", .check = check_shader_names},
+    {"shader objects have runs, and count in their pass", shader_objects, CURRENT(NULL),
+     .doors = RIG_LAYER, .zones = "submit=1 command_buffer=1 pass=1 dispatch=2",
+     .check = check_runs_and_pass},
     {"generated commands are a dispatch or a draw", generated_commands, CURRENT(NULL),
      .environment = {"GPUZONE_DETAIL=draw"},
      .zones = "submit=1 command_buffer=1 pass=1 label=1 draw=2 dispatch=1",

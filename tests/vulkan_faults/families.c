@@ -98,6 +98,16 @@ static void on_both_families(struct rig *r)
     three_recordings(r);
 }
 
+static void two_dispatches(struct rig *r)
+{
+    use_added_family(r);
+    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+    rig_dispatch(r, cmd, rig_compute_pipeline(r));
+    rig_barrier(r, cmd);
+    r->vk.CmdDispatch(cmd, 1, 1, 1);
+    run_work(r, add_work(r, cmd));
+}
+
 /* Chains for vkCreateDevice. They are read-only, so a write to one crashes. */
 
 static const VkPhysicalDeviceVulkan12Features features12 = {
@@ -261,6 +271,13 @@ static const struct rig_case cases[] = {
     {"transfer queue, a secondary twice", secondary_in_two_primaries, TRANSFER,
      .zones = "submit=2 command_buffer=2 label=2"},
     {"transfer queue, simultaneous use", simultaneous_on_one_queue, TRANSFER, FROM_OUTSIDE},
+    {"transfer queue, with its barriers timed", three_recordings,
+     HOSTILE("family=transfer", "GPUZONE_DETAIL=draw"), .setup.all_queues = true,
+     .doors = RIG_LAYER, .zones = WORK_ZONES(3) " transfer=3 barrier=3"},
+
+    /* Statistics of graphics stages are not legal there. */
+    {"compute queue", two_dispatches, HOSTILE("family=compute", "GPUZONE_PIPELINE_STATS=1"),
+     .setup.all_queues = true, .doors = RIG_LAYER, .zones = WORK_ZONES(1) " dispatch=1"},
 
     {"video queue", on_both_families, VIDEO, .zones = WORK_ZONES(4)},
     {"video queue with no host reset to be had", three_recordings,

@@ -1,6 +1,7 @@
 /* Random work, cut into command buffers at random places and submitted in random ways. Each zone
  * holds one fill, and must have the very timestamps that the mock driver saw around that fill.
- * They are not labels, since lavapipe 22 crashes on those that span command buffers. */
+ * Dispatches lie between them. The zones are not labels, since lavapipe 22 crashes on those that
+ * span command buffers. */
 #include "tests/hostile/cases.h"
 
 #include <gpuzone/gpu.h>
@@ -20,14 +21,15 @@ enum {
 /* Primaries that go into a batch together, since zones and passes span them. */
 struct piece {
     VkCommandBuffer buffers[MAX_BUFFERS];
-    uint32_t count;
+    uint32_t count, dispatches;
     bool simultaneous;
     bool pending;
 };
 
 static uint64_t state;
 static uint32_t last_fill;
-static int64_t batch_total, primary_total;
+static int64_t batch_total, primary_total, dispatch_total;
+static VkPipeline kernels[2];
 
 static uint32_t below(uint32_t limit)
 {
@@ -64,13 +66,23 @@ static void fill_zone_begin(VkCommandBuffer cmd, bool is_tight)
     gpu_zone_begin(cmd, name);
 }
 
-static void secondaries_add(struct rig *r, VkCommandBuffer parent)
+static void maybe_dispatch(struct rig *r, struct piece *piece, VkCommandBuffer cmd)
 {
+    for (; below(4) == 0; piece->dispatches++) {
+        r->vk.CmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_COMPUTE, kernels[below(2)]);
+        r->vk.CmdDispatch(cmd, 0, 1, 1);
+    }
+}
+
+static void secondaries_add(struct rig *r, struct piece *piece)
+{
+    VkCommandBuffer parent = maybe_cut(r, piece);
     VkCommandBuffer list[4];
     const uint32_t count = 1 + below(RIG_COUNT(list));
     for (uint32_t i = 0; i < count; i++) {
         list[i] = rig_begin_secondary(r, NULL, 0, NULL);
         for (uint32_t left = below(3); left > 0; left--) {
+            maybe_dispatch(r, piece, list[i]);
             if (below(3) == 0) {
                 numbered_fill(r, list[i], 0);
                 continue;
@@ -79,6 +91,7 @@ static void secondaries_add(struct rig *r, VkCommandBuffer parent)
             numbered_fill(r, list[i], last_fill);
             gpu_zone_end(list[i]);
         }
+        maybe_dispatch(r, piece, list[i]);
         rig_end(r, list[i]);
     }
     r->vk.CmdExecuteCommands(parent, count, list);
@@ -111,7 +124,7 @@ static void piece_record(struct rig *r, struct piece *piece)
         } else if (choice == 1 && !(rig_parameter & NO_PASSES)) {
             pass_add(r, piece);
         } else if (choice == 2 && !piece->simultaneous) {
-            secondaries_add(r, maybe_cut(r, piece));
+            secondaries_add(r, piece);
         } else if (choice == 3) {
             fill_zone_begin(maybe_cut(r, piece), true);
             numbered_fill(r, newest(piece), last_fill);
@@ -121,6 +134,7 @@ static void piece_record(struct rig *r, struct piece *piece)
             numbered_fill(r, maybe_cut(r, piece), last_fill);
             gpu_zone_end(maybe_cut(r, piece));
         }
+        maybe_dispatch(r, piece, maybe_cut(r, piece));
     }
     rig_end(r, maybe_cut(r, piece));
 }
@@ -137,6 +151,7 @@ static void pieces_submit(struct rig *r, struct piece *pieces, VkFence fence)
             if (piece->pending && !piece->simultaneous)
                 continue;
             piece->pending = true;
+            dispatch_total += piece->dispatches;
             for (uint32_t i = 0; i < piece->count; i++)
                 buffers[batch][used++] = piece->buffers[i];
         }
@@ -155,6 +170,10 @@ static void random_frames(struct rig *r)
     state = (uint64_t)rig_parameter + (more ? (uint64_t)strtoull(more, NULL, 10) << 8 : 0);
     struct piece pieces[PIECES] = {0};
     VkFence fence = rig_fence(r);
+    for (int i = 0; i < 2; i++) {
+        kernels[i] = rig_compute_pipeline(r);
+        RIG_NAME(r, PIPELINE, kernels[i], i ? "a" : "b");
+    }
     for (size_t i = 0; i < PIECES; i++)
         piece_record(r, &pieces[i]);
     for (int step = 0; step < STEPS; step++) {
@@ -175,6 +194,7 @@ static void random_frames(struct rig *r)
     }
     rig_tell("batches", batch_total);
     rig_tell("primaries", primary_total);
+    rig_tell("dispatches", dispatch_total);
 }
 
 /* Reads the numbers of the log's next line that starts with `word`. */
@@ -221,6 +241,24 @@ static bool is_detail(const struct rig_run *run, const char *name)
     return detail && strcmp(detail, name) == 0;
 }
 
+/* Each is in one zone, which overlaps no other work. */
+static void check_dispatches(const struct rig_run *run)
+{
+    int64_t count = 0, last_end_ns = 0;
+    timeline_each (zone, &run->timeline, .type = "gpu_zone") {
+        const bool is_dispatch = strcmp(event_string(zone, "kind"), "dispatch") == 0;
+        if (!is_dispatch && !strstr(event_string(zone, "name"), "tight"))
+            continue;
+        assert_true(event_integer(zone, "start_ns") >= last_end_ns);
+        last_end_ns = event_integer(zone, "end_ns");
+        if (is_dispatch) {
+            assert_true(event_duration_ns(zone) > 0);
+            count += is_detail(run, "draw") ? 1 : event_integer(zone, "args.dispatches");
+        }
+    }
+    assert_int_equal(count, is_detail(run, "submit") ? 0 : rig_note(run, "dispatches"));
+}
+
 static void check(const struct rig_run *run)
 {
     const struct timeline *timeline = &run->timeline;
@@ -228,6 +266,7 @@ static void check(const struct rig_run *run)
                      rig_note(run, "batches"));
     assert_int_equal(rig_count(run, "primary"),
                      is_detail(run, "submit") ? 0 : rig_note(run, "primaries"));
+    check_dispatches(run);
 
     const char *cursor = hostile_log(run);
     const int64_t *times = true_times(cursor);

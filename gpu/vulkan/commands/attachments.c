@@ -1,4 +1,5 @@
-/* The hooks that create render passes, framebuffers and image views, and the texts made of them. */
+/* The hooks that create render passes, framebuffers, images and views, and the texts made of them.
+ */
 #include "gpu/vulkan/commands/attachments.h"
 
 #include "cpu/settings.h"
@@ -23,14 +24,19 @@ struct attachment_list {
     struct attachment items[MAX_ATTACHMENTS];
 };
 
-struct image_view {
+/* An image that can be drawn into, or any image view. A swapchain's images are not seen being
+ * created, so their views have only a format. */
+struct image_shape {
     struct object object;
     VkFormat format;
+    VkSampleCountFlagBits samples;
+    VkExtent2D size;
 };
 
 struct framebuffer {
     struct object object;
     VkImageView first_view; /* null if it is imageless */
+    VkExtent2D size;
 };
 
 static void attachment_add(struct attachment_list *list, struct attachment attachment)
@@ -230,10 +236,35 @@ VkResult hook_CreateFramebuffer(VkDevice handle, const VkFramebufferCreateInfo *
         return result;
     struct framebuffer *framebuffer =
         object_create(device, OBJECT_FRAMEBUFFER, HANDLE_BITS(*created), sizeof *framebuffer);
-    if (framebuffer && info->attachmentCount &&
-        !(info->flags & VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT))
+    if (!framebuffer)
+        return result;
+    framebuffer->size = (VkExtent2D){info->width, info->height};
+    if (info->attachmentCount && !(info->flags & VK_FRAMEBUFFER_CREATE_IMAGELESS_BIT))
         framebuffer->first_view = info->pAttachments[0];
     return result;
+}
+
+VkResult hook_CreateImage(VkDevice handle, const VkImageCreateInfo *info,
+                          const VkAllocationCallbacks *allocator, VkImage *created)
+{
+    const VkImageUsageFlags drawn_into =
+        VK_IMAGE_USAGE_COLOR_ATTACHMENT_BIT | VK_IMAGE_USAGE_DEPTH_STENCIL_ATTACHMENT_BIT;
+    struct device *device = device_of(handle);
+    VkResult result = device->next.CreateImage(handle, info, allocator, created);
+    if (result != VK_SUCCESS || !(info->usage & drawn_into))
+        return result;
+    struct image_shape *image =
+        object_create(device, OBJECT_IMAGE, HANDLE_BITS(*created), sizeof *image);
+    if (image) {
+        image->samples = info->samples;
+        image->size = (VkExtent2D){info->extent.width, info->extent.height};
+    }
+    return result;
+}
+
+static uint32_t length_at_level(uint32_t length, uint32_t level)
+{
+    return level < 32 && length >> level ? length >> level : 1;
 }
 
 VkResult hook_CreateImageView(VkDevice handle, const VkImageViewCreateInfo *info,
@@ -243,20 +274,25 @@ VkResult hook_CreateImageView(VkDevice handle, const VkImageViewCreateInfo *info
     VkResult result = device->next.CreateImageView(handle, info, allocator, created);
     if (result != VK_SUCCESS)
         return result;
-    struct image_view *view =
+    struct image_shape *view =
         object_create(device, OBJECT_IMAGE_VIEW, HANDLE_BITS(*created), sizeof *view);
+    const struct image_shape *image = object_find(device, OBJECT_IMAGE, HANDLE_BITS(info->image));
+    const uint32_t level = info->subresourceRange.baseMipLevel;
     if (view)
         view->format = info->format;
+    if (view && image) {
+        view->samples = image->samples;
+        view->size = (VkExtent2D){length_at_level(image->size.width, level),
+                                  length_at_level(image->size.height, level)};
+    }
     return result;
 }
 
-static uint32_t framebuffer_name(const struct device *device, const VkRenderPassBeginInfo *info)
+static uint32_t framebuffer_name(const struct device *device, const struct framebuffer *framebuffer,
+                                 const VkRenderPassBeginInfo *info)
 {
-    const struct framebuffer *framebuffer =
-        object_find(device, OBJECT_FRAMEBUFFER, HANDLE_BITS(info->framebuffer));
-    const uint32_t name = framebuffer ? framebuffer->object.name : 0;
-    if (name || !framebuffer)
-        return name;
+    if (framebuffer->object.name)
+        return framebuffer->object.name;
     const VkRenderPassAttachmentBeginInfo *given =
         chain_find(info->pNext, VK_STRUCTURE_TYPE_RENDER_PASS_ATTACHMENT_BEGIN_INFO);
     VkImageView view =
@@ -269,34 +305,40 @@ struct pass_target target_of_render_pass(const struct device *device,
 {
     const struct render_pass *pass =
         object_find(device, OBJECT_RENDER_PASS, HANDLE_BITS(info->renderPass));
-    struct pass_target target = {.extent = info->renderArea.extent};
+    const struct framebuffer *framebuffer =
+        object_find(device, OBJECT_FRAMEBUFFER, HANDLE_BITS(info->framebuffer));
+    struct pass_target target = {.area = info->renderArea.extent};
+    target.size = framebuffer ? framebuffer->size : target.area;
     if (pass) {
         target.name = pass->object.name;
         target.attachments = pass->attachments;
     }
-    if (!target.name)
-        target.name = framebuffer_name(device, info);
+    if (!target.name && framebuffer)
+        target.name = framebuffer_name(device, framebuffer, info);
     return target;
 }
 
 /* A view that we lost track of, for want of memory, has the format UNDEFINED. */
-static const struct image_view *view_of(const struct device *device, VkImageView handle)
+static const struct image_shape *view_of(const struct device *device, VkImageView handle)
 {
-    static const struct image_view unknown;
-    const struct image_view *view = object_find(device, OBJECT_IMAGE_VIEW, HANDLE_BITS(handle));
+    static const struct image_shape unknown;
+    const struct image_shape *view = object_find(device, OBJECT_IMAGE_VIEW, HANDLE_BITS(handle));
     return view ? view : &unknown;
 }
 
 static void rendering_add(const struct device *device, struct attachment_list *list,
                           enum attachment_role role, const VkRenderingAttachmentInfo *info,
-                          uint32_t *name)
+                          struct pass_target *target)
 {
     if (!info || !info->imageView)
         return;
-    const struct image_view *view = view_of(device, info->imageView);
-    if (list->count == 0)
-        *name = view->object.name;
-    attachment_add(list, (struct attachment){role, view->format, 0, info->loadOp, info->storeOp});
+    const struct image_shape *view = view_of(device, info->imageView);
+    if (list->count == 0) {
+        target->name = view->object.name;
+        target->size = view->size.width ? view->size : target->size;
+    }
+    attachment_add(
+        list, (struct attachment){role, view->format, view->samples, info->loadOp, info->storeOp});
     if (info->resolveMode && info->resolveImageView)
         attachment_add(list, (struct attachment){
                                  ROLE_RESOLVE, view_of(device, info->resolveImageView)->format, 0,
@@ -305,13 +347,13 @@ static void rendering_add(const struct device *device, struct attachment_list *l
 
 struct pass_target target_of_rendering(struct device *device, const VkRenderingInfo *info)
 {
-    struct pass_target target = {.extent = info->renderArea.extent};
+    struct pass_target target = {.area = info->renderArea.extent, .size = info->renderArea.extent};
     struct attachment_list list;
     list.count = 0;
     for (uint32_t i = 0; i < info->colorAttachmentCount; i++)
-        rendering_add(device, &list, ROLE_COLOR, &info->pColorAttachments[i], &target.name);
-    rendering_add(device, &list, ROLE_DEPTH, info->pDepthAttachment, &target.name);
-    rendering_add(device, &list, ROLE_STENCIL, info->pStencilAttachment, &target.name);
+        rendering_add(device, &list, ROLE_COLOR, &info->pColorAttachments[i], &target);
+    rendering_add(device, &list, ROLE_DEPTH, info->pDepthAttachment, &target);
+    rendering_add(device, &list, ROLE_STENCIL, info->pStencilAttachment, &target);
     target.attachments = attachments_describe(device, &list);
     return target;
 }

@@ -21,7 +21,8 @@ struct render_pass {
 /* What is known of a pass when it begins. */
 struct pass_target {
     uint32_t name; /* the program's, or 0 */
-    VkExtent2D extent;
+    VkExtent2D area;
+    VkExtent2D size; /* of what it draws into, which stays when a program scales its resolution */
     struct attachments attachments;
 };
 

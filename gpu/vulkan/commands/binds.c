@@ -27,7 +27,9 @@ void binds_join_objects(struct command_buffer *buffer)
     bound->has_objects = false;
     for (size_t i = 0; i < count; i++)
         bound->has_objects |= bound->objects[i] != 0;
-    if (bound->has_objects)
+    /* Nothing can be drawn without one of these. */
+    if (bound->objects[__builtin_ctz(VK_SHADER_STAGE_VERTEX_BIT)] ||
+        bound->objects[__builtin_ctz(VK_SHADER_STAGE_MESH_BIT_EXT)])
         shader_bind(buffer, PIPELINE_GRAPHICS,
                     shader_of_objects(buffer->device, bound->objects, count));
     else

@@ -96,17 +96,17 @@ void command_buffer_end_statistics(struct command_buffer *buffer)
     active->count = 0;
 }
 
-void command_buffer_end_run(struct command_buffer *buffer)
+/* Flat, as a compute program may end a run at every dispatch. */
+__attribute__((flatten)) void command_buffer_end_run(struct command_buffer *buffer)
 {
     struct recording_state *state = &buffer->state;
-    struct marks *marks = &buffer->recording->marks;
     const struct zone_argument count = zone_argument_uint(
         FIXED_NAME("dispatches"), state->counts.dispatches - state->run.dispatches_before);
     state->place = PLACE_OPEN;
     state->run.continued_by = PIPELINE_NONE;
     command_buffer_end_statistics(buffer);
-    marks_describe(marks, SCOPE_DISPATCH, 0, &count, 1);
-    marks_end(marks, edge_find(buffer, true), SCOPE_DISPATCH);
+    marks_describe(&buffer->recording->marks, SCOPE_DISPATCH, 0, &count, 1);
+    marks_end(&buffer->recording->marks, edge_find(buffer, true), SCOPE_DISPATCH);
 }
 
 /* A run ends at any other zone's edge, so that zones nest. The two share a stamp. */
@@ -127,20 +127,6 @@ void command_buffer_mark_begin(struct command_buffer *buffer, const struct zone_
 void command_buffer_mark_end(struct command_buffer *buffer, enum mark_scope scope)
 {
     marks_end(&buffer->recording->marks, edge_find_past_run(buffer, true), scope);
-}
-
-void command_buffer_command_begin(struct command_buffer *buffer, const struct zone_start *zone)
-{
-    struct recording_state *state = &buffer->state;
-    if (state->stamp_is_fresh && !state->in_pass && !state->refusal) {
-        struct zone_start timed = *zone;
-        timed.tid = thread_id();
-        timed.ticks = clock_ticks();
-        marks_begin(&buffer->recording->marks, EDGE(STAMP_PREVIOUS), &timed);
-    } else {
-        command_buffer_zone_begin(buffer, *zone);
-    }
-    state->stamp_is_fresh = false;
 }
 
 static void leading_end(struct command_buffer *buffer)

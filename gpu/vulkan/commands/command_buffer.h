@@ -224,7 +224,20 @@ command_buffer_zone_end(struct command_buffer *buffer, enum mark_scope scope)
 
 /* Begins the zone of the command that follows. Outside a pass it shares a stamp that no command has
  * followed. Call command_buffer_prepare() first. */
-void command_buffer_command_begin(struct command_buffer *buffer, const struct zone_start *zone);
+static inline __attribute__((always_inline)) void
+command_buffer_command_begin(struct command_buffer *buffer, struct zone_start zone)
+{
+    struct recording_state *state = &buffer->state;
+    zone.tid = thread_id();
+    zone.ticks = clock_ticks();
+    if (state->stamp_is_fresh && !state->in_pass && !state->refusal) {
+        marks_begin(&buffer->recording->marks, EDGE(STAMP_PREVIOUS), &zone);
+    } else {
+        const struct zone_start copy = zone;
+        command_buffer_mark_begin(buffer, &copy);
+    }
+    state->stamp_is_fresh = false;
+}
 
 /* State for object_adopt(). NULL if out of memory. */
 struct object *command_buffer_take(void);

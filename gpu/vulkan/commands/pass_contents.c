@@ -4,8 +4,8 @@
 #include "gpu/vulkan/commands/binds.h"
 #include "gpu/vulkan/commands/counts.h"
 
-/* Names last for good, and a program may draw into a new area every frame. Once there are this
- * many, new names go without the size. */
+/* Names last for good, and a program may draw into an image of a new size every frame. Once there
+ * are this many, new names go without the size. */
 #define MAX_SIZED_NAMES 16384u
 
 /* Below draw detail: what the pass may draw with before it binds anything. */
@@ -40,7 +40,7 @@ void pass_contents_begin(struct command_buffer *buffer, const struct pass_target
 
 static __attribute__((noinline)) const struct name_entry *
 name_make(struct device *device, uint64_t key, const struct pass_target *target,
-          const struct name_entry *shader)
+          const struct name_entry *shader, bool is_guess)
 {
     static atomic_uint sized_names;
     const struct name_entry *formats = target->attachments.formats;
@@ -48,26 +48,29 @@ name_make(struct device *device, uint64_t key, const struct pass_target *target,
     struct short_text text = {0};
     short_text_add(&text, " ", "pass");
     if (has_size)
-        short_text_add(&text, " ", "%ux%u", target->extent.width, target->extent.height);
+        short_text_add(&text, " ", "%ux%u", target->size.width, target->size.height);
     if (formats && formats->size)
         short_text_add(&text, " ", "%s", formats->bytes);
     if (shader)
-        short_text_add(&text, " ", "(%s)", shader->bytes);
+        short_text_add(&text, " ", "(%s%s)", shader->bytes, is_guess ? " among others" : "");
     if (!has_size)
         return name_find_by_text(text.bytes);
     sized_names++;
     return made_name_add(device, key, &text);
 }
 
-static uint32_t pass_name(struct device *device, const struct pass_target *target,
-                          const struct name_entry *shader)
+/* Binds do not show which of several shaders does the work, so the name must not point to one. */
+static uint32_t pass_name(const struct command_buffer *buffer, const struct name_entry *shader)
 {
-    uint64_t key = hash_word(0, MADE_PASS);
-    key = hash_word(key, (uint64_t)target->extent.width << 32 | target->extent.height);
+    struct device *device = buffer->device;
+    const struct pass_target *target = &buffer->state.pass.target;
+    const bool is_guess = settings.detail != DETAIL_DRAW && buffer->tally.count > 1;
+    uint64_t key = hash_word(0, (uint64_t)is_guess << 32 | MADE_PASS);
+    key = hash_word(key, (uint64_t)target->size.width << 32 | target->size.height);
     key = hash_word(key, (uint64_t)name_entry_id(target->attachments.formats) << 32 |
                              name_entry_id(shader));
     const struct name_entry *name = made_name_find(device, key);
-    return name_entry_id(name ? name : name_make(device, key, target, shader));
+    return name_entry_id(name ? name : name_make(device, key, target, shader, is_guess));
 }
 
 /* A pass that binds nothing and clears nothing is there to draw with what was left bound. */
@@ -109,7 +112,7 @@ void pass_contents_end(struct command_buffer *buffer, bool is_last)
         if (attachments)
             arguments[count++] = zone_argument_name(FIXED_NAME("attachments"), attachments->id);
         if (!pass->target.name)
-            name = pass_name(buffer->device, &pass->target, used.name);
+            name = pass_name(buffer, used.name);
     }
     marks_describe(&buffer->recording->marks, SCOPE_PASS, name, arguments, count);
 }

@@ -64,12 +64,12 @@ static void zone_begin(struct command_buffer *buffer, const struct pass_target *
     if (settings.detail < DETAIL_PASS)
         return;
     const struct zone_argument size[] = {
-        zone_argument_uint(FIXED_NAME("width"), target->extent.width),
-        zone_argument_uint(FIXED_NAME("height"), target->extent.height)};
-    command_buffer_command_begin(buffer, &(struct zone_start){.scope = SCOPE_PASS,
-                                                              .name = target->name,
-                                                              .arguments = size,
-                                                              .argument_count = 2});
+        zone_argument_uint(FIXED_NAME("width"), target->area.width),
+        zone_argument_uint(FIXED_NAME("height"), target->area.height)};
+    command_buffer_command_begin(buffer, (struct zone_start){.scope = SCOPE_PASS,
+                                                             .name = target->name,
+                                                             .arguments = size,
+                                                             .argument_count = 2});
     buffer->state.stamped = !buffer->state.refusal;
     pass_contents_begin(buffer, target, false, has_inline);
 }

@@ -5,39 +5,50 @@
 #include "gpu/vulkan/commands/binds.h"
 #include "gpu/vulkan/commands/statistics.h"
 
-static void zone_begin(struct command_buffer *buffer, const struct work_command *command,
-                       size_t argument_count)
+static inline __attribute__((always_inline)) void zone_begin(struct command_buffer *buffer,
+                                                             const struct work_command *command)
 {
     const struct used_shader used = buffer->state.bound.used[command->pipeline];
-    if (argument_count >= ZONE_MAX_ARGUMENTS)
-        argument_count = ZONE_MAX_ARGUMENTS - 1;
+    size_t count = command->argument_count;
+    if (count >= ZONE_MAX_ARGUMENTS)
+        count = ZONE_MAX_ARGUMENTS - 1;
     if (used.shader)
-        command->arguments[argument_count++] = zone_argument_shader(used.shader);
+        command->arguments[count++] = zone_argument_shader(used.shader);
     command_buffer_command_begin(
         buffer,
-        &(struct zone_start){.scope = command->scope,
-                             .name = used.name ? used.name->id : fixed_name_id(command->name),
-                             .arguments = command->arguments,
-                             .argument_count = argument_count});
-    if (command->pipeline == PIPELINE_COMPUTE && !buffer->state.statistics.count)
+        (struct zone_start){.scope = command->scope,
+                            .name = used.name ? used.name->id : fixed_name_id(command->name),
+                            .arguments = command->arguments,
+                            .argument_count = count});
+    if (settings.pipeline_statistics && command->pipeline == PIPELINE_COMPUTE &&
+        !buffer->state.statistics.count)
         statistics_begin(buffer, command->scope);
 }
 
 /* Has a dispatch join the run, or begin one. Pipelines that have the same shader and the same name
  * could not be told apart, so they share a run. */
-static void run_extend(struct command_buffer *buffer, const struct work_command *command)
+static void run_extend(struct command_buffer *buffer, enum pipeline_kind kind,
+                       struct fixed_name *name)
 {
     struct recording_state *state = &buffer->state;
-    const struct used_shader used = state->bound.used[command->pipeline];
+    const struct used_shader used = state->bound.used[kind];
     if (state->place != PLACE_IN_RUN || used.shader != state->run.used.shader ||
         used.name != state->run.used.name) {
+        struct zone_argument shader;
         command_buffer_prepare(buffer);
-        zone_begin(buffer, command, 0);
+        zone_begin(buffer, &(struct work_command){name, SCOPE_DISPATCH, kind, &shader, 0});
         state->place = PLACE_IN_RUN;
         state->run.used = used;
         state->run.dispatches_before = state->counts.dispatches;
     }
-    state->run.continued_by = command->pipeline;
+    state->run.continued_by = kind;
+    state->counts.dispatches++;
+}
+
+static inline bool belongs_in_run(const struct command_buffer *buffer, enum pipeline_kind kind)
+{
+    return kind_has_runs(kind) && buffer && settings.detail == DETAIL_PASS &&
+           !buffer->state.in_pass && buffer->state.place != PLACE_SUSPENDED;
 }
 
 bool command_begin(struct command_buffer *buffer, const struct work_command *command)
@@ -53,10 +64,7 @@ bool command_begin(struct command_buffer *buffer, const struct work_command *com
     }
     if (is_timed) {
         command_buffer_prepare(buffer);
-        zone_begin(buffer, command, command->argument_count);
-    } else if (settings.detail == DETAIL_PASS && command->pipeline != PIPELINE_NONE &&
-               !state->in_pass && state->place != PLACE_SUSPENDED) {
-        run_extend(buffer, command);
+        zone_begin(buffer, command);
     } else if (state->place != PLACE_IN_RUN || scope_ends_run(command->scope)) {
         command_buffer_note_command(buffer);
     }
@@ -91,6 +99,11 @@ static inline enum mark_scope scope_of_bind_point(VkPipelineBindPoint bind_point
     {                                                                                             \
         static struct fixed_name our_name = {"vk" #name, 0};                                      \
         struct command_buffer *ours = command_buffer_recall(commandBuffer);                       \
+        if (belongs_in_run(ours, pipeline_kind)) {                                                \
+            run_extend(ours, pipeline_kind, &our_name);                                           \
+            ours->device->next.name arguments;                                                    \
+            return;                                                                               \
+        }                                                                                         \
         struct zone_argument our_counts[] = {counts{0}};                                          \
         const struct work_command our_command = {&our_name, our_scope, pipeline_kind, our_counts, \
                                                  sizeof our_counts / sizeof our_counts[0] - 1};   \

@@ -15,6 +15,11 @@ static inline bool scope_ends_run(enum mark_scope scope)
     return scope != SCOPE_NO_WORK && scope != SCOPE_BARRIER;
 }
 
+static inline bool kind_has_runs(enum pipeline_kind kind)
+{
+    return kind == PIPELINE_COMPUTE || kind == PIPELINE_RAY_TRACING;
+}
+
 static inline void command_count(struct recording_state *state, enum mark_scope scope)
 {
     if (scope == SCOPE_DRAW)
@@ -33,7 +38,7 @@ command_passes_by(struct command_buffer *buffer, enum mark_scope scope, enum pip
     if (!buffer)
         return false;
     struct recording_state *state = &buffer->state;
-    const bool may_join_run = kind == PIPELINE_COMPUTE || kind == PIPELINE_RAY_TRACING;
+    const bool may_join_run = kind_has_runs(kind);
     if (!may_join_run || state->run.continued_by != kind) {
         const bool needs_shader = may_join_run || scope == SCOPE_DRAW;
         if (settings.detail >= (needs_shader ? DETAIL_PASS : DETAIL_DRAW) ||
@@ -55,8 +60,8 @@ struct work_command {
     size_t argument_count;
 };
 
-/* For any other command. Returns whether it has a zone of its own, which command_end() ends.
- * `buffer` may be NULL. */
+/* For any other command, but for a dispatch in a run. Returns whether it has a zone of its own,
+ * which command_end() ends. `buffer` may be NULL. */
 bool command_begin(struct command_buffer *buffer, const struct work_command *command);
 void command_end(struct command_buffer *buffer, enum mark_scope scope);
 

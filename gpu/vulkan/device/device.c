@@ -3,7 +3,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-static struct handle_node *_Atomic no_objects[16];
+static struct handle_node *_Atomic no_objects[32];
 struct device unknown_device = {.objects = HANDLE_MAP_INIT(no_objects)};
 
 bool device_create_command_pool(const struct device *device, uint32_t family, VkCommandPool *pool)

@@ -29,6 +29,7 @@
     X(CmdDebugMarkerInsertEXT, PASSES) \
     X(SetDebugUtilsObjectNameEXT, ALWAYS) X(DebugMarkerSetObjectNameEXT, ALWAYS) \
     X(CreateFramebuffer, PASSES) X(DestroyFramebuffer, PASSES) \
+    X(CreateImage, PASSES) X(DestroyImage, PASSES) \
     X(CreateImageView, PASSES) X(DestroyImageView, PASSES) \
     X(CmdPipelineBarrier, COMMANDS) X(CmdPipelineBarrier2, COMMANDS) \
     X(CmdWaitEvents, COMMANDS) X(CmdWaitEvents2, COMMANDS) \

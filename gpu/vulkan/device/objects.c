@@ -65,6 +65,7 @@ uint32_t object_name(const struct device *device, enum object_type type, uint64_
 
 DESTROY_HOOK(RenderPass, OBJECT_RENDER_PASS)
 DESTROY_HOOK(Framebuffer, OBJECT_FRAMEBUFFER)
+DESTROY_HOOK(Image, OBJECT_IMAGE)
 DESTROY_HOOK(ImageView, OBJECT_IMAGE_VIEW)
 DESTROY_HOOK(ShaderModule, OBJECT_SHADER_MODULE)
 DESTROY_HOOK(ShaderEXT, OBJECT_SHADER)

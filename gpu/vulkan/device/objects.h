@@ -10,6 +10,7 @@ enum object_type {
     OBJECT_COMMAND_BUFFER,
     OBJECT_RENDER_PASS,
     OBJECT_FRAMEBUFFER,
+    OBJECT_IMAGE,
     OBJECT_IMAGE_VIEW,
     OBJECT_MADE_NAME, /* by a hash: see commands/made_names.h */
     OBJECT_SHADER_MODULE,

@@ -36,7 +36,8 @@
     X(WaitForFences, ) X(WaitSemaphores, KHR) X(GetSemaphoreCounterValue, KHR) X(QueueBindSparse, ) \
     X(AcquireNextImageKHR, ) X(CreateSwapchainKHR, ) X(DestroySwapchainKHR, ) \
     X(GetSwapchainImagesKHR, ) X(QueuePresentKHR, ) X(CmdPipelineBarrier2, KHR) X(CreateEvent, ) \
-    X(DestroyEvent, ) X(CmdSetEvent, ) X(CmdSetEvent2, KHR) X(CmdWaitEvents, ) X(CmdWaitEvents2, KHR)
+    X(DestroyEvent, ) X(CmdSetEvent, ) X(CmdSetEvent2, KHR) X(CmdWaitEvents, ) X(CmdWaitEvents2, KHR) \
+    X(CmdDispatchIndirect, )
 
 /* Every program has to ask for these by name. */
 #define RIG_INSTANCE_EXTENSION_FUNCTIONS(X) X(CreateHeadlessSurfaceEXT, )

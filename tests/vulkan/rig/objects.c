@@ -164,8 +164,9 @@ VkQueryPool rig_query_pool(struct rig *r, uint32_t count, VkQueryPipelineStatist
     return pool;
 }
 
-struct rig_target rig_attachment(struct rig *r, VkFormat format, VkSampleCountFlagBits samples,
-                                 uint32_t layers)
+struct rig_target rig_attachment_at_level(struct rig *r, VkFormat format,
+                                          VkSampleCountFlagBits samples, uint32_t layers,
+                                          uint32_t level)
 {
     struct rig_target target = {0};
     const bool is_color = format != VK_FORMAT_D32_SFLOAT_S8_UINT;
@@ -173,7 +174,7 @@ struct rig_target rig_attachment(struct rig *r, VkFormat format, VkSampleCountFl
                                      .imageType = VK_IMAGE_TYPE_2D,
                                      .format = format,
                                      .extent = {RIG_WIDTH, RIG_HEIGHT, 1},
-                                     .mipLevels = 1,
+                                     .mipLevels = level + 1,
                                      .arrayLayers = layers,
                                      .samples = samples,
                                      .usage = is_color
@@ -193,7 +194,7 @@ struct rig_target rig_attachment(struct rig *r, VkFormat format, VkSampleCountFl
         .format = format,
         .subresourceRange = {is_color ? VK_IMAGE_ASPECT_COLOR_BIT
                                       : VK_IMAGE_ASPECT_DEPTH_BIT | VK_IMAGE_ASPECT_STENCIL_BIT,
-                             0, 1, 0, layers}};
+                             level, 1, 0, layers}};
     RIG_OK(r->vk.CreateImageView(r->device, &view, NULL, &target.view));
     RIG_OWN(r, IMAGE_VIEW, target.view);
     return target;

@@ -125,8 +125,12 @@ VkSemaphore rig_semaphore(struct rig *r, VkSemaphoreType type);
 VkQueryPool rig_query_pool(struct rig *r, uint32_t count, VkQueryPipelineStatisticFlags statistics);
 
 /* Of RIG_WIDTH by RIG_HEIGHT, with `layers` layers. Sets only the target's image and view. */
-struct rig_target rig_attachment(struct rig *r, VkFormat format, VkSampleCountFlagBits samples,
-                                 uint32_t layers);
+#define rig_attachment(r, format, samples, layers) \
+    rig_attachment_at_level(r, format, samples, layers, 0)
+/* The same, with a view of that mip level. */
+struct rig_target rig_attachment_at_level(struct rig *r, VkFormat format,
+                                          VkSampleCountFlagBits samples, uint32_t layers,
+                                          uint32_t level);
 
 struct rig_target_setup {
     bool two_subpasses;
