@@ -42,7 +42,7 @@
     X(35, UNKNOWN_QUERY, "unknown_query", "a time or annotation was given for a GPU query that was not pending") \
     X(36, QUERY_TAKEN, "query_taken", "the program used the name of a query that held a timestamp") \
     X(37, SAMPLES_DROPPED, "samples_dropped", "samples came faster than they could be taken in; lower the rate of --sample") \
-    X(38, SYSTEM_EVENTS_DROPPED, "system_events_dropped", "context switches, wake-ups, counter samples or news of threads and libraries came too fast") \
+    X(38, SYSTEM_EVENTS_DROPPED, "system_events_dropped", "context switches, wake-ups, samples of counters or of a GPU's state, or news of threads and libraries came too fast") \
     X(39, SAMPLING_THROTTLED, "sampling_throttled", "the kernel paused sampling; see kernel.perf_event_max_sample_rate") \
     X(40, STACK_CUT, "stack_cut", "a call stack has only its first frame, as a fork() was held up") \
     X(41, UNKNOWN_COMMAND, "unknown_command", "a GPU command that gpuzone does not know has no zone; its time counts in the zone around it") \
