@@ -26,6 +26,9 @@
     VARYING(own_share, "own share", "") \
     VARYING(others_share, "others' share", "")
 
+/* Of a quantity as a counter, from the PCI address and the label. */
+#define TRACE_GPU_QUANTITY_NAME "GPU %s %s"
+
 #define TRACE_GPU_MEMBER(member, label, unit) double member;
 #define TRACE_GPU_FIELD(member, label, unit) \
     IF(!isnan(e->member), FIELD(real, e->member, #member, (double)NAN))

@@ -237,7 +237,7 @@ static void draw_quantity(struct system_tracks *system, struct value_track *own,
     if (isnan(value))
         return;
     if (!own->label)
-        own->label = text_list_format(&system->texts, "GPU %s %s", state->pci, label);
+        own->label = text_list_format(&system->texts, TRACE_GPU_QUANTITY_NAME, state->pci, label);
     const struct trace_counter counter = {.process = state->process,
                                           .name = own->label,
                                           .unit = unit,
@@ -297,9 +297,10 @@ static void finish_gpu(struct system_tracks *system, struct gpu_tracks *gpu)
     draw_throttling(system, gpu);
     FACT(text_format("GPU %s", gpu->entry.name), "%s", gpu->name);
 #define FINISH(member, ...) finish_value(system->tracks, &gpu->member);
-#define STATE(member, label, unit) \
-    if (gpu->member > 0)           \
-        FACT(text_format("GPU %s %s", gpu->entry.name, label), "%.15g %s", gpu->member, unit);
+#define STATE(member, label, unit)                                                     \
+    if (gpu->member > 0)                                                               \
+        FACT(text_format(TRACE_GPU_QUANTITY_NAME, gpu->entry.name, label), "%.15g %s", \
+             gpu->member, unit);
     TRACE_GPU_QUANTITIES(FINISH, STATE)
 }
 

@@ -90,6 +90,19 @@ static bool has_name(struct event_filter *event_filter, const char *name)
     return matches;
 }
 
+/* A sample is kept whole, but its quantities are chosen by their names as counters. */
+static void note_gpu_quantities(struct event_filter *event_filter,
+                                const struct trace_gpu_state *state)
+{
+#define LABEL(member, label, unit) label,
+    static const char *const labels[] = {TRACE_GPU_QUANTITIES(LABEL, LABEL) "throttled"};
+    for (size_t i = 0; i < COUNT_OF(labels) && !event_filter->met_name; i++) {
+        char name[128];
+        snprintf(name, sizeof name, TRACE_GPU_QUANTITY_NAME, state->pci, labels[i]);
+        has_name(event_filter, name);
+    }
+}
+
 /* Inlined into each callback, where all that the kind lacks folds away. */
 static inline __attribute__((always_inline)) bool keeps(struct event_filter *event_filter,
                                                         struct trace_event_summary event)
@@ -112,6 +125,8 @@ static inline __attribute__((always_inline)) bool keeps(struct event_filter *eve
         struct event_filter *event_filter = context;                                             \
         if (TRACE_EVENT_##kind == TRACE_EVENT_frame)                                             \
             has_name(event_filter, ((const struct trace_frame *)event)->name);                   \
+        if (TRACE_EVENT_##kind == TRACE_EVENT_gpu_state)                                         \
+            note_gpu_quantities(event_filter, (const struct trace_gpu_state *)event);            \
         const struct trace_visitor *visitor = keeps(event_filter, trace_summarize_##kind(event)) \
                                                   ? event_filter->kept                           \
                                                   : event_filter->dropped;                       \

@@ -20,3 +20,10 @@ target_link_libraries(gpu_state_program PRIVATE gpuzone::gpuzone)
 gpuzone_add_test(gpu_state_record SOURCES test_record.c LIBRARIES test_gpu_machine test_cli_support)
 target_compile_definitions(test_gpu_state_record PRIVATE PROGRAM="$<TARGET_FILE:gpu_state_program>")
 add_dependencies(test_gpu_state_record gpu_state_program)
+
+gpuzone_add_test(gpu_state_summary SOURCES test_summary.c LIBRARIES test_support gpuzone_analysis)
+
+if(TARGET gpuzone_vulkan_layer)
+    find_package(Vulkan REQUIRED)
+    gpuzone_add_test(gpu_state_vulkan SOURCES test_vulkan.c LIBRARIES test_support Vulkan::Vulkan)
+endif()

@@ -213,6 +213,11 @@ static void stats_lists_each_quantity(void **state)
     assert_contains(row, test_format("\"count\":%zu,", heating.count));
     assert_contains(row, "\"min\":1200,");
     assert_contains(row, "\"max\":2475,");
+
+    const struct outcome chosen = run_gpuzone("stats", heating.trace, "--name", "GPU * power");
+    assert_contains(chosen.out, "GPU " PCI " power ");
+    assert_lacks(chosen.out, " clock");
+    assert_string_equal(chosen.err, "");
 }
 
 static void assert_drawn(const char *view)
