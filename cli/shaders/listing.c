@@ -184,6 +184,7 @@ static struct shader_row row_of(const struct shader_reading *reading,
     }
     const bool has_time = row.calls || row.gpu_ns;
     row.gpu_share = has_time ? (double)row.gpu_ns / (double)reading->all_ns : NAN;
+    row.shown_calls = row.calls ? (double)row.calls : NAN;
     row.call_ns = row.calls ? (int64_t)((uint64_t)row.gpu_ns / row.calls) : NO_TIME;
     row.gpu_ns = has_time ? row.gpu_ns : NO_TIME;
     row.shared_ns = row.shared_passes ? row.shared_ns : NO_TIME;

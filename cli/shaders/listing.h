@@ -18,6 +18,7 @@ struct shader_row {
     int64_t gpu_ns, call_ns;
     double gpu_share; /* of all shaders' time, that of shared passes included */
     uint64_t calls;
+    double shown_calls; /* NAN for none, since it may have run without being timed */
     int64_t shared_ns; /* of the passes in which it is only the main shader */
     uint64_t shared_passes;
     const char *stages, *entry_points, *specialization, *short_specialization, *workgroup_size;

@@ -69,7 +69,7 @@ void shader_tables(const struct shader_listing *listing, struct table tables[SHA
 static const struct column time_columns[] = {
     CELL(gpu_ns, TIME, "time"),
     CELL(gpu_share, SHARE, "share"),
-    CELL_IF_VARIED(calls, COUNT, "calls"),
+    CELL(shown_calls, NUMBER, "calls"),
     CELL(shared_ns, TIME, "shared"),
     CELL(registers, NUMBER, "regs"),
     CELL(spills, NUMBER, "spills"),

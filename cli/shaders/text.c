@@ -2,7 +2,6 @@
 #include "cli/shaders/text.h"
 
 #include "cli/shaders/tables.h"
-#include "format/hash.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -189,10 +188,27 @@ struct listing_totals {
     bool has_shared, has_opengl;
 };
 
+struct counted_build {
+    struct map_entry entry; /* by process and start */
+    int64_t ns;
+};
+
+/* The kernels of an OpenCL program each have the time of its whole build, which counts once. */
+static int64_t uncounted_ns(struct map *builds, const struct shader_row *row)
+{
+    if (!row->api || strcmp(row->api, "opencl") != 0)
+        return row->total_creation_ns;
+    struct counted_build *build = allocated(
+        map_get(builds, row->facts->shader.process, (uint64_t)row->created_ns, sizeof *build));
+    const int64_t more_ns = most_of(row->total_creation_ns - build->ns, 0);
+    build->ns += more_ns;
+    return more_ns;
+}
+
 static struct listing_totals totals_of(const struct shader_listing *listing)
 {
     struct listing_totals totals = {0};
-    struct map creations = {0};
+    struct map builds = {0};
     for (ARRAY_EACH(row, listing->shaders)) {
         totals.timed_count += row->calls > 0;
         totals.miss_count += row->cache_miss_count > 0;
@@ -200,18 +216,12 @@ static struct listing_totals totals_of(const struct shader_listing *listing)
         totals.low_count += shader_has_low_occupancy(&row->facts->figures);
         totals.gpu_ns = saturating_sum(totals.gpu_ns, most_of(row->gpu_ns, 0));
         totals.shared_ns = saturating_sum(totals.shared_ns, most_of(row->shared_ns, 0));
-        /* The kernels of a program, or the pipelines of a call, may each have its whole time. */
-        const uint64_t creation =
-            hash_word(hash_word(0, (uint64_t)row->created_ns), (uint64_t)row->total_creation_ns);
-        if (row->creation_count && !map_find(&creations, row->facts->shader.process, creation)) {
-            allocated(map_get(&creations, row->facts->shader.process, creation,
-                              sizeof(struct map_entry)));
-            totals.creation_ns = saturating_sum(totals.creation_ns, row->total_creation_ns);
-        }
+        if (row->creation_count)
+            totals.creation_ns = saturating_sum(totals.creation_ns, uncounted_ns(&builds, row));
         totals.has_shared |= row->shared_passes > 0;
         totals.has_opengl |= row->api && strcmp(row->api, "opengl") == 0;
     }
-    map_clear(&creations);
+    map_clear(&builds);
     return totals;
 }
 

@@ -198,7 +198,7 @@ static void text_fits_a_terminal_and_says_what_is_absent(void **state)
                     "4 shaders, of which 2 took 300 us of GPU time; shared passes took 620 us.");
     assert_contains(
         text, "\n    time  share  calls  shared  stages            workgroup  id      shader\n"
-              "       -      -      0  620 us  vertex, fragment             7e7e7e  terrain\n");
+              "       -      -      -  620 us  vertex, fragment             7e7e7e  terrain\n");
     assert_contains(text,
                     "specialization\n"
                     "   150 us  miss   1.80 ms      2  0d0d0d  pipeline 0d0d0d0d0d0d\n"
@@ -233,6 +233,22 @@ static void a_long_specialization_is_cut_only_in_the_table(void **state)
         rows_in(run_gpuzone("shaders", trace, "--json"), "shaders", "created_frame"), "-\n-\n");
 }
 
+static const char *two_created_at_once(enum gpu_api api, int second_us)
+{
+    struct shader_scene scene = {.api = api};
+    scene_begin(&scene);
+    SHADER(&scene, SKY, .created_us = 1, .creation_us = 100);
+    SHADER(&scene, BLUR, .created_us = 1, .creation_us = second_us);
+    return run_gpuzone("shaders", scene_end(&scene)).out;
+}
+
+static void a_programs_build_counts_once_for_all_its_kernels(void **state)
+{
+    (void)state;
+    assert_contains(two_created_at_once(GPU_API_OPENCL, 101), "Creation took 101 us.");
+    assert_contains(two_created_at_once(GPU_API_VULKAN, 100), "Creation took 200 us.");
+}
+
 static void names_cannot_steer_the_terminal(void **state)
 {
     (void)state;
@@ -263,6 +279,7 @@ int main(void)
         cmocka_unit_test(json_lines_and_csv_give_the_same),
         cmocka_unit_test(text_fits_a_terminal_and_says_what_is_absent),
         cmocka_unit_test(a_long_specialization_is_cut_only_in_the_table),
+        cmocka_unit_test(a_programs_build_counts_once_for_all_its_kernels),
         cmocka_unit_test(names_cannot_steer_the_terminal),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
