@@ -53,13 +53,19 @@ void run_survey_finish(struct run_survey *survey, enum comparison_side side,
     counted_frames_finish(survey->frames);
     shader_catalog_finish(&survey->catalog);
     gpu_states_finish(&survey->states);
+    bool has_work = false;
     for (ARRAY_EACH(each, survey->queues)) {
         if (!each->queue)
             continue;
+        has_work = true;
         const struct gpu_state_summary state =
             gpu_states_between(&survey->states, each->queue, each->start_ns, each->end_ns);
         conditions_add(conditions, side, each->queue, &state);
     }
+    /* Its shaders' statistics are still compared, and depend on the driver. */
+    for (ARRAY_EACH(queue, survey->catalog.queues))
+        if (!has_work)
+            conditions_add(conditions, side, *queue, &(struct gpu_state_summary){0});
 }
 
 void run_survey_free(struct run_survey *survey)

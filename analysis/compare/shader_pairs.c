@@ -168,7 +168,7 @@ static uint64_t other_stages(uint64_t key, const char *hashes, size_t left_out)
 enum pairing_rule {
     RULE_NAME,
     RULE_OTHER_STAGES, /* one for each stage that may be the edited one */
-    RULE_SAME_CODE = RULE_OTHER_STAGES + MOST_STAGES, /* this and the next let the variant differ */
+    RULE_SAME_CODE = RULE_OTHER_STAGES + MOST_STAGES, /* these three let the variant differ */
     RULE_NAME_ALONE,
     RULE_PLACE, /* from here on, nothing shows that the two have any code in common */
     RULE_BOTH_ORDERS,
@@ -205,7 +205,7 @@ static uint64_t key_of(const struct compared_shader *shader, enum pairing_rule r
     case RULE_NAME_ALONE:
         return shader->title[0] ? any_variant : 0;
     case RULE_PLACE:
-        return shader->place ? in_place : 0;
+        return shader->place ? hash_with(any_variant, shader->place) : 0;
     case RULE_BOTH_ORDERS:
         return created.key ? hash_word(hash_word(in_place, created.key), used.key) : 0;
     case RULE_ONLY_ONE_USED:

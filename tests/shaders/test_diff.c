@@ -142,6 +142,9 @@ static void unnamed_shaders_pair_by_code_place_or_order(void **state)
         pairs_of(WORK({IS(OLD_A), 50, .size = "64x64"}, {IS(OLD_B), 20, .label = "sun"}),
                  WORK({IS(NEW_B), 21, .label = "sun"}, {IS(NEW_A), 99, .size = "64x64"})),
         "replaced|" OLD_A "|" NEW_A "|place\nreplaced|" OLD_B "|" NEW_B "|place\n");
+    assert_string_equal(pairs_of(WORK({IS(OLD_A, .specialization = "0=1"), 50, "sun"}),
+                                 WORK({IS(NEW_A, .specialization = "1=7"), 99, "sun"})),
+                        "replaced|" OLD_A "|" NEW_A "|place\n");
     assert_string_equal(pairs_of(WORK({IS(OLD_A), 50}, {IS(KEPT), 5}, {IS(OLD_B), 20}),
                                  WORK({IS(NEW_A), 99}, {IS(KEPT), 5}, {IS(NEW_B), 21})),
                         "replaced|" OLD_A "|" NEW_A "|order\nreplaced|" OLD_B "|" NEW_B "|order\n");

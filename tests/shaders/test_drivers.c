@@ -92,6 +92,14 @@ static void the_figures_are_those_that_the_driver_prints(void **state)
     assert_logged(log, test->waves, heavy, "waves");
     assert_logged(log, test->instructions, heavy, "instructions");
 
+    /* Nothing is timed here, but figures of two drivers still need the warning. */
+    static const char *other_drivers;
+    if (other_drivers)
+        assert_string_equal(
+            rows_in(run_gpuzone("diff", other_drivers, base, "--json"), "warnings", "id"),
+            "device\ndriver\n");
+    other_drivers = base;
+
     const struct outcome diff = run_gpuzone("diff", base, new, "--json");
     assert_string_equal(rows_in(diff, "shaders", "status"), "replaced\n");
     assert_true(number_in(diff, "shaders", "new_registers") >
