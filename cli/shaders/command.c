@@ -58,6 +58,8 @@ static bool has_any_code(const struct shader_catalog *catalog)
     return false;
 }
 
+#define WITHOUT_BINARIES "with the program's own cache of compiled shaders empty"
+
 static bool dump(const struct invocation *invocation, const struct input *input,
                  struct shader_listing *listing)
 {
@@ -67,9 +69,9 @@ static bool dump(const struct invocation *invocation, const struct input *input,
     else if (input_is_json_lines(input))
         say("%s is JSON Lines, which hold no code; --dump needs the .gpuz trace", path);
     else if (!has_any_code(&listing->catalog))
-        say("%s holds no code; record with --shaders", path);
+        say("%s holds no code; record with --shaders, and " WITHOUT_BINARIES, path);
     else if (!listing->codes.count)
-        say("%s holds no code of the chosen shaders", path);
+        say("%s holds no code of the chosen shaders; record " WITHOUT_BINARIES, path);
     else
         return shaders_dump(listing, invocation->values[OPTION_DUMP], path,
                             invocation->values[OPTION_FORCE]);

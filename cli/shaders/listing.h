@@ -19,7 +19,7 @@ struct shader_row {
     double gpu_share; /* of all shaders' time, that of shared passes included */
     uint64_t calls;
     double shown_calls; /* NAN for none, since it may have run without being timed */
-    int64_t shared_ns; /* of the passes in which it is only the main shader */
+    int64_t shared_ns;  /* of the passes in which it is only the main shader */
     uint64_t shared_passes;
     const char *stages, *entry_points, *specialization, *short_specialization, *workgroup_size;
     int64_t created_ns, created_after_ns; /* the second counts from the start of the trace */
