@@ -22,6 +22,7 @@ target_include_directories(test_vulkan_current SYSTEM BEFORE PRIVATE ${current}/
 target_compile_definitions(test_vulkan_current PRIVATE CURRENT_VULKAN="${current}")
 gpuzone_add_shaders(test_vulkan_current ../vulkan/rig/idle.comp ../vulkan/rig/triangle.vert
                     blank.frag)
+gpuzone_add_shaders(test_vulkan_current idle.rgen TARGET_ENV vulkan1.2)
 
 add_test(NAME vulkan_facts COMMAND Python3::Interpreter -B ${generator}/check_facts.py ${current})
 add_test(NAME vulkan_grown_command COMMAND Python3::Interpreter -B

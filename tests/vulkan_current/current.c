@@ -10,6 +10,7 @@
 #define triangle_vert vertex_code
 #include "blank.frag.h"
 #include "idle.comp.h"
+#include "idle.rgen.h"
 #include "triangle.vert.h"
 
 #define S(type) .sType = VK_STRUCTURE_TYPE_##type
@@ -268,6 +269,70 @@ static void check_invocations(const struct rig_run *run)
     assert_int_equal(event_integer(dispatch, "args.compute_invocations"), 20);
 }
 
+static const VkDeviceCreateInfo *enable_rays(VkDeviceCreateInfo *info)
+{
+    static VkPhysicalDeviceRayTracingPipelineFeaturesKHR rays = {
+        S(PHYSICAL_DEVICE_RAY_TRACING_PIPELINE_FEATURES_KHR), .rayTracingPipeline = VK_TRUE};
+    rays.pNext = (void *)enable_features(info)->pNext;
+    info->pNext = &rays;
+    return info;
+}
+
+static VkPipeline ray_pipeline(struct rig *r)
+{
+    const VkShaderModuleCreateInfo code = {S(SHADER_MODULE_CREATE_INFO),
+                                           .codeSize = sizeof idle_rgen, idle_rgen};
+    const VkPipelineShaderStageCreateInfo stage = {S(PIPELINE_SHADER_STAGE_CREATE_INFO), &code,
+                                                   .stage = VK_SHADER_STAGE_RAYGEN_BIT_KHR,
+                                                   .pName = "main"};
+    const VkRayTracingShaderGroupCreateInfoKHR group = {S(RAY_TRACING_SHADER_GROUP_CREATE_INFO_KHR),
+                                                        .closestHitShader = VK_SHADER_UNUSED_KHR,
+                                                        VK_SHADER_UNUSED_KHR, VK_SHADER_UNUSED_KHR};
+    const VkRayTracingPipelineCreateInfoKHR info = {S(RAY_TRACING_PIPELINE_CREATE_INFO_KHR),
+                                                    .stageCount = 1,
+                                                    &stage,
+                                                    1,
+                                                    &group,
+                                                    .layout = r->layout};
+    VkPipeline pipeline;
+    RIG_OK(CALL(r, CreateRayTracingPipelinesKHR)(r->device, VK_NULL_HANDLE, VK_NULL_HANDLE, 1,
+                                                 &info, NULL, &pipeline));
+    RIG_OWN(r, PIPELINE, pipeline);
+    RIG_NAME(r, PIPELINE, pipeline, "rays");
+    return pipeline;
+}
+
+/* Both pipelines stay bound, so no bind shows that a run has ended. */
+static void rays_around_a_dispatch(struct rig *r)
+{
+    enum { HANDLE_SIZE = 32 };
+    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+    r->vk.CmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_COMPUTE, rig_compute_pipeline(r));
+    VkPipeline rays = ray_pipeline(r);
+    r->vk.CmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_RAY_TRACING_KHR, rays);
+    const struct buffer table =
+        buffer_create(r, HANDLE_SIZE, VK_BUFFER_USAGE_SHADER_BINDING_TABLE_BIT_KHR);
+    RIG_OK(CALL(r, GetRayTracingShaderGroupHandlesKHR)(r->device, rays, 0, 1, HANDLE_SIZE,
+                                                       table.words));
+    const VkStridedDeviceAddressRegionKHR first = {table.address, HANDLE_SIZE, HANDLE_SIZE},
+                                          none = {0};
+    for (int i = 0; i < 3; i++) {
+        if (i == 2)
+            r->vk.CmdDispatch(cmd, 1, 1, 1);
+        CALL(r, CmdTraceRaysKHR)(cmd, &first, &none, &none, &none, 1, 1, 1);
+    }
+    RIG_SUBMIT(r, rig_end(r, cmd));
+}
+
+static void check_rays(const struct rig_run *run)
+{
+    for (size_t i = 0; i < 2; i++)
+        assert_int_equal(
+            event_integer(timeline_nth(&run->timeline, i, .kind = "dispatch", .name = "rays"),
+                          "args.dispatches"),
+            2 - i);
+}
+
 /* It is newer than these headers, and than this validation layer. */
 typedef void (*fill_memory_fn)(VkCommandBuffer cmd, const VkDeviceAddress range[2], VkFlags flags,
                                uint32_t data);
@@ -325,6 +390,13 @@ static const struct rig_case cases[] = {
     {"a feature is turned on behind Vulkan 1.4's", counted_dispatch, CURRENT(NULL),
      .doors = RIG_LAYER, .environment = {"GPUZONE_DETAIL=draw", "GPUZONE_PIPELINE_STATS=1"},
      .check = check_invocations},
+    {"ray traces have runs", rays_around_a_dispatch, .prepare = use_current_stack,
+     .setup = {VK_API_VERSION_1_4,
+               .device_extensions = {"VK_EXT_shader_object", "VK_EXT_device_generated_commands",
+                                     "VK_KHR_ray_tracing_pipeline", "VK_KHR_acceleration_structure",
+                                     "VK_KHR_deferred_host_operations"},
+               .edit_device = enable_rays},
+     .doors = RIG_LAYER, .zones = "submit=1 command_buffer=1 dispatch=3", .check = check_rays},
     {"a fill by device address is timed", fill_by_address,
      CURRENT("VK_KHR_device_address_commands"), .no_validation = true,
      .environment = {"GPUZONE_DETAIL=draw"}, .zones = "submit=1 command_buffer=1 transfer=1"},
