@@ -28,10 +28,14 @@ static void compositor_stop(void)
 static const char *compositor_start(void)
 {
     const char *folder = scratch_folder();
+    /* By default it idles for 9 ms before each repaint, and so cannot keep its own period. */
+    const char text[] = "[core]\nrepaint-window=16\n";
+    const char *settings = scratch_path("weston.ini");
+    file_write(settings, text, strlen(text));
     struct command command = {0};
     command_add(&command, "setpriv", "--pdeathsig=KILL", "weston", "--backend=headless-backend.so",
-                "--use-pixman", "--no-config", "--idle-time=0", "--width=200", "--height=200",
-                test_format("--socket=%s", SOCKET_NAME));
+                "--use-pixman", test_format("--config=%s", settings), "--idle-time=0",
+                "--width=200", "--height=200", test_format("--socket=%s", SOCKET_NAME));
     command_set(&command, "XDG_RUNTIME_DIR", folder);
     weston = command_start(&command);
     /* It listens before it loads the shell. */

@@ -114,8 +114,8 @@ static void an_older_validation_layer_is_given_nothing_new(void **state)
     assert_int_equal(assert_validates(command), 0);
 }
 
-/* Under Xvfb the driver offers present wait, and has no display to tell of. */
-static void a_program_under_x11_runs_to_its_end(void **state)
+/* Under Xvfb the driver offers present wait, and no wait ever ends. */
+static void waits_that_never_end_hold_nothing_up(void **state)
 {
     (void)state;
     struct command program = {0}, command = {0};
@@ -130,8 +130,10 @@ static void a_program_under_x11_runs_to_its_end(void **state)
         command_set(&command, program.variables[i].name, program.variables[i].value);
     struct subject_run run = subject_record(command, 0);
     assert_int_equal(timeline_count(&run.timeline, .type = "display"), 10);
-    timeline_each (display, &run.timeline, .type = "display")
-        assert_string_not_equal(event_string(display, "outcome"), "dropped");
+    timeline_each (display, &run.timeline, .type = "display") {
+        assert_string_equal(event_string(display, "source"), "present_wait");
+        assert_string_equal(event_string(display, "outcome"), "unknown");
+    }
     timeline_free(&run.timeline);
 }
 
@@ -141,9 +143,9 @@ static void a_long_run_takes_no_more_memory(void **state)
     test_skip("the sanitizer replaces malloc() itself");
 #endif
     const int step = test_long() ? 20000 : 500;
-    struct command command =
-        subject_command("display_subject", *state,
-                        test_format("mailbox frames=%d burst=%d memory=%d", 4 * step, step, step));
+    struct command command = subject_command(
+        "display_subject", *state,
+        test_format("mailbox recreate=250 frames=%d burst=%d memory=%d", 4 * step, step, step));
     command_record(&command);
     const struct outcome outcome = command_run_ok(&command);
     long sizes[4];
@@ -161,7 +163,7 @@ int main(void)
         cmocka_unit_test(current_validation_accepts_our_timing),
         cmocka_unit_test(validation_sees_no_waits_of_ours),
         cmocka_unit_test(an_older_validation_layer_is_given_nothing_new),
-        cmocka_unit_test(a_program_under_x11_runs_to_its_end),
+        cmocka_unit_test(waits_that_never_end_hold_nothing_up),
         {"timing takes no more memory in a long run", a_long_run_takes_no_more_memory,
          .initial_state = "nvk"},
         {"waits take no more memory in a long run", a_long_run_takes_no_more_memory,

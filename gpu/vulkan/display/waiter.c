@@ -4,10 +4,10 @@
 
 #include "cpu/hooks.h"
 
-#define POLL_INTERVAL_NS (NS_PER_MS / 2)
+#define POLL_INTERVAL_NS NS_PER_MS
 
 /* A present that may have ended longer ago than this gets no time. */
-#define MOST_LATE_NS (2 * NS_PER_MS)
+#define MOST_LATE_NS (3 * NS_PER_MS)
 
 /* A hidden window's images may never be shown, and some window systems never answer. */
 #define GIVE_UP_AFTER_NS (2 * NS_PER_S)
