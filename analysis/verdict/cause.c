@@ -84,7 +84,9 @@ enum cause cause_of(const struct breakdown *actual, const struct breakdown *base
     const struct breakdown growth = breakdown_growth(actual, base ? base : &(struct breakdown){0});
     /* What gpuzone added is not the program's to explain, and the little beside it is noise. */
     const int64_t whole_ns = growth.ns[USE_WHOLE] - growth.ns[USE_CAPTURE];
-    if (whole_ns <= growth.ns[USE_WHOLE] / 4)
+    const int64_t noise_ns =
+        most_of(growth.ns[USE_CAPTURE] / 9, base ? base->ns[USE_WHOLE] / 5 : 0);
+    if (whole_ns <= least_of(noise_ns, growth.ns[USE_CAPTURE]))
         return CAUSE_UNCLEAR;
     double share[USE_COUNT];
     for (int use = 0; use < USE_COUNT; use++)

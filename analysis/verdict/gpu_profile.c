@@ -162,6 +162,26 @@ static void add_zone(struct gpu_profile *profile, open_nodes *open, const struct
         node->longest = *zone;
 }
 
+static bool is_work_of(const struct gpu_zone_row *zone, const struct thread_window *window,
+                       bool by_submit)
+{
+    return by_submit ? zone->submit_ns >= window->start_ns && zone->submit_ns < window->end_ns
+                     : zone->at.end_ns > window->start_ns;
+}
+
+/* Returns the frame's passes, paired with the first frame's; none if it is the first. */
+static pass_names match_passes(struct gpu_profile *profile, struct row_cursor zones,
+                               const struct thread_window *window)
+{
+    pass_names passes = {0};
+    struct gpu_zone_row zone;
+    while (row_next(&zones, &zone))
+        if (is_work_of(&zone, window, !window->ends_on_gpu))
+            pass_names_add(profile->window_count ? &passes : &profile->first_passes, zone.name);
+    pass_names_match(&passes, &profile->first_passes);
+    return passes;
+}
+
 void gpu_profile_add(struct gpu_profile *profile, struct model *model, uint32_t queue,
                      const struct thread_window *window, bool is_frame)
 {
@@ -174,15 +194,17 @@ void gpu_profile_add(struct gpu_profile *profile, struct model *model, uint32_t 
     struct row_cursor zones =
         rows_between(&model->gpu.zones, queue, is_frame ? window->start_ns : INT64_MIN,
                      busy.count ? busy.items[busy.count - 1].end_ns : INT64_MIN);
+    pass_names passes = is_frame ? match_passes(profile, zones, window) : (pass_names){0};
     while (row_next(&zones, &zone)) {
-        if (by_submit ? zone.submit_ns >= window->start_ns && zone.submit_ns < window->end_ns
-                      : zone.at.end_ns > window->start_ns)
+        zone.name = pass_names_resolve(&passes, zone.name);
+        if (is_work_of(&zone, window, by_submit))
             add_zone(profile, &open, &zone, zones,
                      is_frame
                          ? time_set_within(&busy, zone.at.ns, zone.at.end_ns)
                          : queue_busy_ns(&model->gpu, queue, most_of(zone.at.ns, window->start_ns),
                                          least_of(zone.at.end_ns, window->end_ns)));
     }
+    map_clear(&passes);
     free(open.items);
     free(busy.items);
     profile->window_count++;
@@ -388,4 +410,5 @@ void gpu_profile_free(struct gpu_profile *profile)
 {
     free_nodes(&profile->nodes);
     free_nodes(&profile->parts);
+    map_clear(&profile->first_passes);
 }

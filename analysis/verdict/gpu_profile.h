@@ -3,6 +3,7 @@
 #define GPUZONE_ANALYSIS_VERDICT_GPU_PROFILE_H
 
 #include "analysis/verdict/breakdown.h"
+#include "analysis/verdict/renamed_passes.h"
 
 struct gpu_amount {
     int64_t ns;
@@ -32,6 +33,7 @@ struct gpu_node {
 
 struct gpu_profile {
     struct map nodes, parts;
+    pass_names first_passes;
     size_t window_count;
     bool has_base;
     int64_t error_ns;               /* the most of any zone */

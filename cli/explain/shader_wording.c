@@ -75,8 +75,9 @@ static void list_shaders(const struct wording *wording, struct verdict *verdict)
             part->actual.ns,
             finding->has_typical ? part->typical.ns : NO_TIME,
             shader_count_of(part),
-            part->shaders->count == 1 ? NULL
-                                      : SAY("shared with all of '%s'", part->name->site->name)};
+            part->shaders->count == 1
+                ? NULL
+                : SAY("not its own: of all shaders in '%s'", part->name->site->name)};
         ARRAY_APPEND(verdict->shaders, row);
     }
     free(parts.items);
@@ -160,7 +161,7 @@ static const char *lead_words(struct map *texts, struct lead lead, const struct 
             : WORDS(texts, "The dearest pass is '%s', with %s.", part->name->site->name, amount);
     return WORDS(texts, "%s %s", pass,
                  part->has_draws ? "To get the code of all its shaders"
-                                 : "A recording with --detail draw would show which of its shaders "
+                                 : "A recording with --detail draw may show which of its shaders "
                                    "is slow. To get the code of its main one");
 }
 

@@ -336,7 +336,7 @@ const char *finding_reason(const struct wording *wording, const char *of_shader)
     const char *own =
         SAY("gpuzone itself took %s, to compile pipelines a second time for --shaders.",
             use_time(wording, USE_CAPTURE));
-    return wording->finding->row.cause == CAUSE_UNCLEAR && matters(wording, USE_CAPTURE, 75)
+    return wording->finding->row.cause == CAUSE_UNCLEAR && matters(wording, USE_CAPTURE, 50)
                ? SAY("%s Record without that to judge the program here.", own)
                : SAY("%s Besides, %s", programs_reason(wording, of_shader), own);
 }

@@ -125,6 +125,24 @@ static void a_pass_of_several_shaders_is_split_only_by_its_draws(void **state)
                  "[9600000,false,300000,true]");
 }
 
+static void a_pass_whose_main_shader_changes_is_no_new_work(void **state)
+{
+    (void)state;
+    story_begin();
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        const double end = now + (number == ODD ? 18 : 11);
+        wait_for(submit("graphics", NULL, now, now, end, ""), now, end);
+        shaded("pass", number == ODD ? "pass 640x480 RGBA8 (blur)" : "pass 640x480 RGBA8 (sky)",
+               number == ODD ? BLUR : SKY, 5, now, now + 10);
+        shaded("pass", "pass 64x64 D16 (sky)", SKY, 1, now + 10, end);
+        now = end_frame(end);
+    }
+    const struct outcome outcome = explain(story_end(now));
+    assert_query(outcome, WORST, "[20,'gpu','pass 64x64 D16 (sky)']");
+    assert_query(outcome, "[.verdicts[1].suspects[] | select(.kind == 'pass')] | length", "1");
+}
+
 /* One shader runs in two labels. */
 static void sky_and_fog(int number, double start)
 {
@@ -165,7 +183,7 @@ static void the_last_line_leads_to_the_code(void **state)
                        "), with 9.50 ms of the GPU's 10.0 ms in a typical frame.",
                        BLUR);
     assert_way_to_code(story_end(frames_of(shared_pass, false)),
-                       "--detail draw would show which of its shaders is slow", SKY);
+                       "--detail draw may show which of its shaders is slow", SKY);
     assert_way_to_code(story_end(frames_of(tiled_pass, false)), "the code of all its shaders",
                        "'pass 640x480 RGBA8 (sky)'");
 }
@@ -428,6 +446,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_shader_behind_a_run_a_label_or_a_pass_is_named),
         cmocka_unit_test(a_pass_of_several_shaders_is_split_only_by_its_draws),
+        cmocka_unit_test(a_pass_whose_main_shader_changes_is_no_new_work),
         cmocka_unit_test(a_label_says_more_than_a_shader_that_others_run_too),
         cmocka_unit_test(the_last_line_leads_to_the_code),
         cmocka_unit_test(the_dearest_of_many_kernels_says_more_than_their_command_buffer),
