@@ -114,11 +114,15 @@ static void load_materials(void)
         .layout = renderer.layout,
     };
     CHECK(vkCreateShaderModule(device.handle, &code, NULL, &info.stage.module));
+    VkPipelineCacheCreateInfo empty = {.sType = VK_STRUCTURE_TYPE_PIPELINE_CACHE_CREATE_INFO};
+    VkPipelineCache cache;
+    CHECK(vkCreatePipelineCache(device.handle, &empty, NULL, &cache));
     for (double end = now_ms() + hitch_ms; now_ms() < end; variant++) {
         VkPipeline pipeline;
-        CHECK(vkCreateComputePipelines(device.handle, VK_NULL_HANDLE, 1, &info, NULL, &pipeline));
+        CHECK(vkCreateComputePipelines(device.handle, cache, 1, &info, NULL, &pipeline));
         vkDestroyPipeline(device.handle, pipeline, NULL);
     }
+    vkDestroyPipelineCache(device.handle, cache, NULL);
     vkDestroyShaderModule(device.handle, info.stage.module, NULL);
 }
 

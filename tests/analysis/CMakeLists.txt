@@ -23,3 +23,7 @@ if(TARGET gpuzone_opengl_layer AND TARGET gpuzone_opencl_layer AND NOT CMAKE_CRO
         SUBJECT="$<TARGET_FILE:analysis_subject>")
     add_dependencies(test_analysis_real_runs analysis_subject gpuzone_opencl_layer)
 endif()
+
+if(TARGET gpuzone_vulkan AND TARGET gpuzone_cli AND NOT CMAKE_CROSSCOMPILING)
+    gpuzone_add_test(analysis_late_frames SOURCES test_late_frames.c LIBRARIES test_compositor)
+endif()

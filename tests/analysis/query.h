@@ -33,7 +33,7 @@ static inline const char *as_json_lines(const char *trace)
 }
 
 /* A file of JSON Lines, written with ' for ". */
-static inline const char *lines_of(const char *text)
+static inline const char *file_of_lines(const char *text)
 {
     char *lines = test_keep(strdup(text));
     for (char *quote = lines; (quote = strchr(quote, '\''));)

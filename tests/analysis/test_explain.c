@@ -175,10 +175,10 @@ static void a_snapshots_first_frame_is_no_start_up(void **state)
 {
     (void)state;
     const char *lines =
-        lines_of("{'type':'process','pid':1,'start_ns':500,'end_ns':1020}\n"
-                 "{'type':'frame','pid':1,'number':1,'start_ns':0,'end_ns':1000}\n"
-                 "{'type':'frame','pid':1,'number':2,'start_ns':1000,'end_ns':1010}\n"
-                 "{'type':'frame','pid':1,'number':3,'start_ns':1010,'end_ns':1020}\n");
+        file_of_lines("{'type':'process','pid':1,'start_ns':500,'end_ns':1020}\n"
+                      "{'type':'frame','pid':1,'number':1,'start_ns':0,'end_ns':1000}\n"
+                      "{'type':'frame','pid':1,'number':2,'start_ns':1000,'end_ns':1010}\n"
+                      "{'type':'frame','pid':1,'number':3,'start_ns':1010,'end_ns':1020}\n");
     assert_query(run_gpuzone("explain", lines, "--json"), "[.hitch_count,.verdicts[1].frame]",
                  "[1,1]");
 }

@@ -1,6 +1,7 @@
 /* `explain` names each cause that the hitches sample plants, in real runs. */
 #include "tests/analysis/query.h"
 #include "tests/programs/x_server.h"
+#include "tests/support/hardware_driver.h"
 #include "tests/support/vulkan_stack.h"
 
 static const char *record(const char *cause, const char *option, int status)
@@ -51,7 +52,37 @@ static void taking_turns(void **state)
 static void compiling(void **state)
 {
     (void)state;
-    assert_named("compile", "vkCreateComputePipelines");
+    assert_query(assert_named("compile", "vkCreateComputePipelines"),
+                 "[.verdicts[] | select(.frame == 20).findings[].finding]", "['cache_miss']");
+}
+
+/* Only hardware drivers have statistics, and so only on them does gpuzone compile too. */
+static void compiling_under_shaders(void **state)
+{
+    (void)state;
+    const char *trace = scratch_path("hitches.gpuz");
+    struct command program = {0};
+    command_add(&program, HITCHES, "compile");
+    command_use_hardware_driver(&program, "nvk");
+    struct command command = program;
+    command.argument_count = 0;
+    command_add(&command, path_of_gpuzone(), "record", "--shaders", "-o", trace, "--");
+    command_add_list(&command, program.arguments);
+    command_run_ok(&command);
+
+    const char *stats = scratch_path("stats.json");
+    const struct outcome listed = run_gpuzone("stats", trace, "--frames=20", "--json");
+    file_write(stats, listed.out, listed.out_size);
+    const char *totals =
+        run_program("jq", "-cj",
+                    ".cpu_zones | INDEX(.name) | [\"compile\", "
+                    ".vkCreateComputePipelines.total_ns, .[\"gpuzone --shaders\"].total_ns]",
+                    stats)
+            .out;
+    assert_query(run_gpuzone("explain", trace, "--frame=20", "--json"),
+                 ".verdicts[1] | [.cause, .findings[].duration_ns, "
+                 "(.uses[] | select(.use == 'gpuzone').duration_ns)]",
+                 totals);
 }
 
 static void a_lock_and_its_fix(void **state)
@@ -76,9 +107,13 @@ static void a_hang(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_pass_that_grew), cmocka_unit_test(a_slow_zone),
-        cmocka_unit_test(a_busy_display),   cmocka_unit_test(taking_turns),
-        cmocka_unit_test(compiling),        cmocka_unit_test(a_lock_and_its_fix),
+        cmocka_unit_test(a_pass_that_grew),
+        cmocka_unit_test(a_slow_zone),
+        cmocka_unit_test(a_busy_display),
+        cmocka_unit_test(taking_turns),
+        cmocka_unit_test(compiling),
+        cmocka_unit_test(a_lock_and_its_fix),
+        cmocka_unit_test(compiling_under_shaders),
         cmocka_unit_test(a_hang),
     };
     return cmocka_run_group_tests(tests, x_server_start, x_server_stop);

@@ -77,9 +77,12 @@ static void bad_requests_name_their_cause(void **state)
     assert_refused(run_gpuzone("stats", trace, "--frames", "101"), "only frames 1 to 100");
     assert_refused(run_gpuzone("stats", trace, "--pid", "9"), "no process 9");
     assert_refused(run_gpuzone("stats", trace, "--json", "--csv"), "exclude");
-    assert_refused(run_gpuzone("stats", lines_of("{'type':'x'}\nnonsense\n")), "line 2 is not");
-    assert_refused(run_gpuzone("stats", lines_of("nonsense\n{'type':'x'}\n")), "line 1 is not");
-    assert_refused(run_gpuzone("stats", lines_of("{'type':'frame','start_ns':1}\n")), "end_ns");
+    assert_refused(run_gpuzone("stats", file_of_lines("{'type':'x'}\nnonsense\n")),
+                   "line 2 is not");
+    assert_refused(run_gpuzone("stats", file_of_lines("nonsense\n{'type':'x'}\n")),
+                   "line 1 is not");
+    assert_refused(run_gpuzone("stats", file_of_lines("{'type':'frame','start_ns':1}\n")),
+                   "end_ns");
 }
 
 static void a_script_can_filter_first(void **state)
@@ -110,7 +113,7 @@ static void a_pattern_that_matches_nothing_is_named(void **state)
 static void zones_around_commands_are_no_work_and_no_submits(void **state)
 {
     (void)state;
-    const char *lines = lines_of(
+    const char *lines = file_of_lines(
         ON_OPENCL("'name':'k','kind':'kernel','submit':2,'start_ns':10,'end_ns':20")
             ON_OPENCL("'name':'read','kind':'transfer','submit':3,'start_ns':50,'end_ns':55")
                 ON_OPENCL("'name':'fetch','kind':'zone','submit':4,'start_ns':50,'end_ns':55")
@@ -126,10 +129,10 @@ static void what_never_ended_is_marked_or_left_out(void **state)
 {
     (void)state;
     const char *lines =
-        lines_of("{'type':'cpu_zone','name':'z','start_ns':0,'end_ns':5}\n"
-                 "{'type':'cpu_zone','name':'z','start_ns':5,'end_ns':99,'unfinished':true}\n"
-                 "{'type':'frame','name':'f','start_ns':0,'end_ns':98}\n"
-                 "{'type':'frame','name':'f','start_ns':98,'end_ns':99,'unfinished':true}\n");
+        file_of_lines("{'type':'cpu_zone','name':'z','start_ns':0,'end_ns':5}\n"
+                      "{'type':'cpu_zone','name':'z','start_ns':5,'end_ns':99,'unfinished':true}\n"
+                      "{'type':'frame','name':'f','start_ns':0,'end_ns':98}\n"
+                      "{'type':'frame','name':'f','start_ns':98,'end_ns':99,'unfinished':true}\n");
     assert_query(run_gpuzone("stats", lines, "--json"),
                  "[(.cpu_zones[0] | .count,.unfinished_count),(.frames[0] | .count,.min_ns)]",
                  "[2,1,1,98]");
@@ -140,9 +143,9 @@ static void what_never_ended_is_marked_or_left_out(void **state)
 static void memory_from_before_the_cut_is_still_in_use(void **state)
 {
     (void)state;
-    const char *lines = lines_of("{'type':'memory','name':'heap','action':'alloc','time_ns':1,"
-                                 "'size':64,'bytes_in_use':64,'live_count':1}\n"
-                                 "{'type':'cpu_zone','name':'z','start_ns':0,'end_ns':99}\n");
+    const char *lines = file_of_lines("{'type':'memory','name':'heap','action':'alloc','time_ns':1,"
+                                      "'size':64,'bytes_in_use':64,'live_count':1}\n"
+                                      "{'type':'cpu_zone','name':'z','start_ns':0,'end_ns':99}\n");
     assert_query(run_gpuzone("stats", lines, "--json", "--from", "50ns"),
                  ".pools[0] | [.name,.allocation_count,.peak_bytes,.unfreed_bytes]",
                  "['heap',0,64,64]");
@@ -164,7 +167,7 @@ static void json_lines_give_what_the_trace_gives(void **state)
 static void overlapping_kernels_count_once(void **state)
 {
     (void)state;
-    const char *lines = lines_of(
+    const char *lines = file_of_lines(
         "{'type':'gpu_zone','name':'a','kind':'kernel','queue':'q','start_ns':0,'end_ns':10}\n"
         "{'type':'gpu_zone','name':'b','kind':'kernel','queue':'q','start_ns':5,'end_ns':20}\n"
         "{'type':'gpu_zone','name':'z','kind':'zone','queue':'q','start_ns':0,'end_ns':90}\n");
@@ -199,8 +202,9 @@ static void a_pass_that_starts_with_its_frame_keeps_its_time(void **state)
 static void a_kernel_splits_by_its_size(void **state)
 {
     (void)state;
-    const char *lines = lines_of(KERNEL(0, 10, "'global_x':64,'global_y':2,'local_x':8") KERNEL(
-        10, 90, "'global_x':512,'global_y':2") KERNEL(90, 95, "'global_x':64,'global_y':2"));
+    const char *lines = file_of_lines(KERNEL(0, 10, "'global_x':64,'global_y':2,'local_x':8")
+                                          KERNEL(10, 90, "'global_x':512,'global_y':2")
+                                              KERNEL(90, 95, "'global_x':64,'global_y':2"));
     const char *query = "[.gpu_zones[] | .name,.size,.count,.total_ns]";
     assert_query(run_gpuzone("stats", lines, "--json", "--by-size"), query,
                  "['k','512x2',1,80,'k','64x2',2,15]");
@@ -210,7 +214,7 @@ static void a_kernel_splits_by_its_size(void **state)
 static void locks_memory_and_samples_add_up(void **state)
 {
     (void)state;
-    const char *lines = lines_of(
+    const char *lines = file_of_lines(
         "{'type':'lock_hold','name':'l','tid':1,'start_ns':0,'end_ns':50}\n"
         "{'type':'lock_wait','name':'l','tid':2,'start_ns':20,'end_ns':50,'holders':[{'tid':1}]}\n"
         "{'type':'lock_hold','name':'l','tid':2,'start_ns':50,'end_ns':60}\n"
@@ -232,7 +236,7 @@ static void locks_memory_and_samples_add_up(void **state)
 static void names_stay_plain_text(void **state)
 {
     (void)state;
-    const char *lines = lines_of(
+    const char *lines = file_of_lines(
         "{'type':'cpu_zone','name':'=1+1,\\'</script>\\u001b[2J','start_ns':0,'end_ns':9}\n");
     assert_contains(run_gpuzone("stats", lines).out, "=1+1,\"</script>\\x1b[2J");
     assert_contains(run_gpuzone("stats", lines, "--csv").out, ",\"'=1+1,\"\"</script>\\x1b[2J\",");

@@ -6,7 +6,7 @@
 
 static struct outcome stats_of(const char *lines)
 {
-    return run_gpuzone("stats", lines_of(lines), "--json");
+    return run_gpuzone("stats", file_of_lines(lines), "--json");
 }
 
 #define ZONE(name, start, end, more) \
