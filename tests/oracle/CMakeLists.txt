@@ -15,8 +15,8 @@ gpuzone_add_shaders(oracle_subject subject/burn.comp subject/burn.frag subject/c
 target_link_libraries(oracle_subject PRIVATE oracle_plan gpuzone Threads::Threads PkgConfig::XCB
     Vulkan::Vulkan test_gl_headless gpuzone_opencl_headers ${OPENCL_LOADER})
 
-gpuzone_add_test(oracle SOURCES test_oracle.c run.c score.c ../programs/x_server.c
-                 LIBRARIES oracle_plan test_gl_drivers)
+gpuzone_add_test(oracle SOURCES test_oracle.c run.c score.c score_findings.c ../programs/x_server.c
+                 LIBRARIES oracle_plan test_gl_drivers test_gpu_machine)
 add_dependencies(test_oracle oracle_subject gpuzone_opencl_layer)
 if(GPUZONE_SANITIZE)
     target_compile_definitions(test_oracle PRIVATE TEST_SANITIZED)

@@ -6,6 +6,8 @@
 const char *const driver_names[] = {"lavapipe", "swiftshader", "zink", "llvmpipe", "pocl"};
 const char *const cause_names[] = {"gpu",   "cpu",  "sleep",   "present",
                                    "stall", "lock", "compile", "in_flight"};
+const char *const extra_names[] = {"spills",        "low_occupancy", "barriers",  "throttled",
+                                   "out_of_memory", "other_process", "cache_miss"};
 const char *const api_names[] = {"vulkan", "opengl", "opencl"};
 const char *const detail_names[] = {"submit", "pass", "draw"};
 const char *const pass_names[] = {"shadows", "geometry", "lighting", "bloom", "tonemap"};
@@ -146,6 +148,24 @@ static void draw_boundary(struct plan *plan, uint64_t *chance)
     plan->main_thread_marks &= plan->boundary == BY_MARK && plan->render_thread;
 }
 
+static void draw_extras(struct plan *plan, uint64_t *chance)
+{
+    bool *extras = plan->extras;
+    for (size_t i = 0; i < EXTRA_COUNT && plan->cause != IN_FLIGHT; i++)
+        extras[i] = !one_in(chance, 4);
+    plan->extra_pass = one_in(chance, 3) ? plan->runner_up : plan->dearest;
+    /* A planted compile makes thousands of pipelines, which are slow to list. */
+    const bool takes_statistics = plan->api == VULKAN && plan->cause != COMPILE;
+    extras[SPILLS] &= takes_statistics;
+    extras[LOW_OCCUPANCY] &= takes_statistics;
+    extras[CACHE_MISS] &= plan->api == VULKAN;
+    /* Barriers must stay cheaper than the dearest pass. */
+    extras[BARRIERS] &= plan->api == VULKAN && plan->cause == GPU &&
+                        plan->growth != NEAR_EQUAL_PARTS && plan->detail != DETAIL_SUBMIT;
+    if (extras[BARRIERS])
+        plan->detail = DETAIL_DRAW;
+}
+
 struct plan plan_draw(uint64_t seed)
 {
     size_t plant = (size_t)(seed % (sizeof plants / sizeof *plants));
@@ -158,6 +178,7 @@ struct plan plan_draw(uint64_t seed)
     draw_instruments(&plan, &chance);
     make_room_for_plant(&plan);
     draw_boundary(&plan, &chance);
+    draw_extras(&plan, &chance);
     return plan;
 }
 

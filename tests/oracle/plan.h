@@ -45,6 +45,22 @@ enum boundary { BY_PRESENT, BY_MARK, BY_ZONE, BY_LABEL, BY_WAIT_CALL, BY_NOTHING
 /* Threads that the frames never wait for. */
 enum bystander { NO_BYSTANDER, BUSY_THREAD, SLEEPING_THREAD, RIVAL_THREADS, COMPILING_THREAD };
 
+/* What is planted besides the cause, for `explain` to find where it bears on the verdict, and
+ * nowhere else. Without CACHE_MISS, pipelines are made with no cache, and so miss none. */
+enum extra {
+    SPILLS,
+    LOW_OCCUPANCY,
+    BARRIERS,
+    THROTTLED,
+    OUT_OF_MEMORY,
+    OTHER_PROCESS,
+    CACHE_MISS,
+    EXTRA_COUNT
+};
+
+/* A pipeline's specialization is its pass's index; or from this on, it is a planted compile's. */
+enum { FIRST_PLANTED_VARIANT = 1000000 };
+
 struct plan {
     uint64_t seed;
     enum driver driver;
@@ -63,6 +79,8 @@ struct plan {
     bool reads_back;   /* a stall does, or in Vulkan waits for a fence; else it waits for idle */
     bool holder_works; /* while it has the lock; else it sleeps */
     bool display_blocks_early; /* from the present before, so perhaps in a draw or an acquire */
+    bool extras[EXTRA_COUNT];
+    unsigned extra_pass; /* whose shader spills, or has low occupancy */
 
     /* All else. */
     unsigned frames, frames_in_flight, passes, windows, workers;
@@ -89,7 +107,7 @@ const char *plan_wait_call(const struct plan *plan);
 const char *plan_stall_call(const struct plan *plan);
 
 extern const char *const driver_names[DRIVER_COUNT], *const cause_names[CAUSE_COUNT];
-extern const char *const api_names[], *const detail_names[];
+extern const char *const extra_names[EXTRA_COUNT], *const api_names[], *const detail_names[];
 extern const char *const pass_names[MAX_PASSES], *const work_names[MAX_PASSES];
 
 #endif

@@ -79,4 +79,10 @@ void plan_print(const struct plan *plan, FILE *out)
     print_if(plan->gpu_zones, "GPU zones for labels", out);
     print_if(plan->one_layer, "one layer", out);
     print_if(plan->sampled, "sampled", out);
+    for (size_t i = 0; i < EXTRA_COUNT; i++) {
+        if (plan->extras[i])
+            fprintf(out, "; %s", extra_names[i]);
+        if (plan->extras[i] && i <= LOW_OCCUPANCY)
+            fprintf(out, " in %s", pass_names[plan->extra_pass]);
+    }
 }

@@ -1,46 +1,14 @@
 /* Finds the verdict on the plant, and grades its cause, its culprit and the frames around it. */
 #include "tests/oracle/score.h"
 
+#include "tests/oracle/score_findings.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Planted work that had a core for less of its time than this was upstaged by the machine's load.
  */
 static const double FAIR_CORE_SHARE = 0.6;
-
-#define for_each(item, object, field)                                                   \
-    for (yajl_val item, *item##_at = array_of(object, field)->u.array.values,           \
-                        *item##_end = item##_at + array_of(object, field)->u.array.len; \
-         item##_at < item##_end && ((item) = *item##_at); item##_at++)
-
-static yajl_val array_of(yajl_val object, const char *field)
-{
-    yajl_val array = event_field(object, field);
-    if (!YAJL_IS_ARRAY(array))
-        test_fail("there is no array %s", field);
-    return array;
-}
-
-static const char *text_or_null(yajl_val object, const char *field)
-{
-    yajl_val value = event_field(object, field);
-    return YAJL_GET_STRING(value);
-}
-
-static bool same(const char *a, const char *b)
-{
-    return a && b && strcmp(a, b) == 0;
-}
-
-/* Keeps the worst. */
-static void mark(struct score *score, enum grade grade, const char *fault)
-{
-    if (grade > score->grade) {
-        score->grade = grade;
-        score->fault = fault;
-    }
-}
 
 bool is_undecidable(const struct plan *plan)
 {
@@ -57,21 +25,19 @@ static bool can_be_named(const struct plan *plan)
     bool has_labels = plan->naming >= NAME_LABELS;
     if (plan->api == OPENCL || (has_labels && plan->gpu_zones))
         return true;
-    if (plan->detail == DETAIL_SUBMIT)
-        return false;
-    bool has_named_objects =
-        plan->naming == NAME_OBJECTS && (!plan->dispatches || plan->detail == DETAIL_DRAW);
-    return plan->api == OPENGL || has_labels || has_named_objects;
+    return plan->detail != DETAIL_SUBMIT;
 }
 
-/* A pass goes by its own name, its label's, its pipeline's, or its framebuffer's number. */
-static const char *pass_behind(const struct plan *plan, const char *name)
+/* A pass goes by its own name, its label's, or its shader's. */
+static const char *pass_behind(const struct run *run, const char *name)
 {
-    for (unsigned i = 0; i < plan->passes; i++) {
-        if (strstr(name, pass_names[i]) || same(name, test_format("framebuffer %u", i + 1)))
+    for (unsigned i = 0; i < run->plan->passes; i++) {
+        if (strstr(name, pass_names[i]))
             return pass_names[i];
     }
-    return NULL;
+    const bool is_on_gpu = run->plan->cause == GPU || run->plan->cause == IN_FLIGHT;
+    const char *shader = is_on_gpu ? run_shader_in(run, name) : NULL;
+    return shader ? run_pass_of(run, shader) : NULL;
 }
 
 /* Whether it is the name of something that holds the culprit and more, or that every pass has. */
@@ -97,8 +63,7 @@ static bool is_vague(const struct run *run, const char *name)
     bool is_scene_dearest = plan->growth == NEAR_EQUAL_PARTS && !plan->is_hitch && plan->passes > 2;
     for_each(culprit, run->truth, "culprits") is_scene_dearest |=
         !same(YAJL_GET_STRING(culprit), pass_names[plan->passes - 1]);
-    return (is_scene_dearest && same(name, "scene")) ||
-           strncmp(name, "pipeline ", strlen("pipeline ")) == 0;
+    return is_scene_dearest && same(name, "scene");
 }
 
 static void grade_culprit(const struct run *run, const char *name, struct score *score)
@@ -110,12 +75,9 @@ static void grade_culprit(const struct run *run, const char *name, struct score 
     /* The subject counts the wait for a link's status as part of the link. */
     if (same(name, "glGetProgramiv"))
         name = "glLinkProgram";
-    const char *pass = name ? pass_behind(plan, name) : NULL;
-    for_each(culprit, run->truth, "culprits")
-    {
-        if (same(YAJL_GET_STRING(culprit), pass ? pass : name))
-            return;
-    }
+    const char *pass = name ? pass_behind(run, name) : NULL;
+    if (is_true_culprit(run, pass ? pass : name))
+        return;
     if (name && !is_vague(run, name))
         mark(score, WRONG, "another culprit");
     else if (can_be_named(plan))
@@ -135,6 +97,8 @@ static void grade_verdict(const struct run *run, yajl_val verdict, struct score 
         mark(score, WRONG, "another cause");
     } else {
         grade_culprit(run, culprit, score);
+        grade_shader(run, verdict, score);
+        grade_planted_findings(run, verdict, score);
     }
 }
 
@@ -211,9 +175,9 @@ struct score score_run(const struct run *run)
 {
     const char *doubt = event_string(run->truth, "doubt");
     if (*doubt)
-        return (struct score){VOID, test_format("%s", doubt), NULL};
+        return (struct score){VOID, .fault = test_format("%s", doubt)};
 
-    struct score score = {RIGHT, NULL, NULL};
+    struct score score = {.grade = RIGHT};
     yajl_val explained = run_ask(run, "explain", 0);
     yajl_val count = event_field(explained, "frame_count");
     if (!count_fits(run->plan, YAJL_IS_INTEGER(count) ? YAJL_GET_INTEGER(count) : 0))
@@ -233,6 +197,7 @@ struct score score_run(const struct run *run)
     } else {
         mark(&score, UNCLEAR, "no verdict on the run");
     }
+    for_each(verdict, explained, "verdicts") grade_other_findings(run, verdict, &score);
     yajl_tree_free(explained);
 
     /* "Unclear" is fair about a thread that mostly waited for a core. A wrong answer never is. */

@@ -24,6 +24,22 @@ struct tally {
     unsigned runs[GRADE_COUNT];
 };
 
+/* How often the right shader was named, and each extra was planted, due in a verdict, and found. */
+static unsigned named_shaders;
+static struct {
+    unsigned planted, due, found;
+} extras[EXTRA_COUNT];
+
+static void count_extras(const struct plan *plan, const struct score *score)
+{
+    named_shaders += score->named_shader;
+    for (size_t i = 0; i < EXTRA_COUNT; i++) {
+        extras[i].planted += plan->extras[i];
+        extras[i].due += score->due[i];
+        extras[i].found += score->found[i];
+    }
+}
+
 static void show(const struct run *run, const struct score *score)
 {
     static const char *const grades[] = {"right", "UNCLEAR", "WRONG", "void"};
@@ -50,6 +66,8 @@ static enum grade try_plan(const struct plan *plan, unsigned *repeats)
         if (shows_every_run || (is_last && score.grade != RIGHT))
             show(&run, &score);
         run_free(&run);
+        if (is_last && score.grade != VOID)
+            count_extras(plan, &score);
         if (is_last)
             return score.grade;
     }
@@ -92,10 +110,16 @@ static void planted_causes_are_found(void **state)
     print_row("the rest", &undecidable, 1);
     printf("The rest is GPU work on llvmpipe, where unclear is right. %u runs were repeated.\n",
            repeats);
+    printf("The right shader was named %u times.\nfound/due/planted", named_shaders);
+    for (size_t i = 0; i < EXTRA_COUNT; i++)
+        printf(" %s %u/%u/%u", extra_names[i], extras[i].found, extras[i].due, extras[i].planted);
+    putchar('\n');
 
     unsigned judged = decidable.runs[RIGHT] + decidable.runs[UNCLEAR] + decidable.runs[WRONG];
     assert_int_equal(decidable.runs[WRONG] + undecidable.runs[WRONG], 0);
     assert_int_equal(undecidable.runs[UNCLEAR], 0);
+    for (size_t i = 0; i < EXTRA_COUNT; i++)
+        assert_in_range(extras[i].found, extras[i].due / 2, extras[i].due);
     /* A few runs cannot measure a share, so they are held to that of so many. */
     assert_in_range(100 * decidable.runs[UNCLEAR], 0,
                     UNCLEAR_PERCENT * (judged > LEAST_FOR_SHARE ? judged : LEAST_FOR_SHARE));

@@ -5,12 +5,13 @@
 #include "tests/oracle/subject/base.h"
 
 enum role {
-    PLANTED = 1,   /* a thread, or the display, did what was planted */
-    ON_GPU = 2,    /* a pass ran */
-    IN_DRIVER = 4, /* the renderer issued work, waited for it or polled */
-    IN_WINDOW = 8, /* the renderer acquired, drew to a window or presented */
-    IN_STALL = 16, /* the renderer was in the call that stalls */
-    HELD = 32      /* the renderer was in the plant, or waited for the thread that may be */
+    PLANTED = 1,    /* a thread, or the display, did what was planted */
+    ON_GPU = 2,     /* a pass ran */
+    IN_DRIVER = 4,  /* the renderer issued work, waited for it or polled */
+    IN_WINDOW = 8,  /* the renderer acquired, drew to a window or presented */
+    IN_STALL = 16,  /* the renderer was in the call that stalls */
+    HELD = 32,      /* the renderer was in the plant, or waited for the thread that may be */
+    IN_BARRIER = 64 /* the queue was */
 };
 
 struct span {

@@ -12,8 +12,8 @@ enum { TARGET_SIZE = 64 };
 static struct {
     struct headless context;
     EGLSurface windows[MAX_WINDOWS];
-    GLuint program, framebuffers[MAX_PASSES], queries[MAX_TIMED_PASSES][2];
-    GLint rounds_location;
+    GLuint programs[MAX_PASSES], framebuffers[MAX_PASSES], queries[MAX_TIMED_PASSES][2];
+    GLint rounds_locations[MAX_PASSES];
     struct pass passes[MAX_TIMED_PASSES];
     unsigned pass_count, collected_count, variants;
     GLsync fences[MAX_FRAMES];
@@ -42,6 +42,22 @@ static void open_windows(void)
     bind_window(0);
 }
 
+/* The scoring knows a program by the pass's name in its source. Only a GPU plant needs one for
+ * each pass. */
+static GLuint pass_program_create(unsigned pass)
+{
+    if (pass > 0 && plan.cause != GPU)
+        return state.programs[0];
+    char body[256];
+    snprintf(body, sizeof body,
+             "float value = at.x; /* %s */"
+             "for (int i = 0; i < int(time); i++)"
+             "    value = fract(value * 1.37 + 0.11);"
+             "color = vec4(value);",
+             pass_names[pass]);
+    return program_create(PROFILE_CORE, body);
+}
+
 static void open_opengl(void)
 {
     if (plan.windows)
@@ -49,17 +65,12 @@ static void open_opengl(void)
     else
         state.context = headless_open(PROFILE_CORE, 0, NULL);
     for (unsigned i = 0; i < plan.passes; i++) {
-        /* The scoring knows a pass with no name by this number. */
-        NEED((state.framebuffers[i] = framebuffer_create(TARGET_SIZE)) == i + 1);
+        state.framebuffers[i] = framebuffer_create(TARGET_SIZE);
+        state.programs[i] = pass_program_create(i);
+        state.rounds_locations[i] = glGetUniformLocation(state.programs[i], "time");
         if (names_objects())
             glObjectLabel(GL_FRAMEBUFFER, state.framebuffers[i], -1, pass_names[i]);
     }
-    state.program = program_create(PROFILE_CORE, "float value = at.x;"
-                                                 "for (int i = 0; i < int(time); i++)"
-                                                 "    value = fract(value * 1.37 + 0.11);"
-                                                 "color = vec4(value);");
-    glUseProgram(state.program);
-    state.rounds_location = glGetUniformLocation(state.program, "time");
     /* Blending keeps a driver from leaving out a draw that a later one covers. */
     glEnable(GL_BLEND);
     glBlendFunc(GL_ONE, GL_ONE);
@@ -97,7 +108,8 @@ static void draw_pass(struct pass pass)
     state.passes[state.pass_count++] = pass;
     glBindFramebuffer(GL_FRAMEBUFFER, state.framebuffers[pass.index]);
     glQueryCounter(queries[0], GL_TIMESTAMP);
-    glUniform1f(state.rounds_location, (float)pass.rounds);
+    glUseProgram(state.programs[pass.index]);
+    glUniform1f(state.rounds_locations[pass.index], (float)pass.rounds);
     for (unsigned i = 0; i < pass.repeats; i++)
         glDrawArrays(GL_TRIANGLES, 0, 3);
     glQueryCounter(queries[1], GL_TIMESTAMP);

@@ -128,6 +128,8 @@ static void issue_passes(unsigned frame)
             if (i == 0)
                 act(frame, AFTER_FIRST_PASS);
         }
+        if (plan.extras[BARRIERS] && plant_ns(frame))
+            back_end->barrier(frame, plant_ns(frame) / 4);
         if (plan.boundary == BY_LABEL && turn == turns - 1)
             back_end->label_end();
         if (stalls)
@@ -223,7 +225,7 @@ void renderer_finish(void)
 {
     back_end->finish();
     for (unsigned i = 0; plan.boundary == BY_LABEL && i < ledger.span_count; i++) {
-        if (ledger.spans[i].roles == ON_GPU)
+        if (ledger.spans[i].roles & ON_GPU)
             ledger_end_frame(ledger.spans[i].frame, ledger.spans[i].end_ns);
     }
 }

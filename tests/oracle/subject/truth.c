@@ -176,6 +176,15 @@ static void print_culprits(void)
     }
 }
 
+/* Of all frames that have one: the median time in a barrier. */
+static int64_t barrier_ns(void)
+{
+    int64_t by_frame[MAX_FRAMES] = {0};
+    for (const struct span *span = ledger.spans; span < ledger.spans + ledger.span_count; span++)
+        by_frame[span->frame] += span->roles & IN_BARRIER ? span->end_ns - span->start_ns : 0;
+    return plan.is_hitch ? by_frame[plan.hitch_frame] : median(by_frame);
+}
+
 void truth_print(void)
 {
     int64_t lengths[MAX_FRAMES];
@@ -191,6 +200,8 @@ void truth_print(void)
                ledger.frame_ends_ns[finding.frame - 1], ledger.frame_ends_ns[finding.frame]);
     if (ledger.work_wall_ns)
         printf(",\"core_share\":%.2f", (double)ledger.work_cpu_ns / (double)ledger.work_wall_ns);
+    if (plan.extras[BARRIERS])
+        printf(",\"barrier_ns\":%" PRId64, barrier_ns());
     printf(",\"culprits\":[");
     print_culprits();
     puts("]}");

@@ -15,6 +15,31 @@ static struct {
     _Atomic uint32_t variants;
 } state;
 
+/* The queue sets `reached`, and then waits until the gatekeeper's thread sets `opened`. */
+static struct {
+    struct gate {
+        VkEvent reached, opened;
+        unsigned frame;
+        int64_t ns;
+    } all[MAX_FRAMES + 1]; /* the last has no time */
+    unsigned count;
+    sem_t recorded;
+    pthread_t keeper;
+} gates;
+
+static void *keep_gates(void *unused)
+{
+    for (const struct gate *gate = gates.all; take(&gates.recorded), gate->ns; gate++) {
+        while (vkGetEventStatus(vulkan.device, gate->reached) != VK_EVENT_SET)
+            sleep_for(MS / 2);
+        int64_t start_ns = now_ns();
+        sleep_for(gate->ns);
+        VK(vkSetEvent(vulkan.device, gate->opened));
+        ledger_note(ON_GPU | IN_BARRIER, gate->frame, NULL, start_ns);
+    }
+    return unused;
+}
+
 static VkCommandBuffer commands_begin(const struct queue *queue)
 {
     VkCommandBuffer commands;
@@ -65,11 +90,21 @@ static void open_vulkan(void)
     vkCmdResetQueryPool(recording(), state.queries, 0, 2 * MAX_TIMED_PASSES);
     state.stall_fence = fence_create();
     state.variants = MAX_PASSES + 1;
+    sem_init(&gates.recorded, 0, 0);
+    if (plan.extras[BARRIERS])
+        gates.keeper = thread_start("gatekeeper", keep_gates, NULL);
 }
 
 static void close_vulkan(void)
 {
     VkDevice device = vulkan.device;
+    sem_post(&gates.recorded);
+    if (plan.extras[BARRIERS])
+        pthread_join(gates.keeper, NULL);
+    for (unsigned i = 0; i < gates.count; i++) {
+        vkDestroyEvent(device, gates.all[i].reached, NULL);
+        vkDestroyEvent(device, gates.all[i].opened, NULL);
+    }
     for (unsigned i = 0; i < state.semaphore_count; i++)
         vkDestroySemaphore(device, state.semaphores[i], NULL);
     for (unsigned i = 0; i < plan.frames; i++)
@@ -136,6 +171,20 @@ static void record_pass(struct pass pass)
     else
         draw(commands, &vulkan.targets[pass.index], pass.repeats);
     vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, state.queries, query + 1);
+}
+
+static void barrier(unsigned frame, int64_t ns)
+{
+    struct gate *gate = &gates.all[gates.count++];
+    *gate = (struct gate){.frame = frame, .ns = ns};
+    const VkEventCreateInfo *info = INFO(VkEventCreateInfo, EVENT_CREATE_INFO, .flags = 0);
+    VK(vkCreateEvent(vulkan.device, info, NULL, &gate->reached));
+    VK(vkCreateEvent(vulkan.device, info, NULL, &gate->opened));
+    const VkPipelineStageFlags all = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+    vkCmdSetEvent(recording(), gate->reached, all);
+    vkCmdWaitEvents(recording(), 1, &gate->opened, VK_PIPELINE_STAGE_HOST_BIT, all, 0, NULL, 0,
+                    NULL, 0, NULL);
+    sem_post(&gates.recorded);
 }
 
 static void flush(void)
@@ -229,7 +278,8 @@ static void window_present(unsigned index)
 static void compile(const unsigned *frame)
 {
     int64_t start_ns = now_ns();
-    VkPipeline pipeline = compute_pipeline_create(state.variants++);
+    VkPipeline pipeline =
+        compute_pipeline_create(state.variants++ + (frame ? FIRST_PLANTED_VARIANT : 0));
     if (frame)
         ledger_note(PLANTED, *frame, "vkCreateComputePipelines", start_ns);
     vkDestroyPipeline(vulkan.device, pipeline, NULL);
@@ -258,6 +308,7 @@ const struct back_end vulkan_back_end = {.open = open_vulkan,
                                          .label_begin = label_begin,
                                          .label_end = label_end,
                                          .pass = record_pass,
+                                         .barrier = barrier,
                                          .flush = flush,
                                          .fence = fence,
                                          .is_done = is_done,

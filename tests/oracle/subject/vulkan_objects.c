@@ -120,25 +120,29 @@ static VkPipelineShaderStageCreateInfo stage(VkShaderStageFlagBits kind, VkShade
                  .module = shader, .pName = "main");
 }
 
+#define SPECIALIZATION(variant)                                                       \
+    (&(VkSpecializationInfo){1, &(VkSpecializationMapEntry){.size = sizeof(variant)}, \
+                             sizeof(variant), &(variant)})
+
 VkPipeline compute_pipeline_create(uint32_t variant)
 {
     VkComputePipelineCreateInfo *info =
         INFO(VkComputePipelineCreateInfo, COMPUTE_PIPELINE_CREATE_INFO,
              .stage = stage(VK_SHADER_STAGE_COMPUTE_BIT, vulkan.compute_shader),
              .layout = vulkan.layout);
-    info->stage.pSpecializationInfo = &(VkSpecializationInfo){
-        1, &(VkSpecializationMapEntry){.size = sizeof variant}, sizeof variant, &variant};
+    info->stage.pSpecializationInfo = SPECIALIZATION(variant);
     VkPipeline pipeline;
-    VK(vkCreateComputePipelines(vulkan.device, VK_NULL_HANDLE, 1, info, NULL, &pipeline));
+    VK(vkCreateComputePipelines(vulkan.device, vulkan.cache, 1, info, NULL, &pipeline));
     return pipeline;
 }
 
-static VkPipeline graphics_pipeline_create(void)
+static VkPipeline graphics_pipeline_create(uint32_t variant)
 {
     VkDevice device = vulkan.device;
-    const VkPipelineShaderStageCreateInfo stages[] = {
+    VkPipelineShaderStageCreateInfo stages[] = {
         stage(VK_SHADER_STAGE_VERTEX_BIT, shader_create(cover_vert, sizeof cover_vert)),
         stage(VK_SHADER_STAGE_FRAGMENT_BIT, shader_create(burn_frag, sizeof burn_frag))};
+    stages[1].pSpecializationInfo = SPECIALIZATION(variant);
     const VkViewport viewport = {0, 0, TARGET_SIZE, TARGET_SIZE, 0, 1};
     const VkRect2D scissor = {.extent = {TARGET_SIZE, TARGET_SIZE}};
     /* Blending keeps a driver from leaving out a draw that a later one covers. */
@@ -224,7 +228,7 @@ static void target_create(unsigned pass)
     if (plan.dispatches) {
         target->pipeline = compute_pipeline_create(pass);
     } else {
-        target->pipeline = graphics_pipeline_create();
+        target->pipeline = graphics_pipeline_create(pass);
         framebuffer_create(target);
         name_object(VK_OBJECT_TYPE_FRAMEBUFFER, (uint64_t)target->framebuffer, "%s", pass);
     }
@@ -267,6 +271,10 @@ void vulkan_create(void)
                         NULL, &vulkan.instance));
     VK(vkEnumeratePhysicalDevices(vulkan.instance, &(uint32_t){1}, &vulkan.physical));
     device_create();
+    if (plan.extras[CACHE_MISS])
+        VK(vkCreatePipelineCache(
+            vulkan.device, INFO(VkPipelineCacheCreateInfo, PIPELINE_CACHE_CREATE_INFO, .flags = 0),
+            NULL, &vulkan.cache));
     results_create();
     layout_create();
     vulkan.compute_shader = shader_create(burn_comp, sizeof burn_comp);
@@ -300,6 +308,7 @@ void vulkan_destroy(void)
     vkDestroyRenderPass(device, vulkan.render_pass, NULL);
     vkDestroyPipeline(device, vulkan.background_pipeline, NULL);
     vkDestroyShaderModule(device, vulkan.compute_shader, NULL);
+    vkDestroyPipelineCache(device, vulkan.cache, NULL);
     vkDestroyPipelineLayout(device, vulkan.layout, NULL);
     vkDestroyDescriptorPool(device, vulkan.results.pool, NULL);
     vkDestroyDescriptorSetLayout(device, vulkan.results.layout, NULL);

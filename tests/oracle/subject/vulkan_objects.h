@@ -44,6 +44,7 @@ extern struct vulkan {
         VkDescriptorSet set;
     } results; /* of dispatches, without which a compiler would leave out their work */
     VkPipelineLayout layout;
+    VkPipelineCache cache; /* or null */
     VkShaderModule compute_shader;
     VkPipeline background_pipeline;
     VkRenderPass render_pass;
