@@ -88,6 +88,8 @@ const checks = {
          [[name, "sky"], ["280 ms", "120 ms"], ["12", "-"], []]);
     same(["clock_mhz", "throttled_share", "memory", "power_watts"].map((key) => column("gpus", key)),
          [["800"], ["100.0%"], ["1.00 GiB of 8.00 GiB"], []]);
+    holds("#way-to-code code", "--name b100000000aa --dump");
+    same(texts("#way-to-code code").map((command) => command.includes("/")), [false]);
     same(all("img"), []);
   },
 
