@@ -1,4 +1,4 @@
-if(NOT TARGET gpuzone_vulkan)
+if(NOT TARGET gpuzone_vulkan OR NOT GPUZONE_SPIRV_INCLUDE_DIR)
     return()
 endif()
 find_program(GPUZONE_GLSLANG glslangValidator REQUIRED)

@@ -8,9 +8,9 @@
 /* Its first member is a struct object, whose release() frees what it holds. */
 struct creation;
 
-/* Returns the call to make in the program's stead, which asks for creation feedback. `*creation`
+/* Returns the call to make in the program's stead, which asks for creation feedback. `*begun`
  * is NULL if the device is not traced or memory is out, which the functions below accept. */
-struct create_call creation_begin(struct creation **creation, struct device *device,
+struct create_call creation_begin(struct creation **begun, struct device *device,
                                   const struct create_call *call);
 
 /* These two read the program's create infos, so call them before the hook returns. The first finds

@@ -80,12 +80,12 @@ static void add_texts(const struct device *device, const VkPipelineExecutableInf
     free(items);
 }
 
-struct executable {
+struct pipeline_executable {
     VkPipelineExecutableInfoKHR info;
     VkPipelineExecutablePropertiesKHR properties;
 };
 
-typedef ARRAY(struct executable) executable_array;
+typedef ARRAY(struct pipeline_executable) executable_array;
 
 static bool is_listed(const executable_array *list, size_t count,
                       const VkPipelineExecutablePropertiesKHR *wanted)
@@ -114,7 +114,8 @@ static void executables_add(executable_array *list, const struct device *device,
     const size_t earlier = list->count;
     for (uint32_t i = 0; i < count; i++) {
         if (!is_listed(list, earlier, &all[i]) &&
-            !array_push(list, (struct executable){{TYPE(INFO), NULL, pipeline, i}, all[i]}))
+            !array_push(list,
+                        (struct pipeline_executable){{TYPE(INFO), NULL, pipeline, i}, all[i]}))
             loss_count(LOSS_OUT_OF_MEMORY, 1);
     }
     free(all);
@@ -160,7 +161,7 @@ void executables_describe(const struct device *device, const struct stage_set *s
     for (uint32_t i = 0; needs_libraries && i < library_count; i++)
         executables_add(&list, device, libraries[i]);
     for (size_t i = 0; i < list.count; i++) {
-        const struct executable *each = &list.items[i];
+        const struct pipeline_executable *each = &list.items[i];
         const uint32_t subgroup_size = each->properties.subgroupSize;
         struct short_text part = {0};
         part_name(&part, &list, i);

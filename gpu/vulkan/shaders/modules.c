@@ -147,7 +147,7 @@ static struct hint hint_choose(const struct code *code, const struct name_entry 
         return (struct hint){HINT_SOURCE_FILE, source->bytes};
     if (entry_point->size && strcmp(entry_point->bytes, "main") != 0)
         return (struct hint){HINT_ENTRY_POINT, entry_point->bytes};
-    return code->array ? (struct hint){HINT_ARRAY, code->array->bytes} : (struct hint){HINT_NONE};
+    return code->array ? (struct hint){HINT_ARRAY, code->array->bytes} : (struct hint){0};
 }
 
 /* Fills in all but the stage's module, from the members that a shader object has too. */

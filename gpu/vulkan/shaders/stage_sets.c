@@ -3,7 +3,6 @@
 
 #include "base/array.h"
 #include "cpu/losses.h"
-#include "cpu/permanent.h"
 #include "format/hash.h"
 #include "gpu/handle_map.h"
 
@@ -180,10 +179,11 @@ static void hints_improve(struct stage_set *set, const struct stage *stages)
     os_unlock(&sets.lock);
 }
 
+/* On the heap, where a leak checker in the program sees that the sets are still in use. */
 static bool buckets_make(void)
 {
     os_lock(&sets.lock);
-    if (!sets.buckets && !(sets.buckets = permanent_alloc(BUCKET_COUNT * sizeof *sets.buckets)))
+    if (!sets.buckets && !(sets.buckets = calloc(BUCKET_COUNT, sizeof *sets.buckets)))
         loss_count(LOSS_OUT_OF_MEMORY, 1);
     const bool has_buckets = sets.buckets != NULL;
     os_unlock(&sets.lock);
