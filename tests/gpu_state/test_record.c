@@ -341,10 +341,10 @@ static size_t servers_started(const char *machine, const char *option, const cha
     command_use_machine(&command, machine);
     command_set(&command, "GPUZONE_NO_GPU_STATE", variable);
     command_add(&command, path_of_gpuzone(), "record", "-o", scratch_path("trace.gpuz"), option);
-    command_add(&command, "--", "/bin/sh", "-c",
-                "for child in $(cat /proc/$PPID/task/$PPID/children); do "
-                "read -r stat </proc/$child/stat; set -- ${stat##*) }; "
-                "if [ $3 = $child ]; then echo leads a group; fi; done");
+    const char *script = "for child in $(cat /proc/$PPID/task/$PPID/children); do "
+                         "read -r stat </proc/$child/stat; set -- ${stat##*) }; "
+                         "if [ $3 = $child ]; then echo leads a group; fi; done";
+    command_add(&command, "--", "/bin/sh", "-c", script);
     const struct outcome outcome = command_run_ok(&command);
     assert_lacks(outcome.err, "GPU's state");
     return count_occurrences(outcome.out, "leads a group");
