@@ -4,7 +4,8 @@
 # The tests that say something of a driver, and need no other program. The longest come first.
 # Of the aliases, only the cases that start with "a" use the driver.
 set(vulkan_tests vulkan_lifetime vulkan_detail contract_vulkan vulkan_labels vulkan_passes
-    vulkan_programs vulkan_explicit vulkan_secondaries vulkan_hitches vulkan_reuse vulkan_aliases:a*)
+    vulkan_programs vulkan_explicit vulkan_secondaries vulkan_hitches vulkan_reuse vulkan_compute
+    vulkan_aliases:a*)
 set(opengl_tests contract_opengl opengl_contexts opengl_harmless opengl_zones opengl_flushes)
 set(opencl_tests contract_opencl opencl_commands opencl_completion opencl_hiding opencl_zones
     opencl_clocks)
