@@ -49,7 +49,7 @@ static const char *format_name(VkFormat format, bool in_short)
 {
 #define FORMAT_CASE(format, name, short_name) \
     case format:                              \
-        return in_short ? (short_name) : (name);
+        return (const char *[]){name, short_name}[in_short];
     switch (format) {
         VULKAN_FORMATS(FORMAT_CASE)
     default:
