@@ -7,6 +7,9 @@
 #include "format/hash.h"
 #include "gpu/handle_map.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 /* Never held across a call of the driver. */
 static os_mutex lock = OS_MUTEX_INIT;
 static struct handle_node *_Atomic buckets[256];
@@ -223,6 +226,9 @@ static cl_int hook_clSetProgramSpecializationConstant(cl_program handle, cl_uint
 struct shader *program_define_kernel(const struct opencl_program *program,
                                      const struct name_entry *name)
 {
+    char code_hash[16];
+    snprintf(code_hash, sizeof code_hash, "%08" PRIx64,
+             hash_bytes(program->code_hash, name->bytes, name->size) >> 32);
     return shader_define(&(struct shader_description){
         .hash = hash_bytes(hash_word(program->hash, GPU_API_OPENCL), name->bytes, name->size),
         .api = GPU_API_OPENCL,
@@ -230,6 +236,7 @@ struct shader *program_define_kernel(const struct opencl_program *program,
         .hint = name->bytes,
         .stages = "kernel",
         .entry_points = name->bytes,
+        .stage_hashes = code_hash,
         .specialization = program->options,
     });
 }

@@ -102,6 +102,9 @@ static void check_identities(const struct run *run)
                 (shader_at(run, 2) == two && shader_at(run, 3) == one));
     assert_ptr_equal(shader_at(run, 4), two);
     assert_string_equal(event_string(shader_at(run, 5), "specialization"), "-DN=3");
+    assert_string_equal(event_string(shader_at(run, 5), "stage_hashes"),
+                        event_string(two, "stage_hashes"));
+    assert_string_not_equal(event_string(one, "stage_hashes"), event_string(two, "stage_hashes"));
     assert_ptr_equal(shader_at(run, 6), two);
     assert_int_equal(event_integer(one, "creation_count"), 1);
     assert_int_equal(event_integer(two, "creation_count"), 2);
