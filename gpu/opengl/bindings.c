@@ -60,21 +60,35 @@ void bindings_charge(struct context *context)
         contents_add_draws(context, bindings_for_draws(context), draws);
 }
 
-/* These two go around whatever may change the program or its name. */
-
+/* This and change_end() go around whatever may change the program or its name. */
 static struct share_group *change_begin(struct context *context)
 {
     bindings_charge(context);
     return shared_lock(context);
 }
 
-static void change_end(struct context *context)
+static void note_change(struct context *context)
 {
-    context->programs.use = program_use_of(context->programs.program);
-    os_unlock(&context->shared->lock);
-    context->programs.have_changed = true;
+    struct program_bindings *bound = &context->programs;
+    bound->use = bound->current ? bound->current->use : (struct program_use){0};
+    bound->have_changed = true;
     if (settings.detail == DETAIL_PASS)
         context->hook_state.wanted_work |= WORK_BIT(SCOPE_DISPATCH);
+}
+
+static void change_end(struct context *context)
+{
+    struct recent_program *current = context->programs.current;
+    if (current) {
+        current->use = program_use_of(current->program);
+        /* Its name may now be another program's, or one that can no longer be put in use. */
+        if (!current->program || current->program->object.is_deleted ||
+            current->program->status == LINK_FAILED)
+            current->name = 0;
+        current->changes_seen = context->shared->changes;
+    }
+    os_unlock(&context->shared->lock);
+    note_change(context);
 }
 
 static void program_replace(struct gl_program **held, struct gl_program *program)
@@ -91,21 +105,34 @@ void program_used(struct gl_hook_state *state, unsigned name)
         context->shared->lists_use_programs = true;
     if (context_only_compiles(context))
         return;
-    struct gl_program *program = shared_find(change_begin(context), SHARED_PROGRAM, name);
-    if (!program || program->status != LINK_FAILED) {
-        program_replace(&context->programs.program, program);
-        context->programs.has_program = name != 0;
-    }
+    bindings_charge(context);
     context->contents.binds += name != 0;
+    struct program_bindings *bound = &context->programs;
+    struct recent_program *recent = name ? &bound->recent[name % RECENT_PROGRAMS] : NULL;
+    if (!recent || (recent->name == name && recent->changes_seen == context->shared->changes)) {
+        bound->current = recent;
+        bound->has_program = name != 0;
+        note_change(context);
+        return;
+    }
+    struct gl_program *program = shared_find(shared_lock(context), SHARED_PROGRAM, name);
+    if (program && program->status == LINK_FAILED) {
+        os_unlock(&context->shared->lock);
+        return;
+    }
+    program_replace(&recent->program, program);
+    recent->name = name;
+    bound->current = recent;
+    bound->has_program = true;
     change_end(context);
 }
 
 void bindings_forget_program(struct context *context)
 {
-    change_begin(context);
-    program_replace(&context->programs.program, NULL);
+    bindings_charge(context);
+    context->programs.current = NULL;
     context->programs.has_program = true;
-    change_end(context);
+    note_change(context);
 }
 
 void program_linked(struct gl_hook_state *state, struct gl_compile call, unsigned name,
@@ -211,7 +238,8 @@ void bindings_label(struct context *context, enum gl_labelled type, unsigned nam
 void bindings_free(struct context *context)
 {
     struct share_group *group = shared_lock(context);
-    shared_release(context->programs.program);
+    for (size_t i = 0; i < RECENT_PROGRAMS; i++)
+        shared_release(context->programs.recent[i].program);
     handle_map_clear(&context->programs.pipelines.map, pipeline_free);
     os_unlock(&group->lock);
 }

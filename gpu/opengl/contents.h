@@ -12,11 +12,22 @@ struct program_use {
     const struct name_entry *name;
 };
 
+/* A program that a context has used, and can use again without the group's lock. */
+struct recent_program {
+    struct gl_program *program; /* held; or NULL */
+    unsigned name;
+    uint64_t changes_seen; /* the group's, when `use` was found */
+    struct program_use use;
+};
+
+#define RECENT_PROGRAMS 256u
+
 struct program_bindings {
-    struct gl_program *program;
-    struct program_use use; /* of that */
-    bool has_program;       /* even one that is unknown: it overrides the pipeline */
-    bool have_changed;      /* since bindings_for_dispatch() */
+    struct recent_program recent[RECENT_PROGRAMS]; /* by name */
+    struct recent_program *current;                /* one of those, or NULL */
+    struct program_use use;                        /* of that */
+    bool has_program;  /* even one that is unknown: it overrides the pipeline */
+    bool have_changed; /* since bindings_for_dispatch() */
     struct gl_pipeline *pipeline;
     struct containers pipelines;
 };

@@ -172,8 +172,8 @@ static bool may_change_program(const struct context *context, const struct gl_co
     return context->shared->lists_use_programs && strstr(command->name, "List");
 }
 
-static void command_open(struct context *context, const struct gl_command *command,
-                         const uint64_t *values)
+static inline __attribute__((always_inline)) void
+command_open(struct context *context, const struct gl_command *command, const uint64_t *values)
 {
     struct zone_argument arguments[GL_COMMAND_MAX_ARGUMENTS + 1];
     size_t count = 0;
@@ -203,7 +203,16 @@ bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
     /* With no frame or pass open, a recording that starts has its own from the next command. */
     if (context_is_blocked(context) || !session_is_recording())
         return false;
-    stamp_group_begin(context, clock_ticks());
+    const uint64_t now_ticks = clock_ticks();
+    /* The usual case at draw detail: a draw in the middle of a pass. */
+    if (settings.detail == DETAIL_DRAW && command->uses_framebuffer && pass_is_current(context) &&
+        begin_is_alone(context, now_ticks)) {
+        context->group.ticks = now_ticks;
+        command_open(context, command, values);
+        zones_commit(context);
+        return true;
+    }
+    stamp_group_begin(context, now_ticks);
     frame_open(context);
     if (command->scope != SCOPE_DISPATCH)
         run_close(context);

@@ -136,7 +136,6 @@ static void executable_define(struct executable *executable)
 {
     struct short_text stages = {0}, entry_points = {0}, hashes = {0}, specialization = {0};
     uint64_t hash = hash_word(0, GPU_API_OPENGL), stage_hash = 0;
-    unsigned stage_count = 0;
     bool computes = false, size_may_vary = false;
     array_sort(&executable->parts, compare_parts);
     for (size_t i = 0; i < executable->parts.count; i++) {
@@ -156,7 +155,6 @@ static void executable_define(struct executable *executable)
         short_text_add(&entry_points, ", ", "%s", code->entry_point ? code->entry_point : "main");
         short_text_add(&hashes, ", ", "%08" PRIx64, stage_hash >> 32);
         stage_hash = 0;
-        stage_count++;
     }
     executable->has_workgroup_size = computes && !size_may_vary;
     executable->shader_label = shader_label_of(executable);

@@ -9,7 +9,7 @@ enum shared_type { SHARED_SHADER, SHARED_PROGRAM, SHARED_TEXTURE, SHARED_RENDERB
 
 struct share_group {
     os_mutex lock;                  /* for the objects; never held across a call of the driver */
-    uint64_t changes;               /* links and labels so far */
+    _Atomic uint64_t changes;       /* links and labels so far */
     atomic_bool lists_use_programs; /* a display list holds a glUseProgram() */
     struct handle_map objects;
     struct handle_node *_Atomic buckets[4096];

@@ -230,6 +230,33 @@ static void share_groups_check(const struct timeline *timeline)
     assert_draws(timeline, "own.frag ", "shared.frag ");
 }
 
+/* A context that has used a name before must see what another has made of it since. */
+static void changes_by_a_sharer(void)
+{
+    struct headless user = scene_open();
+    const GLuint vertex = compiled(GL_VERTEX_SHADER, VERTEX);
+    const GLuint first = compiled(GL_FRAGMENT_SHADER, FRAGMENT("// first.frag", 1));
+    const GLuint second = compiled(GL_FRAGMENT_SHADER, FRAGMENT("// second.frag", 1));
+    const GLuint program = linked(vertex, first);
+    draw_with(program);
+    draw_with(program);
+    glUseProgram(0);
+    struct headless maker = headless_open(PROFILE_CORE, 0, user.context);
+    glDetachShader(program, first);
+    glAttachShader(program, second);
+    glLinkProgram(program);
+    glFinish();
+    headless_bind(&user);
+    draw_with(program);
+    scene_close(&user);
+    headless_close(&maker);
+}
+
+static void changes_by_a_sharer_check(const struct timeline *timeline)
+{
+    assert_draws(timeline, "first.frag ", "first.frag ", "second.frag ");
+}
+
 static GLuint separable(GLenum stage, const char *source)
 {
     return glCreateShaderProgramv(stage, 1, &source);
@@ -353,6 +380,7 @@ int main(int argc, char **argv)
         ZINK(ids_and_code, .detail = "draw", .keeps_shaders = true),
         LAYER(relinks_and_deletions, .detail = "draw"),
         LAYER(share_groups, .detail = "draw"),
+        LAYER(changes_by_a_sharer, .detail = "draw"),
         LAYER(pipelines, .detail = "draw", .keeps_shaders = true, .profile = PROFILE_COMPATIBILITY),
         LAYER(binaries, .detail = "draw"),
         LAYER(spirv, .keeps_shaders = true),
