@@ -11,7 +11,7 @@ struct kernel_identity {
 };
 
 /* Takes no lock, and calls no driver, for a kernel that was created through the layer. */
-struct kernel_identity kernel_identify(cl_kernel kernel);
+struct kernel_identity kernel_identify(cl_kernel handle);
 
 void hook_kernels(cl_icd_dispatch *table);
 

@@ -17,18 +17,18 @@ void bindings_forget_program(struct context *context);
 /* Calls no driver. */
 void bindings_free(struct context *context);
 
-void program_used(struct gl_hook_state *state, unsigned program);
-void program_linked(struct gl_hook_state *state, struct gl_compile call, unsigned program,
+void program_used(struct gl_hook_state *state, unsigned name);
+void program_linked(struct gl_hook_state *state, struct gl_compile call, unsigned name,
                     const void *binary, size_t size);
-void program_awaited(struct gl_hook_state *state, struct gl_compile call, unsigned program,
+void program_awaited(struct gl_hook_state *state, struct gl_compile call, unsigned name,
                      bool is_linked);
-void pipeline_bound(struct gl_hook_state *state, unsigned pipeline);
-void pipeline_stages_set(struct gl_hook_state *state, unsigned pipeline, unsigned stages,
+void pipeline_bound(struct gl_hook_state *state, unsigned name);
+void pipeline_stages_set(struct gl_hook_state *state, unsigned name, unsigned stages,
                          unsigned program);
-void pipeline_deleted(struct gl_hook_state *state, unsigned pipeline);
+void pipeline_deleted(struct gl_hook_state *state, unsigned name);
 
 /* `type` is that of a shader, a program or a pipeline. A NULL label removes one. */
-void bindings_label(struct context *context, enum gl_labelled type, unsigned object,
+void bindings_label(struct context *context, enum gl_labelled type, unsigned name,
                     const struct name_entry *label);
 
 #endif

@@ -22,8 +22,9 @@ void framebuffers_init(struct context *context)
 
 static struct gl_framebuffer *framebuffer_get(struct context *context, unsigned name)
 {
-    struct gl_framebuffer *framebuffer =
-        name ? handle_map_find(&context->framebuffers.map, 0, name) : &context->window;
+    if (!name)
+        return &context->window;
+    struct gl_framebuffer *framebuffer = handle_map_find(&context->framebuffers.map, 0, name);
     if (!framebuffer &&
         (framebuffer = container_get(&context->framebuffers, name, sizeof untouched)))
         *framebuffer = untouched;

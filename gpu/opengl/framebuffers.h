@@ -10,8 +10,8 @@
 void framebuffers_init(struct context *context);
 void framebuffers_free(struct context *context);
 
-void framebuffer_bound(struct gl_hook_state *state, unsigned target, unsigned framebuffer);
-void framebuffer_deleted(struct gl_hook_state *state, unsigned framebuffer);
+void framebuffer_bound(struct gl_hook_state *state, unsigned target, unsigned name);
+void framebuffer_deleted(struct gl_hook_state *state, unsigned name);
 void framebuffer_attached(struct gl_hook_state *state, struct gl_target target,
                           const struct gl_attach_call *call);
 void framebuffer_draws_to(struct gl_hook_state *state, struct gl_target target, int count,

@@ -30,8 +30,8 @@ struct gl_program {
 void program_created(struct gl_hook_state *state, unsigned program);
 void program_attached(struct gl_hook_state *state, unsigned program, unsigned shader,
                       bool is_attached);
-void program_made(struct gl_hook_state *state, struct gl_compile call, unsigned program,
-                  unsigned type, struct gl_source source);
+void program_made(struct gl_hook_state *state, struct gl_compile call, unsigned name, unsigned type,
+                  struct gl_source source);
 void program_or_shader_deleted(struct gl_hook_state *state, unsigned name);
 
 /* The rest need the group's lock. */

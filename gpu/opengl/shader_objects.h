@@ -47,12 +47,12 @@ struct gl_shader {
 
 struct stage_code code_of_source(GLenum type, struct gl_source source);
 
-void shader_created(struct gl_hook_state *state, unsigned shader, unsigned type);
+void shader_created(struct gl_hook_state *state, unsigned name, unsigned type);
 void shader_source_given(struct gl_hook_state *state, unsigned shader, struct gl_source source);
 void shader_binary_given(struct gl_hook_state *state, unsigned shader, const void *binary,
                          size_t size);
-void shader_compiled(struct gl_hook_state *state, struct gl_compile call, unsigned shader,
+void shader_compiled(struct gl_hook_state *state, struct gl_compile call, unsigned name,
                      const struct gl_specialization *specialization);
-void shader_awaited(struct gl_hook_state *state, struct gl_compile call, unsigned shader);
+void shader_awaited(struct gl_hook_state *state, struct gl_compile call, unsigned name);
 
 #endif

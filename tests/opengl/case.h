@@ -16,9 +16,9 @@ struct gl_case {
     const char *frames;
     enum gl_driver driver;
     enum profile profile;
-    bool keeps_shaders;
     int signal; /* that ends the scenario */
     bool without_layer;
+    bool keeps_shaders;
 };
 
 /* Each needs the functions NAME and NAME_check, and takes further fields by their designators. */
