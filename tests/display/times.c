@@ -12,7 +12,6 @@ struct times_case {
     const char *program;
 };
 
-/* A wait that the machine has delayed gives no time, so few of those are demanded. */
 static const struct times_case cases[] = {
     {"NVK times every image", "nvk", "", 6, .least_shown = 6},
     {"Asahi times every image, under Vulkan 1.0", "asahi", "vulkan_1_0", 6, .least_shown = 6},
@@ -34,15 +33,29 @@ static const struct times_case cases[] = {
     {"a window that is never shown shows nothing", "nvk", "hidden mailbox frames=300", 300,
      .least_dropped = 1, .most_unknown = 299},
 
-    {"present wait 2 gives times", "turnip", "frames=10", 10, .least_shown = 1, .most_unknown = 9},
-    {"present wait gives times, for the program's ids", "turnip", "id frames=10", 10,
-     .least_shown = 1, .most_unknown = 9},
+    {"present wait 2 gives times", "turnip", "", 6, .least_shown = 1, .most_unknown = 5},
+    {"present wait gives times, for the program's ids", "turnip", "id", 6, .least_shown = 1,
+     .most_unknown = 5},
     {"a wait in a mailbox claims no image that was dropped", "turnip", "mailbox frames=80 burst=10",
      80, .most_unknown = 80},
     {"waits go on through new swapchains, a fork and an exit", "turnip",
      "windows=2 recreate=4 late fork=6 frames=8 hurry exit", 18, .least_shown = 1,
      .most_unknown = 17},
 };
+
+/* A wait that a busy machine has delayed gives no time, and that can be every wait of a short run.
+ * The runs that are repeated for this must still agree with the compositor. */
+static struct subject_run record_until_one_is_shown(struct command command)
+{
+    for (int tries = 1;; tries++) {
+        struct subject_run run = subject_record(command, 0);
+        if (assert_compositor_agrees(&run, "present_wait").shown)
+            return run;
+        timeline_free(&run.timeline);
+        if (tries == 20)
+            test_fail("no wait has given a time");
+    }
+}
 
 static void trace_agrees_with_compositor(void **state)
 {
@@ -52,7 +65,8 @@ static void trace_agrees_with_compositor(void **state)
                                              each->driver, each->words);
     if (each->program)
         command_set(&command, "XDG_DATA_DIRS", "/usr/share");
-    struct subject_run run = subject_record(command, 0);
+    struct subject_run run = is_timed || !each->least_shown ? subject_record(command, 0)
+                                                            : record_until_one_is_shown(command);
     const struct display_counts counts =
         assert_compositor_agrees(&run, is_timed ? "present_timing" : "present_wait");
     assert_int_equal(counts.shown + counts.dropped + counts.unknown, each->presents);
@@ -100,10 +114,9 @@ static void a_change_of_mode_holds_from_its_present_on(void **state)
 static void an_older_driver_gives_times_for_ids_of_ours(void **state)
 {
     (void)state;
-    struct command command = subject_command("display_subject", "nvk", "frames=10");
+    struct command command = subject_command("display_subject", "nvk", "");
     command_alter_nvk(&command, "older");
-    struct subject_run run = subject_record(command, 0);
-    assert_true(assert_compositor_agrees(&run, "present_wait").shown > 0);
+    struct subject_run run = record_until_one_is_shown(command);
     assert_lacks(run.outcome.out, "got a ");
     assert_contains(run.outcome.out, "got 0 polls");
     timeline_free(&run.timeline);

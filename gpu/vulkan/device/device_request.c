@@ -247,7 +247,7 @@ static void hardware_describe(struct device_request *request, const struct devic
         .sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PCI_BUS_INFO_PROPERTIES_EXT};
     VkPhysicalDeviceProperties2 properties = {VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PROPERTIES_2,
                                               .pNext = &pci};
-    if (supports(support, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME)) {
+    if (support->get_properties && supports(support, VK_EXT_PCI_BUS_INFO_EXTENSION_NAME)) {
         support->get_properties(support->handle, &properties);
         snprintf(request->pci, sizeof request->pci, "%04x:%02x:%02x.%x", pci.pciDomain, pci.pciBus,
                  pci.pciDevice, pci.pciFunction);

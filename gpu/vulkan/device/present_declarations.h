@@ -137,6 +137,7 @@ typedef struct VkPresentStageTimeEXT {
     VkPresentStageFlagsEXT stage;
     uint64_t time;
 } VkPresentStageTimeEXT;
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the layout is Vulkan's */
 typedef struct VkPastPresentationTimingEXT {
     VkStructureType sType;
     void *pNext;
