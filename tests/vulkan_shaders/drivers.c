@@ -258,8 +258,19 @@ static VkResult wait_for_nothing(VkDevice device)
     return VK_SUCCESS;
 }
 
+/* The loader goes on without a layer that it cannot load. */
+static bool is_validated(struct rig *r)
+{
+    VkPhysicalDeviceToolProperties tool = {S(PHYSICAL_DEVICE_TOOL_PROPERTIES)};
+    ((PFN_vkGetPhysicalDeviceToolProperties)r->vk.GetInstanceProcAddr(
+        r->instance, "vkGetPhysicalDeviceToolProperties"))(r->physical_device, &(uint32_t){1},
+                                                           &tool);
+    return tool.purposes & VK_TOOL_PURPOSE_VALIDATION_BIT;
+}
+
 static void compile_all(struct rig *r)
 {
+    RIG_REQUIRE(is_validated(r) != is_direct());
     r->vk.DeviceWaitIdle = wait_for_nothing;
     const VkPipelineCreateFlags flags = is_direct() ? CAPTURE_FLAGS : 0;
     use_cache(r);
