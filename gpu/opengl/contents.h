@@ -33,11 +33,11 @@ struct program_bindings {
 };
 
 /* A texture at level 0, or a renderbuffer. Zeros are unknown. */
-struct image_shape {
+struct gl_image_shape {
     uint32_t format, width, height, samples;
 };
 
-static inline struct image_shape image_shape_at(struct image_shape shape, uint32_t level)
+static inline struct gl_image_shape image_shape_at(struct gl_image_shape shape, uint32_t level)
 {
     for (; level && (shape.width > 1 || shape.height > 1); level--) {
         shape.width = shape.width > 1 ? shape.width / 2 : 1;
@@ -48,7 +48,7 @@ static inline struct image_shape image_shape_at(struct image_shape shape, uint32
 
 struct gl_image {
     struct shared_object object;
-    struct image_shape shape;
+    struct gl_image_shape shape;
     unsigned target; /* 0: unknown */
 };
 
@@ -107,7 +107,7 @@ struct gl_pass {
     struct gl_framebuffer *framebuffer; /* NULL once that is deleted */
     bool is_named;
     bool is_of_window;
-    struct image_shape shapes[ATTACHMENT_COUNT];
+    struct gl_image_shape shapes[ATTACHMENT_COUNT];
     uint64_t hash; /* of those, and of `attached` */
     unsigned attached;
     bool depth_has_stencil;

@@ -87,8 +87,8 @@ void image_defined(struct gl_hook_state *state, const struct gl_image_call *call
     if (image && call->target)
         image->target = call->target;
     if (image)
-        image->shape = (struct image_shape){call->format, (uint32_t)call->width,
-                                            (uint32_t)call->height, (uint32_t)call->samples};
+        image->shape = (struct gl_image_shape){call->format, (uint32_t)call->width,
+                                               (uint32_t)call->height, (uint32_t)call->samples};
     os_unlock(&group->lock);
 }
 

@@ -97,10 +97,10 @@ static uint32_t text_remember(struct context *context, enum name_type type, uint
 }
 
 /* What can be drawn is what all attachments cover. */
-static struct image_shape pass_size(const struct gl_pass *pass)
+static struct gl_image_shape pass_size(const struct gl_pass *pass)
 {
-    struct image_shape size = {0};
-    for (const struct image_shape *each = pass->shapes; each < pass->shapes + ATTACHMENT_COUNT;
+    struct gl_image_shape size = {0};
+    for (const struct gl_image_shape *each = pass->shapes; each < pass->shapes + ATTACHMENT_COUNT;
          each++) {
         if (!each->width)
             continue;
@@ -118,7 +118,7 @@ static void formats_add(struct short_text *text, const struct gl_pass *pass)
         next = i + 1;
         if (!(pass->attached >> i & 1))
             continue;
-        const struct image_shape shape = pass->shapes[i];
+        const struct gl_image_shape shape = pass->shapes[i];
         while (next < COLOR_ATTACHMENTS && pass->attached >> next & 1 &&
                pass->shapes[next].format == shape.format)
             next++;
@@ -139,7 +139,7 @@ static uint32_t pass_name(struct context *context, const struct name_entry *prog
     if (known)
         return known;
     struct short_text text = {0};
-    const struct image_shape size = pass_size(pass);
+    const struct gl_image_shape size = pass_size(pass);
     short_text_add(&text, "", "pass");
     if (size.width && texts_made < MOST_TEXTS_WITH_SIZES)
         short_text_add(&text, " ", "%" PRIu32 "x%" PRIu32, size.width, size.height);
@@ -240,7 +240,7 @@ static void pass_describe(struct context *context)
 {
     const struct gl_pass *pass = &context->contents.pass;
     const struct program_use program = main_program(pass);
-    const struct image_shape size = pass_size(pass);
+    const struct gl_image_shape size = pass_size(pass);
     const uint32_t attachments = attachments_text(context);
     struct zone_argument arguments[ZONE_MAX_ARGUMENTS], *end = arguments;
     if (size.width) {
