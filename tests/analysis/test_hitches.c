@@ -73,12 +73,9 @@ static void compiling_under_shaders(void **state)
     const char *stats = scratch_path("stats.json");
     const struct outcome listed = run_gpuzone("stats", trace, "--frames=20", "--json");
     file_write(stats, listed.out, listed.out_size);
-    const char *totals =
-        run_program("jq", "-cj",
-                    ".cpu_zones | INDEX(.name) | [\"compile\", "
-                    ".vkCreateComputePipelines.total_ns, .[\"gpuzone --shaders\"].total_ns]",
-                    stats)
-            .out;
+    const char *query = ".cpu_zones | INDEX(.name) | [\"compile\", "
+                        ".vkCreateComputePipelines.total_ns, .[\"gpuzone --shaders\"].total_ns]";
+    const char *totals = run_program("jq", "-cj", query, stats).out;
     assert_query(run_gpuzone("explain", trace, "--frame=20", "--json"),
                  ".verdicts[1] | [.cause, .findings[].duration_ns, "
                  "(.uses[] | select(.use == 'gpuzone').duration_ns)]",

@@ -70,8 +70,7 @@ static double planted_barrier_ns(const struct run *run)
     return count * event_number(run->truth, "barrier_ns");
 }
 
-/* Whether the verdict on the plant must have the finding. A busy machine slows the passes, and not
- * the barriers. */
+/* Whether the verdict on the plant must have the finding. */
 static bool is_due(const struct run *run, yajl_val verdict, enum extra extra)
 {
     const struct plan *plan = run->plan;

@@ -23,7 +23,7 @@ struct back_end {
     void (*label_begin)(const char *name);
     void (*label_end)(void);
     void (*pass)(struct pass pass);
-    /* A barrier that holds the queue for that long. Only Vulkan has it. */
+    /* A barrier that holds the queue for at least that long. Only Vulkan has it. */
     void (*barrier)(unsigned frame, int64_t ns);
     void (*flush)(void);
     /* Flushes, with a fence for that frame. */

@@ -30,10 +30,13 @@ static struct {
 static void *keep_gates(void *unused)
 {
     for (const struct gate *gate = gates.all; take(&gates.recorded), gate->ns; gate++) {
+        const int64_t recorded_ns = now_ns();
         while (vkGetEventStatus(vulkan.device, gate->reached) != VK_EVENT_SET)
             sleep_for(MS / 2);
         int64_t start_ns = now_ns();
-        sleep_for(gate->ns);
+        /* A busy machine slows the passes before it, and the barrier is to keep its share. */
+        const int64_t quarter_ns = (start_ns - recorded_ns) / 4;
+        sleep_for(gate->ns > quarter_ns ? gate->ns : quarter_ns);
         VK(vkSetEvent(vulkan.device, gate->opened));
         ledger_note(ON_GPU | IN_BARRIER, gate->frame, NULL, start_ns);
     }
