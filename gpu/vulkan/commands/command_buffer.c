@@ -96,17 +96,65 @@ void command_buffer_end_statistics(struct command_buffer *buffer)
     active->count = 0;
 }
 
-/* Flat, as a compute program may end a run at every dispatch. */
-__attribute__((flatten)) void command_buffer_end_run(struct command_buffer *buffer)
+static struct zone_argument run_count(const struct recording_state *state)
+{
+    return zone_argument_uint(FIXED_NAME("dispatches"),
+                              state->counts.dispatches - state->run.dispatches_before);
+}
+
+static inline __attribute__((always_inline)) void
+run_mark(struct command_buffer *buffer, struct mark_edge edge, const struct shader *shader)
+{
+    const struct dispatch_run *run = &buffer->state.run;
+    const struct zone_argument arguments[] = {shader ? zone_argument_shader(shader)
+                                                     : (struct zone_argument){0},
+                                              run_count(&buffer->state)};
+    marks_begin(&buffer->recording->marks, edge,
+                &(struct zone_start){SCOPE_DISPATCH, run->name, .tid = run->tid, run->ticks,
+                                     arguments + !shader, 2 - !shader});
+}
+
+__attribute__((noinline)) void command_buffer_mark_run(struct command_buffer *buffer)
+{
+    buffer->state.run.is_marked = true;
+    run_mark(buffer, buffer->state.run.edge, buffer->state.run.used.shader);
+}
+
+void command_buffer_end_run(struct command_buffer *buffer)
 {
     struct recording_state *state = &buffer->state;
-    const struct zone_argument count = zone_argument_uint(
-        FIXED_NAME("dispatches"), state->counts.dispatches - state->run.dispatches_before);
     state->place = PLACE_OPEN;
     state->run.continued_by = PIPELINE_NONE;
-    command_buffer_end_statistics(buffer);
-    marks_describe(&buffer->recording->marks, SCOPE_DISPATCH, 0, &count, 1);
+    if (state->run.is_marked) {
+        const struct zone_argument count = run_count(state);
+        command_buffer_end_statistics(buffer);
+        marks_describe(&buffer->recording->marks, SCOPE_DISPATCH, 0, &count, 1);
+    } else if (state->run.edge.stamp == STAMP_PREVIOUS && state->run.used.shader) {
+        /* The usual case, in which the compiler knows the mark's shape. */
+        run_mark(buffer, EDGE(STAMP_PREVIOUS), state->run.used.shader);
+    } else {
+        command_buffer_mark_run(buffer);
+    }
     marks_end(&buffer->recording->marks, edge_find(buffer, true), SCOPE_DISPATCH);
+}
+
+/* Flat, as a compute program may begin a run at every dispatch. */
+__attribute__((flatten)) void command_buffer_begin_run(struct command_buffer *buffer,
+                                                       struct used_shader used, uint32_t name)
+{
+    struct recording_state *state = &buffer->state;
+    command_buffer_prepare(buffer);
+    struct dispatch_run *run = &state->run;
+    run->used = used;
+    run->dispatches_before = state->counts.dispatches;
+    run->is_marked = false;
+    run->edge =
+        state->stamp_is_fresh && !state->refusal ? EDGE(STAMP_PREVIOUS) : edge_find(buffer, false);
+    run->name = name;
+    run->tid = thread_id();
+    run->ticks = clock_ticks();
+    state->place = PLACE_IN_RUN;
+    state->stamp_is_fresh = false;
 }
 
 /* A run ends at any other zone's edge, so that zones nest. The two share a stamp. */

@@ -25,11 +25,15 @@ enum stamp_place {
 };
 
 /* Dispatches of one shader, with no other work between them. Below draw detail they are one zone.
- */
+ * Its begin is marked only at its end, when the count is known; any other edge ends it first. */
 struct dispatch_run {
     enum pipeline_kind continued_by; /* a dispatch of this kind is known to join the run */
     struct used_shader used;
     uint32_t dispatches_before; /* in the command buffer */
+    bool is_marked;
+    struct mark_edge edge; /* these four are of its begin */
+    uint32_t name, tid;
+    uint64_t ticks;
 };
 
 struct bound_shaders {
@@ -140,6 +144,13 @@ static inline const struct device *command_buffer_device(const struct command_bu
 /* Leaves PLACE_LEADING for a place where a stamp is legal, and takes the opening stamp if that is
  * wanted. */
 void command_buffer_open(struct command_buffer *buffer);
+
+/* Enters PLACE_IN_RUN, and ends the last run if there is one. */
+void command_buffer_begin_run(struct command_buffer *buffer, struct used_shader used,
+                              uint32_t name);
+
+/* Marks the run's begin now, so that values can follow it. */
+void command_buffer_mark_run(struct command_buffer *buffer);
 
 /* Leaves PLACE_IN_RUN, with a stamp. */
 void command_buffer_end_run(struct command_buffer *buffer);

@@ -5,8 +5,7 @@
 #include "gpu/vulkan/commands/binds.h"
 #include "gpu/vulkan/commands/statistics.h"
 
-static inline __attribute__((always_inline)) void zone_begin(struct command_buffer *buffer,
-                                                             const struct work_command *command)
+static void zone_begin(struct command_buffer *buffer, const struct work_command *command)
 {
     const struct used_shader used = buffer->state.bound.used[command->pipeline];
     size_t count = command->argument_count;
@@ -20,26 +19,24 @@ static inline __attribute__((always_inline)) void zone_begin(struct command_buff
                             .name = used.name ? used.name->id : fixed_name_id(command->name),
                             .arguments = command->arguments,
                             .argument_count = count});
-    if (settings.pipeline_statistics && command->pipeline == PIPELINE_COMPUTE &&
-        !buffer->state.statistics.count)
+    if (command->pipeline == PIPELINE_COMPUTE && !buffer->state.statistics.count)
         statistics_begin(buffer, command->scope);
 }
 
 /* Has a dispatch join the run, or begin one. Pipelines that have the same shader and the same name
  * could not be told apart, so they share a run. */
-static void run_extend(struct command_buffer *buffer, enum pipeline_kind kind,
-                       struct fixed_name *name)
+static inline __attribute__((always_inline)) void
+run_extend(struct command_buffer *buffer, enum pipeline_kind kind, struct fixed_name *name)
 {
     struct recording_state *state = &buffer->state;
     const struct used_shader used = state->bound.used[kind];
     if (state->place != PLACE_IN_RUN || used.shader != state->run.used.shader ||
         used.name != state->run.used.name) {
-        struct zone_argument shader;
-        command_buffer_prepare(buffer);
-        zone_begin(buffer, &(struct work_command){name, SCOPE_DISPATCH, kind, &shader, 0});
-        state->place = PLACE_IN_RUN;
-        state->run.used = used;
-        state->run.dispatches_before = state->counts.dispatches;
+        command_buffer_begin_run(buffer, used, used.name ? used.name->id : fixed_name_id(name));
+        if (settings.pipeline_statistics && kind == PIPELINE_COMPUTE) {
+            command_buffer_mark_run(buffer);
+            statistics_begin(buffer, SCOPE_DISPATCH);
+        }
     }
     state->run.continued_by = kind;
     state->counts.dispatches++;
