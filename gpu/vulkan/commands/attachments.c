@@ -26,7 +26,7 @@ struct attachment_list {
 
 /* An image that can be drawn into, or any image view. A swapchain's images are not seen being
  * created, so their views have only a format. */
-struct image_shape {
+struct target_image {
     struct object object;
     VkFormat format;
     VkSampleCountFlagBits samples;
@@ -253,7 +253,7 @@ VkResult hook_CreateImage(VkDevice handle, const VkImageCreateInfo *info,
     VkResult result = device->next.CreateImage(handle, info, allocator, created);
     if (result != VK_SUCCESS || !(info->usage & drawn_into))
         return result;
-    struct image_shape *image =
+    struct target_image *image =
         object_create(device, OBJECT_IMAGE, HANDLE_BITS(*created), sizeof *image);
     if (image) {
         image->samples = info->samples;
@@ -274,9 +274,9 @@ VkResult hook_CreateImageView(VkDevice handle, const VkImageViewCreateInfo *info
     VkResult result = device->next.CreateImageView(handle, info, allocator, created);
     if (result != VK_SUCCESS)
         return result;
-    struct image_shape *view =
+    struct target_image *view =
         object_create(device, OBJECT_IMAGE_VIEW, HANDLE_BITS(*created), sizeof *view);
-    const struct image_shape *image = object_find(device, OBJECT_IMAGE, HANDLE_BITS(info->image));
+    const struct target_image *image = object_find(device, OBJECT_IMAGE, HANDLE_BITS(info->image));
     const uint32_t level = info->subresourceRange.baseMipLevel;
     if (view)
         view->format = info->format;
@@ -319,10 +319,10 @@ struct pass_target target_of_render_pass(const struct device *device,
 }
 
 /* A view that we lost track of, for want of memory, has the format UNDEFINED. */
-static const struct image_shape *view_of(const struct device *device, VkImageView handle)
+static const struct target_image *view_of(const struct device *device, VkImageView handle)
 {
-    static const struct image_shape unknown;
-    const struct image_shape *view = object_find(device, OBJECT_IMAGE_VIEW, HANDLE_BITS(handle));
+    static const struct target_image unknown;
+    const struct target_image *view = object_find(device, OBJECT_IMAGE_VIEW, HANDLE_BITS(handle));
     return view ? view : &unknown;
 }
 
@@ -332,7 +332,7 @@ static void rendering_add(const struct device *device, struct attachment_list *l
 {
     if (!info || !info->imageView)
         return;
-    const struct image_shape *view = view_of(device, info->imageView);
+    const struct target_image *view = view_of(device, info->imageView);
     if (list->count == 0) {
         target->name = view->object.name;
         target->size = view->size.width ? view->size : target->size;
