@@ -3,6 +3,7 @@
 #include "tests/gpu_state/machine.h"
 #include "tests/support/timeline.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -97,7 +98,13 @@ static int heating_record(void **state)
     await_samples(&run, 2);
     put(run.gpu.sensors, "clock", "1200");
     put(run.gpu.sensors, "reasons", "0x24");
-    put(run.gpu.sensors, "processes", "traced 50\n%d 40", MINER_PID);
+    /* Any process below the command is of the traced tree, whether it records or not. */
+    const int child =
+        (int)strtol(output_of(run_program("cat", test_format("/proc/%d/task/%d/children",
+                                                             run.process.pid, run.process.pid))),
+                    NULL, 10);
+    process_add(run.machine, child, "child");
+    put(run.gpu.sensors, "processes", "traced 50\n%d 40\n%d 5", MINER_PID, child);
     await_samples(&run, 4);
     const char *saved = output_of(run_gpuzone("snapshot", test_format("%d", run.process.pid)));
     heating.snapshot = test_format("%.*s", (int)strcspn(saved, "\n"), saved);
