@@ -73,13 +73,13 @@ static const struct {
 };
 
 #define SHADER_CELL(member, type, heading) COLUMN(struct shader_change, member, type, heading)
-#define FIGURE_CELL(key, side, member, type)                                                    \
-    {                                                                                           \
-        key #member, NULL, COLUMN_##type, offsetof(struct shader_change, figures[side].member), \
-            false                                                                               \
+#define FIGURE_CELL(key, member, type)                                          \
+    {                                                                           \
+        key, NULL, COLUMN_##type, offsetof(struct shader_change, member), false \
     }
-#define FIGURE_CELLS(member, type) \
-    FIGURE_CELL("base_", SIDE_BASE, member, type), FIGURE_CELL("new_", SIDE_NEW, member, type)
+#define FIGURE_CELLS(member, type)                                 \
+    FIGURE_CELL("base_" #member, figures[SIDE_BASE].member, type), \
+        FIGURE_CELL("new_" #member, figures[SIDE_NEW].member, type)
 
 static const struct column all_shader_columns[] = {
     SHADER_CELL(status, TEXT, NULL),        SHADER_CELL(name, TEXT, NULL),

@@ -63,8 +63,8 @@ static char *ending_of(const struct shader_code_row *code)
 static char *stem_of(const struct shader_row *row)
 {
     const char *space = strrchr(row->name, ' ');
-    const bool ends_with_id = space && !row->facts->shader.is_named &&
-                              strncmp(space + 1, row->id, strlen(space + 1)) == 0;
+    const bool ends_with_id =
+        space && !row->facts->shader.is_named && strstr(row->id, space + 1) == row->id;
     const struct safe_word name =
         safe_word(row->name, ends_with_id ? (size_t)(space - row->name) : SIZE_MAX, MOST_NAME_SIZE);
     const struct safe_word id = safe_word(row->id, SIZE_MAX, MOST_WORD_SIZE);

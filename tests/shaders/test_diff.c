@@ -53,7 +53,7 @@ static void add_clock(const struct run *run)
 
 static const char *trace_of(struct run run)
 {
-    const char *names[COUNT_OF(run.work)];
+    const char *names[COUNT_OF(run.work)] = {0};
     scene_begin(&run.scene);
     for (size_t i = 0; run.work[i].shader.id; i++) {
         const struct work *work = &run.work[i];
