@@ -62,7 +62,6 @@ static void address_and_budget_are_the_drivers(void **driver)
     command_offer_layer(&command);
     const char *trace = command_record(&command);
     command_use_hardware_driver(&command, *driver);
-    command_excuse_leaks(&command, "tests/gpu_state/driver_leaks.txt");
     char *rest = test_keep(strdup(command_run_ok(&command).out));
     const char *pci = strsep(&rest, "\n"), *budget = strsep(&rest, "\n"),
                *heap = strsep(&rest, "\n");
