@@ -121,9 +121,9 @@ static bool row_print(const char *label, const char *unit, double sampled, const
 {
     const double allowed = *unit ? 0.15 * other : 0.2;
     const bool differs = !isnan(other) && !(fabs(sampled - other) <= allowed);
-    printf(isnan(sampled) ? "  %-20s unknown" : "  %-20s %.4g %s", label, sampled, unit);
+    printf(isnan(sampled) ? "  %-20s unknown" : "  %-20s %.5g %s", label, sampled, unit);
     if (!isnan(other))
-        printf("; %s: %.4g%s", source, other, differs ? "  DIFFERS" : "");
+        printf("; %s: %.5g%s", source, other, differs ? "  DIFFERS" : "");
     puts("");
     return differs;
 }

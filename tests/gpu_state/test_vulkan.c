@@ -61,6 +61,8 @@ static void address_and_budget_are_the_drivers(void **driver)
     command_add(&command, path_of_self(), "scenario");
     command_offer_layer(&command);
     const char *trace = command_record(&command);
+    if (strcmp(*driver, "nvk") == 0) /* it leaks 64 bytes of its own */
+        command_set(&command, "ASAN_OPTIONS", "detect_leaks=0");
     command_use_hardware_driver(&command, *driver);
     char *rest = test_keep(strdup(command_run_ok(&command).out));
     const char *pci = strsep(&rest, "\n"), *budget = strsep(&rest, "\n"),

@@ -237,7 +237,7 @@ static void state_is_checked_against_nvidia_smi(void **state)
         state_beside_smi("00000000:C1:00.0, 2460, 3105, 10501, 190.02, [N/A], 66, 12288, 9216, 97");
     assert_status(&outcome, 0);
     assert_contains(outcome.out, "2475 MHz; nvidia-smi: 2460\n");
-    assert_contains(outcome.out, "3.221e+09 bytes; nvidia-smi: 3.221e+09\n");
+    assert_contains(outcome.out, "3.2212e+09 bytes; nvidia-smi: 3.2212e+09\n");
     outcome =
         state_beside_smi("00000000:C1:00.0, 2460, 3105, 10501, 18.70, 200, 66, 12288, 9216, 97");
     assert_status(&outcome, 1);
