@@ -123,7 +123,7 @@ void json_double(struct json *json, const char *key, double value)
         put_string(json, isnan(value) ? "NaN" : value > 0 ? "Infinity" : "-Infinity");
         return;
     }
-    const struct short_text number = double_text(value);
+    const struct number_text number = double_text(value);
     yajl_gen_number(json->generator, number.text, strlen(number.text));
 }
 

@@ -90,9 +90,9 @@ const char *plural(uint64_t count)
     return count == 1 ? "" : "s";
 }
 
-struct short_text double_text(double value)
+struct number_text double_text(double value)
 {
-    struct short_text result;
+    struct number_text result;
     snprintf(result.text, sizeof result.text, "%.15g", value);
     if (strtod(result.text, NULL) != value)
         snprintf(result.text, sizeof result.text, "%.17g", value);

@@ -28,12 +28,12 @@ struct paint {
 enum color { COLOR_RED, COLOR_YELLOW, COLOR_GREEN };
 struct paint paint_on(FILE *stream, enum color color);
 
-struct short_text {
+struct number_text {
     char text[32];
 };
 
 /* A finite number as scripts get it: the shorter of two forms, if that reads back the same. */
-struct short_text double_text(double value);
+struct number_text double_text(double value);
 
 /* The ending of a regular plural. */
 const char *plural(uint64_t count);

@@ -37,33 +37,33 @@ char *markdown_text(const char *text)
     return inert;
 }
 
-static struct short_text scaled_text(double value, double step, const char *const *units)
+static struct number_text scaled_text(double value, double step, const char *const *units)
 {
     const char *const *unit = units;
     for (; unit[1] && fabs(value) >= 999.5; unit++)
         value /= step;
     int decimals = unit == units || fabs(value) >= 99.95 ? 0 : fabs(value) >= 9.995 ? 1 : 2;
-    struct short_text result;
+    struct number_text result;
     snprintf(result.text, sizeof result.text, "%.*f %s", decimals, value, *unit);
     return result;
 }
 
-struct short_text time_text(int64_t ns)
+struct number_text time_text(int64_t ns)
 {
     return scaled_text((double)ns, 1000, (const char *[]){"ns", "us", "ms", "s", NULL});
 }
 
-struct short_text bytes_text(uint64_t bytes)
+struct number_text bytes_text(uint64_t bytes)
 {
     return scaled_text((double)bytes, 1024,
                        (const char *[]){"B", "KiB", "MiB", "GiB", "TiB", NULL});
 }
 
-struct short_text count_text(uint64_t count)
+struct number_text count_text(uint64_t count)
 {
     char digits[24];
     int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct short_text result = {""};
+    struct number_text result = {""};
     for (int i = 0, used = 0; i < length; i++) {
         if (i > 0 && (length - i) % 3 == 0)
             result.text[used++] = ',';

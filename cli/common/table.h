@@ -83,9 +83,9 @@ double table_cell_number(const struct table *table, size_t row, size_t column);
 char *markdown_text(const char *text);
 
 /* Three or four digits and a unit, as in "16.7 ms" and "1.50 MiB"; "1,234,567". */
-struct short_text time_text(int64_t ns);
-struct short_text bytes_text(uint64_t bytes);
-struct short_text count_text(uint64_t count);
+struct number_text time_text(int64_t ns);
+struct number_text bytes_text(uint64_t bytes);
+struct number_text count_text(uint64_t count);
 
 __attribute__((format(printf, 2, 3))) void output_print(struct output *output, const char *format,
                                                         ...);

@@ -83,7 +83,7 @@ static void word_throttled(const struct wording *wording, const struct side_find
     row->text = SAY("%s.", text);
 }
 
-static struct short_text size_text(double bytes)
+static struct number_text size_text(double bytes)
 {
     return bytes_text(bytes <= 0 ? 0 : bytes < 0x1p63 ? (uint64_t)bytes : INT64_MAX);
 }
