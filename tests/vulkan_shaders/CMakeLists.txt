@@ -47,7 +47,7 @@ add_library(test_vulkan_kit STATIC kit.c)
 target_link_libraries(test_vulkan_kit PUBLIC test_vulkan_rig test_vulkan_code)
 target_compile_definitions(test_vulkan_kit PRIVATE CURRENT_VULKAN="${current}")
 
-foreach(suite IN ITEMS names creation)
+foreach(suite IN ITEMS names creation scale)
     gpuzone_add_test(vulkan_shaders_${suite} SOURCES ${suite}.c LIBRARIES test_vulkan_kit)
 endforeach()
 target_link_options(test_vulkan_shaders_names PRIVATE

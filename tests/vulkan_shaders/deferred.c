@@ -2,7 +2,6 @@
  * holds the call back, and makes it when the program joins. */
 #include "tests/vulkan_shaders/kit.h"
 
-#include <gpuzone/vulkan.h>
 #include <string.h>
 
 enum { JOINED = 1, POLLED, NOT_DEFERRED };
@@ -103,16 +102,7 @@ static void deferred_creations(struct rig *untraced)
 {
     real_instance_function = untraced->vk.GetInstanceProcAddr;
     real_device_function = untraced->vk.GetDeviceProcAddr;
-    struct rig base = *untraced;
-    const PFN_vkGetInstanceProcAddr find = gpuzone_vulkan_wrap(instance_function);
-    const VkApplicationInfo application = {S(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
-    const VkInstanceCreateInfo info = {
-        S(INSTANCE_CREATE_INFO), .pApplicationInfo = &application, .enabledExtensionCount = 1,
-        .ppEnabledExtensionNames = (const char *[]){"VK_EXT_debug_utils"}};
-    RIG_OK(((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&info, NULL, &base.instance));
-#define LOAD(name, suffix) base.vk.name = (PFN_vk##name)find(base.instance, "vk" #name);
-    RIG_INSTANCE_FUNCTIONS(LOAD)
-    RIG_OK(base.vk.EnumeratePhysicalDevices(base.instance, &(uint32_t){1}, &base.physical_device));
+    struct rig base = kit_wrap(untraced, instance_function);
     struct rig *r = rig_open_sibling(
         &base, &(struct rig_setup){.device_extensions = {"VK_KHR_ray_tracing_pipeline",
                                                          "VK_KHR_acceleration_structure",

@@ -1,6 +1,7 @@
 /* Making pipelines, and finding them in a trace. */
 #include "tests/vulkan_shaders/kit.h"
 
+#include <gpuzone/vulkan.h>
 #include <string.h>
 
 static uint32_t tags[MOST_TAGS];
@@ -199,6 +200,21 @@ const void *feedback_request(struct feedback *feedback, uint32_t stage_count)
     *feedback = (struct feedback){.request = {S(PIPELINE_CREATION_FEEDBACK_CREATE_INFO), NULL,
                                               &feedback->whole, stage_count, feedback->stages}};
     return &feedback->request;
+}
+
+struct rig kit_wrap(const struct rig *untraced, PFN_vkGetInstanceProcAddr below)
+{
+    struct rig base = *untraced;
+    const PFN_vkGetInstanceProcAddr find = gpuzone_vulkan_wrap(below);
+    const VkApplicationInfo application = {S(APPLICATION_INFO), .apiVersion = VK_API_VERSION_1_3};
+    const VkInstanceCreateInfo info = {
+        S(INSTANCE_CREATE_INFO), .pApplicationInfo = &application, .enabledExtensionCount = 1,
+        .ppEnabledExtensionNames = (const char *[]){"VK_EXT_debug_utils"}};
+    RIG_OK(((PFN_vkCreateInstance)find(NULL, "vkCreateInstance"))(&info, NULL, &base.instance));
+#define LOAD(name, suffix) base.vk.name = (PFN_vk##name)find(base.instance, "vk" #name);
+    RIG_INSTANCE_FUNCTIONS(LOAD)
+    RIG_OK(base.vk.EnumeratePhysicalDevices(base.instance, &(uint32_t){1}, &base.physical_device));
+    return base;
 }
 
 void use_current_validation(struct command *command)

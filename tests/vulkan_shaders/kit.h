@@ -61,6 +61,9 @@ struct feedback {
 
 const void *feedback_request(struct feedback *feedback, uint32_t stage_count);
 
+/* For rig_open_sibling(): an instance with gpuzone on top of `below`. The caller destroys it. */
+struct rig kit_wrap(const struct rig *untraced, PFN_vkGetInstanceProcAddr below);
+
 /* For cases and checks. */
 
 /* A `prepare` that puts a current validation layer, and a current lavapipe, under the program. */

@@ -9,7 +9,7 @@
 
 #define MOST_ADDED_BYTES 256u /* see spirv_is_copy() */
 
-static struct handle_node *_Atomic buckets[256];
+static struct handle_node *_Atomic buckets[4096];
 static struct handle_map identifiers = HANDLE_MAP_INIT(buckets);
 OS_UNLOCK_IN_CHILD(&identifiers.lock)
 

@@ -142,12 +142,11 @@ static void identify(struct creation *creation, uint32_t index)
     stage_array stages = {0};
     if (stages_gather(creation, &parts, &stages)) {
         const bool is_library = parts.flags & VK_PIPELINE_CREATE_LIBRARY_BIT_KHR;
-        bool is_new;
-        pipeline->set = stage_set_get(is_library ? SET_LIBRARY : SET_PIPELINE, stages.items,
-                                      stages.count, &is_new);
+        pipeline->set =
+            stage_set_get(is_library ? SET_LIBRARY : SET_PIPELINE, stages.items, stages.count);
         pipeline->is_known = pipeline->set || !stages.count;
         if (pipeline->set)
-            modules_note_set(pipeline->set, stages.items, is_new);
+            modules_note_set(pipeline->set, stages.items);
     }
     free(stages.items);
 }

@@ -8,8 +8,10 @@
 
 #define SHADER_CODE_TYPE_SPIRV 1 /* newer than some of the headers that we build with */
 
+/* A module may serve every pipeline, so its uses form a tree, which branches on the bits of their
+ * hashes. It only grows, and takes no lock. */
 struct module_use {
-    struct module_use *next;
+    struct module_use *_Atomic branches[2];
     struct stage_set *set;
     size_t stage;
 };
@@ -28,14 +30,20 @@ static const struct name_entry *chained_name(const void *chain)
     return info && info->pObjectName && *info->pObjectName ? name_find(info->pObjectName) : NULL;
 }
 
+static void uses_free(struct module_use *use)
+{
+    if (!use)
+        return;
+    uses_free(use->branches[0]);
+    uses_free(use->branches[1]);
+    free(use);
+}
+
 static void module_release(struct object *object)
 {
     const struct module *module = (struct module *)object;
     code_release(module->code);
-    for (struct module_use *use = module->uses, *next; use; use = next) {
-        next = use->next;
-        free(use);
-    }
+    uses_free(module->uses);
 }
 
 VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo *info,
@@ -56,39 +64,52 @@ VkResult hook_CreateShaderModule(VkDevice handle, const VkShaderModuleCreateInfo
     return result;
 }
 
+static void uses_name(const struct module_use *use, const char *name)
+{
+    if (!use)
+        return;
+    stage_set_name_stage(use->set, use->stage, name);
+    uses_name(use->branches[0], name);
+    uses_name(use->branches[1], name);
+}
+
 void module_set_name(const struct device *device, uint64_t handle, const struct name_entry *name)
 {
     struct module *module = object_find(device, OBJECT_SHADER_MODULE, handle);
     if (!module)
         return;
     module->name = name;
-    for (const struct module_use *use = module->uses; name && use; use = use->next)
-        stage_set_name_stage(use->set, use->stage, name->bytes);
+    if (name)
+        uses_name(module->uses, name->bytes);
 }
 
-static bool module_is_used_by(const struct module *module, const struct stage_set *set,
-                              size_t stage)
+static void use_add(struct module *module, struct stage_set *set, size_t stage)
 {
-    const struct module_use *use = module->uses;
-    while (use && (use->set != set || use->stage != stage))
-        use = use->next;
-    return use != NULL;
+    struct module_use *_Atomic *place = &module->uses;
+    for (uint64_t path = hash_word(hash_word(0, (uintptr_t)set), stage);; path >>= 1) {
+        struct module_use *use = *place;
+        if (!use) {
+            struct module_use *fresh = malloc(sizeof *fresh);
+            if (!fresh) {
+                loss_count(LOSS_OUT_OF_MEMORY, 1);
+                return;
+            }
+            *fresh = (struct module_use){.set = set, .stage = stage};
+            if (atomic_compare_exchange_strong(place, &use, fresh))
+                return;
+            free(fresh);
+        }
+        if (use->set == set && use->stage == stage)
+            return;
+        place = &use->branches[path & 1];
+    }
 }
 
-void modules_note_set(struct stage_set *set, const struct stage *stages, bool is_new)
+void modules_note_set(struct stage_set *set, const struct stage *stages)
 {
     for (size_t i = 0; i < set->count; i++) {
-        struct module *module = stages[i].module;
-        if (!module || (!is_new && module_is_used_by(module, set, i)))
-            continue;
-        struct module_use *use = malloc(sizeof *use);
-        if (!use) {
-            loss_count(LOSS_OUT_OF_MEMORY, 1);
-            continue;
-        }
-        *use = (struct module_use){module->uses, set, i};
-        while (!atomic_compare_exchange_weak(&module->uses, &use->next, use))
-            continue;
+        if (stages[i].module)
+            use_add(stages[i].module, set, i);
     }
 }
 

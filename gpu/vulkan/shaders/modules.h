@@ -22,7 +22,7 @@ bool stage_of_object(struct stage *stage, struct device *device, const VkShaderC
 bool stage_has_code(const VkPipelineShaderStageCreateInfo *info);
 
 /* Lets a name that a module gets later reach the set. Takes what stage_set_get() gave. */
-void modules_note_set(struct stage_set *set, const struct stage *stages, bool is_new);
+void modules_note_set(struct stage_set *set, const struct stage *stages);
 
 /* `name` may be NULL. */
 void module_set_name(const struct device *device, uint64_t handle, const struct name_entry *name);

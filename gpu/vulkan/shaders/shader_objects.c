@@ -18,12 +18,6 @@ struct shader_object {
  * and not at each use. */
 static atomic_uint renames;
 
-static struct stage_set *set_get(struct stage *stages, size_t count)
-{
-    bool is_new;
-    return stage_set_get(SET_SHADER_OBJECTS, stages, count, &is_new);
-}
-
 static struct shader_object *shader_object_add(struct device *device, VkShaderEXT handle,
                                                const VkShaderCreateInfoEXT *info,
                                                const void *caller)
@@ -34,7 +28,9 @@ static struct shader_object *shader_object_add(struct device *device, VkShaderEX
     struct shader_object *object = calloc(1, sizeof *object);
     if (object) {
         object->stage = stage;
-        object->alone = info->flags & SHADER_CREATE_LINK_STAGE_BIT ? NULL : set_get(&stage, 1);
+        object->alone = info->flags & SHADER_CREATE_LINK_STAGE_BIT
+                            ? NULL
+                            : stage_set_get(SET_SHADER_OBJECTS, &stage, 1);
     }
     return object_adopt(device, OBJECT_SHADER, HANDLE_BITS(handle), (struct object *)object);
 }
@@ -67,7 +63,7 @@ static const struct stage_set *shader_objects_add(struct device *device, uint32_
             linked[linked_count++] = object->stage;
         }
     }
-    const struct stage_set *set = set_get(linked, linked_count);
+    const struct stage_set *set = stage_set_get(SET_SHADER_OBJECTS, linked, linked_count);
     if (set) {
         shader_note_creation(set->shader, start_ns, call_ns * (int64_t)linked_count / made,
                              SHADER_CACHE_UNKNOWN);
@@ -134,7 +130,7 @@ set_of_objects(const struct shader_object *const *objects, size_t count)
     struct stage stages[MOST_STAGES];
     for (size_t i = 0; i < count; i++)
         stages[i] = objects[i]->stage;
-    return set_get(stages, count);
+    return stage_set_get(SET_SHADER_OBJECTS, stages, count);
 }
 
 struct used_shader shader_of_objects(struct device *device, const uint64_t *handles, size_t count)

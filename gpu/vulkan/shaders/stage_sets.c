@@ -33,7 +33,7 @@ static const struct {
     {~0u, "other"},
 };
 
-enum { BUCKET_COUNT = 16384 };
+enum { BUCKET_COUNT = 16384, MOST_KEPT_STAGES = 16 };
 
 /* Its lock also covers the hints. A process that makes no shader has no buckets. */
 static struct handle_map sets = {NULL, BUCKET_COUNT - 1, OS_MUTEX_INIT};
@@ -70,20 +70,21 @@ static int compare_stages(const void *first, const void *second)
 
 /* The fragment stage says most about a draw, since many draws share one vertex stage. It is the
  * last, if there is one. */
-static size_t main_stage(const struct stage_set *set)
+static size_t main_stage(const struct stage *stages, size_t count)
 {
-    return set->stages[set->count - 1].bit == STAGE(FRAGMENT_BIT) ? set->count - 1 : 0;
+    return stages[count - 1].bit == STAGE(FRAGMENT_BIT) ? count - 1 : 0;
 }
 
-static const char *hint_of(const struct stage_set *set)
+static struct hint hint_of(const struct stage *stages, size_t count)
 {
-    struct hint best = set->stages[main_stage(set)].hint;
-    for (size_t i = 0; i < set->count; i++)
-        best = set->stages[i].hint.kind > best.kind ? set->stages[i].hint : best;
-    return best.text;
+    struct hint best = stages[main_stage(stages, count)].hint;
+    for (size_t i = 0; i < count; i++)
+        best = stages[i].hint.kind > best.kind ? stages[i].hint : best;
+    return best;
 }
 
-static struct shader *describe(const struct stage_set *set, enum set_kind kind, uint64_t hash)
+static struct shader *describe(const struct stage *stages, size_t count, enum set_kind kind,
+                               uint64_t hash)
 {
     static const char *const kinds[] = {"pipeline", "library", "shader objects"};
     /* Too much for the stack of some threads. */
@@ -98,14 +99,13 @@ static struct shader *describe(const struct stage_set *set, enum set_kind kind, 
         .hash = hash,
         .api = GPU_API_VULKAN,
         .kind = kinds[kind],
-        .hint = hint_of(set),
+        .hint = hint_of(stages, count).text,
         .stages = lists->stages.bytes,
         .entry_points = lists->entry_points.bytes,
         .stage_hashes = lists->hashes.bytes,
-        .specialization =
-            set->count > 1 ? lists->specialization.bytes : set->stages->specialization,
+        .specialization = count > 1 ? lists->specialization.bytes : stages->specialization,
     };
-    for (const struct stage *stage = set->stages; stage < set->stages + set->count; stage++) {
+    for (const struct stage *stage = stages; stage < stages + count; stage++) {
         short_text_add(&lists->stages, ", ", "%s", stage_name(stage));
         short_text_add(&lists->entry_points, ", ", "%s", stage->entry_point);
         short_text_add(&lists->hashes, ", ", "%08" PRIx64, stage->code_hash >> 32);
@@ -121,33 +121,42 @@ static struct shader *describe(const struct stage_set *set, enum set_kind kind, 
 }
 
 /* Ray tracing may have many stages of a kind, which are numbered from the second on. */
-static void add_spirv(const struct stage_set *set)
+static void add_spirv(const struct shader *shader, const struct stage *stages, size_t count)
 {
-    for (size_t i = 0, number = 0; i < set->count; i++) {
-        const struct stage *stage = &set->stages[i];
+    for (size_t i = 0, number = 0; i < count; i++) {
+        const struct stage *stage = &stages[i];
         number = i && stage[-1].bit == stage->bit ? number + 1 : 1;
         if (!stage->spirv)
             continue;
         char part[48];
         snprintf(part, sizeof part, "%s %zu", stage_name(stage), number);
-        shader_add_code(set->shader, number > 1 ? part : stage_name(stage), "spirv", stage->spirv);
+        shader_add_code(shader, number > 1 ? part : stage_name(stage), "spirv", stage->spirv);
     }
 }
 
-static struct stage_set *set_add(enum set_kind kind, uint64_t hash, const struct stage *stages,
-                                 size_t count, bool *is_new)
+/* A game may link thousands of ray tracing stages anew for each material that it loads. Only a
+ * library needs them all, for those that link it. */
+static size_t kept_count(enum set_kind kind, size_t count)
 {
-    struct stage_set *fresh = calloc(1, sizeof *fresh + count * sizeof *stages), *set = NULL;
+    return kind == SET_LIBRARY || count < MOST_KEPT_STAGES ? count : MOST_KEPT_STAGES;
+}
+
+static struct stage_set *set_add(enum set_kind kind, uint64_t hash, const struct stage *stages,
+                                 size_t count)
+{
+    const size_t kept = kept_count(kind, count);
+    struct stage_set *fresh = calloc(1, sizeof *fresh + kept * sizeof *stages), *set = NULL;
     if (fresh) {
-        fresh->count = count;
-        memcpy(fresh->stages, stages, count * sizeof *stages);
-        fresh->shader = describe(fresh, kind, hash);
+        fresh->count = kept;
+        memcpy(fresh->stages, stages, kept * sizeof *stages);
+        /* The last that is kept speaks for the rest. */
+        fresh->stages[kept - 1].hint = hint_of(&stages[kept - 1], count - kept + 1);
+        fresh->shader = describe(stages, count, kind, hash);
     }
     if (!fresh || (fresh->shader && !(set = handle_map_add(&sets, 0, hash, fresh))))
         loss_count(LOSS_OUT_OF_MEMORY, 1);
-    *is_new = set && set == fresh;
-    if (*is_new)
-        add_spirv(set);
+    if (set && set == fresh)
+        add_spirv(set->shader, stages, count);
     else
         free(fresh);
     return set;
@@ -162,7 +171,7 @@ void stage_set_name_stage(struct stage_set *set, size_t index, const char *name)
 {
     os_lock(&sets.lock);
     set->stages[index].hint = (struct hint){HINT_GIVEN, name};
-    shader_set_hint(set->shader, hint_of(set));
+    shader_set_hint(set->shader, hint_of(set->stages, set->count).text);
     os_unlock(&sets.lock);
 }
 
@@ -173,7 +182,7 @@ static void hints_improve(struct stage_set *set, const struct stage *stages)
     for (size_t i = 0; i < set->count; i++) {
         if (stages[i].hint.kind > set->stages[i].hint.kind) {
             set->stages[i].hint = stages[i].hint;
-            shader_set_hint(set->shader, hint_of(set));
+            shader_set_hint(set->shader, hint_of(set->stages, set->count).text);
         }
     }
     os_unlock(&sets.lock);
@@ -190,10 +199,8 @@ static bool buckets_make(void)
     return has_buckets;
 }
 
-struct stage_set *stage_set_get(enum set_kind kind, struct stage *stages, size_t count,
-                                bool *is_new)
+struct stage_set *stage_set_get(enum set_kind kind, struct stage *stages, size_t count)
 {
-    *is_new = false;
     if (!count || !buckets_make())
         return NULL;
     qsort(stages, count, sizeof *stages, compare_stages);
@@ -205,8 +212,8 @@ struct stage_set *stage_set_get(enum set_kind kind, struct stage *stages, size_t
         hash = hash_word(hash, SET_LIBRARY);
     struct stage_set *set = stage_set_find(hash);
     if (!set)
-        return set_add(kind, hash, stages, count, is_new);
-    if (set->count != count) /* their hashes collide */
+        return set_add(kind, hash, stages, count);
+    if (set->count != kept_count(kind, count)) /* their hashes collide */
         return NULL;
     hints_improve(set, stages);
     return set;
@@ -220,5 +227,5 @@ void stage_set_copy(const struct stage_set *set, const char *name, struct stage 
     for (size_t i = 0; i < set->count; i++)
         stages[i].module = NULL;
     if (name)
-        stages[main_stage(set)].hint = (struct hint){HINT_GIVEN, name};
+        stages[main_stage(stages, set->count)].hint = (struct hint){HINT_GIVEN, name};
 }

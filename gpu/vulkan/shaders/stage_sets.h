@@ -32,9 +32,9 @@ enum set_kind { SET_PIPELINE, SET_LIBRARY, SET_SHADER_OBJECTS };
 /* It lasts for good, and equal stages share it. */
 struct stage_set {
     struct shader *shader;
-    atomic_uint captured; /* see capture.c */
-    atomic_uint renames;  /* see shader_objects.c */
-    size_t count;
+    atomic_uint captured;  /* see capture.c */
+    atomic_uint renames;   /* see shader_objects.c */
+    size_t count;          /* but for a library, only the first of very many */
     struct stage stages[]; /* in the order of execution; read hints through stage_set_copy() */
 };
 
@@ -43,10 +43,9 @@ struct stage_set {
  * and for a library. */
 struct stage_set *stage_set_find(uint64_t hash);
 
-/* Finds the set or adds it, and sorts `stages` into its order. `*is_new` says which. NULL if there
- * are no stages, or if memory is out, which is counted. */
-struct stage_set *stage_set_get(enum set_kind kind, struct stage *stages, size_t count,
-                                bool *is_new);
+/* Finds the set or adds it, and sorts `stages` into its order. NULL if there are no stages, or if
+ * memory is out, which is counted. */
+struct stage_set *stage_set_get(enum set_kind kind, struct stage *stages, size_t count);
 
 /* Tells a set the name that the program gave the module of one of its stages. */
 void stage_set_name_stage(struct stage_set *set, size_t index, const char *name);
