@@ -192,8 +192,10 @@ struct opencl_program *program_hold(cl_program handle)
     return program;
 }
 
+/* An unknown program is listed first, or the release of this reference would take one of ours. */
 static cl_int hook_clRetainProgram(cl_program handle)
 {
+    program_release(program_hold(handle));
     hold_if_known(handle);
     return driver.clRetainProgram(handle);
 }

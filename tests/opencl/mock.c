@@ -188,6 +188,8 @@ static cl_int get_program_info(cl_program program, cl_program_info name, size_t 
                                size_t *size_out)
 {
     static const char ptx[] = ".version 8.0\n.target sm_90\n";
+    if (name == CL_PROGRAM_IL)
+        return answer_text("some IL", size, value, size_out);
     if (!has_fault("compiler") || (name != CL_PROGRAM_BINARY_SIZES && name != CL_PROGRAM_BINARIES))
         return next->clGetProgramInfo(program, name, size, value, size_out);
     if (name == CL_PROGRAM_BINARY_SIZES)
@@ -216,6 +218,8 @@ static void *find_extension(cl_platform_id platform, const char *name)
 {
     if (strcmp(name, "clCreateCommandQueueWithPropertiesKHR") == 0)
         return next->clCreateCommandQueueWithProperties;
+    if (strcmp(name, "clCreateProgramWithILKHR") == 0)
+        return create_from_il;
     if (strcmp(name, "clEnqueueSVMMapARM") == 0)
         return next->clEnqueueSVMMap;
     if (strcmp(name, "clEnqueueSVMUnmapARM") == 0)

@@ -266,6 +266,29 @@ static void check_specialized_il(const struct run *run)
     assert_code(run, 1, "spirv", sizeof il);
 }
 
+/* The layer does not see this program being made, and must count its references all the same. */
+static void retained_il(void)
+{
+    rig = cl_rig_open(0);
+    cl_program (*create)(cl_context, const void *, size_t, cl_int *) =
+        clGetExtensionFunctionAddressForPlatform(rig.platform, "clCreateProgramWithILKHR");
+    cl_program program = create(rig.context, il, sizeof il, NULL);
+    CL_OK(clRetainProgram(program));
+    CL_OK(clRetainProgram(program));
+    cl_kernel kernel = clCreateKernel(built(program, "-w"), "from_il", NULL);
+    CL_OK(clReleaseProgram(program));
+    CL_OK(clReleaseProgram(program));
+    run_last(program, "from_il");
+    run_and_release(kernel);
+    cl_rig_close(&rig);
+}
+
+static void check_retained_il(const struct run *run)
+{
+    assert_string_equal(event_string(shader_at(run, 0), "specialization"), "-w");
+    assert_ptr_equal(shader_at(run, 0), shader_at(run, 1));
+}
+
 #define KEEP "GPUZONE_SHADERS=1"
 
 static const struct traced_case cases[] = {
@@ -283,6 +306,8 @@ static const struct traced_case cases[] = {
      WITH_LAYER, .environment = {KEEP, NEEDS("pocl")}},
     {"IL is told apart by its constants", specialized_il, check_specialized_il, WITH_LAYER,
      .environment = {KEEP, "MOCK_FAULT="}},
+    {"a program from an extension may be retained", retained_il, check_retained_il, WITH_LAYER,
+     .environment = {"MOCK_FAULT="}},
 };
 
 OPENCL_MAIN(cases)
