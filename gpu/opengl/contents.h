@@ -3,6 +3,7 @@
 #define GPUZONE_GPU_OPENGL_CONTENTS_H
 
 #include "gpu/opengl/containers.h"
+#include "gpu/opengl/layer_interface.h"
 #include "gpu/opengl/share_groups.h"
 #include "gpu/shaders.h"
 
@@ -52,7 +53,6 @@ struct gl_image {
     unsigned target; /* 0: unknown */
 };
 
-#define TEXTURE_UNITS 192 /* the most that Mesa and NVIDIA have */
 #define TEXTURE_TARGETS 9
 
 struct image_bindings {

@@ -112,6 +112,8 @@ struct gl_attach_call {
     int level, layer, samples;
 };
 
+#define TEXTURE_UNITS 192 /* the most that Mesa and NVIDIA have */
+
 /* In place of a draw buffer: the buffers are bits, as for glClear(). */
 #define GL_CLEAR_BY_MASK INT32_MIN
 

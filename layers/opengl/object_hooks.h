@@ -5,6 +5,7 @@
 #include "layers/opengl/engine.h"
 
 #include <glad/gl.h>
+#include <string.h>
 
 // NOLINTBEGIN(bugprone-macro-parentheses): argument lists come with their parentheses
 
@@ -65,11 +66,12 @@
               REPORT(program_made, call, result, p0, (struct gl_source){p1, p2, NULL})) \
     return result;
 
-/* A driver that compiles on other threads waits for them here. */
+/* A driver that compiles on other threads waits for them here. It is a common slip to ask
+ * glGetShaderiv() about a link, which fails and gives no answer. */
 #define COMPILE_STATUS(name, arguments, last)                                   \
     if (p1 == GL_COMPILE_STATUS) {                                              \
         COMPILING(name, NEXT(name) arguments, REPORT(shader_awaited, call, p0)) \
-    } else if (p1 == GL_LINK_STATUS) {                                          \
+    } else if (p1 == GL_LINK_STATUS && strcmp(#name, "glGetShaderiv") != 0) {   \
         COMPILING(name, NEXT(name) arguments,                                   \
                   if (p2) REPORT(program_awaited, call, p0, *p2 != GL_FALSE))   \
     } else {                                                                    \
@@ -101,9 +103,10 @@
     AFTER(name, arguments, REPORT(image_bound, p0, p1, p2))
 #define BIND_TEXTURE_UNIT(name, arguments, last) \
     AFTER(name, arguments, REPORT(texture_bound_to_unit, p0, p1))
-#define BIND_TEXTURES(name, arguments, last)  \
-    NEXT(name) arguments;                     \
-    for (GLsizei i = 0; state && i < p1; i++) \
+/* A call that goes past the last unit fails before it reads a name. */
+#define BIND_TEXTURES(name, arguments, last)                                       \
+    NEXT(name) arguments;                                                          \
+    for (GLsizei i = 0; state && i < p1 && (int64_t)p0 + p1 <= TEXTURE_UNITS; i++) \
         REPORT(texture_bound_to_unit, p0 + (GLuint)i, p2 ? p2[i] : 0);
 #define CREATE_TEXTURES(name, arguments, last)      \
     NEXT(name) arguments;                           \

@@ -127,6 +127,10 @@ static void bound_textures(void)
     texture_resize(13);
     glBindTextureUnit(0, other);
     texture_resize(14);
+    /* With too many units the driver reads no name, and binds none. */
+    glBindTextures(0, 1, &cube);
+    glBindTextures(0, INT32_MAX, &cube);
+    REQUIRE(glGetError() == GL_INVALID_OPERATION);
     scene_close(&scene);
 }
 

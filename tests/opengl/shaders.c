@@ -209,6 +209,26 @@ static void relinks_and_deletions_check(const struct timeline *timeline)
                  "third.frag ", "third.frag ", "third.frag ");
 }
 
+/* A common slip, which only sets an error and leaves the answer as it was. */
+static void status_of_the_wrong_kind(void)
+{
+    struct headless scene = scene_open();
+    const GLuint program = glCreateProgram();
+    glAttachShader(program, compiled(GL_VERTEX_SHADER, VERTEX));
+    glAttachShader(program, compiled(GL_FRAGMENT_SHADER, FRAGMENT("// good.frag", 1)));
+    glLinkProgram(program);
+    GLint status = GL_FALSE;
+    glGetShaderiv(program, GL_LINK_STATUS, &status);
+    REQUIRE(glGetError() != GL_NO_ERROR);
+    draw_with(program);
+    scene_close(&scene);
+}
+
+static void status_of_the_wrong_kind_check(const struct timeline *timeline)
+{
+    assert_draws(timeline, "good.frag ");
+}
+
 static void share_groups(void)
 {
     struct headless maker = scene_open();
@@ -379,6 +399,7 @@ int main(int argc, char **argv)
         LAYER(ids_and_code, .detail = "draw"),
         ZINK(ids_and_code, .detail = "draw", .keeps_shaders = true),
         LAYER(relinks_and_deletions, .detail = "draw"),
+        LAYER(status_of_the_wrong_kind, .detail = "draw"),
         LAYER(share_groups, .detail = "draw"),
         LAYER(changes_by_a_sharer, .detail = "draw"),
         LAYER(pipelines, .detail = "draw", .keeps_shaders = true, .profile = PROFILE_COMPATIBILITY),
