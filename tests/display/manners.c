@@ -20,6 +20,7 @@ static const struct manners_case cases[] = {
     {"its own timing, with a queue that fills", "nvk", "timing queue=2 frames=5",
      "got -1000208000 from present 3", 4},
     {"its own timing and waits", "nvk", "timing wait2 frames=3", "result id 1030,", 3},
+    {"its list of ids has no array", "nvk", "id2 no_ids frames=3", "got 0 from present 3", 0},
     {"its own wait, beside our timing", "nvk", "wait frames=3", "got 2 for a later id", 3},
     {"its own wait 2, beside our timing", "nvk", "wait2 frames=3", "got 0 from the wait", 3},
     {"its own wait, beside ours", "turnip", "wait frames=3", "got 2 for a later id", 0},

@@ -136,10 +136,29 @@ static void a_queue_that_fills_too_soon_is_an_error_that_the_program_knows(void 
     timeline_free(&run.timeline);
 }
 
+/* A wait would end as soon as the image is ready, or crash an older Mesa. */
+static void a_headless_swapchain_is_not_waited_for(void **state)
+{
+    (void)state;
+    struct command by_surface = subject_command("display_subject", "nvk", "headless");
+    command_alter_nvk(&by_surface, "older");
+    struct command by_variable = subject_command("display_subject", "turnip", "hurry");
+    command_set(&by_variable, "MESA_VK_WSI_HEADLESS_SWAPCHAIN", "1");
+    const struct command commands[] = {by_surface, by_variable};
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        struct subject_run run = subject_record(commands[i], 0);
+        assert_int_equal(timeline_count(&run.timeline, .type = "display"), 6);
+        timeline_each (display, &run.timeline, .type = "display")
+            assert_string_equal(event_string(display, "source"), "none");
+        timeline_free(&run.timeline);
+    }
+}
+
 int main(void)
 {
-    enum { OTHERS = 4 };
+    enum { OTHERS = 5 };
     struct CMUnitTest tests[OTHERS + COUNT_OF(cases)] = {
+        cmocka_unit_test(a_headless_swapchain_is_not_waited_for),
         cmocka_unit_test(a_crash_loses_only_the_last_images),
         cmocka_unit_test(a_change_of_mode_holds_from_its_present_on),
         cmocka_unit_test(an_older_driver_gives_times_for_ids_of_ours),

@@ -85,6 +85,7 @@ static VkResult instance_create(struct instance *instance, const struct next_lay
         below->link_next || settings.start_at_load || gpuzone_recording_();
     instance->has_properties2_extension = enables(info, PROPERTIES2);
     instance->has_surface_capabilities2 = enables(info, CAPABILITIES2);
+    instance->has_headless_surface = enables(info, VK_EXT_HEADLESS_SURFACE_EXTENSION_NAME);
 
     /* The device extensions that we add depend on these: all on the first under Vulkan 1.0, and
      * those of the display on the second. A layer cannot ask whether they exist, so it tries. */

@@ -13,6 +13,7 @@ struct instance {
     uint32_t api_version;
     bool has_properties2_extension;
     bool has_surface_capabilities2;
+    bool has_headless_surface;
     bool offers_frame_boundary;
     bool runs_opengl; /* it belongs to a driver that runs OpenGL on Vulkan */
     PFN_vkGetInstanceProcAddr next_function;

@@ -5,6 +5,7 @@
  * reports our thread's legal waits as races, and a capture would record each of them. */
 #include "gpu/vulkan/device/present_policy.h"
 
+#include "os/process.h"
 #include "os/stacks.h"
 
 #include <stdlib.h>
@@ -46,6 +47,14 @@ static bool tool_knows_timing(const struct instance *instance)
            timing - tool.start < tool.size;
 }
 
+/* No display shows such a swapchain. Mesa has offered present wait without implementing it there,
+ * so that a wait calls a null pointer. */
+static bool may_be_headless(const struct instance *instance)
+{
+    const char *is_forced = os_variable("MESA_VK_WSI_HEADLESS_SWAPCHAIN");
+    return instance->has_headless_surface || (is_forced && strcmp(is_forced, "0") != 0);
+}
+
 static bool enables(const VkDeviceCreateInfo *info, const char *extension)
 {
     return names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
@@ -64,8 +73,9 @@ struct present_policy present_policy_of(const struct instance *instance,
         .program_has_timing = enables(info, "VK_EXT_present_timing"),
     };
     if (enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
-        policy.may_wait = !has_tool(instance, physical_device);
-        policy.may_time = policy.may_wait || tool_knows_timing(instance);
+        const bool is_under_tool = has_tool(instance, physical_device);
+        policy.may_wait = !is_under_tool && !may_be_headless(instance);
+        policy.may_time = !is_under_tool || tool_knows_timing(instance);
     }
     return policy;
 }

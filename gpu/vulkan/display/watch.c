@@ -256,8 +256,11 @@ static struct swapchain_watch *watch_of(const struct device *device, VkSwapchain
 static void additions_make(struct watched_present *call, const struct device *device)
 {
     VkPresentInfoKHR *info = &call->info;
-    bool adds_ids = !chain_find(info->pNext, TYPE_ID) && !chain_find(info->pNext, TYPE_ID2);
-    bool adds_requests = !chain_find(info->pNext, TYPE_TIMINGS);
+    const VkPresentId2KHR *own_ids = chain_find(info->pNext, TYPE_ID2);
+    bool adds_ids = !own_ids && !chain_find(info->pNext, TYPE_ID);
+    /* Beside a request, Mesa 26 reads the array of ids even if there is none. */
+    bool adds_requests =
+        !chain_find(info->pNext, TYPE_TIMINGS) && (!own_ids || own_ids->pPresentIds);
     VkStructureType id_type = 0;
     for (uint32_t i = 0; i < info->swapchainCount; i++) {
         struct swapchain_watch *watch = watch_of(device, info->pSwapchains[i]);

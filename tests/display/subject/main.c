@@ -19,6 +19,8 @@ enum { MOST_WINDOWS = 10, MOST_RESULTS = 64, STALL_US = 100000 };
 #define WORDS(X) \
     X(frames) X(windows) X(mailbox) X(vulkan_1_0) \
     X(id) X(wait) X(id2) X(wait2) X(timing) /* use that extension */ \
+    X(no_ids)     /* the list of ids has no array */ \
+    X(headless)   /* the surfaces are of VK_EXT_headless_surface */ \
     X(queue)      /* the size of the queue of timing results, which is then read only when full */ \
     X(change)     /* from that frame on, present in mailbox mode to the same swapchain */ \
     X(marks)      /* submits end the frames, through VK_EXT_frame_boundary */ \
@@ -153,9 +155,9 @@ static VkResult windows_present(unsigned frame)
                                             .presentStageQueries =
                                                 VK_PRESENT_STAGE_IMAGE_FIRST_PIXEL_OUT_BIT_EXT};
     const VkPresentTimingsInfoEXT requests = {S(PRESENT_TIMINGS_INFO_EXT), NULL, 1, &request};
-    const VkPresentId2KHR id_list = {words.id2 ? VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR
-                                               : VK_STRUCTURE_TYPE_PRESENT_ID_KHR,
-                                     words.timing ? &requests : NULL, words.windows, ids};
+    const VkPresentId2KHR id_list = {
+        words.id2 ? VK_STRUCTURE_TYPE_PRESENT_ID_2_KHR : VK_STRUCTURE_TYPE_PRESENT_ID_KHR,
+        words.timing ? &requests : NULL, words.windows, words.no_ids ? NULL : ids};
     const VkSwapchainPresentModeInfoKHR modes = {
         S(SWAPCHAIN_PRESENT_MODE_INFO_KHR), words.id || words.id2 ? &id_list : id_list.pNext, 1,
         &(VkPresentModeKHR){VK_PRESENT_MODE_MAILBOX_KHR}};
@@ -231,9 +233,9 @@ int main(int argc, char **argv)
     words.id |= words.wait;
     words.id2 |= words.wait2;
     REQUIRE(words.windows <= (words.timing || words.change ? 1 : MOST_WINDOWS));
-    presenter =
-        presenter_create((struct uses){words.id, words.wait, words.id2, words.wait2, words.timing,
-                                       words.change, words.marks, words.vulkan_1_0});
+    presenter = presenter_create((struct uses){words.id, words.wait, words.id2, words.wait2,
+                                               words.timing, words.change, words.marks,
+                                               words.vulkan_1_0, words.headless});
     functions_list();
     for (unsigned i = 0; i < words.windows; i++)
         screens[i] = screen_create(&presenter, !words.hidden);
@@ -246,7 +248,7 @@ int main(int argc, char **argv)
         if (frame < words.frames && is_due(frame, words.recreate))
             swapchains_replace();
     }
-    if (!words.hurry && !words.hidden) {
+    if (!words.hurry && !words.hidden && !words.headless) {
         feedback_await(0);
         /* The driver's own answer may come just after ours. */
         REQUIRE(wl_display_roundtrip(presenter.display) >= 0);

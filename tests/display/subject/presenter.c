@@ -20,9 +20,9 @@ struct frame_boundary {
 static void instance_create(struct presenter *presenter)
 {
     const struct uses *uses = &presenter->uses;
-    const char *const extensions[] = {"VK_KHR_surface", "VK_KHR_wayland_surface",
-                                      "VK_KHR_get_surface_capabilities2",
-                                      "VK_EXT_surface_maintenance1"};
+    const char *const extensions[] = {
+        "VK_KHR_surface", uses->headless ? "VK_EXT_headless_surface" : "VK_KHR_wayland_surface",
+        "VK_KHR_get_surface_capabilities2", "VK_EXT_surface_maintenance1"};
     const VkApplicationInfo application = {S(APPLICATION_INFO),
                                            .apiVersion = uses->vulkan_1_0 ? VK_API_VERSION_1_0
                                                                           : VK_API_VERSION_1_1};
@@ -109,7 +109,11 @@ struct screen screen_create(const struct presenter *presenter, bool is_shown)
     const VkWaylandSurfaceCreateInfoKHR info = {S(WAYLAND_SURFACE_CREATE_INFO_KHR),
                                                 .display = presenter->display,
                                                 .surface = screen.window};
-    OK(vkCreateWaylandSurfaceKHR(presenter->instance, &info, NULL, &screen.surface));
+    const VkHeadlessSurfaceCreateInfoEXT headless = {S(HEADLESS_SURFACE_CREATE_INFO_EXT)};
+    if (presenter->uses.headless)
+        OK(vkCreateHeadlessSurfaceEXT(presenter->instance, &headless, NULL, &screen.surface));
+    else
+        OK(vkCreateWaylandSurfaceKHR(presenter->instance, &info, NULL, &screen.surface));
     return screen;
 }
 

@@ -8,7 +8,7 @@
 /* What the program enables and uses itself. */
 struct uses {
     bool id, wait, id2, wait2, timing;
-    bool mode_change, frame_boundary, vulkan_1_0;
+    bool mode_change, frame_boundary, vulkan_1_0, headless;
 };
 
 struct presenter {
