@@ -23,6 +23,9 @@ void os_file_close(struct os_file *file);
 void os_remove(const char *path);
 bool os_exists(const char *path);
 
+/* 0 if the descriptor is not open. */
+uint64_t os_descriptor_inode(int descriptor);
+
 /* Replaces any file of that name. */
 int os_file_rename(struct os_file *file, const char *absolute_path);
 

@@ -5,6 +5,7 @@
 #include "gpu/unknown_command.h"
 #include "gpu/vulkan/commands/command_buffer.h"
 #include "gpu/vulkan/device/frame_boundary.h"
+#include "gpu/vulkan/display/connection.h"
 #include "gpu/vulkan/exports.h"
 
 /* A function is hooked only where that has a use, since every hook costs the program time. */
@@ -135,6 +136,8 @@ PFN_vkVoidFunction gpuzone_private_vulkan_instance_function(VkInstance handle, c
         return next;
     if (next && strcmp(name, "vkDestroySurfaceKHR") == 0)
         return (PFN_vkVoidFunction)hook_DestroySurfaceKHR;
+    if (next && strcmp(name, "vkCreateWaylandSurfaceKHR") == 0)
+        return (PFN_vkVoidFunction)hook_CreateWaylandSurfaceKHR;
     PFN_vkVoidFunction offer = instance->offers_frame_boundary ? frame_boundary_hook(name) : NULL;
     return next && offer ? offer : function_choose(name, next, true);
 }

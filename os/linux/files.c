@@ -129,6 +129,12 @@ static int file_prepare(struct os_file *file)
     return status.st_nlink == 0 ? ENOENT : 0;
 }
 
+uint64_t os_descriptor_inode(int descriptor)
+{
+    struct stat status;
+    return fstat(descriptor, &status) == 0 ? status.st_ino : 0;
+}
+
 bool os_exists(const char *path)
 {
     KEEP_CALLER_STATE;

@@ -33,6 +33,8 @@ static const struct manners_case cases[] = {
      "got 0 from present 1", 0},
     {"it exits while the driver waits for it to read", "turnip", "frames=3 hurry reading exit",
      "got 0 from present 3", 0},
+    {"it closes its connection with presents pending", "turnip", "frames=3 hurry disconnect exit",
+     "got peace after closing", 0},
 };
 
 static void answers_are_as_untraced(void **state)

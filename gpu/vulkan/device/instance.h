@@ -6,6 +6,11 @@
 #include "gpu/vulkan/device/chain.h"
 #include "gpu/vulkan/device/functions.h"
 
+struct wayland_socket {
+    _Alignas(8) int descriptor;
+    uint32_t inode; /* 0: unknown */
+};
+
 struct instance {
     VkInstance handle;
     bool through_layer;
@@ -16,6 +21,7 @@ struct instance {
     bool has_headless_surface;
     bool offers_frame_boundary;
     bool runs_opengl; /* it belongs to a driver that runs OpenGL on Vulkan */
+    _Atomic struct wayland_socket wayland_socket; /* of its newest Wayland surface */
     PFN_vkGetInstanceProcAddr next_function;
     struct instance_functions next;
 };

@@ -3,6 +3,7 @@
 #include "gpu/vulkan/display/waiter.h"
 
 #include "cpu/hooks.h"
+#include "gpu/vulkan/display/connection.h"
 
 #define POLL_INTERVAL_NS NS_PER_MS
 
@@ -20,7 +21,7 @@ static VkResult present_poll(struct present_waiter *waiter, const struct present
     VkResult result = VK_TIMEOUT;
     /* Either waiter_halt() sees this flag, or this thread sees that one's. */
     waiter->is_in_driver = true;
-    if (!waiter->is_halted && !hooks_are_abandoned)
+    if (!waiter->is_halted && !hooks_are_abandoned && !connection_is_closed(waiter->socket))
         result =
             present->has_id2
                 ? device->next.WaitForPresent2KHR(device->handle, waiter->swapchain, &info)
@@ -89,6 +90,7 @@ void waiter_init(struct present_waiter *waiter, const struct device *device,
                  struct present_log *log)
 {
     *waiter = (struct present_waiter){.device = device,
+                                      .socket = device->instance->wayland_socket,
                                       .log = log,
                                       .thread = {.name = OS_THREAD_PREFIX "display",
                                                  .interval_ns = POLL_INTERVAL_NS,

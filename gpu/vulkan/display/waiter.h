@@ -8,6 +8,7 @@
 struct present_waiter {
     const struct device *device;
     VkSwapchainKHR swapchain;
+    struct wayland_socket socket;
     struct present_log *log;
     int64_t pending_ns; /* a time at which a present, and so all later ones, had not ended */
     atomic_bool is_halted, is_in_driver;

@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +35,7 @@ enum { MOST_WINDOWS = 10, MOST_RESULTS = 64, STALL_US = 100000 };
     X(memory)     /* print the heap's use after each so many frames */ \
     X(hurry)      /* at the end, leave the last presents pending */ \
     X(reading)    /* at the end, tell libwayland that this thread will read, and never do so */ \
+    X(disconnect) /* at the end, close the connection, and go on for a while */ \
     X(exit) X(kill) /* end so, with nothing destroyed */
 /* clang-format on */
 
@@ -208,6 +210,20 @@ static void frame_run(unsigned frame)
     events_read();
 }
 
+/* Only the socket is closed, and its number reused. To free the connection too would crash a wait
+ * that is under way just then. */
+static void connection_close(void)
+{
+    enum { MOST_POLLS_OF_A_WAIT = 4 };
+    int ends[2];
+    REQUIRE(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0);
+    REQUIRE(dup2(ends[0], wl_display_get_fd(presenter.display)) >= 0);
+    const unsigned before = others_poll_count();
+    usleep(STALL_US);
+    printf("got %s after closing\n",
+           others_poll_count() - before > MOST_POLLS_OF_A_WAIT ? "polls" : "peace");
+}
+
 /* Some programs take a function's presence for the extension's. */
 static void functions_list(void)
 {
@@ -262,6 +278,8 @@ int main(int argc, char **argv)
             wl_display_dispatch_pending(presenter.display);
         usleep(STALL_US);
     }
+    if (words.disconnect)
+        connection_close();
     if (words.kill)
         raise(SIGKILL);
     if (words.exit)

@@ -172,15 +172,21 @@ void events_read(void)
     REQUIRE(wl_display_read_events(display) == 0 && wl_display_dispatch_pending(display) >= 0);
 }
 
-static atomic_uint blocking_poll_count;
+static atomic_uint poll_count, blocking_poll_count;
 
 /* Takes the place of the C library's, which libwayland calls. The kernel changes the timeout. */
 __attribute__((visibility("default"))) int ppoll(struct pollfd *fds, nfds_t nfds,
                                                  const struct timespec *timeout, const sigset_t *ss)
 {
     struct timespec left = timeout ? *timeout : (struct timespec){1, 0};
+    poll_count += gettid() != getpid();
     blocking_poll_count += gettid() != getpid() && (left.tv_sec || left.tv_nsec);
     return (int)syscall(SYS_ppoll, fds, nfds, timeout ? &left : NULL, ss, (size_t)_NSIG / 8);
+}
+
+unsigned others_poll_count(void)
+{
+    return poll_count;
 }
 
 unsigned others_blocking_poll_count(void)

@@ -31,7 +31,8 @@ void feedback_await(unsigned most_pending);
 /* Reads without polling first, as vkcube does. That blocks while another thread polls. */
 void events_read(void);
 
-/* How often a thread other than the first has polled with a timeout above 0. */
+/* How often a thread other than the first has polled: at all, and with a timeout above 0. */
+unsigned others_poll_count(void);
 unsigned others_blocking_poll_count(void);
 
 #endif
