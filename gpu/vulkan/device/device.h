@@ -59,7 +59,9 @@ struct device {
     struct marked_series *marked;      /* frames.c */
     struct heap_counters *heaps;       /* memory.c */
 
-    struct handle_node *_Atomic buckets[][8192]; /* one row; unknown_device has none */
+    /* One row; unknown_device has none. A large game has 100,000 pipelines, as many modules and
+     * views, and looks one up at each bind. */
+    struct handle_node *_Atomic buckets[][65536];
 };
 
 /* Stands for the devices that were made behind the back of the in-process hooks. */
