@@ -26,6 +26,7 @@ void settings_load(void)
     LOAD("GPUZONE_FRAMES", frame_range_parse, &settings.frames, FRAME_RANGE_FORMS);
     LOAD("GPUZONE_PIPELINE_STATS", switch_parse, &settings.pipeline_statistics, SWITCH_FORMS);
     LOAD("GPUZONE_SHADERS", switch_parse, &settings.shaders, SWITCH_FORMS);
+    LOAD("GPUZONE_NO_DISPLAY_TIMING", switch_parse, &settings.no_display_timing, SWITCH_FORMS);
     LOAD("GPUZONE_MAX_SIZE", size_parse, &settings.max_size, SIZE_FORMS);
     LOAD("GPUZONE_KEEP", keep_parse, &settings.keep, KEEP_FORMS);
     LOAD("GPUZONE_ON_HITCH", duration_parse, &settings.hitch_ns, DURATION_FORMS);

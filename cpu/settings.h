@@ -10,6 +10,7 @@ struct settings {
     enum detail detail;
     struct frame_range frames;
     bool pipeline_statistics;
+    bool no_display_timing;
     bool shaders;      /* keep their code and the compiler's statistics */
     uint64_t max_size; /* this and the next two are 0 if unset */
     struct keep keep;

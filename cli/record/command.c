@@ -51,6 +51,8 @@ static const struct command_option options[] = {
                              "do not sample the GPU's clocks, power, memory and load",
                              "GPUZONE_NO_GPU_STATE", .accepts = is_switch,
                              .expected = SWITCH_FORMS},
+    {"no-display-timing", 0, NULL, "do not ask Vulkan when each frame was shown",
+     "GPUZONE_NO_DISPLAY_TIMING", .accepts = is_switch, .expected = SWITCH_FORMS},
     {"detail", 0, "LEVEL", "how finely GPU work is timed: submit, pass or draw; default: pass",
      "GPUZONE_DETAIL", .accepts = is_detail, .expected = DETAIL_FORMS},
     {"frames", 0, "RANGE", "detail only in frames A-B, A or A-", "GPUZONE_FRAMES",

@@ -154,11 +154,22 @@ static void a_headless_swapchain_is_not_waited_for(void **state)
     }
 }
 
+static void the_switch_leaves_only_the_present_mode(void **state)
+{
+    (void)state;
+    struct command command = subject_command("display_subject", "nvk", "frames=3");
+    command_set(&command, "GPUZONE_NO_DISPLAY_TIMING", "1");
+    struct subject_run run = subject_record(command, 0);
+    assert_int_equal(assert_compositor_agrees(&run, "none").unknown, 3);
+    timeline_free(&run.timeline);
+}
+
 int main(void)
 {
-    enum { OTHERS = 5 };
+    enum { OTHERS = 6 };
     struct CMUnitTest tests[OTHERS + COUNT_OF(cases)] = {
         cmocka_unit_test(a_headless_swapchain_is_not_waited_for),
+        cmocka_unit_test(the_switch_leaves_only_the_present_mode),
         cmocka_unit_test(a_crash_loses_only_the_last_images),
         cmocka_unit_test(a_change_of_mode_holds_from_its_present_on),
         cmocka_unit_test(an_older_driver_gives_times_for_ids_of_ours),

@@ -93,7 +93,8 @@ static VkResult instance_create(struct instance *instance, const struct next_lay
     uint32_t count = 0;
     if (instance->api_version < VK_API_VERSION_1_1 && !instance->has_properties2_extension)
         names[count++] = PROPERTIES2;
-    if (enables(info, VK_KHR_SURFACE_EXTENSION_NAME) && !instance->has_surface_capabilities2)
+    if (enables(info, VK_KHR_SURFACE_EXTENSION_NAME) && !instance->has_surface_capabilities2 &&
+        !settings.no_display_timing)
         names[count++] = CAPABILITIES2;
     for (; count > 0; count--) {
         if (create_with(names, count, instance, below, info, allocator, handle))

@@ -5,6 +5,7 @@
  * reports our thread's legal waits as races, and a capture would record each of them. */
 #include "gpu/vulkan/device/present_policy.h"
 
+#include "cpu/settings.h"
 #include "os/process.h"
 #include "os/stacks.h"
 
@@ -72,9 +73,11 @@ struct present_policy present_policy_of(const struct instance *instance,
         .program_has_wait2 = enables(info, "VK_KHR_present_wait2"),
         .program_has_timing = enables(info, "VK_EXT_present_timing"),
     };
-    if (enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME)) {
+    if (enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) && !settings.no_display_timing) {
         const bool is_under_tool = has_tool(instance, physical_device);
-        policy.may_wait = !is_under_tool && !may_be_headless(instance);
+        /* vkCreateSharedSwapchainsKHR, which we do not see, can retire a swapchain under a wait. */
+        policy.may_wait = !is_under_tool && !may_be_headless(instance) &&
+                          !enables(info, VK_KHR_DISPLAY_SWAPCHAIN_EXTENSION_NAME);
         policy.may_time = !is_under_tool || tool_knows_timing(instance);
     }
     return policy;
