@@ -40,7 +40,7 @@ static struct shader *shader_add(uint64_t hash, const struct name_entry *made_up
         buckets = permanent_alloc(BUCKET_COUNT * sizeof *buckets);
     struct shader *shader = shader_find(hash);
     if (!shader && buckets && (shader = permanent_alloc(sizeof *shader))) {
-        struct shader *_Atomic *bucket = &buckets[hash % BUCKET_COUNT];
+        struct shader *_Atomic *bucket = &atomic_load(&buckets)[hash % BUCKET_COUNT];
         *shader = (struct shader){(uint32_t)record->id, made_up_name, hash, *bucket, *record};
         shader_write(shader);
         *bucket = shader;

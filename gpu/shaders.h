@@ -20,11 +20,11 @@ struct shader {
 struct shader_description {
     uint64_t hash; /* of the code, entry points and specialization, so the same in every run */
     enum gpu_api api;
-    const char *kind;         /* "pipeline", "library", "shader objects", "program" or "kernel" */
-    const char *hint;         /* the name of a module, source file or entry point */
-    const char *stages;       /* such as "vertex, fragment" */
-    const char *entry_points; /* in the order of the stages */
-    const char *stage_hashes; /* likewise: 8 hex digits of each one's code */
+    const char *kind;           /* "pipeline", "library", "shader objects", "program" or "kernel" */
+    const char *hint;           /* the name of a module, source file or entry point */
+    const char *stages;         /* such as "vertex, fragment" */
+    const char *entry_points;   /* in the order of the stages */
+    const char *stage_hashes;   /* likewise: 8 hex digits of each one's code */
     const char *specialization; /* such as "0=64, 1=true", or a kernel's build options */
     uint32_t workgroup_size[3]; /* zeros if it has none */
 };

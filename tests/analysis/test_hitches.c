@@ -63,6 +63,7 @@ static void compiling_under_shaders(void **state)
     const char *trace = scratch_path("hitches.gpuz");
     struct command program = {0};
     command_add(&program, HITCHES, "compile");
+    command_set(&program, "ASAN_OPTIONS", "detect_leaks=0"); /* NVK leaks, also untraced */
     command_use_hardware_driver(&program, "nvk");
     struct command command = program;
     command.argument_count = 0;
