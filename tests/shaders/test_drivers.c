@@ -8,6 +8,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* Under ASan, Mesa's stand-in kernel driver ignores our choice of GPU. Its default holds 10 waves.
+ */
+#ifdef __SANITIZE_ADDRESS__
+#define RADV_LEAST_OCCUPANCY "0.1"
+#else
+#define RADV_LEAST_OCCUPANCY "0.125"
+#endif
+
 struct driver_case {
     const char *driver, *variable, *value; /* the last two make it print its statistics */
     /* What it prints around each figure; NULL if the figure is unknown. */
@@ -25,6 +33,7 @@ static const char *record(const struct driver_case *hardware, bool is_edited, co
     if (hardware) {
         command_set(&command, hardware->variable, hardware->value);
         command_set(&command, "MESA_LOG_LEVEL", "info");
+        command_set(&command, "ASAN_OPTIONS", "detect_leaks=0"); /* the drivers leak */
         command_use_hardware_driver(&command, hardware->driver);
     } else {
         command_use_driver(&command, "lavapipe");
@@ -121,7 +130,7 @@ int main(void)
          {"\nSubgroups per SIMD: ", "\n"},
          {"\nInstructions: ", "\n"},
          "1|-\n",
-         "0.125|spills, low occupancy\n"},
+         RADV_LEAST_OCCUPANCY "|spills, low occupancy\n"},
         /* With no GPU, this driver's device has no name to tell its most waves by. */
         {"nvk",
          "NAK_DEBUG",

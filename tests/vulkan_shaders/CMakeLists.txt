@@ -54,12 +54,10 @@ target_link_options(test_vulkan_shaders_names PRIVATE
     LINKER:--export-dynamic-symbol=exported_*,--export-dynamic-symbol=_ZN7shaders4blurE)
 
 foreach(suite IN ITEMS forms deferred drivers)
+    set(source ${suite}.c)
     if(CMAKE_CROSSCOMPILING OR NOT EXISTS ${current}/.packages)
-        gpuzone_add_test(vulkan_shaders_${suite} SOURCES ../vulkan_current/missing.c
-                         LIBRARIES test_support)
-    else()
-        gpuzone_add_test(vulkan_shaders_${suite} SOURCES ${suite}.c LIBRARIES test_vulkan_kit)
-        target_include_directories(test_vulkan_shaders_${suite} SYSTEM BEFORE PRIVATE
-                                   ${current}/include)
+        set(source ../vulkan_current/missing.c)
     endif()
+    gpuzone_add_test(vulkan_shaders_${suite} SOURCES ${source} LIBRARIES test_vulkan_kit)
+    target_include_directories(test_vulkan_shaders_${suite} SYSTEM BEFORE PRIVATE ${current}/include)
 endforeach()
