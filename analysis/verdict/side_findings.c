@@ -75,34 +75,76 @@ struct cache_misses {
     const char *shader; /* of the longest */
 };
 
-/* For how much of a compile the thread was held up: by doing it, or by sleeping for it. */
-static int64_t held_by_compile_ns(struct model *model, thread_key thread, struct row_key compile)
+/* A thread in a window, and when its last sleep for a compiler there ended. */
+struct compile_waiter {
+    thread_key thread;
+    int64_t woken_ns, end_ns;
+};
+
+static struct compile_waiter waiter_in(struct model *model, thread_key thread,
+                                       const struct thread_window *window)
 {
-    if (compile.group == thread)
+    struct compile_waiter waiter = {thread, window->end_ns, window->end_ns};
+    struct sleep_row sleep;
+    for (EACH_ROW(sleep, rows_across(&model->sleeps, thread, window->start_ns, window->end_ns)))
+        if (sleep.awaits == AWAITS_COMPILER)
+            waiter.woken_ns = least_of(sleep.at.end_ns, window->end_ns);
+    return waiter;
+}
+
+static bool compiles_during(struct model *model, struct row_key at)
+{
+    enum { MOST_CALLS = 16 };
+    struct row_cursor calls = rows_during(&model->cpu.calls, at);
+    struct call_row call;
+    for (int i = 0; i < MOST_CALLS && row_next(&calls, &call); i++)
+        if (call.activity == ACTIVITY_COMPILE)
+            return true;
+    return false;
+}
+
+/* For how much of a compile the thread was held up: by doing it, or by sleeping for it. */
+static int64_t held_by_compile_ns(struct model *model, struct compile_waiter waiter,
+                                  struct row_key compile)
+{
+    if (compile.group == waiter.thread)
         return compile.end_ns - compile.ns;
     int64_t ns = 0;
     struct sleep_row sleep;
-    for (EACH_ROW(sleep, rows_across(&model->sleeps, thread, compile.ns, compile.end_ns)))
+    for (EACH_ROW(sleep, rows_across(&model->sleeps, waiter.thread, compile.ns, compile.end_ns)))
         if (sleep.awaits == AWAITS_COMPILER ||
             (sleep.awaits == AWAITS_THREAD && sleep.awaited == compile.group))
             ns += row_overlap_ns(sleep.at, compile.ns, compile.end_ns);
-    return ns;
+    /* A thread that goes on compiling once the waiter is awake may not be the one that it awaited.
+     */
+    const struct row_key awake = {compile.group, waiter.woken_ns, waiter.end_ns};
+    return ns && !compiles_during(model, awake) ? ns : 0;
 }
 
-static void add_misses(struct side_search *search, struct cache_misses *misses, size_t index)
+/* With `only_fresh`, leaves out other threads that were compiling before the window too. */
+static void add_misses(struct side_search *search, struct cache_misses *misses, size_t index,
+                       bool only_fresh)
 {
     const struct thread_window *window = &search->finding->windows.items[index];
     const int64_t from_ns = most_of(window->start_ns, start_up_end_ns(search));
+    const struct compile_waiter judged =
+        waiter_in(search->model, search->finding->row.window.thread, window);
+    const struct compile_waiter leader = waiter_in(search->model, window->thread, window);
     struct time_set held = {0};
-    int64_t sum_ns = 0;
+    int64_t sum_ns = misses->counts[index] = 0;
     struct cache_miss_row miss;
     for (EACH_ROW(miss,
                   rows_between(&search->model->cpu.cache_misses, window->process->index,
                                saturating_sum(from_ns, 1), saturating_sum(window->end_ns, 1)))) {
+        const struct row_key before = {
+            miss.call.group, saturating_sum(window->start_ns, window->start_ns - window->end_ns),
+            window->start_ns};
+        if (only_fresh && before.group != judged.thread && before.group != leader.thread &&
+            compiles_during(search->model, before))
+            continue;
         miss.call.ns = most_of(miss.call.ns, from_ns);
-        const int64_t ns = most_of(
-            held_by_compile_ns(search->model, search->finding->row.window.thread, miss.call),
-            held_by_compile_ns(search->model, window->thread, miss.call));
+        const int64_t ns = most_of(held_by_compile_ns(search->model, judged, miss.call),
+                                   held_by_compile_ns(search->model, leader, miss.call));
         if (!ns)
             continue;
         time_set_add(&held, miss.call.ns, miss.call.end_ns);
@@ -123,8 +165,11 @@ static void find_cache_misses(struct side_search *search)
     if (search->growth.ns[USE_COMPILE] < search->least_ns)
         return;
     struct cache_misses misses = {0};
-    for (size_t i = 0; i < search->window_count; i++)
-        add_misses(search, &misses, i);
+    for (size_t i = 0; i < search->window_count; i++) {
+        add_misses(search, &misses, i, true);
+        if (misses.ns[i] < search->least_ns)
+            add_misses(search, &misses, i, false);
+    }
     const struct side_finding found = {FOUND_CACHE_MISS, shader_with_id(search, misses.shader),
                                        lower_median(misses.ns, search->window_count),
                                        .count = lower_median(misses.counts, search->window_count)};

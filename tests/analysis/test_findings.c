@@ -323,6 +323,31 @@ static void a_cache_miss_counts_on_every_thread_that_was_awaited(void **state)
                  "['compile','vkCreateComputePipelines',2,40]");
 }
 
+/* One goes on after the wait, and one had begun before it. */
+static void threads_that_compile_in_the_background_are_left_out(void **state)
+{
+    (void)state;
+    story_begin();
+    shader(SKY, "sky");
+    double now = 0;
+    for (EACH_FRAME(number)) {
+        if (number == ODD) {
+            compile(WORKER, SKY, "miss", now, now + 20);
+            compile(WORKER, SKY, "miss", now + 20, now + 40);
+            compile(WORKER + 1, BLUR, "miss", now, now + 30);
+            compile(WORKER + 1, BLUR, "miss", now + 42, now + 45);
+            compile(WORKER + 2, BLUR, "miss", now - 5, now - 3);
+            compile(WORKER + 2, BLUR, "miss", now, now + 30);
+            clocked(now, now + 40, 0);
+            now += 40;
+        }
+        zone(MAIN, "physics", now, now + 10);
+        clocked(now, now + 10, 10);
+        now = end_frame(now + 10);
+    }
+    assert_query(explain(story_end(now)), "[.verdicts[].findings[] | .name,.count]", "['sky',2]");
+}
+
 static void the_program_is_not_blamed_for_gpuzones_compiles(void **state)
 {
     (void)state;
@@ -454,6 +479,7 @@ int main(void)
         cmocka_unit_test(spills_count_only_in_a_shader_that_holds_frames_up),
         cmocka_unit_test(a_cache_miss_counts_in_mid_run_on_the_frames_thread),
         cmocka_unit_test(a_cache_miss_counts_on_every_thread_that_was_awaited),
+        cmocka_unit_test(threads_that_compile_in_the_background_are_left_out),
         cmocka_unit_test(the_program_is_not_blamed_for_gpuzones_compiles),
         cmocka_unit_test(barriers_are_totalled_per_frame),
         cmocka_unit_test(the_gpus_state_counts_only_where_the_gpu_held_frames_up),
