@@ -121,9 +121,7 @@ static int64_t held_by_compile_ns(struct model *model, struct compile_waiter wai
     return ns && !compiles_during(model, awake) ? ns : 0;
 }
 
-/* With `only_fresh`, leaves out other threads that were compiling before the window too. */
-static void add_misses(struct side_search *search, struct cache_misses *misses, size_t index,
-                       bool only_fresh)
+static void add_misses(struct side_search *search, struct cache_misses *misses, size_t index)
 {
     const struct thread_window *window = &search->finding->windows.items[index];
     const int64_t from_ns = most_of(window->start_ns, start_up_end_ns(search));
@@ -131,7 +129,7 @@ static void add_misses(struct side_search *search, struct cache_misses *misses, 
         waiter_in(search->model, search->finding->row.window.thread, window);
     const struct compile_waiter leader = waiter_in(search->model, window->thread, window);
     struct time_set held = {0};
-    int64_t sum_ns = misses->counts[index] = 0;
+    int64_t sum_ns = 0;
     struct cache_miss_row miss;
     for (EACH_ROW(miss,
                   rows_between(&search->model->cpu.cache_misses, window->process->index,
@@ -139,8 +137,9 @@ static void add_misses(struct side_search *search, struct cache_misses *misses, 
         const struct row_key before = {
             miss.call.group, saturating_sum(window->start_ns, window->start_ns - window->end_ns),
             window->start_ns};
-        if (only_fresh && before.group != judged.thread && before.group != leader.thread &&
-            compiles_during(search->model, before))
+        /* Nothing proves that one frame awaited a thread that was compiling before it too. */
+        if (search->window_count == 1 && before.group != judged.thread &&
+            before.group != leader.thread && compiles_during(search->model, before))
             continue;
         miss.call.ns = most_of(miss.call.ns, from_ns);
         const int64_t ns = most_of(held_by_compile_ns(search->model, judged, miss.call),
@@ -165,11 +164,8 @@ static void find_cache_misses(struct side_search *search)
     if (search->growth.ns[USE_COMPILE] < search->least_ns)
         return;
     struct cache_misses misses = {0};
-    for (size_t i = 0; i < search->window_count; i++) {
-        add_misses(search, &misses, i, true);
-        if (misses.ns[i] < search->least_ns)
-            add_misses(search, &misses, i, false);
-    }
+    for (size_t i = 0; i < search->window_count; i++)
+        add_misses(search, &misses, i);
     const struct side_finding found = {FOUND_CACHE_MISS, shader_with_id(search, misses.shader),
                                        lower_median(misses.ns, search->window_count),
                                        .count = lower_median(misses.counts, search->window_count)};
