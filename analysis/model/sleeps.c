@@ -102,7 +102,10 @@ static bool may_await_compiler(const struct sleep_search *search, const struct s
     if (compiling_ns(search, row, from_ns, to_ns) - own_ns < sleep_ns / 10 * 6)
         return false;
     const int64_t wait_ns = from_ns - since_ns + sleep_ns;
-    return compiling_ns(search, row, since_ns - wait_ns, since_ns) < wait_ns / 3 ||
+    /* The background's compiling may have begun less than one wait ago. */
+    const int64_t lately_ns = wait_ns / 8;
+    return (compiling_ns(search, row, since_ns - wait_ns, since_ns) < wait_ns / 3 &&
+            compiling_ns(search, row, since_ns - lately_ns, since_ns) < lately_ns / 3) ||
            compiling_ns(search, row, from_ns - LONG_ZONE_NS, from_ns) +
                    compiling_ns(search, row, to_ns, to_ns + LONG_ZONE_NS) ==
                0;

@@ -69,6 +69,16 @@ static void a_compiler_in_the_background_is_not_awaited(void **state)
     assert_query(outcome, WORST, "[20,'sleep',null]");
 }
 
+static void nor_is_one_that_began_shortly_before_a_long_sleep(void **state)
+{
+    (void)state;
+    story_begin();
+    const double now = clocked_frames(100, 1);
+    for (int start = 170; start < now; start++)
+        zone(WORKER, "vkCreateComputePipelines", start, start + 1);
+    assert_query(explain(story_end(now)), WORST, "[20,'sleep',null]");
+}
+
 /* As llama.cpp does: it wakes for each pipeline of many, and the workers go on. */
 static void a_row_of_sleeps_is_one_wait_for_compilers(void **state)
 {
@@ -205,6 +215,7 @@ int main(void)
         cmocka_unit_test(a_sleep_is_followed_to_the_thread_that_ended_it),
         cmocka_unit_test(a_thread_that_goes_straight_on_was_not_awaited),
         cmocka_unit_test(a_compiler_in_the_background_is_not_awaited),
+        cmocka_unit_test(nor_is_one_that_began_shortly_before_a_long_sleep),
         cmocka_unit_test(a_row_of_sleeps_is_one_wait_for_compilers),
         cmocka_unit_test(a_sleep_is_followed_to_a_lock_before_its_holder),
         cmocka_unit_test(work_beside_a_busy_llvmpipe_may_be_polling),
