@@ -128,6 +128,9 @@ static void add_misses(struct side_search *search, struct cache_misses *misses, 
     const struct compile_waiter judged =
         waiter_in(search->model, search->finding->row.window.thread, window);
     const struct compile_waiter leader = waiter_in(search->model, window->thread, window);
+    /* Long enough to see a thread that has lately had no core. */
+    enum { LEAST_BEFORE_NS = 50000000 };
+    const int64_t before_ns = most_of(window->end_ns - window->start_ns, LEAST_BEFORE_NS);
     struct time_set held = {0};
     int64_t sum_ns = 0;
     struct cache_miss_row miss;
@@ -135,8 +138,7 @@ static void add_misses(struct side_search *search, struct cache_misses *misses, 
                   rows_between(&search->model->cpu.cache_misses, window->process->index,
                                saturating_sum(from_ns, 1), saturating_sum(window->end_ns, 1)))) {
         const struct row_key before = {
-            miss.call.group, saturating_sum(window->start_ns, window->start_ns - window->end_ns),
-            window->start_ns};
+            miss.call.group, saturating_sum(window->start_ns, -before_ns), window->start_ns};
         /* Nothing proves that one frame awaited a thread that was compiling before it too. */
         if (search->window_count == 1 && before.group != judged.thread &&
             before.group != leader.thread && compiles_during(search->model, before))
