@@ -127,7 +127,7 @@ static void add_misses(struct side_search *search, struct cache_misses *misses, 
     const int64_t from_ns = most_of(window->start_ns, start_up_end_ns(search));
     const struct compile_waiter judged =
         waiter_in(search->model, search->finding->row.window.thread, window);
-    const struct compile_waiter leader = waiter_in(search->model, window->thread, window);
+    const struct compile_waiter followed = waiter_in(search->model, window->thread, window);
     /* Long enough to see a thread that has lately had no core. */
     enum { LEAST_BEFORE_NS = 50000000 };
     const int64_t before_ns = most_of(window->end_ns - window->start_ns, LEAST_BEFORE_NS);
@@ -141,11 +141,11 @@ static void add_misses(struct side_search *search, struct cache_misses *misses, 
             miss.call.group, saturating_sum(window->start_ns, -before_ns), window->start_ns};
         /* Nothing proves that one frame awaited a thread that was compiling before it too. */
         if (search->window_count == 1 && before.group != judged.thread &&
-            before.group != leader.thread && compiles_during(search->model, before))
+            compiles_during(search->model, before))
             continue;
         miss.call.ns = most_of(miss.call.ns, from_ns);
         const int64_t ns = most_of(held_by_compile_ns(search->model, judged, miss.call),
-                                   held_by_compile_ns(search->model, leader, miss.call));
+                                   held_by_compile_ns(search->model, followed, miss.call));
         if (!ns)
             continue;
         time_set_add(&held, miss.call.ns, miss.call.end_ns);
