@@ -9,8 +9,11 @@
 
 #define MOST_ADDED_BYTES 256u /* see spirv_is_copy() */
 
-static struct handle_node *_Atomic buckets[4096];
-static struct handle_map identifiers = HANDLE_MAP_INIT(buckets);
+enum { BUCKET_COUNT = 4096 };
+
+/* Few programs ask for identifiers, so the first one brings the buckets. */
+static struct handle_map identifiers = {NULL, BUCKET_COUNT - 1, OS_MUTEX_INIT};
+static atomic_bool has_buckets;
 OS_UNLOCK_IN_CHILD(&identifiers.lock)
 
 struct array_search {
@@ -90,9 +93,19 @@ void code_release(struct code *code)
     }
 }
 
+static bool buckets_make(void)
+{
+    os_lock(&identifiers.lock);
+    if (!identifiers.buckets)
+        identifiers.buckets = calloc(BUCKET_COUNT, sizeof *identifiers.buckets);
+    has_buckets = identifiers.buckets != NULL;
+    os_unlock(&identifiers.lock);
+    return has_buckets;
+}
+
 void code_note_identifier(struct code *code, const VkShaderModuleIdentifierEXT *identifier)
 {
-    if (!code || identifier->identifierSize > sizeof identifier->identifier)
+    if (!code || identifier->identifierSize > sizeof identifier->identifier || !buckets_make())
         return;
     const uint64_t hash = hash_bytes(0, identifier->identifier, identifier->identifierSize);
     if (!code_of_identifier(hash) && handle_map_add(&identifiers, 0, hash, code) == code)
@@ -101,5 +114,5 @@ void code_note_identifier(struct code *code, const VkShaderModuleIdentifierEXT *
 
 const struct code *code_of_identifier(uint64_t hash)
 {
-    return handle_map_find(&identifiers, 0, hash);
+    return has_buckets ? handle_map_find(&identifiers, 0, hash) : NULL;
 }
