@@ -6,7 +6,7 @@
 library_packages=(
     libyajl-dev libprotobuf-c-dev libutf8proc-dev libdw-dev libzstd-dev zlib1g-dev
     libvulkan-dev libegl-dev libgl-dev libgles-dev libopengl-dev libx11-dev libxcb1-dev
-    ocl-icd-opencl-dev spirv-headers
+    ocl-icd-opencl-dev spirv-headers libmicrohttpd-dev libncurses-dev
 )
 product_packages=(
     "${library_packages[@]}" build-essential cmake ninja-build pkg-config python3 python3-glad
@@ -18,7 +18,7 @@ test_packages=(
     vulkan-validationlayers vulkan-tools weston libwayland-dev wayland-protocols
     libglvnd-core-dev libgl1-mesa-dri libegl-mesa0 libosmesa6 glmark2-x11 glmark2-es2-x11 piglit
     pocl-opencl-icd clpeak
-    strace git man-db bash-completion btrfs-progs
+    strace git man-db bash-completion btrfs-progs tmux curl
 )
 lint_packages=(clang-format clang-tidy clang-tools mypy shellcheck node-typescript eslint)
 

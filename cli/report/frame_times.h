@@ -5,7 +5,7 @@
 
 #include "analysis/containers/distribution.h"
 #include "cli/explain/explanation.h"
-#include "cli/report/page.h"
+#include "cli/view/page.h"
 
 /* Consecutive frames. The longest is kept whole, so that no hitch is averaged away. */
 struct frame_group {

@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CLI_REPORT_TIMELINE_BARS_H
 #define GPUZONE_CLI_REPORT_TIMELINE_BARS_H
 
-#include "cli/report/page.h"
+#include "cli/view/page.h"
 
 /* A queue's unfinished work has a row of its own, or it would seem to hold what did finish. */
 enum row_type { ROW_FRAMES, ROW_THREAD, ROW_TRACK, ROW_QUEUE, ROW_IN_FLIGHT, ROW_TYPE_COUNT };

@@ -65,7 +65,7 @@ HEADER_IN_PROGRAM = re.compile(
 )
 HEADER_IN_COMMAND = re.compile(
     rf"{HEADER_IN_PROGRAM.pattern}|(locale|signal|time|wctype)\.h"
-    r"|(dwarf|gelf|getopt|utf8proc|uthash|utlist|zlib|zstd|.*\.pb-c)\.h|(elfutils|yajl)/.*"
+    r"|(dwarf|curses|gelf|getopt|microhttpd|utf8proc|uthash|utlist|zlib|zstd|.*\.pb-c)\.h|(elfutils|yajl)/.*"
 )
 IN_PROGRAM = ("cpu/", "gpu/", "layers/")  # what they call may link only libc
 COMMAND = ("base/", "trace/", "analysis/", "cli/")

@@ -1,5 +1,5 @@
 /* Writes the page around its data, and the texts and tables in that. */
-#include "cli/report/page.h"
+#include "cli/view/page.h"
 
 #include <limits.h>
 #include <math.h>
@@ -12,11 +12,11 @@ enum {
     SPARE_BYTES = 50000,
 };
 
-extern const unsigned char report_page[]; /* from embed.cmake */
+extern const unsigned char viewer_page[]; /* from embed.cmake */
 
 static const char *data_mark(void)
 {
-    return strstr((const char *)report_page, DATA_MARK);
+    return strstr((const char *)viewer_page, DATA_MARK);
 }
 
 /* Only a '<' can end a script element or change how it is parsed, and JSON has one only within a
@@ -43,7 +43,7 @@ static void open_data(struct page_writer *page, struct output *output)
 
 void page_begin(struct page_writer *page, struct output *output)
 {
-    output_write(output, report_page, (size_t)(data_mark() - (const char *)report_page));
+    output_write(output, viewer_page, (size_t)(data_mark() - (const char *)viewer_page));
     open_data(page, output);
     json_begin_object(&page->json, NULL);
 }
@@ -159,7 +159,7 @@ static size_t table_bytes(const struct table *table, size_t name_bytes, size_t m
 void page_fill_with_tables(struct page_writer *page, const char *key, const struct table *tables,
                            size_t count)
 {
-    const size_t limit = MOST_FILE_BYTES - strlen((const char *)report_page) - SPARE_BYTES;
+    const size_t limit = MOST_FILE_BYTES - strlen((const char *)viewer_page) - SPARE_BYTES;
     const size_t room = limit - page->size;
     size_t whole_bytes = 0;
     for (size_t i = 0; i < count && whole_bytes < room; i++)

@@ -1,7 +1,7 @@
 /* Writes the page, with one JSON object inside it, and counts the bytes so that each section can
  * stop at its share of the file. */
-#ifndef GPUZONE_CLI_REPORT_PAGE_H
-#define GPUZONE_CLI_REPORT_PAGE_H
+#ifndef GPUZONE_CLI_VIEW_PAGE_H
+#define GPUZONE_CLI_VIEW_PAGE_H
 
 #include "cli/common/table.h"
 
