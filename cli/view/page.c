@@ -7,7 +7,6 @@
 #define DATA_MARK "{{DATA}}"
 
 enum {
-    WHOLE_NAME_BYTES = 4000, /* in tables, if that costs no row */
     /* For the row that crosses the last limit, and the headings of tables that get no room. */
     SPARE_BYTES = 50000,
 };
@@ -41,9 +40,33 @@ static void open_data(struct page_writer *page, struct output *output)
     yajl_gen_config(page->json.generator, yajl_gen_print_callback, write_data, page);
 }
 
-void page_begin(struct page_writer *page, struct output *output)
+static void write_before_data(struct output *output)
 {
     output_write(output, viewer_page, (size_t)(data_mark() - (const char *)viewer_page));
+}
+
+void page_write_without_data(struct output *output)
+{
+    write_before_data(output);
+    output_print(output, "null%s", data_mark() + strlen(DATA_MARK));
+}
+
+void page_open_answer(struct page_writer *page, struct output *output)
+{
+    open_data(page, output);
+    page->name_bytes = WHOLE_NAME_BYTES;
+    json_begin_object(&page->json, NULL);
+}
+
+void page_close_answer(struct page_writer *page)
+{
+    json_end_object(&page->json);
+    json_close(&page->json);
+}
+
+void page_begin(struct page_writer *page, struct output *output)
+{
+    write_before_data(output);
     open_data(page, output);
     json_begin_object(&page->json, NULL);
 }
@@ -51,8 +74,7 @@ void page_begin(struct page_writer *page, struct output *output)
 void page_end(struct page_writer *page)
 {
     json_uint(&page->json, "cutTexts", page->cut_texts);
-    json_end_object(&page->json);
-    json_close(&page->json);
+    page_close_answer(page);
     output_print(page->json.output, "%s", data_mark() + strlen(DATA_MARK));
 }
 

@@ -5,8 +5,9 @@
 
 #include "cli/common/table.h"
 
-/* Longer texts are cut. Escaped, a byte can become six. */
-enum { NAME_BYTES = 200, SENTENCE_BYTES = 1000 };
+/* Longer texts are cut. Escaped, a byte can become six. Names get WHOLE_NAME_BYTES in the server's
+ * answers, and in a report's tables if that costs no row. */
+enum { NAME_BYTES = 200, WHOLE_NAME_BYTES = 4000, SENTENCE_BYTES = 1000 };
 enum { MOST_FILE_BYTES = 5000000 };
 
 struct page_writer {
@@ -19,6 +20,12 @@ struct page_writer {
 /* Between these two, write members of the object. The page must not move. */
 void page_begin(struct page_writer *page, struct output *output);
 void page_end(struct page_writer *page);
+/* The same for the object alone, as the server answers a question. */
+void page_open_answer(struct page_writer *page, struct output *output);
+void page_close_answer(struct page_writer *page);
+
+/* The page that the server serves: its data is null, so it asks for everything. */
+void page_write_without_data(struct output *output);
 
 /* A NULL text is empty. */
 void page_name(struct page_writer *page, const char *key, const char *name);
