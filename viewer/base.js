@@ -1,5 +1,4 @@
 // What every script of the page uses. Names reach the document only as text nodes, through element().
-const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const LONGEST_UNCUT_NAME = 60, KEPT_ENDING = 12;
 
 // `tag` is "name.class.class". Children may be nested in arrays, and false ones are skipped.
@@ -62,6 +61,16 @@ function nameView(name) {
     [letters, ending].map((piece) => element("span", {}, piece.join(""))));
   button.onclick = () => (button.ariaExpanded = button.ariaExpanded === "false");
   return button;
+}
+
+// A click beside the dialog closes it, as Escape does.
+function dialog(id, title, ...children) {
+  const node = element("dialog", {id, ariaLabel: title, onclick: (event) => event.target === node && node.close()},
+    element("div", {},
+      element("header", {}, element("h2", {}, title),
+        element("button.plain", {ariaLabel: "Close", onclick: () => node.close()}, "\u00d7")),
+      children));
+  return node;
 }
 
 const tip = element("div", {id: "tip", hidden: true});

@@ -1,10 +1,16 @@
-# Writes page.html to OUTPUT as a C string, with each {{FILE}} replaced by that file.
+# Writes page.html to OUTPUT as a C string, with each {{PATTERN}} replaced by the files that match,
+# in the order of their names.
 file(READ ${CMAKE_CURRENT_LIST_DIR}/page.html page)
-string(REGEX MATCHALL "{{[a-z]+\\.[a-z]+}}" marks "${page}")
+string(REGEX MATCHALL "{{[a-z_*]+\\.[a-z]+}}" marks "${page}")
 foreach(mark IN LISTS marks)
-    string(REGEX REPLACE "[{}]" "" name ${mark})
-    file(READ ${CMAKE_CURRENT_LIST_DIR}/${name} part)
-    string(REPLACE ${mark} "${part}" page "${page}")
+    string(REGEX REPLACE "[{}]" "" pattern ${mark})
+    file(GLOB paths ${CMAKE_CURRENT_LIST_DIR}/${pattern})
+    set(parts "")
+    foreach(path IN LISTS paths)
+        file(READ ${path} part)
+        string(APPEND parts "${part}")
+    endforeach()
+    string(REPLACE ${mark} "${parts}" page "${page}")
 endforeach()
 string(HEX "${page}" bytes)
 string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")

@@ -1,0 +1,170 @@
+// Where answers come from: the server, or the data inside a report.
+
+/**
+ * @typedef {object} Run
+ * @property {string} name
+ * @property {string} version
+ * @property {"file" | "recording" | "paused" | "ended" | "crashed"} state
+ * @property {number} start
+ * @property {number} end
+ * @property {number} settled nothing more will arrive before this time
+ * @property {number} revision
+ * @property {boolean} canPause
+ * @property {string} [problem] why the status could not be renewed
+ */
+
+const PATIENCE_MS = 150;      // for an answer that nobody wants any more, but which may be nearly done
+const SLOW_ANSWER_MS = 400;   // when to say that an answer is still coming
+const STATUS_REST_MS = 80;    // the page must not take a core from the program that it watches
+const STATUS_RETRY_MS = 2000;
+
+/** Null when the page is served. */
+const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
+/** What answers each question in a report. @type {Record<string, (parameters: any) => any>} */
+const embedded = {};
+
+/** @type {Run} */
+const run = {name: "", version: "", state: "file", start: 0, end: 0, settled: 0, revision: -1, canPause: false};
+/** @type {(() => void)[]} */
+const runListeners = [];
+
+const onRun = (callback) => runListeners.push(callback);
+const isLive = () => run.state === "recording" || run.state === "paused";
+const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+// Numbers are rounded, and missing values left out.
+function addressOf(name, parameters) {
+  const pairs = Object.entries(parameters).filter(([, value]) => (value ?? "") !== "")
+    .map(([key, value]) => `${key}=${encodeURIComponent(typeof value === "number" ? Math.round(value) : value)}`);
+  return pairs.length ? `${name}?${pairs.join("&")}` : name;
+}
+
+/** Rejects with an Error whose message is a sentence. @param {AbortSignal} [signal] */
+async function ask(name, parameters = {}, signal, method = "GET") {
+  if (data) return embedded[name](parameters);
+  let response, answer;
+  try {
+    response = await fetch(addressOf(name, parameters), {signal, method, cache: "no-store"});
+    answer = await response.json();
+  } catch (error) {
+    if (signal?.aborted) throw error;
+    throw new Error(response ? `gpuzone gave no proper answer (status ${response.status}).`
+                             : "gpuzone does not answer.");
+  }
+  if (!response.ok) throw new Error(answer.error);
+  return answer;
+}
+
+// A question that is asked again and again as the view changes. One is under way at most, and
+// only the newest waits behind it.
+class Question {
+  /**
+   * After an answer that took some time, a question that merely keeps up with the recording waits
+   * for `restMs`, and `restFactor` times as long.
+   * @param {(answer: any, parameters: any) => void} take
+   * @param {{restMs?: number, restFactor?: number, fail?: (error: Error) => void}} options
+   */
+  constructor(name, take, {restMs = 0, restFactor = 0, fail} = {}) {
+    this.name = name;
+    this.take = take;
+    this.fail = fail;
+    this.restMs = restMs;
+    this.restFactor = restFactor;
+    /** Says that the answer is still coming, or why there is none. */
+    this.note = element("div.note", {hidden: true, role: "status"});
+    /** @type {any} */ this.wanted = null;
+    /** @type {{parameters: any, revision: number, settled: number} | null} */ this.latest = null;
+    /** @type {{abort: AbortController, since: number} | null} */ this.flight = null;
+    this.restUntil = 0;
+    this.timer = 0;
+  }
+
+  ask(parameters, isPatient = view.following) {
+    this.wanted = parameters;
+    clearTimeout(this.timer);
+    const {flight} = this, isOther = !isSame(parameters, this.latest?.parameters);
+    if (flight) {
+      if (isOther && !isPatient)
+        this.timer = setTimeout(() => flight.abort.abort(), flight.since + PATIENCE_MS - performance.now());
+    } else if (isOther || this.isOutdated()) {
+      const rest = isOther && !isPatient ? 0 : this.restUntil - performance.now();
+      if (rest > 0) this.timer = setTimeout(() => this.send(), rest);
+      else this.send();
+    }
+  }
+
+  // Asks again if the recording has grown where the question looks.
+  refresh() {
+    if (this.wanted && !this.flight) this.ask(this.wanted, true);
+  }
+
+  // Asks again in any case.
+  again() {
+    this.latest = null;
+    this.refresh();
+  }
+
+  cancel() {
+    clearTimeout(this.timer);
+    this.wanted = this.latest = null;
+    this.flight?.abort.abort();
+    this.note.hidden = true;
+  }
+
+  isOutdated() {
+    const {latest} = this;
+    return !latest || (latest.revision !== run.revision && !(latest.parameters.to < latest.settled));
+  }
+
+  say(tone, ...children) {
+    this.note.hidden = false;
+    this.note.dataset.tone = tone;
+    this.note.replaceChildren(...flatten(children));
+  }
+
+  async send() {
+    const parameters = this.wanted, abort = new AbortController(), since = performance.now();
+    const isRenewal = Boolean(this.latest) && (view.following || isSame(parameters, this.latest?.parameters));
+    this.flight = {abort, since};
+    this.latest = {parameters, revision: run.revision, settled: run.settled};
+    const slow = isRenewal ? 0 : setTimeout(() => this.say("waiting", "Reading the trace\u2026"), SLOW_ANSWER_MS);
+    const {answer, error} = await ask(this.name, parameters, abort.signal)
+      .then((answer) => ({answer, error: null}), (error) => ({answer: null, error}));
+    clearTimeout(slow);
+    this.flight = null;
+    if (abort.signal.aborted) {
+      this.latest = null;
+      this.restUntil = 0;
+    } else if (error) {
+      this.restUntil = performance.now() + STATUS_RETRY_MS;
+      this.say(data ? "absent" : "failed", error.message,
+               !data && element("button", {onclick: () => ((this.restUntil = 0), this.again())}, "Try again"));
+      this.fail?.(error);
+    } else {
+      this.restUntil = performance.now() + this.restMs + this.restFactor * (performance.now() - since);
+      this.note.hidden = true;
+      this.take(answer, parameters);
+    }
+    if (this.wanted && !this.flight) this.ask(this.wanted);
+  }
+}
+
+function changeRun(changes) {
+  if (isSame({...run, ...changes}, run)) return;
+  Object.assign(run, changes);
+  for (const callback of runListeners) callback();
+}
+
+const whenVisible = () => document.hidden &&
+  new Promise((resolve) => document.addEventListener("visibilitychange", resolve, {once: true}));
+
+// Keeps `run` up to date for as long as the recording goes on. A hidden page asks nothing.
+async function watchRun() {
+  do {
+    const status = await ask("status", {after: run.revision < 0 ? null : run.revision})
+      .then((answer) => ({...answer, problem: undefined}), (error) => ({problem: error.message}));
+    changeRun(status);
+    await sleep(status.problem ? STATUS_RETRY_MS : STATUS_REST_MS);
+    await whenVisible();
+  } while (isLive() || run.problem);
+}
