@@ -6,6 +6,7 @@
 #ifndef GPUZONE_FORMAT_MAILBOX_H
 #define GPUZONE_FORMAT_MAILBOX_H
 
+#include "format/capture.h"
 #include "format/pool.h"
 
 #include <string.h>
@@ -19,7 +20,7 @@
 #define POOLS_FOLDER_PREFIX "gpuzone-pools-"
 
 /* Rises with every change to this layout, or to the remote part of a pool's. */
-#define MAILBOX_VERSION 1u
+#define MAILBOX_VERSION 2u
 #define MAILBOX_CALLS 1024u
 #define MAILBOX_PAGE_SIZE 4096u
 #define THREAD_NAME_SIZE 16
@@ -70,11 +71,18 @@ struct mailbox {
     uint32_t last_ticket;
     uint32_t wake;           /* a futex: 1 once there is a call */
     uint64_t variables_hash; /* mailbox_variables_hash() of what the command set */
+    _Alignas(8) uint64_t capture_request; /* for the whole tree: see format/capture.h */
     struct life_sign server;
     struct mailbox_slot slots[MAILBOX_CALLS];
 };
 
-_Static_assert(sizeof(struct mailbox) == 88 + 88 * MAILBOX_CALLS, "no padding on any ABI");
+_Static_assert(sizeof(struct mailbox) == 96 + 88 * MAILBOX_CALLS, "no padding on any ABI");
+
+static inline bool mailbox_is_paused(const struct mailbox *mailbox, int64_t realtime_ns)
+{
+    return capture_request_mode_at(__atomic_load_n(&mailbox->capture_request, __ATOMIC_RELAXED),
+                                   realtime_ns) == CAPTURE_PAUSED;
+}
 
 /* A program that chooses other places for its files must write them itself, with its own rights.
  * Takes GPUZONE_OUTPUT and GPUZONE_SNAPSHOT_OUTPUT, of which either may be NULL. */

@@ -110,9 +110,16 @@ struct pool_header {
 
     struct pool_excerpt excerpt;
     struct pool_remote remote;
+
+    /* See format/capture.h. An older recorder leaves the state 0. Threads read it for each event,
+     * so it has a cache line that nothing else writes to. */
+    uint8_t padding[8];
+    _Alignas(8) uint64_t capture_request;
+    uint32_t capture_state;
+    uint32_t unused;
 };
 
-_Static_assert(sizeof(struct pool_header) == 62712, "the same on every ABI, and within a slot");
+_Static_assert(sizeof(struct pool_header) == 62736, "the same on every ABI, and within a slot");
 
 static inline uint64_t pool_loss_total(const struct pool_header *header, unsigned cause)
 {

@@ -373,6 +373,16 @@ struct trace_core {
     FIELD(id, e->package, "package", 0) FIELD(id, e->die, "die", 0) \
     FIELD(id, e->physical_core, "physical_core", 0)
 
+/* A gap: the recording was paused, so nothing is known of what the process did. It is neither idle
+ * nor busy time. No frame or CPU event reaches into it; GPU work that was submitted before it may.
+ * A process's pauses come in order, before the events that follow them. */
+struct trace_pause {
+    const struct trace_process *process;
+    int64_t start_ns;
+    int64_t end_ns; /* the resume; or the recording's end, as far as that is known */
+};
+#define TRACE_FIELDS_pause FIELD(process, e->process, "pid") SPAN(*e)
+
 /* One per process and cause, after all other events. */
 struct trace_loss {
     const struct trace_process *process; /* NULL: damage that belongs to no known process */
@@ -421,6 +431,7 @@ struct trace_loss {
     KIND(gpu_busy, trace_gpu_busy, .process = e->queue->process, DURING(*e)) \
     KIND(display, trace_display, .process = e->process, DURING(*e)) \
     KIND(gpu_state, trace_gpu_state, .process = e->process, DURING(*e)) \
+    KIND(pause, trace_pause, .process = e->process, DURING(*e)) \
     KIND(loss, trace_loss, .process = e->process)
 #define TRACE_SKIP(...)
 

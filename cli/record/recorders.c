@@ -11,6 +11,24 @@
 
 enum { POLLS_PER_S = 500, MAX_NAMED_SURVIVORS = 8, FLUSH_PATIENCE_S = 20 };
 
+/* NULL unless the file has at least `least_size` bytes. */
+static void *file_map(struct recorders *recorders, const char *path, size_t least_size, size_t size)
+{
+    FILE *file = os_open(path, "r+");
+    if (!file) {
+        if (errno != ENOENT) { /* else its recording has just ended */
+            if (!recorders->is_quiet)
+                say("cannot open %s: %s", path, strerror(errno));
+            recorders->unreachable++;
+        }
+        return NULL;
+    }
+    void *start =
+        os_stream_status(file).size >= least_size ? os_shared_file_map(file, 0, size) : NULL;
+    fclose(file);
+    return start;
+}
+
 static void add_pool(struct recorders *recorders, int pid, const char *path)
 {
     /* Under `record`, a pool is mapped by its recorder and by its writer. */
@@ -18,18 +36,7 @@ static void add_pool(struct recorders *recorders, int pid, const char *path)
         if (strcmp(recorders->all.items[i].pool_path, path) == 0)
             return;
     }
-    FILE *file = os_open(path, "r+");
-    if (!file) {
-        if (errno != ENOENT) { /* else its recording has just ended */
-            say("cannot open %s: %s", path, strerror(errno));
-            recorders->unreachable++;
-        }
-        return;
-    }
-    struct pool_header *header = os_stream_status(file).size >= CHUNK_SIZE
-                                     ? os_shared_file_map(file, 0, sizeof *header)
-                                     : NULL;
-    fclose(file);
+    struct pool_header *header = file_map(recorders, path, CHUNK_SIZE, sizeof *header);
     if (!header)
         return;
     /* A forked child may hold a pool before it has anything to record. */
@@ -41,11 +48,33 @@ static void add_pool(struct recorders *recorders, int pid, const char *path)
         ARRAY_APPEND(recorders->all, found);
         return;
     }
-    if (is_pool) {
+    if (is_pool && !recorders->is_quiet)
         say("process %d records with another version of gpuzone", pid);
-        recorders->unreachable++;
-    }
+    recorders->unreachable += is_pool;
     os_unmap(header, sizeof *header);
+}
+
+static bool is_mailbox(const struct os_mappings *mapping)
+{
+    const char *folder = mapping->is_shared_and_writable && !mapping->offset && mapping->path
+                             ? strstr(mapping->path, "/" POOLS_FOLDER_PREFIX)
+                             : NULL;
+    return folder && !ends_with(folder, POOL_SUFFIX);
+}
+
+static void add_mailbox(struct recorders *recorders, const char *path)
+{
+    for (size_t i = 0; i < recorders->mailboxes.count; i++) {
+        if (strcmp(recorders->mailboxes.items[i].path, path) == 0)
+            return;
+    }
+    struct mailbox *mailbox = file_map(recorders, path, sizeof *mailbox, sizeof *mailbox);
+    if (mailbox && mailbox->version == MAILBOX_VERSION) {
+        const struct found_mailbox found = {text_format("%s", path), mailbox};
+        ARRAY_APPEND(recorders->mailboxes, found);
+    } else if (mailbox) {
+        os_unmap(mailbox, sizeof *mailbox);
+    }
 }
 
 static int add_process(struct recorders *recorders, int pid)
@@ -55,6 +84,8 @@ static int add_process(struct recorders *recorders, int pid)
         if (each.is_shared_and_writable && !each.offset && each.path &&
             ends_with(each.path, POOL_SUFFIX))
             add_pool(recorders, pid, each.path);
+        else if (is_mailbox(&each))
+            add_mailbox(recorders, each.path);
     }
     return each.error;
 }
@@ -73,8 +104,42 @@ int recorders_find(struct recorders *recorders, int pid)
     return error;
 }
 
+/* Whether the process maps a mailbox, and is no recorder. */
+static bool is_command(int pid)
+{
+    bool has_mailbox = false, has_library = false;
+    for (struct os_mappings each = os_mappings_open(pid); os_mappings_next(&each);) {
+        has_mailbox |= is_mailbox(&each);
+        has_library |= each.path && strstr(each.path, "/libgpuzone.so");
+    }
+    return has_mailbox && !has_library;
+}
+
+int recorders_find_with_command(struct recorders *recorders, int pid)
+{
+    struct os_process_state state;
+    for (int each = pid; each > 0 && os_process_read(each, &state); each = state.parent) {
+        if (is_command(each))
+            return recorders_find(recorders, each);
+    }
+    return recorders_find(recorders, pid);
+}
+
+void recorders_explain_none(int pid, int error)
+{
+    if (error)
+        say("process %d: %s", pid, strerror(error == ENOENT ? ESRCH : error));
+    else
+        say("neither process %d nor any that it started is recording to a file", pid);
+}
+
 void recorders_free(struct recorders *recorders)
 {
+    for (size_t i = 0; i < recorders->mailboxes.count; i++) {
+        os_unmap(recorders->mailboxes.items[i].mailbox, sizeof(struct mailbox));
+        free(recorders->mailboxes.items[i].path);
+    }
+    free(recorders->mailboxes.items);
     for (size_t i = 0; i < recorders->all.count; i++) {
         os_unmap(recorders->all.items[i].header, sizeof(struct pool_header));
         free(recorders->all.items[i].pool_path);
@@ -86,9 +151,10 @@ void recorder_ask(struct recorder *recorder, uint32_t *requested)
 {
     /* Pairs with the acquire in the recorder's writer. */
     recorder->ticket = __atomic_add_fetch(requested, 1, __ATOMIC_RELEASE);
+    os_shared_signal(&recorder->header->remote.wake);
 }
 
-static bool is_recording(const struct recorder *recorder)
+bool recorder_is_recording(const struct recorder *recorder)
 {
     FILE *file = os_open(recorder->pool_path, "r");
     if (!file)
@@ -112,7 +178,7 @@ enum reply recorder_await(const struct recorder *recorder, const uint32_t *serve
     for (unsigned polls = 0;; polls++) {
         /* Looked at in this order, a process that ends meanwhile is seen to have ended. */
         const bool is_hopeless = is_halted(recorder->pid) || polls >= patience_s * POLLS_PER_S;
-        const bool has_ended = !is_recording(recorder);
+        const bool has_ended = !recorder_is_recording(recorder);
         /* Pairs with the recorder's release: what it has done for the request is visible. */
         if ((int32_t)(__atomic_load_n(served, __ATOMIC_ACQUIRE) - recorder->ticket) >= 0)
             return REPLY_GIVEN;

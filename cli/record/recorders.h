@@ -4,7 +4,7 @@
 #define GPUZONE_CLI_RECORD_RECORDERS_H
 
 #include "cli/common/messages.h"
-#include "format/pool.h"
+#include "format/mailbox.h"
 
 struct recorder {
     int pid;
@@ -13,14 +13,28 @@ struct recorder {
     uint32_t ticket; /* of our last request */
 };
 
+struct found_mailbox {
+    char *path;
+    struct mailbox *mailbox;
+};
+
 struct recorders {
     ARRAY(struct recorder) all;
-    unsigned unreachable; /* each has been explained on stderr */
+    ARRAY(struct found_mailbox) mailboxes; /* of `gpuzone record` */
+    unsigned unreachable;                  /* each has been explained, unless `is_quiet` */
+    bool is_quiet;
 };
 
 /* Adds those of the process and its descendants. 0, or why the process cannot be looked at. */
 int recorders_find(struct recorders *recorders, int pid);
+/* The same, with the whole tree of the `gpuzone record` under which the process runs, if any. */
+int recorders_find_with_command(struct recorders *recorders, int pid);
 void recorders_free(struct recorders *recorders);
+
+/* Says why none was found, given the result of the search. */
+void recorders_explain_none(int pid, int error);
+
+bool recorder_is_recording(const struct recorder *recorder);
 
 enum reply { REPLY_GIVEN, REPLY_RECORDING_ENDED, REPLY_NONE };
 

@@ -312,6 +312,11 @@ void pool_servers_start(const char *parts_folder)
     free(mailbox_paths);
 }
 
+const struct mailbox *pool_servers_mailbox(void)
+{
+    return server_count ? servers[0].folder.mailbox : NULL;
+}
+
 bool pool_servers_finish(void)
 {
     for (size_t i = 0; i < server_count; i++)
@@ -327,5 +332,6 @@ bool pool_servers_finish(void)
         os_shared_folder_close(&servers[i].folder);
         is_whole &= ending.status == 0;
     }
+    server_count = 0;
     return is_whole;
 }
