@@ -28,6 +28,8 @@ const run = {name: "", version: "", state: "file", start: 0, end: 0, settled: 0,
 /** @type {(() => void)[]} */
 const runListeners = [];
 
+let questionsUnderWay = 0;
+
 const onRun = (callback) => runListeners.push(callback);
 const isLive = () => run.state === "recording" || run.state === "paused";
 const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
@@ -53,6 +55,11 @@ async function ask(name, parameters = {}, signal, method = "GET") {
   }
   if (!response.ok) throw new Error(answer.error);
   return answer;
+}
+
+function countQuestions(change) {
+  questionsUnderWay += change;
+  document.body.setAttribute("aria-busy", String(questionsUnderWay > 0 && !view.following));
 }
 
 // A question that is asked again and again as the view changes. One is under way at most, and
@@ -128,8 +135,10 @@ class Question {
     this.flight = {abort, since};
     this.latest = {parameters, revision: run.revision, settled: run.settled};
     const slow = isRenewal ? 0 : setTimeout(() => this.say("waiting", "Reading the trace\u2026"), SLOW_ANSWER_MS);
+    countQuestions(1);
     const {answer, error} = await ask(this.name, parameters, abort.signal)
       .then((answer) => ({answer, error: null}), (error) => ({answer: null, error}));
+    countQuestions(-1);
     clearTimeout(slow);
     this.flight = null;
     if (abort.signal.aborted) {

@@ -1,0 +1,55 @@
+/* A program for the page to watch. It plays frames until a line of its input says otherwise:
+ * "hitch" makes one frame long, "stand" plays no more until the next line, "crash" dies within a
+ * zone, and the end of the input ends it. It answers each line with "done". */
+#include <gpuzone/gpuzone.h>
+
+#include <poll.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+#include <time.h>
+
+enum { WORK_MS = 1, REST_MS = 9, HITCH_MS = 300 };
+
+static double now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return 1e3 * (double)now.tv_sec + 1e-6 * (double)now.tv_nsec;
+}
+
+static void work(double ms)
+{
+    for (double end = now_ms() + ms; now_ms() < end;)
+        continue;
+}
+
+int main(void)
+{
+    setvbuf(stdin, NULL, _IONBF, 0); /* a buffer would hide lines from poll */
+    struct pollfd input = {.fd = 0, .events = POLLIN};
+    char order[32] = "";
+    for (;;) {
+        const bool has_order = poll(&input, 1, strcmp(order, "stand\n") == 0 ? -1 : REST_MS) > 0;
+        if (has_order && !fgets(order, sizeof order, stdin))
+            return 0;
+        if (has_order && strcmp(order, "crash\n") == 0) {
+            GPUZONE_BEGIN("save game");
+            raise(SIGKILL);
+        }
+        GPUZONE_BEGIN("update");
+        work(WORK_MS);
+        GPUZONE_END();
+        if (has_order && strcmp(order, "hitch\n") == 0) {
+            GPUZONE_BEGIN("load level");
+            work(HITCH_MS);
+            GPUZONE_END();
+        }
+        gpuzone_frame_mark();
+        if (has_order) {
+            puts("done");
+            fflush(stdout);
+        }
+    }
+}
