@@ -26,10 +26,11 @@ is_debian() {
     grep -qsx ID=debian /etc/os-release
 }
 
-# Ubuntu has no package of Chromium, or of the SwiftShader that comes with it: their tests skip.
+# Ubuntu has no package of Firefox or Chromium, or of its SwiftShader: their tests skip.
 if is_debian; then
     # Where there are no user namespaces, as in a chroot, only root can start it without the last.
-    test_packages+=(chromium chromium-common chromium-sandbox)
+    test_packages+=(chromium chromium-common chromium-sandbox firefox-esr)
+    command -v npm >/dev/null || test_packages+=(npm)
 fi
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
