@@ -13,6 +13,7 @@
 static struct {
     bool has_successor;
     struct os_file successor;
+    int64_t trace_start_ns;
     /* Of the younger file. */
     int64_t begun_ns;
     uint64_t checkpoint_size;
@@ -22,6 +23,12 @@ void rotation_open(void)
 {
     rotation.begun_ns = os_monotonic_ns();
     rotation.checkpoint_size = 0;
+    rotation.trace_start_ns = 0;
+}
+
+int64_t rotation_trace_start_ns(void)
+{
+    return rotation.trace_start_ns;
 }
 
 void rotation_close_successor(void)
@@ -69,6 +76,7 @@ int rotation_turn(struct os_file *trace)
             return error;
         os_file_close(trace);
         *trace = rotation.successor;
+        rotation.trace_start_ns = rotation.begun_ns;
         rotation.has_successor = false;
     }
     return successor_begin(trace);

@@ -16,6 +16,9 @@
 void rotation_open(void);
 void rotation_close(void);
 
+/* From when the trace is whole, by os_monotonic_ns(); 0 until a successor has replaced it. */
+int64_t rotation_trace_start_ns(void);
+
 /* For a forked child: the successor is its parent's, and must not be removed. */
 void rotation_close_successor(void);
 
