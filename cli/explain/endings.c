@@ -90,7 +90,9 @@ DEFINE_SHADER_CATALOG_CALLBACKS(struct explain_reading, circumstances.shaders)
 
 static bool note_queue(void *context, const struct trace_queue *queue)
 {
-    shader_catalog_add_queue(&((struct explain_reading *)context)->circumstances.shaders, queue);
+    struct explain_reading *reading = context;
+    ARRAY_APPEND(reading->queues, queue);
+    shader_catalog_add_queue(&reading->circumstances.shaders, queue);
     return true;
 }
 
@@ -138,6 +140,7 @@ void explain_reading_free(struct explain_reading *reading)
     shader_catalog_free(&reading->circumstances.shaders);
     gpu_states_free(&reading->circumstances.states);
     free(reading->processes.items);
+    free(reading->queues.items);
     free(reading->leftovers.items);
 }
 

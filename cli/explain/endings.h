@@ -19,6 +19,7 @@ struct explain_reading {
     struct circumstances circumstances;
     struct map *texts;
     ARRAY(struct process_ending) processes;
+    ARRAY(const struct trace_queue *) queues;
     ARRAY(struct leftover) leftovers; /* of threads; also of processes that ended well */
     uint64_t leftovers_left_out;
 };

@@ -253,12 +253,22 @@ static void note_limits(struct explainer *explainer)
              count_text(lost_count).text, plural(lost_count));
 }
 
+static uint32_t series_named(const struct model *model, uint32_t pid, const char *name)
+{
+    for (ARRAY_EACH(series, model->frames.series))
+        if (series->process && series->process->pid == pid && strcmp(series->name, name) == 0)
+            return series->index;
+    return INPUT_NO_SERIES;
+}
+
 static bool explain_model(struct explainer *explainer)
 {
     struct frame_summary *summary = &explainer->summary;
     struct model *model = &explainer->reading.model;
     uint32_t series = INPUT_NO_SERIES;
-    if (model->frames.series.count == 1 && !input_selection(explainer->input)->series)
+    if (explainer->options.series)
+        series = series_named(model, explainer->options.pid, explainer->options.series);
+    else if (model->frames.series.count == 1 && !input_selection(explainer->input)->series)
         series = 0; /* which spares a reading */
     else if (model->frames.marks.count && !input_main_series(explainer->input, &series))
         return false;
@@ -283,6 +293,11 @@ static bool explain_model(struct explainer *explainer)
                                         explainer->options.path, explainer->options.frame);
         note_limits(explainer);
     }
+    for (ARRAY_EACH(each, explainer->reading.processes))
+        if (each->process)
+            ARRAY_APPEND(explainer->explanation->processes, each->process);
+    for (ARRAY_EACH(queue, explainer->reading.queues))
+        ARRAY_APPEND(explainer->explanation->queues, *queue);
     explain_reading_add_endings(&explainer->reading, explainer->explanation);
     if (has_frames && explainer->options.take_frame)
         frames_each(model, series, explainer->options.take_frame, explainer->options.context);

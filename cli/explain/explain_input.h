@@ -11,6 +11,9 @@ struct explain_options {
     frame_taker *take_frame; /* gets each row of the series that is judged; may be NULL */
     void *context;
     const char *path; /* of the trace, as the way to a shader's code is to name it; may be NULL */
+    const char
+        *series; /* judge this one, of the process `pid`, in place of the main one; or NULL */
+    uint32_t pid;
 };
 enum { EXPLAIN_MOST_WORST = 100 };
 

@@ -156,6 +156,8 @@ void explanation_free(struct explanation *explanation)
         free(explanation->verdicts.items[i].findings.items);
     }
     free(explanation->verdicts.items);
+    free(explanation->processes.items);
+    free(explanation->queues.items);
     free(explanation->hitches.items);
     free(explanation->gpus.items);
     free(explanation->endings.items);

@@ -122,8 +122,10 @@ struct explanation {
     const char *process;
     const char *series; /* NULL if it has no frames */
     uint64_t frame_count;
-    uint64_t hitch_count; /* frames over 1.5 times their neighbours */
-    bool has_shaders;     /* in any process */
+    uint64_t hitch_count;                          /* frames over 1.5 times their neighbours */
+    bool has_shaders;                              /* in any process */
+    ARRAY(const struct trace_process *) processes; /* all that were chosen, and their queues */
+    ARRAY(const struct trace_queue *) queues;
     struct {
         uint64_t number; /* 0 if there are no frames */
         int64_t start_ns, end_ns;
