@@ -107,6 +107,11 @@ struct mailbox_answer mailbox_call(struct mailbox_call call)
     return (struct mailbox_answer){.error = ENOTCONN};
 }
 
+const uint64_t *mailbox_capture_request(void)
+{
+    return mailbox ? &mailbox->capture_request : NULL;
+}
+
 void mailbox_pool_path(uint32_t pool_number, char path[OS_PATH_SIZE])
 {
     snprintf(path, OS_PATH_SIZE, POOL_PATH_FORMAT, (int)sizeof folder, folder, pool_number);

@@ -19,6 +19,9 @@ bool mailbox_open(void);
 /* Fills in who is calling, and waits for the answer. ENOTCONN if there is no server. */
 struct mailbox_answer mailbox_call(struct mailbox_call call);
 
+/* The request for the whole tree, as in format/capture.h; NULL if there is no mailbox. */
+const uint64_t *mailbox_capture_request(void);
+
 void mailbox_pool_path(uint32_t pool_number, char path[OS_PATH_SIZE]);
 void mailbox_reset_in_child(void);
 

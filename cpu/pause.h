@@ -8,11 +8,13 @@
 
 #include "cpu/settings.h"
 #include "format/capture.h"
+#include "format/pool.h"
 
 /* In the pool's header, once there is one. */
 extern const uint32_t *capture_state_word __attribute__((visibility("hidden")));
 
-/* Differs after every pause, resume and change of detail. Compare it, or give it to those below. */
+/* Differs after a pause, also one that is over, and with the detail. Compare it, or give it to
+ * those below. */
 static inline uint32_t capture_state(void)
 {
     return __atomic_load_n(__atomic_load_n(&capture_state_word, __ATOMIC_RELAXED),
@@ -42,5 +44,10 @@ static inline bool session_is_paused(void)
 {
     return capture_state_is_paused(capture_state());
 }
+
+/* For cpu/session.c. Sets a new recording's state: by the request for the whole tree, which may be
+ * NULL, or the one that a forked child has inherited; else by GPUZONE_PAUSED, if `may_pause`. */
+void capture_state_begin(struct pool_header *header, const uint64_t *tree_request, bool may_pause);
+void capture_state_inherit(const struct pool_header *parent);
 
 #endif

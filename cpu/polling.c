@@ -123,7 +123,7 @@ static void instant_write(const struct poll_run *run)
 /* A thread that gets no area gets no stream either, and its events are counted as lost. */
 static struct poll_history *polls_if_recording(void)
 {
-    return gpuzone_recording_() ? thread_area(THREAD_AREA_POLLING) : NULL;
+    return gpuzone_recording_() && !session_is_paused() ? thread_area(THREAD_AREA_POLLING) : NULL;
 }
 
 void polling_note(uint64_t handle, bool is_done)

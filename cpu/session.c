@@ -8,6 +8,7 @@
 #include "cpu/hooks.h"
 #include "cpu/mailbox.h"
 #include "cpu/notice.h"
+#include "cpu/pause.h"
 #include "cpu/pool.h"
 #include "cpu/remote.h"
 #include "cpu/sandbox.h"
@@ -103,6 +104,11 @@ static void flag_clear(void)
     session_flag_set(false);
 }
 
+static const uint64_t *tree_request(void)
+{
+    return session.is_for_record ? mailbox_capture_request() : NULL;
+}
+
 /* Creates the trace and the pool, for the program's own writer. Returns 0 or an error number, which
  * it has explained. */
 static int own_files_open(struct destination *destination)
@@ -115,9 +121,13 @@ static int own_files_open(struct destination *destination)
     error = streams_reserve_buffer();
     if (!error)
         error = pool_open(destination->sink ? NULL : destination->file.path, trace_file_source());
-    if (!error)
-        error = writer_open(
-            (struct writer_input){pool_header(), streams_drain, definitions_write, flag_clear});
+    if (!error) {
+        /* Without a pool's file, nobody could resume it. */
+        capture_state_begin(pool_header(), tree_request(), !destination->sink);
+        error =
+            writer_open((struct writer_input){pool_header(), tree_request(), streams_drain,
+                                              definitions_write, streams_divert_all, flag_clear});
+    }
     if (error) {
         pool_close(false);
         trace_file_discard(error);
@@ -159,6 +169,9 @@ static void definitions_open(void)
     uint8_t fields[process_record_max_size];
     const size_t size = identity_put(fields, session.target.session_name);
     definitions_write(RECORD_PROCESS, clock_ticks(), fields, size);
+    FIELDS_ENCODE(pause, pause_record, .start_ticks = 0);
+    if (session_is_paused())
+        definitions_write(RECORD_PAUSE, clock_ticks(), pause.bytes, pause.size);
     clock_sample_put(clock_sample_host(), definitions_write);
 }
 
@@ -177,6 +190,8 @@ static bool session_open(void)
     session.is_open = writer_find();
     if (!session.is_open)
         return false;
+    if (remote_is_open())
+        capture_state_begin(pool_header(), tree_request(), true);
     streams_open();
     definitions_open();
     if (remote_is_open())
@@ -311,6 +326,8 @@ void session_start_postponed_writer(void)
 void session_reset_in_child(void)
 {
     os_mutex_init(&session.lock.mutex);
+    if (session.is_open)
+        capture_state_inherit(pool_header());
     definitions_reset_in_child();
     thread_reset_in_child();
     streams_reset_in_child();

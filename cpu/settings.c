@@ -22,6 +22,7 @@ void settings_load(void)
     if (settings.disabled)
         return;
     LOAD("GPUZONE", switch_parse, &settings.start_at_load, SWITCH_FORMS);
+    LOAD("GPUZONE_PAUSED", switch_parse, &settings.paused, SWITCH_FORMS);
     LOAD("GPUZONE_DETAIL", detail_parse, &settings.detail, DETAIL_FORMS);
     LOAD("GPUZONE_FRAMES", frame_range_parse, &settings.frames, FRAME_RANGE_FORMS);
     LOAD("GPUZONE_PIPELINE_STATS", switch_parse, &settings.pipeline_statistics, SWITCH_FORMS);

@@ -7,6 +7,7 @@
 struct settings {
     bool disabled;
     bool start_at_load;
+    bool paused; /* at a recording's start */
     enum detail detail;
     struct frame_range frames;
     bool pipeline_statistics;

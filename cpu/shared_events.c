@@ -2,6 +2,7 @@
 #include "cpu/shared_events.h"
 
 #include "cpu/clock.h"
+#include "cpu/permanent.h"
 #include "cpu/session.h"
 #include "cpu/stream.h"
 #include "cpu/thread.h"
@@ -10,12 +11,24 @@
 #include <stdio.h>
 
 #define MAX_WINDOWS 1024u
+#define SERIES_BUCKETS 1024u
+
+/* Counts a series' frames as the reader does, but during pauses too. */
+struct series_count {
+    struct series_count *next; /* in its bucket */
+    uint32_t name;
+    uint32_t recording;     /* the number of the one that the rest is about */
+    uint32_t capture_state; /* at its last call */
+    bool is_open;
+    uint64_t ended;
+};
 
 /* The frames of one window. */
 struct window_series {
     uint64_t window;
     const void *presenter;    /* the latest; NULL: a new window may take the series */
     struct frame_place frame; /* the one in progress */
+    uint32_t capture_state;   /* at its start */
 };
 
 static struct {
@@ -25,6 +38,7 @@ static struct {
     uint64_t presents;
     _Atomic uint64_t frames_ended;
     size_t series_count;
+    struct series_count **buckets;
 } shared = {.lock = OS_MUTEX_INIT};
 
 static struct window_series all_series[MAX_WINDOWS]; /* under the same lock */
@@ -41,38 +55,76 @@ static void shared_lock(void)
     shared.recording = session_recording_number();
 }
 
-/* With the thread's stream entered. Takes the lock, and returns the thread's id. */
-static uint32_t frame_lock(void)
+/* Enters the thread, also while paused. False if there is no recording. */
+static bool frame_enter(void)
 {
-    const uint32_t tid = thread_own_id();
+    const bool has_stream = thread_enter_stream();
+    if (!has_stream && (!gpuzone_recording_() || os_is_in_recorder() || !thread_enter()))
+        return false;
     session_start_postponed_writer();
-    thread_time_note_call();
-    shared_lock();
-    return tid;
+    if (has_stream)
+        thread_time_note_call();
+    return true;
+}
+
+/* With the lock. NULL if memory is out. */
+static struct series_count *count_of(uint32_t name)
+{
+    if (!shared.buckets &&
+        !(shared.buckets = permanent_alloc(SERIES_BUCKETS * sizeof(struct series_count *))))
+        return NULL;
+    struct series_count **link = &shared.buckets[name % SERIES_BUCKETS];
+    while (*link && (*link)->name != name)
+        link = &(*link)->next;
+    if (!*link)
+        *link = permanent_alloc(sizeof **link);
+    if (*link && (*link)->recording != shared.recording)
+        **link =
+            (struct series_count){(*link)->next, name, shared.recording, CAPTURE_RUNNING, false, 0};
+    return *link;
+}
+
+/* With the lock. Counts a call, and returns the number that its record must state: 0, unless it is
+ * the series' first after a pause. */
+static uint64_t frame_count(enum record_type type, uint32_t name, uint32_t state)
+{
+    struct series_count *series = count_of(name);
+    if (!series)
+        return 0;
+    const bool follows_pause = capture_edges_of(series->capture_state) != capture_edges_of(state);
+    series->capture_state = state;
+    series->ended += series->is_open || type == RECORD_FRAME;
+    series->is_open = type == RECORD_FRAME_BEGIN;
+    return follows_pause ? series->ended + series->is_open : 0;
 }
 
 /* With the lock. `count` is NULL for a series that has no say in frame_current(). Returns the
- * record's time. */
-static uint64_t frame_write(enum record_type type, struct frame_record frame, uint64_t *count)
+ * record's time, or 0 while paused. */
+static uint64_t frame_write(enum record_type type, struct frame_record frame, uint32_t state,
+                            uint64_t *count)
 {
+    const uint64_t number = frame_count(type, (uint32_t)frame.name, state);
+    if (count && ++*count > shared.frames_ended)
+        shared.frames_ended = *count;
+    if (capture_state_is_paused(state))
+        return 0;
     struct record_stream *stream = stream_of_shared_events();
     const bool is_on = stream_prepare(stream) != STREAM_OFF;
     const uint64_t ticks = clock_ticks();
     if (is_on)
         STREAM_WRITE(stream, type, ticks, frame_record, .name = frame.name, .tid = frame.tid,
-                     .queue = frame.queue);
-    if (count && ++*count > shared.frames_ended)
-        shared.frames_ended = *count;
+                     .queue = frame.queue, .number = number);
     return ticks;
 }
 
 static void frame_called(enum record_type type, const char *name)
 {
-    if (!thread_enter_stream())
+    if (!frame_enter())
         return;
-    const uint32_t series = name_id(name ? name : "frame");
-    const uint32_t tid = frame_lock();
-    frame_write(type, (struct frame_record){.name = series, .tid = tid},
+    const struct frame_record frame = {.name = name_id(name ? name : "frame"),
+                                       .tid = thread_own_id()};
+    shared_lock();
+    frame_write(type, frame, capture_state(),
                 !name && type != RECORD_FRAME_BEGIN ? &shared.marks : NULL);
     os_unlock(&shared.lock);
     thread_leave();
@@ -114,24 +166,36 @@ static struct window_series *series_of(uint64_t window)
         snprintf(name, sizeof name, "present %zu", shared.series_count + 1);
     all_series[shared.series_count].frame =
         (struct frame_place){shared.recording, name_id(name), .number = 1, .start_ns = 1};
+    all_series[shared.series_count].capture_state = CAPTURE_RUNNING;
     return &all_series[shared.series_count++];
+}
+
+/* Whether all of the frame in progress was recorded. */
+static bool is_whole_in(const struct window_series *series, uint32_t state)
+{
+    return capture_edges_of(series->capture_state) == capture_edges_of(state) &&
+           !capture_state_is_paused(state);
 }
 
 struct frame_place frame_presented(uint64_t window, const void *presenter, uint32_t queue)
 {
     struct frame_place ended = {0};
-    if (!thread_enter_stream())
+    if (!frame_enter())
         return ended;
-    const uint32_t tid = frame_lock();
+    const uint32_t tid = thread_own_id();
+    shared_lock();
+    const uint32_t state = capture_state();
     struct window_series *series = series_of(window);
     if (series) {
         ended = series->frame;
-        *series = (struct window_series){window, presenter, ended};
+        const bool is_whole = is_whole_in(series, state);
+        *series = (struct window_series){window, presenter, ended, state};
         series->frame.number++;
         series->frame.start_ns = os_monotonic_ns();
         series->frame.start_ticks = frame_write(
             RECORD_FRAME, (struct frame_record){.name = ended.series, .tid = tid, .queue = queue},
-            series == all_series ? &shared.presents : NULL);
+            state, series == all_series ? &shared.presents : NULL);
+        ended.series = is_whole ? ended.series : 0;
     }
     os_unlock(&shared.lock);
     if (!series)
@@ -145,7 +209,7 @@ struct frame_place frame_in_progress(uint64_t window)
     struct frame_place frame = {0};
     shared_lock();
     for (size_t i = 0; i < shared.series_count; i++) {
-        if (all_series[i].window == window)
+        if (all_series[i].window == window && is_whole_in(&all_series[i], capture_state()))
             frame = all_series[i].frame;
     }
     os_unlock(&shared.lock);
@@ -184,7 +248,8 @@ void window_destroyed(uint64_t window)
     os_lock(&shared.lock);
     for (size_t i = 0; i < shared.series_count; i++) {
         if (all_series[i].window == window)
-            all_series[i] = (struct window_series){.frame = all_series[i].frame};
+            all_series[i] = (struct window_series){.frame = all_series[i].frame,
+                                                   .capture_state = all_series[i].capture_state};
     }
     os_unlock(&shared.lock);
 }
@@ -196,7 +261,7 @@ uint64_t frame_current(void)
 
 void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change)
 {
-    bool recording = session_is_recording();
+    bool recording = session_is_recording() && !session_is_paused();
     os_lock(&shared.lock);
     *total += change;
     struct record_stream *stream = stream_of_shared_events();

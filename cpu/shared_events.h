@@ -15,7 +15,8 @@ struct frame_place {
 
 /* Ends a frame in a window's series: `present`, `present 2` and so on. `window` is the API's
  * handle, and `presenter` the context, swapchain or device that drew it; neither is 0. `queue` is
- * the id of the track whose work the frame shows, or 0. Returns that frame. */
+ * the id of the track whose work the frame shows, or 0. Returns that frame; its series is 0 if a
+ * pause reaches into it. */
 struct frame_place frame_presented(uint64_t window, const void *presenter, uint32_t queue);
 
 /* The frame that the window's next frame_presented() will end, if it has a series. */

@@ -285,6 +285,12 @@ void streams_divert(const struct record_stream *own)
     streams.next_to_divert = stream;
 }
 
+void streams_divert_all(void)
+{
+    for (struct record_stream *stream = streams.list; stream; stream = stream->next)
+        inline_limit_try_set(stream, 0);
+}
+
 enum stream_state stream_join(struct record_stream *stream)
 {
     if (!streams.recording)

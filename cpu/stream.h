@@ -154,6 +154,9 @@ void streams_divert(const struct record_stream *own);
 struct record_stream *stream_of_definitions(void);
 struct record_stream *stream_of_shared_events(void);
 
+/* As streams_divert(), for every stream. */
+void streams_divert_all(void);
+
 /* Call before a recording that this process writes. Returns 0 or an error number. */
 int streams_reserve_buffer(void);
 

@@ -28,16 +28,22 @@ static struct record_stream *own_stream_prepare(void)
 {
     if (!session_is_recording())
         return NULL;
+    const uint32_t capture = capture_state();
+    if (capture_state_is_paused(capture))
+        return NULL;
     struct recorder_thread *self = recorder_thread();
     if ((!self || !self->stream) && !(self = state_with_stream()))
         return NULL;
     enum stream_state state = stream_prepare(self->stream);
-    if (state == STREAM_FRESH) {
+    /* After a pause, the reader ignores a thread that was in a fiber until it says where it is. */
+    const bool is_resumed = state == STREAM_READY && self->capture_state != capture;
+    if (state == STREAM_FRESH || (is_resumed && self->given_name))
         thread_refresh_name();
-        if (self->fiber)
-            fiber_write(self);
+    if (is_resumed ? self->uses_fibers : state == STREAM_FRESH && self->fiber)
+        fiber_write(self);
+    if (state == STREAM_FRESH || is_resumed)
         thread_time_write(self);
-    }
+    self->capture_state = capture;
     return state != STREAM_OFF ? self->stream : NULL;
 }
 
@@ -107,6 +113,7 @@ static void fiber_switch(uint64_t id, const char *name, const char *group)
     if (!self)
         return;
     bool recording = own_stream_prepare() != NULL;
+    self->uses_fibers = true;
     self->fiber = id;
     self->fiber_name = name_id(name);
     self->fiber_group = name_id(group);
@@ -131,7 +138,7 @@ void gpuzone_fiber_leave(void)
         loss_count(LOSS_UNMATCHED_END, 1);
 }
 
-static void zone_begin(gpuzone_site *site, bool end_first)
+static __attribute__((noinline)) void zone_begin(gpuzone_site *site, bool end_first)
 {
     if (!thread_enter_stream())
         return;
@@ -178,17 +185,7 @@ void thread_zone_end(uint64_t start_ticks)
     thread_leave_stream(self->stream);
 }
 
-void gpuzone_begin_v1(gpuzone_site *site)
-{
-    zone_begin(site, false);
-}
-
-void gpuzone_next_v1(gpuzone_site *site)
-{
-    zone_begin(site, true);
-}
-
-void gpuzone_end_v1(void)
+static __attribute__((noinline)) void zone_end(void)
 {
     uint64_t ticks = clock_ticks();
     if (!thread_enter_stream())
@@ -197,4 +194,25 @@ void gpuzone_end_v1(void)
     thread_write_edge(self, 0, ticks);
     thread_time_write_if_asked(self);
     thread_leave();
+}
+
+/* Nothing outside the program can clear the inline path's flag, so every edge comes to these three
+ * while the recording is paused. */
+
+void gpuzone_begin_v1(gpuzone_site *site)
+{
+    if (!thread_is_paused())
+        zone_begin(site, false);
+}
+
+void gpuzone_next_v1(gpuzone_site *site)
+{
+    if (!thread_is_paused())
+        zone_begin(site, true);
+}
+
+void gpuzone_end_v1(void)
+{
+    if (!thread_is_paused())
+        zone_end();
 }

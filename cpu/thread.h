@@ -3,6 +3,7 @@
 #define GPUZONE_CPU_THREAD_H
 
 #include "cpu/definitions.h"
+#include "cpu/pause.h"
 #include "cpu/session_state.h"
 #include "cpu/thread_life.h"
 #include "format/records.h"
@@ -47,17 +48,28 @@ static inline uint32_t thread_id(void)
                : thread_introduce();
 }
 
+/* Until a raw child has run its fork handlers, the state that it sees is its parent's. */
+static inline bool thread_is_paused(void)
+{
+    if (__builtin_expect(!session_is_paused(), true))
+        return false;
+    os_notice_fork();
+    return true;
+}
+
 __attribute__((cold)) struct record_stream *thread_join_or_leave(void);
 
 /* Guards the thread (cpu/thread_guard.h) until thread_leave(), and gives its stream. NULL, with no
  * need to leave, if nothing can be recorded. */
 static inline __attribute__((always_inline)) struct record_stream *thread_enter_stream(void)
 {
-    if (!gpuzone_recording_() || !thread_try_guard())
+    if (!gpuzone_recording_() || thread_is_paused() || !thread_try_guard())
         return NULL;
     const struct recorder_thread *self = recorder_thread();
-    return self && self->stream && stream_is_recording(self->stream) ? self->stream
-                                                                     : thread_join_or_leave();
+    return self && self->stream && stream_is_recording(self->stream) &&
+                   self->capture_state == capture_state()
+               ? self->stream
+               : thread_join_or_leave();
 }
 
 /* With the stream entered: a zone's begin, or its end if `site` is 0. */

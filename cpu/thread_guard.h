@@ -18,6 +18,8 @@ struct recorder_thread {
     uint64_t fiber;
     uint32_t fiber_name;
     uint32_t fiber_group;
+    uint32_t capture_state; /* at the thread's last event */
+    bool uses_fibers;
     uint32_t introduced_in; /* the number of the recording that has the thread's name */
     uint32_t late_zones;    /* open zones that began after the thread's exit */
     /* cpu/thread_time.c */

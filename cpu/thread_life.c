@@ -3,6 +3,7 @@
 
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
+#include "cpu/pause.h"
 #include "cpu/sandbox.h"
 #include "cpu/settings.h"
 #include "cpu/stream.h"
@@ -16,7 +17,8 @@ void thread_refresh_name(void)
 {
     const struct recorder_thread *self = recorder_thread();
     /* A thread that has ended was named then, and has forgotten the name that it was given. */
-    if (!self || (!self->given_name && (!self->stream || os_local.has_ended)))
+    if (!self || (!self->stream && session_is_paused()) ||
+        (!self->given_name && (!self->stream || os_local.has_ended)))
         return;
     uint32_t name = self->given_name;
     if (!name) {

@@ -15,7 +15,8 @@ enum capture_mode {
     CAPTURE_AT_DETAIL, /* plus an enum detail: running, at that and not the recording's own */
 };
 
-/* A state is a mode, below a count that rises with every change. */
+/* A state is a mode, below a count that rises at both edges of each pause. So a recording that
+ * begins paused begins with a count of 1. */
 #define CAPTURE_MODE_BITS 3
 #define CAPTURE_MODE_MASK ((1u << CAPTURE_MODE_BITS) - 1)
 
@@ -24,9 +25,15 @@ static inline unsigned capture_mode_of(uint64_t state_or_request)
     return state_or_request & CAPTURE_MODE_MASK;
 }
 
+static inline uint32_t capture_edges_of(uint32_t state)
+{
+    return state >> CAPTURE_MODE_BITS;
+}
+
 static inline uint32_t capture_state_after(uint32_t state, unsigned mode)
 {
-    return ((state | CAPTURE_MODE_MASK) + 1) | mode;
+    const bool is_edge = (mode == CAPTURE_PAUSED) != (capture_mode_of(state) == CAPTURE_PAUSED);
+    return (capture_edges_of(state) + is_edge) << CAPTURE_MODE_BITS | mode;
 }
 
 /* A request is a mode, below the time at which that turns into CAPTURE_PAUSED, below a serial
@@ -59,6 +66,21 @@ static inline unsigned capture_request_mode_at(uint64_t request, int64_t realtim
 static inline uint64_t capture_request_later(uint64_t a, uint64_t b)
 {
     return !capture_mode_of(b) || (capture_mode_of(a) && (int64_t)(a - b) > 0) ? a : b;
+}
+
+/* `word` may be NULL. */
+static inline uint64_t capture_request_read(const uint64_t *word)
+{
+    return word ? __atomic_load_n(word, __ATOMIC_RELAXED) : 0;
+}
+
+/* Leaves a later request in place. */
+static inline void capture_request_put(uint64_t *word, uint64_t request)
+{
+    uint64_t seen = capture_request_read(word);
+    while (!__atomic_compare_exchange_n(word, &seen, capture_request_later(seen, request), false,
+                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
+        continue;
 }
 
 #endif

@@ -69,8 +69,8 @@ struct mailbox {
     uint32_t version;
     uint32_t is_closed;
     uint32_t last_ticket;
-    uint32_t wake;           /* a futex: 1 once there is a call */
-    uint64_t variables_hash; /* mailbox_variables_hash() of what the command set */
+    uint32_t wake;                        /* a futex: 1 once there is a call */
+    uint64_t variables_hash;              /* mailbox_variables_hash() of what the command set */
     _Alignas(8) uint64_t capture_request; /* for the whole tree: see format/capture.h */
     struct life_sign server;
     struct mailbox_slot slots[MAILBOX_CALLS];
@@ -80,8 +80,8 @@ _Static_assert(sizeof(struct mailbox) == 96 + 88 * MAILBOX_CALLS, "no padding on
 
 static inline bool mailbox_is_paused(const struct mailbox *mailbox, int64_t realtime_ns)
 {
-    return capture_request_mode_at(__atomic_load_n(&mailbox->capture_request, __ATOMIC_RELAXED),
-                                   realtime_ns) == CAPTURE_PAUSED;
+    return capture_request_mode_at(capture_request_read(&mailbox->capture_request), realtime_ns) ==
+           CAPTURE_PAUSED;
 }
 
 /* A program that chooses other places for its files must write them itself, with its own rights.

@@ -128,10 +128,16 @@ LAYOUT(shader_code_record,
 RECORD_TYPE(RECORD_CODE, 56, TRAIT_LASTING)
 LAYOUT(code_record, FIELD(name, id))
 
+/* The recording was paused from `start_ticks` (0: from its start) until `end_ticks` (0: and still
+ * is). Threads' records and frames in that time count for nothing, and none pairs across it. */
+RECORD_TYPE(RECORD_PAUSE, 61, TRAIT_KEYED)
+LAYOUT(pause_record, FIELD(uint, start_ticks) FIELD(uint, end_ticks))
+
 /* ---- In STREAM_SHARED ---- */
 
 /* RECORD_FRAME ends a frame of the named series and begins the next; the first begins with the
- * recording. The other two pair by name, and their series has gaps. */
+ * recording. The other two pair by name, and their series has gaps. A series' first record after a
+ * pause states its number. */
 RECORD_TYPE(RECORD_FRAME, 9, 0)
 RECORD_TYPE(RECORD_FRAME_BEGIN, 29, 0)
 RECORD_TYPE(RECORD_FRAME_END, 30, 0)

@@ -131,9 +131,10 @@ static inline bool sample_rate_parse(const char *text, unsigned *hz)
 #define VARIABLE_PREFIX "GPUZONE_"
 
 static const char *const variable_names[] = {
-    "API",      "CATEGORIES",     "DETAIL", "DISABLE",           "FRAMES",         "KEEP",
-    "MAX_SIZE", "MAX_SNAPSHOTS",  "NAME",   "NO_DISPLAY_TIMING", "NO_GPU_STATE",   "ON_HITCH",
-    "OUTPUT",   "PIPELINE_STATS", "SAMPLE", "SHADERS",           "SNAPSHOT_OUTPUT"};
+    "API",          "CATEGORIES", "DETAIL",          "DISABLE", "FRAMES",
+    "KEEP",         "MAX_SIZE",   "MAX_SNAPSHOTS",   "NAME",    "NO_DISPLAY_TIMING",
+    "NO_GPU_STATE", "ON_HITCH",   "OUTPUT",          "PAUSED",  "PIPELINE_STATS",
+    "SAMPLE",       "SHADERS",    "SNAPSHOT_OUTPUT", "VIEW"};
 
 /* For an entry "NAME=value" of the environment: whether it looks like ours and is not. */
 static inline bool variable_is_mistyped(const char *entry)

@@ -51,11 +51,6 @@ static bool is_served(const struct mailbox *mailbox)
            os_life_sign_shows(mailbox->server.words);
 }
 
-static uint64_t word_read(const uint64_t *word)
-{
-    return __atomic_load_n(word, __ATOMIC_RELAXED);
-}
-
 static unsigned mode_of(const struct recorder *recorder)
 {
     return capture_mode_of(__atomic_load_n(&recorder->header->capture_state, __ATOMIC_RELAXED));
@@ -93,19 +88,11 @@ static uint64_t latest_request(const struct recorders *found)
     uint64_t latest = 0;
     for (size_t i = 0; i < found->mailboxes.count; i++)
         latest = capture_request_later(
-            latest, word_read(&found->mailboxes.items[i].mailbox->capture_request));
+            latest, capture_request_read(&found->mailboxes.items[i].mailbox->capture_request));
     for (size_t i = 0; i < found->all.count; i++)
-        latest =
-            capture_request_later(latest, word_read(&found->all.items[i].header->capture_request));
+        latest = capture_request_later(
+            latest, capture_request_read(&found->all.items[i].header->capture_request));
     return latest;
-}
-
-static void request_put(uint64_t *word, uint64_t request)
-{
-    uint64_t seen = word_read(word);
-    while (!__atomic_compare_exchange_n(word, &seen, capture_request_later(seen, request), false,
-                                        __ATOMIC_SEQ_CST, __ATOMIC_RELAXED))
-        continue;
 }
 
 /* A writer obeys a request before it serves a flush that was asked for after it. */
@@ -136,11 +123,11 @@ static bool ask(struct capture *capture, unsigned mode, int64_t for_ns)
     capture->request = capture_request_after(latest_request(found), mode,
                                              for_ns && end_ms <= CAPTURE_LAST_END_MS ? end_ms : 0);
     for (size_t i = 0; i < found->mailboxes.count; i++)
-        request_put(&found->mailboxes.items[i].mailbox->capture_request, capture->request);
+        capture_request_put(&found->mailboxes.items[i].mailbox->capture_request, capture->request);
     /* A recorder that has begun since the search may have read the request before ours. */
     search(capture, false);
     for (size_t i = 0; i < found->all.count; i++)
-        request_put(&found->all.items[i].header->capture_request, capture->request);
+        capture_request_put(&found->all.items[i].header->capture_request, capture->request);
     if (found->all.count + found->mailboxes.count + found->unreachable > 0)
         return writers_await(found);
     recorders_explain_none(capture->pid, capture->error);

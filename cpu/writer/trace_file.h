@@ -14,10 +14,13 @@
  * `gpuzone record`, in a process of the command, and each fills this in its own way. */
 struct writer_input {
     struct pool_header *header;
+    const uint64_t *tree_request; /* the mailbox's: see format/capture.h. Or NULL */
     /* Appends the full chunks to the trace, or everything that is recorded so far. */
     void (*drain)(bool everything);
     /* Adds a record to the definitions. */
     void (*define)(enum record_type type, uint64_t ticks, const void *fields, size_t size);
+    /* Sends every thread's next inline record to the library. */
+    void (*divert)(void);
     /* Tells the recorder that nothing more will be written. */
     void (*end_early)(void);
 };

@@ -7,6 +7,7 @@
 #include "cpu/notice.h"
 #include "cpu/settings.h"
 #include "cpu/writer/destination.h"
+#include "cpu/writer/pausing.h"
 #include "cpu/writer/trace_file.h"
 #include "format/codec.h"
 #include "os/process.h"
@@ -16,6 +17,9 @@
 /* How far the file may lag, for whoever reads it without the pool. */
 #define FLUSH_INTERVAL_NS (100 * NS_PER_MS)
 #define SAMPLE_INTERVAL_NS NS_PER_S
+
+/* After so long in a pause, the results of GPU work have come. New names then stay in the pool. */
+#define SETTLING_NS NS_PER_S
 
 /* So that an excerpt's ending is one block. */
 #define PROCESS_FIELDS_MAX_SIZE 1024u
@@ -156,9 +160,11 @@ int writer_open(struct writer_input input)
     for (unsigned cause = 0; cause < LOSS_CAUSE_LIMIT; cause++)
         writer.written_losses[cause] = 0;
     const int error = snapshots_open();
-    if (!error)
-        trace_file_begin(&writer.input);
-    return error;
+    if (error)
+        return error;
+    trace_file_begin(&writer.input);
+    pausing_open(&writer.input);
+    return 0;
 }
 
 static void losses_write(void)
@@ -179,16 +185,35 @@ void writer_flush(void)
     writer.input.drain(true);
 }
 
-int64_t writer_turn(void)
+static int64_t earlier(int64_t a_ns, int64_t b_ns)
 {
-    const int64_t now_ns = os_monotonic_ns();
+    return a_ns < b_ns ? a_ns : b_ns;
+}
+
+/* Returns when the next sample is due. A capture is sampled as a new recording is, since the
+ * clock's rate may have changed in the pause before it. */
+static int64_t clock_sample_if_due(int64_t now_ns)
+{
+    if (pausing_is_paused())
+        return INT64_MAX;
+    if (writer.schedule.first_ns < pausing_since_ns())
+        writer.schedule = (struct clock_schedule){pausing_since_ns(), pausing_since_ns()};
     if (now_ns >= clock_schedule_due_ns(&writer.schedule, SAMPLE_INTERVAL_NS)) {
         clock_sample_put(clock_sample_host(), writer.input.define);
         clock_schedule_note(&writer.schedule, now_ns);
     }
+    return clock_schedule_due_ns(&writer.schedule, SAMPLE_INTERVAL_NS);
+}
+
+int64_t writer_turn(void)
+{
     struct pool_header *header = writer.input.header;
     /* Pairs with the release of whoever asked. */
     const uint32_t requested = __atomic_load_n(&header->flush_requested, __ATOMIC_ACQUIRE);
+    /* After that load, so that whoever has made a request can wait for it with a flush. */
+    const int64_t request_due_ns = pausing_obey();
+    const int64_t now_ns = os_monotonic_ns();
+    const int64_t sample_due_ns = clock_sample_if_due(now_ns);
     const bool is_asked = requested != header->flush_served;
     const bool is_due = is_asked || now_ns >= writer.flush_due_ns;
     if (is_due) {
@@ -196,7 +221,8 @@ int64_t writer_turn(void)
         writer.flush_due_ns = now_ns + FLUSH_INTERVAL_NS;
     }
     /* A busy program could push a hitch out of the flight recorder between two flushes. */
-    const bool drains_everything = is_due || settings.hitch_ns;
+    const bool has_settled = pausing_is_paused() && now_ns - pausing_since_ns() > SETTLING_NS;
+    const bool drains_everything = has_settled ? is_asked : is_due || settings.hitch_ns;
     const uint64_t ticks = clock_ticks();
     writer.input.drain(drains_everything);
     if (is_asked) /* pairs with the asker's acquire */
@@ -205,9 +231,7 @@ int64_t writer_turn(void)
     snapshots_serve_hitches(ticks, false);
     if (trace_excerpt_catch_up())
         return now_ns;
-
-    const int64_t sample_due_ns = clock_schedule_due_ns(&writer.schedule, SAMPLE_INTERVAL_NS);
-    return writer.flush_due_ns < sample_due_ns ? writer.flush_due_ns : sample_due_ns;
+    return earlier(writer.flush_due_ns, earlier(sample_due_ns, request_due_ns));
 }
 
 void writer_serve_excerpt(const struct os_file *own_file)

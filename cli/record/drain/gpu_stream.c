@@ -3,6 +3,7 @@
 #include "cli/record/drain/gpu_stream.h"
 
 #include "cli/record/gpu_state/feed.h"
+#include "cpu/writer/pausing.h"
 #include "cpu/writer/trace_file.h"
 #include "format/block_builder.h"
 
@@ -64,7 +65,8 @@ void gpu_stream_write(struct pool_header *header, struct clock_sample alive)
     for (const struct os_gpu_sample *sample;
          (sample = feed_peek()) && sample->end_ns + clock_lead_ns <= alive.when.earliest_ns;
          feed_drop_oldest())
-        sample_add(&builder, sample, ticks);
+        if (sample->start_ns >= pausing_since_ns()) /* else it reaches into a pause */
+            sample_add(&builder, sample, ticks);
     block_builder_finish(&builder);
     __atomic_add_fetch(&header->losses[LOSS_SYSTEM_EVENTS_DROPPED], feed_take_losses(),
                        __ATOMIC_RELAXED);

@@ -85,11 +85,15 @@ static int seen_chunk_compare(const void *left, const void *right)
                                   : COMPARE(a->position, b->position);
 }
 
+static struct chunk_header *chunk_at(uint32_t slot)
+{
+    return (void *)(extents.addresses[slot / EXTENT_CHUNKS] + slot % EXTENT_CHUNKS * CHUNK_SIZE);
+}
+
 static void seen_chunks_add(bool of_definitions, bool also_unsealed)
 {
     for (uint32_t slot = 1; slot < extents.count * EXTENT_CHUNKS; slot++) {
-        char *extent = extents.addresses[slot / EXTENT_CHUNKS];
-        struct seen_chunk seen = {.chunk = (void *)(extent + slot % EXTENT_CHUNKS * CHUNK_SIZE)};
+        struct seen_chunk seen = {.chunk = chunk_at(slot)};
         struct chunk_header *header = &seen.header;
         /* In this order, each pairs with the recorder's release of that field. */
         header->stream = __atomic_load_n(&seen.chunk->stream, __ATOMIC_ACQUIRE);
@@ -142,7 +146,7 @@ static void drain(bool everything, bool skips_gaps)
     seen_chunks.count = 0;
     seen_chunks_add(false, everything);
     /* The definitions are looked at second: what a record names is defined before it is stored. */
-    seen_chunks_add(true, true);
+    seen_chunks_add(true, everything || seen_chunks.count);
     if (!seen_chunks.count)
         return;
     array_sort(&seen_chunks, seen_chunk_compare);
@@ -181,6 +185,15 @@ void mapped_pool_drain_for_good(void)
 {
     drain(true, false);
     drain(true, true);
+}
+
+void mapped_pool_divert(void)
+{
+    for (uint32_t slot = 1; slot < extents.count * EXTENT_CHUNKS; slot++) {
+        struct chunk_header *chunk = chunk_at(slot);
+        if (__atomic_load_n(&chunk->inline_limit, __ATOMIC_RELAXED))
+            __atomic_store_n(&chunk->inline_limit, 0, __ATOMIC_RELAXED);
+    }
 }
 
 bool mapped_pool_has_new_submits(void)

@@ -26,4 +26,7 @@ void mapped_pool_drain_for_good(void);
 /* Whether any GPU work has been written since the last call. */
 bool mapped_pool_has_new_submits(void);
 
+/* Sends every thread's next inline record to the library. */
+void mapped_pool_divert(void);
+
 #endif

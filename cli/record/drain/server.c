@@ -42,6 +42,7 @@ struct started_writer {
 /* In a server's process. */
 static struct {
     const char *folder; /* of the pools */
+    const struct mailbox *mailbox;
     int command_pid;
     uint32_t own_filters; /* of seccomp, which the program inherits */
     uint32_t pool_count;
@@ -127,7 +128,8 @@ static bool writer_main(void *context)
     struct started_writer *writer = context;
     writer->answer.error = (uint32_t)writer_process_prepare(writer->pool_path, writer->user);
     answer_give(writer->slot, writer->ticket, writer->answer);
-    return writer->answer.error || writer_process_run(&writer->owner);
+    return writer->answer.error ||
+           writer_process_run(&writer->owner, &calls.mailbox->capture_request);
 }
 
 static bool writer_start(struct started_writer writer)
@@ -266,6 +268,7 @@ static bool serve(void *context)
     os_thread_read(calls.command_pid, calls.command_pid, &command);
     calls.own_filters = command.filter_count;
     calls.folder = server->folder.path;
+    calls.mailbox = mailbox;
     while (!os_is_asked_to_finish() && !os_server_is_orphaned()) {
         calls_answer(mailbox);
         if (!os_is_asked_to_finish())
@@ -288,6 +291,9 @@ static void server_add(const char *parent, char **mailbox_paths)
     mailbox->version = MAILBOX_VERSION;
     mailbox->variables_hash =
         mailbox_variables_hash(getenv("GPUZONE_OUTPUT"), getenv("GPUZONE_SNAPSHOT_OUTPUT"));
+    const char *paused = getenv("GPUZONE_PAUSED");
+    if (paused && strcmp(paused, "1") == 0)
+        mailbox->capture_request = capture_request_after(0, CAPTURE_PAUSED, 0);
     calls.command_pid = os_own_pid();
     server->pid = os_server_start(POOL_SERVER_NAME, server->folder.lock, serve, server);
     if (server->pid < 0) {

@@ -5,6 +5,7 @@
 #include "cli/record/drain/mapped_pool.h"
 #include "cli/record/gpu_state/feed.h"
 #include "cpu/settings.h"
+#include "cpu/writer/pausing.h"
 #include "cpu/writer/trace_file.h"
 #include "cpu/writer/writer.h"
 #include "format/pool.h"
@@ -67,7 +68,7 @@ static void define_and_note_life(enum record_type type, uint64_t ticks, const vo
     trace_file_define(type, ticks, fields, size);
 }
 
-static bool part_begin(const struct trace_owner *owner)
+static bool part_begin(const struct trace_owner *owner, const uint64_t *tree_request)
 {
     static struct destination destination;
     destination.owner = *owner;
@@ -79,8 +80,9 @@ static bool part_begin(const struct trace_owner *owner)
     clock_choose(remote->uses_counter, remote->clock_lead_ns);
     if (trace_file_create(&destination) != 0)
         return false;
-    const int error = writer_open((struct writer_input){mapped_pool_header(), mapped_pool_drain,
-                                                        define_and_note_life, end_announce});
+    const int error =
+        writer_open((struct writer_input){mapped_pool_header(), tree_request, mapped_pool_drain,
+                                          define_and_note_life, mapped_pool_divert, end_announce});
     if (error)
         trace_file_discard(error);
     else
@@ -220,7 +222,7 @@ static int64_t switch_counts_renew(uint64_t before_ns)
     return due_ns;
 }
 
-bool writer_process_run(const struct trace_owner *owner)
+bool writer_process_run(const struct trace_owner *owner, const uint64_t *tree_request)
 {
     pid = (int)owner->pid;
     while (!is_over() && recorder_state() == REMOTE_WAITING) {
@@ -230,7 +232,7 @@ bool writer_process_run(const struct trace_owner *owner)
     }
     if (recorder_state() == REMOTE_WAITING)
         return true;
-    if (!part_begin(owner)) {
+    if (!part_begin(owner, tree_request)) {
         end_announce();
         return false;
     }
@@ -244,7 +246,10 @@ bool writer_process_run(const struct trace_owner *owner)
             mapped_pool_grow();
             gpu_samples_write();
             turn_due_ns = writer_turn();
-            feed_join(pid, mapped_pool_has_new_submits());
+            if (pausing_is_paused())
+                feed_leave();
+            else
+                feed_join(pid, mapped_pool_has_new_submits());
             excerpt_serve_if_asked();
             turn_announce();
             cpu_ns = os_thread_cpu_ns();

@@ -9,7 +9,8 @@
 int writer_process_prepare(const char *pool_path, uint32_t user);
 
 /* Returns once the owner has stopped recording or is gone, or this process is asked to finish.
- * False if the owner recorded and its part is not whole, which has been explained. */
-bool writer_process_run(const struct trace_owner *owner);
+ * False if the owner recorded and its part is not whole, which has been explained. The request is
+ * the mailbox's. */
+bool writer_process_run(const struct trace_owner *owner, const uint64_t *tree_request);
 
 #endif
