@@ -5,7 +5,7 @@
 
 enum { GROUP = 1 << DISTRIBUTION_BITS };
 
-static void count_in_bucket(struct distribution *distribution, int64_t value)
+static void count_in_bucket(struct distribution *distribution, int64_t value, uint64_t times)
 {
     uint32_t bucket = distribution_bucket(value);
     uint32_t group = bucket / GROUP * GROUP;
@@ -26,7 +26,7 @@ static void count_in_bucket(struct distribution *distribution, int64_t value)
         distribution->first_bucket -= (uint32_t)below;
         distribution->bucket_count += (uint32_t)(below + above);
     }
-    distribution->slots[bucket - distribution->first_bucket]++;
+    distribution->slots[bucket - distribution->first_bucket] += times;
 }
 
 static void insert_in_order(struct distribution *distribution, uint64_t value)
@@ -40,6 +40,18 @@ static void insert_in_order(struct distribution *distribution, uint64_t value)
     distribution->slots[index] = value;
 }
 
+/* Turns a list of values into counts. At least one more must be counted next. */
+static void leave_exact(struct distribution *distribution)
+{
+    if (distribution->bucket_count)
+        return;
+    uint64_t *values = distribution->slots;
+    distribution->slots = NULL;
+    for (size_t i = 0; i < distribution->count; i++)
+        count_in_bucket(distribution, (int64_t)values[i], 1);
+    free(values);
+}
+
 static void store(struct distribution *distribution, int64_t value)
 {
     if (distribution->count == 0)
@@ -48,19 +60,31 @@ static void store(struct distribution *distribution, int64_t value)
         insert_in_order(distribution, (uint64_t)value);
         return;
     }
-    uint64_t *values = distribution->bucket_count ? NULL : distribution->slots;
-    if (values)
-        distribution->slots = NULL;
-    count_in_bucket(distribution, value);
-    for (size_t i = 0; values && i < DISTRIBUTION_EXACT; i++)
-        count_in_bucket(distribution, (int64_t)values[i]);
-    free(values);
+    leave_exact(distribution);
+    count_in_bucket(distribution, value, 1);
 }
 
 void distribution_add_slowly(struct distribution *distribution, int64_t value)
 {
     store(distribution, value);
     distribution_add_to_sums(distribution, value);
+}
+
+void distribution_add_all(struct distribution *distribution, const struct distribution *other)
+{
+    if (!other->bucket_count) {
+        for (size_t i = 0; i < other->count; i++)
+            distribution_add(distribution, (int64_t)other->slots[i]);
+        return;
+    }
+    leave_exact(distribution);
+    for (size_t i = 0; i < other->bucket_count; i++)
+        if (other->slots[i])
+            count_in_bucket(distribution, distribution_bin(other, i).value, other->slots[i]);
+    distribution->min = distribution->count ? least_of(distribution->min, other->min) : other->min;
+    distribution->max = most_of(distribution->max, other->max);
+    distribution->total = saturating_sum(distribution->total, other->total);
+    distribution->count += other->count;
 }
 
 void distribution_free(struct distribution *distribution)

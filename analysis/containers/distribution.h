@@ -50,6 +50,9 @@ static inline void distribution_add(struct distribution *distribution, int64_t v
     distribution_add_to_sums(distribution, value);
 }
 
+/* As if each of the other's values were added. */
+void distribution_add_all(struct distribution *distribution, const struct distribution *other);
+
 void distribution_free(struct distribution *distribution);
 
 /* The values in rising order, as bins of equal or nearly equal ones. A bin may be empty. */

@@ -84,13 +84,13 @@ static void list_series(struct model *model, const struct series_facts *series, 
 {
     struct frame_summary summary = {0};
     frame_summary_make(model, series->index, &summary);
-    struct frame_stats row = {
-        .name = series->name,
-        .pid = series->process->pid,
-        .fps = 1e9 * (double)summary.times.count / (double)summary.times.total,
-        .low_1_percent_fps = 1e9 / distribution_mean_of_top(&summary.times, 1),
-        .sums = summary.sums,
-        .gpu_latency_median_ns = durations_from(&summary.latencies).median_ns};
+    struct frame_stats row = {.name = series->name,
+                              .pid = series->process->pid,
+                              .fps = frames_per_second(&summary.times),
+                              .low_1_percent_fps = low_1_percent_fps(&summary.times),
+                              .sums = summary.sums,
+                              .gpu_latency_median_ns =
+                                  durations_from(&summary.latencies).median_ns};
     row.time = durations_from(&summary.times);
     ARRAY_APPEND(stats->frames, row);
     const struct display_stats display = display_stats_of(model, series);

@@ -13,6 +13,17 @@ struct frame_sums {
     int64_t total_ns, cpu_busy_ns, cpu_wait_ns, gpu_busy_ns, gpu_wait_ns;
 };
 
+/* Of the durations of some frames. */
+static inline double frames_per_second(const struct distribution *times)
+{
+    return 1e9 * (double)times->count / (double)times->total;
+}
+
+static inline double low_1_percent_fps(const struct distribution *times)
+{
+    return 1e9 / distribution_mean_of_top(times, 1);
+}
+
 struct cause_summary {
     struct frame_sums sums;
     uint64_t ordinary_count; /* the frames that were judged whole, but for the start-up */
