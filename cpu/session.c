@@ -124,9 +124,9 @@ static int own_files_open(struct destination *destination)
     if (!error) {
         /* Without a pool's file, nobody could resume it. */
         capture_state_begin(pool_header(), tree_request(), !destination->sink);
-        error =
-            writer_open((struct writer_input){pool_header(), tree_request(), streams_drain,
-                                              definitions_write, streams_divert_all, flag_clear});
+        error = writer_open((struct writer_input){pool_header(), tree_request(), streams_drain,
+                                                  definitions_write, streams_divert_all, flag_clear,
+                                                  NULL});
     }
     if (error) {
         pool_close(false);

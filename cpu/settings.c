@@ -4,8 +4,6 @@
 #include "cpu/notice.h"
 #include "os/process.h"
 
-#define KEEP_FOR_HITCHES_NS (10 * NS_PER_S)
-
 struct settings settings = {.detail = DETAIL_PASS, .frames = {1, UINT64_MAX}, .max_snapshots = 10};
 
 #define LOAD(variable, parse, result, forms)                                  \

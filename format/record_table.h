@@ -53,7 +53,7 @@ LAYOUT(site_record,
        FIELD(name, id) FIELD(name, name) FIELD(name, file) FIELD(name, function)
        FIELD(uint32, line))
 
-/* Its time is the start of the recording. A later one only renames the session. */
+/* Its time is the start of the recording. A later one only renames it and the session. */
 RECORD_TYPE(RECORD_PROCESS, 5, 0)
 LAYOUT(process_record,
        FIELD(uint32, pid) FIELD(name, name) FIELD(name, host) FIELD(name, boot_id)
@@ -223,8 +223,10 @@ LAYOUT(thread_time_record,
 /* ---- In STREAM_THREAD, about any thread of the host. A core of -1 is unknown, a pid of 0 is the
  * source's own, and a tid of 0 is idle or unknown ---- */
 
-/* Then `frame_count` of sample_frame, innermost first. A hardware sample has one, an address. */
+/* Then `frame_count` of sample_frame, innermost first. A hardware sample has one, an address. The
+ * second type is for the kind "blocked" with the unit "ns", which lasts for its weight. */
 RECORD_TYPE(RECORD_SAMPLE, 41, TRAIT_OBSERVED)
+RECORD_TYPE(RECORD_BLOCKED_SAMPLE, 62, TRAIT_OBSERVED)
 LAYOUT(sample_record,
        FIELD(uint, when) FIELD(uint32, pid) FIELD(uint32, tid) FIELD(int, core)
        FIELD(name, kind) /* such as "cpu" or "cache misses" */

@@ -84,6 +84,7 @@ enum task_state {
     TASK_SLEEPING = 2,
     TASK_BLOCKED = 3, /* uninterruptibly, as for a disk */
     TASK_EXITED = 4,
+    TASK_UNOBSERVED = 5, /* no true switch: what the thread did from here on is not known */
 };
 
 enum shader_cache {

@@ -64,6 +64,7 @@ struct keep {
 #define SIZE_FORMS "a size of 1M or more, such as 64M, 64MiB or 1.5GB"
 #define TIME_FORMS "a time with its unit, such as 200us, 16.6ms, 10s or 2min"
 #define DURATION_FORMS "a time above 0 with its unit, such as 200us, 16.6ms, 10s or 2min"
+#define KEEP_FOR_HITCHES_NS INT64_C(10000000000) /* if only GPUZONE_ON_HITCH is given */
 #define KEEP_FORMS "a time such as 10s or 2min, or a size of 1M or more such as 64M"
 #define COUNT_FORMS "a whole number from 1"
 

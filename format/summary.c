@@ -216,6 +216,12 @@ APART void add_other(struct summary *summary, uint32_t type, const uint8_t *next
     case RECORD_QUEUE_RESULTS_RUN:
         add_results_run(fields, &in);
         break;
+    case RECORD_BLOCKED_SAMPLE: {
+        struct sample_record sample;
+        if (sample_record_get(&in, &sample))
+            widen(&fields->earliest_ns, &fields->latest_ns, 0, sample.when + sample.weight);
+        break;
+    }
     case RECORD_SWITCH: {
         struct switch_record change;
         switch_record_get(&in, &change);

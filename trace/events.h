@@ -28,6 +28,8 @@
 #include "trace/event_gpu_state.h"
 #include "trace/event_shaders.h"
 
+#include <string.h>
+
 /* clang-format off */
 
 /* A zone, a slice or an instant. Delivered at its end, so after its children. The zones of a thread
@@ -315,13 +317,29 @@ struct trace_sample {
     uint64_t weight;
     struct trace_stack stack;
 };
+
+/* Such a sample is no CPU time: its thread stayed off its core with that stack, from its time and
+ * for its weight. A long wait comes as several in a row. */
+static inline bool trace_sample_is_blocked(const struct trace_sample *sample)
+{
+    return strcmp(sample->kind, "blocked") == 0 && strcmp(sample->unit, "ns") == 0;
+}
+
+static inline int64_t trace_sample_end_ns(const struct trace_sample *sample)
+{
+    const int64_t most_ns = INT64_MAX / 4; /* only damage gives decades */
+    const bool has_length = trace_sample_is_blocked(sample) && sample->weight < (uint64_t)most_ns &&
+                            sample->time_ns < 3 * most_ns;
+    return sample->time_ns + (has_length ? (int64_t)sample->weight : 0);
+}
 #define TRACE_FIELDS_sample \
     FIELD(text, e->kind, "name", "cpu") PID(e->thread->process) FIELD(thread, e->thread, "tid") \
     FIELD(moment, e->time_ns, "time_ns") FIELD(core, e->core, "core") \
     FIELD(text, e->unit, "unit", "") FIELD(whole, e->weight, "weight", 1) \
     FIELD(stack, e->stack, "stack")
 
-/* A thread is NULL where the core was idle, or ran one that is not traced. */
+/* A thread is NULL where the core was idle, or ran one that is not traced. The state "unobserved"
+ * is no true switch: it ends what is known of `from`, which may have been off its core already. */
 struct trace_switch {
     int64_t time_ns;
     int32_t core;
@@ -423,7 +441,7 @@ struct trace_loss {
     KIND(lock_wait, trace_lock_wait, ON(e->use.thread), DURING(e->use), .name = e->use.name) \
     KIND(lock_hold, trace_lock_use, ON(e->thread), DURING(*e), .name = e->name) \
     KIND(memory, trace_memory, ON(e->thread), AT(e->time_ns), .name = e->pool) \
-    KIND(sample, trace_sample, ON(e->thread), AT(e->time_ns)) \
+    KIND(sample, trace_sample, ON(e->thread), BETWEEN(e->time_ns, trace_sample_end_ns(e))) \
     KIND(context_switch, trace_switch, .process = trace_process_of(e->from), \
          .other_process = trace_process_of(e->to), AT(e->time_ns)) \
     KIND(wakeup, trace_wakeup, ON(e->thread), AT(e->time_ns)) \

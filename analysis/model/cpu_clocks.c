@@ -34,7 +34,7 @@ void cpu_clocks_add_switch(struct cpu_clocks *clocks, const struct trace_thread 
     row_store_add(&clocks->switches, &(struct switch_row){{key, ns, change}, change});
 }
 
-/* Context switches are exact, so they replace the readings of any thread that has them. */
+/* Context switches are exact, so they replace the readings of the time that they cover. */
 void cpu_clocks_finish(struct cpu_clocks *clocks)
 {
     row_store_sort(&clocks->rows);
@@ -45,17 +45,25 @@ void cpu_clocks_finish(struct cpu_clocks *clocks)
     struct switch_row last = {.at.group = NO_THREAD}, next;
     for (EACH_ROW(next, rows_all(&clocks->switches)) last = next) {
         const int64_t ns = next.at.ns - last.at.ns;
-        const bool lacks_switch_between = (next.change == GOT_CORE) == (last.change == GOT_CORE);
+        const bool lacks_switch_between = last.change == WENT_UNOBSERVED ||
+                                          (next.change != WENT_UNOBSERVED &&
+                                           (next.change == GOT_CORE) == (last.change == GOT_CORE));
         if (next.at.group == last.at.group && ns != 0 && !lacks_switch_between)
             row_store_add(&rows, &(struct clock_row){{next.at.group, last.at.ns, next.at.ns},
                                                      last.change == FELL_ASLEEP ? ns : 0,
                                                      last.change == WAS_PREEMPTED ? ns : 0,
                                                      -1});
     }
+    row_store_sort(&rows);
+    struct row_store uncovered = {0};
     struct clock_row reading;
     for (EACH_ROW(reading, rows_all(&clocks->rows)))
-        if (!rows_exist(rows_of(&clocks->switches, reading.at.group)))
-            row_store_add(&rows, &reading);
+        if (!rows_time_within(&rows, reading.at.group, reading.at.ns, reading.at.end_ns))
+            row_store_add(&uncovered, &reading);
+    row_store_sort(&uncovered);
+    for (EACH_ROW(reading, rows_all(&uncovered)))
+        row_store_add(&rows, &reading);
+    row_store_free(&uncovered);
     row_store_sort(&rows);
     row_store_free(&clocks->rows);
     clocks->rows = rows;

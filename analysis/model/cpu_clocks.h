@@ -16,7 +16,7 @@ struct clock_row {
 /* By thread and time. */
 struct switch_row {
     struct row_key at;
-    enum core_change { GOT_CORE, FELL_ASLEEP, WAS_PREEMPTED } change;
+    enum core_change { GOT_CORE, FELL_ASLEEP, WAS_PREEMPTED, WENT_UNOBSERVED } change;
 };
 
 /* Starts as zeros. */

@@ -49,7 +49,9 @@ static bool on_switch(void *context, const struct trace_switch *event)
     struct model *model = context;
     if (event->from && model_selects(model, event->from->process))
         cpu_clocks_add_switch(&model->cpu.clocks, event->from, event->time_ns,
-                              strcmp(event->state, "runnable") == 0 ? WAS_PREEMPTED : FELL_ASLEEP);
+                              strcmp(event->state, "runnable") == 0     ? WAS_PREEMPTED
+                              : strcmp(event->state, "unobserved") == 0 ? WENT_UNOBSERVED
+                                                                        : FELL_ASLEEP);
     if (event->to && model_selects(model, event->to->process))
         cpu_clocks_add_switch(&model->cpu.clocks, event->to, event->time_ns, GOT_CORE);
     return true;

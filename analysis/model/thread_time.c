@@ -195,7 +195,7 @@ static void note_switches(struct thread_time *time)
         struct thread_facts *facts = thread != last.at.group ? thread_facts_of(time, thread) : NULL;
         if (facts)
             facts->has_switches = true;
-        if (thread != last.at.group || last.change == FELL_ASLEEP)
+        if (thread != last.at.group || last.change == FELL_ASLEEP || last.change == WENT_UNOBSERVED)
             woken_ns = next.at.ns;
         if (next.change == FELL_ASLEEP)
             add_completion(time, (struct row_key){thread, woken_ns, next.at.ns}, ACTIVITY_CALL, 0);

@@ -79,6 +79,14 @@ struct function_stats {
     double self_share, total_share;   /* by weight, of the process's samples of that kind */
 };
 
+/* Where the threads of one name waited: see struct blocked_call. */
+struct blocked_stats {
+    const char *name, *module, *callee, *thread;
+    uint64_t pid;
+    uint64_t count;
+    int64_t total_ns, max_ns;
+};
+
 struct event_count {
     const char *name; /* its type in JSON Lines */
     uint64_t count;
@@ -101,6 +109,7 @@ struct stats {
     ARRAY(struct pool_stats) pools;
     ARRAY(struct counter_stats) counters;
     ARRAY(struct function_stats) functions;
+    ARRAY(struct blocked_stats) blocked;
     ARRAY(struct event_count) events;
     ARRAY(struct loss_stats) losses;
     struct map texts;
@@ -113,7 +122,7 @@ static inline void stats_free(struct stats *stats)
                      stats->queues.items,   stats->gpu_zones.items, stats->cpu_zones.items,
                      stats->slices.items,   stats->locks.items,     stats->pools.items,
                      stats->counters.items, stats->functions.items, stats->events.items,
-                     stats->losses.items};
+                     stats->losses.items,   stats->blocked.items};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         free(lists[i]);
     map_clear(&stats->texts);

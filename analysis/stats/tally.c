@@ -1,6 +1,9 @@
 /* Keeps the running sums behind `stats`. */
 #include "analysis/stats/tally.h"
 
+#include "analysis/blocked_call.h"
+#include "format/hash.h"
+
 #include "base/text.h"
 #include "os/command/text.h"
 
@@ -309,9 +312,35 @@ static struct function_tally *function_of(struct tally *tally, const struct trac
     return map_named(&tally->functions, key, sample->kind, sizeof(struct function_tally));
 }
 
+static bool add_blocked_sample(struct tally *tally, const struct trace_sample *sample)
+{
+    const struct trace_thread *thread = sample->thread;
+    const struct blocked_call call = blocked_call_of(&sample->stack);
+    const char *const texts[] = {thread->name, call.module, call.callee ? call.callee : ""};
+    uint64_t key = thread->process->index;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        key = hash_bytes(key, texts[i], strlen(texts[i]));
+    struct blocked_tally *place = map_named(&tally->blocked, key, call.function, sizeof *place);
+    struct blocked_stats *row = &place->row;
+    if (!row->count)
+        *row = (struct blocked_stats){call.function, call.module, call.callee, thread->name,
+                                      .pid = thread->process->pid};
+    struct last_wait *wait = ARRAY_AT(tally->last_waits, thread->index);
+    if (wait->place != place || wait->end_ns != sample->time_ns) {
+        *wait = (struct last_wait){place, .start_ns = sample->time_ns};
+        row->count++;
+    }
+    wait->end_ns = trace_sample_end_ns(sample);
+    row->total_ns = saturating_sum(row->total_ns, wait->end_ns - sample->time_ns);
+    row->max_ns = most_of(row->max_ns, wait->end_ns - wait->start_ns);
+    return true;
+}
+
 static bool add_sample(void *context, const struct trace_sample *sample)
 {
     struct tally *tally = context;
+    if (trace_sample_is_blocked(sample))
+        return add_blocked_sample(tally, sample);
     uint64_t number = tally->events[TRACE_EVENT_sample];
     double weight = (double)sample->weight;
     struct function_tally *all = function_of(tally, sample, UINT32_MAX);

@@ -39,6 +39,17 @@ struct function_tally {
     struct function_stats row;
 };
 
+struct blocked_tally {
+    struct map_entry entry;
+    struct blocked_stats row;
+};
+
+/* A thread's last wait, which its next blocked sample may continue. */
+struct last_wait {
+    const struct blocked_tally *place;
+    int64_t start_ns, end_ns;
+};
+
 struct site_memo {
     const struct trace_process *process;
     struct zone_tally *zone;
@@ -50,7 +61,8 @@ struct tally {
     struct stats *stats; /* gets the losses at once */
     const struct selection *selection;
     uint64_t events[TRACE_EVENT_COUNT];
-    struct map cpu_zones, gpu_zones, slices, functions, kinds;
+    struct map cpu_zones, gpu_zones, slices, functions, blocked, kinds;
+    ARRAY(struct last_wait) last_waits; /* by thread */
     ARRAY(struct site_memo) sites;
     struct zone_tally *forest_zones[TRACE_FOREST_MAX_SITES]; /* for the sites with this number: */
     uint64_t forest_sites_number;

@@ -45,6 +45,7 @@ DEFINE_COMPARE(pools, pool_stats, peak_bytes, 0)
 DEFINE_COMPARE(counters, counter_stats, count, 0)
 DEFINE_COMPARE(functions, function_stats, self_count,
                strcmp(a->kind, b->kind) ? strcmp(a->kind, b->kind) : strcmp(a->module, b->module))
+DEFINE_COMPARE(blocked, blocked_stats, total_ns, strcmp(a->thread, b->thread))
 DEFINE_COMPARE(losses, loss_stats, count, 0)
 
 /* The number of frames in the process's main series; 0 if it has none. */
@@ -183,6 +184,15 @@ static void list_functions(struct tally *tally, struct stats *stats)
     map_clear(&tally->functions);
 }
 
+static void list_blocked(struct tally *tally, struct stats *stats)
+{
+    for (MAP_EACH(blocked_tally, place, &tally->blocked))
+        ARRAY_APPEND(stats->blocked, place->row);
+    array_sort(&stats->blocked, compare_blocked);
+    map_clear(&tally->blocked);
+    free(tally->last_waits.items);
+}
+
 static void list_events(const struct tally *tally, struct stats *stats)
 {
     /* These describe a trace, and are nothing that happened in it. */
@@ -218,6 +228,7 @@ void tally_finish(struct tally *tally)
     list_pools(tally, stats);
     list_counters(tally, stats);
     list_functions(tally, stats);
+    list_blocked(tally, stats);
     list_events(tally, stats);
     array_sort(&stats->losses, compare_losses);
 

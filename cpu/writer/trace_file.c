@@ -211,6 +211,7 @@ static int copy_take(struct trace_copy *copy, uint64_t drained_ticks)
 {
     copy->next_definitions = trace.next_definitions;
     copy->drained_ticks = drained_ticks;
+    copy->held = (struct held_time){rotation_trace_start_ns(), os_monotonic_ns()};
     return trace.state == TRACE_OPEN && !trace.destination->sink
                ? os_file_duplicate(&trace.destination->file, &copy->file)
                : ENODATA;

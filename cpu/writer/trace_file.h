@@ -10,6 +10,11 @@
 
 #define DEFINITIONS_STREAM 1u
 
+/* The time that a trace holds, by os_monotonic_ns(). `from_ns` is 0 if it still has its start. */
+struct held_time {
+    int64_t from_ns, to_ns;
+};
+
 /* All that the writer knows of the recorder. The writer runs in a thread of the program or, under
  * `gpuzone record`, in a process of the command, and each fills this in its own way. */
 struct writer_input {
@@ -23,6 +28,8 @@ struct writer_input {
     void (*divert)(void);
     /* Tells the recorder that nothing more will be written. */
     void (*end_early)(void);
+    /* May be NULL. True if another will add to a whole snapshot, and then rename it to `path`. */
+    bool (*hand_over)(const struct os_file *snapshot, const char *path, struct held_time held);
 };
 
 /* Creates the trace, never replacing a file. Returns 0 or an error number, and explains it. */
@@ -63,6 +70,7 @@ struct trace_copy {
     struct os_file file;
     struct block_header next_definitions;
     uint64_t drained_ticks; /* it holds every stream up to then; 0 if that is not known */
+    struct held_time held;
 };
 
 /* Returns 0 or an error number. */

@@ -63,7 +63,7 @@ static int copy_save(struct trace_copy *from, char path[OS_PATH_SIZE])
         error = file_copy(&from->file, 0, from->file.size, &to, drain_full_chunks);
         if (!error)
             error = trace_copy_end(from, &to);
-        if (!error)
+        if (!error && !(writer.input.hand_over && writer.input.hand_over(&to, path, from->held)))
             error = os_file_rename(&to, path);
         if (error)
             os_remove(to.path);

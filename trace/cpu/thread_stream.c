@@ -134,6 +134,7 @@ enum record_subject {
     ROW(RECORD_LOCK, OF_THREAD, locks_read(&reader->locks, context))                     \
     ROW(RECORD_MEMORY, OF_THREAD, memory_read(&reader->memory, context))                 \
     ROW(RECORD_SAMPLE, OF_OTHER, system_read_sample(&reader->system, context))           \
+    ROW(RECORD_BLOCKED_SAMPLE, OF_OTHER, system_read_sample(&reader->system, context))   \
     ROW(RECORD_SWITCH, OF_OTHER, system_read_switch(&reader->system, context))           \
     ROW(RECORD_WAKEUP, OF_OTHER, system_read_wakeup(&reader->system, context))           \
     ROW(RECORD_LOAD, OF_OTHER, counters_read_load(&reader->counters, context))           \

@@ -4,6 +4,8 @@
 #include "cli/record/drain/gpu_stream.h"
 #include "cli/record/drain/mapped_pool.h"
 #include "cli/record/gpu_state/feed.h"
+#include "cli/record/samples/snapshot_queue.h"
+#include "cpu/flight/rotation.h"
 #include "cpu/settings.h"
 #include "cpu/writer/pausing.h"
 #include "cpu/writer/trace_file.h"
@@ -68,6 +70,11 @@ static void define_and_note_life(enum record_type type, uint64_t ticks, const vo
     trace_file_define(type, ticks, fields, size);
 }
 
+static bool hand_over(const struct os_file *snapshot, const char *path, struct held_time held)
+{
+    return snapshot_queue_add(snapshot, path, held.from_ns, held.to_ns);
+}
+
 static bool part_begin(const struct trace_owner *owner, const uint64_t *tree_request)
 {
     static struct destination destination;
@@ -80,9 +87,9 @@ static bool part_begin(const struct trace_owner *owner, const uint64_t *tree_req
     clock_choose(remote->uses_counter, remote->clock_lead_ns);
     if (trace_file_create(&destination) != 0)
         return false;
-    const int error =
-        writer_open((struct writer_input){mapped_pool_header(), tree_request, mapped_pool_drain,
-                                          define_and_note_life, mapped_pool_divert, end_announce});
+    const int error = writer_open(
+        (struct writer_input){mapped_pool_header(), tree_request, mapped_pool_drain,
+                              define_and_note_life, mapped_pool_divert, end_announce, hand_over});
     if (error)
         trace_file_discard(error);
     else
@@ -129,6 +136,7 @@ static void part_end(void)
         clock_sample_put(last_alive, trace_file_define);
     snapshots_serve_request();
     snapshots_serve_hitches(UINT64_MAX, true);
+    snapshot_queue_note_part(rotation_trace_start_ns());
     const struct clock_sample stop = stop_sample();
     trace_file_close(recorder_state() == REMOTE_STOPPED && !trace_file_has_ended() ? &stop : NULL);
 }
