@@ -124,7 +124,8 @@ static bool keyed_note(struct stream_checkpoint *stream, uint64_t key, const str
         return false;
     const uint32_t type = record->type;
     const bool is_unordered = type == RECORD_TRACK || type == RECORD_TASK_NAME ||
-                              type == RECORD_COUNTER_STYLE || type == RECORD_SHADER;
+                              type == RECORD_COUNTER_STYLE || type == RECORD_SHADER ||
+                              type == RECORD_PAUSE;
     struct record_list *list = stream_checkpoint_list(
         stream, 1 + hash_word(type, is_unordered ? key : key >> 32) % KEYED_LIST_COUNT);
     record_list_remove(list, record_list_find(list, type, key));
@@ -154,16 +155,18 @@ static bool frame_note(struct record_list *list, struct record record)
     struct frame_record frame;
     frame_record_get(&record.fields, &frame);
     struct listed_record *last = record_list_find(list, RECORD_FRAME_BEGIN, frame.name);
-    const bool is_open = last != NULL;
+    const bool is_open = last != NULL, follows_pause = frame.number != 0;
     if (!last)
         last = record_list_find(list, RECORD_FRAME, frame.name);
     if (!last)
         last = record_list_find(list, RECORD_FRAME_END, frame.name);
     if (settings.hitch_ns && record.type == RECORD_FRAME)
-        hitch_note_frame_mark(frame.name, record.ticks);
-    else if (settings.hitch_ns && is_open)
+        hitch_note_frame_mark(frame.name, record.ticks, follows_pause);
+    else if (settings.hitch_ns && is_open && !follows_pause)
         hitch_note_frame(last->ticks, record.ticks);
-    const uint64_t ended = (last ? last->total : 0) + (is_open || record.type == RECORD_FRAME);
+    const uint64_t ended =
+        follows_pause ? frame.number - (record.type == RECORD_FRAME_BEGIN)
+                      : (last ? last->total : 0) + (is_open || record.type == RECORD_FRAME);
     record_list_remove(list, last);
 
     uint8_t numbered[frame_record_max_size];

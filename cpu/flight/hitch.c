@@ -39,6 +39,7 @@ static struct {
     uint64_t last_marks[2];
     uint64_t counted_series; /* the first of the two to be seen */
     uint64_t marks[RECENT_FRAMES];
+    bool follows_pause[RECENT_FRAMES]; /* so that mark ends no frame */
     uint64_t frame_count;
     struct gpu_work unplaced[MAX_UNPLACED]; /* work whose frame's end may be unwritten */
     size_t unplaced_count;
@@ -85,20 +86,22 @@ static void duration_check(int64_t duration_ns)
     hitch->bytes_after = 0;
 }
 
-void hitch_note_frame_mark(uint64_t series_name, uint64_t ticks)
+void hitch_note_frame_mark(uint64_t series_name, uint64_t ticks, bool follows_pause)
 {
     os_lock(&lock);
     for (size_t i = 0; i < 2; i++) {
         if (!series_name || hitch->series_names[i] != series_name)
             continue;
         /* The first frame holds the program's start-up. */
-        if (hitch->last_marks[i])
+        if (hitch->last_marks[i] && !follows_pause)
             duration_check(clock_ns_between(hitch->last_marks[i], ticks));
         hitch->last_marks[i] = ticks;
         if (!hitch->counted_series)
             hitch->counted_series = series_name;
-        if (hitch->counted_series == series_name)
-            hitch->marks[hitch->frame_count++ % RECENT_FRAMES] = ticks;
+        if (hitch->counted_series != series_name)
+            continue;
+        hitch->follows_pause[hitch->frame_count % RECENT_FRAMES] = follows_pause;
+        hitch->marks[hitch->frame_count++ % RECENT_FRAMES] = ticks;
     }
     os_unlock(&lock);
 }
@@ -156,7 +159,8 @@ static void work_place(const struct gpu_work *work)
         *sum = (struct frame_work){work->stream, frame, 0};
     sum->busy_ns += work->busy_ns;
     /* A frame that outlasts its work is judged by its length, and one that never ends is none. */
-    if (hitch->frame_count == 0 || (frame > 0 && frame < hitch->frame_count))
+    if (hitch->frame_count == 0 ||
+        (frame > 0 && frame < hitch->frame_count && !hitch->follows_pause[frame % RECENT_FRAMES]))
         duration_check(sum->busy_ns);
 }
 

@@ -14,7 +14,7 @@ void hitch_reset_in_child(void);
 /* Takes the fields of a RECORD_NAME. */
 void hitch_note_name(struct fields fields);
 
-void hitch_note_frame_mark(uint64_t series_name, uint64_t ticks);
+void hitch_note_frame_mark(uint64_t series_name, uint64_t ticks, bool follows_pause);
 void hitch_note_frame(uint64_t start_ticks, uint64_t end_ticks);
 
 void hitch_note_bytes(size_t size);

@@ -13,15 +13,31 @@
 static struct {
     bool has_successor;
     struct os_file successor;
-    int64_t trace_start_ns;
+    int64_t trace_start_ns, successor_start_ns;
+    int64_t paused_ns;       /* in the pauses that are over */
+    int64_t paused_since_ns; /* 0: not paused */
     /* Of the younger file. */
-    int64_t begun_ns;
+    int64_t begun_ns; /* by recorded_ns() */
     uint64_t checkpoint_size;
 } rotation;
 
+/* A clock that stands still during pauses, so that none pushes a capture out. */
+static int64_t recorded_ns(void)
+{
+    return (rotation.paused_since_ns ? rotation.paused_since_ns : os_monotonic_ns()) -
+           rotation.paused_ns;
+}
+
+void rotation_set_paused(bool is_paused)
+{
+    const int64_t now_ns = os_monotonic_ns();
+    rotation.paused_ns += rotation.paused_since_ns ? now_ns - rotation.paused_since_ns : 0;
+    rotation.paused_since_ns = is_paused ? now_ns : 0;
+}
+
 void rotation_open(void)
 {
-    rotation.begun_ns = os_monotonic_ns();
+    rotation.begun_ns = recorded_ns();
     rotation.checkpoint_size = 0;
     rotation.trace_start_ns = 0;
 }
@@ -50,7 +66,7 @@ bool rotation_is_due(const struct os_file *trace, size_t size)
 {
     const struct os_file *younger = rotation.has_successor ? &rotation.successor : trace;
     uint64_t limit = settings_size_limit();
-    if (settings.keep.ns && os_monotonic_ns() - rotation.begun_ns >= settings.keep.ns)
+    if (settings.keep.ns && recorded_ns() - rotation.begun_ns >= settings.keep.ns)
         return true;
     return limit && younger->size + size + TRACE_END_SIZE > limit / 2 &&
            younger->size - rotation.checkpoint_size >= limit / 8;
@@ -62,7 +78,8 @@ static int successor_begin(const struct os_file *trace)
     if (error)
         return error;
     rotation.has_successor = true;
-    rotation.begun_ns = os_monotonic_ns();
+    rotation.successor_start_ns = os_monotonic_ns();
+    rotation.begun_ns = recorded_ns();
     error = checkpoint_write(&rotation.successor, clock_ticks());
     rotation.checkpoint_size = rotation.successor.size;
     return error;
@@ -76,7 +93,7 @@ int rotation_turn(struct os_file *trace)
             return error;
         os_file_close(trace);
         *trace = rotation.successor;
-        rotation.trace_start_ns = rotation.begun_ns;
+        rotation.trace_start_ns = rotation.successor_start_ns;
         rotation.has_successor = false;
     }
     return successor_begin(trace);

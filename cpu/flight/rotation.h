@@ -14,6 +14,7 @@
 #define TRACE_END_SIZE ((size_t)4096)
 
 void rotation_open(void);
+void rotation_set_paused(bool is_paused);
 void rotation_close(void);
 
 /* From when the trace is whole, by os_monotonic_ns(); 0 until a successor has replaced it. */
