@@ -49,7 +49,7 @@ function multiples(step, from, to) {
 }
 
 function leftOut(...texts) {
-  return element("p.left-out", {}, "Left out to keep this file small: ", texts);
+  return element("p.left-out", {}, data ? "Left out to keep this file small: " : "Left out: ", texts);
 }
 
 // A long name is cut until it is pressed: in the middle, since such names often begin alike. It is
@@ -57,10 +57,72 @@ function leftOut(...texts) {
 function nameView(name) {
   if (name.length <= LONGEST_UNCUT_NAME) return element("span.name", {}, name);
   const letters = [...name], ending = letters.splice(-KEPT_ENDING);
-  const button = element("button.name", {title: name, ariaExpanded: false},
+  const node = element("button.name", {title: name, ariaExpanded: false},
     [letters, ending].map((piece) => element("span", {}, piece.join(""))));
-  button.onclick = () => (button.ariaExpanded = button.ariaExpanded === "false");
-  return button;
+  node.onclick = () => (node.ariaExpanded = node.ariaExpanded === "false");
+  return node;
+}
+
+function button(text, onclick, properties = {}) {
+  return element("button", {type: "button", onclick, ...properties}, text);
+}
+
+// Leaves the text alone if it is the same, so that a selection in it lasts and nothing is laid out.
+function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+}
+
+function listView(list, tag) {
+  const missing = list.count - list.items.length;
+  return [list.items.map((text) => element(tag, {}, text)), missing && leftOut(`${countText(missing)} more.`)];
+}
+
+const spanText = ({from, to}) =>
+  `${[from, to].map((ns) => momentText(ns, (to - from) / 100)).join(" to ")} (${timeText(to - from)})`;
+
+/** What must wait until the pressed button or finger is up, or the click would be lost. @type {Map<Element, () => void> | null} */
+let afterClick = null;
+addEventListener("pointerdown", (event) => {
+  if (!(event.target instanceof HTMLCanvasElement)) afterClick ??= new Map();
+}, true);
+for (const type of ["pointerup", "pointercancel", "contextmenu", "blur"]) {
+  addEventListener(type, () => setTimeout(() => {
+    const waiting = afterClick;
+    afterClick = null;
+    waiting?.forEach((action) => action());
+  }));
+}
+
+/** @type {WeakMap<Element, string>} */
+const shownSources = new WeakMap();
+
+// Fills a node with what `build` makes of `source`, unless it shows that already. The focus and
+// what was scrolled sideways stay in their places, since live figures are renewed under the user's hands.
+function renew(node, source, build) {
+  if (afterClick) {
+    afterClick.set(node, () => renew(node, source, build));
+    return;
+  }
+  const text = JSON.stringify(source), all = (selector) => [...node.querySelectorAll(selector)];
+  if (shownSources.get(node) === text) return;
+  shownSources.set(node, text);
+  const FOCUSABLE = "button, summary, canvas", focus = all(FOCUSABLE).indexOf(document.activeElement);
+  const lefts = all(".scroll").map((box) => box.scrollLeft), opens = all("details").map((box) => box.open);
+  node.replaceChildren(...flatten([build()]));
+  all("details").forEach((box, i) => (box.open ||= opens[i]));
+  all(".scroll").forEach((box, i) => lefts[i] && (box.scrollLeft = lefts[i]));
+  all(FOCUSABLE)[focus]?.focus({preventScroll: true});
+}
+
+const toast = element("div", {id: "toast", role: "alert", hidden: true});
+let toastTimer = 0;
+
+// Says for a moment why something that the user asked for did not happen.
+function showToast(text) {
+  toast.textContent = text;
+  toast.hidden = false;
+  clearTimeout(toastTimer);
+  toastTimer = setTimeout(() => (toast.hidden = true), 2000 + 50 * text.length);
 }
 
 // A click beside the dialog closes it, as Escape does.

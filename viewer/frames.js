@@ -1,206 +1,328 @@
-// Frame times over the run, and as a histogram.
+// The chart of frame times over the run, and the ways to choose a frame.
 const HITCH_MARK = "\u25cf", TIMELINE_MARK = "\u25bc";
+const INCOMPLETE_RETRY_MS = 300;
+const BUSY_LINES = [["cpuBusy", "cpu-line", "CPU busy"], ["gpuBusy", "gpu-line", "GPU busy"]];
 
-// Upright bars on a scale from 0.
-class ColumnChart extends Chart {
-  constructor(options) {
-    super({height: 200, left: 52, ...options});
-    this.floor = this.height - 22;
-    this.top = 1;
-  }
+/** The selected frame's times, once they are known. @type {{number: number, start: number, end: number} | null} */
+let shownFrame = null;
+/** @type {(() => void)[]} */
+const frameListeners = [];
+const onFrame = (callback) => frameListeners.push(callback);
 
-  yOf(value) { return this.floor - Math.min(value / this.top, 1) * (this.floor - 24); }
-
-  isChosen(from) { return from === this.hovered?.from || from === this.selected?.from; }
-
-  paintScale(top, textOf) {
-    const step = roundStep(top / 5);
-    this.top = Math.max(top, 1);
-    for (const value of multiples(step, 0, top)) {
-      this.box(this.color("line"), this.left, Math.round(this.yOf(value)), this.plotWidth, 1);
-      this.text(this.color("soft"), textOf(value, step), this.left - 6, this.yOf(value), {align: 1});
-    }
-  }
-
-  paintColumn(color, from, to, value) {
-    const [x, width] = this.extent(from, to), height = Math.max(this.floor - this.yOf(value), 2);
-    this.box(color, x, this.floor - height, width > 4 ? width - 1 : Math.max(width, 1.5), height);
-  }
-
-  paintTick(value, text) {
-    this.text(this.color("soft"), text, this.xOf(value), this.floor + 12, {align: 0.5});
-  }
+function setShownFrame(frame) {
+  if (isSame(frame, shownFrame)) return;
+  shownFrame = frame;
+  for (const callback of frameListeners) callback();
 }
 
+// Selects a frame, and shows its timeline and verdict. Whoever compares frames in a table stays there.
+function showFrame({frame, start, end}, series = view.series) {
+  const staysInTable = view.scope === "frame" && SCOPED_TABS.some(({key}) => key === view.tab);
+  showRange(start, end, {frame, series, selection: null, tab: staysInTable ? view.tab : "frame"});
+  setShownFrame({number: frame, start, end});
+}
+
+let choosing = new AbortController();
+
+// Asks for a frame to show. A later choice takes the place of this one.
+async function showAnswered(name, parameters, frameOf, series = view.series) {
+  choosing.abort();
+  const {signal} = (choosing = new AbortController());
+  countQuestions(1);
+  try {
+    showFrame(frameOf(await ask(name, {series, ...parameters}, signal)), series);
+  } catch (error) {
+    if (!signal.aborted) showToast(/** @type {Error} */ (error).message);
+  }
+  countQuestions(-1);
+}
+
+/** @param {{frame?: number, at?: number}} which its number, or a moment in it */
+function chooseFrame(which, series = view.series) {
+  const group = series === view.series && frameChart.groups.find(({frame, from, to}) =>
+    frame === which.frame || (which.at !== undefined && from <= which.at && which.at < to));
+  if (group) showFrame({frame: group.frame, start: group.from, end: group.to});
+  else showAnswered("frame", which, (answer) => answer, series);
+}
+
+function stepFrame(by) {
+  if (view.frame === null) chooseFrame({at: (view.range.from + view.range.to) / 2});
+  else if (view.frame + by > 0) chooseFrame({frame: view.frame + by});
+}
+
+/** @param {"after" | "before" | "worst"} which from the selected frame if that is in sight, or else from the view */
+function chooseHitch(which) {
+  const {from, to} = view.range, inSight = shownFrame && shownFrame.end > from && shownFrame.start < to && shownFrame;
+  const parameters = {after: {after: inSight ? inSight.start : from - 1}, before: {before: inSight ? inSight.start : to},
+                      worst: view.selection ?? {}}[which];
+  showAnswered("hitch", parameters, ({found, isComplete}) => {
+    if (found) return found;
+    throw new Error(`There is no ${{after: "later hitch", before: "earlier hitch", worst: "frame"}[which]}${
+      isComplete ? "" : " among the frames read so far"}.`);
+  });
+}
+
+// `from` and `to` are the times of the group's longest frame.
+function groupsOf({groups, causes}) {
+  return groups.map(([first, count, start, end, hitches, frame, from, duration, cause, isHitch, cpuBusy, cpuWait, gpuBusy]) =>
+    ({first, count, start, end, hitches, frame, from, to: from + duration, duration, isHitch, cpuBusy, cpuWait, gpuBusy,
+      cause: cause === null ? null : causes[cause]}));
+}
+
+function groupLines(group) {
+  const {cause, first, count} = group;
+  return [
+    `Frame ${group.frame}: ${timeText(group.duration)}`,
+    cause ? `${group.isHitch ? "a hitch: " : ""}${cause.title}` : "not judged yet",
+    [["cpuBusy", "CPU busy"], ["cpuWait", "CPU wait"], ["gpuBusy", "GPU busy"]].map(([key, label]) =>
+      group[key] !== null && `${label} ${timeText(group[key])}`),
+    count > 1 && `the longest of frames ${first} to ${first + count - 1} (hitches: ${countText(group.hitches)})`,
+  ];
+}
+
+// A frame is as wide as it is tall, since the axis is the timeline's: time.
 class FrameChart extends ColumnChart {
-  // `openers` maps the number of a frame that has a timeline to the function that shows it.
-  constructor(frames, median, openers) {
-    const groups = frames.groups.map(([first, count, mean, hitches, longest, cause, longestNs, ...times]) =>
-      ({first, count, mean, hitches, longest, cause: frames.causes[cause], longestNs, times, end: first + count}));
-    super({label: "Frame times over the run", narrowest: 10 * groups[0].count,
+  constructor() {
+    super({label: "Frame times over the run", narrowest: 1e4,
            hint: "Click or tap a frame, or press Enter and then the arrow keys.",
-           moves: {ArrowLeft: "Earlier frame", ArrowRight: "Later frame",
-                   ArrowUp: "Earlier hitch", ArrowDown: "Later hitch"},
-           least: Math.min(...groups.map((group) => group.first)),
-           most: Math.max(...groups.map((group) => group.end))});
-    this.groups = groups;
-    this.median = median;
-    this.openers = openers;
+           moves: {ArrowLeft: "Earlier frame", ArrowRight: "Later frame", ArrowUp: "Earlier hitch", ArrowDown: "Later hitch"}});
+    /** @type {FramesAnswer | null} */ this.answer = null;
+    /** @type {ReturnType<typeof groupsOf>} */ this.groups = [];
+    /** The frames whose timelines a report holds. @type {Set<number>} */ this.detailed = new Set();
   }
 
-  legend() {
-    const entry = (mark, color, text) =>
-      element("span", {}, element("span", {style: `color: var(--${color})`}, mark), ` ${text}`);
-    return element("p.legend.soft", {},
-      [...new Set(this.groups.map((group) => group.cause))].map(({key, title}) =>
-        entry("\u25a0", `cause-${key}`, title)),
-      this.groups.some((group) => group.hitches) && entry(HITCH_MARK, "bad", "hitch"),
-      entry(TIMELINE_MARK, "text", "has a timeline"), entry("\u22ef", "text", "median"));
+  followView() {
+    const {from, to} = view.overview ?? {from: run.start, to: run.end};
+    this.least = run.start;
+    this.most = Math.max(run.end, run.start + 1);
+    this.show(from, to - from);
   }
 
-  groupsInView() { return this.groups.filter((group) => group.end > this.from && group.first < this.to); }
+  // A zoom keeps to the recording's end, and a move lets go of it.
+  viewChanged(isJump) {
+    const before = view.overview, isWhole = this.span >= this.most - this.least;
+    const isMove = !isWhole && before && Math.abs(before.to - before.from - this.span) < 2;
+    changeView({overview: isWhole ? null : {from: this.from, to: this.to}, following: view.following && !isMove},
+               {isStep: isJump});
+    followRun();
+  }
+
+  selectRange(from, to, isDone) {
+    const selection = {from: Math.floor(from), to: Math.ceil(to) + 1};
+    changeView({selection, scope: "", following: false});
+    if (isDone) showRange(selection.from, selection.to);
+  }
+
+  // The strip of times below the frames selects without Shift, so that a finger can.
+  rangeAnchor(event, {x, y}) { return event.shiftKey || y > this.floor ? this.valueAt(Math.max(x, this.left)) : null; }
+
+  groupsInView() { return this.groups.filter((group) => group.end > this.from && group.start < this.to); }
 
   paint() {
-    const seen = this.groupsInView();
+    const seen = this.groupsInView(), median = this.answer?.figures?.median ?? 0;
     // A few very long frames, such as a first frame that loads all, must not flatten the others.
-    const times = seen.map((group) => group.longestNs).sort((a, b) => b - a);
-    const ceiling = Math.max(8 * this.median, times[Math.floor(times.length / 30)] ?? 0);
-    const top = times[0] > 2 * ceiling ? ceiling : Math.max(times[0] ?? 0, this.median);
-    this.paintScale(top, (ns, step) => momentText(ns, step, top));
+    const times = seen.map((group) => group.duration).sort((a, b) => b - a);
+    const ceiling = Math.max(4 * median, times[Math.floor(times.length / 30)] ?? 0);
+    const top = times[0] > 2 * ceiling ? ceiling : Math.max(times[0] ?? 0, median);
+    if (seen.length) this.paintScale(steadyTop(top), (ns, step) => momentText(ns, step, top));
+    for (const [from, to] of this.answer?.pauses ?? []) this.paintPause(from, to);
     // Hitches go last, so that no neighbour in the same pixel covers one.
-    for (const group of [...seen].sort((a, b) => a.hitches - b.hitches)) {
-      const color = this.isChosen(group.first) ? "text" : `cause-${group.cause.key}`;
-      this.paintColumn(this.color(color), group.first, group.end, group.longestNs);
-    }
+    for (const group of [...seen].sort((a, b) => a.hitches - b.hitches)) this.paintGroup(group);
+    for (const [key, color] of BUSY_LINES) this.paintBusy(seen, key, color);
+    for (let x = this.left; seen.length && x < this.width; x += 7)
+      this.box(this.color("soft"), x, Math.round(this.yOf(median)), 3, 1);
+    this.paintOverflows(seen.filter((group) => group.duration > this.top));
     for (const group of seen) this.paintMarks(group);
-    this.paintOverflows(seen.filter((group) => group.longestNs > this.top));
-    for (let x = this.left; x < this.width; x += 7)
-      this.box(this.color("text"), x, Math.round(this.yOf(this.median)), 3, 1);
-    const step = roundStep((this.span * 70) / this.plotWidth);
-    for (const number of multiples(step, this.from, this.to - 1))
-      this.paintTick(number + 0.5, countText(number));
-    this.range.textContent =
-      `frames ${countText(Math.floor(this.from))} to ${countText(Math.ceil(this.to) - 1)}`;
+    this.paintRanges();
+    const step = roundStep((this.span * 90) / this.plotWidth);
+    for (const ns of multiples(step, this.from, this.to)) this.paintTick(ns, momentText(ns, step, this.to));
+  }
+
+  paintPause(from, to) {
+    const [x, width] = this.extent(from, to);
+    this.box(this.color("pause"), x, 0, width, this.floor);
+    if (width > 50) this.text(this.color("soft"), "paused", x + width / 2, this.floor / 2, {align: 0.5});
+  }
+
+  paintGroup(group) {
+    const color = this.color(`cause-${group.cause?.key ?? "unclear"}`);
+    const isChosen = group.frame === view.frame || group.frame === this.hovered?.id;
+    this.pen.globalAlpha = isChosen || group.isHitch ? 1 : 0.6;
+    // In a report that is zoomed beyond its groups, only the longest frame of each is known.
+    if (group.count > 1 && this.xOf(group.end) - this.xOf(group.start) > 12) {
+      this.paintColumn(this.color("line"), group.start, group.end, 0);
+      this.paintColumn(color, group.from, group.to, group.duration);
+    } else {
+      this.paintColumn(color, group.start, group.end, group.duration);
+    }
+    this.pen.globalAlpha = 1;
+  }
+
+  paintBusy(groups, key, color) {
+    const {pen} = this;
+    pen.beginPath();
+    groups.forEach((group, i) => {
+      if (group[key] === null) return;
+      const [x, width] = this.extent(group.start, group.end), y = Math.round(this.yOf(group[key])) - 0.5;
+      const before = groups[i - 1], isJoined = before && before[key] !== null && this.xOf(before.end) > x - 1;
+      pen[isJoined ? "lineTo" : "moveTo"](width < 4 ? x + width / 2 : x, y);
+      if (width >= 4) pen.lineTo(x + width, y);
+    });
+    pen.lineJoin = "round";
+    pen.strokeStyle = this.color(color);
+    pen.stroke();
   }
 
   paintMarks(group) {
-    const [left, width] = this.extent(group.first, group.end), x = Math.min(left + width / 2, this.width - 6);
-    const y = this.yOf(group.longestNs) - 7;
+    const [left, width] = this.extent(group.from, group.to), x = Math.min(left + width / 2, this.width - 6);
+    const y = this.yOf(group.duration) - 7;
     if (group.hitches) this.text(this.color("bad"), HITCH_MARK, x, y, {align: 0.5});
-    if (this.timelineOpenerIn(group))
-      this.text(this.color("text"), TIMELINE_MARK, x, group.hitches ? y - 10 : y, {align: 0.5});
+    if (this.detailed.has(group.frame))
+      this.text(this.color("text"), TIMELINE_MARK, x, group.hitches ? y + 13 : y, {align: 0.5});
   }
 
   // A column that is cut gets a gap, and its time where there is room.
   paintOverflows(groups) {
-    const places = groups.map((group) => this.extent(group.first, group.end));
+    const places = groups.map((group) => this.extent(group.start, group.end));
     places.forEach(([x, width], i) => {
-      const y = this.yOf(this.top) + 8, room = (places[i + 1]?.[0] ?? this.width) - x - width;
-      this.box(this.color("card"), x, y, Math.max(width, 1.5), 3);
-      if (room > 50) this.text(this.color("text"), timeText(groups[i].longestNs), x + width + 4, y);
+      const y = this.yOf(this.top), room = (places[i + 1]?.[0] ?? this.width) - x - width / 2;
+      this.box(this.color("card"), x, y + 14, Math.max(width, 1.5), 3);
+      if (room > 60) this.text(this.color("text"), timeText(groups[i].duration), x + width / 2 + 8, y - 7);
     });
   }
 
-  timelineOpenerIn(group) {
-    return [...this.openers].find(([number]) => number >= group.first && number < group.end)?.[1];
+  // What is selected, and what the timeline shows.
+  paintRanges() {
+    const paint = ({from, to}, alpha) => {
+      if (to < this.from || from > this.to) return null;
+      const [x, width] = this.extent(from, to), left = Math.min(x, this.width - 3);
+      this.pen.globalAlpha = alpha;
+      this.box(this.color("accent"), left, 0, Math.max(width, 3), this.floor);
+      this.pen.globalAlpha = 1;
+      return [left, Math.max(width, 3)];
+    };
+    if (view.selection) paint(view.selection, 0.16);
+    const place = (view.range.from > this.from || view.range.to < this.to) && paint(view.range, 0.1);
+    if (place) this.box(this.color("accent"), place[0], this.floor + 1, place[1], 3);
   }
 
   // Finds the longest frame within reach, so that a hitch among thousands can be pointed at.
   find(x, _y, reach) {
-    if (this.plotWidth / this.span > 2 * reach) reach = 0;
-    const near = this.groups.filter((group) =>
-      group.end > this.valueAt(x - reach) && group.first <= this.valueAt(x + reach));
-    return x < this.left ? null : this.longestItem(near);
-  }
-
-  firstItem() { return this.longestItem(this.groupsInView()); }
-
-  neighbour(item, key) {
-    const index = this.groups.indexOf(item.group), isEarlier = ["ArrowLeft", "ArrowUp"].includes(key);
-    const onward = isEarlier ? this.groups.slice(0, index).reverse() : this.groups.slice(index + 1);
-    const wantsHitch = ["ArrowUp", "ArrowDown"].includes(key);
-    return this.longestItem(flatten([onward.find((group) => group.hitches || !wantsHitch)]));
+    const within = (pixels) => this.groups.filter((group) =>
+      group.end > this.valueAt(x - pixels) && group.start <= this.valueAt(x + pixels));
+    const [under] = within(0), isWide = under && this.xOf(under.end) - this.xOf(under.start) > 2 * reach;
+    return x < this.left ? null : this.longestItem(isWide ? [under] : within(reach));
   }
 
   longestItem(groups) {
     if (!groups.length) return null;
-    const group = groups.reduce((a, b) => (b.longestNs > a.longestNs ? b : a));
-    return {group, open: this.timelineOpenerIn(group), from: group.first, to: group.end, lines: [
-      `Frame ${group.longest}: ${timeText(group.longestNs)}`,
-      group.count === 1 && group.hitches ? `a hitch: ${group.cause.title}` : group.cause.title,
-      ["CPU busy", "CPU wait", "GPU busy"].map((label, i) =>
-        group.times[i] !== null && `${label} ${timeText(group.times[i])}`),
-      group.count > 1 && `the longest of frames ${group.first} to ${group.end - 1} ` +
-                         `(mean ${timeText(group.mean)}, hitches: ${countText(group.hitches)})`,
-    ]};
+    const group = groups.reduce((a, b) => (b.duration > a.duration ? b : a)), {frame, from, to} = group;
+    return {id: frame, from, to, lines: groupLines(group), open: () => showFrame({frame, start: from, end: to})};
+  }
+
+  click(event) { this.itemUnder(event)?.open?.(); }
+  doubleClick(event) { this.zoom(4, this.valueUnder(event)); }
+
+  zoom(factor, about = this.middleOf(shownFrame ? {from: shownFrame.start, to: shownFrame.end} : this)) {
+    super.zoom(factor, about);
+  }
+
+  actionOf(key) {
+    return {
+      ArrowLeft: () => stepFrame(-1), ArrowRight: () => stepFrame(1),
+      ArrowUp: () => chooseHitch("before"), ArrowDown: () => chooseHitch("after"),
+      Enter: () => this.longestItem(this.groupsInView())?.open(),
+    }[key] ?? super.actionOf(key);
   }
 }
 
-// The histogram's axis is logarithmic, so that one long hitch does not squeeze all else into one column.
-class Histogram extends ColumnChart {
-  constructor(frames, baseFrames) {
-    const COLUMNS = 40, sides = flatten([frames, baseFrames]);
-    const logOf = (ns) => Math.log10(Math.max(ns, 1));
-    const logs = sides.flatMap((side) => side.bins.map(([ns]) => logOf(ns)));
-    const least = Math.min(...logs) - 0.07, most = Math.max(...logs) + 0.07;
-    super({label: "Histogram of frame times", least, most, left: 40, hint: "Click or tap a column.",
-           moves: {ArrowLeft: "Shorter frames", ArrowRight: "Longer frames"}});
-    this.step = (most - least) / COLUMNS;
-    this.sides = sides.map((side) => {
-      const counts = Array(COLUMNS).fill(0);
-      for (const [ns, count] of side.bins) counts[Math.floor((logOf(ns) - least) / this.step)] += count;
-      return {...side, counts, percents: counts.map((count) => (100 * count) / side.count)};
-    });
+// Rounds up in steps of about a quarter, so that a live chart's scale does not tremble.
+const steadyTop = (ns) => 10 ** (Math.ceil(logOf(ns) * 10) / 10);
+
+const frameChart = new FrameChart();
+
+function legendView(groups) {
+  const entry = (mark, color, text) =>
+    element("span", {}, element("span", {style: `color: var(--${color})`}, mark), ` ${text}`);
+  return [
+    frameChart.answer?.causes.map((cause) =>
+      groups.some((group) => group.cause === cause) && entry("\u25a0", `cause-${cause.key}`, cause.title)),
+    BUSY_LINES.map(([key, color, text]) => groups.some((group) => group[key] !== null) && entry("\u2501", color, text)),
+    entry("\u22ef", "soft", "median"),
+    groups.some((group) => group.hitches) && entry(HITCH_MARK, "bad", "hitch"),
+    frameChart.detailed.size && entry(TIMELINE_MARK, "text", "in detail"),
+  ];
+}
+
+/** @param {FramesAnswer} answer */
+function framesText({figures, isComplete, progress, groups}) {
+  const grouped = data && groups.reduce((most, [, count]) => Math.max(most, count), 0);
+  return flatten([
+    figures ? [counted(figures.count, "frame"), `${figures.fps.toFixed(1)} FPS`, `median ${timeText(figures.median)}`,
+               `p99 ${timeText(figures.p99)}`, `${countText(figures.hitches)} hitch${figures.hitches === 1 ? "" : "es"}`]
+            : isComplete && "No frames here",
+    grouped > 1 && `each column is the longest of up to ${countText(grouped)} frames`,
+    !isComplete && progress < 0.99 && `${Math.floor(100 * progress)}% read`,
+  ]).join(" \u00b7 ");
+}
+
+function framesPane() {
+  const chart = frameChart, figures = element("span.frame-figures"), legend = element("span.legend.soft");
+  const series = element("select", {ariaLabel: "Series of frames",
+    onchange: () => changeView({series: series.value, frame: null}, {isStep: true})});
+  const question = new Question("frames", take, {restFactor: 1, fail: () => (pane.hidden = false)});
+  const hitchButton = (text, which, title) => button(text, () => chooseHitch(which), {title, ariaLabel: title});
+  const pane = element("section", {id: "frames", hidden: true, ariaLabel: "Frame times"},
+    element("div.tools", {}, series, figures, legend,
+      element("div.joined", {}, hitchButton("\u2039", "before", "Previous hitch (P)"),
+        hitchButton("Worst hitch", "worst", "Worst hitch (X)"), hitchButton("\u203a", "after", "Next hitch (N)")),
+      chart.controls()),
+    element("div.plot", {}, chart.canvas, question.note));
+  let retry = 0;
+
+  /** @param {FramesAnswer} answer */
+  function take(answer) {
+    chart.answer = answer;
+    chart.groups = groupsOf(answer);
+    chart.draw();
+    pane.hidden = !answer.allSeries.length;
+    series.hidden = answer.allSeries.length < 2 || Boolean(data);
+    const choices = answer.allSeries.map(({id, name, process, pid}) =>
+      [id, answer.allSeries.some((other) => other.pid !== pid) ? `${name} (${process} ${pid})` : name]);
+    renew(series, [choices, answer.series], () => choices.map(([value, name]) =>
+      element("option", {value, selected: value === answer.series}, name)));
+    setText(figures, framesText(answer));
+    const entries = flatten(legendView(chart.groups));
+    renew(legend, entries.map((entry) => entry.textContent), () => entries);
+    for (const callback of framesListeners) callback();
+    clearTimeout(retry);
+    if (!answer.isComplete) retry = setTimeout(() => whenVisible().then(() => question.again()), INCOMPLETE_RETRY_MS);
   }
 
-  edge(column) { return this.least + column * this.step; }
-
-  paint() {
-    const [own, base] = this.sides;
-    this.paintScale(Math.max(...this.sides.flatMap((side) => side.percents)), (share) => `${share}%`);
-    own.percents.forEach((percent, i) => {
-      const color = this.isChosen(this.edge(i)) ? "text" : "soft";
-      if (percent) this.paintColumn(this.color(color), this.edge(i), this.edge(i + 1), percent);
-    });
-    this.pen.strokeStyle = this.color("text");
-    base?.percents.forEach((percent, i) => {
-      this.pen.lineTo(this.xOf(this.edge(i)), this.yOf(percent));
-      this.pen.lineTo(this.xOf(this.edge(i + 1)), this.yOf(percent));
-    });
-    this.pen.stroke();
-    this.paintTicks();
+  function update() {
+    chart.followView();
+    const range = view.overview && {from: Math.floor(chart.from), to: Math.ceil(chart.to)};
+    question.ask(data ? {} : {series: view.series, ...range, columns: clamp(Math.round(innerWidth / 2), 100, 4096)},
+                 view.following || isSame(range?.from, question.wanted?.from));
   }
 
-  // Labels the roundest times first, and then others wherever there is still room.
-  paintTicks() {
-    const taken = [];
-    for (const factor of [1, 2, 5, 3, 1.5, 4, 7, 2.5, 1.2, 6, 8, 1.8, 3.5]) {
-      for (const power of multiples(1, this.least - 1, this.most)) {
-        const ns = factor * 10 ** power, log = Math.log10(ns), x = this.xOf(log);
-        if (x < this.left || x > this.width - 24 || taken.some((other) => Math.abs(other - x) < 54)) continue;
-        taken.push(x);
-        this.box(this.color("soft"), x, this.floor, 1, 4);
-        this.paintTick(log, momentText(ns, 10 ** (factor % 1 ? power - 1 : power)));
-      }
+  // The chart goes along when the timeline leaves it.
+  function keepRangeInSight() {
+    const {range, overview} = view, span = overview ? overview.to - overview.from : 0;
+    if (overview && !view.following && (range.to < overview.from || range.from > overview.to)) {
+      const from = Math.round((range.from + range.to - span) / 2);
+      changeView({overview: {from, to: from + span}});
     }
   }
 
-  find(x) { return this.itemOf(Math.floor((this.valueAt(x) - this.least) / this.step)); }
-
-  items() { return flatten(this.sides[0].counts.map((_, column) => this.itemOf(column))); }
-  firstItem() { return this.items()[0]; }
-
-  neighbour({from}, key) {
-    return key === "ArrowLeft" ? this.items().filter((item) => item.from < from).at(-1)
-                               : this.items().find((item) => item.from > from);
-  }
-
-  itemOf(column) {
-    if (!this.sides.some((side) => side.counts[column])) return null;
-    return {from: this.edge(column), to: this.edge(column + 1), lines: [
-      `${timeText(10 ** this.edge(column))} to ${timeText(10 ** this.edge(column + 1))}`,
-      this.sides.map((side, i) => `${i ? "base: " : ""}${counted(side.counts[column], "frame")} ` +
-                                  `(${side.percents[column].toFixed(1)}%)`),
-    ]};
-  }
+  onView(["overview", "series"], update);
+  onView(["range"], keepRangeInSight);
+  onView(["range", "selection", "frame"], () => chart.draw());
+  onRun(update);
+  addEventListener("resize", update);
+  update();
+  return pane;
 }
+
+/** Called when the chart has new frames. @type {(() => void)[]} */
+const framesListeners = [];

@@ -1,33 +1,23 @@
 // Where answers come from: the server, or the data inside a report.
 
-/**
- * @typedef {object} Run
- * @property {string} name
- * @property {string} version
- * @property {"file" | "recording" | "paused" | "ended" | "crashed"} state
- * @property {number} start
- * @property {number} end
- * @property {number} settled nothing more will arrive before this time
- * @property {number} revision
- * @property {boolean} canPause
- * @property {string} [problem] why the status could not be renewed
- */
-
 const PATIENCE_MS = 150;      // for an answer that nobody wants any more, but which may be nearly done
 const SLOW_ANSWER_MS = 400;   // when to say that an answer is still coming
 const STATUS_REST_MS = 80;    // the page must not take a core from the program that it watches
 const STATUS_RETRY_MS = 2000;
+// These take a reading of the whole range, and cannot change once the recording is over.
+const KEPT_ANSWERS = ["summary", "tables", "flame", "instances", "search"], KEPT_ANSWER_COUNT = 16;
 
 /** Null when the page is served. */
 const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 /** What answers each question in a report. @type {Record<string, (parameters: any) => any>} */
 const embedded = {};
 
-/** @type {Run} */
+/** `problem` is why it could not be renewed. @type {StatusAnswer & {problem?: string}} */
 const run = {name: "", version: "", state: "file", start: 0, end: 0, settled: 0, revision: -1, canPause: false};
 /** @type {(() => void)[]} */
 const runListeners = [];
 
+const keptAnswers = new Map();
 let questionsUnderWay = 0;
 
 const onRun = (callback) => runListeners.push(callback);
@@ -44,9 +34,11 @@ function addressOf(name, parameters) {
 /** Rejects with an Error whose message is a sentence. @param {AbortSignal} [signal] */
 async function ask(name, parameters = {}, signal, method = "GET") {
   if (data) return embedded[name](parameters);
+  const address = addressOf(name, parameters), isKept = !isLive() && KEPT_ANSWERS.includes(name);
+  if (isKept && keptAnswers.has(address)) return keptAnswers.get(address);
   let response, answer;
   try {
-    response = await fetch(addressOf(name, parameters), {signal, method, cache: "no-store"});
+    response = await fetch(address, {signal, method, cache: "no-store"});
     answer = await response.json();
   } catch (error) {
     if (signal?.aborted) throw error;
@@ -54,6 +46,8 @@ async function ask(name, parameters = {}, signal, method = "GET") {
                              : "gpuzone does not answer.");
   }
   if (!response.ok) throw new Error(answer.error);
+  if (isKept) keptAnswers.set(address, answer);
+  if (keptAnswers.size > KEPT_ANSWER_COUNT) keptAnswers.delete(keptAnswers.keys().next().value);
   return answer;
 }
 
@@ -67,16 +61,18 @@ function countQuestions(change) {
 class Question {
   /**
    * After an answer that took some time, a question that merely keeps up with the recording waits
-   * for `restMs`, and `restFactor` times as long.
+   * for `restMs`, and `restFactor` times as long. Any other waits for `delayMs`, in case the view moves on.
    * @param {(answer: any, parameters: any) => void} take
-   * @param {{restMs?: number, restFactor?: number, fail?: (error: Error) => void}} options
+   * @param {{restMs?: number, restFactor?: number, delayMs?: number, fail?: (error: Error) => void}} options
    */
-  constructor(name, take, {restMs = 0, restFactor = 0, fail} = {}) {
+  constructor(name, take, options = {}) {
+    const {restMs = 0, restFactor = 0, delayMs = 0, fail} = options;
     this.name = name;
     this.take = take;
     this.fail = fail;
     this.restMs = restMs;
     this.restFactor = restFactor;
+    this.delayMs = delayMs;
     /** Says that the answer is still coming, or why there is none. */
     this.note = element("div.note", {hidden: true, role: "status"});
     /** @type {any} */ this.wanted = null;
@@ -94,7 +90,7 @@ class Question {
       if (isOther && !isPatient)
         this.timer = setTimeout(() => flight.abort.abort(), flight.since + PATIENCE_MS - performance.now());
     } else if (isOther || this.isOutdated()) {
-      const rest = isOther && !isPatient ? 0 : this.restUntil - performance.now();
+      const rest = !isOther || isPatient ? this.restUntil - performance.now() : this.latest ? this.delayMs : 0;
       if (rest > 0) this.timer = setTimeout(() => this.send(), rest);
       else this.send();
     }
@@ -114,6 +110,7 @@ class Question {
   cancel() {
     clearTimeout(this.timer);
     this.wanted = this.latest = null;
+    this.restUntil = 0;
     this.flight?.abort.abort();
     this.note.hidden = true;
   }
@@ -161,10 +158,10 @@ class Question {
 function changeRun(changes) {
   if (isSame({...run, ...changes}, run)) return;
   Object.assign(run, changes);
-  for (const callback of runListeners) callback();
+  for (const callback of [...runListeners]) callback();
 }
 
-const whenVisible = () => document.hidden &&
+const whenVisible = async () => document.hidden &&
   new Promise((resolve) => document.addEventListener("visibilitychange", resolve, {once: true}));
 
 // Keeps `run` up to date for as long as the recording goes on. A hidden page asks nothing.

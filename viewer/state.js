@@ -10,10 +10,10 @@
  * @property {string} series empty for the default one
  * @property {number | null} frame
  * @property {any} zone the timeline's key of the selected zone, or null
- * @property {{name: string, kind: string, [more: string]: any} | null} name a table's chosen row
+ * @property {ZoneKey | null} name a table's chosen row
  * @property {string} search
  * @property {string} tab
- * @property {boolean} wholeRun whether tables and stacks ignore the range
+ * @property {string} scope what tables and stacks are of: "run", "frame", or else the selected or visible range
  * @property {string} stacks which kind the flame graph shows
  * @property {boolean} following whether both ranges move with the recording's end
  */
@@ -21,7 +21,7 @@
 /** @type {Readonly<View>} */
 const EMPTY_VIEW = {
   range: {from: 0, to: 1e9}, overview: null, selection: null, series: "", frame: null, zone: null,
-  name: null, search: "", tab: "verdict", wholeRun: false, stacks: "", following: false,
+  name: null, search: "", tab: "run", scope: "", stacks: "", following: false,
 };
 const ADDRESS_DELAY_MS = 250; // browsers refuse to change the history many times a second
 
@@ -56,10 +56,14 @@ function changeView(changes, {isStep = false} = {}) {
   for (const {keys, callback} of viewListeners) if (keys.some((key) => changed.includes(key))) callback();
 }
 
-/** Jumps to a stretch of time, with some room on both sides. @param {Partial<View>} more */
-function showRange(from, to, more = {}) {
+function withMargin(from, to) {
   const margin = Math.max((to - from) / 6, 10);
-  changeView({range: {from: Math.floor(from - margin), to: Math.ceil(to + margin)}, ...more}, {isStep: true});
+  return {from: Math.floor(from - margin), to: Math.ceil(to + margin)};
+}
+
+/** Jumps to a stretch of time. @param {Partial<View>} more */
+function showRange(from, to, more = {}) {
+  changeView({range: withMargin(from, to), ...more}, {isStep: true});
 }
 
 const SPAN_CODEC = {
@@ -85,7 +89,7 @@ const JSON_CODEC = {
 const ADDRESS_CODECS = {
   range: SPAN_CODEC, overview: SPAN_CODEC, selection: SPAN_CODEC, series: TEXT_CODEC,
   frame: {write: String, read: (text) => (/^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined)},
-  zone: JSON_CODEC, name: JSON_CODEC, search: TEXT_CODEC, tab: TEXT_CODEC, wholeRun: FLAG_CODEC,
+  zone: JSON_CODEC, name: JSON_CODEC, search: TEXT_CODEC, tab: TEXT_CODEC, scope: TEXT_CODEC,
   stacks: TEXT_CODEC, following: FLAG_CODEC,
 };
 
