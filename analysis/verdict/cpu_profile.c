@@ -215,7 +215,7 @@ static bool add_sample(void *context, const struct trace_sample *sample)
 {
     struct cpu_profile *profile = context;
     if (sample->thread->process != profile->process || !sample->stack.count ||
-        strcmp(sample->unit, "ns") != 0)
+        strcmp(sample->unit, "ns") != 0 || trace_sample_is_blocked(sample))
         return true;
     /* The kernel's time belongs to its caller. */
     const struct trace_stack_frame *frame = sample->stack.frames[0];

@@ -1,6 +1,7 @@
 /* Draws counters, memory, the state of GPUs, samples, scheduling, and facts about a process. */
 #include "cli/export/timeline_system.h"
 
+#include "analysis/blocked_call.h"
 #include "cli/common/texts.h"
 
 #include <inttypes.h>
@@ -16,7 +17,7 @@ struct value_track {
 };
 
 struct thread_groups {
-    struct lane_group *samples, *on_core;
+    struct lane_group *samples, *blocked, *on_core;
 };
 
 struct process_info {
@@ -109,10 +110,28 @@ static struct lane_group *group_of(struct system_tracks *system, struct lane_gro
     return *group;
 }
 
+static void draw_blocked(struct system_tracks *system, const struct trace_sample *sample)
+{
+    char *stack = stack_text(&sample->stack);
+    const struct trace_argument argument = {"stack", TRACE_STRING, .string_value = stack};
+    struct thread_groups *groups = ARRAY_AT(system->threads, sample->thread->index);
+    lane_group_draw(group_of(system, &groups->blocked, "Blocked", sample->thread),
+                    lane_leaf(sample->time_ns, trace_sample_end_ns(sample)),
+                    &(struct track_event){.name = blocked_call_of(&sample->stack).function,
+                                          .category = "blocked",
+                                          .arguments = &argument,
+                                          .argument_count = 1});
+    free(stack);
+}
+
 /* A flame graph counts samples, so those of other kinds would falsify it. */
 void system_tracks_draw_sample(struct system_tracks *system, const struct trace_sample *sample)
 {
     const struct timeline_writer *writer = system->tracks->writer;
+    if (trace_sample_is_blocked(sample)) {
+        draw_blocked(system, sample);
+        return;
+    }
     if (sample->stack.count && strcmp(sample->kind, "cpu") == 0 && writer->sample &&
         writer->sample(system->tracks->context, sample))
         return;

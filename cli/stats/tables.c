@@ -158,6 +158,17 @@ static const struct column function_columns[] = {
     COLUMN(struct function_stats, module, TEXT, "module"),
 };
 
+static const struct column blocked_columns[] = {
+    COLUMN(struct blocked_stats, name, TEXT, "function"),
+    PID(struct blocked_stats),
+    COLUMN(struct blocked_stats, thread, TEXT, "thread"),
+    COLUMN(struct blocked_stats, count, COUNT, "waits"),
+    COLUMN(struct blocked_stats, total_ns, TIME, "total"),
+    COLUMN(struct blocked_stats, max_ns, TIME, "max"),
+    COLUMN(struct blocked_stats, callee, TEXT, "calling"),
+    COLUMN(struct blocked_stats, module, TEXT, NULL),
+};
+
 static const struct column event_columns[] = {
     COLUMN(struct event_count, name, TEXT, "type"),
     COLUMN(struct event_count, count, COUNT, "count"),
@@ -186,6 +197,7 @@ void stats_tables(const struct stats *stats, struct table tables[STATS_TABLE_COU
         LIST(pools, "Memory", pool_columns),
         LIST(counters, "Counters", counter_columns),
         LIST(functions, "Sampled functions", function_columns),
+        LIST(blocked, "Where threads blocked", blocked_columns),
         LIST(events, "Events", event_columns),
         LIST(losses, "Losses", loss_columns),
     };

@@ -10,7 +10,7 @@
 bool stats_read(struct input *input, bool splits_by_size, struct stats *stats);
 
 /* A table for each list, in the order of the struct. They point into `stats`. */
-enum { STATS_TABLE_COUNT = 13 };
+enum { STATS_TABLE_COUNT = 14 };
 void stats_tables(const struct stats *stats, struct table tables[STATS_TABLE_COUNT]);
 
 #endif

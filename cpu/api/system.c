@@ -48,7 +48,9 @@ void gpuzone_system_sample(const gpuzone_sample *sample)
                   .module = name_id(frame->module), .file = name_id(frame->file),
                   .line = frame->line, .address = frame->address);
     }
-    event_close(&record, RECORD_SAMPLE);
+    const bool is_blocked =
+        own.kind && own.unit && strcmp(own.kind, "blocked") == 0 && strcmp(own.unit, "ns") == 0;
+    event_close(&record, is_blocked ? RECORD_BLOCKED_SAMPLE : RECORD_SAMPLE);
 }
 
 void gpuzone_system_switch(int64_t time_ns, int32_t core, gpuzone_task from,

@@ -5,7 +5,7 @@
 
 struct last_switch {
     struct map_entry entry; /* by thread */
-    enum { NEVER_SEEN, ON_CORE, OFF_CORE } place;
+    enum thread_place { UNSEEN, ON_CORE, OFF_CORE } place;
     int64_t since_ns;
 };
 
@@ -109,37 +109,37 @@ void system_read_sample(struct system_reader *reader, const struct record_contex
 
 /* Moves a thread on or off a core. Returns since when it was in the other place, or -1. */
 static int64_t reschedule(struct system_reader *reader, const struct trace_thread *thread,
-                          bool on_core, int64_t ns)
+                          enum thread_place place, int64_t ns)
 {
     struct last_switch *last = thread ? map_get_or_fail(&reader->last_switches, thread, 0,
                                                         sizeof *last, reader->sink->errors)
                                       : NULL;
     if (!last)
         return -1;
-    const bool is_known = last->place == (on_core ? OFF_CORE : ON_CORE) && last->since_ns <= ns;
+    const bool is_known =
+        last->place == (place == ON_CORE ? OFF_CORE : ON_CORE) && last->since_ns <= ns;
     const int64_t since_ns = is_known ? last->since_ns : -1;
-    last->place = on_core ? ON_CORE : OFF_CORE;
+    last->place = place;
     last->since_ns = ns;
     return since_ns;
 }
 
 void system_read_switch(struct system_reader *reader, const struct record_context *context)
 {
-    static const char *const states[] = {[TASK_UNKNOWN] = "unknown",
-                                         [TASK_RUNNABLE] = "runnable",
-                                         [TASK_SLEEPING] = "sleeping",
-                                         [TASK_BLOCKED] = "blocked",
-                                         [TASK_EXITED] = "exited"};
+    static const char *const states[] = {
+        [TASK_UNKNOWN] = "unknown", [TASK_RUNNABLE] = "runnable", [TASK_SLEEPING] = "sleeping",
+        [TASK_BLOCKED] = "blocked", [TASK_EXITED] = "exited",     [TASK_UNOBSERVED] = "unobserved"};
     struct switch_record record;
     if (!switch_record_get(context->in, &record))
         return;
     const int64_t ns = time_of_field(context->source, record.when);
     struct trace_switch event = {.time_ns = ns, .core = core_of_field(record.core)};
-    event.state = states[record.state <= TASK_EXITED ? record.state : TASK_UNKNOWN];
+    event.state = states[record.state <= TASK_UNOBSERVED ? record.state : TASK_UNKNOWN];
     event.from = thread_of(reader, context->source, record.from_pid, record.from_tid, ns);
     event.to = thread_of(reader, context->source, record.to_pid, record.to_tid, ns);
-    event.from_since_ns = reschedule(reader, event.from, false, ns);
-    event.to_since_ns = reschedule(reader, event.to, true, ns);
+    event.from_since_ns =
+        reschedule(reader, event.from, record.state == TASK_UNOBSERVED ? UNSEEN : OFF_CORE, ns);
+    event.to_since_ns = reschedule(reader, event.to, ON_CORE, ns);
     DELIVER(reader->sink, context_switch, &event);
 }
 
