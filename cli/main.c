@@ -9,9 +9,9 @@
 #include <errno.h>
 
 static const struct command *const commands[] = {
-    &record_command,  &convert_command,  &stats_command,  &frames_command,
-    &explain_command, &shaders_command,  &diff_command,   &merge_command,
-    &report_command,  &snapshot_command, &doctor_command,
+    &record_command, &view_command,     &top_command,     &convert_command, &stats_command,
+    &frames_command, &explain_command,  &shaders_command, &diff_command,    &merge_command,
+    &report_command, &snapshot_command, &pause_command,   &resume_command,  &doctor_command,
 };
 
 /* The manual page and the completion are made from what --help prints, so its layout is an

@@ -58,7 +58,11 @@ extern const struct command shaders_command;
 extern const struct command diff_command;
 extern const struct command merge_command;
 extern const struct command report_command;
+extern const struct command view_command;
+extern const struct command top_command;
 extern const struct command snapshot_command;
+extern const struct command pause_command;
+extern const struct command resume_command;
 extern const struct command doctor_command;
 
 #endif

@@ -54,6 +54,13 @@ struct paint paint_on(FILE *stream, enum color color)
     return (struct paint){codes[color], "\033[0m"};
 }
 
+static _Thread_local char **kept_message;
+
+void say_into(char **text)
+{
+    kept_message = text;
+}
+
 void say(const char *format, ...)
 {
     va_list arguments;
@@ -62,8 +69,15 @@ void say(const char *format, ...)
     va_end(arguments);
     char *harmless = plain_text(text);
     static const char warning[] = "warning:";
+    const bool is_warning = strncmp(harmless, warning, strlen(warning)) == 0;
     const struct paint paint = paint_on(stderr, COLOR_YELLOW);
-    if (strncmp(harmless, warning, strlen(warning)) == 0)
+    if (kept_message) {
+        /* What a failure leaves to be warned of must not hide its cause. */
+        if (!is_warning || !*kept_message) {
+            free(*kept_message);
+            *kept_message = text_format("%s", harmless);
+        }
+    } else if (is_warning)
         fprintf(stderr, "gpuzone: %s%s%s%s\n", paint.on, warning, paint.off,
                 harmless + strlen(warning));
     else

@@ -9,6 +9,9 @@
 
 /* One line on stderr. Whatever in it could steer a terminal, or is not UTF-8, shows as \xNN. */
 __attribute__((format(printf, 1, 2))) void say(const char *format, ...);
+/* Has the calling thread's say() keep its latest message in `*text`, which the caller frees, and
+ * print nothing. NULL ends that. */
+void say_into(char **text);
 /* The text as say() would show it. The caller frees it. */
 char *plain_text(const char *text);
 

@@ -1,21 +1,24 @@
 /* What `stats`, `frames` and `explain` share as commands. */
 #include "cli/common/printout.h"
 
+bool printout_choose_form(const struct invocation *invocation, enum printout_form *form)
+{
+    const char *const *values = invocation->values;
+    *form = values[OPTION_JSON] ? PRINTOUT_JSON : values[OPTION_CSV] ? PRINTOUT_CSV : PRINTOUT_TEXT;
+    if (values[OPTION_JSON] && values[OPTION_CSV])
+        say("--json and --csv exclude each other");
+    return !values[OPTION_JSON] || !values[OPTION_CSV];
+}
+
 bool printout_open(struct printout *printout, const char *command,
                    const struct invocation *invocation, const struct filter *filter)
 {
-    const char *const *values = invocation->values;
     if (invocation->operand_count != 1) {
         say("%s needs exactly one trace: gpuzone %s IN", command, command);
         return false;
     }
-    if (values[OPTION_JSON] && values[OPTION_CSV]) {
-        say("--json and --csv exclude each other");
+    if (!printout_choose_form(invocation, &printout->form))
         return false;
-    }
-    printout->form = values[OPTION_JSON]  ? PRINTOUT_JSON
-                     : values[OPTION_CSV] ? PRINTOUT_CSV
-                                          : PRINTOUT_TEXT;
     printout->input = input_open_filtered(invocation->operands[0], filter);
     return printout->input && output_open(&printout->output, "-", false);
 }

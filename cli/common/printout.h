@@ -13,13 +13,16 @@ enum { OPTION_JSON, OPTION_CSV, PRINTOUT_OPTION_COUNT };
     {"csv", .help = "print CSV, whose first column names the table"}
 /* clang-format on */
 
+enum printout_form { PRINTOUT_TEXT, PRINTOUT_JSON, PRINTOUT_CSV };
+
 struct printout {
     struct input *input;
     struct output output;
-    enum { PRINTOUT_TEXT, PRINTOUT_JSON, PRINTOUT_CSV } form;
+    enum printout_form form;
 };
 
 /* A refusal has been explained on stderr. */
+bool printout_choose_form(const struct invocation *invocation, enum printout_form *form);
 bool printout_open(struct printout *printout, const char *command,
                    const struct invocation *invocation, const struct filter *filter);
 /* Returns the exit status. */

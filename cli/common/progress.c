@@ -14,7 +14,7 @@ static struct {
     os_event ended;
     os_thread painter;
     atomic_bool is_running;
-    bool is_shown;
+    bool is_shown, is_off;
     const char *verb;
     int64_t first, last;
     _Atomic int64_t position; /* relaxed: it orders nothing */
@@ -46,7 +46,7 @@ static void *paint(void *unused)
 
 bool progress_begin(const char *verb, int64_t first, int64_t last)
 {
-    if (!os_is_smart_terminal(stderr))
+    if (line.is_off || !os_is_smart_terminal(stderr))
         return false;
     line.verb = verb;
     line.position = line.first = first;
@@ -55,6 +55,11 @@ bool progress_begin(const char *verb, int64_t first, int64_t last)
     if (os_thread_start(&line.painter, OS_THREAD_PREFIX "status", paint, NULL) != 0)
         line.is_running = false;
     return line.is_running;
+}
+
+void progress_turn_off(void)
+{
+    line.is_off = true;
 }
 
 void progress_set(int64_t position)

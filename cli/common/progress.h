@@ -15,4 +15,7 @@ void progress_set(int64_t position);
 void progress_erase(void);
 void progress_end(void);
 
+/* For good. Afterwards any threads may call these functions at once. */
+void progress_turn_off(void);
+
 #endif

@@ -12,6 +12,7 @@
 #include "cli/record/recorders.h"
 #include "cli/record/sampler.h"
 #include "cli/record/summary.h"
+#include "cli/record/viewer.h"
 #include "cli/record/watch/watcher.h"
 #include "format/settings.h"
 #include "os/command/children.h"
@@ -24,6 +25,7 @@
 enum {
     OPTION_OUTPUT,
     OPTION_FORCE,
+    OPTION_VIEW,
     OPTION_API,
     OPTION_SAMPLE,
     OPTION_KEEP,
@@ -38,6 +40,8 @@ static const struct command_option options[] = {
          .help = "the trace to write; - is standard output; default: gpuzone-PROGRAM-PID.gpuz",
          .variable = "GPUZONE_OUTPUT"},
     [OPTION_FORCE] = {"force", 'f', .help = "replace OUT if it exists"},
+    [OPTION_VIEW] = {"view", 0, NULL, "watch it in a browser; see the command view", "GPUZONE_VIEW",
+                     .accepts = is_switch, .expected = SWITCH_FORMS},
     [OPTION_API] = {"api", 0, "LIST",
                     "the layers to turn on: any of vulkan,opengl,opencl; default: all",
                     "GPUZONE_API", .accepts = is_api_set, .expected = API_SET_FORMS},
@@ -57,6 +61,8 @@ static const struct command_option options[] = {
      "GPUZONE_DETAIL", .accepts = is_detail, .expected = DETAIL_FORMS},
     {"frames", 0, "RANGE", "detail only in frames A-B, A or A-", "GPUZONE_FRAMES",
      .accepts = is_frame_range, .expected = FRAME_RANGE_FORMS},
+    {"paused", 0, NULL, "record nothing until 'gpuzone resume'", "GPUZONE_PAUSED",
+     .accepts = is_switch, .expected = SWITCH_FORMS},
     {"pipeline-stats", 0, NULL, "count shader invocations", "GPUZONE_PIPELINE_STATS",
      .accepts = is_switch, .expected = SWITCH_FORMS},
     {"shaders", 0, NULL, "also keep shader code and the compiler's statistics", "GPUZONE_SHADERS",
@@ -89,6 +95,11 @@ static char *expand_path(const char *given, const char *program)
     if (!path || ends_with(given, "/"))
         text_append(&path, "", "gpuzone-%s-%u.gpuz", path_name(program), os_process_id());
     return path;
+}
+
+static bool is_on(const struct invocation *invocation, size_t option)
+{
+    return invocation->values[option] && strcmp(invocation->values[option], "0") != 0;
 }
 
 /* 0 if there is to be no sampling. */
@@ -126,8 +137,7 @@ static int run(const struct invocation *invocation, struct record_files *files,
                const struct text_list *complaints)
 {
     const char *name = invocation->operands[0], *folder = files->parts_folder;
-    const char *no_gpu_state = invocation->values[OPTION_NO_GPU_STATE];
-    if (!no_gpu_state || strcmp(no_gpu_state, "0") == 0)
+    if (!is_on(invocation, OPTION_NO_GPU_STATE))
         gpu_sampler_start();
     pool_servers_start(folder);
     if (sample_rate(invocation))
@@ -157,6 +167,7 @@ static int run(const struct invocation *invocation, struct record_files *files,
     launchers_explain_status(ending.status);
     const bool is_delivered =
         join_and_send(files, invocation->values[OPTION_FORCE], has_all_samples, seen);
+    viewer_finish(is_delivered && !os_command_was_told_to_end());
     return is_delivered || ending.status ? ending.status : STATUS_UNUSABLE;
 }
 
@@ -170,6 +181,10 @@ static int record_to(const struct invocation *invocation, struct record_files *f
     os_program_prepare();
     if (!record_files_open(files, path, invocation->values[OPTION_FORCE]))
         return STATUS_UNUSABLE;
+    if (is_on(invocation, OPTION_VIEW) && !viewer_start(files->absolute)) {
+        os_folder_remove(files->parts_folder);
+        return STATUS_UNUSABLE;
+    }
     for (size_t i = FIRST_SETTING; i < COUNT_OF(options); i++)
         if (invocation->values[i] && !invocation->from_variable[i])
             os_variable_set(options[i].variable, invocation->values[i]);
@@ -218,6 +233,10 @@ static int record(const struct invocation *invocation)
         return STATUS_UNUSABLE;
     const char *given = invocation->values[OPTION_OUTPUT];
     const bool is_stream = given && output_is_stream(given);
+    if (is_stream && is_on(invocation, OPTION_VIEW)) {
+        say("--view needs a trace in a file, and '%s' is a stream", given);
+        return STATUS_UNUSABLE;
+    }
     /* -o is taken as it is. */
     char *path = given && !is_stream && !invocation->from_variable[OPTION_OUTPUT]
                      ? text_format("%s", given)

@@ -6,9 +6,6 @@
 #include <errno.h>
 #include <string.h>
 
-/* The page's numbers are exact up to here. */
-#define MOST_NS (INT64_C(1) << 53)
-
 const char *question_text(const struct question *question, const char *key)
 {
     for (ARRAY_EACH(parameter, question->parameters))
@@ -39,7 +36,7 @@ bool question_time(const struct question *question, const char *key, int64_t *ns
 {
     const int64_t origin_ns = recording_status(question->recording).origin_ns;
     int64_t since_ns = 0;
-    if (!question_number(question, key, -MOST_NS, MOST_NS, &since_ns))
+    if (!question_number(question, key, -MOST_PAGE_NS, MOST_PAGE_NS, &since_ns))
         return false;
     if (question_text(question, key))
         *ns = origin_ns + since_ns;

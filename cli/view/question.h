@@ -6,8 +6,11 @@
 #include "cli/input/recording.h"
 #include "cli/view/page.h"
 
+/* The page's numbers are exact up to here. */
+#define MOST_PAGE_NS (INT64_C(1) << 53)
+
 struct parameter {
-    char *key, *value;
+    const char *key, *value;
 };
 
 struct question {

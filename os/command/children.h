@@ -19,6 +19,9 @@ int os_program_start(char *const *arguments);
  * started has ended. */
 struct os_ending os_program_wait(int program, bool *was_alone);
 
+/* Whether it was also meant for the command to end: by a hang-up, `kill` or `timeout`. */
+bool os_command_was_told_to_end(void);
+
 /* The command's descendants that are still running. free() the items. */
 struct os_pid_list os_program_survivors(void);
 

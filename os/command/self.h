@@ -9,6 +9,9 @@
 /* First thing in main(). Text is UTF-8 from then on, whatever the user's locale. */
 void os_command_begin(void);
 
+/* For a command whose threads take turns at large jobs: what one frees, the others can use. */
+void os_heap_share_among_threads(void);
+
 /* An empty variable counts as unset. */
 const char *os_variable_or(const char *name, const char *otherwise);
 /* NULL removes it. */

@@ -24,6 +24,8 @@ static struct {
 
 static sigset_t held; /* the signals that the command blocks */
 
+static bool was_told_to_end;
+
 static struct os_pid_list servers;
 static pid_t dying_server; /* it was killed, and a driver holds up its end */
 
@@ -168,6 +170,7 @@ static bool should_pass_on(const siginfo_t *info, pid_t program)
 {
     if (info->si_signo == SIGCHLD || info->si_signo == SIGPIPE)
         return false;
+    was_told_to_end |= info->si_signo == SIGTERM || info->si_signo == SIGHUP;
     const bool was_for_group = group_listener_also_got(info);
     /* The terminal's keys reach the whole process group; a hang-up only the session's leader. */
     if (info->si_code == SI_KERNEL && info->si_signo != SIGHUP)
@@ -257,6 +260,11 @@ struct os_ending os_program_wait(int program, bool *was_alone)
     group_listener_stop();
     await_dying();
     return os_ending_of(status);
+}
+
+bool os_command_was_told_to_end(void)
+{
+    return was_told_to_end;
 }
 
 struct os_pid_list os_program_survivors(void)

@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <locale.h>
+#include <malloc.h>
 #include <unistd.h>
 
 /* Otherwise a file that we open could become stderr, and take our messages. The stand-ins refuse
@@ -23,6 +24,11 @@ void os_command_begin(void)
 {
     occupy_closed_standard_descriptors();
     setlocale(LC_CTYPE, "C.UTF-8");
+}
+
+void os_heap_share_among_threads(void)
+{
+    mallopt(M_ARENA_MAX, 2);
 }
 
 const char *os_variable_or(const char *name, const char *otherwise)

@@ -1,0 +1,2 @@
+pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
+target_link_libraries(gpuzone_cli PRIVATE PkgConfig::MICROHTTPD)

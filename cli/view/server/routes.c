@@ -1,0 +1,35 @@
+/* The table of routes. viewer/answers.d.ts describes them. */
+#include "cli/view/server/routes.h"
+
+#include "cli/view/server/downloads.h"
+#include "cli/view/server/state.h"
+
+#include <string.h>
+
+static bool write_page(const struct question *question, struct output *output)
+{
+    (void)question;
+    page_write_without_data(output);
+    return true;
+}
+
+#define HTML "text/html; charset=utf-8"
+#define DOWNLOAD(function, media_type) \
+    LANE_DOWNLOAD, .is_download = true, .write = (function), .type = (media_type)
+
+static const struct route routes[] = {
+    {"", LANE_STATUS, .write = write_page, .type = HTML},
+    {"status", LANE_STATUS, .answer = answer_status, .has_no_news = status_is_known},
+    {"pause", LANE_FRAME, .changes_state = true, .answer = answer_pause},
+    {"resume", LANE_FRAME, .changes_state = true, .answer = answer_resume},
+    {"save.gpuz", DOWNLOAD(download_trace, "application/octet-stream")},
+    {"save.pftrace", DOWNLOAD(download_for_perfetto, "application/octet-stream")},
+};
+
+const struct route *route_find(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(routes); i++)
+        if (strcmp(routes[i].name, name) == 0)
+            return &routes[i];
+    return NULL;
+}
