@@ -1,0 +1,195 @@
+// The panel of the selected zone, and of all zones of its name.
+
+/**
+ * A report may lack the figures, and has the bins and the slowest only of the zones that it holds.
+ * @typedef {Partial<InstancesAnswer> & Pick<InstancesAnswer, "bins" | "slowest"> & {held?: number}} HeldInstances
+ */
+
+const MOST_LINKS = 12, SLOWEST_SHOWN = 5;
+const INSTANCE_TYPES = {zone: "cpu_zone", slice: "slice"};
+
+/** @returns {ZoneKey | null} the row of `stats` that a zone of this kind counts in */
+function zoneKeyOf(name, kind, pid) {
+  if (kind.startsWith("gpu_")) return {type: "gpu_zone", name, pid, kind: kind.slice(4)};
+  return Object.hasOwn(INSTANCE_TYPES, kind) ? {type: INSTANCE_TYPES[kind], name, pid} : null;
+}
+
+/** @returns {ZoneKey | null} the table's chosen row, unless the address makes no sense */
+function chosenName() {
+  const {type, name, pid, kind, queue} = Object(view.name);
+  return typeof name === "string" && typeof type === "string" ? /** @type {ZoneKey} */ ({type, name, pid, kind, queue}) : null;
+}
+
+/** @param {any[][]} rows each a term and its value; one with no value is left out */
+function factsView(title, rows) {
+  const known = rows.filter(([, value]) => value || value === "");
+  return known.length && [title && element("h3", {}, title),
+    element("dl", {}, known.map(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]))];
+}
+
+const linkButton = (text, onclick) => element("button.link", {onclick}, text);
+
+/** @param {ZoneAnswer} zone */
+function timesView(zone) {
+  const length = zone.end - zone.start, {location, recorded, submitted, self, error} = zone;
+  const before = ({time, thread, tid}) =>
+    `${timeText(Math.abs(zone.start - time))} ${time <= zone.start ? "before" : "after"} its start, by ${thread || `thread ${tid}`}`;
+  const exactly = (ns) => (ns < 1000 ? timeText(ns) : `${timeText(ns)} (${countText(ns)} ns)`);
+  return factsView("", [
+    ["Duration", zone.unfinished ? element(isLive() ? "span" : "span.failed", {}, lengthText(length, true)) : length && exactly(length)],
+    ["Self", self !== undefined && length && `${timeText(self)} (${((100 * self) / length).toFixed(1)}%)`],
+    [length ? "Start" : "Time", secondsText(zone.start)],
+    ["Error bound", error !== undefined &&
+      `\u00b1 ${timeText(error)}${zone.approximate ? "; an end was moved to where a timestamp is allowed" : ""}`],
+    ["Submitted", submitted && before(submitted)],
+    ["Recorded", recorded && recorded.time !== submitted?.time && before(recorded)],
+    ["Inside", zone.parents?.length && zone.parents.join(" \u2039 ")],
+    ["Text", zone.text || null],
+    ["Category", zone.category || null],
+    ["Source", location?.file && [`${location.file}:${location.line}`, location.function && `, in ${location.function}`]],
+  ]);
+}
+
+/** @param {ZoneAnswer} zone */
+function zoneDetailsView(zone) {
+  const {links, shader, stack} = zone;
+  const linkRow = (link) => [linkText(link), [linkButton(link.name || link.rowName, () => timeline.goTo(link)),
+    element("span.soft", {}, link.end > link.start && ` ${timeText(link.end - link.start)}`, ` on ${link.rowName}`)]];
+  return [
+    timesView(zone),
+    factsView("Arguments", zone.args.map(([key, value]) => [key, String(value)])),
+    factsView("Arrows", [...links.slice(0, MOST_LINKS).map(linkRow),
+                         ["", links.length > MOST_LINKS && `and ${countText(links.length - MOST_LINKS)} more`]]),
+    shader && factsView("Shader", [
+      ["Name", shader.name || null], ["Id", shader.id], ["Kind", shader.kind || null], ["Stages", shader.stages || null],
+      ["Entry points", shader.entryPoints || null], ["Workgroup", shader.workgroupSize || null],
+      ...shader.statistics.map(({part, name, value}) => [part ? `${part}: ${name}` : name, valueText(value, "")])]),
+    stack?.length && [element("h3", {}, "Call stack"), element("ol.stack", {}, stack.map((frame) =>
+      element("li", {}, nameView(frame.function || "unknown"),
+        element("span.soft", {}, " ", frame.file ? `${frame.file}:${frame.line}` : frame.module))))],
+  ];
+}
+
+class ZonePanel {
+  constructor() {
+    /** @type {ZoneAnswer | null} */ this.zone = null;
+    /** @type {HeldInstances | null} */ this.instances = null;
+    /** @type {ZoneKey | null} */ this.key = null;
+    this.zoneQuestion = new Question("zone", (answer, asked) => this.takeZone(answer, asked),
+      {restMs: 500, restFactor: 4, fail: () => this.takeZone(null, this.zoneQuestion.latest?.parameters)});
+    // It reads the whole trace, so behind a running program it is seldom renewed.
+    this.instancesQuestion = new Question("instances", (answer, asked) => isSame(asked, this.key) && this.showInstances(answer),
+      {restMs: 3000, restFactor: 20});
+    this.histogram = new Histogram("Histogram of the zone's durations", "zone");
+    this.top = element("div.top");
+    this.details = element("div.own");
+    this.figures = element("div");
+    this.jumps = element("div");
+    this.chart = element("div", {hidden: true}, this.histogram.canvas, this.histogram.readout);
+    this.all = element("div.instances", {hidden: true}, element("h3", {}, "All of this name"),
+      this.instancesQuestion.note, this.figures, this.jumps, this.chart);
+    this.node = element("div.zone", {}, this.top, this.zoneQuestion.note, element("div.parts", {}, this.details, this.all));
+    onView(["zone", "name"], () => this.update());
+    onRun(() => {
+      if (this.zone && (this.zone.unfinished || this.zone.end > (this.zoneQuestion.latest?.settled ?? 0))) this.zoneQuestion.refresh();
+      if (view.tab === "zone") this.instancesQuestion.refresh();
+    });
+    this.update();
+  }
+
+  /** The selected zone, unless a table's row of another name was chosen since. */
+  get wanted() {
+    const zone = selectedZone();
+    return zone && (chosenName() ?? zone).name === zone.name ? zone : null;
+  }
+
+  // What is shown stays until its successor is there, so that nothing flickers.
+  update() {
+    const zone = this.wanted, key = chosenName();
+    this.details.classList.toggle("is-stale", Boolean(zone) && !isSame(zone, this.asked));
+    if (zone) return this.zoneQuestion.ask(zone, false);
+    this.zoneQuestion.cancel();
+    this.zone = this.asked = null;
+    this.details.replaceChildren();
+    this.top.replaceChildren(...(key ? [element("h2", {}, nameView(key.name)), element("span.soft", {}, keyText(key))]
+      : [element("p.soft", {}, "Click a zone in the timeline, or a row of a table.")]));
+    return this.askInstances(key);
+  }
+
+  /** @param {ZoneAnswer | null} zone */
+  takeZone(zone, asked) {
+    if (!isSame(asked, this.wanted)) return;
+    const isUnchanged = isSame(zone, this.zone) && isSame(asked, this.asked);
+    this.zone = zone;
+    this.asked = asked;
+    this.details.classList.remove("is-stale");
+    // Question would otherwise ask again at every change of a running program.
+    this.zoneQuestion.wanted = zone && !zone.unfinished && zone.end < run.settled ? null : asked;
+    if (isUnchanged) return;
+    timeline.links = zone?.links ?? null;
+    timeline.draw();
+    this.top.replaceChildren(...flatten([element("h2", {}, nameView(asked.name || kindText(zone?.kind ?? "zone"))),
+      zone && element("span.soft", {}, `${kindText(zone.kind)} on ${zone.rowName || "an unnamed row"}`),
+      element("button", {onclick: () => timeline.fit({from: asked.start, to: asked.end})}, "Zoom to it")]));
+    this.details.replaceChildren(...flatten([zone && zoneDetailsView(zone)]));
+    this.askInstances(chosenName() ?? (zone && zoneKeyOf(zone.name, zone.kind, zone.pid)));
+  }
+
+  /** @param {ZoneKey | null} key */
+  askInstances(key) {
+    const isOther = !isSame(key, this.key);
+    this.key = key;
+    this.all.hidden = !key;
+    if (isOther) this.instancesQuestion.cancel();
+    this.showInstances(isOther ? null : this.instances);
+    if (key && isOther) this.instancesQuestion.ask(key, false);
+  }
+
+  /** @param {HeldInstances | null} instances */
+  showInstances(instances) {
+    const {zone, key} = this, length = zone && !zone.unfinished ? zone.end - zone.start : null;
+    this.instances = instances;
+    this.chart.hidden = !instances?.bins.length;
+    renew(this.figures, [instances, length], () => instances && instanceFigures(instances, length));
+    renew(this.jumps, [instances?.slowest, key], () => instances?.bins.length && key && instanceJumps(instances, key));
+    if (!instances?.bins.length) return;
+    this.histogram.marker = length;
+    this.histogram.setBins(instances.bins);
+  }
+}
+
+/** @param {ZoneKey} key */
+const keyText = ({type, kind, queue}) => (type === "gpu_zone" ? `GPU ${kind?.replaceAll("_", " ") ?? "zone"}${queue ? ` on ${queue}` : ""}`
+  : type === "slice" ? "slice" : "CPU zone");
+
+/** @param {HeldInstances} instances @param {number | null} length of the selected one */
+function instanceFigures({count = 0, total, min, median, p95, p99, max, held}, length) {
+  const spread = Object.entries({min, median, p95, p99, max}).filter(([, ns]) => Number.isFinite(ns))
+    .map(([name, ns]) => `${name} ${timeText(ns)}`.replaceAll(" ", "\u00a0"));
+  return [
+    factsView("", [
+      ["Count", count ? `${countText(count)}, ${timeText(total)} in all` : held === undefined && "none has ended"],
+      ["Spread", count > 1 && spread.join(", ")],
+      ["This one", count > 1 && length !== null && median &&
+        `${(length / median).toFixed(2)} \u00d7 the median${length === max ? ", and the slowest" : ""}`],
+    ]),
+    held !== undefined && held !== count && element("p.soft", {},
+      `This report holds ${counted(held, "such zone")} one by one${held ? ", and what follows is of those" : ""}.`),
+  ];
+}
+
+/** @param {HeldInstances} instances @param {ZoneKey} key */
+function instanceJumps({slowest}, key) {
+  const note = element("span.soft", {role: "status"});
+  const step = (text, isLater) => element("button", {onclick: () => stepToZone(key, isLater, note)}, text);
+  return [
+    element("div.jumps.slowest", {}, element("span.soft", {}, "Slowest"), slowest.slice(0, SLOWEST_SHOWN).map((instance) =>
+      element("button", {title: `at ${secondsText(instance.start)}`, onclick: () => timeline.goTo(instance)},
+        timeText(instance.end - instance.start)))),
+    element("div.jumps", {}, step("Previous", false), step("Next", true), note),
+  ];
+}
+
+function zonePane() {
+  return new ZonePanel().node;
+}
