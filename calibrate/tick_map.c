@@ -4,6 +4,7 @@
 #include "calibrate/numbers.h"
 
 #include <math.h>
+#include <stdatomic.h>
 
 #define STEADY_TOLERANCE 0.1 /* chrony slews by up to a twelfth; more than this is a jump */
 #define UNSEEN_SLEW 1e-3     /* how far the rate may move where no further sample shows it */
@@ -27,8 +28,12 @@ struct tick_knot {
 };
 
 struct tick_map {
-    struct tick_piece piece; /* first, for tick_map_apply() */
-    ARRAY(struct tick_knot) knots;
+    struct tick_piece piece;         /* first, for tick_map_apply() */
+    ARRAY(struct tick_knot) knots;   /* they never change once they are fitted */
+    atomic_uint *users;              /* of those */
+    ARRAY(struct tick_knot) samples; /* the last ones, which the next fit starts from */
+    bool has_new_samples;
+    uint64_t joint_ticks; /* knots before this stay as they are; 0 while all samples are kept */
     struct tick_rate first_rate, last_rate; /* at which to go on from the ends */
     size_t last_error_knot;
     bool has_rate;
@@ -41,11 +46,34 @@ struct tick_map *tick_map_create(void)
     return calloc(1, sizeof(struct tick_map));
 }
 
+static void knots_release(struct tick_map *map)
+{
+    if (map->users && atomic_fetch_sub(map->users, 1) > 1)
+        return;
+    free(map->users);
+    free(map->knots.items);
+}
+
 void tick_map_destroy(struct tick_map *map)
 {
-    if (map)
-        free(map->knots.items);
+    if (!map)
+        return;
+    knots_release(map);
+    free(map->samples.items);
     free(map);
+}
+
+struct tick_map *tick_map_share(const struct tick_map *map)
+{
+    struct tick_map *copy = malloc(sizeof *copy);
+    if (!copy)
+        return NULL;
+    *copy = *map;
+    memset(&copy->samples, 0, sizeof copy->samples);
+    copy->has_new_samples = false;
+    if (map->users)
+        atomic_fetch_add(map->users, 1);
+    return copy;
 }
 
 bool tick_map_add(struct tick_map *map, struct clock_sample sample)
@@ -60,7 +88,8 @@ bool tick_map_add(struct tick_map *map, struct clock_sample sample)
     if (sample.when.earliest_ns < 0 || sample.ticks < (uint64_t)sample.when.earliest_ns ||
         sample.ticks > (uint64_t)sample.when.latest_ns)
         map->counts_other_than_ns = true;
-    return array_push(&map->knots, knot);
+    map->has_new_samples = true;
+    return array_push(&map->samples, knot);
 }
 
 static bool advances(const struct tick_knot *from, const struct tick_knot *to)
@@ -179,7 +208,8 @@ static double bend_of(const struct tick_knot *piece, const struct tick_knot *oth
            piece->rate.doubt + UNSEEN_WANDER;
 }
 
-bool tick_map_finish(struct tick_map *map)
+/* Turns the samples in `knots` into knots. */
+static bool fit(struct tick_map *map)
 {
     struct tick_rate usual;
     if (!find_usual_rate(map, STEADY_TOLERANCE / 4, &usual) &&
@@ -209,6 +239,71 @@ bool tick_map_finish(struct tick_map *map)
     map->first_rate = rate_beside(map, 0, 1);
     map->last_rate = rate_beside(map, map->knots.count - 1, -1);
     map->has_rate = true;
+    return true;
+}
+
+/* Puts the earlier map's knots before the joint in front of the later one's after it. */
+static bool splice(struct tick_map *later, const struct tick_map *earlier)
+{
+    size_t kept = earlier->knots.count, skipped = 0;
+    while (kept && earlier->knots.items[kept - 1].ticks >= earlier->joint_ticks)
+        kept--;
+    if (!kept)
+        return true;
+    while (skipped < later->knots.count &&
+           !advances(&earlier->knots.items[kept - 1], &later->knots.items[skipped]))
+        skipped++;
+    const size_t count = later->knots.count - skipped;
+    if (!count || !array_fit(&later->knots, kept + count))
+        return false;
+    struct tick_knot *knots = later->knots.items;
+    memmove(knots + kept, knots + skipped, count * sizeof *knots);
+    memcpy(knots, earlier->knots.items, kept * sizeof *knots);
+    later->knots.count = kept + count;
+    later->first_rate = earlier->first_rate;
+    later->restart_error_ns = greater(later->restart_error_ns, earlier->restart_error_ns);
+    return true;
+}
+
+/* A knot depends only on its neighbours, so a fit of the last samples can continue an earlier one.
+ */
+static void forget_old_samples(struct tick_map *map)
+{
+    enum { KEPT = 8 * NEIGHBOURS };
+    if (map->samples.count < (size_t)2 * KEPT)
+        return;
+    struct tick_knot *kept = malloc(KEPT * sizeof *kept);
+    if (!kept)
+        return;
+    memcpy(kept, map->samples.items + map->samples.count - KEPT, KEPT * sizeof *kept);
+    free(map->samples.items);
+    map->samples.items = kept;
+    map->samples.count = map->samples.capacity = KEPT;
+    map->joint_ticks = kept[KEPT / 2].ticks;
+}
+
+bool tick_map_finish(struct tick_map *map)
+{
+    if (!map->has_new_samples)
+        return map->has_rate;
+    map->has_new_samples = false;
+    struct tick_map next = {.counts_other_than_ns = map->counts_other_than_ns,
+                            .users = malloc(sizeof *next.users)};
+    if (next.users && array_fit(&next.knots, map->samples.count)) {
+        next.knots.count = map->samples.count;
+        memcpy(next.knots.items, map->samples.items, next.knots.count * sizeof *next.knots.items);
+    }
+    if (!next.knots.count || !fit(&next) || !splice(&next, map)) {
+        free(next.knots.items);
+        free(next.users);
+        return map->has_rate;
+    }
+    atomic_init(next.users, 1);
+    knots_release(map);
+    memcpy(&next.samples, &map->samples, sizeof next.samples);
+    next.joint_ticks = map->joint_ticks;
+    *map = next;
+    forget_old_samples(map);
     return true;
 }
 

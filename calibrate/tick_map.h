@@ -15,9 +15,13 @@ void tick_map_destroy(struct tick_map *map);
 /* Samples come in the order taken, and may hold anything. False if out of memory. */
 bool tick_map_add(struct tick_map *map, struct clock_sample sample);
 
-/* Call once, after the last sample. False if the samples give no rate; the map then takes a tick
- * for a nanosecond. */
+/* Fits the map to the samples so far; more may follow, and another call. False if they give no
+ * rate; the map then takes a tick for a nanosecond. */
 bool tick_map_finish(struct tick_map *map);
+
+/* A copy of the map as it is fitted now, which takes no samples. It costs little, and may be used
+ * and destroyed by another thread. NULL if out of memory. */
+struct tick_map *tick_map_share(const struct tick_map *map);
 
 /* The first member of a tick_map: the straight piece last used. `length` is 0 if there is none. */
 struct tick_piece {

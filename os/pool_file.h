@@ -4,6 +4,9 @@
 
 #include "os/files.h"
 
+/* Where the file had to lie elsewhere, its path with this ending links back to its name. */
+#define OS_POOL_BACK_LINK ".link"
+
 /* Whether the descriptor's file system copies on write, so that writing to a mapping can fail for
  * lack of space. */
 bool os_copies_on_write(int descriptor);

@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "trace/error.h"
 
+#include <stdatomic.h>
 #include <stdbool.h>
 
 #define RARELY(condition) __builtin_expect((condition), false)
@@ -14,14 +15,24 @@ struct error_log {
     trace_warning_fn *warn;
     void *warn_context;
     unsigned warnings;
-    bool failed; /* with an empty message: the visitor asked to stop */
+    bool failed; /* with an empty message: the visitor asked to stop, or it was cancelled */
     struct trace_error error;
+    const atomic_bool *is_cancelled; /* or NULL */
 };
 
 __attribute__((format(printf, 2, 3))) void error_log_warn(struct error_log *errors,
                                                           const char *format, ...);
 __attribute__((format(printf, 2, 3))) void error_log_fail(struct error_log *errors,
                                                           const char *format, ...);
+
+/* False, with a failure that has no message, once another thread has cancelled the work. */
+static inline bool check_not_cancelled(struct error_log *errors)
+{
+    const bool is_cancelled =
+        errors->is_cancelled && atomic_load_explicit(errors->is_cancelled, memory_order_relaxed);
+    errors->failed |= is_cancelled;
+    return !is_cancelled;
+}
 
 /* Returns `allocated`, and logs a failure if that is false. */
 static inline bool check_memory(struct error_log *errors, bool allocated)

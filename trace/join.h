@@ -2,7 +2,7 @@
 #ifndef GPUZONE_TRACE_JOIN_H
 #define GPUZONE_TRACE_JOIN_H
 
-#include "trace/error.h"
+#include "trace/file/parts.h"
 
 #include <stdbool.h>
 #include <stdio.h>
@@ -14,6 +14,9 @@ bool trace_join_begin(FILE *output, struct trace_error *error);
  * so that the output needs no pool. What was damaged still shows as a loss in the output. */
 bool trace_join_append(FILE *output, const char *path, trace_warning_fn *warn, void *warn_context,
                        struct trace_error *error);
+/* The same for several files, of which those that are still growing end as a snapshot does. */
+bool trace_join_append_parts(FILE *output, const struct trace_parts *parts,
+                             struct trace_error *error);
 
 /* Appends notes that move sources in time: see shift_added(). */
 struct shift_record;

@@ -19,6 +19,7 @@
 #define MAX_SYMBOL_FILES 512u
 #define MAX_CONSUMERS 1024u /* queues that wait for one queue */
 #define MAX_POOL_CHUNKS (1u << 18)
+#define MAX_PART_SIZE (((uint64_t)1 << 47) - 1)
 #define MAX_WARNINGS 32u
 
 /* Times and errors are kept within [0, MAX_NS], so that a sum of three cannot overflow. */

@@ -8,7 +8,6 @@
 struct read_pass {
     struct trace *trace;
     const struct trace_visitor *visitor;
-    struct trace_visitor announcer; /* the visitor's calls that are no events */
     struct merge merge;
     struct read_ahead *ahead;
     struct thread_reader threads;
@@ -34,11 +33,6 @@ static struct bound_reader reader_of(struct read_pass *pass, const struct stream
     }
 }
 
-static void set_silent(struct read_pass *pass, bool is_silent)
-{
-    pass->trace->sink.visitor = is_silent ? &pass->announcer : pass->visitor;
-}
-
 static bool start_stream(struct read_pass *pass, struct stream *stream)
 {
     stream->cursor = calloc(1, sizeof *stream->cursor);
@@ -60,7 +54,6 @@ static void finish_stream(struct read_pass *pass, struct stream *stream)
     /* Fragments left over are no damage: a crash or a stop came while a record was being written.
      */
     const struct bound_reader reader = reader_of(pass, stream);
-    set_silent(pass, stream->ends_silently);
     if (stream->state)
         reader.calls->finish(reader.state, stream);
     free(stream->state);
@@ -95,7 +88,6 @@ static bool load_block(struct read_pass *pass, struct stream *stream, struct bou
     cursor->loaded = read_ahead_take(pass->ahead, stream, &block, &in);
     if (!cursor->loaded && !copy_records(pass->trace, stream, &block, &in))
         return false;
-    cursor->is_silent = block.header.position < stream->silent_until;
     cursor->records = (struct block_records){in, 0, stream, &pass->trace->errors};
     if (stream_advance(stream, &block) == BLOCK_AFTER_GAP)
         reader.calls->gap(reader.state, stream);
@@ -130,7 +122,6 @@ static void advance_stream(struct read_pass *pass, struct stream *stream)
     struct stream_cursor *cursor = stream->cursor;
     if (!cursor->loaded && !cursor->payload && !load_block(pass, stream, reader))
         return;
-    set_silent(pass, cursor->is_silent);
     if (cursor->has_deferred) {
         cursor->has_deferred = false;
         reader.calls->take(reader.state, stream, &cursor->deferred);
@@ -149,7 +140,7 @@ static void read_streams(struct read_pass *pass)
         if (stream->offsets.count && stream->kind <= STREAM_QUEUE)
             merge_push(&pass->merge, stream, merge_order(stream, stream->start_ns, false));
     }
-    while (pass->merge.heap.count && !trace->errors.failed)
+    while (pass->merge.heap.count && !trace->errors.failed && check_not_cancelled(&trace->errors))
         advance_stream(pass, merge_pop(&pass->merge).stream);
     for (MAP_EACH(stream, stream, &trace->streams)) {
         if (stream->cursor)
@@ -222,11 +213,7 @@ static void announce_queues(struct trace *trace)
 
 void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *context)
 {
-    struct read_pass pass = {.visitor = visitor,
-                             .announcer = {.process = visitor->process,
-                                           .thread = visitor->thread,
-                                           .queue = visitor->queue,
-                                           .track = visitor->track}};
+    struct read_pass pass = {.visitor = visitor};
     connect_modules(&pass, trace);
     sink_start(&trace->sink, visitor, context);
     flows_rewind(&trace->flows);
@@ -239,7 +226,6 @@ void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *co
         announce_queues(trace);
     shader_definitions_deliver(&trace->definitions.shaders, &trace->sink);
     read_streams(&pass);
-    set_silent(&pass, trace->ends_silently);
     thread_reader_finish(&pass.threads);
     shared_reader_free(&pass.shared);
     queue_reader_free(&pass.queues);

@@ -14,7 +14,8 @@ struct prepass {
 void prepass_fit_hosts(struct trace *trace)
 {
     for (MAP_EACH(source, source, &trace->sources)) {
-        if (!tick_map_finish(source->clock) && source->has_events)
+        source->shift_ns = 0;
+        if (!tick_map_finish(source->clock) && source->has_events && !source->live)
             error_log_warn(&trace->errors,
                            "%s has too few clock samples: its times are ticks, not nanoseconds",
                            source_label(source).text);

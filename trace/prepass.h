@@ -7,7 +7,7 @@
 /* Fits the clocks, learns which arrows there are, and settles processes, threads and queues. */
 void prepass_run(struct trace *trace);
 
-/* Only its first step, after which source_ns() works. */
+/* Only its first step, after which source_ns() works. A growing trace takes it again. */
 void prepass_fit_hosts(struct trace *trace);
 
 #endif

@@ -15,6 +15,20 @@ struct trace *trace_open(const char *path, trace_warning_fn *warn, void *warn_co
     return trace_unless_failed(trace, error);
 }
 
+struct trace *trace_open_parts(const struct trace_parts *parts, const atomic_bool *is_cancelled,
+                               trace_warning_fn *warn, void *warn_context,
+                               struct trace_error *error)
+{
+    struct trace *trace = trace_create(NULL, warn, warn_context);
+    if (trace && check_memory(&trace->errors, trace_parts_borrow(&trace->own_parts, parts))) {
+        trace->errors.is_cancelled = is_cancelled;
+        scan_run(trace, SCAN_PAYLOADS);
+    }
+    if (trace && !trace->errors.failed)
+        prepass_run(trace);
+    return trace_unless_failed(trace, error);
+}
+
 void trace_close(struct trace *trace)
 {
     if (trace)

@@ -5,6 +5,9 @@
 
 #include "trace/error.h"
 #include "trace/events.h"
+#include "trace/file/parts.h"
+
+#include <stdatomic.h>
 
 struct trace;
 struct trace_cut; /* trace/cuts.h */
@@ -14,6 +17,11 @@ struct trace_cut; /* trace/cuts.h */
  * file is unusable. `warn` may be NULL; trace_read() may call it too. */
 struct trace *trace_open(const char *path, trace_warning_fn *warn, void *warn_context,
                          struct trace_error *error);
+/* The same for several files as one. Their handles must outlive the trace. Once `*is_cancelled`
+ * is set, this and each reading soon fail with an empty message; it may be NULL. */
+struct trace *trace_open_parts(const struct trace_parts *parts, const atomic_bool *is_cancelled,
+                               trace_warning_fn *warn, void *warn_context,
+                               struct trace_error *error);
 void trace_close(struct trace *trace);
 
 /* Delivers every event; each call delivers the same ones. False if the file failed, with `error`

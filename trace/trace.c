@@ -3,13 +3,15 @@
 
 #include "trace/gpu/queues.h"
 
-struct trace *trace_create(trace_warning_fn *warn, void *warn_context)
+struct trace *trace_create(const struct trace_parts *parts, trace_warning_fn *warn,
+                           void *warn_context)
 {
     struct trace *trace = calloc(1, sizeof *trace);
     if (!trace)
         return NULL;
     struct error_log *errors = &trace->errors;
     *errors = (struct error_log){.warn = warn, .warn_context = warn_context};
+    trace->file = (struct block_file){errors, .parts = parts ? parts : &trace->own_parts};
     trace->compression.errors = trace->sites.errors = trace->stacks.errors = errors;
     trace->flows.errors = trace->processes.errors = trace->threads.errors = errors;
     trace->sink.errors = errors;
@@ -36,13 +38,16 @@ void trace_destroy(struct trace *trace)
     sources_free(&trace->sources);
     compression_free(&trace->compression);
     block_file_close(&trace->file);
+    free(trace->scanned.items);
+    trace_parts_close(&trace->own_parts);
+    trace_parts_close(&trace->whole_definitions);
     free(trace);
 }
 
 struct trace *trace_unless_failed(struct trace *trace, struct trace_error *error)
 {
-    *error = trace->errors.error;
-    if (!trace->errors.failed)
+    *error = trace ? trace->errors.error : (struct trace_error){"out of memory"};
+    if (!trace || !trace->errors.failed)
         return trace;
     trace_destroy(trace);
     return NULL;

@@ -33,7 +33,7 @@ static bool note_run(void *context, const struct trace_frame *frame)
     return true;
 }
 
-bool frame_search_range(struct trace_seeker *seeker, const struct frame_search *search,
+bool frame_search_range(struct trace_index *index, const struct frame_search *search,
                         struct time_range *range)
 {
     static const struct trace_visitor visitor = {.frame = note_run};
@@ -45,7 +45,7 @@ bool frame_search_range(struct trace_seeker *seeker, const struct frame_search *
     for (int outlines = 1;; outlines++) {
         struct run_finder finder = {search, .ends = {{.number = before}, {.number = after}}};
         const struct frame_run *first = &finder.ends[0], *last = &finder.ends[1];
-        struct trace *outline = trace_seeker_outline(seeker, ends.from_ns, ends.to_ns);
+        struct trace *outline = index_outline(index, ends.from_ns, ends.to_ns);
         const bool is_whole =
             outline && trace_read(outline, &visitor, &finder, &(struct trace_error){0});
         trace_close(outline);

@@ -12,7 +12,7 @@ struct frame_search {
 };
 
 /* A range that holds those frames and a few on either side. False if the seeker gave up. */
-bool frame_search_range(struct trace_seeker *seeker, const struct frame_search *search,
+bool frame_search_range(struct trace_index *index, const struct frame_search *search,
                         struct time_range *range);
 
 #endif

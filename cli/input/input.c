@@ -3,133 +3,20 @@
 
 #include "cli/common/messages.h"
 #include "cli/common/output.h"
-#include "cli/common/pipes.h"
 #include "cli/common/progress.h"
 #include "cli/common/table.h"
 #include "cli/input/frame_search.h"
-#include "cli/input/jsonl/lines.h"
 #include "cli/input/processes.h"
+#include "cli/input/reading.h"
 #include "cli/input/series.h"
-#include "cli/input/steps.h"
-#include "format/file.h"
+#include "cli/input/trace_files.h"
 #include "trace/window/cutter.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
-struct loss_total {
-    const char *cause;
-    const char *meaning;
-    uint64_t count;
-};
-
-struct input {
-    const char *path;    /* for messages */
-    const char *file;    /* the same, or a copy */
-    struct trace *trace; /* one of these two */
-    struct json_lines *lines;
-    int64_t start_ns, end_ns;
-    struct selection selection;
-    struct time_range held;          /* all of time, unless every process was cut */
-    ARRAY(struct time_range) ranges; /* by process, if any was cut */
-    struct steps steps;              /* they have a pattern once they are found */
-    bool is_filtered, lacks_name;
-    const struct trace_visitor *visitor;
-    ARRAY(struct loss_total) losses; /* over all processes */
-    struct map warnings;
-};
-
-/* The visitor's context is the caller's, so that the other callbacks need no detour. */
-static struct input *being_read;
-
 static const struct trace_visitor nobody;
-
-static void warn(void *context, const char *message)
-{
-    struct input *input = context;
-    /* A file may be opened by its summaries first, and then whole. */
-    if (map_find_named(&input->warnings, 0, message))
-        return;
-    allocated(map_get_named(&input->warnings, 0, message, sizeof(struct map_entry)));
-    progress_erase();
-    say("warning: %s: %s", input->path, message);
-}
-
-static bool read_raw(struct input *input, const struct trace_visitor *visitor, void *context,
-                     struct trace_error *error)
-{
-    return input->trace ? trace_read(input->trace, visitor, context, error)
-                        : json_lines_read(input->lines, visitor, context, error);
-}
-
-static bool read_through(struct input *input, struct event_filter *event_filter)
-{
-    if (progress_begin("reading", input->start_ns, input->end_ns))
-        event_filter->note_time = progress_set;
-    struct trace_error error;
-    bool whole;
-    if (input->steps.pattern) {
-        struct stepper stepper = {*event_filter, &input->steps};
-        const struct trace_visitor visitor = steps_begin(&input->steps);
-        whole = read_raw(input, &visitor, &stepper, &error);
-        *event_filter = stepper.event_filter;
-    } else if (input->is_filtered || event_filter->note_time) {
-        whole = read_raw(input, &event_filter_visitor, event_filter, &error);
-    } else {
-        whole = read_raw(input, event_filter->kept, event_filter->context, &error);
-    }
-    progress_end();
-    if (!whole && error.message[0])
-        say("%s: %s", input->path, error.message);
-    return whole;
-}
-
-/* All that the chosen process has, whatever its time and name. */
-static bool read_process(struct input *input, const struct trace_visitor *visitor, void *context)
-{
-    struct event_filter event_filter = {
-        .selection = {.from_ns = INT64_MIN, .to_ns = INT64_MAX, .pid = input->selection.pid},
-        .kept = visitor,
-        .dropped = &nobody,
-        .context = context};
-    return read_through(input, &event_filter);
-}
-
-struct roll_call {
-    const char *wanted; /* NULL once a process is that */
-    ARRAY(const struct trace_process *) processes;
-};
-
-static bool note_process(void *context, const struct trace_process *process)
-{
-    struct roll_call *call = context;
-    ARRAY_APPEND(call->processes, process);
-    if (call->wanted && !process->is_observed && process_is_listed(process, call->wanted))
-        call->wanted = NULL;
-    return true;
-}
-
-/* Processes come first, but for those that were only observed. */
-static bool wants_more_processes(void *context, const struct trace_thread *thread)
-{
-    (void)thread;
-    const struct roll_call *call = context;
-    return call->wanted;
-}
-
-/* False if the reading failed. */
-static bool call_roll(struct input *input, struct roll_call *call)
-{
-    static const struct trace_visitor visitor = {.process = note_process,
-                                                 .thread = wants_more_processes};
-    struct trace_error error;
-    call->processes.count = 0;
-    if (read_raw(input, &visitor, call, &error) || !error.message[0])
-        return true;
-    say("%s: %s", input->path, error.message);
-    return false;
-}
 
 /* Finds the ends of the trace, and of what was cut out of it. Returns the filter of the cut, if it
  * is all one cut. */
@@ -145,6 +32,8 @@ static struct trace_cut find_extent(struct input *input, const struct roll_call 
         const struct trace_process *process = call->processes.items[i];
         if (process->is_observed && input->trace)
             continue;
+        input->has_processes = true;
+        input->has_crashed |= !process->stopped_cleanly;
         struct trace_cut cut = uncut;
         cut.start_ns = process->start_ns;
         cut.end_ns = process->end_ns;
@@ -165,6 +54,14 @@ static struct trace_cut find_extent(struct input *input, const struct roll_call 
 
 static bool select_process(struct input *input, const struct roll_call *call, const char *list)
 {
+    if (input->is_window) {
+        size_t i = 0;
+        while (i < call->processes.count && !process_is_listed(call->processes.items[i], list))
+            i++;
+        input->selection.pid =
+            i < call->processes.count ? call->processes.items[i]->pid : UINT32_MAX;
+        return true;
+    }
     const struct trace_process *process =
         process_listed(call->processes.items, call->processes.count, list, input->path);
     input->selection.pid = process ? process->pid : 0;
@@ -202,7 +99,7 @@ static bool find_steps(struct input *input)
     struct steps steps = {.pattern = input->selection.step, .held = input->held};
     const bool whole = read_process(input, &steps_finder, &steps);
     input->steps = steps;
-    if (!whole || steps_settle(&input->steps))
+    if (!whole || steps_settle(&input->steps) || input->is_window)
         return whole;
     say("%s: no zone, label or call that ends matches --step '%s'; stats lists their names",
         input->path, steps.pattern);
@@ -290,8 +187,8 @@ static bool select_events(struct input *input, const struct filter *filter)
 
 /* The time that the filter asks for, by the outline that is the input's trace. False if only the
  * whole trace can tell. */
-static bool find_window(struct input *input, struct trace_seeker *seeker,
-                        const struct filter *filter, struct time_range *window)
+static bool find_window(struct input *input, struct trace_index *index, const struct filter *filter,
+                        struct time_range *window)
 {
     *window = (struct time_range){
         filter->from_ns ? input->start_ns + (int64_t)filter->from_ns : INT64_MIN,
@@ -303,7 +200,7 @@ static bool find_window(struct input *input, struct trace_seeker *seeker,
         read_process(input, &series_surveyor, &survey) ? series_survey_main(&survey) : NULL;
     struct time_range frames = {INT64_MAX, INT64_MAX};
     const bool found =
-        !main || frame_search_range(seeker,
+        !main || frame_search_range(index,
                                     &(struct frame_search){main->process->pid, main->name,
                                                            filter->first_frame, filter->last_frame},
                                     &frames);
@@ -315,13 +212,14 @@ static bool find_window(struct input *input, struct trace_seeker *seeker,
 
 /* Sets the input's trace to only the time that the filter asks for, where that is quicker than to
  * read it all. False if the filter is refused. */
-static bool open_window(struct input *input, const struct filter *filter)
+static bool open_window(struct input *input, const struct trace_parts *parts,
+                        const struct filter *filter)
 {
-    struct trace_seeker *seeker =
-        (filter->from_ns || filter->to_ns || filter->first_frame) && !filter->step
-            ? trace_seeker_open(input->file, warn, input)
-            : NULL;
-    struct trace *outline = seeker ? trace_seeker_outline(seeker, INT64_MIN, INT64_MIN) : NULL;
+    struct trace_seeker seeker = {0};
+    struct trace_index *index = &seeker.index;
+    const bool seeks = (filter->from_ns || filter->to_ns || filter->first_frame) && !filter->step &&
+                       trace_seeker_open(&seeker, parts, input_warn, input);
+    struct trace *outline = seeks ? index_outline(index, INT64_MIN, INT64_MIN) : NULL;
     input->trace = outline;
     input->is_filtered = true;
     /* An outline lacks the processes that were only observed. */
@@ -329,44 +227,28 @@ static bool open_window(struct input *input, const struct filter *filter)
     const bool can_seek = outline && call_roll(input, &call) && !call.wanted;
     const bool is_refused = can_seek && !select_contents(input, filter);
     struct time_range window;
-    input->trace =
-        can_seek && !is_refused && find_window(input, seeker, filter, &window)
-            ? trace_seeker_window(seeker, window.from_ns, window.to_ns, input->selection.pid)
-            : NULL;
+    input->trace = can_seek && !is_refused && find_window(input, index, filter, &window)
+                       ? index_window(index, window.from_ns, window.to_ns, input->selection.pid)
+                       : NULL;
     free(call.processes.items);
     trace_close(outline);
-    trace_seeker_close(seeker);
+    trace_seeker_close(&seeker);
     return !is_refused;
 }
 
-/* A pipe has no name to go by, and all that is no trace is then blamed on its lines. */
-static bool holds_lines(const struct input *input)
+struct input *input_open_files(const struct trace_files *files, const struct filter *filter)
 {
-    FILE *copy = input->file == input->path ? NULL : fopen(input->file, "re");
-    if (!copy)
-        return json_lines_detect(input->file);
-    const int first = getc(copy);
-    fclose(copy);
-    return first != (uint8_t)FILE_MAGIC[0];
-}
-
-struct input *input_open_filtered(const char *path, const struct filter *filter)
-{
-    const struct readable readable = readable_of(path);
-    if (!readable.file)
-        return NULL;
     struct input *input = allocated(calloc(1, sizeof *input));
-    input->path = readable.name;
-    input->file = readable.file;
+    input->path = files->name;
     struct trace_error error;
     progress_begin("opening", 0, 0);
     bool is_refused = false;
-    if (holds_lines(input))
-        input->lines = json_lines_open(input->file, warn, input, &error);
-    else if (!open_window(input, filter))
+    if (files->lines_path)
+        input->lines = json_lines_open(files->lines_path, input_warn, input, &error);
+    else if (!open_window(input, &files->parts, filter))
         is_refused = true;
     else if (!input->trace)
-        input->trace = trace_open(input->file, warn, input, &error);
+        input->trace = trace_open_parts(&files->parts, NULL, input_warn, input, &error);
     progress_end();
     if (!input->trace && !input->lines && !is_refused)
         say("%s: %s", input->path, error.message);
@@ -376,47 +258,58 @@ struct input *input_open_filtered(const char *path, const struct filter *filter)
     return NULL;
 }
 
+struct input *input_open_filtered(const char *path, const struct filter *filter)
+{
+    struct trace_files *files = trace_files_of(path, true);
+    struct input *input = files ? input_open_files(files, filter) : NULL;
+    if (input)
+        input->files = files;
+    else
+        trace_files_close(files);
+    return input;
+}
+
+struct input *input_of_window(const struct input_window *window, const struct filter *filter)
+{
+    struct input *input = allocated(malloc(sizeof *input));
+    *input = (struct input){window->name, .trace = window->trace, .lines = window->lines,
+                            .is_filtered = true, .is_window = true};
+    bool is_usable =
+        select_contents(input, window->wants_only_extent ? &(struct filter){0} : filter);
+    if (!window->wants_only_extent) {
+        struct selection *selection = &input->selection;
+        selection->from_ns = most_of(selection->from_ns, window->range.from_ns);
+        selection->to_ns = least_of(selection->to_ns, window->range.to_ns);
+        input->start_ns = window->origin_ns;
+        input->end_ns = most_of(input->end_ns, input->start_ns);
+        is_usable = is_usable && (!filter->step || find_steps(input));
+    }
+    if (is_usable)
+        return input;
+    input_close(input);
+    return NULL;
+}
+
+struct input_extent input_extent(const struct input *input)
+{
+    return (struct input_extent){input->start_ns, input->end_ns, input->held, input->has_processes,
+                                 input->has_crashed};
+}
+
 struct input *input_open(const char *path)
 {
     return input_open_filtered(path, &(struct filter){0});
 }
 
-static bool add_loss(void *context, const struct trace_loss *loss)
-{
-    struct input *input = being_read;
-    size_t index = 0;
-    while (index < input->losses.count &&
-           strcmp(input->losses.items[index].cause, loss->cause) != 0)
-        index++;
-    struct loss_total *total = ARRAY_AT(input->losses, index);
-    total->cause = loss->cause;
-    total->meaning = loss->meaning;
-    if (__builtin_add_overflow(total->count, loss->count, &total->count))
-        total->count = UINT64_MAX;
-    return !input->visitor->loss || input->visitor->loss(context, loss);
-}
-
 bool input_read_both(struct input *input, const struct trace_visitor *kept,
                      const struct trace_visitor *dropped, void *context)
 {
-    struct trace_visitor counting = *kept;
-    counting.loss = add_loss;
-    input->visitor = kept;
-    input->losses.count = 0;
-    being_read = input;
-
-    struct event_filter event_filter = {
-        .selection = input->selection, .kept = &counting, .dropped = dropped, .context = context};
-    const bool whole = read_through(input, &event_filter);
-    input->lacks_name = whole && input->selection.name && !event_filter.met_name;
-    if (!whole)
-        input->losses.count = 0;
-    return whole;
+    return read_selected(input, kept, dropped, context);
 }
 
 bool input_read(struct input *input, const struct trace_visitor *visitor, void *context)
 {
-    return input_read_both(input, visitor, &nobody, context);
+    return read_selected(input, visitor, &nobody, context);
 }
 
 const struct selection *input_selection(const struct input *input)
@@ -453,7 +346,7 @@ bool input_write_cut(struct input *input, struct output *output)
     const bool whole =
         trace_write_cut(input->trace, cut, selection->pid, write_output, output, &error);
     progress_end();
-    if (!whole)
+    if (!whole && error.message[0])
         say("%s: %s", input->path, error.message);
     return whole;
 }
@@ -470,9 +363,9 @@ bool input_has_losses(const struct input *input)
 
 void input_close(struct input *input)
 {
-    if (input->lacks_name)
+    if (input->lacks_name && !input->is_window)
         say("warning: %s: nothing matches --name '%s'", input->path, input->selection.name);
-    for (size_t i = 0; i < input->losses.count; i++) {
+    for (size_t i = 0; i < input->losses.count && !input->is_window; i++) {
         const struct loss_total *total = &input->losses.items[i];
         say("warning: %s: lost %" PRIu64 " (%s): %s", input->path, total->count, total->cause,
             total->meaning);
@@ -481,6 +374,7 @@ void input_close(struct input *input)
     map_clear(&input->warnings);
     trace_close(input->trace);
     json_lines_close(input->lines);
+    trace_files_close(input->files);
     free(input->ranges.items);
     free(input->losses.items);
     free(input);

@@ -12,12 +12,36 @@
 struct input;
 
 /* A cut is read through the filter that made it, which a further one only narrows.
- * NULL if the file is unusable. `path` must last; "-" is standard input. */
+ * NULL if the file is unusable. `path` must last; "-" is standard input. It may be the name of a
+ * recording in progress: see trace_files_of(). */
 struct input *input_open(const char *path);
 /* The same, and every reading delivers only what the filter keeps. Also NULL if the trace lacks
  * the process, the frames, the steps or the time that it asks for. Its texts must outlive the
  * input. */
 struct input *input_open_filtered(const char *path, const struct filter *filter);
+
+/* The same, of files that outlive the input. */
+struct trace_files;
+struct input *input_open_files(const struct trace_files *files, const struct filter *filter);
+
+/* A stretch of a recording: see recording.h. */
+struct input_window {
+    const char *name;
+    struct trace *trace; /* the input takes one of these two */
+    struct json_lines *lines;
+    struct time_range range; /* in place of the filter's times and frames */
+    int64_t origin_ns;
+    bool wants_only_extent;
+};
+/* It refuses no filter, and is empty if nothing fits. NULL if the reading failed. */
+struct input *input_of_window(const struct input_window *window, const struct filter *filter);
+
+struct input_extent {
+    int64_t start_ns, end_ns;
+    struct time_range held; /* all of time, unless it is a cut */
+    bool has_processes, has_crashed;
+};
+struct input_extent input_extent(const struct input *input);
 
 /* As trace_read(); any number of times. */
 bool input_read(struct input *input, const struct trace_visitor *visitor, void *context);

@@ -1,46 +1,376 @@
-/* A recording that is one finished file. */
+/* All recordings of one name share an index tree. Each window takes a small copy of its top under
+ * the lock, and does the rest of its work outside it. */
 #include "cli/input/recording.h"
 
-#include "base/text.h"
+#include "cli/common/messages.h"
+#include "cli/input/jsonl/lines.h"
+#include "cli/input/trace_files.h"
+#include "os/command/processes.h"
+#include "os/locks.h"
+#include "trace/window/seeker.h"
+#include "trace/window/tree.h"
+#include "trace/window/view.h"
+
+/* A process that is stopped or paused, or a queue that hangs, holds `settled_ns` back only so far.
+ */
+#define LONGEST_UNSETTLED_NS INT64_C(3000000000)
+
+/* The files, until a rotation or the final join replaces them, and their index. */
+struct edition {
+    unsigned users;
+    struct trace_files *files;
+    struct index_tree *tree; /* NULL for JSON Lines */
+    struct index_progress progress;
+    struct input_extent extent; /* as of the last time that a source appeared or ended */
+};
+
+struct shared_recording {
+    os_mutex lock; /* for all of this, and the editions */
+    unsigned users;
+    char *name;
+    const struct filter *filter;
+    struct time_range chosen; /* by --frames */
+    struct edition *edition;
+    struct recording_status status;
+    struct map warnings;
+};
 
 struct recording {
-    const char *path;
-    const struct filter *filter;
+    struct shared_recording *shared;
+    struct edition *edition;
     struct recording_status status;
+    const atomic_bool *is_cancelled;
+    struct trace_index index; /* of recording_index() */
 };
+
+static void warn_once(void *context, const char *message)
+{
+    struct shared_recording *shared = context;
+    if (map_find_named(&shared->warnings, 0, message))
+        return;
+    allocated(map_get_named(&shared->warnings, 0, message, sizeof(struct map_entry)));
+    say("warning: %s: %s", shared->name, message);
+}
+
+static struct edition *edition_create(struct shared_recording *shared, struct trace_files *files)
+{
+    struct edition *edition = allocated(calloc(1, sizeof *edition));
+    edition->users = 1;
+    edition->files = files;
+    if (!files->lines_path)
+        edition->tree = allocated(index_tree_create(&files->parts, warn_once, shared));
+    return edition;
+}
+
+static void edition_release(struct edition *edition)
+{
+    if (!edition || --edition->users)
+        return;
+    index_tree_destroy(edition->tree);
+    trace_files_close(edition->files);
+    free(edition);
+}
+
+/* ---- Inputs ---- */
+
+/* What an edition holds at one moment, for use outside the lock. */
+struct holdings {
+    struct trace_index index; /* it has no trace where there can be no index */
+    struct trace_parts parts;
+};
+
+static void explain(const struct recording *recording, const struct trace_error *error)
+{
+    if (error->message[0])
+        say("%s: %s", recording->shared->name, error->message);
+}
+
+/* With the lock. If the index fails, a whole reading says why. */
+static struct holdings holdings_take(const struct recording *recording)
+{
+    const struct edition *edition = recording->edition;
+    struct holdings holdings = {0};
+    allocated(trace_parts_borrow(&holdings.parts, &edition->files->parts) ? &holdings : NULL);
+    if (edition->tree && index_tree_is_summarized(edition->tree))
+        index_tree_open(edition->tree, &holdings.index, &(struct trace_error){0});
+    if (holdings.index.trace) {
+        holdings.index.trace->errors.is_cancelled = recording->is_cancelled;
+        holdings.index.trace->errors.warn = NULL;
+    }
+    return holdings;
+}
+
+static struct holdings holdings_now(const struct recording *recording)
+{
+    os_lock(&recording->shared->lock);
+    const struct holdings holdings = holdings_take(recording);
+    os_unlock(&recording->shared->lock);
+    return holdings;
+}
+
+/* Takes the holdings, and a copy that was made of them; without one, all of them are read. */
+static struct input *input_of(const struct recording *recording, struct holdings *holdings,
+                              struct trace *copy, struct input_window window)
+{
+    const char *lines_path = recording->edition->files->lines_path;
+    struct trace_error error = {""};
+    view_index_close(&holdings->index);
+    window.name = recording->shared->name;
+    window.trace = copy;
+    if (lines_path)
+        window.lines = json_lines_open(lines_path, NULL, NULL, &error);
+    else if (!copy)
+        window.trace =
+            trace_open_parts(&holdings->parts, recording->is_cancelled, NULL, NULL, &error);
+    trace_parts_close(&holdings->parts);
+    explain(recording, &error);
+    return window.trace || window.lines ? input_of_window(&window, recording->shared->filter)
+                                        : NULL;
+}
+
+/* The times that the filter leaves of a stretch. */
+static struct time_range narrowed(const struct shared_recording *shared, int64_t origin_ns,
+                                  struct time_range range)
+{
+    const struct filter *filter = shared->filter;
+    range.from_ns = most_of(range.from_ns, shared->chosen.from_ns);
+    range.to_ns = least_of(range.to_ns, shared->chosen.to_ns);
+    if (filter->from_ns)
+        range.from_ns = most_of(range.from_ns, origin_ns + (int64_t)filter->from_ns);
+    if (filter->to_ns)
+        range.to_ns = least_of(range.to_ns, origin_ns + (int64_t)filter->to_ns);
+    return range;
+}
+
+static struct input_window window_of(const struct recording *recording, int64_t from_ns,
+                                     int64_t to_ns)
+{
+    const int64_t origin_ns = recording->status.origin_ns;
+    return (struct input_window){
+        .origin_ns = origin_ns,
+        .range = narrowed(recording->shared, origin_ns, (struct time_range){from_ns, to_ns})};
+}
+
+struct input *recording_window(struct recording *recording, int64_t from_ns, int64_t to_ns)
+{
+    const struct input_window window = window_of(recording, from_ns, to_ns);
+    struct holdings holdings = holdings_now(recording);
+    const bool seeks = index_is_worth_seeking(&holdings.index) && !recording->shared->filter->step;
+    return input_of(recording, &holdings,
+                    seeks ? index_window(&holdings.index, window.range.from_ns,
+                                         most_of(window.range.from_ns, window.range.to_ns), 0)
+                          : NULL,
+                    window);
+}
+
+struct input *recording_frames(struct recording *recording)
+{
+    struct holdings holdings = holdings_now(recording);
+    const bool seeks = holdings.index.trace && !recording->shared->filter->step;
+    return input_of(recording, &holdings, seeks ? index_frames(&holdings.index) : NULL,
+                    window_of(recording, INT64_MIN, INT64_MAX));
+}
+
+static void index_close(struct recording *recording)
+{
+    view_index_close(&recording->index);
+    recording->index.trace = NULL;
+}
+
+struct trace_index *recording_index(struct recording *recording)
+{
+    index_close(recording);
+    if (recording->shared->filter->step)
+        return NULL;
+    struct holdings holdings = holdings_now(recording);
+    trace_parts_close(&holdings.parts);
+    recording->index = holdings.index;
+    return recording->index.trace ? &recording->index : NULL;
+}
+
+struct input *recording_input_of(struct recording *recording, struct trace *copy, int64_t from_ns,
+                                 int64_t to_ns)
+{
+    return input_of(recording, &(struct holdings){0}, copy, window_of(recording, from_ns, to_ns));
+}
+
+/* ---- Refreshing, with the lock ---- */
+
+static bool find_extent(struct shared_recording *shared, struct edition *edition)
+{
+    const struct recording own = {shared, .edition = edition};
+    struct holdings holdings = holdings_take(&own);
+    struct trace *outline =
+        holdings.index.trace ? index_outline(&holdings.index, INT64_MIN, INT64_MIN) : NULL;
+    struct input *input =
+        input_of(&own, &holdings, outline, (struct input_window){.wants_only_extent = true});
+    if (!input)
+        return false;
+    edition->extent = input_extent(input);
+    input_close(input);
+    return true;
+}
+
+static void status_update(struct shared_recording *shared)
+{
+    const struct edition *edition = shared->edition;
+    const struct trace_files *files = edition->files;
+    const struct index_progress *progress = &edition->progress;
+    const struct input_extent *extent = &edition->extent;
+    struct recording_status *status = &shared->status;
+    const bool is_live = trace_files_may_grow(files);
+    status->revision += is_live != status->is_live;
+    status->is_live = is_live;
+    status->has_crashed = extent->has_crashed;
+    status->pid =
+        !is_live     ? 0
+        : files->pid ? files->pid
+        : files->note.folder && os_process_read(files->note.pid, &(struct os_process_state){0})
+            ? files->note.pid
+            : (int)progress->live_pid;
+    if (!extent->has_processes)
+        return;
+    if (!status->end_ns || extent->start_ns < status->origin_ns)
+        status->origin_ns = extent->start_ns;
+    const struct time_range held =
+        narrowed(shared, status->origin_ns,
+                 (struct time_range){
+                     most_of(extent->start_ns, extent->held.from_ns),
+                     least_of(most_of(extent->end_ns, progress->end_ns), extent->held.to_ns)});
+    status->start_ns = held.from_ns;
+    status->end_ns = most_of(held.from_ns, held.to_ns);
+    const int64_t settled_ns = is_live ? most_of(least_of(progress->settled_ns, status->end_ns),
+                                                 status->end_ns - LONGEST_UNSETTLED_NS)
+                                       : status->end_ns;
+    status->settled_ns = most_of(status->settled_ns, most_of(status->start_ns, settled_ns));
+}
+
+static bool take_news(struct shared_recording *shared, bool is_first)
+{
+    struct edition *edition = shared->edition;
+    struct trace_error error;
+    const struct index_progress before = edition->progress;
+    if (edition->tree && !index_tree_extend(edition->tree, &error)) {
+        say("%s: %s", shared->name, error.message);
+        return false;
+    }
+    if (edition->tree)
+        edition->progress = index_tree_progress(edition->tree);
+    if ((is_first || edition->progress.roll_revision != before.roll_revision) &&
+        !find_extent(shared, edition))
+        return false;
+    shared->status.revision += is_first || edition->progress.revision != before.revision;
+    status_update(shared);
+    return true;
+}
+
+static bool shared_refresh(struct shared_recording *shared)
+{
+    if (!shared->status.is_live)
+        return true;
+    struct trace_files *successor = trace_files_refresh(shared->edition->files);
+    if (successor) {
+        edition_release(shared->edition);
+        shared->edition = edition_create(shared, successor);
+    }
+    return take_news(shared, successor);
+}
+
+static void catch_up(struct recording *recording)
+{
+    struct shared_recording *shared = recording->shared;
+    shared->edition->users++;
+    edition_release(recording->edition);
+    recording->edition = shared->edition;
+    recording->status = shared->status;
+}
+
+/* ---- Recordings ---- */
+
+bool recording_refresh(struct recording *recording)
+{
+    index_close(recording);
+    os_lock(&recording->shared->lock);
+    const bool is_whole = shared_refresh(recording->shared);
+    catch_up(recording);
+    os_unlock(&recording->shared->lock);
+    return is_whole;
+}
+
+static struct recording *recording_of(struct shared_recording *shared)
+{
+    struct recording *recording = allocated(calloc(1, sizeof *recording));
+    recording->shared = shared;
+    os_lock(&shared->lock);
+    shared->users++;
+    catch_up(recording);
+    os_unlock(&shared->lock);
+    return recording;
+}
+
+/* Refuses a filter as the other commands do, but lets a live recording come to fit it. */
+static bool check_filter(struct recording *recording)
+{
+    struct shared_recording *shared = recording->shared;
+    const struct filter *filter = shared->filter;
+    if (!filter->first_frame &&
+        (recording->status.is_live || (filter_keeps_all(filter) && !filter->series)))
+        return true;
+    struct input *input = input_open_files(recording->edition->files, filter);
+    if (!input)
+        return false;
+    if (filter->first_frame)
+        shared->chosen =
+            (struct time_range){input_selection(input)->from_ns, input_selection(input)->to_ns};
+    input_close(input);
+    shared->status.settled_ns = 0;
+    status_update(shared);
+    recording->status = shared->status;
+    return true;
+}
 
 struct recording *recording_open(const char *name, const struct filter *filter)
 {
-    struct input *input = input_open_filtered(name, filter);
-    if (!input)
+    struct trace_files *files = trace_files_follow(name);
+    if (!files)
         return NULL;
-    const int64_t start_ns = input_start_ns(input), end_ns = input_end_ns(input);
-    input_close(input);
-    return recording_open_again(&(struct recording){name,
-                                                    filter,
-                                                    {.name = path_name(name),
-                                                     .origin_ns = start_ns,
-                                                     .start_ns = start_ns,
-                                                     .end_ns = end_ns,
-                                                     .settled_ns = end_ns,
-                                                     .revision = 1}});
+    struct shared_recording *shared = allocated(calloc(1, sizeof *shared));
+    os_mutex_init(&shared->lock);
+    shared->name = text_format("%s", files->name);
+    shared->status.name = path_name(shared->name);
+    shared->filter = filter;
+    shared->chosen = (struct time_range){INT64_MIN, INT64_MAX};
+    shared->edition = edition_create(shared, files);
+    const bool is_usable = take_news(shared, true);
+    struct recording *recording = recording_of(shared);
+    if (is_usable && check_filter(recording))
+        return recording;
+    recording_close(recording);
+    return NULL;
 }
 
 struct recording *recording_open_again(const struct recording *recording)
 {
-    struct recording *copy = allocated(malloc(sizeof *copy));
-    *copy = *recording;
-    return copy;
+    return recording_of(recording->shared);
 }
 
 void recording_close(struct recording *recording)
 {
+    if (!recording)
+        return;
+    struct shared_recording *shared = recording->shared;
+    index_close(recording);
+    os_lock(&shared->lock);
+    edition_release(recording->edition);
+    const bool was_last = --shared->users == 0;
+    os_unlock(&shared->lock);
     free(recording);
-}
-
-bool recording_refresh(struct recording *recording)
-{
-    return recording;
+    if (!was_last)
+        return;
+    edition_release(shared->edition);
+    map_clear(&shared->warnings);
+    free(shared->name);
+    free(shared);
 }
 
 struct recording_status recording_status(const struct recording *recording)
@@ -50,17 +380,5 @@ struct recording_status recording_status(const struct recording *recording)
 
 void recording_cancel_by(struct recording *recording, const atomic_bool *is_cancelled)
 {
-    (void)recording;
-    (void)is_cancelled;
-}
-
-struct input *recording_window(struct recording *recording, int64_t from_ns, int64_t to_ns)
-{
-    const struct recording_status *status = &recording->status;
-    struct filter filter = *recording->filter;
-    filter.from_ns =
-        (uint64_t)(least_of(most_of(from_ns, status->start_ns), status->end_ns) - status->origin_ns);
-    filter.to_ns = (uint64_t)most_of(least_of(to_ns, status->end_ns) - status->origin_ns,
-                                     (int64_t)filter.from_ns + 1);
-    return input_open_filtered(recording->path, &filter);
+    recording->is_cancelled = is_cancelled;
 }

@@ -1,8 +1,8 @@
 /* The reader aligns hosts by itself. This writes the notes that correct it. */
 #include "cli/merge/alignment.h"
 
-#include "cli/common/pipes.h"
 #include "cli/common/table.h"
+#include "cli/input/trace_files.h"
 #include "format/hash.h"
 #include "format/settings.h"
 #include "trace/catalog/names.h"
@@ -122,19 +122,21 @@ static bool has_no_other_cut(struct alignment *alignment, const char *input, str
 bool alignment_add_input(struct alignment *alignment, const char *path)
 {
     struct trace_error error;
-    const struct readable input = readable_of(path);
-    if (!input.file)
+    struct trace_files *files = trace_files_of(path, false);
+    if (!files)
         return false;
-    struct trace *trace = trace_open(input.file, NULL, NULL, &error);
+    struct trace *trace = trace_open_parts(&files->parts, NULL, NULL, NULL, &error);
     if (!trace) {
-        say("%s: %s", input.name, error.message);
+        say("%s: %s", files->name, error.message);
+        trace_files_close(files);
         return false;
     }
     for (MAP_EACH(source, source, &trace->sources))
         if (source->described)
             add_source(alignment, path, trace, source);
-    const bool fits = has_no_other_cut(alignment, input.name, trace);
+    const bool fits = has_no_other_cut(alignment, files->name, trace);
     trace_close(trace);
+    trace_files_close(files);
     return fits;
 }
 

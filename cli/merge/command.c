@@ -1,9 +1,9 @@
 /* gpuzone merge: puts the traces of many processes or hosts into one. */
 #include "cli/common/command.h"
 #include "cli/common/options.h"
-#include "cli/common/pipes.h"
 #include "cli/common/progress.h"
 #include "cli/input/input.h"
+#include "cli/input/trace_files.h"
 #include "cli/merge/alignment.h"
 #include "format/settings.h"
 #include "trace/join.h"
@@ -78,14 +78,16 @@ static bool join(const struct invocation *invocation, const struct alignment *al
     progress_begin("merging", 0, invocation->operand_count);
     for (int i = 0; whole && i < invocation->operand_count; i++) {
         progress_set(i);
-        const struct readable input = readable_of(invocation->operands[i]);
-        path = input.name;
-        whole = trace_join_append(output.file, input.file, NULL, NULL, &error);
+        struct trace_files *files = trace_files_of(invocation->operands[i], false);
+        path = files ? files->name : invocation->operands[i];
+        whole = files && trace_join_append_parts(output.file, &files->parts, &error);
+        trace_files_close(files);
     }
     progress_end();
     if (!whole ||
         !trace_join_shifts(output.file, alignment->shifts.items, alignment->shifts.count, &error)) {
-        say("%s: %s", ferror(output.file) ? output.path : path, error.message);
+        if (error.message[0])
+            say("%s: %s", ferror(output.file) ? output.path : path, error.message);
         output_discard(&output);
         return false;
     }

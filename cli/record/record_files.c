@@ -4,12 +4,12 @@
 
 #include "cli/common/messages.h"
 #include "cli/common/output.h"
+#include "cli/record/parts_folder.h"
 #include "format/mailbox.h"
 #include "format/pool.h"
 #include "os/command/files.h"
 #include "os/command/folders.h"
 #include "os/command/output_files.h"
-#include "os/command/text.h"
 #include "trace/join.h"
 
 #include <errno.h>
@@ -84,6 +84,8 @@ bool record_files_open(struct record_files *files, const char *path, bool may_re
     files->absolute = path_anchor(files->path);
     files->snapshots = path_anchor(is_writable ? path : files->path);
     files->parts_folder = private_folder_create(PARTS_FOLDER_PREFIX, files->path);
+    if (files->parts_folder)
+        files->note = parts_note_write(files->parts_folder, is_sent_on ? NULL : files->path);
     return files->parts_folder;
 }
 
@@ -133,22 +135,20 @@ static void remove_part(const char *part)
         remove(PATH_OF("%s%s", part, suffixes[i]));
 }
 
-static int compare_paths(const void *one, const void *other)
-{
-    return os_natural_compare(*(char *const *)one, *(char *const *)other);
-}
-
 enum parts_result record_files_join(struct record_files *files, bool may_replace)
 {
     output_folder_restore(files);
     const char *folder = files->parts_folder;
     struct text_list parts = {0};
-    if (!os_folder_list(folder, "*.gpuz", &parts)) {
+    if (!parts_folder_list(folder, &parts)) {
         say("cannot read the recordings in %s: %s", folder, strerror(errno));
+        parts_note_remove(folder);
         return PARTS_NOT_WRITTEN;
     }
-    array_sort(&parts, compare_paths);
     const bool written = write_output(&parts, files->path, may_replace);
+    /* The note goes first: a reader that still finds it has seen every part. */
+    if (written || !parts.count)
+        parts_note_remove(folder);
     for (size_t i = 0; written && i < parts.count; i++) {
         if (parts.items[i])
             remove_part(parts.items[i]);
@@ -174,9 +174,24 @@ bool record_files_send(const struct record_files *files)
     return is_sent;
 }
 
+static bool has_no_parts(const char *folder)
+{
+    struct text_list parts = {0};
+    parts_folder_list(folder, &parts);
+    const bool is_empty = !parts.count;
+    text_list_free(&parts);
+    return is_empty;
+}
+
 void record_files_close(struct record_files *files)
 {
     const char *folder = files->private_folder;
+    if (files->note)
+        fclose(files->note);
+    if (files->parts_folder && has_no_parts(files->parts_folder)) {
+        parts_note_remove(files->parts_folder);
+        os_folder_remove(files->parts_folder);
+    }
     if (files->stream)
         fclose(files->stream);
     if (folder && !os_folder_remove(folder) && errno == ENOTEMPTY &&

@@ -14,6 +14,7 @@ struct record_files {
     char *absolute;       /* the same, as it was before the program ran */
     char *snapshots;      /* the absolute path that snapshots are named after */
     char *parts_folder;   /* absolute */
+    FILE *note;           /* by which readers find that folder; or NULL */
 };
 
 /* If the stream is standard output, what the program prints goes to stderr instead. */

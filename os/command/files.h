@@ -13,6 +13,7 @@ struct os_status {
     enum os_file_kind kind; /* OS_MISSING for any failure */
     uint64_t size;
     uint64_t device, inode;
+    int64_t modified_ns; /* by the wall clock */
 };
 
 /* Follows links. */
@@ -29,6 +30,9 @@ bool os_can_write_in(const char *folder);
 
 /* Absolute, and with no link in it. To be freed; NULL if nothing is there. */
 char *os_real_path(const char *path);
+
+/* The same, also where the end of the path, or what a link leads to, is not there yet. */
+char *os_resolved_path(const char *path);
 
 /* fopen(), of bytes rather than text. `mode` is "r", "r+", "w" or "wx". */
 FILE *os_open(const char *path, const char *mode);
@@ -48,6 +52,11 @@ bool os_stream_copy(FILE *from, FILE *to);
 
 /* Whether a running process has called os_file_mark_in_use() on this file. */
 bool os_is_in_use(FILE *file);
+
+/* Any number of processes can hold a file, until they end or close it; a fork shares the hold.
+ * Asking disturbs neither them nor others who ask. */
+void os_hold(FILE *file);
+bool os_is_held(FILE *file);
 
 /* All of a regular file, with a zero after its end. To be freed, or NULL. */
 char *os_file_contents(const char *path, size_t *size);

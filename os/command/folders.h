@@ -15,8 +15,17 @@ char *os_working_folder(void);
  * Returns its real path, or NULL. */
 char *os_private_folder_create(const char *parent, const char *stem);
 
+/* Whether it is such a folder of this user's; if it is a link to one, that must be the user's too.
+ */
+bool os_folder_is_private(const char *path);
+bool os_link_create(const char *target, const char *path);
+/* Only if it is this user's, and leads to nothing. */
+void os_link_remove_if_dangling(const char *path);
+
 /* Where large temporary files can go, best first: the one at `index`, or NULL after the last. */
 const char *os_large_temporary_folder(size_t index);
+/* Whether that is one of them whatever the user's variables say. */
+bool os_is_usual_temporary_folder(const char *folder);
 
 /* Makes those of the folders above `path` that are missing. */
 void os_parent_folders_create(const char *path, bool are_private);

@@ -33,6 +33,9 @@ FILE *os_shared_file_create(const char *path, uint32_t user);
 void *os_shared_file_map(FILE *file, uint64_t offset, size_t size);
 void *os_shared_file_grow(FILE *file, uint64_t offset, size_t size);
 
+/* The name that os_pool_file_create() was given for the file that a process maps. To be freed. */
+char *os_pool_file_name(const char *mapped_path);
+
 /* Zeros, which this process shares with those that it forks; or NULL. */
 void *os_shared_memory_create(size_t size);
 

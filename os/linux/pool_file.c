@@ -18,7 +18,6 @@
 #include <unistd.h>
 
 #define MEMORY_PREFIX "gpuzone-pool-"
-#define BACK_LINK_SUFFIX ".link"
 #define NAME_SIZE 128
 
 bool os_copies_on_write(int descriptor)
@@ -42,7 +41,7 @@ static void orphan_remove(int folder, const char *link)
     struct stat status;
     const char *suffix = strrchr(link, '.');
     if (strncmp(link, MEMORY_PREFIX, strlen(MEMORY_PREFIX)) != 0 || !suffix ||
-        strcmp(suffix, BACK_LINK_SUFFIX) != 0 ||
+        strcmp(suffix, OS_POOL_BACK_LINK) != 0 ||
         fstatat(folder, link, &status, AT_SYMLINK_NOFOLLOW) != 0 || status.st_uid != geteuid() ||
         fstatat(folder, link, &status, 0) == 0 || errno != ENOENT)
         return;
@@ -78,10 +77,10 @@ int os_pool_file_create(struct os_file *file, const char *absolute_path)
     unlink(absolute_path);
     orphans_remove();
 
-    char path[NAME_SIZE], back_link[NAME_SIZE + sizeof BACK_LINK_SUFFIX];
+    char path[NAME_SIZE], back_link[NAME_SIZE + sizeof OS_POOL_BACK_LINK];
     snprintf(path, sizeof path, OS_MEMORY_FOLDER "/" MEMORY_PREFIX "%016" PRIx64 "%.16s",
              os_random(), strrchr(absolute_path, '.'));
-    snprintf(back_link, sizeof back_link, "%s" BACK_LINK_SUFFIX, path);
+    snprintf(back_link, sizeof back_link, "%s" OS_POOL_BACK_LINK, path);
     /* With no shared memory, a pool that may fail on a full disk is still better than none. */
     if (os_file_create_private(file, path) != 0)
         return os_file_create(file, absolute_path);
@@ -99,8 +98,8 @@ void os_pool_file_remove(const struct os_file *file, const char *absolute_path)
     unlink(absolute_path);
     if (strcmp(file->path, absolute_path) == 0)
         return;
-    char back_link[NAME_SIZE + sizeof BACK_LINK_SUFFIX];
-    snprintf(back_link, sizeof back_link, "%.*s" BACK_LINK_SUFFIX, NAME_SIZE - 1, file->path);
+    char back_link[NAME_SIZE + sizeof OS_POOL_BACK_LINK];
+    snprintf(back_link, sizeof back_link, "%.*s" OS_POOL_BACK_LINK, NAME_SIZE - 1, file->path);
     unlink(file->path);
     unlink(back_link);
 }

@@ -7,7 +7,7 @@
 #include "tests/trace/fuzz_export.h"
 #include "trace/join.h"
 #include "trace/window/cutter.h"
-#include "trace/window/follower.h"
+#include "trace/window/tree.h"
 #include "trace/window/view.h"
 
 #include <stdlib.h>
@@ -321,28 +321,31 @@ static void check_cut(struct choice choice)
 }
 
 /* A false summary may make it fail, but not break a promise. */
-static void check_window(struct choice choice)
+static void check_window(struct choice choice, uint64_t steps)
 {
     struct trace_error error;
-    struct trace_index index;
-    view_index_open(&index, path, NULL, NULL, &error);
-    if (!index.trace)
-        return;
-    index_complete(&index);
+    struct trace_parts parts = {0};
+    REQUIRE(trace_parts_add(&parts, path, false, &error));
+    struct trace_part *part = parts.all.items;
+    const uint64_t size = part->size;
+    struct index_tree *tree = index_tree_create(&parts, NULL, NULL);
+    struct trace_index index = {0};
+    bool is_usable = tree;
+    for (uint64_t step = 1; is_usable && step <= steps; step++) {
+        part->size = size * step / steps;
+        part->is_growing = step < steps;
+        is_usable = index_tree_extend(tree, &error);
+    }
+    if (is_usable)
+        index_tree_open(tree, &index, &error);
     struct trace *window =
-        pieces_choose(&index, &choice) ? view_open(&index, &choice, &error) : NULL;
+        index.trace && pieces_choose(&index, &choice) ? view_open(&index, &choice, &error) : NULL;
     if (window)
         trace_read(window, &visitor, &(struct digest){.hash = 1}, &error);
     trace_close(window);
     view_index_close(&index);
-}
-
-static void check_follow(void)
-{
-    struct trace_follower *follower = trace_follower_create(path);
-    for (int i = 0; i < 2; i++)
-        trace_follow(follower, &visitor, &(struct digest){.hash = 1}, &(struct trace_error){0});
-    trace_follower_destroy(follower);
+    index_tree_destroy(tree);
+    trace_parts_close(&parts);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -361,9 +364,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (digest && check == CHECK_CUT)
         check_cut(choice_of(digest));
     else if (digest && check == CHECK_WINDOW)
-        check_window(choice_of(digest));
+        check_window(choice_of(digest), 1);
     else if (digest && check == CHECK_FOLLOW)
-        check_follow();
+        check_window(choice_of(digest), 5);
     if (digest == 0 || check != CHECK_JOINED)
         return 0;
 

@@ -6,6 +6,5 @@ add_dependencies(test_window_support commands_short_frames gpuzone_cli)
 
 if(NOT CMAKE_CROSSCOMPILING)
     gpuzone_add_test(window_seek SOURCES test_seek.c LIBRARIES test_window_support test_properties)
-    gpuzone_add_test(window_follow SOURCES test_follow.c LIBRARIES test_window_support)
     set_tests_properties(window_seek PROPERTIES COST 30) # it is long, so it starts early
 endif()

@@ -45,12 +45,14 @@ static void assert_windows_are_exact(const char *path)
     struct trace *whole = open_whole(path);
     assert_true(trace_read(whole, &(struct trace_visitor){.frame = note_place}, places,
                            &(struct trace_error){0}));
-    struct trace_seeker *seeker = trace_seeker_open(path, NULL, NULL);
-    assert_non_null(seeker);
+    struct trace_parts parts = {0};
+    struct trace_seeker seeker;
+    assert_true(trace_parts_add(&parts, path, false, &(struct trace_error){0}));
+    assert_true(trace_seeker_open(&seeker, &parts, NULL, NULL));
     size_t small_windows = 0;
     for (size_t i = 0; i < PLACES; i++) {
         const int64_t from_ns = places[i][0], to_ns = places[i][1];
-        struct trace *window = trace_seeker_window(seeker, from_ns, to_ns, 0);
+        struct trace *window = index_window(&seeker.index, from_ns, to_ns, 0);
         if (!window)
             continue;
         const struct event_list expected = event_list_read(whole, from_ns, to_ns);
@@ -61,7 +63,8 @@ static void assert_windows_are_exact(const char *path)
     }
     /* One that meets a pause of the program is rightly longer. */
     assert_true(small_windows > PLACES / 2);
-    trace_seeker_close(seeker);
+    trace_seeker_close(&seeker);
+    trace_parts_close(&parts);
     trace_close(whole);
 }
 

@@ -15,11 +15,11 @@ struct checked_stretch {
 static void check_stretch(struct os_task *task)
 {
     struct checked_stretch *stretch = (struct checked_stretch *)task;
-    struct error_log errors = {0};
-    struct block_file file = {&errors, stretch->file->handle, .size = stretch->file->size};
+    struct error_log errors = {.is_cancelled = stretch->file->errors->is_cancelled};
+    struct block_file file = {&errors, .parts = stretch->file->parts};
     struct block_cursor cursor = {.offset = stretch->start};
     struct block block;
-    stretch->start = block_file_find(&file, &cursor, &block) ? block.offset : file.size;
+    stretch->start = block_file_find(&file, &cursor, &block) ? block.offset : cursor.offset;
     cursor.offset = stretch->start;
     file.holes.count = 0;
     while (cursor.offset < stretch->end && block_file_find(&file, &cursor, &block))
@@ -30,25 +30,27 @@ static void check_stretch(struct os_task *task)
     free(file.window.items);
 }
 
-bool block_file_check_ahead(const struct block_file *file)
+bool block_file_check_ahead(const struct block_file *file, size_t part)
 {
-    struct os_workers *workers = file->size >= LEAST_SIZE ? os_workers_start(MOST_WORKERS) : NULL;
+    const uint64_t size = file->parts->all.items[part].size;
+    struct os_workers *workers = size >= LEAST_SIZE ? os_workers_start(MOST_WORKERS) : NULL;
     if (!workers)
         return false;
     struct checked_stretch stretches[STRETCHES];
-    for (uint64_t i = 0, start = sizeof(struct file_header); i < STRETCHES; i++) {
-        const uint64_t end = i + 1 < STRETCHES ? file->size / STRETCHES * (i + 1) : file->size;
+    for (uint64_t i = 0, start = part_first_offset(part); i < STRETCHES; i++) {
+        const uint64_t end =
+            part_offset(part) + (i + 1 < STRETCHES ? size / STRETCHES * (i + 1) : size);
         stretches[i] = (struct checked_stretch){{.run = check_stretch}, file, start, .end = end};
         os_workers_add(workers, &stretches[i].task);
         start = end;
     }
-    uint64_t whole_size = sizeof(struct file_header);
+    uint64_t whole_end = part_first_offset(part);
     for (struct checked_stretch *stretch = stretches; stretch < stretches + STRETCHES; stretch++) {
         os_workers_await(workers, &stretch->task);
-        if (!stretch->is_whole || stretch->start != whole_size)
+        if (!stretch->is_whole || stretch->start != whole_end)
             break;
-        whole_size = stretch->end;
+        whole_end = stretch->end;
     }
     os_workers_stop(workers);
-    return whole_size == file->size;
+    return whole_end == part_offset(part) + size;
 }

@@ -4,7 +4,7 @@
 
 #include "trace/file/blocks.h"
 
-/* True if the file is nothing but whole blocks. False leaves that open, and tells of nothing. */
-bool block_file_check_ahead(const struct block_file *file);
+/* True if the part is nothing but whole blocks. False leaves that open, and tells of nothing. */
+bool block_file_check_ahead(const struct block_file *file, size_t part);
 
 #endif

@@ -41,7 +41,7 @@ struct read_ahead {
 void large_blocks_note(large_blocks *blocks, struct block_file *file, struct stream *stream,
                        const struct block *block)
 {
-    if (stream->kind != STREAM_THREAD || block->offset >= file->size)
+    if (stream->kind != STREAM_THREAD || block->offset >= ADDED_OFFSET)
         return;
     if (block->header.span >= LEAST_SPAN && stream->summarized_ticks)
         check_memory(file->errors, array_push(blocks, (struct large_block){
@@ -119,7 +119,7 @@ struct read_ahead *read_ahead_start(large_blocks *blocks, const struct block_fil
     ahead->pairs_runs = pairs_runs;
     for (struct loaded_block *slot = ahead->slots; slot < ahead->slots + SLOT_COUNT; slot++) {
         slot->task.run = load;
-        slot->file = (struct block_file){&slot->errors, file->handle, .size = file->size};
+        slot->file = (struct block_file){&slot->errors, .parts = file->parts};
         slot->compression.errors = &slot->errors;
     }
     return ahead;

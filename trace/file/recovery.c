@@ -141,7 +141,8 @@ static void pack_notes(struct recovery *recovery)
     block_builder_finish(&builder);
 }
 
-bool recovery_start(struct recovery *recovery, const struct map *sources, const struct map *streams)
+bool recovery_start(struct recovery *recovery, const struct map *sources, const struct map *streams,
+                    bool has_blocks)
 {
     struct pool_header *header = &recovery->header;
     if (!read_pool(recovery, 0, header, sizeof *header) ||
@@ -151,16 +152,11 @@ bool recovery_start(struct recovery *recovery, const struct map *sources, const 
 
     /* A recorder may die before its first block is whole. */
     struct source *source = map_find(sources, NULL, header->source);
-    if (source ? source->stopped_cleanly || source->recovered : map_count(sources) > 0)
+    if (source ? source->stopped_cleanly || source->recovered : has_blocks)
         return false;
 
-    if (recovery->is_in_use) {
-        if (source)
-            source->live = true;
-        error_log_warn(recovery->errors,
-                       "the trace is still being written: this is what it holds now");
+    if (recovery->is_in_use)
         return true;
-    }
     recovery->sources = sources;
     recovery->streams = streams;
     recovery->has_blocks = true;

@@ -17,6 +17,27 @@ struct source *source_get(struct map *sources, uint64_t id, struct error_log *er
     return check_memory(errors, source->clock) ? source : NULL;
 }
 
+void source_borrow(struct source *source, const struct source *original, struct error_log *errors)
+{
+    struct tick_map *clock = source ? tick_map_share(original->clock) : NULL;
+    if (!check_memory(errors, clock))
+        return;
+    tick_map_destroy(source->clock);
+    source->clock = clock;
+    source->pid = original->pid;
+    source->shift_ns = original->shift_ns;
+    source->last_ticks = original->last_ticks;
+    source->drained_ticks = original->drained_ticks;
+    source->stopped_cleanly = original->stopped_cleanly;
+    source->live = original->live;
+    for (MAP_EACH(recorded_loss, loss, &original->loss_totals)) {
+        struct recorded_loss *own =
+            map_get_or_fail(&source->loss_totals, NULL, loss->entry.number, sizeof *own, errors);
+        if (own)
+            own->count = loss->count;
+    }
+}
+
 void sources_free(struct map *sources)
 {
     for (MAP_EACH(source, source, sources)) {

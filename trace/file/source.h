@@ -52,6 +52,7 @@ struct source {
     uint64_t other_frame_ticks; /* the same for other series */
     int64_t opengl_wait_ns;     /* how long an OpenGL call had lasted at its end */
 
+    size_t part;     /* that it is written to */
     uint64_t damage; /* damaged places that the scan found */
     bool stopped_cleanly;
     bool recovered;   /* what its pool held is among the blocks */
@@ -65,6 +66,9 @@ struct source {
 
 /* Finds the source, or adds it. NULL on failure. */
 struct source *source_get(struct map *sources, uint64_t id, struct error_log *errors);
+/* Gives a source, which may be NULL, the clock, the loss totals and the progress of the same source
+ * in another trace. The two traces stay independent. */
+void source_borrow(struct source *source, const struct source *original, struct error_log *errors);
 void sources_free(struct map *sources);
 
 /* How warnings name a source. The program's name is left out: it may hold anything. */

@@ -20,11 +20,6 @@ struct stream {
 
     uint64_t summarized_ticks; /* during the scan: where its last block ends; 0 if unknown */
 
-    /* For a follower: it has delivered the events of the blocks before this position already, and
-     * what is open at the stream's end is not due. */
-    uint64_t silent_until;
-    bool ends_silently;
-
     /* The prepass sets these. */
     bool ended;          /* it has a RECORD_STREAM_END */
     bool has_own_events; /* not only what a sampler writes about other threads */
@@ -88,8 +83,7 @@ struct block_records {
 
 /* Where a read is in a stream, from its first block to its last. */
 struct stream_cursor {
-    size_t block; /* an index in the stream's offsets */
-    bool is_silent;
+    size_t block;                /* an index in the stream's offsets */
     struct loaded_block *loaded; /* holds the records, if they were loaded ahead; */
     uint8_t *payload;            /* else this copy does. Both are NULL between blocks */
     struct block_records records;

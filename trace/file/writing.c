@@ -4,6 +4,7 @@
 
 #include "format/block_builder.h"
 #include "os/command/workers.h"
+#include "trace/file/source.h"
 
 #include <errno.h>
 
@@ -99,9 +100,10 @@ static void add_all_shared(struct block_writer *writer, struct block_file *file,
 
 void block_writer_add_all(struct block_writer *writer, struct block_file *file)
 {
-    struct os_workers *workers = !writer->stays_plain && file->size >= SHARED_FILE_SIZE
-                                     ? os_workers_start(MOST_WORKERS)
-                                     : NULL;
+    struct os_workers *workers =
+        !writer->stays_plain && trace_parts_size(file->parts) >= SHARED_FILE_SIZE
+            ? os_workers_start(MOST_WORKERS)
+            : NULL;
     if (workers) {
         add_all_shared(writer, file, workers);
         os_workers_stop(workers);
@@ -123,20 +125,36 @@ int block_writer_add_built(void *writer, const void *bytes, size_t size)
 }
 
 /* Each note is one block, since all have the position 0. */
-void block_writer_add_note(struct block_writer *writer, uint8_t type, const uint8_t *fields,
-                           const uint8_t *end)
+static void add_note(struct block_writer *writer, uint64_t source, uint64_t ticks, uint8_t type,
+                     const uint8_t *fields, const uint8_t *end)
 {
     const size_t size = (size_t)(end - fields),
                  room = BLOCK_BUFFER_SIZE(size + 2 * RECORD_MAX_HEAD_SIZE);
-    struct block_builder builder = {.header.stream = NOTES_STREAM,
+    struct block_builder builder = {.header = {.source = source, .stream = NOTES_STREAM},
                                     .buffer = {malloc(room), room},
                                     .write = block_writer_add_built,
                                     .context = writer};
     if (!check_memory(writer->errors, builder.buffer.bytes))
         return;
-    block_builder_add_typed(&builder, type, 0, fields, size);
+    block_builder_add_typed(&builder, type, ticks, fields, size);
     block_builder_finish(&builder);
     free(builder.buffer.bytes);
+}
+
+void block_writer_add_note(struct block_writer *writer, uint8_t type, const uint8_t *fields,
+                           const uint8_t *end)
+{
+    add_note(writer, 0, 0, type, fields, end);
+}
+
+void block_writer_add_endings(struct block_writer *writer, const struct map *sources)
+{
+    uint8_t fields[stream_end_record_max_size];
+    for (MAP_EACH(source, source, sources))
+        if (source->live && !source->is_left_out)
+            add_note(
+                writer, source->id, source->last_ticks, RECORD_STREAM_END, fields,
+                stream_end_record_put(fields, &(struct stream_end_record){source->last_ticks}));
 }
 
 void block_writer_add_damage(struct block_writer *writer, uint64_t count)

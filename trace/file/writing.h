@@ -38,6 +38,9 @@ void block_writer_add_note(struct block_writer *writer, uint8_t type, const uint
 /* Notes `count` damaged places that left no gap in a stream, and so would not show in the copy. */
 void block_writer_add_damage(struct block_writer *writer, uint64_t count);
 
+/* Ends each source that is still recording as a snapshot would, so that the copy shows no crash. */
+void block_writer_add_endings(struct block_writer *writer, const struct map *sources);
+
 /* Flushes the output, and frees the writer. False, with `error` set, if anything has failed. */
 bool block_writer_finish(struct block_writer *writer, struct trace_error *error);
 

@@ -46,6 +46,26 @@ static uint32_t span_of(const struct trace_cut *cut, uint32_t pid)
     return 1 + (uint32_t)(hash_bytes(0, words, sizeof words) >> 40);
 }
 
+/* A window's own definitions lack the clock samples, which it borrowed. */
+static void write_whole_definitions(struct trace_index *index, struct block_writer *writer)
+{
+    struct trace *trace = index->trace;
+    struct block_file file = {&trace->errors, .parts = &trace->whole_definitions};
+    struct block_cursor cursor = {0};
+    for (struct block block;
+         block_file_next(&file, &cursor, &block) && block_file_load(&file, &block);) {
+        const struct source *source = map_find(&trace->sources, NULL, block.header.source);
+        if (!source || !source->is_left_out)
+            block_writer_add(writer, block);
+    }
+    block_file_close(&file);
+    size_t kept = 0;
+    for (size_t i = 0; i < index->definitions.count; i++)
+        if (part_of_offset(index->definitions.items[i]) > 0)
+            index->definitions.items[kept++] = index->definitions.items[i];
+    index->definitions.count = kept;
+}
+
 static void write_window(struct trace *trace, struct trace_cut cut, uint32_t pid,
                          struct block_writer *writer)
 {
@@ -60,6 +80,8 @@ static void write_window(struct trace *trace, struct trace_cut cut, uint32_t pid
     const struct choice choice = {needs.from_ns, needs.to_ns, .spare_submits = 2,
                                   .spare_clock_samples = 1, .most_bytes = UINT64_MAX};
     if (pieces_choose(&index, &choice)) {
+        if (trace->whole_definitions.all.count)
+            write_whole_definitions(&index, writer);
         pieces_copy(&index, &choice, span_of(&cut, pid), writer);
         write_notes(&needs, cut, writer);
     }
@@ -76,10 +98,12 @@ bool trace_write_cut(struct trace *trace, struct trace_cut cut, uint32_t pid,
     writer.write = write;
     writer.context = context;
     block_writer_add_file_header(&writer);
-    if (cut.from_ns == INT64_MIN && cut.to_ns == INT64_MAX && !pid && !cut.name && !cut.series)
+    if (cut.from_ns == INT64_MIN && cut.to_ns == INT64_MAX && !pid && !cut.name && !cut.series &&
+        !trace->whole_definitions.all.count)
         block_writer_add_all(&writer, &trace->file);
     else
         write_window(trace, cut, pid, &writer);
+    block_writer_add_endings(&writer, &trace->sources);
     block_writer_add_damage(&writer, trace->damage);
     return block_writer_finish(&writer, error);
 }

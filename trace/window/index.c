@@ -1,12 +1,12 @@
 /* Makes pieces from the blocks' summaries, and finer ones from their records. */
 #include "trace/window/index.h"
 
+#include "trace/window/groups.h"
+
 /* Small blocks share a piece, so that the index stays small beside the file. */
 #define PIECE_GOAL_BYTES ((uint64_t)32 * 1024)
 
-enum { FIRST_SPLIT_RECORDS = 1024, SPLIT_FACTOR = 32 };
-
-typedef ARRAY(struct piece) piece_list;
+enum { PIECE_GOAL_BLOCKS = 32, FIRST_SPLIT_RECORDS = 1024, SPLIT_FACTOR = 32 };
 
 static void piece_set_summary(struct trace_index *index, struct piece *piece)
 {
@@ -62,43 +62,64 @@ static void add_summary(struct trace_index *index, const struct source *source, 
     piece_set_summary(index, piece);
 }
 
-static void add_block(struct trace_index *index, struct stream *from, const struct block *block,
-                      bool follows_gap)
+struct indexed_stream *index_stream_get(struct trace_index *index, struct stream *from)
 {
-    struct trace *trace = index->trace;
     struct indexed_stream *stream =
-        map_get_or_fail(&index->streams, from, 0, sizeof *stream, &trace->errors);
-    if (!stream)
-        return;
-    if (!array_reserve(&stream->pieces, 2) || !array_reserve(&stream->blocks, 1) ||
-        !stream->pieces.items) {
-        check_memory(&trace->errors, false);
+        map_get_or_fail(&index->streams, from, 0, sizeof *stream, &index->trace->errors);
+    if (stream) {
+        stream->stream = from;
+        stream->kind = from->kind;
+    }
+    return stream;
+}
+
+static bool must_decode(const struct indexed_stream *stream, const struct summary *summary,
+                        bool follows_gap)
+{
+    return !summary || (summary->fields.types & summary_type_bit(RECORD_FRAGMENT)) ||
+           stream->may_be_midway || follows_gap;
+}
+
+bool index_starts_piece(const struct indexed_stream *stream, const struct summary *summary,
+                        bool follows_gap)
+{
+    if (!stream->pieces.count || follows_gap)
+        return true;
+    const struct piece *last = &stream->pieces.items[stream->pieces.count - 1];
+    return last->level || last->lacks_summary != must_decode(stream, summary, follows_gap) ||
+           (!stream->may_be_midway &&
+            (last->size >= PIECE_GOAL_BYTES || last->block_count >= PIECE_GOAL_BLOCKS));
+}
+
+void index_add_block(struct trace_index *index, struct indexed_stream *stream,
+                     const struct block *block, const struct summary *summary, bool starts_piece,
+                     bool follows_gap)
+{
+    piece_list *pieces = &stream->pieces;
+    if (!array_reserve(pieces, 1 + (size_t)follows_gap) || !array_reserve(&stream->blocks, 1) ||
+        !pieces->items) {
+        check_memory(&index->trace->errors, false);
         return;
     }
-    stream->stream = from;
-    stream->kind = from->kind;
-    const struct summary *summary = index->needs ? NULL : block_file_summary(&trace->file, block);
-    const bool has_fragments =
-        summary && (summary->fields.types & summary_type_bit(RECORD_FRAGMENT));
-    const bool lacks_summary = !summary || has_fragments || stream->may_be_midway || follows_gap;
+    const bool lacks_summary = must_decode(stream, summary, follows_gap);
     stream->may_be_midway = !summary || (summary->fields.flags & SUMMARY_ENDS_IN_FRAGMENT);
     index->unsummarized_bytes += summary ? 0 : block->header.size;
 
-    struct piece *last =
-        stream->pieces.count ? &stream->pieces.items[stream->pieces.count - 1] : NULL;
-    if (follows_gap)
-        stream->pieces.items[stream->pieces.count++] = gap_after(last);
-    if (!last || follows_gap || last->lacks_summary != lacks_summary ||
-        (!lacks_summary && last->size >= PIECE_GOAL_BYTES))
-        stream->pieces.items[stream->pieces.count++] =
+    if (follows_gap) {
+        const struct piece gap =
+            gap_after(pieces->count ? &pieces->items[pieces->count - 1] : NULL);
+        pieces->items[pieces->count++] = gap;
+    }
+    if (starts_piece)
+        pieces->items[pieces->count++] =
             (struct piece){.block = stream->blocks.count, .lacks_summary = lacks_summary};
-    last = &stream->pieces.items[stream->pieces.count - 1];
+    struct piece *last = &pieces->items[pieces->count - 1];
     last->block_count++;
     last->size += sizeof block->header + block->header.size;
     if (!lacks_summary)
-        add_summary(index, from->source, last, summary);
+        add_summary(index, stream->stream->source, last, summary);
     stream->blocks.items[stream->blocks.count++] =
-        (struct indexed_block){block->offset, block->header.position, follows_gap};
+        (struct indexed_block){block->offset, follows_gap};
 }
 
 void index_build(struct trace_index *index, struct trace *trace, const struct cut_needs *needs)
@@ -110,10 +131,14 @@ void index_build(struct trace_index *index, struct trace *trace, const struct cu
         const enum block_order order = stream ? stream_advance(stream, &block) : BLOCK_FOLLOWS;
         if (order == BLOCK_REPEATED)
             continue;
-        if (!stream || stream->kind == STREAM_DEFINITIONS)
-            check_memory(&trace->errors, array_push(&index->definitions, block.offset));
+        struct indexed_stream *indexed =
+            stream && stream->kind != STREAM_DEFINITIONS ? index_stream_get(index, stream) : NULL;
+        if (indexed)
+            index_add_block(index, indexed, &block, NULL,
+                            !indexed->pieces.count || order == BLOCK_AFTER_GAP,
+                            order == BLOCK_AFTER_GAP);
         else
-            add_block(index, stream, &block, order == BLOCK_AFTER_GAP);
+            check_memory(&trace->errors, array_push(&index->definitions, block.offset));
     }
 }
 
@@ -321,7 +346,7 @@ static void split_piece(struct splitter *splitter, const struct piece *piece)
         check_memory(&index->trace->errors, array_push(pieces, gap));
         splitter->fiber = 0;
         cursor_start(index, splitter->stream, cursor->next_block);
-        if (cursor->block < splitter->stream->blocks.count)
+        if (cursor->block < piece->block + piece->block_count)
             splitter->stream->blocks.items[cursor->block].follows_gap = true;
     }
     for (size_t i = first; i < splitter->pieces.count; i++)
@@ -330,7 +355,29 @@ static void split_piece(struct splitter *splitter, const struct piece *piece)
 
 static bool can_split(const struct piece *piece)
 {
-    return piece->must_split && (piece->block_count || piece->record_count > 1);
+    return (piece->must_split && (piece->block_count || piece->record_count > 1)) ||
+           ((piece->level || piece->lacks_summary) && piece->is_chosen);
+}
+
+void index_close_piece(struct trace_index *index, struct indexed_stream *stream)
+{
+    struct piece *piece = &stream->pieces.items[stream->pieces.count - 1];
+    if (!piece->lacks_summary)
+        return;
+    struct splitter splitter = {index, .stream = stream};
+    index->cursor.stream = NULL;
+    split_piece(&splitter, piece);
+    struct piece whole =
+        pieces_join(splitter.pieces.items, splitter.pieces.count, &index->trace->errors);
+    whole.block = piece->block;
+    whole.block_count = piece->block_count;
+    whole.size = piece->size;
+    /* What is malformed must show as gaps, which only splitting it makes. */
+    whole.lacks_summary = whole.is_wanted;
+    *piece = whole;
+    for (size_t i = 0; i < splitter.pieces.count; i++)
+        free(splitter.pieces.items[i].tallies);
+    free(splitter.pieces.items);
 }
 
 bool index_split(struct trace_index *index)
@@ -351,14 +398,17 @@ bool index_split(struct trace_index *index)
             struct piece *piece = &stream->pieces.items[i];
             const bool splits = can_split(piece);
             piece->must_split = false;
-            if (splits)
+            if (splits && piece->level)
+                group_load(index->groups, piece, stream->stream->source, &splitter.pieces,
+                           &stream->blocks, &index->trace->errors);
+            else if (splits)
                 split_piece(&splitter, piece);
             if (splits ||
                 !check_memory(&index->trace->errors, array_push(&splitter.pieces, *piece)))
                 free(piece->tallies);
         }
         free(stream->pieces.items);
-        memcpy(&stream->pieces, &splitter.pieces, sizeof stream->pieces);
+        stream->pieces = splitter.pieces;
         has_split = true;
     }
     return has_split;

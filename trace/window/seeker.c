@@ -1,63 +1,68 @@
 /* Decides when seeking pays, and widens a window until it holds all that it depends on. */
 #include "trace/window/seeker.h"
 
-#include "os/command/files.h"
 #include "trace/window/view.h"
 
 #define LEAST_FILE_SIZE ((uint64_t)128 * 1024)
 
-struct trace_seeker {
-    struct trace_index index;
-};
-
-struct trace_seeker *trace_seeker_open(const char *path, trace_warning_fn *warn, void *warn_context)
+bool trace_seeker_open(struct trace_seeker *seeker, const struct trace_parts *parts,
+                       trace_warning_fn *warn, void *warn_context)
 {
-    struct trace_seeker *seeker =
-        os_path_status(path).size < LEAST_FILE_SIZE ? NULL : malloc(sizeof *seeker);
-    if (!seeker)
-        return NULL;
-    struct trace_index *index = &seeker->index;
-    view_index_open(index, path, warn, warn_context, &(struct trace_error){0});
-    if (index->trace && index->unsummarized_bytes < index->trace->file.size / 4) {
-        index_complete(index);
-        if (view_can_seek(index))
-            return seeker;
-    }
-    trace_seeker_close(seeker);
-    return NULL;
+    struct trace_error error;
+    *seeker = (struct trace_seeker){0};
+    if (trace_parts_size(parts) >= LEAST_FILE_SIZE)
+        seeker->tree = index_tree_create(parts, warn, warn_context);
+    if (seeker->tree && index_tree_extend(seeker->tree, &error) &&
+        index_tree_is_summarized(seeker->tree))
+        index_tree_open(seeker->tree, &seeker->index, &error);
+    return index_is_worth_seeking(&seeker->index);
+}
+
+bool index_is_worth_seeking(const struct trace_index *index)
+{
+    return index->trace && index->trace->whole_size >= LEAST_FILE_SIZE && view_can_seek(index);
 }
 
 void trace_seeker_close(struct trace_seeker *seeker)
 {
-    if (seeker)
-        view_index_close(&seeker->index);
-    free(seeker);
+    view_index_close(&seeker->index);
+    index_tree_destroy(seeker->tree);
 }
 
-static struct trace *open_choice(struct trace_seeker *seeker, const struct choice *choice)
+static struct trace *open_choice(struct trace_index *index, const struct choice *choice)
 {
-    return pieces_choose(&seeker->index, choice)
-               ? view_open(&seeker->index, choice, &(struct trace_error){0})
-               : NULL;
+    return pieces_choose(index, choice) ? view_open(index, choice, &(struct trace_error){0}) : NULL;
 }
 
-struct trace *trace_seeker_outline(struct trace_seeker *seeker, int64_t from_ns, int64_t to_ns)
+struct trace *index_outline(struct trace_index *index, int64_t from_ns, int64_t to_ns)
 {
-    struct choice choice = view_choice(&seeker->index, from_ns, to_ns);
+    struct choice choice = view_choice(index, from_ns, to_ns);
     choice.is_outline = true;
-    return open_choice(seeker, &choice);
+    return open_choice(index, &choice);
+}
+
+struct trace *index_frames(struct trace_index *index)
+{
+    const struct choice choice = {INT64_MIN, INT64_MIN, .is_outline = true,
+                                  .most_bytes = UINT64_MAX};
+    if (!pieces_choose(index, &choice))
+        return NULL;
+    do {
+        for (MAP_EACH(indexed_stream, stream, &index->streams))
+            for (size_t i = 0; i < stream->pieces.count && stream->kind == STREAM_SHARED; i++)
+                stream->pieces.items[i].is_chosen = true;
+    } while (index_split(index) && !index->trace->errors.failed);
+    return view_open(index, &choice, &(struct trace_error){0});
 }
 
 /* An event that crosses an edge is whole, but what lies within it may not be. So the first try
  * finds the frames, the second what crosses their edges, and the third holds that. */
-struct trace *trace_seeker_window(struct trace_seeker *seeker, int64_t from_ns, int64_t to_ns,
-                                  uint32_t pid)
+struct trace *index_window(struct trace_index *index, int64_t from_ns, int64_t to_ns, uint32_t pid)
 {
     enum { MOST_TRIES = 3 };
-    struct choice choice =
-        view_choice(&seeker->index, clamp_offset_ns(from_ns), clamp_offset_ns(to_ns));
+    struct choice choice = view_choice(index, clamp_offset_ns(from_ns), clamp_offset_ns(to_ns));
     for (int tries = 1;; tries++) {
-        struct trace *trace = open_choice(seeker, &choice);
+        struct trace *trace = open_choice(index, &choice);
         if (!trace || tries == MOST_TRIES)
             return trace;
         struct cut_needs needs = {trace, pid, from_ns, .to_ns = to_ns};

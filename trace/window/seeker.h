@@ -5,25 +5,35 @@
 #define GPUZONE_TRACE_WINDOW_SEEKER_H
 
 #include "trace/reader.h"
+#include "trace/window/tree.h"
 
-struct trace_seeker;
+/* For one look at a trace. */
+struct trace_seeker {
+    struct index_tree *tree;
+    struct trace_index index;
+};
 
-/* Each of these three is NULL where the whole trace is the better way, or the only one: it is
- * small or unusable, has no summaries, or much of it is needed. trace_open() then says what is
- * wrong, if anything. A trace that they return outlives the seeker. */
+/* Reads only the definitions, and the summaries of the other blocks. False where the whole trace is
+ * the better way, or the only one: it is small or unusable, or has no summaries. trace_open() then
+ * says what is wrong, if anything. trace_seeker_close() is due in any case. */
+bool trace_seeker_open(struct trace_seeker *seeker, const struct trace_parts *parts,
+                       trace_warning_fn *warn, void *warn_context);
+void trace_seeker_close(struct trace_seeker *seeker);
 
-/* Reads only the definitions, and the summaries of the other blocks. */
-struct trace_seeker *trace_seeker_open(const char *path, trace_warning_fn *warn,
-                                       void *warn_context);
+/* The same test, of an index that index_tree_open() made, or failed to. */
+bool index_is_worth_seeking(const struct trace_index *index);
+
+/* The traces below outlive their index. Each is NULL on failure, or if much of the file is needed.
+ */
 
 /* The processes, and the frames of each series in runs: one frame stands for each run, and has the
  * number of its last. Each call makes shorter runs of those that end at the two times. */
-struct trace *trace_seeker_outline(struct trace_seeker *seeker, int64_t from_ns, int64_t to_ns);
+struct trace *index_outline(struct trace_index *index, int64_t from_ns, int64_t to_ns);
+
+/* The processes, and every frame. */
+struct trace *index_frames(struct trace_index *index);
 
 /* The stretch, and what its figures depend on: see needs_widen(). `pid` may be 0 for all. */
-struct trace *trace_seeker_window(struct trace_seeker *seeker, int64_t from_ns, int64_t to_ns,
-                                  uint32_t pid);
-
-void trace_seeker_close(struct trace_seeker *seeker);
+struct trace *index_window(struct trace_index *index, int64_t from_ns, int64_t to_ns, uint32_t pid);
 
 #endif

@@ -1,26 +1,9 @@
-/* What the seeker and the follower share. */
+/* Copies the chosen pieces, and opens the copy. */
 #include "trace/window/view.h"
 
-#include "os/command/files.h"
 #include "trace/prepass.h"
 #include "trace/scan.h"
 #include "trace/window/copy.h"
-
-#include <errno.h>
-
-void view_index_open(struct trace_index *index, const char *path, trace_warning_fn *warn,
-                     void *warn_context, struct trace_error *error)
-{
-    *index = (struct trace_index){0};
-    struct trace *trace = trace_scan(path, SCAN_SUMMARIES, warn, warn_context, error);
-    if (!trace)
-        return;
-    prepass_fit_hosts(trace);
-    index_build(index, trace, NULL);
-    if (trace->errors.failed)
-        index_free(index);
-    index->trace = trace_unless_failed(trace, error);
-}
 
 void view_index_close(struct trace_index *index)
 {
@@ -41,25 +24,33 @@ bool view_can_seek(const struct trace_index *index)
 struct choice view_choice(const struct trace_index *index, int64_t from_ns, int64_t to_ns)
 {
     return (struct choice){from_ns, to_ns, .spare_submits = 256, .spare_clock_samples = 16,
-                           .most_bytes = index->trace->file.size / 2};
+                           .most_bytes = index->trace->whole_size / 2};
 }
 
-/* The copy lacks the pool that shows a recorder to be running, and the file's warnings are given.
- */
-static struct trace *open_copy(const struct trace *whole, const char *path,
+/* The file's warnings have been given. */
+static struct trace *open_copy(const struct trace_index *index, struct digest_file copy,
                                struct trace_error *error)
 {
-    struct trace *trace = trace_scan(path, SCAN_PAYLOADS, NULL, NULL, error);
+    const struct trace *whole = index->trace;
+    struct trace *trace = trace_create(NULL, NULL, NULL);
     if (!trace)
-        return NULL;
+        return trace_unless_failed(trace, error);
+    struct error_log *errors = &trace->errors;
+    errors->is_cancelled = whole->errors.is_cancelled;
+    if (digest_file_share(index->digest.brief, &trace->own_parts, errors) &&
+        digest_file_share(copy, &trace->own_parts, errors) &&
+        digest_file_share(index->digest.whole, &trace->whole_definitions, errors))
+        scan_run(trace, SCAN_PAYLOADS);
     for (MAP_EACH(source, source, &trace->sources)) {
         const struct source *original = map_find(&whole->sources, NULL, source->id);
-        source->live = original && original->live;
+        if (original)
+            source_borrow(source, original, errors);
     }
     trace->whole_size = whole->whole_size;
-    prepass_run(trace);
-    trace->errors.warn = whole->errors.warn;
-    trace->errors.warn_context = whole->errors.warn_context;
+    if (!errors->failed)
+        prepass_run(trace);
+    errors->warn = whole->errors.warn;
+    errors->warn_context = whole->errors.warn_context;
     return trace_unless_failed(trace, error);
 }
 
@@ -67,23 +58,18 @@ struct trace *view_open(struct trace_index *index, const struct choice *choice,
                         struct trace_error *error)
 {
     struct error_log *errors = &index->trace->errors;
-    FILE *file = os_temporary_file();
-    char *path = file ? os_temporary_file_path(file) : NULL;
-    struct trace *trace = NULL;
-    if (path) {
-        struct block_writer writer = block_writer_start(file, errors);
-        writer.stays_plain = true;
-        block_writer_add_file_header(&writer);
-        pieces_copy(index, choice, 1, &writer);
-        block_writer_add_damage(&writer, index->trace->damage);
-        trace = block_writer_finish(&writer, error) ? open_copy(index->trace, path, error) : NULL;
-    } else {
-        error_log_fail(errors, "cannot write a temporary file in %s: %s", os_temporary_folder(),
-                       strerror(errno));
-        *error = errors->error;
-    }
-    free(path);
-    if (file)
-        fclose(file);
+    FILE *file = temporary_file_open(errors);
+    *error = errors->error;
+    if (!file)
+        return NULL;
+    struct block_writer writer = block_writer_start(file, errors);
+    writer.stays_plain = true;
+    block_writer_add_file_header(&writer);
+    pieces_copy(index, choice, 1, &writer);
+    block_writer_add_damage(&writer, index->trace->damage);
+    const struct digest_file copy = {file, temporary_file_flush(file, errors)};
+    struct trace *trace =
+        block_writer_finish(&writer, error) ? open_copy(index, copy, error) : NULL;
+    fclose(file);
     return trace;
 }

@@ -5,10 +5,7 @@
 
 #include "trace/window/choose.h"
 
-/* Scans the file by its summaries, and builds its index. index->trace cannot be read; it is NULL,
- * with `error` set, if the file is unusable. */
-void view_index_open(struct trace_index *index, const char *path, trace_warning_fn *warn,
-                     void *warn_context, struct trace_error *error);
+/* Of an index that index_tree_open() made, or failed to. */
 void view_index_close(struct trace_index *index);
 
 /* Whether stored summaries tell how its zones nest. They do not where threads run fibers. */

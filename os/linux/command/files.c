@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -15,7 +16,9 @@ static struct os_status status_of(const struct stat *status)
                                    : S_ISDIR(status->st_mode)  ? OS_FOLDER
                                    : S_ISFIFO(status->st_mode) ? OS_PIPE
                                                                : OS_DEVICE;
-    return (struct os_status){kind, (uint64_t)status->st_size, status->st_dev, status->st_ino};
+    return (struct os_status){kind, (uint64_t)status->st_size, status->st_dev, status->st_ino,
+                              (int64_t)status->st_mtim.tv_sec * 1000000000 +
+                                  status->st_mtim.tv_nsec};
 }
 
 struct os_status os_path_status(const char *path)
@@ -45,6 +48,32 @@ char *os_real_path(const char *path)
     return realpath(path, NULL);
 }
 
+static char *resolved_path(const char *path, int steps_left)
+{
+    char *real = realpath(path, NULL), target[PATH_TEXT_SIZE];
+    const char *name = path_name(path);
+    if (real || !steps_left || strcmp(path, ".") == 0)
+        return real;
+    char *folder =
+        name == path ? strdup(".") : strndup(path, (size_t)(name - path - (name > path + 1)));
+    char *parent = folder ? resolved_path(folder, steps_left - 1) : NULL;
+    const ssize_t size = readlink(path, target, sizeof target - 1);
+    target[size > 0 ? size : 0] = '\0';
+    if (parent && size > 0)
+        real = resolved_path(target[0] == '/' ? target : PATH_OF("%s/%s", parent, target),
+                             steps_left - 1);
+    else if (parent && asprintf(&real, "%s/%s", parent[1] ? parent : "", name) < 0)
+        real = NULL;
+    free(parent);
+    free(folder);
+    return real;
+}
+
+char *os_resolved_path(const char *path)
+{
+    return resolved_path(path, 40);
+}
+
 FILE *os_open(const char *path, const char *mode)
 {
     char closing_on_exec[8];
@@ -62,7 +91,14 @@ static FILE *stream_of(int descriptor, const char *mode)
 
 FILE *os_open_without_waiting(const char *path)
 {
-    return stream_of(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK), "r");
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    /* A recording in progress has a file for each process, and all stay open. */
+    struct rlimit limit;
+    if (descriptor < 0 && errno == EMFILE && getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+        descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    }
+    return stream_of(descriptor, "r");
 }
 
 int64_t os_read_at(FILE *file, uint64_t offset, void *data, size_t size)
@@ -98,6 +134,17 @@ bool os_is_in_use(FILE *file)
         return errno == EWOULDBLOCK;
     flock(fileno(file), LOCK_UN);
     return false;
+}
+
+void os_hold(FILE *file)
+{
+    fcntl(fileno(file), F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+}
+
+bool os_is_held(FILE *file)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    return fcntl(fileno(file), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 char *os_file_contents(const char *path, size_t *size)

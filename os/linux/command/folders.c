@@ -4,6 +4,7 @@
 #include "os/command/text.h"
 
 #include <dirent.h>
+#include <errno.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -43,6 +44,31 @@ char *os_private_folder_create(const char *parent, const char *stem)
         return folder;
     free(folder);
     return NULL;
+}
+
+bool os_folder_is_private(const char *path)
+{
+    struct stat link, folder;
+    return lstat(path, &link) == 0 && link.st_uid == geteuid() && stat(path, &folder) == 0 &&
+           S_ISDIR(folder.st_mode) && folder.st_uid == geteuid() && !(folder.st_mode & 022);
+}
+
+bool os_link_create(const char *target, const char *path)
+{
+    return symlink(target, path) == 0;
+}
+
+void os_link_remove_if_dangling(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && status.st_uid == geteuid() &&
+        stat(path, &status) != 0 && errno == ENOENT)
+        unlink(path);
+}
+
+bool os_is_usual_temporary_folder(const char *folder)
+{
+    return strcmp(folder, "/var/tmp") == 0 || strcmp(folder, "/tmp") == 0;
 }
 
 const char *os_large_temporary_folder(size_t index)

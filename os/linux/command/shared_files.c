@@ -42,6 +42,13 @@ void *os_shared_file_map(FILE *file, uint64_t offset, size_t size)
     return start == MAP_FAILED ? NULL : start;
 }
 
+char *os_pool_file_name(const char *mapped_path)
+{
+    char name[PATH_TEXT_SIZE];
+    const ssize_t size = readlink(PATH_OF("%s" OS_POOL_BACK_LINK, mapped_path), name, sizeof name);
+    return size > 0 ? text_format("%.*s", (int)size, name) : text_format("%s", mapped_path);
+}
+
 void *os_shared_memory_create(size_t size)
 {
     void *start =
