@@ -43,6 +43,8 @@ FILE *os_open_without_waiting(const char *path);
 /* Reads past the FILE's buffer and leaves its position alone. Returns how many bytes were read,
  * which is less than `size` only at the end of the file; or -1. */
 int64_t os_read_at(FILE *file, uint64_t offset, void *data, size_t size);
+/* The same for writing. False unless all was written. */
+bool os_write_at(FILE *file, uint64_t offset, const void *data, size_t size);
 
 /* ftell(), for files of any size. */
 int64_t os_stream_position(FILE *file);

@@ -113,6 +113,18 @@ int64_t os_read_at(FILE *file, uint64_t offset, void *data, size_t size)
     return (int64_t)done;
 }
 
+bool os_write_at(FILE *file, uint64_t offset, const void *data, size_t size)
+{
+    for (size_t done = 0; done < size;) {
+        const ssize_t count = TEMP_FAILURE_RETRY(
+            pwrite(fileno(file), (const char *)data + done, size - done, (off_t)(offset + done)));
+        if (count <= 0)
+            return false;
+        done += (size_t)count;
+    }
+    return true;
+}
+
 int64_t os_stream_position(FILE *file)
 {
     return ftello(file);
