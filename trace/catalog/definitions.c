@@ -9,11 +9,11 @@ static void describe_process(struct source *source, struct record *record)
     if (!process_record_get(&record->fields, &process))
         return;
     source->session = process.session;
+    source->name = process.name;
     if (source->described)
         return;
     source->described = true;
     source->pid = process.pid;
-    source->name = process.name;
     source->host = process.host;
     source->boot_id = process.boot_id;
     source->instance = process.instance;
