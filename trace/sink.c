@@ -110,7 +110,7 @@ void loss_count(struct sink *sink, const struct source *source, uint8_t cause)
 void loss_count_unmatched(struct sink *sink, const struct source *source, uint8_t cause)
 {
     /* The size limit stops each thread at a time of its own, so the begin may be lost to it. */
-    if (!source->is_snapshot && !source->live)
+    if (!source->is_snapshot && !source->live && !source->pauses.count)
         loss_count(sink, source,
                    map_find(&source->loss_totals, NULL, LOSS_MAX_SIZE) ? LOSS_MAX_SIZE : cause);
 }

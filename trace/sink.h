@@ -65,7 +65,8 @@ void loss_deliver(struct sink *sink, const struct trace_process *process, unsign
 
 /* Counts one loss. */
 void loss_count(struct sink *sink, const struct source *source, uint8_t cause);
-/* The same for an end that has no begin, which is no loss in a snapshot or a growing trace. */
+/* The same for an end that has no begin, which is no loss in a snapshot, in a growing trace, or
+ * after a pause. */
 void loss_count_unmatched(struct sink *sink, const struct source *source, uint8_t cause);
 /* The same, with a warning, for a record whose block is whole but whose fields are not. */
 void loss_count_malformed(struct sink *sink, const struct stream *stream);

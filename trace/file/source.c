@@ -45,6 +45,7 @@ void sources_free(struct map *sources)
         free(source->texts.items);
         map_clear(&source->loss_totals);
         free(source->modules.items);
+        free(source->pauses.items);
         if (source->clock)
             tick_map_destroy(source->clock);
     }

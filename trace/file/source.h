@@ -20,6 +20,12 @@ struct recorded_loss {
     uint64_t count;
 };
 
+/* See catalog/pauses.h. One that is not over ends at UINT64_MAX and INT64_MAX. */
+struct source_pause {
+    uint64_t start_ticks, end_ticks;
+    int64_t start_ns, end_ns;
+};
+
 struct source {
     struct map_entry entry; /* by its id */
     uint64_t id;
@@ -39,6 +45,7 @@ struct source {
     ARRAY(const char *) texts; /* of the names with low ids, by id; NULL for other ids */
     uint64_t invalid_names;    /* that were not UTF-8 */
     ARRAY(struct loaded_module) modules;
+    ARRAY(struct source_pause) pauses;
     struct map loss_totals;
 
     uint64_t first_ticks, last_ticks;
