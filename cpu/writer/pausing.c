@@ -28,6 +28,7 @@ void pausing_open(const struct writer_input *input)
     pausing.state = __atomic_load_n(&input->header->capture_state, __ATOMIC_RELAXED);
     pausing.start_ticks = 0;
     pausing.since_ns = pausing_is_paused() ? os_monotonic_ns() : 0;
+    trace_file_set_paused(pausing_is_paused());
 }
 
 static void mode_set(unsigned mode)
@@ -45,6 +46,7 @@ static void mode_set(unsigned mode)
         pausing.start_ticks = ticks;
     }
     pausing.since_ns = os_monotonic_ns();
+    trace_file_set_paused(!was_paused);
     clock_sample_put(now, input->define);
     FIELDS_ENCODE(fields, pause_record, .start_ticks = pausing.start_ticks,
                   .end_ticks = was_paused ? ticks : 0);

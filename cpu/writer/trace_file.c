@@ -269,6 +269,13 @@ bool trace_file_append(const void *block, size_t size)
     return !failed;
 }
 
+void trace_file_set_paused(bool is_paused)
+{
+    os_lock(&trace.lock);
+    rotation_set_paused(is_paused);
+    os_unlock(&trace.lock);
+}
+
 uint64_t trace_file_definitions_position(void)
 {
     return trace.next_definitions.position;

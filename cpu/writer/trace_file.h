@@ -62,6 +62,9 @@ bool trace_file_append(const void *block, size_t size);
 uint64_t trace_file_definitions_position(void);
 void trace_file_define(enum record_type type, uint64_t ticks, const void *fields, size_t size);
 
+/* Paused time does not count towards what a flight recorder keeps. */
+void trace_file_set_paused(bool is_paused);
+
 /* Ends the recording, and says why. */
 void trace_file_fail(int error);
 
