@@ -388,13 +388,17 @@ static bool piece_has(const struct piece *piece, int64_t ns)
 
 static void split_frames_at_ends(struct trace_index *index, const struct choice *choice)
 {
-    for (MAP_EACH(indexed_stream, stream, &index->streams))
-        for (size_t i = 0; i < stream->pieces.count && stream->kind == STREAM_SHARED; i++) {
-            struct piece *piece = &stream->pieces.items[i];
-            piece->must_split =
-                piece_has(piece, choice->from_ns) || piece_has(piece, choice->to_ns);
-        }
-    index_split(index);
+    for (bool has_group = true; has_group && !index->trace->errors.failed;) {
+        has_group = false;
+        for (MAP_EACH(indexed_stream, stream, &index->streams))
+            for (size_t i = 0; i < stream->pieces.count && stream->kind == STREAM_SHARED; i++) {
+                struct piece *piece = &stream->pieces.items[i];
+                piece->must_split =
+                    piece_has(piece, choice->from_ns) || piece_has(piece, choice->to_ns);
+                has_group |= piece->must_split && piece->level;
+            }
+        index_split(index);
+    }
 }
 
 bool pieces_choose(struct trace_index *index, const struct choice *choice)
@@ -411,7 +415,7 @@ bool pieces_choose(struct trace_index *index, const struct choice *choice)
                                        piece_first_ns(piece) >= choice->from_ns &&
                                        piece_last_ns(piece) <= choice->to_ns;
                 piece->must_split = piece->is_chosen && !is_within;
-                bytes += piece->is_chosen ? piece->size : 0;
+                bytes += piece->is_chosen && (is_within || !piece->level) ? piece->size : 0;
             }
         }
         if (bytes > choice->most_bytes)

@@ -128,11 +128,6 @@ static void copy_piece(struct copier *copier, const struct piece *piece)
     uint64_t fiber = piece->fiber;
     piece_seek(copier->index, stream, piece);
     for (struct record record; piece_next(copier->index, piece, &record);) {
-        if (stream->first_new_position == UINT64_MAX &&
-            copier->index->cursor.next_block > stream->first_new_block) {
-            block_builder_finish(&copier->builder);
-            stream->first_new_position = copier->builder.header.position;
-        }
         if (copier->stores_times && record.type == RECORD_QUEUE_SUBMIT)
             note_submit(copier, record);
         else if (copier->stores_times && record.type == RECORD_QUEUE_RESULTS)
@@ -355,7 +350,6 @@ static void copy_stream(struct copier *copier, struct indexed_stream *stream,
                                                    .stream = (uint32_t)(from->entry.number >> 8),
                                                    .tid = from->tid,
                                                    .kind = from->kind};
-    stream->first_new_position = UINT64_MAX;
     copy_pieces(copier, choice);
     block_builder_finish(&copier->builder);
     map_clear(&copier->submits);
