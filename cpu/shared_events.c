@@ -41,7 +41,7 @@ static struct {
     struct series_count **buckets;
 } shared = {.lock = OS_MUTEX_INIT};
 
-static struct window_series all_series[MAX_WINDOWS]; /* under the same lock */
+static struct window_series *all_series; /* under the same lock; made on first use */
 
 /* Takes the lock. Each recording counts its frames, and names its series, afresh. */
 static void shared_lock(void)
@@ -153,8 +153,11 @@ void gpuzone_frame_end(const char *name)
 /* With the lock. The window's own series, else the first that is free. NULL if none is. */
 static struct window_series *series_of(uint64_t window)
 {
+    if (!all_series && !(all_series = permanent_alloc(MAX_WINDOWS * sizeof *all_series)))
+        return NULL;
     struct window_series *free_series = NULL;
-    for (struct window_series *each = all_series + shared.series_count; each-- > all_series;) {
+    for (size_t i = shared.series_count; i-- > 0;) {
+        struct window_series *each = &all_series[i];
         if (each->window == window)
             return each;
         free_series = each->presenter ? free_series : each;

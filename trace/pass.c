@@ -1,6 +1,7 @@
 /* Merges the streams by time, and hands each block to the reader of its kind of stream. */
 #include "trace/pass.h"
 
+#include "trace/catalog/pauses.h"
 #include "trace/cpu/shared_stream.h"
 #include "trace/cpu/thread_stream.h"
 #include "trace/gpu/queue_stream.h"
@@ -225,6 +226,7 @@ void pass_run(struct trace *trace, const struct trace_visitor *visitor, void *co
     if (map_count(&trace->definitions.shaders.statistics))
         announce_queues(trace);
     shader_definitions_deliver(&trace->definitions.shaders, &trace->sink);
+    pauses_deliver(&trace->sources, &trace->sink);
     read_streams(&pass);
     thread_reader_finish(&pass.threads);
     shared_reader_free(&pass.shared);

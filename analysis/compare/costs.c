@@ -10,6 +10,11 @@ struct block_cost {
     double total_ns, drawn_ns; /* in all its frames, and in the one that was drawn */
 };
 
+struct frame_hole {
+    int64_t from_ns, to_ns;
+    int64_t removed_ns; /* by this and all before it */
+};
+
 /* Drawing every n-th time would be blind to a pattern that repeats, such as a frame's passes. */
 static uint64_t random_below(const struct sampled_series *series, uint64_t salt, uint64_t limit)
 {
@@ -47,13 +52,47 @@ static void sampled_series_add(struct sampled_series *series, size_t most_blocks
         *last = (struct series_block){last->total_ns, ns, extra_ns};
 }
 
+/* The last hole that begins at or before the moment; or NULL. */
+static const struct frame_hole *hole_before(const struct counted_frames *frames, int64_t ns)
+{
+    uint64_t next = 0;
+    BISECT(next, frames->holes.count, frames->holes.items[middle].from_ns <= ns);
+    return next ? &frames->holes.items[next - 1] : NULL;
+}
+
+static bool is_in_hole(const struct counted_frames *frames, int64_t ns)
+{
+    const struct frame_hole *hole = hole_before(frames, ns);
+    return hole && ns < hole->to_ns;
+}
+
+static int64_t time_without_holes(const struct counted_frames *frames, int64_t ns)
+{
+    const struct frame_hole *hole = hole_before(frames, ns);
+    return hole ? most_of(ns, hole->to_ns) - hole->removed_ns : ns;
+}
+
+/* From the end of the frames so far, if a pause lies between that and `to_ns`. */
+static void hole_add(struct counted_frames *frames, int64_t to_ns)
+{
+    const int64_t removed_ns =
+        frames->holes.count ? frames->holes.items[frames->holes.count - 1].removed_ns : 0;
+    const int64_t from_ns = frames->end_ns + removed_ns;
+    if (paused_ns(&frames->pauses, frames->process, from_ns, to_ns))
+        ARRAY_APPEND(frames->holes,
+                     ((struct frame_hole){from_ns, to_ns, removed_ns + (to_ns - from_ns)}));
+}
+
 void counted_frames_add(struct counted_frames *frames, const struct trace_frame *frame)
 {
     if (frame->series != frames->series || frame->unfinished || frame_is_start_up(frame))
         return;
+    frames->process = frame->process;
+    hole_add(frames, frame->start_ns);
     if (!frames->lengths.count)
-        frames->start_ns = frames->end_ns = frame->start_ns;
-    const int64_t length_ns = most_of(frame->end_ns - frames->end_ns, 0);
+        frames->start_ns = frames->end_ns = time_without_holes(frames, frame->start_ns);
+    const int64_t length_ns =
+        most_of(time_without_holes(frames, frame->end_ns) - frames->end_ns, 0);
     sampled_series_add(&frames->lengths, MOST_FRAME_BLOCKS, length_ns, frames->end_ns);
     frames->end_ns += length_ns;
     frames->end_on_gpu = frame->ends_on_gpu;
@@ -61,6 +100,8 @@ void counted_frames_add(struct counted_frames *frames, const struct trace_frame 
 
 void counted_frames_finish(struct counted_frames *frames)
 {
+    if (frames->process)
+        hole_add(frames, INT64_MAX);
     const size_t count = frames->lengths.blocks.count;
     frames->starts_ns = allocated(calloc(count + 1, sizeof *frames->starts_ns));
     frames->starts_ns[0] = frames->start_ns;
@@ -70,13 +111,16 @@ void counted_frames_finish(struct counted_frames *frames)
 
 bool counted_frames_hold(const struct counted_frames *frames, int64_t ns)
 {
-    return ns >= frames->start_ns && ns < frames->end_ns;
+    const int64_t counted_ns = time_without_holes(frames, ns);
+    return counted_ns >= frames->start_ns && counted_ns < frames->end_ns && !is_in_hole(frames, ns);
 }
 
 void counted_frames_free(struct counted_frames *frames)
 {
     free(frames->lengths.blocks.items);
     free(frames->starts_ns);
+    free(frames->holes.items);
+    pauses_free(&frames->pauses);
     *frames = (struct counted_frames){0};
 }
 
@@ -115,6 +159,15 @@ static int64_t reach_ns(const struct counted_frames *frames, struct zone_call ca
 
 void costs_add(struct costs *costs, const struct counted_frames *frames, struct zone_call call)
 {
+    if (frames->holes.count) {
+        const int64_t start_ns = time_without_holes(frames, call.start_ns);
+        const bool is_cut_off = is_in_hole(frames, call.start_ns);
+        call.spread_ns =
+            time_without_holes(frames, saturating_sum(call.start_ns, call.spread_ns)) - start_ns;
+        call.start_ns = start_ns;
+        if (is_cut_off && reach_ns(frames, call) == 1)
+            return;
+    }
     sampled_series_add(&costs->calls, MOST_CALL_BLOCKS, call.cost_ns, call.duration_ns);
     costs->has_idle_time |= call.cost_ns < call.duration_ns;
     if (!frames->lengths.count)

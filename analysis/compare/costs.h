@@ -19,13 +19,17 @@ struct sampled_series {
 };
 
 /* The frames that costs are divided by: those of the main series, but for start-up. A gap before a
- * frame counts with that frame. */
+ * frame counts with that frame, unless it has a pause. That makes it a hole: its calls count for
+ * nothing, and the times below run as if it were not there. */
 struct counted_frames {
     uint32_t series;               /* set this before the reading; the rest starts as zeros */
     struct sampled_series lengths; /* each with its start as `extra_ns` */
     int64_t start_ns, end_ns;
     int64_t *starts_ns; /* of each block, and then end_ns */
     bool end_on_gpu;
+    struct pauses pauses; /* add them before the frames */
+    const struct trace_process *process;
+    ARRAY(struct frame_hole) holes;
 };
 
 /* Takes the frames of any series. Call counted_frames_finish() after the last. */

@@ -15,6 +15,14 @@ static bool take_frame(void *context, const struct trace_frame *frame)
     return true;
 }
 
+static bool take_pause(void *context, const struct trace_pause *pause)
+{
+    struct run_survey *survey = context;
+    if (selection_has_process(survey->selection, pause->process))
+        pauses_add(&survey->frames->pauses, pause);
+    return true;
+}
+
 static bool take_gpu_zone(void *context, const struct trace_gpu_zone *event)
 {
     struct run_survey *survey = context;
@@ -41,11 +49,11 @@ static bool take_gpu_state(void *context, const struct trace_gpu_state *state)
     return true;
 }
 
-const struct trace_visitor run_survey_visitor = {SHADER_CATALOG_CALLBACKS, .queue = take_queue,
-                                                 .frame = take_frame, .gpu_zone = take_gpu_zone,
-                                                 .gpu_state = take_gpu_state};
-const struct trace_visitor run_survey_dropped_visitor = {.gpu_zone = take_gpu_zone,
-                                                         .gpu_state = take_gpu_state};
+const struct trace_visitor run_survey_visitor = {
+    SHADER_CATALOG_CALLBACKS,  .queue = take_queue,         .frame = take_frame,
+    .gpu_zone = take_gpu_zone, .gpu_state = take_gpu_state, .pause = take_pause};
+const struct trace_visitor run_survey_dropped_visitor = {
+    .gpu_zone = take_gpu_zone, .gpu_state = take_gpu_state, .pause = take_pause};
 
 void run_survey_finish(struct run_survey *survey, enum comparison_side side,
                        struct conditions *conditions)

@@ -454,8 +454,10 @@ void run_reading_end(struct run_reading *run, int64_t start_ns, int64_t end_ns)
     const int64_t ns = most_of(least_of(end_ns, run->selection->to_ns) - start_ns, 0);
     gpu_time_select(&run->gpu, run->selection, start_ns, start_ns + ns);
     finish(run);
+    const int64_t captured_ns =
+        ns - paused_ns(&run->tree->frames.pauses, NULL, start_ns, start_ns + ns);
     costs_add(&run->tree->whole->costs, &run->tree->frames,
-              (struct zone_call){start_ns, ns, ns, ns});
+              (struct zone_call){start_ns, captured_ns, captured_ns, ns});
     run_free(run);
 }
 

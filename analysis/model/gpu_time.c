@@ -134,6 +134,14 @@ bool gpu_zone_is_submit(const struct trace_gpu_zone *gpu)
            (strcmp(gpu->queue->api, "opencl") == 0 && gpu_rank_of(gpu->kind) != RANK_LABEL);
 }
 
+static void add_busy_time(struct gpu_time *gpu, const struct trace_queue *queue,
+                          struct time_range busy)
+{
+    row_store_add(&gpu->queue_busy, &(struct row_key){queue->index, busy.from_ns, busy.to_ns});
+    row_store_add(&gpu->process_busy,
+                  &(struct row_key){queue->process->index, busy.from_ns, busy.to_ns});
+}
+
 static void add_work(struct gpu_time *gpu, const struct trace_gpu_busy *work)
 {
     const struct trace_process *process = work->queue->process;
@@ -145,8 +153,11 @@ static void add_work(struct gpu_time *gpu, const struct trace_gpu_busy *work)
     const struct row_key by_submit = {process->index, work->submit_ns, end_ns};
     row_store_add(&gpu->works,
                   &(struct work_row){by_submit, start_ns, end_ns, queue, work->submit_tid});
-    row_store_add(&gpu->queue_busy, &(struct row_key){queue, start_ns, end_ns});
-    row_store_add(&gpu->process_busy, &(struct row_key){process->index, start_ns, end_ns});
+    const struct time_range whole = {start_ns, end_ns};
+    if (start_ns == end_ns)
+        add_busy_time(gpu, work->queue, whole);
+    for (EACH_CAPTURED(part, &gpu->pauses, process, whole))
+        add_busy_time(gpu, work->queue, part);
 }
 
 void gpu_time_add_busy(struct gpu_time *gpu, const struct trace_gpu_busy *busy)
@@ -291,6 +302,7 @@ void gpu_time_free(struct gpu_time *gpu)
     map_clear(&gpu->names);
     map_clear(&gpu->kinds);
     map_clear(&gpu->shaders);
+    pauses_free(&gpu->pauses);
     free(gpu->queues.items);
 }
 
@@ -320,6 +332,27 @@ bool process_uses_gpu(struct gpu_time *gpu, const struct trace_process *process)
 int64_t queue_busy_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns)
 {
     return rows_time_within(&gpu->queue_busy, queue, from_ns, to_ns);
+}
+
+/* A queue works in order, so it is known again once work from after the resume has started. */
+int64_t queue_unknown_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns)
+{
+    enum { MOST_UNKNOWN_NS = 1000000000 };
+    if (queue == NO_QUEUE)
+        return 0;
+    const struct trace_process *process = gpu->queues.items[queue].queue->process;
+    const int64_t resume_ns = capture_around(&gpu->pauses, process, from_ns).from_ns;
+    int64_t known_ns = saturating_sum(resume_ns, MOST_UNKNOWN_NS);
+    if (known_ns <= from_ns)
+        return 0;
+    struct work_row work;
+    for (EACH_ROW(work, rows_between(&gpu->works, process->index, resume_ns, known_ns))) {
+        if (work.at.ns >= known_ns)
+            break;
+        if (work.queue == queue)
+            known_ns = least_of(known_ns, work.start_ns);
+    }
+    return most_of(0, least_of(to_ns, known_ns) - from_ns);
 }
 
 int64_t process_busy_ns(struct gpu_time *gpu, const struct trace_process *process, int64_t from_ns,

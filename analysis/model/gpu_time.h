@@ -7,7 +7,7 @@
 #include "analysis/containers/row_store.h"
 #include "analysis/containers/time_set.h"
 #include "analysis/model/gpu_rank.h"
-#include "analysis/selection.h"
+#include "analysis/pauses.h"
 
 #define NO_QUEUE UINT32_MAX
 
@@ -80,6 +80,7 @@ struct dependency_row {
 
 struct gpu_time {
     struct time_range selected;       /* all of time, until gpu_time_select() */
+    struct pauses pauses;             /* add them before all else; no queue is busy in one */
     ARRAY(struct queue_facts) queues; /* by index */
     struct map names, kinds, shaders;
     struct row_store zones, unfinished; /* both of gpu_zone_row; the second by time of submit */
@@ -135,6 +136,10 @@ void queue_add_submitted_time(struct gpu_time *gpu, uint32_t queue, int64_t from
                               struct time_set *busy);
 /* Adds the delay from each submit to its first chosen zone: for a queue with no submit zones. */
 void queue_add_first_delays(struct gpu_time *gpu, uint32_t queue, struct distribution *delays);
+
+/* Work that was submitted during a pause is not in the trace, and may run on after it. This is how
+ * much of the time between two moments came that soon after a resume; 0 for NO_QUEUE. */
+int64_t queue_unknown_ns(struct gpu_time *gpu, uint32_t queue, int64_t from_ns, int64_t to_ns);
 
 /* Whether the process has any GPU work, finished or not. */
 bool process_uses_gpu(struct gpu_time *gpu, const struct trace_process *process);

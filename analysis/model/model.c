@@ -22,6 +22,7 @@ CALLBACK(display, trace_display, event->process, display_store_add(&model->displ
 CALLBACK(gpu_zone, trace_gpu_zone, event->queue->process, gpu_time_add_zone(&model->gpu, event, NULL))
 CALLBACK(unfinished, trace_gpu_zone, event->queue->process, gpu_time_add_unfinished(&model->gpu, event))
 CALLBACK(gpu_busy, trace_gpu_busy, event->queue->process, gpu_time_add_busy(&model->gpu, event))
+CALLBACK(pause, trace_pause, event->process, pauses_add(&model->gpu.pauses, event))
 /* clang-format on */
 
 static bool on_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
@@ -61,7 +62,7 @@ static bool on_switch(void *context, const struct trace_switch *event)
     .thread = on_thread, .cpu_zone = on_cpu_zone, .fiber_run = on_fiber_run,                    \
     .instant = on_instant, .lock_wait = on_lock_wait, .thread_time = on_thread_time,            \
     .context_switch = on_switch, .gpu_zone = on_gpu_zone, .unfinished_gpu_zone = on_unfinished, \
-    .gpu_busy = on_gpu_busy, .display = on_display, .cpu_forest = on_cpu_forest
+    .gpu_busy = on_gpu_busy, .display = on_display, .cpu_forest = on_cpu_forest, .pause = on_pause
 
 const struct trace_visitor model_visitor = {ALL_BUT_FRAMES, .frame = on_frame};
 const struct trace_visitor model_dropped_visitor = {ALL_BUT_FRAMES};

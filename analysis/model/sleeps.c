@@ -244,7 +244,8 @@ struct row_store sleeps_find(struct thread_time *time, struct gpu_time *gpu,
     for (EACH_ROW(next, rows_all(&time->traced)) last = next) {
         if (next.group != last.group)
             has_clock = rows_exist(rows_of(&time->clocks.rows, next.group));
-        else if (!has_clock && next.ns - last.end_ns >= LONG_ZONE_NS)
+        else if (!has_clock && next.ns - last.end_ns >= LONG_ZONE_NS &&
+                 !paused_ns(&gpu->pauses, NULL, last.end_ns, next.ns))
             add_row(&search, (struct sleep_row){.at = {next.group, last.end_ns, next.ns}});
     }
     row_store_sort(&search.sleeps);

@@ -63,6 +63,8 @@ struct pool_stats {
     uint64_t pid;
     uint64_t allocation_count, free_count, allocated_bytes, peak_bytes, unfreed_bytes,
         unfreed_count;
+    const struct trace_process *process; /* these two are of its last event */
+    int64_t last_ns;
 };
 
 struct counter_stats {
@@ -100,6 +102,7 @@ struct loss_stats {
 
 struct stats {
     int64_t start_ns, end_ns; /* the selected time */
+    int64_t paused_ns;        /* of that, in any process */
     ARRAY(struct frame_stats) frames;
     ARRAY(struct cause_stats) causes;
     ARRAY(struct display_stats) displays;

@@ -282,6 +282,8 @@ static bool add_memory(void *context, const struct trace_memory *memory)
     pool->peak_bytes = most_bytes > pool->peak_bytes ? most_bytes : pool->peak_bytes;
     pool->unfreed_bytes = memory->bytes_in_use;
     pool->unfreed_count = memory->live_count;
+    pool->process = memory->thread->process;
+    pool->last_ns = memory->time_ns;
     return true;
 }
 
@@ -293,7 +295,9 @@ static bool skip_memory(void *context, const struct trace_memory *memory)
     const uint32_t pid = memory->thread->process->pid;
     if (memory->time_ns >= selection->from_ns ||
         !model_selects(&tally->model, memory->thread->process) ||
-        !selection_has_name(selection, memory->pool))
+        !selection_has_name(selection, memory->pool) ||
+        paused_ns(&tally->model.gpu.pauses, memory->thread->process, memory->time_ns,
+                  selection->from_ns))
         return true;
     struct pool_stats *pool = ARRAY_AT(tally->pools, memory->series);
     if (!pool->allocation_count && !pool->free_count)
@@ -301,7 +305,9 @@ static bool skip_memory(void *context, const struct trace_memory *memory)
                                     .pid = pid,
                                     .peak_bytes = memory->bytes_in_use,
                                     .unfreed_bytes = memory->bytes_in_use,
-                                    .unfreed_count = memory->live_count};
+                                    .unfreed_count = memory->live_count,
+                                    .process = memory->thread->process,
+                                    .last_ns = memory->time_ns};
     return true;
 }
 

@@ -3,6 +3,8 @@
 
 #include "os/command/text.h"
 
+#include <math.h>
+
 /* Frees the distribution. */
 static struct durations durations_from(struct distribution *distribution)
 {
@@ -48,33 +50,70 @@ DEFINE_COMPARE(functions, function_stats, self_count,
 DEFINE_COMPARE(blocked, blocked_stats, total_ns, strcmp(a->thread, b->thread))
 DEFINE_COMPARE(losses, loss_stats, count, 0)
 
-/* The number of frames in the process's main series; 0 if it has none. */
-static uint64_t frame_count_of(const struct model *model, const struct selection *selection,
-                               uint64_t pid)
+/* The parts of frames that a pause has cut off, in frames. Their zones are in the totals too. */
+static double cut_frames_of(struct tally *tally, const struct series_facts *series)
 {
-    uint64_t most = 0, count = 0;
-    for (ARRAY_EACH(series, model->frames.series)) {
-        const uint64_t score = series->process && series->process->pid == pid
-                                   ? selection_series_score(selection, series->name, series->count)
-                                   : 0;
-        count = score > most ? series->count : count;
-        most = score > most ? score : most;
+    struct model *model = &tally->model;
+    const struct time_range selected = {tally->stats->start_ns, tally->stats->end_ns};
+    if (!paused_ns(&model->gpu.pauses, series->process, selected.from_ns, selected.to_ns))
+        return 0;
+    double total_ns = 1, count = 0;
+    struct frame_mark_row mark;
+    for (EACH_ROW(mark, rows_of(&model->frames.marks, series->index)))
+        total_ns += (double)(mark.end_ns - mark.at.ns);
+    const double mean_ns = total_ns / (double)series->count;
+    for (EACH_CAPTURED(part, &model->gpu.pauses, series->process, selected)) {
+        struct time_range framed = {part.to_ns, part.to_ns};
+        for (EACH_ROW(mark,
+                      rows_between(&model->frames.marks, series->index, part.from_ns, part.to_ns)))
+            framed = (struct time_range){least_of(framed.from_ns, mark.at.ns), mark.end_ns};
+        const struct time_range capture =
+            capture_around(&model->gpu.pauses, series->process, part.from_ns);
+        if (capture.from_ns == part.from_ns)
+            count += fmin(1, (double)(framed.from_ns - part.from_ns) / mean_ns);
+        if (capture.to_ns == part.to_ns)
+            count += fmin(1, (double)(part.to_ns - framed.to_ns) / mean_ns);
     }
     return count;
 }
 
-static void list_zones(const struct tally *tally, struct map *zones, zone_stats_list *rows)
+/* The number of frames in the process's main series; 0 if it has none. */
+static double frame_count_of(struct tally *tally, uint64_t pid)
+{
+    const struct series_facts *best = NULL;
+    uint64_t most = 0;
+    for (ARRAY_EACH(series, tally->model.frames.series)) {
+        const uint64_t score =
+            series->process && series->process->pid == pid
+                ? selection_series_score(tally->selection, series->name, series->count)
+                : 0;
+        best = score > most ? series : best;
+        most = score > most ? score : most;
+    }
+    return best ? (double)best->count + cut_frames_of(tally, best) : 0;
+}
+
+/* Exact for a whole number of frames. */
+static int64_t per_frame(int64_t total_ns, double frame_count)
+{
+    if (frame_count < 1)
+        return NO_TIME;
+    return frame_count == floor(frame_count) ? total_ns / (int64_t)frame_count
+                                             : (int64_t)((double)total_ns / frame_count);
+}
+
+static void list_zones(struct tally *tally, struct map *zones, zone_stats_list *rows)
 {
     uint64_t pid = UINT64_MAX;
-    int64_t frame_count = 0;
+    double frame_count = 0;
     for (MAP_EACH(zone_tally, zone, zones)) {
         if (!zone->time.count)
             continue;
         zone->row.time = durations_from(&zone->time);
         if (zone->row.pid != pid)
-            frame_count = (int64_t)frame_count_of(&tally->model, tally->selection, zone->row.pid);
+            frame_count = frame_count_of(tally, zone->row.pid);
         pid = zone->row.pid;
-        zone->row.per_frame_ns = frame_count ? zone->row.time.total_ns / frame_count : NO_TIME;
+        zone->row.per_frame_ns = per_frame(zone->row.time.total_ns, frame_count);
         ARRAY_APPEND(*rows, zone->row);
     }
     array_sort(rows, compare_zones);
@@ -114,6 +153,8 @@ static struct queue_stats queue_row(struct tally *tally, struct queue_tally *sum
     const int64_t to_ns = least_of(queue->process->end_ns, tally->stats->end_ns);
     const int64_t busy_ns = (tally->selection->name ? queue_chosen_busy_ns : queue_busy_ns)(
         &tally->model.gpu, queue->index, from_ns, to_ns);
+    const int64_t captured_ns =
+        to_ns - from_ns - paused_ns(&tally->model.gpu.pauses, queue->process, from_ns, to_ns);
     if (!sums->delay.count)
         queue_add_first_delays(&tally->model.gpu, queue->index, &sums->delay);
     return (struct queue_stats){queue->name,
@@ -121,7 +162,7 @@ static struct queue_stats queue_row(struct tally *tally, struct queue_tally *sum
                                 queue->device,
                                 queue->process->pid,
                                 busy_ns,
-                                (double)busy_ns / (double)most_of(to_ns - from_ns, busy_ns),
+                                (double)busy_ns / (double)most_of(captured_ns, most_of(busy_ns, 1)),
                                 durations_from(&sums->delay)};
 }
 
@@ -148,9 +189,14 @@ static void list_locks(struct tally *tally, struct stats *stats)
 
 static void list_pools(struct tally *tally, struct stats *stats)
 {
-    for (size_t i = 0; i < tally->pools.count; i++)
-        if (tally->pools.items[i].name)
-            ARRAY_APPEND(stats->pools, tally->pools.items[i]);
+    for (ARRAY_EACH(pool, tally->pools)) {
+        if (!pool->name)
+            continue;
+        /* What was in use at a pause may have been freed in it. */
+        if (paused_ns(&tally->model.gpu.pauses, pool->process, pool->last_ns, stats->end_ns))
+            pool->unfreed_bytes = pool->unfreed_count = 0;
+        ARRAY_APPEND(stats->pools, *pool);
+    }
     array_sort(&stats->pools, compare_pools);
     free(tally->pools.items);
 }
@@ -215,6 +261,7 @@ void tally_finish(struct tally *tally)
         model_finish(&tally->model);
     else
         gpu_time_finish(&tally->model.gpu);
+    stats->paused_ns = paused_ns(&tally->model.gpu.pauses, NULL, stats->start_ns, stats->end_ns);
     list_queues(tally, stats);
     list_zones(tally, &tally->gpu_zones, &stats->gpu_zones);
     list_zones(tally, &tally->cpu_zones, &stats->cpu_zones);

@@ -252,6 +252,7 @@ static void add_own_time(struct breakdown_sum *sum)
         ns[USE_OVERLAP] =
             most_of(0, ns[USE_QUEUE_BUSY] - sum->queue_busy_in_calls_ns - ns[USE_SLEEP_BUSY]);
     }
+    ns[USE_RESUMING] = queue_unknown_ns(&model->gpu, window->queue, from_ns, to_ns);
     const struct queue_facts *stuck = sum->stuck;
     /* While frames went on ending, the work held nothing up. */
     if (stuck && to_ns == window->process->end_ns &&

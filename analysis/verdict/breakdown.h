@@ -38,6 +38,7 @@ enum time_use {
     USE_QUEUE_BUSY, /* the same, unless those miss the drawing */
     USE_WORK,       /* of a frame that grew: by how much the awaited GPU work grew */
     USE_UNFINISHED, /* work that never finished was in flight */
+    USE_RESUMING,   /* so soon after a pause that its queue may have run work that is not traced */
     USE_COUNT
 };
 

@@ -20,6 +20,11 @@ static const double MOST = 0.6, HALF = 0.5, MUCH = 0.4, SOME = 0.25, LITTLE = 0.
 /* Shares of the window in which the thread's queue was busy. */
 static const double BUSY = 0.75, WELL_FED = 0.85, SATURATED = 0.95;
 
+bool breakdown_is_too_soon(const struct breakdown *breakdown)
+{
+    return (double)breakdown->ns[USE_RESUMING] > LITTLE * (double)breakdown->ns[USE_WHOLE];
+}
+
 static bool is_stall(const double *share, bool has_base)
 {
     const double cpu = share[USE_ZONES] + share[USE_UNTRACED];
@@ -98,6 +103,8 @@ enum cause cause_of(const struct breakdown *actual, const struct breakdown *base
         return CAUSE_LOCK;
     if (share[USE_COMPILE] >= MOST)
         return CAUSE_COMPILE;
+    if (breakdown_is_too_soon(actual))
+        return CAUSE_UNCLEAR;
     const enum cause pacer = base ? CAUSE_UNCLEAR : paced_by(share, pace);
     if (pacer != CAUSE_UNCLEAR)
         return pacer;

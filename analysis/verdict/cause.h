@@ -34,4 +34,7 @@ int64_t breakdown_slack_ns(const struct breakdown *breakdown);
 enum cause cause_of(const struct breakdown *actual, const struct breakdown *base,
                     struct frame_pace pace);
 
+/* Whether so much of it came just after a pause that what the GPU did is not known. */
+bool breakdown_is_too_soon(const struct breakdown *breakdown);
+
 #endif

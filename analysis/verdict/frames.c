@@ -229,7 +229,14 @@ static int64_t work_growth_ns(struct model *model, const struct frame_row *row,
 static void judge(struct model *model, struct frame_row *ring, uint64_t index, uint64_t end)
 {
     struct frame_row *row = &ring[index % RING_SIZE];
-    const uint64_t first = index > NEIGHBOURS ? index - NEIGHBOURS : 0;
+    uint64_t first = index > NEIGHBOURS ? index - NEIGHBOURS : 0;
+    /* Beyond a pause the program may be in another scene, or be timed at another detail. */
+    const struct time_range capture =
+        capture_around(&model->gpu.pauses, row->window.process, row->start_ns);
+    while (first < index && ring[first % RING_SIZE].start_ns < capture.from_ns)
+        first++;
+    while (end > index + 1 && ring[(end - 1) % RING_SIZE].start_ns >= capture.to_ns)
+        end--;
     const struct neighbours all = neighbours_of(ring, first, end, row);
     const struct neighbours before = neighbours_of(ring, first, index, row);
     const struct neighbours after = neighbours_of(ring, index + 1, end, row);

@@ -47,7 +47,9 @@ static void add_whole_window(struct run_findings *run, struct thread_window wind
 static void add_hung_frame(struct run_findings *run, struct thread_window window)
 {
     const struct trace_process *process = window.process;
-    window.start_ns = window.end_ns;
+    const struct pauses *pauses = &run->model->gpu.pauses;
+    window.start_ns =
+        most_of(window.end_ns, capture_around(pauses, process, process->end_ns).from_ns);
     window.end_ns = process->end_ns;
     run->has_hung =
         run->model->cpu.to_ns >= process->end_ns &&
@@ -117,6 +119,20 @@ static void add_idle_times(struct run_findings *run, struct thread_window idle, 
     free(longest.items);
 }
 
+/* Within the range, and from when the queue is known. It has no length if all is paused. */
+static struct time_range longest_capture(struct model *model, const struct trace_process *process,
+                                         uint32_t queue, struct time_range range)
+{
+    struct time_range longest = {range.from_ns, range.from_ns};
+    for (EACH_CAPTURED(part, &model->gpu.pauses, process, range))
+        if (part.to_ns - part.from_ns > longest.to_ns - longest.from_ns)
+            longest = part;
+    const int64_t unknown_ns = queue_unknown_ns(&model->gpu, queue, longest.from_ns, longest.to_ns);
+    if (unknown_ns < longest.to_ns - longest.from_ns)
+        longest.from_ns += unknown_ns;
+    return longest;
+}
+
 void run_findings_choose_idle_times(struct run_findings *run, const struct trace_process *process,
                                     size_t idle_count)
 {
@@ -124,8 +140,10 @@ void run_findings_choose_idle_times(struct run_findings *run, const struct trace
     const struct leader leader = thread_roles_leader(&model->roles, process->index);
     const int64_t start_ns = most_of(process->start_ns, model->cpu.from_ns);
     const int64_t end_ns = most_of(start_ns, least_of(process->end_ns, model->cpu.to_ns));
-    const struct thread_window whole = {process,       start_ns,     end_ns,
-                                        leader.thread, leader.queue, false};
+    const struct time_range judged =
+        longest_capture(model, process, leader.queue, (struct time_range){start_ns, end_ns});
+    const struct thread_window whole = {process,       judged.from_ns, judged.to_ns,
+                                        leader.thread, leader.queue,   false};
     add_whole_window(run, whole);
     if (process_uses_gpu(&model->gpu, process))
         add_idle_times(run, whole, idle_count);

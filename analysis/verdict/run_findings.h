@@ -21,7 +21,8 @@ struct run_findings {
  * must outlive the findings. */
 void run_findings_choose_frames(struct run_findings *run, uint32_t series,
                                 struct frame_summary *summary);
-/* For a process without frames: the selected time as a whole, and the GPU's longest idle times. */
+/* For a process without frames: the selected time as a whole, and the GPU's longest idle times.
+ * Of several captures, the longest stands for the whole. */
 void run_findings_choose_idle_times(struct run_findings *run, const struct trace_process *process,
                                     size_t idle_count);
 void run_findings_complete(struct run_findings *run);

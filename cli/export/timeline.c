@@ -29,6 +29,7 @@ struct timeline {
     struct time_range recording; /* of all processes */
     ARRAY(struct queue_groups) queues;
     ARRAY(struct lane_group *) frame_series;
+    ARRAY(struct lane_group *) pauses; /* by a process's index */
     ARRAY(struct lane_group *) losses; /* of no process, and then by a process's index */
     struct map displays, plain_groups;
 };
@@ -162,6 +163,16 @@ static void draw_display(struct timeline *timeline, const struct trace_display *
         lane_group_draw_instant(groups->dropped, display->end_ns, &event);
 }
 
+static void draw_pause(struct timeline *timeline, const struct trace_pause *pause)
+{
+    struct lane_group **group = ARRAY_AT(timeline->pauses, pause->process->index);
+    if (!*group)
+        *group = lane_group_create(&timeline->tracks, TRACK_LOSSES, pause->process,
+                                   text_format("Paused"));
+    lane_group_draw(*group, lane_leaf(pause->start_ns, pause->end_ns),
+                    &(struct track_event){.name = "paused", .category = "pause"});
+}
+
 /* A loss has no time. As a banner over the whole recording, it shows at any zoom. */
 static void draw_loss(struct timeline *timeline, const struct trace_loss *loss)
 {
@@ -201,6 +212,7 @@ static bool draw(void *context, enum trace_event_kind kind, const void *event)
     case TRACE_EVENT_unfinished_gpu_zone: draw_unfinished_gpu_zone(timeline, event); break;
     case TRACE_EVENT_frame:               draw_frame(timeline, event); break;
     case TRACE_EVENT_display:             draw_display(timeline, event); break;
+    case TRACE_EVENT_pause:               draw_pause(timeline, event); break;
     case TRACE_EVENT_loss:                draw_loss(timeline, event); break;
     case TRACE_EVENT_thread:
     case TRACE_EVENT_fiber_renamed:       cpu_tracks_add_thread(cpu, event); break;
@@ -281,6 +293,7 @@ bool timeline_write(struct input *input, const struct output *output,
     timeline_tracks_finish(&timeline.tracks);
     free(timeline.queues.items);
     free(timeline.frame_series.items);
+    free(timeline.pauses.items);
     free(timeline.losses.items);
     map_clear(&timeline.displays);
     map_clear(&timeline.plain_groups);

@@ -4,6 +4,7 @@
 #include "analysis/model/gpu_time.h"
 #include "cli/common/messages.h"
 #include "cli/input/input.h"
+#include "cli/record/drain/server.h"
 #include "cli/record/watch/reasons.h"
 #include "trace/event_forest.h"
 
@@ -27,6 +28,7 @@ struct record_totals {
     uint64_t gpu_states, throttled_states;
     int64_t start_ns;
     int64_t end_ns;
+    struct pauses pauses;
     unsigned used_apis;
     uint64_t noted_sites;                /* the last forest's sites_number */
     ARRAY(struct recorded_process) each; /* by a process's index */
@@ -114,6 +116,14 @@ static bool count_frame(void *context, const struct trace_frame *frame)
     return true;
 }
 
+static bool note_pause(void *context, const struct trace_pause *pause)
+{
+    struct record_totals *totals = context;
+    pauses_add(&totals->pauses, pause);
+    recorded_of(totals, pause->process)->was_paused = true;
+    return true;
+}
+
 static bool note_loss(void *totals, const struct trace_loss *loss)
 {
     if (loss->process)
@@ -149,12 +159,24 @@ static uint64_t main_frames(const struct record_totals *totals)
     return totals->marked_frames ? totals->marked_frames : totals->present_frames;
 }
 
+static void say_pauses(const struct record_totals *totals)
+{
+    const int64_t ns = paused_ns(&totals->pauses, NULL, totals->start_ns, totals->end_ns);
+    if (!ns)
+        return;
+    if (!pool_servers_stayed_paused() || totals->cpu_zones + totals->frames + totals->gpu_zones)
+        say("it was paused for %.3f s of that", (double)ns / 1e9);
+    else
+        say("it was paused throughout; 'gpuzone resume PID' starts a capture");
+}
+
 static void say_totals(const char *path, const struct record_totals *totals)
 {
     const uint64_t frames = main_frames(totals) ? main_frames(totals) : totals->frames;
     say("recorded %.3f s of %" PRIu64 " process%s in %s",
         ((double)totals->end_ns - (double)totals->start_ns) / 1e9, totals->processes,
         totals->processes == 1 ? "" : "es", path);
+    say_pauses(totals);
     say("%" PRIu64 " CPU zone%s, %" PRIu64 " frame%s, %" PRIu64 " GPU zone%s in %" PRIu64
         " submit%s on %" PRIu64 " queue%s",
         totals->cpu_zones, plural(totals->cpu_zones), frames, plural(frames), totals->gpu_zones,
@@ -203,6 +225,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
         .cpu_forest = count_cpu_forest,
         .gpu_zone = count_gpu_zone,
         .frame = count_frame,
+        .pause = note_pause,
         .loss = note_loss,
         .sample = count_sample,
         .context_switch = count_switch,
@@ -213,6 +236,7 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
         return;
     struct record_totals totals = {0};
     if (!input_read(input, &visitor, &totals)) {
+        pauses_free(&totals.pauses);
         free(totals.each.items);
         input_close(input);
         return;
@@ -224,9 +248,11 @@ void summary_print(const char *trace_path, bool is_sent_on, bool is_whole,
     else
         say("recorded nothing; %s is an empty trace", place);
     has_losses |= reasons_print(totals.each.items, totals.each.count, is_whole, seen);
+    const bool was_paused = totals.pauses.of_any.count;
+    pauses_free(&totals.pauses);
     free(totals.each.items);
     const char *range = getenv("GPUZONE_FRAMES");
-    if (range && *range && totals.processes && !main_frames(&totals))
+    if (range && *range && totals.processes && !main_frames(&totals) && !was_paused)
         say_no_frames(&totals);
     input_close(input);
     if (totals.processes && !has_losses)

@@ -15,7 +15,10 @@ static const struct command_option options[] = {
 static void print_text(struct output *output, const struct stats *stats, const struct table *tables,
                        size_t top)
 {
-    output_print(output, "%s of trace\n", time_text(stats->end_ns - stats->start_ns).text);
+    output_print(output, "%s of trace", time_text(stats->end_ns - stats->start_ns).text);
+    if (stats->paused_ns)
+        output_print(output, ", paused for %s of that", time_text(stats->paused_ns).text);
+    output_print(output, "\n");
     for (const struct table *table = tables; table < tables + STATS_TABLE_COUNT; table++) {
         bool is_short = table->rows == stats->events.items || table->rows == stats->losses.items;
         if (table->row_count)
@@ -33,6 +36,7 @@ static void print(struct printout *printout, const struct stats *stats, size_t t
         printout_begin_json(&printout->output, &json);
         json_int(&json, "start_ns", stats->start_ns);
         json_int(&json, "end_ns", stats->end_ns);
+        json_int(&json, "paused_ns", stats->paused_ns);
         for (size_t i = 0; i < STATS_TABLE_COUNT; i++)
             table_print_json(&json, &tables[i]);
         printout_end_json(&json);

@@ -2,6 +2,7 @@
 #include "trace/catalog/definitions.h"
 
 #include "trace/catalog/names.h"
+#include "trace/catalog/pauses.h"
 
 static void describe_process(struct source *source, struct record *record)
 {
@@ -138,6 +139,8 @@ bool definitions_scan(struct definitions *definitions, struct block_records reco
     for (struct record record; records_next(&records, &record);) {
         if (record.type >= RECORD_SHADER && record.type <= RECORD_CODE)
             shader_definitions_take(&definitions->shaders, source, &record, records.errors);
+        else if (record.type == RECORD_PAUSE)
+            pause_define(source, &record.fields, records.errors);
         else if (record_has_trait(record.type, TRAIT_KEYED))
             take_keyed(definitions, source, &record, records.errors);
         else

@@ -2,6 +2,7 @@
 #include "trace/catalog/tasks.h"
 
 #include "trace/catalog/names.h"
+#include "trace/catalog/pauses.h"
 
 #define FIRST_SPARE_ID 5000000u
 
@@ -47,6 +48,7 @@ static void settle_source_times(const struct map *sources, const struct map *str
             source->first_ticks = source->last_ticks;
         source->start_ns = source_ns(source, source->first_ticks);
         source->end_ns = later(source->start_ns, source_ns(source, source->last_ticks));
+        pauses_settle(source);
     }
 }
 

@@ -1,6 +1,8 @@
 /* Decodes attributes, and follows the program's flows from one event to the next. */
 #include "trace/cpu/attributes.h"
 
+#include "trace/catalog/pauses.h"
+
 struct zone_details {
     struct trace_attributes attributes;
     const struct trace_site *site; /* before any renaming */
@@ -16,6 +18,7 @@ struct zone_details {
 struct open_flow {
     struct map_entry entry; /* by source and the program's id */
     uint64_t arrow;
+    uint64_t to_ticks; /* of its capture. In a pause the flow may have ended, or moved on */
 };
 
 /* What one call of zone_details_add() works on. */
@@ -120,10 +123,10 @@ static void add_flow(const struct annotation *to, uint64_t id, bool ends)
     struct flow_lists *lists = &to->details->flows;
 
     struct open_flow *flow = map_find(open_flows, to->source, id);
-    if (flow) {
+    if (flow && to->ticks < flow->to_ticks)
         check_memory(to->sink->errors, array_push(&lists->incoming, flow->arrow));
+    if (flow)
         map_remove(open_flows, flow);
-    }
     if (ends)
         return;
     if (map_count(open_flows) == MAX_OPEN_FLOWS)
@@ -131,6 +134,7 @@ static void add_flow(const struct annotation *to, uint64_t id, bool ends)
     flow = map_get_or_fail(open_flows, to->source, id, sizeof *flow, to->sink->errors);
     if (!flow)
         return;
+    flow->to_ticks = capture_at(to->source, to->ticks).to_ticks;
     flow->arrow = flow_id_of(to->source, ++to->sink->arrows);
     check_memory(to->sink->errors, array_push(&lists->outgoing, flow->arrow));
 }

@@ -66,10 +66,11 @@ static const struct paired_run *next_run(struct forest_reader *reader, const str
 }
 
 void forests_read(struct forest_reader *reader, const struct stream *stream,
-                  struct zone_stack *stack, struct block_records *records)
+                  struct zone_stack *stack, struct block_records *records, uint64_t to_ticks)
 {
-    for (const struct paired_run *run;
-         (run = next_run(reader, stream, records)) && is_usual(reader->zones, stack, run);) {
+    for (const struct paired_run *run; (run = next_run(reader, stream, records)) &&
+                                       run->end_ticks < to_ticks &&
+                                       is_usual(reader->zones, stack, run);) {
         deliver_run(reader, stream, stack, run);
         run_skip(run, records);
     }

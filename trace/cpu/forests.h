@@ -19,6 +19,6 @@ static inline bool forests_suit(const struct trace_visitor *visitor)
 
 /* Takes begins and ends for as long as they come in long runs, with nothing unusual about them. */
 void forests_read(struct forest_reader *reader, const struct stream *stream,
-                  struct zone_stack *stack, struct block_records *records);
+                  struct zone_stack *stack, struct block_records *records, uint64_t to_ticks);
 
 #endif

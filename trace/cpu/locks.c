@@ -6,6 +6,7 @@
 struct lock_state {
     struct map_entry entry; /* by source and id */
     const char *name;
+    int64_t until_ns; /* of the capture in which its uses began */
     struct open_use *holds, *waits;
 
     /* The last hold that kept somebody waiting. It is delivered once it is known who got the lock
@@ -290,6 +291,11 @@ void locks_read(struct locks *locks, const struct record_context *context)
                                               sizeof *lock, locks->sink->errors);
     if (!lock)
         return;
+    if (lock->until_ns < context->until_ns) {
+        abandon_all(locks, lock, lock->until_ns);
+        deliver_released(locks, lock);
+        lock->until_ns = context->until_ns;
+    }
     lock->name = name_text(context->source, record.name, UNNAMED);
     if (action == LOCK_WAIT || action == LOCK_WAIT_SHARED)
         open_use(locks, context, lock, true, action == LOCK_WAIT_SHARED, site);
@@ -311,7 +317,7 @@ void locks_abandon(struct locks *locks, const struct stream *stream, int64_t ns)
     const struct stream_locks *of_stream = map_find(&locks->by_stream, stream, 0);
     while (of_stream && of_stream->uses) {
         struct lock_state *lock = of_stream->uses->lock;
-        abandon(locks, of_stream->uses, ns);
+        abandon(locks, of_stream->uses, ns < lock->until_ns ? ns : lock->until_ns);
         forget_if_idle(locks, lock);
     }
 }
@@ -319,7 +325,7 @@ void locks_abandon(struct locks *locks, const struct stream *stream, int64_t ns)
 void locks_finish(struct locks *locks)
 {
     for (struct lock_state *lock; (lock = map_first(&locks->in_use));) {
-        abandon_all(locks, lock, source_end_ns(lock->entry.owner));
+        abandon_all(locks, lock, capture_end_ns(lock->entry.owner, lock->until_ns));
         forget_if_idle(locks, lock);
     }
     map_clear(&locks->by_stream);

@@ -1,23 +1,25 @@
 /* Reads RECORD_MEMORY. */
 #include "trace/cpu/memory.h"
 
-/* Kept for each source apart: what happened between two recordings is not known. */
+/* Kept for each source and capture apart: what happened between two is not known. */
 struct pool_usage {
     struct map_entry entry; /* by source and series */
     uint64_t bytes;
     uint64_t count;
+    int64_t until_ns; /* of the capture */
 };
 
 struct live_allocation {
     struct map_entry entry; /* by pool and address */
     uint64_t size;
+    int64_t until_ns; /* if it is not its pool's, the allocation counts no more */
 };
 
 struct last_free {
     struct map_entry entry; /* by pool and tid */
     uint64_t address;
     uint64_t size;
-    bool exists;
+    int64_t until_ns; /* the same; 0 if there is none */
 };
 
 /* The next three functions are false if the pool did not change. */
@@ -29,16 +31,18 @@ static bool allocate(struct memory_pools *memory, const struct record_context *c
         loss_count(memory->sink, context->source, LOSS_BAD_ARGUMENT);
         return false;
     }
-    const size_t count = map_count(&memory->allocations);
     struct live_allocation *allocation = map_get_or_fail(&memory->allocations, pool, event->address,
                                                          sizeof *allocation, memory->sink->errors);
     if (!allocation)
         return false;
-    if (map_count(&memory->allocations) > count)
-        pool->count++;
-    else
+    if (allocation->until_ns == pool->until_ns) {
         loss_count(memory->sink, context->source, LOSS_BAD_ARGUMENT);
-    pool->bytes = pool->bytes - allocation->size + event->size;
+        pool->bytes -= allocation->size;
+    } else {
+        pool->count++;
+    }
+    pool->bytes += event->size;
+    allocation->until_ns = pool->until_ns;
     allocation->size = event->size;
     return true;
 }
@@ -49,8 +53,12 @@ static bool release(struct memory_pools *memory, const struct record_context *co
     struct live_allocation *allocation = map_find(&memory->allocations, pool, event->address);
     struct last_free *last =
         map_get_or_fail(&memory->last_frees, pool, event->tid, sizeof *last, memory->sink->errors);
+    if (allocation && allocation->until_ns != pool->until_ns) {
+        map_remove(&memory->allocations, allocation);
+        allocation = NULL;
+    }
     if (last)
-        last->exists = allocation;
+        last->until_ns = allocation ? pool->until_ns : 0;
     if (!allocation)
         loss_count_unmatched(memory->sink, context->source, LOSS_UNKNOWN_FREE);
     if (!allocation || !last)
@@ -67,9 +75,9 @@ static bool undo_release(struct memory_pools *memory, const struct record_contex
                          struct pool_usage *pool, struct trace_memory *event)
 {
     struct last_free *last = map_find(&memory->last_frees, pool, event->tid);
-    if (!last || !last->exists || last->address != event->address)
+    if (!last || last->until_ns != pool->until_ns || last->address != event->address)
         return false;
-    last->exists = false;
+    last->until_ns = 0;
     event->size = last->size;
     return allocate(memory, context, pool, event);
 }
@@ -97,6 +105,8 @@ void memory_read(struct memory_pools *memory, const struct record_context *conte
         series ? map_get_or_fail(&memory->pools, context->source, series->entry.index, sizeof *pool,
                                  memory->sink->errors)
                : NULL;
+    if (pool && pool->until_ns < context->until_ns)
+        *pool = (struct pool_usage){pool->entry, .until_ns = context->until_ns};
     if (!pool || !(event.action == TRACE_ALLOC  ? allocate(memory, context, pool, &event)
                    : event.action == TRACE_FREE ? release(memory, context, pool, &event)
                                                 : undo_release(memory, context, pool, &event)))

@@ -1,6 +1,8 @@
 /* Makes frames out of the records that end and begin them, and tells when they were seen. */
 #include "trace/cpu/shared_stream.h"
 
+#include "trace/catalog/pauses.h"
+
 /* Where the current frame of a series began, in one source. */
 struct frame_start {
     struct map_entry entry;   /* by stream and series */
@@ -58,8 +60,10 @@ static struct frame_start *start_of(struct shared_reader *reader, const struct s
     return start;
 }
 
+enum frame_ending { FRAME_ENDED, FRAME_UNFINISHED, FRAME_STANDS_IN };
+
 static void end_frame(struct shared_reader *reader, const struct stream *stream,
-                      const struct frame_start *start, int64_t ns, bool unfinished)
+                      const struct frame_start *start, int64_t ns, enum frame_ending ending)
 {
     const struct shared_stream *state = stream->state;
     const struct trace_frame frame = {stream->source->process,
@@ -68,12 +72,14 @@ static void end_frame(struct shared_reader *reader, const struct stream *stream,
                                       ++start->series->count,
                                       start->ns,
                                       later(start->ns, ns),
-                                      unfinished,
+                                      ending == FRAME_UNFINISHED,
                                       start->tid,
                                       start->queue,
                                       false};
     /* Across a gap, many frames would pass for one slow one. */
-    if (start->gaps == state->gaps)
+    if (start->gaps == state->gaps &&
+        (ending == FRAME_STANDS_IN ||
+         !pause_is_between(stream->source, frame.start_ns, frame.end_ns)))
         DELIVER(reader->sink, frame, &frame);
 }
 
@@ -107,13 +113,13 @@ static void read_frame(struct shared_reader *reader, const struct stream *stream
     const bool begins = record->type == RECORD_FRAME_BEGIN;
     /* In a snapshot, a recorder that writes tids also restates the number of each older series. So
      * a series with a tid and no number starts here. */
-    uint64_t number = frame.number;
+    uint64_t number = frame.number ? start->earlier_count + frame.number : 0;
     if (!number && frame.tid && record->type == RECORD_FRAME && !start->is_known)
         number = 1;
     if (number && !begins)
         start->series->count = number - 1;
     if (record->type == RECORD_FRAME ? start->is_known : start->is_open)
-        end_frame(reader, stream, start, ns, false);
+        end_frame(reader, stream, start, ns, FRAME_ENDED);
     else if (record->type == RECORD_FRAME_END)
         loss_count_unmatched(reader->sink, source, LOSS_UNMATCHED_END);
     if (number)
@@ -140,7 +146,7 @@ static void read_frames_left_out(struct shared_reader *reader, const struct stre
     start->gaps = ((const struct shared_stream *)stream->state)->gaps;
     if (count) {
         start->series->count += count - 1;
-        end_frame(reader, stream, start, ns, false);
+        end_frame(reader, stream, start, ns, FRAME_STANDS_IN);
     }
     start->ns = ns;
     start->is_open = frames.last_type == RECORD_FRAME_BEGIN;
@@ -162,7 +168,7 @@ static void read_display(struct shared_reader *reader, const struct stream *stre
         return;
     const int64_t end_ns = later(start_ns, time_of_field(source, fields.end_ns));
     const bool is_shown = fields.outcome == DISPLAY_SHOWN;
-    const struct trace_display display = {
+    struct trace_display display = {
         .process = source->process,
         .name = start->name,
         .frame = start->earlier_count + fields.frame,
@@ -180,7 +186,16 @@ static void read_display(struct shared_reader *reader, const struct stream *stre
         .refresh_ns = ns_of_field(fields.refresh_ns),
         .has_variable_refresh = fields.has_variable_refresh,
     };
-    DELIVER(reader->sink, display, &display);
+    /* A showing or a replacement in a pause may be only the first that was seen after it. */
+    const struct capture_span capture = capture_at(source, fields.start_ticks);
+    if (display.displayed_ns > capture.until_ns) {
+        display.outcome = TRACE_DISPLAY_UNKNOWN;
+        display.displayed_ns = later(start_ns, capture.until_ns);
+    }
+    if (display.end_ns > capture.until_ns)
+        display.end_ns = display.displayed_ns;
+    if (fields.start_ticks >= capture.from_ticks)
+        DELIVER(reader->sink, display, &display);
 }
 
 static void take_record(void *shared_reader, struct stream *stream, struct record *record)
@@ -223,7 +238,8 @@ static void finish_shared(void *shared_reader, struct stream *stream)
     const struct shared_stream *state = stream->state;
     for (const struct frame_start *start = state->starts; start; start = start->next) {
         if (start->is_open)
-            end_frame(shared_reader, stream, start, source_end_ns(stream->source), true);
+            end_frame(shared_reader, stream, start, source_end_ns(stream->source),
+                      FRAME_UNFINISHED);
     }
 }
 

@@ -14,18 +14,68 @@ struct busy_track {
     struct zone_stack stack;
     struct track_entry *track;
     struct track_pool *pool; /* if the track is a spare one */
+    int64_t until_ns;        /* of the capture in which they began */
 };
+
+/* Ends the innermost slice. While a slice is open, its end_ns is that of its last child. */
+static void end_slice(struct slices *slices, struct zone_stack *stack, int64_t ns)
+{
+    struct stacked_zone *slice = stack->innermost;
+    slice->event.zone.end_ns = ns;
+    if (slice->below)
+        slice->below->event.zone.end_ns = later(slice->below->event.zone.end_ns, ns);
+    DELIVER(slices->sink, slice, &slice->event);
+    slice->event.track = NULL;
+    slice->event.track_id = 0;
+    zone_pop(slices->zones, stack);
+}
+
+static void release_if_idle(struct slices *slices, struct busy_track *busy)
+{
+    if (busy->stack.innermost || busy->stack.too_deep)
+        return;
+    if (busy->pool) {
+        busy->track->next_free = busy->pool->free;
+        busy->pool->free = busy->track;
+    }
+    map_remove(&slices->busy_tracks, busy);
+}
+
+static void abandon_slices(struct slices *slices, struct busy_track *busy)
+{
+    const int64_t end_ns = capture_end_ns(busy->entry.owner, busy->until_ns);
+    busy->stack.too_deep = 0;
+    for (struct stacked_zone *slice; (slice = busy->stack.innermost);) {
+        slice->event.unfinished = true;
+        end_slice(slices, &busy->stack, later(slice->event.zone.end_ns, end_ns));
+    }
+}
+
+/* NULL if the track has no open slice. */
+static struct busy_track *find_track(struct slices *slices, const struct record_context *context,
+                                     uint64_t id)
+{
+    struct busy_track *busy = map_find(&slices->busy_tracks, context->source, id);
+    if (!busy || busy->until_ns >= context->until_ns)
+        return busy;
+    abandon_slices(slices, busy);
+    release_if_idle(slices, busy);
+    return NULL;
+}
 
 /* The track with that id. If it is not defined, a spare one with that name serves. NULL if out of
  * memory. */
-static struct busy_track *take_track(struct slices *slices, const struct source *source,
+static struct busy_track *take_track(struct slices *slices, const struct record_context *context,
                                      uint64_t id, const char *name)
 {
     struct error_log *errors = slices->sink->errors;
-    struct busy_track *busy =
-        map_get_or_fail(&slices->busy_tracks, source, id, sizeof *busy, errors);
+    const struct source *source = context->source;
+    struct busy_track *busy = find_track(slices, context, id);
+    if (!busy)
+        busy = map_get_or_fail(&slices->busy_tracks, source, id, sizeof *busy, errors);
     if (!busy || busy->track)
         return busy;
+    busy->until_ns = context->until_ns;
     busy->track = track_defined(slices->tracks, source, id);
     if (!busy->track)
         busy->pool = map_get_or_fail(&slices->spare_pools, source->process, text_hash(name),
@@ -38,17 +88,6 @@ static struct busy_track *take_track(struct slices *slices, const struct source 
     }
     track_announce(slices->tracks, busy->track);
     return busy->track ? busy : NULL;
-}
-
-static void release_if_idle(struct slices *slices, struct busy_track *busy)
-{
-    if (busy->stack.innermost || busy->stack.too_deep)
-        return;
-    if (busy->pool) {
-        busy->track->next_free = busy->pool->free;
-        busy->pool->free = busy->track;
-    }
-    map_remove(&slices->busy_tracks, busy);
 }
 
 /* The event's time, raised to `least_ns`. That is a loss only if the program gave the time. */
@@ -68,7 +107,7 @@ void slices_read_begin(struct slices *slices, const struct record_context *conte
     const struct event_placement placement = attributes_placement(context->source, *context->in);
     context->in->overrun |= placement.track == 0;
     struct busy_track *busy = site && !context->in->overrun
-                                  ? take_track(slices, context->source, placement.track, site->name)
+                                  ? take_track(slices, context, placement.track, site->name)
                                   : NULL;
     struct stacked_zone *slice =
         busy ? zone_push(slices->zones, context->stream, &busy->stack, site) : NULL;
@@ -84,26 +123,13 @@ void slices_read_begin(struct slices *slices, const struct record_context *conte
                      &slice->details);
 }
 
-/* Ends the innermost slice. While a slice is open, its end_ns is that of its last child. */
-static void end_slice(struct slices *slices, struct zone_stack *stack, int64_t ns)
-{
-    struct stacked_zone *slice = stack->innermost;
-    slice->event.zone.end_ns = ns;
-    if (slice->below)
-        slice->below->event.zone.end_ns = later(slice->below->event.zone.end_ns, ns);
-    DELIVER(slices->sink, slice, &slice->event);
-    slice->event.track = NULL;
-    slice->event.track_id = 0;
-    zone_pop(slices->zones, stack);
-}
-
 void slices_read_end(struct slices *slices, const struct record_context *context)
 {
     const struct event_placement placement = attributes_placement(context->source, *context->in);
     context->in->overrun |= placement.track == 0;
     if (context->in->overrun)
         return;
-    struct busy_track *busy = map_find(&slices->busy_tracks, context->source, placement.track);
+    struct busy_track *busy = find_track(slices, context, placement.track);
     if (!busy) {
         loss_count_unmatched(slices->sink, context->source, LOSS_UNMATCHED_END);
         return;
@@ -130,7 +156,7 @@ static void deliver_instant(struct slices *slices, const struct record_context *
         return;
     const struct event_placement placement = attributes_placement(context->source, *context->in);
     struct busy_track *busy =
-        placement.track ? take_track(slices, context->source, placement.track, site->name) : NULL;
+        placement.track ? take_track(slices, context, placement.track, site->name) : NULL;
     const int64_t ns = placement.has_time ? placement.time_ns : context->ns;
     const struct trace_cpu_zone *parent =
         zone_stack_innermost(busy ? &busy->stack : context->stack);
@@ -179,13 +205,8 @@ void slices_read_message(struct slices *slices, const struct record_context *con
 
 void slices_finish(struct slices *slices)
 {
-    for (MAP_EACH(busy_track, busy, &slices->busy_tracks)) {
-        for (struct stacked_zone *slice; (slice = busy->stack.innermost);) {
-            slice->event.unfinished = true;
-            end_slice(slices, &busy->stack,
-                      later(slice->event.zone.end_ns, source_end_ns(busy->entry.owner)));
-        }
-    }
+    for (MAP_EACH(busy_track, busy, &slices->busy_tracks))
+        abandon_slices(slices, busy);
     map_clear(&slices->busy_tracks);
     map_clear(&slices->spare_pools);
 }

@@ -9,8 +9,10 @@
 /* The state of one stream. */
 struct thread_stream {
     struct zone_stack own;
-    struct zone_stack *current; /* its own, or its fiber's */
-    struct fiber_state *fiber;  /* or NULL */
+    struct zone_stack *current;  /* its own, or its fiber's */
+    struct fiber_state *fiber;   /* or NULL */
+    struct capture_span capture; /* of its last record */
+    bool lacks_fiber;            /* it was in one at a pause, and has not said since where it is */
     bool is_announced;
     bool is_past_snapshot;
     struct thread_time_record cpu_clock; /* the last one, */
@@ -24,6 +26,7 @@ struct fiber_state {
     struct zone_stack stack;
     struct thread_stream *runner; /* the thread that is in it, or NULL */
     int64_t since_ns;             /* when it was last entered or left */
+    int64_t until_ns;             /* of the capture in which that was */
 };
 
 static struct fiber_state *get_fiber(struct fibers *fibers, const struct record_context *context,
@@ -40,6 +43,7 @@ static struct fiber_state *get_fiber(struct fibers *fibers, const struct record_
         return NULL;
     fiber->stack.thread = thread;
     fiber->since_ns = context->ns;
+    fiber->until_ns = context->until_ns;
     thread->info.name = thread->info.group = "";
     return fiber;
 }
@@ -81,6 +85,28 @@ static void stay_suspended(struct fiber_state *fiber, int64_t until_ns)
     fiber->since_ns = fiber->stack.now_ns;
 }
 
+/* Ends the zones of a fiber that no thread is in, as unfinished. */
+static void fiber_abandon(struct fibers *fibers, struct fiber_state *fiber, int64_t ns)
+{
+    stay_suspended(fiber, ns);
+    zone_stack_abandon(fibers->zones, &fiber->stack);
+}
+
+/* Ends what the thread has open where its capture ends. A second call changes nothing. */
+static void pause_thread(struct fibers *fibers, const struct source *source,
+                         struct thread_stream *thread)
+{
+    struct fiber_state *fiber = thread->fiber;
+    const int64_t ns = capture_end_ns(source, thread->capture.until_ns);
+    thread->lacks_fiber |= fiber != NULL;
+    fibers_leave(fibers, thread, ns);
+    if (fiber)
+        fiber_abandon(fibers, fiber, ns);
+    thread->own.now_ns = later(thread->own.now_ns, ns);
+    zone_stack_abandon(fibers->zones, &thread->own);
+    thread->cpu_clock_ns = 0;
+}
+
 static void fibers_read(struct fibers *fibers, const struct record_context *context,
                         struct thread_stream *thread)
 {
@@ -95,6 +121,12 @@ static void fibers_read(struct fibers *fibers, const struct record_context *cont
     fibers_leave(fibers, thread, context->ns);
     if (!fiber)
         return;
+    if (fiber->until_ns < context->until_ns) {
+        if (fiber->runner)
+            pause_thread(fibers, context->source, fiber->runner);
+        fiber_abandon(fibers, fiber, fiber->until_ns);
+        fiber->until_ns = context->until_ns;
+    }
     if (fiber->runner) { /* the program entered it on two threads at once */
         loss_count(fibers->sink, context->source, LOSS_BAD_ARGUMENT);
         fibers_leave(fibers, fiber->runner, context->ns);
@@ -107,10 +139,8 @@ static void fibers_read(struct fibers *fibers, const struct record_context *cont
 
 static void fibers_finish(struct fibers *fibers)
 {
-    for (MAP_EACH(fiber_state, fiber, &fibers->all)) {
-        stay_suspended(fiber, source_end_ns(fiber->entry.owner));
-        zone_stack_abandon(fibers->zones, &fiber->stack);
-    }
+    for (MAP_EACH(fiber_state, fiber, &fibers->all))
+        fiber_abandon(fibers, fiber, capture_end_ns(fiber->entry.owner, fiber->until_ns));
     map_clear(&fibers->all);
 }
 
@@ -222,8 +252,8 @@ static void take_record(void *thread_reader, struct stream *stream, struct recor
         annotate_zone(reader, stream->source, stack, record);
     } else {
         const int64_t ns = advance(stream, stack, record->ticks);
-        const struct record_context *context =
-            &(struct record_context){record, &record->fields, stream, stream->source, stack, ns};
+        const struct record_context *context = &(struct record_context){
+            record, &record->fields, stream, stream->source, stack, ns, state->capture.until_ns};
 #define READ(type, subject, call) \
     case type:                    \
         (call);                   \
@@ -250,8 +280,10 @@ static struct thread_stream *state_of(struct stream *stream)
 {
     struct thread_stream *state = stream->state;
     state->own.thread = stream->thread;
-    if (!state->current)
+    if (!state->current) {
         state->current = &state->own;
+        state->capture = capture_at(stream->source, 0);
+    }
     return state;
 }
 
@@ -276,18 +308,46 @@ static bool is_past_snapshot(const struct stream *stream, const struct record *r
            record_has_trait(record->type, TRAIT_PAIRED);
 }
 
+/* For a record outside the thread's present capture, or while it lacks its fiber. False if it is to
+ * be ignored: a thread may go on recording for a moment after a pause has begun. */
+static __attribute__((noinline)) bool enter_capture(struct thread_reader *reader,
+                                                    const struct stream *stream,
+                                                    const struct record *record)
+{
+    struct thread_stream *state = stream->state;
+    if (record->ticks >= state->capture.to_ticks) {
+        pause_thread(&reader->fibers, stream->source, state);
+        state->capture = capture_at(stream->source, record->ticks);
+    }
+    const bool is_paused = record->ticks < state->capture.from_ticks;
+    if (record->type == RECORD_FIBER)
+        state->lacks_fiber = is_paused;
+    return (!is_paused && !state->lacks_fiber) || record_has_trait(record->type, TRAIT_OBSERVED);
+}
+
+static bool is_captured(struct thread_reader *reader, const struct stream *stream,
+                        const struct record *record)
+{
+    const struct thread_stream *state = stream->state;
+    return !RARELY(record->ticks < state->capture.from_ticks ||
+                   record->ticks >= state->capture.to_ticks || state->lacks_fiber) ||
+           !stream->source->pauses.count || enter_capture(reader, stream, record);
+}
+
 /* Takes the plain edges that follow. trace/file/read_ahead.c foresees where it pairs them. */
 static void read_edges(struct thread_reader *reader, const struct stream *stream,
                        struct block_records *records, const uint8_t *pairing_start)
 {
-    struct zone_stack *stack = ((struct thread_stream *)stream->state)->current;
+    const struct thread_stream *state = stream->state;
+    struct zone_stack *stack = state->current;
+    const uint64_t to_ticks = state->capture.to_ticks;
     if (forests_suit(reader->sink->visitor)) {
-        cpu_zones_read_run(&reader->zones, stream, stack, records, pairing_start);
+        cpu_zones_read_run(&reader->zones, stream, stack, records, pairing_start, to_ticks);
         if (records->in.next < pairing_start)
             return;
-        forests_read(&reader->forests, stream, stack, records);
+        forests_read(&reader->forests, stream, stack, records, to_ticks);
     }
-    cpu_zones_read_run(&reader->zones, stream, stack, records, records->in.end);
+    cpu_zones_read_run(&reader->zones, stream, stack, records, records->in.end, to_ticks);
 }
 
 static void read_thread(void *thread_reader, struct stream *stream, struct block_records *records)
@@ -297,7 +357,8 @@ static void read_thread(void *thread_reader, struct stream *stream, struct block
     const uint8_t *pairing_start = run_pairing_start(records);
     for (struct record record; records_next(records, &record);) {
         state->is_past_snapshot |= is_past_snapshot(stream, &record);
-        if (state->is_past_snapshot || may_lack_its_end(stream, &record))
+        if (state->is_past_snapshot || !is_captured(reader, stream, &record) ||
+            may_lack_its_end(stream, &record))
             continue;
         if (record.type == RECORD_ZONE_BEGIN) {
             announce(reader->sink, stream, state);
@@ -333,6 +394,8 @@ static void finish_thread(void *thread_reader, struct stream *stream)
 {
     struct thread_reader *reader = thread_reader;
     struct thread_stream *thread = state_of(stream);
+    if (thread->capture.until_ns <= stream->end_ns)
+        pause_thread(&reader->fibers, stream->source, thread);
     fibers_leave(&reader->fibers, thread, stream->end_ns);
     /* A read that was stopped is not at the stream's end. */
     if (source_continues(stream->source) && !reader->sink->errors->failed)

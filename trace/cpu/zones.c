@@ -87,12 +87,15 @@ static inline struct stacked_zone *take_begin(struct run_reader *reader)
 
 void cpu_zones_read_run(struct cpu_zones *zones, const struct stream *stream,
                         struct zone_stack *stack, struct block_records *records,
-                        const uint8_t *limit)
+                        const uint8_t *limit, uint64_t to_ticks)
 {
     if (stack->too_deep)
         return;
     struct run_reader reader = {zones, stream, stack, shifted_piece(stream->source),
                                 zone_run_start_before(records, limit)};
+    const uint64_t most_ticks = to_ticks > reader.piece.from ? to_ticks - reader.piece.from : 0;
+    if (reader.piece.length > most_ticks)
+        reader.piece.length = most_ticks;
     struct sink *sink = zones->sink;
     for (;;) {
         struct stacked_zone *zone = take_begin(&reader);

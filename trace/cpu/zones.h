@@ -2,6 +2,7 @@
 #ifndef GPUZONE_TRACE_CPU_ZONES_H
 #define GPUZONE_TRACE_CPU_ZONES_H
 
+#include "trace/catalog/pauses.h"
 #include "trace/cpu/attributes.h"
 
 /* Zones never move, since their children point at them. An ended one is kept for reuse. */
@@ -36,6 +37,7 @@ struct record_context {
     const struct source *source;
     struct zone_stack *stack; /* of the thread, or of the fiber that it was in */
     int64_t ns;
+    int64_t until_ns; /* of its capture: what an earlier one left open ended with that */
 };
 
 static inline const struct trace_cpu_zone *zone_stack_innermost(const struct zone_stack *stack)
@@ -143,10 +145,11 @@ static inline void zone_end(struct cpu_zones *zones, const struct stream *stream
 /* Ends all of the stack's zones at its time, as unfinished. */
 void zone_stack_abandon(struct cpu_zones *zones, struct zone_stack *stack);
 
-/* Takes begins and ends for as long as nothing about them is unusual, up to the limit. */
+/* Takes begins and ends for as long as nothing about them is unusual, up to the limit and
+ * to before `to_ticks`. */
 void cpu_zones_read_run(struct cpu_zones *zones, const struct stream *stream,
                         struct zone_stack *stack, struct block_records *records,
-                        const uint8_t *limit);
+                        const uint8_t *limit, uint64_t to_ticks);
 
 /* Every stack must be empty. */
 void cpu_zones_free(struct cpu_zones *zones);

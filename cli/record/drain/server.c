@@ -23,6 +23,7 @@ static struct pool_server {
     int pid;
 } servers[2];
 static size_t server_count;
+static uint64_t first_request, last_request;
 
 enum { MAX_COMPLAINTS = 8 };
 enum mailbox_evidence { MAILBOX_UNKNOWN, MAILBOX_THERE, MAILBOX_NOT_THERE };
@@ -291,9 +292,7 @@ static void server_add(const char *parent, char **mailbox_paths)
     mailbox->version = MAILBOX_VERSION;
     mailbox->variables_hash =
         mailbox_variables_hash(getenv("GPUZONE_OUTPUT"), getenv("GPUZONE_SNAPSHOT_OUTPUT"));
-    const char *paused = getenv("GPUZONE_PAUSED");
-    if (paused && strcmp(paused, "1") == 0)
-        mailbox->capture_request = capture_request_after(0, CAPTURE_PAUSED, 0);
+    mailbox->capture_request = first_request;
     calls.command_pid = os_own_pid();
     server->pid = os_server_start(POOL_SERVER_NAME, server->folder.lock, serve, server);
     if (server->pid < 0) {
@@ -311,6 +310,9 @@ void pool_servers_start(const char *parts_folder)
     const char *memory = os_memory_folder(&free_bytes);
     const char *beside =
         PATH_OF("%.*s", (int)(strrchr(parts_folder, '/') - parts_folder), parts_folder);
+    const char *paused = getenv("GPUZONE_PAUSED");
+    if (paused && strcmp(paused, "1") == 0)
+        first_request = capture_request_after(0, CAPTURE_PAUSED, 0);
     char *mailbox_paths = NULL;
     server_add(free_bytes >= AMPLE_BYTES ? memory : beside, &mailbox_paths);
     server_add(free_bytes >= AMPLE_BYTES ? beside : memory, &mailbox_paths);
@@ -323,8 +325,15 @@ const struct mailbox *pool_servers_mailbox(void)
     return server_count ? servers[0].folder.mailbox : NULL;
 }
 
+bool pool_servers_stayed_paused(void)
+{
+    return first_request && last_request == first_request;
+}
+
 bool pool_servers_finish(void)
 {
+    if (server_count)
+        last_request = capture_request_read(&pool_servers_mailbox()->capture_request);
     for (size_t i = 0; i < server_count; i++)
         os_server_ask_to_finish(servers[i].pid);
     bool is_whole = true;

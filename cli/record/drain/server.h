@@ -19,4 +19,7 @@ const struct mailbox *pool_servers_mailbox(void);
  * could not be recorded. False if there were any, or a part is not whole. */
 bool pool_servers_finish(void);
 
+/* Afterwards: whether the tree began paused, and no request came. */
+bool pool_servers_stayed_paused(void);
+
 #endif

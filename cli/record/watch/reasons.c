@@ -63,6 +63,8 @@ static void judge_recorded(const struct recorded_process *process)
         [GPU_API_OPENCL] = "used OpenCL, but enqueued no kernel or transfer",
     };
     const size_t before = reasons.all.count;
+    if (process->was_paused)
+        return;
     struct frame_range range;
     if ((process->called_apis | process->timed_apis) & API_SET_ALL &&
         frame_range_parse(os_variable_or("GPUZONE_FRAMES", ""), &range))
@@ -101,7 +103,7 @@ static void judge_api(const struct seen_process *process, const struct recorded_
         add(WEIGHT_MISSING, "loaded a driver for %s but not gpuzone's layer, %s", api_title(api),
             process->diagnosis.is_examined ? "though it was started with all that the layer needs"
                                            : "and ended before it could be examined");
-    else if (!traced->timed_apis)
+    else if (!traced->timed_apis && !traced->was_paused)
         add(WEIGHT_IDLE, "%s", idle[api]);
 }
 
@@ -222,6 +224,7 @@ static struct recorded_process recorded_by(struct recorded_process *all, size_t 
          each < all + count && each->pid == process->own_pid; each++) {
         const unsigned its = signs | ~each->attributed;
         sum.pid = its & HAS_TRACE ? each->pid : sum.pid;
+        sum.was_paused |= each->was_paused;
         sum.called_apis |= each->called_apis & its;
         sum.timed_apis |= each->timed_apis & its;
     }
@@ -298,14 +301,14 @@ bool reasons_print(struct recorded_process *recorded, size_t count, bool is_whol
         return true;
     }
     reasons.is_whole = is_whole;
-    bool has_gpu_work = false;
+    bool has_gpu_work = false; /* or may have had, in a pause */
     if (count)
         qsort(recorded, count, sizeof *recorded, compare_recorded);
     for (size_t i = 0; i < count; i++) {
         reasons.pid = recorded[i].pid;
         reasons.name = recorded[i].name;
         judge_recorded(&recorded[i]);
-        has_gpu_work |= recorded[i].timed_apis != 0;
+        has_gpu_work |= recorded[i].timed_apis || recorded[i].was_paused;
     }
     for (size_t i = 0; i < seen->ended.count; i++)
         attribute_recordings(recorded, count, &seen->ended.items[i]);

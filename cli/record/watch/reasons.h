@@ -13,6 +13,7 @@ struct recorded_process {
     uint64_t marked_frames;
     uint64_t present_frames;
     bool has_losses;
+    bool was_paused;     /* so it may have used an API unseen */
     unsigned attributed; /* starts as 0, and is for reasons_print() */
 };
 
