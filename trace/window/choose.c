@@ -3,6 +3,7 @@
 #include "trace/window/choose.h"
 
 #include "format/marks.h"
+#include "trace/window/cost.h"
 
 /* A zone's edge may borrow the stamp of a neighbouring submit. */
 enum { NEIGHBOUR_SUBMITS = 2 };
@@ -317,12 +318,13 @@ static void choose_gpu_work(struct trace_index *index, const struct source *sour
 
 /* ---- All rules together ---- */
 
-static bool is_always_needed(const struct trace_index *index, const struct piece *piece)
+static bool is_always_needed(const struct trace_index *index, const struct choice *choice,
+                             const struct piece *piece)
 {
     const uint64_t types = summary_type_bit(RECORD_QUEUE) |
                            summary_type_bit(RECORD_FRAMES_LEFT_OUT) |
                            /* No summary tells which allocations are live. */
-                           (index->needs ? 0 : summary_type_bit(RECORD_MEMORY));
+                           (index->needs || choice->is_lean ? 0 : summary_type_bit(RECORD_MEMORY));
     /* A thread's last switch must be found, unlike a counter's last value. */
     const bool may_hide_switch = (piece->summary.flags & SUMMARY_LACKS_TALLIES) &&
                                  (piece->summary.types & summary_type_bit(RECORD_SWITCH));
@@ -336,6 +338,7 @@ static void choose_by_time(struct trace_index *index, const struct indexed_strea
     const struct piece_row row = row_of(stream, choice->from_ns, choice->to_ns);
     const bool is_skipped =
         stream->is_left_out || (choice->is_outline && stream->kind != STREAM_SHARED);
+    const bool is_sparse = choice->rough_ns && stream->kind == STREAM_THREAD;
     for (size_t i = 0; i < row.count; i++) {
         struct piece *piece = &row.pieces[i];
         const bool states_time_within = piece->summary.latest_ns &&
@@ -344,8 +347,9 @@ static void choose_by_time(struct trace_index *index, const struct indexed_strea
         const bool overlaps = i >= row.begin && i < row.end;
         piece->is_enclosing = false;
         piece->is_chosen =
-            !is_skipped && (is_always_needed(index, piece) ||
-                            (!choice->is_outline && (overlaps || states_time_within)));
+            !is_skipped &&
+            (is_always_needed(index, choice, piece) ||
+             (!choice->is_outline && !is_sparse && (overlaps || states_time_within)));
     }
     /* A snapshot's stream starts tell when its process starts. */
     if (!stream->is_left_out)
@@ -359,6 +363,8 @@ static void choose_by_time(struct trace_index *index, const struct indexed_strea
      * chosen, and a stand-in would span it. */
     if (stream->kind == STREAM_THREAD && row.begin > 0 && row.end < row.count)
         row.pieces[row.begin - 1].is_chosen = row.pieces[row.end].is_chosen = true;
+    if (is_sparse)
+        return;
     choose_nearest(index, &row, false, choice->spare_clock_samples);
     choose_nearest(index, &row, true, choice->spare_clock_samples);
     if (stream->kind == STREAM_QUEUE)
@@ -371,7 +377,7 @@ static void choose_once(struct trace_index *index, const struct choice *choice)
         choose_by_time(index, stream, choice);
     if (choice->is_outline)
         return;
-    if (!index->needs) {
+    if (!index->needs && !choice->is_lean) {
         choose_paired(index, choice, false);
         choose_paired(index, choice, true);
     }
@@ -405,21 +411,29 @@ bool pieces_choose(struct trace_index *index, const struct choice *choice)
 {
     if (choice->is_outline)
         split_frames_at_ends(index, choice);
+    bool is_costed = !choice->most_record_bytes;
     for (bool has_split = true; has_split && !index->trace->errors.failed;) {
         choose_once(index, choice);
         uint64_t bytes = 0;
+        bool has_group = false;
         for (MAP_EACH(indexed_stream, stream, &index->streams)) {
             for (struct piece *piece = stream->pieces.items;
                  piece < stream->pieces.items + stream->pieces.count; piece++) {
                 const bool is_within = !choice->is_outline &&
                                        piece_first_ns(piece) >= choice->from_ns &&
                                        piece_last_ns(piece) <= choice->to_ns;
-                piece->must_split = piece->is_chosen && !is_within;
+                const bool is_sparse = choice->rough_ns && stream->kind == STREAM_THREAD;
+                piece->must_split = piece->is_chosen && !(is_sparse ? piece->is_wanted : is_within);
+                has_group |= piece->is_chosen && piece->level;
                 bytes += piece->is_chosen && (is_within || !piece->level) ? piece->size : 0;
             }
         }
         if (bytes > choice->most_bytes)
             return false;
+        if (!is_costed && !cost_is_within(index, choice->from_ns, choice->to_ns, !choice->is_lean,
+                                          choice->most_record_bytes))
+            return false;
+        is_costed |= !has_group;
         has_split = index_split(index);
     }
     return !index->trace->errors.failed;

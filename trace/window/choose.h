@@ -12,6 +12,13 @@ struct choice {
     bool is_outline;
     /* Gives up, and returns false, if it would have to decode more bytes of blocks. */
     uint64_t most_bytes;
+    /* The same for about so many bytes of records, once they are expanded; 0: no limit. */
+    uint64_t most_record_bytes;
+    /* Leaves the reader wrong about memory, locks and slices, which may need all that came before.
+     * What it needs outside the stretch then does not count against `most_record_bytes`. */
+    bool is_lean;
+    /* Not 0: of each thread only the pieces that are wanted. See overview.h. */
+    int64_t rough_ns;
 };
 
 /* Sets every piece's `is_chosen`, splitting those of which only some records are needed. */

@@ -5,6 +5,7 @@
 #include "format/results_run.h"
 #include "trace/gpu/queue_records.h"
 
+/* Of the blocks that are built. The buffer has room for any that is copied whole. */
 #define BLOCK_CAPACITY ((size_t)64 * 1024)
 
 struct copier {
@@ -122,9 +123,55 @@ static enum record_need need_of(const struct copier *copier, const struct record
     return need;
 }
 
+/* Whether the piece is whole blocks of whole records, none of which put() need look at. */
+static bool can_copy_blocks(const struct copier *copier, const struct piece *piece)
+{
+    struct block_file *file = &copier->index->trace->file;
+    const uint64_t telling = summary_type_bit(RECORD_FRAGMENT) | summary_type_bit(RECORD_LOCK) |
+                             summary_type_bit(RECORD_FIBER) | summary_type_bit(RECORD_STREAM_END);
+    bool can = piece->block_count && !copier->index->needs && !(piece->summary.types & telling);
+    for (size_t i = piece->block; can && i < piece->block + piece->block_count; i++) {
+        const struct indexed_block *listed = &copier->stream->blocks.items[i];
+        struct block block;
+        const struct summary *summary = block_file_load_at(file, listed->offset, &block)
+                                            ? block_file_summary(file, &block)
+                                            : NULL;
+        can = summary && !(summary->fields.types & telling) && !listed->follows_gap;
+    }
+    return can;
+}
+
+/* Many times as quick as to copy their records. */
+static void copy_blocks(struct copier *copier, const struct piece *piece)
+{
+    struct trace *trace = copier->index->trace;
+    struct block_builder *builder = &copier->builder;
+    struct block block;
+    copier->index->cursor.stream = NULL; /* this uses the trace's buffers */
+    copier->has_begun = true;
+    for (size_t i = piece->block;
+         i < piece->block + piece->block_count &&
+         block_file_load_at(&trace->file, copier->stream->blocks.items[i].offset, &block);
+         i++) {
+        block_builder_finish(builder);
+        const struct fields records = block_expand(&trace->compression, &block);
+        builder->header.size = (uint32_t)fields_left(&records);
+        memcpy(builder->buffer.bytes + sizeof builder->header, records.next, builder->header.size);
+        const struct summary *summary = block_file_summary(&trace->file, &block);
+        if (summary)
+            builder->summary = *summary;
+        block_builder_finish(builder);
+        builder->header.position += records.overrun; /* a gap, by which the reader counts it */
+    }
+}
+
 static void copy_piece(struct copier *copier, const struct piece *piece)
 {
     struct indexed_stream *stream = copier->stream;
+    if (can_copy_blocks(copier, piece)) {
+        copy_blocks(copier, piece);
+        return;
+    }
     uint64_t fiber = piece->fiber;
     piece_seek(copier->index, stream, piece);
     for (struct record record; piece_next(copier->index, piece, &record);) {
@@ -221,6 +268,27 @@ static void stand_in_for_zones(struct copier *copier, const struct left_out *run
     }
     if (is_open)
         put_bare(copier, RECORD_ZONE_END, end_ticks);
+}
+
+/* A nameless zone spans each stretch that has zones, up to a pause of `rough_ns` between them. */
+static void stand_in_roughly(struct copier *copier, const struct left_out *run, int64_t rough_ns)
+{
+    bool is_open = false;
+    uint64_t depth = 0;
+    for (const struct piece *piece = run->begin; piece < run->end; piece++) {
+        const struct summary_fields *summary = &piece->summary;
+        if (!is_open && (summary->types & summary_type_bit(RECORD_ZONE_BEGIN))) {
+            put_bare(copier, RECORD_ZONE_BEGIN, piece->first_ticks);
+            is_open = true;
+        }
+        depth +=
+            summary->zone_opens - (summary->zone_closes < depth ? summary->zone_closes : depth);
+        if (is_open && (piece + 1 == run->end ||
+                        (!depth && piece_first_ns(piece + 1) - piece_last_ns(piece) >= rough_ns))) {
+            put_bare(copier, RECORD_ZONE_END, piece->last_ticks);
+            is_open = false;
+        }
+    }
 }
 
 struct joined_tally {
@@ -326,6 +394,8 @@ static void copy_pieces(struct copier *copier, const struct choice *choice)
         const struct left_out run = left_out_of(piece, next);
         if (stream->kind == STREAM_SHARED)
             stand_in_for_frames(copier, &run);
+        else if (stream->kind == STREAM_THREAD && choice->rough_ns)
+            stand_in_roughly(copier, &run, choice->rough_ns);
         else if (stream->kind == STREAM_THREAD && !choice->is_outline)
             stand_in_for_zones(copier, &run);
         else if (stream->kind == STREAM_QUEUE && !choice->is_outline)
@@ -369,7 +439,7 @@ void pieces_copy(struct trace_index *index, const struct choice *choice, uint32_
     }
 
     struct copier copier = {index, writer, &trace->errors,
-                            .builder = {.buffer = {malloc(BLOCK_BUFFER_SIZE(BLOCK_CAPACITY)),
+                            .builder = {.buffer = {malloc(BLOCK_BUFFER_SIZE(BLOCK_MAX_PAYLOAD)),
                                                    BLOCK_BUFFER_SIZE(BLOCK_CAPACITY)},
                                         .write = block_writer_add_built,
                                         .context = writer}};
