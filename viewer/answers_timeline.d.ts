@@ -39,7 +39,6 @@ interface TimelineRow {
     description?: string;
     /** The bars at each depth, outermost first. A lane is sorted by time, and may be empty. */
     lanes?: TimelineBar[][];
-    /** Lanes below these that are not drawn. */
     lanesLeftOut?: number;
     /** Instants, messages, samples and dropped frames: bars with no length, unless merged. */
     marks?: TimelineBar[];
@@ -80,7 +79,7 @@ interface TimelineLabel {
     name: string;
     /**
      * "zone", "slice", "instant", "message", "fiber_run", "lock_wait", "lock_hold", "frame",
-     * "shown", "dropped", "state", "sample", "unknown"; or "gpu_" and a GPU zone's kind, as in
+     * "shown", "dropped", "state", "sample", "blocked", "unknown"; or "gpu_" and a GPU zone's kind, as in
      * "gpu_submit", "gpu_pass" and "gpu_draw". A message's name is its severity.
      */
     kind: string;
@@ -131,6 +130,8 @@ interface ZoneAnswer extends ZoneRef {
     /** The name of its thread, queue or track. */
     rowName: string;
     unfinished?: true;
+    /** As in a bar's details. */
+    frame?: number;
     /** Of a CPU zone: its time in no child. */
     self?: number;
     /** The names of the zones around it, innermost first. */

@@ -25,19 +25,19 @@ enum row_type {
 };
 extern const char *const row_type_names[ROW_TYPE_COUNT];
 
-struct row_key {
+struct row_key_text {
     char text[64];
 };
 
 /* `id` tells the row from the others of its type and process: a tid, or a hash of a name. */
-struct row_key row_key_of(enum row_type type, uint32_t pid, uint64_t id);
+struct row_key_text row_key_of(enum row_type type, uint32_t pid, uint64_t id);
 uint64_t row_id_of_name(const char *name);
 uint64_t row_id_of_track(const struct trace_track *track);
 
 /* Also of a fiber. */
-struct row_key row_key_of_thread(const struct trace_thread *thread);
-struct row_key row_key_of_queue(const struct trace_queue *queue);
+struct row_key_text row_key_of_thread(const struct trace_thread *thread);
+struct row_key_text row_key_of_queue(const struct trace_queue *queue);
 /* Also of a slice or an instant. */
-struct row_key row_key_of_cpu_zone(const struct trace_cpu_zone *cpu);
+struct row_key_text row_key_of_cpu_zone(const struct trace_cpu_zone *cpu);
 
 #endif
