@@ -302,7 +302,7 @@ static struct choice choice_of(uint64_t hash)
                            hash >> 26 & 3,
                            1,
                            (hash >> 28 & 7) == 0,
-                           UINT64_MAX};
+                           .most_bytes = UINT64_MAX};
 }
 
 static void check_cut(struct choice choice)

@@ -3,6 +3,7 @@
 
 #include "cli/view/server/downloads.h"
 #include "cli/view/server/state.h"
+#include "cli/view/timeline/answers.h"
 
 #include <string.h>
 
@@ -20,6 +21,8 @@ static bool write_page(const struct question *question, struct output *output)
 static const struct route routes[] = {
     {"", LANE_STATUS, .write = write_page, .type = HTML},
     {"status", LANE_STATUS, .answer = answer_status, .has_no_news = status_is_known},
+    {"timeline", LANE_TIMELINE, .answer = answer_timeline},
+    {"zone", LANE_FRAME, .answer = answer_zone},
     {"pause", LANE_FRAME, .changes_state = true, .answer = answer_pause},
     {"resume", LANE_FRAME, .changes_state = true, .answer = answer_resume},
     {"save.gpuz", DOWNLOAD(download_trace, "application/octet-stream")},

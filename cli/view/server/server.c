@@ -6,6 +6,7 @@
 #include "cli/common/progress.h"
 #include "cli/view/server/guard.h"
 #include "cli/view/server/reply.h"
+#include "cli/view/timeline/pyramid.h"
 #include "os/clocks.h"
 #include "os/command/companion.h"
 #include "os/command/files.h"
@@ -32,6 +33,7 @@ struct view_server {
     struct secrets secrets;
     struct answer_lanes lanes;
     struct frame_history *history;
+    struct timeline_pyramid *pyramid;
 };
 
 static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned status,
@@ -109,7 +111,7 @@ static enum MHD_Result add_parameter(void *context, enum MHD_ValueKind kind, con
 static enum MHD_Result send_answer(struct view_server *server, struct MHD_Connection *connection,
                                    const struct route *route, int socket)
 {
-    struct question question = {.history = server->history};
+    struct question question = {.history = server->history, .pyramid = server->pyramid};
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &question);
     struct reply_body body = reply_make(&server->lanes, route, &question, socket);
     const enum MHD_Result result = send_body(connection, route, &body);
@@ -239,8 +241,10 @@ bool view_serve(const struct view_options *options)
         return false;
     }
     progress_turn_off();
+    server.pyramid = timeline_pyramid_create(recording);
     answer_lanes_init(&server.lanes, recording);
     const bool has_served = serve(&server, listener, options->should_end);
+    timeline_pyramid_destroy(server.pyramid);
     answer_lanes_free(&server.lanes);
     return has_served;
 }
