@@ -1,6 +1,6 @@
 /* gpuzone frames: a row per frame. */
-#include "analysis/verdict/frames.h"
 #include "cli/common/printout.h"
+#include "cli/stats/frame_rows.h"
 
 enum { OPTION_FILTER = PRINTOUT_OPTION_COUNT };
 
@@ -10,35 +10,6 @@ enum { PAGE_ROWS = 1000 };
 static const struct command_option options[] = {
     PRINTOUT_OPTIONS,
     [OPTION_FILTER] = FILTER_RANGE_OPTIONS,
-};
-
-#define DISPLAY_COLUMN(member, type, heading)                                             \
-    {                                                                                     \
-#member, heading, COLUMN_##type, offsetof(struct frame_row, display.member), true \
-    }
-
-static const struct column columns[] = {
-    COLUMN(struct frame_row, series, TEXT, "series"),
-    COLUMN(struct frame_row, frame, ID, "frame"),
-    COLUMN(struct frame_row, start_ns, TIME, "start"),
-    COLUMN(struct frame_row, duration_ns, TIME, "duration"),
-    COLUMN(struct frame_row, cpu_busy_ns, TIME, "CPU busy"),
-    COLUMN(struct frame_row, cpu_wait_ns, TIME, "CPU wait"),
-    COLUMN(struct frame_row, gpu_latency_ns, TIME, "GPU latency"),
-    COLUMN(struct frame_row, gpu_busy_ns, TIME, "GPU busy"),
-    COLUMN(struct frame_row, gpu_wait_ns, TIME, "GPU wait"),
-    {"cause", "cause", COLUMN_TEXT, offsetof(struct frame_row, cause_key), false},
-    COLUMN(struct frame_row, typical_ns, TIME, NULL),
-    COLUMN_IF_VARIED(struct frame_row, hitch, COUNT, "hitch"),
-    COLUMN_IF_VARIED(struct frame_row, pid, ID, "pid"),
-    DISPLAY_COLUMN(displayed_ns, TIME, NULL),
-    DISPLAY_COLUMN(display_latency_ns, TIME, "display latency"),
-    DISPLAY_COLUMN(on_screen_ns, TIME, "on screen"),
-    DISPLAY_COLUMN(dropped, NUMBER, "dropped"),
-    DISPLAY_COLUMN(missed_refreshes, NUMBER, "missed"),
-    DISPLAY_COLUMN(refresh_ns, TIME, NULL),
-    DISPLAY_COLUMN(present_mode, TEXT, NULL),
-    COLUMN_IF_VARIED(struct frame_row, gpu_barrier_ns, TIME, "barriers"),
 };
 
 struct frame_printer {
@@ -51,7 +22,7 @@ struct frame_printer {
 static void print_page(struct frame_printer *printer)
 {
     struct output *output = &printer->printout->output;
-    const struct table table = ARRAY_TABLE("frames", NULL, columns, printer->page);
+    const struct table table = frame_rows_table(printer->page.items, printer->page.count);
     if (printer->printout->form == PRINTOUT_JSON) {
         table_print_json_rows(&printer->json, &table);
     } else if (printer->printout->form == PRINTOUT_CSV) {
@@ -84,7 +55,8 @@ static void print_frames(struct printout *printout, struct model *model, const c
         printout_begin_json(&printout->output, &printer.json);
         json_begin_array(&printer.json, "frames");
     } else if (printout->form == PRINTOUT_CSV) {
-        table_print_csv(&printout->output, &ARRAY_TABLE("frames", NULL, columns, printer.page), 1);
+        const struct table empty = frame_rows_table(NULL, 0);
+        table_print_csv(&printout->output, &empty, 1);
     }
     const struct series_facts **all = frame_store_sorted_series(&model->frames);
     for (const struct series_facts **series = all; *series; series++)

@@ -3,6 +3,7 @@
 #include "cli/diff/read_runs.h"
 #include "cli/explain/explain_input.h"
 #include "cli/report/page_data.h"
+#include "cli/report/report.h"
 
 enum { OPTION_OUTPUT, OPTION_FORCE, OPTION_FRAME, OPTION_FILTER };
 
@@ -134,6 +135,23 @@ static void report_free(struct report_job *report)
     run_free(&data->base, true);
     close_input(data->named_input, true);
     run_free(&data->run, data->base.path);
+}
+
+bool report_write(struct input *input, const char *name, struct output *output)
+{
+    struct report_job report = {.data.run = {name, input}};
+    struct report_run *run = &report.data.run;
+    const struct explain_options explain = {0, WORST_SHOWN, frame_times_add, &run->frames,
+                                            .path = name};
+    const bool whole = explain_input(input, explain, &run->explanation) &&
+                       stats_read(input, false, &run->stats) &&
+                       shader_listing_read(input, NULL, &report.data.shaders) &&
+                       timelines_make(input, &run->explanation, &report.data.timelines);
+    if (whole)
+        page_data_write(&report.data, output);
+    run->input = NULL;
+    report_free(&report);
+    return whole;
 }
 
 static int run_report(const struct invocation *invocation)

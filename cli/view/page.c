@@ -78,21 +78,43 @@ void page_end(struct page_writer *page)
     output_print(page->json.output, "%s", data_mark() + strlen(DATA_MARK));
 }
 
-static void put_text(struct page_writer *page, const char *key, const char *text, size_t most)
+/* The caller frees it. */
+static char *shown_text(const char *text, size_t most, bool *is_cut)
 {
     char *start = allocated(strndup(text, most + MB_LEN_MAX));
     char *plain = plain_text(start);
     size_t size = strlen(plain);
-    bool is_cut = size > most;
-    if (is_cut)
+    *is_cut = size > most;
+    if (*is_cut)
         for (size = most; (plain[size] & 0xc0) == 0x80;) /* not within a character */
             size--;
-    char *kept = text_format("%.*s%s", (int)size, plain, is_cut ? "..." : "");
-    json_string(&page->json, key, kept);
-    page->cut_texts += is_cut;
+    char *kept = text_format("%.*s%s", (int)size, plain, *is_cut ? "..." : "");
     free(start);
     free(plain);
-    free(kept);
+    return kept;
+}
+
+static void put_text(struct page_writer *page, const char *key, const char *text, size_t most)
+{
+    bool is_cut;
+    char *shown = shown_text(text, most, &is_cut);
+    json_string(&page->json, key, shown);
+    page->cut_texts += is_cut;
+    free(shown);
+}
+
+bool page_shows_name_as(const char *name, const char *shown)
+{
+    bool is_same = strcmp(name, shown) == 0, is_cut;
+    if (is_same || (!strchr(shown, '\\') && !ends_with(shown, "...")))
+        return is_same;
+    const size_t limits[] = {NAME_BYTES, WHOLE_NAME_BYTES};
+    for (size_t i = 0; i < COUNT_OF(limits) && !is_same; i++) {
+        char *text = shown_text(name, limits[i], &is_cut);
+        is_same = strcmp(text, shown) == 0;
+        free(text);
+    }
+    return is_same;
 }
 
 void page_name(struct page_writer *page, const char *key, const char *name)
@@ -121,12 +143,11 @@ static void put_cell(struct page_writer *page, const struct table *table, size_t
     free(text);
 }
 
-void page_table(struct page_writer *page, const char *key, const struct table *table, size_t bytes)
+size_t page_table_members(struct page_writer *page, const struct table *table, size_t bytes)
 {
     struct json *json = &page->json;
     const size_t limit = page->size + bytes;
     ARRAY(size_t) shown = {0};
-    json_begin_object(json, key);
     json_string(json, "key", table->key);
     page_name(page, "title", table->title);
     json_uint(json, "rowCount", table->row_count);
@@ -145,15 +166,33 @@ void page_table(struct page_writer *page, const char *key, const struct table *t
     json_end_array(json);
 
     json_begin_array(json, "rows");
-    for (size_t row = 0; row < table->row_count && page->size < limit; row++) {
+    size_t row = 0;
+    for (; row < table->row_count && page->size < limit; row++) {
         json_begin_array(json, NULL);
         for (size_t i = 0; i < shown.count; i++)
             put_cell(page, table, row, shown.items[i]);
         json_end_array(json);
     }
     json_end_array(json);
-    json_end_object(json);
     free(shown.items);
+    return row;
+}
+
+void page_table(struct page_writer *page, const char *key, const struct table *table, size_t bytes)
+{
+    json_begin_object(&page->json, key);
+    page_table_members(page, table, bytes);
+    json_end_object(&page->json);
+}
+
+size_t page_measure(const struct page_writer *page, page_members_writer *write, const void *context)
+{
+    struct page_writer trial;
+    page_open_answer(&trial, NULL);
+    trial.name_bytes = page->name_bytes;
+    write(&trial, context);
+    page_close_answer(&trial);
+    return trial.size;
 }
 
 struct table_need {

@@ -27,12 +27,21 @@ void page_close_answer(struct page_writer *page);
 /* The page that the server serves: its data is null, so it asks for everything. */
 void page_write_without_data(struct output *output);
 
+/* How many bytes `write` would add to the page. */
+typedef void page_members_writer(struct page_writer *page, const void *context);
+size_t page_measure(const struct page_writer *page, page_members_writer *write,
+                    const void *context);
+
 /* A NULL text is empty. */
 void page_name(struct page_writer *page, const char *key, const char *name);
 void page_sentence(struct page_writer *page, const char *key, const char *sentence);
+/* For a name that comes back in a question, perhaps escaped or cut. */
+bool page_shows_name_as(const char *name, const char *shown);
 
 /* The table's first rows, until they have taken `bytes`. */
 void page_table(struct page_writer *page, const char *key, const struct table *table, size_t bytes);
+/* The same, as members of the open object. Returns how many rows it wrote. */
+size_t page_table_members(struct page_writer *page, const struct table *table, size_t bytes);
 /* The last member: the tables by their keys, in all the room that the file has left. Those that
  * cannot be whole get equal shares. */
 void page_fill_with_tables(struct page_writer *page, const char *key, const struct table *tables,

@@ -1,0 +1,52 @@
+/* Finds the history's series. */
+#include "cli/view/figures/history_state.h"
+
+#include "cli/input/series.h"
+
+struct known_series *history_series_of(struct frame_history *history,
+                                       const struct trace_process *process, const char *name)
+{
+    struct known_series *series = map_named(&history->series, process->pid, name, sizeof *series);
+    series->process = (struct trace_process){.pid = process->pid,
+                                             .name = text_keep(&history->texts, process->name),
+                                             .start_ns = process->start_ns};
+    series->log.file = &history->file;
+    return series;
+}
+
+struct known_series *history_series_with_id(const struct frame_history *history, uint64_t id)
+{
+    for (MAP_EACH(known_series, series, &history->series))
+        if (series->entry.index == id)
+            return series;
+    return NULL;
+}
+
+struct known_series *history_main_series(const struct frame_history *history)
+{
+    if (history->main)
+        return history->main;
+    const struct selection selection = {.series = history->chosen_name};
+    struct series_survey survey = {.selection = &selection};
+    for (MAP_EACH(known_series, series, &history->series))
+        ARRAY_APPEND(survey.series, ((struct series_tally){&series->process, series->entry.name,
+                                                           .count = series->log.count}));
+    const struct series_tally *tally = series_survey_main(&survey);
+    struct known_series *main =
+        tally ? history_series_with_id(history, (uint64_t)(tally - survey.series.items)) : NULL;
+    series_survey_free(&survey);
+    return main;
+}
+
+struct time_range history_neighbourhood(struct known_series *series, uint64_t first, uint64_t last)
+{
+    /* What a thread waited for in the outermost neighbour may lie in the frame beyond it. */
+    enum { MARGIN = NEIGHBOURS + 1 };
+    const struct frame_entry before =
+        frame_log_from_number(&series->log, first > MARGIN ? first - MARGIN : 0);
+    const struct frame_entry after = last < UINT64_MAX - MARGIN
+                                         ? frame_log_from_number(&series->log, last + MARGIN)
+                                         : (struct frame_entry){0};
+    return (struct time_range){before.start_ns,
+                               after.grade ? after.end_ns : frame_log_end_ns(&series->log) + 1};
+}

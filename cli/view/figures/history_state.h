@@ -1,0 +1,64 @@
+/* What the frame history's threads share with those that answer questions. */
+#ifndef GPUZONE_CLI_VIEW_FIGURES_HISTORY_STATE_H
+#define GPUZONE_CLI_VIEW_FIGURES_HISTORY_STATE_H
+
+#include "cli/input/recording.h"
+#include "cli/view/figures/frame_log.h"
+#include "cli/view/figures/zone_census.h"
+#include "os/locks.h"
+#include "os/threads.h"
+
+/* Lasts as long as the history. */
+struct known_series {
+    struct map_entry entry;       /* by pid and name; its index is the series' id */
+    struct trace_process process; /* only its pid, name and start */
+    struct frame_log log;
+};
+
+struct history_thread {
+    struct recording *recording;
+    os_thread thread;
+    bool is_running;
+    os_event wake;
+    char *error; /* of its last reading, or NULL; under the mutex */
+};
+
+struct frame_history {
+    /* The timer finds when frames begin and end, which is quick. The judge works out their rows. */
+    struct history_thread timer, judge;
+    atomic_bool is_stopping;
+    struct zone_census census; /* for `search`; it has a mutex of its own */
+
+    os_mutex mutex; /* for all below */
+    struct frame_file file;
+    struct map series;
+    struct map texts;
+    const char *chosen_name;   /* of the series that the filter asks for; or NULL */
+    struct known_series *main; /* once a reading has settled which it is */
+
+    bool has_timed;
+    int64_t timed_ns, judged_ns; /* the recording's end at the last reading of each thread */
+    int64_t closed_ns;           /* while it is live, no frame before this is judged again */
+    bool is_final;               /* the finished recording has been judged */
+    double progress;
+
+    int64_t asked_ns; /* when the page last asked for frames, by the monotonic clock */
+    struct {
+        struct known_series *series; /* NULL if there is no wish */
+        struct time_range range;
+    } wish; /* the frames that it looks at, if the judge has yet to reach them */
+};
+
+/* The caller of each of these holds the mutex. */
+
+/* Adds it if it is new. */
+struct known_series *history_series_of(struct frame_history *history,
+                                       const struct trace_process *process, const char *name);
+/* These two give NULL if there is none. */
+struct known_series *history_series_with_id(const struct frame_history *history, uint64_t id);
+struct known_series *history_main_series(const struct frame_history *history);
+
+/* The time of the frames from `first` to `last`, and of all that they are compared with. */
+struct time_range history_neighbourhood(struct known_series *series, uint64_t first, uint64_t last);
+
+#endif
