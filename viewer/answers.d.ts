@@ -68,6 +68,7 @@ interface SummaryAnswer {
   /** Of the worst frames or the GPU's longest idle times, longest first; then of a hang at the end. */
   worst: Verdict[];
   typical?: {frame: number, start: number, end: number};
+  ending?: {start: number, end: number}; // the last moments, if it ended badly
   endings: List<string>;
   notes: List<string>;
   wayToCode: string;
@@ -84,7 +85,7 @@ interface FramesQuestion extends TimeRange {
 
 interface Series { id: number; name: string; pid: number; process: string; count: number }
 
-/** Consecutive frames, with no pause between them. The longest is whole, so no hitch is averaged away. */
+/** Consecutive frames that begin in one column. The longest is whole, so no hitch is averaged away. */
 type FrameGroup = [
   first: number, count: number, start: number, end: number, hitches: number,
   // Of the longest. Its cause is an index in `causes`, and null until it has been worked out.
@@ -99,7 +100,8 @@ interface FramesAnswer {
   /** False while frames of the range are missing, or lack their causes: ask again soon. */
   isComplete: boolean;
   progress: number; // the share of the recording that has been worked out, from 0 to 1
-  groups: FrameGroup[];
+  groups: FrameGroup[]; // all that reach into the range
+  pauses: [start: number, end: number][]; // of the series' process
   /** Of the frames in the range, as `stats` has them. Absent if there are none. */
   figures?: {count: number, fps: number, low1PercentFps: number, median: number, p95: number,
              p99: number, max: number, hitches: number};
@@ -128,14 +130,15 @@ interface FrameAnswer {
 }
 
 // tables?from&to: those of `stats` by their keys in its JSON (frames, causes, displays, queues,
-// gpu_zones, cpu_zones, slices, locks, pools, counters, functions, events, losses), and all_shaders.
+// gpu_zones, cpu_zones, slices, locks, pools, counters, functions, blocked, events, losses), and all_shaders.
 
 interface TablesAnswer { from: number; to: number; tables: Record<string, Table> }
 
 // flame?from&to: call stacks, merged from the outermost function.
 
 /** Its children follow it, the heaviest first. What they leave of its weight is its own, but for
- * `leftOut`, which is in children too light to send. At depth 0 is a thread, by its name. */
+ * `leftOut`, which is in children too light to send. Its name and module are indices in `texts`.
+ * At depth 0 is a thread, with its process as the module. */
 type FlameNode = [depth: number, name: number, module: number, weight: number, samples: number, leftOut: number];
 
 interface Flame {
@@ -160,7 +163,7 @@ interface ZoneKey {
 }
 
 /** One zone. `tid` is its thread's, and 0 on a fiber or a queue; `track` names what it lies on. */
-interface Instance extends ZoneKey { pid: number; start: number; end: number; tid: number; track: string }
+interface Instance extends ZoneKey, ZoneRef { pid: number; tid: number; track: string }
 
 interface InstancesAnswer {
   from: number;
@@ -177,7 +180,8 @@ interface InstancesAnswer {
 interface SearchAnswer { matches: List<ZoneKey & {pid: number, count: number, total: number}> }
 
 // find?after=NS, or before=NS, with ZONE_KEY or `text`: the nearest zone that starts after or
-// before that moment.
+// before that moment. With `end`, `row` and `zone` (the name) of a zone that starts then, it is the
+// next or previous one in the order of start, length, row and name, so none is passed over.
 
 interface FindAnswer { found: Instance | null }
 
@@ -192,6 +196,7 @@ interface ReportData {
   frames: FramesAnswer; // of the judged series, in up to 4,096 groups
   frameAnswers: FrameAnswer[]; // of the worst frames, or the chosen one
   flame: FlameAnswer;
+  timelines: ReportTimelines;
   diff?: {summary: string, tone: "good" | "warn" | "bad", warnings: List<string>, hasLosses: boolean,
           baseBins: Bins, tableKeys: string[]};
   tables: Record<string, Table>; // as in TablesAnswer, with those of the comparison

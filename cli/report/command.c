@@ -1,9 +1,7 @@
 /* gpuzone report: what stats, explain and diff find, with charts, as one HTML file. */
 #include "base/text.h"
 #include "cli/diff/read_runs.h"
-#include "cli/explain/explain_input.h"
 #include "cli/report/page_data.h"
-#include "cli/report/report.h"
 
 enum { OPTION_OUTPUT, OPTION_FORCE, OPTION_FRAME, OPTION_FILTER };
 
@@ -15,6 +13,8 @@ static const struct command_option options[] = {
 };
 
 struct report_job {
+    const char *path;
+    const char *base_path; /* or NULL */
     struct filter filter;
     struct explain_options explain;
     struct page_data data;
@@ -56,48 +56,45 @@ static bool can_open_twice(const char *path)
     return false;
 }
 
-static bool examine(struct report_run *run, struct filter filter, struct explain_options explain)
+/* The file's name without its folders, which are no business of whoever gets the page. */
+static const char *file_name(const char *path)
+{
+    return strcmp(path, "-") == 0 ? "standard input" : path_name(path);
+}
+
+static bool examine(struct report_run *run, const char *path, struct filter filter,
+                    struct explain_options explain)
 {
     filter.name = NULL;
     filter.takes_name = false;
-    explain.take_frame = frame_times_add;
-    explain.context = &run->frames;
-    explain.path = path_name(run->path); /* its folders are no business of whoever gets the page */
-    run->input = input_open_filtered(run->path, &filter);
-    return run->input && explain_input(run->input, explain, &run->explanation) &&
-           stats_read(run->input, false, &run->stats);
+    explain.path = path_name(path);
+    run->figures.name = file_name(path);
+    run->input = input_open_filtered(path, &filter);
+    return run->input && report_run_examine(run, explain);
 }
 
 static bool compare(struct report_job *report)
 {
-    struct page_data *data = &report->data;
-    struct report_run *base = &data->base;
     const struct comparison_request request = {
-        .paths = {&base->path, &data->run.path},
+        .paths = {&report->base_path, &report->path},
         .filter = &report->filter,
         .settings = {{1, 1}, .threshold = COMPARISON_THRESHOLD}};
-    return can_open_twice(base->path) && can_open_twice(data->run.path) &&
-           runs_compare(&request, &data->comparison) &&
-           examine(base, report->filter, (struct explain_options){.worst = 1});
+    return can_open_twice(report->base_path) && can_open_twice(report->path) &&
+           runs_compare(&request, &report->data.comparison) &&
+           examine(&report->data.base, report->base_path, report->filter,
+                   (struct explain_options){.worst = 1});
 }
 
 static bool gather(struct report_job *report)
 {
     struct page_data *data = &report->data;
-    struct report_run *run = &data->run;
-    if ((report->filter.name && !can_open_twice(run->path)) ||
-        (data->base.path && !compare(report)) || !examine(run, report->filter, report->explain))
+    if ((report->filter.name && !can_open_twice(report->path)) ||
+        (report->base_path && !compare(report)) ||
+        !examine(&data->run, report->path, report->filter, report->explain))
         return false;
-    if (report->filter.name) {
-        data->named_input = input_open_filtered(run->path, &report->filter);
-        if (!data->named_input || !stats_read(data->named_input, false, &data->named_stats))
-            return false;
-    }
-    if (run->explanation.has_shaders &&
-        !shader_listing_read(data->named_input ? data->named_input : run->input, NULL,
-                             &data->shaders))
-        return false;
-    return timelines_make(run->input, &run->explanation, &data->timelines);
+    if (report->filter.name)
+        data->named_input = input_open_filtered(report->path, &report->filter);
+    return (!report->filter.name || data->named_input) && page_data_read(data);
 }
 
 static bool stop_reading(void *context, const struct trace_process *process)
@@ -116,64 +113,36 @@ static void close_input(struct input *input, bool losses_were_told)
         input_close(input);
 }
 
-static void run_free(struct report_run *run, bool losses_were_told)
-{
-    frame_times_free(&run->frames);
-    stats_free(&run->stats);
-    explanation_free(&run->explanation);
-    close_input(run->input, losses_were_told);
-}
-
 static void report_free(struct report_job *report)
 {
     struct page_data *data = &report->data;
-    timelines_free(&data->timelines);
-    shader_listing_free(&data->shaders);
-    stats_free(&data->named_stats);
-    comparison_free(&data->comparison);
-    free(data->filter);
-    run_free(&data->base, true);
+    page_data_free(data);
+    close_input(data->base.input, true);
     close_input(data->named_input, true);
-    run_free(&data->run, data->base.path);
-}
-
-bool report_write(struct input *input, const char *name, struct output *output)
-{
-    struct report_job report = {.data.run = {name, input}};
-    struct report_run *run = &report.data.run;
-    const struct explain_options explain = {0, WORST_SHOWN, frame_times_add, &run->frames,
-                                            .path = name};
-    const bool whole = explain_input(input, explain, &run->explanation) &&
-                       stats_read(input, false, &run->stats) &&
-                       shader_listing_read(input, NULL, &report.data.shaders) &&
-                       timelines_make(input, &run->explanation, &report.data.timelines);
-    if (whole)
-        page_data_write(&report.data, output);
-    run->input = NULL;
-    report_free(&report);
-    return whole;
+    close_input(data->run.input, report->base_path);
 }
 
 static int run_report(const struct invocation *invocation)
 {
     const char *const *values = invocation->values;
-    struct report_job report = {.explain.worst = WORST_SHOWN};
+    struct report_job report = {.explain.worst = SUMMARY_WORST_COUNT};
     if (!check_paths(invocation) || !filter_parse(&values[OPTION_FILTER], &report.filter) ||
         !option_number("frame", values[OPTION_FRAME], 1, UINT64_MAX, &report.explain.frame))
         return STATUS_UNUSABLE;
-    report.data.run.path = invocation->operands[invocation->operand_count - 1];
+    report.path = invocation->operands[invocation->operand_count - 1];
     if (invocation->operand_count == SIDE_COUNT)
-        report.data.base.path = invocation->operands[SIDE_BASE];
+        report.base_path = invocation->operands[SIDE_BASE];
     report.data.frame_was_chosen = report.explain.frame;
     report.data.filter = describe_filter(values);
 
     struct output output;
     bool done =
         gather(&report) && output_open(&output, values[OPTION_OUTPUT], values[OPTION_FORCE]);
-    if (done) {
-        page_data_write(&report.data, &output);
-        done = output_commit(&output);
+    if (done && !page_data_write(&report.data, &output)) {
+        output_discard(&output);
+        done = false;
     }
+    done = done && output_commit(&output);
     report_free(&report);
     return done ? STATUS_DONE : STATUS_UNUSABLE;
 }

@@ -217,11 +217,16 @@ static size_t table_bytes(const struct table *table, size_t name_bytes, size_t m
     return trial.size;
 }
 
+size_t page_room(const struct page_writer *page)
+{
+    const size_t taken = strlen((const char *)viewer_page) + SPARE_BYTES + page->size;
+    return taken < MOST_FILE_BYTES ? MOST_FILE_BYTES - taken : 0;
+}
+
 void page_fill_with_tables(struct page_writer *page, const char *key, const struct table *tables,
                            size_t count)
 {
-    const size_t limit = MOST_FILE_BYTES - strlen((const char *)viewer_page) - SPARE_BYTES;
-    const size_t room = limit - page->size;
+    const size_t room = page_room(page), limit = page->size + room;
     size_t whole_bytes = 0;
     for (size_t i = 0; i < count && whole_bytes < room; i++)
         whole_bytes += table_bytes(&tables[i], WHOLE_NAME_BYTES, room - whole_bytes);

@@ -27,6 +27,8 @@ void page_close_answer(struct page_writer *page);
 /* The page that the server serves: its data is null, so it asks for everything. */
 void page_write_without_data(struct output *output);
 
+/* How many more bytes a report may take. */
+size_t page_room(const struct page_writer *page);
 /* How many bytes `write` would add to the page. */
 typedef void page_members_writer(struct page_writer *page, const void *context);
 size_t page_measure(const struct page_writer *page, page_members_writer *write,

@@ -10,5 +10,6 @@ question_answerer answer_frames, answer_hitch;
 question_answerer answer_frame;
 /* These may read the whole recording. */
 question_answerer answer_summary, answer_tables, answer_flame;
+question_answerer answer_instances, answer_search, answer_find;
 
 #endif

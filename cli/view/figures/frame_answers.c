@@ -94,6 +94,7 @@ bool answer_frames(const struct question *question, struct page_writer *page)
         return false;
     note_interest(question, series, range);
     struct frames_overview overview = {.series = series ? series->entry.index : NO_SERIES,
+                                       history_pauses(history, series, range),
                                        is_complete(question, range.to_ns),
                                        history->progress};
     for (MAP_EACH(known_series, each, &history->series))
@@ -107,9 +108,10 @@ bool answer_frames(const struct question *question, struct page_writer *page)
         chart = frame_log_chart(&series->log, origin_ns, range, (uint64_t)columns);
     const bool is_sound = history_is_sound(history);
     os_unlock(&history->mutex);
-    frame_chart_write(page, &chart, &overview);
+    frame_chart_write(page, &chart, &overview, origin_ns);
     frame_chart_free(&chart);
     free(overview.all_series.items);
+    free(overview.pauses.items);
     return is_sound;
 }
 

@@ -143,6 +143,20 @@ static void write_all_series(struct page_writer *page, const struct frames_overv
     json_end_array(&page->json);
 }
 
+/* Of very many, the latest. */
+static void write_pauses(struct json *json, const time_ranges *pauses, int64_t origin_ns)
+{
+    json_begin_array(json, "pauses");
+    for (size_t i = pauses->count > MOST_FRAME_COLUMNS ? pauses->count - MOST_FRAME_COLUMNS : 0;
+         i < pauses->count; i++) {
+        json_begin_array(json, NULL);
+        json_int(json, NULL, pauses->items[i].from_ns - origin_ns);
+        json_int(json, NULL, pauses->items[i].to_ns - origin_ns);
+        json_end_array(json);
+    }
+    json_end_array(json);
+}
+
 static void write_figures(struct json *json, const struct frame_chart *chart)
 {
     const struct distribution *times = &chart->times;
@@ -164,7 +178,7 @@ void series_id_write(struct page_writer *page, uint32_t series)
 }
 
 void frame_chart_write(struct page_writer *page, const struct frame_chart *chart,
-                       const struct frames_overview *overview)
+                       const struct frames_overview *overview, int64_t origin_ns)
 {
     struct json *json = &page->json;
     write_all_series(page, overview);
@@ -174,8 +188,9 @@ void frame_chart_write(struct page_writer *page, const struct frame_chart *chart
     json_double(json, "progress", overview->progress);
     json_begin_array(json, "groups");
     for (ARRAY_EACH(group, chart->groups))
-        write_group(json, group, chart->origin_ns);
+        write_group(json, group, origin_ns);
     json_end_array(json);
+    write_pauses(json, &overview->pauses, origin_ns);
     if (chart->times.count)
         write_figures(json, chart);
     write_bins(json, "bins", &chart->times);

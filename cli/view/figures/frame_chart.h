@@ -3,6 +3,7 @@
 #define GPUZONE_CLI_VIEW_FIGURES_FRAME_CHART_H
 
 #include "analysis/containers/distribution.h"
+#include "analysis/pauses.h"
 #include "analysis/verdict/frames.h"
 #include "cli/view/page.h"
 
@@ -75,12 +76,13 @@ struct series_entry {
 struct frames_overview {
     ARRAY(struct series_entry) all_series;
     uint32_t series;
+    time_ranges pauses;
     bool is_complete;
     double progress;
 };
 
 void frame_chart_write(struct page_writer *page, const struct frame_chart *chart,
-                       const struct frames_overview *overview);
+                       const struct frames_overview *overview, int64_t origin_ns);
 void series_id_write(struct page_writer *page, uint32_t series);
 
 #endif

@@ -96,9 +96,8 @@ static void write_block(struct frame_log *log, struct frame_block *block,
     forget_volume(log, block);
     if (!file->file)
         file->file = os_temporary_file();
-    check(file, file->file &&
-                    fseek(file->file, (long)(block->slot * sizeof *entries), SEEK_SET) == 0 &&
-                    fwrite(entries, sizeof *entries, 1, file->file) && fflush(file->file) == 0);
+    check(file, file->file && os_write_at(file->file, (uint64_t)block->slot * sizeof *entries,
+                                          entries, sizeof *entries));
 }
 
 static size_t first_block_from(const struct frame_log *log, uint64_t index)

@@ -96,14 +96,17 @@ static void *run_timer(void *context)
     struct frame_history *history = context;
     struct history_thread *own = &history->timer;
     char *said = NULL;
+    say_into(&said);
     int64_t from_ns = INT64_MIN;
     for (uint64_t revision = UINT64_MAX; !atomic_load(&history->is_stopping);) {
         const uint64_t since_cpu_ns = os_thread_cpu_ns();
         const bool is_fresh = recording_refresh(own->recording);
         const struct recording_status status = recording_status(own->recording);
         if (!is_fresh || status.revision != revision) {
-            struct input *input =
-                is_fresh ? recording_window(own->recording, from_ns, INT64_MAX) : NULL;
+            struct input *input = !is_fresh ? NULL
+                                  : from_ns == INT64_MIN
+                                      ? recording_frames(own->recording)
+                                      : recording_window(own->recording, from_ns, INT64_MAX);
             if (conclude(history, own, &said, input, input && history_time_frames(history, input)))
                 from_ns = note_timed(history, &status);
             revision = is_fresh ? status.revision : UINT64_MAX;
@@ -118,6 +121,7 @@ static void *run_timer(void *context)
             rest(history, own, &timer_pace, since_cpu_ns);
         }
     }
+    say_into(NULL);
     free(said);
     return NULL;
 }
@@ -205,6 +209,7 @@ static void *run_judge(void *context)
     struct frame_history *history = context;
     struct history_thread *own = &history->judge;
     char *said = NULL;
+    say_into(&said);
     /* The first picture is not to wait for a core. */
     os_event_wait(&own->wake, 2000 * MS);
     struct recording_status judged = {.revision = UINT64_MAX, .settled_ns = INT64_MIN};
@@ -229,6 +234,7 @@ static void *run_judge(void *context)
         }
         rest(history, own, &judge_pace, since_cpu_ns);
     }
+    say_into(NULL);
     free(said);
     return NULL;
 }
@@ -284,6 +290,7 @@ void frame_history_stop(struct frame_history *history)
         frame_log_free(&series->log);
     map_clear(&history->series);
     map_clear(&history->texts);
+    free(history->pauses.items);
     frame_file_close(&history->file);
     zone_census_free(&history->census);
     free(history);

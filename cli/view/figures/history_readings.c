@@ -74,6 +74,15 @@ static void reading_end(struct history_reading *reading)
     free(reading->batch.items);
 }
 
+static bool note_pause(void *context, const struct trace_pause *pause)
+{
+    struct frame_history *history = ((struct history_reading *)context)->history;
+    os_lock(&history->mutex);
+    history_add_pause(history, pause);
+    os_unlock(&history->mutex);
+    return true;
+}
+
 static bool time_frame(void *context, const struct trace_frame *frame)
 {
     if (frame->unfinished)
@@ -87,7 +96,7 @@ static bool time_frame(void *context, const struct trace_frame *frame)
 
 bool history_time_frames(struct frame_history *history, struct input *input)
 {
-    static const struct trace_visitor visitor = {.frame = time_frame};
+    static const struct trace_visitor visitor = {.frame = time_frame, .pause = note_pause};
     struct history_reading reading = reading_start(history, input);
     const bool whole = input_read(input, &visitor, &reading);
     reading_end(&reading);
@@ -114,6 +123,12 @@ static bool model_frame(void *context, const struct trace_frame *frame)
                   (double)(frame->end_ns - whole.from_ns) /
                       (double)most_of(1, whole.to_ns - whole.from_ns));
     return model_visitor.frame(context, frame);
+}
+
+static bool model_pause(void *context, const struct trace_pause *pause)
+{
+    return note_pause(context, pause) &&
+           (!model_visitor.pause || model_visitor.pause(context, pause));
 }
 
 static enum frame_grade grade_of_next(const struct history_reading *reading)
@@ -161,6 +176,7 @@ bool history_judge_frames(struct frame_history *history, struct input *input,
     model_init(&reading.model, input_selection(input));
     struct trace_visitor visitor = model_visitor;
     visitor.frame = model_frame;
+    visitor.pause = model_pause;
     const bool whole = input_read_both(input, &visitor, &model_dropped_visitor, &reading);
     if (whole && reading.model.frames.marks.count) {
         model_finish(&reading.model);

@@ -38,6 +38,38 @@ struct known_series *history_main_series(const struct frame_history *history)
     return main;
 }
 
+void history_add_pause(struct frame_history *history, const struct trace_pause *pause)
+{
+    const struct known_pause known = {pause->process->pid, {pause->start_ns, pause->end_ns}};
+    for (size_t i = history->pauses.count; i-- > 0;) {
+        struct known_pause *old = &history->pauses.items[i];
+        if (old->pid == known.pid && old->time.from_ns <= pause->end_ns &&
+            old->time.to_ns >= pause->start_ns) {
+            *old = known;
+            return;
+        }
+    }
+    ARRAY_APPEND(history->pauses, known);
+}
+
+static int compare_ranges(const void *left, const void *right)
+{
+    return COMPARE(((const struct time_range *)left)->from_ns,
+                   ((const struct time_range *)right)->from_ns);
+}
+
+time_ranges history_pauses(const struct frame_history *history, const struct known_series *series,
+                           struct time_range range)
+{
+    time_ranges found = {0};
+    for (ARRAY_EACH(pause, history->pauses))
+        if (pause->pid == (series ? series->process.pid : history->pauses.items->pid) &&
+            time_range_has(range, pause->time.from_ns, pause->time.to_ns))
+            ARRAY_APPEND(found, pause->time);
+    array_sort(&found, compare_ranges);
+    return found;
+}
+
 struct time_range history_neighbourhood(struct known_series *series, uint64_t first, uint64_t last)
 {
     /* What a thread waited for in the outermost neighbour may lie in the frame beyond it. */

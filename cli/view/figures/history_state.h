@@ -15,6 +15,11 @@ struct known_series {
     struct frame_log log;
 };
 
+struct known_pause {
+    uint32_t pid;
+    struct time_range time;
+};
+
 struct history_thread {
     struct recording *recording;
     os_thread thread;
@@ -33,6 +38,7 @@ struct frame_history {
     struct frame_file file;
     struct map series;
     struct map texts;
+    ARRAY(struct known_pause) pauses;
     const char *chosen_name;   /* of the series that the filter asks for; or NULL */
     struct known_series *main; /* once a reading has settled which it is */
 
@@ -57,6 +63,12 @@ struct known_series *history_series_of(struct frame_history *history,
 /* These two give NULL if there is none. */
 struct known_series *history_series_with_id(const struct frame_history *history, uint64_t id);
 struct known_series *history_main_series(const struct frame_history *history);
+
+/* Takes the place of any that it overlaps, since a live recording's times still move. */
+void history_add_pause(struct frame_history *history, const struct trace_pause *pause);
+/* Those in the range, of the series' process; with no series, of the first that paused. */
+time_ranges history_pauses(const struct frame_history *history, const struct known_series *series,
+                           struct time_range range);
 
 /* The time of the frames from `first` to `last`, and of all that they are compared with. */
 struct time_range history_neighbourhood(struct known_series *series, uint64_t first, uint64_t last);

@@ -3,8 +3,10 @@
 
 #include "cli/stats/frame_rows.h"
 #include "cli/stats/tables.h"
+#include "cli/view/figures/ending.h"
 #include "cli/view/figures/frame_chart.h"
 #include "cli/view/figures/shapes.h"
+#include "cli/view/judged_frames.h"
 
 /* A run's figures, picked from the stats and the explanation, never computed anew. NAN and NO_TIME
  * do not apply. */
@@ -39,19 +41,7 @@ static const struct column headline_columns[] = {
     FIGURE(thread_count, NUMBER, "threads"),
 };
 
-/* The figures of the series that was judged; or NULL. */
-static const struct frame_stats *judged_frames(const struct run_figures *run)
-{
-    for (size_t i = 0; run->explanation.series && i < run->stats.frames.count; i++) {
-        const struct frame_stats *frames = &run->stats.frames.items[i];
-        if (frames->pid == run->explanation.pid &&
-            strcmp(frames->name, run->explanation.series) == 0)
-            return frames;
-    }
-    return NULL;
-}
-
-static double count_of_events(const struct stats *stats, const char *type)
+double count_of_events(const struct stats *stats, const char *type)
 {
     for (size_t i = 0; i < stats->events.count; i++)
         if (strcmp(stats->events.items[i].name, type) == 0)
@@ -63,7 +53,7 @@ static struct headline headline_of(const struct run_figures *run)
 {
     const struct stats *stats = &run->stats;
     const struct explanation *explanation = &run->explanation;
-    const struct frame_stats *frames = judged_frames(run);
+    const struct frame_stats *frames = judged_frames(explanation, stats);
     return (struct headline){
         .file = run->name,
         .process = explanation->process,
@@ -157,7 +147,8 @@ void summary_write(struct page_writer *page, const struct run_summary *summary, 
 {
     const struct stats *stats = &summary->run->stats;
     const struct explanation *explanation = &summary->run->explanation;
-    write_range(&page->json, (struct time_range){stats->start_ns, stats->end_ns}, origin_ns);
+    const struct time_range range = {stats->start_ns, stats->end_ns};
+    write_range(&page->json, range, origin_ns);
     json_bool(&page->json, "isRecent", summary->is_recent);
     series_id_write(page, summary->series);
     write_headlines(page, summary);
@@ -165,11 +156,27 @@ void summary_write(struct page_writer *page, const struct run_summary *summary, 
                explanation->processes.count);
     write_list(page, "devices", write_device, explanation->queues.items, explanation->queues.count);
     write_verdicts(page, explanation, origin_ns);
+    struct time_range ending;
+    if (explanation_ending(explanation, range, &ending)) {
+        json_begin_object(&page->json, "ending");
+        write_span(&page->json, ending.from_ns, ending.to_ns, origin_ns);
+        json_end_object(&page->json);
+    }
     write_list(page, "endings", write_note, explanation->endings.items, explanation->endings.count);
     write_list(page, "notes", write_note, explanation->notes.items, explanation->notes.count);
     page_sentence(page, "wayToCode", explanation->way_to_code.text);
     page_sentence(page, "codeCommand", explanation->way_to_code.command);
     write_tables(page, summary->run, summary->table_bytes);
+}
+
+const struct verdict *verdict_of_row(const struct explanation *explanation,
+                                     const struct frame_row *row)
+{
+    for (ARRAY_EACH(verdict, explanation->verdicts))
+        if (verdict->frame == row->frame && verdict->start_ns == row->start_ns &&
+            verdict != explanation->verdicts.items)
+            return verdict;
+    return NULL;
 }
 
 void frame_write(struct page_writer *page, const struct judged_frame *frame, int64_t origin_ns)

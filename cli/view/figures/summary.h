@@ -15,6 +15,9 @@ struct run_figures {
     struct explanation explanation;
 };
 
+/* NAN if there are none. */
+double count_of_events(const struct stats *stats, const char *type);
+
 struct run_summary {
     const struct run_figures *run;
     const struct run_figures *base; /* that it is compared with; or NULL */
@@ -32,6 +35,9 @@ struct judged_frame {
     bool is_provisional;
 };
 
+/* NULL if that frame was not judged. */
+const struct verdict *verdict_of_row(const struct explanation *explanation,
+                                     const struct frame_row *row);
 void frame_write(struct page_writer *page, const struct judged_frame *frame, int64_t origin_ns);
 
 #endif
