@@ -125,11 +125,6 @@ function searchBox() {
   return (zoneSearch ??= new Search()).box;
 }
 
-// Searches as if the text had been typed.
-function searchFor(text) {
-  changeView({search: text, name: null, ...(text && {tab: "search"})}, {isStep: !view.search});
-}
-
 function searchPane() {
   return (zoneSearch ??= new Search()).pane;
 }
