@@ -14,10 +14,10 @@ struct parameter {
 };
 
 struct question {
-    struct recording *recording;     /* the thread's own, just refreshed */
-    struct frame_history *history;   /* shared by all threads */
+    struct recording *recording;      /* the thread's own, just refreshed */
+    struct frame_history *history;    /* shared by all threads */
     struct timeline_pyramid *pyramid; /* so is this */
-    const atomic_bool *is_cancelled; /* nobody waits for the answer any more */
+    const atomic_bool *is_cancelled;  /* nobody waits for the answer any more */
     ARRAY(struct parameter) parameters;
 };
 

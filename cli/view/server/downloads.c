@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/common/messages.h"
 #include "cli/export/exporter.h"
+#include "cli/report/report.h"
 #include "os/clocks.h"
 
 #include <string.h>
@@ -38,6 +39,12 @@ bool download_for_perfetto(const struct question *question, struct output *outpu
     return close_range(input, input && perfetto_exporter.write(input, output));
 }
 
+bool download_report(const struct question *question, struct output *output)
+{
+    struct input *input = open_range(question);
+    const char *name = recording_status(question->recording).name;
+    return close_range(input, input && report_write(input, name, output));
+}
 
 char *download_name(const struct question *question, const char *ending)
 {

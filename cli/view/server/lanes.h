@@ -10,6 +10,7 @@ enum lane_name {
     LANE_STATUS, /* for what reads no events */
     LANE_TIMELINE,
     LANE_FRAME,
+    LANE_SUMMARY,
     LANE_TABLES,
     LANE_SEARCH,
     LANE_DOWNLOAD,

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "cli/common/messages.h"
 #include "cli/common/progress.h"
+#include "cli/view/figures/history.h"
 #include "cli/view/server/guard.h"
 #include "cli/view/server/reply.h"
 #include "cli/view/timeline/pyramid.h"
@@ -243,7 +244,9 @@ bool view_serve(const struct view_options *options)
     progress_turn_off();
     server.pyramid = timeline_pyramid_create(recording);
     answer_lanes_init(&server.lanes, recording);
-    const bool has_served = serve(&server, listener, options->should_end);
+    server.history = frame_history_start(recording);
+    const bool has_served = server.history && serve(&server, listener, options->should_end);
+    frame_history_stop(server.history);
     timeline_pyramid_destroy(server.pyramid);
     answer_lanes_free(&server.lanes);
     return has_served;
