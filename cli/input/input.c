@@ -94,9 +94,9 @@ static bool select_contents(struct input *input, const struct filter *filter)
     return found;
 }
 
-static bool find_steps(struct input *input)
+static bool find_steps(struct input *input, struct step_plan plan)
 {
-    struct steps steps = {.pattern = input->selection.step, .held = input->held};
+    struct steps steps = {.pattern = input->selection.step, .held = input->held, .plan = plan};
     const bool whole = read_process(input, &steps_finder, &steps);
     input->steps = steps;
     if (!whole || steps_settle(&input->steps) || input->is_window)
@@ -180,7 +180,7 @@ static bool select_events(struct input *input, const struct filter *filter)
 {
     input->is_filtered = !filter_keeps_all(filter);
     if (!select_contents(input, filter) || !select_times(input, filter) ||
-        (filter->step && !find_steps(input)))
+        (filter->step && !find_steps(input, (struct step_plan){.range = {INT64_MIN, INT64_MAX}})))
         return false;
     return (!filter->first_frame && !filter->series) || select_frames(input, filter);
 }
@@ -282,12 +282,17 @@ struct input *input_of_window(const struct input_window *window, const struct fi
         selection->to_ns = least_of(selection->to_ns, window->range.to_ns);
         input->start_ns = window->origin_ns;
         input->end_ns = most_of(input->end_ns, input->start_ns);
-        is_usable = is_usable && (!filter->step || find_steps(input));
+        is_usable = is_usable && (!filter->step || find_steps(input, window->steps));
     }
     if (is_usable)
         return input;
     input_close(input);
     return NULL;
+}
+
+const struct steps *input_steps(const struct input *input)
+{
+    return &input->steps;
 }
 
 struct input_extent input_extent(const struct input *input)

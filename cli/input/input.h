@@ -7,6 +7,7 @@
 #define GPUZONE_CLI_INPUT_INPUT_H
 
 #include "cli/input/filter.h"
+#include "cli/input/steps.h"
 #include "trace/reader.h"
 
 struct input;
@@ -30,11 +31,13 @@ struct input_window {
     struct trace *trace; /* the input takes one of these two */
     struct json_lines *lines;
     struct time_range range; /* in place of the filter's times and frames */
+    struct step_plan steps;  /* for --step */
     int64_t origin_ns;
     bool wants_only_extent;
 };
 /* It refuses no filter, and is empty if nothing fits. NULL if the reading failed. */
 struct input *input_of_window(const struct input_window *window, const struct filter *filter);
+const struct steps *input_steps(const struct input *input);
 
 struct input_extent {
     int64_t start_ns, end_ns;

@@ -4,6 +4,7 @@
 
 #include "cli/common/messages.h"
 #include "cli/input/jsonl/lines.h"
+#include "cli/input/step_marks.h"
 #include "cli/input/trace_files.h"
 #include "os/command/processes.h"
 #include "os/locks.h"
@@ -22,10 +23,13 @@ struct edition {
     struct index_tree *tree; /* NULL for JSON Lines */
     struct index_progress progress;
     struct input_extent extent; /* as of the last time that a source appeared or ended */
+
+    os_mutex steps_lock; /* taken before the other, since finding steps takes a reading */
+    struct step_marks steps;
 };
 
 struct shared_recording {
-    os_mutex lock; /* for all of this, and the editions */
+    os_mutex lock; /* for all of this, and the editions but for their steps */
     unsigned users;
     char *name;
     const struct filter *filter;
@@ -57,6 +61,7 @@ static struct edition *edition_create(struct shared_recording *shared, struct tr
     struct edition *edition = allocated(calloc(1, sizeof *edition));
     edition->users = 1;
     edition->files = files;
+    os_mutex_init(&edition->steps_lock);
     if (!files->lines_path)
         edition->tree = allocated(index_tree_create(&files->parts, warn_once, shared));
     return edition;
@@ -66,6 +71,7 @@ static void edition_release(struct edition *edition)
 {
     if (!edition || --edition->users)
         return;
+    step_marks_clear(&edition->steps);
     index_tree_destroy(edition->tree);
     trace_files_close(edition->files);
     free(edition);
@@ -151,23 +157,70 @@ static struct input_window window_of(const struct recording *recording, int64_t 
         .range = narrowed(recording->shared, origin_ns, (struct time_range){from_ns, to_ns})};
 }
 
+/* Reads `needed`, which holds the window. */
+static struct input *seek(const struct recording *recording, struct input_window window,
+                          struct time_range needed, bool wants_allocations)
+{
+    struct holdings holdings = holdings_now(recording);
+    holdings.index.omits_allocations = !wants_allocations;
+    struct trace *copy = index_is_worth_seeking(&holdings.index)
+                             ? index_window(&holdings.index, needed.from_ns,
+                                            most_of(needed.from_ns, needed.to_ns), 0)
+                             : NULL;
+    return input_of(recording, &holdings, copy, window);
+}
+
+/* With the lock of the steps. */
+static bool count_new_steps(const struct recording *recording)
+{
+    struct step_marks *marks = &recording->edition->steps;
+    const int64_t to_ns = recording->status.is_live ? recording->status.settled_ns : INT64_MAX;
+    if (to_ns <= marks->known_ns)
+        return true;
+    const struct step_plan plan = step_marks_plan_news(marks, to_ns);
+    struct input *input = seek(recording, (struct input_window){.steps = plan}, plan.range, false);
+    free(plan.starts.items);
+    if (!input)
+        return false;
+    step_marks_add(marks, input_steps(input));
+    input_close(input);
+    return true;
+}
+
+static struct input *open_window(const struct recording *recording, struct input_window window,
+                                 bool wants_allocations)
+{
+    struct edition *edition = recording->edition;
+    if (!recording->shared->filter->step)
+        return seek(recording, window, window.range, wants_allocations);
+    os_lock(&edition->steps_lock);
+    const bool is_counted = count_new_steps(recording);
+    window.steps = step_marks_plan(&edition->steps, window.range, recording->status.is_live);
+    os_unlock(&edition->steps_lock);
+    struct input *input =
+        is_counted ? seek(recording, window, window.steps.range, wants_allocations) : NULL;
+    free(window.steps.starts.items);
+    return input;
+}
+
 struct input *recording_window(struct recording *recording, int64_t from_ns, int64_t to_ns)
 {
-    const struct input_window window = window_of(recording, from_ns, to_ns);
-    struct holdings holdings = holdings_now(recording);
-    const bool seeks = index_is_worth_seeking(&holdings.index) && !recording->shared->filter->step;
-    return input_of(recording, &holdings,
-                    seeks ? index_window(&holdings.index, window.range.from_ns,
-                                         most_of(window.range.from_ns, window.range.to_ns), 0)
-                          : NULL,
-                    window);
+    return open_window(recording, window_of(recording, from_ns, to_ns), false);
+}
+
+struct input *recording_window_with_allocations(struct recording *recording, int64_t from_ns,
+                                                int64_t to_ns)
+{
+    return open_window(recording, window_of(recording, from_ns, to_ns), true);
 }
 
 struct input *recording_frames(struct recording *recording)
 {
+    if (recording->shared->filter->step)
+        return recording_window(recording, INT64_MIN, INT64_MAX);
     struct holdings holdings = holdings_now(recording);
-    const bool seeks = holdings.index.trace && !recording->shared->filter->step;
-    return input_of(recording, &holdings, seeks ? index_frames(&holdings.index) : NULL,
+    return input_of(recording, &holdings,
+                    holdings.index.trace ? index_frames(&holdings.index) : NULL,
                     window_of(recording, INT64_MIN, INT64_MAX));
 }
 

@@ -45,8 +45,12 @@ struct recording_status recording_status(const struct recording *recording);
 void recording_cancel_by(struct recording *recording, const atomic_bool *is_cancelled);
 
 /* An input of a stretch, in the times of events. It is empty where the recording holds nothing. Its
- * losses are the recorders' totals so far, and what reading the stretch finds. */
+ * losses are the recorders' totals so far, and what reading the stretch finds. It may lack the
+ * memory events. Where threads run fibers, and for JSON Lines, it costs a reading of everything. */
 struct input *recording_window(struct recording *recording, int64_t from_ns, int64_t to_ns);
+/* With the memory events, which costs a reading of every allocation in the recording. */
+struct input *recording_window_with_allocations(struct recording *recording, int64_t from_ns,
+                                                int64_t to_ns);
 
 /* An input of all that is held, of which only the processes and frames count. */
 struct input *recording_frames(struct recording *recording);

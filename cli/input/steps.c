@@ -6,20 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct step_end {
-    int64_t ns;
-    uint32_t tid;      /* of a CPU zone or a slice; */
-    const char *queue; /* or else of a GPU zone */
-};
-
-struct process_steps {
-    const struct trace_process *process;
-    ARRAY(struct step_end) ends;
-    bool has_cpu_ends; /* then it has no others */
-    uint32_t series;
-    size_t delivered; /* in this reading */
-};
-
 enum { SITE_UNKNOWN, SITE_MATCHES, SITE_DIFFERS };
 
 static bool ends_step(struct steps *steps, const struct trace_zone *zone)
@@ -32,17 +18,35 @@ static bool ends_step(struct steps *steps, const struct trace_zone *zone)
     return *site == SITE_MATCHES;
 }
 
+static struct step_start first_start(const struct steps *steps, const struct trace_process *process)
+{
+    return (struct step_start){process->pid, .ns = most_of(process->start_ns, steps->held.from_ns)};
+}
+
+static struct process_steps *steps_of(struct steps *steps, const struct trace_process *process)
+{
+    struct process_steps *own = ARRAY_AT(steps->processes, process->index);
+    if (own->process)
+        return own;
+    *own = (struct process_steps){process, .start = first_start(steps, process)};
+    for (size_t i = 0; i < steps->plan.starts.count; i++)
+        if (steps->plan.starts.items[i].pid == process->pid)
+            own->start = steps->plan.starts.items[i];
+    return own;
+}
+
 static void add_end(struct steps *steps, const struct trace_process *process, struct step_end end)
 {
-    if (end.ns <= steps->held.from_ns || end.ns > steps->held.to_ns)
+    if (end.ns <= steps->held.from_ns || end.ns < steps->plan.range.from_ns ||
+        end.ns > least_of(steps->held.to_ns, steps->plan.range.to_ns))
         return;
-    struct process_steps *own = ARRAY_AT(steps->processes, process->index);
-    own->process = process;
-    if (!end.queue && !own->has_cpu_ends) {
-        own->has_cpu_ends = true;
+    struct process_steps *own = steps_of(steps, process);
+    if (!end.queue && !own->start.has_cpu_ends) {
+        own->start = first_start(steps, process);
+        own->start.has_cpu_ends = true;
         own->ends.count = 0;
     }
-    if (!end.queue || !own->has_cpu_ends)
+    if (!end.queue || !own->start.has_cpu_ends)
         ARRAY_APPEND(own->ends, end);
 }
 
@@ -84,7 +88,7 @@ bool steps_settle(struct steps *steps)
             continue;
         qsort(own->ends.items, own->ends.count, sizeof *own->ends.items, compare_ends);
         size_t count = 0;
-        int64_t last_ns = own->process->start_ns;
+        int64_t last_ns = own->start.ns;
         for (size_t j = 0; j < own->ends.count; j++) {
             if (own->ends.items[j].ns > last_ns) {
                 last_ns = own->ends.items[j].ns;
@@ -118,10 +122,8 @@ static bool deliver_until(struct stepper *stepper, const struct trace_process *p
             .process = process,
             .series = own->series,
             .name = STEP_SERIES,
-            .number = own->delivered,
-            .start_ns = own->delivered > 1
-                            ? end[-1].ns
-                            : most_of(process->start_ns, stepper->steps->held.from_ns),
+            .number = own->start.count + own->delivered,
+            .start_ns = own->delivered > 1 ? end[-1].ns : own->start.ns,
             .end_ns = end->ns,
             .tid = end->tid,
             .queue = end->queue ? end->queue : "",

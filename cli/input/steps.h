@@ -7,10 +7,40 @@
 
 #define STEP_SERIES "step"
 
-/* Starts as zeros, but for the first two. Memory follows the number of steps. */
+/* Where a process's steps go on from. */
+struct step_start {
+    uint32_t pid;
+    bool has_cpu_ends; /* then it has no others */
+    int64_t ns;
+    uint64_t count; /* of its steps up to then */
+};
+
+/* The time in which steps are sought, with both ends; and the starts of those that are not the
+ * first of their process. */
+struct step_plan {
+    struct time_range range;
+    ARRAY(struct step_start) starts;
+};
+
+struct step_end {
+    int64_t ns;
+    uint32_t tid;      /* of a CPU zone or a slice; */
+    const char *queue; /* or else of a GPU zone */
+};
+
+struct process_steps {
+    const struct trace_process *process;
+    struct step_start start;
+    ARRAY(struct step_end) ends;
+    uint32_t series;
+    size_t delivered; /* in this reading */
+};
+
+/* Starts as zeros, but for the first three. Memory follows the number of steps. */
 struct steps {
     const char *pattern;
-    struct time_range held;                /* of a cut: outside of this, zones are missing */
+    struct time_range held; /* of a cut: outside of this, zones are missing */
+    struct step_plan plan;  /* its starts are needed only while the steps are being found */
     ARRAY(struct process_steps) processes; /* by index */
     ARRAY(uint8_t) sites;                  /* by index: whether its name matches, if known */
 };

@@ -39,6 +39,7 @@ struct trace_index {
     ARRAY(uint64_t) definitions;      /* the offsets of their blocks, and of notes */
     FILE *groups;                     /* these two are of an index that a tree has made */
     struct definitions_digest digest; /* it stands in for `definitions` */
+    bool omits_allocations;           /* copies have none, and so need not hold them all */
     uint64_t unsummarized_bytes;
     struct piece_cursor cursor;
     struct summary scratch;
