@@ -67,8 +67,16 @@ static bool find_in_gpu_zone(void *steps, const struct trace_gpu_zone *gpu)
     return true;
 }
 
-const struct trace_visitor steps_finder = {
-    .cpu_zone = find_in_cpu_zone, .slice = find_in_cpu_zone, .gpu_zone = find_in_gpu_zone};
+static bool note_pause(void *steps, const struct trace_pause *pause)
+{
+    pauses_add(&((struct steps *)steps)->pauses, pause);
+    return true;
+}
+
+const struct trace_visitor steps_finder = {.pause = note_pause,
+                                           .cpu_zone = find_in_cpu_zone,
+                                           .slice = find_in_cpu_zone,
+                                           .gpu_zone = find_in_gpu_zone};
 
 static int compare_ends(const void *left, const void *right)
 {
@@ -107,6 +115,7 @@ void steps_free(struct steps *steps)
     for (size_t i = 0; i < steps->processes.count; i++)
         free(steps->processes.items[i].ends.items);
     free(steps->processes.items);
+    pauses_free(&steps->pauses);
     free(steps->sites.items);
 }
 
@@ -129,7 +138,8 @@ static bool deliver_until(struct stepper *stepper, const struct trace_process *p
             .queue = end->queue ? end->queue : "",
             .ends_on_gpu = end->queue,
         };
-        if (!event_filter_visitor.frame(&stepper->event_filter, &frame))
+        if (!paused_ns(&stepper->steps->pauses, process, frame.start_ns, frame.end_ns) &&
+            !event_filter_visitor.frame(&stepper->event_filter, &frame))
             return false;
     }
     return true;

@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_INPUT_STEPS_H
 #define GPUZONE_CLI_INPUT_STEPS_H
 
-#include "base/array.h"
+#include "analysis/pauses.h"
 #include "cli/input/filter.h"
 
 #define STEP_SERIES "step"
@@ -42,7 +42,8 @@ struct steps {
     struct time_range held; /* of a cut: outside of this, zones are missing */
     struct step_plan plan;  /* its starts are needed only while the steps are being found */
     ARRAY(struct process_steps) processes; /* by index */
-    ARRAY(uint8_t) sites;                  /* by index: whether its name matches, if known */
+    struct pauses pauses;
+    ARRAY(uint8_t) sites; /* by index: whether its name matches, if known */
 };
 
 /* Finds them in one reading, with the steps as its context. */

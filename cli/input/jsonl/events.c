@@ -345,6 +345,7 @@ static const struct {
     [TRACE_EVENT_fiber_renamed] = {.is_skipped = true},
     [TRACE_EVENT_track] = {.is_skipped = true},
     [TRACE_EVENT_info] = {.stage = STAGE_INFO},
+    [TRACE_EVENT_pause] = {.stage = STAGE_INFO},
     [TRACE_EVENT_display] = {make_display, .stage = STAGE_MOMENT},
     [TRACE_EVENT_core] = {make_core, .stage = STAGE_INFO},
     [TRACE_EVENT_shader] = {.stage = STAGE_INFO},
