@@ -37,6 +37,7 @@ static const struct column summary_columns[] = {
     COLUMN(struct explanation, series, TEXT, NULL),
     COLUMN(struct explanation, frame_count, COUNT, NULL),
     COLUMN(struct explanation, hitch_count, COUNT, NULL),
+    COLUMN(struct explanation, paused_ns, TIME, NULL),
 };
 
 static const struct column note_columns[] = {{"text", NULL, COLUMN_TEXT, 0, false}};

@@ -20,9 +20,11 @@ static bool note_process(void *context, const struct trace_process *process)
 }
 
 static void add_leftover(struct explain_reading *reading, const struct trace_thread *thread,
-                         struct leftover leftover)
+                         int64_t end_ns, struct leftover leftover)
 {
-    if (!model_selects(&reading->model, thread->process))
+    /* What a pause has cut short was not left open by the process's end. */
+    if (!model_selects(&reading->model, thread->process) ||
+        is_paused_at(&reading->model.gpu.pauses, thread->process, end_ns))
         return;
     if (reading->leftovers.count == MOST_LEFTOVERS) {
         reading->leftovers_left_out++;
@@ -42,7 +44,7 @@ static bool note_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     ending_of(reading, cpu->thread->process)->zone_count++;
     if (cpu->unfinished)
         add_leftover(
-            reading, cpu->thread,
+            reading, cpu->thread, cpu->zone.end_ns,
             (struct leftover){"open", cpu->zone.name, "cpu_zone", .start_ns = cpu->zone.start_ns,
                               .detail = site_words(reading->texts, cpu->zone.site), cpu->depth});
     return model_visitor.cpu_zone(context, cpu);
@@ -59,7 +61,7 @@ static bool note_lock_wait(void *context, const struct trace_lock_wait *wait)
     struct explain_reading *reading = context;
     const struct trace_lock_holder *holder = wait->holder_count ? wait->holders : NULL;
     if (wait->use.unfinished)
-        add_leftover(reading, wait->use.thread,
+        add_leftover(reading, wait->use.thread, wait->use.end_ns,
                      (struct leftover){"waiting", wait->use.name, "lock_wait",
                                        .start_ns = wait->use.start_ns,
                                        .detail = holder_words(reading->texts, holder), UINT32_MAX});
@@ -69,7 +71,7 @@ static bool note_lock_wait(void *context, const struct trace_lock_wait *wait)
 static bool note_lock_hold(void *context, const struct trace_lock_use *hold)
 {
     if (hold->unfinished)
-        add_leftover(context, hold->thread,
+        add_leftover(context, hold->thread, hold->end_ns,
                      (struct leftover){"holding", hold->name, "lock_hold",
                                        .start_ns = hold->start_ns, .depth = UINT32_MAX - 1});
     return true;
@@ -296,6 +298,9 @@ void explain_reading_add_endings(struct explain_reading *reading, struct explana
         if (!how)
             continue;
         ENDING(explanation, "'%s' (pid %" PRIu32 ") %s.", process->name, process->pid, how);
+        if (is_paused_at(&reading->model.gpu.pauses, process, process->end_ns - 1))
+            ENDING(explanation,
+                   "Its recording was paused then, so what it was doing is not known.");
         explain_process(reading, process, explanation);
     }
     if (explanation->endings.count && reading->leftovers_left_out)

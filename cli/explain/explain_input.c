@@ -181,6 +181,13 @@ static const struct trace_process *busiest_process(struct explain_reading *readi
     return best ? best->process : NULL;
 }
 
+static int64_t paused_time_of(const struct explainer *explainer)
+{
+    const struct model *model = &explainer->reading.model;
+    return paused_ns(&model->gpu.pauses, explainer->run.profile.process, model->cpu.from_ns,
+                     model->cpu.to_ns);
+}
+
 static void head_run_and_gaps(struct explainer *explainer)
 {
     struct explanation *explanation = explainer->explanation;
@@ -188,7 +195,9 @@ static void head_run_and_gaps(struct explainer *explainer)
     struct verdict *run = explanation->verdicts.items;
     const int64_t unfinished_ns = explainer->run.findings.items->row.actual.ns[USE_UNFINISHED];
     run->scope = "run";
-    run->heading = WORDS(texts, "The run took %s", time_text(run->duration_ns).text);
+    const bool was_paused = paused_time_of(explainer) > 0;
+    run->heading = WORDS(texts, was_paused ? "The longest capture took %s" : "The run took %s",
+                         time_text(run->duration_ns).text);
     if (run->gpu_busy_ns != NO_TIME && !unfinished_ns)
         run->heading = WORDS(texts, "%s, with the GPU idle for %s", run->heading,
                              time_text(run->duration_ns - run->gpu_busy_ns).text);
@@ -232,6 +241,10 @@ static void note_limits(struct explainer *explainer)
     if (others)
         NOTE(explanation, "The trace has %zu more process%s; --pid chooses one.", others,
              others == 1 ? "" : "es");
+    explanation->paused_ns = paused_time_of(explainer);
+    if (explanation->paused_ns)
+        NOTE(explanation, "The recording was paused for %s, which counts in no figure.",
+             time_text(explanation->paused_ns).text);
     if (explanation->verdicts.items->gpu_busy_ns == NO_TIME)
         NOTE(explanation, "This process has no GPU work in the trace.");
     int64_t error_ns = 0;

@@ -121,6 +121,7 @@ struct explanation {
     uint64_t pid; /* of the process that was judged; 0 if the trace has none */
     const char *process;
     const char *series; /* NULL if it has no frames */
+    int64_t paused_ns;  /* of the selected time */
     uint64_t frame_count;
     uint64_t hitch_count;                          /* frames over 1.5 times their neighbours */
     bool has_shaders;                              /* in any process */

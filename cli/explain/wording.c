@@ -92,7 +92,8 @@ static const char *gpu_busy_words(const struct wording *wording)
     const double share = (double)actual_ns(wording, USE_GPU_BUSY) / whole_ns;
     const double own_share = (double)actual_ns(wording, USE_QUEUE_BUSY) / whole_ns;
     if (!process_uses_gpu(&wording->model->gpu, wording->finding->row.window.process) ||
-        actual_ns(wording, USE_UNFINISHED) > 0)
+        actual_ns(wording, USE_UNFINISHED) > 0 ||
+        breakdown_is_too_soon(&wording->finding->row.actual))
         return "";
     if (queue && queue->misses_drawing && matters(wording, USE_BLIND, 10))
         return SAY(" It waited %s for the driver, which draws on the CPU.",
@@ -259,6 +260,11 @@ static const char *unclear_hint(const struct wording *wording, enum time_use fir
 static const char *unclear_reason(const struct wording *wording)
 {
     const uint32_t queue = wording->finding->row.times.holding_queue;
+    if (breakdown_is_too_soon(&wording->finding->row.actual))
+        return "It came just after a pause. The GPU may still have run work that was submitted in "
+               "that, and is not in the trace.";
+    if (!actual_ns(wording, USE_WHOLE) && wording->model->gpu.pauses.of_any.count)
+        return "Nothing was captured.";
     if (matters(wording, USE_BLIND, 25) &&
         (queue == NO_QUEUE || !wording->model->gpu.queues.items[queue].misses_drawing))
         return SAY("%s waited %s for a queue whose results the trace lacks from then on.",
