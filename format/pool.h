@@ -15,6 +15,7 @@
 #define SUCCESSOR_SUFFIX \
     ".next" /* of a flight recorder's next trace, which a crash leaves behind */
 #define EXCERPT_SUFFIX ".excerpt" /* the same, of what gpuzone_start() captures under `record` */
+#define SNAPSHOT_DRAFT_SUFFIX ".part" /* of a snapshot, until it is whole */
 #define POOL_MAGIC "\x89GPUZpl\x1a"
 #define POOL_VERSION 1u
 #define CHUNK_SIZE ((size_t)64 * 1024)

@@ -195,6 +195,9 @@ static void note_switches(struct thread_time *time)
         struct thread_facts *facts = thread != last.at.group ? thread_facts_of(time, thread) : NULL;
         if (facts)
             facts->has_switches = true;
+        facts = next.change == WENT_UNOBSERVED ? thread_facts_of(time, thread) : NULL;
+        if (facts)
+            facts->unobserved_ns = next.at.ns;
         if (thread != last.at.group || last.change == FELL_ASLEEP || last.change == WENT_UNOBSERVED)
             woken_ns = next.at.ns;
         if (next.change == FELL_ASLEEP)

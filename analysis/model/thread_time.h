@@ -16,6 +16,7 @@ struct thread_facts {
     uint64_t swaps, presents; /* these three within the selected time */
     int64_t traced_ns;        /* in zones */
     bool has_switches;        /* and so has every other thread of its process that ran */
+    int64_t unobserved_ns;    /* when a sampler last stopped watching it, alive; or 0 */
 };
 
 /* Time in an API call or a wait for a lock. By thread and start; in the end, none overlap. */

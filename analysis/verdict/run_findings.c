@@ -43,6 +43,15 @@ static void add_whole_window(struct run_findings *run, struct thread_window wind
     ARRAY_APPEND(run->findings, ((struct finding){.row = row}));
 }
 
+/* Whether the thread lived on when a snapshot was taken, long after its last frame. */
+static bool is_stuck_at_snapshot(const struct run_findings *run, const struct thread_window *window)
+{
+    enum { LEAST_NS = 1000000000, MOST_EARLY_NS = 100000000 };
+    const struct thread_facts *facts = thread_facts_of(&run->model->cpu, window->thread);
+    return facts && facts->unobserved_ns >= window->end_ns - MOST_EARLY_NS &&
+           window->end_ns - window->start_ns >= LEAST_NS;
+}
+
 /* A frame that hangs never ends, and so has no row: it is the time after the last frame. */
 static void add_hung_frame(struct run_findings *run, struct thread_window window)
 {
@@ -54,7 +63,8 @@ static void add_hung_frame(struct run_findings *run, struct thread_window window
     run->has_hung =
         run->model->cpu.to_ns >= process->end_ns &&
         (window.end_ns - window.start_ns) / 2 > run->median_ns &&
-        (!process->stopped_cleanly || process_unfinished_queue(&run->model->gpu, process));
+        (!process->stopped_cleanly || process_unfinished_queue(&run->model->gpu, process) ||
+         is_stuck_at_snapshot(run, &window));
     if (run->has_hung)
         add_whole_window(run, window);
 }

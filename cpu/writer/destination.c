@@ -2,6 +2,7 @@
 #include "cpu/writer/destination.h"
 
 #include "cpu/notice.h"
+#include "format/pool.h"
 #include "os/process.h"
 
 #include <errno.h>
@@ -137,7 +138,7 @@ int snapshot_create(const char *anchored, const struct trace_owner *owner, const
         path_add_number(&path, "-snapshot-", number);
         path_add_text(&path, extension);
         memcpy(final_path, path.text, sizeof path.text);
-        path_add_text(&path, ".part");
+        path_add_text(&path, SNAPSHOT_DRAFT_SUFFIX);
         /* Whoever has the partial file has the number. */
         error = path.size < sizeof path.text ? os_file_create(file, path.text) : ENAMETOOLONG;
         if (!error && os_exists(final_path)) {
