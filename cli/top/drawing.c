@@ -40,14 +40,13 @@ static void put(int *line, attr_t look, const char *text)
         put_at((*line)++, look, text);
 }
 
-/* Always takes `count` lines, so that what follows stays in its place. */
-static void put_wrapped(int *line, int count, const char *text)
+static void put_wrapped(int *line, int most, const char *text)
 {
     char *harmless = plain_text(text ? text : "");
     char *wrapped = wrapped_text(harmless, (size_t)most_of(COLS - 2, 1), 0);
     struct text_list lines = text_split(wrapped, "\n");
-    for (size_t i = 0; i < (size_t)count; i++)
-        put(line, A_NORMAL, PATH_OF("  %s", i < lines.count ? lines.items[i] : ""));
+    for (size_t i = 0; i < (size_t)most && i < lines.count; i++)
+        put(line, A_NORMAL, PATH_OF("  %s", lines.items[i]));
     text_list_free(&lines);
     free(wrapped);
     free(harmless);
@@ -129,7 +128,7 @@ void picture_draw(const struct top_picture *picture)
     erase();
     draw_heading(&line, picture);
     draw_strip(&line, picture, (int)least_of(most_of(LINES / 6, 1), 8));
-    draw_verdicts(&line, picture, LINES < 16 ? 0 : LINES >= 30 && COLS < 120 ? 3 : 2);
+    draw_verdicts(&line, picture, (int)most_of((LINES - 12) / 4, 0));
     if (picture->work.count)
         put(&line, A_REVERSE, picture->work_heading);
     for (size_t i = 0; i < picture->work.count; i++)

@@ -50,11 +50,10 @@ void picture_update(struct top_picture *picture, const struct glance *glance)
     replace(&picture->cause, cause_phrase(glance->verdict));
     replace(&picture->reason, copy_of(glance->verdict ? glance->verdict->reason : NULL));
     if (glance->hitch) {
-        char *cause = cause_phrase(glance->hitch);
-        replace(&picture->hitch, text_format("%s. %s", glance->hitch->heading, cause));
-        replace(&picture->hitch_reason, copy_of(glance->hitch->reason));
+        replace(&picture->hitch, cause_phrase(glance->hitch));
+        replace(&picture->hitch_reason,
+                text_format("%s. %s", glance->hitch->heading, glance->hitch->reason));
         picture->hitch_ns = glance->hitch->start_ns;
-        free(cause);
     }
 
     free_lists(picture);

@@ -16,7 +16,7 @@ BUILD = Path(os.environ["GPUZONE_TEST_BUILD"])
 GPUZONE = str(BUILD / "bin/gpuzone")
 GAME = str(BUILD / "tests/bin/viewer_game")
 FROZEN = Path(__file__).parent.parent / "trace/frozen"
-PATIENCE_S = 120
+PATIENCE_S = 90
 
 Found = TypeVar("Found")
 

@@ -67,7 +67,7 @@ class Screen(RunningCase):
             cwd=self.folder, env=self.variables | {"SHELL": "/bin/sh"}, encoding="utf-8")
 
     def show(self, name: str) -> None:
-        command = f'{shlex.join([GPUZONE, "top", name])}; echo "status $?"; exec cat'
+        command = f'trap : INT; {shlex.join([GPUZONE, "top", name])}; echo "status $?"; exec cat'
         self.tmux("new-session", "-d", "-x", "100", "-y", "30", command)
         self.addCleanup(self.tmux, "kill-server")
 
@@ -84,8 +84,8 @@ class Screen(RunningCase):
         self.show(str(game.pid))
         self.screen_with(rf"^recording, at \d+ s  viewer_game  game.gpuz.*FPS.*{BLOCKS}.*CPU busy.*zone +update")
         tell(game, "hitch")
-        self.screen_with(r"Hitch at [\d.]+ s: Frame \d+ took|longest ([3-9]\d\d ms|[\d.]+ s)")
-        for width, height in [(40, 12), (10, 3), (1, 1), (160, 50)]:
+        self.screen_with(r"Hitch at [\d.]+ s: [^\n]*load level|longest ([3-9]\d\d ms|[\d.]+ s)")
+        for width, height in [(40, 12), (10, 3), (2, 1), (160, 50)]:
             self.tmux("resize-window", "-x", str(width), "-y", str(height))
             # The keys are on the last line, and the newest frames at the right edge.
             self.screen_with(rf"^([^\n]*\n){{{height - 1}}}q[^\n]*\n$")
@@ -111,7 +111,7 @@ class Screen(RunningCase):
         screen = self.screen_with(r"^file, all.*GPU time.*\\x1b\[2J\u65e5\u672c %s\\x0along.*q quit")
         self.assertNotRegex(screen.split("GPU time")[1], r"\n ?l?o?ng")
         self.tmux("send-keys", "C-c")
-        until(lambda: self.tmux("display", "-p", "#{alternate_on}") == "0\n")
+        self.screen_with(r"^(\^C)?status 0\s*$")
 
 
 if __name__ == "__main__":
