@@ -68,8 +68,8 @@ class Timeline(RunningCase):
             if trace.stem == "cut":  # its times count from the start of what it was cut from
                 continue
             expected = self.expect(str(trace))
-            for path in (trace, trace.with_suffix(".jsonl")):
-                with self.subTest(path.name):
+            for path in (trace, self.folder / "run.jsonl"):
+                with self.subTest(trace.name, form=path.suffix):
                     server = self.view(str(path))
                     found = expected.check(timeline(server, 0, expected.length, 1 << 30))
                     self.assertEqual(found > 0, bool(expected.zones))

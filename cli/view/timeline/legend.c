@@ -48,7 +48,7 @@ void legend_add_process(struct legend *legend, const struct trace_process *proce
 
 uint32_t legend_add_row(struct legend *legend, struct row row)
 {
-    const uint64_t key = hash_word(hash_word(row.type, row.pid), row.id);
+    const uint64_t key = row_hash(&row);
     os_lock(&legend->mutex);
     const struct map_entry *entry =
         legend->rows.count < MOST_ROWS

@@ -5,6 +5,7 @@
 
 #include "analysis/common.h"
 #include "cli/view/timeline/row_key.h"
+#include "format/hash.h"
 #include "os/locks.h"
 
 #define NO_ROW UINT32_MAX
@@ -17,6 +18,11 @@ struct row {
     const char *description; /* of a row of values, their unit; may be NULL */
     bool is_line;
 };
+
+static inline uint64_t row_hash(const struct row *row)
+{
+    return hash_word(hash_word(0, (uint64_t)row->pid << 8 | row->type), row->id);
+}
 
 struct label {
     const char *name;

@@ -13,7 +13,7 @@ enum { LAST_LANE = 127, LAST_CROWD_LANE = 15 };
 
 /* What one reading knows of a row. */
 struct open_row {
-    struct map_entry entry; /* by the process, and a hash of the row's type and id */
+    struct map_entry entry; /* by row_hash() */
     uint32_t number;
     enum row_type type;
     const struct trace_process *process;
@@ -41,10 +41,9 @@ struct shaper {
 static struct open_row *row_of(struct shaper *shaper, const struct trace_process *process,
                                struct row row)
 {
-    struct open_row *open =
-        allocated(map_get(&shaper->rows, process, hash_word(row.type, row.id), sizeof *open));
+    row.pid = process->pid;
+    struct open_row *open = allocated(map_get(&shaper->rows, NULL, row_hash(&row), sizeof *open));
     if (!open->process) {
-        row.pid = process->pid;
         open->process = process;
         open->type = row.type;
         open->number = selection_has_process(shaper->selection, process)
