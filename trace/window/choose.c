@@ -324,7 +324,9 @@ static bool is_always_needed(const struct trace_index *index, const struct choic
     const uint64_t types = summary_type_bit(RECORD_QUEUE) |
                            summary_type_bit(RECORD_FRAMES_LEFT_OUT) |
                            /* No summary tells which allocations are live. */
-                           (index->needs || choice->is_lean ? 0 : summary_type_bit(RECORD_MEMORY));
+                           (index->needs || index->omits_allocations || choice->is_lean
+                                ? 0
+                                : summary_type_bit(RECORD_MEMORY));
     /* A thread's last switch must be found, unlike a counter's last value. */
     const bool may_hide_switch = (piece->summary.flags & SUMMARY_LACKS_TALLIES) &&
                                  (piece->summary.types & summary_type_bit(RECORD_SWITCH));

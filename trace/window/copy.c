@@ -175,6 +175,8 @@ static void copy_piece(struct copier *copier, const struct piece *piece)
     uint64_t fiber = piece->fiber;
     piece_seek(copier->index, stream, piece);
     for (struct record record; piece_next(copier->index, piece, &record);) {
+        if (record.type == RECORD_MEMORY && copier->index->omits_allocations)
+            continue;
         if (copier->stores_times && record.type == RECORD_QUEUE_SUBMIT)
             note_submit(copier, record);
         else if (copier->stores_times && record.type == RECORD_QUEUE_RESULTS)
