@@ -13,7 +13,7 @@ static struct input *open_range(const struct question *question)
 {
     struct time_range range;
     return question_range(question, &range)
-               ? recording_window(question->recording, range.from_ns, range.to_ns)
+               ? recording_window_with_allocations(question->recording, range.from_ns, range.to_ns)
                : NULL;
 }
 
