@@ -1,6 +1,8 @@
 /* Adds zones, lock waits and samples to the windows that they touch. */
 #include "analysis/verdict/cpu_profile.h"
 
+#include "analysis/blocked_call.h"
+
 #define NO_WINDOW UINT32_MAX
 
 static int compare_windows(const void *left, const void *right)
@@ -27,7 +29,8 @@ uint32_t cpu_profile_window_index(const struct cpu_profile *profile,
                                   const struct thread_window *window)
 {
     uint32_t index = 0;
-    const struct profile_window wanted = {window->start_ns, window->end_ns, window->thread};
+    const struct profile_window wanted = {window->start_ns, window->end_ns,
+                                          .thread = window->thread};
     while (compare_windows(&profile->windows.items[index], &wanted) != 0)
         index++;
     return index;
@@ -211,12 +214,46 @@ static bool add_lock_wait(void *context, const struct trace_lock_wait *wait)
     return true;
 }
 
+/* Only the waits of a window's two threads count: an idle thread's grow with any slow frame. */
+static void add_blocked_sample(struct cpu_profile *profile, const struct trace_sample *sample)
+{
+    const thread_key thread = thread_key_of(profile->process, sample->thread->tid);
+    const int64_t start_ns = sample->time_ns, end_ns = trace_sample_end_ns(sample);
+    for (EACH_WINDOW(window, profile, start_ns, end_ns)) {
+        const struct profile_window *bounds = &profile->windows.items[window];
+        if (thread != bounds->thread && thread != bounds->waiter)
+            continue;
+        const struct blocked_call call = blocked_call_of(&sample->stack);
+        if (!call.is_known)
+            return;
+        const int64_t from_ns = most_of(start_ns, bounds->start_ns);
+        const int64_t to_ns = least_of(end_ns, bounds->end_ns);
+        const bool is_in_call =
+            thread_free_ns(&profile->model->cpu, thread, from_ns, to_ns) < (to_ns - from_ns) / 2;
+        struct time_consumer *consumer =
+            map_named(&profile->consumers, is_in_call ? ACTIVITY_COUNT : ACTIVITY_BLOCKED,
+                      call.function, sizeof *consumer);
+        consumer->activity = ACTIVITY_BLOCKED;
+        consumer->kind = "blocked";
+        consumer->name = call.function;
+        consumer->is_in_call = is_in_call;
+        const struct consumer_instance instance = {sample->thread, sample->thread->tid, NO_TIME,
+                                                   .within = is_in_call ? NULL : call.callee};
+        add_time(profile, consumer, window, &instance,
+                 time_that_counts(profile, window, from_ns, to_ns));
+    }
+}
+
 static bool add_sample(void *context, const struct trace_sample *sample)
 {
     struct cpu_profile *profile = context;
     if (sample->thread->process != profile->process || !sample->stack.count ||
-        strcmp(sample->unit, "ns") != 0 || trace_sample_is_blocked(sample))
+        strcmp(sample->unit, "ns") != 0)
         return true;
+    if (trace_sample_is_blocked(sample)) {
+        add_blocked_sample(profile, sample);
+        return true;
+    }
     /* The kernel's time belongs to its caller. */
     const struct trace_stack_frame *frame = sample->stack.frames[0];
     if (sample->stack.count > 1 && strcmp(frame->function, "[kernel]") == 0)

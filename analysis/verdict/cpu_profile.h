@@ -13,7 +13,7 @@ struct consumer_time {
     int64_t ns, longest_ns;
     uint64_t count; /* of the instances that began in the window */
     const struct trace_thread *thread;
-    const char *within;              /* the zone around it, or a function's module; or NULL */
+    const char *within; /* the zone around it, a function's module, or a callee; or NULL */
     struct trace_lock_holder holder; /* of a lock */
 };
 
@@ -22,12 +22,13 @@ struct consumer_window {
     struct consumer_time on[ALL_THREADS];
 };
 
-/* Something that takes time: a zone itself, waits for a lock, a sampled function, or a sampled
- * module. */
+/* Something that takes time: a zone itself, waits for a lock, a sampled function or module, or a
+ * function of the program's in which a thread was blocked. */
 struct time_consumer {
     struct map_entry entry;
     enum activity activity;
     const char *kind, *name; /* these last as long as the trace */
+    bool is_in_call;         /* it was blocked in a traced wait, or while compiling */
     const struct trace_site *site;
     ARRAY(struct consumer_window) windows;
 };
@@ -35,6 +36,7 @@ struct time_consumer {
 struct profile_window {
     int64_t start_ns, end_ns;
     thread_key thread;
+    thread_key waiter; /* whose frame it is, and who may have waited for `thread` */
 };
 
 /* The time of zones whose parent is still to come. */

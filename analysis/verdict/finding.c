@@ -15,10 +15,10 @@ static thread_key row_thread(const struct frame_row *row)
 static void add_window(struct finding *finding, struct cpu_profile *profile,
                        struct thread_window window, thread_key thread)
 {
+    ARRAY_APPEND(profile->windows,
+                 ((struct profile_window){window.start_ns, window.end_ns, thread, window.thread}));
     window.thread = thread;
     ARRAY_APPEND(finding->windows, window);
-    ARRAY_APPEND(profile->windows,
-                 ((struct profile_window){window.start_ns, window.end_ns, thread}));
 }
 
 static void add_neighbours(struct finding *finding, struct cpu_profile *profile)
@@ -120,6 +120,7 @@ static int compare_suspects(const void *left, const void *right)
     int order = COMPARE(b->growth_ns, a->growth_ns);
     order = order ? order : strcmp(a->consumer->name, b->consumer->name);
     order = order ? order : COMPARE(a->consumer->activity, b->consumer->activity);
+    order = order ? order : COMPARE(a->consumer->is_in_call, b->consumer->is_in_call);
     return order ? order : COMPARE(a->group, b->group);
 }
 
@@ -197,6 +198,42 @@ static const struct suspect *working_culprit(struct finding *finding, const int6
     return next_suspect(finding, NULL, ONLY(ACTIVITY_SAMPLE), half_ns);
 }
 
+/* The function in which that group's blocking grew most, if by at least `least_ns`. */
+static const struct suspect *most_blocked(const struct finding *finding, enum thread_group group,
+                                          bool is_in_call, int64_t least_ns)
+{
+    for (ARRAY_EACH(suspect, finding->suspects))
+        if (suspect->consumer->activity == ACTIVITY_BLOCKED && suspect->group == group &&
+            suspect->consumer->is_in_call == is_in_call && suspect->growth_ns >= least_ns)
+            return suspect;
+    return NULL;
+}
+
+/* Of a row of short waits only a few have stacks, so a small share of a sleep is worth telling. */
+static void find_blocking(struct finding *finding)
+{
+    const struct breakdown growth = finding_growth(finding);
+    const int64_t *ns = growth.ns, much_ns = ns[USE_WHOLE] / 4;
+    const bool has_followed = row_thread(&finding->row) != finding->row.window.thread;
+    if (finding_thread(finding) != row_thread(&finding->row))
+        return;
+    if (ns[USE_SLEEP] > much_ns)
+        finding->blocked = most_blocked(finding, OWN_THREAD, false, ns[USE_SLEEP] / 100);
+    if (!finding->blocked && finding->row.cause != CAUSE_SLEEP)
+        finding->blocked = most_blocked(finding, OWN_THREAD, true, 2 * much_ns);
+    if (has_followed)
+        finding->waiter_blocked =
+            most_blocked(finding, OTHER_THREADS, false, ns[USE_OTHER_THREAD] / 2);
+}
+
+/* A zone is blamed for sleep only if it is too long to have been all work. */
+static const struct suspect *sleeping_culprit(const struct finding *finding, const int64_t *ns)
+{
+    const struct suspect *zone =
+        next_suspect(finding, NULL, CPU_WORK, ns[USE_ZONES] + ns[USE_UNTRACED] + ns[USE_SLEEP] / 4);
+    return zone ? zone : most_blocked(finding, OWN_THREAD, false, ns[USE_SLEEP] / 2);
+}
+
 static const struct suspect *find_culprit(struct finding *finding)
 {
     const struct breakdown growth = finding_growth(finding);
@@ -206,10 +243,7 @@ static const struct suspect *find_culprit(struct finding *finding)
     case CAUSE_CPU:
         return working_culprit(finding, growth.ns);
     case CAUSE_SLEEP:
-        /* A zone is blamed for sleep only if it is too long to have been all work. */
-        return next_suspect(finding, NULL, CPU_WORK,
-                            growth.ns[USE_ZONES] + growth.ns[USE_UNTRACED] +
-                                growth.ns[USE_SLEEP] / 4);
+        return sleeping_culprit(finding, growth.ns);
     case CAUSE_PRESENT:
         return next_suspect(finding, NULL,
                             ONLY(ACTIVITY_PRESENT) | ONLY(ACTIVITY_FIRST_DRAW) | fences, some_ns);
@@ -279,6 +313,7 @@ void finding_complete(struct finding *finding, const struct cpu_profile *profile
 {
     find_suspects(finding, profile);
     finding->culprit = find_culprit(finding);
+    find_blocking(finding);
     find_gpu_work(finding, profile->model);
 }
 

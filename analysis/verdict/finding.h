@@ -29,6 +29,8 @@ struct finding {
     ARRAY(struct suspect) suspects; /* by their growth, the greatest first */
     const struct suspect *culprit;  /* or NULL */
     const struct suspect *module;   /* where most of the samples of the work were; or NULL */
+    /* Where finding_thread() was blocked most, and the thread that waited for it; or NULL. */
+    const struct suspect *blocked, *waiter_blocked;
     struct gpu_profile gpu;
     struct call_row wait; /* the longest while the GPU's culprit ran; its name is NULL if none */
 };

@@ -77,6 +77,42 @@ static bool note_lock_hold(void *context, const struct trace_lock_use *hold)
     return true;
 }
 
+static bool note_sample(void *context, const struct trace_sample *sample)
+{
+    if (!trace_sample_is_blocked(sample))
+        return true;
+    struct final_wait *wait =
+        ARRAY_AT(((struct explain_reading *)context)->waits, sample->thread->index);
+    const struct blocked_call call = blocked_call_of(&sample->stack);
+    const bool goes_on = wait->thread && wait->end_ns == sample->time_ns;
+    if (call.is_known)
+        *wait =
+            (struct final_wait){sample->thread, call, goes_on ? wait->start_ns : sample->time_ns,
+                                trace_sample_end_ns(sample)};
+    return true;
+}
+
+/* Dying wakes a thread, so the trace cannot show that a wait would have gone on. */
+static void add_last_waits(struct explain_reading *reading)
+{
+    enum { LEAST_NS = 100000000 };
+    for (ARRAY_EACH(wait, reading->waits)) {
+        if (!wait->thread)
+            continue;
+        const int64_t early_ns = wait->thread->process->end_ns - wait->end_ns;
+        if (early_ns > LEAST_NS || wait->end_ns - wait->start_ns < LEAST_NS)
+            continue;
+        const char *detail = early_ns > 0 ? WORDS(reading->texts, "until %s before the end",
+                                                  time_text(early_ns).text)
+                                          : "until the end";
+        if (wait->call.callee)
+            detail = WORDS(reading->texts, "in '%s' %s", wait->call.callee, detail);
+        add_leftover(reading, wait->thread, wait->thread->process->end_ns - 1,
+                     (struct leftover){"last_wait", wait->call.function, "blocked",
+                                       .start_ns = wait->start_ns, .detail = detail, UINT32_MAX});
+    }
+}
+
 static bool note_loss(void *context, const struct trace_loss *loss)
 {
     if (!loss->process)
@@ -120,6 +156,7 @@ bool explain_reading_make(struct input *input, struct map *texts, struct explain
     kept.cpu_forest = dropped.cpu_forest = note_cpu_forest;
     kept.lock_wait = dropped.lock_wait = note_lock_wait;
     kept.lock_hold = dropped.lock_hold = note_lock_hold;
+    kept.sample = dropped.sample = note_sample;
     kept.gpu_state = dropped.gpu_state = note_gpu_state;
     kept.counter = dropped.counter = note_counter;
     kept.shader = take_shader;
@@ -130,6 +167,7 @@ bool explain_reading_make(struct input *input, struct map *texts, struct explain
     kept.loss = note_loss;
     if (!input_read_both(input, &kept, &dropped, reading))
         return false;
+    add_last_waits(reading);
     model_finish(&reading->model);
     shader_catalog_finish(&reading->circumstances.shaders);
     gpu_states_finish(&reading->circumstances.states);
@@ -144,6 +182,7 @@ void explain_reading_free(struct explain_reading *reading)
     free(reading->processes.items);
     free(reading->queues.items);
     free(reading->leftovers.items);
+    free(reading->waits.items);
 }
 
 #define ENDING(explanation, ...) \

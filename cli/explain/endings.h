@@ -2,6 +2,7 @@
 #ifndef GPUZONE_CLI_EXPLAIN_ENDINGS_H
 #define GPUZONE_CLI_EXPLAIN_ENDINGS_H
 
+#include "analysis/blocked_call.h"
 #include "analysis/verdict/side_findings.h"
 #include "cli/explain/explanation.h"
 #include "cli/input/input.h"
@@ -13,6 +14,13 @@ struct process_ending {
     bool lost_device;
 };
 
+/* A thread's last wait that has a stack. */
+struct final_wait {
+    const struct trace_thread *thread; /* NULL if it has none */
+    struct blocked_call call;
+    int64_t start_ns, end_ns;
+};
+
 /* The first reading of `explain`: the model, its circumstances, and how each process ended. */
 struct explain_reading {
     struct model model; /* first, since it shares the visitor's context */
@@ -21,6 +29,7 @@ struct explain_reading {
     ARRAY(struct process_ending) processes;
     ARRAY(const struct trace_queue *) queues;
     ARRAY(struct leftover) leftovers; /* of threads; also of processes that ended well */
+    ARRAY(struct final_wait) waits;   /* by thread */
     uint64_t leftovers_left_out;
 };
 

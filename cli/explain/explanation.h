@@ -20,7 +20,7 @@ struct use_row {
 /* A CPU zone's self time, a GPU zone's time, a wait for a lock, or a sampled function. */
 struct suspect_row {
     const char *name;
-    const char *kind;  /* "cpu_zone", "lock_wait", "function", or a GPU zone's kind */
+    const char *kind;  /* "cpu_zone", "lock_wait", "function", "blocked", or a GPU zone's kind */
     const char *track; /* its thread or queue */
     int64_t duration_ns, typical_ns;
     double count, typical_count; /* NAN where there is none */
@@ -86,7 +86,7 @@ struct verdict {
 
 /* Something that a crash, a hang or a lost device left open, or the last thing to finish. */
 struct leftover {
-    const char *state; /* "last_finished", "in_flight", "open", "waiting" or "holding" */
+    const char *state; /* "last_finished", "in_flight", "open", "waiting", "holding", "last_wait" */
     const char *name;
     const char *kind;
     const char *track;

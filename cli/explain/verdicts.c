@@ -32,12 +32,12 @@ static void list_cpu_suspects(const struct wording *wording, int64_t least_ns,
                               listed[consumer->activity]++ >= MOST_SUSPECTS_OF_A_KIND;
         if (is_minor && suspect != finding->culprit)
             continue;
+        const bool is_counted =
+            consumer->activity != ACTIVITY_SAMPLE && consumer->activity != ACTIVITY_BLOCKED;
         const char *detail = consumer->activity == ACTIVITY_LOCK
                                  ? holder_words(wording->texts, &suspect->example->holder)
-                             : consumer->activity == ACTIVITY_SAMPLE
-                                 ? suspect->example->within
-                                 : site_words(wording->texts, consumer->site);
-        const bool is_counted = consumer->activity != ACTIVITY_SAMPLE;
+                             : is_counted ? site_words(wording->texts, consumer->site)
+                                          : suspect->example->within;
         const struct suspect_row row = {
             consumer->name,
             consumer->kind,

@@ -65,18 +65,42 @@ static const char *count_words(const struct wording *wording, int64_t count, int
                count_text((uint64_t)count).text);
 }
 
+static const char *suspect_words(const struct wording *wording, const struct suspect *suspect)
+{
+    const char *name = suspect->consumer->name;
+    if (!suspect->example->within)
+        return SAY("'%s'", name);
+    const enum activity activity = suspect->consumer->activity;
+    return SAY("'%s'%s '%s'%s", name,
+               activity == ACTIVITY_SAMPLE    ? " of"
+               : activity == ACTIVITY_BLOCKED ? " (calling"
+                                              : " within",
+               suspect->example->within, activity == ACTIVITY_BLOCKED ? ")" : "");
+}
+
 /* As in "'vkWaitForFences' within 'render'". */
 static const char *culprit_words(const struct wording *wording, const char *otherwise)
 {
-    const struct suspect *culprit = wording->finding->culprit;
-    if (!culprit)
-        return otherwise;
-    const char *name = culprit->consumer->name;
-    if (!culprit->example->within)
-        return SAY("'%s'", name);
-    return SAY("'%s' %s '%s'", name,
-               culprit->consumer->activity == ACTIVITY_SAMPLE ? "of" : "within",
-               culprit->example->within);
+    return wording->finding->culprit ? suspect_words(wording, wording->finding->culprit)
+                                     : otherwise;
+}
+
+/* A sentence after a space, or nothing. Short waits may lack their stacks, hence "at least". */
+static const char *blocked_words(const struct wording *wording)
+{
+    const struct suspect *blocked = wording->finding->blocked;
+    if (!blocked || blocked == wording->finding->culprit)
+        return "";
+    return SAY(" %s was blocked for at least %s in %s.", who(wording), time_text(blocked->ns).text,
+               suspect_words(wording, blocked));
+}
+
+static bool has_samples_of_work(const struct finding *finding)
+{
+    for (ARRAY_EACH(suspect, finding->suspects))
+        if (suspect->consumer->activity == ACTIVITY_SAMPLE && suspect->group == OWN_THREAD)
+            return true;
+    return false;
 }
 
 static const struct queue_facts *own_queue(const struct wording *wording)
@@ -154,9 +178,11 @@ static const char *cpu_reason(const struct wording *wording)
                      against(wording, finding->module->ns, finding->module->typical_ns),
                      finding->module->consumer->name);
     else if (matters(wording, USE_UNTRACED, 50) && !matters(wording, USE_PREEMPTED, 80))
-        reason = SAY("%s, between its traced calls; %s", reason,
-                     is_sampled(wording) ? "no one function or library has most of the samples"
-                                         : "zones or --sample would say on what");
+        reason =
+            SAY("%s, between its traced calls; %s", reason,
+                has_samples_of_work(finding) ? "no one function or library has most of the samples"
+                : is_sampled(wording)        ? "the trace has no samples of that work"
+                                             : "zones or --sample would say on what");
     if (culprit && finding->row.has_grown && culprit->typical_count > 0 &&
         culprit->count > 2 * culprit->typical_count)
         reason =
@@ -170,16 +196,19 @@ static const char *cpu_reason(const struct wording *wording)
 static const char *sleep_reason(const struct wording *wording)
 {
     const struct finding *finding = wording->finding;
+    const bool is_blocked = finding->culprit && finding->culprit == finding->blocked;
     const char *where =
-        finding->culprit ? SAY("in %s", culprit_words(wording, "")) : "outside any traced call";
+        finding->culprit ? SAY("%sin %s", is_blocked ? "mostly " : "", culprit_words(wording, ""))
+                         : "outside any traced call";
     const char *why =
-        finding->row.pace.is_capped ? "The sleep makes up for the work, as under a frame cap."
-        : finding->row.pace.is_steady
-            ? "The frames keep a steady beat, as under a frame cap."
-            : "That may be a timer, a file, another thread, or a call that is not traced.";
-    return SAY("%s slept for %s %s, and worked for %s. %s%s", who(wording),
-               use_time(wording, USE_SLEEP), where, uses_time(wording, USE_ZONES, USE_COMPILE), why,
-               gpu_busy_words(wording));
+        finding->row.pace.is_capped   ? " The sleep makes up for the work, as under a frame cap."
+        : finding->row.pace.is_steady ? " The frames keep a steady beat, as under a frame cap."
+        : finding->blocked
+            ? ""
+            : " That may be a timer, a file, another thread, or a call that is not traced.";
+    return SAY("%s slept for %s%s %s, and worked for %s.%s%s", who(wording),
+               use_time(wording, USE_SLEEP), is_blocked ? "," : "", where,
+               uses_time(wording, USE_ZONES, USE_COMPILE), why, gpu_busy_words(wording));
 }
 
 static const char *stall_reason(const struct wording *wording)
@@ -324,15 +353,17 @@ static const char *cause_reason(const struct wording *wording, const char *of_sh
 static const char *programs_reason(const struct wording *wording, const char *of_shader)
 {
     const struct frame_row *row = &wording->finding->row;
+    const char *reason = SAY("%s%s", cause_reason(wording, of_shader), blocked_words(wording));
     if (!matters(wording, USE_OTHER_THREAD, 10) || row->cause == CAUSE_COMPILE ||
         row->times.awaited == NO_THREAD)
-        return cause_reason(wording, of_shader);
+        return reason;
     const char *awaited = thread_key_words(wording, row->times.awaited);
     const char *own = thread_key_words(wording, row->window.thread);
-    return SAY("%s waited %s for %s'%s', whose time counts in its place. %s",
+    const struct suspect *blocked = wording->finding->waiter_blocked;
+    return SAY("%s waited %s%s for %s'%s', whose time counts in its place. %s",
                thread_as_subject(wording, row->window.thread), use_time(wording, USE_OTHER_THREAD),
-               own && strcmp(own, awaited) == 0 ? "another thread named " : "", awaited,
-               cause_reason(wording, of_shader));
+               blocked ? SAY(", mostly in %s,", suspect_words(wording, blocked)) : "",
+               own && strcmp(own, awaited) == 0 ? "another thread named " : "", awaited, reason);
 }
 
 const char *finding_reason(const struct wording *wording, const char *of_shader)
