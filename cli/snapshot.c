@@ -2,10 +2,32 @@
 #include "cli/common/command.h"
 #include "cli/record/recorders.h"
 #include "format/settings.h"
+#include "os/files.h"
+#include "os/wait.h"
 
 #include <errno.h>
 
 enum { PATIENCE_S = 60 };
+
+/* Under `record --sample`, a snapshot is a draft until its samples have been added. */
+static bool await_file(const char *path)
+{
+    enum { POLLS_PER_S = 200 };
+    char *draft = text_format("%s" SNAPSHOT_DRAFT_SUFFIX, path);
+    /* A program in a container has paths that mean nothing here. */
+    const bool was_draft = os_exists(draft);
+    for (int i = 0; i < PATIENCE_S * POLLS_PER_S && os_exists(draft) && !os_exists(path); i++)
+        os_sleep_ns(NS_PER_S / POLLS_PER_S);
+    const bool is_late = os_exists(draft) && !os_exists(path);
+    const bool has_failed = was_draft && !is_late && !os_exists(path);
+    if (is_late)
+        say("`record` has not added the samples: it is stopped or has ended; the rest is in %s",
+            draft);
+    if (has_failed)
+        say("`record` could not add the samples to %s, and has said why", path);
+    free(draft);
+    return !is_late && !has_failed;
+}
 
 static bool save(struct recorder *recorder)
 {
@@ -21,8 +43,11 @@ static bool save(struct recorder *recorder)
             strerror((int)header->snapshot_error));
         return false;
     }
-    if (printf("%.*s\n", (int)sizeof header->snapshot_path, header->snapshot_path) >= 0 &&
-        fflush(stdout) == 0)
+    char path[sizeof header->snapshot_path];
+    snprintf(path, sizeof path, "%.*s", (int)sizeof path - 1, header->snapshot_path);
+    if (!await_file(path))
+        return false;
+    if (puts(path) >= 0 && fflush(stdout) == 0)
         return true;
     say("cannot write to standard output: %s", strerror(errno));
     return false;
@@ -43,10 +68,8 @@ static int snapshot(const struct invocation *invocation)
     for (size_t i = 0; i < recorders.all.count; i++)
         saved += save(&recorders.all.items[i]);
     recorders_free(&recorders);
-    if (asked == 0 && error)
-        say("process %d: %s", (int)pid, strerror(error == ENOENT ? ESRCH : error));
-    else if (asked == 0)
-        say("neither process %d nor any that it started is recording to a file", (int)pid);
+    if (asked == 0)
+        recorders_explain_none((int)pid, error);
     return asked > 0 && saved == asked ? STATUS_DONE : STATUS_UNUSABLE;
 }
 

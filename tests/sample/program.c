@@ -186,6 +186,40 @@ static void run_unwatched(void)
     kill(getppid(), SIGCONT);
 }
 
+static int rally[2][2];
+static atomic_bool is_rally_over;
+
+/* Each turn takes a context switch. */
+NAMED_FUNCTION void *play_rally(void *is_second)
+{
+    const int own = is_second != NULL;
+    for (char is_over = 0; !is_over && read(rally[own][0], &is_over, 1) == 1;) {
+        const char is_last = (char)(is_over || is_rally_over);
+        if (write(rally[!own][1], &is_last, 1) != 1)
+            abort();
+    }
+    return NULL;
+}
+
+NAMED_FUNCTION void wait_in_flood(void)
+{
+    usleep(100000);
+}
+
+static bool run_flood(void)
+{
+    pthread_t threads[2];
+    stay_on_this_core();
+    if (pipe(rally[0]) != 0 || pipe(rally[1]) != 0 || write(rally[0][1], "", 1) != 1 ||
+        pthread_create(&threads[0], NULL, play_rally, NULL) != 0 ||
+        pthread_create(&threads[1], NULL, play_rally, rally) != 0)
+        return false;
+    usleep(300000);
+    wait_in_flood();
+    is_rally_over = true;
+    return pthread_join(threads[0], NULL) == 0 && pthread_join(threads[1], NULL) == 0;
+}
+
 /* As a container does. */
 static void run_without_perf_events(char **arguments)
 {
@@ -227,6 +261,12 @@ int main(int argc, char **argv)
         return !run_threads();
     } else if (strcmp(scene, "family") == 0) {
         return !run_plugin_and_child(argv[2]);
+    } else if (strcmp(scene, "flood") == 0) {
+        return !run_flood();
+    } else if (strcmp(scene, "secretive") == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        for (int i = 0; i < 10; i++)
+            usleep(10000);
     } else if (strcmp(scene, "unwatched") == 0) {
         run_unwatched();
     } else {

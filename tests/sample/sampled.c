@@ -29,6 +29,22 @@ struct sampled sample(const char *script)
     return sampled;
 }
 
+struct sampled sample_as_user(const char *program, const char *arguments)
+{
+    const char *become = geteuid() == 0 ? "setpriv --reuid=65534 --regid=65534 --clear-groups" : "";
+    return sample(test_format(
+        "here=$PWD; open=$(mktemp -d /tmp/gpuzone-user-XXXXXX); trap 'rm -r $open' EXIT; cd $open;"
+        "cp \"$0\" '%s' .; chmod -R 777 .; ulimit -l 2048;"
+        "%s ./gpuzone record -o t.gpuz %s && cp t*.gpuz \"$here\"",
+        program, become, arguments));
+}
+
+const char *snapshot_path(const struct sampled *run, unsigned number)
+{
+    return test_format("%.*s-snapshot-%u.gpuz", (int)(strlen(run->path) - strlen(".gpuz")),
+                       run->path, number);
+}
+
 const char *stack_text(yajl_val event)
 {
     char *text = NULL;
@@ -48,6 +64,14 @@ size_t count_stacks(const struct timeline *timeline, const char *pattern)
     timeline_each (event, timeline, .type = "sample", .name = "cpu")
         count += fnmatch(pattern, stack_text(event), 0) == 0;
     return count;
+}
+
+int64_t blocked_ns(const struct timeline *timeline, const char *pattern)
+{
+    int64_t ns = 0;
+    timeline_each (event, timeline, .type = "sample", .name = "blocked")
+        ns += fnmatch(pattern, stack_text(event), 0) == 0 ? event_integer(event, "weight") : 0;
+    return ns;
 }
 
 void assert_stacks(const struct timeline *timeline, const char *pattern, size_t least)

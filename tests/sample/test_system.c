@@ -86,17 +86,10 @@ static void a_sleeping_thread_is_off_its_core(void **state)
     timeline_free(&run.timeline);
 }
 
-/* The rings that such a user may lock hold only 32 stacks, hence the rate. */
 static void an_ordinary_user_gets_stacks_and_switches(void **state)
 {
     (void)state;
-    const char *become = geteuid() == 0 ? "setpriv --reuid=65534 --regid=65534 --clear-groups" : "";
-    struct sampled run = sample(test_format(
-        "here=$PWD; open=$(mktemp -d /tmp/gpuzone-user-XXXXXX); trap 'rm -r $open' EXIT; cd $open;"
-        "cp \"$0\" \"$1\" .; chmod -R 777 .; ulimit -l 2048;"
-        "%s ./gpuzone record -o t.gpuz --sample=100 ./" PROGRAM_NAME
-        " threads && cp t.gpuz \"$here\"",
-        become));
+    struct sampled run = sample_as_user(PROGRAM, "--sample=100 ./" PROGRAM_NAME " threads");
     assert_threads_are_told_apart(&run.timeline, 100);
     if (strtol(file_read("/proc/sys/kernel/perf_event_paranoid", NULL), NULL, 10) == 2)
         assert_contains(run.said, "no samples of time in the kernel: kernel.perf_event_paranoid is "
@@ -231,7 +224,6 @@ static void bad_requests_are_refused(void **state)
         {"--sample=10001", "true", "from 10 to 10000"},
         {"--sample=fast", "true", "from 10 to 10000"},
         {"--sample=", "true", "from 10 to 10000"},
-        {"--keep=10s", "true", "cannot be used with --keep"},
         {"--", "/no/such/program", "cannot run"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

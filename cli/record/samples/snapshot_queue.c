@@ -41,6 +41,7 @@ bool snapshot_queue_add(const struct os_file *draft, const char *path, int64_t f
     snapshot->to_ns = to_ns;
     snapshot->device = draft->device;
     snapshot->inode = draft->inode;
+    snapshot->size = draft->size;
     snprintf(snapshot->draft_path, sizeof snapshot->draft_path, "%s", draft->path);
     snprintf(snapshot->path, sizeof snapshot->path, "%s", path);
     queue->entries[ticket % CAPACITY].is_filled = true; /* pairs with snapshot_queue_first() */

@@ -7,8 +7,8 @@
 #include "os/files.h"
 
 struct queued_snapshot {
-    int64_t from_ns, to_ns; /* what it holds; from 0 if it has its recording's start */
-    uint64_t device, inode; /* of the draft */
+    int64_t from_ns, to_ns;       /* what it holds; from 0 if it has its recording's start */
+    uint64_t device, inode, size; /* of the draft */
     char draft_path[OS_PATH_SIZE];
     char path[OS_PATH_SIZE];
 };

@@ -1,17 +1,23 @@
 /* os/command/sampler.h on Linux: two threads with a bounded backlog between them. The collector
  * does what cannot wait: it empties the kernel's rings, which hold a fraction of a second, and
- * reads the machine's meters. The interpreter may take seconds over a large debug file. */
+ * reads sleeping threads and the machine's meters. The interpreter may take seconds over a large
+ * debug file. */
 #include "os/command/sampler.h"
 
 #include "os/clocks.h"
 #include "os/linux/command/sampler/machine.h"
+#include "os/linux/command/sampler/sleepers.h"
 #include "os/linux/command/sampler/tasks.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
-enum { COLLECT_EVERY_MS = 20 };
+enum { PAUSED_ROUND_MS = 10 };
+
+/* How often the collector hands over, and how often the visitor hears of progress. */
+#define BATCH_NS (20 * NS_PER_MS)
 
 /* Stacks give way first: without the other records, later stacks could not be named. */
 #define MAX_BACKLOG_FOR_STACKS ((size_t)96 << 20)
@@ -22,6 +28,13 @@ enum { COLLECT_EVERY_MS = 20 };
 
 typedef ARRAY(struct kernel_record *) kernel_records;
 
+struct batch {
+    kernel_records records;
+    meter_readings readings;
+    uint64_t complete_ns; /* all records before it have been collected; UINT64_MAX at the end */
+    uint64_t lost_stacks, lost_others; /* since the start */
+};
+
 static struct {
     struct probes probes;
     const struct os_system_visitor *visitor;
@@ -31,42 +44,141 @@ static struct {
     atomic_size_t backlog_size;
 
     /* The collector's own. */
+    uint32_t own_pid;
+    bool is_paused;
+    bool must_tell_rings; /* of the pause or its end, again */
     uint64_t dropped_stacks;
     uint64_t dropped_others;
-    uint64_t end_ns;
+    uint64_t start_ns, end_ns;
+    struct batch collected;
 
     pthread_mutex_t lock; /* for the rest */
-    pthread_cond_t collected;
-    kernel_records handed;
-    meter_readings readings;
-    uint64_t complete_ns; /* all records before it have been handed over; UINT64_MAX at the end */
-} sampler = {.lock = PTHREAD_MUTEX_INITIALIZER, .collected = PTHREAD_COND_INITIALIZER};
+    pthread_cond_t has_batch;
+    struct batch handed;
+} sampler = {.lock = PTHREAD_MUTEX_INITIALIZER, .has_batch = PTHREAD_COND_INITIALIZER};
 
-static void hand_over(struct kernel_record *record)
+static void keep(struct kernel_record *record)
 {
     const bool is_stack = record->probe == PROBE_STACKS;
-    if (sampler.backlog_size > (is_stack ? MAX_BACKLOG_FOR_STACKS : MAX_BACKLOG)) {
+    if (sampler.backlog_size > (is_stack ? MAX_BACKLOG_FOR_STACKS : MAX_BACKLOG) &&
+        record->header.type != RECORD_OF_PAUSE && record->header.type != RECORD_OF_RESUMING) {
         ++*(is_stack ? &sampler.dropped_stacks : &sampler.dropped_others);
         free(record);
         return;
     }
     sampler.backlog_size += sizeof *record + record->size;
-    ARRAY_APPEND(sampler.handed, record);
+    ARRAY_APPEND(sampler.collected.records, record);
+}
+
+static void take_from_ring(struct kernel_record *record)
+{
+    if (record->at.pid == sampler.own_pid) {
+        free(record);
+        return;
+    }
+    sampler.must_tell_rings |= sampler.is_paused && record->probe != PROBE_TASKS;
+    sleepers_note(record);
+    keep(record);
+}
+
+static void add_mark(uint32_t type, uint64_t ns)
+{
+    struct kernel_record *record = allocated(malloc(sizeof *record));
+    *record = (struct kernel_record){.at.ns = ns, .probe = PROBE_TASKS, .header.type = type};
+    keep(record);
+}
+
+/* The probes are on for all of the time between a resuming and a pause. */
+
+static void pause_at(uint64_t ns)
+{
+    add_mark(RECORD_OF_PAUSE, ns);
+    rings_pause(true);
+    sampler.end_ns = ns;
+    sampler.is_paused = sampler.must_tell_rings = true;
+}
+
+static void resume(void)
+{
+    rings_pause(false);
+    const uint64_t ns = (uint64_t)os_monotonic_ns();
+    add_mark(RECORD_OF_RESUMING, ns);
+    rings_drain(take_from_ring);
+    sleepers_look_again(ns);
+    sampler.is_paused = false;
+    sampler.must_tell_rings = true;
+}
+
+static void set_paused(bool is_paused)
+{
+    meter_readings *readings = &sampler.collected.readings;
+    const size_t reading_count = readings->count;
+    if (is_paused == sampler.is_paused)
+        return;
+    machine_measure(true, readings);
+    if (is_paused) {
+        pause_at((uint64_t)os_monotonic_ns());
+    } else {
+        readings->count = reading_count; /* those were of the pause */
+        resume();
+    }
+}
+
+/* Leaves `from` empty. */
+static void batch_move(struct batch *to, struct batch *from)
+{
+    for (size_t i = 0; i < from->records.count; i++)
+        ARRAY_APPEND(to->records, from->records.items[i]);
+    for (size_t i = 0; i < from->readings.count; i++)
+        ARRAY_APPEND(to->readings, from->readings.items[i]);
+    from->records.count = from->readings.count = 0;
+    to->complete_ns = from->complete_ns;
+    to->lost_stacks = from->lost_stacks;
+    to->lost_others = from->lost_others;
+}
+
+static void batch_free(struct batch *batch)
+{
+    free(batch->records.items);
+    free(batch->readings.items);
+}
+
+static void hand_over(uint64_t complete_ns)
+{
+    const bool is_last = complete_ns == UINT64_MAX;
+    sampler.collected.complete_ns = complete_ns;
+    sampler.collected.lost_stacks = sampler.dropped_stacks + rings_dropped(true, is_last);
+    sampler.collected.lost_others = sampler.dropped_others + rings_dropped(false, is_last);
+    pthread_mutex_lock(&sampler.lock);
+    batch_move(&sampler.handed, &sampler.collected);
+    pthread_mutex_unlock(&sampler.lock);
+    pthread_cond_signal(&sampler.has_batch);
 }
 
 static void *collect(void *unused)
 {
-    for (bool is_last = false; !is_last;) {
-        rings_wait(COLLECT_EVERY_MS);
-        is_last = sampler.should_stop;
-        pthread_mutex_lock(&sampler.lock);
-        machine_measure(is_last, &sampler.readings);
-        sampler.end_ns = (uint64_t)os_monotonic_ns();
-        rings_drain(hand_over);
-        sampler.complete_ns = is_last ? UINT64_MAX : sampler.end_ns - LATENESS_NS;
-        pthread_mutex_unlock(&sampler.lock);
-        pthread_cond_signal(&sampler.collected);
+    if (sampler.visitor->should_pause())
+        pause_at(sampler.start_ns);
+    while (!sampler.should_stop) {
+        if (sampler.must_tell_rings)
+            rings_pause(sampler.is_paused);
+        sampler.must_tell_rings = false;
+        set_paused(sampler.visitor->should_pause());
+        rings_wait(sampler.is_paused ? PAUSED_ROUND_MS : SLEEPERS_READ_EVERY_MS);
+        const uint64_t complete_ns = (uint64_t)os_monotonic_ns() - LATENESS_NS;
+        rings_drain(take_from_ring);
+        if (!sampler.is_paused) {
+            sleepers_read(keep);
+            machine_measure(false, &sampler.collected.readings);
+        }
+        if (complete_ns >= sampler.collected.complete_ns + BATCH_NS)
+            hand_over(complete_ns);
     }
+    /* To the threads that live on, the end is a pause. */
+    set_paused(true);
+    rings_stop();
+    rings_drain(take_from_ring);
+    hand_over(UINT64_MAX);
     return unused;
 }
 
@@ -77,47 +189,59 @@ static int compare_records(const void *left, const void *right)
     return a->at.ns != b->at.ns ? COMPARE(a->at.ns, b->at.ns) : COMPARE(a->serial, b->serial);
 }
 
-/* Waits until the records are complete well beyond `done_ns`, and returns up to when. Readings need
- * no order, and are written at once. */
-static uint64_t receive(kernel_records *waiting, uint64_t done_ns)
+/* Waits for the next batch, and adds it to what is left of the last. */
+static void receive(struct batch *batch)
 {
+    const uint64_t lost_stacks = batch->lost_stacks, lost_others = batch->lost_others;
     pthread_mutex_lock(&sampler.lock);
-    while (sampler.complete_ns < done_ns + LATENESS_NS / 2)
-        pthread_cond_wait(&sampler.collected, &sampler.lock);
-    for (size_t i = 0; i < sampler.handed.count; i++)
-        ARRAY_APPEND(*waiting, sampler.handed.items[i]);
-    sampler.handed.count = 0;
-    const uint64_t complete_ns = sampler.complete_ns;
-    const meter_readings readings = sampler.readings;
-    sampler.readings = (meter_readings){0};
+    while (sampler.handed.complete_ns == batch->complete_ns)
+        pthread_cond_wait(&sampler.has_batch, &sampler.lock);
+    batch_move(batch, &sampler.handed);
     pthread_mutex_unlock(&sampler.lock);
+    sampler.visitor->loss(OS_LOST_SAMPLES, batch->lost_stacks - lost_stacks);
+    sampler.visitor->loss(OS_LOST_OTHER_EVENTS, batch->lost_others - lost_others);
+}
 
-    for (size_t i = 0; i < readings.count; i++)
-        sampler.visitor->reading(&readings.items[i]);
-    free(readings.items);
-    return complete_ns;
+/* Delivers the readings up to `ns`, and tells of the progress. */
+static void advance(meter_readings *readings, uint64_t ns)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < readings->count; i++) {
+        if (readings->items[i].ns > ns)
+            readings->items[kept++] = readings->items[i];
+        else
+            sampler.visitor->reading(&readings->items[i]);
+    }
+    readings->count = kept;
+    tasks_advance(ns);
 }
 
 static void *interpret(void *unused)
 {
-    kernel_records waiting = {0};
-    for (uint64_t complete_ns = 0; complete_ns != UINT64_MAX;) {
-        complete_ns = receive(&waiting, complete_ns);
-        const size_t count = waiting.count;
-        array_sort(&waiting, compare_records);
-        waiting.count = 0;
+    struct batch batch = {0};
+    for (uint64_t advanced_ns = 0; batch.complete_ns != UINT64_MAX;) {
+        receive(&batch);
+        kernel_records *waiting = &batch.records;
+        const size_t count = waiting->count;
+        array_sort(waiting, compare_records);
+        waiting->count = 0;
         for (size_t i = 0; i < count; i++) {
-            struct kernel_record *record = waiting.items[i];
-            if (record->at.ns > complete_ns) {
-                waiting.items[waiting.count++] = record;
-            } else {
-                tasks_take(record);
-                sampler.backlog_size -= sizeof *record + record->size;
-                free(record);
+            struct kernel_record *record = waiting->items[i];
+            if (record->at.ns > batch.complete_ns) {
+                waiting->items[waiting->count++] = record;
+                continue;
             }
+            if (record->at.ns >= advanced_ns + 2 * BATCH_NS ||
+                record->header.type == RECORD_OF_PAUSE)
+                advance(&batch.readings, advanced_ns = record->at.ns);
+            tasks_take(record);
+            sampler.backlog_size -= sizeof *record + record->size;
+            free(record);
         }
+        if (batch.complete_ns != UINT64_MAX)
+            advance(&batch.readings, advanced_ns = batch.complete_ns);
     }
-    free(waiting.items);
+    batch_free(&batch);
     return unused;
 }
 
@@ -137,9 +261,11 @@ uint64_t os_sampler_open(unsigned hz, struct text_list *refusals)
 
     probes_choose(&sampler.probes, hz, refusals);
     rings_open(&sampler.probes, refusals);
-    const uint64_t start_ns = (uint64_t)os_monotonic_ns();
-    machine_open(start_ns, refusals);
-    return start_ns;
+    sleepers_open(hz, refusals);
+    sampler.own_pid = (uint32_t)getpid();
+    sampler.start_ns = (uint64_t)os_monotonic_ns();
+    machine_open(sampler.start_ns, refusals);
+    return sampler.start_ns;
 }
 
 const char *os_sampler_start(const struct os_system_visitor *visitor)
@@ -163,22 +289,22 @@ static void finish_thread(pthread_t thread, void *(*work)(void *))
         pthread_join(thread, NULL);
 }
 
-static void deliver_rest(void)
+void os_sampler_deliver_waits(uint64_t ns)
 {
-    rings_stop();
-    sampler.should_stop = true;
-    finish_thread(sampler.collector, collect);
-    finish_thread(sampler.interpreter, interpret);
-    sampler.visitor->loss(OS_LOST_SAMPLES, sampler.dropped_stacks + rings_dropped(true));
-    sampler.visitor->loss(OS_LOST_OTHER_EVENTS, sampler.dropped_others + rings_dropped(false));
-    tasks_close();
+    tasks_deliver_waits(ns);
 }
 
-uint64_t os_sampler_close(void)
+uint64_t os_sampler_close(struct text_list *refusals)
 {
-    if (sampler.visitor)
-        deliver_rest();
+    if (sampler.visitor) {
+        sampler.should_stop = true;
+        finish_thread(sampler.collector, collect);
+        finish_thread(sampler.interpreter, interpret);
+        tasks_close();
+    }
+    sleepers_close(refusals);
     rings_close();
-    free(sampler.handed.items);
+    batch_free(&sampler.collected);
+    batch_free(&sampler.handed);
     return sampler.end_ns;
 }

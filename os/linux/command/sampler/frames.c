@@ -3,6 +3,7 @@
 #include "os/linux/command/sampler/frames.h"
 
 #include "os/command/files.h"
+#include "os/linux/command/sampler/frame_pointer.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -11,11 +12,6 @@ enum { MAX_NAMED_ADDRESSES = 1 << 18 };
 
 /* The C++ ABI's, which no C header declares. */
 char *demangle(const char *name, char *buffer, size_t *size, int *status) __asm__("__cxa_demangle");
-
-struct stack_call {
-    const struct code_mapping *mapping;
-    uint64_t address; /* in the process; within the instruction that was running, or that called */
-};
 
 struct named_address {
     struct map_entry entry; /* by dwfl_address */
@@ -39,6 +35,10 @@ static struct {
     const code_mappings *mappings;
     const struct user_state *state;
     size_t stack_size;
+    bool is_of_sleeper;     /* so most registers are unknown */
+    uint64_t frame_pointer; /* of a sleeper, or 0 */
+    uint64_t read_end;      /* of the last word that was read */
+    uint64_t last_call_sp;
     size_t call_count;
     struct stack_call calls[OS_STACK_MAX_DEPTH]; /* innermost first */
     bool ran_off_copy;
@@ -74,6 +74,7 @@ static bool read_word(Dwfl *session, Dwarf_Addr address, Dwarf_Word *word, void 
     }
     memcpy(word, unwinder.state->stack + (address - top), sizeof *word);
     *word = to_dwfl_address(*word);
+    unwinder.read_end = address + sizeof *word;
     return true;
 }
 
@@ -82,17 +83,23 @@ static bool set_registers(Dwfl_Thread *thread, void *context)
     (void)context;
     const uint64_t *sampled = unwinder.state->registers;
 #if defined(__x86_64__)
+    enum { DWARF_FP = 6, DWARF_SP = 7 };
     static const uint8_t order[] = {0, 3, 2, 1, 4, 5, 6, 7, 9, 10, 11, 12, 13, 14, 15, 16, 8};
     Dwarf_Word registers[COUNT_OF(order)];
     for (size_t i = 0; i < COUNT_OF(order); i++)
         registers[i] = to_dwfl_address(sampled[order[i]]);
 #else
+    enum { DWARF_FP = 29, DWARF_SP = 31 };
     Dwarf_Word registers[USER_PC];
     for (size_t i = 0; i < USER_PC; i++)
         registers[i] = to_dwfl_address(sampled[i]);
 #endif
     dwfl_thread_state_register_pc(thread, to_dwfl_address(sampled[USER_PC]));
-    return dwfl_thread_state_registers(thread, 0, COUNT_OF(registers), registers);
+    if (!unwinder.is_of_sleeper)
+        return dwfl_thread_state_registers(thread, 0, COUNT_OF(registers), registers);
+    return dwfl_thread_state_registers(thread, DWARF_SP, 1, &registers[DWARF_SP]) &&
+           (!unwinder.frame_pointer ||
+            dwfl_thread_state_registers(thread, DWARF_FP, 1, &unwinder.frame_pointer));
 }
 
 static int add_call(Dwfl_Frame *frame, void *context)
@@ -109,27 +116,46 @@ static int add_call(Dwfl_Frame *frame, void *context)
         return DWARF_CB_ABORT;
     unwinder.calls[unwinder.call_count++] =
         (struct stack_call){mapping, dwfl_address - mapping->dwfl_offset};
+    /* libdw reads the return address last, and the caller's stack begins above that. */
+    unwinder.last_call_sp = unwinder.read_end;
     return DWARF_CB_OK;
 }
 
 /* Fills in the calls. Returns whether the last of them is where the thread began. */
-static bool unwinder_unwind(const code_mappings *mappings, const struct user_state *state,
-                            size_t stack_size)
+static bool unwind_once(void)
 {
-    unwinder.mappings = mappings;
-    unwinder.state = state;
-    unwinder.stack_size = stack_size;
+    const struct user_state *state = unwinder.state;
     unwinder.ran_off_copy = false;
     unwinder.call_count = 0;
-    const bool is_whole = state->abi == PERF_SAMPLE_REGS_ABI_64 &&
-                          dwfl_getthread_frames(unwinder.session, 1, add_call, NULL) == 0 &&
-                          !unwinder.ran_off_copy;
+    unwinder.read_end = unwinder.last_call_sp = state->registers[USER_SP];
+    const bool has_ended = state->abi == PERF_SAMPLE_REGS_ABI_64 &&
+                           dwfl_getthread_frames(unwinder.session, 1, add_call, NULL) == 0 &&
+                           !unwinder.ran_off_copy && unwinder.call_count;
 
     const uint64_t address = state->registers[USER_PC];
-    const struct code_mapping *mapping = unwinder.call_count ? NULL : mapping_at(mappings, address);
+    const struct code_mapping *mapping =
+        unwinder.call_count ? NULL : mapping_at(unwinder.mappings, address);
     if (mapping)
         unwinder.calls[unwinder.call_count++] = (struct stack_call){mapping, address};
-    return is_whole;
+    /* For want of a register, libdw ends without an error too. */
+    return has_ended &&
+           (!unwinder.is_of_sleeper || call_is_outermost(unwinder.calls[unwinder.call_count - 1]));
+}
+
+/* A sleeper's unwinding stops at the first function that uses the frame pointer, unless one that it
+ * called has saved that. If none has, the register still holds it. */
+static bool unwind(void)
+{
+    unwinder.frame_pointer = 0;
+    const bool is_whole = unwind_once();
+    if (is_whole || !unwinder.is_of_sleeper || unwinder.ran_off_copy || !unwinder.call_count)
+        return is_whole;
+    const size_t offset = unwinder.last_call_sp - unwinder.state->registers[USER_SP];
+    const struct stack_copy rest = {unwinder.last_call_sp, unwinder.state->stack + offset,
+                                    unwinder.stack_size - offset};
+    unwinder.frame_pointer =
+        frame_pointer_find(unwinder.calls[unwinder.call_count - 1], rest, unwinder.mappings);
+    return unwinder.frame_pointer && unwind_once();
 }
 
 /* Drops a frame that does not fit. */
@@ -256,12 +282,16 @@ static void name_stack(const struct kernel_record *record, const code_mappings *
                        struct os_sample *sample)
 {
     const size_t fixed_size = sizeof(struct sample_head) + sizeof(struct user_state);
-    if ((record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
+    unwinder.is_of_sleeper = record->header.type == RECORD_OF_SLEEPER;
+    if (!unwinder.is_of_sleeper &&
+        (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
         push_label(sample, "[kernel]");
     if (record->size < fixed_size)
         return;
-    const void *state = (const struct sample_head *)record->body + 1;
-    const bool is_whole = unwinder_unwind(mappings, state, record->size - fixed_size);
+    unwinder.mappings = mappings;
+    unwinder.state = (const void *)((const struct sample_head *)record->body + 1);
+    unwinder.stack_size = record->size - fixed_size;
+    const bool is_whole = unwind();
     for (size_t i = 0; i < unwinder.call_count; i++)
         push_call(sample, unwinder.calls[i]);
     if (sample->frame_count == OS_STACK_MAX_DEPTH)
@@ -271,23 +301,17 @@ static void name_stack(const struct kernel_record *record, const code_mappings *
     push_label(sample, "[callers unknown]");
 }
 
-void frames_deliver(const struct kernel_record *record, const code_mappings *mappings)
+void frames_find(const struct kernel_record *record, const code_mappings *mappings,
+                 struct os_sample *sample)
 {
-    const struct sample_head *head = (const void *)record->body;
-    const bool has_stack = record->probe == PROBE_STACKS;
-    struct os_sample sample; /* not zeroed, since it is large */
-    sample.kind = probe_name(record->probe);
-    sample.unit = has_stack ? "ns" : NULL;
-    sample.weight = record->probe == PROBE_PAGE_FAULTS ? PAGE_FAULTS_PER_SAMPLE : head->period;
-    sample.address = has_stack ? 0 : head->address;
-    sample.frame_count = 0;
-    if (has_stack) {
-        name_stack(record, mappings, &sample);
+    const uint64_t address = ((const struct sample_head *)record->body)->address;
+    sample->frame_count = 0;
+    if (record->probe == PROBE_STACKS) {
+        name_stack(record, mappings, sample);
     } else {
-        push_call(&sample, (struct stack_call){mapping_at(mappings, head->address), head->address});
-        sample.frame_count = 1;
+        push_call(sample, (struct stack_call){mapping_at(mappings, address), address});
+        sample->frame_count = 1;
     }
-    visitor->sample(record->at, &sample);
 }
 
 const char *frames_open(const struct os_system_visitor *receiver)

@@ -9,7 +9,9 @@
 const char *frames_open(const struct os_system_visitor *receiver);
 void frames_close(void);
 
-/* Gives the visitor the sample in a PERF_RECORD_SAMPLE, of a process with those mappings. */
-void frames_deliver(const struct kernel_record *record, const code_mappings *mappings);
+/* Sets a sample's frames from a PERF_RECORD_SAMPLE or a RECORD_OF_SLEEPER, of a process with those
+ * mappings. */
+void frames_find(const struct kernel_record *record, const code_mappings *mappings,
+                 struct os_sample *sample);
 
 #endif

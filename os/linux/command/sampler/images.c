@@ -5,8 +5,10 @@
 #include "base/text.h"
 #include "os/command/files.h"
 
+#include <dwarf.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Above every address of a process. */
 #define FIRST_DWFL_ADDRESS (UINT64_C(1) << 62)
@@ -157,6 +159,54 @@ const struct code_mapping *mapping_at_dwfl_address(const code_mappings *mappings
                                                    uint64_t dwfl_address)
 {
     return find(mappings, dwfl_address, true);
+}
+
+/* What to add to an address in the process, for the one that the file itself gives it. */
+static uint64_t offset_to_file_address(const struct code_mapping *mapping)
+{
+    return mapping->dwfl_offset - mapping->image->bias;
+}
+
+bool code_read(const struct code_mapping *mapping, uint64_t address, void *bytes, size_t size)
+{
+    const uint64_t wanted = address + offset_to_file_address(mapping);
+    GElf_Phdr segment;
+    for (int i = 0; gelf_getphdr(mapping->image->elf, i, &segment); i++)
+        if (segment.p_type == PT_LOAD && wanted - segment.p_vaddr < segment.p_filesz)
+            return pread(mapping->image->file, bytes, size,
+                         (off_t)(segment.p_offset + wanted - segment.p_vaddr)) == (ssize_t)size;
+    return false;
+}
+
+uint64_t code_function_start(const struct code_mapping *mapping, uint64_t address)
+{
+    /* After this and two more words come sorted pairs: a function, and its entry in the table. */
+    static const uint8_t usual_start[] = {1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4,
+                                          DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    enum { HEAD_WORDS = 3 };
+    struct image *image = mapping->image;
+    GElf_Phdr segment = {0};
+    for (int i = 0; segment.p_type != PT_GNU_EH_FRAME; i++)
+        if (!gelf_getphdr(image->elf, i, &segment))
+            return 0;
+    if (!image->unwind_index)
+        image->unwind_index = elf_getdata_rawchunk(image->elf, (int64_t)segment.p_offset,
+                                                   segment.p_filesz, ELF_T_SWORD);
+    const Elf_Data *index = image->unwind_index;
+    if (!index || index->d_size < HEAD_WORDS * sizeof(int32_t) ||
+        memcmp(index->d_buf, usual_start, sizeof usual_start) != 0)
+        return 0;
+    const int32_t *pairs = (const int32_t *)index->d_buf + HEAD_WORDS;
+    const uint64_t base = segment.p_vaddr - offset_to_file_address(mapping);
+    size_t after = 0;
+    for (size_t end = (index->d_size / sizeof *pairs - HEAD_WORDS) / 2; after < end;) {
+        const size_t middle = (after + end) / 2;
+        if (base + (uint64_t)(int64_t)pairs[2 * middle] <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    return after ? base + (uint64_t)(int64_t)pairs[2 * (after - 1)] : 0;
 }
 
 /* Of several names for one function, the shortest comes last, and is the one that is found. */

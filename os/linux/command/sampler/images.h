@@ -17,6 +17,7 @@ struct image {
     void *bytes;         /* of the vDSO */
     Elf *elf;
     int file;
+    const Elf_Data *unwind_index; /* .eh_frame_hdr; found on first use */
     bool has_functions;
     ARRAY(struct function_symbol) functions; /* by dwfl_address; read on first use */
 };
@@ -57,6 +58,11 @@ void code_mappings_add(code_mappings *mappings, const struct mapped_file *file);
 const struct code_mapping *mapping_at(const code_mappings *mappings, uint64_t address);
 const struct code_mapping *mapping_at_dwfl_address(const code_mappings *mappings,
                                                    uint64_t dwfl_address);
+
+/* These two take and give addresses in the process. The first reads from the mapping's file. The
+ * second goes by the unwind table, which a stripped file has too, and gives 0 if it cannot tell. */
+bool code_read(const struct code_mapping *mapping, uint64_t address, void *bytes, size_t size);
+uint64_t code_function_start(const struct code_mapping *mapping, uint64_t address);
 
 /* As the symbol table has it, or NULL. */
 const char *image_function_at(struct image *image, uint64_t dwfl_address);

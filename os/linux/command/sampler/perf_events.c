@@ -25,6 +25,7 @@ static const struct {
 } facts[PROBE_COUNT] = {
     [PROBE_STACKS] = {"cpu", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK},
     [PROBE_TASKS] = {"tasks", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
+    [PROBE_SWITCHES] = {"context switches", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_DUMMY},
     [PROBE_WAKEUPS] = {"wake-ups", PERF_TYPE_TRACEPOINT, 0},
     [PROBE_PAGE_FAULTS] = {"page faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS},
     [PROBE_CYCLES] = {"cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES},
@@ -72,8 +73,9 @@ static struct perf_event_attr request_for(enum probe probe, unsigned hz)
         request.sample_stack_user = STACK_COPY_SIZE;
         request.wakeup_watermark = 4 * STACK_COPY_SIZE;
     } else if (probe == PROBE_TASKS) {
-        request.mmap = request.mmap2 = request.comm = request.comm_exec = 1;
-        request.task = request.context_switch = 1;
+        request.mmap = request.mmap2 = request.comm = request.comm_exec = request.task = 1;
+    } else if (probe == PROBE_SWITCHES) {
+        request.context_switch = 1;
     } else if (probe == PROBE_WAKEUPS) {
         request.sample_type |= PERF_SAMPLE_RAW;
     } else if (probe == PROBE_PAGE_FAULTS) {
@@ -188,7 +190,8 @@ void probes_choose(struct probes *probes, unsigned hz, struct text_list *refusal
 {
     for (enum probe probe = 0; probe < PROBE_COUNT; probe++)
         probes->requests[probe] = request_for(probe, hz);
-    const int error = try_request(&probes->requests[PROBE_TASKS]);
+    int error = try_request(&probes->requests[PROBE_TASKS]);
+    error = error ? error : try_request(&probes->requests[PROBE_SWITCHES]);
     if (error) {
         refuse(refusals, "call stacks, context switches, wake-ups or hardware counters", error, 2);
         *probes = (struct probes){0};
@@ -348,7 +351,7 @@ static struct kernel_record *copy_record(const struct perf_ring *ring, uint64_t 
         copy_out(ring, body + size, &tail, sizeof tail);
     }
     struct kernel_record *record = allocated(malloc(sizeof *record + size));
-    *record = (struct kernel_record){.at = {tail.ns, ring->core, tail.pid, tail.tid},
+    *record = (struct kernel_record){.at = {tail.ns, (int32_t)ring->core, tail.pid, tail.tid},
                                      .probe = ring->events[0].probe,
                                      .header = header,
                                      .size = size};
@@ -387,12 +390,24 @@ void rings_drain(void (*take)(struct kernel_record *record))
     }
 }
 
-void rings_stop(void)
+static void control_all(unsigned long request, enum probe exception)
 {
     for (size_t i = 0; i < rings.all.count; i++) {
-        for (size_t event = 0; event < rings.all.items[i].event_count; event++)
-            ioctl(rings.all.items[i].events[event].descriptor, PERF_EVENT_IOC_DISABLE, 0);
+        const struct perf_ring *ring = &rings.all.items[i];
+        for (size_t event = 0; event < ring->event_count; event++)
+            if (ring->events[event].probe != exception)
+                ioctl(ring->events[event].descriptor, request, 0);
     }
+}
+
+void rings_pause(bool is_paused)
+{
+    control_all(is_paused ? PERF_EVENT_IOC_DISABLE : PERF_EVENT_IOC_ENABLE, PROBE_TASKS);
+}
+
+void rings_stop(void)
+{
+    control_all(PERF_EVENT_IOC_DISABLE, PROBE_COUNT);
 }
 
 /* A ring tells of a loss only with the next record that fits, so the events are asked too. */
@@ -408,12 +423,12 @@ static uint64_t ring_dropped(const struct perf_ring *ring)
     return total > ring->dropped ? total : ring->dropped;
 }
 
-uint64_t rings_dropped(bool of_stacks)
+uint64_t rings_dropped(bool of_stacks, bool is_last)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < rings.all.count; i++) {
         if (rings.all.items[i].has_stacks == of_stacks)
-            total += ring_dropped(&rings.all.items[i]);
+            total += is_last ? ring_dropped(&rings.all.items[i]) : rings.all.items[i].dropped;
     }
     return total;
 }

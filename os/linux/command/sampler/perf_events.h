@@ -9,7 +9,8 @@
 
 enum probe {
     PROBE_STACKS,
-    PROBE_TASKS, /* threads, names, mappings and context switches */
+    PROBE_TASKS, /* threads, names and mappings: the only one that goes on in a pause */
+    PROBE_SWITCHES,
     PROBE_WAKEUPS,
     PROBE_PAGE_FAULTS, /* from here on: counters */
     PROBE_CYCLES,
@@ -66,6 +67,23 @@ struct probes {
 /* Tries each probe, and adds a refusal for each thing that the kernel does not allow. */
 void probes_choose(struct probes *probes, unsigned hz, struct text_list *refusals);
 
+/* The body of a PERF_RECORD_FORK. */
+struct fork_body {
+    uint32_t pid;
+    uint32_t parent_pid;
+    uint32_t tid;
+    uint32_t parent_tid;
+};
+
+/* Types of record that the collector puts among the kernel's. */
+enum {
+    RECORD_OF_PAUSE = 1 << 16,
+    RECORD_OF_RESUMING,
+    /* As a sample of PROBE_STACKS, with only two registers. It was copied between the time in its
+     * head and its own. */
+    RECORD_OF_SLEEPER,
+};
+
 /* A record of the kernel's, out of its ring. One allocation. */
 struct kernel_record {
     struct os_moment at; /* of the thread that was running */
@@ -75,6 +93,14 @@ struct kernel_record {
     size_t size;     /* of the body, which ends with the last byte of stack that was there */
     uint64_t body[]; /* what followed the header */
 };
+
+/* Of a PERF_RECORD_SWITCH. */
+static inline enum os_switch switch_kind(const struct kernel_record *record)
+{
+    return !(record->header.misc & PERF_RECORD_MISC_SWITCH_OUT)        ? OS_SWITCH_IN
+           : record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? OS_SWITCH_PREEMPTED
+                                                                       : OS_SWITCH_SLEEPING;
+}
 
 /* To be called before the program is started: the events wake when a child of this thread calls
  * exec, and never in this process. `probes` must last until the close. */
@@ -86,10 +112,15 @@ void rings_wait(int timeout_ms);
 /* `take` gets each record to keep. */
 void rings_drain(void (*take)(struct kernel_record *record));
 
+/* Turns all but PROBE_TASKS off or on. An exec turns them on again in its process, and a thread
+ * that is being born may miss the change. On, they report on this process's threads too. */
+void rings_pause(bool is_paused);
+
 void rings_stop(void);
 
-/* How many records found their ring full: those of PROBE_STACKS, or all the others. */
-uint64_t rings_dropped(bool of_stacks);
+/* How many records found their ring full: those of PROBE_STACKS, or all the others. Only the last
+ * call is sure to count the latest. */
+uint64_t rings_dropped(bool of_stacks, bool is_last);
 
 void rings_close(void);
 

@@ -10,6 +10,12 @@ const char *tasks_open(const struct os_system_visitor *visitor, size_t woken_off
 /* In the order of their times. */
 void tasks_take(const struct kernel_record *record);
 
+/* Tells the visitor that every record before then has been taken. */
+void tasks_advance(uint64_t ns);
+
+/* Delivers the waits that are going on, up to `ns`. They go on from there. */
+void tasks_deliver_waits(uint64_t ns);
+
 void tasks_close(void);
 
 #endif
