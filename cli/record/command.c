@@ -111,20 +111,12 @@ static unsigned sample_rate(const struct invocation *invocation)
     return hz;
 }
 
-static uint64_t max_part_size(void)
-{
-    const char *given = getenv("GPUZONE_MAX_SIZE");
-    uint64_t size = UINT64_MAX;
-    if (given)
-        size_parse(given, &size);
-    return size;
-}
-
 /* Returns whether the trace has reached its output. */
-static bool join_and_send(struct record_files *files, bool may_replace, bool has_all_samples,
+static bool join_and_send(struct record_files *files, bool may_replace, bool has_all_gpu_states,
                           const struct seen_processes *seen)
 {
     const bool has_all_parts = pool_servers_finish();
+    const bool has_all_samples = sampler_close() && has_all_gpu_states;
     const bool is_whole = recorders_flush_survivors() && has_all_parts && has_all_samples;
     const enum parts_result result = record_files_join(files, may_replace);
     if (result == PARTS_NOT_WRITTEN)
@@ -139,6 +131,8 @@ static int run(const struct invocation *invocation, struct record_files *files,
     const char *name = invocation->operands[0], *folder = files->parts_folder;
     if (!is_on(invocation, OPTION_NO_GPU_STATE))
         gpu_sampler_start();
+    if (sample_rate(invocation))
+        sampler_prepare();
     pool_servers_start(folder);
     if (sample_rate(invocation))
         sampler_open(sample_rate(invocation));
@@ -147,26 +141,26 @@ static int run(const struct invocation *invocation, struct record_files *files,
     if (program < 0) {
         say("cannot run %s: %s", name, strerror(errno));
         gpu_sampler_stop();
-        sampler_close();
+        sampler_stop();
         pool_servers_finish();
         os_folder_remove(folder);
         return STATUS_UNUSABLE;
     }
 
     watcher_start();
-    sampler_start(folder, program, path_name(name), max_part_size());
+    sampler_start(folder, program, path_name(name));
     bool was_alone;
     const struct os_ending ending = os_program_wait(program, &was_alone);
     if (ending.signal)
         say("%s was ended by signal %d (%s)", name, ending.signal, ending.signal_name);
     const bool has_all_gpu_states = gpu_sampler_stop();
     const struct seen_processes *seen = watcher_finish(program, name, was_alone);
-    const bool has_all_samples = sampler_close() && has_all_gpu_states;
+    sampler_stop();
     for (size_t i = 0; i < complaints->count; i++)
         say("warning: %s", complaints->items[i]);
     launchers_explain_status(ending.status);
     const bool is_delivered =
-        join_and_send(files, invocation->values[OPTION_FORCE], has_all_samples, seen);
+        join_and_send(files, invocation->values[OPTION_FORCE], has_all_gpu_states, seen);
     viewer_finish(is_delivered && !os_command_was_told_to_end());
     return is_delivered || ending.status ? ending.status : STATUS_UNUSABLE;
 }
@@ -220,8 +214,6 @@ static bool check_usage(const struct invocation *invocation)
     else if (invocation->values[OPTION_SAMPLE] == options[OPTION_SAMPLE].implied &&
              is_sample_rate(program))
         say("--sample takes its rate after an equals sign: --sample=%s", program);
-    else if (sample_rate(invocation) && invocation->values[OPTION_KEEP])
-        say("--sample cannot be used with --keep: samples are kept from start to end");
     else
         return check_variables();
     return false;
