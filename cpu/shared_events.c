@@ -31,6 +31,13 @@ struct window_series {
     uint32_t capture_state;   /* at its start */
 };
 
+/* The last value that a counter took during a pause. It is written soon after the resume. */
+struct missed_counter {
+    struct missed_counter *next;
+    struct counter_record record;
+    bool is_due;
+};
+
 static struct {
     os_mutex lock;
     atomic_uint recording; /* the number of the one that the rest is about */
@@ -39,6 +46,7 @@ static struct {
     _Atomic uint64_t frames_ended;
     size_t series_count;
     struct series_count **buckets;
+    struct missed_counter *missed;
 } shared = {.lock = OS_MUTEX_INIT};
 
 static struct window_series *all_series; /* under the same lock; made on first use */
@@ -98,6 +106,22 @@ static uint64_t frame_count(enum record_type type, uint32_t name, uint32_t state
     return follows_pause ? series->ended + series->is_open : 0;
 }
 
+/* With the lock, and not while paused. NULL if nothing is being recorded. */
+static struct record_stream *stream_catch_up(void)
+{
+    struct record_stream *stream = stream_of_shared_events();
+    if (stream_prepare(stream) == STREAM_OFF)
+        return NULL;
+    for (struct missed_counter *each = shared.missed; each; each = each->next) {
+        if (each->is_due)
+            STREAM_WRITE(stream, RECORD_COUNTER, clock_ticks(), counter_record,
+                         .name = each->record.name, .unit = each->record.unit,
+                         .value = each->record.value);
+        each->is_due = false;
+    }
+    return stream;
+}
+
 /* With the lock. `count` is NULL for a series that has no say in frame_current(). Returns the
  * record's time, or 0 while paused. */
 static uint64_t frame_write(enum record_type type, struct frame_record frame, uint32_t state,
@@ -108,10 +132,9 @@ static uint64_t frame_write(enum record_type type, struct frame_record frame, ui
         shared.frames_ended = *count;
     if (capture_state_is_paused(state))
         return 0;
-    struct record_stream *stream = stream_of_shared_events();
-    const bool is_on = stream_prepare(stream) != STREAM_OFF;
+    struct record_stream *stream = stream_catch_up();
     const uint64_t ticks = clock_ticks();
-    if (is_on)
+    if (stream)
         STREAM_WRITE(stream, type, ticks, frame_record, .name = frame.name, .tid = frame.tid,
                      .queue = frame.queue, .number = number);
     return ticks;
@@ -262,13 +285,26 @@ uint64_t frame_current(void)
     return shared.recording == session_recording_number() ? shared.frames_ended + 1 : 1;
 }
 
+/* With the lock. Only the engines have such counters, and few. */
+static void counter_miss(struct counter_record record)
+{
+    struct missed_counter **link = &shared.missed;
+    while (*link && (*link)->record.name != record.name)
+        link = &(*link)->next;
+    if (*link || (*link = permanent_alloc(sizeof **link)))
+        **link = (struct missed_counter){(*link)->next, record, true};
+}
+
 void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change)
 {
-    bool recording = session_is_recording() && !session_is_paused();
+    bool recording = session_is_recording();
     os_lock(&shared.lock);
     *total += change;
-    struct record_stream *stream = stream_of_shared_events();
-    if (recording && stream_prepare(stream) != STREAM_OFF)
+    const bool is_paused = session_is_paused();
+    if (is_paused)
+        counter_miss((struct counter_record){name, unit, *total});
+    struct record_stream *stream = recording && !is_paused ? stream_catch_up() : NULL;
+    if (stream)
         STREAM_WRITE(stream, RECORD_COUNTER, clock_ticks(), counter_record, .name = name,
                      .unit = unit, .value = *total);
     os_unlock(&shared.lock);

@@ -54,7 +54,6 @@ static struct {
     atomic_bool recording;
     atomic_uint last_id;
     atomic_uint backlog; /* full chunks that wait for the writer thread */
-    os_event writer_wake;
 } streams = {.list = &shared_events};
 
 /* Not on the stack, which may be a fiber's. */
@@ -402,14 +401,16 @@ void streams_open(void)
     streams.recording = true;
 }
 
+/* The word lies in the pool, so that `gpuzone resume` can wake this writer as it does a remote one.
+ */
 void streams_wake_writer(void)
 {
-    os_event_signal(&streams.writer_wake);
+    os_shared_signal(&pool_header()->remote.wake);
 }
 
 void streams_await_backlog(int64_t timeout_ns)
 {
-    os_event_wait(&streams.writer_wake, timeout_ns);
+    os_shared_await_signal(&pool_header()->remote.wake, timeout_ns);
 }
 
 void streams_drain(bool everything)

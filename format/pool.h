@@ -61,8 +61,8 @@ struct switch_counts {
 
 #define SWITCH_COUNTS_CAPACITY 512u
 
-/* Used only where the writer is another process, under `gpuzone record`. That one may have more
- * rights than the recorder, so it trusts nothing in the pool. */
+/* But for `wake`, used only where the writer is another process, under `gpuzone record`. That one
+ * may have more rights than the recorder, so it trusts nothing in the pool. */
 struct pool_remote {
     struct life_sign writer;
 
@@ -113,7 +113,7 @@ struct pool_header {
     struct pool_remote remote;
 
     /* See format/capture.h. An older recorder leaves the state 0. Threads read it for each event,
-     * so it has a cache line that nothing else writes to. */
+     * so it begins a cache line that is seldom written. */
     uint8_t padding[8];
     _Alignas(8) uint64_t capture_request;
     uint32_t capture_state;

@@ -12,6 +12,7 @@
 
 enum { PATIENCE_S = 20 };
 
+#define START_PATIENCE_NS (2 * NS_PER_S)
 #define SEARCH_GAP_NS NS_PER_S
 #define POLL_GAP_NS (20 * NS_PER_MS)
 
@@ -115,20 +116,35 @@ static bool writers_await(struct recorders *found)
     return has_all;
 }
 
+static bool has_any(const struct recorders *found)
+{
+    return found->all.count + found->mailboxes.count + found->unreachable > 0;
+}
+
+static void request_put(const struct recorders *found, uint64_t request)
+{
+    for (size_t i = 0; i < found->mailboxes.count; i++)
+        capture_request_put(&found->mailboxes.items[i].mailbox->capture_request, request);
+    for (size_t i = 0; i < found->all.count; i++)
+        capture_request_put(&found->all.items[i].header->capture_request, request);
+}
+
 static bool ask(struct capture *capture, unsigned mode, int64_t for_ns)
 {
     struct recorders *found = &capture->found;
     search(capture, true);
+    /* A script may ask in the line after the one that starts the recording. */
+    for (const int64_t limit_ns = os_monotonic_ns() + START_PATIENCE_NS;
+         !has_any(found) && !capture->error && os_monotonic_ns() < limit_ns; search(capture, true))
+        os_sleep_ns(POLL_GAP_NS);
     const int64_t end_ms = os_realtime_ns() / NS_PER_MS + for_ns / NS_PER_MS + 1;
     capture->request = capture_request_after(latest_request(found), mode,
                                              for_ns && end_ms <= CAPTURE_LAST_END_MS ? end_ms : 0);
-    for (size_t i = 0; i < found->mailboxes.count; i++)
-        capture_request_put(&found->mailboxes.items[i].mailbox->capture_request, capture->request);
+    request_put(found, capture->request);
     /* A recorder that has begun since the search may have read the request before ours. */
     search(capture, false);
-    for (size_t i = 0; i < found->all.count; i++)
-        capture_request_put(&found->all.items[i].header->capture_request, capture->request);
-    if (found->all.count + found->mailboxes.count + found->unreachable > 0)
+    request_put(found, capture->request);
+    if (has_any(found))
         return writers_await(found);
     recorders_explain_none(capture->pid, capture->error);
     return false;

@@ -69,7 +69,7 @@ static void add_mailbox(struct recorders *recorders, const char *path)
             return;
     }
     struct mailbox *mailbox = file_map(recorders, path, sizeof *mailbox, sizeof *mailbox);
-    if (mailbox && mailbox->version == MAILBOX_VERSION) {
+    if (mailbox && __atomic_load_n(&mailbox->version, __ATOMIC_ACQUIRE) == MAILBOX_VERSION) {
         const struct found_mailbox found = {text_format("%s", path), mailbox};
         ARRAY_APPEND(recorders->mailboxes, found);
     } else if (mailbox) {
@@ -104,25 +104,31 @@ int recorders_find(struct recorders *recorders, int pid)
     return error;
 }
 
-/* Whether the process maps a mailbox, and is no recorder. */
-static bool is_command(int pid)
+/* Whether the process maps the mailbox at *path; if that is NULL, any, whose path it then gets. */
+static bool maps_mailbox(int pid, char **path)
 {
-    bool has_mailbox = false, has_library = false;
+    bool is_found = false;
     for (struct os_mappings each = os_mappings_open(pid); os_mappings_next(&each);) {
-        has_mailbox |= is_mailbox(&each);
-        has_library |= each.path && strstr(each.path, "/libgpuzone.so");
+        if (is_mailbox(&each) && !*path)
+            *path = text_format("%s", each.path);
+        is_found |= is_mailbox(&each) && strcmp(each.path, *path) == 0;
     }
-    return has_mailbox && !has_library;
+    return is_found;
 }
 
+/* The command is the oldest of those that share the nearest mailbox. */
 int recorders_find_with_command(struct recorders *recorders, int pid)
 {
+    enum { MOST_ANCESTORS = 256 };
     struct os_process_state state;
-    for (int each = pid; each > 0 && os_process_read(each, &state); each = state.parent) {
-        if (is_command(each))
-            return recorders_find(recorders, each);
-    }
-    return recorders_find(recorders, pid);
+    char *path = NULL;
+    int root = pid;
+    for (int each = pid, count = 0;
+         each > 0 && count < MOST_ANCESTORS && os_process_read(each, &state);
+         each = state.parent, count++)
+        root = maps_mailbox(each, &path) ? each : root;
+    free(path);
+    return recorders_find(recorders, root);
 }
 
 void recorders_explain_none(int pid, int error)

@@ -64,7 +64,7 @@ GPUZONE_EXPORT_ gpuzone_status gpuzone_start(const gpuzone_options *options);
 GPUZONE_EXPORT_ gpuzone_status gpuzone_stop(void);
 
 /* Whether a recording is running. A failed write, or GPUZONE_MAX_SIZE, ends one. Under `gpuzone
- * record` it is true outside a start and stop too. */
+ * record` it is true outside a start and stop too, and `gpuzone pause` leaves it true. */
 GPUZONE_EXPORT_ bool gpuzone_is_recording(void);
 
 /* Returns GPUZONE_OK once all that any thread has recorded so far is in the file or the sink. */

@@ -289,7 +289,6 @@ static void server_add(const char *parent, char **mailbox_paths)
                                  sizeof(struct mailbox), EXTENT_SIZE))
         return;
     struct mailbox *mailbox = server->folder.mailbox;
-    mailbox->version = MAILBOX_VERSION;
     mailbox->variables_hash =
         mailbox_variables_hash(getenv("GPUZONE_OUTPUT"), getenv("GPUZONE_SNAPSHOT_OUTPUT"));
     mailbox->capture_request = first_request;
@@ -316,6 +315,12 @@ void pool_servers_start(const char *parts_folder)
     char *mailbox_paths = NULL;
     server_add(free_bytes >= AMPLE_BYTES ? memory : beside, &mailbox_paths);
     server_add(free_bytes >= AMPLE_BYTES ? beside : memory, &mailbox_paths);
+    /* Last, so that `gpuzone resume` does not find one mailbox before there is the other. Pairs
+     * with its acquire. */
+    for (size_t i = 0; i < server_count; i++) {
+        struct mailbox *mailbox = servers[i].folder.mailbox;
+        __atomic_store_n(&mailbox->version, MAILBOX_VERSION, __ATOMIC_RELEASE);
+    }
     os_variable_set(MAILBOX_VARIABLE, mailbox_paths);
     free(mailbox_paths);
 }
