@@ -5,6 +5,7 @@
 
 #include "cli/common/messages.h"
 #include "cli/record/drain/writer_process.h"
+#include "cli/record/parts_folder.h"
 #include "cpu/clock.h"
 #include "format/mailbox.h"
 #include "os/command/children.h"
@@ -44,6 +45,7 @@ struct started_writer {
 static struct {
     const char *folder; /* of the pools */
     const struct mailbox *mailbox;
+    const char *parts_folder;
     int command_pid;
     uint32_t own_filters; /* of seccomp, which the program inherits */
     uint32_t pool_count;
@@ -265,6 +267,8 @@ static bool serve(void *context)
     const struct pool_server *server = context;
     struct mailbox *mailbox = server->folder.mailbox;
     os_life_sign_hold(mailbox->server.words);
+    /* The writers inherit the hold, by which readers see that the parts may still grow. */
+    FILE *note = parts_note_hold(calls.parts_folder);
     struct os_thread_state command = {0};
     os_thread_read(calls.command_pid, calls.command_pid, &command);
     calls.own_filters = command.filter_count;
@@ -278,6 +282,8 @@ static bool serve(void *context)
     __atomic_store_n(&mailbox->is_closed, 1, __ATOMIC_RELAXED);
     const bool is_whole = calls_end();
     os_shared_folder_remove(&server->folder);
+    if (note)
+        fclose(note);
     return is_whole;
 }
 
@@ -313,6 +319,7 @@ void pool_servers_start(const char *parts_folder)
     if (paused && strcmp(paused, "1") == 0)
         first_request = capture_request_after(0, CAPTURE_PAUSED, 0);
     char *mailbox_paths = NULL;
+    calls.parts_folder = parts_folder;
     server_add(free_bytes >= AMPLE_BYTES ? memory : beside, &mailbox_paths);
     server_add(free_bytes >= AMPLE_BYTES ? beside : memory, &mailbox_paths);
     /* Last, so that `gpuzone resume` does not find one mailbox before there is the other. Pairs
