@@ -67,10 +67,11 @@ static void read_news(struct recording *recording, struct arrivals *all)
 
 static void run(const char *api, const char *period_ms, const char *frames)
 {
+    const char *path = bench_trace_path();
     const pid_t command = fork();
     if (command == 0) {
         freopen("/dev/null", "w", stderr);
-        execl(COMMAND_PATH, "gpuzone", "record", "-f", "-o", bench_trace_path(), "--",
+        execl(COMMAND_PATH, "gpuzone", "record", "-f", "-o", path, "--",
               SUBJECT_PROGRAM, api, period_ms, frames, (char *)NULL);
         _exit(127);
     }
@@ -90,7 +91,7 @@ static void run(const char *api, const char *period_ms, const char *frames)
     }
     recording_close(recording);
     int status;
-    if (waitpid(command, &status, 0) != command || status != 0 || remove(bench_trace_path()) != 0)
+    if (waitpid(command, &status, 0) != command || status != 0 || remove(path) != 0)
         bench_fail("recording %s has failed", api);
 
     static const char *const labels[] = {"CPU zones", "frames", "GPU zones"};
@@ -111,7 +112,6 @@ int main(int argc, char **argv)
                                        "OpenGL with glFlush"};
     const bool is_quick = quick_run(argc, argv);
     bench_choose_vulkan_driver();
-    bench_trace_path();
     for (size_t i = 0; i < sizeof apis / sizeof *apis; i++) {
         run(apis[i], "7", is_quick ? "10" : "400");
         if (!is_quick)

@@ -19,8 +19,6 @@ struct indexed_stream {
     bool states_times;  /* some record has a time besides its own */
     bool may_be_midway; /* its last block so far may end within a record */
     bool is_left_out;   /* of every copy */
-    size_t first_new_block;
-    uint64_t first_new_position;
 };
 
 /* The records of one piece after another. */
