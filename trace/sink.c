@@ -104,7 +104,9 @@ void loss_deliver(struct sink *sink, const struct trace_process *process, unsign
 
 void loss_count(struct sink *sink, const struct source *source, uint8_t cause)
 {
-    losses_add(sink, source->process, cause, 1);
+    /* GPU work that hangs at the end of a growing trace may yet finish. */
+    if (!source->live || cause != LOSS_NEVER_FINISHED)
+        losses_add(sink, source->process, cause, 1);
 }
 
 void loss_count_unmatched(struct sink *sink, const struct source *source, uint8_t cause)

@@ -71,8 +71,8 @@ static void run(const char *api, const char *period_ms, const char *frames)
     const pid_t command = fork();
     if (command == 0) {
         freopen("/dev/null", "w", stderr);
-        execl(COMMAND_PATH, "gpuzone", "record", "-f", "-o", path, "--",
-              SUBJECT_PROGRAM, api, period_ms, frames, (char *)NULL);
+        execl(COMMAND_PATH, "gpuzone", "record", "-f", "-o", path, "--", SUBJECT_PROGRAM, api,
+              period_ms, frames, (char *)NULL);
         _exit(127);
     }
     char name[16], title[96];
@@ -101,15 +101,18 @@ static void run(const char *api, const char *period_ms, const char *frames)
     for (size_t i = 0; i < KINDS; i++) {
         if (!all[i].delays_ms.count)
             bench_fail("%s has no %s", api, labels[i]);
-        print_target(labels[i], all[i].delays_ms.items, all[i].delays_ms.count, LIMIT_MS);
+        /* OpenGL's results can be read only within the program's next call. */
+        if (i == GPU_ZONES && strstr(api, "glFlush") && strtol(period_ms, NULL, 10) > LIMIT_MS)
+            print_row(labels[i], all[i].delays_ms.items, all[i].delays_ms.count);
+        else
+            print_target(labels[i], all[i].delays_ms.items, all[i].delays_ms.count, LIMIT_MS);
         free(all[i].delays_ms.items);
     }
 }
 
 int main(int argc, char **argv)
 {
-    static const char *const apis[] = {"Vulkan", "OpenCL", "OpenGL with glFinish",
-                                       "OpenGL with glFlush"};
+    static const char *const apis[] = {"Vulkan", "OpenCL", "GL, glFinish", "GL, glFlush"};
     const bool is_quick = quick_run(argc, argv);
     bench_choose_vulkan_driver();
     for (size_t i = 0; i < sizeof apis / sizeof *apis; i++) {

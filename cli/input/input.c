@@ -244,7 +244,7 @@ struct input *input_open_files(const struct trace_files *files, const struct fil
     progress_begin("opening", 0, 0);
     bool is_refused = false;
     if (files->lines_path)
-        input->lines = json_lines_open(files->lines_path, input_warn, input, &error);
+        input->lines = json_lines_open(files->lines_path, NULL, input_warn, input, &error);
     else if (!open_window(input, &files->parts, filter))
         is_refused = true;
     else if (!input->trace)

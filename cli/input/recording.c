@@ -6,6 +6,7 @@
 #include "cli/input/jsonl/lines.h"
 #include "cli/input/step_marks.h"
 #include "cli/input/trace_files.h"
+#include "os/clocks.h"
 #include "os/command/processes.h"
 #include "os/locks.h"
 #include "trace/window/seeker.h"
@@ -15,6 +16,9 @@
 /* A process that is stopped or paused, or a queue that hangs, holds `settled_ns` back only so far.
  */
 #define LONGEST_UNSETTLED_NS INT64_C(3000000000)
+
+/* A writer adds a clock sample every second. After this long, it has nothing more for now. */
+#define SILENCE_NS INT64_C(2000000000)
 
 /* The files, until a rotation or the final join replaces them, and their index. */
 struct edition {
@@ -36,6 +40,7 @@ struct shared_recording {
     struct time_range chosen; /* by --frames */
     struct edition *edition;
     struct recording_status status;
+    int64_t changed_ns; /* when a refresh last found something new */
     struct map warnings;
 };
 
@@ -124,7 +129,9 @@ static struct input *input_of(const struct recording *recording, struct holdings
     window.name = recording->shared->name;
     window.trace = copy;
     if (lines_path)
-        window.lines = json_lines_open(lines_path, NULL, NULL, &error);
+        window.lines =
+            json_lines_open(lines_path, recording->is_cancelled,
+                            window.wants_only_extent ? warn_once : NULL, recording->shared, &error);
     else if (!copy)
         window.trace =
             trace_open_parts(&holdings->parts, recording->is_cancelled, NULL, NULL, &error);
@@ -264,23 +271,27 @@ static bool find_extent(struct shared_recording *shared, struct edition *edition
     return true;
 }
 
+/* `record` stands for all its processes, unless it has been killed. */
+static int pid_to_ask(const struct edition *edition)
+{
+    const struct trace_files *files = edition->files;
+    struct os_process_state command;
+    if (files->note.folder && os_process_read(files->note.pid, &command) && !command.is_zombie)
+        return files->note.pid;
+    return files->pid ? files->pid : (int)edition->progress.live_pid;
+}
+
 static void status_update(struct shared_recording *shared)
 {
     const struct edition *edition = shared->edition;
-    const struct trace_files *files = edition->files;
     const struct index_progress *progress = &edition->progress;
     const struct input_extent *extent = &edition->extent;
     struct recording_status *status = &shared->status;
-    const bool is_live = trace_files_may_grow(files);
+    const bool is_live = trace_files_may_grow(edition->files);
     status->revision += is_live != status->is_live;
     status->is_live = is_live;
     status->has_crashed = extent->has_crashed;
-    status->pid =
-        !is_live     ? 0
-        : files->pid ? files->pid
-        : files->note.folder && os_process_read(files->note.pid, &(struct os_process_state){0})
-            ? files->note.pid
-            : (int)progress->live_pid;
+    status->pid = is_live ? pid_to_ask(edition) : 0;
     if (!extent->has_processes)
         return;
     if (!status->end_ns || extent->start_ns < status->origin_ns)
@@ -292,9 +303,12 @@ static void status_update(struct shared_recording *shared)
                      least_of(most_of(extent->end_ns, progress->end_ns), extent->held.to_ns)});
     status->start_ns = held.from_ns;
     status->end_ns = most_of(held.from_ns, held.to_ns);
-    const int64_t settled_ns = is_live ? most_of(least_of(progress->settled_ns, status->end_ns),
-                                                 status->end_ns - LONGEST_UNSETTLED_NS)
-                                       : status->end_ns;
+    const bool is_silent = os_monotonic_ns() - shared->changed_ns > SILENCE_NS;
+    status->revision += is_live && is_silent && status->settled_ns < status->end_ns;
+    const int64_t settled_ns = is_live && !is_silent
+                                   ? most_of(least_of(progress->settled_ns, status->end_ns),
+                                             status->end_ns - LONGEST_UNSETTLED_NS)
+                                   : status->end_ns;
     status->settled_ns = most_of(status->settled_ns, most_of(status->start_ns, settled_ns));
 }
 
@@ -312,7 +326,10 @@ static bool take_news(struct shared_recording *shared, bool is_first)
     if ((is_first || edition->progress.roll_revision != before.roll_revision) &&
         !find_extent(shared, edition))
         return false;
-    shared->status.revision += is_first || edition->progress.revision != before.revision;
+    if (is_first || edition->progress.revision != before.revision) {
+        shared->status.revision++;
+        shared->changed_ns = os_monotonic_ns();
+    }
     status_update(shared);
     return true;
 }

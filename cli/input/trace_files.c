@@ -237,10 +237,11 @@ struct trace_files *trace_files_refresh(struct trace_files *files)
     struct trace_files *successor = NULL;
     if (files->note.is_running) {
         struct parts_note now = {0};
-        files->note.is_running = parts_note_read(files->note.folder, &now) && now.is_running;
+        const bool has_note = parts_note_read(files->note.folder, &now);
+        files->note.is_running = has_note && now.is_running;
         parts_note_free(&now);
         add_from_folder(files);
-        if (!files->note.is_running && parts_note_is_superseded(&files->note))
+        if (!has_note && parts_note_is_superseded(&files->note))
             successor = open_file(files->name, files->note.output, false);
     } else if (files->pid && trace_files_may_grow(files) &&
                os_monotonic_ns() - files->searched_ns >= SEARCH_INTERVAL_NS) {

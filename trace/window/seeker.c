@@ -55,12 +55,31 @@ struct trace *index_frames(struct trace_index *index)
     return view_open(index, &choice, &(struct trace_error){0});
 }
 
+/* With this, the first try mostly serves for a stretch of many frames. */
+static void add_margin(const struct trace_index *index, struct choice *choice)
+{
+    enum { LENGTH_PER_MARGIN = 16 };
+    int64_t first_ns = MAX_NS, last_ns = 0;
+    for (MAP_EACH(indexed_stream, stream, &index->streams)) {
+        const piece_list *pieces = &stream->pieces;
+        if (pieces->count && piece_first_ns(pieces->items) < first_ns)
+            first_ns = piece_first_ns(pieces->items);
+        if (pieces->count)
+            last_ns = later(last_ns, piece_last_ns(&pieces->items[pieces->count - 1]));
+    }
+    const int64_t length_ns =
+        (choice->to_ns < last_ns ? choice->to_ns : last_ns) - later(choice->from_ns, first_ns);
+    choice->from_ns -= later(0, length_ns) / LENGTH_PER_MARGIN;
+    choice->to_ns += later(0, length_ns) / LENGTH_PER_MARGIN;
+}
+
 /* An event that crosses an edge is whole, but what lies within it may not be. So the first try
  * finds the frames, the second what crosses their edges, and the third holds that. */
 struct trace *index_window(struct trace_index *index, int64_t from_ns, int64_t to_ns, uint32_t pid)
 {
     enum { MOST_TRIES = 3 };
     struct choice choice = view_choice(index, clamp_offset_ns(from_ns), clamp_offset_ns(to_ns));
+    add_margin(index, &choice);
     for (int tries = 1;; tries++) {
         struct trace *trace = open_choice(index, &choice);
         if (!trace || tries == MOST_TRIES)

@@ -17,6 +17,7 @@
 enum { MAX_LINE_MIB = 16, MAX_LINE_SIZE = MAX_LINE_MIB << 20, MAX_NESTING = 64 };
 
 struct json_lines {
+    const atomic_bool *is_cancelled; /* or NULL */
     FILE *file;
     char *line;
     ARRAY(struct line_entry) entries;
@@ -130,11 +131,18 @@ static bool index_line(struct json_lines *lines, uint64_t number, struct line_en
     return check_pids(lines, number, error);
 }
 
+static bool is_cancelled(const struct json_lines *lines)
+{
+    return lines->is_cancelled && *lines->is_cancelled;
+}
+
 static bool index_lines(struct json_lines *lines, trace_warning_fn *warn, void *warn_context,
                         struct trace_error *error)
 {
     uint64_t number = 0;
     for (int64_t offset = 0; fgets(lines->line, MAX_LINE_SIZE, lines->file);) {
+        if (is_cancelled(lines))
+            return false;
         const int64_t end = os_stream_position(lines->file);
         const struct line_entry entry = {.offset = offset, .size = (uint32_t)(end - offset)};
         offset = end;
@@ -143,7 +151,8 @@ static bool index_lines(struct json_lines *lines, trace_warning_fn *warn, void *
             continue;
         if (is_json || number == 1 || !feof(lines->file))
             return false;
-        warn(warn_context, "its last line is cut off");
+        if (warn)
+            warn(warn_context, "its last line is cut off");
     }
     if (ferror(lines->file) || number == 0)
         return FAIL(error, "%s", ferror(lines->file) ? strerror(errno) : "it is empty");
@@ -152,10 +161,13 @@ static bool index_lines(struct json_lines *lines, trace_warning_fn *warn, void *
     return true;
 }
 
-struct json_lines *json_lines_open(const char *path, trace_warning_fn *warn, void *warn_context,
+struct json_lines *json_lines_open(const char *path, const atomic_bool *is_cancelled,
+                                   trace_warning_fn *warn, void *warn_context,
                                    struct trace_error *error)
 {
+    *error = (struct trace_error){""};
     struct json_lines *lines = allocated(calloc(1, sizeof *lines));
+    lines->is_cancelled = is_cancelled;
     lines->line = allocated(malloc(MAX_LINE_SIZE));
     lines->file = os_open(path, "r");
     if (lines->file ? index_lines(lines, warn, warn_context, error)
@@ -212,7 +224,8 @@ bool json_lines_read(struct json_lines *lines, const struct trace_visitor *visit
     jsonl_events_begin(&lines->events, visitor, context);
     bool whole = true;
     for (size_t i = 0; i < lines->entries.count && whole && !lines->events.definitions.stopped; i++)
-        whole = deliver(lines, lines->order[i]) || FAIL(error, "it changed while it was read");
+        whole = !is_cancelled(lines) &&
+                (deliver(lines, lines->order[i]) || FAIL(error, "it changed while it was read"));
     for (size_t i = 0; i < lines->entries.count; i++) {
         free(lines->entries.items[i].open);
         lines->entries.items[i].open = NULL;

@@ -11,7 +11,8 @@ struct json_lines;
 /* Whether the file is meant to be JSON Lines, even if some are bad. */
 bool json_lines_detect(const char *path);
 
-struct json_lines *json_lines_open(const char *path, trace_warning_fn *warn, void *warn_context,
+struct json_lines *json_lines_open(const char *path, const atomic_bool *is_cancelled,
+                                   trace_warning_fn *warn, void *warn_context,
                                    struct trace_error *error);
 bool json_lines_read(struct json_lines *lines, const struct trace_visitor *visitor, void *context,
                      struct trace_error *error);
