@@ -59,7 +59,11 @@ function nameView(name) {
   const letters = [...name], ending = letters.splice(-KEPT_ENDING);
   const node = element("button.name", {title: name, ariaExpanded: false},
     [letters, ending].map((piece) => element("span", {}, piece.join(""))));
-  node.onclick = () => (node.ariaExpanded = node.ariaExpanded === "false");
+  // Only once it is whole does a press reach the row that holds it.
+  node.onclick = (event) => {
+    if (node.ariaExpanded === "false") event.stopPropagation();
+    node.ariaExpanded = node.ariaExpanded === "false";
+  };
   return node;
 }
 
@@ -127,11 +131,12 @@ function showToast(text) {
 
 // A click beside the dialog closes it, as Escape does.
 function dialog(id, title, ...children) {
-  const node = element("dialog", {id, ariaLabel: title, onclick: (event) => event.target === node && node.close()},
+  const node = element("dialog", {id, ariaLabel: title},
     element("div", {},
       element("header", {}, element("h2", {}, title),
         element("button.plain", {ariaLabel: "Close", onclick: () => node.close()}, "\u00d7")),
       children));
+  node.addEventListener("click", (event) => event.target === node && node.close());
   return node;
 }
 

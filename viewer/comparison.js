@@ -20,7 +20,7 @@ function changesView(table, wanted) {
 }
 
 function comparisonPane() {
-  const {diff} = data, changes = element("div"), filter = filterBox(fill);
+  const {diff, summary: {runs}} = data, changes = element("div"), filter = filterBox(fill);
   function fill() {
     changes.replaceChildren(...flatten([...diff.tableKeys, "changed_shaders"]
       .map((key) => changesView(data.tables[key], filter.value))));
@@ -31,7 +31,7 @@ function comparisonPane() {
       element("p.title", {}, diff.summary),
       diff.hasLosses && element("p.left-out", {}, "Some events were lost in recording, and are not compared."),
       diff.warnings.items.map((text) => element("p.left-out", {}, text)),
-      element("p.soft", {}, `All else on this page is of the new run, ${headline("file")}.`)),
+      element("p.soft", {}, `All else on this page is of the new run, ${cellOf(runs, runs.rows.at(-1), "file")}.`)),
     element("div.columns", {}, element("div.wide", {}, element("div.tools", {}, filter), changes),
-      runsView(data.summary.runs)));
+      runsView(runs)));
 }

@@ -1,5 +1,5 @@
 // What acts on the recording: following it, pausing and resuming it, and saving a part.
-const FOLLOWED_OVERVIEW_NS = 10e9, FOLLOWED_RANGE_NS = 100e6;
+const FOLLOWED_OVERVIEW_NS = 10e9, FOLLOWED_RANGE_NS = 1e9, FOLLOWED_FRAMES = 8;
 const SAVE_FORMATS = [
   ["gpuz", "Trace", "for every gpuzone command, and for this page"],
   ["html", "Report", "one offline page, to attach to a bug"],
@@ -9,9 +9,15 @@ const SAVE_FORMATS = [
 // Moves both ranges to the recording's end, if the view follows it.
 function followRun() {
   if (!view.following) return;
-  const until = (span, to) => span && {from: to - Math.round(span.to - span.from), to};
-  changeView({range: until(view.range, Math.max(run.settled, run.start)), overview: until(view.overview, run.end),
-              following: true});
+  const atEnd = (span) => span && {from: run.end - Math.round(span.to - span.from), to: run.end};
+  changeView({range: atEnd(view.range), overview: atEnd(view.overview), following: true});
+}
+
+// Once the frames' length is known, a timeline that nobody has zoomed shows a few of them.
+function fitFollowedFrames() {
+  const figures = frameChart.answer?.figures, {from, to} = view.range;
+  if (!view.following || to - from !== FOLLOWED_RANGE_NS || !figures || figures.count < 2 * FOLLOWED_FRAMES) return;
+  changeView({range: {from: to - Math.max(Math.round(FOLLOWED_FRAMES * figures.median), 100e6), to}, following: true});
 }
 
 function toggleFollowing() {
@@ -103,6 +109,7 @@ function recordingControls() {
   onRun(update);
   onView(["following"], update);
   update();
+  framesListeners.push(fitFollowedFrames);
   addKey(" ", toggleFollowing);
   return [follow, pausing, button("Save\u2026", save.open, {id: "open-save"}), capture, save.node];
 }

@@ -3,7 +3,7 @@
 /** Pages of tables, with what to say if there are none. */
 const TABLE_TABS = [
   {key: "passes", title: "Passes", tables: ["gpu_zones"], none: "No GPU work was timed here."},
-  {key: "zones", title: "CPU zones", tables: ["cpu_zones", "slices", "functions"], none: "There are no CPU zones here."},
+  {key: "zones", title: "CPU zones", tables: ["cpu_zones", "slices", "functions", "blocked"], none: "There are no CPU zones here."},
   {key: "shaders", title: "Shaders", tables: ["all_shaders"], none: "No shaders are known here."},
   {key: "times", title: "Frame times", tables: ["frames", "causes", "displays"], none: "There are no frames here."},
   {key: "resources", title: "Resources", tables: ["queues", "locks", "pools", "counters", "events"], none: "Nothing was recorded here."},

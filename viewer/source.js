@@ -18,7 +18,7 @@ const run = {name: "", version: "", state: "file", start: 0, end: 0, settled: 0,
 const runListeners = [];
 
 const keptAnswers = new Map();
-let questionsUnderWay = 0;
+let questionsUnderWay = 0, isWatching = false;
 
 const onRun = (callback) => runListeners.push(callback);
 const isLive = () => run.state === "recording" || run.state === "paused";
@@ -42,6 +42,7 @@ async function ask(name, parameters = {}, signal, method = "GET") {
     answer = await response.json();
   } catch (error) {
     if (signal?.aborted) throw error;
+    if (!response) watchRun();
     throw new Error(response ? `gpuzone gave no proper answer (status ${response.status}).`
                              : "gpuzone does not answer.");
   }
@@ -166,6 +167,8 @@ const whenVisible = async () => document.hidden &&
 
 // Keeps `run` up to date for as long as the recording goes on. A hidden page asks nothing.
 async function watchRun() {
+  if (isWatching) return;
+  isWatching = true;
   do {
     const status = await ask("status", {after: run.revision < 0 ? null : run.revision})
       .then((answer) => ({...answer, problem: undefined}), (error) => ({problem: error.message}));
@@ -173,4 +176,5 @@ async function watchRun() {
     await sleep(status.problem ? STATUS_RETRY_MS : STATUS_REST_MS);
     await whenVisible();
   } while (isLive() || run.problem);
+  isWatching = false;
 }

@@ -31,6 +31,9 @@ const BROWSERS = {
     "toolkit.telemetry.enabled": false, "datareporting.policy.dataSubmissionEnabled": false}}},
 };
 
+// `record --view` must start no browser of its own.
+for (const name of ["DISPLAY", "WAYLAND_DISPLAY", "BROWSER"]) delete process.env[name];
+
 const scratch = mkdtempSync(join(tmpdir(), "gpuzone-viewer-"));
 const browsers = new Map();
 let fileCount = 0;
