@@ -65,9 +65,9 @@ class TimelineView extends Chart {
     this.scrolled = this.scroller.scrollTop;
     const {from, to, grain, store} = this;
     this.isSharp = store.want(from, to, grain, this.keptRow);
+    this.canvas.ariaBusy = String(!this.isSharp);
     this.patches = store.patches(from, to, grain);
     this.layOutRows();
-    this.canvas.ariaBusy = String(!this.isSharp);
     const leftOut = Math.max(0, ...this.patches.map(({sheet}) => sheet.answer.rowsLeftOut));
     const isCoarse = data && this.patches.some(({sheet}) => !sheet.isFineFor(4 * grain));
     this.lackNote.hidden = !leftOut && !isCoarse;
@@ -94,12 +94,6 @@ class TimelineView extends Chart {
     this.scrolled = scroller.scrollTop;
   }
 
-  /** @param {Row} row */
-  canCollapse(row) { return row.type === "process" || row.isCollapsed || row.isGraph || row.lanes.length > 1 || this.hasJoined(row); }
-
-  /** @param {Row} row */
-  hasJoined(row) { return !row.isThin && Boolean(this.rows.shown[this.rows.shown.indexOf(row) + 1]?.isJoined); }
-
   /** @param {Row} row @returns {Bar[]} what is drawn in a lane; a bar on a seam comes twice */
   barsOf(row, lane, from = this.from, to = this.to) {
     return this.patches.filter((patch) => patch.to >= from && patch.from <= to).flatMap((patch) =>
@@ -114,13 +108,16 @@ class TimelineView extends Chart {
     });
   }
 
+  // A graph's floor is zero, unless the changes in view would then fill less than half of its height.
   /** @param {Row} row @param {Reading[]} readings */
   scaleOf(row, readings) {
     const seen = readings.filter(({time}, i) => time <= this.to || row.isLine || !i);
     const least = seen.reduce((value, reading) => Math.min(value, reading.least), Infinity);
     const most = seen.reduce((value, reading) => Math.max(value, reading.most), -Infinity);
     // Halves, since the difference of two doubles may be too large for one.
-    const low = Math.min(least, 0) / 2, high = Math.max(most, 0) / 2, bottom = this.yOf(row.lanesTop) + row.contentHeight;
+    const isShare = row.unit === "share", isRaised = least > 0 && least < most && !isShare;
+    const low = isRaised ? Math.max(least - most / 2, 0) : Math.min(least, 0) / 2, high = Math.max(most, Number(isShare)) / 2;
+    const bottom = this.yOf(row.lanesTop) + row.contentHeight;
     return {least, most, yOf: (value) => bottom - 1 - clamp((value / 2 - low) / (high - low || 1), 0, 1) * (row.contentHeight - 3)};
   }
 

@@ -133,10 +133,11 @@ class TimelinePainter {
     let hash = 0;
     for (const letter of name) hash = (hash * 31 + (letter.codePointAt(0) ?? 0)) % 1009;
     const own = kind === "state" ? STATE_COLORS[name] ?? "line" : kind === "message" ? SEVERITY_COLORS[name] ?? "soft"
-      : {dropped: "bad", sample: "accent", instant: "soft", lock_wait: "zone-lock"}[kind] ??
+      : {dropped: "bad", blocked: "cause-sleep", sample: "accent", instant: "soft", lock_wait: "zone-lock"}[kind] ??
         (label.isWait ? "zone-wait" : PLAIN_KINDS.includes(kind) ? "zone-plain" : null);
     // No reds, which are for locks and for what never finished.
-    const look = {fill: own ? timeline.color(own) : `hsl(${30 + ((hash * 137.5) % 270)} ${timeline.color(`zone-tone-${hash % 2}`)})`,
+    const tone = timeline.color(`zone-tone-${hash % 2}`), hue = 60 + ((hash * 103.1) % 270);
+    const look = {fill: own ? timeline.color(own) : `oklch(${tone} ${hue})`,
                   ink: timeline.color("text"), isDimmed: Boolean(this.isMatch) && !this.isMatch?.(label)};
     if (color !== undefined) {
       const [red, green, blue] = [16, 8, 0].map((shift) => (color >> shift) & 255);
@@ -158,7 +159,8 @@ class TimelinePainter {
       const look = this.lookOf(bar.label), end = timeline.xOf(bar.to), isMatch = this.isMatch && !look.isDimmed;
       if (end < painted + 0.5 && !isMatch && !bar.details.unfinished) continue;
       painted = end;
-      pen.globalAlpha = look.isDimmed ? 0.3 : 1;
+      // A run is known only by its longest zone, so it may hold a match.
+      pen.globalAlpha = !look.isDimmed ? 1 : bar.count === 1 ? 0.3 : 0.65;
       if (lane === MARK_LANE) this.paintMark(bar, look, y, row.laneHeight, bars[i + 1]?.from ?? Infinity);
       else if (bar.count === 1) this.paintBar(bar, look, y, row);
       else this.paintRun(bar, look, y, row.laneHeight - 1);
@@ -224,7 +226,6 @@ class TimelinePainter {
     if (room > 30) timeline.text(timeline.color("text"), barName(bar), after, middle, {room});
   }
 
-  // The scale takes in zero, and the readings in view.
   /** @param {Row} row */
   paintGraph(row) {
     const {timeline, pen} = this, readings = timeline.readingsOf(row), scale = timeline.scaleOf(row, readings);
@@ -270,10 +271,11 @@ class TimelinePainter {
     timeline.box(timeline.color("line"), 0, top, width, 1);
     if (row === timeline.rows.shown.at(-1)) timeline.box(timeline.color("line"), 0, bottom, width, 1);
     if (timeline.selected?.row === row) timeline.box(timeline.color("accent"), 0, top + 1, 2, left ? bottom - top - 1 : LANE_HEIGHT - 2);
-    if (timeline.canCollapse(row)) timeline.text(soft, row.isCollapsed ? "\u25b8" : "\u25be", 6, middle);
+    if (row.canCollapse) timeline.text(soft, row.isCollapsed ? "\u25b8" : "\u25be", 6, middle);
     const x = tag ? 48 : 18, room = (isHeading || !left ? width : left) - x - 6, isBad = row.type === "unfinished" && !isLive();
     if (tag) timeline.text(timeline.color(isBad ? "bad" : tag === "GPU" ? "good" : "accent"), tag, 18, middle);
     timeline.text(timeline.color(isBad ? "bad" : "text"), row.title, x, middle, {room});
+    if (row.isCollapsed && row.canCollapse && left && middle + 22 < bottom) timeline.text(soft, "Click for more", x, middle + 16);
     if (row.isCollapsed) return;
     const readings = row.isGraph ? timeline.readingsOf(row) : [];
     if (readings.length) {
@@ -282,7 +284,7 @@ class TimelinePainter {
       if (!left) timeline.text(soft, text, width - 4, middle, {align: 1, room: room - timeline.textWidth(row.title) - 10});
       else if (middle + 22 < bottom) timeline.text(soft, text, 18, middle + 16, {room: left - 24});
     }
-    if (row.lanesLeftOut) timeline.text(soft, `${counted(row.lanesLeftOut, "deeper level")} not drawn`, left + 4, bottom - 12);
+    if (row.lanesLeftOut) timeline.text(soft, `${counted(row.lanesLeftOut, "more lane")} not drawn`, left + 4, bottom - 12);
   }
 
   paintRange() {

@@ -39,14 +39,14 @@ class Timeline extends TimelineView {
            hint: "Click or tap a zone, or press Enter and then the arrow keys. The wheel, or W and S, zoom.",
            moves: {ArrowLeft: "Earlier zone", ArrowRight: "Later zone", ArrowUp: "Parent, or the row above",
                    ArrowDown: "Child, or the row below", PageUp: "Row above", PageDown: "Row below"}});
-    /** @type {Link[] | null} the selected zone's, once its panel has them */
-    this.links = null;
+    /** @type {ZoneAnswer | null} about the selected zone, once its panel has it */
+    this.zoneAnswer = null;
     /** @type {string | null} a key that led out of the view, to be tried again there */
     this.pendingMove = null;
     this.mustReveal = true;
     this.description = "";
     onView(["zone"], () => {
-      this.links = this.pendingMove = null;
+      this.zoneAnswer = this.pendingMove = null;
       this.mustReveal = true;
       if (!view.zone && this.selected?.zone) this.selected = null;
       this.draw();
@@ -111,14 +111,14 @@ class Timeline extends TimelineView {
     if (y < AXIS_HEIGHT) return x < this.left ? null : this.axisItem(x);
     if (!row) return null;
     if (row.type === "process" || x < this.left || (!this.left && y < this.yOf(row.lanesTop))) {
-      return {from: 0, to: 0, id: row.key, titleOf: row, cursor: this.canCollapse(row) ? "pointer" : "",
+      return {from: 0, to: 0, id: row.key, titleOf: row, cursor: row.canCollapse ? "pointer" : "",
               lines: [row.title, row.description, row.tid && `thread ${row.tid}`]};
     }
     const arrow = this.isTouched ? null : this.arrowsOf(this.selected).find(({curve}) => distanceToCurve(curve, x, y) <= reach);
     if (arrow) {
       const {link} = arrow;
       return {from: 0, to: 0, id: JSON.stringify(link), link, cursor: "pointer",
-              lines: [`${linkText(link)} ${link.name}`, `on ${link.rowName}`, "Click to follow"]};
+              lines: [`${linkText(link)} ${link.name || link.rowName}`, link.name && `on ${link.rowName}`, "Click to follow"]};
     }
     const item = row.isGraph ? this.readingItem(row, ns) : this.barItem(row, y, ns, reach * this.grain);
     const pause = !item && this.pauses().find(({start, end, top, bottom}) => ns >= start && ns <= end && y >= top && y < bottom);
@@ -155,8 +155,21 @@ class Timeline extends TimelineView {
   /** @param {MaybeItem} item @returns {Link[]} */
   linksOf(item) {
     if (!item?.zone) return [];
-    if (item === this.selected && this.links) return this.links;
+    if (item === this.selected && this.zoneAnswer) return [...this.submitLink(this.zoneAnswer), ...this.zoneAnswer.links];
     return item.bar ? this.linksOfBar(item.row, item.lane, item.bar) : [];
+  }
+
+  // Only a whole Vulkan or OpenCL submit has an arrow in the trace. Other GPU work gets one from
+  // the thread that submitted it, which has a name if that thread was in a zone.
+  /** @param {ZoneAnswer} zone @returns {Link[]} */
+  submitLink({pid, submitted, links}) {
+    const row = this.rows.processes.get(pid)?.rows.find(({type, tid}) => type === "thread" && tid === submitted?.tid);
+    if (!submitted || !row || links.some(({arrow}) => arrow === "submit")) return [];
+    const {time} = submitted, around = row.lanes.filter((lane) => lane !== MARK_LANE).map((lane) =>
+      this.store.sheets.flatMap((sheet) => barsWithin(sheet.lane(row.key, lane), time, time)).filter((bar) => bar.count === 1).at(-1));
+    const lane = Math.max(around.map(Boolean).lastIndexOf(true), 0), bar = around[lane];
+    return [{row: row.key, rowName: row.title, lane, time, start: bar?.from ?? time, end: bar?.to ?? time,
+             name: bar?.label.name ?? "", arrow: "submit", isIncoming: true}];
   }
 
   /** @param {Row} row @param {Bar} bar */
@@ -174,9 +187,9 @@ class Timeline extends TimelineView {
       const own = {row: item.row.key, lane: item.lane ?? 0, start: item.from, end: item.to};
       const other = {...link, lane: link.lane ?? locateZone(sheets, link)?.lane ?? 0};
       const [source, target] = link.isIncoming ? [other, own] : [own, other];
-      return this.curveOf({kind: link.arrow, tail: {...source, time: link.arrow === "wait" ? source.end : source.start},
-                           head: {...target, time: link.arrow === "submit" ? target.start : target.end}})
-        .map((curve) => ({link, curve}));
+      const tail = {time: link.arrow === "wait" ? source.end : source.start, ...source};
+      const head = {time: link.arrow === "submit" ? target.start : target.end, ...target};
+      return this.curveOf({kind: link.arrow, tail, head}).map((curve) => ({link, curve}));
     });
   }
 
@@ -195,6 +208,13 @@ class Timeline extends TimelineView {
     this.draw();
   }
 
+  // An end that lies in no zone that is known can only be shown.
+  /** @param {Link} link */
+  follow(link) {
+    if (link.name) this.goTo(link);
+    else this.steer(link.start - this.span / 2, this.span, true);
+  }
+
   // The selection of a zone or a frame is shared. Anything else is only described.
   /** @param {MaybeItem} item */
   select(item, isStep = false) {
@@ -210,7 +230,7 @@ class Timeline extends TimelineView {
   click(event) {
     const item = this.itemUnder(event);
     if (item?.titleOf) this.toggle(item.titleOf);
-    else if (item?.link) this.goTo(item.link);
+    else if (item?.link) this.follow(item.link);
     else if (!item?.isAxis) this.select(item, true);
     else if (item.from === item.to) changeView({selection: null}, {isStep: true});
   }
@@ -223,7 +243,7 @@ class Timeline extends TimelineView {
   /** @param {Row} row */
   toggle(row) {
     const leader = row.isJoined ? this.rows.shown.filter((other) => !other.isJoined && other.top < row.top).at(-1) : row;
-    if (leader && this.canCollapse(leader)) leader.isCollapsed = !leader.isCollapsed;
+    if (leader?.canCollapse) leader.isCollapsed = !leader.isCollapsed;
     this.draw();
   }
 
@@ -258,7 +278,7 @@ class Timeline extends TimelineView {
     const {selected} = this, {selection} = view, hasLength = selected && selected.to > selected.from;
     const follow = (isIncoming) => {
       const link = this.linksOf(selected).find((other) => other.isIncoming === isIncoming);
-      if (link) this.goTo(link);
+      if (link) this.follow(link);
     };
     return {
       i: () => follow(true),

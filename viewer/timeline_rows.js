@@ -3,7 +3,7 @@
 
 const LANE_HEIGHT = 18, THIN_LANE_HEIGHT = 9, GRAPH_HEIGHT = 40, HEADING_HEIGHT = 22, ROW_PADDING = 3;
 const MOST_REMEMBERED_ROWS = 400;
-const ROW_TAGS = {thread: "CPU", fiber: "CPU", queue: "GPU", unfinished: "GPU", gpu_state: "GPU", lock: "Lock",
+const ROW_TAGS = {thread: "CPU", state: "CPU", samples: "CPU", fiber: "CPU", queue: "GPU", unfinished: "GPU", gpu_state: "GPU", lock: "Lock",
                   memory: "Mem"};
 
 class Row {
@@ -15,10 +15,13 @@ class Row {
     this.tid = tid;
     this.name = this.description = this.unit = "";
     this.laneCount = this.lanesLeftOut = 0;
-    this.hasMarks = this.isGraph = this.isLine = this.isCollapsed = false;
+    this.hasMarks = this.isGraph = this.isLine = false;
+    // A hung queue can have so much unfinished work that it would push the threads out of sight.
+    this.isCollapsed = type === "unfinished";
+    this.collapsedLanes = this.isCollapsed ? 3 : 1;
     /** The states and samples of a thread are thin rows, which belong to the thread's own. */
     this.isThin = type === "state" || type === "samples";
-    this.isJoined = false; // to the row above
+    this.isJoined = this.hasJoined = false; // it belongs to the row above; the row below belongs to it
     // These count from the top of the first row.
     this.top = this.lanesTop = this.bottom = 0;
   }
@@ -41,9 +44,13 @@ class Row {
     return {
       process: `${name || "process"} (${this.pid})`, frames: name ? `Frames: ${name}` : "Frames",
       display: "Display", unfinished: `unfinished: ${name}`, thread: threadName,
-      state: this.isJoined ? "state" : `${threadName}: state`,
-      samples: this.isJoined ? "samples" : `${threadName}: samples`,
+      state: this.isJoined ? "state" : threadName,
+      samples: this.isJoined ? "samples" : threadName,
     }[this.type] ?? (name || `unnamed ${this.type}`);
+  }
+
+  get canCollapse() {
+    return this.type === "process" || this.isGraph || this.hasJoined || this.laneCount + Number(this.hasMarks) > this.collapsedLanes;
   }
 
   get laneHeight() { return this.isThin ? THIN_LANE_HEIGHT : LANE_HEIGHT; }
@@ -51,7 +58,7 @@ class Row {
   /** @returns {number[]} the lanes that are drawn, from the top */
   get lanes() {
     const lanes = [...Array(this.laneCount).keys(), ...(this.hasMarks ? [MARK_LANE] : [])];
-    return this.isCollapsed ? lanes.slice(0, 1) : lanes;
+    return this.isCollapsed ? lanes.slice(0, this.collapsedLanes) : lanes;
   }
 
   get contentHeight() {
@@ -62,7 +69,8 @@ class Row {
   // A lane that is not drawn has the place of the first.
   laneTop(lane) {
     const index = lane === MARK_LANE ? this.laneCount : lane;
-    return this.lanesTop + (this.isCollapsed || index >= this.laneCount + Number(this.hasMarks) ? 0 : index) * this.laneHeight;
+    const drawn = Math.min(this.laneCount + Number(this.hasMarks), this.isCollapsed ? this.collapsedLanes : Infinity);
+    return this.lanesTop + (index < drawn ? index : 0) * this.laneHeight;
   }
 
   /** @returns {number | undefined} */
@@ -137,6 +145,7 @@ class RowList {
       for (const row of rows) {
         row.isJoined = row.isThin && leader?.tid === row.tid;
         if (!row.isJoined) leader = row;
+        if (leader) leader.hasJoined = row.isJoined;
         const isHidden = (heading.isCollapsed && this.processes.size > 1) || (row.isJoined && leader?.isCollapsed);
         row.top = y;
         row.lanesTop = y + (isHidden || row.isJoined ? 0 : hasTitlesAbove ? LANE_HEIGHT : ROW_PADDING);

@@ -148,11 +148,14 @@ class SheetStore {
    * @returns {Patch[]}
    */
   patches(from, to, grain) {
-    const near = this.sheets.filter((sheet) => sheet.to > from && sheet.from < to);
+    // What crosses an end of the recording, as in a cut, is drawn whole.
+    const reachOf = (sheet, until) =>
+      ({sheet, from: sheet.from > run.start ? sheet.from : -Infinity, to: until < run.end ? until : Infinity});
+    const near = this.sheets.filter((sheet) => sheet.to >= Math.min(from, run.end) && sheet.from <= Math.max(to, run.start));
     const rankOf = (sheet) => (!data && sheet.isFineFor(grain) ? 0 : sheet.grain * (sheet.answer.isRough ? 4 : 1));
     const ranked = near.filter((sheet) => sheet.to - sheet.from > 8 * grain).sort((a, b) => rankOf(a) - rankOf(b));
-    const patches = patchwork([...ranked.map((sheet) => ({sheet, from: sheet.from, to: sheet.trueUntil})),
-                               ...near.map((sheet) => ({sheet, from: sheet.from, to: sheet.to}))], from, to);
+    const patches = patchwork([...ranked.map((sheet) => reachOf(sheet, sheet.trueUntil)),
+                               ...near.map((sheet) => reachOf(sheet, sheet.to))], from, to);
     for (const {sheet} of patches) sheet.usedAt = performance.now();
     return patches;
   }
@@ -181,7 +184,7 @@ class SheetStore {
     // answer replaces the one before. Otherwise there is a margin, for the first part of a drag.
     const cell = 2 ** Math.ceil(Math.log2(span / 8));
     const start = Math.floor(Math.max(view.following ? Math.floor(lack / cell) * cell : from - span / 4, run.start));
-    const end = Math.max(Math.ceil(Math.min(to + span / 4, run.end)), start + 1);
+    const end = Math.max(Math.ceil(Math.min(to + span / 4, run.end + 1)), start + 1);
     const columns = clamp(Math.ceil((end - start) / grain), 1, 4096);
     // An answer that is under way is waited for if it will improve the picture. Were it dropped at
     // every move, none would come during a drag.

@@ -2,9 +2,9 @@
 
 const KIND_TEXTS = {
   zone: "CPU zone", fiber_run: "fiber's run", lock_wait: "wait for a lock", lock_hold: "hold of a lock",
-  shown: "on the display", dropped: "dropped frame", state: "thread's state", gpu_zone: "GPU zone",
+  shown: "on the display", dropped: "dropped frame", state: "thread's state", blocked: "blocked here", gpu_zone: "GPU zone",
 };
-const RUN_NOUNS = {frame: "frame", shown: "frame", dropped: "dropped frame", state: "state", sample: "sample",
+const RUN_NOUNS = {frame: "frame", shown: "frame", dropped: "dropped frame", state: "state", sample: "sample", blocked: "wait",
                    instant: "instant", message: "message", lock_wait: "wait", lock_hold: "hold"};
 
 const kindText = (kind) => KIND_TEXTS[kind] ?? kind.replace(/^gpu_/, "GPU ").replaceAll("_", " ");
@@ -19,6 +19,7 @@ function secondsText(ns, step = 1) {
 
 function valueText(value, unit) {
   if (unit === "ns") return timeText(value);
+  if (unit === "share") return `${Number((100 * value).toFixed(1))}%`;
   if (unit === "bytes") {
     const power = clamp(Math.floor(Math.log2(Math.abs(value) || 1) / 10), 0, 4);
     if (power) return `${(value / 1024 ** power).toFixed(2)} ${["", "KiB", "MiB", "GiB", "TiB"][power]}`;
@@ -53,7 +54,7 @@ function barLines(bar, isMark) {
   return flatten([
     barName(bar), isMark ? kind : `${kind}, ${lengthText(to - from, details.unfinished)}`, at,
     details.text !== barName(bar) && details.text,
-    label.file && `${label.file}:${label.line}`,
+    label.file && `${label.file.replace(/.*[/\\]/, "")}:${label.line}`,
   ]);
 }
 

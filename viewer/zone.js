@@ -53,7 +53,7 @@ function timesView(zone) {
 /** @param {ZoneAnswer} zone */
 function zoneDetailsView(zone) {
   const {links, shader, stack} = zone;
-  const linkRow = (link) => [linkText(link), [linkButton(link.name || link.rowName, () => timeline.goTo(link)),
+  const linkRow = (link) => [linkText(link), [linkButton(link.name || link.rowName, () => timeline.follow(link)),
     element("span.soft", {}, link.end > link.start && ` ${timeText(link.end - link.start)}`, ` on ${link.rowName}`)]];
   return [
     timesView(zone),
@@ -125,9 +125,9 @@ class ZonePanel {
     this.details.classList.remove("is-stale");
     // Question would otherwise ask again at every change of a running program.
     this.zoneQuestion.wanted = zone && !zone.unfinished && zone.end < run.settled ? null : asked;
-    if (isUnchanged) return;
-    timeline.links = zone?.links ?? null;
+    timeline.zoneAnswer = zone;
     timeline.draw();
+    if (isUnchanged) return;
     this.top.replaceChildren(...flatten([element("h2", {}, nameView(asked.name || kindText(zone?.kind ?? "zone"))),
       zone && element("span.soft", {}, `${kindText(zone.kind)} on ${zone.rowName || "an unnamed row"}`),
       element("button", {onclick: () => timeline.fit({from: asked.start, to: asked.end})}, "Zoom to it")]));

@@ -42,6 +42,7 @@ embedded.zone = (zone) => {
   const parents = row.type === "queue" ? [] : sheet.content(row.key).lanes.slice(0, Math.max(lane, 0))
     .flatMap((bars) => barsWithin(bars, bar.from, bar.to).filter(({from, to}) => from <= bar.from && to >= bar.to).slice(0, 1));
   return {
+    self: Object.hasOwn(INSTANCE_TYPES, label.kind) ? bar.to - bar.from : undefined, // unless the details say less
     ...zone, ...details, kind: label.kind, pid: row.pid, rowName: row.name, args: details.args ?? [],
     parents: parents.reverse().map((parent) => parent.label.name), links: linksInSheet(sheet, row.key, lane, bar),
     location: label.file ? {file: label.file, line: label.line ?? 0, function: ""} : undefined,
@@ -53,7 +54,11 @@ embedded.zone = (zone) => {
 embedded.instances = (key) => {
   const zones = heldZonesLike(key).sort((a, b) => b.end - b.start - (a.end - a.start));
   /** @type {Table | undefined} */ const table = data.tables[`${key.type}s`];
-  const rows = table?.rows.filter((_, i) => table.zones && isZoneLike(table.zones[i], key)) ?? [];
+  // A table lacks a column that is the same in all its rows.
+  const rows = table?.rows.filter((row) => ["name", "kind", "pid", "queue"].every((column) => {
+    const cell = cellOf(table, row, column);
+    return cell === undefined || key[column] === undefined || String(key[column]) === cellText(cell);
+  })) ?? [];
   const figureOf = (column) => (table ? cellNumber(cellOf(table, rows[0], column)) : 0);
   const times = ["total", "min", "median", "p95", "p99", "max"].map((name) => [name, `${name}_ns`]);
   const figures = rows.length === 1 ? [["count", "count"], ...times].map(([name, column]) => [name, figureOf(column)]) : [];
