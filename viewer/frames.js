@@ -134,6 +134,7 @@ class FrameChart extends ColumnChart {
     this.paintOverflows(seen.filter((group) => group.duration > this.top));
     for (const group of seen) this.paintMarks(group);
     this.paintRanges();
+    this.paintSelected();
     const step = roundStep((this.span * 90) / this.plotWidth);
     for (const ns of multiples(step, this.from, this.to)) this.paintTick(ns, momentText(ns, step, this.to));
   }
@@ -146,8 +147,7 @@ class FrameChart extends ColumnChart {
 
   paintGroup(group) {
     const color = this.color(`cause-${group.cause?.key ?? "unclear"}`);
-    const isChosen = group.frame === view.frame || group.frame === this.hovered?.id;
-    this.pen.globalAlpha = isChosen || group.isHitch ? 1 : 0.6;
+    this.pen.globalAlpha = group.frame === this.hovered?.id || group.isHitch ? 1 : 0.6;
     // In a report that is zoomed beyond its groups, only the longest frame of each is known.
     if (group.count > 1 && this.xOf(group.end) - this.xOf(group.start) > 12) {
       this.paintColumn(this.color("line"), group.start, group.end, 0);
@@ -189,6 +189,14 @@ class FrameChart extends ColumnChart {
       this.box(this.color("card"), x, y + 14, Math.max(width, 1.5), 3);
       if (room > 60) this.text(this.color("text"), timeText(groups[i].duration), x + width / 2 + 8, y - 7);
     });
+  }
+
+  paintSelected() {
+    if (!shownFrame) return;
+    const [x, width] = this.extent(shownFrame.start, shownFrame.end), y = this.yOf(shownFrame.end - shownFrame.start);
+    this.pen.strokeStyle = this.color("text");
+    this.pen.lineWidth = 1.5;
+    if (width) this.pen.strokeRect(x, y, Math.max(width - 1, 0.5), this.floor - y);
   }
 
   // What is selected, and what the timeline shows.
@@ -317,7 +325,8 @@ function framesPane() {
 
   onView(["overview", "series"], update);
   onView(["range"], keepRangeInSight);
-  onView(["range", "selection", "frame"], () => chart.draw());
+  onView(["range", "selection"], () => chart.draw());
+  onFrame(() => chart.draw());
   onRun(update);
   addEventListener("resize", update);
   update();

@@ -18,7 +18,7 @@ const run = {name: "", version: "", state: "file", start: 0, end: 0, settled: 0,
 const runListeners = [];
 
 const keptAnswers = new Map();
-let questionsUnderWay = 0, isWatching = false;
+let questionsUnderWay = 0, watching = null;
 
 const onRun = (callback) => runListeners.push(callback);
 const isLive = () => run.state === "recording" || run.state === "paused";
@@ -166,9 +166,7 @@ const whenVisible = async () => document.hidden &&
   new Promise((resolve) => document.addEventListener("visibilitychange", resolve, {once: true}));
 
 // Keeps `run` up to date for as long as the recording goes on. A hidden page asks nothing.
-async function watchRun() {
-  if (isWatching) return;
-  isWatching = true;
+async function pollStatus() {
   do {
     const status = await ask("status", {after: run.revision < 0 ? null : run.revision})
       .then((answer) => ({...answer, problem: undefined}), (error) => ({problem: error.message}));
@@ -176,5 +174,8 @@ async function watchRun() {
     await sleep(status.problem ? STATUS_RETRY_MS : STATUS_REST_MS);
     await whenVisible();
   } while (isLive() || run.problem);
-  isWatching = false;
+}
+
+function watchRun() {
+  watching ??= pollStatus().then(() => (watching = null));
 }

@@ -1,5 +1,6 @@
 /* A program for the page to watch. It plays frames until its input ends, and answers each line of
- * that with "done". The line "hitch" makes one frame long, and "crash" kills it within a zone. */
+ * that with "done". The line "hitch" makes one frame long, "stand" plays no more until the next
+ * line, and "crash" kills it within a zone. */
 #include <gpuzone/gpuzone.h>
 
 #include <poll.h>
@@ -30,7 +31,7 @@ int main(void)
     struct pollfd input = {.fd = 0, .events = POLLIN};
     char order[32] = "";
     for (;;) {
-        const bool has_order = poll(&input, 1, REST_MS) > 0;
+        const bool has_order = poll(&input, 1, strcmp(order, "stand\n") == 0 ? -1 : REST_MS) > 0;
         if (has_order && !fgets(order, sizeof order, stdin))
             return 0;
         if (has_order && strcmp(order, "crash\n") == 0) {

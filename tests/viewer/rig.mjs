@@ -134,7 +134,8 @@ class Tab {
   // Waits until the page is built, has its answers and has drawn them.
   async idle() {
     await until(() => this.run(async () => {
-      const isIdle = () => document.querySelector("main") && (!questionsUnderWay || view.following);
+      const isIdle = () => document.querySelector("main") && (view.following ||
+        (!questionsUnderWay && !document.querySelector(".page:not([hidden]) .note[hidden] ~ .stale")));
       const wasIdle = isIdle();
       for (let i = 0; i < 2; i++) await new Promise(requestAnimationFrame);
       return Boolean(wasIdle && isIdle());
