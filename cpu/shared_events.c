@@ -14,8 +14,8 @@
 #define SERIES_BUCKETS 1024u
 
 /* Counts a series' frames as the reader does, but during pauses too. */
-struct series_count {
-    struct series_count *next; /* in its bucket */
+struct frame_counter {
+    struct frame_counter *next; /* in its bucket */
     uint32_t name;
     uint32_t recording;     /* the number of the one that the rest is about */
     uint32_t capture_state; /* at its last call */
@@ -45,7 +45,7 @@ static struct {
     uint64_t presents;
     _Atomic uint64_t frames_ended;
     size_t series_count;
-    struct series_count **buckets;
+    struct frame_counter **buckets;
     struct missed_counter *missed;
 } shared = {.lock = OS_MUTEX_INIT};
 
@@ -76,19 +76,19 @@ static bool frame_enter(void)
 }
 
 /* With the lock. NULL if memory is out. */
-static struct series_count *count_of(uint32_t name)
+static struct frame_counter *count_of(uint32_t name)
 {
     if (!shared.buckets &&
-        !(shared.buckets = permanent_alloc(SERIES_BUCKETS * sizeof(struct series_count *))))
+        !(shared.buckets = permanent_alloc(SERIES_BUCKETS * sizeof(struct frame_counter *))))
         return NULL;
-    struct series_count **link = &shared.buckets[name % SERIES_BUCKETS];
+    struct frame_counter **link = &shared.buckets[name % SERIES_BUCKETS];
     while (*link && (*link)->name != name)
         link = &(*link)->next;
     if (!*link)
         *link = permanent_alloc(sizeof **link);
     if (*link && (*link)->recording != shared.recording)
-        **link =
-            (struct series_count){(*link)->next, name, shared.recording, CAPTURE_RUNNING, false, 0};
+        **link = (struct frame_counter){(*link)->next,   name,  shared.recording,
+                                        CAPTURE_RUNNING, false, 0};
     return *link;
 }
 
@@ -96,7 +96,7 @@ static struct series_count *count_of(uint32_t name)
  * the series' first after a pause. */
 static uint64_t frame_count(enum record_type type, uint32_t name, uint32_t state)
 {
-    struct series_count *series = count_of(name);
+    struct frame_counter *series = count_of(name);
     if (!series)
         return 0;
     const bool follows_pause = capture_edges_of(series->capture_state) != capture_edges_of(state);
