@@ -47,7 +47,8 @@
     X(40, STACK_CUT, "stack_cut", "a call stack has only its first frame, as a fork() was held up") \
     X(41, UNKNOWN_COMMAND, "unknown_command", "a GPU command that gpuzone does not know has no zone; its time counts in the zone around it") \
     X(42, DEVICE_ENQUEUE, "device_enqueue", "the kernels that a kernel enqueued have no zones; their time counts in its own") \
-    X(43, TOO_MUCH_CODE, "too_much_code", "shader code was left out: it is limited to 64 MiB a piece, and 1 GiB in all")
+    X(43, TOO_MUCH_CODE, "too_much_code", "shader code was left out: it is limited to 64 MiB a piece, and 1 GiB in all") \
+    X(44, RECORDED_AT_LOWER_DETAIL, "recorded_at_lower_detail", "a command buffer was recorded while paused or at a lower detail, so it lacks the zones inside it")
 /* clang-format on */
 
 enum loss_cause {

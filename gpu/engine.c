@@ -3,6 +3,7 @@
 
 #include "cpu/losses.h"
 #include "cpu/notice.h"
+#include "cpu/pause.h"
 #include "cpu/settings.h"
 #include "format/apis.h"
 #include "os/process.h"
@@ -24,7 +25,7 @@ void engine_watch_process(struct engine *engine)
 
 void loss_explain(enum loss_cause cause, atomic_bool *told, const char *advice)
 {
-    if (!session_is_recording())
+    if (!session_is_recording() || session_is_paused())
         return;
     loss_count(cause, 1);
     if (!atomic_exchange(told, true))

@@ -28,7 +28,8 @@ struct engine {
 /* Call whenever a driver may have registered exit handlers, so that ours runs before them. */
 void engine_watch_process(struct engine *engine);
 
-/* Counts one loss, and gives the advice on stderr unless *told. Nothing while recording is off. */
+/* Counts one loss, and gives the advice on stderr unless *told. Nothing while recording is off or
+ * paused. */
 void loss_explain(enum loss_cause cause, atomic_bool *told, const char *advice);
 
 /* The OpenGL layer has seen a context, and so ends a frame at each swap. The presents of a driver

@@ -4,6 +4,9 @@
 /* Half of a record is left for the fields around the marks. */
 #define MARKS_MAX_SIZE (RECORD_MAX_SIZE / 2)
 
+/* So many open zones were leaked, and will never be ended. */
+#define MAX_HIDDEN_DEPTH 4096u
+
 bool marks_reserve(struct marks *marks, size_t size)
 {
     if (marks->bytes.count + size > MARKS_MAX_SIZE || !array_reserve(&marks->bytes, size))
@@ -66,9 +69,15 @@ void marks_set_edges(struct marks *marks, struct mark_edge edge)
     }
 }
 
-void marks_append_hidden(struct marks *marks, const struct marks *from)
+void marks_begin_hidden(struct marks *marks, enum mark_scope scope, size_t count)
 {
-    size_t open[SCOPE_COUNT] = {0};
+    for (size_t i = 0; i < count && i < MAX_HIDDEN_DEPTH; i++)
+        marks_begin(marks, EDGE(STAMP_HIDDEN), &(struct zone_start){.scope = scope});
+}
+
+void marks_skip(struct marks *marks, const struct marks *from, size_t open[static SCOPE_COUNT],
+                struct mark_edge end)
+{
     for (size_t at = 0; at < from->bytes.count; at += mark_size(from->bytes.items + at)) {
         const struct gpu_mark mark = mark_header(from->bytes.items + at);
         if (mark.op == MARK_BEGIN)
@@ -76,10 +85,43 @@ void marks_append_hidden(struct marks *marks, const struct marks *from)
         else if (mark.op == MARK_END && open[mark.scope] > 0)
             open[mark.scope]--;
         else if (mark.op == MARK_END)
-            marks_end(marks, edge_moved_outwards(true), mark.scope);
+            marks_end(marks, end, mark.scope);
     }
-    for (enum mark_scope scope = 0; scope < SCOPE_COUNT; scope++) {
-        for (size_t i = 0; i < open[scope]; i++)
-            marks_begin(marks, EDGE(STAMP_HIDDEN), &(struct zone_start){.scope = scope});
+}
+
+void marks_append_hidden(struct marks *marks, const struct marks *from)
+{
+    size_t open[SCOPE_COUNT] = {0};
+    marks_skip(marks, from, open, edge_moved_outwards(true));
+    for (enum mark_scope scope = 0; scope < SCOPE_COUNT; scope++)
+        marks_begin_hidden(marks, scope, open[scope]);
+}
+
+static uint8_t *bare_mark_put(uint8_t *out, struct gpu_mark mark)
+{
+    out[0] = (uint8_t)mark.op;
+    mark_set_stamp(out, mark.stamp, false);
+    out[1] = mark.scope;
+    mark_finish(out, out + MARK_HEADER_SIZE);
+    return out + MARK_HEADER_SIZE;
+}
+
+void marks_hide(struct marks *marks, size_t start, unsigned scope_bits)
+{
+    const uint8_t *const end = marks->bytes.items + marks->bytes.count;
+    uint8_t *out = marks->bytes.items + start;
+    for (const uint8_t *in = out, *next; in < end; in = next) {
+        const struct gpu_mark mark = mark_header(in);
+        next = in + mark_size(in);
+        if (mark.op != MARK_BEGIN || !(scope_bits >> mark.scope & 1)) {
+            memmove(out, in, (size_t)(next - in));
+            out += next - in;
+            continue;
+        }
+        /* A begin has five fields, so two marks without any fit in its place. */
+        if (mark.stamp == STAMP_OWN)
+            out = bare_mark_put(out, (struct gpu_mark){MARK_STAMP, .stamp = STAMP_OWN});
+        out = bare_mark_put(out, (struct gpu_mark){MARK_BEGIN, STAMP_HIDDEN, .scope = mark.scope});
     }
+    marks->bytes.count = (size_t)(out - marks->bytes.items);
 }

@@ -146,8 +146,19 @@ void marks_append(struct marks *marks, const struct marks *from, size_t moved_si
  * STAMP_LOST. */
 void marks_set_edges(struct marks *marks, struct mark_edge edge);
 
+/* Opens zones that are left out, so that their ends pair with them. */
+void marks_begin_hidden(struct marks *marks, enum mark_scope scope, size_t count);
+
+/* Steps over `from`, whose zones are left out, and counts those that stay open. Appends only the
+ * ends of zones that were not left out. */
+void marks_skip(struct marks *marks, const struct marks *from, size_t open[static SCOPE_COUNT],
+                struct mark_edge end);
+
 /* Appends only what keeps zones paired across `from`, whose own zones are filtered out. */
 void marks_append_hidden(struct marks *marks, const struct marks *from);
+
+/* Leaves out the zones that begin from that byte on, in a set of scopes. Their stamps stay. */
+void marks_hide(struct marks *marks, size_t start, unsigned scope_bits);
 
 static inline void marks_clear(struct marks *marks)
 {

@@ -4,6 +4,7 @@
 #define GPUZONE_GPU_TRACK_H
 
 #include "calibrate/clock_sample.h"
+#include "cpu/pause.h"
 #include "cpu/settings.h"
 #include "cpu/shared_events.h"
 #include "cpu/stream.h"
@@ -128,10 +129,12 @@ void track_results_lost(struct queue_track *track, uint64_t number, enum loss_ca
 void zone_submitted(struct submit_id submit);
 void zone_waited_for(struct submit_id submit);
 
-/* Whether the current frame is within GPUZONE_FRAMES, or will be within `lead` frames. */
+/* Whether the current frame is within GPUZONE_FRAMES, or will be within `lead` frames. A detail
+ * that `resume` has asked for holds for every frame. */
 static inline bool frame_is_detailed(uint64_t lead)
 {
-    if (settings.frames.first <= 1 && settings.frames.last == UINT64_MAX)
+    if ((settings.frames.first <= 1 && settings.frames.last == UINT64_MAX) ||
+        capture_state_has_detail(capture_state()))
         return true;
     const uint64_t frame = frame_current();
     return frame + lead >= settings.frames.first && frame <= settings.frames.last;

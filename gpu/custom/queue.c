@@ -32,8 +32,11 @@ struct gpuzone_queue {
     uint32_t recording;       /* the last that the queue took part in */
     uint32_t open_zones;      /* in that recording */
     uint32_t open_unrecorded; /* zones around those, begun before that recording */
+    size_t open_skipped;      /* zones within them, begun in a pause */
     bool has_clock;
-    struct clock_sample clock; /* the latest, for the next recording */
+    bool clock_is_unwritten;   /* it came in a pause */
+    bool owes_clock;           /* a timestamp was written since the last sample */
+    struct clock_sample clock; /* the latest, for the next recording or the end of a pause */
     size_t pending_count;
     struct handle_map pending; /* by query + 1 */
     struct handle_node *_Atomic buckets[BUCKET_COUNT];
@@ -77,6 +80,20 @@ __attribute__((constructor(102))) static void queues_watch_forks(void)
     os_on_fork(NULL, NULL, reset_in_child);
 }
 
+static void clock_write(gpuzone_queue *queue)
+{
+    track_clock_sample(&queue->track, queue->clock);
+    queue->clock_is_unwritten = queue->owes_clock = false;
+}
+
+/* The recording has ended, so no open zone's end belongs in a trace. */
+static void open_zones_forget(gpuzone_queue *queue)
+{
+    queue->open_unrecorded += queue->open_zones + (uint32_t)queue->open_skipped;
+    queue->open_zones = 0;
+    queue->open_skipped = 0;
+}
+
 /* With the lock. Whether a recording is on. A new one is given the queue's last clock sample. */
 static bool queue_join(gpuzone_queue *queue)
 {
@@ -84,10 +101,10 @@ static bool queue_join(gpuzone_queue *queue)
         return false;
     if (queue->recording != session_recording_number()) {
         queue->recording = session_recording_number();
-        queue->open_unrecorded += queue->open_zones;
-        queue->open_zones = 0;
-        if (queue->has_clock)
-            track_clock_sample(&queue->track, queue->clock);
+        open_zones_forget(queue);
+        queue->clock_is_unwritten = queue->has_clock;
+        if (queue->has_clock && !session_is_paused())
+            clock_write(queue);
     }
     return true;
 }
@@ -144,9 +161,9 @@ void gpuzone_queue_clock(gpuzone_queue *queue, uint64_t ticks, int64_t earliest_
     queue_lock(queue);
     bool recording = queue_join(queue);
     queue->clock = (struct clock_sample){ticks, {earliest_ns, latest_ns}};
-    queue->has_clock = true;
-    if (recording)
-        track_clock_sample(&queue->track, queue->clock);
+    queue->has_clock = queue->clock_is_unwritten = true;
+    if (recording && (queue->owes_clock || !session_is_paused()))
+        clock_write(queue);
     queue_unlock();
 }
 
@@ -182,23 +199,46 @@ static enum loss_cause pending_add(gpuzone_queue *queue, uint32_t query, struct 
 static bool edge_is_recorded(gpuzone_queue *queue, bool is_begin)
 {
     if (!queue_join(queue)) {
-        queue->open_unrecorded += queue->open_zones;
-        queue->open_zones = 0;
+        open_zones_forget(queue);
         if (is_begin)
             queue->open_unrecorded++;
         else if (queue->open_unrecorded)
             queue->open_unrecorded--;
         return false;
     }
+    const bool is_paused = session_is_paused();
+    if (is_begin && is_paused) {
+        queue->open_skipped++;
+        return false;
+    }
     if (is_begin) {
         queue->open_zones++;
+    } else if (queue->open_skipped) {
+        queue->open_skipped--;
+        return false;
     } else if (queue->open_zones) {
         queue->open_zones--;
     } else if (queue->open_unrecorded) {
         queue->open_unrecorded--;
         return false;
+    } else {
+        return !is_paused;
     }
     return true;
+}
+
+/* Before an edge that is recorded: writes what a pause has held back. */
+static void skipped_write(gpuzone_queue *queue)
+{
+    if (queue->clock_is_unwritten)
+        clock_write(queue);
+    if (!queue->open_skipped)
+        return;
+    marks_clear(&queue->marks);
+    marks_begin_hidden(&queue->marks, SCOPE_ZONE, queue->open_skipped);
+    track_submit(&queue->track, 0, 0, clock_ticks(), &queue->marks);
+    queue->open_zones += (uint32_t)queue->open_skipped;
+    queue->open_skipped = 0;
 }
 
 /* `site` is NULL for an end. */
@@ -213,6 +253,7 @@ static void edge_add(gpuzone_queue *queue, uint32_t query, const char *name, gpu
         pending_add(queue, query, (struct pending_query){submit, queue->recording, site != NULL});
     if (submit) {
         struct mark_edge edge = cause ? EDGE_LOST(cause) : EDGE(STAMP_OWN);
+        skipped_write(queue);
         marks_clear(&queue->marks);
         if (site)
             marks_begin(&queue->marks, edge,
@@ -247,10 +288,11 @@ void gpuzone_queue_timestamp(gpuzone_queue *queue, uint32_t query, uint64_t tick
         if (submit)
             track_results(&queue->track, submit, clock_ticks_ordered(),
                           &(struct submit_results){.stamps = &ticks, .stamp_count = 1});
+        queue->owes_clock |= submit != 0;
         queue->pending_count--;
         free(pending);
     } else {
-        loss_count(LOSS_UNKNOWN_QUERY, 1);
+        loss_count(LOSS_UNKNOWN_QUERY, !session_is_paused());
     }
     queue_unlock();
 }
@@ -262,7 +304,7 @@ void gpuzone_queue_annotate(gpuzone_queue *queue, uint32_t query, const char *ke
     queue_lock(queue);
     const struct pending_query *pending = handle_map_find(&queue->pending, 0, query + (uint64_t)1);
     if (!pending || !pending->is_begin) {
-        loss_count(LOSS_UNKNOWN_QUERY, 1);
+        loss_count(LOSS_UNKNOWN_QUERY, !session_is_paused());
     } else if (submit_of(queue, pending) && queue->track.stream) {
         /* No stream_prepare(): if the stream has left the submit's recording, this is dropped. */
         FIELDS_ENCODE(fields, queue_argument_record, pending->submit, name_id(key), value);

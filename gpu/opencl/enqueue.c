@@ -18,7 +18,7 @@ void enqueue_begin(struct enqueue *call, gpuzone_site *site, cl_command_queue qu
     call->queue = queue;
     call->site = site;
     call->cpu_zone = thread_zone_begin(site);
-    call->is_timed = session_is_recording() && frame_is_detailed(0);
+    call->is_timed = session_is_recording() && !session_is_paused() && frame_is_detailed(0);
     if (!call->is_timed)
         return;
     if (!event)

@@ -337,7 +337,7 @@ static bool leads_to_table(const char *name, const void *function)
 static bool unknown_enqueue_count(void *queue, const char *name)
 {
     (void)queue, (void)name;
-    if (!session_is_recording() || !frame_is_detailed(0))
+    if (!session_is_recording() || session_is_paused() || !frame_is_detailed(0))
         return false;
     loss_count(LOSS_UNKNOWN_COMMAND, 1);
     return true;

@@ -78,6 +78,7 @@ static struct opencl_queue *queue_open(cl_command_queue handle, enum loss_cause 
     queue->last_number = queue->last_work = queue->last_awaited = 0;
     queue->barrier_waits.count = 0;
     queue->bounds.last_is_unknown = false;
+    queue->bounds.skipped_zones = 0;
     queue->burst_gap_ticks = clock_ticks_in(BURST_GAP_NS);
     queue->next_window_ticks = 0;
     char name[32];

@@ -94,7 +94,8 @@ struct sync_point {
 static struct sync_point sync_point_begin(cl_command_queue handle, cl_uint count,
                                           const cl_event *waits)
 {
-    struct sync_point point = {.queue = session_is_recording() ? queue_find(handle) : NULL};
+    const bool is_recorded = session_is_recording() && !session_is_paused();
+    struct sync_point point = {.queue = is_recorded ? queue_find(handle) : NULL};
     if (point.queue) {
         event_sources_add_work(&point.waits_for, count, waits);
         point.source = (struct event_source){point.queue, .ticks = clock_ticks()};

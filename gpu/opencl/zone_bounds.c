@@ -2,6 +2,7 @@
 #include "gpu/opencl/zone_bounds.h"
 
 #include "cpu/clock.h"
+#include "cpu/pause.h"
 
 /* Past this, an empty zone gets a marker, which takes the held marks with it. */
 #define MAX_HELD_SIZE 4096
@@ -25,6 +26,8 @@ static void give(struct zone_bounds *bounds, struct marks *marks, struct mark_ed
 
 void zone_bounds_begin(struct zone_bounds *bounds, const struct zone_start *zone)
 {
+    if (!bounds->empty_zones)
+        bounds->held_capture = capture_state();
     marks_begin(&bounds->held, EDGE(STAMP_NEXT), zone);
     bounds->open_zones++;
     bounds->empty_zones++;
@@ -34,6 +37,9 @@ void zone_bounds_begin(struct zone_bounds *bounds, const struct zone_start *zone
 /* An empty zone shares whichever stamp the zone around it has got, or is to get. */
 enum zone_end zone_bounds_end(struct zone_bounds *bounds, struct marks *marks)
 {
+    const uint32_t capture = capture_state();
+    bounds->last_is_unknown |=
+        capture != bounds->written_capture || capture_state_is_paused(capture);
     bounds->open_zones -= bounds->open_zones > 0;
     if (!bounds->empty_zones) {
         if (bounds->last_is_unknown)
@@ -58,11 +64,14 @@ void zone_bounds_give_to_work(struct zone_bounds *bounds, struct marks *marks,
 {
     const bool precedes_zone = enqueued_ticks < bounds->begin_ticks;
     bounds->last_is_unknown = precedes_zone || enqueued_ticks < bounds->written_ticks;
-    if (bounds->open_zones)
+    if (bounds->open_zones) {
         bounds->written_ticks = clock_ticks();
-    if (!precedes_zone && holds_marks(bounds))
-        give(bounds, marks,
-             (struct mark_edge){.stamp = STAMP_NEXT, .approximate = some_work_is_untimed});
+        bounds->written_capture = capture_state();
+    }
+    if (precedes_zone || !holds_marks(bounds))
+        return;
+    const bool misses_work = some_work_is_untimed || bounds->held_capture != capture_state();
+    give(bounds, marks, (struct mark_edge){.stamp = STAMP_NEXT, .approximate = misses_work});
 }
 
 void zone_bounds_give_to_marker(struct zone_bounds *bounds, struct marks *marks)

@@ -21,6 +21,11 @@ struct zone_bounds {
     uint64_t begin_ticks;   /* of the last begin */
     uint64_t written_ticks; /* when the last command in a zone was written */
     bool last_is_unknown;   /* the last stamp may be of any earlier command */
+
+    /* The capture_state() at the first held begin, and at the last command in a zone. If it has
+     * changed since, commands may have run untimed. */
+    uint32_t held_capture, written_capture;
+    atomic_uint skipped_zones; /* the innermost open ones, which began in a pause; needs no lock */
 };
 
 enum zone_end {

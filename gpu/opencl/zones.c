@@ -115,13 +115,38 @@ static bool times_every_command(const struct opencl_queue *queue)
            settings.frames.last == UINT64_MAX && !some_work_is_untimed;
 }
 
+/* The zones that began in a pause are about to have one within them, which is written. */
+static void skipped_zones_write(struct opencl_queue *queue)
+{
+    os_lock(&queue->lock);
+    marks_clear(&queue->marks);
+    zone_bounds_give_to_marker(&queue->bounds, &queue->marks);
+    marks_begin_hidden(&queue->marks, SCOPE_ZONE, atomic_exchange(&queue->bounds.skipped_zones, 0));
+    queue_write_marks(queue);
+    os_unlock(&queue->lock);
+}
+
+/* Ends the innermost zone if that began in a pause. */
+static bool skipped_zone_end(struct opencl_queue *queue)
+{
+    unsigned count = queue->bounds.skipped_zones;
+    while (count && !atomic_compare_exchange_weak(&queue->bounds.skipped_zones, &count, count - 1))
+        continue;
+    return count;
+}
+
 void gpuzone_opencl_begin_v1(cl_command_queue target, const char *name, gpuzone_site *site)
 {
     struct opencl_queue *queue =
         session_is_recording() && has_driver(true) ? timed_queue(target) : NULL;
     if (!queue)
         return;
-    if (!frame_is_detailed(0))
+    const bool is_paused = session_is_paused();
+    if (!is_paused && queue->bounds.skipped_zones)
+        skipped_zones_write(queue);
+    if (is_paused)
+        queue->bounds.skipped_zones++;
+    else if (!frame_is_detailed(0))
         mark_untimed(queue, COMMAND_BEGIN, EDGE(STAMP_HIDDEN));
     else if (times_every_command(queue))
         begin_at_next_command(queue, name, site_id(site));
@@ -138,7 +163,7 @@ void gpuzone_opencl_end_v1(cl_command_queue target)
     struct opencl_queue *queue = queue_acquire(target, &cause);
     if (!queue)
         return;
-    if (queue->has_profiling) {
+    if (queue->has_profiling && !skipped_zone_end(queue)) {
         const enum zone_end end =
             times_every_command(queue) ? end_at_last_command(queue) : END_NEEDS_MARKER;
         if (end != END_MARKED)
@@ -157,7 +182,8 @@ static bool may_have_started(const struct opencl_queue *queue, cl_event event)
 
 void gpuzone_opencl_event_zone_v1(cl_event event, const char *name, gpuzone_site *site)
 {
-    if (!session_is_recording() || !frame_is_detailed(0) || !has_driver(true))
+    if (!session_is_recording() || session_is_paused() || !frame_is_detailed(0) ||
+        !has_driver(true))
         return;
     struct opencl_queue *queue = timed_queue(event ? event_queue(event) : NULL);
     if (!queue)

@@ -72,7 +72,7 @@ static void note_change(struct context *context)
     struct program_bindings *bound = &context->programs;
     bound->use = bound->current ? bound->current->use : (struct program_use){0};
     bound->have_changed = true;
-    if (settings.detail == DETAIL_PASS)
+    if (context->detail == DETAIL_PASS)
         context->hook_state.wanted_work |= WORK_BIT(SCOPE_DISPATCH);
 }
 

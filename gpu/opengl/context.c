@@ -144,6 +144,7 @@ struct context *context_create(struct gl_identity identity, bool has_layer)
         return NULL;
     context->identity = identity;
     context->has_layer = has_layer;
+    context_set_capture(context, capture_state());
     context->names = (struct handle_map)HANDLE_MAP_INIT(context->name_buckets);
     containers_init(&context->programs.pipelines);
     containers_init(&context->contents.tallies);

@@ -6,6 +6,7 @@
 
 #include "cpu/clock.h"
 #include "cpu/definitions.h"
+#include "cpu/pause.h"
 #include "gpu/handle_map.h"
 #include "gpu/opengl/contents.h"
 #include "gpu/opengl/glthreads.h"
@@ -43,7 +44,7 @@ struct query_ring {
     uint64_t capacity; /* 0 or a power of two */
     uint64_t issued;
     uint64_t read;
-    uint64_t first_of_recording;
+    uint64_t first_of_recording; /* or the first since a pause */
     GLuint fingerprint[FINGERPRINT_NAMES];
 };
 
@@ -110,9 +111,15 @@ struct context {
     uint32_t recording; /* the one that its zones and stamps belong to */
     uint32_t tid;       /* of its thread, once that has issued a stamp in this recording; or 0 */
 
+    /* What the capture_state() was when passes_follow_capture() last looked. */
+    uint32_t capture;
+    bool is_paused;
+    enum detail detail; /* while paused, that of submits */
+
     /* For passes.c. An access is a call of the kind GL_CALL_ACCESS. */
     bool stamp_precedes_flush;       /* a call that may flush has come since the last stamp */
     bool stamp_precedes_read;        /* so has a read-back into the program's memory */
+    bool ends_frames;                /* it has had a swap, if only of a pbuffer */
     bool read_is_queued;             /* the read-back in progress goes to a buffer */
     unsigned stamps_before_accesses; /* since the last flush */
     uint64_t stamps_at_flush_record;
@@ -168,6 +175,13 @@ enum name_type { NAME_QUERY, NAME_PASS, NAME_ATTACHMENTS, NAME_BARRIER_BITS };
 static inline struct context *context_of(struct gl_hook_state *state)
 {
     return (struct context *)state;
+}
+
+static inline void context_set_capture(struct context *context, uint32_t capture)
+{
+    context->capture = capture;
+    context->is_paused = capture_state_is_paused(capture);
+    context->detail = context->is_paused ? DETAIL_SUBMIT : capture_state_detail(capture);
 }
 
 /* Whether the layer has seen a call after which ours would be errors, or go into a display list. */

@@ -51,7 +51,10 @@ adopt(struct gl_thread *thread, const gpuzone_site *site, const struct gl_identi
 static inline void zone_begin(struct context *context, const char *text, gpuzone_site *place,
                               uint64_t now_ticks)
 {
-    const uint32_t name = name_id(text), site = site_id(place);
+    passes_follow_capture(context);
+    /* A name would be written to the trace, even while paused. */
+    const uint32_t name = context->is_paused ? 0 : name_id(text);
+    const uint32_t site = context->is_paused ? 0 : site_id(place);
     if (!begin_is_alone(context, now_ticks) ||
         !lone_begin(context, &(struct zone_start){.scope = SCOPE_ZONE, .name = name, .site = site},
                     now_ticks))
@@ -86,7 +89,7 @@ void gpuzone_opengl_end_v1(struct gpuzone_gl *target)
     if (thread && thread->zones_without_context && !(context && zone_is_open(context, SCOPE_ZONE)))
         thread->zones_without_context--;
     else if (!context)
-        loss_count(LOSS_UNMATCHED_END, 1);
+        loss_count(LOSS_UNMATCHED_END, !session_is_paused());
     else if (!end_is_alone(context) || !lone_end(context, SCOPE_ZONE, current.now_ticks))
         named_zone_close(context, SCOPE_ZONE, current.now_ticks);
 }

@@ -27,7 +27,8 @@ CODEC_INLINE bool lone_begin(struct context *context, const struct zone_start *z
 {
     struct gl_zone_stack *stack = &context->zones[zone->scope];
     const unsigned level = stack->depth;
-    if (!stamp_is_ready(context) || level >= ZONE_MAX_DEPTH || !frame_is_detailed(0))
+    if (!stamp_is_ready(context) || context->is_paused || level >= ZONE_MAX_DEPTH ||
+        !frame_is_detailed(0))
         return false;
     stack->timed[level] = true;
     stack->depth = level + 1;

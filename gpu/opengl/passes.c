@@ -4,7 +4,6 @@
 #include "gpu/opengl/passes.h"
 
 #include "cpu/session.h"
-#include "cpu/settings.h"
 #include "gpu/fixed_name.h"
 #include "gpu/opengl/bindings.h"
 #include "gpu/opengl/lone_edges.h"
@@ -41,22 +40,22 @@ static void stamp_group_begin(struct context *context, uint64_t now_ticks)
  * busy time only from a stamp of its own. */
 static bool batch_lacks_stamp(const struct context *context)
 {
-    return context->stamps_at_flush_record == context->queries.issued &&
+    return context->stamps_at_flush_record == context->queries.issued && !context->is_paused &&
            (zone_is_timed(context, SCOPE_SUBMIT) || zone_is_timed(context, SCOPE_ZONE));
 }
 
 void passes_update_hooks(struct context *context)
 {
     unsigned wanted = ALL_WORK;
-    if (settings.detail == DETAIL_SUBMIT && zone_is_open(context, SCOPE_SUBMIT))
+    if (context->detail == DETAIL_SUBMIT && zone_is_open(context, SCOPE_SUBMIT))
         wanted = 0;
-    else if (settings.detail == DETAIL_PASS && pass_is_current(context))
+    else if (context->detail == DETAIL_PASS && pass_is_current(context))
         wanted = WORK_BIT(SCOPE_DISPATCH);
     else if (run_is_open(context) && !context->programs.have_changed)
         wanted = ALL_WORK & ~WORK_BIT(SCOPE_DISPATCH);
     context->hook_state.awaits_first_work = batch_lacks_stamp(context);
     context->hook_state.wanted_work = context->hook_state.awaits_first_work ? ALL_WORK : wanted;
-    if (settings.detail == DETAIL_DRAW)
+    if (context->detail == DETAIL_DRAW)
         context->hook_state.wanted_work |= WORK_BIT(SCOPE_BARRIER);
 }
 
@@ -151,6 +150,24 @@ static void run_close(struct context *context)
         close_innermost(context, SCOPE_DISPATCH);
 }
 
+/* A frame that a swap will end is timed whole or not at all. Any other might never end. In a
+ * display list or a primitive, the change waits. */
+void passes_change_capture(struct context *context, uint32_t capture)
+{
+    if (context_is_blocked(context))
+        return;
+    const bool is_paused = capture_state_is_paused(capture);
+    close_if_open(context, SCOPE_PASS);
+    run_close(context);
+    if (is_paused != context->is_paused && !(context->has_surface && context->ends_frames))
+        close_if_open(context, SCOPE_SUBMIT);
+    zones_commit(context);
+    if (context->is_paused)
+        zones_resume(context);
+    context_set_capture(context, capture);
+    passes_update_hooks(context);
+}
+
 static void run_follow(struct context *context, const struct gl_command *command)
 {
     const struct program_use use = bindings_for_dispatch(context), run = context->contents.run;
@@ -203,9 +220,13 @@ bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
     /* With no frame or pass open, a recording that starts has its own from the next command. */
     if (context_is_blocked(context) || !session_is_recording())
         return false;
+    passes_follow_capture(context);
+    /* A barrier comes here only for its zone at draw detail. */
+    if (command->scope == SCOPE_BARRIER && context->detail != DETAIL_DRAW)
+        return false;
     const uint64_t now_ticks = clock_ticks();
     /* The usual case at draw detail: a draw in the middle of a pass. */
-    if (settings.detail == DETAIL_DRAW && command->uses_framebuffer && pass_is_current(context) &&
+    if (context->detail == DETAIL_DRAW && command->uses_framebuffer && pass_is_current(context) &&
         begin_is_alone(context, now_ticks)) {
         context->group.ticks = now_ticks;
         command_open(context, command, values);
@@ -216,16 +237,16 @@ bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
     frame_open(context);
     if (command->scope != SCOPE_DISPATCH)
         run_close(context);
-    if (settings.detail >= DETAIL_PASS)
+    if (context->detail >= DETAIL_PASS)
         pass_follow(context, command);
-    if (settings.detail == DETAIL_PASS && command->scope == SCOPE_DISPATCH)
+    if (context->detail == DETAIL_PASS && command->scope == SCOPE_DISPATCH)
         run_follow(context, command);
-    if (settings.detail == DETAIL_DRAW)
+    if (context->detail == DETAIL_DRAW)
         command_open(context, command, values);
     if (batch_lacks_stamp(context))
         zones_stamp(context);
     commit(context);
-    return settings.detail == DETAIL_DRAW;
+    return context->detail == DETAIL_DRAW;
 }
 
 void work_end(struct gl_hook_state *state, const struct gl_command *command)
@@ -290,7 +311,7 @@ static bool has_work_to_stamp(const struct context *context)
 /* Gives the zones that stay open a stamp to end at, in case no more work follows. */
 static void stamp_before_flush(struct context *context)
 {
-    if (has_work_to_stamp(context))
+    if (context->is_paused ? context->group.stamp_owed : has_work_to_stamp(context))
         zones_stamp(context);
     context->stamp_precedes_flush = !has_work_to_stamp(context);
     commit(context);
@@ -317,6 +338,8 @@ static void stamp_before_call(struct context *context, enum gl_call call)
     /* None of these calls is legal in a primitive, so a guess that one is open was wrong. */
     if (context->primitive_guessed)
         block_close(&context->hook_state, GL_BLOCK_PRIMITIVE);
+    context->ends_frames |= is_swap(call);
+    passes_follow_capture(context);
     if (call == GL_CALL_ACCESS) {
         if (has_work_to_stamp(context) && !access_gets_stamp(context))
             return;
@@ -393,7 +416,7 @@ void passes_finish(struct context *context)
 {
     if (zone_is_open(context, SCOPE_SUBMIT)) {
         contents_describe(context, SCOPE_SUBMIT);
-        zone_close_at_last_stamp(context, SCOPE_SUBMIT, false);
+        zone_close_at_last_stamp(context, SCOPE_SUBMIT, context->is_paused);
     }
     commit(context);
 }
@@ -467,8 +490,13 @@ void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *
     struct context *context = context_of(state);
     bool overflows =
         scope == SCOPE_LABEL && context->zones[scope].depth >= context->can.max_debug_groups;
-    if (settings.detail < DETAIL_PASS || overflows)
+    if (overflows)
         return;
+    passes_follow_capture(context);
+    if (context->detail == DETAIL_SUBMIT) {
+        zone_skip(context, scope);
+        return;
+    }
     const struct name_entry *name = text_name(text, length);
     const struct zone_start zone = {.scope = scope, .name = name ? name->id : 0};
     named_zone_open(context, &zone, clock_ticks());
@@ -476,6 +504,9 @@ void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *
 
 void group_pop(struct gl_hook_state *state, enum mark_scope scope)
 {
-    if (settings.detail >= DETAIL_PASS)
-        named_zone_close(context_of(state), scope, clock_ticks());
+    struct context *context = context_of(state);
+    if (context->detail != DETAIL_SUBMIT || zone_is_timed(context, scope))
+        named_zone_close(context, scope, clock_ticks());
+    else if (zone_is_open(context, scope))
+        zone_close(context, scope);
 }

@@ -7,6 +7,17 @@
 #include "gpu/opengl/polls.h"
 #include "gpu/opengl/zones.h"
 
+/* Takes on a pause, a resume or another detail. The pass or run that is open ends. */
+__attribute__((cold)) void passes_change_capture(struct context *context, uint32_t capture);
+
+/* Call before a zone may begin, with the group empty. */
+static inline void passes_follow_capture(struct context *context)
+{
+    const uint32_t capture = capture_state();
+    if (context->capture != capture)
+        passes_change_capture(context, capture);
+}
+
 /* Begins or ends a zone that the program names, and writes that to the track. */
 void named_zone_open(struct context *context, const struct zone_start *zone, uint64_t now_ticks);
 void named_zone_close(struct context *context, enum mark_scope scope, uint64_t now_ticks);
@@ -18,7 +29,7 @@ static inline bool pass_is_current(const struct context *context)
 
 static inline bool run_is_open(const struct context *context)
 {
-    return zone_is_open(context, SCOPE_DISPATCH) && settings.detail == DETAIL_PASS;
+    return zone_is_open(context, SCOPE_DISPATCH) && context->detail == DETAIL_PASS;
 }
 
 /* These two say whether a zone's end or begin comes with nothing else: no edge of a frame, pass or

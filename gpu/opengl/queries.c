@@ -295,19 +295,22 @@ void results_drain(struct context *context, int64_t deadline_ns)
     const struct query_ring *ring = &context->queries;
     if (!results_can_be_read(context))
         return;
+    const bool owes_sample = ring->read < ring->issued || !session_is_paused();
     read_before(context, ring->issued);
     while (ring->read < ring->issued && session_is_recording() && os_monotonic_ns() < deadline_ns) {
         os_sleep_ns(DRAIN_PAUSE_NS);
         read_before(context, ring->issued);
     }
-    sample_now(context, os_monotonic_ns());
+    if (owes_sample)
+        sample_now(context, os_monotonic_ns());
     context->has_unread = ring->read < ring->issued;
 }
 
 void results_prepare(struct context *context)
 {
     context->samples = (struct clock_schedule){0};
-    disjoint_take(context);
+    if (disjoint_take(context))
+        lose_to_disjoint(context);
     sample_now(context, os_monotonic_ns());
 }
 

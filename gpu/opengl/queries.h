@@ -51,7 +51,7 @@ void results_collect(struct context *context, uint64_t limit);
 /* Polls until nothing is pending or the deadline has come, and takes a last clock sample. */
 void results_drain(struct context *context, int64_t deadline_ns);
 
-/* Before a recording's first stamp. */
+/* Before a recording's first stamp, and the first after a pause. */
 void results_prepare(struct context *context);
 
 /* These two are query_name_wanted and disjoint_read of layer_interface.h. */

@@ -62,7 +62,8 @@ static inline void recording_follow(struct context *context)
 
 static bool zone_is_wanted(const struct context *context, enum mark_scope scope)
 {
-    if (!session_is_recording() || atomic_load_explicit(&stops_in_progress, memory_order_relaxed) ||
+    if (!session_is_recording() || context->is_paused ||
+        atomic_load_explicit(&stops_in_progress, memory_order_relaxed) ||
         (scope != SCOPE_SUBMIT && !frame_is_detailed(0)))
         return false;
     if (context->zones[scope].depth < ZONE_MAX_DEPTH)
@@ -93,7 +94,7 @@ static inline __attribute__((always_inline)) bool zone_pop(struct context *conte
 {
     struct gl_zone_stack *stack = &context->zones[scope];
     if (stack->depth == 0) {
-        loss_count(LOSS_UNMATCHED_END, 1);
+        loss_count(LOSS_UNMATCHED_END, !context->is_paused);
         return false;
     }
     recording_follow(context);

@@ -9,6 +9,19 @@
 void zone_open(struct context *context, const struct zone_start *zone);
 void zone_close(struct context *context, enum mark_scope scope);
 
+/* Opens a zone that is not recorded. */
+static inline void zone_skip(struct context *context, enum mark_scope scope)
+{
+    context->zones[scope].depth++;
+}
+
+/* After a pause, in which the clock may have been reset: the next stamp brings a sample. */
+static inline void zones_resume(struct context *context)
+{
+    context->queries.first_of_recording = context->queries.issued;
+    context->tid = 0;
+}
+
 /* Ends the zone at the last stamp, and issues none. Needs no current context. */
 void zone_close_at_last_stamp(struct context *context, enum mark_scope scope, bool is_approximate);
 

@@ -8,7 +8,8 @@
 #include "gpu/vulkan/display/connection.h"
 #include "gpu/vulkan/exports.h"
 
-/* A function is hooked only where that has a use, since every hook costs the program time. */
+/* A function is hooked only where that has a use, since every hook costs the program time. Only
+ * a command in a command buffer can depend on the detail, which may rise later. */
 enum hook_condition {
     WHEN_ALWAYS,
     WHEN_PASSES,
@@ -33,25 +34,28 @@ const struct device_hook *hook_find(const char *name)
     return index < sizeof hooks / sizeof hooks[0] ? &hooks[index] : NULL;
 }
 
-static bool is_wanted(const struct device_hook *hook, bool dynamic_rendering)
+static bool has_use(const struct device_hook *hook)
+{
+    return hook->condition != WHEN_STATISTICS || settings.pipeline_statistics;
+}
+
+static enum detail least_detail(const struct device_hook *hook, bool dynamic_rendering)
 {
     switch (hook->condition) {
     case WHEN_PASSES:
-        return settings.detail >= DETAIL_PASS;
+        return DETAIL_PASS;
     case WHEN_DRAWS:
-        return settings.detail == DETAIL_DRAW;
-    case WHEN_STATISTICS:
-        return settings.pipeline_statistics;
+        return DETAIL_DRAW;
     case WHEN_COMMANDS:
-        return dynamic_rendering || settings.detail >= DETAIL_PASS;
+        return dynamic_rendering ? DETAIL_SUBMIT : DETAIL_PASS;
     default:
-        return true;
+        return DETAIL_SUBMIT;
     }
 }
 
 PFN_vkVoidFunction hook_or_next(const struct device_hook *hook, const struct device *device)
 {
-    return is_wanted(hook, device->abilities.dynamic_rendering)
+    return has_use(hook) && gates_detail >= least_detail(hook, device->abilities.dynamic_rendering)
                ? hook->function
                : device_function_at(device, (size_t)(hook - hooks));
 }
@@ -102,7 +106,10 @@ static PFN_vkVoidFunction function_choose(const char *name, PFN_vkVoidFunction n
     const struct device_hook *hook = hook_find(name);
     if (!hook)
         return may_do_work(name) ? unknown_command_watch(name, next, unknown_command_note) : next;
-    return is_wanted(hook, dynamic_rendering) ? hook->function : next;
+    if (!has_use(hook))
+        return next;
+    const enum detail least = least_detail(hook, dynamic_rendering);
+    return least == DETAIL_SUBMIT ? hook->function : gate_get(next, hook->function, least);
 }
 
 PFN_vkVoidFunction hook_GetDeviceProcAddr(VkDevice handle, const char *name)

@@ -1,6 +1,7 @@
 /* What gpu_zone_begin() and gpu_zone_end() promise on every API. */
 #include "tests/contract/adapter.h"
 #include "tests/contract/cases.h"
+#include "tests/contract/pauses.h"
 #include "tests/support/await.h"
 
 #include <pthread.h>
@@ -270,6 +271,9 @@ static const struct traced_case cases[] = {
     {"a fork inside a zone leaves it to the parent", fork_inside_zone, .check = check_kept},
     {"a recording holds only its own zones", record_the_middle, .check = check_kept},
     {"GPUZONE_FRAMES chooses zones", three_frames, check_kept, .environment = {"GPUZONE_FRAMES=2"}},
+    {"zones pair across a pause", zones_across_a_pause, .check = check_zones_across_a_pause},
+    {"requests may race the threads", requests_race_threads, check_requests_race_threads,
+     .is_huge = true},
     {"GPUZONE_DISABLE wins", nested_zones, .environment = {"GPUZONE_DISABLE=1"},
      .leaves_no_trace = true},
 };

@@ -75,10 +75,11 @@ static void assert_zones_add_up(const char *trace, const char *detail)
     timeline_free(&timeline);
 }
 
-/* `how` is "untraced", "self-timed" or a detail. */
+/* `how` is "untraced", "self-timed", "paused" or a detail. */
 static struct outcome run_shapes(const char *driver, const char *how)
 {
-    const bool is_traced = strcmp(how, "submit") == 0 || strcmp(how, "pass") == 0;
+    const bool is_paused = strcmp(how, "paused") == 0;
+    const bool is_traced = is_paused || strcmp(how, "submit") == 0 || strcmp(how, "pass") == 0;
     struct command command = {0};
     command_add(&command, path_of_self(), how);
     command_set(&command, "RADV_DEBUG", "dumpibs,noibchaining");
@@ -89,10 +90,11 @@ static struct outcome run_shapes(const char *driver, const char *how)
     command_offer_layer(&command);
     const char *trace = is_traced ? command_record(&command) : NULL;
     if (is_traced)
-        command_set(&command, "GPUZONE_DETAIL", how);
+        command_set(&command, "GPUZONE_DETAIL", is_paused ? "draw" : how);
+    command_set(&command, "GPUZONE_PAUSED", is_paused ? "1" : NULL);
     command_use_hardware_driver(&command, driver);
     const struct outcome outcome = command_run_ok(&command);
-    if (is_traced)
+    if (is_traced && !is_paused)
         assert_zones_add_up(trace, how);
     return outcome;
 }
@@ -123,6 +125,7 @@ static void stalls_are_at_the_floor(void **state)
 {
     const struct driver *driver = *state;
     const struct counts untraced = count_packets(driver, "untraced");
+    const struct counts paused = count_packets(driver, "paused");
     const struct counts submit = count_packets(driver, "submit");
     const struct counts own = count_packets(driver, "self-timed");
     const struct counts pass = count_packets(driver, "pass");
@@ -132,6 +135,8 @@ static void stalls_are_at_the_floor(void **state)
                       submit.stalls[i], own.stalls[i], pass.stalls[i]);
     for (size_t i = 0; i < COUNT_OF(shapes); i++) {
         assert_true(submit.stamps[i] > untraced.stamps[i] && pass.stamps[i] > untraced.stamps[i]);
+        assert_int_equal(paused.stamps[i], untraced.stamps[i]);
+        assert_int_equal(paused.stalls[i], untraced.stalls[i]);
         if (shapes[i].barriers)
             assert_int_equal(pass.stamps[i], own.stamps[i]);
         assert_in_range(submit.stalls[i], untraced.stalls[i],

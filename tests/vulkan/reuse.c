@@ -1,5 +1,6 @@
 /* What the engine keeps from frame to frame, and leaves unhooked, to stay cheap. */
 #include "tests/vulkan/rig/case.h"
+#include "tests/vulkan/rig/gates.h"
 
 #include <gpuzone/vulkan.h>
 
@@ -251,11 +252,9 @@ static void count_hooked_commands(struct rig *r)
     static const char *const names[] = {"vkCmdDraw", "vkCmdDrawIndexed", "vkCmdDispatch",
                                         "vkCmdCopyBuffer", "vkCmdFillBuffer"};
     int hooked = 0;
-    for (uint32_t i = 0; i < RIG_COUNT(names); i++) {
-        Dl_info info;
-        RIG_REQUIRE(dladdr((void *)r->vk.GetDeviceProcAddr(r->device, names[i]), &info));
-        hooked += strstr(info.dli_fname, "/libgpuzone") != NULL;
-    }
+    rig_end(r, rig_begin(r, NULL, 0)); /* which sets the gates */
+    for (uint32_t i = 0; i < RIG_COUNT(names); i++)
+        hooked += leads_to_hook(r->vk.GetDeviceProcAddr(r->device, names[i]));
     rig_tell("hooked", hooked);
 }
 

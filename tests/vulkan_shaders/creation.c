@@ -147,7 +147,8 @@ static void cycles(struct rig *r)
     enum { GENERATOR_WORD = 2 };
     VkShaderModule lasting = module_of(r, code_with_debug_info, NULL);
     uint32_t *words = memcpy(malloc(code_plain.size), code_plain.words, code_plain.size);
-    for (int half = 0; half < 2; half++) {
+    static const char *const notes[] = {"heap before", "heap between", "heap after"};
+    for (size_t third = 0; third < RIG_COUNT(notes); third++) {
         for (int i = 0; i < cycle_count(); i++) {
             VkShaderModule module = module_create(r, code_plain);
             create_and_destroy(r, module, 1);
@@ -157,7 +158,7 @@ static void cycles(struct rig *r)
             module = module_create(r, (struct spirv){words, code_plain.size});
             r->vk.DestroyShaderModule(r->device, module, NULL);
         }
-        rig_tell(half ? "heap after" : "heap before", (int64_t)mallinfo2().uordblks);
+        rig_tell(notes[third], (int64_t)mallinfo2().uordblks);
     }
     free(words);
     kit_close(r);
@@ -165,10 +166,11 @@ static void cycles(struct rig *r)
 
 static void check_no_growth(const struct rig_run *run)
 {
-    assert_int_equal(tagged_integer(run, 1, "creation_count"), 2 * cycle_count());
-    /* The least that a cycle could leak is 32 bytes. */
-    assert_true(rig_note(run, "heap after") - rig_note(run, "heap before") <
-                16 * (int64_t)cycle_count());
+    assert_int_equal(tagged_integer(run, 1, "creation_count"), 3 * cycle_count());
+    /* The least that a cycle could leak is 32 bytes. The heap may also grow once, by some KiB. */
+    const int64_t limit = 16 * (int64_t)cycle_count(), between = rig_note(run, "heap between");
+    assert_true(between - rig_note(run, "heap before") < limit ||
+                rig_note(run, "heap after") - between < limit);
 }
 
 static const struct rig_case cases[] = {

@@ -120,12 +120,17 @@ static void join_submit(struct pairing *pairing, struct submit_walk *walk,
                    (struct submit_key){stream->source, stream->queue->id, walk->origin.id});
 }
 
+static bool begin_awaits_stamp(const struct pairing *pairing, const struct pending_zone *zone)
+{
+    return zone->began_on_next && zone->sequence >= pairing->stamped_begins;
+}
+
 /* Gives the zone the stamp of its end, and ends its wait for an end mark. */
 static void close_zone(struct pairing *pairing, struct pending_zone *zone, enum mark_stamp stamp,
                        uint8_t cause)
 {
     if (is_timed(zone)) {
-        const bool begin_awaits = zone->began_on_next && zone->sequence >= pairing->stamped_begins;
+        const bool begin_awaits = begin_awaits_stamp(pairing, zone);
         wait_for_stamp(pairing, (struct zone_wait){zone, .purpose = WAIT_END},
                        stamp == STAMP_PREVIOUS && begin_awaits ? STAMP_NEXT : stamp, cause);
     }
@@ -215,7 +220,8 @@ static void close_innermost(struct pairing *pairing, struct open_scope *stack,
     close_zone(pairing, zone, stamp, cause);
 }
 
-static void end_zone(struct pairing *pairing, const struct gpu_mark *mark)
+static void end_zone(struct pairing *pairing, const struct submit_walk *walk,
+                     const struct gpu_mark *mark)
 {
     struct open_scope *stack = &pairing->scopes[mark->scope];
     struct pending_zone *zone = stack->innermost;
@@ -228,6 +234,9 @@ static void end_zone(struct pairing *pairing, const struct gpu_mark *mark)
             loss_count_unmatched(pairing->zones->sink, pairing->stream->source, LOSS_UNMATCHED_END);
         return;
     }
+    /* All its work, if it had any, was submitted in a pause. */
+    zone->hidden |= mark->scope == SCOPE_QUEUE_LABEL && mark->stamp == STAMP_PREVIOUS &&
+                    mark->approximate && walk->origin.id == 0 && begin_awaits_stamp(pairing, zone);
     zone->approximate |= mark->approximate && is_timed(zone);
     close_innermost(pairing, stack, mark->stamp, mark_loss_cause(mark));
     if (mark->scope == SCOPE_SUBMIT)
@@ -284,7 +293,7 @@ static void take_mark(struct pairing *pairing, struct submit_walk *walk,
     if (mark->op == MARK_BEGIN)
         begin_zone(pairing, walk, mark);
     else if (mark->op == MARK_END)
-        end_zone(pairing, mark);
+        end_zone(pairing, walk, mark);
     else
         add_argument(pairing, walk, mark);
 }

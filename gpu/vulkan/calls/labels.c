@@ -1,7 +1,8 @@
 /* The zones that the program names itself: its labels, and gpu_zone_begin() and gpu_zone_end(). */
+#include "cpu/pause.h"
 #include "gpu/engine.h"
 #include "gpu/vulkan/commands/command_buffer.h"
-#include "gpu/vulkan/submissions/queue.h"
+#include "gpu/vulkan/submissions/gaps.h"
 
 #include <gpuzone/gpu.h>
 
@@ -13,12 +14,26 @@
 
 enum label_edges { LABEL_BEGIN = 1, LABEL_END = 2, LABEL_INSERT = LABEL_BEGIN | LABEL_END };
 
+static inline void command_label_count(struct recording_state *state, enum label_edges edges)
+{
+    if (edges == LABEL_BEGIN)
+        state->open_labels++;
+    else if (edges == LABEL_END && state->open_labels)
+        state->open_labels--;
+    else if (edges == LABEL_END)
+        state->outer_label_ends++;
+}
+
 static inline __attribute__((always_inline)) const struct device *
 command_label(VkCommandBuffer handle, enum label_edges edges, const char *name)
 {
     struct command_buffer *buffer = command_buffer_recall(handle);
     if (!buffer)
         return device_of(handle);
+    if (buffer->state.detail == DETAIL_SUBMIT) {
+        command_label_count(&buffer->state, edges);
+        return buffer->device;
+    }
     if (edges & LABEL_BEGIN)
         command_buffer_zone_begin(buffer,
                                   (struct zone_start){.scope = SCOPE_LABEL, .name = name_id(name)});
@@ -27,6 +42,16 @@ command_label(VkCommandBuffer handle, enum label_edges edges, const char *name)
     if (edges == LABEL_INSERT)
         marks_end(&buffer->recording->marks, EDGE(STAMP_PREVIOUS), SCOPE_LABEL);
     return buffer->device;
+}
+
+static void queue_label_begin(struct queue *queue, bool is_inserted, const char *name)
+{
+    marks_begin_hidden(&queue->marks, SCOPE_QUEUE_LABEL, queue->gap.skipped[SCOPE_QUEUE_LABEL]);
+    queue->gap.skipped[SCOPE_QUEUE_LABEL] = 0;
+    const struct zone_start zone = {.scope = SCOPE_QUEUE_LABEL, .name = name_id(name)};
+    const enum mark_stamp stamp =
+        is_inserted && queue->last_submit && !queue->gap.is_open ? STAMP_PREVIOUS : STAMP_NEXT;
+    marks_begin(&queue->marks, EDGE(frame_is_detailed(0) ? stamp : STAMP_HIDDEN), &zone);
 }
 
 /* A queue's label runs from the start of the next submit to the end of the last one. */
@@ -38,15 +63,21 @@ static const struct device *queue_label(VkQueue handle, enum label_edges edges, 
         return device;
     os_lock(&queue->submit_lock);
     marks_clear(&queue->marks);
-    if (edges & LABEL_BEGIN) {
-        const struct zone_start zone = {.scope = SCOPE_QUEUE_LABEL, .name = name_id(name)};
-        enum mark_stamp stamp =
-            edges == LABEL_INSERT && queue->last_submit ? STAMP_PREVIOUS : STAMP_NEXT;
-        marks_begin(&queue->marks, EDGE(frame_is_detailed(0) ? stamp : STAMP_HIDDEN), &zone);
-    }
-    if (edges & LABEL_END)
-        marks_end(&queue->marks, EDGE(STAMP_PREVIOUS), SCOPE_QUEUE_LABEL);
-    track_submit(&queue->track, 0, 0, clock_ticks(), &queue->marks);
+    const uint32_t capture = capture_state();
+    const bool is_paused = capture_state_is_paused(capture);
+    size_t *skipped = &queue->gap.skipped[SCOPE_QUEUE_LABEL];
+    if (edges & LABEL_BEGIN && (is_paused || capture_state_detail(capture) == DETAIL_SUBMIT))
+        ++*skipped;
+    else if (edges & LABEL_BEGIN)
+        queue_label_begin(queue, edges == LABEL_INSERT, name);
+    const bool misses_work = edges == LABEL_END && queue->gap.is_open;
+    if (edges & LABEL_END && *skipped)
+        --*skipped;
+    else if (edges & LABEL_END)
+        marks_end(&queue->marks,
+                  (struct mark_edge){.stamp = STAMP_PREVIOUS, .approximate = misses_work},
+                  SCOPE_QUEUE_LABEL);
+    queue_write_marks_between(queue, is_paused);
     os_unlock(&queue->submit_lock);
     return device;
 }
@@ -120,7 +151,10 @@ static void unknown_target(const struct device *device)
 void gpuzone_vulkan_begin_v1(VkCommandBuffer target, const char *name, gpuzone_site *site)
 {
     struct command_buffer *buffer = target ? command_buffer_recall(target) : NULL;
-    if (buffer)
+    /* A name would be written to the trace, even while paused. */
+    if (buffer && buffer->state.refusal == LOSS_RECORDED_AT_LOWER_DETAIL)
+        command_buffer_mark_begin(buffer, &(struct zone_start){.scope = SCOPE_ZONE});
+    else if (buffer)
         command_buffer_zone_begin(
             buffer,
             (struct zone_start){.scope = SCOPE_ZONE, .name = name_id(name), .site = site_id(site)});

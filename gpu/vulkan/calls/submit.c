@@ -1,4 +1,6 @@
 /* The submit hooks: from the program's batches to submissions in flight. */
+#include "cpu/pause.h"
+#include "cpu/session.h"
 #include "gpu/vulkan/calls/frames.h"
 #include "gpu/vulkan/calls/signals.h"
 #include "gpu/vulkan/commands/command_buffer.h"
@@ -8,6 +10,7 @@
 #include "gpu/vulkan/submissions/calibration.h"
 #include "gpu/vulkan/submissions/collector.h"
 #include "gpu/vulkan/submissions/completion.h"
+#include "gpu/vulkan/submissions/gaps.h"
 #include "gpu/vulkan/submissions/helper_plan.h"
 #include "gpu/vulkan/submissions/own_submits.h"
 #include "gpu/vulkan/submissions/results.h"
@@ -20,7 +23,8 @@
 struct submit_call {
     struct queue *queue;
     struct batches batches;
-    uint64_t ticks; /* at its entry; 0 while recording is off */
+    uint64_t ticks;   /* at its entry; 0 while recording is off or paused */
+    uint32_t capture; /* the capture_state(), read after that */
     struct submission *submissions;
     struct submission *last_timed;
     bool needs_gpu_resets;
@@ -83,6 +87,7 @@ static struct submission *submission_prepare(struct submit_call *call, uint32_t 
         return NULL;
     submission->batch = batch;
     submission->number = number;
+    submission->detail = capture_state_detail(call->capture);
     submission->is_recorded = call->ticks != 0;
     submission->is_detailed = submission->is_recorded && frame_is_detailed(0);
     submission->cause = batch_refusal(call, batch);
@@ -147,16 +152,25 @@ static VkResult call_submit(struct submit_call *call, VkFence fence)
 
 /* A submission's marks are written at once, so that the trace of a hang shows what never finished.
  */
-static void submission_write(struct submission *submission, uint64_t ticks)
+static void submission_write(struct submission *submission, const struct submit_call *call)
 {
     struct queue *queue = submission->queue;
-    if (!submission->is_recorded)
+    if (!submission->is_recorded) {
+        if (session_is_recording())
+            gap_skip(submission);
         return;
-    if (submission_is_timed(submission) && !queue->is_timed &&
-        !atomic_exchange(&queue->is_timed, true))
+    }
+    if (queue->gap.is_open)
+        gap_close(queue);
+    /* The clock may have been reset in a pause. */
+    if (submission_is_timed(submission) &&
+        (!queue->is_timed || queue->sampled_state != call->capture)) {
+        queue->is_timed = true;
+        queue->sampled_state = call->capture;
         calibration_sample(queue->device);
+    }
     batch_plan_mark(submission, &queue->marks);
-    track_submit(&queue->track, submission->number, thread_id(), ticks, &queue->marks);
+    track_submit(&queue->track, submission->number, thread_id(), call->ticks, &queue->marks);
 }
 
 static void submission_hand_over(struct submission *submission)
@@ -183,11 +197,11 @@ static void call_commit(struct submit_call *call, VkFence fence)
             submission->follows_acquire = queue->waits_for_acquire;
             queue->waits_for_acquire = false;
             atomic_store_explicit(&queue->last_submit, submission->number, memory_order_release);
-            submission_write(submission, call->ticks);
+            submission_write(submission, call);
             if (call->ticks)
                 zone_submitted((struct submit_id){queue->track.id, submission->number});
         }
-        batch_semaphores_note(queue, &call->batches, batch, is_tracked);
+        batch_semaphores_note(queue, &call->batches, batch, is_tracked && call->ticks);
         if (is_tracked)
             submission_hand_over(submission);
     }
@@ -203,7 +217,7 @@ static void call_roll_back(struct submit_call *call)
     while (call->submissions) {
         struct submission *submission = call->submissions;
         call->submissions = submission->next;
-        loss_count(LOSS_SUBMIT_FAILED, 1);
+        loss_count(LOSS_SUBMIT_FAILED, submission->is_recorded);
         submission_release(submission);
     }
 }
@@ -216,6 +230,7 @@ static VkResult submit(VkQueue handle, struct batches batches, VkFence fence, gp
     batches.infos = frame_marks_take(&marks, device, batches.infos, batches.count, size);
     struct submit_call call = {
         .queue = queue_of(device, handle), .batches = batches, .ticks = thread_zone_begin(site)};
+    call.capture = capture_state();
     VkResult result;
     if (call.queue) {
         os_lock(&call.queue->submit_lock);
@@ -229,7 +244,8 @@ static VkResult submit(VkQueue handle, struct batches batches, VkFence fence, gp
         if (call.last_timed)
             collector_expect_work(call.queue);
     } else {
-        loss_count(device->instance ? LOSS_OUT_OF_MEMORY : LOSS_UNKNOWN_DEVICE, batches.count);
+        if (!capture_state_is_paused(call.capture))
+            loss_count(device->instance ? LOSS_OUT_OF_MEMORY : LOSS_UNKNOWN_DEVICE, batches.count);
         result = batches_submit(&batches, device, handle, fence);
     }
     thread_zone_end(call.ticks);

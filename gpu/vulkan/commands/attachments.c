@@ -110,7 +110,7 @@ static struct attachments attachments_describe(struct device *device,
                                                const struct attachment_list *list)
 {
     struct attachments found = {0};
-    if (list->count == 0 || settings.detail < DETAIL_PASS)
+    if (list->count == 0)
         return found;
     for (size_t i = 0; i < list->count; i++)
         found.clears |= list->items[i].load == VK_ATTACHMENT_LOAD_OP_CLEAR;

@@ -4,7 +4,7 @@
 
 #include "gpu/vulkan/commands/made_names.h"
 
-/* Both texts are NULL if there is no attachment, or below pass detail. */
+/* Both texts are NULL if there is no attachment. */
 struct attachments {
     const struct name_entry *formats;     /* in short, for the pass's name */
     const struct name_entry *description; /* in full, with the load and store operations */

@@ -111,7 +111,7 @@ static uint32_t layouts_name(struct device *device, const struct barrier *barrie
 static bool barrier_begin(struct command_buffer *buffer, struct fixed_name *name,
                           const struct barrier *barrier)
 {
-    if (!buffer || settings.detail != DETAIL_DRAW)
+    if (!buffer || buffer->state.detail != DETAIL_DRAW)
         return command_begin(buffer, &(struct work_command){name, .scope = SCOPE_BARRIER});
     struct device *device = buffer->device;
     struct zone_argument arguments[ZONE_MAX_ARGUMENTS] = {

@@ -2,8 +2,6 @@
  * bind in a pass counts as one use. */
 #include "gpu/vulkan/commands/binds.h"
 
-#include "cpu/settings.h"
-
 static void shader_bind(struct command_buffer *buffer, enum pipeline_kind kind,
                         struct used_shader used)
 {
@@ -15,7 +13,7 @@ static void shader_bind(struct command_buffer *buffer, enum pipeline_kind kind,
         return;
     state->bound.is_for_next_pass = !state->in_pass;
     state->bound.formats = state->pass.target.attachments.formats;
-    if (state->in_pass && settings.detail != DETAIL_DRAW)
+    if (state->in_pass && state->detail != DETAIL_DRAW)
         tally_add(&buffer->tally, used, 1);
 }
 
@@ -40,7 +38,7 @@ void binds_join_objects(struct command_buffer *buffer)
 static void stages_replace(struct command_buffer *buffer, uint32_t stages)
 {
     if (buffer->state.bound.changed_stages & stages && buffer->state.in_pass &&
-        settings.detail != DETAIL_DRAW)
+        buffer->state.detail != DETAIL_DRAW)
         binds_join_objects(buffer);
 }
 
@@ -73,10 +71,16 @@ static void pipeline_bind(struct command_buffer *buffer, enum pipeline_kind kind
         shader_bind(buffer, kind, shader_of_pipeline(buffer->device, pipeline));
 }
 
+/* A gate may lead here for another command buffer's sake. */
+static bool follows_binds(const struct command_buffer *buffer)
+{
+    return buffer && buffer->state.detail != DETAIL_SUBMIT;
+}
+
 void hook_CmdBindPipeline(VkCommandBuffer handle, VkPipelineBindPoint bind_point, VkPipeline bound)
 {
     struct command_buffer *buffer = command_buffer_recall(handle);
-    if (buffer)
+    if (follows_binds(buffer))
         pipeline_bind(buffer, kind_of(bind_point), HANDLE_BITS(bound));
     command_buffer_device(buffer, handle)->next.CmdBindPipeline(handle, bind_point, bound);
 }
@@ -104,7 +108,7 @@ void hook_CmdBindShadersEXT(VkCommandBuffer handle, uint32_t count,
                             const VkShaderStageFlagBits *stages, const VkShaderEXT *shaders)
 {
     struct command_buffer *buffer = command_buffer_recall(handle);
-    if (buffer)
+    if (follows_binds(buffer))
         objects_bind(buffer, count, stages, shaders);
     command_buffer_device(buffer, handle)->next.CmdBindShadersEXT(handle, count, stages, shaders);
 }

@@ -19,6 +19,7 @@ void command_buffer_drop_recording(struct command_buffer *buffer)
 {
     if (buffer->recording)
         unlisted_follow(buffer->handle, NULL);
+    command_buffer_release_gates(buffer);
     recording_release(buffer->recording);
     buffer->recording = NULL;
 }

@@ -4,6 +4,7 @@
 
 #include "cpu/thread.h"
 #include "gpu/vulkan/commands/attachments.h"
+#include "gpu/vulkan/commands/gates.h"
 #include "gpu/vulkan/commands/shader_tally.h"
 #include "gpu/vulkan/commands/unlisted.h"
 
@@ -56,6 +57,7 @@ struct pass_part {
 
 /* What is known while a command buffer is being recorded. Starts afresh with each recording. */
 struct recording_state {
+    enum detail detail;      /* as asked for at its start; while paused, that of submits */
     enum loss_cause refusal; /* why the buffer can have no queries */
     bool stamps_edges;       /* the buffer gets a stamp at its start and its end */
     enum stamp_place place;
@@ -69,7 +71,7 @@ struct recording_state {
     VkRenderPass render_pass;
     uint32_t subpass;
     bool in_pass;
-    bool suspending;
+    bool suspending, has_resumed;
 
     struct query_range statistics; /* our active query, unless its count is 0 */
     enum mark_scope statistics_scope;
@@ -77,6 +79,9 @@ struct recording_state {
 
     struct bound_shaders bound;
     struct pass_part pass;
+
+    /* At submit detail: the labels that are open, and the ends of other command buffers' labels. */
+    uint32_t open_labels, outer_label_ends;
 };
 
 /* Never freed, only reused, so that any thread can check a pointer in begun_command_buffers. */
@@ -85,6 +90,7 @@ struct command_buffer {
     struct device *device;
     _Atomic(VkCommandBuffer) handle; /* NULL while the state is unused */
     struct recording *recording;     /* NULL unless begun */
+    struct gate_holds *holds;        /* from its begin to its end */
     struct recording_state state;
     struct use_tally tally; /* of the last pass, or of the one that it continues */
     bool is_secondary;
@@ -252,6 +258,14 @@ command_buffer_command_begin(struct command_buffer *buffer, struct zone_start zo
 
 /* State for object_adopt(). NULL if out of memory. */
 struct object *command_buffer_take(void);
+
+/* Call when no more commands will be recorded. */
+static inline void command_buffer_release_gates(struct command_buffer *buffer)
+{
+    if (buffer->holds)
+        gates_release(buffer->holds, buffer->state.detail);
+    buffer->holds = NULL;
+}
 
 /* Call when the command buffer's contents are discarded. */
 void command_buffer_drop_recording(struct command_buffer *buffer);

@@ -1,6 +1,7 @@
 /* The hooks that create, begin, end, reset and free command buffers and their pools. */
 #include "gpu/vulkan/commands/passes.h"
 
+#include "cpu/pause.h"
 #include "cpu/session.h"
 #include "gpu/track.h"
 #include "gpu/vulkan/commands/binds.h"
@@ -12,6 +13,7 @@
 struct command_pool {
     struct object object;
     struct recording_pool *recordings;
+    struct gate_holds *holds;
     bool is_protected;
     struct command_buffer *buffers;
 };
@@ -33,6 +35,7 @@ VkResult hook_CreateCommandPool(VkDevice handle, const VkCommandPoolCreateInfo *
     if (!pool)
         return result;
     pool->is_protected = info->flags & VK_COMMAND_POOL_CREATE_PROTECTED_BIT;
+    pool->holds = gate_holds_choose();
     pool->recordings = recording_pool_take(&device->families[info->queueFamilyIndex]);
     if (pool->recordings) {
         pool->object.release = command_pool_release;
@@ -122,7 +125,7 @@ VkResult hook_ResetCommandBuffer(VkCommandBuffer handle, VkCommandBufferResetFla
 }
 
 static enum loss_cause refusal_of(const struct command_buffer *buffer,
-                                  VkCommandBufferUsageFlags usage)
+                                  VkCommandBufferUsageFlags usage, bool is_paused)
 {
     const struct family *family = buffer->pool->recordings->family;
     if (family->refusal)
@@ -133,26 +136,33 @@ static enum loss_cause refusal_of(const struct command_buffer *buffer,
     if (usage & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT &&
         (buffer->is_secondary || !family->policy.allows_simultaneous))
         return LOSS_SIMULTANEOUS_USE;
-    if (usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT &&
-        !(session_is_recording() && frame_is_detailed(RECORDING_LEAD_FRAMES)))
+    if (!(usage & VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT))
+        return LOSS_NONE;
+    if (!(session_is_recording() && frame_is_detailed(RECORDING_LEAD_FRAMES)))
         return LOSS_RECORDED_EARLY;
-    return LOSS_NONE;
+    return is_paused ? LOSS_RECORDED_AT_LOWER_DETAIL : LOSS_NONE;
 }
 
 static void recording_begin(struct command_buffer *buffer, const VkCommandBufferBeginInfo *info)
 {
     struct recording *recording = buffer->recording;
     const struct query_policy *policy = &recording->pool->family->policy;
+    const uint32_t capture = capture_state();
+    const bool is_paused = capture_state_is_paused(capture);
+    const enum detail detail = is_paused ? DETAIL_SUBMIT : capture_state_detail(capture);
     buffer->state = (struct recording_state){
-        .refusal = refusal_of(buffer, info->flags),
-        .stamps_edges =
-            buffer->is_secondary ? policy->stamps_secondaries : policy->stamps_primaries,
+        .detail = detail,
+        .refusal = refusal_of(buffer, info->flags, is_paused),
+        .stamps_edges = !is_paused && policy_stamps_edges(policy, buffer->is_secondary, detail),
         .place = PLACE_LEADING,
         .stamped = true,
         .view_count = 1,
     };
     recording->simultaneous = info->flags & VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT;
-    recording->tid = thread_id();
+    recording->buffers_at[detail] = 1;
+    buffer->holds = buffer->pool->holds;
+    gates_hold(buffer->holds, detail);
+    recording->tid = is_paused ? 0 : thread_id();
     recording->ticks = clock_ticks();
     const VkCommandBufferInheritanceInfo *inherited =
         buffer->is_secondary ? info->pInheritanceInfo : NULL;
@@ -197,6 +207,15 @@ static bool closing_stamp(struct command_buffer *buffer)
     return state->stamp_is_fresh;
 }
 
+/* Labels may span command buffers, of which others may be recorded at a higher detail. */
+static void unpaired_labels_mark(const struct recording_state *state, struct marks *marks)
+{
+    for (uint32_t i = 0; i < state->outer_label_ends; i++)
+        marks_end(marks, edge_moved_outwards(true), SCOPE_LABEL);
+    if (state->open_labels)
+        marks_begin_hidden(marks, SCOPE_LABEL, state->open_labels);
+}
+
 static void recording_end(struct command_buffer *buffer)
 {
     struct recording *recording = buffer->recording;
@@ -206,10 +225,12 @@ static void recording_end(struct command_buffer *buffer)
     if (state->in_pass)
         binds_settle(buffer);
     pass_contents_end(buffer, false);
+    unpaired_labels_mark(state, &recording->marks);
     recording->counts = state->counts;
     recording->outline.ends_suspended = state->place == PLACE_SUSPENDED;
     recording->outline.ends_stamped = closing_stamp(buffer);
     recording_end_run(recording);
+    command_buffer_release_gates(buffer);
     /* Secondaries with queries are not for simultaneous use, and so neither is their primary. */
     recording->simultaneous &= recording->secondaries.count == 0;
 }

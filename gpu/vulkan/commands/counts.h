@@ -2,18 +2,20 @@
 #ifndef GPUZONE_GPU_VULKAN_COMMANDS_COUNTS_H
 #define GPUZONE_GPU_VULKAN_COMMANDS_COUNTS_H
 
-#include "cpu/settings.h"
 #include "gpu/fixed_name.h"
 #include "gpu/vulkan/queries/recording.h"
 
 #define COUNT_ARGUMENTS 4
 
-/* Returns how many arguments it wrote. Draws are seen only at draw detail. */
-static inline size_t counts_list(struct command_counts counts,
+/* Returns how many arguments it wrote. `detail` is the least at which they were counted: draws are
+ * seen only at draw detail, and at submit detail nothing is. */
+static inline size_t counts_list(struct command_counts counts, enum detail detail,
                                  struct zone_argument arguments[static COUNT_ARGUMENTS])
 {
     size_t count = 0;
-    if (settings.detail == DETAIL_DRAW)
+    if (detail == DETAIL_SUBMIT)
+        return 0;
+    if (detail == DETAIL_DRAW)
         arguments[count++] = zone_argument_uint(FIXED_NAME("draws"), counts.draws);
     arguments[count++] = zone_argument_uint(FIXED_NAME("dispatches"), counts.dispatches);
     arguments[count++] = zone_argument_uint(FIXED_NAME("pipeline_binds"), counts.pipeline_binds);

@@ -30,7 +30,7 @@ void pass_contents_begin(struct command_buffer *buffer, const struct pass_target
         state->pass = (struct pass_part){true, !resumes, *target, .counts_before = state->counts};
         tally_clear(&buffer->tally);
     }
-    if (settings.detail == DETAIL_DRAW || !has_inline)
+    if (state->detail == DETAIL_DRAW || !has_inline)
         return;
     binds_settle(buffer);
     if (is_new_part || state->bound.is_for_next_pass)
@@ -64,7 +64,8 @@ static uint32_t pass_name(const struct command_buffer *buffer, const struct name
 {
     struct device *device = buffer->device;
     const struct pass_target *target = &buffer->state.pass.target;
-    const bool is_guess = settings.detail != DETAIL_DRAW && buffer->tally.count > 1;
+    const bool is_guess =
+        recording_least_detail(buffer->recording) != DETAIL_DRAW && buffer->tally.count > 1;
     uint64_t key = hash_word(0, (uint64_t)is_guess << 32 | MADE_PASS);
     key = hash_word(key, (uint64_t)target->size.width << 32 | target->size.height);
     key = hash_word(key, (uint64_t)name_entry_id(target->attachments.formats) << 32 |
@@ -99,7 +100,8 @@ void pass_contents_end(struct command_buffer *buffer, bool is_last)
         return;
     pass->is_open = false;
     struct zone_argument arguments[COUNT_ARGUMENTS + 3];
-    size_t count = counts_list(counts_since(buffer->state.counts, pass->counts_before), arguments);
+    size_t count = counts_list(counts_since(buffer->state.counts, pass->counts_before),
+                               recording_least_detail(buffer->recording), arguments);
     uint32_t name = 0;
     if (pass->is_first) {
         const struct used_shader used = main_shader(buffer);

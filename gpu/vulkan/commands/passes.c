@@ -1,7 +1,6 @@
 /* Render passes of all three kinds. A pass's stamps lie outside it, so they hold on tilers too. */
 #include "gpu/vulkan/commands/passes.h"
 
-#include "cpu/settings.h"
 #include "gpu/fixed_name.h"
 #include "gpu/vulkan/commands/binds.h"
 #include "gpu/vulkan/commands/pass_contents.h"
@@ -61,7 +60,7 @@ static void zone_begin(struct command_buffer *buffer, const struct pass_target *
     command_buffer_prepare(buffer);
     buffer->state.place = PLACE_OPEN;
     buffer->state.stamped = false;
-    if (settings.detail < DETAIL_PASS)
+    if (buffer->state.detail < DETAIL_PASS)
         return;
     const struct zone_argument size[] = {
         zone_argument_uint(FIXED_NAME("width"), target->area.width),
@@ -79,7 +78,7 @@ static void contents_enter(struct command_buffer *buffer, bool has_secondaries, 
     buffer->state.in_pass = true;
     buffer->state.place = has_inline ? PLACE_OPEN : PLACE_CLOSED;
     close_if_tiled(buffer);
-    if (settings.detail < DETAIL_PASS)
+    if (buffer->state.detail < DETAIL_PASS)
         return;
     /* A secondary could only run under our query if it had been begun for that. */
     if (has_secondaries)
@@ -110,7 +109,7 @@ static struct command_buffer *contents_leave(struct device *device, VkCommandBuf
     command_buffer_end_statistics(buffer);
     if (buffer->state.place == PLACE_OPEN)
         buffer->state.stamped = (stamp || buffer->state.suspending) &&
-                                settings.detail >= DETAIL_PASS && command_buffer_stamp(buffer);
+                                buffer->state.detail >= DETAIL_PASS && command_buffer_stamp(buffer);
     return buffer;
 }
 
@@ -121,13 +120,13 @@ static struct command_buffer *render_pass_begin(struct device *device, VkCommand
     struct command_buffer *buffer = command_buffer_of(device, handle);
     if (!buffer)
         return NULL;
-    const struct pass_target target = settings.detail < DETAIL_PASS
+    const struct pass_target target = buffer->state.detail < DETAIL_PASS
                                           ? (struct pass_target){0}
                                           : target_of_render_pass(device, info);
     zone_begin(buffer, &target, contents != VK_SUBPASS_CONTENTS_SECONDARY_COMMAND_BUFFERS);
     buffer->state.render_pass = info->renderPass;
     buffer->state.subpass = 0;
-    buffer->state.suspending = false;
+    buffer->state.suspending = buffer->state.has_resumed = false;
     return buffer;
 }
 
@@ -171,17 +170,18 @@ void hook_CmdNextSubpass2(VkCommandBuffer handle, const VkSubpassBeginInfo *begi
 static void rendering_begin(struct command_buffer *buffer, const VkRenderingInfo *info,
                             bool has_inline)
 {
-    const struct pass_target target = settings.detail < DETAIL_PASS
+    const struct pass_target target = buffer->state.detail < DETAIL_PASS
                                           ? (struct pass_target){0}
                                           : target_of_rendering(buffer->device, info);
-    if (!(info->flags & VK_RENDERING_RESUMING_BIT)) {
+    buffer->state.has_resumed = info->flags & VK_RENDERING_RESUMING_BIT;
+    if (!buffer->state.has_resumed) {
         zone_begin(buffer, &target, has_inline);
         return;
     }
     /* The last stamp is another command buffer's, and work may have followed it there. */
     buffer->state.stamped &= buffer->state.place != PLACE_LEADING;
     command_buffer_note_resume(buffer);
-    if (settings.detail >= DETAIL_PASS)
+    if (buffer->state.detail >= DETAIL_PASS)
         pass_contents_begin(buffer, &target, true, has_inline);
 }
 
@@ -201,6 +201,16 @@ void hook_CmdBeginRendering(VkCommandBuffer handle, const VkRenderingInfo *info)
     contents_enter(buffer, has_secondaries, has_inline);
 }
 
+/* At submit detail. The other end of a suspended pass may be in a command buffer that times it. */
+static void suspended_pass_pair(struct command_buffer *buffer)
+{
+    const struct recording_state *state = &buffer->state;
+    if (state->suspending && !state->has_resumed)
+        marks_begin_hidden(&buffer->recording->marks, SCOPE_PASS, 1);
+    else if (state->has_resumed && !state->suspending)
+        marks_end(&buffer->recording->marks, edge_moved_outwards(true), SCOPE_PASS);
+}
+
 static void pass_end(struct command_buffer *buffer)
 {
     if (!buffer)
@@ -209,10 +219,12 @@ static void pass_end(struct command_buffer *buffer)
     buffer->state.view_count = 1;
     buffer->state.place = buffer->state.suspending ? PLACE_SUSPENDED : PLACE_OPEN;
     buffer->state.stamp_is_fresh = false;
-    if (buffer->state.suspending || settings.detail < DETAIL_PASS)
-        return;
-    pass_contents_end(buffer, true);
-    command_buffer_zone_end(buffer, SCOPE_PASS);
+    if (buffer->state.detail == DETAIL_SUBMIT) {
+        suspended_pass_pair(buffer);
+    } else if (!buffer->state.suspending) {
+        pass_contents_end(buffer, true);
+        command_buffer_zone_end(buffer, SCOPE_PASS);
+    }
 }
 
 #define END_HOOK(name, parameters, arguments)                                  \

@@ -1,6 +1,5 @@
 /* vkCmdExecuteCommands: a secondary's marks become part of the command buffer that runs it.
  * The command is never split, since its secondaries may inherit state from one another. */
-#include "cpu/settings.h"
 #include "gpu/vulkan/commands/binds.h"
 #include "gpu/vulkan/commands/pass_contents.h"
 #include "gpu/vulkan/commands/sequence.h"
@@ -68,7 +67,7 @@ static bool secondary_add(struct secondaries *list, uint32_t index)
     const struct command_buffer *secondary =
         command_buffer_of(parent->device, list->handles[index]);
     const struct recording *recording = recording_at(list, index);
-    const bool has_zone = secondary && settings.detail == DETAIL_DRAW;
+    const bool has_zone = secondary && state->detail == DETAIL_DRAW;
 
     sequence_mark_opening_stamp(&list->sequence, index);
     if (has_zone)
@@ -81,9 +80,9 @@ static bool secondary_add(struct secondaries *list, uint32_t index)
         secondary && recording_splice(parent->recording, secondary->recording, state->stamped);
     place_after(parent, recording);
     state->counts = counts_sum(state->counts, recording->counts);
-    if (secondary && secondary->state.in_pass && state->in_pass)
+    if (secondary && secondary->state.in_pass && state->in_pass && state->detail != DETAIL_SUBMIT)
         tally_merge(&parent->tally, &secondary->tally);
-    parent->tally.has_unknown |= !secondary;
+    parent->tally.has_unknown |= !secondary || secondary->state.detail == DETAIL_SUBMIT;
 
     const bool is_last = index + 1 == list->sequence.count;
     const struct recording *next = is_last ? NULL : recording_at(list, index + 1);
@@ -110,7 +109,7 @@ static void command_prepare(struct secondaries *list)
         pass_contents_end(parent, false); /* a secondary may resume it */
     if (parent->state.place == PLACE_OPEN)
         parent->state.stamped = ends_run && parent->state.stamp_is_fresh;
-    bool is_wanted = settings.detail == DETAIL_DRAW;
+    bool is_wanted = parent->state.detail == DETAIL_DRAW;
     for (uint32_t i = 0; i < first; i++)
         is_wanted |= recording_at(list, i)->leading_size > 0;
     if (is_wanted && !parent->state.stamped && !(recording && recording->outline.begins_stamped))

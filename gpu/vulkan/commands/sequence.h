@@ -52,7 +52,8 @@ static inline void sequence_begin_zone(const struct sequence *sequence, struct m
     if (recording) {
         zone.tid = recording->tid;
         zone.ticks = recording->ticks;
-        zone.argument_count = counts_list(recording->counts, counts);
+        zone.argument_count =
+            counts_list(recording->counts, recording_least_detail(recording), counts);
     }
     marks_begin(sequence->marks, edge, &zone);
 }

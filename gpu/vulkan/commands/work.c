@@ -2,6 +2,7 @@
  * dispatch and transfer gets a zone, and at pass detail each run of dispatches. */
 #include "gpu/vulkan/commands/work.h"
 
+#include "cpu/settings.h"
 #include "gpu/vulkan/commands/binds.h"
 #include "gpu/vulkan/commands/statistics.h"
 
@@ -44,7 +45,7 @@ run_extend(struct command_buffer *buffer, enum pipeline_kind kind, struct fixed_
 
 static inline bool belongs_in_run(const struct command_buffer *buffer, enum pipeline_kind kind)
 {
-    return kind_has_runs(kind) && buffer && settings.detail == DETAIL_PASS &&
+    return kind_has_runs(kind) && buffer && buffer->state.detail == DETAIL_PASS &&
            !buffer->state.in_pass && buffer->state.place != PLACE_SUSPENDED;
 }
 
@@ -53,7 +54,7 @@ bool command_begin(struct command_buffer *buffer, const struct work_command *com
     if (!buffer)
         return false;
     struct recording_state *state = &buffer->state;
-    const bool is_timed = settings.detail == DETAIL_DRAW && command->scope < SCOPE_COUNT;
+    const bool is_timed = state->detail == DETAIL_DRAW && command->scope < SCOPE_COUNT;
     /* Generated draws may bind any pipeline, and so they count as an unknown one's. */
     if (command->scope == SCOPE_DRAW && state->in_pass) {
         binds_settle(buffer);
@@ -89,6 +90,10 @@ static inline enum mark_scope scope_of_bind_point(VkPipelineBindPoint bind_point
 
 #define COUNT(key, value) zone_argument_uint(FIXED_NAME(key), value),
 
+/* Below draw detail a draw must count for nothing, whether or not its gate leads here. */
+#define IS_UNSEEN_DRAWS(buffer) ((buffer) && (buffer)->state.detail != DETAIL_DRAW)
+#define IS_UNSEEN_COMMANDS(buffer) false
+
 /* The local names must differ from those of Vulkan's parameters. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are lists. */
 #define COMMAND_HOOK(name, when, parameters, arguments, our_scope, pipeline_kind, counts)         \
@@ -96,6 +101,10 @@ static inline enum mark_scope scope_of_bind_point(VkPipelineBindPoint bind_point
     {                                                                                             \
         static struct fixed_name our_name = {"vk" #name, 0};                                      \
         struct command_buffer *ours = command_buffer_recall(commandBuffer);                       \
+        if (IS_UNSEEN_##when(ours)) {                                                             \
+            ours->device->next.name arguments;                                                    \
+            return;                                                                               \
+        }                                                                                         \
         if (belongs_in_run(ours, pipeline_kind)) {                                                \
             run_extend(ours, pipeline_kind, &our_name);                                           \
             ours->device->next.name arguments;                                                    \
@@ -112,7 +121,7 @@ static inline enum mark_scope scope_of_bind_point(VkPipelineBindPoint bind_point
     void hook_##name parameters                                                                   \
     {                                                                                             \
         struct command_buffer *ours = command_buffer_remembered(commandBuffer);                   \
-        if (command_passes_by(ours, our_scope, pipeline_kind))                                    \
+        if (IS_UNSEEN_##when(ours) || command_passes_by(ours, our_scope, pipeline_kind))          \
             ours->device->next.name arguments;                                                    \
         else                                                                                      \
             any_##name arguments;                                                                 \

@@ -2,7 +2,6 @@
 #ifndef GPUZONE_GPU_VULKAN_COMMANDS_WORK_H
 #define GPUZONE_GPU_VULKAN_COMMANDS_WORK_H
 
-#include "cpu/settings.h"
 #include "gpu/fixed_name.h"
 #include "gpu/vulkan/commands/command_buffer.h"
 
@@ -41,7 +40,7 @@ command_passes_by(struct command_buffer *buffer, enum mark_scope scope, enum pip
     const bool may_join_run = kind_has_runs(kind);
     if (!may_join_run || state->run.continued_by != kind) {
         const bool needs_shader = may_join_run || scope == SCOPE_DRAW;
-        if (settings.detail >= (needs_shader ? DETAIL_PASS : DETAIL_DRAW) ||
+        if (state->detail >= (needs_shader ? DETAIL_PASS : DETAIL_DRAW) ||
             state->place == PLACE_LEADING ||
             (state->place == PLACE_IN_RUN && scope_ends_run(scope)))
             return false;

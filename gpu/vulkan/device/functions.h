@@ -22,15 +22,15 @@
     X(CmdBeginRenderPass, ALWAYS) X(CmdNextSubpass, ALWAYS) X(CmdEndRenderPass, ALWAYS) \
     X(CmdBeginRenderPass2, ALWAYS) X(CmdNextSubpass2, ALWAYS) X(CmdEndRenderPass2, ALWAYS) \
     X(CmdBeginRendering, ALWAYS) X(CmdEndRendering, ALWAYS) \
-    X(CmdBeginDebugUtilsLabelEXT, PASSES) X(CmdEndDebugUtilsLabelEXT, PASSES) \
-    X(CmdInsertDebugUtilsLabelEXT, PASSES) X(QueueInsertDebugUtilsLabelEXT, PASSES) \
-    X(QueueBeginDebugUtilsLabelEXT, PASSES) X(QueueEndDebugUtilsLabelEXT, PASSES) \
-    X(CmdDebugMarkerBeginEXT, PASSES) X(CmdDebugMarkerEndEXT, PASSES) \
-    X(CmdDebugMarkerInsertEXT, PASSES) \
+    X(CmdBeginDebugUtilsLabelEXT, ALWAYS) X(CmdEndDebugUtilsLabelEXT, ALWAYS) \
+    X(CmdInsertDebugUtilsLabelEXT, ALWAYS) X(QueueInsertDebugUtilsLabelEXT, ALWAYS) \
+    X(QueueBeginDebugUtilsLabelEXT, ALWAYS) X(QueueEndDebugUtilsLabelEXT, ALWAYS) \
+    X(CmdDebugMarkerBeginEXT, ALWAYS) X(CmdDebugMarkerEndEXT, ALWAYS) \
+    X(CmdDebugMarkerInsertEXT, ALWAYS) \
     X(SetDebugUtilsObjectNameEXT, ALWAYS) X(DebugMarkerSetObjectNameEXT, ALWAYS) \
-    X(CreateFramebuffer, PASSES) X(DestroyFramebuffer, PASSES) \
-    X(CreateImage, PASSES) X(DestroyImage, PASSES) \
-    X(CreateImageView, PASSES) X(DestroyImageView, PASSES) \
+    X(CreateFramebuffer, ALWAYS) X(DestroyFramebuffer, ALWAYS) \
+    X(CreateImage, ALWAYS) X(DestroyImage, ALWAYS) \
+    X(CreateImageView, ALWAYS) X(DestroyImageView, ALWAYS) \
     X(CmdPipelineBarrier, COMMANDS) X(CmdPipelineBarrier2, COMMANDS) \
     X(CmdWaitEvents, COMMANDS) X(CmdWaitEvents2, COMMANDS) \
     X(CreateShaderModule, ALWAYS) X(DestroyShaderModule, ALWAYS) \

@@ -1,8 +1,6 @@
 /* Describing a device's queue families, and choosing how each handles queries. */
 #include "gpu/vulkan/queries/family.h"
 
-#include "cpu/settings.h"
-
 /* Newer than some of the headers that we build with. */
 #define DRIVER_NVK 24
 
@@ -73,15 +71,12 @@ void family_choose_policy(struct family *family, const struct device_request *re
 {
     const bool can_copy = family->flags & FLAGS_THAT_COPY;
     const bool copies = can_copy && reads_block(&request->properties);
-    /* A performance query may have to be a command buffer's first and last command. */
-    const bool edges_are_free = !family->device->abilities.performance_queries;
     family->policy = (struct query_policy){
         .resets_on_host = family->device->abilities.host_query_reset && !copies,
         .copies_results = copies,
-        .stamps_primaries = edges_are_free && (settings.detail >= DETAIL_PASS ||
-                                               stamps_cost_less_than_helpers(request->driver_id)),
-        /* RADV drains the GPU after each command buffer that holds a stamp, secondaries too. */
-        .stamps_secondaries = edges_are_free && settings.detail == DETAIL_DRAW,
+        /* A performance query may have to be a command buffer's first and last command. */
+        .edges_are_free = !family->device->abilities.performance_queries,
+        .prefers_edge_stamps = stamps_cost_less_than_helpers(request->driver_id),
         /* Only on one queue, with copies between them, do a buffer's executions take turns. */
         .allows_simultaneous = can_copy && family->queue_count == 1,
     };

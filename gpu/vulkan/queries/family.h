@@ -6,6 +6,7 @@
 #ifndef GPUZONE_GPU_VULKAN_QUERIES_FAMILY_H
 #define GPUZONE_GPU_VULKAN_QUERIES_FAMILY_H
 
+#include "format/settings.h"
 #include "gpu/vulkan/device/device_request.h"
 #include "gpu/vulkan/queries/allocator.h"
 
@@ -16,11 +17,21 @@
 
 struct query_policy {
     bool resets_on_host;
-    bool copies_results;   /* the GPU always copies them to mapped memory */
-    bool stamps_primaries; /* each gets a stamp inside it at its start and its end */
-    bool stamps_secondaries;
+    bool copies_results;      /* the GPU always copies them to mapped memory */
+    bool edges_are_free;      /* a stamp may be a command buffer's first and last command */
+    bool prefers_edge_stamps; /* to helpers, even at submit detail */
     bool allows_simultaneous; /* a simultaneous-use primary may have queries */
 };
+
+/* Whether a command buffer gets a stamp inside it at its start and its end. RADV drains the GPU
+ * after each that holds a stamp, secondaries too. */
+static inline bool policy_stamps_edges(const struct query_policy *policy, bool is_secondary,
+                                       enum detail detail)
+{
+    return policy->edges_are_free &&
+           (is_secondary ? detail == DETAIL_DRAW
+                         : detail >= DETAIL_PASS || policy->prefers_edge_stamps);
+}
 
 struct family {
     struct device *device;

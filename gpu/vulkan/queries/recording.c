@@ -187,6 +187,8 @@ bool recording_splice(struct recording *recording, struct recording *secondary, 
             result_range_add(&recording->results[list], ranges->items[i]);
         recording->result_count[list] += secondary->result_count[list];
     }
+    for (enum detail detail = DETAIL_SUBMIT; detail <= DETAIL_DRAW; detail++)
+        recording->buffers_at[detail] += secondary->buffers_at[detail];
     marks_append(&recording->marks, &secondary->marks, stamped ? 0 : secondary->leading_size);
     recording->marks.failed |= !whole;
     return true;

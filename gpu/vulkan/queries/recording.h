@@ -76,8 +76,9 @@ struct recording {
     size_t leading_size;
     struct buffer_outline outline;
     struct command_counts counts;
-    bool simultaneous; /* it may be submitted again while it is pending */
-    bool is_ours;      /* it stands for one stamp in a command buffer of ours */
+    uint32_t buffers_at[DETAIL_DRAW + 1]; /* of itself and its secondaries, by their detail */
+    bool simultaneous;                    /* it may be submitted again while it is pending */
+    bool is_ours;                         /* it stands for one stamp in a command buffer of ours */
 
     /* Changed at submit. Only one queue at a time may submit a recording that has queries. */
     uint64_t last_number;    /* of the last submission that ran it, if it is simultaneous */
@@ -101,6 +102,14 @@ static inline struct recording *recording_retain(struct recording *recording)
 
 /* Drops a reference. Any thread. Accepts NULL. */
 void recording_release(struct recording *recording);
+
+/* The detail at which all of it was recorded, and so at which its counts are whole. */
+static inline enum detail recording_least_detail(const struct recording *recording)
+{
+    if (recording->buffers_at[DETAIL_SUBMIT])
+        return DETAIL_SUBMIT;
+    return recording->buffers_at[DETAIL_PASS] ? DETAIL_PASS : DETAIL_DRAW;
+}
 
 static inline bool recording_has_queries(const struct recording *recording)
 {

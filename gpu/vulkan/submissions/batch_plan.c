@@ -3,12 +3,11 @@
 
 #include "gpu/vulkan/commands/sequence.h"
 
-#include "cpu/settings.h"
 #include "gpu/fixed_name.h"
 
 static bool has_command_buffer_zones(const struct submission *submission)
 {
-    return submission->is_detailed && settings.detail >= DETAIL_PASS;
+    return submission->is_detailed && submission->detail >= DETAIL_PASS;
 }
 
 static void entry_add(struct batch_plan *plan, struct batch_entry entry)
@@ -78,6 +77,33 @@ static struct buffer_outline outline_at(const void *entries, size_t index)
     return ((const struct batch_entry *)entries)[index].outline;
 }
 
+/* The scopes of the zones that a recording has, and that detail has not. Dispatches that were
+ * recorded at draw detail stand for the runs of pass detail. */
+static unsigned scopes_above(const struct recording *recording, enum detail detail)
+{
+    if (detail == DETAIL_PASS && recording->buffers_at[DETAIL_DRAW])
+        return 1u << SCOPE_COMMAND_BUFFER | 1u << SCOPE_DRAW | 1u << SCOPE_TRANSFER |
+               1u << SCOPE_BARRIER;
+    const bool has_passes = recording->buffers_at[DETAIL_PASS] | recording->buffers_at[DETAIL_DRAW];
+    return detail == DETAIL_SUBMIT && has_passes ? ~(1u << SCOPE_ZONE) : 0;
+}
+
+/* Appends the recording's marks. It may have been made at another detail than is now asked for. */
+static void contents_mark(const struct sequence *sequence, const struct recording *recording,
+                          enum detail detail)
+{
+    const size_t start = sequence->marks->bytes.count;
+    marks_append(sequence->marks, &recording->marks,
+                 *sequence->stamped ? 0 : recording->leading_size);
+    const unsigned hidden = scopes_above(recording, detail);
+    if (hidden && !sequence->marks->failed)
+        marks_hide(sequence->marks, start, hidden);
+    for (enum detail lower = DETAIL_SUBMIT; lower < detail; lower++) {
+        if (recording->buffers_at[lower])
+            loss_count(LOSS_RECORDED_AT_LOWER_DETAIL, recording->buffers_at[lower]);
+    }
+}
+
 static void command_buffer_mark(const struct submission *submission, struct sequence *sequence,
                                 size_t index)
 {
@@ -86,8 +112,7 @@ static void command_buffer_mark(const struct submission *submission, struct sequ
     if (has_command_buffer_zones(submission))
         sequence_begin_zone(sequence, sequence_edge(sequence, false), entry->name, recording);
     if (recording && entry->has_results)
-        marks_append(sequence->marks, &recording->marks,
-                     *sequence->stamped ? 0 : recording->leading_size);
+        contents_mark(sequence, recording, submission->detail);
     else if (submission->is_detailed)
         loss_count(LOSS_OUT_OF_MEMORY, 1);
     else if (recording && !recording->marks.failed)

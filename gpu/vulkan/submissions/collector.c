@@ -7,6 +7,7 @@
 #include "gpu/vulkan/submissions/completion.h"
 #include "gpu/vulkan/submissions/results.h"
 
+#include "cpu/pause.h"
 #include "gpu/engine.h"
 #include "os/process.h"
 
@@ -26,6 +27,7 @@ struct collector {
     atomic_bool lacks_thread; /* so the program's own calls do the thread's work */
     atomic_bool has_collected;
     struct clock_schedule samples;
+    bool owes_sample; /* work was collected since the last */
     int64_t last_wait_ns;
     size_t next_waited_queue;
     unsigned trims_owed;
@@ -126,17 +128,20 @@ static bool has_work_in_flight(const struct device *device)
 }
 
 /* Needs the collector's lock. Clock samples come soon after work, since a clock may have been reset
- * while the GPU was idle. */
+ * while the GPU was idle. In a pause there are no others. */
 static bool queues_collect(struct device *device, enum wait_mode mode, int64_t deadline_ns)
 {
     struct collector *collector = device->collector;
     bool any = false;
     for (size_t i = 0; i < device->queues.count; i++)
         any |= queue_collect(device->queues.items[i], mode, deadline_ns);
-    int64_t now_ns = os_monotonic_ns();
-    if (mode != POLL_ONLY ||
-        now_ns >=
-            clock_schedule_due_ns(&collector->samples, any ? SAMPLE_GAP_NS : IDLE_SAMPLE_GAP_NS)) {
+    collector->owes_sample |= any;
+    const int64_t now_ns = os_monotonic_ns();
+    const int64_t gap_ns = collector->owes_sample ? SAMPLE_GAP_NS : IDLE_SAMPLE_GAP_NS;
+    if (session_is_paused()
+            ? collector->owes_sample
+            : mode != POLL_ONLY || now_ns >= clock_schedule_due_ns(&collector->samples, gap_ns)) {
+        collector->owes_sample = false;
         calibration_sample(device);
         clock_schedule_note(&collector->samples, now_ns);
     }

@@ -1,6 +1,7 @@
 /* Submissions that hold none of the program's command buffers. */
 #include "gpu/vulkan/submissions/own_submits.h"
 
+#include "cpu/pause.h"
 #include "cpu/session.h"
 #include "gpu/vulkan/submissions/batch_plan.h"
 #include "gpu/vulkan/submissions/batch_rewrite.h"
@@ -47,7 +48,7 @@ static bool queue_submit_probe(struct queue *queue)
 /* Without calibration, two queues need not share a clock, so each is probed. */
 void queues_probe(struct device *device)
 {
-    if (device->get_calibrated_timestamps || !session_is_recording())
+    if (device->get_calibrated_timestamps || !session_is_recording() || session_is_paused())
         return;
     const int64_t start_ns = os_monotonic_ns();
     for (int round = 0; round < PROBES; round++) {

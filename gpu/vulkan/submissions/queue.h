@@ -8,6 +8,13 @@
 #include "gpu/vulkan/queries/idle_list.h"
 #include "gpu/vulkan/submissions/result_ring.h"
 
+/* What a queue leaves out, while paused or at submit detail: see gaps.h. */
+struct queue_gap {
+    bool is_open;                /* the last submit was made while paused */
+    unsigned end_records;        /* written since the gap opened */
+    size_t skipped[SCOPE_COUNT]; /* the innermost open zones, whose begins are not written */
+};
+
 struct queue {
     struct object object;
     struct device *device;
@@ -26,6 +33,8 @@ struct queue {
     struct recording_pool *recordings; /* for the stamps in helpers */
     bool waits_for_acquire; /* a batch with no command buffers does, and holds up the next */
     struct marks marks;
+    uint32_t sampled_state; /* the capture_state() in which a submit last had the clock sampled */
+    struct queue_gap gap;
     ARRAY(uint8_t) batches; /* these two hold the rewritten arguments of a submit */
     ARRAY(uint8_t) signals;
 

@@ -42,7 +42,8 @@ struct submission {
     uint64_t number;
     uint64_t seen_ticks; /* when it was first known to be complete, or 0 */
 
-    bool is_recorded;      /* recording is on */
+    enum detail detail;    /* as asked for */
+    bool is_recorded;      /* recording is on, and not paused */
     bool is_detailed;      /* within GPUZONE_FRAMES */
     enum loss_cause cause; /* why it is not timed, although it is recorded */
     bool follows_acquire;  /* it waits for a swapchain's image */
