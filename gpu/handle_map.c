@@ -15,11 +15,22 @@ static struct handle_node *unused_node(struct handle_node *_Atomic *bucket)
     return node;
 }
 
+/* On the heap, where a leak checker in the program sees that the values are still in use. */
+static bool buckets_provide(struct handle_map *map)
+{
+    if (!map->buckets)
+        __atomic_store_n(&map->buckets, calloc(map->mask + 1, sizeof *map->buckets),
+                         __ATOMIC_RELEASE);
+    return map->buckets != NULL;
+}
+
 void *handle_map_add(struct handle_map *map, unsigned type, uint64_t handle, void *value)
 {
     os_lock(&map->lock);
-    struct handle_node *node = handle_map_node(map, type, handle);
-    if (!node && handle && (node = unused_node(handle_map_bucket(map, type, handle)))) {
+    const bool has_buckets = buckets_provide(map);
+    struct handle_node *node = has_buckets ? handle_map_node(map, type, handle) : NULL;
+    if (has_buckets && !node && handle &&
+        (node = unused_node(handle_map_bucket(map, type, handle)))) {
         node->value = value;
         node->handle = handle;
     }

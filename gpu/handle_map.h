@@ -24,6 +24,13 @@ struct handle_map {
         (array), sizeof(array) / sizeof((array)[0]) - 1, OS_MUTEX_INIT \
     }
 
+/* For a map that most programs never use: the first handle_map_add() brings its buckets. Search it
+ * with handle_map_find_if_used(). */
+#define HANDLE_MAP_ON_FIRST_USE(bucket_count) \
+    {                                         \
+        NULL, (bucket_count)-1, OS_MUTEX_INIT \
+    }
+
 /* Equal handles of different types never share a bucket, so a node need not hold the type. */
 static inline struct handle_node *_Atomic *handle_map_bucket(const struct handle_map *map,
                                                              unsigned type, uint64_t handle)
@@ -46,6 +53,14 @@ static inline void *handle_map_find(const struct handle_map *map, unsigned type,
 {
     const struct handle_node *node = handle_map_node(map, type, handle);
     return node ? node->value : NULL;
+}
+
+static inline void *handle_map_find_if_used(const struct handle_map *map, unsigned type,
+                                            uint64_t handle)
+{
+    /* Pairs with the release in buckets_provide(). */
+    return __atomic_load_n(&map->buckets, __ATOMIC_ACQUIRE) ? handle_map_find(map, type, handle)
+                                                            : NULL;
 }
 
 /* Returns what the handle now stands for: `value`, or an earlier one. NULL if out of memory. */

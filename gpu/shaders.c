@@ -5,23 +5,25 @@
 #include "cpu/permanent.h"
 #include "cpu/shared_events.h"
 #include "cpu/thread.h"
+#include "gpu/handle_map.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-#define BUCKET_COUNT 4096u
 #define HINT_MAX_SIZE 200u
 
-/* Made with the first shader, so that a program that only links the library does not pay for it. */
-static struct shader *_Atomic *_Atomic buckets;
+static struct handle_map shaders = HANDLE_MAP_ON_FIRST_USE(4096);
+OS_UNLOCK_IN_CHILD(&shaders.lock)
+
+/* The map has no key of 0. */
+static uint64_t key_of(uint64_t hash)
+{
+    return hash ? hash : 1;
+}
 
 static struct shader *shader_find(uint64_t hash)
 {
-    struct shader *_Atomic *table = buckets;
-    struct shader *shader = table ? table[hash % BUCKET_COUNT] : NULL;
-    while (shader && shader->hash != hash)
-        shader = shader->next;
-    return shader;
+    return handle_map_find_if_used(&shaders, 0, key_of(hash));
 }
 
 /* With the definitions' lock. */
@@ -35,19 +37,18 @@ static void shader_write(const struct shader *shader)
 static struct shader *shader_add(uint64_t hash, const struct name_entry *made_up_name,
                                  const struct shader_record *record)
 {
-    definitions_lock();
-    if (!buckets)
-        buckets = permanent_alloc(BUCKET_COUNT * sizeof *buckets);
-    struct shader *shader = shader_find(hash);
-    if (!shader && buckets && (shader = permanent_alloc(sizeof *shader))) {
-        struct shader *_Atomic *bucket = &atomic_load(&buckets)[hash % BUCKET_COUNT];
-        *shader = (struct shader){(uint32_t)record->id, made_up_name, hash, *bucket, *record};
-        shader_write(shader);
-        *bucket = shader;
+    struct shader *shader = permanent_alloc(sizeof *shader);
+    if (shader) {
+        *shader = (struct shader){(uint32_t)record->id, made_up_name, hash, *record};
+        shader = handle_map_add(&shaders, 0, key_of(hash), shader);
     }
-    definitions_unlock();
-    if (!shader)
+    if (!shader) {
         loss_count(LOSS_OUT_OF_MEMORY, 1);
+        return NULL;
+    }
+    definitions_lock();
+    shader_write(shader);
+    definitions_unlock();
     return shader;
 }
 

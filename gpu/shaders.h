@@ -12,7 +12,6 @@ struct shader {
     /* For the zones of an object that the program has not named. Never NULL. */
     const struct name_entry *_Atomic made_up_name;
     uint64_t hash;
-    struct shader *next;         /* in its bucket */
     struct shader_record record; /* under the definitions' lock */
 };
 

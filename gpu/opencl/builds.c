@@ -46,53 +46,97 @@ static void build_start(struct opencl_program *program, const char *options)
     program->end_ns = 0;
 }
 
-/* NULL if the build is bound to fail, and so to leave the program as it is. */
-static struct opencl_program *build_begin(cl_program handle, const char *options)
-{
-    struct opencl_program *program = program_hold(handle);
-    programs_lock();
-    if (program && program->kernel_count) {
-        program_drop(program);
-        program = NULL;
-    }
-    if (program)
-        build_start(program, options);
-    programs_unlock();
-    return program;
-}
-
 /* A build with a callback may go on after its call has returned. */
 struct build_watch {
     struct opencl_program *program;
     build_callback notify;
     void *data;
+    bool has_notified, has_returned; /* under the lock; the later of the two frees the watch */
 };
+
+/* One call that builds, compiles or links. */
+struct build_call {
+    struct opencl_program *program; /* held; NULL if the call is bound to fail */
+    struct opencl_program before;   /* only its last build; owns the options */
+    struct build_watch *watch;
+};
+
+static struct build_call build_begin(cl_program handle, const char *options)
+{
+    struct build_call call = {.program = program_hold(handle)};
+    programs_lock();
+    if (call.program && call.program->kernel_count) {
+        program_drop(call.program);
+        call.program = NULL;
+    }
+    if (call.program) {
+        call.before = *call.program;
+        call.program->options = NULL;
+        build_start(call.program, options);
+    }
+    programs_unlock();
+    return call;
+}
+
+/* With the lock. The code of the last compile's headers is not brought back. */
+static void build_undo(struct build_call *call)
+{
+    struct opencl_program *program = call->program;
+    char *refused_options = program->options;
+    program->options = call->before.options;
+    call->before.options = refused_options;
+    program->hash = call->before.hash;
+    program->start_ns = call->before.start_ns;
+    program->end_ns = call->before.end_ns;
+    program->code.count = program->own_code_count;
+    program->described.count = call->before.described.count;
+    program->has_read_binary = call->before.has_read_binary;
+}
 
 static void CL_CALLBACK on_built(cl_program handle, void *data)
 {
-    const struct build_watch watch = *(struct build_watch *)data;
-    free(data);
+    struct build_watch *watch = data;
     programs_lock();
-    watch.program->end_ns = os_monotonic_ns();
-    program_enlist(watch.program, handle);
-    program_drop(watch.program);
+    const struct build_watch copy = *watch;
+    watch->has_notified = true;
+    watch->program->end_ns = os_monotonic_ns();
+    program_enlist(watch->program, handle);
+    program_drop(watch->program);
     programs_unlock();
-    watch.notify(handle, watch.data);
+    if (copy.has_returned)
+        free(watch);
+    copy.notify(handle, copy.data);
 }
 
-/* Puts our callback before the program's. The watch is never freed if a driver refuses the call and
- * calls no callback: nothing says that it will not. */
-static void build_watch(struct opencl_program *program, build_callback *notify, void **data)
+/* Puts our callback before the program's. */
+static void build_watch(struct build_call *call, build_callback *notify, void **data)
 {
-    struct build_watch *watch = program && *notify ? checked(malloc(sizeof *watch)) : NULL;
-    if (!watch)
+    call->watch = call->program && *notify ? checked(malloc(sizeof *call->watch)) : NULL;
+    if (!call->watch)
         return;
-    *watch = (struct build_watch){program, *notify, *data};
+    *call->watch = (struct build_watch){call->program, *notify, .data = *data};
     programs_lock();
-    program->references++;
+    call->program->references++;
     programs_unlock();
     *notify = on_built;
-    *data = watch;
+    *data = call->watch;
+}
+
+/* With the lock. No callback follows a call that was refused. */
+static void watch_note_return(struct build_watch *watch, bool is_refused)
+{
+    watch->has_returned = true;
+    if (is_refused && !watch->has_notified)
+        program_drop(watch->program);
+    if (is_refused || watch->has_notified)
+        free(watch);
+}
+
+/* Whether the build never began, as opposed to failing. */
+static bool is_refusal(cl_int error)
+{
+    return error <= CL_INVALID_VALUE || error == CL_COMPILER_NOT_AVAILABLE ||
+           error == CL_LINKER_NOT_AVAILABLE;
 }
 
 /* The time of a build cannot be split among its kernels, so its zone points to one only if there is
@@ -113,13 +157,19 @@ static void describe_call(const struct opencl_program *program, cl_program handl
 }
 
 /* `executable` is the program's handle if it has kernels, and otherwise NULL. */
-static void build_end(struct opencl_program *program, bool has_ended, cl_program executable,
+static void build_end(struct build_call *call, cl_int error, bool has_ended, cl_program executable,
                       uint64_t zone)
 {
+    struct opencl_program *program = call->program;
     programs_lock();
-    if (program && has_ended)
+    if (program && is_refusal(error))
+        build_undo(call);
+    else if (program && has_ended)
         program->end_ns = os_monotonic_ns();
+    if (call->watch)
+        watch_note_return(call->watch, is_refusal(error));
     programs_unlock();
+    free(call->before.options);
     if (program && zone && has_ended && executable)
         describe_call(program, executable);
     thread_zone_end(zone);
@@ -132,11 +182,11 @@ static cl_int hook_clBuildProgram(cl_program handle, cl_uint device_count,
 {
     static gpuzone_site site = API_SITE("clBuildProgram");
     const uint64_t zone = thread_zone_begin(&site);
-    struct opencl_program *program = build_begin(handle, options);
-    build_watch(program, &notify, &data);
+    struct build_call call = build_begin(handle, options);
+    build_watch(&call, &notify, &data);
     const cl_int error =
         driver.clBuildProgram(handle, device_count, devices, options, notify, data);
-    build_end(program, !notify, error ? NULL : handle, zone);
+    build_end(&call, error, !notify, error ? NULL : handle, zone);
     collector_watch_process();
     return error;
 }
@@ -148,7 +198,8 @@ static cl_int hook_clCompileProgram(cl_program handle, cl_uint device_count,
 {
     static gpuzone_site site = API_SITE("clCompileProgram");
     const uint64_t zone = thread_zone_begin(&site);
-    struct opencl_program *program = build_begin(handle, options);
+    struct build_call call = build_begin(handle, options);
+    struct opencl_program *program = call.program;
     programs_lock();
     for (cl_uint i = 0; program && headers && i < header_count; i++) {
         const struct opencl_program *header = program_find(headers[i]);
@@ -158,10 +209,10 @@ static cl_int hook_clCompileProgram(cl_program handle, cl_uint device_count,
         }
     }
     programs_unlock();
-    build_watch(program, &notify, &data);
+    build_watch(&call, &notify, &data);
     const cl_int error = driver.clCompileProgram(handle, device_count, devices, options,
                                                  header_count, headers, header_names, notify, data);
-    build_end(program, !notify, NULL, zone);
+    build_end(&call, error, !notify, NULL, zone);
     return error;
 }
 
@@ -199,16 +250,16 @@ static cl_program hook_clLinkProgram(cl_context context, cl_uint device_count,
 {
     static gpuzone_site site = API_SITE("clLinkProgram");
     const uint64_t zone = thread_zone_begin(&site);
-    struct opencl_program *program = link_begin(input_count, inputs, options);
-    build_watch(program, &notify, &data);
+    struct build_call call = {.program = link_begin(input_count, inputs, options)};
+    build_watch(&call, &notify, &data);
     cl_int code = CL_SUCCESS;
     cl_program handle = driver.clLinkProgram(context, device_count, devices, options, input_count,
                                              inputs, notify, data, &code);
     programs_lock();
-    program_enlist(program, handle);
+    program_enlist(call.program, handle);
     programs_unlock();
     const bool is_library = options && strstr(options, "-create-library");
-    build_end(program, !notify, code || is_library ? NULL : handle, zone);
+    build_end(&call, code, !notify, code || is_library ? NULL : handle, zone);
     collector_watch_process();
     if (error)
         *error = code;

@@ -107,14 +107,26 @@ static void code_give(struct context *context, unsigned name, struct stage_code 
     os_unlock(&group->lock);
 }
 
+/* A call that names no shader fails before it reads its arrays, which then need not exist. */
+static bool shader_exists(const struct context *context, unsigned name)
+{
+    struct share_group *group = shared_lock(context);
+    const bool exists = shared_find(group, SHARED_SHADER, name) != NULL;
+    os_unlock(&group->lock);
+    return exists;
+}
+
 void shader_source_given(struct gl_hook_state *state, unsigned shader, struct gl_source source)
 {
-    code_give(context_of(state), shader, code_of_source(0, source), NULL, false);
+    if (source.count >= 0 && shader_exists(context_of(state), shader))
+        code_give(context_of(state), shader, code_of_source(0, source), NULL, false);
 }
 
 void shader_binary_given(struct gl_hook_state *state, unsigned shader, const void *binary,
                          size_t size)
 {
+    if (!shader_exists(context_of(state), shader))
+        return;
     struct spirv_module *module = spirv_read(binary, size);
     struct stage_code code = code_of(GL_STAGE_UNKNOWN, module ? "spirv" : NULL, binary, size);
     code.file = text_keep(spirv_source_name(module));

@@ -289,11 +289,35 @@ static void check_retained_il(const struct run *run)
     assert_ptr_equal(shader_at(run, 0), shader_at(run, 1));
 }
 
+static void CL_CALLBACK do_nothing(cl_program program, void *data)
+{
+    (void)program, (void)data;
+}
+
+/* The count of devices has no list. */
+static void refused_builds(void)
+{
+    rig = cl_rig_open(0);
+    cl_program program = built(from_source(TWO_KERNELS), "-DN=2");
+    REQUIRE(clBuildProgram(program, 1, NULL, "-DN=8", NULL, NULL) == CL_INVALID_VALUE);
+    REQUIRE(clBuildProgram(program, 1, NULL, "-DN=9", do_nothing, NULL) == CL_INVALID_VALUE);
+    run_last(program, "two");
+    run_last(built(from_source(TWO_KERNELS), "-DN=2"), "two");
+    cl_rig_close(&rig);
+}
+
+static void check_refused_builds(const struct run *run)
+{
+    assert_string_equal(event_string(shader_at(run, 0), "specialization"), "-DN=2");
+    assert_ptr_equal(shader_at(run, 0), shader_at(run, 1));
+}
+
 #define KEEP "GPUZONE_SHADERS=1"
 
 static const struct traced_case cases[] = {
     {"a kernel's id is of its code, options and name", identities, check_identities,
      .layers = WITH_LAYER},
+    {"a refused build changes nothing", refused_builds, check_refused_builds, .layers = WITH_LAYER},
     {"the statistics are the driver's", statistics, check_statistics, WITH_LAYER,
      .environment = {KEEP}},
     {"a vendor may tell spills and assembly", statistics, check_vendors_statistics, WITH_LAYER,

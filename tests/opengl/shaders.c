@@ -229,6 +229,34 @@ static void status_of_the_wrong_kind_check(const struct timeline *timeline)
     assert_draws(timeline, "good.frag ");
 }
 
+/* The driver refuses these before it reads anything. */
+static void refused_sources(void)
+{
+    struct headless scene = scene_open();
+    const GLuint program = glCreateProgram();
+    const GLuint fragment = glCreateShader(GL_FRAGMENT_SHADER);
+    const char *source = FRAGMENT("// good.frag", 1);
+    const void *nowhere = (const void *)8;
+    glShaderSource(fragment, 1, &source, NULL);
+    glShaderSource(program, 1, nowhere, NULL);
+    REQUIRE(glGetError() == GL_INVALID_OPERATION);
+    glShaderSource(fragment, -1, nowhere, NULL);
+    REQUIRE(glGetError() == GL_INVALID_VALUE);
+    glShaderBinary(1, &program, GL_SHADER_BINARY_FORMAT_SPIR_V, nowhere, 64);
+    REQUIRE(glGetError() != GL_NO_ERROR);
+    glCompileShader(fragment);
+    glAttachShader(program, compiled(GL_VERTEX_SHADER, VERTEX));
+    glAttachShader(program, fragment);
+    glLinkProgram(program);
+    draw_with(program);
+    scene_close(&scene);
+}
+
+static void refused_sources_check(const struct timeline *timeline)
+{
+    assert_draws(timeline, "good.frag ");
+}
+
 static void share_groups(void)
 {
     struct headless maker = scene_open();
@@ -400,6 +428,7 @@ int main(int argc, char **argv)
         ZINK(ids_and_code, .detail = "draw", .keeps_shaders = true),
         LAYER(relinks_and_deletions, .detail = "draw"),
         LAYER(status_of_the_wrong_kind, .detail = "draw"),
+        LAYER(refused_sources, .detail = "draw"),
         LAYER(share_groups, .detail = "draw"),
         LAYER(changes_by_a_sharer, .detail = "draw"),
         LAYER(pipelines, .detail = "draw", .keeps_shaders = true, .profile = PROFILE_COMPATIBILITY),

@@ -24,6 +24,11 @@ void *chain_copy_bytes(struct chain_copy **copies, const void *bytes, size_t siz
 
 bool names_contain(const char *const *names, uint32_t count, const char *name);
 
+static inline bool device_enables(const VkDeviceCreateInfo *info, const char *extension)
+{
+    return names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
+}
+
 /* Points *names at a copy with one more name. False, with nothing changed, if out of memory. */
 bool names_append(const char *const **names, uint32_t *count, const char *name,
                   struct chain_copy **copies);

@@ -58,16 +58,11 @@ static bool supports(const struct device_support *support, const char *extension
     return extensions_contain(support->extensions, support->extension_count, extension);
 }
 
-static bool enables(const VkDeviceCreateInfo *info, const char *extension)
-{
-    return names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
-}
-
 static bool extension_add(struct device_request *request, const struct device_support *support,
                           const char *name)
 {
     VkDeviceCreateInfo *info = &request->info;
-    if (enables(info, name))
+    if (device_enables(info, name))
         return true;
     if (!supports(support, name) ||
         !names_append(&info->ppEnabledExtensionNames, &info->enabledExtensionCount, name,
@@ -163,7 +158,7 @@ static void feature_add(struct device_request *request, const struct device_supp
 static bool feature_is_enabled(const VkDeviceCreateInfo *info,
                                const struct extension_feature *feature)
 {
-    return enables(info, feature->extension) && feature_is_on(info->pNext, feature);
+    return device_enables(info, feature->extension) && feature_is_on(info->pNext, feature);
 }
 
 /* Returns whether it is enabled. The structure of present timing is the largest, and its other
@@ -299,10 +294,10 @@ struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)
         chain_find(chain, VK_STRUCTURE_TYPE_DEVICE_GROUP_DEVICE_CREATE_INFO);
 
     /* A mesh draw is illegal while vertex shader invocations are being counted. */
-    bool has_mesh_shaders = enables(info, "VK_EXT_mesh_shader") ||
-                            enables(info, "VK_NV_mesh_shader") ||
-                            enables(info, "VK_HUAWEI_cluster_culling_shader");
-    const char *khr = enables(info, KHR_CALIBRATION) ? "KHR" : NULL;
+    bool has_mesh_shaders = device_enables(info, "VK_EXT_mesh_shader") ||
+                            device_enables(info, "VK_NV_mesh_shader") ||
+                            device_enables(info, "VK_HUAWEI_cluster_culling_shader");
+    const char *khr = device_enables(info, KHR_CALIBRATION) ? "KHR" : NULL;
     return (struct device_abilities){
         .dynamic_rendering =
             (v1_3 && v1_3->dynamicRendering) || (dynamic && dynamic->dynamicRendering),
@@ -310,16 +305,16 @@ struct device_abilities device_abilities_of(const VkDeviceCreateInfo *info)
         .timeline_semaphores = feature_is_on(chain, &timeline_semaphore),
         .statistics = features && features->pipelineStatisticsQuery && !has_mesh_shaders,
         .several_devices = group && group->physicalDeviceCount > 1,
-        .tile_shading = enables(info, "VK_QCOM_tile_shading"),
-        .performance_queries = enables(info, VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME),
-        .creation_feedback = enables(info, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME),
+        .tile_shading = device_enables(info, "VK_QCOM_tile_shading"),
+        .performance_queries = device_enables(info, VK_KHR_PERFORMANCE_QUERY_EXTENSION_NAME),
+        .creation_feedback = device_enables(info, VK_EXT_PIPELINE_CREATION_FEEDBACK_EXTENSION_NAME),
         .executable_info = feature_is_enabled(info, &executable_info),
         .present_id = feature_is_enabled(info, &present_id),
         .present_id2 = feature_is_enabled(info, &present_id2),
         .present_wait = feature_is_enabled(info, &present_wait),
         .present_wait2 = feature_is_enabled(info, &present_wait2),
         .present_timing = feature_is_enabled(info, &present_timing),
-        .google_display_timing = enables(info, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME),
-        .calibration_suffix = enables(info, EXT_CALIBRATION) ? "EXT" : khr,
+        .google_display_timing = device_enables(info, VK_GOOGLE_DISPLAY_TIMING_EXTENSION_NAME),
+        .calibration_suffix = device_enables(info, EXT_CALIBRATION) ? "EXT" : khr,
     };
 }

@@ -56,11 +56,6 @@ static bool may_be_headless(const struct instance *instance)
     return instance->has_headless_surface || (is_forced && strcmp(is_forced, "0") != 0);
 }
 
-static bool enables(const VkDeviceCreateInfo *info, const char *extension)
-{
-    return names_contain(info->ppEnabledExtensionNames, info->enabledExtensionCount, extension);
-}
-
 struct present_policy present_policy_of(const struct instance *instance,
                                         VkPhysicalDevice physical_device,
                                         const VkDeviceCreateInfo *info)
@@ -69,15 +64,15 @@ struct present_policy present_policy_of(const struct instance *instance,
         chain_find(info->pNext, VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PRESENT_ID_FEATURES_KHR);
     struct present_policy policy = {
         .program_has_id = id && id->presentId,
-        .program_has_wait = enables(info, "VK_KHR_present_wait"),
-        .program_has_wait2 = enables(info, "VK_KHR_present_wait2"),
-        .program_has_timing = enables(info, "VK_EXT_present_timing"),
+        .program_has_wait = device_enables(info, "VK_KHR_present_wait"),
+        .program_has_wait2 = device_enables(info, "VK_KHR_present_wait2"),
+        .program_has_timing = device_enables(info, "VK_EXT_present_timing"),
     };
-    if (enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) && !settings.no_display_timing) {
+    if (device_enables(info, VK_KHR_SWAPCHAIN_EXTENSION_NAME) && !settings.no_display_timing) {
         const bool is_under_tool = has_tool(instance, physical_device);
         /* vkCreateSharedSwapchainsKHR, which we do not see, can retire a swapchain under a wait. */
         policy.may_wait = !is_under_tool && !may_be_headless(instance) &&
-                          !enables(info, VK_KHR_DISPLAY_SWAPCHAIN_EXTENSION_NAME);
+                          !device_enables(info, VK_KHR_DISPLAY_SWAPCHAIN_EXTENSION_NAME);
         policy.may_time = !is_under_tool || tool_knows_timing(instance);
     }
     return policy;

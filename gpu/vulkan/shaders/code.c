@@ -9,11 +9,7 @@
 
 #define MOST_ADDED_BYTES 256u /* see spirv_is_copy() */
 
-enum { BUCKET_COUNT = 4096 };
-
-/* Few programs ask for identifiers, so the first one brings the buckets. */
-static struct handle_map identifiers = {NULL, BUCKET_COUNT - 1, OS_MUTEX_INIT};
-static atomic_bool has_buckets;
+static struct handle_map identifiers = HANDLE_MAP_ON_FIRST_USE(4096);
 OS_UNLOCK_IN_CHILD(&identifiers.lock)
 
 struct array_search {
@@ -93,26 +89,21 @@ void code_release(struct code *code)
     }
 }
 
-static bool buckets_make(void)
-{
-    os_lock(&identifiers.lock);
-    if (!identifiers.buckets)
-        identifiers.buckets = calloc(BUCKET_COUNT, sizeof *identifiers.buckets);
-    has_buckets = identifiers.buckets != NULL;
-    os_unlock(&identifiers.lock);
-    return has_buckets;
-}
-
 void code_note_identifier(struct code *code, const VkShaderModuleIdentifierEXT *identifier)
 {
-    if (!code || identifier->identifierSize > sizeof identifier->identifier || !buckets_make())
+    if (!code || identifier->identifierSize > sizeof identifier->identifier)
         return;
     const uint64_t hash = hash_bytes(0, identifier->identifier, identifier->identifierSize);
-    if (!code_of_identifier(hash) && handle_map_add(&identifiers, 0, hash, code) == code)
+    if (code_of_identifier(hash))
+        return;
+    const struct code *added = handle_map_add(&identifiers, 0, hash, code);
+    if (added == code)
         code->users++;
+    else if (!added)
+        loss_count(LOSS_OUT_OF_MEMORY, 1);
 }
 
 const struct code *code_of_identifier(uint64_t hash)
 {
-    return has_buckets ? handle_map_find(&identifiers, 0, hash) : NULL;
+    return handle_map_find_if_used(&identifiers, 0, hash);
 }

@@ -33,10 +33,10 @@ static const struct {
     {~0u, "other"},
 };
 
-enum { BUCKET_COUNT = 16384, MOST_KEPT_STAGES = 16 };
+enum { MOST_KEPT_STAGES = 16 };
 
-/* Its lock also covers the hints. A process that makes no shader has no buckets. */
-static struct handle_map sets = {NULL, BUCKET_COUNT - 1, OS_MUTEX_INIT};
+/* Its lock also covers the hints. */
+static struct handle_map sets = HANDLE_MAP_ON_FIRST_USE(16384);
 OS_UNLOCK_IN_CHILD(&sets.lock)
 
 static size_t stage_order(const struct stage *stage)
@@ -164,7 +164,7 @@ static struct stage_set *set_add(enum set_kind kind, uint64_t hash, const struct
 
 struct stage_set *stage_set_find(uint64_t hash)
 {
-    return sets.buckets ? handle_map_find(&sets, 0, hash) : NULL;
+    return handle_map_find_if_used(&sets, 0, hash);
 }
 
 void stage_set_name_stage(struct stage_set *set, size_t index, const char *name)
@@ -188,20 +188,9 @@ static void hints_improve(struct stage_set *set, const struct stage *stages)
     os_unlock(&sets.lock);
 }
 
-/* On the heap, where a leak checker in the program sees that the sets are still in use. */
-static bool buckets_make(void)
-{
-    os_lock(&sets.lock);
-    if (!sets.buckets && !(sets.buckets = calloc(BUCKET_COUNT, sizeof *sets.buckets)))
-        loss_count(LOSS_OUT_OF_MEMORY, 1);
-    const bool has_buckets = sets.buckets != NULL;
-    os_unlock(&sets.lock);
-    return has_buckets;
-}
-
 struct stage_set *stage_set_get(enum set_kind kind, struct stage *stages, size_t count)
 {
-    if (!count || !buckets_make())
+    if (!count)
         return NULL;
     qsort(stages, count, sizeof *stages, compare_stages);
     uint64_t hash = 0;
