@@ -34,6 +34,8 @@ static struct bytes streams;
  * own, so what began before this may have lost its end. */
 static uint64_t last_paired_ticks;
 
+static uint64_t last_frame_ticks;
+
 /* So that a program that never ends its zones, or its submits, still runs in fixed space. */
 #define MAX_CURRENT 32768u
 #define MAX_ZONE_BYTES 16384u
@@ -168,6 +170,7 @@ static bool frame_note(struct record_list *list, struct record record)
         follows_pause ? frame.number - (record.type == RECORD_FRAME_BEGIN)
                       : (last ? last->total : 0) + (is_open || record.type == RECORD_FRAME);
     record_list_remove(list, last);
+    last_frame_ticks = record.ticks;
 
     uint8_t numbered[frame_record_max_size];
     frame.number = ended + (record.type == RECORD_FRAME_BEGIN);
@@ -372,6 +375,11 @@ int checkpoint_write(struct os_file *file, uint64_t ticks)
     return error;
 }
 
+uint64_t checkpoint_last_frame_ticks(void)
+{
+    return last_frame_ticks;
+}
+
 void checkpoint_clear(void)
 {
     for (size_t i = 0; stream_at(i); i++)
@@ -383,5 +391,5 @@ void checkpoint_clear(void)
 void checkpoint_abandon(void)
 {
     streams = (struct bytes){NULL, 0, 0};
-    last_paired_ticks = 0;
+    last_paired_ticks = last_frame_ticks = 0;
 }

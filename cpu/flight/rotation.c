@@ -78,9 +78,11 @@ static int successor_begin(const struct os_file *trace)
     if (error)
         return error;
     rotation.has_successor = true;
-    rotation.successor_start_ns = os_monotonic_ns();
+    const uint64_t ticks = clock_ticks(), frame_ticks = checkpoint_last_frame_ticks();
+    rotation.successor_start_ns =
+        os_monotonic_ns() - (frame_ticks ? clock_ns_between(frame_ticks, ticks) : 0);
     rotation.begun_ns = recorded_ns();
-    error = checkpoint_write(&rotation.successor, clock_ticks());
+    error = checkpoint_write(&rotation.successor, ticks);
     rotation.checkpoint_size = rotation.successor.size;
     return error;
 }

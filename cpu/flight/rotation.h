@@ -17,7 +17,7 @@ void rotation_open(void);
 void rotation_set_paused(bool is_paused);
 void rotation_close(void);
 
-/* From when the trace is whole, by os_monotonic_ns(); 0 until a successor has replaced it. */
+/* When the trace or its first frame starts, by os_monotonic_ns(); 0 until it has been replaced. */
 int64_t rotation_trace_start_ns(void);
 
 /* For a forked child: the successor is its parent's, and must not be removed. */

@@ -36,8 +36,8 @@ static void assert_only_the_recent_past(const struct timeline *timeline)
     assert_true(blocked_ns(timeline, "*<wait_for_ever<*") >=
                 event_integer(last_frame, "start_ns") - start_ns);
 
-    /* The first frame may have begun any time before the recorder's file did. */
-    assert_true(start_ns <= event_integer(timeline_nth(timeline, 0, .type = "frame"), "end_ns"));
+    const int64_t frame_ns = event_integer(timeline_nth(timeline, 0, .type = "frame"), "start_ns");
+    assert_true(start_ns <= frame_ns);
     assert_string_equal(timeline->warnings, "");
 }
 

@@ -23,8 +23,8 @@ enum { MAX_NAMES = 1 << 20 };
 /* What may still be written once the limit is seen: both blocks, and one that ends the trace. */
 #define CLOSING_SIZE ((uint64_t)3 * SAMPLE_BLOCK_SIZE)
 
-/* A recorder's file also has what was still unwritten when it began, and the frame before that. */
-#define LEAD_NS (250 * NS_PER_MS)
+/* A recorder's file also has what was still unwritten when it began. */
+#define LEAD_NS (100 * NS_PER_MS)
 
 /* An idle recorder turns its file up to a second late, and a snapshot follows its hitch by one. */
 #define SPARE_NS ((uint64_t)2500 * NS_PER_MS)
