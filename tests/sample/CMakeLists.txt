@@ -20,7 +20,8 @@ foreach(target IN ITEMS sample_plugin sample_program_without_gpuzone sample_zone
     target_compile_options(${target} PRIVATE -O2 -g -fomit-frame-pointer
         -fno-optimize-sibling-calls $<$<C_COMPILER_ID:Clang>:-gdwarf-aranges>)
 endforeach()
-target_compile_options(sample_game_with_frame_pointers PRIVATE -fno-omit-frame-pointer)
+target_compile_options(sample_game_with_frame_pointers PRIVATE -fno-omit-frame-pointer
+    -fstack-clash-protection)
 
 foreach(name IN ITEMS stacks system waits flight)
     gpuzone_add_test(sample_${name} SOURCES test_${name}.c sampled.c LIBRARIES test_support)

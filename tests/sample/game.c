@@ -67,6 +67,8 @@ NAMED_FUNCTION void *hold_world(void *unused)
 
 NAMED_FUNCTION void lock_world(void)
 {
+    char scratch[1000];
+    __asm__ volatile("" : : "r"(scratch) : "memory");
     pthread_mutex_lock(&world);
     pthread_mutex_unlock(&world);
 }
@@ -79,13 +81,13 @@ NAMED_FUNCTION void *answer_late(void *unused)
     return unused;
 }
 
-/* The buffer is left as earlier calls had it, with their return addresses. */
 NAMED_FUNCTION void read_answer(void)
 {
     char buffer[6000];
     must(read(channel[0], buffer, 1) == 1);
 }
 
+/* The next function finds return addresses in the variables that it does not set. */
 NAMED_FUNCTION void leave_traces(int depth)
 {
     if (depth)
@@ -105,9 +107,10 @@ NAMED_FUNCTION void *hold_file(void *unused)
 /* Its frame has no fixed size. */
 NAMED_FUNCTION void save_game(size_t size)
 {
-    char *bytes = memset(__builtin_alloca(size), 0, size);
+    char *bytes = __builtin_alloca(size);
     const int file = open("saved", O_WRONLY);
-    must(flock(file, LOCK_EX) == 0 && write(file, bytes, size) > 0 && fsync(file) == 0);
+    must(flock(file, LOCK_EX) == 0 && write(file, memset(bytes, 0, size), size) > 0 &&
+         fsync(file) == 0);
     close(file);
 }
 
@@ -120,7 +123,9 @@ NAMED_FUNCTION void run_hitches(void)
     take_nap(HITCH_MS);
     play(FRAMES_PER_HITCH);
     pthread_t thread = start(hold_world);
-    lock_world();
+    leave_traces(200);
+    void (*volatile through_pointer)(void) = lock_world;
+    through_pointer();
     pthread_join(thread, NULL);
     play(FRAMES_PER_HITCH);
     thread = start(answer_late);
@@ -129,7 +134,8 @@ NAMED_FUNCTION void run_hitches(void)
     pthread_join(thread, NULL);
     play(FRAMES_PER_HITCH);
     thread = start(hold_file);
-    save_game(5000);
+    leave_traces(200);
+    save_game(2000);
     pthread_join(thread, NULL);
     play(FRAMES_PER_HITCH);
 }

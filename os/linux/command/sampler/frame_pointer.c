@@ -1,6 +1,6 @@
 /* On x86-64, the frame pointer points at the caller's, with the return address above. A search for
  * such a pair would also find those that earlier calls left among the function's variables. So the
- * size of the frame is read from the function's first instructions, and the pair must lie there. */
+ * size of the frame is read from the function's instructions, and the pair must lie there. */
 #include "os/linux/command/sampler/frame_pointer.h"
 
 #include <dwarf.h>
@@ -35,7 +35,9 @@ bool call_is_outermost(struct stack_call call)
 
 enum {
     DWARF_RBP = 6,
-    PROLOGUE_SIZE = 160,
+    MOST_CODE = 16384,
+    GUARD_STEP = 4096,
+    MOST_PADDING = 16,
     MOST_PUSHED = 48, /* bytes of arguments and padding, which a call adds to its caller's frame */
     LONGEST_CALL = 7,
 };
@@ -66,29 +68,51 @@ static int64_t int32_at(const uint8_t *bytes)
     return value;
 }
 
-/* What the function subtracts from the stack pointer, in the code from `start` to the call. -1 if
- * that does not set the frame pointer, as in a part that the compiler has moved away. */
-static int64_t variables_size(struct stack_call call, uint64_t start)
+struct frame_shape {
+    bool sets_pointer; /* a part that the compiler has moved away does not */
+    bool is_plain;     /* its size is fixed, and is this: */
+    uint64_t variables_size;
+};
+
+/* and $N,%rsp; or sub or mov from a register other than %rbp. */
+static bool computes_stack_pointer(const uint8_t *code)
 {
-    uint8_t code[PROLOGUE_SIZE + 16] = {0};
+    if (code[0] == 0x48 && (code[1] == 0x81 || code[1] == 0x83))
+        return code[2] == 0xe4;
+    return (code[0] == 0x48 || code[0] == 0x4c) && (code[1] == 0x29 || code[1] == 0x89) &&
+           (code[2] & 0xc7) == 0xc4 && memcmp(code, "\x48\x89\xec", 3) != 0;
+}
+
+/* Of sub $N,%rsp or add $-128,%rsp; else 0. */
+static int64_t stack_step(const uint8_t *code)
+{
+    return memcmp(code, "\x48\x81\xec", 3) == 0       ? int32_at(code + 3)
+           : memcmp(code, "\x48\x83\xec", 3) == 0     ? (int8_t)code[3]
+           : memcmp(code, "\x48\x83\xc4\x80", 4) == 0 ? 128
+                                                      : 0;
+}
+
+/* Looks at the code from `start` to the call, byte by byte. Bytes that only look like an
+ * instruction can at worst make a plain frame seem otherwise. */
+static struct frame_shape shape_of(struct stack_call call, uint64_t start)
+{
+    static uint8_t code[MOST_CODE + 8];
     const uint64_t before = call.address - start;
-    const size_t size = before < PROLOGUE_SIZE ? (size_t)before : PROLOGUE_SIZE;
+    const size_t size = before < MOST_CODE ? (size_t)before : MOST_CODE;
+    memset(code + size, 0, 8);
     const uint8_t *next = code_read(call.mapping, start, code, size)
                               ? memmem(code, size, "\x48\x89\xe5", 3) /* mov %rsp,%rbp */
                               : NULL;
-    int64_t total = next ? 0 : -1;
-    for (; next && next < code + size; next++) {
-        const bool is_long = memcmp(next, "\x48\x81\xec", 3) == 0;
-        if (memcmp(next, "\x48\x83\xc4\x80", 4) == 0) /* add $-128,%rsp */
-            return total + 128;
-        if (!is_long && memcmp(next, "\x48\x83\xec", 3) != 0) /* sub $N,%rsp */
-            continue;
-        total += is_long ? int32_at(next + 3) : next[3];
-        /* A guard against stack clashes takes a page at a time, and touches each. */
-        if (!is_long || memcmp(next + 7, "\x48\x83\x0c\x24\x00", 5) != 0)
-            break;
+    struct frame_shape shape = {next != NULL, .is_plain = size == before};
+    for (; next && shape.is_plain && next < code + size; next++) {
+        const int64_t step = stack_step(next);
+        /* A guard against stack clashes takes a page at a time, perhaps in a loop. */
+        shape.is_plain = !computes_stack_pointer(next) && step != GUARD_STEP &&
+                         (step <= MOST_PADDING || !shape.variables_size);
+        if (step > MOST_PADDING && shape.is_plain)
+            shape.variables_size = (uint64_t)step;
     }
-    return total;
+    return shape;
 }
 
 enum call_proof { NO_CALL, SOME_CALL, CALL_OF_FUNCTION };
@@ -115,17 +139,17 @@ uint64_t frame_pointer_find(struct stack_call call, struct stack_copy stack,
 {
     const int64_t saved = saved_size(call);
     const uint64_t function = saved < 0 ? 0 : code_function_start(call.mapping, call.address);
-    const int64_t variables = function ? variables_size(call, function) : -1;
-    if (variables < 0)
+    const struct frame_shape shape = function ? shape_of(call, function) : (struct frame_shape){0};
+    if (!shape.sets_pointer)
         return 0;
-    const uint64_t expected = (uint64_t)(saved + variables);
-    /* Past alloca() or an alignment, only a call of this very function will do. */
+    const uint64_t expected = (uint64_t)saved + shape.variables_size;
+    /* Where the place is not certain, only a call of this very function will do. */
     for (uint64_t offset = expected + (0 - stack.address - expected) % 16;
          offset + 16 <= stack.size; offset += 16) {
         uint64_t return_address;
         memcpy(&return_address, stack.bytes + offset + 8, sizeof return_address);
         if (call_before(mappings, return_address, function) >=
-            (offset - expected <= MOST_PUSHED ? SOME_CALL : CALL_OF_FUNCTION))
+            (shape.is_plain && offset - expected <= MOST_PUSHED ? SOME_CALL : CALL_OF_FUNCTION))
             return stack.address + offset;
     }
     return 0;
