@@ -245,7 +245,7 @@ static void finish_queue(void *reader, struct stream *stream)
     deliver_held_span(sink, stream);
     free(state->busy.stamps);
     const bool is_running = is_in_flight(stream);
-    const uint64_t unwritten = is_running ? 0 : state->unwritten.count;
+    const uint64_t unwritten = is_running || stream->source->live ? 0 : state->unwritten.count;
     losses_add(sink, stream->source->process, LOSS_NEVER_FINISHED,
                unwritten < MAX_PENDING_SUBMITS ? unwritten : MAX_PENDING_SUBMITS);
     pairing_finish(&state->pairing, is_running);
