@@ -10,7 +10,7 @@ function headlineView(recent) {
   const verdict = summary?.verdict;
   return [
     isLive() ? [figure(timeText(run.end), ""),
-                recent && [figure(recent.fps.toFixed(1), "FPS"), figure(timeText(recent.median), "median frame")]]
+                recent && [figure(fpsText(recent.fps), "FPS"), figure(timeText(recent.median), "median frame")]]
       : summary?.runs.columns.map(({key, heading}) => BAR_FIGURES.includes(key) && Array.isArray(headline(key)) &&
                                                       figure(cellText(headline(key)), key === "duration_ns" ? "" : heading)),
     verdict && run.state !== "paused" && element("button.plain.cause",
@@ -48,8 +48,7 @@ function bar() {
     const stateText = run.problem ? "Disconnected" : isWaiting() ? "Waiting" : STATE_TITLES[run.state] ?? "";
     if (state.textContent !== stateText) state.dataset.state = (state.textContent = stateText).toLowerCase();
     renew(name, title, () => nameView(title));
-    if (shownSources.get(state) !== title) document.title = `${title}: gpuzone${data ? " report" : ""}`;
-    shownSources.set(state, title);
+    setText(document.querySelector("title"), `${title}: gpuzone${data ? " report" : ""}`);
     const parts = flatten(headlineView(recent)), list = alertList();
     renew(figures, parts.map((part) => part.textContent), () => parts);
     renew(alerts, list, () => list.map(([key, tone, text, label, action]) =>

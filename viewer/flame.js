@@ -31,7 +31,6 @@ class FlameChart extends Chart {
     /** @type {any[][]} */ this.rows = [];
     /** @type {Flame | null} */ this.flame = null;
     /** The names down to the function that fills the width. @type {string[]} */ this.path = [];
-    this.wanted = "";
   }
 
   // New stacks keep the zoom, as far as they have its path.
@@ -52,7 +51,7 @@ class FlameChart extends Chart {
   }
 
   viewChanged() { if (this.span >= this.most) this.path = []; }
-  matches(node) { return node.name.toLowerCase().includes(this.wanted.toLowerCase()); }
+  matches(node) { return node.name.toLowerCase().includes(view.marked.toLowerCase()); }
 
   // The share of the weight that lies in or below a function that matches.
   matchingShare() {
@@ -71,7 +70,7 @@ class FlameChart extends Chart {
 
   // A module's functions share a hue.
   colorOf(node) {
-    if (this.wanted) return node.parent && this.matches(node) ? "#f7c948" : "#d5d9e0";
+    if (view.marked) return node.parent && this.matches(node) ? "#f7c948" : "#d5d9e0";
     if (node.depth < 2) return "#c9d0dc";
     const hue = (this.flame?.kind === "blocked" ? 170 : 5) + ((hashOf(node.module) * 37) % 70);
     return `hsl(${hue} 72% ${70 + (hashOf(node.name) % 5) * 2.5}%)`;
@@ -121,9 +120,16 @@ class FlameChart extends Chart {
   }
 }
 
+/** Marks a function in the flame graph. @param {Span} [range] without it, the range stays */
+function showFunction(marked, stacks, range) {
+  const isOfFrame = range && range.from === shownFrame?.start && range.to === shownFrame.end;
+  const scope = !range ? {} : isOfFrame ? {scope: "frame"} : {scope: "", selection: range};
+  changeView({tab: "flame", marked, stacks, ...scope}, {isStep: true});
+}
+
 function flamePane() {
   const chart = new FlameChart(), kinds = element("div.joined"), share = element("span.soft");
-  const filter = Object.assign(filterBox(update), {placeholder: "Find a function", ariaLabel: "Find a function"});
+  const filter = filterBox(() => changeView({marked: filter.value}), "Find a function");
   const graph = element("div", {hidden: true}, chart.readout, chart.canvas);
   const none = element("p.soft", {hidden: true}, "There are no call stacks here. ",
     element("code", {}, "gpuzone record --sample"), " records them.");
@@ -139,12 +145,12 @@ function flamePane() {
       button(Object.hasOwn(FLAME_TITLES, kind) ? FLAME_TITLES[kind] : kind, () => changeView({stacks: kind}),
              {ariaPressed: kind === flame.kind})));
     if (flame && flame !== chart.flame) chart.setFlame(flame, texts);
-    chart.wanted = filter.value;
+    if (filter.value !== view.marked) filter.value = view.marked;
     chart.draw();
-    setText(share, flame && chart.wanted ? `${(100 * chart.matchingShare()).toFixed(1)}% matches` : "");
+    setText(share, flame && view.marked ? `${(100 * chart.matchingShare()).toFixed(1)}% matches` : "");
   }
 
-  onView(["stacks"], update);
+  onView(["stacks", "marked"], update);
   return scopedPane("flame", "flame", [kinds, filter, share], element("div", {}, graph, none), (taken) => {
     answer = taken;
     update();

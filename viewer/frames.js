@@ -1,6 +1,7 @@
 // The chart of frame times over the run, and the ways to choose a frame.
 const HITCH_MARK = "\u25cf", TIMELINE_MARK = "\u25bc";
 const INCOMPLETE_RETRY_MS = 300;
+const fpsText = (fps) => (fps < 1000 ? fps.toFixed(1) : countText(Math.round(fps)));
 const BUSY_LINES = [["cpuBusy", "cpu-line", "CPU busy"], ["gpuBusy", "gpu-line", "GPU busy"]];
 
 /** The selected frame's times, once they are known. @type {{number: number, start: number, end: number} | null} */
@@ -17,24 +18,10 @@ function setShownFrame(frame) {
 
 // Selects a frame, and shows its timeline and verdict. Whoever compares frames in a table stays there.
 function showFrame({frame, start, end}, series = view.series) {
+  choosing.abort();
   const staysInTable = view.scope === "frame" && SCOPED_TABS.some(({key}) => key === view.tab);
   showRange(start, end, {frame, series, selection: null, tab: staysInTable ? view.tab : "frame"});
   setShownFrame({number: frame, start, end});
-}
-
-let choosing = new AbortController();
-
-// Asks for a frame to show. A later choice takes the place of this one.
-async function showAnswered(name, parameters, frameOf, series = view.series) {
-  choosing.abort();
-  const {signal} = (choosing = new AbortController());
-  countQuestions(1);
-  try {
-    showFrame(frameOf(await ask(name, {series, ...parameters}, signal)), series);
-  } catch (error) {
-    if (!signal.aborted) showToast(/** @type {Error} */ (error).message);
-  }
-  countQuestions(-1);
 }
 
 /** @param {{frame?: number, at?: number}} which its number, or a moment in it */
@@ -42,7 +29,7 @@ function chooseFrame(which, series = view.series) {
   const group = series === view.series && frameChart.groups.find(({frame, from, to}) =>
     frame === which.frame || (which.at !== undefined && from <= which.at && which.at < to));
   if (group) showFrame({frame: group.frame, start: group.from, end: group.to});
-  else showAnswered("frame", which, (answer) => answer, series);
+  else askToShow("frame", {series, ...which}, (answer) => showFrame(answer, series));
 }
 
 function stepFrame(by) {
@@ -55,9 +42,9 @@ function chooseHitch(which) {
   const {from, to} = view.range, inSight = shownFrame && shownFrame.end > from && shownFrame.start < to && shownFrame;
   const parameters = {after: {after: inSight ? inSight.start : from - 1}, before: {before: inSight ? inSight.start : to},
                       worst: view.selection ?? {}}[which];
-  showAnswered("hitch", parameters, ({found, isComplete}) => {
-    if (found) return found;
-    throw new Error(`There is no ${{after: "later hitch", before: "earlier hitch", worst: "frame"}[which]}${
+  askToShow("hitch", {series: view.series, ...parameters}, ({found, isComplete}) => {
+    if (found) showFrame(found);
+    else showToast(`There is no ${{after: "later hitch", before: "earlier hitch", worst: "frame"}[which]}${
       isComplete ? "" : " among the frames read so far"}.`);
   });
 }
@@ -83,7 +70,7 @@ function groupLines(group) {
 // A frame is as wide as it is tall, since the axis is the timeline's: time.
 class FrameChart extends ColumnChart {
   constructor() {
-    super({label: "Frame times over the run", narrowest: 1e4,
+    super({label: "Frame times over the run", narrowest: 1e3,
            hint: "Click or tap a frame, or press Enter and then the arrow keys.",
            moves: {ArrowLeft: "Earlier frame", ArrowRight: "Later frame", ArrowUp: "Earlier hitch", ArrowDown: "Later hitch"}});
     /** @type {FramesAnswer | null} */ this.answer = null;
@@ -131,8 +118,8 @@ class FrameChart extends ColumnChart {
     for (const [key, color] of BUSY_LINES) this.paintBusy(seen, key, color);
     for (let x = this.left; seen.length && x < this.width; x += 7)
       this.box(this.color("soft"), x, Math.round(this.yOf(median)), 3, 1);
-    this.paintOverflows(seen.filter((group) => group.duration > this.top));
     for (const group of seen) this.paintMarks(group);
+    this.paintOverflows(seen.filter((group) => group.duration > this.top));
     this.paintRanges();
     this.paintSelected();
     const step = roundStep((this.span * 90) / this.plotWidth);
@@ -187,7 +174,9 @@ class FrameChart extends ColumnChart {
     places.forEach(([x, width], i) => {
       const y = this.yOf(this.top), room = (places[i + 1]?.[0] ?? this.width) - x - width / 2;
       this.box(this.color("card"), x, y + 14, Math.max(width, 1.5), 3);
-      if (room > 60) this.text(this.color("text"), timeText(groups[i].duration), x + width / 2 + 8, y - 7);
+      if (room < 60) return;
+      this.box(this.color("card"), x + width / 2 + 6, y - 13, this.textWidth(timeText(groups[i].duration)) + 4, 12);
+      this.text(this.color("text"), timeText(groups[i].duration), x + width / 2 + 8, y - 7);
     });
   }
 
@@ -265,12 +254,15 @@ function legendView(groups) {
 /** @param {FramesAnswer} answer */
 function framesText({figures, isComplete, progress, groups}) {
   const grouped = data && groups.reduce((most, [, count]) => Math.max(most, count), 0);
+  // The newest frames of a running program are always still to be judged.
+  const isReading = !isComplete && (!isLive() || (1 - progress) * (run.end - run.start) > 3e9);
   return flatten([
-    figures ? [counted(figures.count, "frame"), `${figures.fps.toFixed(1)} FPS`, `median ${timeText(figures.median)}`,
-               `p99 ${timeText(figures.p99)}`, `${countText(figures.hitches)} hitch${figures.hitches === 1 ? "" : "es"}`]
+    figures ? [counted(figures.count, "frame"), `${fpsText(figures.fps)} FPS`, `median ${timeText(figures.median)}`,
+               `p99 ${timeText(figures.p99)}`,
+               `${countText(figures.hitches)} hitch${figures.hitches === 1 ? "" : "es"}${isReading ? " so far" : ""}`]
             : isComplete && "No frames here",
     grouped > 1 && `each column is the longest of up to ${countText(grouped)} frames`,
-    !isComplete && progress < 0.99 && `${Math.floor(100 * progress)}% read`,
+    isReading && `${Math.floor(100 * progress)}% judged`,
   ]).join(" \u00b7 ");
 }
 

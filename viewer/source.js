@@ -57,6 +57,17 @@ function countQuestions(change) {
   document.body.setAttribute("aria-busy", String(questionsUnderWay > 0 && !view.following));
 }
 
+let choosing = new AbortController();
+
+// Asks where the user wants to go. A later wish takes the place of this one.
+async function askToShow(name, parameters, show) {
+  choosing.abort();
+  const {signal} = (choosing = new AbortController());
+  countQuestions(1);
+  await ask(name, parameters, signal).then(show, (error) => signal.aborted || showToast(error.message));
+  countQuestions(-1);
+}
+
 // A question that is asked again and again as the view changes. One is under way at most, and
 // only the newest waits behind it.
 class Question {

@@ -15,13 +15,14 @@
  * @property {string} tab
  * @property {string} scope what tables and stacks are of: "run", "frame", or else the selected or visible range
  * @property {string} stacks which kind the flame graph shows
+ * @property {string} marked what the flame graph's marked functions have in their names
  * @property {boolean} following whether both ranges move with the recording's end
  */
 
 /** @type {Readonly<View>} */
 const EMPTY_VIEW = {
   range: {from: 0, to: 1e9}, overview: null, selection: null, series: "", frame: null, zone: null,
-  name: null, search: "", tab: "run", scope: "", stacks: "", following: false,
+  name: null, search: "", tab: "run", scope: "", stacks: "", marked: "", following: false,
 };
 const ADDRESS_DELAY_MS = 250; // browsers refuse to change the history many times a second
 
@@ -90,7 +91,7 @@ const ADDRESS_CODECS = {
   range: SPAN_CODEC, overview: SPAN_CODEC, selection: SPAN_CODEC, series: TEXT_CODEC,
   frame: {write: String, read: (text) => (/^[1-9]\d{0,14}$/.test(text) ? Number(text) : undefined)},
   zone: JSON_CODEC, name: JSON_CODEC, search: TEXT_CODEC, tab: TEXT_CODEC, scope: TEXT_CODEC,
-  stacks: TEXT_CODEC, following: FLAG_CODEC,
+  stacks: TEXT_CODEC, marked: TEXT_CODEC, following: FLAG_CODEC,
 };
 
 function writeAddress() {

@@ -82,8 +82,8 @@ function tableView(table, {wanted = "", openerOf} = {}) {
   return node;
 }
 
-function filterBox(oninput) {
-  return element("input.filter", {type: "search", placeholder: "Filter by name", ariaLabel: "Filter by name", oninput});
+function filterBox(oninput, label = "Filter by name") {
+  return element("input.filter", {type: "search", placeholder: label, ariaLabel: label, oninput});
 }
 
 // The cells of a row that have numbers, each large and above its heading.

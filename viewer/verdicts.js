@@ -37,10 +37,28 @@ function withTimeSecond(table) {
 function evidenceView(verdict, scope = "") {
   return element("div.evidence", {}, verdict.tables.map((table) =>
     tableView({...withTimeSecond(table), title: EVIDENCE_TITLES[table.key] + scope}, {openerOf: (index) =>
-      table.key === "suspects" && (() => searchFor(cellOf(table, table.rows[index], "name")))})));
+      table.key === "suspects" && suspectOpener(table, table.rows[index], verdict)})));
 }
 
 const searchFor = (search) => changeView({search, tab: "search"}, {isStep: true});
+
+// A suspect leads to its longest zone in the verdict's time; a function, to its stacks there.
+function suspectOpener(table, row, {start, end}) {
+  const [name, kind] = ["name", "kind"].map((key) => cellOf(table, row, key)), range = {from: start, to: end};
+  const stacks = {function: "cpu", blocked: "blocked"}[kind];
+  if (stacks) return () => showFunction(name, stacks, range);
+  const key = kind === "cpu_zone" ? {type: kind} : {type: "gpu_zone", kind};
+  return kind !== "lock_wait" && (() => showLongestZone({...key, name, ...range}, name));
+}
+
+// Where no zone answers to the question, the page searches for `name`.
+function showLongestZone(question, name) {
+  askToShow("instances", question, ({slowest}) => {
+    const zone = slowest.find(({start, end}) => !(end <= question.from || start >= question.to));
+    if (zone) timeline.goTo(zone, {tab: "zone"});
+    else searchFor(name);
+  });
+}
 
 // What was left open, in a table each for the CPU and the GPU, so that neither can hide the other.
 function leftoversView(table) {

@@ -37,6 +37,11 @@ pageTest("shows any frame, and holds the view in its address", {firefox: true}, 
   await tab.keys("x");
   await showsFrameOf(tab, path, 40);
 
+  await tab.press("#page-frame [data-table=suspects] .link", "update");
+  await until(() => tab.run(() => [view.tab, view.zone?.start, view.zone?.end]), ["zone", 390e6, 421e6]);
+  await tab.run(() => history.back());
+  await tab.shows("nav [aria-selected=true]", ["Frame"]);
+
   const steps = await tab.run(() => history.length);
   await tab.page.mouse.move(...await chartPlace(tab, 400e6));
   for (let i = 0; i < 3; i++) await tab.page.mouse.wheel({deltaY: -120});
