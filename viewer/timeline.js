@@ -8,7 +8,7 @@ const NARROWEST_VIEW_NS = 20;
 class TimelineView extends Chart {
   constructor(options) {
     super({least: 0, most: 1, narrowest: NARROWEST_VIEW_NS, height: 0, left: 0, ...options});
-    this.store = new SheetStore(() => this.draw());
+    this.store = new SheetStore(() => this.takeRange());
     this.rows = new RowList();
     /** @type {Patch[]} */ this.patches = [];
     /** @type {Span | null} while it is dragged out */ this.draggedRange = null;
@@ -22,8 +22,8 @@ class TimelineView extends Chart {
     this.lackText = element("span");
     this.lackNote = element("div.lack", {hidden: true}, this.lackText, this.moreRows);
     new ResizeObserver(() => this.draw()).observe(this.scroller);
-    onView(["range"], () => this.takeRange());
-    onView(["selection", "search", "name", "following"], () => this.draw());
+    onView(["range", "following"], () => this.takeRange());
+    onView(["selection", "search", "name"], () => this.draw());
     onFrame(() => this.draw());
     onRun(() => this.takeRange());
     this.takeRange();
@@ -40,20 +40,25 @@ class TimelineView extends Chart {
   yOf(y) { return y + AXIS_HEIGHT - this.scrolled; }
   rowAt(y) { return y < AXIS_HEIGHT ? undefined : this.rows.at(y - this.yOf(0)); }
 
-  // The user cannot move far from the recording, but others may show any range.
+  // The user cannot move far from the recording, but others may show any range. Behind a running
+  // program the picture moves on when its answer comes, or its newest part would flicker.
   takeRange() {
     const {from, to} = view.range, margin = Math.max((run.end - run.start) / 50, NARROWEST_VIEW_NS);
+    const lag = view.following ? Math.max(Math.min(to, run.end) - (this.store.sheets[0]?.to ?? to), 0) : 0;
     this.hasJumped ||= !this.isSteering && !view.following && (from !== this.from || to !== this.to);
-    this.from = from;
-    this.to = to;
-    this.least = Math.min(run.start - margin, from);
+    this.from = from - lag;
+    this.to = to - lag;
+    this.least = Math.min(run.start - margin, this.from);
     this.most = Math.max(run.end + margin, to);
     this.draw();
   }
 
+  /** What holds a running view as it is seen. @returns {Partial<View>} */
+  get stillRange() { return {range: {from: this.from, to: this.to}}; }
+
   viewChanged(isJump) {
     this.isSteering = true;
-    changeView({range: {from: this.from, to: this.to}}, {isStep: isJump});
+    changeView(this.stillRange, {isStep: isJump});
     this.isSteering = false;
   }
 
@@ -64,7 +69,7 @@ class TimelineView extends Chart {
     this.left = this.width < LEAST_WIDTH_FOR_TITLES ? 0 : TITLE_WIDTH;
     this.scrolled = this.scroller.scrollTop;
     const {from, to, grain, store} = this;
-    this.isSharp = store.want(from, to, grain, this.keptRow);
+    this.isSharp = store.want(view.range.from, view.range.to, grain, this.keptRow);
     this.canvas.ariaBusy = String(!this.isSharp);
     this.patches = store.patches(from, to, grain);
     this.layOutRows();
@@ -142,7 +147,8 @@ class TimelineView extends Chart {
     });
     const [x0, x1] = [tail, head].map(({time}) => clamp(this.xOf(time), this.left - 200, this.width + 200));
     const isSeen = [x0, x1].some((x) => x >= this.left && x <= this.width);
-    return isSeen && !Number.isNaN(y0 + y1) ? [{kind, x0, y0, x1, y1}] : [];
+    const out = y1 < y0 ? -1 : 1, into = y1 > y0 ? 1 : -1, edge = LANE_HEIGHT / 2 - 2;
+    return isSeen && !Number.isNaN(y0 + y1) ? [{kind, x0, y0: y0 + out * edge, x1, y1: y1 - into * edge, out, into}] : [];
   }
 
   /** @returns {Curve[]} */

@@ -7,17 +7,18 @@ const SEVERITY_COLORS = {warning: "warn", error: "bad", fatal: "bad", info: "acc
 const PLAIN_KINDS = ["frame", "shown", "gpu_submit", "gpu_command_buffer", "gpu_busy", "unknown"];
 
 /**
- * An arrow as it is drawn: a curve that leaves and arrives level.
- * @typedef {{kind: string, x0: number, y0: number, x1: number, y1: number}} Curve
+ * An arrow as it is drawn: a curve that leaves and arrives upright, so that it crosses few captions.
+ * `out` and `into` are 1 where it runs downwards, and -1 where it runs upwards.
+ * @typedef {{kind: string, x0: number, y0: number, x1: number, y1: number, out: number, into: number}} Curve
  * @typedef {{fill: string, ink: string, isDimmed: boolean}} Look
  */
 
 /** @param {Curve} curve @returns {Point[]} */
-function curvePoints({x0, y0, x1, y1}) {
-  const bend = clamp(Math.abs(x1 - x0) / 2, 14, 120), STEPS = 32;
+function curvePoints({x0, y0, x1, y1, out, into}) {
+  const bend = clamp(Math.abs(y1 - y0) / 2, 16, 80), STEPS = 32;
   return Array.from({length: STEPS + 1}, (_, i) => {
     const t = i / STEPS, u = 1 - t, early = u * u * (u + 3 * t);
-    return {x: early * x0 + (1 - early) * x1 + 3 * bend * u * t * (u - t), y: early * y0 + (1 - early) * y1};
+    return {x: early * x0 + (1 - early) * x1, y: early * y0 + (1 - early) * y1 + 3 * bend * u * t * (out * u - into * t)};
   });
 }
 
@@ -304,17 +305,17 @@ class TimelinePainter {
 
   /** @param {Curve} curve */
   paintCurve(curve, thickness) {
-    const {pen, timeline} = this, {x0, y0, x1, y1} = curve, size = 3 + thickness;
+    const {pen, timeline} = this, {x0, y0, x1, y1, into} = curve, size = 2.5 + thickness;
     pen.strokeStyle = pen.fillStyle = timeline.color(curve.kind === "wait" ? "warn" : "text");
     pen.lineWidth = thickness;
     pen.beginPath();
-    for (const {x, y} of curvePoints({...curve, x1: x1 - size})) pen.lineTo(x, y);
+    for (const {x, y} of curvePoints(curve)) pen.lineTo(x, y);
     pen.stroke();
     pen.beginPath();
     pen.arc(x0, y0, 1 + thickness, 0, 2 * Math.PI);
-    pen.moveTo(x1, y1);
-    pen.lineTo(x1 - 1.5 * size, y1 - size * 0.8);
-    pen.lineTo(x1 - 1.5 * size, y1 + size * 0.8);
+    pen.moveTo(x1, y1 + into * size);
+    pen.lineTo(x1 - size, y1 - into * size * 0.6);
+    pen.lineTo(x1 + size, y1 - into * size * 0.6);
     pen.fill();
   }
 
@@ -347,19 +348,26 @@ class TimelinePainter {
     timeline.box(timeline.color("line"), 0, AXIS_HEIGHT - 1, width, 1);
     if (left) timeline.box(timeline.color("line"), left - 1, 0, 1, timeline.height);
     if (base) timeline.text(timeline.color("text"), baseText, firstX - 6, 11, {align: 1});
+    const rangeX = this.paintRangeLength();
     for (const ns of ticks) {
       const x = timeline.xOf(ns);
       timeline.box(soft, x, AXIS_HEIGHT - 6, 1, 5);
+      if (Math.abs(x - rangeX) < 56) continue;
       const text = base ? `+${momentText(ns - base, step, Math.min(to - base, unit - 1) * 0.99)}` : momentText(ns, step, scale);
       if (x - timeline.textWidth(text) / 2 >= firstX - (base ? 0 : 20)) timeline.text(soft, text, x, 10, {align: 0.5});
     }
     if (timeline.frame) this.band(timeline.color("accent"), timeline.frame.start, timeline.frame.end, AXIS_HEIGHT - 3, 3);
-    const range = timeline.chosenRange;
-    if (!range || range.to < from || range.from > to) return;
+  }
+
+  /** @returns {number} the middle of its label */
+  paintRangeLength() {
+    const {timeline} = this, {left, width, from, to, chosenRange: range} = timeline;
+    if (!range || range.to < from || range.from > to) return Infinity;
     const [x, extent] = timeline.extent(range.from, range.to), text = timeText(range.to - range.from);
     const room = timeline.textWidth(text) + 12, middle = clamp(x + extent / 2, left + room / 2, width - room / 2);
     this.faintly(0.25, () => timeline.box(timeline.color("accent"), x, 0, extent, AXIS_HEIGHT));
     timeline.box(timeline.color("accent"), middle - room / 2, 2, room, 16);
     timeline.text(timeline.color("card"), text, middle, 10.5, {align: 0.5});
+    return middle;
   }
 }

@@ -193,17 +193,15 @@ class Timeline extends TimelineView {
     });
   }
 
-  /**
-   * Selects a zone, and moves the view no more than it takes to see it.
-   * @param {ZoneRef & {lane?: number}} zone @param {Partial<View>} more
-   */
-  goTo(zone, more = {}) {
+  // Selects a zone, and moves the view no more than it takes to see it.
+  /** @param {ZoneRef & {lane?: number}} zone */
+  goTo(zone) {
     const length = zone.end - zone.start, middle = (zone.start + zone.end) / 2;
     const isOfSize = !length || (length > 4 * this.grain && length < 4 * this.span);
     const isSeen = isOfSize && zone.end >= this.from && zone.start <= this.to;
     const span = Math.max(isOfSize ? Math.max(this.span, 1.2 * length) : Math.min(4 * length, this.most - this.least), NARROWEST_VIEW_NS);
-    const range = isSeen ? view.range : {from: Math.floor(middle - span / 2), to: Math.ceil(middle + span / 2)};
-    changeView({range, ...zoneChoice(zone), ...more}, {isStep: true});
+    const place = isSeen ? this.stillRange : {range: {from: Math.floor(middle - span / 2), to: Math.ceil(middle + span / 2)}};
+    changeView({...place, ...zoneChoice(zone)}, {isStep: true});
     this.mustReveal = true;
     this.draw();
   }
@@ -220,7 +218,7 @@ class Timeline extends TimelineView {
   select(item, isStep = false) {
     const frame = item?.row?.type === "frames" && frameChoice(item.row, item.bar);
     const changes = item?.zone ? {...zoneChoice(item.zone), tab: "zone"} : {zone: null, ...frame};
-    changeView({...changes, following: view.following && !item}, {isStep});
+    changeView({...changes, ...(item && this.stillRange)}, {isStep});
     if (item && frame) setShownFrame({number: frame.frame, start: item.from, end: item.to});
     this.selected = item;
     this.mustReveal = true;
@@ -230,6 +228,7 @@ class Timeline extends TimelineView {
   click(event) {
     const item = this.itemUnder(event);
     if (item?.titleOf) this.toggle(item.titleOf);
+    else if (event.detail > 1) return; // the first click of the two may have put an arrow here
     else if (item?.link) this.follow(item.link);
     else if (!item?.isAxis) this.select(item, true);
     else if (item.from === item.to) changeView({selection: null}, {isStep: true});
@@ -237,7 +236,8 @@ class Timeline extends TimelineView {
 
   doubleClick(event) {
     const item = this.itemUnder(event);
-    if (!item?.titleOf && !item?.link) super.doubleClick(event);
+    if (item?.link && this.selected) this.fit(this.selected);
+    else if (!item?.titleOf) super.doubleClick(event);
   }
 
   /** @param {Row} row */
@@ -269,7 +269,7 @@ class Timeline extends TimelineView {
   selectRange(from, to, isDone) {
     const range = {from: Math.round(from), to: Math.round(to)};
     this.draggedRange = isDone ? null : range;
-    changeView({following: false});
+    changeView(this.stillRange);
     if (isDone) changeView({selection: range.from < range.to ? range : null}, {isStep: true});
     this.draw();
   }

@@ -131,7 +131,7 @@ function patchwork(candidates, from, to) {
 }
 
 class SheetStore {
-  /** @param {(sheet: Sheet) => void} arrived */
+  /** @param {() => void} arrived */
   constructor(arrived) {
     /** @type {Sheet[]} the newest first */
     this.sheets = (data?.timelines ?? []).map((answer) => new Sheet(answer, answer.resolution, Infinity));
@@ -216,7 +216,7 @@ class SheetStore {
       question.wanted = null;
       if (sheet.hasOpenZones && asked) asked.settled = from;
     }
-    this.arrived(sheet);
+    this.arrived();
   }
 
   // Drops those that were not drawn for longest. The widest stays, as a first picture of anywhere.
@@ -272,4 +272,18 @@ function linksInSheet(sheet, rowKey, lane, bar) {
              name: other?.label.name ?? "", arrow: /** @type {"flow"} */ (kind), isIncoming,
              rowName: sheet.rows.get(end.row)?.name ?? ""}];
   });
+}
+
+/** @param {Sheet[]} sheets @param {ZoneRef} zone @returns {ZoneAnswer | null} as much as they tell of it */
+function zoneInSheets(sheets, zone) {
+  const found = locateZone([...sheets].sort((a, b) => a.grain - b.grain), zone), row = found?.sheet.rows.get(zone.row);
+  if (!found || !row) return null;
+  const {sheet, lane, bar} = found, {label, details} = bar, isNested = ["thread", "fiber", "track"].includes(row.type);
+  const parents = sheet.content(row.key).lanes.slice(0, isNested ? Math.max(lane, 0) : 0).flatMap((bars) =>
+    barsWithin(bars, bar.from, bar.to).filter(({from, to, count}) => count === 1 && from <= bar.from && to >= bar.to).slice(0, 1));
+  return {
+    ...zone, ...details, kind: label.kind, pid: row.pid, rowName: row.name, args: details.args ?? [],
+    parents: parents.reverse().map((parent) => parent.label.name), links: linksInSheet(sheet, row.key, lane, bar),
+    location: label.file ? {file: label.file, line: label.line ?? 0, function: ""} : undefined,
+  };
 }

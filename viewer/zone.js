@@ -6,6 +6,8 @@
  */
 
 const MOST_LINKS = 12, SLOWEST_SHOWN = 5;
+const ZONE_PATIENCE_MS = 150;
+const LATE_ARROW_NS = 1e9; // how long after a zone its GPU work may still be recorded
 const INSTANCE_TYPES = {zone: "cpu_zone", slice: "slice"};
 
 /** @returns {ZoneKey | null} the row of `stats` that a zone of this kind counts in */
@@ -26,6 +28,9 @@ function factsView(title, rows) {
   return known.length && [title && element("h3", {}, title),
     element("dl", {}, known.map(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]))];
 }
+
+/** @param {ZoneAnswer} zone */
+const zoneTitle = ({name, kind, frame}) => (frame === undefined ? name || kindText(kind) : `frame ${frame}`);
 
 const linkButton = (text, onclick) => element("button.link", {onclick}, text);
 
@@ -73,10 +78,12 @@ function zoneDetailsView(zone) {
 class ZonePanel {
   constructor() {
     /** @type {ZoneAnswer | null} */ this.zone = null;
+    /** @type {ZoneRef | null} by what that was asked for */ this.shown = null;
+    this.timer = 0;
     /** @type {HeldInstances | null} */ this.instances = null;
     /** @type {ZoneKey | null} */ this.key = null;
     this.zoneQuestion = new Question("zone", (answer, asked) => this.takeZone(answer, asked),
-      {restMs: 500, restFactor: 4, fail: () => this.takeZone(null, this.zoneQuestion.latest?.parameters)});
+      {restMs: 500, restFactor: 4});
     // It reads the whole trace, so behind a running program it is seldom renewed.
     this.instancesQuestion = new Question("instances", (answer, asked) => isSame(asked, this.key) && this.showInstances(answer),
       {restMs: 3000, restFactor: 20});
@@ -91,7 +98,7 @@ class ZonePanel {
     this.node = element("div.zone", {}, this.top, this.zoneQuestion.note, element("div.parts", {}, this.details, this.all));
     onView(["zone", "name"], () => this.update());
     onRun(() => {
-      if (this.zone && (this.zone.unfinished || this.zone.end > (this.zoneQuestion.latest?.settled ?? 0))) this.zoneQuestion.refresh();
+      this.zoneQuestion.refresh();
       if (view.tab === "zone") this.instancesQuestion.refresh();
     });
     this.update();
@@ -103,35 +110,46 @@ class ZonePanel {
     return zone && (chosenName() ?? zone).name === zone.name ? zone : null;
   }
 
-  // What is shown stays until its successor is there, so that nothing flickers.
+  // What is shown stays for a moment, so that nothing flickers. If the answer takes longer, or
+  // fails, the panel has what the timeline knows.
   update() {
     const zone = this.wanted, key = chosenName();
-    this.details.classList.toggle("is-stale", Boolean(zone) && !isSame(zone, this.asked));
-    if (zone) return this.zoneQuestion.ask(zone, false);
+    clearTimeout(this.timer);
+    if (zone) {
+      if (isSame(zone, this.shown)) this.showZone(this.zone, zone);
+      else this.timer = setTimeout(() => this.showZone(zoneInSheets(timeline.store.sheets, zone), zone), ZONE_PATIENCE_MS);
+      this.zoneQuestion.ask(zone, false);
+      return;
+    }
     this.zoneQuestion.cancel();
-    this.zone = this.asked = null;
-    this.details.replaceChildren();
-    this.top.replaceChildren(...(key ? [element("h2", {}, nameView(key.name)), element("span.soft", {}, keyText(key))]
-      : [element("p.soft", {}, "Click a zone in the timeline, or a row of a table.")]));
-    return this.askInstances(key);
+    this.zone = this.shown = null;
+    renew(this.details, null, () => []);
+    renew(this.top, [key], () => (key ? [element("h2", {}, nameView(key.name)), element("span.soft", {}, keyText(key))]
+      : element("p.soft", {}, "Click a zone in the timeline, or a row of a table.")));
+    this.askInstances(key);
   }
 
-  /** @param {ZoneAnswer | null} zone */
+  /** @param {ZoneAnswer} zone */
   takeZone(zone, asked) {
     if (!isSame(asked, this.wanted)) return;
-    const isUnchanged = isSame(zone, this.zone) && isSame(asked, this.asked);
-    this.zone = zone;
-    this.asked = asked;
-    this.details.classList.remove("is-stale");
+    clearTimeout(this.timer);
     // Question would otherwise ask again at every change of a running program.
-    this.zoneQuestion.wanted = zone && !zone.unfinished && zone.end < run.settled ? null : asked;
+    if (!zone.unfinished && zone.end < run.settled - LATE_ARROW_NS) this.zoneQuestion.wanted = null;
     timeline.zoneAnswer = zone;
     timeline.draw();
-    if (isUnchanged) return;
-    this.top.replaceChildren(...flatten([element("h2", {}, nameView(asked.name || kindText(zone?.kind ?? "zone"))),
+    this.showZone(zone, asked);
+  }
+
+  /** @param {ZoneAnswer | null} zone @param {ZoneRef} asked */
+  showZone(zone, asked) {
+    this.zone = zone;
+    this.shown = asked;
+    const {start, end} = zone ?? asked;
+    renew(this.top, [asked, zone?.kind, end], () => [
+      element("h2", {}, nameView(zone ? zoneTitle(zone) : asked.name)),
       zone && element("span.soft", {}, `${kindText(zone.kind)} on ${zone.rowName || "an unnamed row"}`),
-      element("button", {onclick: () => timeline.fit({from: asked.start, to: asked.end})}, "Zoom to it")]));
-    this.details.replaceChildren(...flatten([zone && zoneDetailsView(zone)]));
+      button("Zoom to it", () => timeline.fit({from: start, to: end}))]);
+    renew(this.details, [zone, isLive()], () => zone && zoneDetailsView(zone));
     this.askInstances(chosenName() ?? (zone && zoneKeyOf(zone.name, zone.kind, zone.pid)));
   }
 
@@ -181,7 +199,7 @@ function instanceFigures({count = 0, total, min, median, p95, p99, max, held}, l
 /** @param {HeldInstances} instances @param {ZoneKey} key */
 function instanceJumps({slowest}, key) {
   const note = element("span.soft", {role: "status"});
-  const step = (text, isLater) => element("button", {onclick: () => stepToZone(key, isLater, note)}, text);
+  const step = (text, isLater) => button(text, () => stepToZone(key, isLater, note));
   return [
     element("div.jumps.slowest", {}, element("span.soft", {}, "Slowest"), slowest.slice(0, SLOWEST_SHOWN).map((instance) =>
       element("button", {title: `at ${secondsText(instance.start)}`, onclick: () => timeline.goTo(instance)},

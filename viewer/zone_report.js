@@ -33,20 +33,12 @@ const isZoneLike = (zone, question) => (question.text === undefined || holdsText
 
 const heldZonesLike = (question) => heldZones().filter((zone) => isZoneLike(zone, question));
 
+// A bar's details leave out a self time that is the whole.
 /** @returns {ZoneAnswer} */
-embedded.zone = (zone) => {
-  const found = locateZone([...timeline.store.sheets].sort((a, b) => a.grain - b.grain), zone);
-  const row = found?.sheet.rows.get(zone.row);
-  if (!found || !row) throw new Error("This report does not hold that zone.");
-  const {sheet, lane, bar} = found, {label, details} = bar;
-  const parents = row.type === "queue" ? [] : sheet.content(row.key).lanes.slice(0, Math.max(lane, 0))
-    .flatMap((bars) => barsWithin(bars, bar.from, bar.to).filter(({from, to}) => from <= bar.from && to >= bar.to).slice(0, 1));
-  return {
-    self: Object.hasOwn(INSTANCE_TYPES, label.kind) ? bar.to - bar.from : undefined, // unless the details say less
-    ...zone, ...details, kind: label.kind, pid: row.pid, rowName: row.name, args: details.args ?? [],
-    parents: parents.reverse().map((parent) => parent.label.name), links: linksInSheet(sheet, row.key, lane, bar),
-    location: label.file ? {file: label.file, line: label.line ?? 0, function: ""} : undefined,
-  };
+embedded.zone = (asked) => {
+  const zone = zoneInSheets(timeline.store.sheets, asked);
+  if (!zone) throw new Error("This report does not hold that zone.");
+  return {self: Object.hasOwn(INSTANCE_TYPES, zone.kind) ? zone.end - zone.start : undefined, ...zone};
 };
 
 // The figures are those of the report's tables, which count every zone.

@@ -218,6 +218,13 @@ pageTest("it follows a program, holds still for a click, and shows its crash", a
     return bar && {start: bar.from, end: bar.to, title: row.title};
   }, name);
   await until(() => tab.run(() => timeline.rows.shown.length > 1));
+  // No picture reaches beyond the answers, however far the program is ahead of them.
+  await tab.run(() => {
+    const paint = timeline.paint.bind(timeline);
+    window.leads = [];
+    timeline.paint = () => (window.leads.push(timeline.to - timeline.store.sheets[0].to), paint());
+  });
+  assert.ok(Math.max(...await until(() => tab.run(() => window.leads), (leads) => leads.length > 5)) <= 0);
   await game.order("hitch");
   await game.order("stand");
   await until(() => lastOf("load level"));
