@@ -103,6 +103,7 @@ struct loss_stats {
 struct stats {
     int64_t start_ns, end_ns; /* the selected time */
     int64_t paused_ns;        /* of that, in any process */
+    bool has_shaders;         /* in any chosen process */
     ARRAY(struct frame_stats) frames;
     ARRAY(struct cause_stats) causes;
     ARRAY(struct display_stats) displays;

@@ -277,6 +277,7 @@ void tally_finish(struct tally *tally)
     list_functions(tally, stats);
     list_blocked(tally, stats);
     list_events(tally, stats);
+    stats->has_shaders = tally->events[TRACE_EVENT_shader] > 0;
     array_sort(&stats->losses, compare_losses);
 
     ARRAY_FREE_NESTED(tally->threads);
