@@ -353,6 +353,35 @@ static void split_piece(struct splitter *splitter, const struct piece *piece)
         splitter->pieces.items[i].size = piece->size / (splitter->pieces.count - first);
 }
 
+/* A piece of several blocks need not be decoded, if each has a summary of whole records. */
+static bool split_into_blocks(struct splitter *splitter, const struct piece *piece)
+{
+    struct trace_index *index = splitter->index;
+    struct block_file *file = &index->trace->file;
+    piece_list *pieces = &splitter->pieces;
+    const size_t first = pieces->count;
+    if (piece->block_count < 2 || piece->lacks_summary || index->needs ||
+        !array_reserve(pieces, piece->block_count))
+        return false;
+    index->cursor.stream = NULL; /* this uses the trace's buffers */
+    for (size_t i = piece->block; i < piece->block + piece->block_count; i++) {
+        struct block block;
+        const struct summary *summary =
+            block_file_load_at(file, splitter->stream->blocks.items[i].offset, &block)
+                ? block_file_summary(file, &block)
+                : NULL;
+        if (!summary || (summary->fields.types & summary_type_bit(RECORD_FRAGMENT))) {
+            while (pieces->count > first)
+                free(pieces->items[--pieces->count].tallies);
+            return false;
+        }
+        struct piece *own = &pieces->items[pieces->count++];
+        *own = (struct piece){.block = i, 1, .size = sizeof block.header + block.header.size};
+        add_summary(index, splitter->stream->stream->source, own, summary);
+    }
+    return true;
+}
+
 static bool can_split(const struct piece *piece)
 {
     return (piece->must_split && (piece->block_count || piece->record_count > 1)) ||
@@ -401,7 +430,7 @@ bool index_split(struct trace_index *index)
             if (splits && piece->level)
                 group_load(index->groups, piece, stream->stream->source, &splitter.pieces,
                            &stream->blocks, &index->trace->errors);
-            else if (splits)
+            else if (splits && !split_into_blocks(&splitter, piece))
                 split_piece(&splitter, piece);
             if (splits ||
                 !check_memory(&index->trace->errors, array_push(&splitter.pieces, *piece)))
