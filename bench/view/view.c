@@ -87,13 +87,13 @@ static void measure(size_t rounds)
     const char *answer = viewer_ask(&viewer, "timeline?columns=%d", COLUMNS);
     const double first_ms = ms_since(start_ns);
     const int64_t length_ns = answer_number(answer, "to");
-    if (!strstr(answer, "\"load level\""))
-        bench_fail("the first picture lacks the hitches");
 
     struct jumps early = {0}, late = {0};
     zoom_in(&viewer, length_ns, &early);
-    while (is_rough(viewer_ask(&viewer, "timeline?columns=%d", COLUMNS)))
-        usleep(100000);
+    while (is_rough(answer = viewer_ask(&viewer, "timeline?columns=%d", COLUMNS)))
+        usleep(500000);
+    if (!strstr(answer, "\"load level\""))
+        bench_fail("the picture of the whole run lacks the hitches");
     const double fine_ms = ms_since(start_ns);
     for (size_t round = 0; round < rounds; round++)
         zoom_in(&viewer, length_ns, &late);

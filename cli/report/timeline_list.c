@@ -2,6 +2,7 @@
  */
 #include "cli/report/timeline_list.h"
 
+#include "cli/view/figures/ending.h"
 #include "cli/view/timeline/writing.h"
 
 /* Besides the worst frames, there are timelines of the run, the end and the typical frame. */
@@ -46,33 +47,15 @@ static void add_moment(struct timeline_list *list, int64_t start_ns, int64_t end
                    list->drawings[list->count - 1].range.to_ns;
 }
 
-/* The last moments of the process that left something open: a few frames, or else a tenth.
- * They reach back to before the first work that never finished, where a hang began. */
-static void add_ending(struct timeline_list *list, const struct explanation *explanation,
-                       const struct verdict *hang)
-{
-    const int64_t start_ns = list->run.from_ns;
-    int64_t end_ns = list->run.to_ns, stuck_ns = end_ns;
-    for (ARRAY_EACH(leftover, explanation->leftovers)) {
-        if (strcmp(leftover->state, "last_finished") != 0)
-            end_ns = least_of(end_ns, leftover->start_ns + leftover->before_end_ns);
-        if (strcmp(leftover->state, "in_flight") == 0)
-            stuck_ns = least_of(stuck_ns, leftover->start_ns);
-    }
-    const int64_t frame_ns = explanation->typical.end_ns - explanation->typical.start_ns;
-    const int64_t length_ns =
-        explanation->typical.number ? saturating_sum(frame_ns, frame_ns) : (end_ns - start_ns) / 10;
-    add_moment(list, most_of(start_ns, least_of(stuck_ns, end_ns) - length_ns), end_ns, hang);
-}
-
 static void choose_moments(struct timeline_list *list, const struct explanation *explanation)
 {
     size_t count = explanation->verdicts.count;
     const struct verdict *hang = NULL;
     if (count && strcmp(explanation->verdicts.items[count - 1].scope, "end") == 0)
         hang = &explanation->verdicts.items[--count];
-    if (explanation->endings.count)
-        add_ending(list, explanation, hang);
+    struct time_range ending;
+    if (explanation_ending(explanation, list->run, &ending))
+        add_moment(list, ending.from_ns, ending.to_ns, hang);
     for (size_t i = 1; i < count && i <= WORST_SHOWN; i++) {
         const struct verdict *verdict = &explanation->verdicts.items[i];
         add_moment(list, verdict->start_ns, verdict->end_ns, verdict);

@@ -30,6 +30,9 @@ def place_of(event: Json) -> Optional[tuple[str, Any, Optional[int], str]]:
         return *owner, -1, event.get("severity", name)
     if kind == "lock_wait" and (event.get("holders") or not event["obtained"]):
         return *thread, None, name
+    if kind == "sample":
+        function = event["stack"][0]["function"] if event.get("stack") else name
+        return "samples", event["tid"], 0 if name == "blocked" else -1, function
     if kind == "display" and event["outcome"] != "unknown":
         return "display", name, None if event["outcome"] == "shown" else -1, "frame"
     return {
@@ -64,6 +67,7 @@ class Expected:
         self.length = max(process["end_ns"] for process in recorded) - self.origin + 1
         self.zones: dict[Row, list[Zone]] = defaultdict(list)
         self.values: dict[Row, list[tuple[int, float]]] = defaultdict(list)
+        self.last_states: dict[Row, str] = {}
         for event in self.events:
             self.add(event)
 
@@ -72,12 +76,25 @@ class Expected:
             value = event["value" if event["type"] == "counter" else "bytes_in_use"]
             row = (event["type"], event["pid"], event["name"])
             self.values[row].append((event["time_ns"] - self.origin, value))
+        elif event["type"] == "context_switch":
+            self.add_states(event)
         elif place := place_of(event):
             end = event.get("end_ns", event.get("time_ns"))
             start = event.get("displayed_ns", end if place[2] == -1 else event.get("start_ns"))
+            if place[0] == "samples" and place[2] == 0:
+                start, end = end, end + event["weight"]
             zone = Zone(start - self.origin, end - self.origin, place[3], place[2],
                         2 * event.get("error_ns", 0), event)
             self.zones[place[0], event["pid"], place[1]].append(zone)
+
+    def add_states(self, switch: Json) -> None:
+        for side in ("from", "to"):
+            row = ("state", switch[f"{side}_pid"], switch[f"{side}_tid"])
+            state = "running" if side == "from" else self.last_states.get(row, "")
+            self.last_states[row] = switch["from_state"]
+            if f"{side}_since_ns" in switch:
+                times = switch[f"{side}_since_ns"] - self.origin, switch["time_ns"] - self.origin
+                self.zones[row].append(Zone(*times, state, 0, 0, switch))
 
     def check(self, answer: Json) -> int:
         """Returns how many zones were bars of their own."""
@@ -95,11 +112,17 @@ class Expected:
             elif not label["name"].startswith(self.left_out):
                 singles[row_of(row)].append((start, end, label["name"], lane))
         found = 0
-        for key in {*self.zones, *(k for k in counts if k[0] not in ("unfinished", "state", "samples"))}:
+        for key in {*self.zones, *(k for k in counts if k[0] != "unfinished")}:
             if key in counts or not (answer["rowsLeftOut"] or answer["isRough"]):
                 found += self.check_row(answer, key, sorted(singles[key]), runs[key], counts[key])
         for key in () if answer["isRough"] else self.values:
             self.check_values(answer, key)
+        pauses = [(e["pid"], e["start_ns"] - self.origin, e["end_ns"] - self.origin) for e in self.events if e["type"] == "pause"]
+        assert sorted((p["pid"], p["start"], p["end"]) for p in answer["pauses"]) == sorted(
+            pause for pause in pauses if pause[1] < answer["to"] and pause[2] > answer["from"])
+        stuck = [e for e in self.events if e["type"] == "unfinished_gpu_zone"]
+        if answer["from"] == 0 and answer["to"] >= self.length and not answer["isRough"]:
+            assert sum(count for key, count in counts.items() if key[0] == "unfinished") == len(stuck)
         return found
 
     def check_row(self, answer: Json, key: Row, singles: list[tuple[int, int, str, int]],

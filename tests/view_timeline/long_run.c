@@ -14,7 +14,7 @@
 
 enum { ZONES_PER_FRAME = 1000, ENTITIES = 197, PASSES = 5, HITCHES = 5, MOST_THREADS = 2000 };
 
-static unsigned is_flat, is_frameless, has_gpu, has_details, has_memory, has_fibers,
+static unsigned is_flat, is_frameless, has_gpu, has_details, has_memory, has_fibers, is_lingering,
     thread_count = 1;
 
 static const struct {
@@ -25,6 +25,7 @@ static const struct {
     {"frameless", &is_frameless}, {"gpu", &has_gpu},
     {"details", &has_details}, /* arguments, counters, a lock, slices, flows and messages */
     {"memory", &has_memory},      {"fibers", &has_fibers},
+    {"linger", &is_lingering}, /* it prints a line, and idles in a zone until its input ends */
     {"threads", &thread_count}, /* as in threads=8; they share the zones */
 };
 
@@ -160,6 +161,11 @@ static void *run(void *number)
         }
         if (!thread && !is_frameless)
             gpuzone_frame_mark();
+    }
+    if (is_lingering && !thread) {
+        puts("done");
+        fflush(stdout);
+        getchar();
     }
     return NULL;
 }

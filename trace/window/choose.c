@@ -318,15 +318,12 @@ static void choose_gpu_work(struct trace_index *index, const struct source *sour
 
 /* ---- All rules together ---- */
 
-static bool is_always_needed(const struct trace_index *index, const struct choice *choice,
-                             const struct piece *piece)
+static bool is_always_needed(const struct trace_index *index, const struct piece *piece)
 {
-    const uint64_t types = summary_type_bit(RECORD_QUEUE) |
-                           summary_type_bit(RECORD_FRAMES_LEFT_OUT) |
-                           /* No summary tells which allocations are live. */
-                           (index->needs || index->omits_allocations || choice->is_lean
-                                ? 0
-                                : summary_type_bit(RECORD_MEMORY));
+    const uint64_t types =
+        summary_type_bit(RECORD_QUEUE) | summary_type_bit(RECORD_FRAMES_LEFT_OUT) |
+        /* No summary tells which allocations are live. */
+        (index->needs || index->omits_allocations ? 0 : summary_type_bit(RECORD_MEMORY));
     /* A thread's last switch must be found, unlike a counter's last value. */
     const bool may_hide_switch = (piece->summary.flags & SUMMARY_LACKS_TALLIES) &&
                                  (piece->summary.types & summary_type_bit(RECORD_SWITCH));
@@ -349,9 +346,8 @@ static void choose_by_time(struct trace_index *index, const struct indexed_strea
         const bool overlaps = i >= row.begin && i < row.end;
         piece->is_enclosing = false;
         piece->is_chosen =
-            !is_skipped &&
-            (is_always_needed(index, choice, piece) ||
-             (!choice->is_outline && !is_sparse && (overlaps || states_time_within)));
+            !is_skipped && (is_always_needed(index, piece) || (!choice->is_outline && !is_sparse &&
+                                                               (overlaps || states_time_within)));
     }
     /* A snapshot's stream starts tell when its process starts. */
     if (!stream->is_left_out)
@@ -363,7 +359,8 @@ static void choose_by_time(struct trace_index *index, const struct indexed_strea
         return;
     /* Without these two, the zones around a thread that has no record in the window would not be
      * chosen, and a stand-in would span it. */
-    if (stream->kind == STREAM_THREAD && row.begin > 0 && row.end < row.count)
+    if (stream->kind == STREAM_THREAD && row.begin > 0 && row.end < row.count &&
+        row.begin == row.end)
         row.pieces[row.begin - 1].is_chosen = row.pieces[row.end].is_chosen = true;
     if (is_sparse)
         return;
@@ -394,6 +391,11 @@ static bool piece_has(const struct piece *piece, int64_t ns)
     return piece_first_ns(piece) <= ns && ns <= piece_last_ns(piece);
 }
 
+static bool has_an_end(const struct piece *piece, const struct choice *choice)
+{
+    return piece_has(piece, choice->from_ns) || piece_has(piece, choice->to_ns);
+}
+
 static void split_frames_at_ends(struct trace_index *index, const struct choice *choice)
 {
     for (bool has_group = true; has_group && !index->trace->errors.failed;) {
@@ -401,11 +403,25 @@ static void split_frames_at_ends(struct trace_index *index, const struct choice 
         for (MAP_EACH(indexed_stream, stream, &index->streams))
             for (size_t i = 0; i < stream->pieces.count && stream->kind == STREAM_SHARED; i++) {
                 struct piece *piece = &stream->pieces.items[i];
-                piece->must_split =
-                    piece_has(piece, choice->from_ns) || piece_has(piece, choice->to_ns);
+                piece->must_split = has_an_end(piece, choice);
                 has_group |= piece->must_split && piece->level;
             }
         index_split(index);
+    }
+}
+
+/* A piece that holds an end of the window needs its neighbours only for records that mostly turn
+ * out to lie outside. So such pieces are split first, and alone. */
+static void split_only_at_ends(struct trace_index *index, const struct choice *choice)
+{
+    for (MAP_EACH(indexed_stream, stream, &index->streams)) {
+        struct piece *const pieces = stream->pieces.items, *const end =
+                                                               pieces + stream->pieces.count;
+        bool has_any = false;
+        for (const struct piece *piece = pieces; piece < end; piece++)
+            has_any |= piece->must_split && piece->block_count && has_an_end(piece, choice);
+        for (struct piece *piece = pieces; has_any && piece < end; piece++)
+            piece->must_split &= has_an_end(piece, choice);
     }
 }
 
@@ -436,6 +452,7 @@ bool pieces_choose(struct trace_index *index, const struct choice *choice)
                                           choice->most_record_bytes))
             return false;
         is_costed |= !has_group;
+        split_only_at_ends(index, choice);
         has_split = index_split(index);
     }
     return !index->trace->errors.failed;

@@ -14,7 +14,7 @@ struct choice {
     uint64_t most_bytes;
     /* The same for about so many bytes of records, once they are expanded; 0: no limit. */
     uint64_t most_record_bytes;
-    /* Leaves the reader wrong about memory, locks and slices, which may need all that came before.
+    /* Leaves the reader wrong about locks and slices, which may need all that came before.
      * What it needs outside the stretch then does not count against `most_record_bytes`. */
     bool is_lean;
     /* Not 0: of each thread only the pieces that are wanted. See overview.h. */

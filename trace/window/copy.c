@@ -127,8 +127,15 @@ static enum record_need need_of(const struct copier *copier, const struct record
 static bool can_copy_blocks(const struct copier *copier, const struct piece *piece)
 {
     struct block_file *file = &copier->index->trace->file;
-    const uint64_t telling = summary_type_bit(RECORD_FRAGMENT) | summary_type_bit(RECORD_LOCK) |
-                             summary_type_bit(RECORD_FIBER) | summary_type_bit(RECORD_STREAM_END);
+    const piece_list *pieces = &copier->stream->pieces;
+    const uint64_t lock = summary_type_bit(RECORD_LOCK);
+    /* Only the last lock record before a stand-in tells whether the thread waits. */
+    const bool has_later_lock = piece + 1 < pieces->items + pieces->count && piece[1].is_chosen &&
+                                (piece[1].summary.types & lock);
+    const uint64_t telling =
+        summary_type_bit(RECORD_FRAGMENT) | summary_type_bit(RECORD_FIBER) |
+        summary_type_bit(RECORD_STREAM_END) | (has_later_lock ? 0 : lock) |
+        (copier->index->omits_allocations ? summary_type_bit(RECORD_MEMORY) : 0);
     bool can = piece->block_count && !copier->index->needs && !(piece->summary.types & telling);
     for (size_t i = piece->block; can && i < piece->block + piece->block_count; i++) {
         const struct indexed_block *listed = &copier->stream->blocks.items[i];
@@ -149,6 +156,8 @@ static void copy_blocks(struct copier *copier, const struct piece *piece)
     struct block block;
     copier->index->cursor.stream = NULL; /* this uses the trace's buffers */
     copier->has_begun = true;
+    if (piece->summary.types & summary_type_bit(RECORD_LOCK))
+        copier->awaited_lock = 0;
     for (size_t i = piece->block;
          i < piece->block + piece->block_count &&
          block_file_load_at(&trace->file, copier->stream->blocks.items[i].offset, &block);

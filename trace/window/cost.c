@@ -3,7 +3,7 @@
 
 #include <zstd.h>
 
-enum { QUEUE_WEIGHT = 4, FREE_PIECES_PER_STREAM = 12 };
+enum { QUEUE_WEIGHT = 4, FREE_PIECES_PER_STREAM = 12, USUAL_PIECE_BYTES = 32 * 1024 };
 
 static uint64_t record_bytes(struct trace_index *index, const struct indexed_stream *stream,
                              const struct piece *piece)
@@ -43,9 +43,12 @@ bool cost_is_within(struct trace_index *index, int64_t from_ns, int64_t to_ns, b
         for (size_t i = 0; i < stream->pieces.count; i++) {
             const struct piece *piece = &stream->pieces.items[i];
             double share = piece->is_chosen ? share_within(piece, from_ns, to_ns) : 0;
-            if (counts_outside && piece->is_chosen && share <= 0 && !piece->level &&
-                ++outside_count > FREE_PIECES_PER_STREAM)
-                share = 1;
+            /* Of a group, as little as one member may be needed. */
+            if (counts_outside && piece->is_chosen && share <= 0 &&
+                ++outside_count > FREE_PIECES_PER_STREAM) {
+                share = !piece->level;
+                bytes += piece->level ? USUAL_PIECE_BYTES : 0;
+            }
             if (share > 0)
                 bytes += share * (double)record_bytes(index, stream, piece) *
                          (stream->kind == STREAM_QUEUE ? QUEUE_WEIGHT : 1);

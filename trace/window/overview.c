@@ -4,7 +4,7 @@
 
 #include "trace/window/view.h"
 
-enum { MOST_WANTED = 24, MOST_PIECES = 16384 };
+enum { MOST_WANTED = 16, FEW_PIECES = 1024 };
 enum { MOST_FRAME_BYTES = 512 * 1024, MOST_QUEUE_BYTES = 64 * 1024 }; /* as stored */
 
 struct lead {
@@ -90,7 +90,7 @@ static void find_leads(struct overview *overview, const struct indexed_stream *s
     close_zones(overview, pieces, first, UINT64_MAX, overview->to_ns);
 }
 
-/* Opens the groups in the stretch while there are few pieces, and after that those with a lead.
+/* Opens the groups in the stretch while there are few pieces, and narrows each lead to a block.
  * False once there was none. */
 static bool look_closer(struct overview *overview)
 {
@@ -99,7 +99,7 @@ static bool look_closer(struct overview *overview)
     for (MAP_EACH(indexed_stream, stream, &overview->index->streams))
         count += stream->pieces.count;
     for (MAP_EACH(indexed_stream, stream, &overview->index->streams)) {
-        for (size_t i = 0; i < stream->pieces.count && count < MOST_PIECES / 16; i++) {
+        for (size_t i = 0; i < stream->pieces.count && count < FEW_PIECES; i++) {
             struct piece *piece = &stream->pieces.items[i];
             piece->must_split = piece->level && overlaps(overview, piece);
         }
@@ -107,7 +107,8 @@ static bool look_closer(struct overview *overview)
             find_leads(overview, stream);
     }
     for (size_t i = 0; i < overview->lead_count; i++)
-        overview->leads[i].piece->must_split = overview->leads[i].piece->level;
+        overview->leads[i].piece->must_split =
+            overview->leads[i].piece->level || overview->leads[i].piece->block_count > 1;
     return index_split(overview->index) && !overview->index->trace->errors.failed;
 }
 
@@ -136,7 +137,7 @@ struct choice overview_choice(struct trace_index *index, int64_t from_ns, int64_
     free(overview.open.items);
     struct choice choice = view_choice(index, from_ns, to_ns);
     choice.most_bytes = UINT64_MAX;
-    choice.is_lean = true;
+    choice.is_lean = index->omits_allocations = true;
     choice.rough_ns = overview.resolution_ns;
     return choice;
 }

@@ -9,8 +9,8 @@
 enum { MOST_GATHERED_BARS = 250000, MOST_WRITTEN_BARS = 60000 };
 enum { USUAL_COLUMNS = 2000, MOST_COLUMNS = 1 << 30, MOST_ROWS = 2000 };
 
-/* A small trace that the reader cannot seek in is known to be small within this time. */
-enum { PATIENCE_NS = 1000000000 };
+/* The pyramid of a small trace is worth a short wait, which spares the user a rough picture. */
+enum { PATIENCE_NS = 1000000000, SMALL_BYTES = 2 << 20 };
 
 struct picture {
     const struct question *question;
@@ -28,12 +28,13 @@ static bool draw_input(struct picture *picture, struct input *input, enum window
     return whole;
 }
 
-static bool draw_pyramid(struct picture *picture, enum pyramid_part part, int64_t *covered_ns)
+static bool draw_pyramid(struct picture *picture, enum window_form form, bool so_far,
+                         int64_t *covered_ns)
 {
     struct timeline_pyramid *pyramid = picture->question->pyramid;
     struct pyramid_result result;
     picture->drawing.legend = pyramid_legend(pyramid);
-    const bool whole = pyramid_draw(pyramid, part, &picture->drawing, &result);
+    const bool whole = pyramid_draw(pyramid, form, so_far, &picture->drawing, &result);
     picture->options.coarsest_ns = result.coarsest_ns;
     *covered_ns = result.covered_ns;
     return whole;
@@ -75,7 +76,7 @@ static bool draw_without_index(struct picture *picture)
                           recording_window(question->recording, range.from_ns, range.to_ns),
                           WINDOW_WHOLE);
     int64_t covered_ns;
-    if (!draw_pyramid(picture, PYRAMID_SO_FAR, &covered_ns))
+    if (!draw_pyramid(picture, WINDOW_WHOLE, true, &covered_ns))
         return false;
     picture->options.is_rough = covered_ns == INT64_MIN;
     return picture->options.is_rough || draw_rest(picture, covered_ns, false);
@@ -84,7 +85,8 @@ static bool draw_without_index(struct picture *picture)
 static bool draw(struct picture *picture)
 {
     const struct question *question = picture->question;
-    if (!window_can_seek(question->recording))
+    const uint64_t bytes = window_seekable_bytes(question->recording);
+    if (!bytes)
         return draw_without_index(picture);
     enum window_form form;
     struct input *input =
@@ -95,9 +97,8 @@ static bool draw(struct picture *picture)
         return false;
 
     int64_t covered_ns;
-    pyramid_await(question->pyramid, 0);
-    const bool whole =
-        draw_pyramid(picture, input ? PYRAMID_PAIRED_ROWS : PYRAMID_ALL, &covered_ns);
+    pyramid_await(question->pyramid, bytes < SMALL_BYTES ? PATIENCE_NS : 0);
+    const bool whole = draw_pyramid(picture, input ? form : WINDOW_WHOLE, false, &covered_ns);
     if (!input)
         return whole && draw_rest(picture, covered_ns, true);
     picture->options.is_rough = covered_ns < picture->drawing.range.to_ns;

@@ -179,7 +179,7 @@ static bool write_best(void *context, const struct shape *shape)
         return true;
     struct page_writer *page = search->page;
     const struct trace_zone *zone = &shape->zone;
-    const enum row_type type = legend_row(&search->legend, shape->row).type;
+    const enum row_type type = shape->row_type;
     search->is_written = true;
     search->is_awaited = shape_is_awaited(shape);
     search->is_on_gpu = shape->gpu;
@@ -282,7 +282,7 @@ static struct input *open_around(struct recording *recording, const struct zone_
         const bool is_last = i + 1 == COUNT_OF(ranges);
         struct input *input =
             window_open(recording, ranges[i], WINDOW_RECORD_BYTES / (is_last ? 1u : 16u), form);
-        if (input && (*form == WINDOW_WHOLE || !is_paired))
+        if (input && (*form != WINDOW_LEAN || !is_paired))
             return input;
         if (input)
             input_close(input);

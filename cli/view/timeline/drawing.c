@@ -34,7 +34,7 @@ static uint32_t label_of(struct drawing *drawing, const struct shape *shape)
     if (shape->is_unknown)
         return legend_add_label(drawing->legend,
                                 (struct label){"", "unknown", .color = TRACE_NO_COLOR});
-    const bool is_zone = strcmp(shape->kind, "zone") == 0;
+    const bool is_zone = shape->cpu && !shape->cpu->track && shape->lane != MARKS_LANE;
     const bool is_wait =
         is_zone ? activity_waits_for_device(activity_of_zone(&drawing->activities, zone))
                 : strcmp(shape->kind, "lock_wait") == 0;
@@ -102,8 +102,14 @@ bool drawing_add_shape(void *context, const struct shape *shape)
             bar.label =
                 legend_add_details(drawing->legend, bar.label, zone, &drawing->detail_bytes);
     }
-    sketch_add(sketch, sketch_lane(sketch, shape->row, shape->lane, shape->form), &bar);
-    sketch_fit(sketch);
+    struct sketch_lane *lane = sketch_lane(sketch, shape->row, shape->lane, shape->form);
+    const size_t count = sketch->bar_count;
+    if (shape->form == LANE_ZONES && bar.count)
+        sketch_add_zone(sketch, lane, bar.start_ns, bar.longest_ns, bar.label, bar.figure);
+    else
+        sketch_add(sketch, lane, &bar);
+    if (sketch->bar_count > count)
+        sketch_fit(sketch);
     return true;
 }
 
@@ -112,12 +118,13 @@ static void find_forest_labels(struct drawing *drawing, const struct trace_fores
     for (size_t i = 0; i < forest->site_count; i++) {
         const struct trace_site *site = forest->sites[i];
         const struct site_label *known = ARRAY_AT(drawing->site_labels, site->index);
-        drawing->forest_labels[i] =
-            known->name
-                ? known->label
-                : label_of(drawing,
-                           &(struct shape){.zone = {site, .name = site->name, &no_attributes},
-                                           .kind = "zone"});
+        if (known->name) {
+            drawing->forest_labels[i] = known->label;
+            continue;
+        }
+        const struct trace_cpu_zone cpu = {.zone = {site, .name = site->name, &no_attributes}};
+        const struct shape shape = {.lane = FIRST_BARS_LANE, .zone = cpu.zone, "zone", .cpu = &cpu};
+        drawing->forest_labels[i] = label_of(drawing, &shape);
     }
     drawing->forest_sites_number = forest->sites_number;
 }

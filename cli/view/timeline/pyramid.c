@@ -7,7 +7,6 @@
 #include "cli/common/messages.h"
 #include "cli/view/timeline/drawing.h"
 #include "cli/view/timeline/tiles.h"
-#include "cli/view/timeline/windows.h"
 #include "os/clocks.h"
 #include "os/command/files.h"
 #include "os/threads.h"
@@ -20,7 +19,9 @@ enum { CHILD_COUNT = 8, TILE_BARS = 64000, TILE_BARS_PER_LANE = 2500 };
 enum { SHAPE_WEIGHT = 3, GPU_WEIGHT = 12, LEAF_WEIGHT = WINDOW_RECORD_BYTES / 10 };
 enum { LIGHT_WEIGHT = 3 * LEAF_WEIGHT };
 
-/* Where the reader cannot seek, leaves are all that there is, so they stay exact up to here. */
+/* What no window can decode by itself has only the leaves, so it is not merged in them until the
+ * file has grown this large. */
+enum { LEAF_MERGED, LEAF_EXACT, LEAF_KINDS };
 #define MOST_EXACT_BYTES (UINT64_C(1) << 30)
 
 /* How far it stays behind a recording that grows, whose last times may still move. */
@@ -41,6 +42,7 @@ struct timeline_pyramid {
 
     os_mutex mutex; /* for all the rest */
     bool has_started;
+    int64_t started_ns;
     int error; /* of the file; -1 if the reading failed */
     struct tile_file file;
     ARRAY(struct node) nodes; /* children before their parent */
@@ -52,9 +54,9 @@ struct timeline_pyramid {
 /* What only the pyramid's thread uses. */
 struct builder {
     struct timeline_pyramid *pyramid;
-    struct drawing leaf;
+    struct drawing leaves[LEAF_KINDS];
     uint64_t leaf_weight;
-    bool keeps_exact;
+    bool can_seek;
     ARRAY(size_t) roots; /* the tallest first */
     int64_t first_ns;    /* where the recording started when the first leaf was made */
 };
@@ -78,7 +80,6 @@ static bool add_node(struct builder *builder, struct sketch *sketch, uint32_t he
     } else {
         pyramid->error = errno ? errno : EIO;
     }
-    builder->keeps_exact &= pyramid->file.size < MOST_EXACT_BYTES;
     os_unlock(&pyramid->mutex);
     sketch_free(sketch);
     return is_written;
@@ -111,13 +112,13 @@ static bool add_parents(struct builder *builder)
     return is_sound;
 }
 
-static bool end_leaf(struct builder *builder)
+static bool end_leaves(struct builder *builder)
 {
     struct timeline_pyramid *pyramid = builder->pyramid;
-    const bool is_sound = !builder->leaf.sketch.bar_count ||
-                          (add_node(builder, &builder->leaf.sketch, 0) && add_parents(builder));
-    builder->leaf.sketch.most_bars = builder->keeps_exact ? SIZE_MAX : TILE_BARS;
-    builder->leaf.sketch.most_per_lane = builder->keeps_exact ? 0 : TILE_BARS_PER_LANE;
+    bool is_sound = true;
+    for (struct drawing *leaf = builder->leaves; leaf < builder->leaves + LEAF_KINDS; leaf++)
+        if (is_sound && leaf->sketch.bar_count)
+            is_sound = add_node(builder, &leaf->sketch, 0) && add_parents(builder);
     os_lock(&pyramid->mutex);
     pyramid->weight += builder->leaf_weight;
     os_unlock(&pyramid->mutex);
@@ -128,22 +129,28 @@ static bool end_leaf(struct builder *builder)
 static bool weigh(struct builder *builder, uint64_t weight)
 {
     builder->leaf_weight += weight;
-    return builder->leaf_weight < (builder->keeps_exact ? TILE_BARS : LEAF_WEIGHT) ||
-           end_leaf(builder);
+    return (builder->leaf_weight < LEAF_WEIGHT &&
+            builder->leaves[LEAF_EXACT].sketch.bar_count < TILE_BARS) ||
+           end_leaves(builder);
+}
+
+static struct drawing *leaf_for(struct builder *builder, enum row_type type)
+{
+    const bool is_exact = (!builder->can_seek || window_lacks_row(WINDOW_LEAN, type)) &&
+                          builder->pyramid->file.size < MOST_EXACT_BYTES;
+    return &builder->leaves[is_exact ? LEAF_EXACT : LEAF_MERGED];
 }
 
 static bool add_shape(void *context, const struct shape *shape)
 {
-    struct builder *builder = context;
-    drawing_add_shape(&builder->leaf, shape);
-    return weigh(builder, !shape->is_chosen ? 0 : shape->gpu ? GPU_WEIGHT : SHAPE_WEIGHT);
+    drawing_add_shape(leaf_for(context, shape->row_type), shape);
+    return weigh(context, !shape->is_chosen ? 0 : shape->gpu ? GPU_WEIGHT : SHAPE_WEIGHT);
 }
 
 static bool add_forest(void *context, uint32_t row, const struct trace_forest *forest)
 {
-    struct builder *builder = context;
-    drawing_add_forest(&builder->leaf, row, forest);
-    return weigh(builder, forest->count);
+    drawing_add_forest(leaf_for(context, ROW_THREAD), row, forest);
+    return weigh(context, forest->count);
 }
 
 static void publish(struct timeline_pyramid *pyramid, int64_t covered_ns)
@@ -163,16 +170,17 @@ static bool extend(struct builder *builder, const struct recording_status *statu
 {
     static const struct shape_reader reader = {add_shape, .forest = add_forest};
     struct timeline_pyramid *pyramid = builder->pyramid;
-    builder->leaf.ends = (struct time_range){pyramid->covered_ns, until_ns};
-    builder->keeps_exact =
-        !window_can_seek(pyramid->recording) && pyramid->file.size < MOST_EXACT_BYTES;
+    for (size_t i = 0; i < LEAF_KINDS; i++)
+        builder->leaves[i].ends = (struct time_range){pyramid->covered_ns, until_ns};
+    builder->can_seek = window_seekable_bytes(pyramid->recording);
     struct input *input =
         recording_window(pyramid->recording, most_of(pyramid->covered_ns, status->start_ns) - 1,
                          least_of(until_ns, status->end_ns) + 1);
-    const bool whole = input && end_leaf(builder) &&
+    const bool whole = input &&
                        shapes_read(input, WINDOW_WHOLE, &pyramid->legend, &reader, builder) &&
-                       end_leaf(builder);
-    drawing_end_reading(&builder->leaf);
+                       end_leaves(builder);
+    for (size_t i = 0; i < LEAF_KINDS; i++)
+        drawing_end_reading(&builder->leaves[i]);
     if (input)
         input_close(input);
     if (whole)
@@ -183,7 +191,8 @@ static bool extend(struct builder *builder, const struct recording_status *statu
 static void *build(void *context)
 {
     struct timeline_pyramid *pyramid = context;
-    struct builder builder = {pyramid, .leaf = drawing_of(&pyramid->legend, all_time, TILE_BARS)};
+    struct builder builder = {pyramid, .leaves = {drawing_of(&pyramid->legend, all_time, TILE_BARS), drawing_of(&pyramid->legend, all_time, SIZE_MAX)}};
+    builder.leaves[LEAF_MERGED].sketch = tile_sketch;
     bool is_sound = true;
     char *message = NULL; /* the questions get the same warnings */
     say_into(&message);
@@ -212,7 +221,8 @@ static void *build(void *context)
     os_lock(&pyramid->mutex);
     pyramid->error = is_sound || pyramid->error ? pyramid->error : -1;
     os_unlock(&pyramid->mutex);
-    drawing_free(&builder.leaf);
+    for (size_t i = 0; i < LEAF_KINDS; i++)
+        drawing_free(&builder.leaves[i]);
     free(builder.roots.items);
     say_into(NULL);
     free(message);
@@ -243,14 +253,16 @@ void timeline_pyramid_destroy(struct timeline_pyramid *pyramid)
 struct pyramid_status pyramid_await(struct timeline_pyramid *pyramid, int64_t patience_ns)
 {
     enum { POLL_NS = 2000000 };
-    for (const int64_t until_ns = os_monotonic_ns() + patience_ns;; os_sleep_ns(POLL_NS)) {
+    for (;; os_sleep_ns(POLL_NS)) {
         os_lock(&pyramid->mutex);
         if (!pyramid->has_started && !pyramid->error) {
             pyramid->error =
                 os_thread_start(&pyramid->thread, OS_THREAD_PREFIX "sketch", build, pyramid);
             pyramid->has_started = !pyramid->error;
+            pyramid->started_ns = os_monotonic_ns();
         }
         const struct pyramid_status status = {pyramid->covered_ns, pyramid->weight < LIGHT_WEIGHT};
+        const int64_t until_ns = pyramid->started_ns + patience_ns;
         const bool has_failed = pyramid->error;
         os_unlock(&pyramid->mutex);
         if (has_failed || status.covered_ns > INT64_MIN || os_monotonic_ns() >= until_ns)
@@ -263,23 +275,27 @@ struct legend *pyramid_legend(struct timeline_pyramid *pyramid)
     return &pyramid->legend;
 }
 
-static bool is_paired_row(void *legend, uint32_t row)
+struct lacking_rows {
+    struct legend *legend;
+    enum window_form form;
+};
+
+static bool is_lacking(void *context, uint32_t row)
 {
-    return row_needs_whole_window(legend_row(legend, row).type);
+    const struct lacking_rows *lacking = context;
+    return window_lacks_row(lacking->form, legend_row(lacking->legend, row).type);
 }
 
-bool pyramid_draw(struct timeline_pyramid *pyramid, enum pyramid_part part, struct drawing *drawing,
-                  struct pyramid_result *result)
+bool pyramid_draw(struct timeline_pyramid *pyramid, enum window_form form, bool so_far,
+                  struct drawing *drawing, struct pyramid_result *result)
 {
-    struct tile_reading reading = {drawing->range,
-                                   part == PYRAMID_PAIRED_ROWS ? is_paired_row : NULL,
-                                   .context = &pyramid->legend};
+    struct tile_reading reading = {drawing->range, form == WINDOW_WHOLE ? NULL : is_lacking,
+                                   .context = &(struct lacking_rows){&pyramid->legend, form}};
     const int64_t wanted_ns = drawing->sketch.resolution_ns;
     os_lock(&pyramid->mutex);
     const struct node *nodes = pyramid->nodes.items;
-    const size_t count = part == PYRAMID_SO_FAR && pyramid->covered_ns == INT64_MIN
-                             ? pyramid->nodes.count
-                             : pyramid->whole_count;
+    const size_t count =
+        so_far && pyramid->covered_ns == INT64_MIN ? pyramid->nodes.count : pyramid->whole_count;
     int error = pyramid->error;
     /* A parent is never finer than its children, so this takes each event once. */
     for (size_t i = 0; i < count && !error; i++) {

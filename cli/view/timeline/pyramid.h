@@ -3,7 +3,7 @@
 #ifndef GPUZONE_CLI_VIEW_TIMELINE_PYRAMID_H
 #define GPUZONE_CLI_VIEW_TIMELINE_PYRAMID_H
 
-#include "cli/input/recording.h"
+#include "cli/view/timeline/windows.h"
 
 struct timeline_pyramid;
 struct drawing;
@@ -19,7 +19,7 @@ struct pyramid_status {
     bool is_light; /* what it has would be quick to read again */
 };
 
-/* Starts it if need be, and waits up to `patience_ns` for the first reading. */
+/* Starts it if need be, and waits for the first reading until `patience_ns` after that start. */
 struct pyramid_status pyramid_await(struct timeline_pyramid *pyramid, int64_t patience_ns);
 
 /* The one that a drawing must have to be given the pyramid's bars. */
@@ -30,15 +30,10 @@ struct pyramid_result {
     int64_t coarsest_ns; /* the resolution of the runs that it gave */
 };
 
-enum pyramid_part {
-    PYRAMID_ALL,
-    PYRAMID_SO_FAR,      /* also what its first reading has given yet */
-    PYRAMID_PAIRED_ROWS, /* only those that a lean window lacks */
-};
-
-/* Adds the bars of the drawing's range, as fine as its sketch's resolution if it has them so. A
- * failure has gone to say(). */
-bool pyramid_draw(struct timeline_pyramid *pyramid, enum pyramid_part part, struct drawing *drawing,
-                  struct pyramid_result *result);
+/* Adds the bars of the drawing's range, as fine as its sketch's resolution if it has them so. With
+ * a `form` other than WINDOW_WHOLE, only those of the rows that such a window lacks. With `so_far`,
+ * also what its first reading has given yet. A failure has gone to say(). */
+bool pyramid_draw(struct timeline_pyramid *pyramid, enum window_form form, bool so_far,
+                  struct drawing *drawing, struct pyramid_result *result);
 
 #endif

@@ -95,9 +95,10 @@ static void emit(struct shaper *shaper, const struct open_row *row, const char *
     const struct selection *selection = shaper->selection;
     if (row->number == NO_ROW || shaper->has_stopped ||
         (name && selection->name && !selection_has_name(selection, name)) ||
-        (shaper->form == WINDOW_LEAN && row_needs_whole_window(row->type)))
+        window_lacks_row(shaper->form, row->type))
         return;
     shape->row = row->number;
+    shape->row_type = row->type;
     shape->process = row->process;
     shape->is_chosen =
         selection_has_time(selection, row->process, shape->zone.start_ns, shape->zone.end_ns);
@@ -399,7 +400,8 @@ static void hold_value(struct shaper *shaper, struct open_row *row, const char *
 static void shape_counter(struct shaper *shaper, const struct trace_counter *counter)
 {
     const struct row row = {ROW_COUNTER, .id = row_id_of_name(counter->name) + counter->kind,
-                            counter->name, counter->unit, counter->is_line};
+                            counter->name, counter->kind == TRACE_LOAD ? "share" : counter->unit,
+                            counter->is_line};
     hold_value(shaper, row_of(shaper, counter->process, row), counter->name, counter->time_ns,
                counter->double_value);
 }

@@ -12,6 +12,7 @@
 /* A bar, a mark, or a value for as long as it holds. All that it points to is brief. */
 struct shape {
     uint32_t row, lane;
+    enum row_type row_type;
     enum lane_form form;
     struct trace_zone zone; /* its site may be NULL */
     const char *kind;
@@ -25,10 +26,10 @@ struct shape {
     const struct trace_gpu_zone *gpu;
 };
 
-/* Whether a lean window lacks such rows. */
-static inline bool row_needs_whole_window(enum row_type type)
+static inline bool window_lacks_row(enum window_form form, enum row_type type)
 {
-    return type == ROW_MEMORY || type == ROW_LOCK || type == ROW_TRACK;
+    return type == ROW_MEMORY ? form >= WINDOW_WITHOUT_MEMORY
+                              : form >= WINDOW_LEAN && (type == ROW_LOCK || type == ROW_TRACK);
 }
 
 /* Each call returns false to stop the reading. */

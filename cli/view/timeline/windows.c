@@ -12,9 +12,10 @@ static struct trace_index *seekable_index(struct recording *recording)
     return index && view_can_seek(index) ? index : NULL;
 }
 
-bool window_can_seek(struct recording *recording)
+uint64_t window_seekable_bytes(struct recording *recording)
 {
-    return seekable_index(recording);
+    const struct trace_index *index = seekable_index(recording);
+    return index ? (uint64_t)most_of((int64_t)index->trace->whole_size, 1) : 0;
 }
 
 static struct input *open_choice(struct recording *recording, struct trace_index *index,
@@ -25,10 +26,8 @@ static struct input *open_choice(struct recording *recording, struct trace_index
     return copy ? recording_input_of(recording, copy, choice->from_ns, choice->to_ns) : NULL;
 }
 
-static bool has_paired_records(const struct trace_index *index)
+static bool has_records(const struct trace_index *index, uint64_t types)
 {
-    const uint64_t types = summary_type_bit(RECORD_MEMORY) | summary_type_bit(RECORD_LOCK) |
-                           summary_type_bit(RECORD_SLICE_BEGIN);
     for (MAP_EACH(indexed_stream, stream, &index->streams))
         if (stream->types & types)
             return true;
@@ -38,18 +37,24 @@ static bool has_paired_records(const struct trace_index *index)
 struct input *window_open(struct recording *recording, struct time_range range, uint64_t most_bytes,
                           enum window_form *form)
 {
-    for (*form = WINDOW_WHOLE;; *form = WINDOW_LEAN) {
-        struct trace_index *index = seekable_index(recording);
-        if (!index)
-            return NULL;
+    *form = WINDOW_WHOLE;
+    for (struct trace_index *index; (index = seekable_index(recording));) {
+        const bool has_memory =
+            *form == WINDOW_WHOLE && has_records(index, summary_type_bit(RECORD_MEMORY));
+        const bool has_pairs =
+            *form != WINDOW_LEAN && has_records(index, summary_type_bit(RECORD_LOCK) |
+                                                           summary_type_bit(RECORD_SLICE_BEGIN));
         struct choice choice = view_choice(index, range.from_ns, range.to_ns);
         choice.most_bytes = UINT64_MAX;
         choice.most_record_bytes = most_bytes;
-        choice.is_lean = *form == WINDOW_LEAN || !has_paired_records(index);
+        choice.is_lean = !has_memory && !has_pairs;
+        index->omits_allocations = *form != WINDOW_WHOLE;
         struct input *input = open_choice(recording, index, &choice);
         if (input || choice.is_lean)
             return input;
+        *form = has_memory ? WINDOW_WITHOUT_MEMORY : WINDOW_LEAN;
     }
+    return NULL;
 }
 
 struct input *window_open_rough(struct recording *recording, struct time_range range,

@@ -7,16 +7,19 @@
 /* About a million plain zones. */
 enum { WINDOW_RECORD_BYTES = 4 << 20 };
 
+/* Memory, locks and slices may depend on all that came before the stretch. */
 enum window_form {
     WINDOW_WHOLE,
-    WINDOW_LEAN,  /* without memory, locks and slices, which may depend on all that came before */
+    WINDOW_WITHOUT_MEMORY,
+    WINDOW_LEAN,  /* also without locks and slices */
     WINDOW_ROUGH, /* see trace/window/overview.h */
 };
 
-/* If not, the next two give NULL. */
-bool window_can_seek(struct recording *recording);
+/* The size of its files. 0 if the reader cannot seek in them: the next two then give NULL. */
+uint64_t window_seekable_bytes(struct recording *recording);
 
-/* Whole, or else lean. NULL if the stretch has more than that many bytes of records. */
+/* In the first form that is quick enough, short of rough. NULL if the stretch itself has more than
+ * that many bytes of records. */
 struct input *window_open(struct recording *recording, struct time_range range, uint64_t most_bytes,
                           enum window_form *form);
 
