@@ -4,14 +4,15 @@
 /**
  * `timeline?from&to&columns[&rows=N][&first=N][&only=KEY]`: what a window shows.
  * At most `rows` (100 unless given) threads, fibers, tracks and locks are drawn, the busiest ones,
- * after skipping `first` of them. `only` names a row that is drawn whatever its place.
+ * after skipping `first` of them; and likewise of values, and of frames and queues.
+ * `only` names a row that is drawn whatever its place.
  */
 interface TimelineAnswer {
     from: number;
     to: number;
     /** What is shorter than this may be merged with its neighbours. 0: nothing is merged. */
     resolution: number;
-    /** Some of it comes from the index alone. Asking again soon gives a finer answer. */
+    /** Some of it comes from the index alone, and rows may be missing. Asking again soon gives a finer answer. */
     isRough: boolean;
     processes: { pid: number; name: string; start: number; end: number }[];
     /** In the order in which to show them. A row with nothing in the window may be missing. */
@@ -37,7 +38,10 @@ interface TimelineRow {
     name: string;
     /** Such as a queue's device and driver. */
     description?: string;
-    /** The bars at each depth, outermost first. A lane is sorted by time, and may be empty. */
+    /**
+     * The bars at each depth, outermost first. A lane is sorted by time, and may be empty. What is
+     * too deep for 128 lanes (16 of a lock or of unfinished work) merges into runs in the last.
+     */
     lanes?: TimelineBar[][];
     lanesLeftOut?: number;
     /** Instants, messages, samples and dropped frames: bars with no length, unless merged. */
@@ -97,8 +101,8 @@ type TimelinePoint =
     | [time: number, last: number, least: number, most: number];
 
 /**
- * Rows are indices in `rows`, and times count from the answer's `from`. Only arrows between bars
- * that are not merged are given, and an end may lie outside the window.
+ * Rows are indices in `rows`, and times count from the answer's `from`. At least one end is a bar of
+ * its own, and either may lie outside the window. A window too wide to decode has no arrows.
  */
 type TimelineArrow = [
     kind: "submit" | "wait" | "flow",

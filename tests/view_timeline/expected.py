@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple, Optional
 
 Json = dict[str, Any]
-Row = tuple[str, int, Any]  # its type, pid, and its tid or name
+Row = tuple[str, int, Any]  # its type, pid, and its tid or name; fibers count as one, and so do tracks
 
 
 class Zone(NamedTuple):
@@ -23,7 +23,7 @@ def place_of(event: Json) -> Optional[tuple[str, Any, Optional[int], str]]:
     """The row's type and owner, the lane and the name."""
     kind, name = event["type"], event.get("name", "")
     thread = ("fiber", None) if "fiber_id" in event else ("thread", event.get("tid"))
-    owner = ("track", event["track"]) if "track" in event else thread
+    owner = ("track", None) if "track" in event else thread
     if kind in ("cpu_zone", "slice"):
         return *owner, event["depth"] if owner[0] == "thread" else None, name
     if kind in ("instant", "message"):
@@ -44,7 +44,7 @@ def place_of(event: Json) -> Optional[tuple[str, Any, Optional[int], str]]:
 
 
 def row_of(row: Json) -> Row:
-    return row["type"], row["pid"], None if row["type"] == "fiber" else row.get("tid", row["name"])
+    return row["type"], row["pid"], None if row["type"] in ("fiber", "track") else row.get("tid", row["name"])
 
 
 def bars_of(answer: Json) -> Iterator[tuple[Json, int, int, int, Json, int, list[Any]]]:

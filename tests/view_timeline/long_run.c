@@ -5,6 +5,7 @@
 #include <gpuzone/events.h>
 #include <gpuzone/locks.h>
 #include <gpuzone/memory.h>
+#include <gpuzone/system.h>
 
 #include <pthread.h>
 #include <stdio.h>
@@ -15,7 +16,7 @@
 enum { ZONES_PER_FRAME = 1000, ENTITIES = 197, PASSES = 5, HITCHES = 5, MOST_THREADS = 2000 };
 
 static unsigned is_flat, is_frameless, has_gpu, has_details, has_memory, has_fibers, is_lingering,
-    thread_count = 1;
+    has_switches, thread_count = 1;
 
 static const struct {
     const char *name;
@@ -25,8 +26,9 @@ static const struct {
     {"frameless", &is_frameless}, {"gpu", &has_gpu},
     {"details", &has_details}, /* arguments, counters, a lock, slices, flows and messages */
     {"memory", &has_memory},      {"fibers", &has_fibers},
-    {"linger", &is_lingering}, /* it prints a line, and idles in a zone until its input ends */
-    {"threads", &thread_count}, /* as in threads=8; they share the zones */
+    {"switches", &has_switches}, /* of two other threads, told of only at the end */
+    {"linger", &is_lingering},   /* it prints a line, and idles in a zone until its input ends */
+    {"threads", &thread_count},  /* as in threads=8; they share the zones */
 };
 
 static gpuzone_mutex mutex = GPUZONE_MUTEX_INIT("jobs");
@@ -170,6 +172,18 @@ static void *run(void *number)
     return NULL;
 }
 
+/* One thread runs all the time, in many turns. The other sleeps through nearly all of them. */
+static void tell_of_switches(int64_t start_ns, int64_t end_ns)
+{
+    enum { TURNS = 6000 };
+    for (int64_t turn = 0; turn < TURNS; turn++) {
+        const int64_t ns = start_ns + (end_ns - start_ns) * turn / TURNS;
+        const gpuzone_task task = {.tid = turn == 0 || turn == TURNS - 1 ? 1 : 2}, none = {0};
+        gpuzone_system_switch(ns, 0, none, GPUZONE_TASK_UNKNOWN, task);
+        gpuzone_system_switch(ns + 500, 0, task, GPUZONE_TASK_SLEEPING, none);
+    }
+}
+
 static bool switch_on(const char *word)
 {
     const size_t length = strcspn(word, "=");
@@ -201,7 +215,10 @@ int main(int argc, char **argv)
         if (pthread_create(&threads[i], NULL, run, &numbers[i]) != 0)
             return 1;
     }
+    const int64_t start_ns = now_ns();
     run(&numbers[0]);
+    if (has_switches)
+        tell_of_switches(start_ns, now_ns());
     for (unsigned i = 1; i < thread_count; i++)
         pthread_join(threads[i], NULL);
     gpuzone_queue_destroy(queue);

@@ -77,7 +77,7 @@ class Timeline(RunningCase):
                     expected.check(timeline(server, expected.length // 3, expected.length // 2))
 
     def test_every_zone_is_in_its_place_at_every_scale(self) -> None:
-        trace = self.record("--", LONG_RUN, "40000", "gpu", "details", "memory", "threads=2")
+        trace = self.record("--", LONG_RUN, "40000", "gpu", "details", "memory", "switches", "threads=2")
         self.check_all_scales(self.view(trace), self.expect(trace), 6)
 
     def check_long_run(self, *features: str) -> None:
@@ -127,7 +127,6 @@ class Timeline(RunningCase):
         (run,) = [bar for bar in bars_of(early) if bar[4]["name"] == "run"]
         self.assertEqual((run[1], run[6][4]), (0, {"unfinished": True}))
         self.finish_game(record)
-        until(lambda: server.answer("status")["state"] == "ended")
         until(lambda: all(len(b[6]) == 3 for b in bars_of(timeline(server, 0, end)) if b[4]["name"] == "run"))
         self.assertEqual(count(timeline(server, 0, 1 << 40)), zones)
 

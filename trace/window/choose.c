@@ -71,9 +71,27 @@ static void choose_nearest(struct trace_index *index, const struct piece_row *ro
         records += piece->block_count ? MOST_RECORDS : piece->record_count;
         for (uint32_t i = 0; i < piece->tally_count; i++) {
             const struct summary_tally tally = piece->tallies[i];
-            piece->is_chosen |= count_series(index, &counts, tally,
+            piece->is_chosen |= !record_has_trait(tally.type, TRAIT_OBSERVED) &&
+                                count_series(index, &counts, tally,
                                              tally.type == RECORD_QUEUE_CLOCK ? clock_samples : 1);
         }
+    }
+    map_clear(&counts);
+}
+
+/* What a sampler observed goes by the times that it states: it may have been written at any time.
+ */
+static void choose_nearest_observed(struct trace_index *index, const struct piece_row *row,
+                                    bool is_after, int64_t ns)
+{
+    struct map counts = {0};
+    for (size_t i = 0; i < row->count; i++) {
+        struct piece *piece = &row->pieces[is_after ? i : row->count - 1 - i];
+        const bool is_beyond = is_after ? (int64_t)piece->summary.earliest_ns > ns
+                                        : (int64_t)piece->summary.latest_ns < ns;
+        for (uint32_t t = 0; is_beyond && t < piece->tally_count; t++)
+            piece->is_chosen |= record_has_trait(piece->tallies[t].type, TRAIT_OBSERVED) &&
+                                count_series(index, &counts, piece->tallies[t], 1);
     }
     map_clear(&counts);
 }
@@ -366,6 +384,10 @@ static void choose_by_time(struct trace_index *index, const struct indexed_strea
         return;
     choose_nearest(index, &row, false, choice->spare_clock_samples);
     choose_nearest(index, &row, true, choice->spare_clock_samples);
+    if (stream->states_times) {
+        choose_nearest_observed(index, &row, false, choice->from_ns);
+        choose_nearest_observed(index, &row, true, choice->to_ns);
+    }
     if (stream->kind == STREAM_QUEUE)
         choose_gpu_work(index, stream->stream->source, &row, choice->spare_submits);
 }
@@ -437,9 +459,8 @@ bool pieces_choose(struct trace_index *index, const struct choice *choice)
         for (MAP_EACH(indexed_stream, stream, &index->streams)) {
             for (struct piece *piece = stream->pieces.items;
                  piece < stream->pieces.items + stream->pieces.count; piece++) {
-                const bool is_within = !choice->is_outline &&
-                                       piece_first_ns(piece) >= choice->from_ns &&
-                                       piece_last_ns(piece) <= choice->to_ns;
+                const bool is_within =
+                    !choice->is_outline && piece_is_within(piece, choice->from_ns, choice->to_ns);
                 const bool is_sparse = choice->rough_ns && stream->kind == STREAM_THREAD;
                 piece->must_split = piece->is_chosen && !(is_sparse ? piece->is_wanted : is_within);
                 has_group |= piece->is_chosen && piece->level;

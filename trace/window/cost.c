@@ -24,11 +24,19 @@ static uint64_t record_bytes(struct trace_index *index, const struct indexed_str
     return bytes;
 }
 
+bool piece_is_within(const struct piece *piece, int64_t from_ns, int64_t to_ns)
+{
+    const struct summary_fields *summary = &piece->summary;
+    return (piece_first_ns(piece) >= from_ns && piece_last_ns(piece) <= to_ns) ||
+           (!summary->length_ticks && summary->latest_ns &&
+            (int64_t)summary->earliest_ns >= from_ns && (int64_t)summary->latest_ns <= to_ns);
+}
+
 /* As if its records were evenly spread. A group's may be anywhere in it. */
 static double share_within(const struct piece *piece, int64_t from_ns, int64_t to_ns)
 {
     const int64_t first_ns = piece_first_ns(piece), last_ns = piece_last_ns(piece);
-    if (first_ns >= from_ns && last_ns <= to_ns)
+    if (piece_is_within(piece, from_ns, to_ns))
         return 1;
     const int64_t ns = (last_ns < to_ns ? last_ns : to_ns) - later(first_ns, from_ns);
     return ns <= 0 || piece->level ? 0 : (double)ns / (double)(last_ns - first_ns);

@@ -4,6 +4,10 @@
 
 #include "trace/window/index.h"
 
+/* Whether all its events are. Records that were all written at one moment go by their stated times.
+ */
+bool piece_is_within(const struct piece *piece, int64_t from_ns, int64_t to_ns);
+
 /* Whether their records in the stretch come to at most that many bytes, a queue's counting several
  * times over. With `counts_outside`, so do those outside it, but for the few that any window needs.
  * While groups are chosen, it may say so wrongly. */

@@ -29,9 +29,9 @@ struct zone_search {
     int64_t start_ns, end_ns, lane;
     ARRAY(uint8_t) row_matches; /* by number: 1 + whether it is the row; 0 until that is known */
 
-    /* The first reading finds the best match, and the second writes it. */
+    /* The first reading accepts only an exact match. A second one accepts the best that it saw. */
     bool has_best, is_written;
-    struct mismatch best;
+    struct mismatch accepted, best;
 
     ARRAY(struct trace_shader) shaders;
     ARRAY(struct trace_shader_statistic) statistics;
@@ -70,17 +70,6 @@ static bool is_closer(struct mismatch a, struct mismatch b)
     if (!a.ns != !b.ns)
         return !a.ns;
     return a.by_name != b.by_name ? b.by_name : a.ns != b.ns ? a.ns < b.ns : a.by_lane < b.by_lane;
-}
-
-static bool find_best(void *context, const struct shape *shape)
-{
-    struct zone_search *search = context;
-    struct mismatch found;
-    if (may_match(search, shape, &found) && (!search->has_best || is_closer(found, search->best))) {
-        search->best = found;
-        search->has_best = true;
-    }
-    return true;
 }
 
 static void write_reference(struct zone_search *search, const struct shape *shape)
@@ -171,12 +160,8 @@ static void note_arrows(struct zone_search *search, const uint64_t *ids, size_t 
         ARRAY_APPEND(search->arrows, ((struct sought_arrow){ids[i], .is_incoming = is_incoming}));
 }
 
-static bool write_best(void *context, const struct shape *shape)
+static void write_shape(struct zone_search *search, const struct shape *shape)
 {
-    struct zone_search *search = context;
-    struct mismatch found;
-    if (search->is_written || !may_match(search, shape, &found) || is_closer(search->best, found))
-        return true;
     struct page_writer *page = search->page;
     const struct trace_zone *zone = &shape->zone;
     const enum row_type type = shape->row_type;
@@ -207,7 +192,22 @@ static bool write_best(void *context, const struct shape *shape)
                              (size_t)least_of((int64_t)zone->argument_count, MOST_ARGUMENTS));
     write_origins(page, zone);
     write_shader(search, shape);
-    return true;
+}
+
+/* Stops the reading once it has written a shape. */
+static bool find_zone(void *context, const struct shape *shape)
+{
+    struct zone_search *search = context;
+    struct mismatch found;
+    if (!may_match(search, shape, &found))
+        return true;
+    if (!is_closer(search->accepted, found)) {
+        write_shape(search, shape);
+    } else if (!search->has_best || is_closer(found, search->best)) {
+        search->best = found;
+        search->has_best = true;
+    }
+    return !search->is_written;
 }
 
 static void note_shader(void *context, enum trace_event_kind kind, const void *event)
@@ -320,16 +320,20 @@ static bool read_submit(struct zone_search *search, struct recording *recording)
 
 static bool write_zone(struct zone_search *search, struct recording *recording)
 {
-    static const struct shape_reader finder = {find_best, .other = note_shader};
-    static const struct shape_reader writer = {.shape = write_best};
+    static const struct shape_reader finder = {find_zone, .other = note_shader};
     enum window_form form;
     struct input *input = open_around(recording, search, &form);
     if (!input)
         return false;
-    bool whole = shapes_read(input, form, &search->legend, &finder, search);
-    if (whole && !search->has_best)
+    const bool lacks_exact = shapes_read(input, form, &search->legend, &finder, search);
+    if (lacks_exact && search->has_best) {
+        search->accepted = search->best;
+        search->shaders.count = search->statistics.count = 0;
+        shapes_read(input, form, &search->legend, &finder, search);
+    } else if (lacks_exact) {
         say("the recording holds no such zone");
-    whole = whole && search->has_best && shapes_read(input, form, &search->legend, &writer, search);
+    }
+    bool whole = search->is_written;
     if (whole && search->is_on_gpu) {
         write_moment(search, "recorded", search->gpu.record_ns, search->gpu.record_tid);
         write_moment(search, "submitted", search->gpu.submit_ns, search->gpu.submit_tid);

@@ -191,7 +191,9 @@ static bool extend(struct builder *builder, const struct recording_status *statu
 static void *build(void *context)
 {
     struct timeline_pyramid *pyramid = context;
-    struct builder builder = {pyramid, .leaves = {drawing_of(&pyramid->legend, all_time, TILE_BARS), drawing_of(&pyramid->legend, all_time, SIZE_MAX)}};
+    struct builder builder = {pyramid,
+                              .leaves = {drawing_of(&pyramid->legend, all_time, TILE_BARS),
+                                         drawing_of(&pyramid->legend, all_time, SIZE_MAX)}};
     builder.leaves[LEAF_MERGED].sketch = tile_sketch;
     bool is_sound = true;
     char *message = NULL; /* the questions get the same warnings */
