@@ -75,7 +75,9 @@ static void a_limit_of_size_keeps_the_newest_samples(void **state)
     assert_int_equal(count_stacks(&run.timeline, "*<large_caller<*"), 0);
     assert_stacks(&run.timeline, "*<with_huge_frame<*", 30);
     assert_true(count_stacks(&run.timeline, "*<recurse<*") >= 60);
-    assert_true(timeline_count(&run.timeline, .type = "process") < 20);
+    timeline_each (process, &run.timeline, .type = "process")
+        assert_true(timeline_count(&run.timeline, .type = "context_switch",
+                                   .pid = event_integer(process, "pid")) > 0);
     assert_int_equal(timeline_losses(&run.timeline, "max_size"), 0);
     timeline_free(&run.timeline);
 }

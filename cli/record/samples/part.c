@@ -234,10 +234,13 @@ static int snapshot_complete(const struct queued_snapshot *snapshot)
         os_file_close(&draft);
         return error;
     }
+    /* Where the part has ended early, so must the threads' states. */
+    const uint64_t to_ns = (uint64_t)snapshot->to_ns, written_ns = part.file->written_ns;
+    const bool ends_early = (is_full() || part.file->error) && written_ns < to_ns;
     part.losses[LOSS_WRITE_FAILED] = part.file->error != 0;
     struct sample_file *copy =
-        copy_to(&draft, snapshot->from_ns - LEAD_NS, (uint64_t)snapshot->to_ns);
-    sample_file_end(copy, part.losses, (uint64_t)snapshot->to_ns);
+        copy_to(&draft, snapshot->from_ns - LEAD_NS, ends_early ? written_ns : to_ns);
+    sample_file_end(copy, part.losses, to_ns);
     error = copy->error ? copy->error : os_file_rename(&copy->file, snapshot->path);
     sample_file_free(copy);
     return error;

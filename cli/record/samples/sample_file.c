@@ -17,7 +17,9 @@ static int events_write(void *context, const void *bytes, size_t size)
 {
     struct sample_file *file = context;
     block_builder_finish(&file->definitions);
-    return definitions_write(file, bytes, size);
+    if (definitions_write(file, bytes, size) == 0)
+        file->written_ns = file->last_ns;
+    return file->error;
 }
 
 struct sample_file *sample_file_begin(const struct os_file *to, uint32_t tid, uint64_t start_ns)
@@ -25,7 +27,7 @@ struct sample_file *sample_file_begin(const struct os_file *to, uint32_t tid, ui
     struct sample_file *file = allocated(calloc(1, sizeof *file));
     const uint64_t source = os_random() | 1;
     file->file = *to;
-    file->start_ns = file->last_ns = start_ns;
+    file->start_ns = file->last_ns = file->written_ns = start_ns;
     file->definitions = (struct block_builder){.header.source = source,
                                                .buffer = {file->buffers[0], SAMPLE_BLOCK_SIZE},
                                                .write = definitions_write,

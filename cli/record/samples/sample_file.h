@@ -18,7 +18,8 @@ struct sample_file {
     struct os_file file;
     int error; /* the first; nothing is written after it */
     uint64_t start_ns;
-    uint64_t last_ns; /* of the records so far */
+    uint64_t last_ns;    /* of the records so far */
+    uint64_t written_ns; /* the file has the events before then */
     uint64_t written_losses[LOSS_CAUSE_LIMIT];
     struct block_builder definitions, events;
     uint8_t buffers[2][SAMPLE_BLOCK_SIZE];

@@ -12,6 +12,7 @@ struct copied_task {
     uint64_t name;
     bool has_threads; /* of a process: some thread of it is in the copy */
     bool has_state;   /* the last switch still holds */
+    bool is_gone;     /* it ended before the stretch */
     struct switch_record last;
 };
 
@@ -75,10 +76,9 @@ static void take_switch(struct stretch *stretch, struct fields fields)
     task->last = change;
     task->has_state = change.state != TASK_EXITED && change.state != TASK_UNOBSERVED;
     change.when = change.when > start_ns ? change.when : start_ns;
+    task->is_gone = !stretch->has_states && change.state == TASK_EXITED;
     if (stretch->has_states)
         add_switch(stretch, change);
-    else if (change.state == TASK_EXITED)
-        map_remove(&stretch->tasks, task);
 }
 
 static void take_wait(struct stretch *stretch, struct fields fields)
@@ -141,15 +141,15 @@ static int take_blocks(struct stretch *stretch, struct os_file *from)
     return 0;
 }
 
-/* The names of threads that ended before the stretch are gone, and their processes' go now. */
+/* Leaves out the threads that are gone, and the processes that have no other. */
 static void add_task_names(struct stretch *stretch)
 {
     for (MAP_EACH(copied_task, task, &stretch->tasks))
-        if ((uint32_t)task->entry.number)
+        if ((uint32_t)task->entry.number && !task->is_gone)
             task_of(stretch, task->entry.number >> 32 << 32)->has_threads = true;
     for (MAP_EACH(copied_task, task, &stretch->tasks)) {
         FIELDS_ENCODE(naming, task_name_record, task->entry.number, task->name);
-        if (task->name && ((uint32_t)task->entry.number || task->has_threads))
+        if (task->name && ((uint32_t)task->entry.number ? !task->is_gone : task->has_threads))
             sample_file_add(stretch->to, RECORD_TASK_NAME, 0, naming.bytes,
                             naming.bytes + naming.size);
     }
