@@ -218,7 +218,7 @@ static void find_blocking(struct finding *finding)
     if (finding_thread(finding) != row_thread(&finding->row))
         return;
     if (ns[USE_SLEEP] > much_ns)
-        finding->blocked = most_blocked(finding, OWN_THREAD, false, ns[USE_SLEEP] / 100);
+        finding->blocked = most_blocked(finding, OWN_THREAD, false, 1);
     if (!finding->blocked && finding->row.cause != CAUSE_SLEEP)
         finding->blocked = most_blocked(finding, OWN_THREAD, true, 2 * much_ns);
     if (has_followed)

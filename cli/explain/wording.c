@@ -85,14 +85,32 @@ static const char *culprit_words(const struct wording *wording, const char *othe
                                      : otherwise;
 }
 
-/* A sentence after a space, or nothing. Short waits may lack their stacks, hence "at least". */
+/* A sentence after a space, or nothing. Of short waits only a few have stacks, and the longest of
+ * those need not be what took the time. */
 static const char *blocked_words(const struct wording *wording)
 {
-    const struct suspect *blocked = wording->finding->blocked;
-    if (!blocked || blocked == wording->finding->culprit)
+    enum { MOST_NAMED = 3 };
+    const struct finding *finding = wording->finding;
+    const struct suspect *blocked = finding->blocked;
+    if (!blocked || blocked == finding->culprit)
         return "";
-    return SAY(" %s was blocked for at least %s in %s.", who(wording), time_text(blocked->ns).text,
-               suspect_words(wording, blocked));
+    if (blocked->consumer->is_in_call ||
+        blocked->growth_ns >= finding_growth(finding).ns[USE_SLEEP] / 4)
+        return SAY(" %s was blocked for at least %s in %s.", who(wording),
+                   time_text(blocked->ns).text, suspect_words(wording, blocked));
+    const char *names = "";
+    int64_t ns = 0;
+    size_t count = 0;
+    for (ARRAY_EACH(suspect, finding->suspects)) {
+        if (suspect->consumer->activity != ACTIVITY_BLOCKED || suspect->consumer->is_in_call ||
+            suspect->group != OWN_THREAD)
+            continue;
+        ns += suspect->ns;
+        if (count++ < MOST_NAMED)
+            names = SAY("%s%s'%s'", names, count > 1 ? ", " : "", suspect->consumer->name);
+    }
+    return SAY(" Stacks account for %s of its sleep, in %s%s.", time_text(ns).text, names,
+               count > MOST_NAMED ? " and others" : "");
 }
 
 static bool has_samples_of_work(const struct finding *finding)
