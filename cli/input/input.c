@@ -116,11 +116,17 @@ bool input_main_series(struct input *input, uint32_t *series)
     return whole;
 }
 
-static bool narrow_to(struct input *input, const struct series_tally *tally)
+static bool narrow_to(struct input *input, const struct series_tally *tally,
+                      const struct filter *filter)
 {
     struct selection *selection = &input->selection;
     if (!tally->first) {
         say("%s was cut to a time without frames", input->path);
+        return false;
+    }
+    if (!tally->reaches_range && filter->first_frame > tally->first &&
+        filter->last_frame < tally->last) {
+        say("%s has none of those frames: they fell in a pause, or in a damaged part", input->path);
         return false;
     }
     if (!tally->reaches_range) {
@@ -150,7 +156,7 @@ static bool select_frames(struct input *input, const struct filter *filter)
     else if (whole && !tally)
         say("%s has no frames; --step makes them from a zone, and --from and --to choose by time",
             input->path);
-    const bool found = tally && (!filter->first_frame || narrow_to(input, tally));
+    const bool found = tally && (!filter->first_frame || narrow_to(input, tally, filter));
     series_survey_free(&survey);
     return found;
 }

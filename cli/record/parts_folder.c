@@ -10,7 +10,8 @@
 
 #include <inttypes.h>
 
-#define NOTE_PATH(folder) PATH_OF("%s/output", folder)
+/* It is hidden, so that a shell's * in the folder gives only parts. */
+#define NOTE_PATH(folder) PATH_OF("%s/.output", folder)
 
 static int compare_paths(const void *one, const void *other)
 {
@@ -22,6 +23,15 @@ bool parts_folder_list(const char *folder, struct text_list *parts)
     const bool is_listed = os_folder_list(folder, "*.gpuz", parts);
     array_sort(parts, compare_paths);
     return is_listed;
+}
+
+bool parts_folder_is_empty(const char *folder)
+{
+    struct text_list parts = {0};
+    parts_folder_list(folder, &parts);
+    const bool is_empty = !parts.count;
+    text_list_free(&parts);
+    return is_empty;
 }
 
 FILE *parts_note_hold(const char *folder)
@@ -131,6 +141,7 @@ bool parts_note_find(const char *path, struct parts_note *note)
     *note = (struct parts_note){0};
     for (struct parts_note *each = notes.items; each && each < notes.items + notes.count; each++) {
         if (is_for(each, resolved) && !parts_note_is_superseded(each) &&
+            (each->is_running || !parts_folder_is_empty(each->folder)) &&
             (!note->folder || each->written_ns > note->written_ns)) {
             parts_note_free(note);
             *note = *each;

@@ -9,6 +9,7 @@
 
 /* Adds the parts' paths, in the order in which they are joined. */
 bool parts_folder_list(const char *folder, struct text_list *parts);
+bool parts_folder_is_empty(const char *folder);
 
 /* `output` is NULL for a stream. The recording counts as running for as long as the result, or that
  * of parts_note_hold(), is open in any process. NULL on failure, which only leaves it unfindable.

@@ -174,21 +174,12 @@ bool record_files_send(const struct record_files *files)
     return is_sent;
 }
 
-static bool has_no_parts(const char *folder)
-{
-    struct text_list parts = {0};
-    parts_folder_list(folder, &parts);
-    const bool is_empty = !parts.count;
-    text_list_free(&parts);
-    return is_empty;
-}
-
 void record_files_close(struct record_files *files)
 {
     const char *folder = files->private_folder;
     if (files->note)
         fclose(files->note);
-    if (files->parts_folder && has_no_parts(files->parts_folder)) {
+    if (files->parts_folder && parts_folder_is_empty(files->parts_folder)) {
         parts_note_remove(files->parts_folder);
         os_folder_remove(files->parts_folder);
     }
