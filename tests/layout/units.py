@@ -10,6 +10,7 @@ from symbols import Object, calls_of
 # Comments, strings and characters.
 NOT_CODE = re.compile(r"""/\*.*?\*/|//[^\n]*|"(\\.|[^"\\])*"|'(\\.|[^'\\])+'""", re.DOTALL)
 TAG = re.compile(r"\b(?:struct|enum|union)\s+(\w+)\s*\{")
+TILES = "cli/view/timeline/tiles.c"  # its varints are in a temporary file, and of no record
 FIELD_BY_POSITION = re.compile(r"\b(?:get|put)_u?int\b")
 
 # For each unit, the units that it depends on, and one reason for each.
@@ -81,5 +82,5 @@ def tag_faults(files: Mapping[str, str]) -> Iterator[str]:
 def codec_faults(files: Mapping[str, str]) -> Iterator[str]:
     """Only format/ knows the order of a record's fields."""
     for path, code in code_of(files):
-        if not path.startswith("format/") and (found := FIELD_BY_POSITION.search(code)):
+        if not path.startswith(("format/", TILES)) and (found := FIELD_BY_POSITION.search(code)):
             yield f"{path}: {found[0]} takes a field by position: use a definition in format/"
