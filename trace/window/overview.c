@@ -7,7 +7,7 @@
 enum { MOST_WANTED = 16, FEW_PIECES = 1024 };
 enum { MOST_FRAME_BYTES = 512 * 1024, MOST_QUEUE_BYTES = 64 * 1024 }; /* as stored */
 
-struct lead {
+struct zone_lead {
     struct piece *piece;
     int64_t ns; /* how long a zone may be found there */
 };
@@ -20,7 +20,7 @@ struct open_zones {
 struct overview {
     struct trace_index *index;
     int64_t from_ns, to_ns, resolution_ns;
-    struct lead leads[MOST_WANTED]; /* the best first */
+    struct zone_lead leads[MOST_WANTED]; /* the best first */
     size_t lead_count;
     ARRAY(struct open_zones) open;
 };
@@ -36,9 +36,9 @@ static bool overlaps(const struct overview *overview, const struct piece *piece)
     return time_within(overview, piece_first_ns(piece), piece_last_ns(piece)) >= 0;
 }
 
-static void add_lead(struct overview *overview, struct lead lead)
+static void add_lead(struct overview *overview, struct zone_lead lead)
 {
-    struct lead *leads = overview->leads;
+    struct zone_lead *leads = overview->leads;
     if (lead.ns < overview->resolution_ns || lead.piece->is_gap)
         return;
     size_t place = 0;
@@ -60,8 +60,8 @@ static void close_zones(struct overview *overview, struct piece *pieces, size_t 
     while (count && overview->open.count) {
         struct open_zones *open = &overview->open.items[overview->open.count - 1];
         const uint64_t closed = count < open->count ? count : open->count;
-        add_lead(overview,
-                 (struct lead){&pieces[open->piece > first_within ? open->piece : first_within],
+        add_lead(overview, (struct zone_lead){
+                               &pieces[open->piece > first_within ? open->piece : first_within],
                                time_within(overview, piece_last_ns(&pieces[open->piece]), ns)});
         count -= closed;
         open->count -= closed;
@@ -81,8 +81,9 @@ static void find_leads(struct overview *overview, const struct indexed_stream *s
         close_zones(overview, pieces, first, pieces[i].is_gap ? UINT64_MAX : summary->zone_closes,
                     first_ns);
         if (summary->types & summary_type_bit(RECORD_ZONE_BEGIN))
-            add_lead(overview, (struct lead){&pieces[i], time_within(overview, first_ns,
-                                                                     piece_last_ns(&pieces[i]))});
+            add_lead(overview,
+                     (struct zone_lead){
+                         &pieces[i], time_within(overview, first_ns, piece_last_ns(&pieces[i]))});
         if (summary->zone_opens)
             check_memory(&overview->index->trace->errors,
                          array_push(&overview->open, (struct open_zones){i, summary->zone_opens}));
