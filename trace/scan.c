@@ -108,10 +108,10 @@ static void scan_block(struct scan *scan, const struct block *block)
         stream_list_block(stream, block->offset, &trace->errors);
         large_blocks_note(&trace->large_blocks, &trace->file, stream, block);
     }
-    /* A source that is still recording has no ending to tell how far it has come. */
-    const struct summary *summary = trace->file.parts->all.items[scan->part].is_growing
-                                        ? block_file_summary(&trace->file, block)
-                                        : NULL;
+    /* An index and a copy need to know how far a source has come, and make no prepass. */
+    const bool wants_time =
+        scan->depth == SCAN_SUMMARIES || trace->file.parts->all.items[scan->part].is_growing;
+    const struct summary *summary = wants_time ? block_file_summary(&trace->file, block) : NULL;
     if (summary && summary_last_ticks(&summary->fields) > stream->source->last_ticks)
         stream->source->last_ticks = summary_last_ticks(&summary->fields);
     if (stream->kind == STREAM_DEFINITIONS &&

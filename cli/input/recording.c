@@ -20,13 +20,16 @@
 /* A writer adds a clock sample every second. After this long, it has nothing more for now. */
 #define SILENCE_NS INT64_C(2000000000)
 
+/* Only so soon after the start can a process show up that began before the others. */
+#define OPENING_NS INT64_C(1000000000)
+
 /* The files, until a rotation or the final join replaces them, and their index. */
 struct edition {
     unsigned users;
     struct trace_files *files;
     struct index_tree *tree; /* NULL for JSON Lines */
     struct index_progress progress;
-    struct input_extent extent; /* as of the last time that a source appeared or ended */
+    struct input_extent extent; /* not renewed in the middle of a recording: `progress` is */
 
     os_mutex steps_lock; /* taken before the other, since finding steps takes a reading */
     struct step_marks steps;
@@ -290,17 +293,17 @@ static void status_update(struct shared_recording *shared)
     const bool is_live = trace_files_may_grow(edition->files);
     status->revision += is_live != status->is_live;
     status->is_live = is_live;
-    status->has_crashed = extent->has_crashed;
+    status->has_crashed = extent->has_crashed || progress->has_crashed;
     status->pid = is_live ? pid_to_ask(edition) : 0;
     if (!extent->has_processes)
         return;
     if (!status->end_ns || extent->start_ns < status->origin_ns)
         status->origin_ns = extent->start_ns;
-    const struct time_range held =
-        narrowed(shared, status->origin_ns,
-                 (struct time_range){
-                     most_of(extent->start_ns, extent->held.from_ns),
-                     least_of(most_of(extent->end_ns, progress->end_ns), extent->held.to_ns)});
+    const struct time_range held = narrowed(
+        shared, status->origin_ns,
+        (struct time_range){
+            most_of(extent->start_ns, extent->held.from_ns),
+            least_of(most_of(extent->end_ns, is_live ? progress->end_ns : 0), extent->held.to_ns)});
     status->start_ns = held.from_ns;
     status->end_ns = most_of(held.from_ns, held.to_ns);
     const bool is_silent = os_monotonic_ns() - shared->changed_ns > SILENCE_NS;
@@ -323,10 +326,13 @@ static bool take_news(struct shared_recording *shared, bool is_first)
     }
     if (edition->tree)
         edition->progress = index_tree_progress(edition->tree);
-    if ((is_first || edition->progress.roll_revision != before.roll_revision) &&
+    const bool is_new = is_first || edition->progress.revision != before.revision;
+    const struct input_extent *extent = &edition->extent;
+    const bool may_start_earlier = extent->end_ns - extent->start_ns < OPENING_NS;
+    if ((is_first || (is_new && may_start_earlier) || !trace_files_may_grow(edition->files)) &&
         !find_extent(shared, edition))
         return false;
-    if (is_first || edition->progress.revision != before.revision) {
+    if (is_new) {
         shared->status.revision++;
         shared->changed_ns = os_monotonic_ns();
     }

@@ -17,6 +17,8 @@
 /* `record ... & gpuzone view $!` asks before there is anything to find. */
 #define START_PATIENCE_NS NS_PER_S
 
+#define COARSEST_FILE_TIME_NS NS_PER_S
+
 static struct trace_files *files_create(const char *name)
 {
     struct trace_files *files = allocated(calloc(1, sizeof *files));
@@ -36,20 +38,31 @@ void trace_files_close(struct trace_files *files)
     free(files);
 }
 
-/* A file that is no trace yet is tried again at the next refresh. */
-static void add_if_new(struct trace_files *files, const char *path)
+/* False if the file is no trace, which it may yet become. */
+static bool add_if_new(struct trace_files *files, const char *path)
 {
-    if (!map_find_named(&files->paths, 0, path) &&
-        trace_parts_add(&files->parts, path, files->note.is_running, &(struct trace_error){0}))
-        allocated(map_get_named(&files->paths, 0, path, sizeof(struct map_entry)));
+    if (map_find_named(&files->paths, 0, path))
+        return true;
+    return trace_parts_add(&files->parts, path, files->note.is_running, &(struct trace_error){0}) &&
+           allocated(map_get_named(&files->paths, 0, path, sizeof(struct map_entry)));
 }
 
+/* A folder may hold thousands of parts, so it is listed only if it has changed. Its time has coarse
+ * steps, and shows that only once it has stood still for a while. */
 static void add_from_folder(struct trace_files *files)
 {
+    const int64_t modified_ns = os_path_status(files->note.folder).modified_ns;
+    const int64_t now_ns = os_monotonic_ns();
+    if (modified_ns != files->folder_modified_ns)
+        files->searched_ns = now_ns;
+    else if (files->has_whole_folder)
+        return;
+    files->folder_modified_ns = modified_ns;
+    files->has_whole_folder = now_ns - files->searched_ns > COARSEST_FILE_TIME_NS;
     struct text_list paths = {0};
     parts_folder_list(files->note.folder, &paths);
     for (size_t i = 0; i < paths.count; i++)
-        add_if_new(files, paths.items[i]);
+        files->has_whole_folder &= add_if_new(files, paths.items[i]);
     text_list_free(&paths);
 }
 

@@ -15,8 +15,10 @@ struct trace_files {
     int pid;                /* of the process tree, if that is how they were found; else 0 */
 
     struct map paths;    /* of the parts */
-    int64_t searched_ns; /* when the process tree was last searched */
-    const char *kept_as; /* the name under which trace_files_of() keeps them, or NULL */
+    int64_t searched_ns; /* when the process tree was last searched, or the folder last changed */
+    int64_t folder_modified_ns;
+    bool has_whole_folder; /* as it was at that time */
+    const char *kept_as;   /* the name under which trace_files_of() keeps them, or NULL */
 };
 
 /* For a command that reads once. A recording in progress is the same at each call: what it held at

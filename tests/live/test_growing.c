@@ -176,19 +176,44 @@ static void damage_long_ago_is_still_a_loss(void **state)
     assert_grown_index_is_right(path, true);
 }
 
+static bool note_shortest(void *context, const struct trace_frame *frame)
+{
+    struct time_range *shortest = context;
+    if (frame->end_ns - frame->start_ns < shortest->to_ns - shortest->from_ns)
+        *shortest = (struct time_range){frame->start_ns, frame->end_ns};
+    return true;
+}
+
+static bool count_memory_event(void *count, const struct trace_memory *memory)
+{
+    (void)memory;
+    return ++*(unsigned *)count;
+}
+
+/* Also those outside the window. Takes the input. */
+static unsigned memory_events_read(struct input *input)
+{
+    static const struct trace_visitor visitor = {.memory = count_memory_event};
+    unsigned count = 0;
+    assert_true(input_read_both(input, &visitor, &visitor, &count) && !input_has_losses(input));
+    input_close(input);
+    return count;
+}
+
 static void a_window_reads_no_earlier_allocations_unless_asked(void **state)
 {
     (void)state;
     struct recording *recording =
-        recording_open(short_frames_of("30000 memory paced"), &everything);
-    status = recording_status(recording);
-    const int64_t length_ns = status.end_ns - status.start_ns;
-    const int64_t from_ns = status.start_ns + length_ns / 2, to_ns = from_ns + length_ns / 1000;
-    struct input *input = recording_window(recording, from_ns, to_ns);
-    struct event_list all = event_list_start(0, 0);
-    assert_true(input_read_both(input, &trace_forwarding_visitor, &trace_forwarding_visitor, &all));
-    assert_true(all.delivered < 30000 && all.lost == 0);
-    input_close(input);
+        recording_open(short_frames_of("40000 memory paced"), &everything);
+    struct time_range frame = {0, INT64_MAX};
+    struct input *frames = recording_frames(recording);
+    assert_true(input_read(frames, &(struct trace_visitor){.frame = note_shortest}, &frame));
+    input_close(frames);
+    assert_int_equal(memory_events_read(recording_window(recording, frame.from_ns, frame.to_ns)),
+                     0);
+    assert_int_equal(memory_events_read(
+                         recording_window_with_allocations(recording, frame.from_ns, frame.to_ns)),
+                     2 * 40000 - 64);
     recording_close(recording);
 }
 

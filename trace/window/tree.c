@@ -38,7 +38,6 @@ struct index_tree {
     struct map streams, sources;
     ARRAY(struct scanned_part) indexed; /* by part: the scan's state before this extension */
     size_t indexed_added;
-    size_t ended_count; /* of sources */
     struct index_progress progress;
 };
 
@@ -207,19 +206,17 @@ static void note_live_source(struct index_tree *tree, const struct source *sourc
     own->turned_ticks = own->last_ticks ? own->last_ticks : source->last_ticks;
     own->last_ticks = source->last_ticks;
     const int64_t settled_ns = source_ns(source, own->turned_ticks) - FLUSH_ALLOWANCE_NS;
-    progress->end_ns = later(progress->end_ns, source_ns(source, source->last_ticks));
     progress->settled_ns = settled_ns < progress->settled_ns ? settled_ns : progress->settled_ns;
     progress->live_pid = progress->live_pid ? progress->live_pid : source->pid;
 }
 
-static void note_progress(struct index_tree *tree, size_t old_source_count)
+static void note_progress(struct index_tree *tree)
 {
     struct index_progress *progress = &tree->progress;
-    *progress =
-        (struct index_progress){progress->revision, progress->roll_revision, .settled_ns = MAX_NS};
-    size_t ended_count = 0;
+    *progress = (struct index_progress){progress->revision, .settled_ns = MAX_NS};
     for (MAP_EACH(source, source, &tree->trace->sources)) {
-        ended_count += !source->live;
+        progress->has_crashed |= !source->live && !source->stopped_cleanly;
+        progress->end_ns = later(progress->end_ns, source_ns(source, source->last_ticks));
         if (source->live)
             note_live_source(tree, source);
     }
@@ -227,15 +224,11 @@ static void note_progress(struct index_tree *tree, size_t old_source_count)
         const int64_t since_ns = queue->recent ? pending_since_ns(queue) : MAX_NS;
         progress->settled_ns = since_ns < progress->settled_ns ? since_ns : progress->settled_ns;
     }
-    progress->roll_revision +=
-        ended_count != tree->ended_count || map_count(&tree->trace->sources) != old_source_count;
-    tree->ended_count = ended_count;
 }
 
 bool index_tree_extend(struct index_tree *tree, struct trace_error *error)
 {
     struct trace *trace = tree->trace;
-    const size_t source_count = map_count(&trace->sources);
     if (!trace->errors.failed && scan_run(trace, SCAN_SUMMARIES)) {
         prepass_fit_hosts(trace);
         add_new_blocks(tree);
@@ -245,7 +238,7 @@ bool index_tree_extend(struct index_tree *tree, struct trace_error *error)
     if (!trace->errors.failed) {
         digest_flush(&tree->index.digest, &trace->errors);
         temporary_file_flush(tree->index.groups, &trace->errors);
-        note_progress(tree, source_count);
+        note_progress(tree);
     }
     *error = trace->errors.error;
     return !trace->errors.failed;

@@ -18,12 +18,13 @@ void index_tree_destroy(struct index_tree *tree);
 bool index_tree_extend(struct index_tree *tree, struct trace_error *error);
 
 struct index_progress {
-    uint64_t revision;      /* rises with every change */
-    uint64_t roll_revision; /* rises when a source appears or ends */
-    uint32_t live_pid;      /* of the first source that is still recording, or 0 */
-    /* Of the sources that are still recording: the latest time of any, and the time up to which all
-     * have written what their threads did and their queues were given. 0 and MAX_NS if none is. */
-    int64_t end_ns, settled_ns;
+    uint64_t revision; /* rises with every change */
+    bool has_crashed;  /* some source ended without stopping its recording */
+    uint32_t live_pid; /* of the first source that is still recording, or 0 */
+    int64_t end_ns;    /* of the last record */
+    /* Up to this, the sources that are still recording have written what their threads did and what
+     * their queues were given. MAX_NS if there are none. */
+    int64_t settled_ns;
 };
 struct index_progress index_tree_progress(const struct index_tree *tree);
 
