@@ -51,7 +51,8 @@ static int64_t check_frames(const struct timeline *timeline, const char *trace, 
     }
     assert_true(count > 0);
     yajl_val row = row_named(json_of("stats", trace), "frames", "present");
-    assert_in_range(event_number(row, "fps") * (double)total_ns / (double)count, 999900000, 1000100000);
+    assert_in_range(event_number(row, "fps") * (double)total_ns / (double)count, 999900000,
+                    1000100000);
     return number;
 }
 

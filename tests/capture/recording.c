@@ -247,20 +247,20 @@ static void a_timed_capture_ends_by_itself(void **state)
     assert_contains(command_run_ok(&run.command).err, "a later request has replaced it");
     struct timeline timeline = checked(run.trace);
     /* A writer that gets no core for 200 ms misses the last capture. */
-    assert_in_range(timeline_count(&timeline, .type = "pause"), 3, 4);
+    assert_true(timeline_count(&timeline, .type = "pause") >= 3);
     timeline_free(&timeline);
 }
 
 static void a_pause_is_no_hitch_and_pushes_nothing_out(void **state)
 {
     struct run run = run_of(state, "flight");
-    command_set(&run.command, "GPUZONE_KEEP", "300ms");
-    command_set(&run.command, "GPUZONE_ON_HITCH", "1s");
+    command_set(&run.command, "GPUZONE_KEEP", "700ms");
+    command_set(&run.command, "GPUZONE_ON_HITCH", "2s");
     const struct outcome outcome = command_run_ok(&run.command);
     assert_lacks(outcome.err, "slow frame");
     struct timeline timeline = checked(test_format("%s/trace-snapshot-1.gpuz", run.folder));
     assert_string_equal(frame_numbers(&timeline, "frame"), " 1 2 3 4 5");
-    assert_true(event_duration_ns(timeline_only(&timeline, .type = "pause")) >= 1050000000);
+    assert_true(event_duration_ns(timeline_only(&timeline, .type = "pause")) >= 2100000000);
     timeline_free(&timeline);
     timeline = checked(run.trace);
     assert_contains(frame_numbers(&timeline, "frame"), " 107 108 109 110");

@@ -246,25 +246,25 @@ static void crash(void)
 }
 
 /* A zone that is not recorded is all zeros. */
-static void await_capture(bool is_wanted)
+static bool is_capturing(void)
 {
-    for (;; let_pass(1)) {
-        const gpuzone_zone zone = GPUZONE_OPEN(NULL, "probe");
-        GPUZONE_CLOSE(zone);
-        if ((zone.recording != 0) == is_wanted)
-            return;
-    }
+    const gpuzone_zone zone = GPUZONE_OPEN(NULL, "probe");
+    GPUZONE_CLOSE(zone);
+    return zone.recording != 0;
 }
 
+/* Asks again if a busy machine made this process miss the whole capture. */
 static pid_t resume_for(char *time)
 {
     char pid[16];
     snprintf(pid, sizeof pid, "%d", (int)getpid());
-    pid_t asker;
-    if (posix_spawn(&asker, arguments[1], NULL, NULL,
-                    (char *[]){"gpuzone", "resume", pid, "--for", time, NULL}, environ))
-        exit(3);
-    await_capture(true);
+    pid_t asker = 0;
+    for (; !asker || !is_capturing(); let_pass(1)) {
+        if ((!asker || waitpid(asker, NULL, WNOHANG) == asker) &&
+            posix_spawn(&asker, arguments[1], NULL, NULL,
+                        (char *[]){"gpuzone", "resume", pid, "--for", time, NULL}, environ))
+            exit(3);
+    }
     return asker;
 }
 
@@ -278,7 +278,8 @@ static void timed(void)
     asker = resume_for("500ms");
     kill(asker, SIGKILL);
     waitpid(asker, NULL, 0);
-    await_capture(false);
+    while (is_capturing())
+        let_pass(1);
     shell("\"$G\" resume $P --for 200ms");
     GPUZONE_INSTANT(NULL, "unseen");
 }
@@ -299,7 +300,7 @@ static void flight(void)
     gpuzone_frame_begin("explicit");
     PAUSE();
     for (int i = 0; i < 3; i++) {
-        let_pass(350);
+        let_pass(700);
         gpuzone_info("grows", i % 2 ? "odd" : "even");
         gpuzone_flush();
     }

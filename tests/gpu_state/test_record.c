@@ -391,6 +391,32 @@ static void doctor_names_what_each_gpu_offers(void **state)
     assert_contains(said, "Install libnvidia-ml.so.1");
 }
 
+static void no_sample_reaches_into_a_pause(void **state)
+{
+    (void)state;
+    struct recording run = recording_prepare();
+    recording_start(&run, NULL);
+    const char *pid = test_format("%d", run.process.pid);
+    await_samples(&run, 2);
+    output_of(run_gpuzone("pause", pid));
+    usleep(250000); /* the time of two samples */
+    output_of(run_gpuzone("resume", pid));
+    await_samples(&run, 2);
+    recording_stop(&run);
+    struct timeline timeline = timeline_load(run.trace);
+    yajl_val pause = timeline_only(&timeline, .type = "pause");
+    size_t after = 0;
+    timeline_each (sample, &timeline, SAMPLES) {
+        const bool is_after = event_integer(sample, "start_ns") >= event_integer(pause, "end_ns");
+        assert_true(is_after ||
+                    event_integer(sample, "end_ns") <= event_integer(pause, "start_ns"));
+        after += is_after;
+    }
+    assert_true(after > 0);
+    assert_no_loss(&timeline);
+    timeline_free(&timeline);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -403,6 +429,7 @@ int main(void)
         cmocka_unit_test(timelines_have_tracks),
         cmocka_unit_test(two_gpus_of_drm_and_a_merge),
         cmocka_unit_test(flight_recorder_forgets_old_samples),
+        cmocka_unit_test(no_sample_reaches_into_a_pause),
         cmocka_unit_test(driver_that_hangs_costs_only_samples),
         cmocka_unit_test(driver_that_crashes_costs_only_samples),
         cmocka_unit_test(no_sampler_if_turned_off_or_without_a_gpu),
