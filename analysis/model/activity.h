@@ -15,11 +15,12 @@ enum activity {
     ACTIVITY_READ_BACK,
     ACTIVITY_COMPILE,
     ACTIVITY_CAPTURE, /* gpuzone's second compile of a pipeline, for --shaders */
-    ACTIVITY_LOCK,    /* these five are no CPU zones */
+    ACTIVITY_LOCK,    /* these six are no CPU zones */
     ACTIVITY_GPU,
     ACTIVITY_SAMPLE,
     ACTIVITY_MODULE,
     ACTIVITY_BLOCKED,
+    ACTIVITY_CALLER, /* a sampled function, with all that it called */
     ACTIVITY_COUNT
 };
 
