@@ -151,7 +151,8 @@ interface Flame {
 
 interface FlameAnswer { from: number; to: number; texts: string[]; flames: Flame[] }
 
-// instances?ZONE_KEY&from&to: all zones of one name.
+// instances?ZONE_KEY&from&to: all zones of one name. This and `find` also take `shader`, the start of
+// an id, and `shortest` and `longest`, in ns.
 
 /** A row of `stats`. Each member that a question leaves out matches any. */
 interface ZoneKey {

@@ -18,18 +18,35 @@ static const char *data_mark(void)
     return strstr((const char *)viewer_page, DATA_MARK);
 }
 
+static void put_bytes(struct page_writer *page, const char *bytes, size_t size)
+{
+    if (page->json.output)
+        output_write(page->json.output, bytes, size);
+    page->size += size;
+    if (!page->copy || !size)
+        return;
+    if (!array_reserve(page->copy, size))
+        out_of_memory();
+    memcpy(page->copy->items + page->copy->count, bytes, size);
+    page->copy->count += size;
+}
+
 /* Only a '<' can end a script element or change how it is parsed, and JSON has one only within a
  * string, where it can be escaped. */
-static void write_data(void *context, const char *text, size_t size)
+static void write_data(void *page, const char *text, size_t size)
 {
     static const char escaped[] = "\\u003c";
-    struct page_writer *page = context;
-    for (const char *c = text; c < text + size; c++) {
-        size_t length = *c == '<' ? strlen(escaped) : 1;
-        if (page->json.output)
-            output_write(page->json.output, *c == '<' ? escaped : c, length);
-        page->size += length;
+    const char *const end = text + size;
+    for (const char *mark; (mark = memchr(text, '<', (size_t)(end - text))); text = mark + 1) {
+        put_bytes(page, text, (size_t)(mark - text));
+        put_bytes(page, escaped, strlen(escaped));
     }
+    put_bytes(page, text, (size_t)(end - text));
+}
+
+void page_repeat_members(struct page_writer *page, const char *bytes, size_t size)
+{
+    put_bytes(page, bytes, size);
 }
 
 /* With no output, the page only counts bytes. */

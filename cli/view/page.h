@@ -10,11 +10,14 @@
 enum { NAME_BYTES = 200, WHOLE_NAME_BYTES = 4000, SENTENCE_BYTES = 1000 };
 enum { MOST_FILE_BYTES = 5000000 };
 
+typedef ARRAY(char) page_bytes;
+
 struct page_writer {
     struct json json;
     size_t size;        /* of the data so far */
     size_t name_bytes;  /* where names are cut */
     uint64_t cut_texts; /* how many were too long */
+    page_bytes *copy;   /* also gets what is written; may be NULL */
 };
 
 /* Between these two, write members of the object. The page must not move. */
@@ -26,6 +29,9 @@ void page_close_answer(struct page_writer *page);
 
 /* The page that the server serves: its data is null, so it asks for everything. */
 void page_write_without_data(struct output *output);
+
+/* Writes what `copy` got, as all the members of the open object. */
+void page_repeat_members(struct page_writer *page, const char *bytes, size_t size);
 
 /* How many more bytes a report may take. */
 size_t page_room(const struct page_writer *page);

@@ -9,8 +9,6 @@
 
 #include <inttypes.h>
 
-#define MOST_NUMBER (INT64_C(1) << 53)
-
 static bool history_is_sound(const struct frame_history *history)
 {
     const char *error = history->judge.error ? history->judge.error : history->timer.error;
@@ -172,7 +170,7 @@ static bool find_frame(const struct question *question, struct asked_frame *aske
 {
     const struct recording_status status = recording_status(question->recording);
     int64_t number = 0, at_ns = NO_TIME;
-    if (!question_number(question, "frame", 1, MOST_NUMBER, &number) ||
+    if (!question_number(question, "frame", 1, INT64_MAX - NEIGHBOURS, &number) ||
         !question_time(question, "at", &at_ns))
         return false;
     if (!number && at_ns == NO_TIME) {

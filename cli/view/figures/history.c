@@ -269,6 +269,7 @@ struct frame_history *frame_history_start(const struct recording *recording)
 {
     struct frame_history *history = allocated(calloc(1, sizeof *history));
     os_mutex_init(&history->mutex);
+    answer_cache_init(&history->cache);
     zone_census_init(&history->census);
     history->timed_ns = history->judged_ns = history->closed_ns = INT64_MIN;
     history->asked_ns = os_monotonic_ns();
@@ -292,6 +293,7 @@ void frame_history_stop(struct frame_history *history)
     map_clear(&history->texts);
     free(history->pauses.items);
     frame_file_close(&history->file);
+    answer_cache_free(&history->cache);
     zone_census_free(&history->census);
     free(history);
 }

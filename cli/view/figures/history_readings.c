@@ -14,7 +14,7 @@ struct history_reading {
 
     /* Of the series that is being judged. */
     uint32_t index;
-    uint64_t position, settled_count;
+    uint64_t position, settled_count, last_number;
     bool lacks_earlier;
     uint64_t judged_count; /* of all series */
 };
@@ -141,11 +141,23 @@ static enum frame_grade grade_of_next(const struct history_reading *reading)
                                                                    : FRAME_PROVISIONAL;
 }
 
+static bool is_known(const struct history_reading *reading, uint64_t number)
+{
+    os_lock(&reading->history->mutex);
+    const struct frame_entry entry =
+        frame_log_from_number(&reading->series.items[reading->index]->log, number);
+    os_unlock(&reading->history->mutex);
+    return entry.grade && entry.number == number;
+}
+
 static bool take_row(void *context, const struct frame_row *row)
 {
     struct history_reading *reading = context;
-    if (!reading->position)
-        reading->lacks_earlier = row->frame > 1;
+    /* Numbers jump at a pause, and no frame is compared with those beyond one. */
+    reading->lacks_earlier = reading->position
+                                 ? reading->lacks_earlier && row->frame == reading->last_number + 1
+                                 : is_known(reading, row->frame - 1);
+    reading->last_number = row->frame;
     if (time_range_has(reading->judging.kept, row->start_ns, row->start_ns + row->duration_ns))
         add_entry(reading, reading->index, frame_entry_of(row, grade_of_next(reading)));
     reading->position++;

@@ -79,6 +79,11 @@ struct time_range history_neighbourhood(struct known_series *series, uint64_t fi
     const struct frame_entry after = last < UINT64_MAX - MARGIN
                                          ? frame_log_from_number(&series->log, last + MARGIN)
                                          : (struct frame_entry){0};
-    return (struct time_range){before.start_ns,
-                               after.grade ? after.end_ns : frame_log_end_ns(&series->log) + 1};
+    const struct time_range range = {before.start_ns,
+                                     after.grade ? after.end_ns : frame_log_end_ns(&series->log)};
+    /* At an end of the series, the outermost frame itself must not lie at the edge. */
+    const int64_t spare_ns = 4 * least_of(range.to_ns - range.from_ns, INT64_MAX / 16) + 1;
+    const bool is_at_start = before.number == frame_log_from_number(&series->log, 0).number;
+    return (struct time_range){range.from_ns - (is_at_start ? spare_ns : 0),
+                               saturating_sum(range.to_ns, after.grade ? 0 : spare_ns)};
 }

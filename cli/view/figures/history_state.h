@@ -2,7 +2,7 @@
 #ifndef GPUZONE_CLI_VIEW_FIGURES_HISTORY_STATE_H
 #define GPUZONE_CLI_VIEW_FIGURES_HISTORY_STATE_H
 
-#include "cli/input/recording.h"
+#include "cli/view/figures/answer_cache.h"
 #include "cli/view/figures/frame_log.h"
 #include "cli/view/figures/zone_census.h"
 #include "os/locks.h"
@@ -32,7 +32,10 @@ struct frame_history {
     /* The timer finds when frames begin and end, which is quick. The judge works out their rows. */
     struct history_thread timer, judge;
     atomic_bool is_stopping;
-    struct zone_census census; /* for `search`; it has a mutex of its own */
+
+    /* What else the threads that answer questions share. Each has a mutex of its own. */
+    struct zone_census census;
+    struct answer_cache cache;
 
     os_mutex mutex; /* for all below */
     struct frame_file file;

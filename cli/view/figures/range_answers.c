@@ -24,7 +24,7 @@ static uint32_t judged_series_id(struct frame_history *history,
     return id;
 }
 
-bool answer_summary(const struct question *question, struct page_writer *page)
+static bool read_summary(const struct question *question, struct page_writer *page)
 {
     const struct recording_status status = recording_status(question->recording);
     const bool is_recent =
@@ -49,6 +49,11 @@ bool answer_summary(const struct question *question, struct page_writer *page)
     explanation_free(&run.explanation);
     input_close(input);
     return whole;
+}
+
+bool answer_summary(const struct question *question, struct page_writer *page)
+{
+    return answer_through_cache(&question->history->cache, read_summary, question, page);
 }
 
 /* A table of zones also says which zone each row is, since people's columns may leave that out. */
@@ -87,16 +92,20 @@ static void write_tables(struct page_writer *page, const struct stats *stats,
     json_end_object(&page->json);
 }
 
-bool answer_tables(const struct question *question, struct page_writer *page)
+static bool read_tables(const struct question *question, struct page_writer *page)
 {
     struct time_range range;
-    struct input *input = question_window(question, &range);
+    if (!question_range(question, &range))
+        return false;
+    const struct time_range bounds = window_bounds(question, range);
+    struct input *input =
+        recording_window_with_allocations(question->recording, bounds.from_ns, bounds.to_ns);
     if (!input)
         return false;
     struct stats stats;
     struct shader_listing shaders = {0};
-    const bool whole =
-        stats_read(input, false, &stats) && shader_listing_read(input, NULL, &shaders);
+    const bool whole = stats_read(input, false, &stats) &&
+                       (!stats.has_shaders || shader_listing_read(input, NULL, &shaders));
     if (whole) {
         write_range(&page->json, range, recording_status(question->recording).origin_ns);
         write_tables(page, &stats, &shaders);
@@ -107,7 +116,12 @@ bool answer_tables(const struct question *question, struct page_writer *page)
     return whole;
 }
 
-bool answer_flame(const struct question *question, struct page_writer *page)
+bool answer_tables(const struct question *question, struct page_writer *page)
+{
+    return answer_through_cache(&question->history->cache, read_tables, question, page);
+}
+
+static bool read_flame(const struct question *question, struct page_writer *page)
 {
     struct time_range range;
     struct input *input = question_window(question, &range);
@@ -120,4 +134,9 @@ bool answer_flame(const struct question *question, struct page_writer *page)
     stack_tree_free(&tree);
     input_close(input);
     return whole;
+}
+
+bool answer_flame(const struct question *question, struct page_writer *page)
+{
+    return answer_through_cache(&question->history->cache, read_flame, question, page);
 }

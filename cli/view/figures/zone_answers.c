@@ -8,20 +8,29 @@
 
 static bool query_of(const struct question *question, struct zone_query *query)
 {
-    int64_t pid = 0;
-    if (!question_number(question, "pid", 0, UINT32_MAX, &pid))
+    int64_t pid = 0, shortest_ns = 0, longest_ns = -1;
+    if (!question_number(question, "pid", 0, UINT32_MAX, &pid) ||
+        !question_number(question, "shortest", 0, MOST_PAGE_NS, &shortest_ns) ||
+        !question_number(question, "longest", 0, MOST_PAGE_NS, &longest_ns))
         return false;
-    *query = (struct zone_query){question_text(question, "type"), question_text(question, "name"),
-                                 question_text(question, "kind"), question_text(question, "queue"),
-                                 question_text(question, "text"), (uint32_t)pid};
+    *query = (struct zone_query){.type = question_text(question, "type"),
+                                 .name = question_text(question, "name"),
+                                 .kind = question_text(question, "kind"),
+                                 .queue = question_text(question, "queue"),
+                                 .text = question_text(question, "text"),
+                                 .pid = (uint32_t)pid,
+                                 .shader = question_text(question, "shader"),
+                                 .least_ns = shortest_ns,
+                                 .below_ns = longest_ns + 1};
+    const bool is_narrow = query->name || query->text || query->shader;
     bool is_known = !query->type;
     for (size_t type = 0; type < ZONE_TYPE_COUNT && !is_known; type++)
         is_known = strcmp(query->type, zone_type_names[type]) == 0;
     if (!is_known)
         say("'type' must be cpu_zone, gpu_zone or slice");
-    else if (!query->name && !query->text)
-        say("'name' or 'text' must say which zones");
-    return is_known && (query->name || query->text);
+    else if (!is_narrow)
+        say("'name', 'text' or 'shader' must say which zones");
+    return is_known && is_narrow;
 }
 
 static struct row_key_text row_of(const struct zone_instance *instance)
@@ -70,7 +79,7 @@ static void tally_instance(void *context, const struct zone_instance *instance)
     tally->slowest_count += tally->slowest_count < SLOWEST_COUNT;
 }
 
-bool answer_instances(const struct question *question, struct page_writer *page)
+static bool read_instances(const struct question *question, struct page_writer *page)
 {
     struct json *json = &page->json;
     const int64_t origin_ns = recording_status(question->recording).origin_ns;
@@ -96,6 +105,11 @@ bool answer_instances(const struct question *question, struct page_writer *page)
     zone_walk_free(&walk);
     input_close(input);
     return whole;
+}
+
+bool answer_instances(const struct question *question, struct page_writer *page)
+{
+    return answer_through_cache(&question->history->cache, read_instances, question, page);
 }
 
 static void write_match(struct page_writer *page, const void *items, size_t index)
@@ -196,10 +210,11 @@ static bool finder_of(const struct question *question, struct zone_finder *finde
 
 /* Writes the zone, if there is one. */
 static bool find_within(const struct question *question, struct page_writer *page,
-                        const struct zone_query *query, struct zone_finder *finder)
+                        const struct zone_query *query, struct zone_finder *finder, bool reads_all)
 {
     struct input *input =
-        recording_window(question->recording, finder->starts.from_ns, finder->starts.to_ns + 1);
+        recording_window(question->recording, reads_all ? INT64_MIN : finder->starts.from_ns,
+                         reads_all ? INT64_MAX : finder->starts.to_ns + 1);
     if (!input)
         return false;
     struct zone_walk walk = {*query, {INT64_MIN, INT64_MAX}, keep_nearest, .context = finder};
@@ -212,10 +227,11 @@ static bool find_within(const struct question *question, struct page_writer *pag
     return whole;
 }
 
-/* Reads ever longer stretches, so that the cost follows the distance to the zone. */
+/* Reads ever longer stretches, so that the cost follows the distance to the zone. A long
+ * stretch takes longer to copy than the whole recording does to read. */
 bool answer_find(const struct question *question, struct page_writer *page)
 {
-    enum { FIRST_PARTS = 2048, GROWTH = 4 };
+    enum { FIRST_PARTS = 2048, LAST_PARTS = 16, GROWTH = 4 };
     const struct recording_status status = recording_status(question->recording);
     struct zone_finder finder;
     struct zone_query query;
@@ -226,17 +242,20 @@ bool answer_find(const struct question *question, struct page_writer *page)
         left.from_ns = most_of(left.from_ns, finder.past.start_ns);
     else
         left.to_ns = least_of(left.to_ns, finder.past.start_ns);
-    for (int64_t length_ns = (status.end_ns - status.start_ns) / FIRST_PARTS + 1;
-         left.from_ns <= left.to_ns && !finder.found.key; length_ns *= GROWTH) {
+    const int64_t whole_ns = status.end_ns - status.start_ns;
+    const bool may_exist = zone_census_may_have(&question->history->census, &query);
+    for (int64_t length_ns = whole_ns / FIRST_PARTS + 1;
+         may_exist && left.from_ns <= left.to_ns && !finder.found.key; length_ns *= GROWTH) {
+        const bool reads_all =
+            least_of(length_ns, left.to_ns - left.from_ns) > whole_ns / LAST_PARTS;
         finder.starts = left;
-        if (finder.direction > 0) {
+        if (finder.direction > 0 && !reads_all)
             finder.starts.to_ns = least_of(left.to_ns, left.from_ns + length_ns);
-            left.from_ns = finder.starts.to_ns + 1;
-        } else {
+        else if (!reads_all)
             finder.starts.from_ns = most_of(left.from_ns, left.to_ns - length_ns);
-            left.to_ns = finder.starts.from_ns - 1;
-        }
-        if (!find_within(question, page, &query, &finder))
+        left = finder.direction > 0 ? (struct time_range){finder.starts.to_ns + 1, left.to_ns}
+                                    : (struct time_range){left.from_ns, finder.starts.from_ns - 1};
+        if (!find_within(question, page, &query, &finder, reads_all))
             return false;
     }
     if (!finder.found.key)

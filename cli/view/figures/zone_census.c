@@ -76,6 +76,17 @@ bool zone_census_update(struct zone_census *census, struct recording *recording)
     return whole;
 }
 
+bool zone_census_may_have(struct zone_census *census, const struct zone_query *query)
+{
+    if (!os_try_lock(&census->mutex)) /* it is being counted */
+        return true;
+    bool may_have = census->counted_ns < INT64_MAX;
+    for (MAP_EACH(census_row, row, &census->totals))
+        may_have = may_have || zone_query_matches(query, &row->total.key);
+    os_unlock(&census->mutex);
+    return may_have;
+}
+
 static int compare_totals(const void *left, const void *right)
 {
     const struct zone_total *a = left, *b = right;

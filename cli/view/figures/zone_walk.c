@@ -1,6 +1,7 @@
 /* Matches each name once, and passes over forests that have none of the wanted ones. */
 #include "cli/view/figures/zone_walk.h"
 
+#include "analysis/model/activity.h"
 #include "cli/view/page.h"
 #include "trace/event_forest.h"
 
@@ -37,7 +38,8 @@ static bool is_named(const char *name, const char *wanted)
 
 bool zone_query_matches(const struct zone_query *query, const struct zone_key *key)
 {
-    return (!query->pid || query->pid == key->pid) &&
+    return (!query->shader || key->type == ZONE_OF_GPU) &&
+           (!query->pid || query->pid == key->pid) &&
            is_named(zone_type_names[key->type], query->type) && is_named(key->name, query->name) &&
            is_named(key->kind, query->kind) && is_named(key->queue, query->queue) &&
            (!query->text || holds_text(key->name, query->text));
@@ -68,12 +70,13 @@ static struct zone_group *group_of_site(struct zone_walk *walk, const struct tra
 static inline bool count(struct zone_walk *walk, struct zone_group *group,
                          struct zone_instance instance)
 {
-    if (!group->matches || instance.end_ns < walk->ends.from_ns ||
-        instance.end_ns > walk->ends.to_ns)
+    const int64_t ns = instance.end_ns - instance.start_ns;
+    if (!group->matches || ns < walk->query.least_ns ||
+        (walk->query.below_ns && ns >= walk->query.below_ns) ||
+        instance.end_ns < walk->ends.from_ns || instance.end_ns > walk->ends.to_ns)
         return true;
     group->total.count++;
-    group->total.total_ns =
-        saturating_sum(group->total.total_ns, instance.end_ns - instance.start_ns);
+    group->total.total_ns = saturating_sum(group->total.total_ns, ns);
     instance.key = &group->total.key;
     if (walk->take)
         walk->take(walk->context, &instance);
@@ -121,6 +124,10 @@ static bool take_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 {
     struct zone_walk *walk = context;
     const struct trace_queue *queue = gpu->queue;
+    const char *wanted = walk->query.shader,
+               *shader = wanted ? zone_text(&gpu->zone, "shader") : NULL;
+    if (wanted && (!shader || strncmp(shader, wanted, strlen(wanted)) != 0))
+        return true;
     const struct map_entry *kind = map_named(&walk->kinds, queue->index, gpu->kind, sizeof *kind);
     const struct zone_key key = {ZONE_OF_GPU, queue->process->pid, gpu->zone.site->name, gpu->kind,
                                  queue->name};

@@ -21,6 +21,9 @@ struct zone_query {
     const char *type, *name, *kind, *queue;
     const char *text; /* that the name holds, in any case */
     uint32_t pid;
+    /* These choose among the zones of one key. */
+    const char *shader;         /* the start of the id of a GPU zone's */
+    int64_t least_ns, below_ns; /* of its length */
 };
 
 bool zone_query_matches(const struct zone_query *query, const struct zone_key *key);

@@ -1,0 +1,109 @@
+"""The figures of a recording in progress, and what becomes of them when it ends."""
+
+import subprocess
+import unittest
+from typing import Optional
+
+from agreement import Agreement, Group, Json, ask, complete, groups_of
+from running import Address, RunningCase, tell, until
+
+NEIGHBOURS = 15
+
+
+def frames_of(server: Address) -> list[Group]:
+    return groups_of(ask(server, "frames", columns=4096))
+
+
+def await_frames(server: Address, more: int) -> int:
+    """Returns the last one's number."""
+    wanted = more + max((group.frame for group in frames_of(server)), default=0)
+    return until(lambda: max((group.frame for group in frames_of(server) if group.frame >= wanted), default=None))
+
+
+class Live(RunningCase):
+    def watch_game(self, *options: str) -> "tuple[subprocess.Popen[str], Address]":
+        game = self.record_game(*options)
+        tell(game, "play")
+        return game, self.view("game.gpuz")
+
+    def await_end(self, server: Address) -> Agreement:
+        until(lambda: ask(server, "status")["state"] not in ("recording", "paused"))
+        return Agreement(self, server, "game.gpuz")
+
+    def test_a_hitch_is_judged_while_the_game_runs(self) -> None:
+        game, server = self.watch_game()
+        await_frames(server, NEIGHBOURS)
+        tell(game, "hitch")
+        place = until(lambda: ask(server, "find", name="load level", after=0)["found"])
+        await_frames(server, NEIGHBOURS + 5)
+
+        def judged() -> Optional[Json]:
+            frame = ask(server, "frame", at=place["start"])
+            return None if frame["isProvisional"] else frame
+
+        frame = until(judged)
+        self.assertEqual((frame["isHitch"], frame["verdict"]["culprit"]), (True, "load level"))
+        until(lambda: ask(server, "search", text="LEVEL")["matches"]["count"])
+        summary = ask(server, "summary")
+        self.assertEqual((summary["isRecent"], summary["endings"]["count"]), (True, 0))
+        closed = groups_of(complete(server, "frames", (0, frame["end"]), columns=4096))
+        self.assertEqual([group.frame for group in closed], list(range(1, frame["frame"] + 1)))
+        self.assertEqual(closed[-1].is_hitch, 1)
+
+        self.finish_game(game)
+        agreement = self.await_end(server)
+        agreement.check_frames()
+        agreement.check_zones()
+        # The clock's fit moves times a little until the end, but no verdict that has a margin.
+        final = frames_of(server)[frame["frame"] - 1]
+        self.assertEqual((closed[-1].cause, closed[-1].is_hitch), (final.cause, final.is_hitch))
+        self.assertAlmostEqual(closed[-1].duration / final.duration, 1, places=2)
+
+    def test_a_search_counts_each_zone_once_as_the_recording_grows(self) -> None:
+        game, server = self.watch_game()
+
+        def count() -> int:
+            return sum(match["count"] for match in ask(server, "search", text="update")["matches"]["items"])
+
+        for _ in range(3):
+            await_frames(server, 5)
+            count()
+        tell(game, "stand")
+        until(lambda: count() == ask(server, "instances", name="update")["count"] == len(frames_of(server)))
+        self.finish_game(game)
+
+    def test_a_pause_is_a_gap_and_no_frame(self) -> None:
+        game, server = self.watch_game()
+        await_frames(server, 5)
+        server.answer("pause", "POST")
+        tell(game, "hitch")
+        server.answer("resume", "POST")
+        await_frames(server, 5)
+        [(start, end)] = until(lambda: ask(server, "frames")["pauses"])
+        until(lambda: frames_of(server)[-1].start > end)
+        self.finish_game(game)
+        answer = self.await_end(server).check_frames()
+        [(start, end)] = answer["pauses"]
+        self.assertEqual([group for group in groups_of(answer) if group.start < end and group.end > start], [])
+
+    def test_a_crash_leaves_every_frame_and_its_ending(self) -> None:
+        game, server = self.watch_game()
+        await_frames(server, 5)
+        tell(game, "crash")
+        game.wait()
+        agreement = self.await_end(server)
+        agreement.check_frames()
+        self.assertIn("save game", str(agreement.check_summary()["tables"]["leftovers"]))
+
+    def test_the_flight_recorder_forgets_old_frames(self) -> None:
+        game, server = self.watch_game("--keep", "200ms")
+        until(lambda: (frames := frames_of(server)) and frames[0].frame > 1)
+        frames = frames_of(server)
+        self.assertEqual([group.frame - frames[0].frame for group in frames], list(range(len(frames))))
+        self.assertIn(b"no frame 1", server.ask("frame?frame=1").body)
+        self.finish_game(game)
+        self.await_end(server).check_frames()
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)
