@@ -244,6 +244,35 @@ static void add_blocked_sample(struct cpu_profile *profile, const struct trace_s
     }
 }
 
+/* The program's functions are those of the module that has its innermost one. */
+static void add_callers(struct cpu_profile *profile, uint32_t window,
+                        const struct trace_sample *sample, int64_t ns)
+{
+    const struct blocked_call call = blocked_call_of(&sample->stack);
+    const struct consumer_instance instance = {sample->thread, sample->thread->tid,
+                                               .start_ns = NO_TIME};
+    bool is_outside = false;
+    profile->sample_count++;
+    for (size_t i = 0; call.is_known && i < sample->stack.count; i++) {
+        const struct trace_stack_frame *frame = sample->stack.frames[i];
+        is_outside |= frame->function == call.function;
+        if (!is_outside || strcmp(frame->module, call.module) != 0)
+            continue;
+        if (strcmp(frame->function, "main") == 0) /* that says nothing */
+            return;
+        struct time_consumer **memo = ARRAY_AT(profile->callers, frame->function_index);
+        if (!*memo)
+            *memo = consumer_of(profile, ACTIVITY_CALLER, "caller", frame->function);
+        struct time_consumer *caller = *memo;
+        if (caller->last_sample == profile->sample_count) /* recursion */
+            continue;
+        caller->last_sample = profile->sample_count;
+        caller->sample_count++;
+        caller->inner_frame_count += i;
+        add_time(profile, caller, window, &instance, ns);
+    }
+}
+
 static bool add_sample(void *context, const struct trace_sample *sample)
 {
     struct cpu_profile *profile = context;
@@ -271,6 +300,9 @@ static bool add_sample(void *context, const struct trace_sample *sample)
         if (module[0])
             add_time(profile, consumer_of(profile, ACTIVITY_MODULE, "module", module), window,
                      &instance, ns);
+        if (thread_key_of(profile->process, sample->thread->tid) ==
+            profile->windows.items[window].thread)
+            add_callers(profile, window, sample, ns);
     }
     return true;
 }
@@ -288,5 +320,6 @@ void cpu_profile_free(struct cpu_profile *profile)
     map_clear(&profile->consumers);
     ARRAY_FREE_NESTED(profile->children);
     free(profile->by_site.items);
+    free(profile->callers.items);
     free(profile->windows.items);
 }

@@ -31,6 +31,8 @@ struct time_consumer {
     bool is_in_call;         /* it was blocked in a traced wait, or while compiling */
     const struct trace_site *site;
     ARRAY(struct consumer_window) windows;
+    /* Of a caller: its samples, the frames inside it in all of those, and which it had last. */
+    uint64_t sample_count, inner_frame_count, last_sample;
 };
 
 struct profile_window {
@@ -57,7 +59,8 @@ struct cpu_profile {
     bool skips_busy_time; /* only time in which the GPU was idle counts */
 
     struct map consumers;
-    ARRAY(struct time_consumer *) by_site;
+    ARRAY(struct time_consumer *) by_site, callers; /* the latter by function */
+    uint64_t sample_count;
     ARRAY(open_children) children; /* by thread */
 };
 

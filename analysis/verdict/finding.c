@@ -177,6 +177,28 @@ static const struct suspect *next_suspect(const struct finding *finding,
     return NULL;
 }
 
+static double mean_inner_frames(const struct time_consumer *caller)
+{
+    return (double)caller->inner_frame_count / (double)caller->sample_count;
+}
+
+/* Functions that each hold most of the samples lie within each other. */
+static const struct suspect *find_caller(const struct finding *finding)
+{
+    const struct breakdown growth = finding_growth(finding);
+    const int64_t work_ns =
+        growth.ns[USE_ZONES] + growth.ns[USE_UNTRACED] - growth.ns[USE_PREEMPTED];
+    const int64_t least_ns = most_of(work_ns / 10 * 6, growth.ns[USE_WHOLE] / 50);
+    const struct time_consumer *culprit = finding->culprit ? finding->culprit->consumer : NULL;
+    if (finding->row.cause != CAUSE_CPU || (culprit && culprit->activity != ACTIVITY_SAMPLE))
+        return NULL;
+    const struct suspect *best = NULL, *each = NULL;
+    while ((each = next_suspect(finding, each, ONLY(ACTIVITY_CALLER), least_ns)))
+        if (!best || mean_inner_frames(each->consumer) < mean_inner_frames(best->consumer))
+            best = each;
+    return best && culprit && strcmp(culprit->name, best->consumer->name) == 0 ? NULL : best;
+}
+
 /* The trace says how long a thread slept between two calls, and not in which of its zones. So a
  * zone is blamed for work only if it would be the longest even with all of the sleep taken out. */
 static const struct suspect *working_culprit(struct finding *finding, const int64_t *ns)
@@ -313,6 +335,7 @@ void finding_complete(struct finding *finding, const struct cpu_profile *profile
 {
     find_suspects(finding, profile);
     finding->culprit = find_culprit(finding);
+    finding->caller = find_caller(finding);
     find_blocking(finding);
     find_gpu_work(finding, profile->model);
 }

@@ -29,6 +29,8 @@ struct finding {
     ARRAY(struct suspect) suspects; /* by their growth, the greatest first */
     const struct suspect *culprit;  /* or NULL */
     const struct suspect *module;   /* where most of the samples of the work were; or NULL */
+    const struct suspect *caller; /* the program's innermost function that has most of them, unless
+                                    it is the culprit; or NULL */
     /* Where finding_thread() was blocked most, and the thread that waited for it; or NULL. */
     const struct suspect *blocked, *waiter_blocked;
     struct gpu_profile gpu;

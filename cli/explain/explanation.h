@@ -20,7 +20,8 @@ struct use_row {
 /* A CPU zone's self time, a GPU zone's time, a wait for a lock, or a sampled function. */
 struct suspect_row {
     const char *name;
-    const char *kind;  /* "cpu_zone", "lock_wait", "function", "blocked", or a GPU zone's kind */
+    const char
+        *kind; /* "cpu_zone", "lock_wait", "function", "caller", "blocked", or a GPU zone's kind */
     const char *track; /* its thread or queue */
     int64_t duration_ns, typical_ns;
     double count, typical_count; /* NAN where there is none */

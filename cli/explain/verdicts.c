@@ -25,15 +25,15 @@ static void list_cpu_suspects(const struct wording *wording, int64_t least_ns,
                               struct verdict *verdict)
 {
     const struct finding *finding = wording->finding;
-    size_t listed[ACTIVITY_COUNT] = {[ACTIVITY_MODULE] = MOST_SUSPECTS_OF_A_KIND};
+    size_t listed[ACTIVITY_COUNT] = {
+        [ACTIVITY_MODULE] = MOST_SUSPECTS_OF_A_KIND, [ACTIVITY_CALLER] = MOST_SUSPECTS_OF_A_KIND};
     for (ARRAY_EACH(suspect, finding->suspects)) {
         const struct time_consumer *consumer = suspect->consumer;
         const bool is_minor = suspect->growth_ns < least_ns ||
                               listed[consumer->activity]++ >= MOST_SUSPECTS_OF_A_KIND;
-        if (is_minor && suspect != finding->culprit)
+        if (is_minor && suspect != finding->culprit && suspect != finding->caller)
             continue;
-        const bool is_counted =
-            consumer->activity != ACTIVITY_SAMPLE && consumer->activity != ACTIVITY_BLOCKED;
+        const bool is_counted = consumer->activity < ACTIVITY_SAMPLE;
         const char *detail = consumer->activity == ACTIVITY_LOCK
                                  ? holder_words(wording->texts, &suspect->example->holder)
                              : is_counted ? site_words(wording->texts, consumer->site)

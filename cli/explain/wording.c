@@ -195,7 +195,8 @@ static const char *cpu_reason(const struct wording *wording)
         reason = SAY("%s, and was sampled for %s in '%s'", reason,
                      against(wording, finding->module->ns, finding->module->typical_ns),
                      finding->module->consumer->name);
-    else if (matters(wording, USE_UNTRACED, 50) && !matters(wording, USE_PREEMPTED, 80))
+    else if (!finding->caller && matters(wording, USE_UNTRACED, 50) &&
+             !matters(wording, USE_PREEMPTED, 80))
         reason =
             SAY("%s, between its traced calls; %s", reason,
                 has_samples_of_work(finding) ? "no one function or library has most of the samples"
@@ -208,6 +209,10 @@ static const char *cpu_reason(const struct wording *wording)
     if (matters(wording, USE_PREEMPTED, 20))
         reason = SAY("%s. For %s of that it was ready, but other threads had the cores", reason,
                      time_text(actual_ns(wording, USE_PREEMPTED)).text);
+    if (finding->caller)
+        reason = SAY("%s. It was sampled for %s in '%s' and what that called", reason,
+                     against(wording, finding->caller->ns, finding->caller->typical_ns),
+                     finding->caller->consumer->name);
     return SAY("%s.%s", reason, gpu_busy_words(wording));
 }
 

@@ -35,9 +35,26 @@ static void play(int frame_count)
     }
 }
 
+NAMED_FUNCTION void search(int ms)
+{
+    for (struct budget budget = budget_of_ms(ms); budget_remains(&budget);)
+        for (int i = 0; i < 200000; i++)
+            __asm__ volatile("nop");
+}
+
+NAMED_FUNCTION void clear_map(int ms)
+{
+    static char map[1 << 18];
+    for (struct budget budget = budget_of_ms(ms); budget_remains(&budget);)
+        __asm__ volatile("" : : "r"(memset(map, 0, sizeof map)) : "memory");
+}
+
+/* No one function has most of its time. */
 NAMED_FUNCTION void find_path(void)
 {
-    burn(HITCH_MS);
+    burn(HITCH_MS / 3);
+    search(HITCH_MS / 3);
+    clear_map(HITCH_MS / 3);
 }
 
 NAMED_FUNCTION void take_nap(int ms)

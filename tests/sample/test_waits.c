@@ -85,6 +85,7 @@ static void assert_hitches_are_explained(const char *trace)
     const char *spin = output_of(run_gpuzone("explain", "--frame", "11", trace));
     assert_contains(spin, "CPU-bound");
     assert_lacks(spin, "blocked");
+    assert_int_equal(fnmatch("*\n  find_path *caller *", spin, 0), 0);
     timeline_free(&timeline);
 }
 
