@@ -10,7 +10,9 @@ function headlineView(recent) {
   const verdict = summary?.verdict;
   return [
     isLive() ? [figure(timeText(run.end), ""),
-                recent && [figure(fpsText(recent.fps), "FPS"), figure(timeText(recent.median), "median frame")]]
+                recent ? [figure(fpsText(recent.fps), "FPS"), figure(timeText(recent.median), "median frame")]
+                       : run.state === "recording" && recent === undefined && frameChart.answer?.allSeries.length &&
+                         figure("0", "FPS")]
       : summary?.runs.columns.map(({key, heading}) => BAR_FIGURES.includes(key) && Array.isArray(headline(key)) &&
                                                       figure(cellText(headline(key)), key === "duration_ns" ? "" : heading)),
     verdict && run.state !== "paused" && element("button.plain.cause",
@@ -36,10 +38,10 @@ function alertList() {
 function bar() {
   const name = element("h1"), state = element("span", {id: "state", role: "status"});
   const figures = element("div", {id: "headline"}), alerts = element("div", {id: "alerts", role: "status"});
-  /** The figures of the last second's frames. */
+  /** The figures of the last second's frames: undefined if it had none, and null until that is known. */
   let recent = null;
   const recentQuestion = new Question("frames", (answer) => {
-    recent = run.state === "recording" && answer.figures;
+    recent = run.state === "recording" ? answer.figures : null;
     update();
   }, {restMs: 400});
 

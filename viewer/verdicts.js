@@ -48,7 +48,7 @@ function suspectOpener(table, row, {start, end}) {
   const stacks = {function: "cpu", blocked: "blocked"}[kind];
   if (stacks) return () => showFunction(name, stacks, range);
   const key = kind === "cpu_zone" ? {type: kind} : {type: "gpu_zone", kind};
-  return kind !== "lock_wait" && (() => showLongestZone({...key, name, ...range}, name));
+  return !["lock_wait", "module"].includes(kind) && (() => showLongestZone({...key, name, ...range}, name));
 }
 
 // Where no zone answers to the question, the page searches for `name`.

@@ -38,9 +38,12 @@ const scratch = mkdtempSync(join(tmpdir(), "gpuzone-viewer-"));
 const browsers = new Map();
 let fileCount = 0;
 
+// Puppeteer's own handler would close the browser, and leave this process running.
+process.on("SIGTERM", () => process.exit(1));
+process.on("exit", () => rmSync(scratch, {recursive: true, force: true}));
+
 after(async () => {
   for (const browser of browsers.values()) await (await browser).close();
-  rmSync(scratch, {recursive: true});
 });
 
 export const scratchPath = (name) => join(scratch, `${fileCount++}-${name}`);
@@ -91,13 +94,19 @@ class Tab {
     await this.idle();
   }
 
-  // Starts a command whose first line is the page's address. Returns the process, with `address` and
-  // `lines`, an iterator of its other lines.
-  async start(...words) {
-    const child = spawn(GPUZONE, words.map(String), {stdio: ["pipe", "pipe", "ignore"], detached: true});
+  // Starts a command, which ends with the test. The process has `lines`, an iterator of its output.
+  spawn(...words) {
+    const child = spawn(GPUZONE, words.map(String), {stdio: ["pipe", "pipe", "ignore"]}), kill = () => child.kill();
     this.children.push(child);
+    process.on("exit", kill);
+    child.on("exit", () => process.off("exit", kill));
     child.stdin.on("error", () => {});
-    child.lines = createInterface({input: child.stdout})[Symbol.asyncIterator]();
+    return Object.assign(child, {lines: createInterface({input: child.stdout})[Symbol.asyncIterator]()});
+  }
+
+  // The same for a command whose first line is the page's `address`.
+  async start(...words) {
+    const child = this.spawn(...words);
     child.address = (await child.lines.next()).value;
     assert.match(child.address ?? "no line", /^http:\/\/127\.0\.0\.1:/);
     return child;
@@ -118,12 +127,9 @@ class Tab {
   // Records game.c, and watches it. `order(line)` returns once the program has obeyed.
   async watchGame(...options) {
     const path = scratchPath("game.gpuz");
-    const recorder = spawn(GPUZONE, ["record", "-o", path, ...options, "--", testProgram("viewer_game")],
-                           {stdio: ["pipe", "pipe", "ignore"], detached: true});
-    this.children.push(recorder);
-    const lines = createInterface({input: recorder.stdout})[Symbol.asyncIterator]();
+    const recorder = this.spawn("record", "-o", path, ...options, "--", testProgram("viewer_game"));
     const ended = once(recorder, "exit");
-    const order = (line) => (recorder.stdin.write(`${line}\n`), lines.next());
+    const order = (line) => (recorder.stdin.write(`${line}\n`), recorder.lines.next());
     await order("play");
     return {path, order, end: () => (recorder.stdin.end(), ended), ended, server: await this.view(path)};
   }
