@@ -22,7 +22,7 @@ static bool history_is_sound(const struct frame_history *history)
 
 /* Takes the history's mutex, unless it fails. The series is NULL if there is none yet: an address
  * may name one before the history has met it. */
-static bool lock_series(const struct question *question, struct known_series **series)
+static bool lock_series(const struct question *question, struct history_series **series)
 {
     struct frame_history *history = question->history;
     int64_t id = -1;
@@ -47,7 +47,7 @@ static bool is_complete(const struct question *question, int64_t to_ns)
 }
 
 /* Reading a small part of the recording is worth the time that it takes from the judge. */
-static void note_interest(const struct question *question, struct known_series *series,
+static void note_interest(const struct question *question, struct history_series *series,
                           struct time_range range)
 {
     enum { LEAST_PARTS = 8 };
@@ -86,7 +86,7 @@ bool answer_frames(const struct question *question, struct page_writer *page)
     const int64_t origin_ns = recording_status(question->recording).origin_ns;
     int64_t columns = 1000;
     struct time_range range;
-    struct known_series *series;
+    struct history_series *series;
     if (!question_number(question, "columns", 1, MOST_FRAME_COLUMNS, &columns) ||
         !frames_range(question, &range) || !lock_series(question, &series))
         return false;
@@ -95,7 +95,7 @@ bool answer_frames(const struct question *question, struct page_writer *page)
                                        history_pauses(history, series, range),
                                        is_complete(question, range.to_ns),
                                        history->progress};
-    for (MAP_EACH(known_series, each, &history->series))
+    for (MAP_EACH(history_series, each, &history->series))
         if (each->log.count)
             ARRAY_APPEND(
                 overview.all_series,
@@ -118,7 +118,7 @@ bool answer_hitch(const struct question *question, struct page_writer *page)
     const bool wants_next = question_text(question, "after");
     const bool wants_last = question_text(question, "before");
     struct time_range range;
-    struct known_series *series;
+    struct history_series *series;
     if (!frames_range(question, &range) || !question_time(question, "after", &range.from_ns) ||
         !question_time(question, "before", &range.to_ns) || !lock_series(question, &series))
         return false;
@@ -144,7 +144,7 @@ bool answer_hitch(const struct question *question, struct page_writer *page)
 }
 
 struct asked_frame {
-    struct known_series *series;
+    struct history_series *series;
     uint64_t number; /* 0 if there is no such frame */
     struct time_range window;
     bool is_provisional;
@@ -152,7 +152,7 @@ struct asked_frame {
 };
 
 /* Takes the history's mutex, once the timer has read all that the question's recording holds. */
-static bool lock_timed_series(const struct question *question, struct known_series **series)
+static bool lock_timed_series(const struct question *question, struct history_series **series)
 {
     const struct frame_history *history = question->history;
     const int64_t end_ns = recording_status(question->recording).end_ns;

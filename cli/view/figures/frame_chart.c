@@ -66,11 +66,11 @@ static int64_t column_of(const struct frame_chart *chart, const struct frame_gro
 
 void frame_chart_add(struct frame_chart *chart, const struct frame_group *group)
 {
-    struct frame_group *last =
-        chart->groups.count ? &chart->groups.items[chart->groups.count - 1] : NULL;
+    const size_t count = chart->groups.count;
     chart->hitch_count += group->hitch_count;
-    if (last && chart->column_ns && column_of(chart, group) <= column_of(chart, last))
-        frame_group_join(last, group);
+    if (count && chart->column_ns &&
+        column_of(chart, group) <= column_of(chart, &chart->groups.items[count - 1]))
+        frame_group_join(&chart->groups.items[count - 1], group);
     else
         ARRAY_APPEND(chart->groups, *group);
 }

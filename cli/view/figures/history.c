@@ -52,9 +52,9 @@ static bool conclude(struct frame_history *history, struct history_thread *own, 
 static int64_t note_timed(struct frame_history *history, const struct recording_status *status)
 {
     os_lock(&history->mutex);
-    for (MAP_EACH(known_series, series, &history->series))
+    for (MAP_EACH(history_series, series, &history->series))
         frame_log_drop_before(&series->log, status->start_ns);
-    struct known_series *main = history_main_series(history);
+    struct history_series *main = history_main_series(history);
     const int64_t newest_ns = main ? frame_log_end_ns(&main->log) : INT64_MIN;
     const bool is_first = !history->has_timed;
     history->has_timed = true;
@@ -72,7 +72,7 @@ static bool take_wish(struct frame_history *history, const struct recording_stat
 {
     enum { PIECES_OF_WHOLE = 64 };
     os_lock(&history->mutex);
-    struct known_series *series = history->wish.series;
+    struct history_series *series = history->wish.series;
     const struct frame_entry first =
         series ? frame_log_unjudged(&series->log, history->wish.range) : (struct frame_entry){0};
     if (first.grade) {
@@ -136,8 +136,8 @@ static int64_t stretch_start_ns(struct frame_history *history, int64_t settled_n
     const int64_t most_for_main_ns = 60000 * MS, most_for_others_ns = 3000 * MS;
     int64_t from_ns = settled_ns;
     os_lock(&history->mutex);
-    const struct known_series *main = history_main_series(history);
-    for (MAP_EACH(known_series, series, &history->series)) {
+    const struct history_series *main = history_main_series(history);
+    for (MAP_EACH(history_series, series, &history->series)) {
         if (frame_log_end_ns(&series->log) <= idle_ns)
             continue;
         struct frame_entry open = frame_log_from_time(&series->log, settled_ns);
@@ -173,8 +173,8 @@ static bool settle_main_series(struct frame_history *history, struct input *inpu
 {
     bool is_in_doubt = false;
     os_lock(&history->mutex);
-    const struct known_series *main = history_main_series(history);
-    for (MAP_EACH(known_series, series, &history->series))
+    const struct history_series *main = history_main_series(history);
+    for (MAP_EACH(history_series, series, &history->series))
         is_in_doubt |= main && series != main && series->process.pid == main->process.pid &&
                        strncmp(series->entry.name, "present", strlen("present")) == 0;
     os_unlock(&history->mutex);
@@ -195,7 +195,7 @@ static bool judge_from(struct frame_history *history, struct input *input,
         (judging.is_final && !settle_main_series(history, input)))
         return false;
     os_lock(&history->mutex);
-    for (MAP_EACH(known_series, series, &history->series))
+    for (MAP_EACH(history_series, series, &history->series))
         frame_log_drop_below(&series->log, judging.is_final ? FRAME_FINAL : FRAME_ABSENT);
     history->judged_ns = status->end_ns;
     history->is_final = judging.is_final;
@@ -287,7 +287,7 @@ void frame_history_stop(struct frame_history *history)
     atomic_store(&history->is_stopping, true);
     stop_thread(&history->timer);
     stop_thread(&history->judge);
-    for (MAP_EACH(known_series, series, &history->series))
+    for (MAP_EACH(history_series, series, &history->series))
         frame_log_free(&series->log);
     map_clear(&history->series);
     map_clear(&history->texts);

@@ -9,8 +9,8 @@ struct history_reading {
     struct frame_history *history;
     struct judging judging;
     struct time_range whole;
-    ARRAY(struct known_series *) series; /* by the input's index */
-    ARRAY(struct frame_entry) batch;     /* their `series` is that index */
+    ARRAY(struct history_series *) series; /* by the input's index */
+    ARRAY(struct frame_entry) batch;       /* their `series` is that index */
 
     /* Of the series that is being judged. */
     uint32_t index;
@@ -50,7 +50,7 @@ static void add_entry(struct history_reading *reading, uint32_t series, struct f
 
 static void meet_series(struct history_reading *reading, const struct trace_frame *frame)
 {
-    struct known_series **series = ARRAY_AT(reading->series, frame->series);
+    struct history_series **series = ARRAY_AT(reading->series, frame->series);
     if (*series)
         return;
     os_lock(&reading->history->mutex);

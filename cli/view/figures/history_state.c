@@ -3,10 +3,10 @@
 
 #include "cli/input/series.h"
 
-struct known_series *history_series_of(struct frame_history *history,
-                                       const struct trace_process *process, const char *name)
+struct history_series *history_series_of(struct frame_history *history,
+                                         const struct trace_process *process, const char *name)
 {
-    struct known_series *series = map_named(&history->series, process->pid, name, sizeof *series);
+    struct history_series *series = map_named(&history->series, process->pid, name, sizeof *series);
     series->process = (struct trace_process){.pid = process->pid,
                                              .name = text_keep(&history->texts, process->name),
                                              .start_ns = process->start_ns};
@@ -14,25 +14,25 @@ struct known_series *history_series_of(struct frame_history *history,
     return series;
 }
 
-struct known_series *history_series_with_id(const struct frame_history *history, uint64_t id)
+struct history_series *history_series_with_id(const struct frame_history *history, uint64_t id)
 {
-    for (MAP_EACH(known_series, series, &history->series))
+    for (MAP_EACH(history_series, series, &history->series))
         if (series->entry.index == id)
             return series;
     return NULL;
 }
 
-struct known_series *history_main_series(const struct frame_history *history)
+struct history_series *history_main_series(const struct frame_history *history)
 {
     if (history->main)
         return history->main;
     const struct selection selection = {.series = history->chosen_name};
     struct series_survey survey = {.selection = &selection};
-    for (MAP_EACH(known_series, series, &history->series))
+    for (MAP_EACH(history_series, series, &history->series))
         ARRAY_APPEND(survey.series, ((struct series_tally){&series->process, series->entry.name,
                                                            .count = series->log.count}));
     const struct series_tally *tally = series_survey_main(&survey);
-    struct known_series *main =
+    struct history_series *main =
         tally ? history_series_with_id(history, (uint64_t)(tally - survey.series.items)) : NULL;
     series_survey_free(&survey);
     return main;
@@ -58,7 +58,7 @@ static int compare_ranges(const void *left, const void *right)
                    ((const struct time_range *)right)->from_ns);
 }
 
-time_ranges history_pauses(const struct frame_history *history, const struct known_series *series,
+time_ranges history_pauses(const struct frame_history *history, const struct history_series *series,
                            struct time_range range)
 {
     time_ranges found = {0};
@@ -70,7 +70,8 @@ time_ranges history_pauses(const struct frame_history *history, const struct kno
     return found;
 }
 
-struct time_range history_neighbourhood(struct known_series *series, uint64_t first, uint64_t last)
+struct time_range history_neighbourhood(struct history_series *series, uint64_t first,
+                                        uint64_t last)
 {
     /* What a thread waited for in the outermost neighbour may lie in the frame beyond it. */
     enum { MARGIN = NEIGHBOURS + 1 };

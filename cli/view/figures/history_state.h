@@ -9,7 +9,7 @@
 #include "os/threads.h"
 
 /* Lasts as long as the history. */
-struct known_series {
+struct history_series {
     struct map_entry entry;       /* by pid and name; its index is the series' id */
     struct trace_process process; /* only its pid, name and start */
     struct frame_log log;
@@ -42,8 +42,8 @@ struct frame_history {
     struct map series;
     struct map texts;
     ARRAY(struct known_pause) pauses;
-    const char *chosen_name;   /* of the series that the filter asks for; or NULL */
-    struct known_series *main; /* once a reading has settled which it is */
+    const char *chosen_name;     /* of the series that the filter asks for; or NULL */
+    struct history_series *main; /* once a reading has settled which it is */
 
     bool has_timed;
     int64_t timed_ns, judged_ns; /* the recording's end at the last reading of each thread */
@@ -53,7 +53,7 @@ struct frame_history {
 
     int64_t asked_ns; /* when the page last asked for frames, by the monotonic clock */
     struct {
-        struct known_series *series; /* NULL if there is no wish */
+        struct history_series *series; /* NULL if there is no wish */
         struct time_range range;
     } wish; /* the frames that it looks at, if the judge has yet to reach them */
 };
@@ -61,19 +61,20 @@ struct frame_history {
 /* The caller of each of these holds the mutex. */
 
 /* Adds it if it is new. */
-struct known_series *history_series_of(struct frame_history *history,
-                                       const struct trace_process *process, const char *name);
+struct history_series *history_series_of(struct frame_history *history,
+                                         const struct trace_process *process, const char *name);
 /* These two give NULL if there is none. */
-struct known_series *history_series_with_id(const struct frame_history *history, uint64_t id);
-struct known_series *history_main_series(const struct frame_history *history);
+struct history_series *history_series_with_id(const struct frame_history *history, uint64_t id);
+struct history_series *history_main_series(const struct frame_history *history);
 
 /* Takes the place of any that it overlaps, since a live recording's times still move. */
 void history_add_pause(struct frame_history *history, const struct trace_pause *pause);
 /* Those in the range, of the series' process; with no series, of the first that paused. */
-time_ranges history_pauses(const struct frame_history *history, const struct known_series *series,
+time_ranges history_pauses(const struct frame_history *history, const struct history_series *series,
                            struct time_range range);
 
 /* The time of the frames from `first` to `last`, and of all that they are compared with. */
-struct time_range history_neighbourhood(struct known_series *series, uint64_t first, uint64_t last);
+struct time_range history_neighbourhood(struct history_series *series, uint64_t first,
+                                        uint64_t last);
 
 #endif
