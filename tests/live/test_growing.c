@@ -120,6 +120,13 @@ static void steps_have_the_numbers_of_the_finished_trace(void **state)
     assert_settled_windows_are_final(&(struct filter){.step = "pass", .name = "tick"});
 }
 
+typedef ARRAY(int64_t) frame_ends;
+
+static bool note_end(void *ends, const struct trace_frame *frame)
+{
+    return strcmp(frame->name, "frame") != 0 || array_push((frame_ends *)ends, frame->end_ns);
+}
+
 static void assert_grown_index_is_right(const char *finished, bool is_damaged)
 {
     enum { STEPS = 41, PLACES = 3 };
@@ -135,12 +142,15 @@ static void assert_grown_index_is_right(const char *finished, bool is_damaged)
             assert_true(census.lost == 0 && census.crashed_processes == 0);
         }
     }
-    const int64_t length_ns = status.end_ns - status.start_ns;
-    for (int64_t place = 1; place <= PLACES; place++) {
-        const int64_t from_ns = status.start_ns + length_ns * place / (PLACES + 1);
-        assert_window_is_right(recording, whole, from_ns, from_ns + length_ns / 50,
+    frame_ends ends = {0};
+    assert_true(input_read(whole, &(struct trace_visitor){.frame = note_end}, &ends));
+    for (size_t place = 1; place <= PLACES && ends.items; place++) {
+        const int64_t *first = &ends.items[ends.count * place / (PLACES + 1)];
+        assert_window_is_right(recording, whole, first[0], first[ends.count / 50],
                                GPU_TIMES_WITHIN_ERRORS);
     }
+    assert_true(ends.count > 1000);
+    free(ends.items);
     recording_close(recording);
     input_close(whole);
 }
