@@ -138,13 +138,14 @@ function flamePane() {
 
   function update() {
     if (!answer) return;
-    const {flames, texts} = answer, flame = flames.find(({kind}) => kind === view.stacks) ?? flames[0];
+    const flames = [...answer.flames].sort((a, b) => Number(b.kind === "cpu") - Number(a.kind === "cpu"));
+    const flame = flames.find(({kind}) => kind === view.stacks) ?? flames[0];
     graph.hidden = filter.hidden = !flame;
     none.hidden = Boolean(flame);
     renew(kinds, [flames.map(({kind}) => kind), flame?.kind], () => flames.map(({kind}) =>
       button(Object.hasOwn(FLAME_TITLES, kind) ? FLAME_TITLES[kind] : kind, () => changeView({stacks: kind}),
              {ariaPressed: kind === flame.kind})));
-    if (flame && flame !== chart.flame) chart.setFlame(flame, texts);
+    if (flame && flame !== chart.flame) chart.setFlame(flame, answer.texts);
     if (filter.value !== view.marked) filter.value = view.marked;
     chart.draw();
     setText(share, flame && view.marked ? `${(100 * chart.matchingShare()).toFixed(1)}% matches` : "");

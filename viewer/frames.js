@@ -109,7 +109,7 @@ class FrameChart extends ColumnChart {
     const seen = this.groupsInView(), median = this.answer?.figures?.median ?? 0;
     // A few very long frames, such as a first frame that loads all, must not flatten the others.
     const times = seen.map((group) => group.duration).sort((a, b) => b - a);
-    const ceiling = Math.max(4 * median, times[Math.floor(times.length / 30)] ?? 0);
+    const ceiling = Math.max(4 * median, times[Math.max(Math.floor(times.length / 30), 2)] ?? times[0] ?? 0);
     const top = times[0] > 2 * ceiling ? ceiling : Math.max(times[0] ?? 0, median);
     if (seen.length) this.paintScale(steadyTop(top), (ns, step) => momentText(ns, step, top));
     for (const [from, to] of this.answer?.pauses ?? []) this.paintPause(from, to);
