@@ -54,13 +54,14 @@ function scopedPane(tab, questionName, tools, content, take) {
   return element("div", {}, element("div.tools", {}, scope, tools, answered), question.note, content);
 }
 
-// A zone's row leads to its instances, a function's to its stacks, and a shader's to the zones that bear its name.
+// A zone's row leads to its instances, a function's to its stacks, and a shader's to its longest zone.
 /** @param {Table} table */
 function openerIn(table, index) {
   const name = cellText(cellOf(table, table.rows[index], "name") ?? ""), type = TABLE_ZONE_TYPES[table.key];
   const stacks = {functions: cellOf(table, table.rows[index], "kind") ?? "", blocked: "blocked"}[table.key];
   if (stacks !== undefined) return () => showFunction(name, stacks);
-  if (table.key === "all_shaders") return () => searchFor(name);
+  const shader = table.key === "all_shaders" && cellOf(table, table.rows[index], "id");
+  if (shader) return () => (data ? searchFor(name) : showLongestZone({shader, ...scopeRange()}, name));
   return type && (() => changeView({name: table.zones?.[index] ?? {type, name}, zone: null, tab: "zone"}, {isStep: true}));
 }
 

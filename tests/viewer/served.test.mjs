@@ -168,17 +168,38 @@ pageTest("says why an answer is missing", async (tab) => {
   await tab.shows("#state", ["Disconnected"]);
 });
 
+function traceOf(...events) {
+  const path = scratchPath("made.jsonl");
+  writeFileSync(path, [{type: "process", pid: 1, name: "game"}, {type: "thread", pid: 1, tid: 1, name: "main"}, ...events]
+    .map((event) => `${JSON.stringify(event)}\n`).join(""));
+  return path;
+}
+
+pageTest("shows the series that is chosen", async (tab) => {
+  const series = (name, count, ns) => Array.from({length: count}, (_, i) =>
+    ({type: "frame", name, pid: 1, number: i + 1, start_ns: i * ns, end_ns: (i + 1) * ns, unfinished: false}));
+  await tab.view(traceOf(...[...series("frame", 20, 10e6), ...series("physics", 8, 25e6)].sort((a, b) => a.end_ns - b.end_ns)));
+  await tab.shows(".frame-figures", "20 frames \u00b7 100.0 FPS");
+  await tab.page.type("#frames select", "physics");
+  await tab.shows(".frame-figures", "8 frames \u00b7 40.0 FPS");
+  await tab.click(...await chartPlace(tab, 60e6));
+  await tab.page.reload();
+  await until(() => figures(tab, "frame", "start", "duration"), ["50.0 ms", "25.0 ms"]);
+});
+
+pageTest("leads from a shader to a zone that ran it", async (tab) => {
+  await tab.view(trace("SHADED_GAME"), "#tab=shaders");
+  await tab.press("[data-table=all_shaders] .link", "<img src=x>blur");
+  await tab.shows("#page-zone", /vkCmdDispatch.*b100000000aa/);
+});
+
 // Three of four samples are in "solve", and the thread blocked once, for 5 ms, in "read".
 function sampledTrace() {
-  const path = scratchPath("sampled.jsonl"), stack = (...names) => names.map((name) => ({function: name, module: "game"}));
+  const stack = (...names) => names.map((name) => ({function: name, module: "game"}));
   const sample = (i, kind, weight, ...names) =>
     ({type: "sample", pid: 1, tid: 1, time_ns: 1e6 * i, name: kind, weight, unit: "ns", stack: stack(...names)});
-  const events = [
-    {type: "process", pid: 1, name: "game"}, {type: "thread", pid: 1, tid: 1, name: "main"},
-    ...[1, 2, 3].map((i) => sample(i, "cpu", 1e6, "solve", "main")), sample(4, "cpu", 1e6, "<b>draw", "main"),
-    sample(5, "blocked", 5e6, "read", "main")];
-  writeFileSync(path, events.map((event) => `${JSON.stringify(event)}\n`).join(""));
-  return path;
+  return traceOf(...[1, 2, 3].map((i) => sample(i, "cpu", 1e6, "solve", "main")), sample(4, "cpu", 1e6, "<b>draw", "main"),
+                 sample(5, "blocked", 5e6, "read", "main"));
 }
 
 pageTest("draws running and blocked stacks, and zooms to a function", async (tab) => {
