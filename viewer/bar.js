@@ -29,7 +29,7 @@ function alertList() {
     isWaiting() && ["waiting", "info", "Waiting for the program's first event\u2026"],
     (run.state === "crashed" || summary?.endings.count) &&
       ["crash", "bad", summary?.endings.items[0] ?? "The program did not end cleanly.", "Show the end", showEnd],
-    summary?.tables.losses.rowCount && ["losses", "warn", "Some events were lost, and the figures lack them.", "Details", showRun],
+    lossySummary && ["losses", "warn", "Some events were lost, and the figures lack them.", "Details", showRun],
     isGone && ["rotated", "warn", `This time is no longer kept: the recording now begins at ${timeText(run.start)}.`,
       "Go there", () => changeView({range: {from: run.start, to: run.start + view.range.to - view.range.from}}, {isStep: true})],
   ].filter(Boolean);

@@ -4,10 +4,13 @@ const EVIDENCE_TITLES = {uses: "Where the time went", suspects: "Suspects", shad
 
 /** @type {SummaryAnswer | null} */
 let summary = null;
+/** The latest with losses. A live one covers only the last seconds, and a loss must not pass with them. @type {SummaryAnswer | null} */
+let lossySummary = null;
 /** @type {(() => void)[]} */
 const summaryListeners = [];
 const summaryQuestion = new Question("summary", (answer) => {
   summary = answer;
+  if (answer.tables.losses.rowCount) lossySummary = answer;
   for (const callback of summaryListeners) callback();
 }, {restMs: 1000, restFactor: 4});
 
@@ -55,8 +58,9 @@ function suspectOpener(table, row, {start, end}) {
 function showLongestZone(question, name) {
   askToShow("instances", question, ({slowest}) => {
     const zone = slowest.find(({start, end}) => !(end <= question.from || start >= question.to));
-    if (zone) timeline.goTo(zone, {tab: "zone"});
-    else searchFor(name);
+    if (!zone) return searchFor(name);
+    timeline.goTo(zone);
+    changeView({tab: "zone"});
   });
 }
 
@@ -142,8 +146,10 @@ function summaryView(answer) {
   return [
     endings.count && element("section.bad", {id: "ending"}, element("h2", {}, "It did not end cleanly"),
       listView(endings, "p"), leftoversView(tables.leftovers)),
-    tables.losses.rowCount && element("section.warn", {id: "losses"}, element("h2", {}, "Data was lost"),
-      element("p", {}, "The figures on this page lack these events."), tableView({...tables.losses, title: ""})),
+    lossySummary && element("section.warn", {id: "losses"}, element("h2", {}, "Data was lost"),
+      element("p", {}, "The figures on this page lack these events.",
+        lossySummary.isRecent && ` They are the latest losses seen, in ${spanText(lossySummary)}.`),
+      tableView({...lossySummary.tables.losses, title: ""})),
     figuresView(runs, runs.rows.at(-1)),
     element("div", {id: "verdict"}, runVerdicts(answer), listView(answer.notes, "p.soft"),
       codeCommand && element("p", {id: "way-to-code"}, answer.wayToCode, element("code", {}, codeCommand)),

@@ -1,8 +1,10 @@
 /* A program for the page to watch. It plays frames until its input ends, and answers each line of
  * that with "done". The line "hitch" makes one frame long, "stand" plays no more until the next
- * line, and "crash" kills it within a zone. */
+ * line, "lose" makes an event that cannot be recorded, and "crash" kills it within a zone. */
+#include <gpuzone/events.h>
 #include <gpuzone/gpuzone.h>
 
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdbool.h>
@@ -38,6 +40,8 @@ int main(void)
             GPUZONE_BEGIN("save game");
             raise(SIGKILL);
         }
+        if (has_order && strcmp(order, "lose\n") == 0)
+            GPUZONE_COUNTER(NULL, gpuzone_double("speed", NAN));
         GPUZONE_BEGIN("update");
         work(WORK_MS);
         GPUZONE_END();

@@ -71,6 +71,15 @@ pageTest("shows what was open when the program was killed", async (tab) => {
   await until(() => tab.column("open", "name"), ["save game"]);
 });
 
+pageTest("tells of a loss also after the seconds that it judges have passed it", async (tab) => {
+  const game = await tab.watchGame();
+  await game.order("lose");
+  await tab.shows("#alert-losses", "lost");
+  const end = await tab.run(() => run.end);
+  await until(() => tab.run(() => summary.from), (from) => from > end);
+  same([await tab.column("losses", "count"), (await tab.texts("#alert-losses")).length], [["1"], 1]);
+});
+
 pageTest("is quiet while nothing changes, and says when its server is gone", async (tab) => {
   const game = await tab.watchGame(), asked = [];
   tab.excused = /Failed to load resource/;
