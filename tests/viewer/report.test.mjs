@@ -1,7 +1,7 @@
 // Uses reports as a reader would. tests/report/traces.h says what their traces hold.
 import assert from "node:assert/strict";
 import {cells, chartPlace, figures, misfits, showPage, redColumns, typeIn} from "./reading.mjs";
-import {pageTest, trace} from "./rig.mjs";
+import {IS_LONG, pageTest, trace} from "./rig.mjs";
 
 const same = assert.deepEqual;
 const sortBy = (tab, table, heading) => tab.press(`[data-table=${table}] th button`, heading);
@@ -9,7 +9,7 @@ const sides = (tab, label) => tab.run((label) => [...[...document.querySelectorA
   .find((row) => row.firstChild.textContent === label).querySelectorAll("td")].map((cell) => cell.textContent), label);
 const shownRange = (tab) => tab.run(() => view.range);
 
-pageTest("shows the verdict and figures, and asks nobody", {firefox: true}, async (tab) => {
+pageTest("shows the verdict and figures, and asks nobody", {firefox: IS_LONG}, async (tab) => {
   const requests = [];
   tab.page.on("request", (request) => requests.push(request.url()));
   await tab.report(trace("GAME"));
@@ -210,7 +210,7 @@ pageTest("welcomes programs without frames", async (tab) => {
   await tab.shows("#verdict", "no zones or frames");
 });
 
-pageTest("keeps names as text", {firefox: true}, async (tab) => {
+pageTest("keeps names as text", {firefox: IS_LONG}, async (tab) => {
   const name = "</script><!--<script><img src=x>&amp;\"'\\{{DATA}}\\x1b[31m\\xe2\\x80\\xae";
   await tab.report(trace("GAME"), trace("HOSTILE"));
   same(await tab.texts("h1"), [name]);

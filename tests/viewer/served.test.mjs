@@ -93,13 +93,15 @@ pageTest("finds one frame among very many", async (tab) => {
   await showsFrameOf(tab, path, 31235);
 });
 
-pageTest("says what a crash left open, and what was lost", {firefox: true}, async (tab) => {
+pageTest("says what a crash left open, and what was lost, served or as a report", {firefox: true}, async (tab) => {
   const path = trace("CRASHED_GAME"), {leftovers} = gpuzoneJson("explain", path);
-  await tab.view(path);
-  await tab.shows("#alert-losses", "lost");
-  await tab.press("#alert-crash button");
-  same((await tab.texts("#ending [data-key=name]")).sort(), leftovers.map(({name}) => name).sort());
-  assert(await tab.run(() => view.range.to >= run.end && view.range.from > run.end / 2));
+  for (const way of ["view", "report"]) {
+    await tab[way](path);
+    await tab.shows("#alert-losses", "lost");
+    await tab.press("#alert-crash button");
+    same((await tab.texts("#ending [data-key=name]")).sort(), leftovers.map(({name}) => name).sort());
+    assert(await tab.run(() => view.range.to >= run.end && view.range.from > run.end / 2));
+  }
 });
 
 pageTest("saves a range as a trace, a report and for Perfetto", async (tab) => {
