@@ -11,7 +11,7 @@
 
 struct contender {
     const char *name;
-    const char *variables[4];       /* as NAME=VALUE, for its process */
+    const char *variables[5];       /* as NAME=VALUE, for its process */
     bool (*open)(void);             /* false: it cannot take part, and has said why */
     void (*frame)(void);            /* records and collects one frame's zones */
     void (*close)(uint64_t frames); /* fails the run if any are missing; may be NULL */

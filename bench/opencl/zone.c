@@ -108,6 +108,12 @@ static void layer_pair_close(uint64_t frames)
     traced_close(2 * frames);
 }
 
+static void paused_close(uint64_t frames)
+{
+    (void)frames;
+    traced_close(0);
+}
+
 static bool tracy_open(void)
 {
     void *module = tracy_load("tracy_opencl");
@@ -132,7 +138,7 @@ static void tracy_close(uint64_t frames)
 
 int main(int argc, char **argv)
 {
-    enum { BARE, TRACY, EVENT, LAYER, LAYER_PAIR, PAIR, MARKERS, COUNT };
+    enum { BARE, TRACY, EVENT, LAYER, LAYER_PAIR, PAIR, MARKERS, PAUSED, COUNT };
     struct contender all[COUNT] = {
         [BARE] = {.name = "bare calls", .open = bare_open, .frame = bare_frame},
         [TRACY] = {.name = "Tracy", .open = tracy_open, .frame = tracy_frame, .close = tracy_close},
@@ -155,6 +161,11 @@ int main(int argc, char **argv)
                   .frame = pair_frame,
                   .close = traced_close},
         [MARKERS] = {.name = "bare markers", .open = bare_open, .frame = markers_frame},
+        [PAUSED] = {.name = "the layer, paused",
+                    .variables = {LAYER_VARIABLES, "GPUZONE_PAUSED=1"},
+                    .open = bare_open,
+                    .frame = layer_frame,
+                    .close = paused_close},
     };
     struct contest contest = {.contenders = all,
                               .count = COUNT,
@@ -167,6 +178,7 @@ int main(int argc, char **argv)
     contest_print_times(&contest, &all[BARE]);
     for (int i = TRACY; i <= PAIR; i++)
         contest_print_ratios(&contest, &all[i], &all[BARE], 0);
+    contest_print_ratios(&contest, &all[PAUSED], &all[LAYER], 1);
     for (int i = EVENT; i <= PAIR; i++)
         contest_print_ratios(&contest, &all[i], &all[TRACY], i == LAYER || i == LAYER_PAIR ? 0 : 1);
     contest_print_ratios(&contest, &all[MARKERS], &all[TRACY], 0);

@@ -1,4 +1,4 @@
-/* What the layer adds to a draw, at the usual detail and where each draw is a zone. The draws are
+/* What the layer adds to a draw, while paused and at each detail. The draws are
  * empty, so the driver does next to nothing. */
 #include "bench/contest.h"
 #include "bench/measure.h"
@@ -34,6 +34,18 @@ static void frame(void)
     glFinish();
 }
 
+static void paused_close(uint64_t frames)
+{
+    (void)frames;
+    expect_count("zones", bench_recording_stop().gpu_zones, 0);
+}
+
+static void submit_close(uint64_t frames)
+{
+    (void)frames;
+    expect_count("zones", bench_recording_stop().gpu_zones, 1);
+}
+
 /* Each frame is a pass. With no swap, the whole run is one more zone, `frame`. */
 static void pass_close(uint64_t frames)
 {
@@ -47,9 +59,20 @@ static void draw_close(uint64_t frames)
 
 int main(int argc, char **argv)
 {
-    enum { BARE, PASS, DRAW, COUNT };
+    enum { BARE, PAUSED, SUBMIT, PASS, DRAW, COUNT };
     struct contender all[COUNT] = {
         [BARE] = {.name = "no layer", .open = bare_open, .frame = frame},
+        [PAUSED] = {.name = "paused",
+                    .variables = {"LD_PRELOAD=" LAYER_NAME, "GPUZONE=1", "GPUZONE_PAUSED=1",
+                                  "GPUZONE_OUTPUT=bench-%p.gpuz"},
+                    .open = bare_open,
+                    .frame = frame,
+                    .close = paused_close},
+        [SUBMIT] = {.name = "submit detail",
+                    .variables = {"LD_PRELOAD=" LAYER_NAME, "GPUZONE_DETAIL=submit"},
+                    .open = traced_open,
+                    .frame = frame,
+                    .close = submit_close},
         [PASS] = {.name = "pass detail",
                   .variables = {"LD_PRELOAD=" LAYER_NAME},
                   .open = traced_open,

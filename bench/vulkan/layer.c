@@ -20,6 +20,7 @@ enum { ROUNDS = 11, TURNS = 5 };
 struct contender {
     const char *label;
     const char *detail; /* NULL: without gpuzone */
+    bool is_paused;
     const char *variant;
     double limit;
     const struct contender *floor;    /* what the driver takes for the same timestamps */
@@ -50,6 +51,7 @@ static void contender_exec(const struct contender *contender, struct plan plan)
         setenv("ASAN_OPTIONS", "detect_leaks=0", 1);
     if (contender->detail) {
         setenv("GPUZONE_DETAIL", contender->detail, 1);
+        setenv("GPUZONE_PAUSED", contender->is_paused ? "1" : "0", 1);
         bench_turn_vulkan_layer_on(contender->trace);
     }
     /* A sanitizer's runtime must come before the stand-in for the kernel. */
@@ -88,7 +90,7 @@ static void contender_finish(const struct contender *contender, struct plan plan
     const struct trace_counts counts =
         read_back_losing(contender->trace, plan.driver ? "impossible_time" : NULL);
     expect_count("GPU zones", counts.gpu_zones + counts.lost,
-                 (uint64_t)plan.frames * (TURNS + 1) *
+                 (uint64_t)!contender->is_paused * plan.frames * (TURNS + 1) *
                      (1 + (uint64_t)plan.threads * contender->zones_per_buffer));
 }
 
@@ -116,28 +118,29 @@ static void compare(struct plan plan)
         {.label = "no layer"},
         {.label = "no layer, two timestamps around the submit", .variant = "time-submits"},
         {.label = "submit detail", .detail = "submit", .limit = 1.03, .floor = &all[1]},
+        {.label = "paused", .detail = "draw", .is_paused = true, .limit = 1.03},
         {.label = "no layer, the timestamps of pass detail", .variant = "time-passes"},
         {.label = "pass detail",
          .detail = "pass",
          .limit = 1.10,
-         .floor = &all[3],
+         .floor = &all[4],
          .zones_per_buffer = 2 + FRAME_LABELS},
         {.label = "the same, where dynamic rendering is enabled",
          .detail = "pass",
          .variant = "dynamic-rendering",
          .limit = 1.10,
-         .floor = &all[3],
+         .floor = &all[4],
          .zones_per_buffer = 2 + FRAME_LABELS},
         {.label = "no layer, dispatches and barriers", .variant = "compute"},
         {.label = "no layer, a timestamp between runs of dispatches",
          .variant = "time-runs",
-         .untraced = &all[6]},
+         .untraced = &all[7]},
         {.label = "pass detail, dispatches and barriers",
          .detail = "pass",
          .variant = "compute",
          .limit = 1.10,
-         .floor = &all[7],
-         .untraced = &all[6],
+         .floor = &all[8],
+         .untraced = &all[7],
          .zones_per_buffer = 1 + FRAME_RUNS},
         {.label = "Mesa's overlay", .variant = "overlay"},
     };
