@@ -84,7 +84,8 @@ function listView(list, tag) {
 const spanText = ({from, to}) =>
   `${[from, to].map((ns) => momentText(ns, (to - from) / 100)).join(" to ")} (${timeText(to - from)})`;
 
-/** What must wait until the pressed button or finger is up, or the click would be lost. @type {Map<Element, () => void> | null} */
+// What must wait until the pressed button or finger is up, or the click would be lost.
+/** @type {Map<Element, () => void> | null} */
 let afterClick = null;
 addEventListener("pointerdown", (event) => {
   if (!(event.target instanceof HTMLCanvasElement)) afterClick ??= new Map();

@@ -109,7 +109,7 @@ function recordingControls() {
   onRun(update);
   onView(["following"], update);
   update();
-  framesListeners.push(fitFollowedFrames);
+  chartListeners.push(fitFollowedFrames);
   addKey(" ", toggleFollowing);
   return [follow, pausing, button("Save\u2026", save.open, {id: "open-save"}), capture, save.node];
 }

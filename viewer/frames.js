@@ -237,6 +237,8 @@ class FrameChart extends ColumnChart {
 const steadyTop = (ns) => 10 ** (Math.ceil(logOf(ns) * 10) / 10);
 
 const frameChart = new FrameChart();
+/** Called when the chart has new frames. @type {(() => void)[]} */
+const chartListeners = [];
 
 function legendView(groups) {
   const entry = (mark, color, text) =>
@@ -294,7 +296,7 @@ function framesPane() {
     setText(figures, framesText(answer));
     const entries = flatten(legendView(chart.groups));
     renew(legend, entries.map((entry) => entry.textContent), () => entries);
-    for (const callback of framesListeners) callback();
+    for (const callback of chartListeners) callback();
     clearTimeout(retry);
     if (!answer.isComplete) retry = setTimeout(() => whenVisible().then(() => question.again()), INCOMPLETE_RETRY_MS);
   }
@@ -324,6 +326,3 @@ function framesPane() {
   update();
   return pane;
 }
-
-/** Called when the chart has new frames. @type {(() => void)[]} */
-const framesListeners = [];

@@ -144,7 +144,7 @@ function panel() {
   addKey("[", () => step(-1));
   addKey("]", () => step(1));
   onView(["tab", "search"], update);
-  framesListeners.push(update);
+  chartListeners.push(update);
   update();
   return element("aside", {id: "panel"}, element("nav", {role: "tablist", onkeydown}, pages.map(({tab}) => tab)),
                  pages.map(({node}) => node));

@@ -188,5 +188,5 @@ async function pollStatus() {
 }
 
 function watchRun() {
-  watching ??= pollStatus().then(() => (watching = null));
+  if (!watching) watching = pollStatus().then(() => (watching = null));
 }

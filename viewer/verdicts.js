@@ -4,7 +4,8 @@ const EVIDENCE_TITLES = {uses: "Where the time went", suspects: "Suspects", shad
 
 /** @type {SummaryAnswer | null} */
 let summary = null;
-/** The latest with losses. A live one covers only the last seconds, and a loss must not pass with them. @type {SummaryAnswer | null} */
+// The latest with losses. A live one covers only the last seconds, and a loss must not pass with them.
+/** @type {SummaryAnswer | null} */
 let lossySummary = null;
 /** @type {(() => void)[]} */
 const summaryListeners = [];
@@ -165,7 +166,7 @@ function runPane() {
   const update = () => view.tab === "run" && summary &&
     renew(content, [summary, Boolean(frameChart.answer)], () => summary && summaryView(summary));
   summaryListeners.push(update);
-  framesListeners.push(update);
+  chartListeners.push(update);
   onView(["tab"], update);
   return element("div", {}, summaryQuestion.note, content);
 }
