@@ -43,7 +43,6 @@ interface TimelineRow {
      * too deep for 128 lanes (16 of a lock or of unfinished work) merges into runs in the last.
      */
     lanes?: TimelineBar[][];
-    lanesLeftOut?: number;
     /** Instants, messages, samples and dropped frames: bars with no length, unless merged. */
     marks?: TimelineBar[];
     /** Of a counter, memory or a GPU's state. The first may lie before the window. */

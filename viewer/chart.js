@@ -68,7 +68,7 @@ class Chart {
     this.hint = element("p.soft", {}, hint);
     this.details = element("div.details", {ariaLive: "polite"}, this.hint);
     this.steps = element("div.steps", {hidden: true}, Object.entries(MOVE_SIGNS).map(([key, sign]) =>
-      moves[key] && element("button", {ariaLabel: moves[key], title: moves[key], onclick: () => this.move(key)}, sign)));
+      moves[key] && button(sign, () => this.move(key), {ariaLabel: moves[key], title: moves[key]})));
     this.readout = element("div.readout", {}, this.details, this.steps);
     chartOfCanvas.set(this.canvas, this);
     this.listen();
@@ -326,10 +326,10 @@ class Chart {
   }
 
   controls() {
-    const button = (name, key, text, title) =>
-      element(`button.${name}`, {onclick: () => this.actionOf(key)?.(), ariaLabel: title, title}, text);
-    return element("div.controls", {}, this.range, button("zoom-out", "-", "\u2212", "Zoom out"),
-      button("zoom-in", "+", "+", "Zoom in"), button("zoom-reset", "0", "All", "Show all"));
+    const control = (className, key, text, title) =>
+      button(text, () => this.actionOf(key)?.(), {className, ariaLabel: title, title});
+    return element("div.controls", {}, this.range, control("zoom-out", "-", "\u2212", "Zoom out"),
+      control("zoom-in", "+", "+", "Zoom in"), control("zoom-reset", "0", "All", "Show all"));
   }
 
   // Draws in the browser's next frame, however often it is called before that.

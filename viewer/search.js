@@ -32,7 +32,8 @@ function stepToZone(question, isLater, note) {
     const zone = selectedZone(), {from, to} = view.range, isInView = zone && zone.end >= from && zone.start <= to;
     const slow = setTimeout(() => (note.textContent = "Looking\u2026"), SLOW_ANSWER_MS);
     try {
-      const next = await findFrom(isInView ? zone.start : isLater ? Math.ceil(from) - 1 : Math.floor(to) + 1, isInView && zone);
+      const edge = isLater ? Math.ceil(from) - 1 : Math.floor(to) + 1;
+      const next = await (isInView ? findFrom(zone.start, zone) : findFrom(edge));
       const found = next ?? (await findFrom(isLater ? run.start - 1 : run.end + 1));
       note.textContent = next || !found ? "" : `Went round to the ${isLater ? "first" : "last"}.`;
       if (found) timeline.goTo(found);
@@ -46,7 +47,8 @@ function stepToZone(question, isLater, note) {
 /** @param {SearchAnswer["matches"]} matches */
 function matchesView({count, items}) {
   /** @param {ZoneKey} key */
-  const choose = ({type, name, pid, kind, queue}) => changeView({name: {type, name, pid, kind, queue}, tab: "zone"}, {isStep: true});
+  const choose = ({type, name, pid, kind, queue}) =>
+    changeView({name: {type, name, pid, kind, queue}, tab: "zone"}, {isStep: true});
   const hasProcesses = items.some(({pid}) => pid !== items[0].pid), shown = items.slice(0, MOST_MATCH_ROWS);
   const cell = (tag, text, i) => element(i < 2 ? `${tag}.text` : tag, {}, text);
   return [
@@ -66,13 +68,15 @@ class Search {
     this.timer = 0;
     this.question = new Question("search", (answer, {text}) => text === view.search && this.take(answer),
       {restMs: 3000, restFactor: 20, fail: () => (this.count.textContent = "")});
-    this.input = element("input", {type: "search", placeholder: "Search zones", ariaLabel: "Search zones by name", spellcheck: false,
+    this.input = element("input", {
+      type: "search", placeholder: "Search zones", ariaLabel: "Search zones by name", spellcheck: false,
       oninput: () => changeView({search: this.input.value, name: null, ...(this.input.value && {tab: "search"})}),
-      onkeydown: (event) => this.press(event)});
+      onkeydown: (event) => this.press(event),
+    });
     this.count = element("span.count", {role: "status"});
     this.note = element("p.soft", {role: "status"});
     this.buttons = [["\u2039", "Previous match", false], ["\u203a", "Next match", true]].map(([sign, title, isLater]) =>
-      element(`button.${isLater ? "next" : "previous"}`, {title, ariaLabel: title, onclick: () => this.step(isLater)}, sign));
+      button(sign, () => this.step(isLater), {className: isLater ? "next" : "previous", title, ariaLabel: title}));
     this.list = element("div");
     this.box = element("div.search", {role: "search"}, this.input, this.count, this.buttons);
     this.pane = element("div.matches", {}, this.question.note, this.note, this.list);

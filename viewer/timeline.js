@@ -18,7 +18,7 @@ class TimelineView extends Chart {
     this.scrolled = 0;
     this.sheet = element("div", {}, this.canvas);
     this.scroller = element("div.scroller", {tabIndex: -1, onscroll: () => this.draw()}, this.sheet);
-    this.moreRows = element("button", {onclick: () => (this.store.showMoreRows(), this.draw())}, "Show more");
+    this.moreRows = element("button", {onclick: () => ((this.store.rowLimit *= 2), this.draw())}, "Show more");
     this.lackText = element("span");
     this.lackNote = element("div.lack", {hidden: true}, this.lackText, this.moreRows);
     new ResizeObserver(() => this.draw()).observe(this.scroller);
@@ -77,17 +77,20 @@ class TimelineView extends Chart {
     const isCoarse = data && this.patches.some(({sheet}) => !sheet.isFineFor(4 * grain));
     this.lackNote.hidden = !leftOut && !isCoarse;
     this.moreRows.hidden = !leftOut || Boolean(data);
-    this.lackText.textContent = flatten([leftOut && `The ${counted(leftOut, "least busy row")} ${leftOut > 1 ? "are" : "is"} not shown.`,
-      isCoarse && "This report holds no finer detail here; gpuzone view shows all of a trace."]).join(" ");
-    this.range.textContent = timeText(this.span);
+    setText(this.lackText, flatten([
+      leftOut && `The ${counted(leftOut, "least busy row")} ${leftOut > 1 ? "are" : "is"} not shown.`,
+      isCoarse && "This report holds no finer detail here; gpuzone view shows all of a trace."]).join(" "));
+    setText(this.range, timeText(this.span));
   }
 
   // Rows only grow while the user moves the view, and the one under the mouse stays where it is.
   layOutRows() {
     const {rows, scroller} = this, sheets = this.patches.map((patch) => patch.sheet);
-    const anchor = (this.mouse && this.rowAt(this.pointOf(this.mouse).y)) || (this.scrolled > 0 && this.rowAt(AXIS_HEIGHT));
+    const anchor = (this.mouse && this.rowAt(this.pointOf(this.mouse).y)) ||
+      (this.scrolled > 0 && this.rowAt(AXIS_HEIGHT));
     const anchorTop = anchor ? anchor.top : 0;
-    if (sheets.length && ((this.hasJumped && this.isSharp) || rows.byKey.size > MOST_REMEMBERED_ROWS + 2 * this.store.rowLimit)) {
+    const hasTooMany = rows.byKey.size > MOST_REMEMBERED_ROWS + 2 * this.store.rowLimit;
+    if (sheets.length && ((this.hasJumped && this.isSharp) || hasTooMany)) {
       rows.tighten(sheets);
       this.hasJumped = false;
     }
@@ -109,7 +112,8 @@ class TimelineView extends Chart {
   readingsOf(row) {
     return this.patches.flatMap(({sheet, from, to}, i) => {
       const {readings} = sheet.content(row.key), indexAt = (ns) => firstPassing(readings, ({time}) => time >= ns);
-      return readings.slice(Math.max(indexAt(from) - (i ? 0 : 1), 0), indexAt(to) + (i < this.patches.length - 1 ? 0 : 1));
+      const before = i === 0 ? 1 : 0, after = i === this.patches.length - 1 ? 1 : 0;
+      return readings.slice(Math.max(indexAt(from) - before, 0), indexAt(to) + after);
     });
   }
 
@@ -119,19 +123,22 @@ class TimelineView extends Chart {
     const seen = readings.filter(({time}, i) => time <= this.to || row.isLine || !i);
     const least = seen.reduce((value, reading) => Math.min(value, reading.least), Infinity);
     const most = seen.reduce((value, reading) => Math.max(value, reading.most), -Infinity);
-    // Halves, since the difference of two doubles may be too large for one.
     const isShare = row.unit === "share", isRaised = least > 0 && least < most && !isShare;
-    const low = isRaised ? Math.max(least - most / 2, 0) : Math.min(least, 0) / 2, high = Math.max(most, Number(isShare)) / 2;
-    const bottom = this.yOf(row.lanesTop) + row.contentHeight;
-    return {least, most, yOf: (value) => bottom - 1 - clamp((value / 2 - low) / (high - low || 1), 0, 1) * (row.contentHeight - 3)};
+    // Halves, since the difference of two doubles may be too large for one.
+    const low = isRaised ? Math.max(least - most / 2, 0) : Math.min(least, 0) / 2;
+    const high = Math.max(most, isShare ? 1 : 0) / 2, floor = this.yOf(row.lanesTop) + row.contentHeight - 1;
+    const yOf = (value) => floor - clamp((value / 2 - low) / (high - low || 1), 0, 1) * (row.contentHeight - 3);
+    return {least, most, yOf};
   }
 
   /** The pauses in view, each over the rows of its process. */
   pauses() {
-    const pauses = new Map(this.patches.flatMap(({sheet}) => sheet.answer.pauses).map((pause) => [`${pause.pid} ${pause.start}`, pause]));
-    return [...pauses.values()].filter(({start, end}) => end > this.from && start < this.to).flatMap(({pid, start, end}) => {
-      const rows = this.rows.processes.get(pid)?.rows;
-      if (this.rows.processes.size < 2) return rows || !this.rows.shown.length ? [{start, end, top: 0, bottom: this.height}] : [];
+    const inView = this.patches.flatMap(({sheet}) => sheet.answer.pauses)
+      .filter(({start, end}) => end > this.from && start < this.to);
+    const distinct = new Map(inView.map((pause) => [`${pause.pid} ${pause.start}`, pause]));
+    return [...distinct.values()].flatMap(({pid, start, end}) => {
+      const {processes} = this.rows, rows = processes.get(pid)?.rows;
+      if (processes.size === (rows ? 1 : 0)) return [{start, end, top: 0, bottom: this.height}];
       return rows ? [{start, end, top: this.yOf(rows[0].top), bottom: this.yOf(rows[rows.length - 1].bottom)}] : [];
     });
   }
@@ -146,9 +153,9 @@ class TimelineView extends Chart {
       return row ? this.yOf(row.top === row.bottom ? row.top : row.laneTop(lane) + row.laneHeight / 2) : NaN;
     });
     const [x0, x1] = [tail, head].map(({time}) => clamp(this.xOf(time), this.left - 200, this.width + 200));
-    const isSeen = [x0, x1].some((x) => x >= this.left && x <= this.width);
+    if (Number.isNaN(y0 + y1) || ![x0, x1].some((x) => x >= this.left && x <= this.width)) return [];
     const out = y1 < y0 ? -1 : 1, into = y1 > y0 ? 1 : -1, edge = LANE_HEIGHT / 2 - 2;
-    return isSeen && !Number.isNaN(y0 + y1) ? [{kind, x0, y0: y0 + out * edge, x1, y1: y1 - into * edge, out, into}] : [];
+    return [{kind, x0, y0: y0 + out * edge, x1, y1: y1 - into * edge, out, into}];
   }
 
   /** @returns {Curve[]} */

@@ -2,6 +2,7 @@
 
 const AXIS_HEIGHT = 24, TICK_SPACING = 100;
 const FEW_ARROWS = 24; // up to so many in view are all drawn
+const DARK_INK = "#10151c";
 const STATE_COLORS = {running: "cause-gpu", runnable: "cause-stall", blocked: "cause-lock"};
 const SEVERITY_COLORS = {warning: "warn", error: "bad", fatal: "bad", info: "accent"};
 const PLAIN_KINDS = ["frame", "shown", "gpu_submit", "gpu_command_buffer", "gpu_busy", "unknown"];
@@ -10,7 +11,7 @@ const PLAIN_KINDS = ["frame", "shown", "gpu_submit", "gpu_command_buffer", "gpu_
  * An arrow as it is drawn: a curve that leaves and arrives upright, so that it crosses few captions.
  * `out` and `into` are 1 where it runs downwards, and -1 where it runs upwards.
  * @typedef {{kind: string, x0: number, y0: number, x1: number, y1: number, out: number, into: number}} Curve
- * @typedef {{fill: string, ink: string, isDimmed: boolean}} Look
+ * @typedef {{fill: string, strong: string, ink: string, isMatch: boolean, isDimmed: boolean}} Look
  */
 
 /** @param {Curve} curve @returns {Point[]} */
@@ -18,7 +19,8 @@ function curvePoints({x0, y0, x1, y1, out, into}) {
   const bend = clamp(Math.abs(y1 - y0) / 2, 16, 80), STEPS = 32;
   return Array.from({length: STEPS + 1}, (_, i) => {
     const t = i / STEPS, u = 1 - t, early = u * u * (u + 3 * t);
-    return {x: early * x0 + (1 - early) * x1, y: early * y0 + (1 - early) * y1 + 3 * bend * u * t * (out * u - into * t)};
+    const pull = 3 * bend * u * t * (out * u - into * t);
+    return {x: early * x0 + (1 - early) * x1, y: early * y0 + (1 - early) * y1 + pull};
   });
 }
 
@@ -30,6 +32,21 @@ function distanceToCurve(curve, x, y) {
     const share = clamp((px * dx + py * dy) / (dx * dx + dy * dy || 1), 0, 1);
     return Math.hypot(px - share * dx, py - share * dy);
   }));
+}
+
+/**
+ * The stretches in which zones cannot be told apart: runs, and thin bars that touch.
+ * @param {Bar[]} bars @returns {(Bar & {parts: number})[]}
+ */
+function crowdsOf(bars, grain) {
+  const crowds = [];
+  let open = null;
+  for (const bar of bars) {
+    if (!bar.count || (bar.count === 1 && bar.to - bar.from > 3 * grain)) open = null;
+    else if (!open || bar.from - open.to > 1.5 * grain) crowds.push((open = {...bar, parts: 1}));
+    else Object.assign(open, {to: bar.to, count: open.count + bar.count, parts: open.parts + 1});
+  }
+  return crowds.filter(({count}) => count > 1);
 }
 
 // One drawing of the timeline.
@@ -47,7 +64,8 @@ class TimelinePainter {
 
   paint() {
     const {timeline} = this, {left, width, height} = timeline;
-    const rows = timeline.rows.shown.filter((row) => timeline.yOf(row.bottom) > AXIS_HEIGHT && timeline.yOf(row.top) < height);
+    const rows = timeline.rows.shown
+      .filter((row) => timeline.yOf(row.bottom) > AXIS_HEIGHT && timeline.yOf(row.top) < height);
     const step = roundStep((timeline.span * TICK_SPACING) / timeline.plotWidth);
     const ticks = multiples(step, timeline.from, timeline.to);
     this.within(left, width - left, () => {
@@ -67,6 +85,8 @@ class TimelinePainter {
       this.paintOutline(timeline.hovered, 1);
       this.paintOutline(timeline.selected, 2);
     });
+    if (!rows.length && timeline.isSharp)
+      timeline.text(timeline.color("soft"), "Nothing was recorded here.", (left + width) / 2, height / 2, {align: 0.5});
     this.paintAxis(ticks, step);
   }
 
@@ -121,7 +141,8 @@ class TimelinePainter {
     if (frame) this.band(timeline.color("frame-band"), frame.start, frame.end);
     const row = timeline.rows.shown.find(({type}) => type === "frames");
     const frames = row ? timeline.barsOf(row, 0) : [];
-    const isByFrames = frames.length && frames.length < timeline.plotWidth / 16 && frames.every((bar) => bar.count === 1);
+    const isByFrames = frames.length && frames.length < timeline.plotWidth / 16 &&
+      frames.every((bar) => bar.count === 1);
     for (const ns of isByFrames ? frames.flatMap((bar) => [bar.from, bar.to]) : ticks)
       timeline.box(timeline.color(isByFrames ? "frame-line" : "shade"), timeline.xOf(ns), 0, 1, timeline.height);
   }
@@ -137,15 +158,18 @@ class TimelinePainter {
       : {dropped: "bad", blocked: "cause-sleep", sample: "accent", instant: "soft", lock_wait: "zone-lock"}[kind] ??
         (label.isWait ? "zone-wait" : PLAIN_KINDS.includes(kind) ? "zone-plain" : null);
     // No reds, which are for locks and for what never finished.
-    const tone = timeline.color(`zone-tone-${hash % 2}`), hue = 60 + ((hash * 103.1) % 270);
-    const look = {fill: own ? timeline.color(own) : `oklch(${tone} ${hue})`,
-                  ink: timeline.color("text"), isDimmed: Boolean(this.isMatch) && !this.isMatch?.(label)};
+    const hue = 60 + ((hash * 103.1) % 270), isMatch = this.isMatch?.(label);
+    let fill = own ? timeline.color(own) : `oklch(${timeline.color(`zone-tone-${hash % 2}`)} ${hue})`;
+    let strong = !own ? `oklch(65% 0.14 ${hue})`
+      : ["zone-plain", "zone-wait"].includes(own) ? timeline.color("soft") : fill;
+    let ink = timeline.color("text");
     if (color !== undefined) {
       const [red, green, blue] = [16, 8, 0].map((shift) => (color >> shift) & 255);
-      look.fill = `rgb(${red} ${green} ${blue})`;
-      look.ink = 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? "#10151c" : "#fff";
+      fill = strong = `rgb(${red} ${green} ${blue})`;
+      ink = 0.3 * red + 0.59 * green + 0.11 * blue > 135 ? DARK_INK : "#fff";
     }
-    if (this.isMatch && !look.isDimmed) [look.fill, look.ink] = [timeline.color("match"), "#10151c"];
+    if (isMatch) [fill, strong, ink] = [timeline.color("match"), timeline.color("match"), DARK_INK];
+    const look = {fill, strong, ink, isMatch: Boolean(isMatch), isDimmed: isMatch === false && kind !== "frame"};
     this.looks.set(label, look);
     return look;
   }
@@ -155,18 +179,30 @@ class TimelinePainter {
     const {timeline, pen} = this, y = timeline.yOf(row.laneTop(lane));
     if (y + row.laneHeight < AXIS_HEIGHT || y > timeline.height) return;
     const margin = 6 * timeline.grain, bars = barsWithin(sheet.lane(row.key, lane), from - margin, to + margin);
+    // What is thin and alone would be overlooked in the usual colour.
+    const isSpeck = (i) => bars[i].to - bars[i].from < margin / 3 &&
+      !(bars[i].from - bars[i - 1]?.to < margin) && !(bars[i + 1]?.from - bars[i].to < margin);
     let painted = -Infinity; // a fine sheet may have many bars to a pixel
     for (const [i, bar] of bars.entries()) {
-      const look = this.lookOf(bar.label), end = timeline.xOf(bar.to), isMatch = this.isMatch && !look.isDimmed;
-      if (end < painted + 0.5 && !isMatch && !bar.details.unfinished) continue;
+      const look = this.lookOf(bar.label), end = timeline.xOf(bar.to);
+      if (end < painted + 0.5 && !bar.details.unfinished) continue;
       painted = end;
       // A run is known only by its longest zone, so it may hold a match.
       pen.globalAlpha = !look.isDimmed ? 1 : bar.count === 1 ? 0.3 : 0.65;
       if (lane === MARK_LANE) this.paintMark(bar, look, y, row.laneHeight, bars[i + 1]?.from ?? Infinity);
+      else if (isSpeck(i) && bar.count && !bar.details.unfinished)
+        timeline.box(look.strong, end - 1, y, 2, row.laneHeight - 1);
       else if (bar.count === 1) this.paintBar(bar, look, y, row);
       else this.paintRun(bar, look, y, row.laneHeight - 1);
     }
     pen.globalAlpha = 1;
+    if (lane !== MARK_LANE && !row.isThin)
+      for (const crowd of crowdsOf(bars, timeline.grain)) this.paintCrowd(crowd, from, to, y);
+    // No neighbour or stripe may cover a thin match.
+    for (const bar of this.isMatch ? bars : []) {
+      if (bar.to - bar.from < margin / 2 && this.lookOf(bar.label).isMatch)
+        timeline.box(timeline.color("match"), timeline.xOf(bar.from), y, 2, row.laneHeight - 1);
+    }
   }
 
   /** @param {Bar} bar @param {Look} look @param {number} y @param {Row} row */
@@ -190,23 +226,29 @@ class TimelinePainter {
   // A name may be cut, but a frame's number is whole or missing.
   /** @param {Bar} bar */
   paintCaption(bar, length, ink, x, y, room) {
-    const {timeline} = this, name = barName(bar), brief = String(bar.details.frame ?? name);
+    const {timeline} = this, name = barName(bar), brief = String(bar.details.frame || name);
     const whole = [name, brief].find((text) => timeline.textWidth(text) + 8 + timeline.textWidth(length) <= room);
     if (whole) this.faintly(0.72, () => timeline.text(ink, length, x + 8 + timeline.textWidth(whole), y));
     if (brief === name || timeline.textWidth(brief) <= room) timeline.text(ink, whole ?? brief, x, y, {room});
   }
 
-  // A run looks like a comb, and is paler the emptier it is.
+  // A run is paler the emptier it is.
   /** @param {Bar} bar */
   paintRun(bar, {fill}, y, height) {
-    const {timeline} = this, [x, exact] = timeline.extent(bar.from, bar.to), width = Math.max(exact, 1);
+    const {timeline} = this, [x, width] = timeline.extent(bar.from, bar.to);
     if (bar.to < timeline.from || bar.from > timeline.to) return;
-    if (!bar.count) return this.faintly(0.6, () => timeline.box(this.pattern("hatch", "soft"), x, y, width, height));
-    this.faintly(0.55 + (0.45 * bar.busy) / 100, () => timeline.box(fill, x, y, width, height));
-    if (width > 3) this.faintly(0.7, () => timeline.box(this.pattern("comb", "card"), x + 1, y, width - 2, height));
-    if (width < 90 || height < LANE_HEIGHT - 1) return;
-    const text = barName(bar), room = timeline.textWidth(text) + 8;
-    if (room > width - 12) return;
+    const alpha = bar.count ? 0.7 + (0.3 * bar.busy) / 100 : 0.6;
+    const color = bar.count ? fill : this.pattern("hatch", "soft");
+    this.faintly(alpha, () => timeline.box(color, x, y, Math.max(width, 1), height));
+  }
+
+  // A crowd looks like a comb. Its count is known if it is one run, or ends within the patch.
+  /** @param {Bar & {parts: number}} crowd */
+  paintCrowd(crowd, from, to, y) {
+    const {timeline} = this, [x, width] = timeline.extent(crowd.from, crowd.to), height = LANE_HEIGHT - 1;
+    if (width > 3) this.faintly(0.55, () => timeline.box(this.pattern("comb", "card"), x + 1, y, width - 2, height));
+    if (width < 120 || (crowd.parts > 1 && (crowd.from < from || crowd.to > to))) return;
+    const text = barName(crowd), room = timeline.textWidth(text) + 8;
     timeline.box(timeline.color("card"), x + (width - room) / 2, y + 2, room, height - 4);
     timeline.text(timeline.color("soft"), text, x + width / 2, y + height / 2 + 0.5, {align: 0.5});
   }
@@ -220,7 +262,8 @@ class TimelinePainter {
     for (const tip of width > 2 ? [x, timeline.xOf(bar.to)] : [x]) {
       pen.fillStyle = fill;
       pen.beginPath();
-      for (const [dx, dy] of [[0, -5], [4, 0], [0, 5], [-4, 0]]) pen.lineTo(clamp(tip, -9, timeline.width + 9) + dx, middle + dy);
+      for (const [dx, dy] of [[0, -5], [4, 0], [0, 5], [-4, 0]])
+        pen.lineTo(clamp(tip, -9, timeline.width + 9) + dx, middle + dy);
       pen.fill();
     }
     const after = start + width + 7, room = Math.min(timeline.xOf(nextTime), timeline.width) - after - 8;
@@ -231,7 +274,9 @@ class TimelinePainter {
   paintGraph(row) {
     const {timeline, pen} = this, readings = timeline.readingsOf(row), scale = timeline.scaleOf(row, readings);
     if (!readings.length) return;
-    const xAt = (i) => clamp(timeline.xOf(readings[i]?.time ?? run.end), -1e6, 1e6), color = timeline.color("accent");
+    const ends = timeline.patches.map(({sheet}) => sheet.answer.processes.find(({pid}) => pid === row.pid)?.end ?? 0);
+    const end = Math.max(...ends, readings[readings.length - 1].time);
+    const xAt = (i) => clamp(timeline.xOf(readings[i]?.time ?? end), -1e6, 1e6), color = timeline.color("accent");
     const line = new Path2D();
     this.faintly(this.isMatch ? 0.3 : 1, () => {
       for (const [i, {value, least, most}] of readings.entries()) {
@@ -255,7 +300,8 @@ class TimelinePainter {
       this.faintly(0.75, () => timeline.box(timeline.color("shade"), x, top, Math.max(width, 1), bottom - top));
       this.faintly(0.35, () => timeline.box(this.pattern("hatch", "soft"), x, top, Math.max(width, 1), bottom - top));
       if (width > 50 && bottom > y + LANE_HEIGHT)
-        timeline.text(timeline.color("text"), `paused ${timeText(end - start)}`, x + width / 2, y + 12, {align: 0.5, room: width - 6});
+        timeline.text(timeline.color("text"), `paused ${timeText(end - start)}`, x + width / 2, y + 12,
+          {align: 0.5, room: width - 6});
     }
     if (run.state === "crashed") timeline.box(timeline.color("bad"), timeline.xOf(run.end) - 1, 0, 2, timeline.height);
   }
@@ -266,41 +312,48 @@ class TimelinePainter {
     const {timeline} = this, {left, width} = timeline, top = timeline.yOf(row.top), bottom = timeline.yOf(row.bottom);
     const soft = timeline.color("soft"), isHeading = row.type === "process", tag = ROW_TAGS[row.type];
     if (row.isJoined) return left ? timeline.text(soft, row.title, left - 8, top + 4, {align: 1}) : undefined;
-    const y = Math.min(Math.max(top + (left || isHeading ? ROW_PADDING : 1), AXIS_HEIGHT), bottom - LANE_HEIGHT), middle = y + 9;
+    const y = Math.min(Math.max(top + (left || isHeading ? ROW_PADDING : 1), AXIS_HEIGHT), bottom - LANE_HEIGHT);
+    const middle = y + 9;
     if (isHeading) timeline.box(timeline.color("shade"), 0, top, width, HEADING_HEIGHT);
     else if (!left && top < AXIS_HEIGHT) timeline.box(timeline.color("card"), 0, y, width, LANE_HEIGHT - 1);
     timeline.box(timeline.color("line"), 0, top, width, 1);
     if (row === timeline.rows.shown.at(-1)) timeline.box(timeline.color("line"), 0, bottom, width, 1);
-    if (timeline.selected?.row === row) timeline.box(timeline.color("accent"), 0, top + 1, 2, left ? bottom - top - 1 : LANE_HEIGHT - 2);
+    if (timeline.selected?.row === row)
+      timeline.box(timeline.color("accent"), 0, top + 1, 2, left ? bottom - top - 1 : LANE_HEIGHT - 2);
     if (row.canCollapse) timeline.text(soft, row.isCollapsed ? "\u25b8" : "\u25be", 6, middle);
-    const x = tag ? 48 : 18, room = (isHeading || !left ? width : left) - x - 6, isBad = row.type === "unfinished" && !isLive();
+    const x = tag ? 48 : 18, room = (isHeading || !left ? width : left) - x - 6;
+    const isBad = row.type === "unfinished" && !isLive();
     if (tag) timeline.text(timeline.color(isBad ? "bad" : tag === "GPU" ? "good" : "accent"), tag, 18, middle);
     timeline.text(timeline.color(isBad ? "bad" : "text"), row.title, x, middle, {room});
-    if (row.isCollapsed && row.canCollapse && left && middle + 22 < bottom) timeline.text(soft, "Click for more", x, middle + 16);
+    if (row.isCollapsed && row.canCollapse && left && middle + 22 < bottom)
+      timeline.text(soft, "Click for more", x, middle + 16);
     if (row.isCollapsed) return;
     const readings = row.isGraph ? timeline.readingsOf(row) : [];
     if (readings.length) {
       const {least, most} = timeline.scaleOf(row, readings);
-      const text = least < most ? `${valueText(least, row.unit)} to ${valueText(most, row.unit)}` : valueText(most, row.unit);
-      if (!left) timeline.text(soft, text, width - 4, middle, {align: 1, room: room - timeline.textWidth(row.title) - 10});
+      const text = least < most ? `${valueText(least, row.unit)} to ${valueText(most, row.unit)}`
+        : valueText(most, row.unit);
+      if (!left)
+        timeline.text(soft, text, width - 4, middle, {align: 1, room: room - timeline.textWidth(row.title) - 10});
       else if (middle + 22 < bottom) timeline.text(soft, text, 18, middle + 16, {room: left - 24});
     }
-    if (row.lanesLeftOut) timeline.text(soft, `${counted(row.lanesLeftOut, "more lane")} not drawn`, left + 4, bottom - 12);
   }
 
   paintRange() {
     const {timeline} = this, range = timeline.chosenRange;
     if (!range) return;
     this.faintly(0.12, () => this.band(timeline.color("accent"), range.from, range.to));
-    for (const ns of [range.from, range.to]) timeline.box(timeline.color("accent"), timeline.xOf(ns) - 0.5, 0, 1, timeline.height);
+    for (const ns of [range.from, range.to])
+      timeline.box(timeline.color("accent"), timeline.xOf(ns) - 0.5, 0, 1, timeline.height);
   }
 
   paintArrows() {
     const {timeline} = this, all = timeline.arrowsInView();
     if (all.length <= FEW_ARROWS) this.faintly(0.4, () => all.forEach((curve) => this.paintCurve(curve, 1)));
     const {hovered, selected} = timeline;
-    for (const item of hovered?.bar === selected?.bar ? [selected] : [hovered, selected])
-      for (const {curve, link} of timeline.arrowsOf(item)) this.paintCurve(curve, hovered?.id === JSON.stringify(link) ? 3 : 1.6);
+    const items = hovered?.bar === selected?.bar ? [selected] : [hovered, selected];
+    for (const {curve, link} of items.flatMap((item) => timeline.arrowsOf(item)))
+      this.paintCurve(curve, hovered?.id === JSON.stringify(link) ? 3 : 1.6);
   }
 
   /** @param {Curve} curve */
@@ -332,17 +385,19 @@ class TimelinePainter {
       return pen.fill();
     }
     if (item.lane === undefined || item.row.top === item.row.bottom) return;
-    const x = Math.max(timeline.xOf(item.from), timeline.left - 4), end = Math.min(timeline.xOf(item.to), timeline.width + 4);
+    const x = Math.max(timeline.xOf(item.from), timeline.left - 4);
+    const end = Math.min(timeline.xOf(item.to), timeline.width + 4);
     const margin = item.lane === MARK_LANE ? 5 : end - x < 4 ? 2 : 0, y = timeline.yOf(item.row.laneTop(item.lane));
-    pen.strokeRect(Math.round(x - margin) - (thickness % 2) / 2, y - (thickness % 2) / 2, Math.round(end - x + 2 * margin),
-                   item.row.laneHeight - 1 + (thickness % 2));
+    const odd = thickness % 2, width = Math.round(end - x + 2 * margin);
+    pen.strokeRect(Math.round(x - margin) - odd / 2, y - odd / 2, width, item.row.laneHeight - 1 + odd);
   }
 
   // Far into a run, a tick is too long to write whole: it then counts from the time in the corner.
   paintAxis(ticks, step) {
     const {timeline} = this, {left, width, from, to, span} = timeline, soft = timeline.color("soft");
     const scale = Math.max(Math.abs(from), Math.abs(to)), unit = 1000 ** Math.ceil(Math.log10(span) / 3);
-    const base = scale / step > 1e4 ? Math.floor(from / unit) * unit : 0, baseText = base ? secondsText(base, unit) : "";
+    const base = scale / step > 1e4 ? Math.floor(from / unit) * unit : 0;
+    const baseText = base ? secondsText(base, unit) : "";
     const firstX = left || (base ? timeline.textWidth(baseText) + 12 : 0);
     timeline.box(timeline.color("card"), 0, 0, width, AXIS_HEIGHT);
     timeline.box(timeline.color("line"), 0, AXIS_HEIGHT - 1, width, 1);
@@ -353,10 +408,12 @@ class TimelinePainter {
       const x = timeline.xOf(ns);
       timeline.box(soft, x, AXIS_HEIGHT - 6, 1, 5);
       if (Math.abs(x - rangeX) < 56) continue;
-      const text = base ? `+${momentText(ns - base, step, Math.min(to - base, unit - 1) * 0.99)}` : momentText(ns, step, scale);
+      const text = base ? `+${momentText(ns - base, step, Math.min(to - base, unit - 1) * 0.99)}`
+        : momentText(ns, step, scale);
       if (x - timeline.textWidth(text) / 2 >= firstX - (base ? 0 : 20)) timeline.text(soft, text, x, 10, {align: 0.5});
     }
-    if (timeline.frame) this.band(timeline.color("accent"), timeline.frame.start, timeline.frame.end, AXIS_HEIGHT - 3, 3);
+    if (timeline.frame)
+      this.band(timeline.color("accent"), timeline.frame.start, timeline.frame.end, AXIS_HEIGHT - 3, 3);
   }
 
   /** @returns {number} the middle of its label */

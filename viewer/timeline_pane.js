@@ -7,7 +7,7 @@ const TIMELINE_HELP = [
   ["\u2190 \u2192", "The zone before or after"], ["\u2191 \u2193", "Its parent or child"],
   ["Page Up, Page Down", "The row above or below"], ["I, O", "Follow the arrow that comes in, or goes out"],
   ["Drag on the axis, Shift+drag", "Select a range"], ["M", "Select the zone's range"], ["Z", "Fit the range"],
-  ["Click a title, C", "Collapse a row"],
+  ["Click a title, C", "Collapse a row; with Shift and a click, all of its kind"],
 ];
 
 /** @type {Timeline} */
@@ -16,7 +16,8 @@ let timeline;
 /** @returns {(ZoneRef & {lane?: number}) | null} the selected zone, unless the address makes no sense */
 function selectedZone() {
   const {row, start, end, name, lane} = Object(view.zone);
-  const isValid = typeof row === "string" && typeof name === "string" && [start, end, lane ?? 0].every(Number.isSafeInteger);
+  const isValid = typeof row === "string" && typeof name === "string" &&
+    [start, end, lane ?? 0].every(Number.isSafeInteger);
   return isValid && start <= end ? {row, start, end, name, lane} : null;
 }
 
@@ -32,6 +33,10 @@ function frameChoice({pid, name}, {details: {frame, unfinished}}) {
   if (frame === undefined || unfinished || id === undefined || (data && id !== shown)) return null;
   return {frame, series: id === shown ? view.series : String(id), tab: "frame"};
 }
+
+/** @param {Row} row @param {Reading} reading @returns {Item} */
+const itemOfReading = (row, reading) =>
+  ({row, reading, at: reading.time, from: reading.time, to: reading.time, lines: readingLines(row, reading)});
 
 class Timeline extends TimelineView {
   constructor() {
@@ -78,7 +83,7 @@ class Timeline extends TimelineView {
     const found = row && locateZone(this.patches.map((patch) => patch.sheet), zone);
     const at = isSame(before?.zone, zone) ? before?.at : undefined;
     this.selected = row && found ? {...this.itemOf(row, found.lane, found.bar, at), zone} : {
-      row, lane: zone.lane, zone, at: at ?? zone.start, from: zone.start, to: zone.end, track: row && `on ${row.title}`,
+      row, lane: zone.lane, zone, at: at ?? zone.start, from: zone.start, to: zone.end, track: row && row.place,
       lines: [zone.name, zone.end > zone.start && timeText(zone.end - zone.start), `at ${secondsText(zone.start)}`]};
   }
 
@@ -100,30 +105,38 @@ class Timeline extends TimelineView {
   itemOf(row, lane, bar, at = this.middleOf(bar)) {
     const {from, to, label} = bar, isZone = bar.count === 1 && row.type !== "frames";
     const submit = row.type === "queue" && this.linksOfBar(row, lane, bar).find((link) => link.arrow === "submit");
-    const lines = [...barLines(bar, lane === MARK_LANE), submit && submit.time <= from && `began ${timeText(from - submit.time)} after its submit`];
-    return {row, lane, bar, at, from, to, lines, track: `on ${row.title}`,
+    const lines = [...barLines(bar, lane === MARK_LANE),
+      submit && submit.time <= from && `began ${timeText(from - submit.time)} after its submit`];
+    return {row, lane, bar, at, from, to, lines, track: row.place,
             zone: isZone ? {row: row.key, start: from, end: to, name: label.name, lane} : null};
   }
 
   /** @returns {MaybeItem} */
   find(x, y, reach) {
-    const row = this.rowAt(y), ns = this.valueAt(x), place = {from: ns, to: ns};
+    const row = this.rowAt(y), ns = this.valueAt(x);
     if (y < AXIS_HEIGHT) return x < this.left ? null : this.axisItem(x);
     if (!row) return null;
     if (row.type === "process" || x < this.left || (!this.left && y < this.yOf(row.lanesTop))) {
       return {from: 0, to: 0, id: row.key, titleOf: row, cursor: row.canCollapse ? "pointer" : "",
               lines: [row.title, row.description, row.tid && `thread ${row.tid}`]};
     }
-    const arrow = this.isTouched ? null : this.arrowsOf(this.selected).find(({curve}) => distanceToCurve(curve, x, y) <= reach);
+    const arrow = this.isTouched ? null
+      : this.arrowsOf(this.selected).find(({curve}) => distanceToCurve(curve, x, y) <= reach);
     if (arrow) {
       const {link} = arrow;
-      return {from: 0, to: 0, id: JSON.stringify(link), link, cursor: "pointer",
-              lines: [`${linkText(link)} ${link.name || link.rowName}`, link.name && `on ${link.rowName}`, "Click to follow"]};
+      const lines = [`${linkText(link)} ${link.name || link.rowName}`, link.name && `on ${link.rowName}`];
+      return {from: 0, to: 0, id: JSON.stringify(link), link, cursor: "pointer", lines: [...lines, "Click to follow"]};
     }
     const item = row.isGraph ? this.readingItem(row, ns) : this.barItem(row, y, ns, reach * this.grain);
-    const pause = !item && this.pauses().find(({start, end, top, bottom}) => ns >= start && ns <= end && y >= top && y < bottom);
-    return pause ? {...place, from: pause.start, to: pause.end,
-                    lines: ["Paused", `nothing was recorded for ${timeText(pause.end - pause.start)}`, `at ${secondsText(pause.start)}`]} : item;
+    return item ?? this.pauseItem(y, ns);
+  }
+
+  /** @returns {MaybeItem} */
+  pauseItem(y, ns) {
+    const pause = this.pauses().find(({start, end, top, bottom}) => ns >= start && ns <= end && y >= top && y < bottom);
+    if (!pause) return null;
+    const {start: from, end: to} = pause;
+    return {from, to, lines: ["Paused", `nothing was recorded for ${timeText(to - from)}`, `at ${secondsText(from)}`]};
   }
 
   /** @returns {Item} */
@@ -138,7 +151,8 @@ class Timeline extends TimelineView {
   barItem(row, y, ns, reach) {
     const lane = row.laneAt(y - this.yOf(0));
     if (lane === MARK_LANE) reach += 2 * this.grain;
-    const bar = lane === undefined ? null : leastBy(this.barsOf(row, lane, ns - reach, ns + reach), (near) => distanceTo(near, ns));
+    const bar = lane === undefined ? null
+      : leastBy(this.barsOf(row, lane, ns - reach, ns + reach), (near) => distanceTo(near, ns));
     return bar && this.itemOf(row, lane, bar, ns);
   }
 
@@ -149,13 +163,14 @@ class Timeline extends TimelineView {
     const near = readings.filter((reading, i) => i === next - 1 ||
       (reading.least < reading.most && Math.abs(reading.time - ns) <= this.reach * this.grain));
     const reading = leastBy(near, ({most}) => -most);
-    return reading && {row, reading, at: ns, from: reading.time, to: reading.time, lines: readingLines(row, reading)};
+    return reading && {...itemOfReading(row, reading), at: ns};
   }
 
   /** @param {MaybeItem} item @returns {Link[]} */
   linksOf(item) {
     if (!item?.zone) return [];
-    if (item === this.selected && this.zoneAnswer) return [...this.submitLink(this.zoneAnswer), ...this.zoneAnswer.links];
+    if (item === this.selected && this.zoneAnswer)
+      return [...this.submitLink(this.zoneAnswer), ...this.zoneAnswer.links];
     return item.bar ? this.linksOfBar(item.row, item.lane, item.bar) : [];
   }
 
@@ -165,8 +180,8 @@ class Timeline extends TimelineView {
   submitLink({pid, submitted, links}) {
     const row = this.rows.processes.get(pid)?.rows.find(({type, tid}) => type === "thread" && tid === submitted?.tid);
     if (!submitted || !row || links.some(({arrow}) => arrow === "submit")) return [];
-    const {time} = submitted, around = row.lanes.filter((lane) => lane !== MARK_LANE).map((lane) =>
-      this.store.sheets.flatMap((sheet) => barsWithin(sheet.lane(row.key, lane), time, time)).filter((bar) => bar.count === 1).at(-1));
+    const {time} = submitted, around = row.lanes.filter((lane) => lane !== MARK_LANE).map((lane) => this.store.sheets
+      .flatMap((sheet) => barsWithin(sheet.lane(row.key, lane), time, time)).filter((bar) => bar.count === 1).at(-1));
     const lane = Math.max(around.map(Boolean).lastIndexOf(true), 0), bar = around[lane];
     return [{row: row.key, rowName: row.title, lane, time, start: bar?.from ?? time, end: bar?.to ?? time,
              name: bar?.label.name ?? "", arrow: "submit", isIncoming: true}];
@@ -194,14 +209,16 @@ class Timeline extends TimelineView {
   }
 
   // Selects a zone, and moves the view no more than it takes to see it.
-  /** @param {ZoneRef & {lane?: number}} zone */
-  goTo(zone) {
+  /** @param {ZoneRef & {lane?: number}} zone @param {Partial<View>} more */
+  goTo(zone, more = {}) {
     const length = zone.end - zone.start, middle = (zone.start + zone.end) / 2;
     const isOfSize = !length || (length > 4 * this.grain && length < 4 * this.span);
     const isSeen = isOfSize && zone.end >= this.from && zone.start <= this.to;
-    const span = Math.max(isOfSize ? Math.max(this.span, 1.2 * length) : Math.min(4 * length, this.most - this.least), NARROWEST_VIEW_NS);
-    const place = isSeen ? this.stillRange : {range: {from: Math.floor(middle - span / 2), to: Math.ceil(middle + span / 2)}};
-    changeView({...place, ...zoneChoice(zone)}, {isStep: true});
+    const wanted = isOfSize ? Math.max(this.span, 1.2 * length) : Math.min(4 * length, this.most - this.least);
+    const span = Math.max(wanted, NARROWEST_VIEW_NS);
+    const place = isSeen ? this.stillRange
+      : {range: {from: Math.floor(middle - span / 2), to: Math.ceil(middle + span / 2)}};
+    changeView({...place, ...zoneChoice(zone), ...more}, {isStep: true});
     this.mustReveal = true;
     this.draw();
   }
@@ -227,7 +244,7 @@ class Timeline extends TimelineView {
 
   click(event) {
     const item = this.itemUnder(event);
-    if (item?.titleOf) this.toggle(item.titleOf);
+    if (item?.titleOf) this.toggle(item.titleOf, event.shiftKey);
     else if (event.detail > 1) return; // the first click of the two may have put an arrow here
     else if (item?.link) this.follow(item.link);
     else if (!item?.isAxis) this.select(item, true);
@@ -241,9 +258,12 @@ class Timeline extends TimelineView {
   }
 
   /** @param {Row} row */
-  toggle(row) {
-    const leader = row.isJoined ? this.rows.shown.filter((other) => !other.isJoined && other.top < row.top).at(-1) : row;
-    if (leader?.canCollapse) leader.isCollapsed = !leader.isCollapsed;
+  toggle(row, withItsType = false) {
+    const leader = this.rows.shown.filter((other) => !other.isJoined && other.top <= row.top).at(-1);
+    const isCollapsed = !leader?.isCollapsed;
+    for (const other of this.rows.shown)
+      if (other.canCollapse && (withItsType ? other.type === leader?.type : other === leader))
+        other.isCollapsed = isCollapsed;
     this.draw();
   }
 
@@ -307,8 +327,8 @@ class Timeline extends TimelineView {
   itemInRows(rows, at, isFromBelow = false) {
     for (const row of rows) {
       const lanes = row.isGraph ? [0] : isFromBelow ? row.lanes.reverse() : row.lanes;
-      const item = leastBy(flatten(lanes.slice(0, isFromBelow ? undefined : 1).map((lane) => this.itemNear(row, lane, at))),
-                           (near) => Math.abs(near.at - at)) ?? flatten(lanes.map((lane) => this.itemNear(row, lane, at)))[0];
+      const items = flatten(lanes.map((lane) => this.itemNear(row, lane, at)));
+      const item = isFromBelow ? leastBy(items, (near) => Math.abs(near.at - at)) : items[0];
       if (item) return item;
     }
     return null;
@@ -323,15 +343,18 @@ class Timeline extends TimelineView {
     const {row, lane, from, to} = item, at = clamp(item.at, this.from, this.to);
     if (!row) return this.firstItem();
     if (key === "ArrowLeft" || key === "ArrowRight") return this.beside(item, key);
-    const isUp = key.endsWith("Up"), isByLane = key.startsWith("Arrow"), nextLane = row.lanes[row.lanes.indexOf(lane) + (isUp ? -1 : 1)];
+    const isUp = key.endsWith("Up"), isByLane = key.startsWith("Arrow");
+    const nextLane = row.lanes[row.lanes.indexOf(lane) + (isUp ? -1 : 1)];
     if (isByLane && lane !== undefined && nextLane !== undefined) {
       // A bar that only touches this one is no parent or child of it.
       const inset = to - from > 1 ? 0.5 : 0, near = this.itemNear(row, nextLane, at, from + inset, to - inset);
-      const other = isUp ? this.itemNear(row, nextLane, at) ?? this.itemNear(row, 0, at) : this.itemNear(row, MARK_LANE, at);
+      const other = isUp ? this.itemNear(row, nextLane, at) ?? this.itemNear(row, 0, at)
+        : this.itemNear(row, MARK_LANE, at);
       if (near ?? other) return near ?? other;
     }
     const {shown} = this.rows, index = shown.indexOf(row);
-    return this.itemInRows(isUp ? shown.slice(0, Math.max(index, 0)).reverse() : shown.slice(index + 1), at, isUp && isByLane);
+    const onward = isUp ? shown.slice(0, Math.max(index, 0)).reverse() : shown.slice(index + 1);
+    return this.itemInRows(onward, at, isUp && isByLane);
   }
 
   // With nothing more in view, the view moves on, and the key is tried again there.
@@ -341,7 +364,7 @@ class Timeline extends TimelineView {
     if (reading) {
       const others = this.readingsOf(row).filter(({time}) => (isLater ? time > from : time < from));
       const next = others.at(isLater ? 0 : -1);
-      if (next) return {row, reading: next, at: next.time, from: next.time, to: next.time, lines: readingLines(row, next)};
+      if (next) return itemOfReading(row, next);
     }
     const bars = this.barsOf(row, lane), index = bars.indexOf(own);
     const isOther = (bar) => bar !== own && (bar.from !== from || bar.to !== to || bar.label.name !== own?.label.name);
@@ -370,5 +393,6 @@ function timelinePane() {
   }
   return element("div.timeline", {},
     element("div.head", {}, timeline.details, timeline.steps, timeline.controls()),
-    element("div.body", {}, timeline.scroller, element("div.notes", {}, timeline.store.question.note, timeline.lackNote)));
+    element("div.body", {}, timeline.scroller,
+      element("div.notes", {}, timeline.store.question.note, timeline.lackNote)));
 }

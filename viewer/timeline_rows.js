@@ -3,8 +3,10 @@
 
 const LANE_HEIGHT = 18, THIN_LANE_HEIGHT = 9, GRAPH_HEIGHT = 40, HEADING_HEIGHT = 22, ROW_PADDING = 3;
 const MOST_REMEMBERED_ROWS = 400;
-const ROW_TAGS = {thread: "CPU", state: "CPU", samples: "CPU", fiber: "CPU", queue: "GPU", unfinished: "GPU", gpu_state: "GPU", lock: "Lock",
-                  memory: "Mem"};
+const ROW_TAGS = {thread: "CPU", state: "CPU", samples: "CPU", fiber: "CPU", queue: "GPU", unfinished: "GPU",
+                  gpu_state: "GPU", lock: "Lock", memory: "Mem"};
+const ROW_RANKS = {frames: 0, display: 0, queue: 1, unfinished: 1, thread: 2, state: 2, samples: 2, fiber: 3,
+                   track: 4, lock: 5, counter: 6, memory: 7, gpu_state: 8};
 
 class Row {
   /** @param {Omit<TimelineRow, "type"> & {type: TimelineRowType | "process"}} facts */
@@ -14,7 +16,7 @@ class Row {
     this.pid = pid;
     this.tid = tid;
     this.name = this.description = this.unit = "";
-    this.laneCount = this.lanesLeftOut = 0;
+    this.laneCount = 0;
     this.hasMarks = this.isGraph = this.isLine = false;
     // A hung queue can have so much unfinished work that it would push the threads out of sight.
     this.isCollapsed = type === "unfinished";
@@ -33,14 +35,14 @@ class Row {
     this.unit = facts.unit ?? "";
     this.isLine = Boolean(facts.isLine);
     this.laneCount = Math.max(this.laneCount, facts.lanes?.length ?? 0);
-    this.lanesLeftOut = Math.max(this.lanesLeftOut, facts.lanesLeftOut ?? 0);
     this.hasMarks ||= Boolean(facts.marks?.length);
     this.isGraph ||= Boolean(facts.points);
   }
 
+  get threadName() { return this.name || `thread ${this.tid}`; }
+
   get title() {
-    const name = ROW_TAGS[this.type] === "GPU" ? this.name.replace(/^GPU /, "") : this.name;
-    const threadName = name || `thread ${this.tid}`;
+    const name = ROW_TAGS[this.type] === "GPU" ? this.name.replace(/^GPU /, "") : this.name, {threadName} = this;
     return {
       process: `${name || "process"} (${this.pid})`, frames: name ? `Frames: ${name}` : "Frames",
       display: "Display", unfinished: `unfinished: ${name}`, thread: threadName,
@@ -49,8 +51,11 @@ class Row {
     }[this.type] ?? (name || `unnamed ${this.type}`);
   }
 
+  get place() { return `on ${this.isJoined ? this.threadName : this.title}`; }
+
   get canCollapse() {
-    return this.type === "process" || this.isGraph || this.hasJoined || this.laneCount + Number(this.hasMarks) > this.collapsedLanes;
+    return this.type === "process" || this.isGraph || this.hasJoined ||
+      this.laneCount + Number(this.hasMarks) > this.collapsedLanes;
   }
 
   get laneHeight() { return this.isThin ? THIN_LANE_HEIGHT : LANE_HEIGHT; }
@@ -63,7 +68,7 @@ class Row {
 
   get contentHeight() {
     if (this.isGraph) return this.isCollapsed ? LANE_HEIGHT : GRAPH_HEIGHT;
-    return (Math.max(this.lanes.length, 1) + (this.lanesLeftOut && !this.isCollapsed ? 1 : 0)) * this.laneHeight;
+    return Math.max(this.lanes.length, 1) * this.laneHeight;
   }
 
   // A lane that is not drawn has the place of the first.
@@ -92,17 +97,19 @@ class RowList {
   learn(sheet) {
     if (this.learnt.has(sheet)) return;
     this.learnt.add(sheet);
-    const {rows, processes} = sheet.answer, rankOf = (row) => RowList.RANKS[row.type];
+    const {rows, processes} = sheet.answer, rankOf = (row) => ROW_RANKS[row.type];
     for (const [i, facts] of rows.entries()) {
       const {pid} = facts;
       /** @type {{heading: Row, rows: Row[]}} */
-      const process = this.processes.get(pid) ?? {heading: new Row({key: `${pid}`, type: "process", pid, name: ""}), rows: []};
+      const process = this.processes.get(pid) ??
+        {heading: new Row({key: `${pid}`, type: "process", pid, name: ""}), rows: []};
       this.processes.set(pid, process);
       process.heading.name = processes.find((other) => other.pid === pid)?.name ?? process.heading.name;
       const row = this.byKey.get(facts.key) ?? new Row(facts);
       row.learn(facts);
       if (this.byKey.has(row.key)) continue;
-      const relative = row.tid ? process.rows.filter((other) => other.tid === row.tid && rankOf(other) === rankOf(row)) : [];
+      const relative = process.rows
+        .filter((other) => row.tid && other.tid === row.tid && rankOf(other) === rankOf(row));
       const next = this.byKey.get(rows.find((other, j) => j > i && this.byKey.has(other.key))?.key ?? "");
       let place = firstPassing(process.rows, (other) => rankOf(other) > rankOf(row));
       if (relative.length) place = process.rows.indexOf(relative[0]) + (row.isThin ? relative.length : 0);
@@ -121,7 +128,7 @@ class RowList {
     const isUsed = (row) => sheets.some((sheet) => sheet.rows.has(row.key));
     for (const row of this.byKey.values()) {
       const needed = Math.max(...sheets.map((sheet) => sheet.rows.get(row.key)?.lanes?.length ?? 0));
-      if (row.laneCount > Math.max(needed + 3, 2 * needed)) [row.laneCount, row.lanesLeftOut] = [needed, 0];
+      if (row.laneCount > Math.max(needed + 3, 2 * needed)) row.laneCount = needed;
     }
     const unused = [...this.byKey.values()].filter((row) => !isUsed(row));
     if (unused.length > 8) for (const row of unused) this.byKey.delete(row.key);
@@ -149,8 +156,8 @@ class RowList {
         const isHidden = (heading.isCollapsed && this.processes.size > 1) || (row.isJoined && leader?.isCollapsed);
         row.top = y;
         row.lanesTop = y + (isHidden || row.isJoined ? 0 : hasTitlesAbove ? LANE_HEIGHT : ROW_PADDING);
-        if (!isHidden) y = Math.max(row.lanesTop + row.contentHeight + ROW_PADDING, row.isJoined ? 0 : y + LANE_HEIGHT + ROW_PADDING);
-        row.bottom = y;
+        const least = row.isJoined ? 0 : y + LANE_HEIGHT; // for its title
+        row.bottom = y = isHidden ? y : Math.max(row.lanesTop + row.contentHeight, least) + ROW_PADDING;
         if (!isHidden) this.shown.push(row);
       }
     }
@@ -168,7 +175,4 @@ class RowList {
     for (const other of process?.rows ?? [])
       if (other === row ? !row.lanes.includes(lane) : row.isJoined && other.tid === row.tid) other.isCollapsed = false;
   }
-
-  static RANKS = {frames: 0, display: 0, queue: 1, unfinished: 1, thread: 2, state: 2, samples: 2, fiber: 3,
-                  track: 4, lock: 5, counter: 6, memory: 7, gpu_state: 8};
 }

@@ -12,6 +12,16 @@
  * @typedef {{sheet: Sheet, from: number, to: number}} Patch the stretch that is drawn from a sheet
  */
 
+/**
+ * What a sheet was asked with. The server reads only some of it.
+ * @typedef {object} Asked
+ * @property {number} grain the ns to a pixel
+ * @property {number} rows
+ * @property {string} [only]
+ * @property {number} [revision] the run's
+ * @property {number | null} [settled] the run's, while it is live
+ */
+
 const MOST_SHEETS = 32, MOST_BARS = 600000;
 const GRAIN_SLACK = 1.3;      // a sheet may be so much coarser than a pixel before another is asked for
 const ROWS_AT_FIRST = 100;
@@ -51,27 +61,20 @@ function leastBy(items, costOf) {
 
 // One answer. A row is decoded when it is first drawn.
 class Sheet {
-  /**
-   * @param {TimelineAnswer} answer
-   * @param {number} grain the ns to a pixel for which it was asked
-   * @param {number} settled what lies after this time may still change
-   */
-  constructor(answer, grain, settled) {
+  /** @param {TimelineAnswer} answer @param {Asked} asked */
+  constructor(answer, asked) {
     this.answer = answer;
+    this.asked = asked;
     this.from = answer.from;
     this.to = answer.to;
-    this.grain = answer.resolution || answer.isRough ? grain : 0;
-    this.settled = settled;
-    this.revision = run.revision;
+    this.grain = answer.resolution || answer.isRough ? asked.grain : 0;
     this.cameAt = this.usedAt = performance.now();
     this.rows = new Map(answer.rows.map((row) => [row.key, row]));
     /** @type {Map<string, RowContent>} */
     this.contents = new Map();
     const lists = answer.rows.flatMap((row) => [...(row.lanes ?? []), row.marks ?? [], row.points ?? []]);
     this.size = lists.reduce((sum, list) => sum + list.length, 0);
-    this.wasLive = isLive();
-    this.hasOpenZones = this.wasLive && answer.rows.some((row) =>
-      row.lanes?.some((lane) => Object(lane.at(-1)?.[4]).unfinished));
+    this.hasOpenZones = answer.rows.some((row) => row.lanes?.some((lane) => Object(lane.at(-1)?.[4]).unfinished));
     const endAt = (row, lane, time) => ({row: answer.rows[row].key, lane, time: answer.from + time});
     /** @type {Arrow[]} */
     this.arrows = answer.arrows.map(([kind, ...ends]) =>
@@ -100,13 +103,19 @@ class Sheet {
 
   isFineFor(grain) { return !this.answer.isRough && this.grain <= grain * GRAIN_SLACK; }
 
+  /** Whether asking for so many rows, and for that one, would bring no more. */
+  hasRows(count, key) {
+    return !this.answer.rowsLeftOut ||
+      (this.asked.rows >= count && (!key || this.rows.has(key) || this.asked.only === key));
+  }
+
   /** The time up to which it still shows what the recording holds. */
   get trueUntil() {
-    if (this.revision === run.revision) return this.to;
-    const isOld = !isLive() || performance.now() - this.cameAt > OPEN_ZONE_RENEWAL_MS;
+    const {revision, settled = null} = this.asked;
+    if (settled === null || revision === run.revision) return this.to;
     // The last answers of a recording also say what never finished, and may move its times a little.
-    if ((this.hasOpenZones && isOld) || (this.wasLive && !isLive())) return this.from;
-    return clamp(this.settled, this.from, this.to);
+    if (!isLive() || (this.hasOpenZones && performance.now() - this.cameAt > OPEN_ZONE_RENEWAL_MS)) return this.from;
+    return clamp(settled, this.from, this.to);
   }
 }
 
@@ -130,16 +139,26 @@ function patchwork(candidates, from, to) {
   return patches.sort((a, b) => a.from - b.from);
 }
 
+// A question whose asker knows best when an answer is outdated.
+class LapsingQuestion extends Question {
+  // Asks no more, but still takes an answer that is under way.
+  lapse() {
+    clearTimeout(this.timer);
+    this.wanted = null;
+  }
+}
+
 class SheetStore {
   /** @param {() => void} arrived */
   constructor(arrived) {
     /** @type {Sheet[]} the newest first */
-    this.sheets = (data?.timelines ?? []).map((answer) => new Sheet(answer, answer.resolution, Infinity));
+    this.sheets = (data?.timelines ?? [])
+      .map((answer) => new Sheet(answer, {grain: answer.resolution, rows: Infinity}));
     this.rowLimit = ROWS_AT_FIRST;
     this.roughRestMs = this.roughTimer = 0;
     this.arrived = arrived;
-    this.question = new Question("timeline", (answer, parameters) => this.take(answer, parameters),
-                                 {restMs: 30, restFactor: 1});
+    this.question = new LapsingQuestion("timeline", (answer, asked) => this.take(answer, asked),
+      {restMs: 30, restFactor: 1});
   }
 
   /**
@@ -151,7 +170,8 @@ class SheetStore {
     // What crosses an end of the recording, as in a cut, is drawn whole.
     const reachOf = (sheet, until) =>
       ({sheet, from: sheet.from > run.start ? sheet.from : -Infinity, to: until < run.end ? until : Infinity});
-    const near = this.sheets.filter((sheet) => sheet.to >= Math.min(from, run.end) && sheet.from <= Math.max(to, run.start));
+    const near = this.sheets
+      .filter((sheet) => sheet.to >= Math.min(from, run.end) && sheet.from <= Math.max(to, run.start));
     const rankOf = (sheet) => (!data && sheet.isFineFor(grain) ? 0 : sheet.grain * (sheet.answer.isRough ? 4 : 1));
     const ranked = near.filter((sheet) => sheet.to - sheet.from > 8 * grain).sort((a, b) => rankOf(a) - rankOf(b));
     const patches = patchwork([...ranked.map((sheet) => reachOf(sheet, sheet.trueUntil)),
@@ -162,8 +182,7 @@ class SheetStore {
 
   /** @returns {number} the first time in a stretch that no sheet shows well; Infinity if there is none */
   firstLack(from, to, grain, rowKey) {
-    const isEnough = ({answer, rows}) => !answer.rowsLeftOut || !rowKey || rows.has(rowKey);
-    const good = this.sheets.filter((sheet) => sheet.isFineFor(grain) && (sheet === this.sheets[0] || isEnough(sheet)));
+    const good = this.sheets.filter((sheet) => sheet.isFineFor(grain) && sheet.hasRows(this.rowLimit, rowKey));
     for (const patch of patchwork(good.map((sheet) => ({sheet, from: sheet.from, to: sheet.trueUntil})), from, to))
       if (patch.from <= from) from = patch.to;
     return from < to ? from : Infinity;
@@ -177,7 +196,7 @@ class SheetStore {
     const {question} = this, span = to - from;
     const lack = data ? Infinity : this.firstLack(Math.max(from, run.start), Math.min(to, run.end), grain, rowKey);
     if (lack === Infinity) {
-      question.wanted = null;
+      question.lapse();
       return true;
     }
     // Behind a running program only the newest stretch is asked for, from a grid, so that each
@@ -188,34 +207,26 @@ class SheetStore {
     const columns = clamp(Math.ceil((end - start) / grain), 1, 4096);
     // An answer that is under way is waited for if it will improve the picture. Were it dropped at
     // every move, none would come during a drag.
-    const asked = question.flight && question.latest?.parameters;
-    const willHelp = Boolean(asked) && asked.to > from && asked.from < to &&
-      asked.to - asked.from < 8 * span && asked.to - asked.from > span / 8;
-    const parameters = {from: start, to: end, columns, rows: this.rowLimit, only: rowKey};
-    this.askedGrain = grain;
-    question.ask(parameters, view.following || willHelp);
+    const last = question.latest?.parameters ?? {}, isRenewal = last.from === start && last.columns === columns;
+    const willHelp = Boolean(question.flight) && last.to > from && last.from < to &&
+      last.to - last.from < 8 * span && last.to - last.from > span / 8;
+    const {revision, settled} = run, state = {grain, revision, settled: isLive() ? settled : null};
+    question.ask({from: start, to: end, columns, rows: this.rowLimit, only: rowKey, ...state},
+      view.following || willHelp || isRenewal);
     return false;
   }
 
-  /** @param {TimelineAnswer} answer */
-  take(answer, {from, to, columns}) {
-    const {question} = this, asked = question.latest;
-    // The server draws no more than 4,096 columns, however wide the screen is.
-    const grain = columns === 4096 ? Math.min((to - from) / columns, this.askedGrain ?? Infinity) : (to - from) / columns;
-    const sheet = new Sheet(answer, grain, isLive() ? asked?.settled ?? from : Infinity);
-    sheet.revision = asked?.revision ?? run.revision;
+  /** @param {TimelineAnswer} answer @param {Asked} asked */
+  take(answer, asked) {
+    const sheet = new Sheet(answer, asked);
     const isReplaced = (old) => old.from >= sheet.from && old.to <= sheet.to &&
       (old.answer.isRough ? sheet.grain <= old.grain * GRAIN_SLACK : sheet.isFineFor(old.grain));
     this.sheets = [sheet, ...this.sheets.filter((old) => !isReplaced(old))];
     this.forget();
     clearTimeout(this.roughTimer);
     this.roughRestMs = answer.isRough ? Math.min(1.5 * this.roughRestMs + 50, LONGEST_ROUGH_REST_MS) : 0;
-    if (answer.isRough) this.roughTimer = setTimeout(() => question.again(), this.roughRestMs);
-    else {
-      // The next drawing says what is wanted now. That may be the same again, for open zones.
-      question.wanted = null;
-      if (sheet.hasOpenZones && asked) asked.settled = from;
-    }
+    if (answer.isRough) this.roughTimer = setTimeout(() => this.question.again(), this.roughRestMs);
+    else this.question.lapse(); // the next drawing says what is wanted now
     this.arrived();
   }
 
@@ -228,12 +239,6 @@ class SheetStore {
       const oldest = leastBy(this.sheets.slice(1).filter((sheet) => sheet !== widest), (sheet) => sheet.usedAt);
       this.sheets = this.sheets.filter((sheet) => sheet !== oldest);
     }
-  }
-
-  // What is at hand is still drawn, but counts as outdated.
-  showMoreRows() {
-    this.rowLimit *= 2;
-    for (const sheet of this.sheets) Object.assign(sheet, {revision: NaN, settled: sheet.from});
   }
 }
 
@@ -279,8 +284,9 @@ function zoneInSheets(sheets, zone) {
   const found = locateZone([...sheets].sort((a, b) => a.grain - b.grain), zone), row = found?.sheet.rows.get(zone.row);
   if (!found || !row) return null;
   const {sheet, lane, bar} = found, {label, details} = bar, isNested = ["thread", "fiber", "track"].includes(row.type);
-  const parents = sheet.content(row.key).lanes.slice(0, isNested ? Math.max(lane, 0) : 0).flatMap((bars) =>
-    barsWithin(bars, bar.from, bar.to).filter(({from, to, count}) => count === 1 && from <= bar.from && to >= bar.to).slice(0, 1));
+  const holds = ({from, to, count}) => count === 1 && from <= bar.from && to >= bar.to;
+  const parents = sheet.content(row.key).lanes.slice(0, isNested ? Math.max(lane, 0) : 0)
+    .flatMap((bars) => barsWithin(bars, bar.from, bar.to).find(holds) ?? []);
   return {
     ...zone, ...details, kind: label.kind, pid: row.pid, rowName: row.name, args: details.args ?? [],
     parents: parents.reverse().map((parent) => parent.label.name), links: linksInSheet(sheet, row.key, lane, bar),

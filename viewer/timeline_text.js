@@ -1,12 +1,17 @@
 // The words for what the timeline draws, in its bars, tips and description, and in the zone's panel.
 
 const KIND_TEXTS = {
-  zone: "CPU zone", fiber_run: "fiber's run", lock_wait: "wait for a lock", lock_hold: "hold of a lock",
-  shown: "on the display", dropped: "dropped frame", state: "thread's state", blocked: "blocked here", gpu_zone: "GPU zone",
+  zone: "CPU zone", gpu_zone: "GPU zone", fiber_run: "fiber's run", lock_wait: "wait for a lock",
+  lock_hold: "hold of a lock", shown: "on the display", dropped: "dropped frame", state: "thread's state",
+  blocked: "blocked here",
 };
-const RUN_NOUNS = {frame: "frame", shown: "frame", dropped: "dropped frame", state: "state", sample: "sample", blocked: "wait",
-                   instant: "instant", message: "message", lock_wait: "wait", lock_hold: "hold"};
+const RUN_NOUNS = {frame: "frame", shown: "frame", dropped: "dropped frame", state: "state", sample: "sample",
+                   blocked: "wait", instant: "instant", message: "message", lock_wait: "wait", lock_hold: "hold"};
+/** What the zone at an arrow's tail says of it, and the one at its head. */
+const LINK_TEXTS = {submit: ["Submits", "Submitted by"], wait: ["Awaited by", "Waits for"],
+                    flow: ["Leads to", "Comes from"]};
 
+const baseName = (path) => path.replace(/.*[/\\]/, "");
 const kindText = (kind) => KIND_TEXTS[kind] ?? kind.replace(/^gpu_/, "GPU ").replaceAll("_", " ");
 
 // Seconds, as --from takes them, with enough decimals to tell moments `step` apart.
@@ -32,7 +37,7 @@ function valueText(value, unit) {
 function barName({label, count, details}) {
   if (count === 0) return "Not yet read in detail";
   if (count > 1) return counted(count, RUN_NOUNS[label.kind] ?? "zone");
-  if (details.frame !== undefined) return `frame ${details.frame}`;
+  if (details.frame) return `frame ${details.frame}`;
   if (label.kind === "lock_wait") return `waiting for ${label.name}`;
   return (label.kind === "message" ? details.text : label.name || details.text) || label.name || kindText(label.kind);
 }
@@ -54,7 +59,7 @@ function barLines(bar, isMark) {
   return flatten([
     barName(bar), isMark ? kind : `${kind}, ${lengthText(to - from, details.unfinished)}`, at,
     details.text !== barName(bar) && details.text,
-    label.file && `${label.file.replace(/.*[/\\]/, "")}:${label.line}`,
+    label.file && `${baseName(label.file)}:${label.line}`,
   ]);
 }
 
@@ -65,5 +70,4 @@ const readingLines = (row, {time, value, least, most}) => [
 ];
 
 /** @param {{arrow: string, isIncoming: boolean}} link */
-const linkText = ({arrow, isIncoming}) =>
-  ({submit: ["Submits", "Submitted by"], wait: ["Awaited by", "Waits for"]}[arrow] ?? ["Leads to", "Comes from"])[Number(isIncoming)];
+const linkText = ({arrow, isIncoming}) => LINK_TEXTS[arrow][isIncoming ? 1 : 0];

@@ -6,6 +6,7 @@
  */
 
 const MOST_LINKS = 12, SLOWEST_SHOWN = 5;
+const BIN_SLACK = 1.01; // how far a zone's length may be from that of its bin
 const ZONE_PATIENCE_MS = 150;
 const LATE_ARROW_NS = 1e9; // how long after a zone its GPU work may still be recorded
 const INSTANCE_TYPES = {zone: "cpu_zone", slice: "slice"};
@@ -19,7 +20,8 @@ function zoneKeyOf(name, kind, pid) {
 /** @returns {ZoneKey | null} the table's chosen row, unless the address makes no sense */
 function chosenName() {
   const {type, name, pid, kind, queue} = Object(view.name);
-  return typeof name === "string" && typeof type === "string" ? /** @type {ZoneKey} */ ({type, name, pid, kind, queue}) : null;
+  return typeof name === "string" && typeof type === "string"
+    ? /** @type {ZoneKey} */ ({type, name, pid, kind, queue}) : null;
 }
 
 /** @param {any[][]} rows each a term and its value; one with no value is left out */
@@ -30,18 +32,19 @@ function factsView(title, rows) {
 }
 
 /** @param {ZoneAnswer} zone */
-const zoneTitle = ({name, kind, frame}) => (frame === undefined ? name || kindText(kind) : `frame ${frame}`);
+const zoneTitle = ({name, kind, frame}) => (frame ? `frame ${frame}` : name || kindText(kind));
 
 const linkButton = (text, onclick) => element("button.link", {onclick}, text);
 
 /** @param {ZoneAnswer} zone */
 function timesView(zone) {
   const length = zone.end - zone.start, {location, recorded, submitted, self, error} = zone;
-  const before = ({time, thread, tid}) =>
-    `${timeText(Math.abs(zone.start - time))} ${time <= zone.start ? "before" : "after"} its start, by ${thread || `thread ${tid}`}`;
+  const before = ({time, thread, tid}) => `${timeText(Math.abs(zone.start - time))} ` +
+    `${time <= zone.start ? "before" : "after"} its start, by ${thread || `thread ${tid}`}`;
   const exactly = (ns) => (ns < 1000 ? timeText(ns) : `${timeText(ns)} (${countText(ns)} ns)`);
   return factsView("", [
-    ["Duration", zone.unfinished ? element(isLive() ? "span" : "span.failed", {}, lengthText(length, true)) : length && exactly(length)],
+    ["Duration", zone.unfinished ? element(isLive() ? "span" : "span.failed", {}, lengthText(length, true))
+      : length && exactly(length)],
     ["Self", self !== undefined && length && `${timeText(self)} (${((100 * self) / length).toFixed(1)}%)`],
     [length ? "Start" : "Time", secondsText(zone.start)],
     ["Error bound", error !== undefined &&
@@ -51,7 +54,8 @@ function timesView(zone) {
     ["Inside", zone.parents?.length && zone.parents.join(" \u2039 ")],
     ["Text", zone.text || null],
     ["Category", zone.category || null],
-    ["Source", location?.file && [`${location.file}:${location.line}`, location.function && `, in ${location.function}`]],
+    ["Source", location?.file &&
+      [`${location.file}:${location.line}`, location.function && `, in ${location.function}`]],
   ]);
 }
 
@@ -66,13 +70,30 @@ function zoneDetailsView(zone) {
     factsView("Arrows", [...links.slice(0, MOST_LINKS).map(linkRow),
                          ["", links.length > MOST_LINKS && `and ${countText(links.length - MOST_LINKS)} more`]]),
     shader && factsView("Shader", [
-      ["Name", shader.name || null], ["Id", shader.id], ["Kind", shader.kind || null], ["Stages", shader.stages || null],
-      ["Entry points", shader.entryPoints || null], ["Workgroup", shader.workgroupSize || null],
+      ...[["Name", shader.name], ["Id", shader.id], ["Kind", shader.kind], ["Stages", shader.stages],
+          ["Entry points", shader.entryPoints], ["Workgroup", shader.workgroupSize]].filter(([, text]) => text),
       ...shader.statistics.map(({part, name, value}) => [part ? `${part}: ${name}` : name, valueText(value, "")])]),
     stack?.length && [element("h3", {}, "Call stack"), element("ol.stack", {}, stack.map((frame) =>
       element("li", {}, nameView(frame.function || "unknown"),
-        element("span.soft", {}, " ", frame.file ? `${frame.file}:${frame.line}` : frame.module))))],
+        element("span.soft", {title: frame.module}, " ",
+          frame.file ? `${frame.file}:${frame.line}` : baseName(frame.module)))))],
   ];
+}
+
+// A column leads to the next zone in it.
+class ZoneHistogram extends Histogram {
+  /** @param {(lengths: {shortest: number, longest: number}) => void} visit */
+  constructor(visit) {
+    super("Histogram of the zone's durations", "zone");
+    this.visit = visit;
+    this.hint.textContent = "Click a column for a zone of that length, and again for the next.";
+  }
+
+  itemOf(column) {
+    const item = super.itemOf(column);
+    return item && {...item, open: () => this.visit({shortest: Math.floor(10 ** item.from / BIN_SLACK),
+                                                     longest: Math.ceil(10 ** item.to * BIN_SLACK)})};
+  }
 }
 
 class ZonePanel {
@@ -82,12 +103,13 @@ class ZonePanel {
     this.timer = 0;
     /** @type {HeldInstances | null} */ this.instances = null;
     /** @type {ZoneKey | null} */ this.key = null;
-    this.zoneQuestion = new Question("zone", (answer, asked) => this.takeZone(answer, asked),
+    this.zoneQuestion = new LapsingQuestion("zone", (answer, asked) => this.takeZone(answer, asked),
       {restMs: 500, restFactor: 4});
     // It reads the whole trace, so behind a running program it is seldom renewed.
-    this.instancesQuestion = new Question("instances", (answer, asked) => isSame(asked, this.key) && this.showInstances(answer),
-      {restMs: 3000, restFactor: 20});
-    this.histogram = new Histogram("Histogram of the zone's durations", "zone");
+    this.instancesQuestion = new Question("instances",
+      (answer, asked) => isSame(asked, this.key) && this.showInstances(answer), {restMs: 3000, restFactor: 20});
+    this.note = element("span.soft", {role: "status"});
+    this.histogram = new ZoneHistogram((lengths) => this.key && stepToZone({...this.key, ...lengths}, true, this.note));
     this.top = element("div.top");
     this.details = element("div.own");
     this.figures = element("div");
@@ -95,7 +117,8 @@ class ZonePanel {
     this.chart = element("div", {hidden: true}, this.histogram.canvas, this.histogram.readout);
     this.all = element("div.instances", {hidden: true}, element("h3", {}, "All of this name"),
       this.instancesQuestion.note, this.figures, this.jumps, this.chart);
-    this.node = element("div.zone", {}, this.top, this.zoneQuestion.note, element("div.parts", {}, this.details, this.all));
+    this.node = element("div.zone", {}, this.top, this.zoneQuestion.note,
+      element("div.parts", {}, this.details, this.all));
     onView(["zone", "name"], () => this.update());
     onRun(() => {
       this.zoneQuestion.refresh();
@@ -116,8 +139,9 @@ class ZonePanel {
     const zone = this.wanted, key = chosenName();
     clearTimeout(this.timer);
     if (zone) {
+      const showKnown = () => this.showZone(zoneInSheets(timeline.store.sheets, zone), zone);
       if (isSame(zone, this.shown)) this.showZone(this.zone, zone);
-      else this.timer = setTimeout(() => this.showZone(zoneInSheets(timeline.store.sheets, zone), zone), ZONE_PATIENCE_MS);
+      else this.timer = setTimeout(showKnown, ZONE_PATIENCE_MS);
       this.zoneQuestion.ask(zone, false);
       return;
     }
@@ -134,7 +158,7 @@ class ZonePanel {
     if (!isSame(asked, this.wanted)) return;
     clearTimeout(this.timer);
     // Question would otherwise ask again at every change of a running program.
-    if (!zone.unfinished && zone.end < run.settled - LATE_ARROW_NS) this.zoneQuestion.wanted = null;
+    if (!zone.unfinished && zone.end < run.settled - LATE_ARROW_NS) this.zoneQuestion.lapse();
     timeline.zoneAnswer = zone;
     timeline.draw();
     this.showZone(zone, asked);
@@ -158,7 +182,10 @@ class ZonePanel {
     const isOther = !isSame(key, this.key);
     this.key = key;
     this.all.hidden = !key;
-    if (isOther) this.instancesQuestion.cancel();
+    if (isOther) {
+      this.instancesQuestion.cancel();
+      this.note.textContent = "";
+    }
     this.showInstances(isOther ? null : this.instances);
     if (key && isOther) this.instancesQuestion.ask(key, false);
   }
@@ -166,19 +193,23 @@ class ZonePanel {
   /** @param {HeldInstances | null} instances */
   showInstances(instances) {
     const {zone, key} = this, length = zone && !zone.unfinished ? zone.end - zone.start : null;
+    const isNew = instances !== this.instances;
     this.instances = instances;
     this.chart.hidden = !instances?.bins.length;
     renew(this.figures, [instances, length], () => instances && instanceFigures(instances, length));
-    renew(this.jumps, [instances?.slowest, key], () => instances?.bins.length && key && instanceJumps(instances, key));
-    if (!instances?.bins.length) return;
+    renew(this.jumps, [instances?.slowest, key],
+      () => instances?.bins.length && key && instanceJumps(instances, key, this.note));
     this.histogram.marker = length;
-    this.histogram.setBins(instances.bins);
+    if (isNew) this.histogram.setBins(instances?.bins ?? []);
+    this.histogram.draw();
   }
 }
 
 /** @param {ZoneKey} key */
-const keyText = ({type, kind, queue}) => (type === "gpu_zone" ? `GPU ${kind?.replaceAll("_", " ") ?? "zone"}${queue ? ` on ${queue}` : ""}`
-  : type === "slice" ? "slice" : "CPU zone");
+function keyText({type, kind = "zone", queue}) {
+  if (type !== "gpu_zone") return type === "slice" ? "slice" : "CPU zone";
+  return kindText(`gpu_${kind}`) + (queue ? ` on ${queue}` : "");
+}
 
 /** @param {HeldInstances} instances @param {number | null} length of the selected one */
 function instanceFigures({count = 0, total, min, median, p95, p99, max, held}, length) {
@@ -197,13 +228,12 @@ function instanceFigures({count = 0, total, min, median, p95, p99, max, held}, l
 }
 
 /** @param {HeldInstances} instances @param {ZoneKey} key */
-function instanceJumps({slowest}, key) {
-  const note = element("span.soft", {role: "status"});
+function instanceJumps({slowest}, key, note) {
   const step = (text, isLater) => button(text, () => stepToZone(key, isLater, note));
+  const jump = (zone) =>
+    button(timeText(zone.end - zone.start), () => timeline.goTo(zone), {title: `at ${secondsText(zone.start)}`});
   return [
-    element("div.jumps.slowest", {}, element("span.soft", {}, "Slowest"), slowest.slice(0, SLOWEST_SHOWN).map((instance) =>
-      element("button", {title: `at ${secondsText(instance.start)}`, onclick: () => timeline.goTo(instance)},
-        timeText(instance.end - instance.start)))),
+    element("div.jumps.slowest", {}, element("span.soft", {}, "Slowest"), slowest.slice(0, SLOWEST_SHOWN).map(jump)),
     element("div.jumps", {}, step("Previous", false), step("Next", true), note),
   ];
 }

@@ -19,7 +19,8 @@ function heldZones() {
           if (!key) continue;
           const id = `${row} ${start} ${end} ${label.kind} ${label.name}`;
           repeats.set(id, (repeats.get(id) ?? 0) + 1);
-          zones.set(`${repeats.get(id)} ${id}`, {...key, queue: key.kind && track, pid, tid, track, row, lane, start, end});
+          zones.set(`${repeats.get(id)} ${id}`,
+            {...key, queue: key.kind && track, pid, tid, track, row, lane, start, end});
         }
       }
     }
@@ -31,7 +32,8 @@ function heldZones() {
 const isZoneLike = (zone, question) => (question.text === undefined || holdsText(zone.name, question.text)) &&
   ["type", "name", "pid", "kind", "queue"].every((member) => (question[member] ?? zone[member]) === zone[member]);
 
-const heldZonesLike = (question) => heldZones().filter((zone) => isZoneLike(zone, question));
+const heldZonesLike = ({shortest = 0, longest = Infinity, ...question}) => heldZones().filter((zone) =>
+  isZoneLike(zone, question) && zone.end - zone.start >= shortest && zone.end - zone.start <= longest);
 
 // A bar's details leave out a self time that is the whole.
 /** @returns {ZoneAnswer} */
@@ -53,8 +55,10 @@ embedded.instances = (key) => {
   })) ?? [];
   const figureOf = (column) => (table ? cellNumber(cellOf(table, rows[0], column)) : 0);
   const times = ["total", "min", "median", "p95", "p99", "max"].map((name) => [name, `${name}_ns`]);
-  const figures = rows.length === 1 ? [["count", "count"], ...times].map(([name, column]) => [name, figureOf(column)]) : [];
-  return {...Object.fromEntries(figures), held: zones.length, bins: zones.map(({start, end}) => [end - start, 1]).reverse(),
+  const figures = rows.length === 1
+    ? [["count", "count"], ...times].map(([name, column]) => [name, figureOf(column)]) : [];
+  return {...Object.fromEntries(figures), held: zones.length,
+    bins: zones.map(({start, end}) => [end - start, 1]).reverse(),
           slowest: zones.slice(0, SLOWEST_SHOWN)};
 };
 

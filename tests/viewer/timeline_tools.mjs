@@ -7,7 +7,8 @@ export const MS = 1e6, MARKS = -1;
 
 // Times count from the trace's origin, as the page's do.
 export function eventsOf(path) {
-  const events = gpuzone("convert", path, "-o", "-", "--format", "jsonl").trim().split("\n").map((line) => JSON.parse(line));
+  const lines = gpuzone("convert", path, "-o", "-", "--format", "jsonl").trim().split("\n");
+  const events = lines.map((line) => JSON.parse(line));
   const origin = Math.min(...events.filter(({type}) => type === "process").map((process) => process.start_ns));
   return events.map((event) =>
     ({...event, start: (event.start_ns ?? event.time_ns) - origin, end: (event.end_ns ?? event.time_ns) - origin}));
@@ -59,7 +60,8 @@ export const middleOf = (tab, title, lane, {start, end}, type) => placeOf(tab, t
 export function pixelsAt(tab, [x, y], count = 1) {
   return tab.run((x, y, count) => {
     const box = timeline.canvas.getBoundingClientRect(), copy = new OffscreenCanvas(count, 1).getContext("2d");
-    copy.drawImage(timeline.canvas, -Math.round((x - box.left) * devicePixelRatio), -Math.round((y - box.top) * devicePixelRatio));
+    copy.drawImage(timeline.canvas, -Math.round((x - box.left) * devicePixelRatio),
+      -Math.round((y - box.top) * devicePixelRatio));
     const {data} = copy.getImageData(0, 0, count, 1);
     return Array.from({length: count}, (_, i) => [...data.subarray(4 * i, 4 * i + 4)]);
   }, x, y, count);

@@ -2,22 +2,23 @@
 import assert from "node:assert/strict";
 import {fileURLToPath} from "node:url";
 import {gpuzoneJson, pageTest, trace, until} from "./rig.mjs";
-import {DESCRIPTION, MS, eventsOf, factsOf, isSelected, middleOf, pixelsAt, placeOf, rangeOf, secondsText, sharp, showRange,
-        timeText} from "./timeline_tools.mjs";
+import {DESCRIPTION, MS, eventsOf, factsOf, isSelected, middleOf, pixelsAt, placeOf, rangeOf, secondsText, sharp,
+        showRange, timeText} from "./timeline_tools.mjs";
 
 const frozen = (name) => fileURLToPath(new URL(`../trace/frozen/${name}.gpuz`, import.meta.url));
-const zonesOf = (path, wanted) => eventsOf(path).filter(({type, name}) => type.endsWith("_zone") && name.endsWith(wanted))
-  .sort((a, b) => a.start - b.start);
+const zonesOf = (path, wanted) => eventsOf(path)
+  .filter(({type, name}) => type.endsWith("_zone") && name.endsWith(wanted)).sort((a, b) => a.start - b.start);
 
 for (const way of ["view", "report"]) {
-  pageTest(`a zone's panel agrees with stats, and the search finds all (${way})`, {firefox: way === "report"}, async (tab) => {
+  pageTest(`a panel agrees with stats, and search finds all (${way})`, {firefox: way === "report"}, async (tab) => {
     const path = trace("GAME"), updates = zonesOf(path, "update"), lights = zonesOf(path, "light");
     const row = gpuzoneJson("stats", path).cpu_zones.find(({name}) => name === "update");
     await tab[way](path);
     await showRange(tab, updates[40].start - MS, updates[40].start + 11 * MS);
     await tab.click(...await middleOf(tab, "main", 0, updates[40]));
     await tab.shows(".zone .instances dd", "100");
-    const spread = ["min", "median", "p95", "p99", "max"].map((name) => `${name} ${timeText(row[`${name}_ns`])}`).join(", ");
+    const spread = ["min", "median", "p95", "p99", "max"]
+      .map((name) => `${name} ${timeText(row[`${name}_ns`])}`).join(", ");
     assert.deepEqual(await factsOf(tab), {
       Duration: "1.00 ms (1,000,000 ns)", Self: "1.00 ms (100.0%)", Start: secondsText(updates[40].start),
       Count: `${row.count}, ${timeText(row.total_ns)} in all`, Spread: spread, "This one": "1.00 \u00d7 the median"});
@@ -29,9 +30,13 @@ for (const way of ["view", "report"]) {
     await isSelected(tab, updates[40]);
     await tab.run(() => history.back());
     await isSelected(tab, updates[39]);
+    await tab.click(...await tab.place(".zone canvas", await tab.run(() =>
+      chartOfCanvas.get(document.querySelector(".zone canvas")).xOf(6))));
+    await isSelected(tab, updates[40]);
 
     await showRange(tab, lights[98].start - 3 * MS, lights[98].start + 6 * MS);
-    const colorOf = async (title, ns) => (await pixelsAt(tab, (await placeOf(tab, title, 0, ns)).map((value, axis) => value - 7 * axis)))[0];
+    const colorOf = async (title, ns) =>
+      (await pixelsAt(tab, (await placeOf(tab, title, 0, ns)).map((value, axis) => value - 7 * axis)))[0];
     await tab.keys("/");
     await tab.page.keyboard.type("LIG");
     await tab.shows(".search .count", ["100 zones"]);
@@ -53,7 +58,8 @@ for (const way of ["view", "report"]) {
   });
 
   pageTest(`arrows lead from a call to its work (${way})`, async (tab) => {
-    const events = eventsOf(frozen("blocked")), work = events.find(({type, flows_in}) => type === "gpu_zone" && flows_in);
+    const events = eventsOf(frozen("blocked"));
+    const work = events.find(({type, flows_in}) => type === "gpu_zone" && flows_in);
     const call = events.find(({flows_out}) => flows_out?.includes(work.flows_in[0]));
     await tab[way](frozen("blocked"));
     await showRange(tab, work.start - 20000, work.end + 20000);
@@ -61,7 +67,8 @@ for (const way of ["view", "report"]) {
     await tab.shows(DESCRIPTION, `began ${timeText(work.start - call.start)} after its submit`);
     await tab.shows(".zone dt", "Submitted by");
     const facts = await factsOf(tab, ".own");
-    assert.deepEqual([facts["Error bound"], facts.bytes], [`\u00b1 ${timeText(work.error_ns)}`, String(work.args.bytes)]);
+    assert.deepEqual([facts["Error bound"], facts.bytes],
+      [`\u00b1 ${timeText(work.error_ns)}`, String(work.args.bytes)]);
     await tab.press(".zone button.link", call.name);
     await isSelected(tab, call);
     await tab.keys("o");
@@ -85,14 +92,17 @@ pageTest("the panel has a zone's text, arguments, stack, source and shader", asy
     return factsOf(tab, ".own");
   };
   const events = eventsOf(frozen("version-1")), tick = events.find(({name}) => name === "tick 7");
-  const facts = await select(frozen("version-1"), tick, events.find(({type, tid}) => type === "thread" && tid === tick.tid).name);
-  assert.deepEqual([facts.Text, facts.Category, facts.paused, facts.self], [tick.text, tick.category, "true", tick.args.self]);
+  const facts = await select(frozen("version-1"), tick,
+    events.find(({type, tid}) => type === "thread" && tid === tick.tid).name);
+  assert.deepEqual([facts.Text, facts.Category, facts.paused, facts.self],
+    [tick.text, tick.category, "true", tick.args.self]);
   await tab.shows(".zone .stack li", tick.stack.map((frame) => `${frame.function} ${frame.module}`));
 
   const [blur] = zonesOf(trace("BLUR"), "blur");
   assert.equal((await select(trace("BLUR"), blur, blur.queue.replace(/^GPU /, ""))).Id, blur.args.shader);
   const [draw] = zonesOf(trace("WORDY_GAME"), "draw");
-  assert.equal((await select(trace("WORDY_GAME"), draw, draw.name.replace(/draw$/, "main"))).Source, `${draw.file}:${draw.line}, in ${draw.function}`);
+  assert.equal((await select(trace("WORDY_GAME"), draw, draw.name.replace(/draw$/, "main"))).Source,
+    `${draw.file}:${draw.line}, in ${draw.function}`);
 });
 
 pageTest("names stay text, and an address that makes no sense selects nothing", async (tab) => {
