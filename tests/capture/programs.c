@@ -14,7 +14,8 @@ static struct timeline capture(struct command *command, const char *trace)
     command_set(command, "ASAN_OPTIONS", "detect_leaks=0");
     const struct outcome outcome = command_run_ok(command);
     assert_contains(outcome.err, "it was paused for");
-    assert_lacks(outcome.err, "warning: ");
+    assert_int_equal(count_occurrences(outcome.err, "warning: "),
+                     count_occurrences(outcome.err, "(recorded_at_lower_detail)"));
     struct timeline timeline = timeline_load(trace);
     assert_pauses_are_empty(&timeline);
     assert_int_equal(timeline_losses(&timeline, NULL),

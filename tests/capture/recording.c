@@ -140,6 +140,22 @@ static void assert_zone_is_true(yajl_val zone)
         assert_string_equal(event_string(zone, "args.ends"), name);
 }
 
+/* Each frame has an instant with the number that the program has counted. */
+static void assert_numbers_are_the_programs(const struct timeline *timeline)
+{
+    const struct event_filter of_instants = {.name = "in frame"};
+    yajl_val *instants = timeline->events;
+    timeline_each (frame, timeline, .type = "frame") {
+        if (event_integer(frame, "number") == 1)
+            continue;
+        yajl_val instant;
+        do
+            assert_non_null(instant = timeline_next(timeline, &instants, &of_instants));
+        while (event_integer(instant, "time_ns") < event_integer(frame, "start_ns"));
+        assert_int_equal(event_integer(instant, "args.number"), event_integer(frame, "number"));
+    }
+}
+
 static void threads_may_race_the_edges(void **state)
 {
     const size_t pauses = test_long() ? 100 : 10;
@@ -159,14 +175,7 @@ static void threads_may_race_the_edges(void **state)
     }
     timeline_each (change, &timeline, .type = "memory")
         assert_in_range(event_integer(change, "live_count"), 0, 4);
-    timeline_each (instant, &timeline, .name = "in frame") {
-        const int64_t ns = event_integer(instant, "time_ns");
-        timeline_each (frame, &timeline, .type = "frame") {
-            if (ns > event_integer(frame, "start_ns") && ns < event_integer(frame, "end_ns"))
-                assert_int_equal(event_integer(frame, "number"),
-                                 event_integer(instant, "args.number"));
-        }
-    }
+    assert_numbers_are_the_programs(&timeline);
     /* `stats` takes plain zones in bulk, and JSON Lines one by one. */
     assert_int_equal(
         event_integer(row_named(json_of("stats", run.trace), "cpu_zones", "leaf"), "count"),

@@ -141,6 +141,11 @@ static struct input make_opengl_seed(void)
     return input_of(scene.path);
 }
 
+static struct input make_paused_seed(void)
+{
+    return input_of(path_in_source("tests/trace/frozen/pause.gpuz"));
+}
+
 static void mutate(struct input seed)
 {
     fuzz_event_count = 0;
@@ -169,13 +174,14 @@ TEST(mutated_traces_keep_the_readers_promises)
     mutate(make_opengl_seed());
     mutate(make_cpu_seed(false));
     mutate(make_cpu_seed(true));
+    mutate(make_paused_seed());
 }
 
 int main(int argc, char **argv)
 {
     if (argc == 2) {
         const struct input seeds[] = {make_gpu_seed(), make_opengl_seed(), make_cpu_seed(false),
-                                      make_cpu_seed(true)};
+                                      make_cpu_seed(true), make_paused_seed()};
         for (size_t i = 0; i < COUNT_OF(seeds); i++)
             file_write(test_format("%s/seed%zu", argv[1], i), seeds[i].bytes, seeds[i].size);
         return 0;

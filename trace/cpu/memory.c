@@ -6,20 +6,21 @@ struct pool_usage {
     struct map_entry entry; /* by source and series */
     uint64_t bytes;
     uint64_t count;
-    int64_t until_ns; /* of the capture */
+    uint64_t capture; /* counts from 1 */
+    int64_t until_ns; /* of that */
 };
 
 struct live_allocation {
     struct map_entry entry; /* by pool and address */
     uint64_t size;
-    int64_t until_ns; /* if it is not its pool's, the allocation counts no more */
+    uint64_t capture; /* if it is not its pool's, the allocation counts no more */
 };
 
 struct last_free {
     struct map_entry entry; /* by pool and tid */
     uint64_t address;
     uint64_t size;
-    int64_t until_ns; /* the same; 0 if there is none */
+    uint64_t capture; /* the same; 0 if there is none */
 };
 
 /* The next three functions are false if the pool did not change. */
@@ -35,14 +36,14 @@ static bool allocate(struct memory_pools *memory, const struct record_context *c
                                                          sizeof *allocation, memory->sink->errors);
     if (!allocation)
         return false;
-    if (allocation->until_ns == pool->until_ns) {
+    if (allocation->capture == pool->capture) {
         loss_count(memory->sink, context->source, LOSS_BAD_ARGUMENT);
         pool->bytes -= allocation->size;
     } else {
         pool->count++;
     }
     pool->bytes += event->size;
-    allocation->until_ns = pool->until_ns;
+    allocation->capture = pool->capture;
     allocation->size = event->size;
     return true;
 }
@@ -53,12 +54,12 @@ static bool release(struct memory_pools *memory, const struct record_context *co
     struct live_allocation *allocation = map_find(&memory->allocations, pool, event->address);
     struct last_free *last =
         map_get_or_fail(&memory->last_frees, pool, event->tid, sizeof *last, memory->sink->errors);
-    if (allocation && allocation->until_ns != pool->until_ns) {
+    if (allocation && allocation->capture != pool->capture) {
         map_remove(&memory->allocations, allocation);
         allocation = NULL;
     }
     if (last)
-        last->until_ns = allocation ? pool->until_ns : 0;
+        last->capture = allocation ? pool->capture : 0;
     if (!allocation)
         loss_count_unmatched(memory->sink, context->source, LOSS_UNKNOWN_FREE);
     if (!allocation || !last)
@@ -75,9 +76,9 @@ static bool undo_release(struct memory_pools *memory, const struct record_contex
                          struct pool_usage *pool, struct trace_memory *event)
 {
     struct last_free *last = map_find(&memory->last_frees, pool, event->tid);
-    if (!last || last->until_ns != pool->until_ns || last->address != event->address)
+    if (!last || last->capture != pool->capture || last->address != event->address)
         return false;
-    last->until_ns = 0;
+    last->capture = 0;
     event->size = last->size;
     return allocate(memory, context, pool, event);
 }
@@ -105,8 +106,8 @@ void memory_read(struct memory_pools *memory, const struct record_context *conte
         series ? map_get_or_fail(&memory->pools, context->source, series->entry.index, sizeof *pool,
                                  memory->sink->errors)
                : NULL;
-    if (pool && pool->until_ns < context->until_ns)
-        *pool = (struct pool_usage){pool->entry, .until_ns = context->until_ns};
+    if (pool && (!pool->capture || pool->until_ns < context->until_ns))
+        *pool = (struct pool_usage){pool->entry, .capture = pool->capture + 1, context->until_ns};
     if (!pool || !(event.action == TRACE_ALLOC  ? allocate(memory, context, pool, &event)
                    : event.action == TRACE_FREE ? release(memory, context, pool, &event)
                                                 : undo_release(memory, context, pool, &event)))
