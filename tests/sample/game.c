@@ -244,7 +244,7 @@ int main(int argc, char **argv)
         run_hitches();
         must(gpuzone_snapshot() == GPUZONE_OK);
     } else if (strcmp(scene, "long") == 0) {
-        run_long(atoi(argv[2]));
+        run_long((int)strtol(argv[2], NULL, 10));
     } else if (strcmp(scene, "hang") == 0) {
         hang();
     } else if (strcmp(scene, "pause") == 0) {

@@ -27,7 +27,7 @@ struct sample_file {
 
 /* Takes over the file, and begins a new source in it; in an empty one, a trace. `tid` is the thread
  * that the events' stream is said to be of. */
-struct sample_file *sample_file_begin(const struct os_file *file, uint32_t tid, uint64_t start_ns);
+struct sample_file *sample_file_begin(const struct os_file *to, uint32_t tid, uint64_t start_ns);
 
 /* Adds a definition or an event, which was over by `ns`, with the fields [fields, end). */
 void sample_file_add(struct sample_file *file, enum record_type type, uint64_t ns,
