@@ -11,6 +11,7 @@ target_link_options(sample_zones PRIVATE -no-pie)
 # Static, so that another user can run a copy.
 foreach(target IN ITEMS sample_game sample_game_with_frame_pointers)
     add_executable(${target} game.c)
+    target_compile_options(${target} PRIVATE -fno-sanitize=all) # which would reshape its frames
     target_link_libraries(${target} PRIVATE gpuzone::static Threads::Threads ${CMAKE_DL_LIBS})
 endforeach()
 

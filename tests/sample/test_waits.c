@@ -12,9 +12,9 @@
 static const struct {
     const char *frame, *function, *stack;
 } planted[] = {
-    {"21", "take_nap", "*<usleep<take_nap<run_hitches<main<*<_start<"},
-    {"31", "lock_world", "*pthread_mutex_lock<lock_world<run_hitches<main<*<_start<"},
-    {"41", "read_answer", "*read<read_answer<run_hitches<main<*<_start<"},
+    {"21", "take_nap", "*usleep*<take_nap<run_hitches<main<*<_start<"},
+    {"31", "lock_world", "*pthread_mutex_lock*<lock_world<run_hitches<main<*<_start<"},
+    {"41", "read_answer", "*read*<read_answer<run_hitches<main<*<_start<"},
     {"51", "save_game", "*flock<save_game<run_hitches<main<*<_start<"},
 };
 
