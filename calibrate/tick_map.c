@@ -289,7 +289,7 @@ bool tick_map_finish(struct tick_map *map)
     map->has_new_samples = false;
     struct tick_map next = {.counts_other_than_ns = map->counts_other_than_ns,
                             .users = malloc(sizeof *next.users)};
-    if (next.users && array_fit(&next.knots, map->samples.count)) {
+    if (next.users && array_fit(&next.knots, map->samples.count) && next.knots.items) {
         next.knots.count = map->samples.count;
         memcpy(next.knots.items, map->samples.items, next.knots.count * sizeof *next.knots.items);
     }

@@ -30,7 +30,7 @@ struct input {
 };
 
 /* A trace_warning_fn, whose context is the input. */
-void input_warn(void *input, const char *message);
+void input_warn(void *context, const char *message);
 
 /* As input_read_both(). */
 bool read_selected(struct input *input, const struct trace_visitor *kept,

@@ -138,17 +138,18 @@ bool parts_note_find(const char *path, struct parts_note *note)
 {
     parts_notes notes = notes_list();
     char *resolved = notes.count ? os_resolved_path(path) : NULL;
-    *note = (struct parts_note){0};
-    for (struct parts_note *each = notes.items; each && each < notes.items + notes.count; each++) {
+    size_t best = SIZE_MAX;
+    for (size_t i = 0; i < notes.count; i++) {
+        const struct parts_note *each = &notes.items[i];
         if (is_for(each, resolved) && !parts_note_is_superseded(each) &&
             (each->is_running || !parts_folder_is_empty(each->folder)) &&
-            (!note->folder || each->written_ns > note->written_ns)) {
-            parts_note_free(note);
-            *note = *each;
-        } else {
-            parts_note_free(each);
-        }
+            (best == SIZE_MAX || each->written_ns > notes.items[best].written_ns))
+            best = i;
     }
+    *note = best < notes.count ? notes.items[best] : (struct parts_note){0};
+    for (size_t i = 0; i < notes.count; i++)
+        if (i != best)
+            parts_note_free(&notes.items[i]);
     free(resolved);
     free(notes.items);
     return note->folder;

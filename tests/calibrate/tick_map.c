@@ -186,6 +186,34 @@ static void garbage_never_turns_the_map_back(void **state)
     }
 }
 
+/* A reader of a growing trace fits the map anew at every sample. */
+static void a_map_that_grew_is_as_one_that_was_fitted_once(void **state)
+{
+    (void)state;
+    enum { SECONDS = 1500 };
+    const struct host host = {2.9, SECONDS * SECOND, 700 * SECOND, .slew_ppm = 50,
+                              .blurred_rate = 40};
+    struct tick_map *once = tick_map_create(), *grown = tick_map_create(), *early = NULL;
+    uint64_t seeds[2] = {1, 1};
+    for (int64_t second = 0; second <= SECONDS; second++) {
+        add_sample(once, &host, second * SECOND, &seeds[0]);
+        add_sample(grown, &host, second * SECOND, &seeds[1]);
+        tick_map_finish(grown);
+        early = second == 100 ? tick_map_share(grown) : early;
+    }
+    assert_true(tick_map_finish(once));
+    for (int64_t ns = 0; ns < host.length_ns; ns += 333 * MS) {
+        const uint64_t ticks = ticks_at(&host, ns);
+        assert_int_equal(tick_map_apply(grown, ticks), tick_map_apply(once, ticks));
+        assert_int_equal(tick_map_error_ns(grown, ticks), tick_map_error_ns(once, ticks));
+    }
+    tick_map_destroy(grown);
+    const uint64_t ticks = ticks_at(&host, 50 * SECOND);
+    assert_int_equal(tick_map_apply(early, ticks), tick_map_apply(once, ticks));
+    tick_map_destroy(early);
+    tick_map_destroy(once);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +225,7 @@ int main(void)
         cmocka_unit_test(the_check_notices_a_wrong_map),
         cmocka_unit_test(nanoseconds_come_out_unchanged),
         cmocka_unit_test(one_sample_gives_no_rate),
+        cmocka_unit_test(a_map_that_grew_is_as_one_that_was_fitted_once),
         cmocka_unit_test(garbage_never_turns_the_map_back),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

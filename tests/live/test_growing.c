@@ -274,7 +274,8 @@ static void json_lines_and_cuts_are_finished_recordings(void **state)
 static bool cancel(void *is_cancelled, const struct trace_frame *frame)
 {
     assert_true(frame->number < 100);
-    return *(atomic_bool *)is_cancelled = true;
+    atomic_store((atomic_bool *)is_cancelled, true);
+    return true;
 }
 
 static void a_cancelled_reading_ends_soon_and_spoils_nothing(void **state)
