@@ -1,7 +1,8 @@
-/* A process keeps its last step, and of the others at most four a second. */
+/* A process keeps its last step, and of the others four a second, or one in a thousand. */
 #include "cli/input/step_marks.h"
 
 #define MARK_SPACING_NS INT64_C(250000000)
+#define MOST_STEPS_PER_MARK 1024u
 
 /* Of a process whose steps have ceased, a further one would be judged by only this much. */
 #define LONGEST_OPEN_STEP_NS INT64_C(10000000000)
@@ -97,7 +98,8 @@ void step_marks_add(struct step_marks *marks, const struct steps *found)
         struct process_marks *own = steps->ends.count ? marks_of(marks, steps) : NULL;
         for (size_t j = 0; j < steps->ends.count; j++) {
             const struct step_mark *last = &own->marks.items[own->marks.count - 1];
-            own->marks.count -= own->marks.count > 1 && last->ns - last[-1].ns < MARK_SPACING_NS;
+            own->marks.count -= own->marks.count > 1 && last->ns - last[-1].ns < MARK_SPACING_NS &&
+                                last->count - last[-1].count < MOST_STEPS_PER_MARK;
             ARRAY_APPEND(own->marks,
                          ((struct step_mark){steps->ends.items[j].ns, steps->start.count + j + 1}));
         }
