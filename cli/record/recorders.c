@@ -109,9 +109,11 @@ static bool maps_mailbox(int pid, char **path)
 {
     bool is_found = false;
     for (struct os_mappings each = os_mappings_open(pid); os_mappings_next(&each);) {
-        if (is_mailbox(&each) && !*path)
+        if (!is_mailbox(&each))
+            continue;
+        if (!*path)
             *path = text_format("%s", each.path);
-        is_found |= is_mailbox(&each) && strcmp(each.path, *path) == 0;
+        is_found |= strcmp(each.path, *path) == 0;
     }
     return is_found;
 }

@@ -220,12 +220,12 @@ static void a_request_holds_while_no_program_runs(void **state)
 {
     (void)state;
     const char *trace = scratch_path("trace.gpuz");
+    static const char script[] = "$1 $0 child unseen; $0 resume $$; $1 $0 child first;"
+                                 "unset GPUZONE_PAUSED; $1 $0 child second;"
+                                 "$0 pause $$; $1 $0 child unseen";
     const struct outcome outcome =
-        run_gpuzone("record", "--paused", "-o", trace, "--", "sh", "-ec",
-                    "$1 $0 child unseen; $0 resume $$; $1 $0 child first; env -u GPUZONE_PAUSED $1 "
-                    "$0 child second;"
-                    "$0 pause $$; env -u GPUZONE_PAUSED $1 $0 child unseen",
-                    path_of_gpuzone(), path_in_build("tests/bin/capture_subject"));
+        run_gpuzone("record", "--paused", "-o", trace, "--", "sh", "-ec", script, path_of_gpuzone(),
+                    path_in_build("tests/bin/capture_subject"));
     assert_status(&outcome, 0);
     assert_contains(outcome.err, "it was paused for");
     struct timeline timeline = checked(trace);

@@ -259,7 +259,7 @@ static void take_record(void *thread_reader, struct stream *stream, struct recor
         (call);                   \
         break;
         switch (record->type) {
-            EVENT_RECORDS(READ)
+            EVENT_RECORDS(READ) /* NOLINT(bugprone-branch-clone): two types of sample */
         default:
             break;
         }
