@@ -2,6 +2,7 @@
 #include "gpu/opengl/framebuffers.h"
 
 #include "gpu/opengl/bindings.h"
+#include "gpu/opengl/debug_groups.h"
 #include "gpu/opengl/images.h"
 #include "gpu/opengl/passes.h"
 #include "gpu/opengl/windows.h"

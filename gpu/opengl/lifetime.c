@@ -11,6 +11,7 @@
 #include "gpu/engine.h"
 #include "gpu/opengl/bindings.h"
 #include "gpu/opengl/current.h"
+#include "gpu/opengl/debug_groups.h"
 #include "gpu/opengl/framebuffers.h"
 #include "gpu/opengl/images.h"
 #include "gpu/opengl/passes.h"

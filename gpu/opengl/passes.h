@@ -1,4 +1,4 @@
-/* The zones that the layer finds by itself: frames, passes, runs of dispatches, debug groups and
+/* The zones that the layer finds by itself: frames, passes, runs of dispatches and
  * single commands. The functions that take a gl_hook_state are described in
  * layer_interface.h. */
 #ifndef GPUZONE_GPU_OPENGL_PASSES_H
@@ -58,9 +58,6 @@ void passes_finish(struct context *context);
 /* Tells the layer which commands would begin a zone. */
 void passes_update_hooks(struct context *context);
 
-/* A negative length: the text ends in a zero. */
-const struct name_entry *text_name(const char *text, int length);
-
 void call_before(struct gl_hook_state *state, enum gl_call call);
 void call_after(struct gl_hook_state *state, enum gl_call call);
 bool work_begin(struct gl_hook_state *state, const struct gl_command *command,
@@ -72,7 +69,5 @@ void window_changing(struct gl_hook_state *state);
 void block_open(struct gl_hook_state *state, enum gl_block block);
 void block_close(struct gl_hook_state *state, enum gl_block block);
 void list_called(struct gl_hook_state *state);
-void group_push(struct gl_hook_state *state, enum mark_scope scope, const char *text, int length);
-void group_pop(struct gl_hook_state *state, enum mark_scope scope);
 
 #endif
