@@ -1,7 +1,7 @@
 // The selected zone's panel, its arrows and the search, served and in a report.
 import assert from "node:assert/strict";
 import {fileURLToPath} from "node:url";
-import {gpuzoneJson, pageTest, trace, until} from "./rig.mjs";
+import {IS_LONG, gpuzoneJson, pageTest, trace, until} from "./rig.mjs";
 import {DESCRIPTION, MS, eventsOf, factsOf, isSelected, middleOf, pixelsAt, placeOf, rangeOf, secondsText, sharp,
         showRange, timeText} from "./timeline_tools.mjs";
 
@@ -10,7 +10,7 @@ const zonesOf = (path, wanted) => eventsOf(path)
   .filter(({type, name}) => type.endsWith("_zone") && name.endsWith(wanted)).sort((a, b) => a.start - b.start);
 
 for (const way of ["view", "report"]) {
-  pageTest(`a panel agrees with stats, and search finds all (${way})`, {firefox: way === "report"}, async (tab) => {
+  pageTest(`a panel agrees with stats, and search finds all (${way})`, {firefox: IS_LONG}, async (tab) => {
     const path = trace("GAME"), updates = zonesOf(path, "update"), lights = zonesOf(path, "light");
     const row = gpuzoneJson("stats", path).cpu_zones.find(({name}) => name === "update");
     await tab[way](path);
