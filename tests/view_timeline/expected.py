@@ -32,7 +32,7 @@ def place_of(event: Json) -> Optional[tuple[str, Any, Optional[int], str]]:
         return *thread, None, name
     if kind == "sample":
         function = event["stack"][0]["function"] if event.get("stack") else name
-        return "samples", event["tid"], 0 if name == "blocked" else -1, function
+        return "samples", event["tid"], *((0, "") if name == "blocked" else (-1, function))
     if kind == "display" and event["outcome"] != "unknown":
         return "display", name, None if event["outcome"] == "shown" else -1, "frame"
     return {
@@ -67,6 +67,7 @@ class Expected:
         self.length = max(process["end_ns"] for process in recorded) - self.origin + 1
         self.zones: dict[Row, list[Zone]] = defaultdict(list)
         self.values: dict[Row, list[tuple[int, float]]] = defaultdict(list)
+        self.left_cores: dict[Row, int] = {}
         self.last_states: dict[Row, str] = {}
         for event in self.events:
             self.add(event)
@@ -88,6 +89,14 @@ class Expected:
             self.zones[place[0], event["pid"], place[1]].append(zone)
 
     def add_states(self, switch: Json) -> None:
+        left = ("state", switch["from_pid"], switch["from_tid"])
+        since = self.left_cores.pop(left, None)
+        self.left_cores.pop(("state", switch["to_pid"], switch["to_tid"]), None)
+        if switch["from_state"] != "unobserved":
+            self.left_cores[left] = switch["time_ns"] - self.origin
+        elif since is not None:
+            end = switch["time_ns"] - self.origin
+            self.zones[left].append(Zone(since, end, self.last_states[left], 0, 0, switch))
         for side in ("from", "to"):
             row = ("state", switch[f"{side}_pid"], switch[f"{side}_tid"])
             state = "running" if side == "from" else self.last_states.get(row, "")

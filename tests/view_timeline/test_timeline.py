@@ -203,6 +203,16 @@ class Timeline(RunningCase):
         pinned = timeline(server, 0, 1 << 50, rows=1, only=keys[1][0])
         self.assertIn(keys[1][0], [row["key"] for row in pinned["rows"]])
 
+    def test_the_last_of_very_many_fibers_is_found(self) -> None:
+        with (self.folder / "fibers.jsonl").open("w") as lines:
+            for number in range(40000):
+                zone = {"type": "cpu_zone", "name": "job", "pid": 1, "tid": 1, "fiber_id": number + 1}
+                print(json.dumps(zone | {"start_ns": number * 1000, "end_ns": number * 1000 + 900}), file=lines)
+        server = self.view("fibers.jsonl")
+        self.assertEqual(timeline(server, 0, 40_000_000)["rowsLeftOut"], 39900)
+        zone = zone_of(server, timeline(server, 39_999_000, 39_999_500), "job")
+        self.assertEqual((zone["row"], zone["start"]), ("fiber.1.40000", 39_999_000))
+
     def test_a_report_has_the_run_and_its_hitches(self) -> None:
         trace = self.record("--", LONG_RUN, "400000", "gpu", "details")
         expected = self.expect(trace, "--name", "[!_]*", left_out="_")

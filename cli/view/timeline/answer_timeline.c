@@ -71,7 +71,9 @@ static bool draw_without_index(struct picture *picture)
     const struct question *question = picture->question;
     const struct time_range range = picture->drawing.range;
     const struct pyramid_status status = pyramid_await(question->pyramid, PATIENCE_NS);
-    if (status.covered_ns > INT64_MIN && status.is_light)
+    /* Rows for which the pyramid has no room can only be read again, however long that takes. */
+    if ((status.covered_ns > INT64_MIN && status.is_light) ||
+        legend_dropped_rows(pyramid_legend(question->pyramid)))
         return draw_input(picture,
                           recording_window(question->recording, range.from_ns, range.to_ns),
                           WINDOW_WHOLE);

@@ -14,8 +14,9 @@ enum { LAST_LANE = 127, LAST_CROWD_LANE = 15 };
 /* What one reading knows of a row. */
 struct open_row {
     struct map_entry entry; /* by row_hash() */
+    struct row row;         /* its name is that of the latest event */
+    bool is_listed;
     uint32_t number;
-    enum row_type type;
     const struct trace_process *process;
     filled_lanes lanes;
     zone_nesting nesting;
@@ -43,14 +44,20 @@ static inline struct open_row *row_of(struct shaper *shaper, const struct trace_
 {
     row.pid = process->pid;
     struct open_row *open = allocated(map_get(&shaper->rows, NULL, row_hash(&row), sizeof *open));
-    if (!open->process) {
-        open->process = process;
-        open->type = row.type;
-        open->number = selection_has_process(shaper->selection, process)
-                           ? legend_add_row(shaper->legend, row)
-                           : NO_ROW;
-    }
+    open->process = process;
+    open->row = row;
     return open;
+}
+
+/* A row enters the legend only once it is needed, or those of other times could use up its room. */
+static inline uint32_t row_number(struct shaper *shaper, struct open_row *row)
+{
+    if (!row->is_listed)
+        row->number = selection_has_process(shaper->selection, row->process)
+                          ? legend_add_row(shaper->legend, row->row)
+                          : NO_ROW;
+    row->is_listed = true;
+    return row->number;
 }
 
 static inline struct open_row *named_row(struct shaper *shaper, const struct trace_process *process,
@@ -89,19 +96,20 @@ static inline struct trace_zone zone_of(const char *name, int64_t start_ns, int6
 }
 
 /* `name` is what --name chooses it by, or NULL. */
-static inline void emit(struct shaper *shaper, const struct open_row *row, const char *name,
+static inline void emit(struct shaper *shaper, struct open_row *row, const char *name,
                         struct shape *shape)
 {
     const struct selection *selection = shaper->selection;
-    if (row->number == NO_ROW || shaper->has_stopped ||
-        (name && selection->name && !selection_has_name(selection, name)) ||
-        window_lacks_row(shaper->form, row->type))
-        return;
-    shape->row = row->number;
-    shape->row_type = row->type;
-    shape->process = row->process;
+    const struct trace_flows *flows = &shape->zone.flows;
     shape->is_chosen =
         selection_has_time(selection, row->process, shape->zone.start_ns, shape->zone.end_ns);
+    if ((!shape->is_chosen && !flows->incoming_count && !flows->outgoing_count) ||
+        shaper->has_stopped || (name && selection->name && !selection_has_name(selection, name)) ||
+        window_lacks_row(shaper->form, row->row.type) || row_number(shaper, row) == NO_ROW)
+        return;
+    shape->row = row->number;
+    shape->row_type = row->row.type;
+    shape->process = row->process;
     shaper->has_stopped = !shaper->reader->shape(shaper->context, shape);
 }
 
@@ -115,7 +123,7 @@ static inline void emit_placed(struct shaper *shaper, struct open_row *row, cons
                                uint32_t least_lane, struct shape *shape)
 {
     const uint32_t last =
-        row->type == ROW_UNFINISHED || row->type == ROW_LOCK ? LAST_CROWD_LANE : LAST_LANE;
+        row->row.type == ROW_UNFINISHED || row->row.type == ROW_LOCK ? LAST_CROWD_LANE : LAST_LANE;
     const struct lane_slice slice = lane_leaf(shape->zone.start_ns, shape->zone.end_ns);
     put_in_lane(shape, lanes_place(&row->lanes, &slice, least_lane, last), last);
     emit(shaper, row, name, shape);

@@ -1,10 +1,13 @@
 /* One function for each kind of event, which says what its shape is. */
 #include "cli/view/timeline/shapes.h"
 
+#include "analysis/blocked_call.h"
 #include "base/text.h"
 #include "cli/common/texts.h"
 #include "cli/view/timeline/shaper.h"
 #include "trace/catalog/names.h"
+
+enum { LISTED_THREADS = 1024 };
 
 /* ---- CPU ---- */
 
@@ -50,7 +53,7 @@ static bool shape_forest(void *context, const struct trace_forest *forest)
         .parent = forest->parent,
         .depth = forest->depth};
     nesting_self_time(nesting_with_room(&row->nesting), &roots);
-    if (!is_outside && row->number != NO_ROW)
+    if (!is_outside && row_number(shaper, row) != NO_ROW)
         shaper->has_stopped |= !shaper->reader->forest(shaper->context, row->number, forest);
     return !shaper->has_stopped;
 }
@@ -132,15 +135,16 @@ static void shape_sample(struct shaper *shaper, const struct trace_sample *sampl
         .kind = "sample"};
     struct open_row *row =
         row_of(shaper, sample->thread->process, row_of_thread(ROW_SAMPLES, sample->thread));
-    if (strcmp(sample->kind, "blocked") == 0) {
+    if (trace_sample_is_blocked(sample)) {
         shape.kind = "blocked";
-        shape.zone.end_ns += (int64_t)(sample->weight < MAX_NS ? sample->weight : MAX_NS);
+        shape.zone.end_ns = trace_sample_end_ns(sample);
+        shape.zone.name = blocked_call_of(&sample->stack).function;
         put_in_lane(&shape, 0, LAST_LANE);
     }
     emit(shaper, row, NULL, &shape);
 }
 
-static void emit_state(struct shaper *shaper, const struct open_row *row, const char *state,
+static void emit_state(struct shaper *shaper, struct open_row *row, const char *state,
                        int64_t since_ns, const struct trace_switch *event)
 {
     const struct trace_argument core = {"core", TRACE_INT, .signed_value = event->core};
@@ -158,7 +162,10 @@ static void shape_switch(struct shaper *shaper, const struct trace_switch *event
         struct open_row *row =
             row_of(shaper, event->from->process, row_of_thread(ROW_STATE, event->from));
         emit_state(shaper, row, "running", event->from_since_ns, event);
-        row->held_name = event->state;
+        const bool ends_watch = strcmp(event->state, "unobserved") == 0;
+        if (ends_watch && event->from_since_ns < 0 && row->held_name)
+            emit_state(shaper, row, row->held_name, row->held_since_ns, event);
+        row->held_name = ends_watch ? NULL : event->state;
         row->held_since_ns = event->time_ns;
     }
     if (event->to) {
@@ -258,7 +265,7 @@ static void shape_pause(struct shaper *shaper, const struct trace_pause *pause)
 
 /* ---- Values ---- */
 
-static void emit_value(struct shaper *shaper, const struct open_row *row, const char *name,
+static void emit_value(struct shaper *shaper, struct open_row *row, const char *name,
                        int64_t start_ns, int64_t end_ns, double value)
 {
     emit(shaper, row, name,
@@ -322,8 +329,14 @@ static void shape_gpu_state(struct shaper *shaper, const struct trace_gpu_state 
 
 static void add_thread(struct shaper *shaper, const struct trace_thread *thread)
 {
-    if (thread_row(shaper, thread)->number != NO_ROW)
-        legend_add_row(shaper->legend, row_of_thread(ROW_THREAD, thread));
+    struct open_row *row = thread_row(shaper, thread);
+    const bool was_listed = row->is_listed && row->number != NO_ROW;
+    row->row.name = thread->name;
+    /* The first threads are listed anyway, for the names of those that submitted GPU work. */
+    if (was_listed)
+        legend_add_row(shaper->legend, row->row);
+    else if (!thread->fiber && thread->index < LISTED_THREADS)
+        row_number(shaper, row);
 }
 
 /* A rough window holds scraps of the other kinds. */
@@ -390,7 +403,7 @@ bool shapes_read(struct input *input, enum window_form form, struct legend *lege
     const bool whole = input_read_both(input, &visitor, &visitor, &shaper);
     gpu_order_finish(&shaper.gpu_order);
     for (MAP_EACH(open_row, row, &shaper.rows)) {
-        if (row->held_name && row->type != ROW_STATE)
+        if (row->held_name && row->row.type != ROW_STATE)
             emit_value(&shaper, row, row->held_name, row->held_since_ns, row->process->end_ns,
                        row->held_value);
         free(row->lanes.items);
