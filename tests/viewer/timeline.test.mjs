@@ -264,6 +264,14 @@ pageTest("of very many rows the busiest are drawn, and more on request", async (
   await tab.shows(".timeline .lack span", "The 199,901 least busy rows are not shown.");
   await tab.press(".timeline .lack button");
   await tab.shows(".timeline .lack span", "The 199,801 least busy rows are not shown.");
+
+  // A zone that is found brings its row along.
+  await showRange(tab, 105 * MS, 106 * MS);
+  const {found} = await tab.run((after) => ask("find", {text: "job", after}), 105.5 * MS);
+  assert.equal(await tab.run((key) => timeline.rows.byKey.has(key), found.row), false);
+  await tab.run((zone) => changeView({zone, tab: "zone"}), found);
+  await tab.shows(DESCRIPTION, /^job .* on fiber$/);
+  await tab.shows(".zone .top span", "CPU zone on fiber");
 });
 
 pageTest("it follows a program, holds still for a click, and shows its crash", async (tab) => {
