@@ -17,6 +17,15 @@
 
 #define ADDRESS_START "http://127.0.0.1:"
 
+static pid_t running_pid;
+
+/* A failed benchmark must not leave its server behind. */
+__attribute__((destructor)) static void end_running_viewer(void)
+{
+    if (running_pid)
+        kill(running_pid, SIGTERM);
+}
+
 struct viewer viewer_start(const char *trace)
 {
     struct viewer viewer = {0};
@@ -31,6 +40,7 @@ struct viewer viewer_start(const char *trace)
     if (posix_spawn(&viewer.pid, words[0], &actions, NULL, words, environ) != 0)
         bench_fail("cannot start %s", words[0]);
     posix_spawn_file_actions_destroy(&actions);
+    running_pid = viewer.pid;
     close(ends[1]);
     char line[sizeof ADDRESS_START + sizeof viewer.token] = "", *rest;
     if (read(ends[0], line, sizeof line - 1) <= (ssize_t)sizeof ADDRESS_START)
@@ -44,6 +54,7 @@ struct viewer viewer_start(const char *trace)
 double viewer_stop(const struct viewer *viewer)
 {
     struct rusage usage;
+    running_pid = 0;
     kill(viewer->pid, SIGTERM);
     if (wait4(viewer->pid, NULL, 0, &usage) != viewer->pid)
         bench_fail("cannot wait for the viewer: %m");
