@@ -3,6 +3,7 @@
 import json
 import math
 from collections import Counter
+from operator import itemgetter
 from typing import Any, NamedTuple, Optional
 from urllib.parse import urlencode
 
@@ -102,7 +103,7 @@ class Agreement:
         for group in groups_of(answer):
             held = rows[position : position + group.size]
             position += group.size
-            longest = max(held, key=lambda row: row["duration_ns"])
+            longest = max(held, key=itemgetter("duration_ns"))
             self.case.assertEqual(group, Group(
                 held[0]["frame"], len(held), held[0]["start_ns"],
                 held[-1]["start_ns"] + held[-1]["duration_ns"], sum(row["hitch"] for row in held),
@@ -130,7 +131,7 @@ class Agreement:
         rows = self.rows_of(series, within)
         hitches = [row for row in rows if row["hitch"]]
         if hitches:
-            self.case.assertEqual(found(within), max(hitches, key=lambda row: row["duration_ns"])["frame"])
+            self.case.assertEqual(found(within), max(hitches, key=itemgetter("duration_ns"))["frame"])
         all_hitches = [row for row in self.rows_of(series) if row["hitch"]]
         for row in rows[:1] + hitches[:2] + hitches[-1:]:
             later = [each["frame"] for each in all_hitches if each["start_ns"] > row["start_ns"]]
@@ -182,7 +183,7 @@ class Agreement:
         """The first, the last, the longest and one in the middle."""
         for series in complete(self.server, "frames")["allSeries"]:
             rows = self.rows_of(series)
-            longest = max(rows[1:] or rows, key=lambda row: row["duration_ns"])
+            longest = max(rows[1:] or rows, key=itemgetter("duration_ns"))
             for row in (rows[0], rows[len(rows) // 2], rows[-1], longest):
                 if len(rows) > 1 and row["duration_ns"] and "\\x" not in series["name"]:
                     self.check_frame(series, row)

@@ -177,8 +177,11 @@ class Finished(RunningCase):
     def test_vkcube(self) -> None:
         if not (shutil.which("vkcube") and shutil.which("xvfb-run")):
             self.skipTest("vkcube or xvfb-run is not installed")
-        subprocess.run(["xvfb-run", "-a", GPUZONE, "record", "-o", "cube.gpuz", "--", "vkcube", "--c", "40",
-                        "--width", "64", "--height", "64"], cwd=self.folder, check=True, capture_output=True)
+        # A sanitized layer loads only after its runtime. The leaks would be vkcube's and its driver's.
+        runtime = re.findall(r"/\S*/libasan\S*", subprocess.check_output(["ldd", GPUZONE], text=True))
+        hosted = [f"LD_PRELOAD={runtime[0]}", "ASAN_OPTIONS=detect_leaks=0"] if runtime else []
+        self.run_command("record", "-o", "cube.gpuz", "--", "xvfb-run", "-a", "env", *hosted,
+                         "vkcube", "--c", "40", "--width", "64", "--height", "64")
         agreement = self.agreement("cube.gpuz")
         self.assertEqual(agreement.check_frames()["figures"]["count"], 40)
         agreement.check_summary()

@@ -2,7 +2,7 @@
 
 import subprocess
 import unittest
-from typing import Optional
+from typing import Any, Optional
 
 from agreement import Agreement, Group, Json, ask, complete, groups_of
 from running import Address, RunningCase, tell, until
@@ -20,6 +20,11 @@ def await_frames(server: Address, more: int) -> int:
     return until(lambda: max((group.frame for group in frames_of(server) if group.frame >= wanted), default=None))
 
 
+def await_member(server: Address, question: str, member: str, **parameters: Any) -> Any:
+    """Until it is not empty."""
+    return until(lambda: (answer if (answer := ask(server, question, **parameters))[member] else None))[member]
+
+
 class Live(RunningCase):
     def watch_game(self, *options: str) -> "tuple[subprocess.Popen[str], Address]":
         game = self.record_game(*options)
@@ -34,7 +39,7 @@ class Live(RunningCase):
         game, server = self.watch_game()
         await_frames(server, NEIGHBOURS)
         tell(game, "hitch")
-        place = until(lambda: ask(server, "find", name="load level", after=0)["found"])
+        place = await_member(server, "find", "found", name="load level", after=0)
         await_frames(server, NEIGHBOURS + 5)
 
         def judged() -> Optional[Json]:
@@ -43,7 +48,7 @@ class Live(RunningCase):
 
         frame = until(judged)
         self.assertEqual((frame["isHitch"], frame["verdict"]["culprit"]), (True, "load level"))
-        until(lambda: ask(server, "search", text="LEVEL")["matches"]["count"])
+        until(lambda: int(ask(server, "search", text="LEVEL")["matches"]["count"]))
         summary = ask(server, "summary")
         self.assertEqual((summary["isRecent"], summary["endings"]["count"]), (True, 0))
         closed = groups_of(complete(server, "frames", (0, frame["end"]), columns=4096))
@@ -69,7 +74,7 @@ class Live(RunningCase):
             await_frames(server, 5)
             count()
         tell(game, "stand")
-        until(lambda: count() == ask(server, "instances", name="update")["count"] == len(frames_of(server)))
+        until(lambda: count() == int(ask(server, "instances", name="update")["count"]) == len(frames_of(server)))
         self.finish_game(game)
 
     def test_a_pause_is_a_gap_and_no_frame(self) -> None:
@@ -79,8 +84,8 @@ class Live(RunningCase):
         tell(game, "hitch")
         server.answer("resume", "POST")
         await_frames(server, 5)
-        [(start, end)] = until(lambda: ask(server, "frames")["pauses"])
-        until(lambda: frames_of(server)[-1].start > end)
+        [(start, end)] = await_member(server, "frames", "pauses")
+        until(lambda: frames_of(server)[-1].start > int(end))
         self.finish_game(game)
         answer = self.await_end(server).check_frames()
         [(start, end)] = answer["pauses"]
