@@ -22,6 +22,7 @@ struct trace_process {
     uint32_t os_pid;
     const char *session; /* the name that its recording was given, or empty */
     bool is_snapshot;    /* it holds only the end of a recording */
+    bool is_live_from_start; /* a snapshot only in that it is still being recorded */
     bool is_observed;    /* it recorded nothing: another's samples or switches tell of it */
 
     /* What other clocks showed, minus the trace's times. */

@@ -39,7 +39,7 @@ const struct series_facts **frame_store_sorted_series(const struct frame_store *
 static inline bool frame_is_start_up(const struct trace_frame *frame)
 {
     return frame->number == 1 && frame->start_ns == frame->process->start_ns &&
-           !frame->process->is_snapshot;
+           (!frame->process->is_snapshot || frame->process->is_live_from_start);
 }
 
 #endif

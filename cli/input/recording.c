@@ -224,14 +224,14 @@ struct input *recording_window_with_allocations(struct recording *recording, int
     return open_window(recording, window_of(recording, from_ns, to_ns), true);
 }
 
-struct input *recording_frames(struct recording *recording)
+struct input *recording_frames(struct recording *recording, int64_t from_ns)
 {
     if (recording->shared->filter->step)
-        return recording_window(recording, INT64_MIN, INT64_MAX);
+        return recording_window(recording, from_ns, INT64_MAX);
     struct holdings holdings = holdings_now(recording);
     return input_of(recording, &holdings,
-                    holdings.index.trace ? index_frames(&holdings.index) : NULL,
-                    window_of(recording, INT64_MIN, INT64_MAX));
+                    holdings.index.trace ? index_frames(&holdings.index, from_ns) : NULL,
+                    window_of(recording, from_ns, INT64_MAX));
 }
 
 static void index_close(struct recording *recording)

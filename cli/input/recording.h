@@ -52,8 +52,9 @@ struct input *recording_window(struct recording *recording, int64_t from_ns, int
 struct input *recording_window_with_allocations(struct recording *recording, int64_t from_ns,
                                                 int64_t to_ns);
 
-/* An input of all that is held, of which only the processes and frames count. */
-struct input *recording_frames(struct recording *recording);
+/* An input from that time on, of which only the processes and frames count. A frame that began
+ * earlier may have a wrong start. */
+struct input *recording_frames(struct recording *recording, int64_t from_ns);
 
 /* A fresh index, until the next call of this or recording_refresh(). NULL where there can be none:
  * for JSON Lines, a trace without summaries, or --step. */

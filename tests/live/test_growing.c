@@ -216,7 +216,7 @@ static void a_window_reads_no_earlier_allocations_unless_asked(void **state)
     struct recording *recording =
         recording_open(short_frames_of("40000 memory paced"), &everything);
     struct time_range frame = {0, INT64_MAX};
-    struct input *frames = recording_frames(recording);
+    struct input *frames = recording_frames(recording, INT64_MIN);
     assert_true(input_read(frames, &(struct trace_visitor){.frame = note_shortest}, &frame));
     input_close(frames);
     assert_int_equal(memory_events_read(recording_window(recording, frame.from_ns, frame.to_ns)),
@@ -265,7 +265,7 @@ static void json_lines_and_cuts_are_finished_recordings(void **state)
         assert_int_equal(status.start_ns, is_cut ? 3 * SECOND_NS : SECOND_NS);
         assert_int_equal(status.settled_ns, status.end_ns);
         assert_int_equal(census.frames, is_cut ? 120 : 240);
-        assert_int_equal(census_of(recording_frames(recording)).frames, census.frames);
+        assert_int_equal(census_of(recording_frames(recording, INT64_MIN)).frames, census.frames);
         assert_int_equal(census_of(recording_window(recording, 0, 1000)).frames, 0);
         recording_close(recording);
     }
@@ -289,7 +289,7 @@ static void a_cancelled_reading_ends_soon_and_spoils_nothing(void **state)
     input_close(input);
     assert_null(recording_window(recording, 9 * SECOND_NS, 10 * SECOND_NS));
     is_cancelled = false;
-    assert_int_equal(census_of(recording_frames(recording)).frames, 80 * 60);
+    assert_int_equal(census_of(recording_frames(recording, INT64_MIN)).frames, 80 * 60);
     recording_close(recording);
 }
 

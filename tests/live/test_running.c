@@ -85,7 +85,7 @@ static void what_is_open_is_unfinished_and_no_crash_until_there_is_one(void **st
     assert_int_equal(puppet_finish(&puppet).status, 137);
     look(by_name);
     assert_true(!status.is_live && status.has_crashed && census.frames == 7 && census.lost == 1);
-    assert_int_equal(census_of(recording_frames(by_name)).frames, 7);
+    assert_int_equal(census_of(recording_frames(by_name, INT64_MIN)).frames, 7);
     look(by_pid);
     assert_true(!status.is_live && status.has_crashed && census.frames == 7);
     recording_close(by_name);

@@ -54,6 +54,7 @@ class Live(RunningCase):
         closed = groups_of(complete(server, "frames", (0, frame["end"]), columns=4096))
         self.assertEqual([group.frame for group in closed], list(range(1, frame["frame"] + 1)))
         self.assertEqual(closed[-1].is_hitch, 1)
+        self.assertNotIn("typical", ask(server, "frame", frame=1)["verdict"]["heading"], "it is the start-up")
 
         self.finish_game(game)
         agreement = self.await_end(server)

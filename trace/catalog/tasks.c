@@ -139,6 +139,8 @@ static void assign_process(struct processes *processes, struct source *source)
     struct trace_process *process = source->process = &holder->process->info;
     process->end_ns = later(process->end_ns, source->end_ns);
     process->stopped_cleanly &= source->stopped_cleanly || source->live;
+    process->is_live_from_start =
+        !source->is_snapshot && (process->is_snapshot ? process->is_live_from_start : source->live);
     process->is_snapshot |= source->is_snapshot || source->live;
     process->session = name_text(source, source->session, process->session);
 }

@@ -41,7 +41,13 @@ struct trace *index_outline(struct trace_index *index, int64_t from_ns, int64_t 
     return open_choice(index, &choice);
 }
 
-struct trace *index_frames(struct trace_index *index)
+static void choose_from(piece_list *pieces, int64_t from_ns)
+{
+    for (size_t i = 0; i < pieces->count; i++)
+        pieces->items[i].is_chosen |= piece_last_ns(&pieces->items[i]) >= from_ns;
+}
+
+struct trace *index_frames(struct trace_index *index, int64_t from_ns)
 {
     const struct choice choice = {INT64_MIN, INT64_MIN, .is_outline = true,
                                   .most_bytes = UINT64_MAX};
@@ -49,8 +55,8 @@ struct trace *index_frames(struct trace_index *index)
         return NULL;
     do {
         for (MAP_EACH(indexed_stream, stream, &index->streams))
-            for (size_t i = 0; i < stream->pieces.count && stream->kind == STREAM_SHARED; i++)
-                stream->pieces.items[i].is_chosen = true;
+            if (stream->kind == STREAM_SHARED)
+                choose_from(&stream->pieces, from_ns);
     } while (index_split(index) && !index->trace->errors.failed);
     return view_open(index, &choice, &(struct trace_error){0});
 }

@@ -30,8 +30,8 @@ bool index_is_worth_seeking(const struct trace_index *index);
  * number of its last. Each call makes shorter runs of those that end at the two times. */
 struct trace *index_outline(struct trace_index *index, int64_t from_ns, int64_t to_ns);
 
-/* The processes, and every frame. */
-struct trace *index_frames(struct trace_index *index);
+/* The processes, and every frame that ends from that time on. Earlier ones stand for runs. */
+struct trace *index_frames(struct trace_index *index, int64_t from_ns);
 
 /* The stretch, and what its figures depend on: see needs_widen(). `pid` may be 0 for all. */
 struct trace *index_window(struct trace_index *index, int64_t from_ns, int64_t to_ns, uint32_t pid);

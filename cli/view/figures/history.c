@@ -62,7 +62,8 @@ static int64_t note_timed(struct frame_history *history, const struct recording_
     os_unlock(&history->mutex);
     if (is_first || !status->is_live)
         os_event_signal(&history->judge.wake);
-    return most_of(status->settled_ns, newest_ns);
+    /* The next frame starts there, but for what the fit of the clock still moves. */
+    return most_of(status->settled_ns - 10000 * MS, newest_ns) - MS;
 }
 
 /* The first piece of the wish that is yet to be judged, and the window that it needs. The wish goes
@@ -103,11 +104,9 @@ static void *run_timer(void *context)
         const bool is_fresh = recording_refresh(own->recording);
         const struct recording_status status = recording_status(own->recording);
         if (!is_fresh || status.revision != revision) {
-            struct input *input = !is_fresh ? NULL
-                                  : from_ns == INT64_MIN
-                                      ? recording_frames(own->recording)
-                                      : recording_window(own->recording, from_ns, INT64_MAX);
-            if (conclude(history, own, &said, input, input && history_time_frames(history, input)))
+            struct input *input = is_fresh ? recording_frames(own->recording, from_ns) : NULL;
+            if (conclude(history, own, &said, input,
+                         input && history_time_frames(history, input, from_ns)))
                 from_ns = note_timed(history, &status);
             revision = is_fresh ? status.revision : UINT64_MAX;
         }

@@ -85,7 +85,8 @@ static bool note_pause(void *context, const struct trace_pause *pause)
 
 static bool time_frame(void *context, const struct trace_frame *frame)
 {
-    if (frame->unfinished)
+    const struct history_reading *reading = context;
+    if (frame->unfinished || frame->start_ns < reading->judging.kept.from_ns)
         return true;
     meet_series(context, frame);
     add_entry(context, frame->series,
@@ -94,10 +95,11 @@ static bool time_frame(void *context, const struct trace_frame *frame)
     return true;
 }
 
-bool history_time_frames(struct frame_history *history, struct input *input)
+bool history_time_frames(struct frame_history *history, struct input *input, int64_t from_ns)
 {
     static const struct trace_visitor visitor = {.frame = time_frame, .pause = note_pause};
     struct history_reading reading = reading_start(history, input);
+    reading.judging.kept.from_ns = from_ns;
     const bool whole = input_read(input, &visitor, &reading);
     reading_end(&reading);
     return whole;

@@ -4,8 +4,8 @@
 
 #include "cli/view/figures/history_state.h"
 
-/* Stores when the input's frames begin and end. */
-bool history_time_frames(struct frame_history *history, struct input *input);
+/* Stores when the input's frames begin and end, unless they began before `from_ns`. */
+bool history_time_frames(struct frame_history *history, struct input *input, int64_t from_ns);
 
 struct judging {
     struct time_range kept; /* the other frames are only their neighbours */
