@@ -41,7 +41,7 @@ static void write_flushes(long count)
         bench_fail("the writer has failed");
 }
 
-static double refresh_us(struct recording *recording)
+static double refresh_us(struct open_recording *recording)
 {
     const double start_ns = thread_time_ns();
     if (!recording_refresh(recording))
@@ -55,7 +55,7 @@ static bool count_frame(void *count, const struct trace_frame *frame)
     return ++*(uint64_t *)count;
 }
 
-static double second_us(struct recording *recording, int64_t to_ns)
+static double second_us(struct open_recording *recording, int64_t to_ns)
 {
     const double start_ns = thread_time_ns();
     uint64_t frames = 0;
@@ -71,7 +71,7 @@ struct costs {
     double refresh[ROUNDS], newest[ROUNDS], middle[ROUNDS];
 };
 
-static void measure(struct recording *recording, struct costs *costs)
+static void measure(struct open_recording *recording, struct costs *costs)
 {
     for (size_t i = 0; i < ROUNDS; i++) {
         write_flushes(1);
@@ -89,7 +89,7 @@ int main(int argc, char **argv)
     const struct filter everything = {0};
     writer_start(bench_trace_path());
     write_flushes(1);
-    struct recording *recording = recording_open(bench_trace_path(), &everything);
+    struct open_recording *recording = recording_open(bench_trace_path(), &everything);
     if (!recording)
         bench_fail("cannot open the recording");
     struct costs first, costs;

@@ -47,7 +47,7 @@ static bool note_gpu_zone(void *all, const struct trace_gpu_zone *gpu)
     return note((struct arrivals *)all + GPU_ZONES, gpu->zone.end_ns);
 }
 
-static void read_news(struct recording *recording, struct arrivals *all)
+static void read_news(struct open_recording *recording, struct arrivals *all)
 {
     static const struct trace_visitor visitor = {
         .cpu_zone = note_cpu_zone, .frame = note_frame, .gpu_zone = note_gpu_zone};
@@ -78,7 +78,7 @@ static void run(const char *api, const char *period_ms, const char *frames)
     char name[16], title[96];
     snprintf(name, sizeof name, "%d", command);
     const struct filter everything = {0};
-    struct recording *recording = recording_open(name, &everything);
+    struct open_recording *recording = recording_open(name, &everything);
     struct arrivals all[KINDS] = {0};
     for (uint64_t revision = 0; recording; nanosleep(&(struct timespec){0, 2000000}, NULL)) {
         const bool is_fresh = recording_refresh(recording);

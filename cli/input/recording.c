@@ -47,7 +47,7 @@ struct shared_recording {
     struct map warnings;
 };
 
-struct recording {
+struct open_recording {
     struct shared_recording *shared;
     struct edition *edition;
     struct recording_status status;
@@ -93,14 +93,14 @@ struct holdings {
     struct trace_parts parts;
 };
 
-static void explain(const struct recording *recording, const struct trace_error *error)
+static void explain(const struct open_recording *recording, const struct trace_error *error)
 {
     if (error->message[0])
         say("%s: %s", recording->shared->name, error->message);
 }
 
 /* With the lock. If the index fails, a whole reading says why. */
-static struct holdings holdings_take(const struct recording *recording)
+static struct holdings holdings_take(const struct open_recording *recording)
 {
     const struct edition *edition = recording->edition;
     struct holdings holdings = {0};
@@ -114,7 +114,7 @@ static struct holdings holdings_take(const struct recording *recording)
     return holdings;
 }
 
-static struct holdings holdings_now(const struct recording *recording)
+static struct holdings holdings_now(const struct open_recording *recording)
 {
     os_lock(&recording->shared->lock);
     const struct holdings holdings = holdings_take(recording);
@@ -123,7 +123,7 @@ static struct holdings holdings_now(const struct recording *recording)
 }
 
 /* Takes the holdings, and a copy that was made of them; without one, all of them are read. */
-static struct input *input_of(const struct recording *recording, struct holdings *holdings,
+static struct input *input_of(const struct open_recording *recording, struct holdings *holdings,
                               struct trace *copy, struct input_window window)
 {
     const char *lines_path = recording->edition->files->lines_path;
@@ -158,7 +158,7 @@ static struct time_range narrowed(const struct shared_recording *shared, int64_t
     return range;
 }
 
-static struct input_window window_of(const struct recording *recording, int64_t from_ns,
+static struct input_window window_of(const struct open_recording *recording, int64_t from_ns,
                                      int64_t to_ns)
 {
     const int64_t origin_ns = recording->status.origin_ns;
@@ -168,7 +168,7 @@ static struct input_window window_of(const struct recording *recording, int64_t 
 }
 
 /* Reads `needed`, which holds the window. */
-static struct input *seek(const struct recording *recording, struct input_window window,
+static struct input *seek(const struct open_recording *recording, struct input_window window,
                           struct time_range needed, bool wants_allocations)
 {
     struct holdings holdings = holdings_now(recording);
@@ -181,7 +181,7 @@ static struct input *seek(const struct recording *recording, struct input_window
 }
 
 /* With the lock of the steps. */
-static bool count_new_steps(const struct recording *recording)
+static bool count_new_steps(const struct open_recording *recording)
 {
     struct step_marks *marks = &recording->edition->steps;
     const int64_t to_ns = recording->status.is_live ? recording->status.settled_ns : INT64_MAX;
@@ -197,7 +197,7 @@ static bool count_new_steps(const struct recording *recording)
     return true;
 }
 
-static struct input *open_window(const struct recording *recording, struct input_window window,
+static struct input *open_window(const struct open_recording *recording, struct input_window window,
                                  bool wants_allocations)
 {
     struct edition *edition = recording->edition;
@@ -213,18 +213,18 @@ static struct input *open_window(const struct recording *recording, struct input
     return input;
 }
 
-struct input *recording_window(struct recording *recording, int64_t from_ns, int64_t to_ns)
+struct input *recording_window(struct open_recording *recording, int64_t from_ns, int64_t to_ns)
 {
     return open_window(recording, window_of(recording, from_ns, to_ns), false);
 }
 
-struct input *recording_window_with_allocations(struct recording *recording, int64_t from_ns,
+struct input *recording_window_with_allocations(struct open_recording *recording, int64_t from_ns,
                                                 int64_t to_ns)
 {
     return open_window(recording, window_of(recording, from_ns, to_ns), true);
 }
 
-struct input *recording_frames(struct recording *recording, int64_t from_ns)
+struct input *recording_frames(struct open_recording *recording, int64_t from_ns)
 {
     if (recording->shared->filter->step)
         return recording_window(recording, from_ns, INT64_MAX);
@@ -234,13 +234,13 @@ struct input *recording_frames(struct recording *recording, int64_t from_ns)
                     window_of(recording, from_ns, INT64_MAX));
 }
 
-static void index_close(struct recording *recording)
+static void index_close(struct open_recording *recording)
 {
     view_index_close(&recording->index);
     recording->index.trace = NULL;
 }
 
-struct trace_index *recording_index(struct recording *recording)
+struct trace_index *recording_index(struct open_recording *recording)
 {
     index_close(recording);
     if (recording->shared->filter->step)
@@ -251,8 +251,8 @@ struct trace_index *recording_index(struct recording *recording)
     return recording->index.trace ? &recording->index : NULL;
 }
 
-struct input *recording_input_of(struct recording *recording, struct trace *copy, int64_t from_ns,
-                                 int64_t to_ns)
+struct input *recording_input_of(struct open_recording *recording, struct trace *copy,
+                                 int64_t from_ns, int64_t to_ns)
 {
     return input_of(recording, &(struct holdings){0}, copy, window_of(recording, from_ns, to_ns));
 }
@@ -261,7 +261,7 @@ struct input *recording_input_of(struct recording *recording, struct trace *copy
 
 static bool find_extent(struct shared_recording *shared, struct edition *edition)
 {
-    const struct recording own = {shared, .edition = edition};
+    const struct open_recording own = {shared, .edition = edition};
     struct holdings holdings = holdings_take(&own);
     struct trace *outline =
         holdings.index.trace ? index_outline(&holdings.index, INT64_MIN, INT64_MIN) : NULL;
@@ -352,7 +352,7 @@ static bool shared_refresh(struct shared_recording *shared)
     return take_news(shared, successor);
 }
 
-static void catch_up(struct recording *recording)
+static void catch_up(struct open_recording *recording)
 {
     struct shared_recording *shared = recording->shared;
     shared->edition->users++;
@@ -363,7 +363,7 @@ static void catch_up(struct recording *recording)
 
 /* ---- Recordings ---- */
 
-bool recording_refresh(struct recording *recording)
+bool recording_refresh(struct open_recording *recording)
 {
     index_close(recording);
     os_lock(&recording->shared->lock);
@@ -373,9 +373,9 @@ bool recording_refresh(struct recording *recording)
     return is_whole;
 }
 
-static struct recording *recording_of(struct shared_recording *shared)
+static struct open_recording *recording_of(struct shared_recording *shared)
 {
-    struct recording *recording = allocated(calloc(1, sizeof *recording));
+    struct open_recording *recording = allocated(calloc(1, sizeof *recording));
     recording->shared = shared;
     os_lock(&shared->lock);
     shared->users++;
@@ -385,7 +385,7 @@ static struct recording *recording_of(struct shared_recording *shared)
 }
 
 /* Refuses a filter as the other commands do, but lets a live recording come to fit it. */
-static bool check_filter(struct recording *recording)
+static bool check_filter(struct open_recording *recording)
 {
     struct shared_recording *shared = recording->shared;
     const struct filter *filter = shared->filter;
@@ -405,7 +405,7 @@ static bool check_filter(struct recording *recording)
     return true;
 }
 
-struct recording *recording_open(const char *name, const struct filter *filter)
+struct open_recording *recording_open(const char *name, const struct filter *filter)
 {
     struct trace_files *files = trace_files_follow(name);
     if (!files)
@@ -418,19 +418,19 @@ struct recording *recording_open(const char *name, const struct filter *filter)
     shared->chosen = (struct time_range){INT64_MIN, INT64_MAX};
     shared->edition = edition_create(shared, files);
     const bool is_usable = take_news(shared, true);
-    struct recording *recording = recording_of(shared);
+    struct open_recording *recording = recording_of(shared);
     if (is_usable && check_filter(recording))
         return recording;
     recording_close(recording);
     return NULL;
 }
 
-struct recording *recording_open_again(const struct recording *recording)
+struct open_recording *recording_open_again(const struct open_recording *recording)
 {
     return recording_of(recording->shared);
 }
 
-void recording_close(struct recording *recording)
+void recording_close(struct open_recording *recording)
 {
     if (!recording)
         return;
@@ -449,12 +449,12 @@ void recording_close(struct recording *recording)
     free(shared);
 }
 
-struct recording_status recording_status(const struct recording *recording)
+struct recording_status recording_status(const struct open_recording *recording)
 {
     return recording->status;
 }
 
-void recording_cancel_by(struct recording *recording, const atomic_bool *is_cancelled)
+void recording_cancel_by(struct open_recording *recording, const atomic_bool *is_cancelled)
 {
     recording->is_cancelled = is_cancelled;
 }

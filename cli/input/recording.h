@@ -8,7 +8,7 @@
 
 #include <stdatomic.h>
 
-struct recording;
+struct open_recording;
 
 /* The times are 0 until the first process has begun to record. */
 struct recording_status {
@@ -29,38 +29,38 @@ struct recording_status {
 
 /* `name` is a trace, the name that a running `record` was given, or a process id as for `snapshot`.
  * The filter applies to every reading; it and `name` must last. NULL on failure. */
-struct recording *recording_open(const char *name, const struct filter *filter);
+struct open_recording *recording_open(const char *name, const struct filter *filter);
 /* The same recording, for another thread. The two share one index, so this costs nothing, and any
  * thread may call it. They may be closed in any order. */
-struct recording *recording_open_again(const struct recording *recording);
-void recording_close(struct recording *recording);
+struct open_recording *recording_open_again(const struct open_recording *recording);
+void recording_close(struct open_recording *recording);
 
 /* Takes in what has been written since, at a cost that follows only that. Close its inputs first.
  */
-bool recording_refresh(struct recording *recording);
+bool recording_refresh(struct open_recording *recording);
 /* As of the last refresh. Inputs may hold more, if another thread has refreshed since. */
-struct recording_status recording_status(const struct recording *recording);
+struct recording_status recording_status(const struct open_recording *recording);
 
 /* Once `*is_cancelled` is set, its readings soon end, and fail without a word. NULL: never. */
-void recording_cancel_by(struct recording *recording, const atomic_bool *is_cancelled);
+void recording_cancel_by(struct open_recording *recording, const atomic_bool *is_cancelled);
 
 /* An input of a stretch, in the times of events. It is empty where the recording holds nothing. Its
  * losses are the recorders' totals so far, and what reading the stretch finds. It may lack the
  * memory events. Where threads run fibers, and for JSON Lines, it costs a reading of everything. */
-struct input *recording_window(struct recording *recording, int64_t from_ns, int64_t to_ns);
+struct input *recording_window(struct open_recording *recording, int64_t from_ns, int64_t to_ns);
 /* With the memory events, which costs a reading of every allocation in the recording. */
-struct input *recording_window_with_allocations(struct recording *recording, int64_t from_ns,
+struct input *recording_window_with_allocations(struct open_recording *recording, int64_t from_ns,
                                                 int64_t to_ns);
 
 /* An input from that time on, of which only the processes and frames count. A frame that began
  * earlier may have a wrong start. */
-struct input *recording_frames(struct recording *recording, int64_t from_ns);
+struct input *recording_frames(struct open_recording *recording, int64_t from_ns);
 
 /* A fresh index, until the next call of this or recording_refresh(). NULL where there can be none:
  * for JSON Lines, a trace without summaries, or --step. */
-struct trace_index *recording_index(struct recording *recording);
+struct trace_index *recording_index(struct open_recording *recording);
 /* Takes a trace that view_open() made of that index, and filters it as recording_window() does. */
-struct input *recording_input_of(struct recording *recording, struct trace *copy, int64_t from_ns,
-                                 int64_t to_ns);
+struct input *recording_input_of(struct open_recording *recording, struct trace *copy,
+                                 int64_t from_ns, int64_t to_ns);
 
 #endif

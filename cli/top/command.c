@@ -23,7 +23,7 @@ static int top(const struct invocation *invocation)
     }
     struct filter filter;
     enum printout_form form;
-    struct recording *recording =
+    struct open_recording *recording =
         printout_choose_form(invocation, &form) &&
                 filter_parse_range(&invocation->values[OPTION_FILTER], &filter)
             ? recording_open(invocation->operands[0], &filter)

@@ -54,8 +54,8 @@ static void pick_work(struct glance *glance)
     glance->row.dearest = glance->work.count ? glance->work.items->name : NULL;
 }
 
-bool glance_take(struct glance *glance, struct recording *recording, const struct time_range *range,
-                 struct frame_strip *strip)
+bool glance_take(struct glance *glance, struct open_recording *recording,
+                 const struct time_range *range, struct frame_strip *strip)
 {
     *glance = (struct glance){.status = recording_status(recording)};
     glance->standing = standing_of(&glance->status);

@@ -36,8 +36,8 @@ struct glance {
 
 /* With no range, it has only the standing. Adds the frames to the strip, which may be NULL. A
  * failure has gone to say(). Free the glance either way, before the recording is refreshed. */
-bool glance_take(struct glance *glance, struct recording *recording, const struct time_range *range,
-                 struct frame_strip *strip);
+bool glance_take(struct glance *glance, struct open_recording *recording,
+                 const struct time_range *range, struct frame_strip *strip);
 void glance_free(struct glance *glance);
 
 struct table glance_table(const struct glance *glance);

@@ -59,7 +59,7 @@ static void print_glance(struct output *output, const struct glance *glance,
         output->error = errno;
 }
 
-static bool print_seconds(struct output *output, struct recording *recording,
+static bool print_seconds(struct output *output, struct open_recording *recording,
                           enum printout_form form)
 {
     struct top_seconds seconds = {0};
@@ -86,7 +86,7 @@ static bool print_seconds(struct output *output, struct recording *recording,
     return true;
 }
 
-bool top_print_lines(struct recording *recording, enum printout_form form)
+bool top_print_lines(struct open_recording *recording, enum printout_form form)
 {
     struct output output;
     if (!output_open(&output, "-", false))

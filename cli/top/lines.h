@@ -7,6 +7,6 @@
 
 /* From now until the recording ends; all of one that has ended already. A failure has been
  * explained on stderr. */
-bool top_print_lines(struct recording *recording, enum printout_form form);
+bool top_print_lines(struct open_recording *recording, enum printout_form form);
 
 #endif

@@ -14,7 +14,7 @@
 #define LIVE_CELL_NS (NS_PER_S / 4)
 
 /* Warnings are dropped: the picture has the losses. */
-static bool look_at(struct top_picture *picture, struct recording *recording,
+static bool look_at(struct top_picture *picture, struct open_recording *recording,
                     const struct time_range *range)
 {
     char *message = NULL;
@@ -43,7 +43,7 @@ static void toggle_pause(struct top_picture *picture)
     capture_close(capture);
 }
 
-static void follow(struct top_picture *picture, struct recording *recording)
+static void follow(struct top_picture *picture, struct open_recording *recording)
 {
     struct top_seconds seconds = {0};
     while (!os_stop_request_await(0)) {
@@ -68,7 +68,7 @@ static void follow(struct top_picture *picture, struct recording *recording)
     }
 }
 
-bool top_show_screen(struct recording *recording)
+bool top_show_screen(struct open_recording *recording)
 {
     const struct recording_status status = recording_status(recording);
     const int64_t cell_ns =

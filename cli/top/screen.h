@@ -5,6 +5,6 @@
 #include "cli/input/recording.h"
 
 /* Until the user quits. A failure has been explained on stderr. */
-bool top_show_screen(struct recording *recording);
+bool top_show_screen(struct open_recording *recording);
 
 #endif

@@ -14,7 +14,7 @@ struct parameter {
 };
 
 struct question {
-    struct recording *recording;      /* the thread's own, just refreshed */
+    struct open_recording *recording; /* the thread's own, just refreshed */
     struct frame_history *history;    /* shared by all threads */
     struct timeline_pyramid *pyramid; /* so is this */
     const atomic_bool *is_cancelled;  /* nobody waits for the answer any more */

@@ -10,22 +10,22 @@
 #define PCI "0000:01:00.0"
 #define SAMPLES .type = "gpu_state"
 
-struct recording {
+struct open_recording {
     const char *machine, *trace;
     struct fake_gpu gpu;
     struct process process;
 };
 
-static struct recording recording_prepare(void)
+static struct open_recording recording_prepare(void)
 {
-    struct recording run = {machine_create(), .trace = scratch_path("trace.gpuz")};
+    struct open_recording run = {machine_create(), .trace = scratch_path("trace.gpuz")};
     run.gpu = machine_add_nvidia(run.machine, PCI, 0);
     put_bytes(run.gpu.sensors, "readings", "", 0);
     return run;
 }
 
 /* `option` may be NULL. */
-static void recording_start(struct recording *run, const char *option)
+static void recording_start(struct open_recording *run, const char *option)
 {
     struct command command = {0};
     command_add(&command, path_of_gpuzone(), "record", "-o", run->trace, option);
@@ -36,7 +36,7 @@ static void recording_start(struct recording *run, const char *option)
 }
 
 /* Returns what `record` said. */
-static const char *recording_stop(const struct recording *run)
+static const char *recording_stop(const struct open_recording *run)
 {
     put(run->machine, "stop", "now");
     const struct outcome outcome = process_wait(&run->process);
@@ -51,13 +51,13 @@ static void poll_pause(unsigned *polls, const char *awaited)
     usleep(10000);
 }
 
-static const char *readings_of(const struct recording *run)
+static const char *readings_of(const struct open_recording *run)
 {
     return file_read(test_format("%s/readings", run->gpu.sensors), NULL);
 }
 
 /* Until so many whole samples were taken after this call: one may be under way at either end. */
-static void await_samples(const struct recording *run, size_t count)
+static void await_samples(const struct open_recording *run, size_t count)
 {
     count += strlen(readings_of(run)) + 2;
     for (unsigned polls = 0; strlen(readings_of(run)) < count;)
@@ -92,7 +92,7 @@ static struct {
 static int heating_record(void **state)
 {
     (void)state;
-    struct recording run = recording_prepare();
+    struct open_recording run = recording_prepare();
     process_add(run.machine, MINER_PID, "a \"miner\"");
     recording_start(&run, "--keep=600s");
     await_samples(&run, 2);
@@ -269,7 +269,7 @@ static void xe_work(const struct fake_gpu *gpu, long step)
 static void two_gpus_of_drm_and_a_merge(void **state)
 {
     (void)state;
-    struct recording run = {machine_create(), .trace = scratch_path("trace.gpuz")};
+    struct open_recording run = {machine_create(), .trace = scratch_path("trace.gpuz")};
     const struct fake_gpu xe = machine_add_xe(run.machine, "0000:00:02.0", 0),
                           amd = machine_add_amdgpu(run.machine, "0000:03:00.0", 1);
     const int watch = reads_watch(amd.sensors);
@@ -298,7 +298,7 @@ static void two_gpus_of_drm_and_a_merge(void **state)
 static void flight_recorder_forgets_old_samples(void **state)
 {
     (void)state;
-    struct recording run = recording_prepare();
+    struct open_recording run = recording_prepare();
     recording_start(&run, "--keep=300ms");
     await_samples(&run, 0);
     put(run.gpu.sensors, "clock", "1200");
@@ -312,7 +312,7 @@ static void flight_recorder_forgets_old_samples(void **state)
     timeline_free(&timeline);
 }
 
-static const char *said_after(struct recording *run, const char *fault, unsigned then_s)
+static const char *said_after(struct open_recording *run, const char *fault, unsigned then_s)
 {
     recording_start(run, NULL);
     await_samples(run, 1);
@@ -330,14 +330,14 @@ static const char *said_after(struct recording *run, const char *fault, unsigned
 static void driver_that_hangs_costs_only_samples(void **state)
 {
     (void)state;
-    struct recording run = recording_prepare();
+    struct open_recording run = recording_prepare();
     assert_contains(said_after(&run, "hang", 2), "s early, as its driver did not answer");
 }
 
 static void driver_that_crashes_costs_only_samples(void **state)
 {
     (void)state;
-    struct recording run = recording_prepare();
+    struct open_recording run = recording_prepare();
     assert_contains(said_after(&run, "crash", 0), "as the process that took them died");
 }
 
@@ -372,7 +372,7 @@ static void no_sampler_if_turned_off_or_without_a_gpu(void **state)
 static void doctor_names_what_each_gpu_offers(void **state)
 {
     (void)state;
-    const struct recording run = recording_prepare();
+    const struct open_recording run = recording_prepare();
     machine_add_amdgpu(run.machine, "0000:03:00.0", 0);
     struct command command = {0};
     command_use_machine(&command, run.machine);
@@ -394,7 +394,7 @@ static void doctor_names_what_each_gpu_offers(void **state)
 static void no_sample_reaches_into_a_pause(void **state)
 {
     (void)state;
-    struct recording run = recording_prepare();
+    struct open_recording run = recording_prepare();
     recording_start(&run, NULL);
     const char *pid = test_format("%d", run.process.pid);
     await_samples(&run, 2);

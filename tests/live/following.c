@@ -98,7 +98,7 @@ struct event_list events_of(struct input *input, int64_t from_ns, int64_t to_ns)
     return list;
 }
 
-void look(struct recording *recording)
+void look(struct open_recording *recording)
 {
     assert_non_null(recording);
     assert_true(recording_refresh(recording));

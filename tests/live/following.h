@@ -48,7 +48,7 @@ struct event_list events_of(struct input *input, int64_t from_ns, int64_t to_ns)
     pause_between_looks()
 extern struct census census;
 extern struct recording_status status;
-void look(struct recording *recording);
+void look(struct open_recording *recording);
 /* Fails the test if the program has waited for minutes in all. */
 void pause_between_looks(void);
 

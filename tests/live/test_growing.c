@@ -60,7 +60,7 @@ static const char *short_frames_of(const char *arguments)
 }
 
 /* A filter leaves out what only touches its bounds, so the window is a little wider. */
-static void assert_window_is_right(struct recording *recording, struct input *whole,
+static void assert_window_is_right(struct open_recording *recording, struct input *whole,
                                    int64_t from_ns, int64_t to_ns, enum tolerance tolerance)
 {
     struct event_list expected = event_list_start(from_ns, to_ns);
@@ -79,7 +79,7 @@ static void assert_settled_windows_are_final(const struct filter *filter)
     const char *finished = game_of(80);
     struct input *whole = input_open_filtered(finished, filter);
     struct replay replay = replay_start(finished);
-    struct recording *recording = recording_open(replay.path, filter);
+    struct open_recording *recording = recording_open(replay.path, filter);
     for (size_t step = 1; step <= STEPS; step++) {
         replay_to(&replay, replay.size * step / STEPS);
         const struct recording_status before = recording_status(recording);
@@ -94,7 +94,7 @@ static void assert_settled_windows_are_final(const struct filter *filter)
             census_of(recording_window(recording, status.end_ns - SECOND_NS, INT64_MAX)).lost, 0);
         if (step % 24 != 0 && step < STEPS)
             continue;
-        struct recording *inner = recording_open_again(recording);
+        struct open_recording *inner = recording_open_again(recording);
         for (int64_t to_ns = status.settled_ns; to_ns > status.start_ns + SECOND_NS;
              to_ns -= 31 * SECOND_NS)
             assert_window_is_right(inner, whole, to_ns - SECOND_NS / 3, to_ns,
@@ -132,7 +132,7 @@ static void assert_grown_index_is_right(const char *finished, bool is_damaged)
     enum { STEPS = 41, PLACES = 3 };
     struct input *whole = input_open(finished);
     struct replay replay = replay_start(finished);
-    struct recording *recording = recording_open(replay.path, &everything);
+    struct open_recording *recording = recording_open(replay.path, &everything);
     for (size_t step = 1; step <= STEPS; step++) {
         replay_to(&replay, replay.size * step / STEPS);
         assert_true(recording_refresh(recording));
@@ -213,7 +213,7 @@ static unsigned memory_events_read(struct input *input)
 static void a_window_reads_no_earlier_allocations_unless_asked(void **state)
 {
     (void)state;
-    struct recording *recording =
+    struct open_recording *recording =
         recording_open(short_frames_of("40000 memory paced"), &everything);
     struct time_range frame = {0, INT64_MAX};
     struct input *frames = recording_frames(recording, INT64_MIN);
@@ -234,7 +234,7 @@ static void a_cut_of_a_growing_window_stands_alone(void **state)
     const char *finished = game_of(80), *cut = scratch_path("cut.gpuz");
     struct replay replay = replay_start(finished);
     replay_to(&replay, replay.size - 5000);
-    struct recording *recording = recording_open(replay.path, &everything);
+    struct open_recording *recording = recording_open(replay.path, &everything);
     const int64_t from_ns = 40 * SECOND_NS, to_ns = 41 * SECOND_NS;
     struct input *window = recording_window(recording, from_ns, to_ns);
     struct output output;
@@ -257,7 +257,7 @@ static void json_lines_and_cuts_are_finished_recordings(void **state)
         const bool is_cut = strstr(*name, "cut");
         assert_int_equal(
             run_gpuzone("convert", trace, "-o", path, is_cut ? "--from=2s" : NULL).status, 0);
-        struct recording *recording = recording_open(path, &everything);
+        struct open_recording *recording = recording_open(path, &everything);
         look(recording);
         assert_true(!status.is_live && !status.has_crashed && !status.pid);
         assert_string_equal(status.name, *name);
@@ -281,7 +281,7 @@ static bool cancel(void *is_cancelled, const struct trace_frame *frame)
 static void a_cancelled_reading_ends_soon_and_spoils_nothing(void **state)
 {
     (void)state;
-    struct recording *recording = recording_open(game_of(80), &everything);
+    struct open_recording *recording = recording_open(game_of(80), &everything);
     atomic_bool is_cancelled = false;
     recording_cancel_by(recording, &is_cancelled);
     struct input *input = recording_window(recording, INT64_MIN, INT64_MAX);
@@ -325,7 +325,7 @@ static void threads_share_a_recording(void **state)
     (void)state;
     struct replay replay = replay_start(game_of(120));
     replay_to(&replay, replay.size / 10);
-    struct recording *recording = recording_open(replay.path, &everything);
+    struct open_recording *recording = recording_open(replay.path, &everything);
     pthread_t threads[3];
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         assert_int_equal(
@@ -358,7 +358,7 @@ struct upkeep {
     uint64_t refresh_bytes, window_bytes, heap_bytes;
 };
 
-static struct upkeep upkeep_at(struct replay *replay, struct recording *recording, size_t size)
+static struct upkeep upkeep_at(struct replay *replay, struct open_recording *recording, size_t size)
 {
     enum { STRIDE = 256 * 1024, LAST = 8 * 1024 };
     while (replay->written < size - LAST) {
@@ -383,7 +383,7 @@ static void following_costs_the_same_at_any_age(void **state)
     /* Only a clock sample, of under 100 bytes, stays from each second. */
     const unsigned seconds = test_long() ? 10 * 3600 : 1200, young_seconds = 120;
     struct replay replay = replay_start(game_of(seconds));
-    struct recording *recording = recording_open(replay.path, &everything);
+    struct open_recording *recording = recording_open(replay.path, &everything);
     const struct upkeep young =
         upkeep_at(&replay, recording, replay.size / seconds * young_seconds);
     const struct upkeep old = upkeep_at(&replay, recording, replay.size - 1000);

@@ -19,7 +19,7 @@ static struct puppet start_with_frames(struct command command, const char *path,
         pause_between_looks();
     }
     parts_note_free(&note);
-    struct recording *recording = recording_open(path, &everything);
+    struct open_recording *recording = recording_open(path, &everything);
     AWAIT(recording, census.frames == frames);
     recording_close(recording);
     return puppet;
@@ -95,7 +95,7 @@ static void the_default_name_leads_to_it(void **state)
     const struct puppet puppet = puppet_start(command);
     puppet_order(&puppet, "frames 5");
     const char *name = test_format("gpuzone-live_puppet-%d.gpuz", puppet.process.pid);
-    struct recording *recording =
+    struct open_recording *recording =
         recording_open(test_format("%d", puppet.process.pid), &everything);
     AWAIT(recording, census.frames == 5);
     assert_string_equal(status.name, name);
@@ -109,7 +109,7 @@ static void the_parts_of_a_killed_record_keep_the_name_until_the_next_takes_it(v
     (void)state;
     const char *path = scratch_path("run.gpuz");
     const struct puppet puppet = start_with_frames(record_command("-o", path), path, 5);
-    struct recording *recording = recording_open(path, &everything);
+    struct open_recording *recording = recording_open(path, &everything);
     assert_int_equal(kill(puppet.process.pid, SIGKILL), 0);
     process_wait(&puppet.process);
     puppet_order(&puppet, "frames 2");

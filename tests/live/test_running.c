@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-static struct recording *open_pid(long pid)
+static struct open_recording *open_pid(long pid)
 {
     return recording_open(test_format("%ld", pid), &everything);
 }
@@ -18,9 +18,9 @@ static struct command alone_command(const char *path)
 }
 
 /* recording_open() waits for a recording only briefly, and this machine may be busy. */
-static struct recording *await_pid(long pid)
+static struct open_recording *await_pid(long pid)
 {
-    struct recording *recording;
+    struct open_recording *recording;
     while (!(recording = open_pid(pid)))
         pause_between_looks();
     return recording;
@@ -34,7 +34,7 @@ static void it_goes_from_no_part_through_forks_and_a_crash_to_the_joined_file(vo
     command_add(&command, path_of_gpuzone(), "record", "-o", path, "--", "sh", "-c",
                 "read -r go <\"$1\" && exec \"$0\" \"$1\"", PUPPET);
     const struct puppet puppet = puppet_start(command);
-    struct recording *recording = await_pid(puppet.process.pid);
+    struct open_recording *recording = await_pid(puppet.process.pid);
     look(recording);
     assert_true(status.is_live && status.pid == puppet.process.pid && !status.end_ns &&
                 !census.processes);
@@ -43,7 +43,7 @@ static void it_goes_from_no_part_through_forks_and_a_crash_to_the_joined_file(vo
     AWAIT(recording, census.frames == 10);
     const int64_t origin_ns = status.origin_ns;
     for (long *pid = (long[]){census.last_pid, getpid(), 0}; *pid; pid++) {
-        struct recording *same = open_pid(*pid);
+        struct open_recording *same = open_pid(*pid);
         look(same);
         assert_true(census.frames == 10 && status.origin_ns == origin_ns);
         assert_string_equal(status.name, "run.gpuz");
@@ -73,8 +73,8 @@ static void what_is_open_is_unfinished_and_no_crash_until_there_is_one(void **st
     (void)state;
     const char *path = scratch_path("run.gpuz");
     const struct puppet puppet = puppet_start(alone_command(path));
-    struct recording *by_pid = await_pid(puppet.process.pid);
-    struct recording *by_name = recording_open(path, &everything);
+    struct open_recording *by_pid = await_pid(puppet.process.pid);
+    struct open_recording *by_name = recording_open(path, &everything);
     puppet_order(&puppet, "frames 3\nhang");
     AWAIT(by_name, census.unfinished_zones && census.unfinished_frames && census.hung_gpu_zones);
     assert_true(status.is_live && status.pid == puppet.process.pid && !status.has_crashed);
@@ -96,8 +96,8 @@ static void assert_rotation_is_followed(struct command command)
 {
     command_set(&command, "GPUZONE_KEEP", "1M");
     const struct puppet puppet = puppet_start(command);
-    struct recording *recording = await_pid(puppet.process.pid);
-    struct recording *idle = recording_open_again(recording);
+    struct open_recording *recording = await_pid(puppet.process.pid);
+    struct open_recording *idle = recording_open_again(recording);
     puppet_order(&puppet, "frames 1");
     AWAIT(recording, census.frames == 1);
     const struct recording_status first = status;
@@ -133,7 +133,7 @@ static void a_recording_that_began_paused_is_live_and_empty(void **state)
     (void)state;
     const struct puppet puppet =
         puppet_start(record_command("--paused", "-o", scratch_path("run.gpuz")));
-    struct recording *recording = await_pid(puppet.process.pid);
+    struct open_recording *recording = await_pid(puppet.process.pid);
     AWAIT(recording, census.processes == 1);
     assert_true(status.is_live && !status.has_crashed && !census.frames && !census.lost);
     const int64_t origin_ns = status.origin_ns;
@@ -152,7 +152,7 @@ static void a_recording_for_a_stream_outlasts_its_parts(void **state)
 {
     (void)state;
     const struct puppet puppet = puppet_start(record_command("-o", "-"));
-    struct recording *recording = await_pid(puppet.process.pid);
+    struct open_recording *recording = await_pid(puppet.process.pid);
     puppet_order(&puppet, "frames 5");
     AWAIT(recording, census.frames == 5);
     puppet_order(&puppet, "frames 1");

@@ -241,7 +241,7 @@ static void *run_judge(void *context)
 /* ---- Starting and stopping ---- */
 
 static bool start_thread(struct frame_history *history, struct history_thread *own,
-                         const struct recording *recording, void *(*run)(void *))
+                         const struct open_recording *recording, void *(*run)(void *))
 {
     own->recording = recording_open_again(recording);
     if (!own->recording)
@@ -264,7 +264,7 @@ static void stop_thread(struct history_thread *own)
     free(own->error);
 }
 
-struct frame_history *frame_history_start(const struct recording *recording)
+struct frame_history *frame_history_start(const struct open_recording *recording)
 {
     struct frame_history *history = allocated(calloc(1, sizeof *history));
     os_mutex_init(&history->mutex);

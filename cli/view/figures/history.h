@@ -8,7 +8,7 @@
 struct frame_history;
 
 /* Opens the recording again for itself. NULL on failure, which has been explained. */
-struct frame_history *frame_history_start(const struct recording *recording);
+struct frame_history *frame_history_start(const struct open_recording *recording);
 /* Once no question uses it. Accepts NULL. */
 void frame_history_stop(struct frame_history *history);
 

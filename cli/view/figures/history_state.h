@@ -21,7 +21,7 @@ struct known_pause {
 };
 
 struct history_thread {
-    struct recording *recording;
+    struct open_recording *recording;
     os_thread thread;
     bool is_running;
     os_event wake;

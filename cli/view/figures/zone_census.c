@@ -52,7 +52,7 @@ bool zone_census_count(struct zone_census *census, struct input *input)
     return count_ends(census, input, (struct time_range){INT64_MIN, INT64_MAX});
 }
 
-bool zone_census_update(struct zone_census *census, struct recording *recording)
+bool zone_census_update(struct zone_census *census, struct open_recording *recording)
 {
     const struct recording_status status = recording_status(recording);
     const int64_t to_ns = status.is_live ? status.settled_ns : INT64_MAX;

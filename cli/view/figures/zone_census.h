@@ -24,7 +24,7 @@ void zone_census_free(struct zone_census *census);
 /* Adds the input's zones. Not together with zone_census_update(). */
 bool zone_census_count(struct zone_census *census, struct input *input);
 /* Reads what the recording has gained, as far as that has settled. */
-bool zone_census_update(struct zone_census *census, struct recording *recording);
+bool zone_census_update(struct zone_census *census, struct open_recording *recording);
 /* False only if it has counted all of a finished recording, and no zone matches. */
 bool zone_census_may_have(struct zone_census *census, const struct zone_query *query);
 /* The most time first. */

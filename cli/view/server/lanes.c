@@ -3,7 +3,7 @@
 
 #include "os/command/loopback.h"
 
-void answer_lanes_init(struct answer_lanes *lanes, struct recording *recording)
+void answer_lanes_init(struct answer_lanes *lanes, struct open_recording *recording)
 {
     *lanes = (struct answer_lanes){.all[LANE_STATUS].recording = recording};
     os_mutex_init(&lanes->sockets);
@@ -33,7 +33,8 @@ static void set_socket(struct answer_lanes *lanes, struct answer_lane *lane, int
     os_unlock(&lanes->sockets);
 }
 
-struct recording *answer_lane_enter(struct answer_lanes *lanes, enum lane_name name, int socket)
+struct open_recording *answer_lane_enter(struct answer_lanes *lanes, enum lane_name name,
+                                         int socket)
 {
     struct answer_lane *lane = &lanes->all[name], *first = &lanes->all[LANE_STATUS];
     os_lock(&lane->turn);

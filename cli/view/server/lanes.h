@@ -20,7 +20,7 @@ enum lane_name {
 struct answer_lanes {
     struct answer_lane {
         os_mutex turn;
-        struct recording *recording; /* NULL until it is needed */
+        struct open_recording *recording; /* NULL until it is needed */
         atomic_bool is_cancelled;
         int socket; /* of whoever has the turn, or -1; under `sockets` */
     } all[LANE_COUNT];
@@ -29,13 +29,14 @@ struct answer_lanes {
 };
 
 /* Takes over the recording. */
-void answer_lanes_init(struct answer_lanes *lanes, struct recording *recording);
+void answer_lanes_init(struct answer_lanes *lanes, struct open_recording *recording);
 /* Once no thread is in a lane. */
 void answer_lanes_free(struct answer_lanes *lanes);
 
 /* Waits for the lane's turn, and returns its recording, refreshed. NULL if that fails, or if nobody
  * wants the answer any more. answer_lane_leave() is due either way. */
-struct recording *answer_lane_enter(struct answer_lanes *lanes, enum lane_name name, int socket);
+struct open_recording *answer_lane_enter(struct answer_lanes *lanes, enum lane_name name,
+                                         int socket);
 void answer_lane_leave(struct answer_lanes *lanes, enum lane_name name);
 
 /* Cancels the questions of those who have hung up; if `is_closing`, all. */

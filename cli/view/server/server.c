@@ -232,7 +232,7 @@ bool view_serve(const struct view_options *options)
     }
     os_heap_share_among_threads();
     os_size_limit_as_error();
-    struct recording *recording = recording_open(options->name, &options->filter);
+    struct open_recording *recording = recording_open(options->name, &options->filter);
     if (recording)
         os_stop_requests_hold();
     if (!recording || !announce(&server.secrets, port, options->opens_browser)) {

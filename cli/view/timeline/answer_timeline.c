@@ -44,7 +44,7 @@ static bool draw_pyramid(struct picture *picture, enum window_form form, bool so
  * that are still open, which may reach back into any window. */
 static bool draw_rest(struct picture *picture, int64_t covered_ns, bool can_seek)
 {
-    struct recording *recording = picture->question->recording;
+    struct open_recording *recording = picture->question->recording;
     struct time_range range = picture->drawing.range;
     if (covered_ns == INT64_MAX)
         return true;

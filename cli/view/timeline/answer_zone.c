@@ -268,7 +268,7 @@ static bool skip_forest(void *context, uint32_t row, const struct trace_forest *
 
 /* A zone that crosses a window is whole in it, so the window need only hold the start. More is for
  * the far ends of arrows, as far as that is quick to read. */
-static struct input *open_around(struct recording *recording, const struct zone_search *search,
+static struct input *open_around(struct open_recording *recording, const struct zone_search *search,
                                  enum window_form *form)
 {
     const int64_t start_ns = search->start_ns, end_ns = search->end_ns;
@@ -302,7 +302,7 @@ static bool read_links(struct zone_search *search, struct input *input, enum win
 
 /* The arrows of GPU work have the same ids in every window, so its submit is found however long
  * the work was queued. */
-static bool read_submit(struct zone_search *search, struct recording *recording)
+static bool read_submit(struct zone_search *search, struct open_recording *recording)
 {
     const int64_t ns = search->gpu.submit_ns;
     enum window_form form;
@@ -318,7 +318,7 @@ static bool read_submit(struct zone_search *search, struct recording *recording)
     return whole;
 }
 
-static bool write_zone(struct zone_search *search, struct recording *recording)
+static bool write_zone(struct zone_search *search, struct open_recording *recording)
 {
     static const struct shape_reader finder = {find_zone, .other = note_shader};
     enum window_form form;

@@ -35,7 +35,7 @@ struct node {
 
 struct timeline_pyramid {
     struct legend legend;
-    struct recording *recording;
+    struct open_recording *recording;
     atomic_bool must_stop;
     os_event wake;
     os_thread thread;
@@ -231,7 +231,7 @@ static void *build(void *context)
     return NULL;
 }
 
-struct timeline_pyramid *timeline_pyramid_create(const struct recording *recording)
+struct timeline_pyramid *timeline_pyramid_create(const struct open_recording *recording)
 {
     struct timeline_pyramid *pyramid = allocated(malloc(sizeof *pyramid));
     *pyramid = (struct timeline_pyramid){LEGEND_INIT, recording_open_again(recording),

@@ -9,7 +9,7 @@ struct timeline_pyramid;
 struct drawing;
 
 /* It does nothing until it is first needed. */
-struct timeline_pyramid *timeline_pyramid_create(const struct recording *recording);
+struct timeline_pyramid *timeline_pyramid_create(const struct open_recording *recording);
 void timeline_pyramid_destroy(struct timeline_pyramid *pyramid);
 
 struct pyramid_status {

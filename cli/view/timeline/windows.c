@@ -6,19 +6,19 @@
 #include "trace/window/view.h"
 
 /* Each choice needs a fresh one. */
-static struct trace_index *seekable_index(struct recording *recording)
+static struct trace_index *seekable_index(struct open_recording *recording)
 {
     struct trace_index *index = recording_index(recording);
     return index && view_can_seek(index) ? index : NULL;
 }
 
-uint64_t window_seekable_bytes(struct recording *recording)
+uint64_t window_seekable_bytes(struct open_recording *recording)
 {
     const struct trace_index *index = seekable_index(recording);
     return index ? (uint64_t)most_of((int64_t)index->trace->whole_size, 1) : 0;
 }
 
-static struct input *open_choice(struct recording *recording, struct trace_index *index,
+static struct input *open_choice(struct open_recording *recording, struct trace_index *index,
                                  const struct choice *choice)
 {
     struct trace *copy =
@@ -34,8 +34,8 @@ static bool has_records(const struct trace_index *index, uint64_t types)
     return false;
 }
 
-struct input *window_open(struct recording *recording, struct time_range range, uint64_t most_bytes,
-                          enum window_form *form)
+struct input *window_open(struct open_recording *recording, struct time_range range,
+                          uint64_t most_bytes, enum window_form *form)
 {
     *form = WINDOW_WHOLE;
     for (struct trace_index *index; (index = seekable_index(recording));) {
@@ -57,7 +57,7 @@ struct input *window_open(struct recording *recording, struct time_range range, 
     return NULL;
 }
 
-struct input *window_open_rough(struct recording *recording, struct time_range range,
+struct input *window_open_rough(struct open_recording *recording, struct time_range range,
                                 int64_t resolution_ns)
 {
     struct trace_index *index = seekable_index(recording);

@@ -16,14 +16,14 @@ enum window_form {
 };
 
 /* The size of its files. 0 if the reader cannot seek in them: the next two then give NULL. */
-uint64_t window_seekable_bytes(struct recording *recording);
+uint64_t window_seekable_bytes(struct open_recording *recording);
 
 /* In the first form that is quick enough, short of rough. NULL if the stretch itself has more than
  * that many bytes of records. */
-struct input *window_open(struct recording *recording, struct time_range range, uint64_t most_bytes,
-                          enum window_form *form);
+struct input *window_open(struct open_recording *recording, struct time_range range,
+                          uint64_t most_bytes, enum window_form *form);
 
-struct input *window_open_rough(struct recording *recording, struct time_range range,
+struct input *window_open_rough(struct open_recording *recording, struct time_range range,
                                 int64_t resolution_ns);
 
 #endif
