@@ -55,18 +55,18 @@ void cpu_clocks_finish(struct cpu_clocks *clocks)
                                                      -1});
     }
     row_store_sort(&rows);
-    struct row_store uncovered = {0};
-    struct clock_row reading;
-    for (EACH_ROW(reading, rows_all(&clocks->rows)))
-        if (!rows_time_within(&rows, reading.at.group, reading.at.ns, reading.at.end_ns))
-            row_store_add(&uncovered, &reading);
-    row_store_sort(&uncovered);
-    for (EACH_ROW(reading, rows_all(&uncovered)))
-        row_store_add(&rows, &reading);
-    row_store_free(&uncovered);
-    row_store_sort(&rows);
+    /* A sorted store takes no more rows. */
+    struct row_store joined = {0};
+    struct clock_row row;
+    for (EACH_ROW(row, rows_all(&rows)))
+        row_store_add(&joined, &row);
+    for (EACH_ROW(row, rows_all(&clocks->rows)))
+        if (!rows_time_within(&rows, row.at.group, row.at.ns, row.at.end_ns))
+            row_store_add(&joined, &row);
+    row_store_sort(&joined);
+    row_store_free(&rows);
     row_store_free(&clocks->rows);
-    clocks->rows = rows;
+    clocks->rows = joined;
 }
 
 void cpu_clocks_free(struct cpu_clocks *clocks)

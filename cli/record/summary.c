@@ -206,12 +206,8 @@ static void say_no_frames(const struct record_totals *totals)
 
 static void say_how_to_view(const char *path)
 {
-    size_t stem_size = strlen(path) - (ends_with(path, ".gpuz") ? strlen(".gpuz") : 0);
     char *input = shell_word(path);
-    char *output = shell_word(PATH_OF("%.*s.pftrace", (int)stem_size, path));
-    say("to view it: gpuzone convert %s -o %s", input, output);
-    say("then open that file in https://ui.perfetto.dev");
-    free(output);
+    say("to view it: gpuzone view %s", input);
     free(input);
 }
 

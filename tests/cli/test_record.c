@@ -59,7 +59,7 @@ static void process_tree_ends_in_one_file(void **state)
     assert_contains(outcome.err, "3210 CPU zones, 0 frames, 0 GPU zones");
     assert_contains(outcome.err, "no GPU work: the program used no GPU API");
     assert_contains(outcome.err, "nothing was lost");
-    assert_contains(outcome.err, "gpuzone convert out.gpuz -o out.pftrace\n");
+    assert_contains(outcome.err, "gpuzone view out.gpuz\n");
     assert_lacks(outcome.err, "still running");
 }
 
