@@ -4,6 +4,9 @@
 #include "tests/vulkan/rig/gates.h"
 
 #include <gpuzone/gpu.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdatomic.h>
 
 #define ONE_TIME VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT
 #define SIMULTANEOUS VK_COMMAND_BUFFER_USAGE_SIMULTANEOUS_USE_BIT
@@ -150,6 +153,56 @@ static void check_straddling(const struct rig_run *run)
     assert_int_equal(event_integer(rig_zone(run, "high"), "args.draws"), 1);
     assert_int_equal(event_integer(rig_zone(run, "middle"), "args.dispatches"), 1);
     assert_null(event_field(rig_zone(run, "middle"), "args.draws"));
+}
+
+struct neighbour {
+    struct rig *r;
+    VkCommandPool pool;
+    atomic_uint begins;
+    atomic_bool is_over;
+};
+
+static void *begin_until_over(void *argument)
+{
+    struct neighbour *neighbour = argument;
+    struct rig *r = neighbour->r;
+    VkCommandBuffer cmd = rig_allocate(r, neighbour->pool, VK_COMMAND_BUFFER_LEVEL_PRIMARY);
+    for (; !neighbour->is_over; neighbour->begins++) {
+        rig_restart(r, cmd, 0);
+        rig_end(r, cmd);
+    }
+    return NULL;
+}
+
+enum { BURSTS = 20, DRAWS_PER_BURST = 100 };
+
+/* Each of the neighbour's begins asks whether the gates may fall. */
+static void beside_a_lower_detail(struct rig *r)
+{
+    const struct scene scene = scene_make(r);
+    VkCommandBuffer cmd = rig_begin(r, "high", 0);
+    rig_begin_pass(r, cmd, rig_default_target(r), VK_SUBPASS_CONTENTS_INLINE);
+    r->vk.CmdBindPipeline(cmd, VK_PIPELINE_BIND_POINT_GRAPHICS, scene.graphics);
+    request_pause();
+    struct neighbour neighbour = {.r = r, .pool = rig_pool(r, 0)};
+    pthread_t thread;
+    RIG_REQUIRE(pthread_create(&thread, NULL, begin_until_over, &neighbour) == 0);
+    for (int burst = 0; burst < BURSTS; burst++) {
+        for (const unsigned from = neighbour.begins; neighbour.begins == from;)
+            sched_yield();
+        for (int i = 0; i < DRAWS_PER_BURST; i++)
+            r->vk.CmdDraw(cmd, 0, 1, 0, 0);
+    }
+    neighbour.is_over = true;
+    RIG_REQUIRE(pthread_join(thread, NULL) == 0);
+    r->vk.CmdEndRenderPass(cmd);
+    request_resume(NULL);
+    run(r, rig_end(r, cmd));
+}
+
+static void check_no_draw_is_missed(const struct rig_run *run)
+{
+    assert_int_equal(rig_count(run, "paint"), BURSTS * DRAWS_PER_BURST);
 }
 
 static VkCommandBuffer drawing_secondary(struct rig *r, struct scene scene, const char *name)
@@ -308,6 +361,9 @@ static const struct rig_case cases[] = {
      .zones =
          "submit=3 command_buffer=3 pass=2 label=2 zone=3 draw=1 dispatch=2 transfer=1 barrier=1",
      .losses = LOWER(2), .check = check_straddling},
+    {"also while another thread begins buffers at a lower one", beside_a_lower_detail,
+     .doors = RIG_LAYER | RIG_PROTOTYPES, .no_validation = true, .environment = {AT_DRAW},
+     .check = check_no_draw_is_missed},
     {"secondaries of several details mix", mixed_secondaries, .environment = {AT_DRAW},
      .zones = "submit=1 command_buffer=4 pass=1 draw=1", .losses = LOWER(2), .approximate = "low=2",
      .check = check_pass_claims_no_counts},

@@ -64,11 +64,11 @@ struct gate {
 };
 
 static const struct gate *newest;
-static os_mutex lock = OS_MUTEX_INIT; /* for that list, the targets, and changing gates_detail */
+static os_mutex lock = OS_MUTEX_INIT; /* for that list, the targets, and changing the details */
 OS_UNLOCK_IN_CHILD(&lock)
 
 static struct gate_holds all_holds[HOLDS_COUNT];
-_Atomic enum detail gates_detail;
+_Atomic enum detail gates_detail, gates_assured_detail;
 
 static void gate_aim(const struct gate *gate, enum detail detail)
 {
@@ -122,10 +122,11 @@ void gates_set(enum detail detail)
     const enum detail before = gates_detail;
     /* Pairs with gates_hold(): either it sees this and comes here, or its count is seen below. */
     if (detail < before)
-        gates_detail = detail;
+        gates_assured_detail = detail;
     detail = highest_held(detail);
     for (const struct gate *each = newest; each && detail != before; each = each->older)
         gate_aim(each, detail);
     gates_detail = detail;
+    gates_assured_detail = detail;
     os_unlock(&lock);
 }

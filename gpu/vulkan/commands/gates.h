@@ -14,6 +14,8 @@ os_function gate_get(os_function next, os_function hook, enum detail least_detai
 
 /* The gates for this detail and those below it lead to their hooks. */
 extern _Atomic enum detail gates_detail __attribute__((visibility("hidden")));
+/* The same, but lower for a moment while gates_set() finds out whether they may fall. */
+extern _Atomic enum detail gates_assured_detail __attribute__((visibility("hidden")));
 
 /* How many command buffers are being recorded at each detail. A command pool uses one of several
  * such counts, so that threads seldom share one. */
@@ -30,7 +32,7 @@ void gates_set(enum detail detail);
 static inline void gates_hold(struct gate_holds *holds, enum detail detail)
 {
     holds->counts[detail]++;
-    if (gates_detail != detail)
+    if (gates_assured_detail != detail)
         gates_set(detail);
 }
 
