@@ -110,6 +110,7 @@ struct consumer_instance {
     int64_t start_ns; /* NO_TIME: it is not counted */
     const char *within;
     struct trace_lock_holder holder;
+    int64_t earlier_ns; /* what it has already had in the window */
 };
 
 static void add_time(const struct cpu_profile *profile, struct time_consumer *consumer,
@@ -127,10 +128,27 @@ static void add_time(const struct cpu_profile *profile, struct time_consumer *co
     struct consumer_time *time = &times->on[is_own ? OWN_THREAD : OTHER_THREADS];
     time->ns = saturating_sum(time->ns, ns);
     time->count += instance->start_ns >= bounds->start_ns;
+    ns = saturating_sum(ns, instance->earlier_ns);
     if (ns > time->longest_ns ||
         (ns == time->longest_ns && time->thread && instance->thread->tid < time->thread->tid))
         *time = (struct consumer_time){
             time->ns, ns, time->count, instance->thread, instance->within, instance->holder};
+}
+
+struct sampled_time {
+    struct map_entry entry; /* by consumer, and by window and thread */
+    int64_t ns;
+};
+
+/* Samples weigh the same, so those of one thread count as one instance. */
+static void add_sampled_time(struct cpu_profile *profile, struct time_consumer *consumer,
+                             uint32_t window, struct consumer_instance instance, int64_t ns)
+{
+    struct sampled_time *time = allocated(map_get(
+        &profile->sampled_times, consumer, (uint64_t)window << 32 | instance.tid, sizeof *time));
+    instance.earlier_ns = time->ns;
+    time->ns = saturating_sum(time->ns, ns);
+    add_time(profile, consumer, window, &instance, ns);
 }
 
 static void note_child(open_children *children, struct child_time child)
@@ -171,7 +189,8 @@ static bool add_cpu_zone(void *context, const struct trace_cpu_zone *cpu)
     while (first_child > 0 && children->items[first_child - 1].depth > cpu->depth)
         first_child--;
     const char *within = cpu->parent ? cpu->parent->zone.site->name : NULL;
-    const struct consumer_instance instance = {cpu->thread, cpu->tid, zone->start_ns, within, {0}};
+    const struct consumer_instance instance = {cpu->thread, cpu->tid, zone->start_ns,
+                                               .within = within};
     for (EACH_WINDOW(window, profile, zone->start_ns, zone->end_ns)) {
         int64_t ns = zone_time_in(profile, window, cpu);
         for (size_t i = first_child; i < children->count; i++)
@@ -198,7 +217,7 @@ static bool add_lock_wait(void *context, const struct trace_lock_wait *wait)
         return true;
     for (EACH_WINDOW(window, profile, use->start_ns, use->end_ns)) {
         const int64_t ns = time_that_counts(profile, window, use->start_ns, use->end_ns);
-        struct consumer_instance instance = {use->thread, use->tid, NO_TIME, NULL, {0}};
+        struct consumer_instance instance = {use->thread, use->tid, .start_ns = NO_TIME};
         if (use->zone_site) {
             add_time(profile,
                      zone_consumer(profile, use->zone_site, activity_of(use->zone_site->name)),
@@ -295,11 +314,12 @@ static bool add_sample(void *context, const struct trace_sample *sample)
     for (EACH_WINDOW(window, profile, sample->time_ns, sample->time_ns + 1)) {
         if (!time_that_counts(profile, window, sample->time_ns, sample->time_ns + 1))
             continue;
-        add_time(profile, consumer_of(profile, ACTIVITY_SAMPLE, "function", frame->function),
-                 window, &instance, ns);
+        add_sampled_time(profile,
+                         consumer_of(profile, ACTIVITY_SAMPLE, "function", frame->function), window,
+                         instance, ns);
         if (module[0])
-            add_time(profile, consumer_of(profile, ACTIVITY_MODULE, "module", module), window,
-                     &instance, ns);
+            add_sampled_time(profile, consumer_of(profile, ACTIVITY_MODULE, "module", module),
+                             window, instance, ns);
         if (thread_key_of(profile->process, sample->thread->tid) ==
             profile->windows.items[window].thread)
             add_callers(profile, window, sample, ns);
@@ -318,6 +338,7 @@ void cpu_profile_free(struct cpu_profile *profile)
     for (MAP_EACH(time_consumer, consumer, &profile->consumers))
         free(consumer->windows.items);
     map_clear(&profile->consumers);
+    map_clear(&profile->sampled_times);
     ARRAY_FREE_NESTED(profile->children);
     free(profile->by_site.items);
     free(profile->callers.items);

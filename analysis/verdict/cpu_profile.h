@@ -1,5 +1,6 @@
 /* What a process's threads did in a few windows, by name: a reading of its own. Memory follows the
- * number of windows and names, and of the threads that are within a zone at one time. */
+ * number of windows and names, and of the threads that are sampled there, or within a zone at one
+ * time. */
 #ifndef GPUZONE_ANALYSIS_VERDICT_CPU_PROFILE_H
 #define GPUZONE_ANALYSIS_VERDICT_CPU_PROFILE_H
 
@@ -58,7 +59,7 @@ struct cpu_profile {
     bool last_spans_all;
     bool skips_busy_time; /* only time in which the GPU was idle counts */
 
-    struct map consumers;
+    struct map consumers, sampled_times;
     ARRAY(struct time_consumer *) by_site, callers; /* the latter by function */
     uint64_t sample_count;
     ARRAY(open_children) children; /* by thread */

@@ -178,6 +178,18 @@ static void a_sampled_run_is_not_told_to_sample(void **state)
     }
 }
 
+/* There are so many switches that their rows go to a file. */
+static void a_thread_without_switches_keeps_its_clock(void **state)
+{
+    (void)state;
+    story_begin();
+    const double now = clocked_frames(60, 10);
+    for (int i = 0; i < 5000; i++)
+        on_core(WORKER, 0.08 * i, 0.08 * i + 0.001);
+    assert_query(explain(story_end(now)), ".verdicts[1] | [.frame,.cause,.thread]",
+                 "[20,'sleep','main']");
+}
+
 static void sample(int tid, const char *function, double at)
 {
     tell("sample", at, at,
@@ -209,6 +221,22 @@ static void samples_name_the_programs_own_work(void **state)
                  "[20,'cpu','run_script','main']");
 }
 
+static void a_function_of_several_threads_goes_by_the_busiest(void **state)
+{
+    (void)state;
+    enum { IDLER = 3, BUSIEST = 4 };
+    story_begin();
+    tell("thread", 0, 0, "'tid':3,'name':'idler'");
+    tell("thread", 0, 0, "'tid':4,'name':'busiest'");
+    const double now = clocked_frames(60, 10);
+    sample(IDLER, "shade", 191);
+    for (int i = 0; i < 50; i++)
+        sample(BUSIEST, "shade", 192 + i);
+    sample(IDLER, "shade", 245);
+    assert_query(explain(story_end(now)),
+                 "[.verdicts[1].suspects[] | select(.name == 'shade') | .track]", "['busiest']");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,7 +249,9 @@ int main(void)
         cmocka_unit_test(work_beside_a_busy_llvmpipe_may_be_polling),
         cmocka_unit_test(context_switches_show_whether_llvmpipe_drew),
         cmocka_unit_test(a_sampled_run_is_not_told_to_sample),
+        cmocka_unit_test(a_thread_without_switches_keeps_its_clock),
         cmocka_unit_test(samples_name_the_programs_own_work),
+        cmocka_unit_test(a_function_of_several_threads_goes_by_the_busiest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

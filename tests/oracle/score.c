@@ -51,7 +51,7 @@ static bool is_vague(const struct run *run, const char *name)
         bool is_in_tick =
             plan->actor == RENDERER || (plan->actor == MAIN_THREAD && !plan->render_thread);
         return same(name, around) || same(name, "simulate") || (is_in_tick && same(name, "tick")) ||
-               (plan->sampled && plan->cause == CPU && same(name, "work_for"));
+               (plan->sampled && same(name, plan->cause == CPU ? "work_for" : "sleep_until"));
     }
     static const char *const common[] = {"submit",         "frame",       "step",
                                          "command buffer", "render pass", "glDrawArrays"};
