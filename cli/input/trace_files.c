@@ -38,13 +38,20 @@ void trace_files_close(struct trace_files *files)
     free(files);
 }
 
-/* False if the file is no trace, which it may yet become. */
+/* False if the file is gone, or may yet become a trace. */
 static bool add_if_new(struct trace_files *files, const char *path)
 {
     if (map_find_named(&files->paths, 0, path))
         return true;
-    return trace_parts_add(&files->parts, path, files->note.is_running, &(struct trace_error){0}) &&
-           allocated(map_get_named(&files->paths, 0, path, sizeof(struct map_entry)));
+    const bool was_begun =
+        files->note.folder && os_path_status(path).size >= sizeof(struct file_header);
+    struct trace_error error;
+    if (!trace_parts_add(&files->parts, path, files->note.is_running, &error)) {
+        if (!was_begun || !os_path_status(path).kind)
+            return false;
+        say("warning: %s is left out: %s", path, error.message);
+    }
+    return allocated(map_get_named(&files->paths, 0, path, sizeof(struct map_entry)));
 }
 
 /* A folder may hold thousands of parts, so it is listed only if it has changed. Its time has coarse
@@ -122,8 +129,11 @@ static struct trace_files *open_folder(const char *name, struct parts_note note)
 static void warn_if_killed(const struct trace_files *files)
 {
     if (files && files->note.folder && !files->note.is_running)
-        say("warning: %s: record did not finish it; this is what its parts hold, in %s",
-            files->name, files->note.folder);
+        say("warning: %s: record did not finish it; this is what its parts hold, in %s%s",
+            files->name, files->note.folder,
+            os_path_status(files->note.output).kind
+                ? "; to read the older file of that name, rename it"
+                : "");
 }
 
 static struct trace_files *open_name(const char *name, bool takes_lines)

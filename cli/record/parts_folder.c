@@ -2,6 +2,7 @@
  * where the folders lie: no other user can take a random name first, as they could a known one. */
 #include "cli/record/parts_folder.h"
 
+#include "cli/common/messages.h"
 #include "format/mailbox.h"
 #include "os/command/folders.h"
 #include "os/command/processes.h"
@@ -160,8 +161,13 @@ static void notes_disown(const char *output)
 {
     parts_notes notes = notes_list();
     for (size_t i = 0; i < notes.count; i++) {
-        if (!notes.items[i].is_running && is_for(&notes.items[i], output))
-            parts_note_remove(notes.items[i].folder);
+        const struct parts_note *note = &notes.items[i];
+        if (!note->is_running && is_for(note, output)) {
+            if (!parts_folder_is_empty(note->folder))
+                say("an earlier record did not finish %s; its parts stay in %s", output,
+                    note->folder);
+            parts_note_remove(note->folder);
+        }
         parts_note_free(&notes.items[i]);
     }
     free(notes.items);

@@ -3,6 +3,7 @@
 #define GPUZONE_OS_COMMAND_OUTPUT_FILES_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <stdio.h>
 
 /* From here on, a limit on the size of files makes a write fail, as a full disk does. A program
@@ -33,5 +34,7 @@ bool os_output_write(FILE *file, const void *bytes, size_t size);
 
 /* A descriptor of its own, for a library to write to and close; or -1. */
 int os_output_descriptor(FILE *file);
+
+bool os_output_truncate(int descriptor, uint64_t size);
 
 #endif

@@ -123,11 +123,33 @@ static void the_parts_of_a_killed_record_keep_the_name_until_the_next_takes_it(v
     fclose(puppet.orders);
     assert_int_equal(frames_in(NULL, path), 7);
     assert_contains(run_gpuzone("stats", path).err, "record did not finish it");
+    struct parts_note note;
+    assert_true(parts_note_find(path, &note));
+    const char *folder = test_format("%s", note.folder);
+    parts_note_free(&note);
+    file_write(test_format("%s/spoilt.gpuz", folder), (char[256]){0}, 256);
+    assert_contains(run_gpuzone("stats", path).err, "spoilt.gpuz is left out");
 
     const struct puppet next = start_with_frames(record_command("-o", path), path, 1);
-    puppet_finish(&next);
+    assert_contains(puppet_finish(&next).err, test_format("its parts stay in %s", folder));
     assert_int_equal(remove(path), 0);
     assert_contains(run_gpuzone("stats", path).err, "No such file");
+}
+
+static void a_file_that_a_killed_record_hides_is_mentioned(void **state)
+{
+    (void)state;
+    const char *path = scratch_path("run.gpuz");
+    file_write(path, "old", 3);
+    const struct puppet puppet = start_with_frames(record_command("-f", "-o", path), path, 5);
+    struct open_recording *recording = recording_open(path, &everything);
+    assert_int_equal(kill(puppet.process.pid, SIGKILL), 0);
+    process_wait(&puppet.process);
+    puppet_order(&puppet, "end");
+    AWAIT(recording, !status.is_live);
+    recording_close(recording);
+    fclose(puppet.orders);
+    assert_contains(run_gpuzone("stats", path).err, "the older file of that name");
 }
 
 static void a_folder_that_others_could_have_written_is_not_believed(void **state)
@@ -158,6 +180,7 @@ int main(void)
         cmocka_unit_test(any_spelling_leads_to_it_and_not_to_the_old_file),
         cmocka_unit_test(the_default_name_leads_to_it),
         cmocka_unit_test(the_parts_of_a_killed_record_keep_the_name_until_the_next_takes_it),
+        cmocka_unit_test(a_file_that_a_killed_record_hides_is_mentioned),
         cmocka_unit_test(a_folder_that_others_could_have_written_is_not_believed),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

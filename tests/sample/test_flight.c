@@ -105,6 +105,40 @@ static void a_snapshot_waits_for_the_unwinder_and_the_program_does_not(void **st
     timeline_free(&run.timeline);
 }
 
+/* Runs `orders` while a snapshot waits for its samples, and `then` once it has its name. */
+static void assert_saved_without_samples(const char *orders, const char *then)
+{
+    /* A limit on the size of files would also bind the one that takes the messages. */
+    struct sampled run = sample(test_format(
+        "exec 2> >(cat >&2); %s kill -STOP $record; until grep -q ') T' /proc/$record/stat; do :;"
+        "done; turn; size=$(wc -c <t-snapshot-1.gpuz.part); %s;"
+        "for ((i = 0; i < 600; i++)); do test -e *.part || break; sleep 0.05; done;"
+        "%s; test $(wc -c <t-snapshot-1.gpuz) = $size",
+        test_format(TAKING_TURNS("ask"), GAME), orders, then));
+    assert_contains(run.said, "t-snapshot-1.gpuz has no samples");
+    struct timeline snapshot = timeline_load(snapshot_path(&run, 1));
+    assert_int_equal(timeline_count(&snapshot, .type = "sample"), 0);
+    assert_string_equal(snapshot.warnings, "");
+    timeline_free(&snapshot);
+    timeline_free(&run.timeline);
+}
+
+/* There is room for the first block of the samples' source, and no more. */
+static void a_snapshot_with_no_room_for_its_samples_is_kept(void **state)
+{
+    (void)state;
+    assert_saved_without_samples("prlimit -p $record --fsize=$((size + 200)):; kill -CONT $record",
+                                 "prlimit -p $record --fsize=unlimited:; echo >&3; wait $record");
+}
+
+static void a_waiting_snapshot_outlives_record(void **state)
+{
+    (void)state;
+    assert_saved_without_samples(
+        "kill -KILL $record; wait $record",
+        "echo >&3; cat <&4; \"$0\" convert t.gpuz -o t.gpuz; rm -rf \"${REPLY:?}\"");
+}
+
 static void a_pause_has_no_samples_and_forgets_no_thread(void **state)
 {
     (void)state;
@@ -159,6 +193,8 @@ int main(void)
         cmocka_unit_test(a_hitch_and_the_final_trace_have_the_samples_of_their_time),
         cmocka_unit_test(a_limit_of_size_keeps_the_newest_samples),
         cmocka_unit_test(a_snapshot_waits_for_the_unwinder_and_the_program_does_not),
+        cmocka_unit_test(a_snapshot_with_no_room_for_its_samples_is_kept),
+        cmocka_unit_test(a_waiting_snapshot_outlives_record),
         cmocka_unit_test(a_pause_has_no_samples_and_forgets_no_thread),
         cmocka_unit_test(a_recording_that_stays_paused_has_no_samples),
     };

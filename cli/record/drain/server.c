@@ -6,6 +6,7 @@
 #include "cli/common/messages.h"
 #include "cli/record/drain/writer_process.h"
 #include "cli/record/parts_folder.h"
+#include "cli/record/samples/snapshot_queue.h"
 #include "cpu/clock.h"
 #include "format/mailbox.h"
 #include "os/command/children.h"
@@ -280,7 +281,12 @@ static bool serve(void *context)
             os_shared_await_signal(&mailbox->wake, 100 * NS_PER_MS);
     }
     __atomic_store_n(&mailbox->is_closed, 1, __ATOMIC_RELAXED);
+    if (os_server_is_orphaned())
+        snapshot_queue_abandon();
     const bool is_whole = calls_end();
+    /* A writer may just have been adding one, or the command have been killed since. */
+    if (os_server_is_orphaned())
+        snapshot_queue_abandon();
     os_shared_folder_remove(&server->folder);
     if (note)
         fclose(note);

@@ -13,8 +13,6 @@
 #include "os/command/processes.h"
 #include "os/process.h"
 
-#include <errno.h>
-
 enum { MAX_NAMES = 1 << 20 };
 
 #define FLUSH_INTERVAL_NS ((uint64_t)80 * NS_PER_MS)
@@ -222,18 +220,12 @@ bool part_open(const char *folder, int program, const char *name, uint64_t start
 /* Returns 0 or an error number. */
 static int snapshot_complete(const struct queued_snapshot *snapshot)
 {
+    if (!part.file || (uint64_t)snapshot->to_ns <= part.file->start_ns)
+        return queued_snapshot_save_plain(snapshot);
     struct os_file draft;
-    int error = os_file_open(&draft, snapshot->draft_path, true);
+    int error = queued_snapshot_open(snapshot, &draft);
     if (error)
         return error;
-    /* The folder may be that of a program with fewer rights than ours. */
-    error = draft.device == snapshot->device && draft.inode == snapshot->inode ? 0 : ENOENT;
-    draft.size = snapshot->size;
-    if (error || !part.file || (uint64_t)snapshot->to_ns <= part.file->start_ns) {
-        error = error ? error : os_file_rename(&draft, snapshot->path);
-        os_file_close(&draft);
-        return error;
-    }
     /* Where the part has ended early, so must the threads' states. */
     const uint64_t to_ns = (uint64_t)snapshot->to_ns, written_ns = part.file->written_ns;
     const bool ends_early = (is_full() || part.file->error) && written_ns < to_ns;
@@ -257,10 +249,11 @@ static void complete_snapshots(uint64_t ns)
     for (; has_snapshot_due(ns); snapshot_queue_remove_first()) {
         const struct queued_snapshot *snapshot = snapshot_queue_first();
         const int error = snapshot_complete(snapshot);
-        if (error) {
-            say("no snapshot: cannot write %s: %s", snapshot->path, strerror(error));
-            os_remove(snapshot->draft_path);
-        }
+        if (error && queued_snapshot_save_plain(snapshot) == 0)
+            say("warning: %s has no samples: cannot add them: %s", snapshot->path, strerror(error));
+        else if (error)
+            say("no snapshot: cannot make %s of %s: %s", snapshot->path, snapshot->draft_path,
+                strerror(error));
     }
 }
 

@@ -2,8 +2,11 @@
 #include "cli/record/samples/snapshot_queue.h"
 
 #include "cli/common/messages.h"
+#include "os/command/output_files.h"
 #include "os/command/shared_files.h"
 #include "os/wait.h"
+
+#include <errno.h>
 
 enum { CAPACITY = 4096 }; /* an entry takes memory only once it is used */
 
@@ -54,6 +57,43 @@ void snapshot_queue_note_part(int64_t from_ns)
     while (from_ns < seen_ns &&
            !atomic_compare_exchange_weak(&queue->parts_start_ns, &seen_ns, from_ns))
         continue;
+}
+
+int queued_snapshot_open(const struct queued_snapshot *snapshot, struct os_file *draft)
+{
+    const int error = os_file_open(draft, snapshot->draft_path, true);
+    if (error)
+        return error;
+    draft->size = snapshot->size;
+    /* The folder may be that of a program with fewer rights than ours. */
+    if (draft->device == snapshot->device && draft->inode == snapshot->inode)
+        return 0;
+    os_file_close(draft);
+    return ENOENT;
+}
+
+int queued_snapshot_save_plain(const struct queued_snapshot *snapshot)
+{
+    struct os_file draft;
+    int error = queued_snapshot_open(snapshot, &draft);
+    if (error)
+        return error;
+    error = os_output_truncate(draft.descriptor, draft.size)
+                ? os_file_rename(&draft, snapshot->path)
+                : errno;
+    os_file_close(&draft);
+    return error;
+}
+
+/* Both servers may be at it. The command may have renamed the first draft just before its end. */
+void snapshot_queue_abandon(void)
+{
+    for (unsigned each = queue ? queue->removed : 0; queue && each != queue->added; each++) {
+        const struct queued_snapshot *snapshot = &queue->entries[each % CAPACITY].snapshot;
+        if (atomic_exchange(&queue->entries[each % CAPACITY].is_filled, false) &&
+            queued_snapshot_save_plain(snapshot) == 0)
+            say("warning: %s has no samples: record was killed", snapshot->path);
+    }
 }
 
 const struct queued_snapshot *snapshot_queue_first(void)

@@ -23,6 +23,14 @@ bool snapshot_queue_add(const struct os_file *draft, const char *path, int64_t f
 /* For a writer whose part has ended, and holds the time from then on. */
 void snapshot_queue_note_part(int64_t from_ns);
 
+/* For a server that has outlived the command: the snapshots that wait go without samples. */
+void snapshot_queue_abandon(void);
+
+/* These two return 0 or an error number. The file gets the size that its writer left. */
+int queued_snapshot_open(const struct queued_snapshot *snapshot, struct os_file *draft);
+/* Gives the draft its name, less anything that has been added to it. A failure leaves the draft. */
+int queued_snapshot_save_plain(const struct queued_snapshot *snapshot);
+
 /* The rest is for one thread of the command at a time. */
 
 /* The oldest, or NULL. It stays until it is removed. */

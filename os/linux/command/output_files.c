@@ -148,3 +148,8 @@ int os_output_descriptor(FILE *file)
 {
     return fcntl(fileno(file), F_DUPFD_CLOEXEC, 0);
 }
+
+bool os_output_truncate(int descriptor, uint64_t size)
+{
+    return ftruncate(descriptor, (off_t)size) == 0;
+}
