@@ -25,7 +25,12 @@ class TimelineView extends Chart {
     onView(["range", "following"], () => this.takeRange());
     onView(["selection", "search", "name"], () => this.draw());
     onFrame(() => this.draw());
-    onRun(() => this.takeRange());
+    let wasLive = isLive();
+    onRun(() => {
+      this.hasJumped ||= wasLive && !isLive(); // the work that was in flight has left its row
+      wasLive = isLive();
+      this.takeRange();
+    });
     this.takeRange();
   }
 

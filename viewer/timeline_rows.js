@@ -7,6 +7,7 @@ const ROW_TAGS = {thread: "CPU", state: "CPU", samples: "CPU", fiber: "CPU", que
                   gpu_state: "GPU", lock: "Lock", memory: "Mem"};
 const ROW_RANKS = {frames: 0, display: 0, queue: 1, unfinished: 1, thread: 2, state: 2, samples: 2, fiber: 3,
                    track: 4, lock: 5, counter: 6, memory: 7, gpu_state: 8};
+const THREAD_ROW_ORDER = ["thread", "state", "samples"];
 
 class Row {
   /** @param {Omit<TimelineRow, "type"> & {type: TimelineRowType | "process"}} facts */
@@ -112,7 +113,9 @@ class RowList {
         .filter((other) => row.tid && other.tid === row.tid && rankOf(other) === rankOf(row));
       const next = this.byKey.get(rows.find((other, j) => j > i && this.byKey.has(other.key))?.key ?? "");
       let place = firstPassing(process.rows, (other) => rankOf(other) > rankOf(row));
-      if (relative.length) place = process.rows.indexOf(relative[0]) + (row.isThin ? relative.length : 0);
+      const turnOf = (each) => THREAD_ROW_ORDER.indexOf(each.type);
+      if (relative.length)
+        place = process.rows.indexOf(relative[0]) + firstPassing(relative, (other) => turnOf(other) > turnOf(row));
       else if (next?.pid === pid && rankOf(next) === rankOf(row) && !next.isThin) place = process.rows.indexOf(next);
       process.rows.splice(place, 0, row);
       this.byKey.set(row.key, row);
@@ -131,7 +134,8 @@ class RowList {
       if (row.laneCount > Math.max(needed + 3, 2 * needed)) row.laneCount = needed;
     }
     const unused = [...this.byKey.values()].filter((row) => !isUsed(row));
-    if (unused.length > 8) for (const row of unused) this.byKey.delete(row.key);
+    // An empty row of unfinished work would be a false alarm.
+    for (const row of unused) if (unused.length > 8 || row.type === "unfinished") this.byKey.delete(row.key);
     for (const [pid, process] of this.processes) {
       process.rows = process.rows.filter((row) => this.byKey.has(row.key));
       if (!process.rows.length) this.processes.delete(pid);

@@ -169,6 +169,20 @@ pageTest("hours into a run, processes, pauses and nanoseconds are told apart", a
   assert.deepEqual(await titles(tab), ["game (1)", "helper (2)", "thread 2"]);
 });
 
+pageTest("a thread's rows keep their order, and an emptied row of unfinished work goes", async (tab) => {
+  await tab.view(trace("GAME"));
+  const types = await tab.run(() => {
+    const list = new RowList(), sheetOf = (...kinds) => {
+      const rows = kinds.map((type) => ({key: type, type, pid: 1, tid: type === "unfinished" ? 0 : 1}));
+      return {answer: {rows, processes: []}, rows: new Map(rows.map((row) => [row.key, row]))};
+    };
+    for (const type of ["samples", "unfinished", "state", "thread"]) list.learn(sheetOf(type));
+    list.tighten([sheetOf("thread")]);
+    return list.processes.get(1).rows.map((row) => row.type);
+  });
+  assert.deepEqual(types, ["thread", "state", "samples"]);
+});
+
 pageTest("what never finished stands out, in the dark and at any pixel ratio", {dark: true}, async (tab) => {
   await tab.page.setViewport({width: 1280, height: 900, deviceScaleFactor: 1.5});
   const events = eventsOf(trace("HUNG_GAME")), wait = events.find(({name}) => name === "wait for GPU");
