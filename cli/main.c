@@ -52,6 +52,7 @@ static void help_print_overview(FILE *stream)
           "  2  bad usage or unusable input\n\n"
           "Examples:\n"
           "  gpuzone record -o cube.gpuz -- vkcube --c 100\n"
+          "  gpuzone view cube.gpuz\n"
           "  gpuzone convert cube.gpuz -o cube.pftrace    # for https://ui.perfetto.dev\n"
           "  gpuzone explain cube.gpuz\n",
           stream);

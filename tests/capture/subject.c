@@ -325,6 +325,8 @@ static void rotate(void)
             GPUZONE_SCOPE("filler");
         }
         gpuzone_frame_mark();
+        if (i == 10) /* a trace starts at the last frame that had been written before it */
+            gpuzone_flush();
     }
 }
 

@@ -196,7 +196,7 @@ static void output_is_named_by_option_variable_or_default(void **state)
         folder, "mkdir \"it's %p\" && cd it* && echo old > out.gpuz && GPUZONE_OUTPUT=other "
                 "\"$0\" record -fo \"../it's %p/out.gpuz\" '" TEST_PROGRAM "' zones 4");
     assert_recorded(test_format("%s/it's %%p", folder), 1, 4);
-    assert_contains(outcome.err, "convert '../it'\\''s %p/out.gpuz' -o ");
+    assert_contains(outcome.err, "view '../it'\\''s %p/out.gpuz'\n");
 }
 
 static void program_inherits_signals_and_descriptors_unchanged(void **state)
