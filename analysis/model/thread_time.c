@@ -50,7 +50,13 @@ void thread_time_add_traced(struct thread_time *time, const struct trace_thread 
         return;
     }
     const int64_t since_ns = end_streak(time, streak, start_ns) ? start_ns : streak->since_ns;
-    *streak = (struct zone_streak){thread, start_ns, end_ns, since_ns};
+    *streak = (struct zone_streak){thread, start_ns, end_ns, since_ns, streak->last_edge_ns};
+}
+
+static void note_edge(struct thread_time *time, const struct trace_thread *thread, int64_t ns)
+{
+    struct zone_streak *streak = ARRAY_AT(time->streaks, thread->index);
+    streak->last_edge_ns = most_of(streak->last_edge_ns, ns);
 }
 
 static bool has_only_work(struct thread_time *time, const struct trace_forest *forest)
@@ -79,8 +85,9 @@ const struct trace_forest_zone *thread_time_absorb_trees(struct thread_time *tim
     const struct trace_forest_zone *const end = forest->zones + forest->count;
     const uint32_t thread = forest->thread->index;
     struct zone_streak *streak = NULL;
+    note_edge(time, forest->thread, forest->end_ns);
     if (forest->depth == 0 && !forest->thread->fiber) {
-        if (thread >= time->streaks.count || !time->streaks.items[thread].thread)
+        if (!time->streaks.items[thread].thread)
             return root;
         streak = &time->streaks.items[thread];
     }
@@ -126,6 +133,7 @@ void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone 
     const struct trace_zone *zone = &cpu->zone;
     const char *name = zone->site->name;
     enum activity activity = activity_of_zone(&time->activities, zone);
+    note_edge(time, cpu->thread, cpu->unfinished ? zone->start_ns : zone->end_ns);
     if (cpu->depth == 0)
         thread_time_add_traced(time, cpu->thread, zone->start_ns, zone->end_ns);
     if (cpu->suspended_ns)
@@ -274,9 +282,15 @@ static int compare_threads(const void *left, const void *right)
 
 void thread_time_finish(struct thread_time *time)
 {
-    for (size_t i = 0; i < time->streaks.count; i++)
-        end_streak(time, &time->streaks.items[i], INT64_MAX);
     array_sort(&time->threads, compare_threads);
+    for (ARRAY_EACH(streak, time->streaks)) {
+        end_streak(time, streak, INT64_MAX);
+        const struct trace_thread *thread = streak->thread;
+        struct thread_facts *facts =
+            thread ? thread_facts_of(time, thread_key_of(thread->process, thread->tid)) : NULL;
+        if (facts)
+            facts->last_edge_ns = most_of(facts->last_edge_ns, streak->last_edge_ns);
+    }
     row_store_sort(&time->awaited);
     row_store_sort(&time->cache_misses);
     row_store_sort(&time->calls);

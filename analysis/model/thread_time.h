@@ -17,6 +17,7 @@ struct thread_facts {
     int64_t traced_ns;        /* in zones */
     bool has_switches;        /* and so has every other thread of its process that ran */
     int64_t unobserved_ns;    /* when a sampler last stopped watching it, alive; or 0 */
+    int64_t last_edge_ns;     /* the last begin or end of a zone that the trace has */
 };
 
 /* Time in an API call or a wait for a lock. By thread and start; in the end, none overlap. */
@@ -56,7 +57,8 @@ struct cache_miss_row {
 struct zone_streak {
     const struct trace_thread *thread;
     int64_t start_ns, end_ns;
-    int64_t since_ns; /* when the thread last came out of a real pause */
+    int64_t since_ns;     /* when the thread last came out of a real pause */
+    int64_t last_edge_ns; /* of the thread, at any depth */
 };
 
 /* Starts as zeros, but for the first two. */

@@ -229,6 +229,18 @@ static int64_t add_sleeps(struct breakdown_sum *sum)
     return clocked_ns;
 }
 
+/* The time in an unfinished zone after the thread's last edge. Its CPU time would come at the end.
+ */
+static int64_t silent_ns(struct thread_time *cpu, struct row_key at)
+{
+    const struct thread_facts *facts = thread_facts_of(cpu, at.group);
+    if (!facts || facts->last_edge_ns >= at.end_ns)
+        return 0;
+    at.ns = most_of(at.ns, facts->last_edge_ns);
+    return most_of(0,
+                   thread_free_ns(cpu, at.group, at.ns, at.end_ns) - thread_untraced_ns(cpu, at));
+}
+
 static void add_own_time(struct breakdown_sum *sum)
 {
     struct model *model = sum->model;
@@ -242,7 +254,8 @@ static void add_own_time(struct breakdown_sum *sum)
     const int64_t untraced_ns = least_of(free_ns, thread_untraced_ns(&model->cpu, key_of(window)));
     ns[USE_UNTRACED] = most_of(0, untraced_ns - ns[USE_SLEEP]);
     ns[USE_ZONES] = free_ns - ns[USE_SLEEP] - ns[USE_UNTRACED];
-    ns[USE_UNCLOCKED] = least_of(ns[USE_UNTRACED], most_of(0, free_ns - clocked_ns));
+    ns[USE_UNCLOCKED] = least_of(ns[USE_UNTRACED] + silent_ns(&model->cpu, key_of(window)),
+                                 most_of(0, free_ns - clocked_ns));
     ns[USE_CPU_BUSY] += ns[USE_ZONES] + ns[USE_UNTRACED];
 
     ns[USE_GPU_BUSY] = process_busy_ns(&model->gpu, window->process, from_ns, to_ns);
@@ -273,8 +286,9 @@ static thread_key follow_wait(struct model *model, const struct thread_window *w
     const int64_t waited_ns = least_of(row->is_clocked ? row->sleep_ns : row->free_ns, ns[source]);
     if (row->is_clocked)
         ns[USE_SLEEP_BUSY] -= portion_of(ns[USE_SLEEP_BUSY], waited_ns, most_of(1, ns[USE_SLEEP]));
+    const int64_t unclocked_zones_ns = most_of(0, ns[USE_UNCLOCKED] - ns[USE_UNTRACED]);
     ns[source] -= waited_ns;
-    ns[USE_UNCLOCKED] = least_of(ns[USE_UNCLOCKED], ns[USE_UNTRACED]);
+    ns[USE_UNCLOCKED] = least_of(ns[USE_UNCLOCKED], ns[USE_UNTRACED] + unclocked_zones_ns);
     ns[USE_OTHER_THREAD] += waited_ns;
     const int64_t to_ns = least_of(row->at.end_ns, row->awaited_to_ns);
     const uint32_t queue = thread_roles_queue(&model->roles, row->awaited, window->queue);

@@ -23,7 +23,7 @@ enum time_use {
     USE_WHOLE = USES_OF_WHOLE,
     /* These are within the uses above: */
     USE_CPU_BUSY,     /* the thread's own zones, untraced time and compiling */
-    USE_UNCLOCKED,    /* untraced, with no CPU time to tell work from sleep */
+    USE_UNCLOCKED,    /* untraced or silent, with no CPU time to tell work from sleep */
     USE_PREEMPTED,    /* ready to work, with no core */
     USE_SLEEP_BUSY,   /* asleep while its queue worked, or may have */
     USE_DOUBTFUL,     /* asleep while another thread kept working in its zones */

@@ -288,6 +288,9 @@ static const char *unclear_hint(const struct wording *wording, enum time_use fir
         return is_sampled(wording)
                    ? "The trace does not say whether it worked or slept."
                    : "The trace does not say whether it worked or slept; zones or --sample would.";
+    if (first == USE_ZONES && matters(wording, USE_UNCLOCKED, 40))
+        return "The trace does not say whether it works or sleeps in a zone that has not ended; "
+               "--sample would.";
     if (first == USE_WAIT_IDLE)
         return "The driver, the display, another program or work that is not in the trace held it "
                "up.";
