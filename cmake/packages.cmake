@@ -20,7 +20,9 @@ set(CPACK_COMPONENT_LIBRARY_DESCRIPTION "The recorder, and the layers for each A
 set(CPACK_COMPONENT_DEVELOPMENT_DESCRIPTION "Headers, static libraries, CMake and pkg-config files.")
 set(CPACK_COMPONENT_TOOL_DESCRIPTION "The command that records, converts and explains traces.")
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS "libgpuzone0 (= ${PROJECT_VERSION})")
-set(CPACK_DEBIAN_TOOL_PACKAGE_DEPENDS "libgpuzone0 (= ${PROJECT_VERSION})")
+# The command loads libmicrohttpd by name, which dpkg cannot see.
+set(CPACK_DEBIAN_TOOL_PACKAGE_DEPENDS
+    "libgpuzone0 (= ${PROJECT_VERSION}), libmicrohttpd12t64 | libmicrohttpd12")
 set(control ${PROJECT_BINARY_DIR}/package/control)
 file(WRITE ${control}/shlibs "libgpuzone 0 libgpuzone0 (>= ${PROJECT_VERSION})\n")
 file(WRITE ${control}/triggers "activate-noawait ldconfig\n")

@@ -34,6 +34,8 @@ static struct trace_cut find_extent(struct input *input, const struct roll_call 
             continue;
         input->has_processes = true;
         input->has_crashed |= !process->stopped_cleanly;
+        if (process->is_snapshot && !process->is_live_from_start)
+            input->whole_ns = most_of(input->whole_ns, process->start_ns);
         struct trace_cut cut = uncut;
         cut.start_ns = process->start_ns;
         cut.end_ns = process->end_ns;
@@ -303,8 +305,8 @@ const struct steps *input_steps(const struct input *input)
 
 struct input_extent input_extent(const struct input *input)
 {
-    return (struct input_extent){input->start_ns, input->end_ns, input->held, input->has_processes,
-                                 input->has_crashed};
+    return (struct input_extent){input->start_ns, input->end_ns,        input->held,
+                                 input->whole_ns, input->has_processes, input->has_crashed};
 }
 
 struct input *input_open(const char *path)

@@ -42,6 +42,7 @@ const struct steps *input_steps(const struct input *input);
 struct input_extent {
     int64_t start_ns, end_ns;
     struct time_range held; /* all of time, unless it is a cut */
+    int64_t whole_ns;       /* the latest start of a process whose past has been dropped; or 0 */
     bool has_processes, has_crashed;
 };
 struct input_extent input_extent(const struct input *input);

@@ -16,7 +16,7 @@ struct input {
     struct trace_files *files; /* if they are the input's to close */
     struct trace *trace;       /* one of these two */
     struct json_lines *lines;
-    int64_t start_ns, end_ns;
+    int64_t start_ns, end_ns, whole_ns;
     struct selection selection;
     struct time_range held;          /* all of time, unless every process was cut */
     ARRAY(struct time_range) ranges; /* by process, if any was cut */

@@ -23,6 +23,9 @@
 /* Only so soon after the start can a process show up that began before the others. */
 #define OPENING_NS INT64_C(1000000000)
 
+/* Making an index anew takes a reading of every summary. */
+#define RETRY_NS INT64_C(1000000000)
+
 /* The files, until a rotation or the final join replaces them, and their index. */
 struct edition {
     unsigned users;
@@ -44,6 +47,8 @@ struct shared_recording {
     struct edition *edition;
     struct recording_status status;
     int64_t changed_ns; /* when a refresh last found something new */
+    int64_t retry_ns;   /* when to replace an index that has failed, as on a full disk; or 0 */
+    uint32_t repeated_pids;
     struct map warnings;
 };
 
@@ -293,7 +298,8 @@ static void status_update(struct shared_recording *shared)
     const bool is_live = trace_files_may_grow(edition->files);
     status->revision += is_live != status->is_live;
     status->is_live = is_live;
-    status->has_crashed = extent->has_crashed || progress->has_crashed;
+    status->was_live |= is_live;
+    status->has_crashed = is_live ? progress->has_crashed : extent->has_crashed;
     status->pid = is_live ? pid_to_ask(edition) : 0;
     if (!extent->has_processes)
         return;
@@ -306,6 +312,7 @@ static void status_update(struct shared_recording *shared)
             least_of(most_of(extent->end_ns, is_live ? progress->end_ns : 0), extent->held.to_ns)});
     status->start_ns = held.from_ns;
     status->end_ns = most_of(held.from_ns, held.to_ns);
+    status->whole_ns = least_of(most_of(held.from_ns, extent->whole_ns), status->end_ns);
     const bool is_silent = os_monotonic_ns() - shared->changed_ns > SILENCE_NS;
     status->revision += is_live && is_silent && status->settled_ns < status->end_ns;
     const int64_t settled_ns = is_live && !is_silent
@@ -322,10 +329,13 @@ static bool take_news(struct shared_recording *shared, bool is_first)
     const struct index_progress before = edition->progress;
     if (edition->tree && !index_tree_extend(edition->tree, &error)) {
         say("%s: %s", shared->name, error.message);
+        shared->retry_ns = shared->retry_ns ? shared->retry_ns : os_monotonic_ns() + RETRY_NS;
         return false;
     }
     if (edition->tree)
         edition->progress = index_tree_progress(edition->tree);
+    shared->status.numbering += edition->progress.repeated_pids != shared->repeated_pids;
+    shared->repeated_pids = edition->progress.repeated_pids;
     const bool is_new = is_first || edition->progress.revision != before.revision;
     const struct input_extent *extent = &edition->extent;
     const bool may_start_earlier = extent->end_ns - extent->start_ns < OPENING_NS;
@@ -345,7 +355,11 @@ static bool shared_refresh(struct shared_recording *shared)
     if (!shared->status.is_live)
         return true;
     struct trace_files *successor = trace_files_refresh(shared->edition->files);
+    if (!successor && shared->retry_ns && os_monotonic_ns() >= shared->retry_ns)
+        successor = trace_files_open_again(shared->edition->files);
     if (successor) {
+        shared->retry_ns = 0;
+        shared->status.numbering += shared->filter->step != NULL;
         edition_release(shared->edition);
         shared->edition = edition_create(shared, successor);
     }
@@ -371,6 +385,15 @@ bool recording_refresh(struct open_recording *recording)
     catch_up(recording);
     os_unlock(&recording->shared->lock);
     return is_whole;
+}
+
+void recording_rest(struct open_recording *recording)
+{
+    index_close(recording);
+    os_lock(&recording->shared->lock);
+    edition_release(recording->edition);
+    os_unlock(&recording->shared->lock);
+    recording->edition = NULL;
 }
 
 static struct open_recording *recording_of(struct shared_recording *shared)

@@ -13,18 +13,23 @@ struct open_recording;
 /* The times are 0 until the first process has begun to record. */
 struct recording_status {
     bool is_live;     /* it may still grow */
-    bool has_crashed; /* some process ended without stopping its recording */
+    bool was_live;    /* at any time since it was opened */
+    bool has_crashed; /* a process ended without stopping; while live, also by exec */
     int pid;          /* that `pause` and `resume` take; 0 unless it is live */
     const char *name; /* of the trace's file, as the user knows it */
     /* The start of the run, or of what was held when it was opened. No rotation moves it; only a
      * process that began sooner than the first one seen does, in the first moments. */
     int64_t origin_ns;
     int64_t start_ns; /* of what is held now */
+    int64_t whole_ns; /* from here on, no flight recorder has dropped anything */
     int64_t end_ns;
     /* What ended or was submitted before this has arrived, unless something hangs. It only rises.
      */
     int64_t settled_ns;
     uint64_t revision; /* rises whenever the contents have changed */
+    /* Rises when the pids or frame numbers of earlier readings may no longer hold: after an exec,
+     * which takes the pid from the old program, and after a rotation under --step. */
+    uint64_t numbering;
 };
 
 /* `name` is a trace, the name that a running `record` was given, or a process id as for `snapshot`.
@@ -38,6 +43,9 @@ void recording_close(struct open_recording *recording);
 /* Takes in what has been written since, at a cost that follows only that. Close its inputs first.
  */
 bool recording_refresh(struct open_recording *recording);
+/* Lets go of its files until the next refresh, which must come before any other use. Else an idle
+ * recording keeps those on the disk that a rotation or the join has removed. */
+void recording_rest(struct open_recording *recording);
 /* As of the last refresh. Inputs may hold more, if another thread has refreshed since. */
 struct recording_status recording_status(const struct open_recording *recording);
 

@@ -239,12 +239,11 @@ bool trace_files_may_grow(const struct trace_files *files)
     return files->note.is_running;
 }
 
-/* The same files, each as it is now. NULL if one cannot be opened, as when they are being removed.
- */
-static struct trace_files *open_again(const struct trace_files *files)
+struct trace_files *trace_files_open_again(const struct trace_files *files)
 {
     struct trace_files *again = files_create(files->name);
     again->pid = files->pid;
+    again->parts.is_followed = true;
     if (files->note.folder && parts_note_read(files->note.folder, &again->note))
         add_from_folder(again);
     for (size_t i = 0; !files->note.folder && i < files->parts.all.count; i++)
@@ -275,7 +274,7 @@ struct trace_files *trace_files_refresh(struct trace_files *files)
         struct trace_part *part = &files->parts.all.items[i];
         is_replaced |= part->is_growing && trace_part_look(part, files->note.is_running);
     }
-    successor = is_replaced ? open_again(files) : successor;
+    successor = is_replaced ? trace_files_open_again(files) : successor;
     if (successor)
         successor->parts.is_followed = true;
     return successor;

@@ -33,6 +33,10 @@ void trace_files_close(struct trace_files *files);
  * them, returns the files that take the place of these. Else NULL. */
 struct trace_files *trace_files_refresh(struct trace_files *files);
 
+/* The same files, each as it is now. NULL if one cannot be opened, as when they are being removed.
+ */
+struct trace_files *trace_files_open_again(const struct trace_files *files);
+
 bool trace_files_may_grow(const struct trace_files *files);
 
 #endif

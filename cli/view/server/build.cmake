@@ -1,2 +1,2 @@
-pkg_check_modules(MICROHTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
-target_link_libraries(gpuzone_cli PRIVATE PkgConfig::MICROHTTPD)
+pkg_check_modules(MICROHTTPD REQUIRED libmicrohttpd)
+target_include_directories(gpuzone_cli SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})

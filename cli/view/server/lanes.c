@@ -3,21 +3,23 @@
 
 #include "os/command/loopback.h"
 
-void answer_lanes_init(struct answer_lanes *lanes, struct open_recording *recording)
+void answer_lanes_init(struct answer_lanes *lanes, const struct open_recording *recording)
 {
-    *lanes = (struct answer_lanes){.all[LANE_STATUS].recording = recording};
+    *lanes = (struct answer_lanes){0};
     os_mutex_init(&lanes->sockets);
     for (size_t i = 0; i < LANE_COUNT; i++) {
         os_mutex_init(&lanes->all[i].turn);
         lanes->all[i].socket = -1;
+        lanes->all[i].recording = recording_open_again(recording);
+        recording_cancel_by(lanes->all[i].recording, &lanes->all[i].is_cancelled);
+        recording_rest(lanes->all[i].recording);
     }
 }
 
 void answer_lanes_free(struct answer_lanes *lanes)
 {
-    for (size_t i = LANE_COUNT; i-- > 0;)
-        if (lanes->all[i].recording)
-            recording_close(lanes->all[i].recording);
+    for (size_t i = 0; i < LANE_COUNT; i++)
+        recording_close(lanes->all[i].recording);
 }
 
 static bool is_unwanted(const struct answer_lanes *lanes, int socket)
@@ -36,24 +38,15 @@ static void set_socket(struct answer_lanes *lanes, struct answer_lane *lane, int
 struct open_recording *answer_lane_enter(struct answer_lanes *lanes, enum lane_name name,
                                          int socket)
 {
-    struct answer_lane *lane = &lanes->all[name], *first = &lanes->all[LANE_STATUS];
+    struct answer_lane *lane = &lanes->all[name];
     os_lock(&lane->turn);
     set_socket(lanes, lane, socket);
-    if (lane->is_cancelled)
-        return NULL;
-    if (!lane->recording) {
-        os_lock(&first->turn);
-        lane->recording = recording_open_again(first->recording);
-        os_unlock(&first->turn);
-    }
-    if (!lane->recording)
-        return NULL;
-    recording_cancel_by(lane->recording, &lane->is_cancelled);
-    return recording_refresh(lane->recording) ? lane->recording : NULL;
+    return !lane->is_cancelled && recording_refresh(lane->recording) ? lane->recording : NULL;
 }
 
 void answer_lane_leave(struct answer_lanes *lanes, enum lane_name name)
 {
+    recording_rest(lanes->all[name].recording);
     set_socket(lanes, &lanes->all[name], -1);
     os_unlock(&lanes->all[name].turn);
 }

@@ -20,7 +20,7 @@ enum lane_name {
 struct answer_lanes {
     struct answer_lane {
         os_mutex turn;
-        struct open_recording *recording; /* NULL until it is needed */
+        struct open_recording *recording;
         atomic_bool is_cancelled;
         int socket; /* of whoever has the turn, or -1; under `sockets` */
     } all[LANE_COUNT];
@@ -28,8 +28,7 @@ struct answer_lanes {
     atomic_bool is_closing;
 };
 
-/* Takes over the recording. */
-void answer_lanes_init(struct answer_lanes *lanes, struct open_recording *recording);
+void answer_lanes_init(struct answer_lanes *lanes, const struct open_recording *recording);
 /* Once no thread is in a lane. */
 void answer_lanes_free(struct answer_lanes *lanes);
 

@@ -6,6 +6,7 @@
 #include "cli/common/progress.h"
 #include "cli/view/figures/history.h"
 #include "cli/view/server/guard.h"
+#include "cli/view/server/http_library.h"
 #include "cli/view/server/reply.h"
 #include "cli/view/timeline/pyramid.h"
 #include "os/clocks.h"
@@ -17,7 +18,6 @@
 #include "os/command/stop_requests.h"
 
 #include <errno.h>
-#include <microhttpd.h>
 #include <string.h>
 
 enum {
@@ -49,16 +49,16 @@ static enum MHD_Result send_response(struct MHD_Connection *connection, unsigned
         {"Cross-Origin-Opener-Policy", "same-origin"},
     };
     for (size_t i = 0; i < COUNT_OF(headers); i++)
-        MHD_add_response_header(response, headers[i][0], headers[i][1]);
-    MHD_add_response_header(response, "Content-Type", type);
-    const enum MHD_Result result = MHD_queue_response(connection, status, response);
-    MHD_destroy_response(response);
+        http.add_response_header(response, headers[i][0], headers[i][1]);
+    http.add_response_header(response, "Content-Type", type);
+    const enum MHD_Result result = http.queue_response(connection, status, response);
+    http.destroy_response(response);
     return result;
 }
 
 static struct MHD_Response *response_of(const void *bytes, size_t size)
 {
-    return allocated(MHD_create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY));
+    return allocated(http.create_response_from_buffer(size, (void *)bytes, MHD_RESPMEM_MUST_COPY));
 }
 
 static enum MHD_Result send_error(struct MHD_Connection *connection, unsigned status,
@@ -73,14 +73,14 @@ static enum MHD_Result send_error(struct MHD_Connection *connection, unsigned st
     yajl_gen_get_buf(json.generator, &text, &size);
     struct MHD_Response *response = response_of(text, size);
     yajl_gen_free(json.generator);
-    MHD_add_response_header(response, "Connection", "close");
+    http.add_response_header(response, "Connection", "close");
     return send_response(connection, status, response, "application/json");
 }
 
 static enum MHD_Result send_to_page(struct MHD_Connection *connection, const char *token)
 {
     struct MHD_Response *response = response_of("", 0);
-    MHD_add_response_header(response, "Location", PATH_OF("/%s/", token));
+    http.add_response_header(response, "Location", PATH_OF("/%s/", token));
     return send_response(connection, MHD_HTTP_SEE_OTHER, response, "text/plain");
 }
 
@@ -92,10 +92,10 @@ static enum MHD_Result send_body(struct MHD_Connection *connection, const struct
         return send_error(connection, MHD_HTTP_UNPROCESSABLE_CONTENT,
                           body->error ? body->error : "the question was given up");
     struct MHD_Response *response =
-        allocated(MHD_create_response_from_fd64(os_stream_status(body->file).size, descriptor));
+        allocated(http.create_response_from_fd64(os_stream_status(body->file).size, descriptor));
     if (body->download_name)
-        MHD_add_response_header(response, "Content-Disposition",
-                                PATH_OF("attachment; filename=\"%s\"", body->download_name));
+        http.add_response_header(response, "Content-Disposition",
+                                 PATH_OF("attachment; filename=\"%s\"", body->download_name));
     return send_response(connection, MHD_HTTP_OK, response,
                          route->type ? route->type : "application/json");
 }
@@ -113,7 +113,7 @@ static enum MHD_Result send_answer(struct view_server *server, struct MHD_Connec
                                    const struct route *route, int socket)
 {
     struct question question = {.history = server->history, .pyramid = server->pyramid};
-    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &question);
+    http.get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_parameter, &question);
     struct reply_body body = reply_make(&server->lanes, route, &question, socket);
     const enum MHD_Result result = send_body(connection, route, &body);
     if (body.file)
@@ -126,14 +126,14 @@ static enum MHD_Result send_answer(struct view_server *server, struct MHD_Connec
 
 static const char *header_of(struct MHD_Connection *connection, const char *name)
 {
-    return MHD_lookup_connection_value(connection, MHD_HEADER_KIND, name);
+    return http.lookup_connection_value(connection, MHD_HEADER_KIND, name);
 }
 
 static bool is_too_large(struct MHD_Connection *connection)
 {
     const char *length = header_of(connection, "Content-Length");
     return (length && strcmp(length, "0") != 0) || header_of(connection, "Transfer-Encoding") ||
-           MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) >
+           http.get_connection_values(connection, MHD_GET_ARGUMENT_KIND, NULL, NULL) >
                MOST_PARAMETERS;
 }
 
@@ -153,7 +153,7 @@ take_request(void *context, struct MHD_Connection *connection, const char *path,
         header_of(connection, "Origin"),
         header_of(connection, "Sec-Fetch-Site"),
         header_of(connection, "Sec-Fetch-Dest"),
-        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
+        http.get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd};
     if (*request)
         return send_answer(server, connection, *request, visit.socket);
 
@@ -200,7 +200,7 @@ static bool announce(const struct secrets *secrets, uint16_t port, bool opens_br
 static bool serve(struct view_server *server, int listener, bool (*should_end)(void))
 {
     /* clang-format off */
-    struct MHD_Daemon *daemon = MHD_start_daemon(
+    struct MHD_Daemon *daemon = http.start_daemon(
         MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
         take_request, server,
         MHD_OPTION_LISTEN_SOCKET, listener,
@@ -217,12 +217,14 @@ static bool serve(struct view_server *server, int listener, bool (*should_end)(v
         answer_lanes_cancel_unwanted(&server->lanes);
     server->lanes.is_closing = true;
     answer_lanes_cancel_unwanted(&server->lanes);
-    MHD_stop_daemon(daemon);
+    http.stop_daemon(daemon);
     return true;
 }
 
 bool view_serve(const struct view_options *options)
 {
+    if (!http_library_load())
+        return false;
     struct view_server server = {0};
     uint16_t port = options->port;
     const int listener = secrets_make(&server.secrets) ? os_loopback_listen(&port) : -1;
@@ -237,14 +239,14 @@ bool view_serve(const struct view_options *options)
         os_stop_requests_hold();
     if (!recording || !announce(&server.secrets, port, options->opens_browser)) {
         os_descriptor_close(listener);
-        if (recording)
-            recording_close(recording);
+        recording_close(recording);
         return false;
     }
     progress_turn_off();
     server.pyramid = timeline_pyramid_create(recording);
     answer_lanes_init(&server.lanes, recording);
     server.history = frame_history_start(recording);
+    recording_close(recording);
     const bool has_served = server.history && serve(&server, listener, options->should_end);
     frame_history_stop(server.history);
     timeline_pyramid_destroy(server.pyramid);
