@@ -46,6 +46,7 @@ interface StatusAnswer {
   version: string;
   state: "file" | "recording" | "paused" | "ended" | "crashed";
   start: number;
+  whole?: number; // from here on, no flight recorder has dropped anything; not in a report
   end: number;
   settled: number;
   revision: number;

@@ -23,15 +23,15 @@ function headlineView(recent) {
 /** Each is a key, a tone, a sentence, and perhaps a button's text and action. */
 function alertList() {
   const showRun = () => changeView({tab: "run"});
-  const isGone = run.start > 0 && !view.following && view.range.to <= run.start && !data;
+  const isGone = run.whole > 0 && !view.following && view.range.to <= run.whole;
   return [
     run.problem && ["gone", "bad", `${run.problem} What is shown may be out of date.`],
     isWaiting() && ["waiting", "info", "Waiting for the program's first event\u2026"],
     (run.state === "crashed" || summary?.endings.count) &&
       ["crash", "bad", summary?.endings.items[0] ?? "The program did not end cleanly.", "Show the end", showEnd],
     lossySummary && ["losses", "warn", "Some events were lost, and the figures lack them.", "Details", showRun],
-    isGone && ["rotated", "warn", `This time is no longer kept: the recording now begins at ${timeText(run.start)}.`,
-      "Go there", () => changeView({range: {from: run.start, to: run.start + view.range.to - view.range.from}}, {isStep: true})],
+    isGone && ["rotated", "warn", `This time is no longer kept: the recording is whole from ${timeText(run.whole)}.`,
+      "Go there", () => changeView({range: {from: run.whole, to: run.whole + view.range.to - view.range.from}}, {isStep: true})],
   ].filter(Boolean);
 }
 

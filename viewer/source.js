@@ -13,7 +13,8 @@ const data = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const embedded = {};
 
 /** `problem` is why it could not be renewed. @type {StatusAnswer & {problem?: string}} */
-const run = {name: "", version: "", state: "file", start: 0, end: 0, settled: 0, revision: -1, canPause: false};
+const run = {name: "", version: "", state: "file", start: 0, whole: 0, end: 0, settled: 0, revision: -1,
+             canPause: false};
 /** @type {(() => void)[]} */
 const runListeners = [];
 

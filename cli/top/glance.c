@@ -54,8 +54,17 @@ static void pick_work(struct glance *glance)
     glance->row.dearest = glance->work.count ? glance->work.items->name : NULL;
 }
 
+static void pick_losses(struct glance *glance, struct known_losses *losses)
+{
+    known_losses_follow(losses, glance->status.numbering);
+    known_losses_exchange(losses, &glance->stats);
+    for (ARRAY_EACH(loss, glance->stats.losses))
+        glance->row.lost += loss->count;
+}
+
 bool glance_take(struct glance *glance, struct open_recording *recording,
-                 const struct time_range *range, struct frame_strip *strip)
+                 const struct time_range *range, struct frame_strip *strip,
+                 struct known_losses *losses)
 {
     *glance = (struct glance){.status = recording_status(recording)};
     glance->standing = standing_of(&glance->status);
@@ -71,8 +80,10 @@ bool glance_take(struct glance *glance, struct open_recording *recording,
                             .gpu_busy_ns = NO_TIME,
                             .gpu_wait_ns = NO_TIME,
                             .queue_busy_share = NAN};
-    if (!range)
+    if (!range) {
+        pick_losses(glance, losses);
         return true;
+    }
     const struct explain_options options = {
         .worst = 1, .take_frame = strip ? strip_add : NULL, .context = strip};
     glance->input = recording_window(recording, range->from_ns, range->to_ns);
@@ -85,8 +96,7 @@ bool glance_take(struct glance *glance, struct open_recording *recording,
         pick_frames(row, frames);
     if (glance->stats.queues.count)
         row->queue_busy_share = glance->stats.queues.items->busy_share;
-    for (ARRAY_EACH(loss, glance->stats.losses))
-        row->lost += loss->count;
+    pick_losses(glance, losses);
     pick_verdicts(glance);
     pick_work(glance);
     return true;

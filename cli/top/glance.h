@@ -6,6 +6,7 @@
 #include "analysis/stats/stats.h"
 #include "cli/explain/explanation.h"
 #include "cli/top/strip.h"
+#include "cli/view/known_losses.h"
 #include "cli/view/standing.h"
 
 /* NAN, NO_TIME and NULL do not apply. */
@@ -34,10 +35,12 @@ struct glance {
     struct input *input;
 };
 
-/* With no range, it has only the standing. Adds the frames to the strip, which may be NULL. A
- * failure has gone to say(). Free the glance either way, before the recording is refreshed. */
+/* With no range, it has only the standing. Adds the frames to the strip, which may be NULL.
+ * `losses` carries those of earlier glances. A failure has gone to say(). Free the glance either
+ * way, before the recording is refreshed. */
 bool glance_take(struct glance *glance, struct open_recording *recording,
-                 const struct time_range *range, struct frame_strip *strip);
+                 const struct time_range *range, struct frame_strip *strip,
+                 struct known_losses *losses);
 void glance_free(struct glance *glance);
 
 struct table glance_table(const struct glance *glance);

@@ -60,7 +60,7 @@ static void print_glance(struct output *output, const struct glance *glance,
 }
 
 static bool print_seconds(struct output *output, struct open_recording *recording,
-                          enum printout_form form)
+                          enum printout_form form, struct known_losses *losses)
 {
     struct top_seconds seconds = {0};
     while (!output->error) {
@@ -75,8 +75,8 @@ static bool print_seconds(struct output *output, struct open_recording *recordin
             continue;
         }
         struct glance glance;
-        const bool is_taken =
-            glance_take(&glance, recording, news == SECOND_DUE ? &seconds.range : NULL, NULL);
+        const bool is_taken = glance_take(&glance, recording,
+                                          news == SECOND_DUE ? &seconds.range : NULL, NULL, losses);
         if (is_taken)
             print_glance(output, &glance, form);
         glance_free(&glance);
@@ -94,7 +94,9 @@ bool top_print_lines(struct open_recording *recording, enum printout_form form)
     /* Each window would repeat the same warnings. */
     char *message = NULL;
     say_into(&message);
-    const bool is_whole = print_seconds(&output, recording, form);
+    struct known_losses losses = {0};
+    const bool is_whole = print_seconds(&output, recording, form, &losses);
+    known_losses_free(&losses);
     say_into(NULL);
     if (!is_whole && message)
         say("%s", message);

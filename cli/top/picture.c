@@ -77,5 +77,6 @@ void picture_free(struct top_picture *picture)
                      picture->reason,  picture->hitch,  picture->hitch_reason, picture->message};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         free(texts[i]);
+    known_losses_free(&picture->known_losses);
     free_lists(picture);
 }

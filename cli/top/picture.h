@@ -11,6 +11,7 @@ struct top_picture {
     enum standing standing;
     bool is_of_whole_run; /* else of the latest second */
     struct frame_strip strip;
+    struct known_losses known_losses;
     int64_t end_ns;
     char *process;
     char *frames, *busy, *cause, *reason;

@@ -20,7 +20,8 @@ static bool look_at(struct top_picture *picture, struct open_recording *recordin
     char *message = NULL;
     struct glance glance;
     say_into(&message);
-    const bool is_taken = glance_take(&glance, recording, range, &picture->strip);
+    const bool is_taken =
+        glance_take(&glance, recording, range, &picture->strip, &picture->known_losses);
     if (is_taken)
         picture_update(picture, &glance);
     glance_free(&glance);

@@ -9,10 +9,10 @@ const char *const standing_names[STANDING_COUNT] = {"file", "recording", "paused
 enum standing standing_of(const struct recording_status *status)
 {
     static struct capture *capture; /* kept, since finding the recorders is the dear part */
-    static bool was_live;
-    was_live |= status->is_live;
     if (!status->is_live)
-        return status->has_crashed ? STANDING_CRASHED : was_live ? STANDING_ENDED : STANDING_FILE;
+        return status->has_crashed ? STANDING_CRASHED
+               : status->was_live  ? STANDING_ENDED
+                                   : STANDING_FILE;
     if (!capture && status->pid)
         capture = capture_open(status->pid);
     return capture && capture_status(capture) == CAPTURE_IS_PAUSED ? STANDING_PAUSED

@@ -1,11 +1,13 @@
 """The figures of a recording in progress, and what becomes of them when it ends."""
 
+import resource
 import subprocess
+import time
 import unittest
 from typing import Any, Optional
 
 from agreement import Agreement, Group, Json, ask, complete, groups_of
-from running import Address, RunningCase, tell, until
+from running import GAME, Address, RunningCase, tell, until
 
 NEIGHBOURS = 15
 
@@ -78,6 +80,21 @@ class Live(RunningCase):
         until(lambda: count() == int(ask(server, "instances", name="update")["count"]) == len(frames_of(server)))
         self.finish_game(game)
 
+    def test_a_loss_is_told_though_no_summary_has_covered_it(self) -> None:
+        game, server = self.watch_game()
+        await_frames(server, 5)
+        tell(game, "lose")
+        past = ask(server, "status")["end"] + 7 * 10**9
+        until(lambda: ask(server, "status")["settled"] > past)
+
+        def losses(viewer: Address) -> list[Any]:
+            rows = until(lambda: ask(viewer, "summary")["tables"]["losses"]["rows"])
+            return [(cause, count) for cause, (count, _), _ in rows]
+
+        for viewer in [server, self.view("game.gpuz")]:
+            self.assertEqual(losses(viewer), [("not_finite", "1")])
+        self.finish_game(game)
+
     def test_a_pause_is_a_gap_and_no_frame(self) -> None:
         game, server = self.watch_game()
         await_frames(server, 5)
@@ -109,6 +126,62 @@ class Live(RunningCase):
         self.assertIn(b"no frame 1", server.ask("frame?frame=1").body)
         self.finish_game(game)
         self.await_end(server).check_frames()
+
+    def assert_in_order(self, frames: list[Group]) -> None:
+        self.assertEqual([group.start for group in frames], sorted(group.start for group in frames))
+        self.assertEqual([group.frame - frames[0].frame for group in frames], list(range(len(frames))))
+
+    def await_rotations(self, server: Address) -> int:
+        """Returns the time before which they have dropped everything."""
+        return until(lambda: whole if (whole := ask(server, "status")["whole"]) > 2 * 10**9 else None)
+
+    def test_steps_count_anew_after_a_rotation(self) -> None:
+        game = self.record_game("--keep", "500ms")
+        tell(game, "play")
+        server = self.view("game.gpuz", "--step", "update")
+        whole = self.await_rotations(server)
+        self.assert_in_order(until(lambda: frames if (frames := frames_of(server)) and frames[-1].end > whole else None))
+        self.finish_game(game)
+
+    def test_an_ended_helper_hides_no_rotation(self) -> None:
+        script = 'echo play | "$0" >/dev/null; exec "$0"'
+        game = self.start("record", "-o", "game.gpuz", "--keep", "200ms", "--", "sh", "-c", script, GAME)
+        tell(game, "play")
+        server = self.view("game.gpuz")
+        whole = self.await_rotations(server)
+        until(lambda: (frames := frames_of(server)) and frames[0].end > whole)
+        self.finish_game(game)
+
+    def test_an_exec_starts_another_series(self) -> None:
+        game, server = self.watch_game()
+        await_frames(server, 40)
+        tell(game, "restart")
+        until(lambda: server.ask("frames?series=1").status == 200)
+
+        def both() -> list[list[Group]]:
+            return [groups_of(ask(server, "frames", series=series, columns=4096)) for series in range(2)]
+
+        for frames in until(lambda: found if min(map(len, found := both())) >= 40 else None):
+            self.assert_in_order(frames)
+            self.assertEqual(frames[0].frame, 1)
+        self.finish_game(game)
+        self.await_end(server)
+        self.assertEqual((ask(server, "status")["state"], ask(server, "summary")["endings"]["count"]), ("ended", 0))
+
+    def test_it_recovers_from_a_full_disk(self) -> None:
+        game = self.record_game()
+        tell(game, "play")
+        process = self.start("view", "game.gpuz")
+        server = self.address_of(process)
+        await_frames(server, 5)
+        ask(server, "timeline")
+        limits = resource.prlimit(process.pid, resource.RLIMIT_FSIZE)
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (0, limits[1]))
+        time.sleep(2)  # every answer fails meanwhile, whether or not the index has
+        resource.prlimit(process.pid, resource.RLIMIT_FSIZE, limits)
+        until(lambda: all(server.ask(name).status == 200 for name in ["status", "frames", "timeline", "summary"]))
+        until(lambda: server.ask("frames").status == 200 and (frames := frames_of(server)) and frames[0].frame == 1)
+        self.finish_game(game)
 
 
 if __name__ == "__main__":

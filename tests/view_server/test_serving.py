@@ -1,6 +1,7 @@
 """gpuzone view and record --view: starting, ending, downloads and the buttons."""
 
 import json
+import re
 import signal
 import socket
 import subprocess
@@ -106,6 +107,23 @@ class Live(RunningCase):
         for name in ["saved.gpuz", "game.gpuz"]:
             stats = json.loads(self.run_command("stats", name, "--json", "--name", "load level").stdout)
             self.assertEqual([zone["count"] for zone in stats["cpu_zones"]], [1], name)
+
+    def test_files_that_the_recording_has_removed_are_let_go(self) -> None:
+        game = self.record_game("--keep", "200ms")
+        tell(game, "play")
+        server = self.start("view", "game.gpuz")
+        address = self.address_of(server)
+        for name in ["summary", "tables", "search?text=update", "save.gpuz"]:
+            self.assertEqual(address.ask(name).status, 200, name)
+        first = address.answer("status")["start"]
+        until(lambda: address.answer("status")["start"] > first + 10**9)
+        self.finish_game(game)
+
+        def removed_files() -> list[str]:
+            listing = subprocess.run(["ls", "-l", f"/proc/{server.pid}/fd"], capture_output=True, text=True).stdout
+            return re.findall(r".*\.gpuz.*\(deleted\)", listing)
+
+        until(lambda: not removed_files())
 
     def test_record_serves_on_after_a_crash_until_ctrl_c(self) -> None:
         got = self.stand_in_for_browser()

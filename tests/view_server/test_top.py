@@ -5,6 +5,7 @@ import json
 import re
 import shlex
 import subprocess
+import time
 import unittest
 from typing import Optional
 
@@ -54,6 +55,15 @@ class Lines(RunningCase):
         last = json.loads(self.run_command("top", trace, "--json").stdout.splitlines()[-1])
         self.assertEqual(last["lost"], sum(loss["count"] for loss in stats["losses"]))
         self.assertGreater(last["lost"], 0)
+
+    def test_a_loss_outlasts_its_second(self) -> None:
+        game = self.record_game()
+        tell(game, "lose")
+        tell(game, "play")
+        time.sleep(2.5)
+        self.finish_game(game)
+        rows = [json.loads(line) for line in self.run_command("top", "game.gpuz", "--json").stdout.splitlines()]
+        self.assertEqual(rows[-1]["lost"], 1)
 
     def test_bad_usage_names_the_cause(self) -> None:
         self.assertIn("one trace or process id", self.run_command("top", status=2).stderr)

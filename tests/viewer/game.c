@@ -1,6 +1,7 @@
 /* A program for the page to watch. It plays frames until its input ends, and answers each line of
  * that with "done". The line "hitch" makes one frame long, "stand" plays no more until the next
- * line, "lose" makes an event that cannot be recorded, and "crash" kills it within a zone. */
+ * line, "lose" makes an event that cannot be recorded, "restart" runs it anew by exec, and
+ * "crash" kills it within a zone. */
 #include <gpuzone/events.h>
 #include <gpuzone/gpuzone.h>
 
@@ -11,6 +12,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { WORK_MS = 1, REST_MS = 9, HITCH_MS = 300 };
 
@@ -27,8 +29,9 @@ static void work(double ms)
         continue;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+    (void)argc;
     setvbuf(stdin, NULL, _IONBF, 0); /* a buffer would hide lines from poll */
     struct pollfd input = {.fd = 0, .events = POLLIN};
     char order[32] = "";
@@ -55,5 +58,7 @@ int main(void)
             puts("done");
             fflush(stdout);
         }
+        if (has_order && strcmp(order, "restart\n") == 0)
+            return execv(argv[0], argv);
     }
 }

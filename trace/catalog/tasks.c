@@ -134,6 +134,9 @@ static void assign_process(struct processes *processes, struct source *source)
         struct process_entry *added = add_process(processes, source, source->pid, name);
         if (!added)
             return;
+        /* The instance holds the process's start time, so the earlier program ended by exec. */
+        if (holder->process && source->instance)
+            holder->process->info.stopped_cleanly = true;
         holder->process = added;
     }
     struct trace_process *process = source->process = &holder->process->info;

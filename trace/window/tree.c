@@ -32,10 +32,15 @@ struct source_progress {
     uint64_t turned_ticks;  /* the writer's turn that wrote this is over */
 };
 
+struct pid_owner {
+    struct map_entry entry;
+    const struct source *source; /* the first with that pid */
+};
+
 struct index_tree {
     struct trace *trace;
     struct trace_index index; /* the top of each stream's tree */
-    struct map streams, sources;
+    struct map streams, sources, pids;
     ARRAY(struct scanned_part) indexed; /* by part: the scan's state before this extension */
     size_t indexed_added;
     struct index_progress progress;
@@ -69,6 +74,7 @@ void index_tree_destroy(struct index_tree *tree)
         free(stream->recent);
     map_clear(&tree->streams);
     map_clear(&tree->sources);
+    map_clear(&tree->pids);
     free(tree->indexed.items);
     trace_destroy(tree->trace);
     free(tree);
@@ -210,12 +216,22 @@ static void note_live_source(struct index_tree *tree, const struct source *sourc
     progress->live_pid = progress->live_pid ? progress->live_pid : source->pid;
 }
 
+static bool repeats_pid(struct index_tree *tree, const struct source *source)
+{
+    struct pid_owner *owner =
+        map_get_or_fail(&tree->pids, NULL, source->pid, sizeof *owner, &tree->trace->errors);
+    if (owner && !owner->source)
+        owner->source = source;
+    return owner && owner->source != source;
+}
+
 static void note_progress(struct index_tree *tree)
 {
     struct index_progress *progress = &tree->progress;
     *progress = (struct index_progress){progress->revision, .settled_ns = MAX_NS};
     for (MAP_EACH(source, source, &tree->trace->sources)) {
         progress->has_crashed |= !source->live && !source->stopped_cleanly;
+        progress->repeated_pids += repeats_pid(tree, source);
         progress->end_ns = later(progress->end_ns, source_ns(source, source->last_ticks));
         if (source->live)
             note_live_source(tree, source);

@@ -18,10 +18,11 @@ void index_tree_destroy(struct index_tree *tree);
 bool index_tree_extend(struct index_tree *tree, struct trace_error *error);
 
 struct index_progress {
-    uint64_t revision; /* rises with every change */
-    bool has_crashed;  /* some source ended without stopping its recording */
-    uint32_t live_pid; /* of the first source that is still recording, or 0 */
-    int64_t end_ns;    /* of the last record */
+    uint64_t revision;      /* rises with every change */
+    bool has_crashed;       /* some source ended without stopping its recording */
+    uint32_t live_pid;      /* of the first source that is still recording, or 0 */
+    uint32_t repeated_pids; /* sources that have the pid of an earlier one, as after an exec */
+    int64_t end_ns;         /* of the last record */
     /* Up to this, the sources that are still recording have written what their threads did and what
      * their queues were given. MAX_NS if there are none. */
     int64_t settled_ns;

@@ -80,6 +80,13 @@ static bool frames_range(const struct question *question, struct time_range *ran
     return true;
 }
 
+/* The log forgets whole blocks, and a process may have dropped more than the recording has. */
+static struct time_range held_of(const struct history_series *series, struct time_range range)
+{
+    range.from_ns = least_of(most_of(range.from_ns, series->process.start_ns), range.to_ns);
+    return range;
+}
+
 bool answer_frames(const struct question *question, struct page_writer *page)
 {
     struct frame_history *history = question->history;
@@ -103,7 +110,7 @@ bool answer_frames(const struct question *question, struct page_writer *page)
                                        each->process.name, each->log.count}));
     struct frame_chart chart = {0};
     if (series)
-        chart = frame_log_chart(&series->log, origin_ns, range, (uint64_t)columns);
+        chart = frame_log_chart(&series->log, origin_ns, held_of(series, range), (uint64_t)columns);
     const bool is_sound = history_is_sound(history);
     os_unlock(&history->mutex);
     frame_chart_write(page, &chart, &overview, origin_ns);
@@ -123,10 +130,11 @@ bool answer_hitch(const struct question *question, struct page_writer *page)
         !question_time(question, "before", &range.to_ns) || !lock_series(question, &series))
         return false;
     range.from_ns += wants_next;
-    const struct frame_entry found = !series ? (struct frame_entry){0}
-                                     : wants_next || wants_last
-                                         ? frame_log_hitch(&series->log, range, wants_last)
-                                         : frame_log_worst(&series->log, range);
+    const struct frame_entry found =
+        !series ? (struct frame_entry){0}
+        : wants_next || wants_last
+            ? frame_log_hitch(&series->log, held_of(series, range), wants_last)
+            : frame_log_worst(&series->log, held_of(series, range));
     json_bool(&page->json, "isComplete",
               is_complete(question, wants_next && found.grade ? found.end_ns : range.to_ns));
     os_unlock(&question->history->mutex);

@@ -16,7 +16,7 @@ struct history_pace {
     int64_t watched_ns, unwatched_ns;
     int64_t most_ns; /* however dear the readings are */
 };
-static const struct history_pace timer_pace = {50 * MS, 1000 * MS, 1000 * MS};
+static const struct history_pace timer_pace = {20 * MS, 1000 * MS, 1000 * MS};
 static const struct history_pace judge_pace = {400 * MS, 2000 * MS, 5000 * MS};
 
 static void rest(struct frame_history *history, struct history_thread *own,
@@ -46,6 +46,17 @@ static bool conclude(struct frame_history *history, struct history_thread *own, 
     return is_done;
 }
 
+/* Returns whether the thread must start from the beginning. */
+static bool enter_era(struct frame_history *history, struct history_thread *own,
+                      const struct recording_status *status)
+{
+    const uint64_t before = own->era;
+    os_lock(&history->mutex);
+    own->era = history_renew(history, status);
+    os_unlock(&history->mutex);
+    return own->era != before;
+}
+
 /* ---- The timer ---- */
 
 /* Returns the time from which to look for frames next. */
@@ -53,7 +64,7 @@ static int64_t note_timed(struct frame_history *history, const struct recording_
 {
     os_lock(&history->mutex);
     for (MAP_EACH(history_series, series, &history->series))
-        frame_log_drop_before(&series->log, status->start_ns);
+        frame_log_drop_before(&series->log, most_of(status->start_ns, series->process.start_ns));
     struct history_series *main = history_main_series(history);
     const int64_t newest_ns = main ? frame_log_end_ns(&main->log) : INT64_MIN;
     const bool is_first = !history->has_timed;
@@ -103,17 +114,22 @@ static void *run_timer(void *context)
         const uint64_t since_cpu_ns = os_thread_cpu_ns();
         const bool is_fresh = recording_refresh(own->recording);
         const struct recording_status status = recording_status(own->recording);
+        if (enter_era(history, own, &status)) {
+            from_ns = INT64_MIN;
+            revision = UINT64_MAX;
+        }
         if (!is_fresh || status.revision != revision) {
             struct input *input = is_fresh ? recording_frames(own->recording, from_ns) : NULL;
             if (conclude(history, own, &said, input,
-                         input && history_time_frames(history, input, from_ns)))
+                         input && history_time_frames(history, input, from_ns, own->era)))
                 from_ns = note_timed(history, &status);
             revision = is_fresh ? status.revision : UINT64_MAX;
         }
         struct time_range piece, window;
         if (take_wish(history, &status, &piece, &window)) {
             struct input *input = recording_window(own->recording, window.from_ns, window.to_ns);
-            const struct judging judging = {piece, .settled_ns = status.settled_ns};
+            const struct judging judging = {piece, .settled_ns = status.settled_ns,
+                                            .era = own->era};
             conclude(history, own, &said, input,
                      input && history_judge_frames(history, input, judging));
         } else {
@@ -188,8 +204,11 @@ static bool settle_main_series(struct frame_history *history, struct input *inpu
 static bool judge_from(struct frame_history *history, struct input *input,
                        const struct recording_status *status, bool is_first)
 {
-    const struct judging judging = {
-        {INT64_MIN, INT64_MAX}, status->settled_ns, !status->is_live, .shows_progress = is_first};
+    const struct judging judging = {{INT64_MIN, INT64_MAX},
+                                    status->settled_ns,
+                                    !status->is_live,
+                                    .shows_progress = is_first,
+                                    history->judge.era};
     if (!input || !history_judge_frames(history, input, judging) ||
         (judging.is_final && !settle_main_series(history, input)))
         return false;
@@ -211,11 +230,14 @@ static void *run_judge(void *context)
     say_into(&said);
     /* The first picture is not to wait for a core. */
     os_event_wait(&own->wake, 2000 * MS);
-    struct recording_status judged = {.revision = UINT64_MAX, .settled_ns = INT64_MIN};
+    const struct recording_status nothing = {.revision = UINT64_MAX, .settled_ns = INT64_MIN};
+    struct recording_status judged = nothing;
     for (int64_t idle_ns = INT64_MIN; !atomic_load(&history->is_stopping);) {
         const uint64_t since_cpu_ns = os_thread_cpu_ns();
         const bool is_fresh = recording_refresh(own->recording);
         const struct recording_status status = recording_status(own->recording);
+        if (enter_era(history, own, &status))
+            judged = nothing;
         if (!is_fresh || status.revision != judged.revision || status.is_live != judged.is_live) {
             const bool is_first = judged.settled_ns == INT64_MIN;
             const int64_t from_ns = is_first || !status.is_live
@@ -244,8 +266,6 @@ static bool start_thread(struct frame_history *history, struct history_thread *o
                          const struct open_recording *recording, void *(*run)(void *))
 {
     own->recording = recording_open_again(recording);
-    if (!own->recording)
-        return false;
     recording_cancel_by(own->recording, &history->is_stopping);
     const int error = os_thread_start(&own->thread, OS_THREAD_PREFIX "frames", run, history);
     if (error)
@@ -259,8 +279,7 @@ static void stop_thread(struct history_thread *own)
     os_event_signal(&own->wake);
     if (own->is_running)
         os_thread_join(&own->thread);
-    if (own->recording)
-        recording_close(own->recording);
+    recording_close(own->recording);
     free(own->error);
 }
 
@@ -291,6 +310,7 @@ void frame_history_stop(struct frame_history *history)
     map_clear(&history->series);
     map_clear(&history->texts);
     free(history->pauses.items);
+    known_losses_free(&history->losses);
     frame_file_close(&history->file);
     answer_cache_free(&history->cache);
     zone_census_free(&history->census);

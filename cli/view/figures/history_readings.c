@@ -25,12 +25,19 @@ static int compare_entries(const void *left, const void *right)
     return a->series != b->series ? COMPARE(a->series, b->series) : COMPARE(a->number, b->number);
 }
 
+/* With the mutex. */
+static bool is_current(const struct history_reading *reading)
+{
+    return reading->judging.era == reading->history->era;
+}
+
 static void store_batch(struct history_reading *reading)
 {
     array_sort(&reading->batch, compare_entries);
     const struct frame_entry *entries = reading->batch.items;
     os_lock(&reading->history->mutex);
-    for (size_t first = 0, end = 0; first < reading->batch.count; first = end) {
+    for (size_t first = 0, end = 0; first < reading->batch.count && is_current(reading);
+         first = end) {
         while (end < reading->batch.count && entries[end].series == entries[first].series)
             end++;
         frame_log_store(&reading->series.items[entries[first].series]->log, entries + first,
@@ -78,7 +85,8 @@ static bool note_pause(void *context, const struct trace_pause *pause)
 {
     struct frame_history *history = ((struct history_reading *)context)->history;
     os_lock(&history->mutex);
-    history_add_pause(history, pause);
+    if (is_current(context))
+        history_add_pause(history, pause);
     os_unlock(&history->mutex);
     return true;
 }
@@ -95,11 +103,12 @@ static bool time_frame(void *context, const struct trace_frame *frame)
     return true;
 }
 
-bool history_time_frames(struct frame_history *history, struct input *input, int64_t from_ns)
+bool history_time_frames(struct frame_history *history, struct input *input, int64_t from_ns,
+                         uint64_t era)
 {
     static const struct trace_visitor visitor = {.frame = time_frame, .pause = note_pause};
     struct history_reading reading = reading_start(history, input);
-    reading.judging.kept.from_ns = from_ns;
+    reading.judging = (struct judging){.kept.from_ns = from_ns, .era = era};
     const bool whole = input_read(input, &visitor, &reading);
     reading_end(&reading);
     return whole;
@@ -131,6 +140,18 @@ static bool model_pause(void *context, const struct trace_pause *pause)
 {
     return note_pause(context, pause) &&
            (!model_visitor.pause || model_visitor.pause(context, pause));
+}
+
+static bool note_loss(void *context, const struct trace_loss *loss)
+{
+    struct frame_history *history = ((struct history_reading *)context)->history;
+    const struct loss_stats row = {loss->cause, loss->meaning,
+                                   loss->process ? loss->process->pid : 0, loss->count};
+    os_lock(&history->mutex);
+    if (is_current(context))
+        known_losses_add(&history->losses, &row);
+    os_unlock(&history->mutex);
+    return true;
 }
 
 static enum frame_grade grade_of_next(const struct history_reading *reading)
@@ -191,6 +212,7 @@ bool history_judge_frames(struct frame_history *history, struct input *input,
     struct trace_visitor visitor = model_visitor;
     visitor.frame = model_frame;
     visitor.pause = model_pause;
+    visitor.loss = note_loss;
     const bool whole = input_read_both(input, &visitor, &model_dropped_visitor, &reading);
     if (whole && reading.model.frames.marks.count) {
         model_finish(&reading.model);

@@ -1,7 +1,26 @@
-/* Finds the history's series. */
+/* Keeps the history's series and pauses. */
 #include "cli/view/figures/history_state.h"
 
 #include "cli/input/series.h"
+
+uint64_t history_renew(struct frame_history *history, const struct recording_status *status)
+{
+    if (status->numbering < history->numbering)
+        return history->era - 1;
+    if (status->numbering == history->numbering && !(history->file.error && status->is_live))
+        return history->era;
+    for (MAP_EACH(history_series, series, &history->series)) {
+        frame_log_free(&series->log);
+        series->log = (struct frame_log){.file = &history->file};
+    }
+    frame_file_close(&history->file);
+    history->file = (struct frame_file){0};
+    history->pauses.count = 0;
+    known_losses_follow(&history->losses, status->numbering);
+    history->timed_ns = history->judged_ns = history->closed_ns = INT64_MIN;
+    history->numbering = status->numbering;
+    return ++history->era;
+}
 
 struct history_series *history_series_of(struct frame_history *history,
                                          const struct trace_process *process, const char *name)

@@ -5,6 +5,7 @@
 #include "cli/view/figures/answer_cache.h"
 #include "cli/view/figures/frame_log.h"
 #include "cli/view/figures/zone_census.h"
+#include "cli/view/known_losses.h"
 #include "os/locks.h"
 #include "os/threads.h"
 
@@ -25,6 +26,7 @@ struct history_thread {
     os_thread thread;
     bool is_running;
     os_event wake;
+    uint64_t era;
     char *error; /* of its last reading, or NULL; under the mutex */
 };
 
@@ -42,8 +44,12 @@ struct frame_history {
     struct map series;
     struct map texts;
     ARRAY(struct known_pause) pauses;
+    struct known_losses losses;  /* the judge reads every stretch, watched or not */
     const char *chosen_name;     /* of the series that the filter asks for; or NULL */
     struct history_series *main; /* once a reading has settled which it is */
+
+    uint64_t numbering; /* the recording's, of all that is known */
+    uint64_t era;       /* rises when all is forgotten; an older reading then stores nothing */
 
     bool has_timed;
     int64_t timed_ns, judged_ns; /* the recording's end at the last reading of each thread */
@@ -59,6 +65,10 @@ struct frame_history {
 };
 
 /* The caller of each of these holds the mutex. */
+
+/* Forgets all if it no longer holds, or the file has failed and a live recording can refill it.
+ * Returns the era of a reading with that status. */
+uint64_t history_renew(struct frame_history *history, const struct recording_status *status);
 
 /* Adds it if it is new. */
 struct history_series *history_series_of(struct frame_history *history,

@@ -39,6 +39,11 @@ static bool read_summary(const struct question *question, struct page_writer *pa
     const struct explain_options options = {.worst = SUMMARY_WORST_COUNT, .path = status.name};
     const bool whole =
         explain_input(input, options, &run.explanation) && stats_read(input, false, &run.stats);
+    if (whole && is_recent) {
+        os_lock(&question->history->mutex);
+        known_losses_exchange(&question->history->losses, &run.stats);
+        os_unlock(&question->history->mutex);
+    }
     if (whole)
         summary_write(page,
                       &(struct run_summary){&run, NULL,

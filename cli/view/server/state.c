@@ -28,6 +28,7 @@ bool answer_status(const struct question *question, struct page_writer *page)
     json_string(json, "version", CLI_VERSION);
     json_string(json, "state", standing_names[standing]);
     json_int(json, "start", status.start_ns - status.origin_ns);
+    json_int(json, "whole", status.whole_ns - status.origin_ns);
     json_int(json, "end", status.end_ns - status.origin_ns);
     json_int(json, "settled", status.settled_ns - status.origin_ns);
     json_int(json, "revision", revision_of(&status, standing));

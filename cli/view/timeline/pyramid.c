@@ -57,8 +57,8 @@ struct builder {
     struct drawing leaves[LEAF_KINDS];
     uint64_t leaf_weight;
     bool can_seek;
-    ARRAY(size_t) roots; /* the tallest first */
-    int64_t first_ns;    /* where the recording started when the first leaf was made */
+    ARRAY(size_t) roots;           /* the tallest first */
+    struct recording_status first; /* when the first leaf was made */
 };
 
 static const struct sketch tile_sketch = {TILE_BARS, .most_per_lane = TILE_BARS_PER_LANE};
@@ -156,13 +156,25 @@ static bool add_forest(void *context, uint32_t row, const struct trace_forest *f
 static void publish(struct timeline_pyramid *pyramid, int64_t covered_ns)
 {
     os_lock(&pyramid->mutex);
-    if (covered_ns == INT64_MIN) {
-        tile_file_close(&pyramid->file);
-        pyramid->nodes.count = pyramid->weight = 0;
-    }
     pyramid->whole_count = pyramid->nodes.count;
     pyramid->covered_ns = covered_ns;
     os_unlock(&pyramid->mutex);
+}
+
+static void start_anew(struct builder *builder)
+{
+    struct timeline_pyramid *pyramid = builder->pyramid;
+    os_lock(&pyramid->mutex);
+    tile_file_close(&pyramid->file);
+    pyramid->nodes.count = pyramid->whole_count = 0;
+    pyramid->weight = 0;
+    pyramid->covered_ns = INT64_MIN;
+    pyramid->error = 0;
+    os_unlock(&pyramid->mutex);
+    for (size_t i = 0; i < LEAF_KINDS; i++)
+        sketch_free(&builder->leaves[i].sketch);
+    builder->roots.count = 0;
+    builder->leaf_weight = 0;
 }
 
 /* Adds what ended from where it has got to, and before `until_ns`. */
@@ -188,6 +200,13 @@ static bool extend(struct builder *builder, const struct recording_status *statu
     return whole;
 }
 
+/* A flight recorder drops its past. So must the file, once that is most of it. */
+static bool is_outdated(const struct recording_status *first, const struct recording_status *now)
+{
+    return now->numbering != first->numbering ||
+           now->whole_ns - first->whole_ns > (now->end_ns - now->whole_ns) * 8;
+}
+
 static void *build(void *context)
 {
     struct timeline_pyramid *pyramid = context;
@@ -195,34 +214,29 @@ static void *build(void *context)
                               .leaves = {drawing_of(&pyramid->legend, all_time, TILE_BARS),
                                          drawing_of(&pyramid->legend, all_time, SIZE_MAX)}};
     builder.leaves[LEAF_MERGED].sketch = tile_sketch;
-    bool is_sound = true;
     char *message = NULL; /* the questions get the same warnings */
     say_into(&message);
     recording_cancel_by(pyramid->recording, &pyramid->must_stop);
-    while (is_sound && !atomic_load(&pyramid->must_stop) && pyramid->covered_ns < INT64_MAX) {
+    for (bool is_live = true, is_sound = true; is_live && !atomic_load(&pyramid->must_stop);) {
         const int64_t began_ns = os_monotonic_ns();
-        if (!(is_sound = recording_refresh(pyramid->recording)))
-            break;
+        const bool is_fresh = recording_refresh(pyramid->recording);
         const struct recording_status status = recording_status(pyramid->recording);
-        /* A flight recorder drops its past. So must the file, once that is most of it. */
-        if (pyramid->covered_ns > INT64_MIN &&
-            status.start_ns - builder.first_ns > most_of(status.end_ns - status.start_ns, 0) * 8) {
-            publish(pyramid, INT64_MIN);
-            builder.roots.count = 0;
-        }
+        is_live = status.is_live;
+        if (is_fresh && (!is_sound || is_outdated(&builder.first, &status)))
+            start_anew(&builder);
         if (pyramid->covered_ns == INT64_MIN)
-            builder.first_ns = status.start_ns;
+            builder.first = status;
         const int64_t until_ns =
-            status.is_live ? most_of(status.settled_ns - LAG_NS, status.start_ns) : INT64_MAX;
-        if (until_ns > pyramid->covered_ns)
-            is_sound = extend(&builder, &status, until_ns);
+            is_live ? most_of(status.settled_ns - LAG_NS, status.start_ns) : INT64_MAX;
+        is_sound =
+            is_fresh && (until_ns <= pyramid->covered_ns || extend(&builder, &status, until_ns));
+        os_lock(&pyramid->mutex);
+        pyramid->error = is_sound || pyramid->error ? pyramid->error : -1;
+        os_unlock(&pyramid->mutex);
         /* It leaves the traced program at least half of a core. */
-        if (status.is_live)
+        if (is_live)
             os_event_wait(&pyramid->wake, most_of(LAG_NS, os_monotonic_ns() - began_ns));
     }
-    os_lock(&pyramid->mutex);
-    pyramid->error = is_sound || pyramid->error ? pyramid->error : -1;
-    os_unlock(&pyramid->mutex);
     for (size_t i = 0; i < LEAF_KINDS; i++)
         drawing_free(&builder.leaves[i]);
     free(builder.roots.items);
@@ -236,6 +250,7 @@ struct timeline_pyramid *timeline_pyramid_create(const struct open_recording *re
     struct timeline_pyramid *pyramid = allocated(malloc(sizeof *pyramid));
     *pyramid = (struct timeline_pyramid){LEGEND_INIT, recording_open_again(recording),
                                          .mutex = OS_MUTEX_INIT, .covered_ns = INT64_MIN};
+    recording_rest(pyramid->recording);
     return pyramid;
 }
 
