@@ -310,6 +310,14 @@ void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change)
     os_unlock(&shared.lock);
 }
 
+void counters_catch_up(void)
+{
+    os_lock(&shared.lock);
+    if (shared.missed && !session_is_paused())
+        stream_catch_up();
+    os_unlock(&shared.lock);
+}
+
 void shared_events_reset_in_child(void)
 {
     os_mutex_init(&shared.lock);

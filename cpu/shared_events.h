@@ -39,6 +39,9 @@ uint64_t frame_current(void);
 /* Adds to *total and records the sum, as one step. The sum is kept while recording is off too. */
 void counter_add(uint32_t name, uint32_t unit, int64_t *total, int64_t change);
 
+/* Records the sums that changed during a pause. A frame and counter_add() do so too. */
+void counters_catch_up(void);
+
 void shared_events_reset_in_child(void);
 
 #endif

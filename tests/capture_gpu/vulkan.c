@@ -336,6 +336,27 @@ static void check_in_flight(const struct rig_run *run)
                 rig_note(run, "released"));
 }
 
+enum { ALLOCATED_BYTES = 1 << 20 };
+
+static void allocated_while_paused(struct rig *r)
+{
+    const VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO,
+                                       .allocationSize = ALLOCATED_BYTES,
+                                       .memoryTypeIndex = r->memory_type};
+    VkDeviceMemory memory;
+    RIG_OK(r->vk.AllocateMemory(r->device, &info, NULL, &memory));
+    request_resume(NULL);
+    run(r, rig_record(r, "a", 0));
+    request_pause();
+    r->vk.FreeMemory(r->device, memory, NULL);
+}
+
+static void check_heap_is_counted(const struct rig_run *run)
+{
+    assert_true(event_integer(timeline_only(&run->timeline, .type = "counter"), "value") >=
+                ALLOCATED_BYTES);
+}
+
 #define PAUSED "GPUZONE_PAUSED=1"
 #define AT_DRAW "GPUZONE_DETAIL=draw"
 #define FOUR_FRAMES \
@@ -379,6 +400,8 @@ static const struct rig_case cases[] = {
      .edges = "<spans <cut <a a> cut> <inner <b b> inner> <c c> spans>", .approximate = "cut=1"},
     {"work in flight at a pause is completed", in_flight,
      .zones = "submit=1 command_buffer=1 label=1", .check = check_in_flight},
+    {"memory from a pause is counted without frames", allocated_while_paused,
+     .environment = {PAUSED}, .check = check_heap_is_counted},
 };
 
 RIG_MAIN(cases)

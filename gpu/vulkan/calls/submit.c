@@ -1,6 +1,7 @@
 /* The submit hooks: from the program's batches to submissions in flight. */
 #include "cpu/pause.h"
 #include "cpu/session.h"
+#include "cpu/shared_events.h"
 #include "gpu/vulkan/calls/frames.h"
 #include "gpu/vulkan/calls/signals.h"
 #include "gpu/vulkan/commands/command_buffer.h"
@@ -162,6 +163,8 @@ static void submission_write(struct submission *submission, const struct submit_
     }
     if (queue->gap.is_open)
         gap_close(queue);
+    if (queue->sampled_state != call->capture)
+        counters_catch_up();
     /* The clock may have been reset in a pause. */
     if (submission_is_timed(submission) &&
         (!queue->is_timed || queue->sampled_state != call->capture)) {
