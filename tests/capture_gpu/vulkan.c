@@ -314,6 +314,18 @@ static void queue_labels_across(struct rig *r)
     queue_label(r, NULL);
 }
 
+static void queue_label_starts_late(struct rig *r)
+{
+    queue_label(r, "late");
+    request_pause();
+    RIG_SUBMIT(r, rig_record(r, "no", 0));
+    request_resume(NULL);
+    queue_label(r, "exact");
+    RIG_SUBMIT(r, rig_record(r, "a", 0));
+    queue_label(r, NULL);
+    queue_label(r, NULL);
+}
+
 /* The command buffer is pending all through the pause's start, and runs again in it. */
 static void in_flight(struct rig *r)
 {
@@ -398,6 +410,8 @@ static const struct rig_case cases[] = {
     {"so do a queue's", queue_labels_across, .doors = RIG_LAYER,
      .zones = "submit=3 command_buffer=3 label=6",
      .edges = "<spans <cut <a a> cut> <inner <b b> inner> <c c> spans>", .approximate = "cut=1"},
+    {"one that misses its first submits is approximate", queue_label_starts_late,
+     .doors = RIG_LAYER, .zones = "submit=1 command_buffer=1 label=3", .approximate = "late=1"},
     {"work in flight at a pause is completed", in_flight,
      .zones = "submit=1 command_buffer=1 label=1", .check = check_in_flight},
     {"memory from a pause is counted without frames", allocated_while_paused,

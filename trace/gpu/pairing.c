@@ -2,6 +2,8 @@
  * the next stamp, and is ended exactly once; the zone is ready when none is left. */
 #include "trace/gpu/pairing.h"
 
+#include "trace/catalog/pauses.h"
+
 #include <utlist.h>
 
 /* The submit whose marks are being read. */
@@ -59,8 +61,13 @@ static void list_wait(struct pairing *pairing, wait_list *list, struct zone_wait
 static void wait_for_last_stamp(struct pairing *pairing, struct zone_wait wait)
 {
     /* A begin between submits belongs to the submit of its stamp. */
-    if (wait.purpose == WAIT_BEGIN && wait.zone->origin.id == 0)
+    if (wait.purpose == WAIT_BEGIN && wait.zone->origin.id == 0) {
+        /* Its first work may have been submitted in a pause, which takes no stamps. */
+        wait.zone->approximate |= wait.zone->scope == SCOPE_QUEUE_LABEL &&
+                                  pause_is_between(pairing->stream->source, wait.zone->origin.ns,
+                                                   pairing->last.origin.ns);
         wait.zone->origin = pairing->last.origin;
+    }
     wait.index = pairing->last.index;
     if (pairing->last.submit)
         list_wait(pairing, &pairing->last.submit->waits, wait);
