@@ -85,6 +85,7 @@ static void writer_thread_start(void)
     int error = (session.target.sink ? os_thread_start : os_hidden_thread_start)(
         &writer.thread, OS_THREAD_PREFIX "writer", writer_run, NULL);
     writer.running = !error;
+    __atomic_store_n(&pool_header()->lacks_writer, !writer.running, __ATOMIC_RELAXED);
     if (error)
         notice("no writer thread, so the program's threads write the trace: %s",
                os_error_text(error));
@@ -204,7 +205,9 @@ static bool session_open(void)
     streams_drain(true);
     /* A child starts at its first event, which may come from inside the program's allocator. */
     session.writer_is_postponed = session_start_deferred && os_allocator_is_replaced();
-    if (!session.writer_is_postponed)
+    if (session.writer_is_postponed)
+        __atomic_store_n(&pool_header()->lacks_writer, true, __ATOMIC_RELAXED);
+    else
         writer_thread_start();
     return gpuzone_recording_();
 }

@@ -117,7 +117,7 @@ struct pool_header {
     uint8_t padding[8];
     _Alignas(8) uint64_t capture_request;
     uint32_t capture_state;
-    uint32_t unused;
+    uint32_t lacks_writer; /* so no request is served, at least for now */
 };
 
 _Static_assert(sizeof(struct pool_header) == 62736, "the same on every ABI, and within a slot");

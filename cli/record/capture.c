@@ -96,6 +96,11 @@ static uint64_t latest_request(const struct recorders *found)
     return latest;
 }
 
+static bool lacks_writer(const struct recorder *recorder)
+{
+    return __atomic_load_n(&recorder->header->lacks_writer, __ATOMIC_RELAXED);
+}
+
 /* A writer obeys a request before it serves a flush that was asked for after it. */
 static bool writers_await(struct recorders *found)
 {
@@ -104,9 +109,14 @@ static bool writers_await(struct recorders *found)
         recorder_ask(&all[i], &all[i].header->flush_requested);
     bool has_all = !found->unreachable;
     for (size_t i = 0; i < found->all.count; i++) {
-        const enum reply reply = recorder_await(&all[i], &all[i].header->flush_served, PATIENCE_S);
+        const enum reply reply = recorder_await(&all[i], &all[i].header->flush_served,
+                                                lacks_writer(&all[i]) ? 0 : PATIENCE_S);
         const bool is_older = reply == REPLY_GIVEN && mode_of(&all[i]) == CAPTURE_UNASKED;
-        if (reply == REPLY_NONE)
+        if (reply == REPLY_NONE && lacks_writer(&all[i]))
+            say("process %d has no writer thread to obey, as in a child of clone(), or of a "
+                "program with its own malloc(); run the program under `gpuzone record`",
+                all[i].pid);
+        else if (reply == REPLY_NONE)
             say("process %d is stopped or does not answer; it obeys when it runs again",
                 all[i].pid);
         else if (is_older)

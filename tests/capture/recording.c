@@ -216,6 +216,24 @@ static void a_forked_child_takes_the_present_state(void **state)
     assert_int_equal(resumed, 1);
 }
 
+static void assert_lacks_writer(const char *subject, const char *way)
+{
+    struct command command = {0};
+    command_set(&command, "GPUZONE", "1");
+    command_set(&command, "GPUZONE_OUTPUT", test_format("%s/trace.gpuz", scratch_folder()));
+    command_add(&command, path_in_build(subject), path_of_gpuzone(), "writerless", way);
+    assert_contains(command_run_ok(&command).err, "has no writer thread");
+}
+
+static void a_child_without_a_writer_is_named_as_such(void **state)
+{
+    (void)state;
+    assert_lacks_writer("tests/bin/capture_subject", "clone");
+#ifdef HAS_SUBJECT_CALLOC
+    assert_lacks_writer("tests/bin/capture_subject_calloc", "fork");
+#endif
+}
+
 static void a_request_holds_while_no_program_runs(void **state)
 {
     (void)state;
@@ -357,6 +375,7 @@ int main(int argc, char **argv)
         BOTH(threads_may_race_the_edges),
         WITH(the_file_does_not_grow, by_record),
         BOTH(a_forked_child_takes_the_present_state),
+        cmocka_unit_test(a_child_without_a_writer_is_named_as_such),
         cmocka_unit_test(a_request_holds_while_no_program_runs),
         BOTH(a_crash_in_a_pause_is_told),
         WITH(a_timed_capture_ends_by_itself, by_record),

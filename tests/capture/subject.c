@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -237,6 +238,34 @@ static void forks(void)
     fork_child("paused");
 }
 
+#ifdef OWN_CALLOC
+void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
+{
+    return libc_calloc(count, size);
+}
+#endif
+
+/* A child of fork() gets its writer at the frame, and one of clone() never. */
+static void writerless(void)
+{
+    const bool is_raw = strcmp(arguments[3], "clone") == 0;
+    const pid_t pid = is_raw ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : fork();
+    if (pid == 0) {
+        child();
+        shell("\"$G\" pause $P; test $? = 2");
+        gpuzone_frame_mark();
+        if (!is_raw)
+            RESUME();
+        exit(0);
+    }
+    int status;
+    if (waitpid(pid, &status, 0) != pid || status != 0)
+        exit(4);
+}
+
 static void crash(void)
 {
     GPUZONE_BEGIN("ended unseen");
@@ -364,7 +393,7 @@ int main(int argc, char **argv)
         const char *name;
         void (*run)(void);
     } scenarios[] = {ROW(straddle) ROW(race) ROW(idle) ROW(child) ROW(forks) ROW(crash) ROW(timed)
-                         ROW(flight) ROW(rotate) ROW(halves) ROW(excerpt)};
+                         ROW(flight) ROW(rotate) ROW(halves) ROW(excerpt) ROW(writerless)};
     arguments = argv;
     for (size_t i = 0; argc > 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[2], scenarios[i].name) == 0) {
