@@ -72,6 +72,13 @@ struct time_range capture_around(const struct pauses *pauses, const struct trace
                                next < ranges->count ? ranges->items[next].from_ns : INT64_MAX};
 }
 
+int64_t pause_start_at(const struct pauses *pauses, const struct trace_process *process, int64_t ns)
+{
+    const time_ranges *ranges = ranges_of(pauses, process);
+    const size_t next = first_after(ranges, ns - 1);
+    return next < ranges->count ? least_of(ranges->items[next].from_ns, ns) : ns;
+}
+
 struct time_range captured_part(const struct pauses *pauses, const struct trace_process *process,
                                 struct time_range range)
 {

@@ -24,6 +24,10 @@ int64_t paused_ns(const struct pauses *pauses, const struct trace_process *proce
 struct time_range capture_around(const struct pauses *pauses, const struct trace_process *process,
                                  int64_t ns);
 
+/* The start of the pause that holds the moment, or ends at it; else the moment itself. */
+int64_t pause_start_at(const struct pauses *pauses, const struct trace_process *process,
+                       int64_t ns);
+
 /* Whether the moment lies in a pause, or starts one. So ends an event that a pause has cut short.
  */
 static inline bool is_paused_at(const struct pauses *pauses, const struct trace_process *process,

@@ -243,7 +243,9 @@ static struct matched_zone *match_gpu_zone(struct run_reading *run, zone_stack *
 static void count_gpu_call(struct run_reading *run, const struct gpu_call *gpu)
 {
     const struct counted_frames *frames = &run->tree->frames;
-    const int64_t ns = gpu->at.end_ns - gpu->at.ns;
+    const struct queue_facts *facts = &run->gpu.queues.items[gpu->queue];
+    const int64_t ns =
+        gpu_time_duration_ns(&run->gpu, facts->queue, gpu->at.ns, gpu->at.end_ns, gpu->is_label);
     if (gpu->zone) {
         const struct row_key at = gpu_time_counted(&run->gpu, gpu->at, gpu->is_label);
         const int64_t cost_ns =
@@ -253,8 +255,7 @@ static void count_gpu_call(struct run_reading *run, const struct gpu_call *gpu)
                   (struct zone_call){start_ns, ns, cost_ns, gpu->is_label ? at.end_ns - at.ns : 0});
     }
     struct queue_costs *queue = &run->queues.items[gpu->queue];
-    if (gpu->at.end_ns <= queue->counted_to_ns ||
-        (gpu->is_label && run->gpu.queues.items[gpu->queue].has_whole_work))
+    if (gpu->at.end_ns <= queue->counted_to_ns || (gpu->is_label && facts->has_whole_work))
         return;
     const int64_t added_ns =
         queue_busy_ns(&run->gpu, gpu->queue, queue->counted_to_ns, gpu->at.end_ns);
@@ -321,6 +322,12 @@ static bool take_gpu_busy(void *context, const struct trace_gpu_busy *busy)
     return true;
 }
 
+static bool take_pause(void *context, const struct trace_pause *pause)
+{
+    pauses_add(&((struct run_reading *)context)->gpu.pauses, pause);
+    return true;
+}
+
 static bool take_thread_time(void *context, const struct trace_thread_time *time)
 {
     cpu_clocks_add_reading(&((struct run_reading *)context)->clocks, time);
@@ -361,11 +368,13 @@ const struct trace_visitor run_reading_visitor = {.process = take_process,
                                                   .gpu_zone = take_gpu_zone,
                                                   .gpu_busy = take_gpu_busy,
                                                   .unfinished_gpu_zone = take_unfinished,
-                                                  .frame = take_frame};
+                                                  .frame = take_frame,
+                                                  .pause = take_pause};
 const struct trace_visitor run_reading_dropped_visitor = {.cpu_zone = skip_cpu_zone,
                                                           .slice = skip_cpu_zone,
                                                           .gpu_zone = skip_gpu_zone,
-                                                          .gpu_busy = take_gpu_busy};
+                                                          .gpu_busy = take_gpu_busy,
+                                                          .pause = take_pause};
 
 static const char *shader_kind(bool is_shared)
 {
@@ -443,6 +452,7 @@ struct run_reading *run_reading_begin(struct zone_tree *tree, struct run_survey 
     struct run_reading *run = allocated(malloc(sizeof *run));
     *run = (struct run_reading){.tree = tree, .survey = survey, .selection = survey->selection};
     gpu_time_init(&run->gpu);
+    run->gpu.is_busy_in_flight = true; /* work counts in the frame that issued it */
     tree->whole = zone_with_role(run, ROLE_WHOLE, "whole", "");
     tree->all_queues = zone_with_role(run, ROLE_ALL_QUEUES, "queues", "all queues");
     return run;

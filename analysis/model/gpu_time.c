@@ -39,6 +39,26 @@ struct row_key gpu_time_counted(const struct gpu_time *gpu, struct row_key zone,
     return (struct row_key){zone.group, start_ns, start_ns + row_overlap_ns(zone, from_ns, to_ns)};
 }
 
+/* From when a zone that ends in a pause counts as work in flight; else its end. A program may also
+ * hold a label open far into a pause, except in Vulkan, where it ends with the work before. */
+static int64_t in_flight_from_ns(const struct gpu_time *gpu, const struct trace_queue *queue,
+                                 int64_t end_ns, bool is_label)
+{
+    enum { MOST_LABEL_NS = 100000000 };
+    const int64_t pause_ns = pause_start_at(&gpu->pauses, queue->process, end_ns);
+    const bool is_held_open =
+        is_label && end_ns - pause_ns > MOST_LABEL_NS && strcmp(queue->api, "vulkan") != 0;
+    return is_held_open ? end_ns : pause_ns;
+}
+
+int64_t gpu_time_duration_ns(const struct gpu_time *gpu, const struct trace_queue *queue,
+                             int64_t start_ns, int64_t end_ns, bool is_label)
+{
+    return end_ns - start_ns -
+           paused_ns(&gpu->pauses, queue->process, start_ns,
+                     in_flight_from_ns(gpu, queue, end_ns, is_label));
+}
+
 static struct queue_facts *facts_of(struct gpu_time *gpu, const struct trace_queue *queue)
 {
     struct queue_facts *facts = ARRAY_AT(gpu->queues, queue->index);
@@ -142,28 +162,38 @@ static void add_busy_time(struct gpu_time *gpu, const struct trace_queue *queue,
                   &(struct row_key){queue->process->index, busy.from_ns, busy.to_ns});
 }
 
-static void add_work(struct gpu_time *gpu, const struct trace_gpu_busy *work)
+static void add_work_part(struct gpu_time *gpu, const struct trace_gpu_busy *work,
+                          struct time_range part, bool is_busy)
+{
+    const struct row_key by_submit = {work->queue->process->index, work->submit_ns, part.to_ns};
+    row_store_add(&gpu->works, &(struct work_row){by_submit, part.from_ns, part.to_ns,
+                                                  work->queue->index, work->submit_tid});
+    if (is_busy)
+        add_busy_time(gpu, work->queue, part);
+}
+
+static void add_work(struct gpu_time *gpu, const struct trace_gpu_busy *work, bool is_label)
 {
     const struct trace_process *process = work->queue->process;
-    const uint32_t queue = work->queue->index;
     const int64_t start_ns = most_of(work->start_ns, process->start_ns);
     const int64_t end_ns = least_of(work->end_ns, process->end_ns);
     if (start_ns > end_ns)
         return;
-    const struct row_key by_submit = {process->index, work->submit_ns, end_ns};
-    row_store_add(&gpu->works,
-                  &(struct work_row){by_submit, start_ns, end_ns, queue, work->submit_tid});
     const struct time_range whole = {start_ns, end_ns};
     if (start_ns == end_ns)
-        add_busy_time(gpu, work->queue, whole);
+        add_work_part(gpu, work, whole, true);
     for (EACH_CAPTURED(part, &gpu->pauses, process, whole))
-        add_busy_time(gpu, work->queue, part);
+        add_work_part(gpu, work, part, true);
+    const int64_t flight_ns =
+        most_of(start_ns, in_flight_from_ns(gpu, work->queue, end_ns, is_label));
+    if (flight_ns < end_ns)
+        add_work_part(gpu, work, (struct time_range){flight_ns, end_ns}, gpu->is_busy_in_flight);
 }
 
 void gpu_time_add_busy(struct gpu_time *gpu, const struct trace_gpu_busy *busy)
 {
     facts_of(gpu, busy->queue)->has_busy_events = true;
-    add_work(gpu, busy);
+    add_work(gpu, busy, false);
 }
 
 /* Whether a zone of that rank shows the queue to be busy. A label stays open over an idle queue,
@@ -180,15 +210,22 @@ static bool proves_work(const struct queue_facts *facts, enum gpu_rank rank)
 struct self_time_row {
     struct row_key at, counted;
     int64_t *self_ns;
+    int64_t flight_ns;
 };
 typedef ARRAY(struct self_time_row) open_gpu_zones;
 
-static void add_self_times(open_gpu_zones *open, int64_t to_ns)
+static void add_self_times(const struct gpu_time *gpu, const struct trace_queue *queue,
+                           open_gpu_zones *open, int64_t to_ns)
 {
-    for (struct self_time_row piece; sweep_next(open, to_ns, &piece);)
-        if (piece.self_ns)
-            *piece.self_ns = saturating_sum(
-                *piece.self_ns, row_overlap_ns(piece.counted, piece.at.ns, piece.at.end_ns));
+    for (struct self_time_row piece; sweep_next(open, to_ns, &piece);) {
+        const int64_t start_ns = most_of(piece.at.ns, piece.counted.ns);
+        const int64_t end_ns = least_of(piece.at.end_ns, piece.counted.end_ns);
+        if (piece.self_ns && start_ns < end_ns)
+            *piece.self_ns =
+                saturating_sum(*piece.self_ns, end_ns - start_ns -
+                                                   paused_ns(&gpu->pauses, queue->process, start_ns,
+                                                             least_of(end_ns, piece.flight_ns)));
+    }
 }
 
 static void sweep_queue(struct gpu_time *gpu, struct queue_facts *facts)
@@ -197,10 +234,11 @@ static void sweep_queue(struct gpu_time *gpu, struct queue_facts *facts)
     struct gpu_zone_row zone, last_work = {.at.end_ns = -1};
     facts->first_shader_ns = INT64_MAX;
     for (EACH_ROW(zone, rows_of(&gpu->zones, facts->queue->index))) {
-        add_self_times(&open, zone.at.ns);
-        const struct row_key counted =
-            gpu_time_counted(gpu, zone.at, zone.name->rank == RANK_LABEL);
-        sweep_open(&open, ((struct self_time_row){zone.at, counted, zone.self_ns}));
+        add_self_times(gpu, facts->queue, &open, zone.at.ns);
+        const bool is_label = zone.name->rank == RANK_LABEL;
+        const struct row_key counted = gpu_time_counted(gpu, zone.at, is_label);
+        const int64_t flight_ns = in_flight_from_ns(gpu, facts->queue, zone.at.end_ns, is_label);
+        sweep_open(&open, ((struct self_time_row){zone.at, counted, zone.self_ns, flight_ns}));
         if (zone.shaders)
             facts->first_shader_ns = least_of(facts->first_shader_ns, zone.at.ns);
         if (facts->hides_waits)
@@ -211,11 +249,13 @@ static void sweep_queue(struct gpu_time *gpu, struct queue_facts *facts)
             zone.submit_ns == last_work.submit_ns && zone.at.end_ns <= last_work.at.end_ns;
         if (adds_nothing || !proves_work(facts, zone.name->rank))
             continue;
-        add_work(gpu, &(struct trace_gpu_busy){facts->queue, zone.at.ns, zone.at.end_ns,
-                                               zone.submit_ns, zone.submit_tid});
+        add_work(gpu,
+                 &(struct trace_gpu_busy){facts->queue, zone.at.ns, zone.at.end_ns, zone.submit_ns,
+                                          zone.submit_tid},
+                 is_label);
         last_work = zone;
     }
-    add_self_times(&open, INT64_MAX);
+    add_self_times(gpu, facts->queue, &open, INT64_MAX);
     free(open.items);
 }
 

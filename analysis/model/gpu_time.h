@@ -81,6 +81,7 @@ struct dependency_row {
 struct gpu_time {
     struct time_range selected;       /* all of time, until gpu_time_select() */
     struct pauses pauses;             /* add them before all else; no queue is busy in one */
+    bool is_busy_in_flight;           /* unless this is set: then work in flight counts there */
     ARRAY(struct queue_facts) queues; /* by index */
     struct map names, kinds, shaders;
     struct row_store zones, unfinished; /* both of gpu_zone_row; the second by time of submit */
@@ -97,6 +98,10 @@ void gpu_time_select(struct gpu_time *gpu, const struct selection *selection, in
 /* The time of a zone that counts for its self time or cost. That is all of it, but for a label that
  * lasts far longer than the selected time: a cut lacks the work within the rest of such a label. */
 struct row_key gpu_time_counted(const struct gpu_time *gpu, struct row_key zone, bool is_label);
+/* A zone's duration in every figure: without pauses, but for one in which it ends as work that was
+ * in flight. */
+int64_t gpu_time_duration_ns(const struct gpu_time *gpu, const struct trace_queue *queue,
+                             int64_t start_ns, int64_t end_ns, bool is_label);
 /* gpu_time_finish() adds the zone's self time to *self_ns. Only a zone with a `self_ns` counts as
  * chosen, below. */
 void gpu_time_add_zone(struct gpu_time *gpu, const struct trace_gpu_zone *event, int64_t *self_ns);

@@ -105,6 +105,14 @@ static bool lies_in(const struct shader_zone_row *inner, const struct shader_zon
             (inner->rank == RANK_LEAF && inner->shader == outer->shader));
 }
 
+static int64_t duration_from(const struct shader_sweep *sweep, const struct shader_zone_row *row,
+                             int64_t from_ns)
+{
+    const int64_t end_ns = row->at.end_ns, ns = row_overlap_ns(row->at, from_ns, end_ns);
+    return sweep->gpu ? gpu_time_duration_ns(sweep->gpu, row->queue, end_ns - ns, end_ns, false)
+                      : ns;
+}
+
 static void visit(struct shader_sweep *sweep, const struct shader_zone_row *row)
 {
     const struct row_key at = row->at;
@@ -117,7 +125,7 @@ static void visit(struct shader_sweep *sweep, const struct shader_zone_row *row)
         .end_ns = at.end_ns,
         .submit_ns = row->submit_ns,
         .ns = may_idle ? queue_busy_ns(sweep->gpu, row->queue->index, at.ns, at.end_ns)
-                       : at.end_ns - at.ns,
+                       : duration_from(sweep, row, at.ns),
         .calls = row->calls,
         .is_shared = row->is_shared,
         .is_chosen = row->is_chosen,
@@ -133,7 +141,7 @@ static void visit(struct shader_sweep *sweep, const struct shader_zone_row *row)
         if (outer->row.rank == RANK_PASS) {
             run.pass = outer->row.name;
             outer->run.calls = 0;
-            outer->drawn_ns += row_overlap_ns(at, outer->drawn_to_ns, INT64_MAX);
+            outer->drawn_ns += duration_from(sweep, row, outer->drawn_to_ns);
             outer->drawn_to_ns = most_of(outer->drawn_to_ns, at.end_ns);
         }
     }

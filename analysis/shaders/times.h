@@ -33,8 +33,8 @@ struct shader_times {
 void shader_times_add(struct shader_times *times, const struct trace_gpu_zone *event,
                       const struct shader_facts *shader, bool is_chosen);
 
-/* `gpu` is finished, and has had the same zones; if it is NULL, every `ns` is a duration. A queue's
- * runs come roughly in the order of time. It may be called again. */
+/* `gpu` is finished, and has had the same zones and pauses; if it is NULL, every `ns` is from start
+ * to end. A queue's runs come roughly in the order of time. It may be called again. */
 void shader_times_each(struct shader_times *times, struct gpu_time *gpu,
                        void (*take)(void *context, const struct shader_run *run), void *context);
 

@@ -26,17 +26,12 @@ static struct zone_tally *zone_named(struct map *zones, uint64_t owner, const ch
     return zone;
 }
 
-static int64_t length_of(const struct trace_zone *zone)
-{
-    return zone->end_ns - zone->start_ns;
-}
-
 static inline void add_to_zone(struct zone_tally *zone, zone_nesting *nesting,
                                const struct trace_cpu_zone *cpu)
 {
     zone->row.self_ns = saturating_sum(zone->row.self_ns, nesting_self_time(nesting, cpu));
     zone->row.unfinished_count += cpu->unfinished;
-    distribution_add(&zone->time, length_of(&cpu->zone));
+    distribution_add(&zone->time, cpu->zone.end_ns - cpu->zone.start_ns);
 }
 
 static struct zone_tally *memorize_site(struct tally *tally, const struct trace_site *site,
@@ -152,9 +147,9 @@ static const char *size_of(struct tally *tally, const struct trace_zone *zone)
 static bool add_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
 {
     struct tally *tally = context;
-    const char *size = tally->splits_by_size && gpu_rank_of(gpu->kind) == RANK_LEAF
-                           ? size_of(tally, &gpu->zone)
-                           : NULL;
+    const enum gpu_rank rank = gpu_rank_of(gpu->kind);
+    const char *size =
+        tally->splits_by_size && rank == RANK_LEAF ? size_of(tally, &gpu->zone) : NULL;
     const struct map_entry *kind =
         map_named(&tally->kinds, (uintptr_t)size, gpu->kind, sizeof *kind);
     struct zone_tally *zone =
@@ -163,8 +158,10 @@ static bool add_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
     zone->row.kind = gpu->kind;
     zone->row.queue = gpu->queue->name;
     zone->row.size = size;
-    distribution_add(&zone->time, length_of(&gpu->zone));
     gpu_time_add_zone(&tally->model.gpu, gpu, &zone->row.self_ns);
+    distribution_add(&zone->time,
+                     gpu_time_duration_ns(&tally->model.gpu, gpu->queue, gpu->zone.start_ns,
+                                          gpu->zone.end_ns, rank == RANK_LABEL));
 
     struct queue_tally *queue = ARRAY_AT(tally->queues, gpu->queue->index);
     queue->queue = gpu->queue;

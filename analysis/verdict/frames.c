@@ -102,8 +102,11 @@ static struct frame_row row_of(struct model *model, const struct frame_mark_row 
     if (busy.count) {
         row.gpu_latency_ns = most_of(0, busy.items->start_ns - row.start_ns);
         row.gpu_busy_ns = time_set_total(&busy);
-        row.gpu_wait_ns =
-            busy.items[busy.count - 1].end_ns - busy.items->start_ns - row.gpu_busy_ns;
+        const struct pauses *pauses = &model->gpu.pauses;
+        const int64_t from_ns = busy.items->start_ns, to_ns = busy.items[busy.count - 1].end_ns;
+        const int64_t spanned_ns = paused_ns(pauses, series->process, from_ns,
+                                             pause_start_at(pauses, series->process, to_ns));
+        row.gpu_wait_ns = most_of(0, to_ns - from_ns - spanned_ns - row.gpu_busy_ns);
     }
     free(busy.items);
     return row;

@@ -80,6 +80,12 @@ static bool take_gpu_busy(void *context, const struct trace_gpu_busy *busy)
     return true;
 }
 
+static bool take_pause(void *context, const struct trace_pause *pause)
+{
+    pauses_add(&((struct shader_reading *)context)->gpu.pauses, pause);
+    return true;
+}
+
 static void count_run(void *context, const struct shader_run *run)
 {
     struct shader_reading *reading = context;
@@ -282,14 +288,18 @@ bool shader_listing_read(struct input *input, const char *pattern, struct shader
 {
     static const struct trace_visitor kept = {SHADER_CATALOG_CALLBACKS,  .thread = take_thread,
                                               .queue = take_queue,       .gpu_zone = take_gpu_zone,
-                                              .gpu_busy = take_gpu_busy, .frame = take_frame};
-    static const struct trace_visitor dropped = {
-        .gpu_zone = take_gpu_zone, .gpu_busy = take_gpu_busy, .frame = take_frame};
+                                              .gpu_busy = take_gpu_busy, .frame = take_frame,
+                                              .pause = take_pause};
+    static const struct trace_visitor dropped = {.gpu_zone = take_gpu_zone,
+                                                 .gpu_busy = take_gpu_busy,
+                                                 .frame = take_frame,
+                                                 .pause = take_pause};
     const struct selection *selection = input_selection(input);
     *listing = (struct shader_listing){.pattern = pattern ? pattern : selection->name};
     struct shader_reading reading = {listing, .selection = selection,
                                      .times.pattern = listing->pattern};
     gpu_time_init(&reading.gpu);
+    reading.gpu.is_busy_in_flight = true;
     const bool whole = input_read_both(input, &kept, &dropped, &reading);
     if (whole)
         make_rows(&reading, input_start_ns(input));

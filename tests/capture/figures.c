@@ -8,15 +8,20 @@
 
 static FILE *lines;
 
-static const char *trace_begin(int end_ms)
+static const char *trace_begin_with(const char *api, int end_ms)
 {
     const char *path = scratch_path("trace.jsonl");
     assert_non_null(lines = fopen(path, "w"));
     fprintf(lines,
             "{\"type\":\"process\",\"name\":\"game\",\"pid\":1,\"start_ns\":0,\"end_ns\":%lld}\n"
-            "{\"type\":\"queue\",\"name\":\"q\",\"pid\":1,\"api\":\"vulkan\"}\n",
-            (long long)(end_ms * MS));
+            "{\"type\":\"queue\",\"name\":\"q\",\"pid\":1,\"api\":\"%s\"}\n",
+            (long long)(end_ms * MS), api);
     return path;
+}
+
+static const char *trace_begin(int end_ms)
+{
+    return trace_begin_with("vulkan", end_ms);
 }
 
 /* `rest` is more members, each with a comma before it. */
@@ -37,6 +42,14 @@ static void add_work(int submit_ms, int start_ms, int end_ms)
         test_format(",\"name\":\"submit\",\"kind\":\"submit\",\"queue\":\"q\",\"submit_tid\":1,"
                     "\"submit_ns\":%lld",
                     (long long)(submit_ms * MS)));
+}
+
+static void add_gpu_zone(const char *kind, const char *name, int start_ms, int end_ms)
+{
+    add("gpu_zone", start_ms, end_ms,
+        test_format(",\"name\":\"%s\",\"kind\":\"%s\",\"queue\":\"q\",\"submit_tid\":1,"
+                    "\"submit_ns\":%lld,\"args\":{\"shader\":\"00000000000000ab\"}",
+                    name, kind, (long long)(start_ms * MS)));
 }
 
 static void add_frame(int number, int start_ms, int end_ms)
@@ -120,6 +133,61 @@ static void a_queue_is_neither_busy_nor_idle_in_a_pause(void **state)
                     "The longest capture took 200 ms, with the GPU idle for 20.0 ms");
 }
 
+/* The GPU zone has 5 ms before the pause, and 15 ms after it. */
+static const char *spanned_pause(const char *kind)
+{
+    const char *trace = trace_begin_with("custom", 2000);
+    fputs("{\"type\":\"shader\",\"pid\":1,\"shader\":\"00000000000000ab\",\"name\":\"solve\"}\n",
+          lines);
+    add("pause", 100, 1985, "");
+    for (int i = 0; i < 10; i++)
+        add_frame(100 + i, 10 * i, 10 * i + 10);
+    add_gpu_zone(kind, "epoch", 95, 2000);
+    fclose(lines);
+    return trace;
+}
+
+static void a_gpu_zone_leaves_out_a_pause_that_it_spans(void **state)
+{
+    (void)state;
+    const char *const kinds[] = {"zone", "kernel"};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        yajl_val stats = json_of("stats", spanned_pause(kinds[i]));
+        assert_int_equal(event_integer(row_named(stats, "gpu_zones", "epoch"), "total_ns"),
+                         20 * MS);
+        assert_int_equal(event_integer(row_named(stats, "gpu_zones", "epoch"), "self_ns"), 20 * MS);
+        yajl_val frames = row_named(stats, "frames", "frame");
+        assert_int_equal(event_integer(frames, "gpu_busy_ns"), 20 * MS);
+        assert_int_equal(event_integer(frames, "gpu_wait_ns"), 0);
+    }
+    yajl_val shaders = json_of("shaders", spanned_pause("kernel"));
+    assert_int_equal(event_integer(row_named(shaders, "shaders", "solve"), "gpu_ns"), 20 * MS);
+}
+
+static void only_work_in_flight_keeps_its_time_in_a_pause(void **state)
+{
+    (void)state;
+    const struct {
+        const char *api, *kind;
+        int end_ms, counted_ms;
+    } cases[] = {{"opencl", "kernel", 900, 810},
+                 {"vulkan", "label", 900, 810},
+                 {"opencl", "zone", 120, 30},
+                 {"opencl", "zone", 900, 10}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        const char *trace = trace_begin_with(cases[i].api, 1000);
+        add("pause", 100, 1000, "");
+        add_frame(100, 80, 100);
+        add_gpu_zone(cases[i].kind, "last", 90, cases[i].end_ms);
+        fclose(lines);
+        yajl_val stats = json_of("stats", trace), zone = row_named(stats, "gpu_zones", "last");
+        assert_int_equal(event_integer(zone, "total_ns"), cases[i].counted_ms * MS);
+        assert_int_equal(event_integer(zone, "self_ns"), cases[i].counted_ms * MS);
+        assert_int_equal(event_integer(row_named(stats, "frames", "frame"), "gpu_busy_ns"),
+                         cases[i].counted_ms * MS);
+    }
+}
+
 /* The GPU is three frames behind, so it first runs work that the trace lacks. */
 static void the_first_frames_get_no_false_verdict(void **state)
 {
@@ -163,6 +231,8 @@ int main(void)
         cmocka_unit_test(frames_are_compared_within_their_capture),
         cmocka_unit_test(no_step_spans_a_pause),
         cmocka_unit_test(a_queue_is_neither_busy_nor_idle_in_a_pause),
+        cmocka_unit_test(a_gpu_zone_leaves_out_a_pause_that_it_spans),
+        cmocka_unit_test(only_work_in_flight_keeps_its_time_in_a_pause),
         cmocka_unit_test(the_first_frames_get_no_false_verdict),
         cmocka_unit_test(what_is_in_use_at_a_pause_is_no_leak),
     };

@@ -331,6 +331,19 @@ static void diff_counts_only_whole_frames(void **state)
     assert_true(event_number(row_named(diff, "zones", "work"), "new_calls") == 1);
 }
 
+static void diff_leaves_a_pause_out_of_a_gpu_zone(void **state)
+{
+    struct run run = run_of(state, "gpu_span");
+    command_run_ok(&run.command);
+    struct timeline timeline = timeline_load(run.trace);
+    const int64_t captured_ns = event_duration_ns(timeline_only(&timeline, .name = "epoch")) -
+                                event_duration_ns(timeline_only(&timeline, .type = "pause"));
+    timeline_free(&timeline);
+    yajl_val zone = row_named(json_of("diff", run.trace, run.trace, "--all"), "zones", "epoch");
+    assert_int_equal(event_integer(zone, "new_median_ns"), captured_ns);
+    assert_int_equal(event_integer(zone, "new_cost_ns"), captured_ns);
+}
+
 static void a_recording_that_was_never_resumed_says_so(void **state)
 {
     struct run run = run_of(state, "child");
@@ -383,6 +396,7 @@ int main(int argc, char **argv)
         WITH(rotation_keeps_true_numbers_and_no_cut_zone, by_record),
         WITH(the_programs_own_trace_pauses_too, by_record),
         WITH(diff_counts_only_whole_frames, by_record),
+        WITH(diff_leaves_a_pause_out_of_a_gpu_zone, by_record),
         WITH(a_recording_that_was_never_resumed_says_so, by_record),
         cmocka_unit_test(bad_requests_name_their_cause),
     };

@@ -1,5 +1,6 @@
 /* Programs that have their own recording paused, by the command: subject GPUZONE SCENARIO. The
  * command returns once it has been obeyed, so each event is known to be on one side of an edge. */
+#include <gpuzone/custom_gpu.h>
 #include <gpuzone/events.h>
 #include <gpuzone/locks.h>
 #include <gpuzone/memory.h>
@@ -372,6 +373,22 @@ static void halves(void)
     }
 }
 
+static void gpu_span(void)
+{
+    gpuzone_queue *queue;
+    if (gpuzone_queue_create(NULL, &queue))
+        exit(4);
+    GPUZONE_QUEUE_BEGIN(queue, 0, "epoch");
+    gpuzone_queue_timestamp(queue, 0, (uint64_t)now_ns());
+    PAUSE();
+    RESUME();
+    gpuzone_queue_end(queue, 1);
+    gpuzone_queue_timestamp(queue, 1, (uint64_t)now_ns());
+    const int64_t ns = now_ns();
+    gpuzone_queue_clock(queue, (uint64_t)ns, ns, ns);
+    gpuzone_queue_destroy(queue);
+}
+
 static void excerpt(void)
 {
     PAUSE();
@@ -392,8 +409,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {ROW(straddle) ROW(race) ROW(idle) ROW(child) ROW(forks) ROW(crash) ROW(timed)
-                         ROW(flight) ROW(rotate) ROW(halves) ROW(excerpt) ROW(writerless)};
+    } scenarios[] = {ROW(straddle) ROW(race) ROW(idle) ROW(child) ROW(forks) ROW(crash) ROW(
+        timed) ROW(flight) ROW(rotate) ROW(halves) ROW(gpu_span) ROW(excerpt) ROW(writerless)};
     arguments = argv;
     for (size_t i = 0; argc > 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[2], scenarios[i].name) == 0) {
