@@ -124,7 +124,7 @@ void gpu_time_add_zone(struct gpu_time *gpu, const struct trace_gpu_zone *event,
     row.self_ns = self_ns;
     row_store_add(&gpu->zones, &row);
     struct queue_facts *facts = facts_of(gpu, event->queue);
-    facts->has_whole_work |= row.name->rank == RANK_SUBMIT || strcmp(event->kind, "kernel") == 0;
+    facts->has_whole_work |= gpu_zone_is_submit(event) || strcmp(event->kind, "kernel") == 0;
     facts->has_passes |= row.name->rank >= RANK_PASS;
     facts->last_end_ns = most_of(facts->last_end_ns, zone->end_ns);
     facts->last_submit = row.submit > facts->last_submit ? row.submit : facts->last_submit;

@@ -31,7 +31,7 @@ struct gpu_name {
 
 struct queue_facts {
     const struct trace_queue *queue; /* NULL: no queue has this index */
-    bool has_whole_work;             /* submits or kernels, which cover all that it ran */
+    bool has_whole_work;             /* submits or enqueues, which cover all that it ran */
     bool has_passes, has_busy_events;
     bool hides_waits;        /* OpenGL with no layer: it may be busy whenever a zone is open */
     bool runs_on_cpu;        /* a software driver */

@@ -188,6 +188,17 @@ static void only_work_in_flight_keeps_its_time_in_a_pause(void **state)
     }
 }
 
+static void a_zone_around_opencl_transfers_is_no_busy_time(void **state)
+{
+    (void)state;
+    const char *trace = trace_begin_with("opencl", 100);
+    add_gpu_zone("zone", "epoch", 0, 100);
+    add_gpu_zone("transfer", "clEnqueueFillBuffer", 10, 12);
+    fclose(lines);
+    assert_int_equal(event_integer(row_named(json_of("stats", trace), "queues", "q"), "busy_ns"),
+                     2 * MS);
+}
+
 /* The GPU is three frames behind, so it first runs work that the trace lacks. */
 static void the_first_frames_get_no_false_verdict(void **state)
 {
@@ -233,6 +244,7 @@ int main(void)
         cmocka_unit_test(a_queue_is_neither_busy_nor_idle_in_a_pause),
         cmocka_unit_test(a_gpu_zone_leaves_out_a_pause_that_it_spans),
         cmocka_unit_test(only_work_in_flight_keeps_its_time_in_a_pause),
+        cmocka_unit_test(a_zone_around_opencl_transfers_is_no_busy_time),
         cmocka_unit_test(the_first_frames_get_no_false_verdict),
         cmocka_unit_test(what_is_in_use_at_a_pause_is_no_leak),
     };
