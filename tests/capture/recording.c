@@ -216,6 +216,24 @@ static void a_forked_child_takes_the_present_state(void **state)
     assert_int_equal(resumed, 1);
 }
 
+static void assert_lacks_writer(const char *subject, const char *way)
+{
+    struct command command = {0};
+    command_set(&command, "GPUZONE", "1");
+    command_set(&command, "GPUZONE_OUTPUT", test_format("%s/trace.gpuz", scratch_folder()));
+    command_add(&command, path_in_build(subject), path_of_gpuzone(), "writerless", way);
+    assert_contains(command_run_ok(&command).err, "has no writer thread");
+}
+
+static void a_child_without_a_writer_is_named_as_such(void **state)
+{
+    (void)state;
+    assert_lacks_writer("tests/bin/capture_subject", "clone");
+#ifdef HAS_SUBJECT_CALLOC
+    assert_lacks_writer("tests/bin/capture_subject_calloc", "fork");
+#endif
+}
+
 static void a_request_holds_while_no_program_runs(void **state)
 {
     (void)state;
@@ -313,6 +331,19 @@ static void diff_counts_only_whole_frames(void **state)
     assert_true(event_number(row_named(diff, "zones", "work"), "new_calls") == 1);
 }
 
+static void diff_leaves_a_pause_out_of_a_gpu_zone(void **state)
+{
+    struct run run = run_of(state, "gpu_span");
+    command_run_ok(&run.command);
+    struct timeline timeline = timeline_load(run.trace);
+    const int64_t captured_ns = event_duration_ns(timeline_only(&timeline, .name = "epoch")) -
+                                event_duration_ns(timeline_only(&timeline, .type = "pause"));
+    timeline_free(&timeline);
+    yajl_val zone = row_named(json_of("diff", run.trace, run.trace, "--all"), "zones", "epoch");
+    assert_int_equal(event_integer(zone, "new_median_ns"), captured_ns);
+    assert_int_equal(event_integer(zone, "new_cost_ns"), captured_ns);
+}
+
 static void a_recording_that_was_never_resumed_says_so(void **state)
 {
     struct run run = run_of(state, "child");
@@ -357,6 +388,7 @@ int main(int argc, char **argv)
         BOTH(threads_may_race_the_edges),
         WITH(the_file_does_not_grow, by_record),
         BOTH(a_forked_child_takes_the_present_state),
+        cmocka_unit_test(a_child_without_a_writer_is_named_as_such),
         cmocka_unit_test(a_request_holds_while_no_program_runs),
         BOTH(a_crash_in_a_pause_is_told),
         WITH(a_timed_capture_ends_by_itself, by_record),
@@ -364,6 +396,7 @@ int main(int argc, char **argv)
         WITH(rotation_keeps_true_numbers_and_no_cut_zone, by_record),
         WITH(the_programs_own_trace_pauses_too, by_record),
         WITH(diff_counts_only_whole_frames, by_record),
+        WITH(diff_leaves_a_pause_out_of_a_gpu_zone, by_record),
         WITH(a_recording_that_was_never_resumed_says_so, by_record),
         cmocka_unit_test(bad_requests_name_their_cause),
     };

@@ -1,5 +1,6 @@
 /* Programs that have their own recording paused, by the command: subject GPUZONE SCENARIO. The
  * command returns once it has been obeyed, so each event is known to be on one side of an edge. */
+#include <gpuzone/custom_gpu.h>
 #include <gpuzone/events.h>
 #include <gpuzone/locks.h>
 #include <gpuzone/memory.h>
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -237,6 +239,34 @@ static void forks(void)
     fork_child("paused");
 }
 
+#ifdef OWN_CALLOC
+void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
+
+/* NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name) */
+__attribute__((visibility("default"))) void *calloc(size_t count, size_t size)
+{
+    return libc_calloc(count, size);
+}
+#endif
+
+/* A child of fork() gets its writer at the frame, and one of clone() never. */
+static void writerless(void)
+{
+    const bool is_raw = strcmp(arguments[3], "clone") == 0;
+    const pid_t pid = is_raw ? (pid_t)syscall(SYS_clone, SIGCHLD, 0, 0, 0, 0) : fork();
+    if (pid == 0) {
+        child();
+        shell("\"$G\" pause $P; test $? = 2");
+        gpuzone_frame_mark();
+        if (!is_raw)
+            RESUME();
+        exit(0);
+    }
+    int status;
+    if (waitpid(pid, &status, 0) != pid || status != 0)
+        exit(4);
+}
+
 static void crash(void)
 {
     GPUZONE_BEGIN("ended unseen");
@@ -343,6 +373,22 @@ static void halves(void)
     }
 }
 
+static void gpu_span(void)
+{
+    gpuzone_queue *queue;
+    if (gpuzone_queue_create(NULL, &queue))
+        exit(4);
+    GPUZONE_QUEUE_BEGIN(queue, 0, "epoch");
+    gpuzone_queue_timestamp(queue, 0, (uint64_t)now_ns());
+    PAUSE();
+    RESUME();
+    gpuzone_queue_end(queue, 1);
+    gpuzone_queue_timestamp(queue, 1, (uint64_t)now_ns());
+    const int64_t ns = now_ns();
+    gpuzone_queue_clock(queue, (uint64_t)ns, ns, ns);
+    gpuzone_queue_destroy(queue);
+}
+
 static void excerpt(void)
 {
     PAUSE();
@@ -363,8 +409,8 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*run)(void);
-    } scenarios[] = {ROW(straddle) ROW(race) ROW(idle) ROW(child) ROW(forks) ROW(crash) ROW(timed)
-                         ROW(flight) ROW(rotate) ROW(halves) ROW(excerpt)};
+    } scenarios[] = {ROW(straddle) ROW(race) ROW(idle) ROW(child) ROW(forks) ROW(crash) ROW(
+        timed) ROW(flight) ROW(rotate) ROW(halves) ROW(gpu_span) ROW(excerpt) ROW(writerless)};
     arguments = argv;
     for (size_t i = 0; argc > 2 && i < sizeof scenarios / sizeof *scenarios; i++) {
         if (strcmp(argv[2], scenarios[i].name) == 0) {
