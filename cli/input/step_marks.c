@@ -60,7 +60,7 @@ struct step_plan step_marks_plan(const struct step_marks *marks, struct time_ran
         plan_start(&plan, own, first);
         if (has_ceased || after == 0)
             continue;
-        plan.range.from_ns = least_of(plan.range.from_ns, first ? all[first].ns : all[0].ns - 1);
+        plan.range.from_ns = least_of(plan.range.from_ns, all[first].ns - STEP_DRIFT_NS);
         plan.range.to_ns = most_of(plan.range.to_ns, after + 1 < count ? all[after + 1].ns
                                                      : is_recent       ? INT64_MAX
                                                                        : all[count - 1].ns);

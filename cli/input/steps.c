@@ -87,6 +87,19 @@ static int compare_ends(const void *left, const void *right)
                           : COMPARE(a->tid, b->tid);
 }
 
+/* An end that has moved past the start would count twice. */
+static int64_t settled_start_ns(const struct steps *steps, const struct process_steps *own)
+{
+    const int64_t ns = own->start.ns;
+    if (!own->start.count || ns - STEP_DRIFT_NS < steps->plan.range.from_ns ||
+        ns > steps->plan.range.to_ns)
+        return ns;
+    int64_t shift_ns = STEP_DRIFT_NS;
+    for (ARRAY_EACH(end, own->ends))
+        shift_ns = llabs(end->ns - ns) < llabs(shift_ns) ? end->ns - ns : shift_ns;
+    return shift_ns < STEP_DRIFT_NS ? ns + shift_ns : ns;
+}
+
 bool steps_settle(struct steps *steps)
 {
     uint32_t series_count = 0;
@@ -96,7 +109,7 @@ bool steps_settle(struct steps *steps)
             continue;
         qsort(own->ends.items, own->ends.count, sizeof *own->ends.items, compare_ends);
         size_t count = 0;
-        int64_t last_ns = own->start.ns;
+        int64_t last_ns = own->start.ns = settled_start_ns(steps, own);
         for (size_t j = 0; j < own->ends.count; j++) {
             if (own->ends.items[j].ns > last_ns) {
                 last_ns = own->ends.items[j].ns;

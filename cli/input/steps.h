@@ -7,7 +7,11 @@
 
 #define STEP_SERIES "step"
 
-/* Where a process's steps go on from. */
+/* A new fit of the clocks moves an end by less than this. */
+#define STEP_DRIFT_NS INT64_C(1000000)
+
+/* Where a process's steps go on from. If the plan reaches STEP_DRIFT_NS further back, the nearest
+ * end is taken for it. */
 struct step_start {
     uint32_t pid;
     bool has_cpu_ends; /* then it has no others */

@@ -80,12 +80,15 @@ class Live(RunningCase):
         until(lambda: count() == int(ask(server, "instances", name="update")["count"]) == len(frames_of(server)))
         self.finish_game(game)
 
-    def test_a_loss_is_told_though_no_summary_has_covered_it(self) -> None:
+    def test_an_old_loss_and_an_ended_thread_are_still_told(self) -> None:
         game, server = self.watch_game()
         await_frames(server, 5)
         tell(game, "lose")
+        tell(game, "errand")
         past = ask(server, "status")["end"] + 7 * 10**9
         until(lambda: ask(server, "status")["settled"] > past)
+        errand = await_member(server, "find", "found", name="errand", after=0)
+        self.assertEqual(ask(server, "instances", name="errand", **{"from": errand["start"]})["count"], 1)
 
         def losses(viewer: Address) -> list[Any]:
             rows = until(lambda: ask(viewer, "summary")["tables"]["losses"]["rows"])
@@ -131,16 +134,17 @@ class Live(RunningCase):
         self.assertEqual([group.start for group in frames], sorted(group.start for group in frames))
         self.assertEqual([group.frame - frames[0].frame for group in frames], list(range(len(frames))))
 
-    def await_rotations(self, server: Address) -> int:
-        """Returns the time before which they have dropped everything."""
-        return until(lambda: whole if (whole := ask(server, "status")["whole"]) > 2 * 10**9 else None)
-
     def test_steps_count_anew_after_a_rotation(self) -> None:
         game = self.record_game("--keep", "500ms")
         tell(game, "play")
         server = self.view("game.gpuz", "--step", "update")
-        whole = self.await_rotations(server)
-        self.assert_in_order(until(lambda: frames if (frames := frames_of(server)) and frames[-1].end > whole else None))
+
+        def has_rotated_often() -> bool:
+            frames = frames_of(server)
+            self.assert_in_order(frames)
+            return bool(frames) and frames[0].start > 2 * 10**9
+
+        until(has_rotated_often)
         self.finish_game(game)
 
     def test_an_ended_helper_hides_no_rotation(self) -> None:
@@ -148,7 +152,7 @@ class Live(RunningCase):
         game = self.start("record", "-o", "game.gpuz", "--keep", "200ms", "--", "sh", "-c", script, GAME)
         tell(game, "play")
         server = self.view("game.gpuz")
-        whole = self.await_rotations(server)
+        whole = until(lambda: whole if (whole := ask(server, "status")["whole"]) > 2 * 10**9 else None)
         until(lambda: (frames := frames_of(server)) and frames[0].end > whole)
         self.finish_game(game)
 
