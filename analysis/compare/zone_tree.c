@@ -244,8 +244,8 @@ static void count_gpu_call(struct run_reading *run, const struct gpu_call *gpu)
 {
     const struct counted_frames *frames = &run->tree->frames;
     const struct queue_facts *facts = &run->gpu.queues.items[gpu->queue];
-    const int64_t ns =
-        gpu_time_duration_ns(&run->gpu, facts->queue, gpu->at.ns, gpu->at.end_ns, gpu->is_label);
+    const int64_t ns = gpu_zone_duration_ns(&run->gpu.pauses, facts->queue, gpu->at.ns,
+                                            gpu->at.end_ns, gpu->is_label);
     if (gpu->zone) {
         const struct row_key at = gpu_time_counted(&run->gpu, gpu->at, gpu->is_label);
         const int64_t cost_ns =

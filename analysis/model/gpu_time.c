@@ -41,22 +41,22 @@ struct row_key gpu_time_counted(const struct gpu_time *gpu, struct row_key zone,
 
 /* From when a zone that ends in a pause counts as work in flight; else its end. A program may also
  * hold a label open far into a pause, except in Vulkan, where it ends with the work before. */
-static int64_t in_flight_from_ns(const struct gpu_time *gpu, const struct trace_queue *queue,
+static int64_t in_flight_from_ns(const struct pauses *pauses, const struct trace_queue *queue,
                                  int64_t end_ns, bool is_label)
 {
     enum { MOST_LABEL_NS = 100000000 };
-    const int64_t pause_ns = pause_start_at(&gpu->pauses, queue->process, end_ns);
+    const int64_t pause_ns = pause_start_at(pauses, queue->process, end_ns);
     const bool is_held_open =
         is_label && end_ns - pause_ns > MOST_LABEL_NS && strcmp(queue->api, "vulkan") != 0;
     return is_held_open ? end_ns : pause_ns;
 }
 
-int64_t gpu_time_duration_ns(const struct gpu_time *gpu, const struct trace_queue *queue,
+int64_t gpu_zone_duration_ns(const struct pauses *pauses, const struct trace_queue *queue,
                              int64_t start_ns, int64_t end_ns, bool is_label)
 {
     return end_ns - start_ns -
-           paused_ns(&gpu->pauses, queue->process, start_ns,
-                     in_flight_from_ns(gpu, queue, end_ns, is_label));
+           paused_ns(pauses, queue->process, start_ns,
+                     in_flight_from_ns(pauses, queue, end_ns, is_label));
 }
 
 static struct queue_facts *facts_of(struct gpu_time *gpu, const struct trace_queue *queue)
@@ -185,7 +185,7 @@ static void add_work(struct gpu_time *gpu, const struct trace_gpu_busy *work, bo
     for (EACH_CAPTURED(part, &gpu->pauses, process, whole))
         add_work_part(gpu, work, part, true);
     const int64_t flight_ns =
-        most_of(start_ns, in_flight_from_ns(gpu, work->queue, end_ns, is_label));
+        most_of(start_ns, in_flight_from_ns(&gpu->pauses, work->queue, end_ns, is_label));
     if (flight_ns < end_ns)
         add_work_part(gpu, work, (struct time_range){flight_ns, end_ns}, gpu->is_busy_in_flight);
 }
@@ -237,7 +237,8 @@ static void sweep_queue(struct gpu_time *gpu, struct queue_facts *facts)
         add_self_times(gpu, facts->queue, &open, zone.at.ns);
         const bool is_label = zone.name->rank == RANK_LABEL;
         const struct row_key counted = gpu_time_counted(gpu, zone.at, is_label);
-        const int64_t flight_ns = in_flight_from_ns(gpu, facts->queue, zone.at.end_ns, is_label);
+        const int64_t flight_ns =
+            in_flight_from_ns(&gpu->pauses, facts->queue, zone.at.end_ns, is_label);
         sweep_open(&open, ((struct self_time_row){zone.at, counted, zone.self_ns, flight_ns}));
         if (zone.shaders)
             facts->first_shader_ns = least_of(facts->first_shader_ns, zone.at.ns);

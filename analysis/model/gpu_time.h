@@ -100,7 +100,7 @@ void gpu_time_select(struct gpu_time *gpu, const struct selection *selection, in
 struct row_key gpu_time_counted(const struct gpu_time *gpu, struct row_key zone, bool is_label);
 /* A zone's duration in every figure: without pauses, but for one in which it ends as work that was
  * in flight. */
-int64_t gpu_time_duration_ns(const struct gpu_time *gpu, const struct trace_queue *queue,
+int64_t gpu_zone_duration_ns(const struct pauses *pauses, const struct trace_queue *queue,
                              int64_t start_ns, int64_t end_ns, bool is_label);
 /* gpu_time_finish() adds the zone's self time to *self_ns. Only a zone with a `self_ns` counts as
  * chosen, below. */

@@ -109,8 +109,9 @@ static int64_t duration_from(const struct shader_sweep *sweep, const struct shad
                              int64_t from_ns)
 {
     const int64_t end_ns = row->at.end_ns, ns = row_overlap_ns(row->at, from_ns, end_ns);
-    return sweep->gpu ? gpu_time_duration_ns(sweep->gpu, row->queue, end_ns - ns, end_ns, false)
-                      : ns;
+    return sweep->gpu
+               ? gpu_zone_duration_ns(&sweep->gpu->pauses, row->queue, end_ns - ns, end_ns, false)
+               : ns;
 }
 
 static void visit(struct shader_sweep *sweep, const struct shader_zone_row *row)

@@ -160,7 +160,7 @@ static bool add_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
     zone->row.size = size;
     gpu_time_add_zone(&tally->model.gpu, gpu, &zone->row.self_ns);
     distribution_add(&zone->time,
-                     gpu_time_duration_ns(&tally->model.gpu, gpu->queue, gpu->zone.start_ns,
+                     gpu_zone_duration_ns(&tally->model.gpu.pauses, gpu->queue, gpu->zone.start_ns,
                                           gpu->zone.end_ns, rank == RANK_LABEL));
 
     struct queue_tally *queue = ARRAY_AT(tally->queues, gpu->queue->index);

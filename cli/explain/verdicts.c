@@ -131,8 +131,8 @@ static void follow_chain(const struct wording *wording, struct verdict *verdict)
               thread_key_words(wording, thread_key_of(process, work->submit_tid)), first->submit_ns,
               NO_TIME);
     add_stage(verdict, "execute", name, node->name->queue->name, first->at.ns,
-              gpu_time_duration_ns(&wording->model->gpu, node->name->queue, first->at.ns, end_ns,
-                                   node->name->rank == RANK_LABEL));
+              gpu_zone_duration_ns(&wording->model->gpu.pauses, node->name->queue, first->at.ns,
+                                   end_ns, node->name->rank == RANK_LABEL));
     const struct call_row *wait = &finding->wait;
     if (wait->name)
         add_stage(verdict, "wait", wait->name, thread_key_words(wording, wait->at.group),

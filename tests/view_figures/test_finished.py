@@ -3,13 +3,12 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import unittest
 from typing import Any
 
 from agreement import Agreement, Json, ask, complete, groups_of
-from running import BUILD, FROZEN, GPUZONE, RunningCase
+from running import BUILD, FROZEN, RunningCase
 
 IS_LONG = bool(os.environ.get("GPUZONE_TEST_LONG"))
 LONG_RUN = str(BUILD / "tests/bin/long_run")
@@ -117,6 +116,13 @@ class Finished(RunningCase):
         self.assertIsNone(ask(server, "find", text="none", after=0)["found"])
         self.assertEqual(ask(server, "instances", text="", shortest=100, longest=400)["count"], 4)
 
+    def test_a_zone_that_spans_a_pause_leaves_it_out(self) -> None:
+        agreement = self.agreement(self.written([
+            {"type": "pause", "start_ns": 2000, "end_ns": 9000},
+            {"type": "gpu_zone", "name": "epoch", "kind": "zone", "queue": "main", "start_ns": 1000, "end_ns": 9500}]))
+        self.assertEqual(ask(agreement.server, "instances", name="epoch")["total"], 1500)
+        self.assertEqual(agreement.command("stats")["gpu_zones"][0]["total_ns"], 1500)
+
     def test_a_shader_leads_to_its_zones(self) -> None:
         agreement = self.agreement(self.generated("SHADED_GAME"))
         for shader in agreement.command("shaders")["shaders"]:
@@ -175,14 +181,7 @@ class Finished(RunningCase):
                 self.assertEqual(data["tables"][key], table)
 
     def test_vkcube(self) -> None:
-        if not (shutil.which("vkcube") and shutil.which("xvfb-run")):
-            self.skipTest("vkcube or xvfb-run is not installed")
-        # A sanitized layer loads only after its runtime. The leaks would be vkcube's and its driver's.
-        runtime = re.findall(r"/\S*/libasan\S*", subprocess.check_output(["ldd", GPUZONE], text=True))
-        hosted = [f"LD_PRELOAD={runtime[0]}", "ASAN_OPTIONS=detect_leaks=0"] if runtime else []
-        self.run_command("record", "-o", "cube.gpuz", "--", "xvfb-run", "-a", "env", *hosted,
-                         "vkcube", "--c", "40", "--width", "64", "--height", "64")
-        agreement = self.agreement("cube.gpuz")
+        agreement = self.agreement(self.record_vkcube(40))
         self.assertEqual(agreement.check_frames()["figures"]["count"], 40)
         agreement.check_summary()
         agreement.check_tables()

@@ -4,6 +4,7 @@ import http.client
 import json
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 import time
@@ -108,6 +109,16 @@ class RunningCase(unittest.TestCase):
 
     def record_game(self, *options: str) -> "subprocess.Popen[str]":
         return self.start("record", "-o", "game.gpuz", *options, "--", GAME)
+
+    def record_vkcube(self, frames: int, *options: str) -> str:
+        if not (shutil.which("vkcube") and shutil.which("xvfb-run")):
+            self.skipTest("vkcube or xvfb-run is not installed")
+        # A sanitized layer loads only after its runtime. The leaks would be vkcube's and its driver's.
+        runtime = re.findall(r"/\S*/libasan\S*", subprocess.check_output(["ldd", GPUZONE], text=True))
+        hosted = [f"LD_PRELOAD={runtime[0]}", "ASAN_OPTIONS=detect_leaks=0"] if runtime else []
+        self.run_command("record", "-o", "cube.gpuz", *options, "--", "xvfb-run", "-a", "env", *hosted,
+                         "vkcube", "--c", str(frames), "--width", "64", "--height", "64")
+        return "cube.gpuz"
 
     def finish_game(self, game: "subprocess.Popen[str]") -> None:
         assert game.stdin

@@ -4,7 +4,6 @@ import json
 import os
 import random
 import re
-import shutil
 import unittest
 from collections.abc import Iterator
 from typing import Any
@@ -131,9 +130,7 @@ class Timeline(RunningCase):
         self.assertEqual(count(timeline(server, 0, 1 << 40)), zones)
 
     def test_a_real_program_has_arrows_and_steady_lanes(self) -> None:
-        if not shutil.which("vkcube") or not shutil.which("xvfb-run"):
-            self.skipTest("vkcube or xvfb-run is not installed")
-        trace = self.record("--detail", "draw", "--", "xvfb-run", "-a", "vkcube", "--c", "30")
+        trace = self.record_vkcube(30, "--detail", "draw")
         expected, server = self.expect(trace), self.view(trace)
         self.check_all_scales(server, expected, 8)
         whole = timeline(server, 0, expected.length, 1 << 30)

@@ -68,11 +68,11 @@ struct instance_tally {
 static void tally_instance(void *context, const struct zone_instance *instance)
 {
     struct instance_tally *tally = context;
-    const int64_t ns = instance->end_ns - instance->start_ns;
+    const int64_t ns = zone_instance_ns(instance);
     distribution_add(&tally->times, ns);
     size_t position = tally->slowest_count;
     for (struct zone_instance *slowest = tally->slowest;
-         position && slowest[position - 1].end_ns - slowest[position - 1].start_ns < ns; position--)
+         position && zone_instance_ns(&slowest[position - 1]) < ns; position--)
         slowest[position] = slowest[position - 1];
     if (position < SLOWEST_COUNT)
         tally->slowest[position] = *instance;

@@ -1,6 +1,8 @@
 /* Matches each name once, and passes over forests that have none of the wanted ones. */
 #include "cli/view/figures/zone_walk.h"
 
+#include "analysis/model/gpu_time.h"
+
 #include "analysis/model/activity.h"
 #include "cli/view/page.h"
 #include "trace/event_forest.h"
@@ -70,7 +72,7 @@ static struct zone_group *group_of_site(struct zone_walk *walk, const struct tra
 static inline bool count(struct zone_walk *walk, struct zone_group *group,
                          struct zone_instance instance)
 {
-    const int64_t ns = instance.end_ns - instance.start_ns;
+    const int64_t ns = zone_instance_ns(&instance);
     if (!group->matches || ns < walk->query.least_ns ||
         (walk->query.below_ns && ns >= walk->query.below_ns) ||
         instance.end_ns < walk->ends.from_ns || instance.end_ns > walk->ends.to_ns)
@@ -131,9 +133,18 @@ static bool take_gpu_zone(void *context, const struct trace_gpu_zone *gpu)
     const struct map_entry *kind = map_named(&walk->kinds, queue->index, gpu->kind, sizeof *kind);
     const struct zone_key key = {ZONE_OF_GPU, queue->process->pid, gpu->zone.site->name, gpu->kind,
                                  queue->name};
-    return count(
-        walk, group_of(walk, kind->index, key),
-        (struct zone_instance){.start_ns = gpu->zone.start_ns, gpu->zone.end_ns, .queue = queue});
+    const int64_t start_ns = gpu->zone.start_ns, end_ns = gpu->zone.end_ns;
+    const int64_t ns = gpu_zone_duration_ns(&walk->pauses, queue, start_ns, end_ns,
+                                            gpu_rank_of(gpu->kind) == RANK_LABEL);
+    return count(walk, group_of(walk, kind->index, key),
+                 (struct zone_instance){
+                     .start_ns = start_ns, end_ns, .queue = queue, end_ns - start_ns - ns});
+}
+
+static bool take_pause(void *context, const struct trace_pause *pause)
+{
+    pauses_add(&((struct zone_walk *)context)->pauses, pause);
+    return true;
 }
 
 bool zone_walk_read(struct zone_walk *walk, struct input *input)
@@ -141,7 +152,8 @@ bool zone_walk_read(struct zone_walk *walk, struct input *input)
     static const struct trace_visitor visitor = {.cpu_zone = take_cpu_zone,
                                                  .cpu_forest = take_forest,
                                                  .slice = take_cpu_zone,
-                                                 .gpu_zone = take_gpu_zone};
+                                                 .gpu_zone = take_gpu_zone,
+                                                 .pause = take_pause};
     return input_read(input, &visitor, walk);
 }
 
@@ -149,6 +161,7 @@ void zone_walk_free(struct zone_walk *walk)
 {
     map_clear(&walk->groups);
     map_clear(&walk->kinds);
+    pauses_free(&walk->pauses);
     free(walk->by_site.items);
     free(walk->by_forest_site.items);
 }

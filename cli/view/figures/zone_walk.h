@@ -2,6 +2,7 @@
 #ifndef GPUZONE_CLI_VIEW_FIGURES_ZONE_WALK_H
 #define GPUZONE_CLI_VIEW_FIGURES_ZONE_WALK_H
 
+#include "analysis/pauses.h"
 #include "cli/input/input.h"
 
 enum zone_type { ZONE_OF_CPU, ZONE_OF_GPU, ZONE_SLICE, ZONE_TYPE_COUNT };
@@ -42,7 +43,13 @@ struct zone_instance {
     const struct trace_thread *thread; /* NULL on a queue */
     const struct trace_track *track;   /* of a slice */
     const struct trace_queue *queue;
+    int64_t paused_ns; /* what no figure counts of it */
 };
+
+static inline int64_t zone_instance_ns(const struct zone_instance *instance)
+{
+    return instance->end_ns - instance->start_ns - instance->paused_ns;
+}
 
 /* Starts as zeros, but for the first four. */
 struct zone_walk {
@@ -53,6 +60,7 @@ struct zone_walk {
 
     struct map groups; /* of struct zone_group */
     struct map kinds;
+    struct pauses pauses;
     ARRAY(struct zone_group *) by_site; /* the last that each site's CPU zones were of */
     uint64_t sites_number;
     ARRAY(struct zone_group *) by_forest_site;
