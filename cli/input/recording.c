@@ -23,6 +23,10 @@
 /* Only so soon after the start can a process show up that began before the others. */
 #define OPENING_NS INT64_C(1000000000)
 
+/* While it is live, a window goes without the threads that ended this long before it. Else a
+ * program that starts threads without end would make each reading slower than the last. */
+#define THREAD_MEMORY_NS INT64_C(2000000000)
+
 /* Making an index anew takes a reading of every summary. */
 #define RETRY_NS INT64_C(1000000000)
 
@@ -105,13 +109,15 @@ static void explain(const struct open_recording *recording, const struct trace_e
 }
 
 /* With the lock. If the index fails, a whole reading says why. */
-static struct holdings holdings_take(const struct open_recording *recording)
+static struct holdings holdings_take(const struct open_recording *recording, int64_t from_ns)
 {
+    const int64_t since_ns =
+        recording->status.is_live ? most_of(from_ns, 0) - THREAD_MEMORY_NS : INT64_MIN;
     const struct edition *edition = recording->edition;
     struct holdings holdings = {0};
     allocated(trace_parts_borrow(&holdings.parts, &edition->files->parts) ? &holdings : NULL);
     if (edition->tree && index_tree_is_summarized(edition->tree))
-        index_tree_open(edition->tree, &holdings.index, &(struct trace_error){0});
+        index_tree_open(edition->tree, since_ns, &holdings.index, &(struct trace_error){0});
     if (holdings.index.trace) {
         holdings.index.trace->errors.is_cancelled = recording->is_cancelled;
         holdings.index.trace->errors.warn = NULL;
@@ -119,10 +125,10 @@ static struct holdings holdings_take(const struct open_recording *recording)
     return holdings;
 }
 
-static struct holdings holdings_now(const struct open_recording *recording)
+static struct holdings holdings_now(const struct open_recording *recording, int64_t from_ns)
 {
     os_lock(&recording->shared->lock);
-    const struct holdings holdings = holdings_take(recording);
+    const struct holdings holdings = holdings_take(recording, from_ns);
     os_unlock(&recording->shared->lock);
     return holdings;
 }
@@ -176,7 +182,7 @@ static struct input_window window_of(const struct open_recording *recording, int
 static struct input *seek(const struct open_recording *recording, struct input_window window,
                           struct time_range needed, bool wants_allocations)
 {
-    struct holdings holdings = holdings_now(recording);
+    struct holdings holdings = holdings_now(recording, needed.from_ns);
     holdings.index.omits_allocations = !wants_allocations;
     struct trace *copy = index_is_worth_seeking(&holdings.index)
                              ? index_window(&holdings.index, needed.from_ns,
@@ -233,7 +239,7 @@ struct input *recording_frames(struct open_recording *recording, int64_t from_ns
 {
     if (recording->shared->filter->step)
         return recording_window(recording, from_ns, INT64_MAX);
-    struct holdings holdings = holdings_now(recording);
+    struct holdings holdings = holdings_now(recording, INT64_MAX);
     return input_of(recording, &holdings,
                     holdings.index.trace ? index_frames(&holdings.index, from_ns) : NULL,
                     window_of(recording, from_ns, INT64_MAX));
@@ -245,12 +251,12 @@ static void index_close(struct open_recording *recording)
     recording->index.trace = NULL;
 }
 
-struct trace_index *recording_index(struct open_recording *recording)
+struct trace_index *recording_index(struct open_recording *recording, int64_t from_ns)
 {
     index_close(recording);
     if (recording->shared->filter->step)
         return NULL;
-    struct holdings holdings = holdings_now(recording);
+    struct holdings holdings = holdings_now(recording, from_ns);
     trace_parts_close(&holdings.parts);
     recording->index = holdings.index;
     return recording->index.trace ? &recording->index : NULL;
@@ -267,7 +273,7 @@ struct input *recording_input_of(struct open_recording *recording, struct trace 
 static bool find_extent(struct shared_recording *shared, struct edition *edition)
 {
     const struct open_recording own = {shared, .edition = edition};
-    struct holdings holdings = holdings_take(&own);
+    struct holdings holdings = holdings_take(&own, INT64_MIN);
     struct trace *outline =
         holdings.index.trace ? index_outline(&holdings.index, INT64_MIN, INT64_MIN) : NULL;
     struct input *input =

@@ -64,9 +64,9 @@ struct input *recording_window_with_allocations(struct open_recording *recording
  * earlier may have a wrong start. */
 struct input *recording_frames(struct open_recording *recording, int64_t from_ns);
 
-/* A fresh index, until the next call of this or recording_refresh(). NULL where there can be none:
- * for JSON Lines, a trace without summaries, or --step. */
-struct trace_index *recording_index(struct open_recording *recording);
+/* A fresh index for what is from that time on, until the next call of this or recording_refresh().
+ * NULL where there can be none: for JSON Lines, a trace without summaries, or --step. */
+struct trace_index *recording_index(struct open_recording *recording, int64_t from_ns);
 /* Takes a trace that view_open() made of that index, and filters it as recording_window() does. */
 struct input *recording_input_of(struct open_recording *recording, struct trace *copy,
                                  int64_t from_ns, int64_t to_ns);

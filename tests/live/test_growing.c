@@ -333,7 +333,8 @@ static void threads_share_a_recording(void **state)
             0);
     for (size_t step = 11; step <= 100; step++) {
         replay_to(&replay, replay.size * step / 100);
-        assert_non_null(recording_refresh(recording) ? recording_index(recording) : NULL);
+        assert_non_null(recording_refresh(recording) ? recording_index(recording, INT64_MIN)
+                                                     : NULL);
     }
     recording_close(recording);
     for (size_t i = 0; i < COUNT_OF(threads); i++) {

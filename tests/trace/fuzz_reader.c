@@ -337,7 +337,7 @@ static void check_window(struct choice choice, uint64_t steps)
         is_usable = index_tree_extend(tree, &error);
     }
     if (is_usable)
-        index_tree_open(tree, &index, &error);
+        index_tree_open(tree, INT64_MIN, &index, &error);
     struct trace *window =
         index.trace && pieces_choose(&index, &choice) ? view_open(&index, &choice, &error) : NULL;
     if (window)

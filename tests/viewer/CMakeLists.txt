@@ -2,7 +2,7 @@ add_executable(viewer_trace write_trace.c ../report/traces.c ../report/shaded_ga
 target_link_libraries(viewer_trace PRIVATE PkgConfig::CMOCKA test_support test_builder m)
 
 add_executable(viewer_game game.c)
-target_link_libraries(viewer_game PRIVATE gpuzone::gpuzone)
+target_link_libraries(viewer_game PRIVATE gpuzone::gpuzone Threads::Threads)
 
 find_program(NODE NAMES node nodejs)
 if(NODE)

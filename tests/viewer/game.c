@@ -1,12 +1,13 @@
 /* A program for the page to watch. It plays frames until its input ends, and answers each line of
  * that with "done". The line "hitch" makes one frame long, "stand" plays no more until the next
- * line, "lose" makes an event that cannot be recorded, "restart" runs it anew by exec, and
- * "crash" kills it within a zone. */
+ * line, "lose" makes an event that cannot be recorded, "errand" runs a short thread, "restart" runs
+ * it anew by exec, and "crash" kills it within a zone. */
 #include <gpuzone/events.h>
 #include <gpuzone/gpuzone.h>
 
 #include <math.h>
 #include <poll.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -29,6 +30,12 @@ static void work(double ms)
         continue;
 }
 
+static void *run_errand(void *unused)
+{
+    GPUZONE_SCOPE("errand");
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -45,6 +52,10 @@ int main(int argc, char **argv)
         }
         if (has_order && strcmp(order, "lose\n") == 0)
             GPUZONE_COUNTER(NULL, gpuzone_double("speed", NAN));
+        pthread_t thread;
+        if (has_order && strcmp(order, "errand\n") == 0 &&
+            pthread_create(&thread, NULL, run_errand, NULL) == 0)
+            pthread_join(thread, NULL);
         GPUZONE_BEGIN("update");
         work(WORK_MS);
         GPUZONE_END();

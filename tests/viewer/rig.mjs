@@ -9,6 +9,7 @@ import {tmpdir} from "node:os";
 import {join} from "node:path";
 import {createInterface} from "node:readline";
 import {after, test} from "node:test";
+import {setTimeout as sleep} from "node:timers/promises";
 import {fileURLToPath, pathToFileURL} from "node:url";
 import {isDeepStrictEqual} from "node:util";
 
@@ -66,7 +67,7 @@ export function trace(kind) {
 export async function until(read, wanted = Boolean) {
   const accepts = typeof wanted === "function" ? wanted
     : wanted instanceof RegExp ? (found) => wanted.test(found) : (found) => isDeepStrictEqual(found, wanted);
-  for (const end = Date.now() + LIMIT_MS; ; await new Promise((resolve) => setTimeout(resolve, 15))) {
+  for (const end = Date.now() + LIMIT_MS; ; await sleep(15)) {
     const found = await read();
     if (accepts(found)) return found;
     if (Date.now() < end) continue;
@@ -202,6 +203,7 @@ class Tab {
     for (const share of [0.25, 0.5, 0.75, 1])
       for (const [i, [from, to]] of fingers.entries())
         await touches[i].move(...from.map((start, axis) => Math.round(start + share * (to[axis] - start))));
+    await sleep(200); // fingers that leave on the move start a fling, which swallows the next tap
     for (const touch of touches) await touch.end();
     await this.idle();
   }

@@ -14,7 +14,7 @@ bool trace_seeker_open(struct trace_seeker *seeker, const struct trace_parts *pa
         seeker->tree = index_tree_create(parts, warn, warn_context);
     if (seeker->tree && index_tree_extend(seeker->tree, &error) &&
         index_tree_is_summarized(seeker->tree))
-        index_tree_open(seeker->tree, &seeker->index, &error);
+        index_tree_open(seeker->tree, INT64_MIN, &seeker->index, &error);
     return index_is_worth_seeking(&seeker->index);
 }
 

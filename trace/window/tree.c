@@ -93,13 +93,19 @@ static void fold(struct trace_index *index, struct indexed_stream *stream)
                    &index->trace->errors);
 }
 
-static void shrink(struct indexed_stream *stream)
+/* A program may start threads without end, so one that has ended keeps as little as it can. */
+static void end_stream(struct trace_index *index, struct indexed_stream *stream)
 {
-    struct piece *only = realloc(stream->pieces.items, sizeof *only);
-    if (only)
-        stream->pieces = (piece_list){only, 1, 1};
-    free(stream->blocks.items);
-    stream->blocks = (block_list){0};
+    if (stream->blocks.count > 2) {
+        index_close_piece(index, stream);
+        group_make(index->groups, &stream->pieces, 0, &stream->blocks, &index->trace->errors);
+        free(stream->blocks.items);
+        stream->blocks = (block_list){0};
+    }
+    const size_t count = stream->pieces.count;
+    struct piece *pieces = count ? realloc(stream->pieces.items, count * sizeof *pieces) : NULL;
+    if (pieces)
+        stream->pieces = (piece_list){pieces, count, count};
 }
 
 static void note_submits(struct index_tree *tree, struct growing_stream *queue,
@@ -133,13 +139,9 @@ static void add_events(struct index_tree *tree, struct growing_stream *growing, 
         fold(index, stream);
     }
     index_add_block(index, stream, block, summary, starts_piece, follows_gap);
-    /* A program may start threads without end, so one that has ended keeps a single piece. */
     if (summary && (summary->fields.types & summary_type_bit(RECORD_STREAM_END)) &&
-        stream->blocks.count > 2 && !tree->trace->errors.failed) {
-        index_close_piece(index, stream);
-        group_make(index->groups, &stream->pieces, 0, &stream->blocks, &tree->trace->errors);
-        shrink(stream);
-    }
+        !tree->trace->errors.failed)
+        end_stream(index, stream);
 }
 
 static void add_block(struct index_tree *tree, struct block *block)
@@ -304,7 +306,26 @@ static void copy_file(struct trace *trace, const struct trace *original)
     trace->file.added.count = added;
 }
 
-void index_tree_open(const struct index_tree *tree, struct trace_index *index,
+static bool is_bygone(const struct indexed_stream *stream, int64_t since_ns)
+{
+    const uint64_t lasting_types =
+        summary_type_bit(RECORD_STREAM_START) | summary_type_bit(RECORD_COUNTER_VALUE) |
+        summary_type_bit(RECORD_SLICE_BEGIN) | summary_type_bit(RECORD_SLICE_END) |
+        summary_type_bit(RECORD_FIBER) | summary_type_bit(RECORD_MEMORY);
+    uint64_t types = 0, lock_balance = 0;
+    for (size_t i = 0; stream->kind == STREAM_THREAD && i < stream->pieces.count; i++) {
+        const struct piece *piece = &stream->pieces.items[i];
+        if (piece->lacks_summary || piece->is_gap ||
+            later(piece_last_ns(piece), (int64_t)piece->summary.latest_ns) >= since_ns)
+            return false;
+        types |= piece->summary.types;
+        lock_balance += piece->summary.lock_balance;
+    }
+    return (types & summary_type_bit(RECORD_STREAM_END)) && !(types & lasting_types) &&
+           !lock_balance;
+}
+
+void index_tree_open(const struct index_tree *tree, int64_t since_ns, struct trace_index *index,
                      struct trace_error *error)
 {
     const struct trace *original = tree->trace;
@@ -317,7 +338,7 @@ void index_tree_open(const struct index_tree *tree, struct trace_index *index,
             source_borrow(source_get(&trace->sources, source->id, &trace->errors), source,
                           &trace->errors);
         for (MAP_EACH(indexed_stream, stream, &tree->index.streams))
-            if (!trace->errors.failed)
+            if (!trace->errors.failed && !is_bygone(stream, since_ns))
                 copy_stream(index, stream);
         if (!trace->errors.failed)
             index_complete(index);

@@ -34,8 +34,11 @@ bool index_tree_is_summarized(const struct index_tree *tree);
 
 /* An index of the trace as it is now, to be closed by view_index_close() before the tree is
  * destroyed. index->trace has the sources' clocks and the streams, but no definitions, and cannot
- * be read. It is NULL on failure. */
-void index_tree_open(const struct index_tree *tree, struct trace_index *index,
+ * be read. It is NULL on failure.
+ *
+ * It lacks the threads that ended before `since_ns`, unless later events may depend on theirs. A
+ * thread that has the id of such a one may then get another than in the whole trace. */
+void index_tree_open(const struct index_tree *tree, int64_t since_ns, struct trace_index *index,
                      struct trace_error *error);
 
 #endif

@@ -6,15 +6,15 @@
 #include "trace/window/view.h"
 
 /* Each choice needs a fresh one. */
-static struct trace_index *seekable_index(struct open_recording *recording)
+static struct trace_index *seekable_index(struct open_recording *recording, int64_t from_ns)
 {
-    struct trace_index *index = recording_index(recording);
+    struct trace_index *index = recording_index(recording, from_ns);
     return index && view_can_seek(index) ? index : NULL;
 }
 
 uint64_t window_seekable_bytes(struct open_recording *recording)
 {
-    const struct trace_index *index = seekable_index(recording);
+    const struct trace_index *index = seekable_index(recording, INT64_MAX);
     return index ? (uint64_t)most_of((int64_t)index->trace->whole_size, 1) : 0;
 }
 
@@ -38,7 +38,7 @@ struct input *window_open(struct open_recording *recording, struct time_range ra
                           uint64_t most_bytes, enum window_form *form)
 {
     *form = WINDOW_WHOLE;
-    for (struct trace_index *index; (index = seekable_index(recording));) {
+    for (struct trace_index *index; (index = seekable_index(recording, range.from_ns));) {
         const bool has_memory =
             *form == WINDOW_WHOLE && has_records(index, summary_type_bit(RECORD_MEMORY));
         const bool has_pairs =
@@ -60,7 +60,7 @@ struct input *window_open(struct open_recording *recording, struct time_range ra
 struct input *window_open_rough(struct open_recording *recording, struct time_range range,
                                 int64_t resolution_ns)
 {
-    struct trace_index *index = seekable_index(recording);
+    struct trace_index *index = seekable_index(recording, range.from_ns);
     if (!index)
         return NULL;
     const struct choice choice = overview_choice(index, range.from_ns, range.to_ns, resolution_ns);
