@@ -290,8 +290,9 @@ static bool explain_model(struct explainer *explainer)
     /* A lone start-up makes no series. */
     const bool has_frames = summary->causes[frame_summary_commonest(summary)].samples.count > 0;
     if (explainer->options.frame && (!has_frames || !summary->asked.frame)) {
-        say("there is no frame %" PRIu64 " to judge among the %" PRIu64 " that were read",
-            explainer->options.frame, has_frames ? summary->sums.count : 0);
+        say("there is no frame %" PRIu64 " to judge among the %" PRIu64 " that were read%s",
+            explainer->options.frame, has_frames ? summary->sums.count : 0,
+            model->gpu.pauses.of_any.count ? "; it may have fallen in a pause" : "");
         return false;
     }
     if (!(has_frames ? explain_frames(explainer, series) : explain_idle_time(explainer)))

@@ -97,7 +97,11 @@ bool glance_take(struct glance *glance, struct open_recording *recording,
     if (glance->stats.queues.count)
         row->queue_busy_share = glance->stats.queues.items->busy_share;
     pick_losses(glance, losses);
-    pick_verdicts(glance);
+    const int64_t paused_ns = glance->explanation.paused_ns;
+    if (paused_ns && paused_ns >= glance->stats.end_ns - glance->stats.start_ns)
+        row->state = standing_names[STANDING_PAUSED];
+    else
+        pick_verdicts(glance);
     pick_work(glance);
     return true;
 }

@@ -21,7 +21,7 @@ static void print_text(struct output *output, const struct glance *glance)
 {
     const struct top_row *row = &glance->row;
     char *line = NULL;
-    if (glance->standing == STANDING_PAUSED)
+    if (row->state == standing_names[STANDING_PAUSED])
         text_append(&line, "; ", "paused");
     add_phrase(&line, frames_phrase(row));
     add_phrase(&line, busy_phrase(row));

@@ -48,6 +48,15 @@ class Lines(RunningCase):
         assert top.stdout
         self.assertRegex(top.stdout.readline(), r" s  paused\n")
 
+    def test_a_second_within_a_pause_has_no_verdict(self) -> None:
+        events = [{"type": "process", "name": "game", "start_ns": 0, "end_ns": 3 * 10**9},
+                  {"type": "pause", "start_ns": 10**9 // 2, "end_ns": 5 * 10**9 // 2}]
+        (self.folder / "run.jsonl").write_text("".join(json.dumps({"pid": 1} | event) + "\n" for event in events))
+        rows = [json.loads(line) for line in self.run_command("top", "run.jsonl", "--json").stdout.splitlines()]
+        self.assertEqual([row["state"] for row in rows], ["file", "paused", "file"])
+        self.assertIsNone(rows[1]["cause"])
+        self.assertIn("in a pause", self.run_command("explain", "run.jsonl", "--frame", "9", status=2).stderr)
+
     def test_gpu_work_state_and_losses(self) -> None:
         self.assertRegex(self.run_command("top", str(FROZEN / "gpu_state.gpuz")).stdout, r"\d+ MHz, \d+ W")
         trace = str(FROZEN / "version-1.gpuz")
