@@ -238,8 +238,9 @@ void row_store_unite(struct row_store *store)
 int64_t rows_time_within(struct row_store *store, uint64_t group, int64_t from_ns, int64_t to_ns)
 {
     int64_t ns = 0;
-    struct row_key key;
-    for (EACH_ROW(key, rows_across(store, group, from_ns, to_ns)))
-        ns += row_overlap_ns(key, from_ns, to_ns);
+    /* The rows may be longer than their keys. */
+    for (struct row_cursor cursor = rows_across(store, group, from_ns, to_ns);
+         row_next(&cursor, NULL);)
+        ns += row_overlap_ns(*row_at(store, cursor.index - 1), from_ns, to_ns);
     return ns;
 }

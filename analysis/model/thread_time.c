@@ -50,7 +50,8 @@ void thread_time_add_traced(struct thread_time *time, const struct trace_thread 
         return;
     }
     const int64_t since_ns = end_streak(time, streak, start_ns) ? start_ns : streak->since_ns;
-    *streak = (struct zone_streak){thread, start_ns, end_ns, since_ns, streak->last_edge_ns};
+    *streak = (struct zone_streak){
+        thread, start_ns, end_ns, since_ns, streak->last_edge_ns, streak->has_unfinished};
 }
 
 static void note_edge(struct thread_time *time, const struct trace_thread *thread, int64_t ns)
@@ -134,6 +135,7 @@ void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone 
     const char *name = zone->site->name;
     enum activity activity = activity_of_zone(&time->activities, zone);
     note_edge(time, cpu->thread, cpu->unfinished ? zone->start_ns : zone->end_ns);
+    time->streaks.items[cpu->thread->index].has_unfinished |= cpu->unfinished;
     if (cpu->depth == 0)
         thread_time_add_traced(time, cpu->thread, zone->start_ns, zone->end_ns);
     if (cpu->suspended_ns)
@@ -288,8 +290,8 @@ void thread_time_finish(struct thread_time *time)
         const struct trace_thread *thread = streak->thread;
         struct thread_facts *facts =
             thread ? thread_facts_of(time, thread_key_of(thread->process, thread->tid)) : NULL;
-        if (facts)
-            facts->last_edge_ns = most_of(facts->last_edge_ns, streak->last_edge_ns);
+        if (facts && streak->has_unfinished)
+            facts->stuck_ns = streak->last_edge_ns;
     }
     row_store_sort(&time->awaited);
     row_store_sort(&time->cache_misses);

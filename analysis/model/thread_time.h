@@ -17,7 +17,7 @@ struct thread_facts {
     int64_t traced_ns;        /* in zones */
     bool has_switches;        /* and so has every other thread of its process that ran */
     int64_t unobserved_ns;    /* when a sampler last stopped watching it, alive; or 0 */
-    int64_t last_edge_ns;     /* the last begin or end of a zone that the trace has */
+    int64_t stuck_ns;         /* its last zone edge, if that left a zone unfinished; or 0 */
 };
 
 /* Time in an API call or a wait for a lock. By thread and start; in the end, none overlap. */
@@ -59,6 +59,7 @@ struct zone_streak {
     int64_t start_ns, end_ns;
     int64_t since_ns;     /* when the thread last came out of a real pause */
     int64_t last_edge_ns; /* of the thread, at any depth */
+    bool has_unfinished;
 };
 
 /* Starts as zeros, but for the first two. */
@@ -83,11 +84,11 @@ static inline bool thread_time_absorbs(struct thread_time *time, const struct tr
     if (!activity_cache_has_work(&time->activities, cpu->zone.site) ||
         cpu->zone.end_ns - cpu->zone.start_ns >= LONG_ZONE_NS)
         return false;
+    struct zone_streak *streak = ARRAY_AT(time->streaks, thread);
+    streak->last_edge_ns = most_of(streak->last_edge_ns, cpu->zone.end_ns);
     if (cpu->depth > 0)
         return true;
-    struct zone_streak *streak = thread < time->streaks.count ? &time->streaks.items[thread] : NULL;
-    if (!streak || !streak->thread ||
-        (uint64_t)(cpu->zone.start_ns - streak->end_ns) >= LEAST_GAP_NS)
+    if (!streak->thread || (uint64_t)(cpu->zone.start_ns - streak->end_ns) >= LEAST_GAP_NS)
         return false;
     streak->end_ns = cpu->zone.end_ns;
     return true;

@@ -234,9 +234,9 @@ static int64_t add_sleeps(struct breakdown_sum *sum)
 static int64_t silent_ns(struct thread_time *cpu, struct row_key at)
 {
     const struct thread_facts *facts = thread_facts_of(cpu, at.group);
-    if (!facts || facts->last_edge_ns >= at.end_ns)
+    if (!facts || !facts->stuck_ns || facts->stuck_ns >= at.end_ns)
         return 0;
-    at.ns = most_of(at.ns, facts->last_edge_ns);
+    at.ns = most_of(at.ns, facts->stuck_ns);
     return most_of(0,
                    thread_free_ns(cpu, at.group, at.ns, at.end_ns) - thread_untraced_ns(cpu, at));
 }

@@ -183,8 +183,8 @@ static void a_thread_stuck_in_an_unfinished_zone_may_be_asleep(void **state)
     (void)state;
     for (int goes_on = 0; goes_on < 2; goes_on++) {
         story_begin();
-        for (int i = 0; goes_on && i < 100; i++)
-            tell("cpu_zone", 10 * i, 10 * i + 10, "'tid':1,'name':'parse'");
+        for (int i = 0; goes_on && i < 10000; i++)
+            tell("cpu_zone", 0.1 * i, 0.1 * i + 0.01, "'tid':1,'name':'parse'");
         tell("cpu_zone", 0, 1000, "'tid':1,'name':'load','unfinished':true");
         assert_query(explain(story_end(1000)),
                      ".verdicts[0] | [.cause,(.reason | test('has not ended'))]",
@@ -193,13 +193,14 @@ static void a_thread_stuck_in_an_unfinished_zone_may_be_asleep(void **state)
 }
 
 /* There are so many switches that their rows go to a file. */
-static void a_thread_without_switches_keeps_its_clock(void **state)
+static void readings_count_where_there_are_no_switches(void **state)
 {
     (void)state;
     story_begin();
     const double now = clocked_frames(60, 10);
     for (int i = 0; i < 5000; i++)
         on_core(WORKER, 0.08 * i, 0.08 * i + 0.001);
+    on_core(MAIN, 0, 5);
     assert_query(explain(story_end(now)), ".verdicts[1] | [.frame,.cause,.thread]",
                  "[20,'sleep','main']");
 }
@@ -264,7 +265,7 @@ int main(void)
         cmocka_unit_test(context_switches_show_whether_llvmpipe_drew),
         cmocka_unit_test(a_sampled_run_is_not_told_to_sample),
         cmocka_unit_test(a_thread_stuck_in_an_unfinished_zone_may_be_asleep),
-        cmocka_unit_test(a_thread_without_switches_keeps_its_clock),
+        cmocka_unit_test(readings_count_where_there_are_no_switches),
         cmocka_unit_test(samples_name_the_programs_own_work),
         cmocka_unit_test(a_function_of_several_threads_goes_by_the_busiest),
     };
