@@ -134,7 +134,7 @@ bool alignment_add_input(struct alignment *alignment, const char *path)
     for (MAP_EACH(source, source, &trace->sources))
         if (source->described)
             add_source(alignment, path, trace, source);
-    const bool fits = has_no_other_cut(alignment, files->name, trace);
+    const bool fits = has_no_other_cut(alignment, path, trace);
     trace_close(trace);
     trace_files_close(files);
     return fits;
