@@ -228,7 +228,9 @@ static void assert_lacks_writer(const char *subject, const char *way)
 static void a_child_without_a_writer_is_named_as_such(void **state)
 {
     (void)state;
+#ifndef __SANITIZE_THREAD__ /* it does not see a raw clone, and takes the child for a thread */
     assert_lacks_writer("tests/bin/capture_subject", "clone");
+#endif
 #ifdef HAS_SUBJECT_CALLOC
     assert_lacks_writer("tests/bin/capture_subject_calloc", "fork");
 #endif

@@ -190,9 +190,10 @@ class Finished(RunningCase):
     def test_the_hitches_sample(self) -> None:
         if not HITCHES.exists():
             self.skipTest("the Vulkan samples are not built")
+        sample = ["env", "ASAN_OPTIONS=detect_leaks=0", str(HITCHES)]  # its driver leaks
         for cause in ("gpu", "cpu", "lock", "compile") if IS_LONG else ("lock",):
             with self.subTest(cause):
-                self.run_command("record", "-f", "-o", "run.gpuz", "--", str(HITCHES), cause)
+                self.run_command("record", "-f", "-o", "run.gpuz", "--", *sample, cause)
                 agreement = self.agreement("run.gpuz")
                 agreement.check_frames()
                 agreement.check_summary()

@@ -86,12 +86,12 @@ class Live(RunningCase):
         tell(game, "lose")
         tell(game, "errand")
         past = ask(server, "status")["end"] + 7 * 10**9
-        until(lambda: ask(server, "status")["settled"] > past)
+        until(lambda: bool(ask(server, "status")["settled"] > past))
         errand = await_member(server, "find", "found", name="errand", after=0)
         self.assertEqual(ask(server, "instances", name="errand", **{"from": errand["start"]})["count"], 1)
 
         def losses(viewer: Address) -> list[Any]:
-            rows = until(lambda: ask(viewer, "summary")["tables"]["losses"]["rows"])
+            rows: list[Any] = until(lambda: list(ask(viewer, "summary")["tables"]["losses"]["rows"]))
             return [(cause, count) for cause, (count, _), _ in rows]
 
         for viewer in [server, self.view("game.gpuz")]:
@@ -152,7 +152,8 @@ class Live(RunningCase):
         game = self.start("record", "-o", "game.gpuz", "--keep", "200ms", "--", "sh", "-c", script, GAME)
         tell(game, "play")
         server = self.view("game.gpuz")
-        whole = until(lambda: whole if (whole := ask(server, "status")["whole"]) > 2 * 10**9 else None)
+        until(lambda: int(ask(server, "status")["whole"]) > 2 * 10**9)
+        whole = int(ask(server, "status")["whole"])
         until(lambda: (frames := frames_of(server)) and frames[0].end > whole)
         self.finish_game(game)
 

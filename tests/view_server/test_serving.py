@@ -35,13 +35,14 @@ def read_until(process: "subprocess.Popen[str]", words: str) -> str:
 class View(RunningCase):
     def test_bad_usage_names_the_cause(self) -> None:
         taken = self.view(TRACE).port
-        for arguments, cause in [
+        cases: list[tuple[list[str], str]] = [
             ([], "one trace or process id"),
             (["missing.gpuz"], "missing.gpuz"),
             ([TRACE, "--port", "65536"], "--port"),
             ([TRACE, "--port", str(taken)], f"127.0.0.1:{taken}: Address already in use"),
             ([TRACE, "--pid", "nobody"], "nobody"),
-        ]:
+        ]
+        for arguments, cause in cases:
             done = self.run_command("view", *arguments, status=2)
             self.assertIn(cause, done.stderr)
             self.assertEqual(done.stdout, "")
@@ -103,7 +104,7 @@ class Live(RunningCase):
         tell(game, "hitch")
         (self.folder / "saved.gpuz").write_bytes(address.ask("save.gpuz").body)
         self.finish_game(game)
-        until(lambda: state_of(address) == "ended")
+        until(lambda: bool(state_of(address) == "ended"))
         for name in ["saved.gpuz", "game.gpuz"]:
             stats = json.loads(self.run_command("stats", name, "--json", "--name", "load level").stdout)
             self.assertEqual([zone["count"] for zone in stats["cpu_zones"]], [1], name)
@@ -116,7 +117,7 @@ class Live(RunningCase):
         for name in ["summary", "tables", "search?text=update", "save.gpuz"]:
             self.assertEqual(address.ask(name).status, 200, name)
         first = address.answer("status")["start"]
-        until(lambda: address.answer("status")["start"] > first + 10**9)
+        until(lambda: bool(address.answer("status")["start"] > first + 10**9))
         self.finish_game(game)
 
         def removed_files() -> list[str]:
@@ -135,7 +136,7 @@ class Live(RunningCase):
         self.assertNotRegex(got.read_text(), "GPUZONE(_OUTPUT|_MAILBOX)?=")
         tell(game, "crash")
         self.assertNotIn("still running", read_until(game, "Ctrl-C ends it"))
-        until(lambda: state_of(address) == "crashed")
+        until(lambda: bool(state_of(address) == "crashed"))
         self.assertIn(b"save game", address.ask("summary").body)
         game.send_signal(signal.SIGINT)
         self.assertEqual(game.wait(PATIENCE_S), 128 + signal.SIGKILL)

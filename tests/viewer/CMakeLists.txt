@@ -12,5 +12,8 @@ if(NODE)
         add_test(NAME viewer_${name} COMMAND ${NODE} ${script})
         set_tests_properties(viewer_${name} PROPERTIES TIMEOUT 600
                              ENVIRONMENT GPUZONE_TEST_BUILD=${PROJECT_BINARY_DIR})
+        if(GPUZONE_SANITIZE) # they test the page; the tests view_* put the server under sanitizers
+            set_tests_properties(viewer_${name} PROPERTIES DISABLED ON)
+        endif()
     endforeach()
 endif()
