@@ -176,7 +176,10 @@ run_benchmarks() (
     status=0
     for name in "${@:-}"; do
         for program in ./bench_"$name"*; do
-            "${display[@]}" "${isolated[@]}" "$program" || status=1
+            # That network's loopback is down. The viewer's benchmark needs one, and no Tracy.
+            wrapper=("${isolated[@]}")
+            [[ $program != ./bench_view ]] || wrapper=()
+            "${display[@]}" "${wrapper[@]}" "$program" || status=1
         done
     done
     exit "$status"

@@ -7,6 +7,8 @@ const isWaiting = () => run.state === "recording" && run.end <= run.start;
 
 function headlineView(recent) {
   const figure = (value, label) => element("span", {}, element("b", {}, value), ` ${label}`);
+  const captionOf = (key, heading) =>
+    key === "duration_ns" ? "" : key === "hitch_count" && cellText(headline(key)) === "1" ? "hitch" : heading;
   const verdict = summary?.verdict;
   return [
     isLive() ? [figure(timeText(run.end), ""),
@@ -14,7 +16,7 @@ function headlineView(recent) {
                        : run.state === "recording" && recent === undefined && frameChart.answer?.allSeries.length &&
                          figure("0", "FPS")]
       : summary?.runs.columns.map(({key, heading}) => BAR_FIGURES.includes(key) && Array.isArray(headline(key)) &&
-                                                      figure(cellText(headline(key)), key === "duration_ns" ? "" : heading)),
+                                                      figure(cellText(headline(key)), captionOf(key, heading))),
     verdict && run.state !== "paused" && element("button.plain.cause",
       {style: `--cause: var(--cause-${verdict.cause})`, onclick: () => changeView({tab: "run"})}, verdict.title),
   ];
