@@ -23,6 +23,9 @@
 /* Only so soon after the start can a process show up that began before the others. */
 #define OPENING_NS INT64_C(1000000000)
 
+/* A new fit of the clock moves a start by less than this, which is no news. */
+#define REFIT_NS INT64_C(10000)
+
 /* While it is live, a window goes without the threads that ended this long before it. Else a
  * program that starts threads without end would make each reading slower than the last. */
 #define THREAD_MEMORY_NS INT64_C(2000000000)
@@ -309,16 +312,17 @@ static void status_update(struct shared_recording *shared)
     status->pid = is_live ? pid_to_ask(edition) : 0;
     if (!extent->has_processes)
         return;
-    if (!status->end_ns || extent->start_ns < status->origin_ns)
+    if (!status->end_ns || extent->start_ns < status->origin_ns - REFIT_NS)
         status->origin_ns = extent->start_ns;
     const struct time_range held = narrowed(
         shared, status->origin_ns,
         (struct time_range){
             most_of(extent->start_ns, extent->held.from_ns),
             least_of(most_of(extent->end_ns, is_live ? progress->end_ns : 0), extent->held.to_ns)});
-    status->start_ns = held.from_ns;
-    status->end_ns = most_of(held.from_ns, held.to_ns);
-    status->whole_ns = least_of(most_of(held.from_ns, extent->whole_ns), status->end_ns);
+    if (!status->end_ns || !status->was_live || llabs(held.from_ns - status->start_ns) > REFIT_NS)
+        status->start_ns = held.from_ns;
+    status->end_ns = most_of(status->start_ns, held.to_ns);
+    status->whole_ns = least_of(most_of(status->start_ns, extent->whole_ns), status->end_ns);
     const bool is_silent = os_monotonic_ns() - shared->changed_ns > SILENCE_NS;
     status->revision += is_live && is_silent && status->settled_ns < status->end_ns;
     const int64_t settled_ns = is_live && !is_silent
