@@ -35,7 +35,7 @@ struct sampled sample_as_user(const char *program, const char *arguments)
     return sample(test_format(
         "here=$PWD; open=$(mktemp -d /tmp/gpuzone-user-XXXXXX); trap 'rm -r $open' EXIT; cd $open;"
         "cp \"$0\" '%s' .; chmod -R 777 .; ulimit -l 2048;"
-        "%s ./gpuzone record -o t.gpuz %s && cp t*.gpuz \"$here\"",
+        "%s ./gpuzone record -o t.gpuz %s && LD_PRELOAD= cp t*.gpuz \"$here\"",
         program, become, arguments));
 }
 
