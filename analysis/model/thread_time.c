@@ -54,12 +54,6 @@ void thread_time_add_traced(struct thread_time *time, const struct trace_thread 
         thread, start_ns, end_ns, since_ns, streak->last_edge_ns, streak->has_unfinished};
 }
 
-static void note_edge(struct thread_time *time, const struct trace_thread *thread, int64_t ns)
-{
-    struct zone_streak *streak = ARRAY_AT(time->streaks, thread->index);
-    streak->last_edge_ns = most_of(streak->last_edge_ns, ns);
-}
-
 static bool has_only_work(struct thread_time *time, const struct trace_forest *forest)
 {
     for (size_t i = 0; time->work_sites_number != forest->sites_number && i < forest->site_count;
@@ -86,7 +80,7 @@ const struct trace_forest_zone *thread_time_absorb_trees(struct thread_time *tim
     const struct trace_forest_zone *const end = forest->zones + forest->count;
     const uint32_t thread = forest->thread->index;
     struct zone_streak *streak = NULL;
-    note_edge(time, forest->thread, forest->end_ns);
+    thread_time_note_edge(time, forest->thread, forest->end_ns);
     if (forest->depth == 0 && !forest->thread->fiber) {
         if (!time->streaks.items[thread].thread)
             return root;
@@ -134,8 +128,8 @@ void thread_time_add_zone(struct thread_time *time, const struct trace_cpu_zone 
     const struct trace_zone *zone = &cpu->zone;
     const char *name = zone->site->name;
     enum activity activity = activity_of_zone(&time->activities, zone);
-    note_edge(time, cpu->thread, cpu->unfinished ? zone->start_ns : zone->end_ns);
-    time->streaks.items[cpu->thread->index].has_unfinished |= cpu->unfinished;
+    const int64_t edge_ns = cpu->unfinished ? zone->start_ns : zone->end_ns;
+    thread_time_note_edge(time, cpu->thread, edge_ns)->has_unfinished |= cpu->unfinished;
     if (cpu->depth == 0)
         thread_time_add_traced(time, cpu->thread, zone->start_ns, zone->end_ns);
     if (cpu->suspended_ns)

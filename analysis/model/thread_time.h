@@ -76,16 +76,22 @@ struct thread_time {
     struct cpu_clocks clocks;
 };
 
+static inline struct zone_streak *
+thread_time_note_edge(struct thread_time *time, const struct trace_thread *thread, int64_t ns)
+{
+    struct zone_streak *streak = ARRAY_AT(time->streaks, thread->index);
+    streak->last_edge_ns = most_of(streak->last_edge_ns, ns);
+    return streak;
+}
+
 /* Handles a short zone of the program's, which is most of a large trace. If this is false, the zone
  * must go to thread_time_add_zone(). */
 static inline bool thread_time_absorbs(struct thread_time *time, const struct trace_cpu_zone *cpu)
 {
-    const uint32_t thread = cpu->thread->index;
     if (!activity_cache_has_work(&time->activities, cpu->zone.site) ||
         cpu->zone.end_ns - cpu->zone.start_ns >= LONG_ZONE_NS)
         return false;
-    struct zone_streak *streak = ARRAY_AT(time->streaks, thread);
-    streak->last_edge_ns = most_of(streak->last_edge_ns, cpu->zone.end_ns);
+    struct zone_streak *streak = thread_time_note_edge(time, cpu->thread, cpu->zone.end_ns);
     if (cpu->depth > 0)
         return true;
     if (!streak->thread || (uint64_t)(cpu->zone.start_ns - streak->end_ns) >= LEAST_GAP_NS)
