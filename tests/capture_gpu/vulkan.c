@@ -259,27 +259,16 @@ static void mixed_parts_of_a_pass(struct rig *r)
     RIG_SUBMIT(r, pass_part(r, VK_RENDERING_SUSPENDING_BIT), low_last, rig_record(r, "next", 0));
 }
 
-/* A fill, after a label's begin if there is a name, else before a label's end. */
-static VkCommandBuffer half(struct rig *r, const char *name)
-{
-    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
-    if (name)
-        rig_label(r, cmd, name);
-    rig_fill(r, cmd);
-    if (!name)
-        rig_label_end(r, cmd);
-    return rig_end(r, cmd);
-}
-
 static void labels_across(struct rig *r)
 {
-    RIG_SUBMIT(r, half(r, "spans"), half(r, "cut"), half(r, "late"));
+    RIG_SUBMIT(r, rig_half(r, "spans"), rig_half(r, "cut"), rig_half(r, "late"));
     request_pause();
-    VkCommandBuffer early_end = half(r, NULL), early_begin = half(r, "no");
-    RIG_SUBMIT(r, half(r, NULL), half(r, NULL), half(r, "no"));
+    VkCommandBuffer early_end = rig_half(r, NULL), early_begin = rig_half(r, "no");
+    RIG_SUBMIT(r, rig_half(r, NULL), rig_half(r, NULL), rig_half(r, "no"));
     request_resume(NULL);
-    RIG_SUBMIT(r, half(r, "a"), early_end, early_begin, rig_record(r, "b", 0), half(r, NULL));
-    RIG_SUBMIT(r, half(r, NULL), rig_record(r, "c", 0), half(r, NULL));
+    RIG_SUBMIT(r, rig_half(r, "a"), early_end, early_begin, rig_record(r, "b", 0),
+               rig_half(r, NULL));
+    RIG_SUBMIT(r, rig_half(r, NULL), rig_record(r, "c", 0), rig_half(r, NULL));
 }
 
 static void queue_label(struct rig *r, const char *name)

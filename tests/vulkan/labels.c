@@ -50,23 +50,11 @@ static void deeply_nested(struct rig *r)
     RIG_SUBMIT(r, rig_end(r, cmd));
 }
 
-/* A fill, after a label's begin if there is a name, else before a label's end. */
-static VkCommandBuffer half(struct rig *r, const char *name)
-{
-    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
-    if (name)
-        rig_label(r, cmd, name);
-    rig_fill(r, cmd);
-    if (!name)
-        rig_label_end(r, cmd);
-    return rig_end(r, cmd);
-}
-
 /* The ends are recorded first: only the order of submission can pair them. */
 static void spanning(struct rig *r)
 {
-    const VkCommandBuffer ends[] = {half(r, NULL), half(r, NULL)};
-    RIG_SUBMIT(r, half(r, "submits"), half(r, "buffers"), ends[1]);
+    const VkCommandBuffer ends[] = {rig_half(r, NULL), rig_half(r, NULL)};
+    RIG_SUBMIT(r, rig_half(r, "submits"), rig_half(r, "buffers"), ends[1]);
     rig_wait(r);
     rig_tell("between", rig_now_ns());
     RIG_SUBMIT(r, rig_record(r, "a", 0));
@@ -95,8 +83,8 @@ static void across_pass_boundaries(struct rig *r)
 
 static void unbalanced(struct rig *r)
 {
-    RIG_SUBMIT(r, half(r, NULL), rig_record(r, "a", 0));
-    RIG_SUBMIT(r, half(r, "open"), half(r, "open"), rig_record(r, "b", 0));
+    RIG_SUBMIT(r, rig_half(r, NULL), rig_record(r, "a", 0));
+    RIG_SUBMIT(r, rig_half(r, "open"), rig_half(r, "open"), rig_record(r, "b", 0));
 }
 
 static void nameless(struct rig *r)
@@ -138,9 +126,9 @@ static void queue_labels(struct rig *r)
 static void queue_labels_and_others(struct rig *r)
 {
     queue_label(r, "queue");
-    RIG_SUBMIT(r, half(r, "buffer"));
+    RIG_SUBMIT(r, rig_half(r, "buffer"));
     r->vk.QueueEndDebugUtilsLabelEXT(r->queue->handle);
-    RIG_SUBMIT(r, rig_record(r, "a", 0), half(r, NULL));
+    RIG_SUBMIT(r, rig_record(r, "a", 0), rig_half(r, NULL));
     queue_label(r, "hollow");
     r->vk.QueueEndDebugUtilsLabelEXT(r->queue->handle);
 }

@@ -101,6 +101,17 @@ const uint32_t *rig_fill(struct rig *r, VkCommandBuffer cmd)
     return &r->words[word];
 }
 
+VkCommandBuffer rig_half(struct rig *r, const char *name)
+{
+    VkCommandBuffer cmd = rig_begin(r, NULL, 0);
+    if (name)
+        rig_label(r, cmd, name);
+    rig_fill(r, cmd);
+    if (!name)
+        rig_label_end(r, cmd);
+    return rig_end(r, cmd);
+}
+
 void rig_labelled_fill(struct rig *r, VkCommandBuffer cmd, const char *label)
 {
     rig_label(r, cmd, label);

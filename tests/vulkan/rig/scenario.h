@@ -177,6 +177,8 @@ void rig_label_end(struct rig *r, VkCommandBuffer cmd);
 /* One transfer command, free of hazards, which sets a word of r->buffer to 1. Returns the word. */
 const uint32_t *rig_fill(struct rig *r, VkCommandBuffer cmd);
 void rig_labelled_fill(struct rig *r, VkCommandBuffer cmd, const char *label);
+/* A fill, after a label's begin if there is a name, else before a label's end. */
+VkCommandBuffer rig_half(struct rig *r, const char *name);
 void rig_draw(struct rig *r, VkCommandBuffer cmd, VkPipeline pipeline);
 /* Binds the pipeline, and dispatches one group. */
 void rig_dispatch(struct rig *r, VkCommandBuffer cmd, VkPipeline pipeline);
